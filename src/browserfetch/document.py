@@ -1,0 +1,17 @@
+"""A page once it is read: the whole content, before any excerpt is taken."""
+
+from dataclasses import dataclass, field
+
+from browserfetch.results import Heading, Link, Metadata, PageWarning
+
+
+@dataclass(frozen=True)
+class Document:
+    content: str
+    title: str = ""
+    metadata: Metadata = field(default_factory=Metadata)
+    links: list[Link] = field(default_factory=list)
+    outline: list[Heading] = field(default_factory=list)
+    anchors: dict[str, int] = field(default_factory=dict)
+    """Further ids of the page, each with the `start` of the heading that it stands under."""
+    warnings: list[PageWarning] = field(default_factory=list)

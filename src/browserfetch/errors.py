@@ -1,0 +1,112 @@
+"""Every way a fetch can fail. Each class knows its code, exit status and HTTP status."""
+
+from typing import Any, ClassVar
+
+
+class FetchError(Exception):
+    """A failure with a stable `code` and a `message` that says what to do next."""
+
+    code: ClassVar[str]
+    exit_status: ClassVar[int] = 1
+    http_status: ClassVar[int] = 502
+
+    def __init__(self, message: str) -> None:
+        super().__init__(message)
+        self.message = message
+
+    def to_dict(self) -> dict[str, Any]:
+        return {"code": self.code, "message": self.message}
+
+
+class InvalidUrl(FetchError):
+    code = "INVALID_URL"
+    exit_status = 2
+    http_status = 400
+
+
+class InvalidOption(FetchError):
+    code = "INVALID_OPTION"
+    exit_status = 2
+    http_status = 400
+
+
+class PolicyDenied(FetchError):
+    code = "POLICY_DENIED"
+    exit_status = 3
+    http_status = 403
+
+
+class DnsFailed(FetchError):
+    code = "DNS_FAILED"
+
+
+class ConnectionFailed(FetchError):
+    code = "CONNECTION_FAILED"
+
+
+class TlsFailed(FetchError):
+    code = "TLS_FAILED"
+
+
+class TooManyRedirects(FetchError):
+    code = "TOO_MANY_REDIRECTS"
+
+
+class HttpStatus(FetchError):
+    """The site answered with a status outside 2xx. `body` is the start of what it said."""
+
+    code = "HTTP_STATUS"
+
+    def __init__(
+        self, message: str, status: int = 0, body: str = "", retry_after: float | None = None
+    ) -> None:
+        super().__init__(message)
+        self.status = status
+        self.body = body
+        self.retry_after = retry_after
+
+    def to_dict(self) -> dict[str, Any]:
+        return super().to_dict() | {"status": self.status, "body": self.body}
+
+
+class TooLarge(FetchError):
+    code = "TOO_LARGE"
+    http_status = 413
+
+
+class UnsupportedContent(FetchError):
+    code = "UNSUPPORTED_CONTENT"
+    http_status = 415
+
+
+class NoMatch(FetchError):
+    code = "NO_MATCH"
+    http_status = 422
+
+
+class Timeout(FetchError):
+    code = "TIMEOUT"
+    http_status = 504
+
+
+class BrowserUnavailable(FetchError):
+    code = "BROWSER_UNAVAILABLE"
+    http_status = 503
+
+
+class PageCrashed(FetchError):
+    code = "PAGE_CRASHED"
+
+
+class Busy(FetchError):
+    code = "BUSY"
+    http_status = 503
+
+
+class InjectionSuspected(FetchError):
+    code = "INJECTION_SUSPECTED"
+    http_status = 422
+
+
+class ModelFailed(FetchError):
+    code = "MODEL_FAILED"

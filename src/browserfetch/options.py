@@ -1,0 +1,196 @@
+"""The options of a call, declared once. The CLI, the tool schemas and the routes derive from these."""
+
+import re
+from collections.abc import Mapping
+from typing import Annotated, Any, Literal, Self, TypeVar
+
+from pydantic import (
+    AfterValidator,
+    BaseModel,
+    ConfigDict,
+    Field,
+    ValidationError,
+    field_validator,
+    model_validator,
+)
+
+from browserfetch.errors import InvalidOption
+
+Format = Literal["markdown", "text", "html"]
+Model = TypeVar("Model", bound=BaseModel)
+
+_TOKEN = re.compile(r"[\w!#$%&'*+.^`|~-]+", re.ASCII)
+_FRAMING_HEADERS = {"host", "content-length", "transfer-encoding", "connection", "upgrade"}
+
+
+def _header_pairs(pairs: dict[str, str]) -> dict[str, str]:
+    for name, value in pairs.items():
+        if not _TOKEN.fullmatch(name):
+            raise ValueError("a name holds a character that HTTP does not allow")
+        if not (value.isascii() and value.replace("\t", " ").isprintable()):
+            raise ValueError(f"the value of {name} must be printable ASCII on one line")
+    return {name: value.strip() for name, value in pairs.items()}
+
+
+Pairs = Annotated[dict[str, str], AfterValidator(_header_pairs)]
+
+
+class Options(BaseModel):
+    # Input is hidden because a rejected value may be a secret.
+    model_config = ConfigDict(
+        frozen=True, extra="forbid", hide_input_in_errors=True, defer_build=True
+    )
+
+
+class Action(Options):
+    """One step to take on the page before it is read."""
+
+    type: Literal["click", "fill", "press", "scroll", "wait"]
+    selector: str | None = Field(None, description="CSS selector of the element to act on.")
+    value: str | None = Field(None, description="fill: the text to enter.", repr=False)
+    key: str | None = Field(None, description="press: a key, such as Enter.")
+    seconds: float | None = Field(None, ge=0, le=600, description="wait: how long.")
+
+    @model_validator(mode="after")
+    def _complete(self) -> Self:
+        needed = {"click": ["selector"], "fill": ["selector", "value"], "press": ["key"]}
+        if missing := [name for name in needed.get(self.type, []) if getattr(self, name) is None]:
+            raise ValueError(f"a {self.type} action needs {' and '.join(missing)}")
+        if self.type == "wait" and self.selector is None and self.seconds is None:
+            raise ValueError("a wait action needs selector or seconds")
+        return self
+
+
+class ImageLimits(Options):
+    """The defaults suit Anthropic, OpenAI and Gemini at once, with no scaling on their side."""
+
+    max_side: int = Field(1568, ge=64, le=16_000, description="Longest side, in pixels.")
+    max_patches: int = Field(1568, ge=16, description="Most squares of 28 pixels.")
+    max_bytes: int = Field(3_750_000, ge=10_000, description="Largest file, before base64.")
+
+
+class Viewport(Options):
+    width: int = Field(1280, ge=200, le=3840)
+    height: int = Field(896, ge=200, le=4320)
+
+    @model_validator(mode="before")
+    @classmethod
+    def _from_text_or_pair(cls, value: Any) -> Any:
+        if isinstance(value, str):
+            value = re.split(r"\s*[xX×,]\s*", value.strip())
+        if isinstance(value, list | tuple):
+            if len(value) != 2:
+                raise ValueError("give a width and a height, such as 1280x800")
+            return {"width": value[0], "height": value[1]}
+        return value
+
+
+class VisitOptions(Options):
+    """What `fetch` and `screenshot` share."""
+
+    selector: str | None = Field(None, description="CSS selector: take only this.")
+    exclude: str | None = Field(None, description="CSS selector: leave this out.")
+    wait_for: str | None = Field(None, description="CSS selector that must appear first.")
+    wait_for_text: str | None = Field(None, description="Words that must appear first.")
+    actions: list[Action] = Field([], max_length=50, description="Steps to take first, in order.")
+    timeout: float = Field(30, gt=0, le=3600, description="Seconds for the whole call.")
+    headers: Pairs = Field({}, repr=False, description="Sent to the requested origin only.")
+    cookies: Pairs = Field({}, repr=False, description="Sent to the requested host only.")
+    limits: ImageLimits = Field(default_factory=ImageLimits, description="Size limits of images.")
+    fresh: bool = Field(False, description="Skip the cache of results.")
+
+    @field_validator("selector", "exclude", "wait_for", "wait_for_text", mode="before")
+    @classmethod
+    def _blank_is_unset(cls, value: Any) -> Any:
+        if isinstance(value, list | tuple) and all(isinstance(each, str) for each in value):
+            value = ", ".join(value)
+        return value.strip() or None if isinstance(value, str) else value
+
+    @field_validator("actions", "headers", "cookies", "limits", mode="before")
+    @classmethod
+    def _none_is_default(cls, value: Any, info: Any) -> Any:
+        return ([] if info.field_name == "actions" else {}) if value is None else value
+
+    @field_validator("headers")
+    @classmethod
+    def _not_framing(cls, headers: dict[str, str]) -> dict[str, str]:
+        if names := sorted(_FRAMING_HEADERS & {name.lower() for name in headers}):
+            raise ValueError(f"{', '.join(names)} cannot be set")
+        return headers
+
+    @field_validator("cookies")
+    @classmethod
+    def _one_cookie_each(cls, cookies: dict[str, str]) -> dict[str, str]:
+        if any(";" in value for value in cookies.values()):
+            raise ValueError("a cookie's value cannot hold a semicolon")
+        return cookies
+
+
+class FetchOptions(VisitOptions):
+    format: Format = Field("markdown", description="What to return.")
+    render: Literal["auto", "always", "never"] = Field(
+        "auto", description="When to use the browser; auto does if plain HTTP gives a shell."
+    )
+    main_content: bool = Field(True, description="Leave out navigation and the like.")
+    prompt: str | None = Field(
+        None, max_length=10_000, description="A question: return only the passages that answer it."
+    )
+    section: str | None = Field(None, description="Return one section, by heading or anchor.")
+    pattern: str | None = Field(
+        None, max_length=2_000, description="Return the matches of this regular expression."
+    )
+    output_schema: dict[str, Any] | None = Field(
+        None, description="JSON Schema of the data that the model extracts."
+    )
+    max_length: int | None = Field(None, ge=1, description="Most characters to return.")
+    start_index: int = Field(0, ge=0, description="Character to start at.")
+    version: str | None = Field(None, description="The version of an earlier piece.")
+    truncate: bool = Field(False, description="Cut text at the size cap instead of failing.")
+
+    @field_validator("prompt", "section", "pattern", "version", mode="before")
+    @classmethod
+    def _empty_is_unset(cls, value: Any) -> Any:
+        return None if isinstance(value, str) and not value.strip() else value
+
+    @field_validator("output_schema", mode="before")
+    @classmethod
+    def _schema_of_a_model(cls, value: Any) -> Any:
+        is_model = isinstance(value, type) and issubclass(value, BaseModel)
+        return value.model_json_schema() if is_model else value
+
+    @property
+    def needs_live_page(self) -> bool:
+        return bool(self.actions or self.wait_for or self.wait_for_text)
+
+    @model_validator(mode="after")
+    def _can_be_met(self) -> Self:
+        if self.render == "never" and self.needs_live_page:
+            raise ValueError("actions, wait_for and wait_for_text need the browser: drop render")
+        return self
+
+
+class ScreenshotOptions(VisitOptions):
+    full_page: bool = Field(False, description="The whole page, as overlapping tiles.")
+    viewport: Viewport = Field(default_factory=Viewport, description="Window size, as 1280x896.")
+    color_scheme: Literal["light", "dark"] = Field("light", description="The theme to ask for.")
+    max_tiles: int = Field(8, ge=1, le=100, description="Most tiles in one result.")
+    start_tile: int = Field(0, ge=0, description="First tile, from 0; see next_tile.")
+
+
+def describe(error: ValidationError) -> str:
+    """Pydantic's complaints on one line, without the values."""
+    complaints = (
+        (".".join(map(str, each["loc"])), each["msg"].removeprefix("Value error, "), each["type"])
+        for each in error.errors()
+    )
+    return "; ".join(
+        f"{name}: no such option" if kind == "extra_forbidden" else f"{name}: {text}".lstrip(": ")
+        for name, text, kind in complaints
+    )
+
+
+def validate(model: type[Model], values: Mapping[str, Any]) -> Model:
+    try:
+        return model.model_validate(values)
+    except ValidationError as error:
+        raise InvalidOption(describe(error)) from None

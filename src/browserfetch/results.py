@@ -1,0 +1,138 @@
+"""What a fetch returns: frozen models that round-trip through JSON."""
+
+from typing import Any, Literal
+
+from pydantic import BaseModel, ConfigDict, JsonValue
+
+from browserfetch.blocks import Provider, image_block, text_block
+
+WarningCode = Literal[
+    "NOT_SETTLED",
+    "FEED_CUT",
+    "REQUEST_BLOCKED",
+    "REQUEST_FAILED",
+    "ERROR_STATUS",
+    "LOGIN_WALL",
+    "BOT_CHECK",
+    "NOT_RENDERED",
+    "LITTLE_TEXT",
+    "TRUNCATED",
+    "PAGE_CHANGED",
+    "REDACTED",
+]
+
+
+class Result(BaseModel):
+    model_config = ConfigDict(
+        frozen=True, ser_json_bytes="base64", val_json_bytes="base64", defer_build=True
+    )
+
+
+class PageWarning(Result):
+    """A reason to think that the result is not the whole page."""
+
+    code: WarningCode
+    message: str
+
+
+class Blocked(Result):
+    """A request of the page that the policy refused."""
+
+    url: str
+    reason: str
+
+
+class Link(Result):
+    url: str
+    text: str = ""
+
+
+class Heading(Result):
+    """`start` and `length` count characters of the whole content, subsections included."""
+
+    level: int
+    title: str
+    anchor: str
+    start: int
+    length: int
+
+
+class Metadata(Result):
+    description: str | None = None
+    language: str | None = None
+    author: str | None = None
+    published: str | None = None
+    modified: str | None = None
+    canonical_url: str | None = None
+
+
+class Answer(Result):
+    """A model's reply. Each of `quotes` was found on the page."""
+
+    text: str = ""
+    quotes: list[str] = []
+    data: JsonValue = None
+
+
+class Image(Result):
+    """`scale` is image pixels for each source pixel; `top` is where a tile starts on the page."""
+
+    data: bytes
+    media_type: str
+    width: int
+    height: int
+    scale: float = 1.0
+    top: int = 0
+
+    def __repr_args__(self) -> Any:
+        return [(name, value) for name, value in super().__repr_args__() if name != "data"]
+
+    def block(self, provider: Provider) -> dict[str, Any]:
+        """This image as a native content block."""
+        return image_block(provider, self.data, self.media_type)
+
+
+class Page(Result):
+    url: str
+    requested_url: str
+    status: int
+    status_text: str = ""
+    content_type: str = ""
+    title: str = ""
+    metadata: Metadata = Metadata()
+    content: str = ""
+    images: list[Image] = []
+    links: list[Link] = []
+    outline: list[Heading] = []
+    via: Literal["http", "browser"] = "http"
+    total_length: int = 0
+    next_index: int | None = None
+    version: str = ""
+    answer: Answer | None = None
+    blocked: list[Blocked] = []
+    warnings: list[PageWarning] = []
+    timings: dict[str, float] = {}
+
+    def blocks(self, provider: Provider) -> list[dict[str, Any]]:
+        """The content and any images as native content blocks."""
+        text = [text_block(provider, self.content)] if self.content else []
+        return text + [image.block(provider) for image in self.images]
+
+
+class Screenshot(Result):
+    """Tiles count from 0: pass `next_tile` as `start_tile` to go on."""
+
+    url: str
+    status: int
+    title: str = ""
+    images: list[Image] = []
+    page_height: int = 0
+    total_tiles: int = 1
+    next_tile: int | None = None
+    blocked: list[Blocked] = []
+    warnings: list[PageWarning] = []
+    timings: dict[str, float] = {}
+
+    def blocks(self, provider: Provider) -> list[dict[str, Any]]:
+        """One native image block for each tile."""
+        return [image.block(provider) for image in self.images]

@@ -1,0 +1,67 @@
+"""What the operator sets, in code or through BROWSERFETCH_* variables. Callers of a tool never do."""
+
+from typing import Any, Literal
+
+from pydantic import Field, FilePath, SecretStr, ValidationError
+from pydantic_settings import BaseSettings, SettingsConfigDict
+
+from browserfetch.errors import InvalidOption
+from browserfetch.options import describe
+
+USER_AGENT = (
+    "Mozilla/5.0 (X11; Linux x86_64) AppleWebKit/537.36 (KHTML, like Gecko) "
+    "Chrome/156.0.0.0 Safari/537.36"
+)
+MIB = 1024 * 1024
+
+
+class FromEnvironment(BaseSettings):
+    model_config = SettingsConfigDict(
+        env_prefix="BROWSERFETCH_",
+        env_ignore_empty=True,
+        enable_decoding=False,
+        frozen=True,
+        hide_input_in_errors=True,
+    )
+
+    def __init__(self, **values: Any) -> None:
+        try:
+            super().__init__(**values)
+        except ValidationError as error:
+            where = f"{type(self).__name__} (or its BROWSERFETCH_* variable)"
+            raise InvalidOption(f"{where}: {describe(error)}") from None
+
+
+class Settings(FromEnvironment):
+    chromium: str | None = Field(None, description="Path or command name of the browser.")
+    sandbox: Literal["auto", "required", "off"] = Field(
+        "auto", description="Chromium's sandbox; auto turns it off only where it cannot start."
+    )
+    concurrency: int = Field(4, ge=1, description="Pages rendered at once.")
+    queue_size: int = Field(64, ge=0, description="Fetches that may wait for a page.")
+    idle_timeout: float = Field(120, gt=0, description="Seconds after which an idle browser stops.")
+    page_memory: int = Field(1536 * MIB, ge=128 * MIB, description="Bytes that a page may use.")
+    max_bytes: int = Field(32 * MIB, ge=1, description="Largest download, decoded.")
+    cache_bytes: int = Field(64 * MIB, ge=0, description="Size of the cache of results.")
+    cache_ttl: float = Field(300, ge=0, description="Seconds for which a result is reused.")
+
+    user_agent: str = Field(USER_AGENT, pattern=r"^[ -~]+$", description="Sent on both routes.")
+    locale: str = Field("en-US", pattern=r"^[\w-]+$", description="Language to ask sites for.")
+    timezone: str | None = Field(None, description="Time zone of the browser, as Europe/Paris.")
+    proxy: SecretStr | None = Field(None, description="Upstream http:// or socks5:// proxy.")
+    ca_bundle: FilePath | None = Field(None, description="PEM file of further CAs to trust.")
+    storage_state: FilePath | None = Field(None, description="Playwright storage state file.")
+    cookies_file: FilePath | None = Field(None, description="Netscape cookies.txt file.")
+
+    ranker: Literal["bm25", "semantic"] = Field("bm25", description="How prompt ranks passages.")
+    embedding_model: str = Field(
+        "Xenova/all-MiniLM-L6-v2", description="Hugging Face name or folder of the ONNX model."
+    )
+
+    model: str | None = Field(None, description="anthropic:NAME or openai:NAME.")
+    model_api_key: SecretStr | None = Field(None, description="Key for the model.")
+    model_base_url: str | None = Field(None, description="Address of a gateway or local server.")
+    model_window: int = Field(60_000, ge=1_000, description="Characters of page in one request.")
+    screening: Literal["redact", "reject", "off"] = Field(
+        "redact", description="What to do with suspected prompt injection, given a model."
+    )
