@@ -1,0 +1,154 @@
+"""Finds the blocks of a text, and what makes part of a code block or table valid on its own."""
+
+import re
+from bisect import bisect_left
+from dataclasses import dataclass, field
+
+from browserfetch.excerpt.memo import INDEXED_CHARACTERS, Memo
+
+_MARKER = r"(?:[-+*]|\d{1,9}[.)])[ \t]"
+_CONTAINERS = re.compile(rf"(?:[ \t>]|{_MARKER})*+")
+_ITEM = re.compile(_MARKER)
+_FENCE = re.compile(r"(`{3,}+)[^`]*$|(~{3,})")
+_HEADING = re.compile(r"#{1,6}[ \t]")
+_DELIMITER_ROW = re.compile(r"[ \t>]*+(?=.*\|)\|?(?: *+:?-++:? *+(?:\||\r?$))++\s*$")
+_CELL_EDGE = re.compile(r"(?<!\\)\|")
+_LINE = re.compile(r"[^\n]*\n|[^\n]+")
+
+
+@dataclass(frozen=True)
+class Frame:
+    """A code block or a table: an opening, a body and, for code, a closing fence."""
+
+    start: int
+    body: int
+    body_end: int
+    end: int
+    opening: str
+    margin: str
+    fence: str = ""
+
+
+@dataclass(frozen=True)
+class Layout:
+    text: str
+    blocks: list[int] = field(default_factory=list)
+    """Where blocks start. A heading and the block after it count as one."""
+    frames: list[Frame] = field(default_factory=list)
+
+    def frame_around(self, at: int) -> Frame | None:
+        index = bisect_left(self.frames, at, key=lambda frame: frame.start)
+        return self.frames[index - 1] if index and at < self.frames[index - 1].end else None
+
+    def opening(self, at: int) -> str:
+        """What must stand before text that starts at `at`."""
+        if (frame := self.frame_around(at)) is None:
+            return ""
+        if at < frame.body:
+            return self.text[frame.start : at]
+        line = self.text[self.text.rfind("\n", 0, at) + 1 : at]
+        if at >= frame.body_end or len(line) <= len(frame.margin):
+            return frame.opening + line
+        cells = "" if frame.fence else "| " * len(_CELL_EDGE.findall(line))
+        return frame.opening + frame.margin + cells
+
+    def closing(self, at: int) -> str:
+        """What must follow text that ends at `at`."""
+        frame = self.frame_around(at)
+        if frame is None or not frame.fence or not frame.body <= at <= frame.body_end:
+            return ""
+        return ("" if self.text[at - 1] == "\n" else "\n") + frame.margin + frame.fence
+
+    def piece(self, start: int, end: int) -> str:
+        return self.opening(start) + self.text[start:end] + self.closing(end)
+
+
+def _standalone(margin: str) -> str:
+    """A margin that needs no list above it: four spaces alone would mean indented code."""
+
+    def bullets(spaces: re.Match[str]) -> str:
+        pairs, odd = divmod(len(spaces[0]), 2)
+        return "- " * pairs + " " * odd
+
+    return re.sub(r"(?:^|(?<=> )) {4,}", bullets, margin.expandtabs(4))
+
+
+class _Scanner:
+    def __init__(self, text: str) -> None:
+        self.text = text
+        self.lines: list[str] = _LINE.findall(text)
+        self.index = 0
+        self.at = 0
+
+    def peek(self, ahead: int = 0) -> str:
+        return self.lines[self.index + ahead] if self.index + ahead < len(self.lines) else ""
+
+    def advance(self) -> str:
+        line = self.peek()
+        self.index += 1
+        self.at += len(line)
+        return line
+
+    def code(self, prefix: str, fence: str) -> Frame:
+        start, margin = self.at, re.sub(r"[^>\t]", " ", prefix)
+        opening = _standalone(margin) + self.advance()[len(prefix) :]
+        body, quotes = self.at, margin.count(">")
+        while (line := self.peek()) and (not quotes or line.lstrip().startswith(">")):
+            body_end = self.at
+            self.advance()
+            if fence in line:
+                lead, _, rest = line.partition(fence)
+                aligned = lead.count(">") == quotes and len(lead) < len(margin) + 4
+                if aligned and not lead.strip(" \t>") and not rest.rstrip().strip(fence[0]):
+                    return Frame(start, body, body_end, self.at, opening, margin, fence)
+        return Frame(start, body, self.at, self.at, opening, margin, fence)
+
+    def table(self, prefix: str) -> Frame:
+        start, margin = self.at, re.sub(r"[^>\t]", " ", prefix)
+        opening = _standalone(margin) + self.advance()[len(prefix) :] + self.advance()
+        body = self.at
+        while "|" in self.peek() and not self.peek().lstrip(" \t>").startswith(
+            ("```", "~~~", "# ")
+        ):
+            self.advance()
+        return Frame(start, body, self.at, self.at, opening, margin)
+
+    def frame(self, prefix: str, rest: str) -> Frame | None:
+        if fence := _FENCE.match(rest):
+            return self.code(prefix, fence[1] or fence[2])
+        if "|" in rest and _DELIMITER_ROW.match(self.peek(1)):
+            return self.table(prefix)
+        return None
+
+    def scan(self) -> Layout:
+        layout = Layout(self.text)
+        after_gap, after_heading = True, False
+        while line := self.peek():
+            start, margin = self.at, _CONTAINERS.match(line)
+            prefix = margin[0] if margin else ""
+            rest = line[len(prefix) :]
+            if frame := self.frame(prefix, rest):
+                layout.frames.append(frame)
+            else:
+                self.advance()
+            if not rest.strip():
+                after_gap = True
+                continue
+            is_heading = bool(_HEADING.match(rest))
+            if (after_gap or frame or is_heading or _ITEM.search(prefix)) and not after_heading:
+                layout.blocks.append(start)
+            after_gap, after_heading = bool(frame) or is_heading, is_heading
+        return layout
+
+
+def _plain(text: str) -> Layout:
+    return Layout(text, [0, *(gap.end() for gap in re.finditer(r"\n(?:\r?\n)+", text))])
+
+
+_layouts: Memo[Layout] = Memo(INDEXED_CHARACTERS)
+
+
+def layout_of(text: str, markdown: bool) -> Layout:
+    return _layouts.compute(
+        (text, markdown), len(text), lambda: _Scanner(text).scan() if markdown else _plain(text)
+    )

@@ -1,0 +1,76 @@
+"""Chooses where a piece ends: between blocks if it can, then lines, sentences, words, characters."""
+
+from bisect import bisect_right
+
+from browserfetch.excerpt.characters import is_boundary, last_boundary
+from browserfetch.excerpt.layout import Layout
+
+Span = tuple[int, int]
+
+_BREAKS = ((". ", "? ", "! ", "。", "？", "！"), (" ", "，", "、"), (",", ">"))
+
+
+def cut(layout: Layout, start: int, stop: int, size: int) -> tuple[str, int]:
+    """The piece that begins at `start`, and its end. Only one wide character can exceed `size`."""
+    room = size - len(layout.opening(start))
+    reserved = 0
+    while room - reserved > 0:
+        end = _end(layout, start, stop, room - reserved)
+        closing = len(layout.closing(end))
+        if end - start + closing <= room:
+            return layout.piece(start, end), end
+        reserved = max(reserved + 1, closing)
+    end = _end(layout, start, stop, size)
+    return layout.text[start:end], end
+
+
+def _end(layout: Layout, start: int, stop: int, room: int) -> int:
+    limit = start + room
+    if limit >= stop:
+        return stop
+    index = bisect_right(layout.blocks, limit)
+    block = layout.blocks[index - 1] if index else 0
+    block_end = layout.blocks[index] if index < len(layout.blocks) else len(layout.text)
+    # A block that must be split anyway may as well fill this piece.
+    if block > start and (block - start >= room // 2 or block_end - block <= room):
+        return block
+    end = _inside_block(layout, start, limit)
+    frame = layout.frame_around(end)
+    if frame and end <= frame.body and frame.start > start:
+        return block if block > start else frame.start
+    if frame and end >= frame.body_end > max(start, frame.body) + 1:
+        return _inside_block(layout, start, frame.body_end - 1)
+    return end
+
+
+def _inside_block(layout: Layout, start: int, limit: int) -> int:
+    text = layout.text
+    half = (start + limit) // 2
+    frame = layout.frame_around(limit)
+    # A row or a line of code stays whole if it can, however short that leaves the piece.
+    floor = max(start, frame.body) if frame and frame.body < limit else half
+    if line := text.rfind("\n", floor, limit) + 1:
+        return line
+    for marks in _BREAKS:
+        found = [(text.rfind(mark, max(half, floor), limit), len(mark)) for mark in marks]
+        at, width = max(found)
+        if at >= 0 and is_boundary(text, at + width):
+            return at + width
+    return last_boundary(text, start, limit)
+
+
+def window(layout: Layout, spans: list[Span], size: int | None) -> tuple[str, int | None]:
+    """As much of the spans as fits, and the offset at which the rest begins."""
+    content = ""
+    for start, stop in spans:
+        piece, end = layout.piece(start, stop) if size is None else "", stop
+        if size is not None:
+            if len(content) >= size:
+                return content, start
+            piece, end = cut(layout, start, stop, size - len(content))
+            if content and (end < stop or len(content) + len(piece) > size):
+                return content, start
+        content += piece
+        if end < stop:
+            return content, end
+    return content, None
