@@ -1,0 +1,16 @@
+"""Characters that no reader sees, and that may hide an instruction or drive a terminal."""
+
+import re
+
+_UNSEEN = re.compile(
+    "[\x00-\x08\x0b-\x1f\x7f-\x9f\xad\u200b\u202d\u202e\u2060-\u2064\ufeff"
+    "\ud800-\udfff\U000e0000-\U000e007f]"
+)
+
+
+def visible(text: str) -> str:
+    return _UNSEEN.sub("", text)
+
+
+def one_line(text: str) -> str:
+    return " ".join(visible(" ".join(text.split())).split())

@@ -1,0 +1,155 @@
+"""How each element is spelled, in Markdown and in plain text."""
+
+import re
+from collections.abc import Callable
+from typing import Any
+
+from markdownify import ATX, MarkdownConverter
+
+# Only what would be read as markup is escaped, so that snake_case and a[0] stay searchable.
+_MARKUP = re.compile(
+    r"[\\`*_<&~\[\]](?:(?<=`)|(?<=\\)(?![\w ])|(?<=\\)(?=_)|(?<=\*)(?:(?<! \*)|(?! ))|(?<=_)_*+"
+    r"|(?<=<)(?![ =\d-])|(?<=&)(?=#?\w+;)|(?<=~)(?:(?=~)|(?<=~~))|(?<=\])(?=\()|(?<=\[)(?=\^))"
+)
+_LINE_START = re.compile(
+    r"^(?:\d{1,9}(?=[.)](?: |$))|(?=#{1,6}(?: |$)|>|[-+*](?: |$)|[-=|:][-=|: ]*$"
+    r"|\[[^\]\n]*+\]:|\[[ xX]\] |: ))",
+    re.M,
+)
+_BRACKET = re.compile(r"\\.|[\[\]]")
+_TICKS = re.compile("`+")
+_UNSAFE_IN_URL = str.maketrans(
+    {" ": "%20", "<": "%3C", ">": "%3E", "\\": "%5C", "|": "%7C", "`": "%60"}
+)
+_BALANCED = re.compile(r"(?:[^()]++|\([^()]*+\))*+")
+
+
+def _escaped(match: re.Match[str]) -> str:
+    text, start, end = match.string, match.start(), match.end()
+    if match[0][0] == "_" and text[start - 1 : start].isalnum() and text[end : end + 1].isalnum():
+        return match[0]
+    return "".join(f"\\{character}" for character in match[0])
+
+
+def _longest_ticks(text: str) -> int:
+    return max(map(len, _TICKS.findall(text)), default=0)
+
+
+def _destination(url: str) -> str:
+    url = url.translate(_UNSAFE_IN_URL)
+    return url if _BALANCED.fullmatch(url) else url.replace("(", "%28").replace(")", "%29")
+
+
+class Markdown(MarkdownConverter):
+    """markdownify's rules, changed where they would lose or alter something.
+
+    Its own walk is not used: that needs a second parse, recurses, and is quadratic in lists.
+    """
+
+    line_break = "  \n"
+    cell_break = "<br>"
+    bang = "\\!"
+
+    def __init__(self) -> None:
+        super().__init__(heading_style=ATX)
+
+    def _spell(self, tag: str, text: str) -> str:
+        rule: Callable[..., Any] = getattr(self, "get_conv_fn_cached")(tag)  # noqa: B009
+        return str(rule(None, text, parent_tags=frozenset())).strip("\n")
+
+    def text(self, text: str, in_link: bool = False) -> str:
+        text = _MARKUP.sub(_escaped, text)
+        if in_link and ("[" in text or "]" in text):
+            return _BRACKET.sub(lambda match: match[0].rjust(2, "\\"), text)
+        return text
+
+    def paragraph(self, text: str) -> str:
+        return _LINE_START.sub(r"\g<0>\\", text)
+
+    def heading(self, level: int, text: str) -> str:
+        return self._spell(f"h{level}", re.sub(r" (#+)$", r" \\\1", text))
+
+    def stress(self, tag: str, text: str) -> str:
+        return self._spell(tag, text)
+
+    def quote(self, text: str) -> str:
+        return self._spell("blockquote", text)
+
+    def rule(self) -> str:
+        return self._spell("hr", "")
+
+    def code(self, text: str) -> str:
+        ticks = "`" * (_longest_ticks(text) + 1)
+        pad = " " if text[0] == "`" or text[-1] == "`" else ""
+        return f"{ticks}{pad}{text}{pad}{ticks}"
+
+    def code_block(self, text: str, language: str) -> str:
+        fence = "`" * max(3, _longest_ticks(text) + 1)
+        return f"{fence}{language}\n{text}\n{fence}"
+
+    def math(self, tex: str, display: bool) -> str:
+        return f"$$\n{tex}\n$$" if display else f"${tex}$"
+
+    def link(self, text: str, url: str) -> str:
+        if text == url and url.startswith("http") and url == _destination(url):
+            return f"<{url}>"
+        return f"[{text}]({_destination(url)})"
+
+    def image(self, alt: str, url: str) -> str:
+        alt = self.text(alt, in_link=True)
+        return f"![{alt}]({_destination(url)})" if url else alt
+
+    def footnote(self, label: str) -> str:
+        return f"[^{label}]"
+
+    def definition(self, text: str) -> str:
+        return f": {text}"
+
+    def table(self, rows: list[list[str]]) -> str:
+        lines = [" | ".join(cell.replace("|", "\\|") for cell in row) for row in rows]
+        lines.insert(1, " | ".join(["---"] * len(rows[0])))
+        return "\n".join(f"| {line} |" for line in lines)
+
+
+class PlainText(Markdown):
+    """The same text in the same order, with no syntax but the markers of lists."""
+
+    line_break = "\n"
+    cell_break = " "
+    bang = "!"
+
+    def _spell(self, tag: str, text: str) -> str:
+        return text
+
+    def text(self, text: str, in_link: bool = False) -> str:
+        return text
+
+    def paragraph(self, text: str) -> str:
+        return text
+
+    def heading(self, level: int, text: str) -> str:
+        return text
+
+    def code(self, text: str) -> str:
+        return text
+
+    def code_block(self, text: str, language: str) -> str:
+        return text
+
+    def math(self, tex: str, display: bool) -> str:
+        return tex
+
+    def link(self, text: str, url: str) -> str:
+        return text
+
+    def image(self, alt: str, url: str) -> str:
+        return alt
+
+    def footnote(self, label: str) -> str:
+        return f"[{label}]"
+
+    def definition(self, text: str) -> str:
+        return text
+
+    def table(self, rows: list[list[str]]) -> str:
+        return "\n".join("\t".join(row) for row in rows if any(row))

@@ -1,0 +1,133 @@
+"""Tells tables of data from tables for layout, and lays cells out on a grid."""
+
+import re
+from collections.abc import Callable
+from typing import NamedTuple
+
+from browserfetch.reading.tree import Node, attribute, children
+
+MAX_COLUMNS = 200
+"""A span is cut here, and a table with more real columns is written as running text."""
+MAX_REPEATED_TEXT = 300
+"""A longer cell that spans rows is written only in the first of them."""
+MAX_PADDING = 20
+"""A table whose grid would have this many times more cells than it does is written as text."""
+
+_CELL_ROLES = {"cell", "gridcell", "columnheader", "rowheader"}
+
+
+class Cell(NamedTuple):
+    node: Node
+    is_header: bool
+    columns: int
+    rows: int
+
+
+Rows = list[list[Cell]]
+
+
+def data_rows(table: Node) -> Rows:
+    """The cells, row by row; none if the table only arranges other content."""
+    if attribute(table, "role") in ("presentation", "none"):
+        return []
+    rows = [cells for row in _parts(table, _is_row) if (cells := _cells(row))]
+    width = max(map(len, rows), default=0)
+    if not 0 < width <= MAX_COLUMNS or _is_layout(table, rows, width):
+        return []
+    return rows
+
+
+def grid(rows: Rows, write: Callable[[Node], str]) -> list[list[str]]:
+    """Rows of equal length, the header first. A cell is repeated in each row that it spans."""
+    head = next((i for i, row in enumerate(rows) if not _is_header(row)), 1)
+    lines: list[list[str]] = []
+    hanging: dict[int, tuple[str, int]] = {}
+    budget = MAX_PADDING * sum(map(len, rows)) + MAX_COLUMNS
+    for index, row in enumerate(rows):
+        placed = {column: text for column, (text, _) in hanging.items()}
+        hanging = {column: span for column, span in hanging.items() if span[1] > index}
+        column = 0
+        for cell in row:
+            text = write(cell.node)
+            while column in placed:
+                column += 1
+            spans = budget > 0 and column < MAX_COLUMNS
+            for offset in range(min(cell.columns, MAX_COLUMNS - column) if spans else 1):
+                repeat = text if len(text) <= MAX_REPEATED_TEXT else ""
+                placed[column] = text if not offset else repeat if index < head - 1 else ""
+                if cell.rows > 1 and spans:
+                    hanging[column] = (repeat and placed[column], index + cell.rows - 1)
+                column += 1
+        lines.append([placed.get(column, "") for column in range(max(placed) + 1)])
+        budget -= len(placed)
+        if budget <= 0:
+            hanging = {}
+    return _squared(lines, head)
+
+
+def _squared(lines: list[list[str]], head: int) -> list[list[str]]:
+    used = sorted({column for line in lines for column, text in enumerate(line) if text})
+    if not used:
+        return []
+    # Markdown has one header row. Short body rows are valid, so sparse ones are not padded.
+    header = [
+        " ".join(dict.fromkeys(line[at] for line in lines[:head] if at < len(line) and line[at]))
+        for at in used
+    ]
+    body = [
+        [line[at] if at < len(line) else "" for at in used[: max(len(line), MAX_PADDING)]]
+        for line in lines[head:]
+        if any(line)
+    ]
+    return [header, *body]
+
+
+def _is_header(row: list[Cell]) -> bool:
+    return any(cell.is_header for cell in row) and all(
+        cell.is_header or cell.node.first_child is None for cell in row
+    )
+
+
+def _is_row(node: Node) -> bool:
+    return node.tag == "tr" or attribute(node, "role") == "row"
+
+
+def _is_cell(node: Node) -> bool:
+    return node.tag in ("td", "th") or attribute(node, "role") in _CELL_ROLES
+
+
+def _parts(parent: Node, wanted: Callable[[Node], bool], depth: int = 6) -> list[Node]:
+    found = []
+    for child in children(parent):
+        if wanted(child):
+            found.append(child)
+        elif depth and child.tag not in ("caption", "table"):
+            found += _parts(child, wanted, depth - 1)
+    return found
+
+
+def _cells(row: Node) -> list[Cell]:
+    in_head = row.parent is not None and row.parent.tag == "thead"
+    cells = []
+    for node in _parts(row, _is_cell):
+        given = node.attributes
+        is_header = in_head or node.tag == "th" or given.get("role") == "columnheader"
+        columns = _span(given.get("colspan") or given.get("aria-colspan")) or 1
+        rows = _span(given.get("rowspan") or given.get("aria-rowspan")) or 65534
+        cells.append(Cell(node, is_header, columns, rows))
+    return cells
+
+
+def _span(value: str | None) -> int:
+    match = re.match(r"\s*(\d{1,6})", value, re.ASCII) if value else None
+    return int(match[1]) if match else 1
+
+
+def _is_layout(table: Node, rows: Rows, width: int) -> bool:
+    if _is_header(rows[0]) and len(rows) > 1:
+        return False
+    if width == 1 or (len(rows) == 1 and not _is_header(rows[0])):
+        return True
+    if table.css_first("td table, td h1, td h2, td h3, td blockquote, td pre") is not None:
+        return True
+    return any(len(c.node.css("p")) > 4 for row in rows for c in row)

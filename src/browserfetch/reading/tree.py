@@ -1,0 +1,127 @@
+"""The parsed page, and the few operations on it that every pass needs.
+
+Passes speak of appearance only through the tokens of `data-bf`. The browser writes those from
+computed style, and `styles.py` writes them from markup on the plain route.
+"""
+
+from collections.abc import Iterable, Iterator
+
+from selectolax.lexbor import LexborHTMLParser, LexborNode
+
+Node = LexborNode
+
+HEADINGS = "h1, h2, h3, h4, h5, h6"
+HEADING_TAGS = frozenset(HEADINGS.split(", "))
+
+
+def parse(html: str) -> Node:
+    """The root element. As in a browser that runs scripts, `noscript` holds only text."""
+    root = LexborHTMLParser(html, scripting=True).root
+    assert root is not None
+    return root
+
+
+def find(scope: Node, selector: str) -> list[Node]:
+    """Matches in document order, `scope` included. Lexbor repeats one for each part of a list."""
+    found = scope.css(selector)
+    return list({node.mem_id: node for node in found}.values()) if len(found) > 1 else found
+
+
+def attribute(node: Node, name: str) -> str:
+    return node.attrs.get(name) or ""
+
+
+def classes(node: Node) -> list[str]:
+    return attribute(node, "class").split()
+
+
+def marked(node: Node, token: str) -> bool:
+    return token in attribute(node, "data-bf").split()
+
+
+def mark(node: Node, token: str) -> None:
+    node.attrs["data-bf"] = f"{attribute(node, 'data-bf')} {token}".strip()
+
+
+def ancestors(node: Node, limit: int = 200) -> Iterator[Node]:
+    """Nearest first. The limit keeps a pass linear however deep the page is."""
+    parent = node.parent
+    while limit and parent is not None and parent.is_element_node:
+        yield parent
+        parent, limit = parent.parent, limit - 1
+
+
+def children(node: Node) -> list[Node]:
+    return [child for child in node.iter() if child.is_element_node]
+
+
+def previous_element(node: Node) -> Node | None:
+    sibling = node.prev
+    while sibling is not None and not sibling.is_element_node:
+        sibling = sibling.prev
+    return sibling
+
+
+def next_element(node: Node) -> Node | None:
+    sibling = node.next
+    while sibling is not None and not sibling.is_element_node:
+        sibling = sibling.next
+    return sibling
+
+
+def lineage(nodes: Iterable[Node]) -> set[int]:
+    """The ids of these nodes and of all their ancestors."""
+    found: set[int] = set()
+    for start in nodes:
+        node: Node | None = start
+        while node is not None and node.mem_id not in found:
+            found.add(node.mem_id)
+            node = node.parent
+    return found
+
+
+def outermost(nodes: list[Node]) -> list[Node]:
+    """Those of `nodes` that are not inside another."""
+    covered = dict.fromkeys((node.mem_id for node in nodes), True)
+    kept = []
+    for node in nodes:
+        path, parent = [], node.parent
+        while parent is not None and parent.mem_id not in covered:
+            path.append(parent.mem_id)
+            parent = parent.parent
+        inside = parent is not None and covered[parent.mem_id]
+        covered.update(dict.fromkeys(path, inside))
+        if not inside:
+            kept.append(node)
+    return kept
+
+
+def words(node: Node) -> str:
+    return " ".join(node.text().split())
+
+
+def remove(node: Node) -> None:
+    """Detaches a node, which stays safe to look at."""
+    if node.parent is not None and node.tag not in ("html", "body"):
+        node.decompose(recursive=False)
+
+
+def remove_all(scope: Node, selector: str) -> None:
+    for node in find(scope, selector):
+        if node.mem_id != scope.mem_id:
+            remove(node)
+
+
+def create(near: Node, tag: str, text: str = "", **attributes: str) -> Node:
+    node = near.parser.create_node(tag)
+    for name, value in attributes.items():
+        node.attrs[name.replace("_", "-")] = value
+    if text:
+        node.insert_child(text)
+    return node
+
+
+def replace(old: Node, new: Node) -> None:
+    if old.parent is not None:
+        old.insert_before(new, move=True)
+        remove(old)
