@@ -1,0 +1,1 @@
+"""Child processes for work that a thread could neither cancel nor contain."""

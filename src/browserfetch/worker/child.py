@@ -1,0 +1,95 @@
+"""The inside of a worker process: take a pickled call from stdin, answer on stdout, repeat."""
+
+import contextlib
+import ctypes
+import os
+import pickle
+import queue
+import signal
+import sys
+import threading
+import traceback
+from typing import IO, Any, NamedTuple
+
+from browserfetch.errors import FetchError, TooLarge, UnsupportedContent
+
+_PR_SET_PDEATHSIG = 1
+
+
+class Reply(NamedTuple):
+    value: Any = None
+    error: FetchError | None = None
+    trace: str = ""
+    """Set after an unforeseen failure, when the process should not be used again."""
+
+
+def send(pipe: IO[bytes], message: bytes) -> None:
+    pipe.write(len(message).to_bytes(8))
+    pipe.write(message)
+    pipe.flush()
+
+
+def receive(pipe: IO[bytes]) -> bytes:
+    size = int.from_bytes(pipe.read(8))
+    message = pipe.read(size)
+    if not size or len(message) < size:
+        raise EOFError
+    return message
+
+
+def main(memory: int) -> None:
+    # The pipe moves off descriptor 1, so that a library that prints cannot corrupt a reply.
+    replies = os.fdopen(os.dup(1), "wb")
+    os.dup2(2, 1)
+    calls: queue.SimpleQueue[bytes] = queue.SimpleQueue()
+    threading.Thread(target=_listen, args=(calls,), daemon=True).start()
+    _confine(memory)
+    send(replies, b"ready")
+    while True:
+        send(replies, _answer(calls.get(), memory))
+
+
+def _listen(calls: queue.SimpleQueue[bytes]) -> None:
+    """Read during a job too, because the end of the pipe is how a parent's death shows."""
+    try:
+        while True:
+            calls.put(receive(sys.stdin.buffer))
+    finally:
+        os._exit(0)
+
+
+def _confine(memory: int) -> None:
+    if sys.platform == "linux":
+        # The listener cannot run while C code holds the interpreter lock; the kernel can.
+        ctypes.CDLL(None).prctl(_PR_SET_PDEATHSIG, signal.SIGKILL)
+    if sys.platform != "win32":
+        import resource
+
+        for limit, value in ((resource.RLIMIT_CORE, 0), (resource.RLIMIT_DATA, memory)):
+            with contextlib.suppress(ValueError, OSError):  # Lower already, or not supported.
+                resource.setrlimit(limit, (value, value))
+
+
+def _answer(call: bytes, memory: int) -> bytes:
+    failure: FetchError
+    try:
+        function, args, kwargs = pickle.loads(call)
+        return pickle.dumps(Reply(function(*args, **kwargs)))
+    except FetchError as error:
+        return pickle.dumps(Reply(error=error))
+    except MemoryError:
+        trace = "MemoryError"
+        failure = TooLarge(
+            f"Reading this content needs more than {memory // 2**20} MiB of memory. "
+            "Fetch a smaller document, or a part of this one with selector."
+        )
+    except RecursionError:
+        trace = "RecursionError"
+        failure = TooLarge("This content is nested too deeply to read. Try a screenshot.")
+    except Exception as error:  # noqa: BLE001 - the boundary of the process
+        trace = traceback.format_exc()
+        failure = UnsupportedContent(
+            f"This content could not be read ({type(error).__name__}). It may be damaged; "
+            "if it opens elsewhere, please report it."
+        )
+    return pickle.dumps(Reply(error=failure, trace=trace))

@@ -1,0 +1,173 @@
+"""One worker process and the thread that starts it, talks to it and reaps it.
+
+Threads and `Popen` work under every event loop; asyncio's subprocesses do not on Windows.
+"""
+
+import contextlib
+import json
+import logging
+import os
+import pickle
+import queue
+import subprocess
+import sys
+import threading
+from collections.abc import Callable
+from concurrent.futures import Future
+from pathlib import Path
+from typing import Any
+
+from browserfetch.errors import FetchError, UnsupportedContent
+from browserfetch.worker.child import Reply, receive, send
+
+Call = tuple[Callable[..., Any], tuple[Any, ...], dict[str, Any]]
+
+_log = logging.getLogger(__name__)
+_START = (
+    "import json, sys; sys.path[:] = json.loads(sys.argv[1]); "
+    "from browserfetch.worker.child import main; main(int(sys.argv[2]))"
+)
+# What an interpreter needs in order to start. Everything else may be a secret.
+_INHERITED = (
+    "DYLD_LIBRARY_PATH",
+    "LD_LIBRARY_PATH",
+    "PYTHONDONTWRITEBYTECODE",
+    "PYTHONHOME",
+    "SYSTEMROOT",
+)
+
+
+class Process:
+    def __init__(self, memory: int, idle_timeout: float) -> None:
+        self._memory = memory
+        self._idle_timeout = idle_timeout
+        self._jobs: queue.SimpleQueue[tuple[Call, Future[Reply]] | None] = queue.SimpleQueue()
+        self._lock = threading.Lock()
+        self._popen: subprocess.Popen[bytes] | None = None
+        self._retired = False
+        self.reaped: Future[None] = _running()
+
+    def start(self, call: Call) -> Future[Reply]:
+        """Start the process with its first call."""
+        reply: Future[Reply] = _running()
+        self._jobs.put((call, reply))
+        threading.Thread(target=self._live, name="browserfetch-worker", daemon=True).start()
+        return reply
+
+    def offer(self, call: Call) -> Future[Reply] | None:
+        """Hand an idle process a further call. None if it has stopped in the meantime."""
+        with self._lock:
+            if not self._retired and self._popen and self._popen.poll() is None:
+                reply: Future[Reply] = _running()
+                self._jobs.put((call, reply))
+                return reply
+        self.kill()
+        return None
+
+    def kill(self) -> None:
+        with self._lock:
+            self._retired = True
+            self._jobs.put(None)
+            if self._popen:
+                self._popen.kill()
+
+    def _live(self) -> None:
+        # Linux signals the child when the thread that started it ends, so this one outlives it.
+        try:
+            while job := self._next_job():
+                self._work(*job)
+                del job  # An idle thread should not keep a document alive.
+        finally:
+            self.kill()
+            if self._popen:
+                with contextlib.suppress(OSError), self._popen:  # Closes the pipes and waits.
+                    pass
+                self._popen.wait()
+            self.reaped.set_result(None)
+
+    def _next_job(self) -> tuple[Call, Future[Reply]] | None:
+        try:
+            return self._jobs.get(timeout=self._idle_timeout)
+        except queue.Empty:
+            with self._lock:
+                self._retired = self._retired or self._jobs.empty()
+                return None if self._jobs.empty() else self._jobs.get()
+
+    def _work(self, call: Call, future: Future[Reply]) -> None:
+        try:
+            reply = self._exchange(call)
+        except Exception as error:  # noqa: BLE001 - handed to the caller, who is in another thread
+            self.kill()
+            future.set_exception(error)
+            return
+        if reply.trace:
+            _log.warning("A worker process failed: %s", reply.trace)
+            self.kill()
+        future.set_result(reply)
+
+    def _exchange(self, call: Call) -> Reply:
+        popen = self._popen or self._launch()
+        assert popen.stdin and popen.stdout
+        try:
+            send(popen.stdin, pickle.dumps(call))
+            reply: Reply = pickle.loads(receive(popen.stdout))
+        except (EOFError, OSError):
+            raise UnsupportedContent(
+                "The process that was reading this content died. The content is probably damaged, "
+                f"or needs more than {self._memory // 2**20} MiB of memory."
+            ) from None
+        return reply
+
+    def _launch(self) -> subprocess.Popen[bytes]:
+        try:
+            popen = _spawn(self._memory)
+            with self._lock:
+                self._popen = popen
+                if self._retired:
+                    popen.kill()
+            assert popen.stdout
+            receive(popen.stdout)
+        except (EOFError, OSError) as error:
+            raise _cannot_start() from error
+        return popen
+
+
+def _cannot_start() -> FetchError:
+    return UnsupportedContent(
+        "This content is read in a separate process, which could not start. Check that "
+        "sys.executable is a Python that may be run and can import browserfetch."
+    )
+
+
+def _running() -> Future[Any]:
+    """A future that a cancelled waiter leaves alone, so that the thread can always settle it."""
+    future: Future[Any] = Future()
+    future.set_running_or_notify_cancel()
+    return future
+
+
+def _spawn(memory: int) -> subprocess.Popen[bytes]:
+    # A session or group of its own keeps the terminal's Ctrl-C for the parent.
+    flags = 0
+    if sys.platform == "win32":
+        flags = subprocess.CREATE_NEW_PROCESS_GROUP | subprocess.CREATE_NO_WINDOW
+    return subprocess.Popen(
+        [sys.executable, "-P", "-c", _START, json.dumps(_import_path()), str(memory)],
+        stdin=subprocess.PIPE,
+        stdout=subprocess.PIPE,
+        stderr=subprocess.DEVNULL,
+        env={name: os.environ[name] for name in _INHERITED if name in os.environ},
+        start_new_session=True,
+        creationflags=flags,
+    )
+
+
+def _import_path() -> list[str]:
+    """The parent's path without the current directory, unless this package is installed there."""
+    here = Path().stat()
+    kept = [
+        str(entry)
+        for entry in map(Path, sys.path)
+        if entry.is_absolute() and entry.exists() and not os.path.samestat(entry.stat(), here)
+    ]
+    return [*kept, str(Path(__file__).parents[2])]
