@@ -1,0 +1,1 @@
+"""Pixels in, images that a vision model accepts out. No I/O."""

@@ -1,0 +1,127 @@
+"""Make an image acceptable to every provider, changing it only when it is not."""
+
+import io
+import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from PIL import ExifTags, ImageOps
+from PIL import Image as Pillow
+
+from browserfetch.errors import FetchError, TooLarge, UnsupportedContent
+from browserfetch.images.colour import eight_bit, opaque
+from browserfetch.images.size import fits, fitted, largest_height, with_long_side
+from browserfetch.options import ImageLimits
+from browserfetch.results import Image, PageWarning
+
+__all__ = ["fit_image", "fit_picture", "fit_tile", "largest_height"]
+
+MAX_PIXELS = 110_000_000
+# Pillow knows dozens more, and one of them runs Ghostscript.
+DECODERS = ("PNG", "JPEG", "GIF", "WEBP", "AVIF", "BMP", "TIFF", "ICO")
+
+# GIF is missing because Gemini refuses it. MPO is a camera's JPEG with a preview attached.
+_ACCEPTED = {"PNG": "image/png", "JPEG": "image/jpeg", "MPO": "image/jpeg", "WEBP": "image/webp"}
+_PLAIN_MODES = ("1", "L", "LA", "P", "RGB", "RGBA")
+# A PNG with more bytes than this for each pixel is a photograph, which JPEG suits better.
+_PHOTO_DENSITY = 0.75
+
+
+def fit_image(data: bytes, limits: ImageLimits) -> tuple[Image, list[PageWarning]]:
+    """A downloaded image: the same bytes if they will do, else converted and resized."""
+    with warnings.catch_warnings(action="ignore"), _opened(data) as picture:
+        frames = 1 if picture.format == "MPO" else getattr(picture, "n_frames", 1)
+        side = max(picture.size)
+        untouched = frames == 1 and _acceptable(picture, data, limits)
+        if not untouched:
+            picture.draft(None, fitted(picture.size, limits))  # A JPEG can decode at a fraction.
+        picture.load()
+        if untouched and picture.getexif().get(ExifTags.Base.Orientation) not in range(2, 9):
+            return _as_it_is(picture, data), []
+        ImageOps.exif_transpose(picture, in_place=True)
+        image = fit_picture(picture, limits, scale=max(picture.size) / side)
+    message = f"The image has {frames} frames or pages, and only the first is shown."
+    return image, [PageWarning(code="TRUNCATED", message=message)] if frames > 1 else []
+
+
+def fit_tile(data: bytes, limits: ImageLimits, top: int = 0) -> Image:
+    """One of the browser's own screenshots. Only its header is read if it fits."""
+    with _opened(data) as picture:
+        if _acceptable(picture, data, limits):
+            return _as_it_is(picture, data, top)
+        return fit_picture(picture, limits, top=top)
+
+
+def fit_picture(
+    picture: Pillow.Image, limits: ImageLimits, *, scale: float = 1.0, top: int = 0
+) -> Image:
+    """Encode pixels within the limits. `scale` is what has been applied to them already."""
+    source = eight_bit(picture)
+    size = fitted(source.size, limits)
+    while True:
+        shown = opaque(source.resize(size, Pillow.Resampling.LANCZOS, reducing_gap=3))
+        shown.info.clear()
+        for media_type, data in _encodings(shown):
+            if len(data) <= limits.max_bytes:
+                return Image(
+                    data=data,
+                    media_type=media_type,
+                    width=size[0],
+                    height=size[1],
+                    scale=scale * max(size) / max(source.size),
+                    top=top,
+                )
+        size = with_long_side(source.size, max(size) * 3 // 4)
+
+
+def _encodings(picture: Pillow.Image) -> Iterator[tuple[str, bytes]]:
+    """From the most faithful to the smallest."""
+    png = _saved(picture, "PNG")
+    if len(png) <= max(50_000, picture.width * picture.height * _PHOTO_DENSITY):
+        yield "image/png", png
+    for quality in (90, 75, 60):
+        yield "image/jpeg", _saved(picture, "JPEG", quality=quality)
+
+
+def _saved(picture: Pillow.Image, kind: str, **options: int) -> bytes:
+    buffer = io.BytesIO()
+    picture.save(buffer, kind, **options)
+    return buffer.getvalue()
+
+
+def _acceptable(picture: Pillow.Image, data: bytes, limits: ImageLimits) -> bool:
+    return (
+        picture.format in _ACCEPTED
+        and picture.mode in _PLAIN_MODES
+        and len(data) <= limits.max_bytes
+        and fits(picture.size, limits)
+    )
+
+
+def _as_it_is(picture: Pillow.Image, data: bytes, top: int = 0) -> Image:
+    media_type = _ACCEPTED[picture.format or ""]
+    return Image(
+        data=data, media_type=media_type, width=picture.width, height=picture.height, top=top
+    )
+
+
+@contextmanager
+def _opened(data: bytes) -> Iterator[Pillow.Image]:
+    """The one place where Pillow's failures become ours."""
+    try:
+        with Pillow.open(io.BytesIO(data), formats=DECODERS) as picture:
+            if picture.width * picture.height > MAX_PIXELS:
+                raise Pillow.DecompressionBombError
+            yield picture
+    except (Pillow.DecompressionBombError, MemoryError) as error:
+        raise TooLarge(
+            f"The image is too large to decode; the limit is {MAX_PIXELS // 10**6} million pixels. "
+            "Look for a smaller version of it."
+        ) from error
+    except FetchError:
+        raise
+    except Exception as error:  # Decoders raise a dozen unrelated types on damaged input.
+        raise UnsupportedContent(
+            f"The image is damaged, cut short, or not one of {', '.join(DECODERS)}. "
+            "Check that the URL opens in a browser."
+        ) from error
