@@ -1,14 +1,25 @@
 """Sets spans of a document under their headings, in page order."""
 
 from bisect import bisect_right
+from dataclasses import dataclass, field
 
 from browserfetch.excerpt.layout import Layout
 from browserfetch.excerpt.sections import parents_of
-from browserfetch.excerpt.window import Span
-from browserfetch.results import Heading
+from browserfetch.excerpt.window import Span, joined
+from browserfetch.results import Heading, PageWarning
 
 GAP = "[…]"
 LONGEST_TITLE = 200
+
+
+@dataclass(frozen=True)
+class Excerpt:
+    """`total_length` and `next_index` count characters of the whole content, whatever was taken."""
+
+    content: str
+    total_length: int
+    next_index: int | None = None
+    warnings: list[PageWarning] = field(default_factory=list)
 
 
 class Quoter:
@@ -27,12 +38,6 @@ class Quoter:
             index = self._parents[index]
         return path
 
-    def section_around(self, at: int) -> Span:
-        """From the heading before an offset to the next, of any level."""
-        index = bisect_right(self.starts, at)
-        end = self.starts[index] if index < len(self.starts) else len(self.layout.text)
-        return (self.starts[index - 1] if index else 0, end)
-
     def lead(self, start: int, previous: int | None) -> str:
         """The headings not yet shown, given where the previous span ended."""
         path = self.path(start)
@@ -46,11 +51,5 @@ class Quoter:
         return self.lead(span[0], previous) + self.layout.piece(*span).strip("\r\n")
 
     def quote(self, spans: list[Span]) -> str:
-        joined: list[Span] = []
-        for start, end in sorted(spans):
-            if joined and start <= joined[-1][1]:
-                joined[-1] = (joined[-1][0], max(end, joined[-1][1]))
-            else:
-                joined.append((start, end))
-        ends = [None, *(end for _, end in joined)]
-        return "\n\n".join(map(self.one, joined, ends))
+        spans = joined(spans)
+        return "\n\n".join(map(self.one, spans, [None, *(end for _, end in spans)]))

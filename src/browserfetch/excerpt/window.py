@@ -1,4 +1,4 @@
-"""Chooses where a piece ends: between blocks if it can, then lines, sentences, words, characters."""
+"""Chooses where a piece ends: between blocks, else lines, sentences, words or characters."""
 
 from bisect import bisect_right
 
@@ -10,21 +10,32 @@ Span = tuple[int, int]
 _BREAKS = ((". ", "? ", "! ", "。", "？", "！"), (" ", "，", "、"), (",", ">"))
 
 
+def joined(spans: list[Span]) -> list[Span]:
+    """In order, with those that touch or overlap made one."""
+    merged: list[Span] = []
+    for start, end in sorted(spans):
+        if merged and start <= merged[-1][1]:
+            merged[-1] = (merged[-1][0], max(end, merged[-1][1]))
+        else:
+            merged.append((start, end))
+    return merged
+
+
 def cut(layout: Layout, start: int, stop: int, size: int) -> tuple[str, int]:
     """The piece that begins at `start`, and its end. Only one wide character can exceed `size`."""
     room = size - len(layout.opening(start))
     reserved = 0
     while room - reserved > 0:
-        end = _end(layout, start, stop, room - reserved)
+        end = end_of_piece(layout, start, stop, room - reserved)
         closing = len(layout.closing(end))
         if end - start + closing <= room:
             return layout.piece(start, end), end
         reserved = max(reserved + 1, closing)
-    end = _end(layout, start, stop, size)
+    end = end_of_piece(layout, start, stop, size)
     return layout.text[start:end], end
 
 
-def _end(layout: Layout, start: int, stop: int, room: int) -> int:
+def end_of_piece(layout: Layout, start: int, stop: int, room: int) -> int:
     limit = start + room
     if limit >= stop:
         return stop

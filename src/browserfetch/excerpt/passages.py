@@ -1,0 +1,62 @@
+"""Fills a budget with the passages that best answer a prompt."""
+
+from browserfetch.excerpt.memo import INDEXED_CHARACTERS, Memo
+from browserfetch.excerpt.quoting import Quoter
+from browserfetch.excerpt.ranking import Embed, Index
+from browserfetch.excerpt.window import Span, cut
+
+PROMPT_BUDGET = 5_000
+MODEL_BUDGET = 24_000
+
+_WEAKEST = 0.15
+_WEAKEST_PAST_BUDGET = 0.6
+_MISFITS = 30
+
+_indexes: Memo[Index] = Memo(INDEXED_CHARACTERS)
+
+
+def rank(
+    quoter: Quoter, prompt: str, scope: list[Span], embed: Embed | None
+) -> list[tuple[float, Span]]:
+    """The passages that have to do with the prompt, best first, with scores up to 1."""
+    text = quoter.layout.text
+    key = (text, len(quoter.layout.frames), tuple(quoter.starts))
+    index = _indexes.compute(key, len(text), lambda: Index(quoter))
+    inside = {
+        number: (max(start, first), min(end, last))
+        for first, last in scope
+        for number, (start, end) in enumerate(index.spans)
+        if start < last and end > first
+    }
+    scores = index.by_words(prompt, list(inside))
+    if embed and inside:
+        scores = index.by_meaning(prompt, list(inside), scores, embed)
+    return [(scores[n], inside[n]) for n in sorted(scores, key=lambda n: (-scores[n], n))]
+
+
+def fill(quoter: Quoter, ranked: list[tuple[float, Span]], size: int, *, generous: bool) -> str:
+    chosen: list[Span] = []
+    used = misfits = 0
+    for score, span in ranked:
+        # Ample room is no reason to pad the answer.
+        weakest = _WEAKEST if used < PROMPT_BUDGET else _WEAKEST_PAST_BUDGET
+        if (score < weakest and not generous) or misfits > _MISFITS:
+            break
+        # Measuring the whole is slow, and needless while an upper bound fits.
+        length = used + len(quoter.one(span, None)) + 16
+        if length > min(size, PROMPT_BUDGET if used < PROMPT_BUDGET else size):
+            length = len(quoter.quote([*chosen, span]))
+        if length <= size:
+            chosen.append(span)
+            used = length
+        elif not chosen:
+            return _squeezed(quoter, span, size)
+        else:
+            misfits += 1
+    return quoter.quote(chosen)
+
+
+def _squeezed(quoter: Quoter, span: Span, size: int) -> str:
+    lead = quoter.lead(span[0], None)
+    lead = lead if len(lead) <= size // 3 else ""
+    return lead + cut(quoter.layout, *span, size - len(lead))[0]

@@ -1,0 +1,35 @@
+"""What the Fetcher asks of a language model. Its deadline cancels these calls from outside."""
+
+from typing import Any
+
+from browserfetch.llm.chat import Chat
+from browserfetch.llm.providers import Provider
+from browserfetch.llm.screening import Screener
+from browserfetch.results import Answer, Page
+from browserfetch.settings import Settings
+
+
+class LanguageModel:
+    def __init__(self, settings: Settings, client: object | None = None) -> None:
+        self._settings = settings
+        self._chat = Chat(Provider(settings, client))
+        reject = settings.screening == "reject"
+        self._screener = Screener(self._chat, settings.model_window, reject=reject)
+
+    async def ping(self) -> None:
+        await self._chat.send("Reply with one word.", "Say OK.")
+
+    async def screen(self, page: Page) -> Page:
+        """The page without suspected injections. Offsets still count the content as it was."""
+        return page if self._settings.screening == "off" else await self._screener.page(page)
+
+    async def screen_text(self, text: str) -> str:
+        return text if self._settings.screening == "off" else await self._screener.text(text)
+
+    async def answer(self, page: Page, prompt: str | None, schema: dict[str, Any] | None) -> Answer:
+        from browserfetch.llm.answering import Question
+
+        return await Question(self._chat, prompt, schema).answer(page, self._settings.model_window)
+
+    async def aclose(self) -> None:
+        await self._chat.aclose()

@@ -1,0 +1,113 @@
+"""Turns the operator's settings, or their client, into a pydantic-ai model."""
+
+import sys
+from typing import TYPE_CHECKING, Any
+from urllib.parse import urlsplit
+
+from browserfetch.errors import InvalidOption
+from browserfetch.llm.extras import require
+from browserfetch.settings import Settings
+
+if TYPE_CHECKING:
+    from pydantic_ai.models import Model
+
+RETRIES = 2
+
+_BASE_URLS = {"anthropic": "https://api.anthropic.com", "openai": "https://api.openai.com/v1"}
+_CLIENTS = {"anthropic": "AsyncAnthropic", "openai": "AsyncOpenAI"}
+
+
+def _is_a(client: object, module: str, name: str) -> bool:
+    """Without importing: whoever made such a client has imported its module already."""
+    return module in sys.modules and isinstance(client, getattr(sys.modules[module], name))
+
+
+def _is_web_address(url: str) -> bool:
+    try:
+        parts = urlsplit(url)
+        return parts.scheme in ("http", "https") and bool(parts.hostname) and parts.port != 0
+    except ValueError:
+        return False
+
+
+class Provider:
+    """Checked when made; `connect` does the slow imports."""
+
+    def __init__(self, settings: Settings, client: object | None) -> None:
+        require("llm", "A language model", "pydantic_ai", "jsonschema", "regex")
+        self._client: Any = None if isinstance(client, str) else client
+        self._own_client: Any = None
+        self._is_model = _is_a(client, "pydantic_ai.models", "Model")
+        if self._is_model:
+            return
+        given = (client if isinstance(client, str) else settings.model or "").strip()
+        kind, _, name = given.partition(":")
+        self._kind, self._name = kind.strip().lower(), name.strip()
+        if self._client is None:
+            self._check_settings(settings)
+        else:
+            self._check_client(given)
+
+    def _check_client(self, given: str) -> None:
+        kind = next((k for k, name in _CLIENTS.items() if _is_a(self._client, k, name)), None)
+        if kind is None:
+            raise InvalidOption(
+                "model must be an 'anthropic:NAME' or 'openai:NAME' string, an AsyncAnthropic or "
+                f"AsyncOpenAI client, or a pydantic-ai Model, not {type(self._client).__name__}."
+            )
+        if self._kind not in _CLIENTS:
+            self._kind, self._name = kind, given
+        if self._kind != kind or not self._name:
+            raise InvalidOption(f"An {_CLIENTS[kind]} client needs Settings(model='{kind}:NAME').")
+
+    def _check_settings(self, settings: Settings) -> None:
+        if self._kind not in _CLIENTS or not self._name:
+            raise InvalidOption(
+                "model must be anthropic:NAME or openai:NAME. For any OpenAI-compatible server "
+                "use openai:NAME with model_base_url."
+            )
+        require("llm", "A language model", self._kind)
+        key = settings.model_api_key.get_secret_value().strip() if settings.model_api_key else ""
+        base_url = (settings.model_base_url or "").strip()
+        if not key and not base_url:
+            raise InvalidOption(
+                "The model needs model_api_key (BROWSERFETCH_MODEL_API_KEY), or model_base_url "
+                f"for a server without keys. {self._kind.upper()}_API_KEY is never read."
+            )
+        if not (key.isascii() and key.isprintable()):
+            raise InvalidOption("model_api_key holds a character that HTTP does not allow.")
+        self._key, self._base_url = key or "none", base_url or _BASE_URLS[self._kind]
+        if not _is_web_address(self._base_url):
+            raise InvalidOption("model_base_url must be a URL, such as http://localhost:8080/v1.")
+
+    def _make_client(self) -> Any:
+        make = getattr(__import__(self._kind), _CLIENTS[self._kind])
+        client = make(api_key=self._key, base_url=self._base_url, max_retries=RETRIES)
+        # The SDKs fill these from the environment, and no argument stops them.
+        client._custom_headers = {}
+        if self._kind == "openai":
+            client.organization = client.project = client.admin_api_key = None
+        return client
+
+    def connect(self) -> "Model":
+        if self._is_model:
+            model: Model = self._client
+            return model
+        if self._client is None:
+            self._own_client = self._own_client or self._make_client()
+        client = self._client or self._own_client
+        if self._kind == "anthropic":
+            from pydantic_ai.models.anthropic import AnthropicModel
+            from pydantic_ai.providers.anthropic import AnthropicProvider
+
+            return AnthropicModel(self._name, provider=AnthropicProvider(anthropic_client=client))
+        from pydantic_ai.models.openai import OpenAIChatModel
+        from pydantic_ai.providers.openai import OpenAIProvider
+
+        return OpenAIChatModel(self._name, provider=OpenAIProvider(openai_client=client))
+
+    async def aclose(self) -> None:
+        """A client that the user passed in stays open."""
+        client, self._own_client = self._own_client, None
+        if client is not None:
+            await client.close()
