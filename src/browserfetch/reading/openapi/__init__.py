@@ -1,0 +1,1 @@
+"""API consoles, read from their OpenAPI or Swagger description. No I/O."""

@@ -1,0 +1,56 @@
+"""In a stranger's JSON any value may stand anywhere. These read it without failing."""
+
+import json
+from typing import Any
+
+from browserfetch.reading.characters import one_line
+from browserfetch.reading.syntax import Markdown
+
+Node = dict[str, Any]
+
+SYNTAX = Markdown()
+
+
+def mapping(value: object) -> Node:
+    return value if isinstance(value, dict) else {}
+
+
+def sequence(value: object) -> list[Any]:
+    return value if isinstance(value, list) else []
+
+
+def mappings(value: object) -> list[Node]:
+    return [each for each in sequence(value) if isinstance(each, dict)]
+
+
+def line(value: object) -> str:
+    """A name or a title, on one line and not yet escaped."""
+    return one_line(str(value)) if isinstance(value, str | int | float) else ""
+
+
+def words(value: object) -> str:
+    """A name or a title as Markdown text."""
+    return SYNTAX.text(line(value))
+
+
+def code(value: object) -> str:
+    """Any value as a code span."""
+    text = one_line(value if isinstance(value, str) else json.dumps(value, ensure_ascii=False))
+    return SYNTAX.code(text or '""')
+
+
+def codes(values: object) -> str:
+    return ", ".join(map(code, sequence(values)))
+
+
+def paragraphs(*blocks: str) -> str:
+    return "\n\n".join(filter(None, blocks))
+
+
+def lines(*items: str) -> str:
+    return "\n".join(filter(None, items))
+
+
+def labelled(label: str, *blocks: str) -> str:
+    body = paragraphs(*blocks)
+    return f"**{label}**\n\n{body}" if body else ""
