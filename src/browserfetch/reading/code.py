@@ -1,0 +1,209 @@
+"""Turns each block of code, however it was highlighted, into a bare `pre` with its exact text."""
+
+import re
+
+from browserfetch.reading.languages import is_language, language_of
+from browserfetch.reading.tree import (
+    Node,
+    ancestors,
+    attribute,
+    children,
+    create,
+    find,
+    lineage,
+    marked,
+    next_element,
+    outermost,
+    remove,
+    replace,
+)
+
+_BLOCKS = "pre, xmp, listing, div.mermaid, [data-bf~=pre], code[data-bf~=block], code:has(> br)"
+_LINE_CELLS = "td.blob-code, td.hljs-ln-code, td.line-content, td.code-line"
+_LINE_BOXES = ".syntaxhighlighter td.code, .CodeMirror-code, .cm-content, .crayon-pre, .w3-code"
+_GUTTER = re.compile(
+    r"(?:^|[\s_-])(?:line-?(?:nos?|num(?:ber)?s?)|linenodiv|gutter|lnt?|gl|blob-num|ln-numbers"
+    r"|crayon-nums|lnr|giallo-ln)(?:$|[\s_-])",
+    re.I,
+)
+_NOT_CODE = (
+    "button, svg, [role=button], [role=tooltip], .copy, .copybtn, .twoslash-popup-container, "
+    "[data-bf~=hidden], [data-bf~=unseen]"
+)
+_MAYBE_GUTTER = (
+    "[class*=line i]:not([class=line]), [class*=gutter], [class*=ln], .gl, [data-bf~=noselect], "
+    "[aria-hidden=true], .select-none"
+)
+_LINES = "div, p, li, tr, pre, [data-bf~=block]"
+_LINE_SPANS = ".line, .code-line, .token-line, [data-line]"
+_NUMBERS = re.compile(r"[\d\s.:|]*")
+_COPY = re.compile(r"(?:copy|copied!?|copy (?:code|to clipboard)|\s)+", re.I)
+
+
+def normalise_code(root: Node) -> None:
+    _drop_gutter_cells(root)
+    tables = (
+        next((a for a in ancestors(cell, 3) if a.tag == "table"), cell)
+        for cell in root.css(_LINE_CELLS)
+    )
+    blocks = [node for node in find(root, _BLOCKS) if _is_code(node)]
+    blocks += [*{table.mem_id: table for table in tables}.values(), *find(root, _LINE_BOXES)]
+    for block in outermost([*{node.mem_id: node for node in blocks}.values()]):
+        language = language_of(block)
+        language = _drop_captions(block, language)
+        bare = create(block, "pre", _text(block), data_bf_language=language)
+        for name in ("id", "role", "data-bf", "hidden", "aria-labelledby"):
+            if value := attribute(block, name):
+                bare.attrs[name] = value
+        replace(block, bare)
+    _keep_line_breaks(root)
+
+
+def _is_code(node: Node) -> bool:
+    if node.tag in ("pre", "xmp", "listing"):
+        return True
+    if "mermaid" in attribute(node, "class").split():
+        return node.css_first("svg") is None
+    if node.tag == "code":
+        parent = node.parent
+        alone = parent is not None and parent.text().strip() == node.text().strip()
+        if alone and parent is not None and parent.tag not in ("td", "th", "li", "dt", "a"):
+            return marked(node, "block") or "\n" in node.text().strip() or bool(node.css("br"))
+        return False
+    is_mono = any(marked(each, "mono") for each in (node, *ancestors(node, 3)))
+    return is_mono and node.tag == "div" and node.css_first("pre, h1, h2, h3") is None
+
+
+def _drop_gutter_cells(root: Node) -> None:
+    """Line numbers that stand beside the code, in a cell or a column of their own."""
+    for cell in find(root, "td[class], td:has(> pre), :is(div, pre, ul)[class*=line], .gutter"):
+        beside = next_element(cell)
+        text = cell.text()
+        if not _NUMBERS.fullmatch(text):
+            continue
+        named = _GUTTER.search(attribute(cell, "class")) and cell.tag != "pre"
+        counts = beside is not None and beside.css_first("pre") is not None and _counts(text)
+        in_code = cell.parent is not None and cell.tag != "td" and cell.parent.css_first("pre")
+        if counts or (named and (in_code or (cell.tag == "td" and "line" not in _head(cell)))):
+            remove(cell)
+
+
+def _head(cell: Node) -> str:
+    """The first header of a cell's table: a column called "Line" holds data."""
+    table = next((a for a in ancestors(cell, 3) if a.tag == "table"), None)
+    first = next(iter(table.iter()), None) if table is not None else None
+    return first.text().lower() if first is not None and first.tag == "thead" else ""
+
+
+def _counts(text: str) -> bool:
+    numbers = [int(number) for number in re.findall(r"\d{1,9}", text)]
+    return bool(numbers) and numbers == [*range(numbers[0], numbers[0] + len(numbers))]
+
+
+def _drop_captions(block: Node, language: str) -> str:
+    """Removes the language's name and "Copy" from around a block, and returns the language."""
+    node = block
+    for wrapper in ancestors(block, 3):
+        if wrapper.tag not in ("div", "figure") or not _has_few_children(wrapper):
+            break
+        for other in children(wrapper):
+            if other.mem_id == node.mem_id or other.tag not in ("div", "span", "figcaption"):
+                continue
+            text = other.text(separator=" ")
+            if len(text) > 60 or other.css_first("pre, img, h2, h3, h4, label, [role=tab]"):
+                continue
+            label = _COPY.sub("", text).lower()
+            if label == language or (not language and is_language(label)):
+                language = label
+                remove(other)
+        node = wrapper
+    return language
+
+
+def _has_few_children(node: Node) -> bool:
+    return all(index < 6 for index, _ in enumerate(node.iter()))
+
+
+def _text(block: Node) -> str:
+    for node in find(block, _NOT_CODE):
+        if node.mem_id != block.mem_id and not _holds_the_code(node, block):
+            remove(node)
+    for node in find(block, _MAYBE_GUTTER):
+        if node.mem_id != block.mem_id and _is_gutter(node):
+            remove(node)
+    for line_break in block.css("br"):
+        line_break.replace_with("\n")
+    lines = [node for node in find(block, _LINES) if node.mem_id != block.mem_id]
+    text = block.text()
+    if not lines and "\n" not in text.strip():
+        lines = find(block, _LINE_SPANS)
+    if lines := [line for line in lines if _is_line(line)]:
+        text = _joined(block, lines)
+    text = text.replace("\xa0", " ").replace("\r\n", "\n").rstrip()
+    return re.sub(r"\A(?:[ \t]*\n)+", "", text)
+
+
+def _holds_the_code(node: Node, block: Node) -> bool:
+    """A hidden `code` in a hidden panel is judged with its panel."""
+    return node.tag == "code" and len(block.css("code")) == 1 and marked(block, "hidden")
+
+
+def _is_gutter(node: Node) -> bool:
+    given = node.attributes
+    names = given.get("class") or ""
+    unselectable = "noselect" in (given.get("data-bf") or "") or "select-none" in names
+    if not (unselectable or given.get("aria-hidden") == "true" or _GUTTER.search(names)):
+        return False
+    # Some highlighters put "line-number" on the line itself, which may be all digits.
+    whole_line = re.search(r"(?:^|\s)(?:code-|token-)?line(?:\s|$)", names) or node.tag == "code"
+    text = node.text()
+    return not whole_line and bool(text.strip()) and bool(_NUMBERS.fullmatch(text))
+
+
+def _is_line(node: Node) -> bool:
+    """The items of a row are blocks by style, and still share a line."""
+    parent = node.parent
+    in_row = parent is not None and marked(parent, "row") and node.tag != "code"
+    return not in_row and not marked(node, "inline")
+
+
+def _joined(block: Node, lines: list[Node]) -> str:
+    """The text of code whose lines are elements, with or without newlines of their own."""
+    is_line = {line.mem_id for line in lines}
+    has_lines = lineage(line.parent for line in lines if line.parent is not None)
+    parts = ["\n"]
+    after_line = False
+    stack: list[Node | None] = [block]
+    while stack:
+        node = stack.pop()
+        if node is None or node.mem_id in is_line:
+            parts += [] if parts[-1].endswith("\n") else ["\n"]
+        if node is None:
+            continue
+        if node.mem_id in has_lines:
+            stack += [None] if node.mem_id in is_line else []
+            stack += reversed([*node.iter(include_text=True)])
+        elif node.mem_id in is_line:
+            parts.append(node.text().removesuffix("\n") + "\n")
+            after_line = True
+        elif not node.is_comment_node and (text := node.text()):
+            if after_line or (text.isspace() and parts[-1].endswith("\n") and "\n" in text):
+                text = re.sub(r"\A *\n(?: +\Z)?", "", text)
+            parts += [text] if text else []
+            after_line = False
+    return "".join(parts)
+
+
+def _keep_line_breaks(root: Node) -> None:
+    """Prose whose style keeps newlines, as in chat and comments."""
+    for block in outermost(root.css("[data-bf~=pre]:not(pre, code)")):
+        if block.css_first("pre, p, div > div, li, table") is not None:
+            continue
+        for node in [each for each in block.traverse(include_text=True) if each.is_text_node]:
+            first, *rest = (node.text_content or "").split("\n")
+            if rest:
+                node.insert_before(first)
+                for line in rest:
+                    node.insert_before(create(block, "br"), move=True)
+                    node.insert_before(line)
+                remove(node)

@@ -1,0 +1,90 @@
+"""One rule for hidden text: what a control on the page reveals is content, and the rest is not."""
+
+import re
+from urllib.parse import unquote
+
+from browserfetch.reading.tree import (
+    Node,
+    ancestors,
+    attribute,
+    find,
+    marked,
+    previous_element,
+    remove,
+    remove_all,
+)
+
+_REFERENCES = ("aria-controls", "data-target", "data-bs-target", "data-tab", "href")
+_CONTROLS = "[aria-controls], [data-target], [data-bs-target], [data-tab], a[href^='#']"
+_TOGGLES = "[aria-expanded], [data-toggle], [data-bs-toggle], summary"
+_PANEL = re.compile(
+    r"tab(?:bed|s)?[-_]*(?:pane|content|block|item|body)|accordion|collaps|faq|spoiler"
+    r"|expandable|toggle[-_]*(?:content|body)|carousel-item|(?:swiper|slick)-slide",
+    re.I,
+)
+_MORE = re.compile(
+    r"\b(?:show|read|see|view) (?:more|all|full|answer|solution|details)|expand", re.I
+)
+
+
+def targets_of(control: Node) -> list[str]:
+    """The ids that a control says it shows."""
+    given = control.attributes
+    values = (given.get(name) or "" for name in _REFERENCES)
+    return [unquote(each.rpartition("#")[2]) for value in values for each in value.split()]
+
+
+def drop_hidden(root: Node) -> None:
+    remove_all(root, "[data-bf~=unseen]:not([data-bf~=revealed])")
+    hidden = root.css("[data-bf~=hidden]:not([data-bf~=revealed])")
+    if not hidden:
+        return
+    controlled = {name for control in find(root, _CONTROLS) for name in targets_of(control)}
+    controlled.discard("")
+    for node in [node for node in hidden if not _is_revealable(node, controlled)]:
+        remove(node)
+
+
+def _is_revealable(node: Node, controlled: set[str]) -> bool:
+    given = node.attributes
+    if given.get("role") in ("tooltip", "menu", "listbox", "alert", "status"):
+        return False
+    if given.get("role") == "tabpanel" or given.get("hidden") == "until-found":
+        return True
+    if given.get("role") == "region" and "aria-labelledby" in given:
+        return True
+    if node.id in controlled or (node.parent is not None and node.parent.tag == "details"):
+        return "hidden" not in given or node.id in controlled
+    if _PANEL.search(given.get("class") or "") and _has_control_nearby(node):
+        return True
+    return _follows_toggle(node) or _fills_panel(node, controlled)
+
+
+def _has_control_nearby(node: Node) -> bool:
+    """A panel that is only named as one needs something beside it that could be pressed."""
+    return any(
+        (before := previous_element(each)) is not None and before.tag != "p"
+        for each in (node, *ancestors(node, 2))
+    ) or (node.next is not None and node.tag != "p")
+
+
+def _follows_toggle(node: Node) -> bool:
+    before = previous_element(node)
+    if before is None or marked(before, "hidden"):
+        return False
+    if before.tag == "label":
+        box = previous_element(before)
+        return box is not None and attribute(box, "type") in ("radio", "checkbox")
+    if before.tag in ("button", "a") and _MORE.search(before.text()[:100]):
+        return True
+    toggle = before.css_first(_TOGGLES)
+    return toggle is not None and not targets_of(toggle) and len(before.text()) < 500
+
+
+def _fills_panel(node: Node, controlled: set[str]) -> bool:
+    """Some widgets hide a panel's only child, and not the panel."""
+    parent = node.parent
+    if parent is None or not (parent.id in controlled or attribute(parent, "role") == "tabpanel"):
+        return False
+    siblings = (child for child in parent.iter(include_text=True) if not child.is_empty_text_node)
+    return next(siblings).mem_id == node.mem_id and next(siblings, None) is None

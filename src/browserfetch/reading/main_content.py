@@ -1,0 +1,178 @@
+"""Finds the part of a page that it is there for, and clears the clutter out of it."""
+
+import re
+
+from browserfetch.reading.clutter import CANDIDATES, Clutter, clutter_of
+from browserfetch.reading.tree import (
+    HEADING_TAGS,
+    HEADINGS,
+    Node,
+    ancestors,
+    attribute,
+    children,
+    find,
+    lineage,
+    marked,
+    outermost,
+    words,
+)
+from browserfetch.reading.weights import Weights
+
+_MAIN = "main, [role=main]"
+_BODIES = (
+    "[itemprop=articleBody], .markdown-body, .markdown-section, .vp-doc, .theme-doc-markdown, "
+    ".md-content, .sl-markdown-content, .entry-content, .post-content, .article-body, "
+    ".article-content, .post-body, .mw-parser-output, .rst-content, .prose"
+)
+_TEXT_TAGS = HEADING_TAGS | {"p", "td", "th", "tr", "dt", "dd", "pre", "code", "html", "body"}
+_CONSENT = re.compile(r"cookie|consent|privacy|personal data", re.I)
+
+
+def main_content(body: Node) -> list[Node]:
+    """The elements to write, in order."""
+    weights = Weights(body)
+    main = _landmark(body, weights)
+    title = _title(main, body)
+    kept = lineage(node for node in (title, main) if node is not None)
+    _drop_page_frame(main, kept, weights)
+    _drop_clutter(main, kept, weights)
+    _drop_controls(main, kept, weights)
+    core = _core(main, title, weights)
+    if title is not None and core.mem_id not in lineage([title]):
+        return [title, core]
+    return [core]
+
+
+def _landmark(body: Node, weights: Weights) -> Node:
+    mains = outermost(find(body, _MAIN))
+    mains = [main for main in mains if weights.text(main) >= 0.1 * max(map(weights.text, mains))]
+    if len(mains) != 1:
+        return body
+    (main,) = mains
+    framing = outermost(find(body, "nav, footer, aside, dialog, [role=dialog], [role=contentinfo]"))
+    prose = weights.prose(body) - sum(map(weights.prose, framing))
+    enough = weights.text(main) and weights.text(main) >= min(0.25 * prose, 1000)
+    return main if enough else body
+
+
+def _title(main: Node, body: Node) -> Node | None:
+    """The page's own h1, which is not the site's name in its banner."""
+    for scope in (main, body):
+        for heading in scope.css("h1")[:20]:
+            link = heading.css_first("a[href]") or next(
+                (a for a in ancestors(heading, 2) if a.tag == "a"), None
+            )
+            is_logo = link is not None and re.fullmatch(
+                r"(?:https?://[^/]+)?[./#]*(?:index\.html)?", attribute(link, "href")
+            )
+            framed = any(
+                a.tag in ("nav", "footer", "aside", "dialog") or attribute(a, "role") == "dialog"
+                for a in ancestors(heading, 10)
+            )
+            if words(heading) and not is_logo and not framed:
+                return heading
+    return None
+
+
+def _drop_page_frame(main: Node, kept: set[int], weights: Weights) -> None:
+    """A header or footer frames the page unless it belongs to a part of the content."""
+    total = weights.text(main)
+    for node in find(main, "header, footer"):
+        owners = ("article", "section", "main", "blockquote", "figure", "li", "details")
+        owned = any(a.tag in owners for a in ancestors(node, 30))
+        if node.mem_id in kept or weights.text(node) == total:
+            continue
+        if node.tag == "footer":
+            if not owned or weights.link_share(node) > 0.5:
+                weights.remove(node)
+        elif not owned and (weights.link_share(node) > 0.3 or not node.css("h1, h2, h3, h4, p")):
+            weights.remove(node)
+
+
+def _drop_clutter(main: Node, kept: set[int], weights: Weights) -> None:
+    suspects = [
+        (node, level)
+        for node in find(main, CANDIDATES)
+        if node.mem_id not in kept and (level := clutter_of(node)) and node.tag not in _TEXT_TAGS
+    ]
+    prose, text = weights.prose(main), weights.text(main)
+    bodies = [node for node in find(main, _BODIES) if weights.prose(node) > 0.3 * prose]
+    holders = lineage(bodies)
+    technical = lineage(main.css("pre, bf-math, bf-footnote"))
+    doomed = []
+    for node, level in suspects:
+        if node.mem_id in holders or _is_in_sentence(node):
+            continue
+        if level < Clutter.SURE and node.mem_id in technical:
+            continue
+        if _is_consent(node) or _is_clutter(node, level, prose, weights):
+            doomed.append(node)
+    doomed = outermost(doomed)
+    if text - sum(map(weights.text, doomed)) < min(100, text / 2):
+        doomed = _spare_index(doomed, main, weights)
+    for node in doomed:
+        weights.remove(node)
+
+
+def _is_clutter(node: Node, level: Clutter, prose: int, weights: Weights) -> bool:
+    share = weights.prose(node) / max(prose, 1)
+    if level == Clutter.IF_LINKS:
+        has_title = node.css_first(HEADINGS) is not None and len(node.css("a")) < 3
+        return weights.link_share(node) > 0.6 and share < 0.2 and not has_title
+    return share < (0.7 if level == Clutter.SURE else 0.4) or weights.link_share(node) > 0.7
+
+
+def _is_consent(node: Node) -> bool:
+    overlay = marked(node, "fixed") or "dialog" in attribute(node, "role") or node.tag == "dialog"
+    asks = overlay and node.css_first("button, [role=button]") and not node.css_first("h1, pre")
+    return bool(asks and len(text := words(node)) < 3000 and _CONSENT.search(text))
+
+
+def _spare_index(doomed: list[Node], main: Node, weights: Weights) -> list[Node]:
+    """When next to nothing would be left, the page may be an index, and its links its content."""
+    left = weights.prose(main) - sum(map(weights.prose, doomed))
+    indexes = [node for node in doomed if len(node.css("a[href]")) >= 3 and not _is_consent(node)]
+    if not indexes or (main.tag == "body" and left > 40):
+        return doomed
+    index = max(indexes, key=weights.text)
+    return [node for node in doomed if node is not index]
+
+
+def _is_in_sentence(node: Node) -> bool:
+    return node.tag not in ("div", "nav", "ul", "aside", "section", "form") and (
+        any(
+            each is not None and (each.text_content or "").strip()
+            for each in (node.prev, node.next)
+        )
+        or any(a.tag in _TEXT_TAGS - {"html", "body"} for a in ancestors(node, 2))
+    )
+
+
+def _drop_controls(main: Node, kept: set[int], weights: Weights) -> None:
+    for node in find(main, "form"):
+        small = weights.prose(node) < min(500, 0.3 * weights.prose(main))
+        if node.mem_id not in kept and small and node.css_first("pre, table") is None:
+            weights.remove(node)
+    for node in find(main, "select, button:not([aria-expanded], [aria-controls], [role=tab])"):
+        worded = weights.text(node) > 40 or "?" in node.text() or node.css_first(HEADINGS)
+        if node.tag == "select" or not (worded or node.mem_id in kept or _is_in_sentence(node)):
+            weights.remove(node)
+
+
+def _core(main: Node, title: Node | None, weights: Weights) -> Node:
+    """Narrows to the element that holds the title and nearly all the prose."""
+    prose = weights.prose(main)
+    if prose < 500:
+        return main
+    titled = lineage([title]) if title is not None else set()
+    node = main
+    for _ in range(50):
+        best = max(children(node), key=weights.prose, default=None)
+        if best is None or best.tag not in ("div", "article", "section", "main", "form"):
+            break
+        if weights.prose(best) < 0.9 * prose or (titled and best.mem_id not in titled):
+            break
+        if len(best.css("pre, table")) < len(node.css("pre, table")):
+            break
+        node = best
+    return node
