@@ -5,12 +5,13 @@ from collections import Counter, defaultdict
 from collections.abc import Callable, Sequence
 from itertools import pairwise
 
+from browserfetch.excerpt.query import Idea, ideas
 from browserfetch.excerpt.quoting import Quoter
-from browserfetch.excerpt.terms import prompt_terms, terms, without_link_targets
+from browserfetch.excerpt.terms import terms, without_link_targets
 from browserfetch.excerpt.window import Span, end_of_piece
 
-PASSAGE = 450
-MOST_EMBEDDED = 400
+PASSAGE = 350
+MOST_EMBEDDED = 200
 
 Embed = Callable[[str, Sequence[str]], Sequence[float]]
 """Given a question and passages, how close in meaning each passage is."""
@@ -20,20 +21,23 @@ _LENGTH_PENALTY = 0.5
 _OWN_HEADING = 2.0
 _HIGHER_HEADING = 0.5
 _SECTION_SHARE = 0.5
-_PHRASE_SHARE = 0.3
+_CODE = 0.7
+_LINKS = 0.5
 _MEANING_SHARE = 0.6
 _RELATED = 0.25
-_POSITION = 0.1
+_POSITION = 0.25
 
 
 class _Bm25:
     def __init__(self) -> None:
         self._postings: defaultdict[str, dict[int, float]] = defaultdict(dict)
         self._lengths: list[int] = []
+        self._total = 0
 
     def add(self, body: list[str], headings: dict[str, float]) -> None:
         number = len(self._lengths)
         self._lengths.append(len(body))
+        self._total += len(body)
         for term, count in Counter(body).items():
             self._postings[term][number] = count
         for term, weight in headings.items():
@@ -43,15 +47,25 @@ class _Bm25:
         holding = len(self._postings.get(term, ()))
         return math.log(1 + (len(self._lengths) - holding + 0.5) / (holding + 0.5))
 
-    def scores(self, asked: list[str]) -> dict[int, float]:
+    def scores(self, asked: list[Idea]) -> dict[int, float]:
         scores: defaultdict[int, float] = defaultdict(float)
-        usual = max(1, sum(self._lengths)) / max(1, len(self._lengths))
-        for term in dict.fromkeys(asked):
-            rarity = self.rarity(term)
+        for idea in asked:
+            for number, score in self._best_of(idea).items():
+                scores[number] += score
+        return scores
+
+    def _best_of(self, idea: Idea) -> dict[int, float]:
+        best: dict[int, float] = {}
+        usual = max(1, self._total) / max(1, len(self._lengths))
+        # A rare synonym of a common word says no more than that word.
+        ceiling = self.rarity(max(idea, key=idea.__getitem__, default=""))
+        for term, weight in idea.items():
+            worth = weight * min(self.rarity(term), ceiling)
             for number, count in self._postings.get(term, {}).items():
                 length = 1 + _LENGTH_PENALTY * (self._lengths[number] / usual - 1)
-                scores[number] += rarity * count / (count + _SATURATION * length)
-        return scores
+                score = worth * count / (count + _SATURATION * length)
+                best[number] = max(score, best.get(number, 0))
+        return best
 
 
 def _scaled(scores: dict[int, float]) -> dict[int, float]:
@@ -64,6 +78,7 @@ class Index:
         self.quoter = quoter
         self.spans: list[Span] = []
         self._places: list[tuple[int, int]] = []  # Each passage's section, and its place in it.
+        self._promise: list[float] = []
         self._passages, self._sections = _Bm25(), _Bm25()
         edges = sorted({0, *quoter.starts, len(quoter.layout.text)})
         for section, (start, stop) in enumerate(pairwise(edges)):
@@ -79,25 +94,33 @@ class Index:
             end = end_of_piece(self.quoter.layout, start, stop, PASSAGE)
             body = terms(self._text((start, end)))
             self._places.append((section, len(self.spans) - first))
+            self._promise.append(self._prior((start, end), len(self.spans) - first))
             self.spans.append((start, end))
             self._passages.add(body, headings)
             whole += body
             start = end
         self._sections.add(whole, headings)
 
+    def _prior(self, span: Span, place: int) -> float:
+        """A section opens with its point. Examples and lists of links only repeat its words."""
+        start, end = span
+        frame = self.quoter.layout.frame_around((start + end) // 2)
+        targets = 1 - len(self._text(span)) / (end - start)
+        code = _CODE if frame and frame.fence else 1
+        return (1 + _POSITION / (1 + place)) * code * (1 - _LINKS * targets)
+
     def _text(self, span: Span) -> str:
         return without_link_targets(self.quoter.layout.text[span[0] : span[1]])
 
     def by_words(self, prompt: str, among: list[int]) -> dict[int, float]:
-        """Scores up to 1 for the passages that share a term with the prompt, or whose section does."""
-        asked = prompt_terms(prompt)
+        """Scores up to 1 for the passages of every section that shares a term with the prompt."""
+        asked = ideas(prompt)
         own, around = self._passages.scores(asked), self._sections.scores(asked)
         scores = {}
         for number in among:
-            section, place = self._places[number]
+            section = self._places[number][0]
             if score := own.get(number, 0) + _SECTION_SHARE * around.get(section, 0):
-                # A section tends to open with what it is about.
-                scores[number] = score * (1 + _POSITION / (1 + place))
+                scores[number] = score * self._promise[number]
         return _scaled(scores)
 
     def by_meaning(
@@ -120,7 +143,7 @@ class Index:
 
     def _worth_embedding(self, among: list[int], by_words: dict[int, float]) -> list[int]:
         """No deadline can stop the thread, so: the best by words, then the openings of sections."""
-        best = set(sorted(by_words, key=lambda number: -by_words[number])[: MOST_EMBEDDED // 2])
+        best = set(sorted(by_words, key=lambda number: -by_words[number])[: MOST_EMBEDDED * 2 // 3])
         order = sorted(
             among, key=lambda n: (n not in best, self._places[n][1], -by_words.get(n, 0))
         )

@@ -1,7 +1,10 @@
 """The one way in: section, then prompt or pattern, then the window."""
 
+from dataclasses import dataclass
+
 from browserfetch.document import Document
 from browserfetch.errors import InvalidOption
+from browserfetch.excerpt.endpoints import list_endpoints
 from browserfetch.excerpt.layout import layout_of
 from browserfetch.excerpt.matches import quote_matches
 from browserfetch.excerpt.passages import MODEL_BUDGET, PROMPT_BUDGET, fill, rank
@@ -26,26 +29,25 @@ def take(
 ) -> Excerpt:
     """With `for_model`, a prompt or schema gets what the model should read, past `max_length`."""
     total = len(document.content)
+    prompt, pattern, schema = options.prompt, options.pattern, options.output_schema
+    if prompt and pattern and not for_model:
+        raise InvalidOption("prompt and pattern each choose passages: give only one of them.")
     sections = find_sections(document, options.section) if options.section else [(0, total)]
     scope = _from_start(sections, options)
-    if not (options.prompt or options.pattern or options.max_length or options.section):
-        if not options.start_index:
-            return Excerpt(document.content, total)
+    size = None if for_model and (prompt or schema is not None) else options.max_length
+    if not (prompt or pattern) and scope == [(0, total)] and total <= (size or total):
+        return Excerpt(document.content, total)
     layout = layout_of(document.content, markdown)
-    size = None if for_model and (options.prompt or options.output_schema) else options.max_length
-    if options.pattern:
-        if options.prompt and not for_model:
-            raise InvalidOption("prompt and pattern each choose passages: give only one of them.")
+    if pattern:
         quoter = Quoter(layout, document.outline)
-        return quote_matches(quoter, options.pattern, sections, options.start_index, size)
-    if options.prompt:
-        quoter = Quoter(layout, document.outline)
-        if not for_model:
-            return _for_reader(quoter, options.prompt, scope, size, embed)
-        if options.output_schema is None and (
-            chosen := _for_model(quoter, options.prompt, scope, embed)
-        ):
-            return Excerpt(chosen, total)
+        return quote_matches(quoter, pattern, sections, options.start_index, size)
+    if prompt and not for_model:
+        asking = _Asking(Quoter(layout, document.outline), document.title, prompt, scope)
+        return asking.for_reader(size, embed)
+    if prompt and schema is None:
+        asking = _Asking(Quoter(layout, document.outline), document.title, prompt, scope)
+        if selection := asking.for_model(embed):
+            return Excerpt(selection, total)
     content, next_index = window(layout, scope, size)
     return Excerpt(content, total, next_index)
 
@@ -53,26 +55,39 @@ def take(
 def _from_start(sections: list[Span], options: FetchOptions) -> list[Span]:
     start, last = options.start_index, sections[-1][1]
     if start and start >= last:
+        what = "section" if options.section else "content"
         raise InvalidOption(
-            f"start_index {start} is past the end: the {'section' if options.section else 'content'}"
-            f" ends at {last}. Pass the next_index of the previous piece, or 0."
+            f"start_index {start} is past the end: the {what} ends at {last}. "
+            "Pass the next_index of the previous piece, or 0."
         )
     return [(max(first, start), end) for first, end in sections if end > start]
 
 
-def _for_reader(
-    quoter: Quoter, prompt: str, scope: list[Span], size: int | None, embed: Embed | None
-) -> Excerpt:
-    ranked = rank(quoter, prompt, scope, embed)
-    content = fill(quoter, ranked, size or PROMPT_BUDGET, generous=False)
-    return Excerpt(content or NOTHING_MATCHES[:size], len(quoter.layout.text))
+@dataclass(frozen=True)
+class _Asking:
+    quoter: Quoter
+    title: str
+    prompt: str
+    scope: list[Span]
 
+    def for_reader(self, size: int | None, embed: Embed | None) -> Excerpt:
+        total = len(self.quoter.layout.text)
+        listing = list_endpoints(self.quoter, self.prompt, self.title, self.scope, size)
+        if listing and listing.is_whole_answer:
+            return Excerpt(listing.content, total, listing.next_index)
+        lead = f"{listing.content}\n" if listing else ""
+        room = size - len(lead) if size else PROMPT_BUDGET
+        ranked = rank(self.quoter, self.prompt, self.scope, embed) if room > 0 else []
+        content = lead + fill(self.quoter, ranked, room, generous=False) or NOTHING_MATCHES
+        return Excerpt(content[:size], total)
 
-def _for_model(quoter: Quoter, prompt: str, scope: list[Span], embed: Embed | None) -> str:
-    """Empty if the model should read everything."""
-    if sum(end - start for start, end in scope) <= MODEL_BUDGET:
-        return ""
-    if not (ranked := rank(quoter, prompt, scope, None)):
-        return ""
-    ranked = rank(quoter, prompt, scope, embed) if embed else ranked
-    return fill(quoter, ranked, MODEL_BUDGET, generous=True)
+    def for_model(self, embed: Embed | None) -> str:
+        """Empty if the model should read everything."""
+        if sum(end - start for start, end in self.scope) <= MODEL_BUDGET:
+            return ""
+        if listing := list_endpoints(self.quoter, self.prompt, self.title, self.scope, None):
+            return listing.content if listing.is_whole_answer else ""
+        ranked = rank(self.quoter, self.prompt, self.scope, None)
+        if ranked and embed:
+            ranked = rank(self.quoter, self.prompt, self.scope, embed)
+        return fill(self.quoter, ranked, MODEL_BUDGET, generous=True)

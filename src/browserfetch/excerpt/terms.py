@@ -23,17 +23,6 @@ _ACCENTS = re.compile("[\u0300-\u036f]")
 _LINK_TARGET = re.compile(r"\]\([^()\s]{1,2000}\)")
 _LONGEST_WORD = 80
 
-STOP_WORDS = frozenset(
-    re.findall(
-        r"\w+",
-        """a about am an and any are as at be been but by can could d did do does doing don for
-        from had has have he her his how i if in into is it its itself ll m me much my of on or our
-        please re s she should so some such t tell than that the their them then there these they
-        this those to us ve want was we were what when where whether which who why will with would
-        you your""",
-    )
-)
-
 _local = threading.local()
 
 
@@ -72,7 +61,3 @@ def terms(text: str) -> list[str]:
     return list(chain.from_iterable(map(_terms_of, words(text))))
 
 
-def prompt_terms(prompt: str) -> list[str]:
-    """Without the words that only make it a question, unless it has no others."""
-    telling = [word for word in words(prompt) if word.casefold() not in STOP_WORDS]
-    return terms(" ".join(telling) or prompt)

@@ -11,11 +11,12 @@ from browserfetch.errors import ModelFailed
 from browserfetch.excerpt.memo import Memo
 from browserfetch.llm.extras import require
 
-LONGEST_INPUT = 256  # Tokens; what sentence-transformers models are trained on.
+LONGEST_INPUT = 128  # Tokens; enough for a passage.
 REMEMBERED_VECTORS = 20_000
 THREADS = 4
 
-_WEIGHTS = ("onnx/model.onnx", "model.onnx")
+# The 8-bit weights are a quarter of the download, and faster.
+_WEIGHTS = ("onnx/model_quantized.onnx", "onnx/model.onnx", "model.onnx")
 
 
 def _file(name: str, candidates: Sequence[str]) -> str:
@@ -38,7 +39,7 @@ def _file(name: str, candidates: Sequence[str]) -> str:
             return hf_hub_download(name, each)
         except RemoteEntryNotFoundError:
             continue
-    raise ModelFailed(f"{name} has no {candidates[0]}. Set embedding_model to an ONNX model.")
+    raise ModelFailed(f"{name} has no {candidates[-1]}. Set embedding_model to an ONNX model.")
 
 
 class _Encoder:
