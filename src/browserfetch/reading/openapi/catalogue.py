@@ -29,11 +29,11 @@ class Entry:
     def anchor(self) -> str:
         return slug(f"Schema {self.name}")
 
-    def pointer(self, section: str) -> str:
+    @property
+    def pointer(self) -> str:
         if not self.home:
             return f"[{SYNTAX.text(self.name, in_link=True)}](#{self.anchor})"
-        where = "this operation" if section == self.home else code(self.home)
-        return f"{SYNTAX.text(self.name)} as in the request body of {where}"
+        return f"{SYNTAX.text(self.name)} as sent to {code(self.home)}"
 
 
 class Catalogue:
@@ -87,7 +87,11 @@ class Catalogue:
 
 def _is_small(schema: Node) -> bool:
     """A plain value with a short description is quicker to repeat than to look up."""
-    size = 0
+    size, items = len(schema), schema.get("items")
+    if size > _SMALL:
+        return False
+    if isinstance(items, dict) and "items" not in items and _is_small(items):
+        schema = schema | {"items": ""}
     for key, value in schema.items():
         for each in value[:_SMALL] if isinstance(value, list) else [value]:
             if key == "$ref" or isinstance(each, dict | list):

@@ -9,6 +9,7 @@ from browserfetch.errors import TooLarge
 
 MAX_NESTING = 200
 MAX_ALIASED_VALUES = 1_000_000
+ALIASED_VALUES_PER_CHARACTER = 10
 
 _VERSION = re.compile(r"""\\?["']?\s{0,20}:\s{0,20}\\?["']?[23](?:\.\d|[\s"'\\,}])""")
 _CONSTANTS = {"": None, "~": None, "null": None, "true": True, "false": False}
@@ -105,13 +106,14 @@ class _Open:
 def _load_yaml(text: str) -> object:
     import yaml
 
+    limit = min(MAX_ALIASED_VALUES, ALIASED_VALUES_PER_CHARACTER * len(text))
     try:
-        return _build(yaml.parse(text, getattr(yaml, "CSafeLoader", yaml.SafeLoader)))
+        return _build(yaml.parse(text, getattr(yaml, "CSafeLoader", yaml.SafeLoader)), limit)
     except (yaml.YAMLError, UnicodeError):
         return None
 
 
-def _build(events: Any) -> object:
+def _build(events: Any, limit: int) -> object:
     """PyYAML's own builder recurses in C, and follows YAML 1.1, where the country NO is false."""
     stack = [_Open(False, None, [], 0)]
     anchored: dict[str | None, tuple[Any, int]] = {}
@@ -127,9 +129,9 @@ def _build(events: Any) -> object:
             case "AliasEvent":
                 value, size = anchored.get(event.anchor, (None, 1))
                 values, aliased = values + size, aliased + size
-                if aliased > MAX_ALIASED_VALUES:
+                if aliased > limit:
                     raise TooLarge(
-                        f"The aliases of this YAML file expand to over {MAX_ALIASED_VALUES:,} "
+                        f"The aliases of this YAML file expand to over {limit:,} "
                         "values. Use main_content=False to read the page as it is drawn."
                     )
             case "MappingStartEvent" | "SequenceStartEvent" as kind:

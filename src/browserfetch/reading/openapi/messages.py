@@ -39,7 +39,6 @@ class Messages:
             return self._written[key][1]
         _, text, first = self._written[key]
         pointer = f"{label} as in {code(first)}"
-        # The survey sees shorter texts, but mentions no schema again either way.
         return self._schemas.budget.charge(text if len(text) <= limit else pointer)
 
     def parameter(self, node: Node) -> str:
@@ -166,7 +165,7 @@ def _grouped(content: object) -> list[tuple[list[str], Node]]:
     groups: list[tuple[list[str], Node]] = []
     for name, value in mapping(content).items():
         media = mapping(value)
-        if groups and all(groups[-1][1].get(key) == media[key] for key in media):
+        if groups and all(groups[-1][1].get(key) == media.get(key) for key in (*media, "schema")):
             groups[-1][0].append(name)
         else:
             groups.append(([name] if name else [], media))

@@ -6,6 +6,7 @@ from typing import Any
 from urllib.parse import unquote
 
 from browserfetch.reading.links import Resolver
+from browserfetch.reading.openapi.load import is_description
 from browserfetch.reading.openapi.values import Node, mapping
 
 MAX_CHAIN = 50
@@ -58,10 +59,12 @@ def _keyword_nodes(document: object) -> Iterator[Node]:
             stack += [(child, False) for child in reversed(node)]
             continue
         yield node
+        # A file of parts may call one of them `default`.
+        named = holds_names or (node is document and not is_description(node))
         stack += [
             (child, not holds_names and key in _NAME_MAPS)
             for key, child in reversed(node.items())
-            if isinstance(child, dict | list) and (holds_names or not _is_data(key, child))
+            if isinstance(child, dict | list) and (named or not _is_data(key, child))
         ]
 
 
@@ -120,6 +123,15 @@ class References:
         if found is None:
             self.unresolved[node["$ref"]] = None
         return found
+
+    def unaliased(self, node: Node) -> Node:
+        """What a schema stands for if it is a bare reference, as in a table of files."""
+        for _ in range(MAX_CHAIN):
+            found = self.find(node["$ref"], node) if len(node) == 1 and is_reference(node) else None
+            if not isinstance(found, dict):
+                break
+            node = found
+        return node
 
     def end(self, value: object) -> Any:
         """The value at the end of a chain of references, or None."""

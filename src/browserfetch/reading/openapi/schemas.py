@@ -68,7 +68,7 @@ class Shape:
     def item(self, label: str, *facts: str) -> str:
         stated = [self.kind, *facts, *self.facts]
         if not label and not any(stated):
-            label = "any value"
+            label = "a value" if self.fields else "any value"
         return item(label, stated, self.text, self.fields)
 
     def block(self) -> str:
@@ -96,6 +96,9 @@ class Schemas:
         self.budget = Budget()
         self.section = ""
         """The heading under which we are writing."""
+
+    def entry(self, schema: Node, name: str) -> Entry:
+        return self.catalogue.entry(self.references.unaliased(schema), name)
 
     def shape(self, schema: object, depth: int = 0, body_of: str = "") -> Shape:
         if isinstance(schema, bool):
@@ -131,11 +134,13 @@ class Schemas:
         if is_reference(schema):
             target = self.references.target(schema)
             if isinstance(target, dict):
-                entry = self.catalogue.entry(target, name_in(schema["$ref"]))
+                entry = self.entry(target, name_in(schema["$ref"]))
                 self._mention(entry, parts, depth, body_of)
             elif not isinstance(target, bool):
                 self.references.unresolved[schema["$ref"]] = None
                 parts.pointers.append(f"unresolved {code(schema['$ref'])}")
+        if "$dynamicRef" in schema:
+            parts.pointers.append(f"the type bound to {code(schema['$dynamicRef'])}")
         for each in sequence(schema.get("allOf")):
             self._gather(each, parts, depth + 1, body_of)
 
@@ -144,7 +149,7 @@ class Schemas:
             parts.names.append(entry.name)
             self._gather(entry.schema, parts, depth + 1, "")
         else:
-            parts.pointers.append(self.budget.charge(entry.pointer(self.section)))
+            parts.pointers.append(self.budget.charge(entry.pointer))
 
     def _fields(self, parts: _Parts, shape: Shape, depth: int) -> Iterator[str]:
         required = dict.fromkeys(
@@ -196,7 +201,7 @@ class Schemas:
             )
             if reference not in listed and isinstance(target, dict):
                 parts = _Parts()
-                entry = self.catalogue.entry(target, name_in(reference))
+                entry = self.entry(target, name_in(reference))
                 entry.mentions += 1  # A subtype gets a heading, since it includes this schema.
                 self._mention(entry, parts, depth, "")
                 shape = _named(Shape(), parts)
@@ -225,6 +230,9 @@ def _subschemas(schema: Node) -> Iterator[tuple[str, object]]:
     yield from ((f"Item {number}", each) for number, each in enumerate(positions, 1))
     for key, label in _KEYED.items():
         yield from ((f"{label} {code(k)}", each) for k, each in mapping(schema.get(key)).items())
+    for each in mapping(schema.get("$defs")).values():
+        if name := line(mapping(each).get("$dynamicAnchor")):
+            yield f"Bound to {code('#' + name)}", each
     for key, label in _SUBSCHEMAS.items():
         if schema.get(key) is True or isinstance(schema.get(key), dict):
             yield label, schema[key] or True

@@ -9,7 +9,7 @@ from browserfetch.document import Document
 from browserfetch.errors import TooLarge
 from browserfetch.reading.html import read_html
 from browserfetch.reading.openapi.calls import LEVEL, Calls
-from browserfetch.reading.openapi.catalogue import Catalogue
+from browserfetch.reading.openapi.catalogue import Catalogue, Entry
 from browserfetch.reading.openapi.operations import (
     MAX_OPERATIONS,
     Operation,
@@ -86,6 +86,7 @@ class _Draft:
 
     def write(self, operations: list[Operation], only: Operation | None) -> "_Draft":
         self._catalogue.written.clear()
+        declared = self._declared_schemas()  # First, so that these names are the ones used.
         self._cut = len(operations) > MAX_OPERATIONS
         if only:
             count = f"This is one operation of {len(operations)}."
@@ -93,10 +94,9 @@ class _Draft:
         else:
             spec = self._spec | {"info": self._info}
             self._section(1, self._title, introduction(spec, self._prose))
-        if not only:
             self._access()
         self._operations([only] if only else operations[:MAX_OPERATIONS], whole=not only)
-        self._shared_schemas(whole=not only)
+        self._shared_schemas([] if only else declared)
         if only:
             self._access()
         return self
@@ -159,14 +159,18 @@ class _Draft:
                 self._schemas.section = each.heading
                 self._section(LEVEL, each.heading, calls.write(each), each.fragments())
 
-    def _shared_schemas(self, whole: bool) -> None:
-        components = mapping(self._spec.get("components"))
-        declared = mapping(components.get("schemas")) or mapping(self._spec.get("definitions"))
-        entries = [
-            self._catalogue.entry(schema, name)
-            for name, value in declared.items()
-            if whole and isinstance(schema := self._schemas.references.end(value), dict)
+    def _declared_schemas(self) -> list[Entry]:
+        follow = self._schemas.references.follow
+        declared = follow(self._spec.get("components")).get(
+            "schemas", self._spec.get("definitions")
+        )
+        return [
+            self._schemas.entry(each, name)
+            for name, each in follow(declared).items()
+            if isinstance(each, dict)
         ]
+
+    def _shared_schemas(self, entries: list[Entry]) -> None:
         # Those that nothing mentions come first, since each may hold others.
         waiting, started = self._catalogue.waiting, False
         rest = iter(sorted(entries, key=lambda entry: bool(entry.mentions)))
