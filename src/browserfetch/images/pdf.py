@@ -1,0 +1,42 @@
+"""The pages of a PDF as images."""
+
+from contextlib import closing
+from typing import Any
+
+from browserfetch.errors import InvalidOption
+from browserfetch.images.fit import fit_picture
+from browserfetch.images.size import fitted, with_long_side
+from browserfetch.options import ImageLimits
+from browserfetch.reading.pdfium import opened
+from browserfetch.results import Image
+
+# 216 dots an inch: more only costs tokens.
+MAX_ZOOM = 3
+MAX_PAGE_SIDE = 6_000
+
+
+def draw_pages(data: bytes, start: int, count: int, limits: ImageLimits) -> tuple[list[Image], int]:
+    """Up to `count` pages from `start`, which counts from 0, and the number of pages in all."""
+    with opened(data) as pdf:
+        total = len(pdf)
+        if not 0 <= start < total:
+            raise InvalidOption(
+                f"start_tile is {start}, but the PDF has {total} pages. Use 0 to {total - 1}."
+            )
+        return [_draw(pdf, at, limits) for at in range(start, min(start + count, total))], total
+
+
+def _draw(pdf: Any, index: int, limits: ImageLimits) -> Image:
+    """As large as the limits allow. `scale` is pixels for each point."""
+    with closing(pdf[index]) as page:
+        points = page.get_size()
+        side = max(1, round(min(max(points) * MAX_ZOOM, MAX_PAGE_SIDE)))
+        # PDFium rounds each side up, and one pixel too many would mean resampling the text.
+        zoom = min(
+            (pixels - 0.01) / length
+            for pixels, length in zip(
+                fitted(with_long_side(points, side), limits), points, strict=True
+            )
+        )
+        with closing(page.render(scale=zoom)) as bitmap:
+            return fit_picture(bitmap.to_pil(), limits, scale=zoom)
