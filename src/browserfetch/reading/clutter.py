@@ -15,36 +15,42 @@ class Clutter(IntEnum):
     """Clutter unless it holds much of the page's prose."""
     SURE = 3
     """Clutter unless it holds the page's content."""
+    CONSENT = 4
+    """Clutter however long it is."""
 
 
 def _any_of(names: str) -> re.Pattern[str]:
     return re.compile(rf"(?:^|-)(?:{'|'.join(names.split())})s?(?:-|$)")
 
 
+_CONSENT = _any_of("onetrust cookiebot cybot usercentrics didomi cookieconsent cky cmplz qc-cmp2")
 _SURE = _any_of(
     "breadcrumb bread-crumb skip-link skip-to skip-nav site-footer site-header global-footer "
-    "global-header global-nav mega-?menu navbar onetrust cookiebot cybot usercentrics didomi "
-    "cookie-(?:banner|bar|notice|popup|law|consent|modal|message) consent-(?:banner|manager|modal) "
-    "cookieconsent cky cmplz mini-?cart cart-drawer back-to-top"
+    "global-header global-nav mega-?menu navbar mini-?cart cart-drawer back-to-top "
+    "cookie-(?:banner|bar|notice|popup|law|consent|modal|message) consent-(?:banner|manager|modal)"
 )
 _LIKELY = _any_of(
     "sidebar side-bar footer topbar top-bar masthead related recommended recommendation upsell "
     "cross-?sell share sharing sharedaddy social newsletter subscribe signup advert advertisement "
-    "adsbygoogle ad ad-slot sponsor promo popup modal drawer offcanvas off-canvas pagination pager "
+    "adsbygoogle ad-slot sponsor promo popup modal drawer offcanvas off-canvas pagination pager "
     "prev-next post-navigation toc table-of-content tableofcontent feedback helpful author-bio "
     "author-box about-author respond comment-form comments-area comment-list disqus signature "
-    "recently-viewed also-like edit-this-page edit-link last-updated announcement cta catlink "
-    "navbox printfooter noprint"
+    "recently-viewed also-like edit-this-page edit-link last-updated announcement catlink "
+    "navbox printfooter noprint nocontent copyright suggested similar ad-(?:container|wrapper|unit)"
 )
 _IF_LINKS = _any_of(
-    "nav navigation menu submenu subnav sidenav toolbar header tag widget aside action control "
+    "nav navigation menu submenu subnav sidenav toolbar header tag widget aside action cta ad "
     "dropdown search filter facet categorie popular trending recent more next prev previous "
-    "outline meta login banner btn button"
+    "outline login banner btn button"
 )
 _STATE = re.compile(
     r"(?:^|-)(?:has|with|without|no|is|not|show|hide|enable|disable|tag|category|js-has)-|[:\[/]"
     r"|-(?:open|closed|enabled|disabled|active|visible)$"
 )
+_SMALL_SCREENS = re.compile(
+    r"(?:^|\s)(?:(?:sm|md|lg):hidden|d-(?:sm|md|lg)-none|visible-xs|mobile-only|hide-desktop)(?:\s|$)"
+)
+_HASH = re.compile(r"__(?=[a-z_-]*[A-Z\d])[\w-]{5}$")
 _NOTE = re.compile(
     r"admonition|callout|note|warning|caution|\btip\b|danger|alert|starlight-aside|important|hint"
     r"|example|quote|onebox|infobox|topic"
@@ -60,7 +66,7 @@ def clutter_of(node: Node) -> Clutter:
     tag, role, names = node.tag, given.get("role"), given.get("class") or ""
     if tag == "nav" or role in _SURE_ROLES:
         return Clutter.SURE
-    named = _by_name(names)
+    named = _by_name(f"{names} {tag}" if tag and "-" in tag else names)
     if tag in ("aside", "dialog") or role in _LIKELY_ROLES:
         is_note = role == "note" or _NOTE.search(names.lower())
         return named if is_note else max(named, Clutter.LIKELY)
@@ -82,11 +88,14 @@ def _is_section(node: Node) -> bool:
 
 @lru_cache(maxsize=4096)
 def _by_name(names: str) -> Clutter:
-    found = Clutter.NONE
+    found = Clutter.LIKELY if _SMALL_SCREENS.search(names) else Clutter.NONE
     for name in names[:500].split():
+        name = _HASH.sub("", name)
         name = re.sub(r"(?<=[a-z])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z])|_+", "-", name).lower()
         if _STATE.search(name):
             continue
+        if _CONSENT.search(name):
+            return Clutter.CONSENT
         if _SURE.search(name):
             return Clutter.SURE
         if _LIKELY.search(name):

@@ -26,14 +26,12 @@ _GUTTER = re.compile(
     r"|crayon-nums|lnr|giallo-ln)(?:$|[\s_-])",
     re.I,
 )
-_NOT_CODE = (
-    "button, svg, [role=button], [role=tooltip], .copy, .copybtn, .twoslash-popup-container, "
-    "[data-bf~=hidden], [data-bf~=unseen]"
+_EXTRAS = {"copy", "copybtn", "copy-button", "twoslash-popup-container", "code-language"}
+_SUSPECTS = (
+    "button, svg, [role], [data-bf], [aria-hidden], [class]:is([class*=line i]:not([class=line]), "
+    "[class*=gutter], [class*=ln], .gl, .select-none, [class*=copy], [class*=popup], .code-language)"
 )
-_MAYBE_GUTTER = (
-    "[class*=line i]:not([class=line]), [class*=gutter], [class*=ln], .gl, [data-bf~=noselect], "
-    "[aria-hidden=true], .select-none"
-)
+_GUTTER_CELLS = "td[class], td:has(> pre), div[class*=line], ul[class*=line], div.gutter"
 _LINES = "div, p, li, tr, pre, [data-bf~=block]"
 _LINE_SPANS = ".line, .code-line, .token-line, [data-line]"
 _NUMBERS = re.compile(r"[\d\s.:|]*")
@@ -76,15 +74,18 @@ def _is_code(node: Node) -> bool:
 
 def _drop_gutter_cells(root: Node) -> None:
     """Line numbers that stand beside the code, in a cell or a column of their own."""
-    for cell in find(root, "td[class], td:has(> pre), :is(div, pre, ul)[class*=line], .gutter"):
-        beside = next_element(cell)
-        text = cell.text()
-        if not _NUMBERS.fullmatch(text):
+    for cell in find(root, _GUTTER_CELLS):
+        if not _NUMBERS.fullmatch(text := cell.text()):
             continue
-        named = _GUTTER.search(attribute(cell, "class")) and cell.tag != "pre"
+        beside = next_element(cell)
+        named = _GUTTER.search(attribute(cell, "class"))
         counts = beside is not None and beside.css_first("pre") is not None and _counts(text)
         in_code = cell.parent is not None and cell.tag != "td" and cell.parent.css_first("pre")
+        counts = counts and (named or cell.css_first("pre") is not None)
         if counts or (named and (in_code or (cell.tag == "td" and "line" not in _head(cell)))):
+            for table in (a for a in ancestors(cell, 3) if a.tag == "table"):
+                if counts or table.css_first("pre") is not None:
+                    table.attrs["role"] = "presentation"
             remove(cell)
 
 
@@ -125,11 +126,8 @@ def _has_few_children(node: Node) -> bool:
 
 
 def _text(block: Node) -> str:
-    for node in find(block, _NOT_CODE):
-        if node.mem_id != block.mem_id and not _holds_the_code(node, block):
-            remove(node)
-    for node in find(block, _MAYBE_GUTTER):
-        if node.mem_id != block.mem_id and _is_gutter(node):
+    for node in find(block, _SUSPECTS):
+        if node.mem_id != block.mem_id and not _is_part_of_code(node):
             remove(node)
     for line_break in block.css("br"):
         line_break.replace_with("\n")
@@ -143,9 +141,11 @@ def _text(block: Node) -> str:
     return re.sub(r"\A(?:[ \t]*\n)+", "", text)
 
 
-def _holds_the_code(node: Node, block: Node) -> bool:
-    """A hidden `code` in a hidden panel is judged with its panel."""
-    return node.tag == "code" and len(block.css("code")) == 1 and marked(block, "hidden")
+def _is_part_of_code(node: Node) -> bool:
+    names = attribute(node, "class").split()
+    is_control = node.tag in ("button", "svg") or attribute(node, "role") in ("button", "tooltip")
+    is_hidden = marked(node, "unseen") or (marked(node, "hidden") and node.tag != "code")
+    return not (is_control or is_hidden or _EXTRAS.intersection(names) or _is_gutter(node))
 
 
 def _is_gutter(node: Node) -> bool:

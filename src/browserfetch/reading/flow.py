@@ -43,7 +43,7 @@ class Flow:
         """Adds wrapped text, with its outer spaces outside. Touching spans of a kind merge."""
         core = text.strip()
         if text[:1].isspace():
-            self._add_gap(text[: len(text) - len(text.lstrip())])
+            self._add_edge(text[: len(text) - len(text.lstrip())])
         if not core:
             return
         self._settle()
@@ -54,7 +54,14 @@ class Flow:
         self.add_markup(spell(core))
         self._last_span = (kind, core, len(self._line))
         if text[-1].isspace():
-            self._add_gap(text[len(text.rstrip()) :])
+            self._add_edge(text[len(text.rstrip()) :])
+
+    def add_gap(self, gap: str) -> None:
+        """A space, or for a newline the end of the paragraph."""
+        if gap == " ":
+            self.raw.append(gap)
+        elif self.raw or self._line:
+            self.end_paragraph()
 
     def add_block(self, kind: BlockKind, text: str) -> None:
         self.end_paragraph()
@@ -69,7 +76,8 @@ class Flow:
         return line
 
     def end_paragraph(self) -> None:
-        if not (self.raw or self._line):
+        if not self._line and not "".join(self.raw).strip():
+            self.raw.clear()
             return
         line = self.take_line().strip()
         if "\n" in line:
@@ -80,7 +88,7 @@ class Flow:
         self.end_paragraph()
         return self.blocks
 
-    def _add_gap(self, gap: str) -> None:
+    def _add_edge(self, gap: str) -> None:
         if "\n" in gap:
             self.add_markup("\n" * gap.count("\n"))
         else:

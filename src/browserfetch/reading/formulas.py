@@ -49,6 +49,8 @@ def normalise_formulas(root: Node) -> None:
         elif drawn := node.css_first(".katex-html"):
             _replace(node, drawn.text(), _is_display(node))
     for node in outermost(find(root, ".math, .arithmatex")):
+        for number in node.css(".eqno"):
+            node.insert_after(number, move=True)
         if node.css_first("bf-math") is None and (
             match := _DELIMITED.fullmatch(node.text().strip())
         ):

@@ -30,6 +30,10 @@ _PERMALINK = re.compile(r"headerlink|(?:header|heading)-anchor|hash-?link|permal
 _PERMALINK_WORDS = re.compile(r"(?:(?:perma|direct |copy )?link(?: to .*| for .*)?|anchor)?", re.I)
 _COPY = re.compile(r"(?:copy|copied)(?: code| to clipboard| link| page)?!?", re.I)
 _HAS_WORD = re.compile(r"[^\W_]")
+_TITLES = (
+    "summary, p:is(.admonition-title, .custom-block-title, .markdown-alert-title, .rubric, "
+    ".sidebar-title, .starlight-aside__title), div[class^=admonitionHeading]"
+)
 _SMALL_ROW = 120
 
 
@@ -50,6 +54,16 @@ def drop_furniture(root: Node) -> None:
             remove(node)
     for option in root.css("select > :nth-child(n+31)"):
         remove(option)
+
+
+def stress_titles(root: Node) -> None:
+    """The title of a note or a fold is written in bold, so that it reads as one."""
+    for title in find(root, _TITLES):
+        if title.css_first(f"{HEADINGS}, b, strong, pre, p > p, ul, table") is None:
+            bold = create(title, "strong")
+            for child in [*title.iter(include_text=True)]:
+                bold.insert_child(child, move=True)
+            title.insert_child(bold, move=True)
 
 
 def join_rows(root: Node) -> None:

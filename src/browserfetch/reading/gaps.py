@@ -25,7 +25,6 @@ _PLACEHOLDERS = (
 )
 _PLACEHOLDER_NAME = re.compile(r"skeleton|shimmer|(?:^|\s)(?:loading|loader|spinner)(?:\s|$)", re.I)
 _LOADING = re.compile(r"(?:loading|fetching|please wait)(?: [\w ]{1,30})?(?:\.{3}|…)|loading", re.I)
-_CUSTOM_TAG = re.compile(r"<([a-z][a-z0-9]*+-[a-z0-9-]++)[\s>]")
 _ORNAMENT = re.compile(
     r"icon|button|btn|copy|clipboard|toggle|theme|search|share|avatar|badge|spinner|divider|spacer"
     r"|separator|tooltip|announcer|analytics|insights|ad(?:-|$)|youtube|video|player|image|img"
@@ -38,12 +37,12 @@ def has_content_frame(scope: Node) -> bool:
     return any(_is_content(frame) for frame in find(scope, "iframe, frame"))
 
 
-def has_gaps(main: Node, html: str) -> bool:
+def has_gaps(main: Node) -> bool:
     """Whether scripts still have parts of the content to fill in."""
     return (
         any(_is_empty(viewer) for viewer in main.css(_VIEWERS) if viewer.tag not in ("a", "span"))
         or _has_placeholder(main)
-        or _has_empty_component(main, html)
+        or _has_empty_component(main)
         or _lacks_panels(main)
     )
 
@@ -62,8 +61,7 @@ def _is_content(frame: Node) -> bool:
     return not (
         small
         or hidden
-        or ("allowfullscreen" in given
-        and "autoplay" in (given.get("allow") or ""))
+        or ("allowfullscreen" in given and "autoplay" in (given.get("allow") or ""))
         or _NOT_CONTENT.search(names)
     )
 
@@ -85,11 +83,14 @@ def _has_placeholder(main: Node) -> bool:
     return any(_LOADING.fullmatch(words(node)) for node in leaves if node.tag != "span")
 
 
-def _has_empty_component(main: Node, html: str) -> bool:
-    tags = {tag for tag in _CUSTOM_TAG.findall(html) if not _ORNAMENT.search(tag)}
-    if main.css_first("astro-island[client=only]") is not None:
-        return True
-    return bool(tags) and any(node.tag in tags and _is_empty(node) for node in main.traverse())
+def _has_empty_component(main: Node) -> bool:
+    components = (node for node in main.traverse() if "-" in (node.tag or ""))
+    return any(
+        node.is_element_node
+        and (not _ORNAMENT.search(node.tag or "") or node.attrs.get("client") == "only")
+        and _is_empty(node)
+        for node in components
+    )
 
 
 def _lacks_panels(main: Node) -> bool:

@@ -19,7 +19,7 @@ _CONTROLS = "[aria-controls], [data-target], [data-bs-target], [data-tab], a[hre
 _TOGGLES = "[aria-expanded], [data-toggle], [data-bs-toggle], summary"
 _PANEL = re.compile(
     r"tab(?:bed|s)?[-_]*(?:pane|content|block|item|body)|accordion|collaps|faq|spoiler"
-    r"|expandable|toggle[-_]*(?:content|body)|carousel-item|(?:swiper|slick)-slide",
+    r"|expand(?:able|er)|toggle[-_]*(?:content|body)|carousel-item|(?:swiper|slick)-slide",
     re.I,
 )
 _MORE = re.compile(

@@ -18,7 +18,7 @@ from browserfetch.reading.languages import language_of
 from browserfetch.reading.links import Resolver, unique_links
 from browserfetch.reading.main_content import main_content as find_main_content
 from browserfetch.reading.metadata import metadata_of, resolver_of, title_of
-from browserfetch.reading.shadow import flatten_shadow_roots
+from browserfetch.reading.shadow import flatten_shadow_roots, place_streamed
 from browserfetch.reading.sniff import as_text
 from browserfetch.reading.syntax import Markdown, PlainText
 from browserfetch.reading.tabs import label_tabs
@@ -58,11 +58,11 @@ def read_html(
         flatten_shadow_roots(root)
         styles.forget_annotations(root)
     if not rendered and format != "html":
+        place_streamed(root)
         _fall_back_on_noscript(root)
     resolve = resolver_of(root, url)
     title, metadata = title_of(root), metadata_of(root, resolve)
     links = unique_links(_links(root, resolve))
-    challenge = walls.has_challenge(root)
     chosen = _choose(root, selector, exclude)
     if format == "html":
         content = _as_html(root, chosen, rendered)
@@ -75,7 +75,7 @@ def read_html(
     writer = Writer(PlainText() if format == "text" else Markdown(), resolve)
     content, outline, anchors = writer.sections.finish(writer.write(scopes))
     if not (chosen and content):
-        warnings += walls.warnings_of(title, content, challenge, password)
+        warnings += walls.warnings_of(title, content, bounded, password)
     title = title or next((heading.title for heading in outline), "")
     return Document(content, title, metadata, links, outline, anchors, warnings)
 
@@ -92,6 +92,7 @@ def _normalise(root: Node, rendered: bool) -> None:
     normalise_footnotes(root)
     furniture.drop_furniture(root)
     furniture.join_rows(root)
+    furniture.stress_titles(root)
 
 
 def _fall_back_on_noscript(root: Node) -> None:
@@ -112,10 +113,15 @@ def _links(root: Node, resolve: Resolver) -> Iterator[tuple[str, str]]:
     for link in tree.find(root, "a[href], area[href]"):
         given = link.attributes
         if (reference := given["href"]) not in (None, "", "#"):
-            text = link.text(separator=" " if link.css_first("div, p, br") else "").strip()
+            text = tree.only_text(link) or link.text(separator=" " if _is_card(link) else "")
+            text = text.strip()
             if not text and (image := link.css_first("[alt]")):
                 text = tree.attribute(image, "alt")
             yield resolve(reference), text or given.get("aria-label") or given.get("title") or ""
+
+
+def _is_card(link: Node) -> bool:
+    return any(child.tag in ("div", "p", "br", "span") for child in link.iter())
 
 
 def _choose(root: Node, selector: str | None, exclude: str | None) -> list[Node]:

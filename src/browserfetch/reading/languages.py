@@ -3,7 +3,7 @@
 import re
 from functools import lru_cache
 
-from browserfetch.reading.tree import Node, ancestors, attribute
+from browserfetch.reading.tree import Node, ancestors, attribute, names
 
 _ATTRIBUTES = ("data-language", "data-lang", "data-code-language", "language", "syntax", "lang")
 _NAME = re.compile(r"[\w#+.-]{1,30}", re.ASCII)
@@ -12,9 +12,12 @@ _PREFIXED = re.compile(
     r"|code-lang-|sp-(?=javascript|typescript))([\w#+.-]{1,30})",
     re.ASCII,
 )
-_UNNAMED = set(["auto", "default", "none", "nohighlight", "null", "undefined", "unknown", "wrapper", "container"])
-_KNOWN = frozenset(
-    ["bash", "c", "clojure", "console", "cpp", "csharp", "css", "dart", "diff", "dockerfile", "elixir", "erlang", "go", "graphql", "groovy", "haskell", "hcl", "html", "http", "ini", "java", "javascript", "js", "json", "jsx", "julia", "kotlin", "latex", "lua", "makefile", "markdown", "matlab", "mermaid", "nginx", "objectivec", "ocaml", "perl", "php", "powershell", "python", "r", "ruby", "rust", "scala", "scss", "sh", "shell", "sql", "swift", "toml", "ts", "tsx", "typescript", "xml", "yaml", "yml", "zig", "zsh"]
+_UNNAMED = names("auto default none nohighlight null undefined unknown wrapper container")
+_KNOWN = names(
+    "bash c clojure console cpp csharp css dart diff dockerfile elixir erlang go graphql groovy "
+    "haskell hcl html http ini java javascript js json jsx julia kotlin latex lua makefile "
+    "markdown matlab mermaid nginx objectivec ocaml perl php powershell python r ruby rust scala "
+    "scss sh shell sql swift toml ts tsx typescript xml yaml yml zig zsh"
 )
 
 
@@ -34,11 +37,11 @@ def language_of(block: Node) -> str:
         is_locale = re.fullmatch(r"en|de|fr|es|ja|zh|ko|ru|pt|it|[a-z]{2}-[a-z]{2}", name)
         if name and not is_locale and (match := _NAME.match(name)):
             return "" if match[0] in _UNNAMED else match[0]
-    names = (name for node in own + wrappers[:2] for name in attribute(node, "class").split())
-    return next((name.lower() for name in names if is_language(name)), "")
+    bare = (name for node in own + wrappers[:2] for name in attribute(node, "class").split())
+    return next((name.lower() for name in bare if is_language(name)), "")
 
 
 @lru_cache(maxsize=256)
-def _prefixed(names: str) -> str:
-    match = _PREFIXED.search(names)
+def _prefixed(classes: str) -> str:
+    match = _PREFIXED.search(classes)
     return match[1].lower() if match else ""

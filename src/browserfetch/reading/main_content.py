@@ -1,6 +1,8 @@
 """Finds the part of a page that it is there for, and clears the clutter out of it."""
 
 import re
+from collections import Counter
+from itertools import takewhile
 
 from browserfetch.reading.clutter import CANDIDATES, Clutter, clutter_of
 from browserfetch.reading.tree import (
@@ -13,7 +15,9 @@ from browserfetch.reading.tree import (
     find,
     lineage,
     marked,
+    next_element,
     outermost,
+    previous_element,
     words,
 )
 from browserfetch.reading.weights import Weights
@@ -25,6 +29,15 @@ _BODIES = (
     ".article-content, .post-body, .mw-parser-output, .rst-content, .prose"
 )
 _TEXT_TAGS = HEADING_TAGS | {"p", "td", "th", "tr", "dt", "dd", "pre", "code", "html", "body"}
+_CONTENTS = re.compile(r"\btoc\b|contents|index")
+_TEASER = re.compile(
+    r"(?:related|recent|latest|popular|similar|suggested|recommended|trending|featured|more|other) "
+    r"(?:\w+ )?(?:posts|articles|stories|products|items|topics|news|content|reads|reading|guides)"
+    r"|you (?:may|might|['’]ll) also|(?:customers|people) (?:also|who)|more (?:from|like|on)\b"
+    r"|read (?:next|more)|keep reading|further reading|editor['’]s picks|recommended|related$"
+    r"|frequently bought|recently viewed|most (?:read|popular)|up next",
+    re.I,
+)
 _CONSENT = re.compile(r"cookie|consent|privacy|personal data", re.I)
 
 
@@ -36,7 +49,9 @@ def main_content(body: Node) -> list[Node]:
     kept = lineage(node for node in (title, main) if node is not None)
     _drop_page_frame(main, kept, weights)
     _drop_clutter(main, kept, weights)
+    _drop_teasers(main, kept, weights)
     _drop_controls(main, kept, weights)
+    _drop_outskirts(main, title, weights)
     core = _core(main, title, weights)
     if title is not None and core.mem_id not in lineage([title]):
         return [title, core]
@@ -90,35 +105,39 @@ def _drop_page_frame(main: Node, kept: set[int], weights: Weights) -> None:
 
 
 def _drop_clutter(main: Node, kept: set[int], weights: Weights) -> None:
+    prose, text = weights.prose(main), weights.text(main)
+    bodies = [node for node in find(main, _BODIES) if weights.prose(node) > 0.3 * prose]
+    kept = kept | lineage(bodies)
+    technical = lineage(main.css("pre, bf-math, bf-footnote, thead, table[class] th + th"))
     suspects = [
         (node, level)
         for node in find(main, CANDIDATES)
         if node.mem_id not in kept and (level := clutter_of(node)) and node.tag not in _TEXT_TAGS
     ]
-    prose, text = weights.prose(main), weights.text(main)
-    bodies = [node for node in find(main, _BODIES) if weights.prose(node) > 0.3 * prose]
-    holders = lineage(bodies)
-    technical = lineage(main.css("pre, bf-math, bf-footnote"))
+    # The cards of a listing are each small, and together are the page.
+    alike: Counter[str] = Counter()
+    for node, _ in suspects:
+        alike[attribute(node, "class")] += weights.text(node)
     doomed = []
     for node, level in suspects:
-        if node.mem_id in holders or _is_in_sentence(node):
-            continue
-        if level < Clutter.SURE and node.mem_id in technical:
+        together = alike[name] if (name := attribute(node, "class")) else weights.text(node)
+        is_most = (main.tag != "html" or together > 3 * weights.text(node)) and together > text / 2
+        if level < Clutter.SURE and (is_most or node.mem_id in technical):
             continue
         if _is_consent(node) or _is_clutter(node, level, prose, weights):
-            doomed.append(node)
-    doomed = outermost(doomed)
-    if text - sum(map(weights.text, doomed)) < min(100, text / 2):
-        doomed = _spare_index(doomed, main, weights)
-    for node in doomed:
+            doomed += [] if _is_in_sentence(node) or _is_side_note(node, weights) else [node]
+    for node in _spare_index(outermost(doomed), main, weights):
         weights.remove(node)
 
 
 def _is_clutter(node: Node, level: Clutter, prose: int, weights: Weights) -> bool:
     share = weights.prose(node) / max(prose, 1)
+    if level == Clutter.CONSENT:
+        return node.tag in ("div", "aside", "section") and share < 1
     if level == Clutter.IF_LINKS:
-        has_title = node.css_first(HEADINGS) is not None and len(node.css("a")) < 3
-        return weights.link_share(node) > 0.6 and share < 0.2 and not has_title
+        if weights.link_share(node) <= 0.6 or share >= 0.2:
+            return False
+        return node.css_first(HEADINGS) is None or len(node.css("a")) >= 3
     return share < (0.7 if level == Clutter.SURE else 0.4) or weights.link_share(node) > 0.7
 
 
@@ -130,12 +149,45 @@ def _is_consent(node: Node) -> bool:
 
 def _spare_index(doomed: list[Node], main: Node, weights: Weights) -> list[Node]:
     """When next to nothing would be left, the page may be an index, and its links its content."""
-    left = weights.prose(main) - sum(map(weights.prose, doomed))
-    indexes = [node for node in doomed if len(node.css("a[href]")) >= 3 and not _is_consent(node)]
-    if not indexes or (main.tag == "body" and left > 40):
+    left = weights.text(main) - sum(map(weights.text, doomed))
+    if left > 600:
         return doomed
-    index = max(indexes, key=weights.text)
+    indexes = [node for node in doomed if len(node.css("a[href]")) >= 3 and not _is_consent(node)]
+    if left > (40 if main.tag == "html" else 100):
+        indexes = [node for node in indexes if _CONTENTS.search(attribute(node, "class"))]
+    index = max(indexes, key=weights.text, default=None)
+    if index is None or weights.text(index) < left / 2:
+        return doomed
     return [node for node in doomed if node is not index]
+
+
+def _drop_teasers(main: Node, kept: set[int], weights: Weights) -> None:
+    """Pictured invitations to other pages. A plain list under "See also" is content."""
+    prose = weights.prose(main)
+    for heading in main.css("h2, h3, h4, h5"):
+        if weights.text(heading) > 50 or not _TEASER.match(words(heading)):
+            continue
+        for box in ancestors(heading, 4):
+            if box.mem_id in kept or weights.prose(box) > 0.65 * prose:
+                break
+            if words(box).find(words(heading)) > 80:
+                break
+            if len(box.css("img")) >= 2 and len(box.css("a[href]")) >= 2:
+                weights.remove(box)
+                break
+
+
+def _is_side_note(node: Node, weights: Weights) -> bool:
+    """A box of prose that stands among the paragraphs of a text."""
+    if node.tag != "aside" and "sidebar" not in attribute(node, "class"):
+        return False
+    among = any(
+        each is not None and (each.tag in _TEXT_TAGS or each.tag in ("ul", "ol"))
+        for each in (previous_element(node), next_element(node))
+    )
+    in_section = node.parent is not None and node.parent.tag in ("section", "article")
+    has_form = node.css_first("form, input") is not None
+    return (among or in_section) and weights.link_share(node) < 0.3 and not has_form
 
 
 def _is_in_sentence(node: Node) -> bool:
@@ -159,6 +211,20 @@ def _drop_controls(main: Node, kept: set[int], weights: Weights) -> None:
             weights.remove(node)
 
 
+def _drop_outskirts(main: Node, title: Node | None, weights: Weights) -> None:
+    """Outside the element that holds the title and most of a text, lists of links lead away."""
+    prose = weights.prose(main)
+    if title is None or prose < 1000 or main.mem_id not in lineage([title]):
+        return
+    path = [*takewhile(lambda node: node.mem_id != main.mem_id, ancestors(title))]
+    for node in path:
+        if weights.prose(node) < 0.6 * prose or weights.link_share(node) > 0.3 or not node.parent:
+            continue
+        for other in children(node.parent):
+            if other.tag not in _TEXT_TAGS and weights.link_share(other) > 0.4:
+                weights.remove(other)
+
+
 def _core(main: Node, title: Node | None, weights: Weights) -> Node:
     """Narrows to the element that holds the title and nearly all the prose."""
     prose = weights.prose(main)
@@ -171,6 +237,8 @@ def _core(main: Node, title: Node | None, weights: Weights) -> Node:
         if best is None or best.tag not in ("div", "article", "section", "main", "form"):
             break
         if weights.prose(best) < 0.9 * prose or (titled and best.mem_id not in titled):
+            break
+        if main.tag != "html" and weights.text(best) < 0.8 * weights.text(node):
             break
         if len(best.css("pre, table")) < len(node.css("pre, table")):
             break

@@ -25,7 +25,7 @@ class Sections:
         return f"{_SIGN}{len(self._marks) - 1}{_SIGN}"
 
     def finish(self, draft: str) -> tuple[str, list[Heading], dict[str, int]]:
-        """The content without the signs, its outline, and the start of each further id's section."""
+        """The content without signs, its outline, and where each further id's section starts."""
         self.saw_text()
         pieces = draft.split(_SIGN)
         starts: dict[int, int] = {}

@@ -1,8 +1,8 @@
-"""Puts declarative shadow DOM where a browser would show it."""
+"""Puts content that markup holds out of place where a browser would show it."""
 
 from collections import defaultdict
 
-from browserfetch.reading.tree import Node, attribute, remove
+from browserfetch.reading.tree import Node, attribute, lineage, remove
 
 MAX_SHADOW_DEPTH = 32
 
@@ -17,6 +17,22 @@ def flatten_shadow_roots(root: Node) -> None:
         for template in templates:
             if (host := template.parent) is not None:
                 _attach(host, template)
+
+
+def place_streamed(root: Node) -> None:
+    """React streams late parts into hidden elements, each paired by id with a placeholder."""
+    places = {node.id: node for node in root.css("template[id^='B:'], template[id^='P:']")}
+    for part in root.css("[hidden][id^='S:']"):
+        number = attribute(part, "id")[2:]
+        place = places.get(f"B:{number}") or places.get(f"P:{number}")
+        if place is None or place.parent is None or part.mem_id in lineage([place]):
+            continue
+        while place.id == f"B:{number}" and (fallback := place.next) is not None:
+            if fallback.is_comment_node:
+                break
+            remove(fallback)
+        for child in [*part.iter(include_text=True)]:
+            place.insert_before(child, move=True)
 
 
 def _attach(host: Node, template: Node) -> None:

@@ -53,6 +53,9 @@ def looks_like_shell(html: str | bytes) -> bool:
 def survey(html: str, url: str) -> Survey:
     root = tree.parse(within_bounds(html))
     flatten_shadow_roots(root)
+    for block in tree.outermost(root.css("pre")):
+        # Highlighting is most of the elements of many pages, and says nothing here.
+        tree.replace(block, tree.create(block, "pre", block.text()))
     resolve = resolver_of(root, url)
     scripted = _is_scripted(root)
     refresh = _refresh(root, resolve, url)
@@ -62,7 +65,7 @@ def survey(html: str, url: str) -> Survey:
     _drop_chrome(root)
     main = max(root.css("main, [role=main]")[:10], key=lambda node: len(node.text()), default=root)
     framed = has_content_frame(root if _length(main) < MIN_CONTENT else main)
-    gaps = scripted and (streamed or has_gaps(main, html))
+    gaps = scripted and (streamed or has_gaps(main))
     tree.remove_all(root, _HIDDEN)
     length = _length(root)
     shell = (scripted or framed) and _length(main) < MIN_CONTENT

@@ -1,13 +1,13 @@
 """On the plain route, writes what the markup says of appearance as the browser's tokens."""
 
 import re
-from functools import lru_cache
+from functools import lru_cache, partial
 
-from browserfetch.reading.tree import Node, attribute, find, mark
+from browserfetch.reading.tree import Node, attribute, children, find, mark, names, words
 
-_SCREEN_READER = (
-    ".sr-only, .visually-hidden, .visuallyhidden, .screen-reader-text, .screen-reader-only, "
-    ".element-invisible, .show-for-sr, .a-offscreen, .hidden-visually, .u-visually-hidden"
+_SCREEN_READER = names(
+    "sr-only visually-hidden visuallyhidden screen-reader-text screen-reader-only show-for-sr "
+    "element-invisible hidden-visually u-visually-hidden"
 )
 _ZERO = re.compile(r"0*\.?0+(?:[a-z]+|%)?")
 _TINY = re.compile(r"0*\.?0+(?:[a-z]+|%)?|(?:1|0?\.\d+)p[xt]")
@@ -24,7 +24,7 @@ def forget_annotations(root: Node) -> None:
 
 
 def annotate(root: Node) -> None:
-    for node in root.css("[style]"):
+    for node in root.css("[style]:not([style^='--shiki'])"):
         tokens = _tokens(attribute(node, "style")[:2000])
         if "faint" in tokens and not _may_be_restored(node):
             mark(node, "unseen")
@@ -32,9 +32,38 @@ def annotate(root: Node) -> None:
             mark(node, tokens)
     for node in find(root, "[hidden], dialog:not([open])"):
         mark(node, "hidden")
-    for node in find(root, _SCREEN_READER):
-        if "not-sr-only" not in attribute(node, "class").replace("focus:not-sr-only", ""):
-            mark(node, "unseen")
+    _uncloak(root)
+    for node in root.css("[class]:not([class=line])"):
+        if token := _token_of_classes(attribute(node, "class")):
+            _mark_by_class(node, token)
+
+
+@lru_cache(maxsize=1024)
+def _token_of_classes(classes: str) -> str:
+    """Utility classes that mean the same on every site."""
+    given = set(classes.split())
+    if given & _SCREEN_READER and not any(name.endswith("d:not-sr-only") for name in given):
+        return "unseen"
+    if given & {"flex", "inline-flex", "d-flex"}:
+        return "column" if given & {"flex-col", "flex-column"} else "row"
+    return "block" if given & {"block", "d-block"} else ""
+
+
+def _mark_by_class(node: Node, token: str) -> None:
+    if token in ("unseen", "row") or (token == "block" and node.tag == "span"):
+        mark(node, token)
+    elif token == "column":
+        for child in children(node):
+            mark(child, "block")
+
+
+def _uncloak(root: Node) -> None:
+    """Some frameworks hide the whole page until its scripts have run."""
+    for node in root.css("body > [style][data-bf~=hidden], body > * > [style][data-bf~=hidden]")[
+        :20
+    ]:
+        if node.css_first("main, h1") and len(words(node)) > 0.98 * len(words(root)):
+            mark(node, "revealed")
 
 
 def _may_be_restored(node: Node) -> bool:
@@ -43,11 +72,15 @@ def _may_be_restored(node: Node) -> bool:
     return len(styled) > 1 or any(name.startswith("data-") for name in node.attributes)
 
 
+def _values(said: dict[str, str], *properties: str) -> list[str]:
+    return [said[name] for name in properties if name in said]
+
+
 @lru_cache(maxsize=1024)
 def _tokens(style: str) -> str:
     pairs = (part.partition(":") for part in style.lower().replace("!important", "").split(";"))
     said = {name.strip(): value.strip() for name, _, value in pairs}
-    get = lambda *names: [said[name] for name in names if name in said]  # noqa: E731
+    get = partial(_values, said)
     clipped = "hidden" in get("overflow", "overflow-y") and not get("padding-bottom", "padding-top")
     colour = [_COLOURS.get(value, value) for value in get("color")]
     behind = [_COLOURS.get(value, value) for value in get("background-color", "background")]
@@ -61,6 +94,7 @@ def _tokens(style: str) -> str:
         or (colour and colour == behind[:1] and colour[0] not in ("inherit", "initial", "unset")),
         "faint": any(map(_TINY.fullmatch, get("font-size")))
         or (any(map(_ZERO.fullmatch, get("opacity"))) and not animated),
+        "row": said.get("display") == "flex" and "column" not in said.get("flex-direction", ""),
         "pre": said.get("white-space") in ("pre", "pre-wrap", "break-spaces"),
         "mono": "monospace" in said.get("font-family", ""),
         "fixed": said.get("position") == "fixed",

@@ -5,6 +5,7 @@ from collections import defaultdict
 from itertools import islice
 
 from browserfetch.reading.hidden import targets_of
+from browserfetch.reading.languages import language_of
 from browserfetch.reading.tree import (
     HEADING_TAGS,
     Node,
@@ -92,6 +93,8 @@ def _label(panel: Node, label: str) -> None:
     mark(panel, "revealed")
     first = next(iter(children(panel)), None)
     repeated = first is not None and first.tag in HEADING_TAGS and words(first) == label
+    blocks = panel.css("pre")
+    repeated = repeated or (bool(blocks) and language_of(blocks[-1]) == label)
     if label and not repeated and panel.parent is not None and panel.tag != "body":
         paragraph = create(panel, "p")
         paragraph.insert_child(create(panel, "strong", label), move=True)

@@ -14,6 +14,10 @@ HEADINGS = "h1, h2, h3, h4, h5, h6"
 HEADING_TAGS = frozenset(HEADINGS.split(", "))
 
 
+def names(text: str) -> frozenset[str]:
+    return frozenset(text.split())
+
+
 def parse(html: str) -> Node:
     """The root element. As in a browser that runs scripts, `noscript` holds only text."""
     root = LexborHTMLParser(html, scripting=True).root
@@ -29,10 +33,6 @@ def find(scope: Node, selector: str) -> list[Node]:
 
 def attribute(node: Node, name: str) -> str:
     return node.attrs.get(name) or ""
-
-
-def classes(node: Node) -> list[str]:
-    return attribute(node, "class").split()
 
 
 def marked(node: Node, token: str) -> bool:
@@ -94,6 +94,12 @@ def outermost(nodes: list[Node]) -> list[Node]:
         if not inside:
             kept.append(node)
     return kept
+
+
+def only_text(node: Node) -> str | None:
+    """The text of an element that holds nothing else, which spares it a search."""
+    child = node.first_child
+    return child.text_content if child is not None and child.next is None else None
 
 
 def words(node: Node) -> str:

@@ -9,11 +9,10 @@ MAX_WALL_TEXT = 1500
 """A page with more words than this, in characters, is not taken for a wall."""
 LITTLE_TEXT = 12
 
-_CHALLENGES = (
-    "#challenge-form, #challenge-running, #challenge-error-text, #cf-challenge-running, #px-captcha, "
-    "#sec-if-cpt-container, #anubis_challenge, form[action*=validateCaptcha], "
-    "iframe[src*='captcha-delivery.com'], iframe[src*=_Incapsula_Resource], "
-    "[data-src*='captcha-delivery.com']"
+_CHALLENGE = re.compile(
+    r"""id=["']?(?:(?:cf-)?challenge-(?:form|running|error-text)|px-captcha|sec-if-cpt-container"""
+    r"""|anubis_challenge)|/errors/validateCaptcha|geo\.captcha-delivery\.com/"""
+    r"""|<iframe[^<>]{0,200}_Incapsula_Resource"""
 )
 _BOT_WORDS = re.compile(
     r"(?:verify(?:ing)?|confirm|prove|making sure) (?:that )?you(?: are|['’]re) (?:not )?(?:a )?"
@@ -36,10 +35,6 @@ _LOGIN_WORDS = re.compile(
 )
 
 
-def has_challenge(root: Node) -> bool:
-    return root.css_first(_CHALLENGES) is not None
-
-
 def asks_for_password(root: Node) -> bool:
     """A login box in the page's frame does not stand between the reader and the content."""
     return any(
@@ -48,12 +43,12 @@ def asks_for_password(root: Node) -> bool:
     )
 
 
-def warnings_of(title: str, content: str, challenge: bool, password: bool) -> list[PageWarning]:
+def warnings_of(title: str, content: str, html: str, password: bool) -> list[PageWarning]:
     if len(content) > 20 * MAX_WALL_TEXT:
         return []
     text = re.sub(r"\]\([^)\s]*\)", "]", content)
     if len(text) <= MAX_WALL_TEXT and "```" not in text:
-        if challenge or _BOT_TITLES.fullmatch(title) or _BOT_WORDS.search(text):
+        if _BOT_TITLES.fullmatch(title) or _BOT_WORDS.search(text) or _CHALLENGE.search(html):
             message = "The site answered with a bot check, not the page. Look for another source."
             return [PageWarning(code="BOT_CHECK", message=message)]
         short = len(text) <= MAX_WALL_TEXT / 3

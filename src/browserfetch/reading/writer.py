@@ -1,7 +1,7 @@
 """Walks a pruned tree once and writes it out."""
 
 import re
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable
 from functools import partial
 
 from browserfetch.reading import tables
@@ -11,14 +11,17 @@ from browserfetch.reading.links import Resolver
 from browserfetch.reading.media import embed_of, image_of
 from browserfetch.reading.sections import Sections
 from browserfetch.reading.syntax import Markdown
-from browserfetch.reading.tree import HEADING_TAGS, Node, attribute, children
+from browserfetch.reading.tree import HEADING_TAGS, Node, attribute, children, names, only_text
 
 MAX_NESTING = 32
 """Lists, quotes and the like that lie deeper keep their text and lose their markers."""
 
-BLOCK_TAGS = HEADING_TAGS | frozenset(
-    ["address", "article", "aside", "blockquote", "body", "caption", "center", "dd", "details", "dialog", "dir", "div", "dl", "dt", "fieldset", "figcaption", "figure", "footer", "form", "header", "hgroup", "hr", "legend", "li", "main", "menu", "nav", "ol", "option", "p", "pre", "search", "section", "summary", "table", "tbody", "td", "tfoot", "th", "thead", "tr", "ul"]
+BLOCK_TAGS = HEADING_TAGS | names(
+    "address article aside blockquote body caption center dd details dialog dir div dl dt fieldset "
+    "figcaption figure footer form header hgroup hr legend li main menu nav ol option p pre search "
+    "section summary table tbody td tfoot th thead tr ul"
 )
+_GAPS = dict.fromkeys(BLOCK_TAGS, "\n") | dict.fromkeys(("button", "label", "select"), " ")
 _STRESS = {"b": "strong", "strong": "strong", "i": "em", "em": "em", "s": "del", "del": "del"}
 _STRESS["strike"] = "del"
 _ROLES = {"table": "table", "grid": "table", "treegrid": "table", "heading": "h2"}
@@ -43,7 +46,8 @@ class Writer:
             "bf-note": lambda node, flow: flow.add_markup(syntax.footnote(node.text())),
             **dict.fromkeys(("iframe", "frame", "video", "audio", "embed"), self._embed),
         }
-        self._containers: dict[str, Handler] = {
+        self._handlers: dict[str, Handler] = {
+            **self._leaves,
             "a": self._link,
             "blockquote": self._quote,
             "dd": self._definition,
@@ -66,40 +70,32 @@ class Writer:
 
     def _walk(self, nodes: list[Node], flow: Flow) -> None:
         """Plain wrappers are entered without recursion, so any depth will do."""
-        waiting = self.sections.waiting
-        stack: list[Node | str] = [*reversed(nodes)]
+        waiting, raw = self.sections.waiting, flow.raw
+        handlers = self._handlers if len(self._open) < MAX_NESTING else self._leaves
+        stack: list[Node | str] = [*nodes[::-1]]
         while stack:
             node = stack.pop()
             if isinstance(node, str):
-                self._separate(node, flow)
+                flow.add_gap(node)
             elif (text := node.text_content) is not None:
-                flow.raw.append(text)
+                raw.append(text)
                 if waiting and not text.isspace():
                     self.sections.saw_text()
             elif node.is_element_node:
-                given = node.attributes
-                if name := given.get("id") or (node.tag == "a" and given.get("name")):
-                    waiting.append(visible(name))
-                tag = _ROLES.get(given.get("role") or "") or node.tag or ""
-                handler = self._handler(tag)
-                if gap := _gap(node, tag, given, handled=handler is not None):
-                    self._separate(gap, flow)
+                tag = node.tag or ""
+                gap = _GAPS.get(tag)
+                if given := node.attributes:
+                    if name := given.get("id") or (tag == "a" and given.get("name")):
+                        waiting.append(visible(name))
+                    tag = _ROLES.get(given.get("role") or "", tag)
+                    gap = _styled_gap(given.get("data-bf"), _GAPS.get(tag))
+                if gap:
+                    flow.add_gap(gap)
                     stack.append(gap)
-                if handler:
+                if handler := handlers.get(tag):
                     handler(node, flow)
                 else:
-                    stack += reversed([*node.iter(include_text=True)])
-
-    def _handler(self, tag: str) -> Handler | None:
-        nested = self._containers.get(tag) if len(self._open) < MAX_NESTING else None
-        return nested or self._leaves.get(tag)
-
-    @staticmethod
-    def _separate(gap: str, flow: Flow) -> None:
-        if gap == " ":
-            flow.raw.append(gap)
-        else:
-            flow.end_paragraph()
+                    stack += [*node.iter(include_text=True)][::-1]
 
     def _within(self, kind: str, nodes: Iterable[Node]) -> Flow:
         self._open.append(kind)
@@ -148,6 +144,9 @@ class Writer:
         inner = self._inside("a", node)
         spell = partial(self._syntax.link, url=url)
         if not inner.blocks:
+            before = node.prev
+            if before is not None and before.tag == "a":
+                flow.add_gap(" ")
             self._wrap(inner, flow, "", spell)
             return
         # A card: the link goes on its title, or failing that on its first words.
@@ -163,6 +162,10 @@ class Writer:
             flow.add_block(block.kind, text)
 
     def _code(self, node: Node, flow: Flow) -> None:
+        if (text := only_text(node)) and text.isprintable():
+            self.sections.saw_text()
+            flow.add_span("code", text, self._syntax.code)
+            return
         if node.css_first("pre") is not None:
             self._wrap(self._inside("", node), flow, "", str)
             return
@@ -261,11 +264,11 @@ class Writer:
         """Later blocks are not indented: plain CommonMark would take them for code."""
         blocks = self._inside("definition", node).finish()
         flow.end_paragraph()
-        if blocks and flow.blocks and blocks[0].kind == "paragraph" and not self._on_one_line:
-            if flow.blocks[-1].kind == "paragraph":
-                term = join([flow.blocks.pop()], self._syntax)
-                first = self._syntax.definition(join([blocks.pop(0)], self._syntax))
-                flow.add_block("other", f"{term}\n{first}")
+        kinds = [block.kind for block in (*flow.blocks[-1:], *blocks[:1])]
+        if kinds == ["paragraph", "paragraph"] and not self._on_one_line:
+            term = join([flow.blocks.pop()], self._syntax)
+            first = self._syntax.definition(join([blocks.pop(0)], self._syntax))
+            flow.add_block("other", f"{term}\n{first}")
         flow.blocks += blocks
 
     def _footnote(self, node: Node, flow: Flow) -> None:
@@ -302,18 +305,13 @@ class Writer:
             flow.add_markup("[x] " if "checked" in node.attrs else "[ ] ")
 
 
-def _gap(node: Node, tag: str, given: Mapping[str, str | None], handled: bool) -> str:
+def _styled_gap(tokens: str | None, usual: str | None) -> str | None:
     """What sets an element off from its neighbours: nothing, a space or a new paragraph."""
-    if tokens := given.get("data-bf"):
-        if "beside" in tokens:
-            return " "
-        if "block" in tokens or "frame" in tokens:
-            return "\n"
-        if "inline" in tokens and not handled:
-            return " " if tag in BLOCK_TAGS else ""
-    if tag in BLOCK_TAGS:
-        return "\n"
-    return " " if tag in ("button", "label", "select") else ""
+    if not tokens:
+        return usual
+    if "beside" in tokens or ("inline" in tokens and usual):
+        return " "
+    return "\n" if "block" in tokens or "frame" in tokens else usual
 
 
 def _leads_here(reference: str, link: Node) -> bool:
