@@ -19,6 +19,11 @@ _ENDPOINT = re.compile(
 _IN_HEADING = re.compile(rf"\b(?:{_METHOD})\W{{1,3}}?(?:/|https?://)")
 _SERVERS = re.compile(r"^[#* ]*+(?:servers?|base ur[li]s?)[* ]*+(?::|$)", re.I | re.M)
 _SUMMARY = re.compile(rf"\s*\n(\w[^\n]{{0,{LONGEST_SUMMARY}}})\n(?:\n|\Z)")
+_EVERY_ENDPOINT = re.compile(
+    r"\b(?:(?:all|list|enumerate|extract)\W+(?:\w+\W+){0,3}(?:endpoints|routes|operations)"
+    r"|(?:all|every|each)\s+(?:api\s+)?(?:endpoint|route|operation))\b",
+    re.I,
+)
 
 _NAMES = word_set("endpoints routes operations paths apis")
 _WEAK_NAMES = word_set("endpoint route operation urls calls methods requests")
@@ -41,13 +46,10 @@ class Listing:
 def _asked(prompt: str, title: str) -> set[str] | None:
     """What else a prompt for the endpoints asks; None if it is not one."""
     typed = {word.casefold() for word in words(prompt)}
-    named = typed & _NAMES or (typed & _WEAK_NAMES and typed & _EVERY)
     usual = STOP_WORDS | _NAMES | _WEAK_NAMES | _EVERY | _FILLER
-    rest = typed - usual - set(words(title.casefold()))
-    if rest:
-        about_api = typed & {"endpoint", "endpoints", "api", "routes", "operations"}
-        return rest if named and about_api and typed & _EVERY else None
-    return rest if named else None
+    if rest := typed - usual - set(words(title.casefold())):
+        return rest if _EVERY_ENDPOINT.search(prompt) else None
+    return rest if typed & _NAMES or (typed & _WEAK_NAMES and typed & _EVERY) else None
 
 
 def _endpoints(quoter: Quoter) -> list[tuple[int, str, str]]:

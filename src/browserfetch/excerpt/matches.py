@@ -55,11 +55,14 @@ def _search(text: str, pattern: str, scope: list[Span]) -> list[Span]:
 
 
 def _with_context(quoter: Quoter, match: Span) -> Span:
-    """Whole lines of the match's block where they are near, else whole words."""
+    """Whole blocks of the match's section where they are near, else whole lines or words."""
     (start, end), text, blocks = match, quoter.layout.text, quoter.layout.blocks
-    before, after = bisect_right(blocks, start), bisect_left(blocks, end)
-    first = blocks[before - 1] if before else 0
-    last = blocks[after] if after < len(blocks) else len(text)
+    edges = quoter.starts
+    before = min(bisect_left(blocks, start - CONTEXT // 2), bisect_right(blocks, start) - 1)
+    after = max(bisect_right(blocks, end + CONTEXT // 2) - 1, bisect_left(blocks, end))
+    above, below = bisect_right(edges, start), bisect_left(edges, end)
+    first = max([0, *blocks[before : before + 1], *edges[above - 1 : above]])
+    last = min([len(text), *blocks[after : after + 1], *edges[below : below + 1]])
     if first < (low := start - CONTEXT):
         first = text.find("\n", low, start) + 1 or text.find(" ", low, start) + 1
         first = first or last_boundary(text, 0, low)

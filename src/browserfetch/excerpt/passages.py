@@ -1,14 +1,14 @@
 """Fills a budget with the passages that best answer a prompt."""
 
 from browserfetch.excerpt.memo import INDEXED_CHARACTERS, Memo
-from browserfetch.excerpt.quoting import Quoter
+from browserfetch.excerpt.quoting import GAP, Quoter
 from browserfetch.excerpt.ranking import Embed, Index
 from browserfetch.excerpt.window import Span, cut
 
 PROMPT_BUDGET = 5_000
 MODEL_BUDGET = 24_000
 
-_WEAKEST = 0.15
+_WEAKEST = 0.2
 _WEAKEST_PAST_BUDGET = 0.6
 _MISFITS = 30
 
@@ -43,8 +43,8 @@ def fill(quoter: Quoter, ranked: list[tuple[float, Span]], size: int, *, generou
         if (score < weakest and not generous) or misfits > _MISFITS:
             break
         # Measuring the whole is slow, and needless while an upper bound fits.
-        length = used + len(quoter.one(span, None)) + 16
-        if length > min(size, PROMPT_BUDGET if used < PROMPT_BUDGET else size):
+        length = used + len(quoter.quote([span])) + 2 * len(f"{GAP}\n\n")
+        if length > size or used < PROMPT_BUDGET < length:
             length = len(quoter.quote([*chosen, span]))
         if length <= size:
             chosen.append(span)

@@ -12,6 +12,7 @@ Idea = dict[str, float]
 
 _SYNONYM = 0.65
 _VAGUE_WEIGHT = 0.4
+_PART = 0.4
 
 
 def word_set(text: str) -> frozenset[str]:
@@ -52,9 +53,12 @@ def ideas(prompt: str) -> list[Idea]:
     for word in [each for each in typed if each.casefold() not in STOP_WORDS] or typed:
         weight = _VAGUE_WEIGHT if word.casefold() in _VAGUE else 1
         own = terms(word)
+        if len(own) == 1:
+            found[own[0]] = _related(own[0], weight) | {own[0]: weight}
+        # An identifier is sought whole, and its parts only faintly.
         for term in own:
-            # An identifier names one thing: its parts have no synonyms.
-            found[term] = (_related(term, weight) if len(own) == 1 else {}) | {term: weight}
+            is_part = own[0] == stem(word.replace("_", "")) != term and word.isascii()
+            found.setdefault(term, {term: _PART if is_part else 1})
     for first, second in pairwise(typed):
         phrase = f"{stem(first)} {stem(second)}"
         found[phrase] = _related(phrase, 1)

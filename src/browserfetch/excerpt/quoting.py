@@ -38,13 +38,20 @@ class Quoter:
             index = self._parents[index]
         return path
 
+    def _goes_on(self, at: int | None) -> bool:
+        """Whether an offset is inside a section, rather than at its edge."""
+        if at is None or at in (0, len(self.layout.text)):
+            return False
+        return self.starts[bisect_right(self.starts, at) - 1] != at if self.starts else True
+
     def lead(self, start: int, previous: int | None) -> str:
-        """The headings not yet shown, given where the previous span ended."""
-        path = self.path(start)
-        new = [each for each in path if (previous or 0) <= each.start < start]
+        """The headings not yet shown, and marks for text left out since the previous span."""
+        new = [each for each in self.path(start) if (previous or 0) <= each.start < start]
         lines = [f"{'#' * each.level} {each.title[:LONGEST_TITLE]}" for each in new]
-        if previous is not None and not new and not (path and path[-1].start == start):
-            lines = [GAP]
+        if self._goes_on(previous):
+            lines.insert(0, GAP)
+        if self._goes_on(start) and lines[-1:] != [GAP]:
+            lines.append(GAP)
         return "".join(f"{line}\n\n" for line in lines)
 
     def one(self, span: Span, previous: int | None) -> str:
@@ -52,4 +59,6 @@ class Quoter:
 
     def quote(self, spans: list[Span]) -> str:
         spans = joined(spans)
-        return "\n\n".join(map(self.one, spans, [None, *(end for _, end in spans)]))
+        ends = [None, *(end for _, end in spans)]
+        closing = [GAP] if self._goes_on(ends[-1]) else []
+        return "\n\n".join([*map(self.one, spans, ends), *closing])

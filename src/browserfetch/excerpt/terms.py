@@ -59,5 +59,3 @@ def without_link_targets(text: str) -> str:
 
 def terms(text: str) -> list[str]:
     return list(chain.from_iterable(map(_terms_of, words(text))))
-
-
