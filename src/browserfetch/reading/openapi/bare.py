@@ -46,9 +46,10 @@ def named_description(html: str, url: str) -> str | None:
     if not sources or not all(_BUNDLE.search(src.partition("?")[0]) for src in sources):
         return None
     named += [_url_in(tokens) for node in scripts if (tokens := tokens_of(node.text()))]
+    resolve = resolver_of(root, url)
     if len(named) != 1 or not named[0] or _has_more(root):
         return None
-    address = resolver_of(root, url)(named[0]).partition("#")[0]
+    address = resolve(named[0]).partition("#")[0]
     return address if address.startswith(("http://", "https://")) else None
 
 

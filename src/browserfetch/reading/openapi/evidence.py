@@ -31,7 +31,9 @@ FURNITURE = frozenset(
 _WORD = re.compile(r"[\u3040-\u30ff\u3400-\u9fff]|[^\W\d_\u3040-\u30ff\u3400-\u9fff]+")
 _ADDRESS = re.compile(r"\]\([^()\s]*+\)|https?://\S+|</?[a-z][^<>]*+>|&\w+;")
 _SENTENCE_END = re.compile(r"[^\W\d][)\"”*`]*+(?:[.!?](?:\s|$)|:$)|[。！？]", re.M)
+_PAUSE = re.compile(r"[\n,:;|()`]")
 _SENTENCE_WORDS = 6
+_CLAUSE_WORDS = 5
 
 
 def words_of(text: str) -> list[str]:
@@ -77,18 +79,24 @@ class Evidence:
         foreign = sum(word not in self._words and word not in FURNITURE for word in words)
         pairs = list(pairwise(words))
         held = sum(pair in self._pairs for pair in pairs)
-        usual = sum(pair in self._pairs or FURNITURE.issuperset(pair) for pair in pairs)
+        bare = _ADDRESS.sub("", text.replace("<br>", "\n"))
         is_own = (
             not is_code
-            and len(words) >= _SENTENCE_WORDS
-            and foreign >= 2
-            and usual < len(pairs) * 0.5
-            and _is_prose(_ADDRESS.sub("", text), foreign)
+            and not text.startswith("|")
+            and foreign > 0
+            and self._is_new(words, _SENTENCE_WORDS)
+            and any(self._is_new(words_of(each), _CLAUSE_WORDS) for each in _PAUSE.split(bare))
+            and _is_prose(bare, foreign)
         )
         is_quoted = (
             not is_code and not foreign and (held > len(pairs) * 0.8 or words == self._title)
         )
         return Block(text, words, foreign, is_code, is_own, is_quoted and bool(words))
+
+    def _is_new(self, words: list[str], least: int) -> bool:
+        """Single words prove little, since a long description uses most of a language."""
+        usual = sum(pair in self._pairs or FURNITURE.issuperset(pair) for pair in pairwise(words))
+        return len(words) >= least and usual < (len(words) - 1) / 2
 
     def _shows(self, words: list[str]) -> bool:
         return bool(words) and f" {' '.join(words)} " in self._shown

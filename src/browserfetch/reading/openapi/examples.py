@@ -94,7 +94,7 @@ class Sample:
             for name in required or fields
             if mapping(self._references.end(fields[name])).get("readOnly") is not True
         )
-        chosen = islice(writable, _MADE_VALUES if required else 4)
+        chosen = islice(writable, _MADE_VALUES if required else 1 if depth else 4)
         return {name: self.of(fields[name], depth + 1) for name in chosen}
 
     def _merged(self, value: object, depth: int) -> Node:

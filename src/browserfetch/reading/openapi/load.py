@@ -109,7 +109,9 @@ def _load_yaml(text: str) -> object:
     limit = min(MAX_ALIASED_VALUES, ALIASED_VALUES_PER_CHARACTER * len(text))
     try:
         return _build(yaml.parse(text, getattr(yaml, "CSafeLoader", yaml.SafeLoader)), limit)
-    except (yaml.YAMLError, UnicodeError):
+    except (yaml.YAMLError, UnicodeError) as error:
+        if "nesting depth" in str(error):  # libyaml looks ahead, and may meet its own limit first.
+            raise _too_deep() from None
         return None
 
 

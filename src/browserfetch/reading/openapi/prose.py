@@ -27,6 +27,7 @@ _ELEMENTS = frozenset(
     "s samp script section small span strike strong style sub summary sup table tbody td tfoot th "
     "thead tr tt u ul var".split()
 )
+_NEED_NO_END = frozenset(("br", "col", "dd", "dt", "hr", "img", "li", "p", "td", "th", "tr"))
 
 
 @cache
@@ -41,10 +42,11 @@ def parser() -> "MarkdownIt":
     return markdown
 
 
-def _raw_html(_renderer: Any, tokens: Any, index: int, *_: Any) -> str:
-    """`Bearer <token>` and `List<Pet>` are text, though Markdown takes them for HTML."""
+def _raw_html(_renderer: Any, tokens: Any, index: int, _options: Any, env: Any) -> str:
+    """`Bearer <token>` and `?code=<code>` are text, though Markdown takes them for HTML."""
+    real = env.get("closed", _ELEMENTS) & _ELEMENTS | _NEED_NO_END
     return _TAG.sub(
-        lambda tag: tag[0] if tag[1].lower() in _ELEMENTS else html.escape(tag[0]),
+        lambda tag: tag[0] if tag[1].lower() in real else html.escape(tag[0]),
         tokens[index].content,
     )
 
@@ -71,7 +73,8 @@ class Prose:
         if (value, level) not in self._done:
             text = visible(value.replace("\r\n", "\n").replace("\r", "\n")).strip()
             if _NEEDS_CARE.search(text) or text.count("`") % 2:
-                page = _demoted(parser().render(text), level)
+                closed = set(re.findall(r"</(\w+)", text.lower()))
+                page = _demoted(parser().render(text, {"closed": closed}), level)
                 text = read_html(f"<body>{page}", self._resolve.base, main_content=False).content
             self._done[value, level] = text.strip()
         return self._done[value, level]

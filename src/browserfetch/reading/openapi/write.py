@@ -31,7 +31,6 @@ from browserfetch.reading.openapi.values import (
     code,
     line,
     lines,
-    mapping,
     mappings,
     paragraphs,
     words,
