@@ -351,3 +351,9 @@ def test_any_value_may_stand_anywhere():
     for index, value in enumerate(values):
         for spec in list(replaced(LIBRARY, value))[index :: len(values)]:
             assert write(spec).content.startswith("# ")
+
+
+def test_a_path_item_that_is_named_again_is_pointed_to():
+    spec = api({"summary": "Once only"})
+    spec["paths"]["/b"] = {"$ref": "#/paths/~1a"}
+    assert section(write(spec), "POST /b") == "### POST /b\n\nThe same as `POST /a`."

@@ -33,10 +33,14 @@ class Calls:
         self._references = schemas.references
         self._prose = schemas.prose
         self._messages = Messages(schemas)
+        self._written: dict[tuple[int, int], Operation] = {}
         self._callbacks: dict[int, tuple[Node, str]] = {}
 
     def write(self, operation: Operation, level: int = LEVEL) -> str:
         node, shared = operation.node, operation.path_item
+        if first := self._written.get((id(node), id(shared))):
+            return f"The same as {code(first.heading)}."
+        self._written[id(node), id(shared)] = operation
         parameters = self._parameters(operation)
         listed = [each for each in parameters if each.get("in") != "body"]
         summaries = (self._prose(each.get("summary")) for each in (node, shared))

@@ -1,7 +1,7 @@
 """Short examples: the author's own where there are any, else made from the schema."""
 
 import json
-from itertools import islice
+from itertools import chain, islice
 
 from browserfetch.reading.characters import visible
 from browserfetch.reading.openapi.references import References
@@ -37,6 +37,8 @@ def brief(value: object, limit: int = MAX_EXAMPLE) -> str:
         text = value.strip()
     else:
         for width, depth in ((100, 12), (1, 8), (1, 3), (1, 2), (1, 1)):
+            if depth > 1 and _has_more_values(value, width, depth, limit // 3):
+                continue
             text = json.dumps(_pruned(value, width, depth), ensure_ascii=False)
             if len(text) <= limit:
                 break
@@ -48,6 +50,18 @@ def fenced(value: object, media_type: str) -> str:
     if not isinstance(value, str) or ("json" in media_type and text.startswith(("{", "["))):
         return SYNTAX.code_block(text, "json")
     return SYNTAX.code_block(text, "xml" if text.startswith("<") else "")
+
+
+def _has_more_values(value: object, width: int, depth: int, most: int) -> bool:
+    """Rules out a size without writing it, since one huge example may be named many times."""
+    level = [value]
+    for _ in range(depth):
+        groups = (v.values() if isinstance(v, dict) else sequence(v)[:width] for v in level)
+        level = list(islice(chain.from_iterable(groups), most + 1))
+        most -= len(level)
+        if most < 0 or not level:
+            break
+    return most < 0
 
 
 def _pruned(value: object, width: int, depth: int) -> object:
@@ -95,16 +109,16 @@ class Sample:
             if mapping(self._references.end(fields[name])).get("readOnly") is not True
         )
         chosen = islice(writable, _MADE_VALUES if required else 1 if depth else 4)
-        return {name: self.of(fields[name], depth + 1) for name in chosen}
+        return {name: self.of(fields[name], depth + 1) for name in chosen if self._left > 0}
 
     def _merged(self, value: object, depth: int) -> Node:
-        self._left -= 1
         within = self._left > 0 and depth <= _MADE_DEPTH
         schema = self._references.follow(value) if within else {}
         merged: Node = {"properties": {}, "required": []}
+        self._left -= 1 + len(mapping(schema.get("properties"))) // 50
         first = (sequence(schema.get("oneOf")) or sequence(schema.get("anyOf")))[:1]
         bases = sequence(schema.get("allOf"))[:_MADE_VALUES] + first
-        for part in [*(self._merged(each, depth + 1) for each in bases), schema]:
+        for part in [*(self._merged(each, depth + 1) for each in bases if self._left > 0), schema]:
             merged |= part | {
                 "properties": merged["properties"] | mapping(part.get("properties")),
                 "required": merged["required"] + sequence(part.get("required")),

@@ -33,16 +33,27 @@ _BOUNDS = (
     ("minimum", "exclusiveMinimum", "min", "above"),
     ("maximum", "exclusiveMaximum", "max", "below"),
 )
+_KEYWORDS = {
+    *_FLAGS,
+    *_MEASURES,
+    *_VALUES,
+    *(key for bound in _BOUNDS for key in bound[:2]),
+    *("enum", "explode", "additionalProperties", "unevaluatedProperties", "dependentRequired"),
+}
 
 
 def type_of(schema: Node) -> str:
     given = schema.get("type")
-    names = ("null" if each is None else words(each) for each in sequence(given))
-    return " or ".join(filter(None, names)) or words(given)
+    if not isinstance(given, list):
+        return words(given)
+    names = ("null" if each is None else words(each) for each in given)
+    return " or ".join(filter(None, names))
 
 
 def facts_of(node: Node) -> list[str]:
     """For a schema, or for a parameter or header, which share these keywords."""
+    if _KEYWORDS.isdisjoint(node):
+        return []
     facts = [name for key, name in _FLAGS.items() if node.get(key) is True]
     if choices := sequence(node.get("enum")):
         facts.append(f"one of {codes(choices)}" if choices[1:] else f"always {codes(choices)}")
@@ -53,9 +64,7 @@ def facts_of(node: Node) -> list[str]:
             facts.append(f"{exclusive if strict is True else inclusive} {bound}")
         if not isinstance(strict, bool) and line(strict):
             facts.append(f"{exclusive} {words(strict)}")
-    facts += [
-        f"{name} {words(node[key])}" for key, name in _MEASURES.items() if line(node.get(key))
-    ]
+    facts += [f"{name} {words(node[key])}" for key, name in _MEASURES.items() if key in node]
     if isinstance(explode := node.get("explode"), bool):
         facts.append("exploded" if explode else "not exploded")
     if False in (node.get("additionalProperties", 1), node.get("unevaluatedProperties", 1)):

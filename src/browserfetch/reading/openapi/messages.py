@@ -125,6 +125,8 @@ class Messages:
             )
 
     def _examples(self, media: Node, types: list[str]) -> str:
+        if self._schemas.catalogue.surveying:
+            return ""
         named = {name: self._follow(each) for name, each in mapping(media.get("examples")).items()}
         if not named:
             schema = mapping(media.get("schema"))

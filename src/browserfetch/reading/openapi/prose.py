@@ -19,6 +19,7 @@ _NEEDS_CARE = re.compile(
     r"<|```|~~~|\]\((?!https?://)|\]:|^[ \t>*+\-\d.)]*+#|^[ \t>]*+[-=]++[ \t]*$", re.M
 )
 _BLOCK_START = re.compile(r"[-*+>|`~#]\s|[|>]|\d+[.)]\s|```|\$\$|.*\n[ |:]*-[- |:]*(?:\n|$)")
+_LINE_BREAK = re.compile(r"\n(?=.)")
 _TAG = re.compile(r"</?([a-zA-Z][^\s/<>]*+)[^<>]*+>")
 _HEADING_TAG = re.compile(r"(</?)h([1-6])\b", re.I)
 _ELEMENTS = frozenset(
@@ -103,4 +104,4 @@ def item(label: str, facts: list[str], text: str = "", children: str = "") -> st
         head += f":\n\n{text}" if _BLOCK_START.match(text) else f": {text}"
     if children:
         head += ("\n\n" if "\n" in head or not children.startswith("- ") else "\n") + children
-    return "- " + re.sub(r"\n(?=.)", "\n  ", head)
+    return "- " + _LINE_BREAK.sub("\n  ", head)

@@ -39,6 +39,7 @@ _SUBSCHEMAS = {
     "else": "Otherwise",
 }
 _KEYED = {"patternProperties": "Any field matching", "dependentSchemas": "When there is a field"}
+_NESTING = {*_CHOICES, *_SUBSCHEMAS, *_KEYED, "discriminator", "prefixItems", "items", "$defs"}
 
 
 class Budget:
@@ -85,7 +86,10 @@ class _Parts:
     pointers: list[str] = field(default_factory=list)
 
     def first(self, key: str) -> object:
-        return next((schema[key] for schema in self.schemas if key in schema), None)
+        for schema in self.schemas:
+            if key in schema:
+                return schema[key]
+        return None
 
 
 class Schemas:
@@ -105,6 +109,12 @@ class Schemas:
             return Shape("any value" if schema else "not allowed")
         parts = _Parts()
         self._gather(schema, parts, depth, body_of)
+        shape = Shape() if self.catalogue.surveying else self._stated(parts, depth)
+        shape.fields = lines(*self._fields(parts, shape, depth + 1), *self._rest(parts, depth + 1))
+        self._add_items(parts, shape, depth, body_of)
+        return _named(shape, parts)
+
+    def _stated(self, parts: _Parts, depth: int) -> Shape:
         texts = (self.prose.about(part) for part in parts.schemas)
         shape = Shape(
             kind=next(filter(None, map(type_of, parts.schemas)), ""),
@@ -117,9 +127,7 @@ class Schemas:
         if depth or not (examples and isinstance(examples[0], dict | list)):
             shape.facts.append(example_fact(examples))
         self.budget.charge("".join([shape.text, *shape.facts]))
-        shape.fields = lines(*self._fields(parts, shape, depth + 1), *self._rest(parts, depth + 1))
-        self._add_items(parts, shape, depth, body_of)
-        return _named(shape, parts)
+        return shape
 
     def _gather(self, value: object, parts: _Parts, depth: int, body_of: str) -> None:
         schema = mapping(value)
@@ -152,6 +160,8 @@ class Schemas:
             parts.pointers.append(self.budget.charge(entry.pointer))
 
     def _fields(self, parts: _Parts, shape: Shape, depth: int) -> Iterator[str]:
+        if not any("properties" in part or "required" in part for part in parts.schemas):
+            return
         required = dict.fromkeys(
             name
             for part in parts.schemas
@@ -173,6 +183,8 @@ class Schemas:
 
     def _rest(self, parts: _Parts, depth: int) -> Iterator[str]:
         for part in parts.schemas:
+            if _NESTING.isdisjoint(part):
+                continue
             for key, label in _CHOICES.items():
                 if options := [
                     self.shape(each, depth).item("") for each in sequence(part.get(key))

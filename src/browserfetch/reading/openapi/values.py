@@ -25,17 +25,20 @@ def mappings(value: object) -> list[Node]:
 
 def line(value: object) -> str:
     """A name or a title, on one line and not yet escaped."""
-    return one_line(str(value)) if isinstance(value, str | int | float) else ""
+    if isinstance(value, str):
+        return value if value.isalnum() else one_line(value)
+    return str(value) if isinstance(value, (int, float)) else ""
 
 
 def words(value: object) -> str:
     """A name or a title as Markdown text."""
-    return SYNTAX.text(line(value))
+    text = line(value)
+    return text if not text or text.isalnum() else SYNTAX.text(text)
 
 
 def code(value: object) -> str:
     """Any value as a code span."""
-    text = one_line(value if isinstance(value, str) else json.dumps(value, ensure_ascii=False))
+    text = line(value if isinstance(value, str) else json.dumps(value, ensure_ascii=False))
     return SYNTAX.code(text or '""')
 
 
