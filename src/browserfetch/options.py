@@ -1,4 +1,4 @@
-"""The options of a call, declared once. The CLI, the tool schemas and the routes derive from these."""
+"""The options of a call, declared once. The CLI, tool schemas and routes derive from these."""
 
 import re
 from collections.abc import Mapping
@@ -46,10 +46,10 @@ class Action(Options):
     """One step to take on the page before it is read."""
 
     type: Literal["click", "fill", "press", "scroll", "wait"]
-    selector: str | None = Field(None, description="CSS selector of the element to act on.")
-    value: str | None = Field(None, description="fill: the text to enter.", repr=False)
-    key: str | None = Field(None, description="press: a key, such as Enter.")
-    seconds: float | None = Field(None, ge=0, le=600, description="wait: how long.")
+    selector: str | None = Field(default=None, description="CSS selector of the element to act on.")
+    value: str | None = Field(default=None, description="fill: the text to enter.", repr=False)
+    key: str | None = Field(default=None, description="press: a key, such as Enter.")
+    seconds: float | None = Field(default=None, ge=0, le=600, description="wait: how long.")
 
     @model_validator(mode="after")
     def _complete(self) -> Self:
@@ -64,14 +64,14 @@ class Action(Options):
 class ImageLimits(Options):
     """The defaults suit Anthropic, OpenAI and Gemini at once, with no scaling on their side."""
 
-    max_side: int = Field(1568, ge=64, le=16_000, description="Longest side, in pixels.")
-    max_patches: int = Field(1568, ge=16, description="Most squares of 28 pixels.")
-    max_bytes: int = Field(3_750_000, ge=10_000, description="Largest file, before base64.")
+    max_side: int = Field(default=1568, ge=64, le=16_000, description="Longest side, in pixels.")
+    max_patches: int = Field(default=1568, ge=16, description="Most squares of 28 pixels.")
+    max_bytes: int = Field(default=3_750_000, ge=10_000, description="Largest file, before base64.")
 
 
 class Viewport(Options):
-    width: int = Field(1280, ge=200, le=3840)
-    height: int = Field(896, ge=200, le=4320)
+    width: int = Field(default=1280, ge=200, le=3840)
+    height: int = Field(default=896, ge=200, le=4320)
 
     @model_validator(mode="before")
     @classmethod
@@ -88,16 +88,18 @@ class Viewport(Options):
 class VisitOptions(Options):
     """What `fetch` and `screenshot` share."""
 
-    selector: str | None = Field(None, description="CSS selector: take only this.")
-    exclude: str | None = Field(None, description="CSS selector: leave this out.")
-    wait_for: str | None = Field(None, description="CSS selector that must appear first.")
-    wait_for_text: str | None = Field(None, description="Words that must appear first.")
-    actions: list[Action] = Field([], max_length=50, description="Steps to take first, in order.")
-    timeout: float = Field(30, gt=0, le=3600, description="Seconds for the whole call.")
-    headers: Pairs = Field({}, repr=False, description="Sent to the requested origin only.")
-    cookies: Pairs = Field({}, repr=False, description="Sent to the requested host only.")
+    selector: str | None = Field(default=None, description="CSS selector: take only this.")
+    exclude: str | None = Field(default=None, description="CSS selector: leave this out.")
+    wait_for: str | None = Field(default=None, description="CSS selector that must appear first.")
+    wait_for_text: str | None = Field(default=None, description="Words that must appear first.")
+    actions: list[Action] = Field(
+        default=[], max_length=50, description="Steps to take first, in order."
+    )
+    timeout: float = Field(default=30, gt=0, le=3600, description="Seconds for the whole call.")
+    headers: Pairs = Field(default={}, repr=False, description="Sent to the requested origin only.")
+    cookies: Pairs = Field(default={}, repr=False, description="Sent to the requested host only.")
     limits: ImageLimits = Field(default_factory=ImageLimits, description="Size limits of images.")
-    fresh: bool = Field(False, description="Skip the cache of results.")
+    fresh: bool = Field(default=False, description="Skip the cache of results.")
 
     @field_validator("selector", "exclude", "wait_for", "wait_for_text", mode="before")
     @classmethod
@@ -127,25 +129,32 @@ class VisitOptions(Options):
 
 
 class FetchOptions(VisitOptions):
-    format: Format = Field("markdown", description="What to return.")
+    format: Format = Field(default="markdown", description="What to return.")
     render: Literal["auto", "always", "never"] = Field(
-        "auto", description="When to use the browser; auto does if plain HTTP gives a shell."
+        default="auto",
+        description="When to use the browser; auto does if plain HTTP gives a shell.",
     )
-    main_content: bool = Field(True, description="Leave out navigation and the like.")
+    main_content: bool = Field(default=True, description="Leave out navigation and the like.")
     prompt: str | None = Field(
-        None, max_length=10_000, description="A question: return only the passages that answer it."
+        default=None,
+        max_length=10_000,
+        description="A question: return only the passages that answer it.",
     )
-    section: str | None = Field(None, description="Return one section, by heading or anchor.")
+    section: str | None = Field(
+        default=None, description="Return one section, by heading or anchor."
+    )
     pattern: str | None = Field(
-        None, max_length=2_000, description="Return the matches of this regular expression."
+        default=None, max_length=2_000, description="Return the matches of this regular expression."
     )
     output_schema: dict[str, Any] | None = Field(
-        None, description="JSON Schema of the data that the model extracts."
+        default=None, description="JSON Schema of the data that the model extracts."
     )
-    max_length: int | None = Field(None, ge=1, description="Most characters to return.")
-    start_index: int = Field(0, ge=0, description="Character to start at.")
-    version: str | None = Field(None, description="The version of an earlier piece.")
-    truncate: bool = Field(False, description="Cut text at the size cap instead of failing.")
+    max_length: int | None = Field(default=None, ge=1, description="Most characters to return.")
+    start_index: int = Field(default=0, ge=0, description="Character to start at.")
+    version: str | None = Field(default=None, description="The version of an earlier piece.")
+    truncate: bool = Field(
+        default=False, description="Cut text at the size cap instead of failing."
+    )
 
     @field_validator("prompt", "section", "pattern", "version", mode="before")
     @classmethod
@@ -170,11 +179,13 @@ class FetchOptions(VisitOptions):
 
 
 class ScreenshotOptions(VisitOptions):
-    full_page: bool = Field(False, description="The whole page, as overlapping tiles.")
+    full_page: bool = Field(default=False, description="The whole page, as overlapping tiles.")
     viewport: Viewport = Field(default_factory=Viewport, description="Window size, as 1280x896.")
-    color_scheme: Literal["light", "dark"] = Field("light", description="The theme to ask for.")
-    max_tiles: int = Field(8, ge=1, le=100, description="Most tiles in one result.")
-    start_tile: int = Field(0, ge=0, description="First tile, from 0; see next_tile.")
+    color_scheme: Literal["light", "dark"] = Field(
+        default="light", description="The theme to ask for."
+    )
+    max_tiles: int = Field(default=8, ge=1, le=100, description="Most tiles in one result.")
+    start_tile: int = Field(default=0, ge=0, description="First tile, from 0; see next_tile.")
 
 
 def describe(error: ValidationError) -> str:

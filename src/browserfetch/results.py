@@ -136,3 +136,15 @@ class Screenshot(Result):
     def blocks(self, provider: Provider) -> list[dict[str, Any]]:
         """One native image block for each tile."""
         return [image.block(provider) for image in self.images]
+
+
+class Stats(Result):
+    """`active` pages are in the browser, `waiting` ones are next, and `rendered` is the total."""
+
+    in_flight: int = 0
+    active: int = 0
+    waiting: int = 0
+    rendered: int = 0
+    launches: int = 0
+    browser_running: bool = False
+    cache_bytes: int = 0

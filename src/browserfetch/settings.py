@@ -1,4 +1,4 @@
-"""What the operator sets, in code or through BROWSERFETCH_* variables. Callers of a tool never do."""
+"""What the operator sets, in code or through BROWSERFETCH_* variables. Tool callers never do."""
 
 from typing import Any, Literal
 
@@ -33,35 +33,60 @@ class FromEnvironment(BaseSettings):
 
 
 class Settings(FromEnvironment):
-    chromium: str | None = Field(None, description="Path or command name of the browser.")
+    chromium: str | None = Field(default=None, description="Path or command name of the browser.")
     sandbox: Literal["auto", "required", "off"] = Field(
-        "auto", description="Chromium's sandbox; auto turns it off only where it cannot start."
+        default="auto",
+        description="Chromium's sandbox; auto turns it off only where it cannot start.",
     )
-    concurrency: int = Field(4, ge=1, description="Pages rendered at once.")
-    queue_size: int = Field(64, ge=0, description="Fetches that may wait for a page.")
-    idle_timeout: float = Field(120, gt=0, description="Seconds after which an idle browser stops.")
-    page_memory: int = Field(1536 * MIB, ge=128 * MIB, description="Bytes that a page may use.")
-    max_bytes: int = Field(32 * MIB, ge=1, description="Largest download, decoded.")
-    cache_bytes: int = Field(64 * MIB, ge=0, description="Size of the cache of results.")
-    cache_ttl: float = Field(300, ge=0, description="Seconds for which a result is reused.")
+    concurrency: int = Field(default=4, ge=1, description="Pages rendered at once.")
+    queue_size: int = Field(default=256, ge=0, description="Fetches in flight beyond concurrency.")
+    idle_timeout: float = Field(
+        default=120, gt=0, description="Seconds after which an idle browser stops."
+    )
+    page_memory: int = Field(
+        default=1536 * MIB, ge=128 * MIB, description="Bytes that a page may use."
+    )
+    max_bytes: int = Field(default=32 * MIB, ge=1, description="Largest download, decoded.")
+    cache_bytes: int = Field(default=64 * MIB, ge=0, description="Size of the cache of results.")
+    cache_ttl: float = Field(default=300, ge=0, description="Seconds for which a result is reused.")
 
-    user_agent: str = Field(USER_AGENT, pattern=r"^[ -~]+$", description="Sent on both routes.")
-    locale: str = Field("en-US", pattern=r"^[\w-]+$", description="Language to ask sites for.")
-    timezone: str | None = Field(None, description="Time zone of the browser, as Europe/Paris.")
-    proxy: SecretStr | None = Field(None, description="Upstream http:// or socks5:// proxy.")
-    ca_bundle: FilePath | None = Field(None, description="PEM file of further CAs to trust.")
-    storage_state: FilePath | None = Field(None, description="Playwright storage state file.")
-    cookies_file: FilePath | None = Field(None, description="Netscape cookies.txt file.")
+    user_agent: str = Field(
+        default=USER_AGENT, pattern=r"^[ -~]+$", description="Sent on both routes."
+    )
+    locale: str = Field(
+        default="en-US", pattern=r"^[\w-]+$", description="Language to ask sites for."
+    )
+    timezone: str | None = Field(
+        default=None, description="Time zone of the browser, as Europe/Paris."
+    )
+    proxy: SecretStr | None = Field(
+        default=None, description="Upstream http:// or socks5:// proxy."
+    )
+    proxy_dns: bool = Field(default=False, description="Let the upstream proxy resolve names.")
+    ca_bundle: FilePath | None = Field(
+        default=None, description="PEM file of further CAs to trust."
+    )
+    storage_state: FilePath | None = Field(
+        default=None, description="Playwright storage state file."
+    )
+    cookies_file: FilePath | None = Field(default=None, description="Netscape cookies.txt file.")
 
-    ranker: Literal["bm25", "semantic"] = Field("bm25", description="How prompt ranks passages.")
+    ranker: Literal["bm25", "semantic"] = Field(
+        default="bm25", description="How prompt ranks passages."
+    )
     embedding_model: str = Field(
-        "Xenova/all-MiniLM-L6-v2", description="Hugging Face name or folder of the ONNX model."
+        default="Xenova/all-MiniLM-L6-v2",
+        description="Hugging Face name or folder of the ONNX model.",
     )
 
-    model: str | None = Field(None, description="anthropic:NAME or openai:NAME.")
-    model_api_key: SecretStr | None = Field(None, description="Key for the model.")
-    model_base_url: str | None = Field(None, description="Address of a gateway or local server.")
-    model_window: int = Field(60_000, ge=1_000, description="Characters of page in one request.")
+    model: str | None = Field(default=None, description="anthropic:NAME or openai:NAME.")
+    model_api_key: SecretStr | None = Field(default=None, description="Key for the model.")
+    model_base_url: str | None = Field(
+        default=None, description="Address of a gateway or local server."
+    )
+    model_window: int = Field(
+        default=60_000, ge=1_000, description="Characters of page in one request."
+    )
     screening: Literal["redact", "reject", "off"] = Field(
-        "redact", description="What to do with suspected prompt injection, given a model."
+        default="redact", description="What to do with suspected prompt injection, given a model."
     )
