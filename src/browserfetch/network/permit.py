@@ -1,0 +1,144 @@
+"""What one fetch may reach. Each name is resolved once, judged, and dialled by that answer."""
+
+import asyncio
+import inspect
+from dataclasses import dataclass
+from ipaddress import ip_address
+
+from browserfetch.errors import ConnectionFailed, DnsFailed, FetchError, PolicyDenied, TooLarge
+from browserfetch.network.dial import Dialer, Resolver, Streams, dial_first
+from browserfetch.policy.addresses import Address, as_address, classify
+from browserfetch.policy.rules import Reach, Rules
+from browserfetch.policy.urls import Url
+from browserfetch.tasks import Tasks
+
+MAX_HOSTS = 200
+MAX_CONNECTIONS = 2_000
+MAX_TRANSFER = 256 * 1024 * 1024
+MAX_LOOKUPS_AT_ONCE = 16
+
+guard_ports: set[int] = set()
+"""The listeners of this process. One fetch must not tunnel through another's."""
+
+
+@dataclass(frozen=True)
+class Network:
+    """How this fetcher reaches the web."""
+
+    rules: Rules
+    resolver: Resolver
+    dialer: Dialer
+    proxy_resolves: bool = False
+    max_transfer: int = MAX_TRANSFER
+
+
+class Permit:
+    def __init__(self, network: Network, requested: Url) -> None:
+        self.requested = requested
+        self.failures: dict[tuple[str, int], FetchError] = {}
+        """Why a host was not reached, since a client sees only a generic proxy error."""
+        self.exhausted: TooLarge | None = None
+        self._network = network
+        self._answers: dict[str, asyncio.Task[list[Address]]] = {}
+        self._lookups = Tasks()
+        self._lookup_slots = asyncio.Semaphore(MAX_LOOKUPS_AT_ONCE)
+        self._connections = 0
+        self._transferred = 0
+
+    def check(self, url: Url) -> None:
+        """All that can be judged with no lookup."""
+        rules, requested = self._network.rules, self.requested
+        rules.check_host(url.host, url.port)
+        address, own = as_address(url.host), as_address(requested.host)
+        if address and own:
+            reach = rules.reach_of(requested.host, requested.port, [own])
+            rules.admit(url.host, url.port, [address], reach)
+        elif address:
+            # The reach is not known without a lookup; `connect` applies it.
+            rules.admit(url.host, url.port, [address], Reach.PRIVATE)
+
+    async def connect(self, host: str, port: int) -> Streams:
+        try:
+            self._connections += 1
+            if self._connections > MAX_CONNECTIONS:
+                raise self._exhaust(f"opened more than {MAX_CONNECTIONS:,} connections")
+            return await self._dial(host, port, await self._judge(host, port))
+        except FetchError as error:
+            if len(self.failures) < MAX_CONNECTIONS:
+                self.failures[host, port] = error
+            raise
+
+    def count(self, size: int) -> None:
+        """Raises once the fetch has moved more bytes than any real page needs."""
+        self._transferred += size
+        if self._transferred > self._network.max_transfer:
+            raise self._exhaust(f"transferred more than {self._network.max_transfer:,} bytes")
+
+    def close(self) -> None:
+        self._lookups.cancel()
+
+    async def _judge(self, host: str, port: int) -> list[str]:
+        rules = self._network.rules
+        rules.check_host(host, port)
+        by_name = self._network.proxy_resolves and not as_address(host)
+        try:
+            addresses = await self._resolve(host)
+        except DnsFailed:
+            if by_name:
+                return [host]
+            raise
+        admitted = rules.admit(host, port, addresses, await self._reach())
+        if port in guard_ports and any(classify(each) in _THIS_MACHINE for each in admitted):
+            raise PolicyDenied(
+                f"Port {port} of {host} is the guard itself, which is never allowed."
+            )
+        return [host] if by_name and admitted == addresses else [str(each) for each in admitted]
+
+    async def _reach(self) -> Reach:
+        host, port = self.requested.host, self.requested.port
+        try:
+            return self._network.rules.reach_of(host, port, await self._resolve(host))
+        except DnsFailed:
+            return Reach.PUBLIC
+
+    async def _resolve(self, host: str) -> list[Address]:
+        if address := as_address(host):
+            return [address]
+        if host not in self._answers:
+            if len(self._answers) >= MAX_HOSTS:
+                raise self._exhaust(f"named more than {MAX_HOSTS} hosts")
+            self._answers[host] = self._lookups.spawn(self._look_up(host))
+        return await asyncio.shield(self._answers[host])
+
+    async def _look_up(self, host: str) -> list[Address]:
+        try:
+            async with self._lookup_slots:
+                answer = self._network.resolver(host)
+                found = await answer if inspect.isawaitable(answer) else answer
+            addresses = list(dict.fromkeys(ip_address(each) for each in found))
+        except (OSError, ValueError, LookupError):
+            addresses = []
+        if not addresses:
+            raise DnsFailed(
+                f"The name {host} was not found. Check its spelling and your connection; "
+                "if only your proxy can resolve names, set proxy_dns."
+            )
+        return addresses
+
+    async def _dial(self, host: str, port: int, targets: list[str]) -> Streams:
+        try:
+            return await dial_first(self._network.dialer, targets, port)
+        except OSError as error:
+            why = (
+                "refused the connection" if isinstance(error, ConnectionError) else "is unreachable"
+            )
+            raise ConnectionFailed(
+                f"{host} {why} on port {port}. Check the URL, and that the site is up."
+            ) from None
+
+    def _exhaust(self, what: str) -> TooLarge:
+        self.exhausted = TooLarge(f"The page {what}, which is the limit for one fetch.")
+        return self.exhausted
+
+
+_THIS_MACHINE = ("loopback", "unspecified")
