@@ -1,0 +1,1 @@
+"""The only code that imports Playwright: the pool, and what happens in a page."""

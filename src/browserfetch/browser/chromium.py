@@ -1,0 +1,165 @@
+"""One running browser and its driver, from launch to the last process gone."""
+
+import asyncio
+import logging
+import os
+import shutil
+import tempfile
+from collections.abc import Callable
+from contextlib import suppress
+from pathlib import Path
+
+import anyio.to_thread
+import psutil
+from playwright.async_api import Browser, CDPSession, Error, Playwright, async_playwright
+
+from browserfetch.browser import flags
+from browserfetch.browser.find import INSTALL_HINT, find_chromium
+from browserfetch.browser.processes import Family
+from browserfetch.errors import BrowserUnavailable
+from browserfetch.network.gate import Gate
+from browserfetch.settings import Settings
+
+LAUNCH_SECONDS = 30
+CLOSE_SECONDS = 3
+PING_SECONDS = 10
+
+SANDBOX_HINT = (
+    "Run as an ordinary user with user namespaces enabled; docs/deployment.md has the flags "
+    "for Docker and Ubuntu."
+)
+
+logger = logging.getLogger(__name__)
+
+
+class Chromium:
+    browser: Browser
+    executable: str
+    sandboxed: bool
+
+    def __init__(self, settings: Settings) -> None:
+        self.dead = False
+        self.on_death: set[Callable[[], None]] = set()
+        self._settings = settings
+        self._driver: Playwright | None = None
+        self._family: Family | None = None
+        self._session: CDPSession | None = None
+        self._folder: str | None = None
+        # It never gets a permit, so whatever Chromium asks for by itself goes nowhere.
+        self._closed_gate = Gate()
+
+    async def start(self, try_sandbox: bool) -> None:
+        try:
+            await self._closed_gate.open()
+            self._folder = tempfile.mkdtemp(prefix="browserfetch-")
+            self._driver = await async_playwright().start()
+            self.executable = find_chromium(
+                self._settings.chromium, self._driver.chromium.executable_path
+            )
+            await self._launch_sandboxed_if_possible(self._driver, self._folder, try_sandbox)
+            self.browser.on("disconnected", lambda _: self._died())
+            self._session = await self.browser.new_browser_cdp_session()
+            processes = (await self._session.send("SystemInfo.getProcessInfo"))["processInfo"]
+        except (Error, OSError) as error:
+            reason = str(error).partition("\n")[0][:200]
+            raise BrowserUnavailable(
+                f"The browser did not start ({reason}). {INSTALL_HINT}"
+            ) from error
+        pid = next(each["id"] for each in processes if each["type"] == "browser")
+        with suppress(psutil.Error, ValueError):  # A launcher may hide it in a container.
+            self._family = Family(pid, self._settings.page_memory)
+            self._family.cap_memory()
+
+    async def context_ids(self) -> list[str]:
+        """As the browser counts them; Playwright's own list misses those that leaked."""
+        assert self._session
+        found: list[str] = (await self._session.send("Target.getBrowserContexts"))[
+            "browserContextIds"
+        ]
+        return found
+
+    async def police(self) -> None:
+        if self._family:
+            await anyio.to_thread.run_sync(self._family.police)
+
+    async def ping(self) -> None:
+        """Playwright says nothing when its driver dies or the browser hangs."""
+        try:
+            async with asyncio.timeout(PING_SECONDS):
+                await self.context_ids()
+        except (Error, OSError):
+            self.kill()
+
+    def kill(self) -> None:
+        if self._family:
+            self._family.kill()
+        self._died()
+
+    async def stop(self) -> None:
+        was_dead = self.dead
+        self._died()
+        try:
+            with suppress(Error, OSError):
+                async with asyncio.timeout(CLOSE_SECONDS):
+                    if self._session and not was_dead:
+                        await self.browser.close()
+                    elif self._family:
+                        self._family.kill()
+                    if self._driver:
+                        await self._driver.stop()
+        finally:
+            self.kill()
+            self._closed_gate.close()
+            if self._folder:
+                shutil.rmtree(self._folder, ignore_errors=True)
+
+    def _died(self) -> None:
+        self.dead = True
+        while self.on_death:
+            self.on_death.pop()()
+
+    async def _launch_sandboxed_if_possible(
+        self, driver: Playwright, folder: str, try_sandbox: bool
+    ) -> None:
+        mode = self._settings.sandbox
+        environment = flags.environment()
+        if self._settings.ca_bundle:
+            await anyio.to_thread.run_sync(flags.trust, self._settings.ca_bundle, Path(folder))
+            environment["HOME"] = folder
+
+        async def launch(sandbox: bool) -> None:
+            self.sandboxed = sandbox
+            self.browser = await driver.chromium.launch(
+                executable_path=self.executable,
+                chromium_sandbox=sandbox,
+                args=flags.SWITCHES,
+                ignore_default_args=flags.IGNORED_DEFAULTS,
+                proxy={"server": self._closed_gate.url, "bypass": flags.BYPASS_NOTHING},
+                env=environment,
+                artifacts_dir=folder,
+                timeout=LAUNCH_SECONDS * 1000,
+                # Signals are the host program's to handle; the browser ends with its pipe.
+                handle_sigint=False,
+                handle_sigterm=False,
+                handle_sighup=False,
+            )
+
+        is_root = hasattr(os, "geteuid") and os.geteuid() == 0
+        if mode != "off" and try_sandbox and not is_root:
+            try:
+                return await launch(sandbox=True)
+            except Error as error:
+                if "sandbox" not in str(error).lower():
+                    raise
+        if mode == "required":
+            raise BrowserUnavailable(
+                f"Chromium's sandbox is required and cannot start. {SANDBOX_HINT} "
+                "To go without it, set BROWSERFETCH_SANDBOX=off."
+            )
+        if mode == "auto" and try_sandbox:
+            logger.warning(
+                "Chromium's sandbox cannot start, so it is off. %s "
+                "BROWSERFETCH_SANDBOX=off silences this.",
+                SANDBOX_HINT,
+            )
+        await launch(sandbox=False)

@@ -1,0 +1,65 @@
+"""How Chromium is started: its switches and its environment."""
+
+import os
+import re
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+from browserfetch.errors import BrowserUnavailable
+
+BYPASS_NOTHING = "<-loopback>"
+"""Without this, Chromium skips the proxy for loopback and link-local addresses."""
+
+SWITCHES = [
+    # Every name goes to the guard, and WebRTC may not use UDP, which no SOCKS proxy sees.
+    # The headless shell and the full browser each obey only one of the two WebRTC switches.
+    "--host-resolver-rules=MAP * ~NOTFOUND , EXCLUDE 127.0.0.1",
+    "--force-webrtc-ip-handling-policy=disable_non_proxied_udp",
+    "--webrtc-ip-handling-policy=disable_non_proxied_udp",
+    "--disable-quic",
+    "--no-pings",
+    "--disable-domain-reliability",
+    # A frame from another site that loops for ever must not freeze the page around it.
+    "--site-per-process",
+    "--block-new-web-contents",
+    # Work that a read does not need.
+    "--disable-gpu",
+    "--disable-software-rasterizer",
+    "--disable-smooth-scrolling",
+    "--autoplay-policy=user-gesture-required",
+]
+IGNORED_DEFAULTS = ["--disable-popup-blocking", "--disable-ipc-flooding-protection"]
+
+_INHERITED = re.compile(
+    r"PATH|HOME|USER|LANG|LC_\w+|TZ|TMP(DIR)?|TEMP|XDG_\w+|FONTCONFIG_\w+|LD_LIBRARY_PATH|SNAP\w*"
+    r"|CHROME_DEVEL_SANDBOX|SYSTEM(ROOT|DRIVE)|WINDIR|(LOCAL)?APPDATA|USERPROFILE|PROGRAM.*",
+    re.IGNORECASE,
+)
+_CERTIFICATE = re.compile(rb"-----BEGIN CERTIFICATE-----.*?-----END CERTIFICATE-----", re.DOTALL)
+
+
+def environment() -> dict[str, str | float | bool]:
+    """Only what a browser needs, so that no key of ours is within a renderer's reach."""
+    return {name: value for name, value in os.environ.items() if _INHERITED.fullmatch(name)}
+
+
+def trust(ca_bundle: Path, home: Path) -> None:
+    """Makes a Chromium whose HOME is `home` trust the CAs. It has no switch that does so safely."""
+    if sys.platform != "linux":
+        return  # There it trusts the system's store, and nothing else.
+    if not shutil.which("certutil"):
+        raise BrowserUnavailable(
+            "The browser needs certutil to trust ca_bundle. Install libnss3-tools or nss-tools."
+        )
+    database = home / ".pki/nssdb"
+    database.mkdir(parents=True)
+    certutil = ["certutil", "-d", f"sql:{database}"]
+    try:
+        subprocess.run([*certutil, "-N", "--empty-password"], check=True, capture_output=True)
+        for number, pem in enumerate(_CERTIFICATE.findall(ca_bundle.read_bytes())):
+            add = [*certutil, "-A", "-a", "-t", "C,,", "-n", f"ca-{number}"]
+            subprocess.run(add, input=pem, check=True, capture_output=True)
+    except (OSError, subprocess.CalledProcessError) as error:
+        raise BrowserUnavailable("certutil could not load ca_bundle. Is it PEM?") from error

@@ -1,0 +1,163 @@
+"""The guard's first layer. It sees each URL of a page, redirect hops included, before it loads."""
+
+import base64
+from collections.abc import Callable
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+from playwright.async_api import Error
+
+from browserfetch.browser.tab import Tab, quietly
+from browserfetch.browser.trackers import is_player, is_tracker
+from browserfetch.errors import FetchError, PolicyDenied, TooManyRedirects
+from browserfetch.network.credentials import Credentials
+from browserfetch.network.download import Download, too_large
+from browserfetch.network.permit import Permit
+from browserfetch.policy.urls import Url, parse
+from browserfetch.share import Share
+from browserfetch.tasks import Tasks
+
+MAX_NAVIGATIONS = 30
+MAX_SHARED_BYTES = 32 * 1024 * 1024
+
+_NEVER_NEEDED = {"Media", "Ping", "Prefetch", "Manifest", "CSPViolationReport", "TextTrack"}
+_ONLY_FOR_PICTURES = {"Image", "Font"}
+_BUNDLES = {"Script", "Stylesheet"}
+_DECODED_AWAY = {"content-encoding", "content-length", "transfer-encoding"}
+
+Event = dict[str, Any]
+
+
+@dataclass
+class Interceptor:
+    tab: Tab
+    permit: Permit
+    credentials: Credentials
+    max_bytes: int
+    pictures: bool
+    share: Share | None
+    as_page: Callable[[Download], Download | None]
+    """The document to give the browser for this response, or None if it is no web page."""
+    interrupt: Callable[[FetchError | Download], None]
+
+    handed: Download | None = None
+    """A document that is downloaded already, for the first navigation."""
+    document: Download | None = None
+    may_navigate: bool = True
+    refused: dict[str, str] = field(default_factory=dict)
+    tasks: Tasks = field(default_factory=Tasks)
+    _navigations: int = 0
+
+    def __call__(self, event: Event) -> None:
+        self.tasks.spawn(self._decide(event))
+
+    async def _decide(self, event: Event) -> None:
+        is_page = event["resourceType"] == "Document" and event["frameId"] == self.tab.frame_id
+        try:
+            url = parse(event["request"]["url"] + event["request"].get("urlFragment", ""))
+            if "responseErrorReason" in event:
+                await self._send("continueRequest", event)
+            elif "responseStatusCode" in event:
+                await (self._page_arrived if is_page else self._bundle_arrived)(event, url)
+            elif is_page:
+                await self._navigate(event, url)
+            else:
+                await self._load(event, url)
+        except FetchError as error:
+            if is_page:
+                self.interrupt(error)
+            elif isinstance(error, PolicyDenied):
+                self.refused[event["request"]["url"]] = error.message
+            await self._drop(event)
+        except Error:
+            await self._drop(event, "Failed")
+
+    async def _navigate(self, event: Event, url: Url) -> None:
+        if not self.may_navigate:
+            return await self._drop(event, "Aborted")  # The one reason that shows no error page.
+        self._navigations += 1
+        if self._navigations > MAX_NAVIGATIONS:
+            raise TooManyRedirects(f"{url.host} moved on more than {MAX_NAVIGATIONS} times.")
+        self.permit.check(url)
+        if self.handed:
+            self.document, self.handed = self.handed, None
+            return await self._send("fulfillRequest", event, **_response(self.document))
+        await self._pass(event, url, interceptResponse=True)
+
+    async def _load(self, event: Event, url: Url) -> None:
+        kind, headers = event["resourceType"], event["request"]["headers"]
+        self.permit.check(url)
+        speculative = "prefetch" in headers.get("Sec-Purpose", headers.get("Purpose", ""))
+        picture = kind in _ONLY_FOR_PICTURES or (kind == "Document" and is_player(url.host))
+        unneeded = kind in _NEVER_NEEDED or (picture and not self.pictures)
+        if unneeded or speculative or is_tracker(url.host, self.permit.requested.host):
+            await self._drop(event)
+        elif self.share is None or kind not in _BUNDLES:
+            await self._pass(event, url)
+        elif bundle := self.share.bundles.get((self.permit.requested.origin, url.href)):
+            await self._send("fulfillRequest", event, **bundle)
+        else:
+            await self._pass(event, url, interceptResponse=True)
+
+    async def _page_arrived(self, event: Event, url: Url) -> None:
+        """A document that the browser asked for gets the size cap and sniffing of any other."""
+        head = _head(event, url)
+        if head.status // 100 == 3 and head.header("location"):
+            parse(head.header("location"), url.href)
+            return await self._send("continueRequest", event)
+        download = replace(head, body=await self._body(event, url))
+        if page := self.as_page(download):
+            self.document = page
+            await self._send("fulfillRequest", event, **_response(page))
+        else:
+            self.interrupt(download)
+
+    async def _bundle_arrived(self, event: Event, url: Url) -> None:
+        head, share = _head(event, url), self.share
+        if share is None or head.status != 200 or share.size > MAX_SHARED_BYTES:
+            return await self._send("continueRequest", event)
+        bundle = _response(replace(head, body=await self._body(event, url)))
+        share.bundles[self.permit.requested.origin, url.href] = bundle
+        share.size += len(bundle["body"])
+        await self._send("fulfillRequest", event, **bundle)
+
+    async def _body(self, event: Event, url: Url) -> bytes:
+        session, body = self.tab.session, bytearray()
+        request = {"requestId": event["requestId"]}
+        stream = (await session.send("Fetch.takeResponseBodyAsStream", request))["stream"]
+        while len(body) <= self.max_bytes:
+            chunk = await session.send("IO.read", {"handle": stream, "size": 1024 * 1024})
+            data = chunk["data"]
+            body += base64.b64decode(data) if chunk.get("base64Encoded") else data.encode()
+            if chunk["eof"]:
+                return bytes(body)
+        raise too_large(url, self.max_bytes)
+
+    async def _pass(self, event: Event, url: Url, **more: object) -> None:
+        # Headers set here last for one hop, where Playwright's would follow a redirect anywhere.
+        if own := self.credentials.headers_for(url):
+            sent = {name.lower(): value for name, value in event["request"]["headers"].items()}
+            more["headers"] = [{"name": k, "value": v} for k, v in (sent | own).items()]
+        await self._send("continueRequest", event, **more)
+
+    async def _drop(self, event: Event, reason: str = "BlockedByClient") -> None:
+        await quietly(self._send("failRequest", event, errorReason=reason))
+
+    async def _send(self, method: str, event: Event, **more: object) -> None:
+        await self.tab.session.send(f"Fetch.{method}", {"requestId": event["requestId"], **more})
+
+
+def _head(event: Event, url: Url) -> Download:
+    headers = [(each["name"].lower(), each["value"]) for each in event.get("responseHeaders", [])]
+    status_text = event.get("responseStatusText", "")
+    return Download(url, event["responseStatusCode"], status_text, headers, b"")
+
+
+def _response(download: Download) -> Event:
+    headers = [{"name": k, "value": v} for k, v in download.headers if k not in _DECODED_AWAY]
+    return {
+        "responseCode": download.status,
+        "responsePhrase": "OK",
+        "responseHeaders": headers,
+        "body": base64.b64encode(download.body).decode(),
+    }

@@ -1,0 +1,215 @@
+"""One warm browser, and a fresh tab for each fetch.
+
+State changes without awaiting. Whatever opens or closes runs in the pool's own tasks, because a
+cancelled `new_context` or `close` leaks a context.
+"""
+
+import asyncio
+import logging
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager, suppress
+from typing import Any
+
+from playwright.async_api import Error
+
+from browserfetch.browser.chromium import CLOSE_SECONDS, Chromium
+from browserfetch.browser.tab import Tab
+from browserfetch.errors import BrowserUnavailable
+from browserfetch.settings import Settings
+from browserfetch.share import Share
+from browserfetch.tasks import Tasks
+
+CHECK_SECONDS = 0.5
+SPARE_DELAY = 0.02
+"""A program that fetches once has closed the pool by then, and pays for no spare."""
+
+Key = tuple[Share, str]
+
+logger = logging.getLogger(__name__)
+
+
+class BrowserLost(BrowserUnavailable):
+    """The browser died under a fetch, which another browser may well serve."""
+
+    def __init__(self, message: str = "The browser stopped during the fetch. Try again.") -> None:
+        super().__init__(message)
+
+
+class Pool:
+    def __init__(self, settings: Settings) -> None:
+        self.launches = self.active = self.waiting = self.leases = 0
+        self._settings = settings
+        self._slots = asyncio.Semaphore(settings.concurrency)
+        self._tasks = Tasks()
+        self._chromium: Chromium | None = None
+        self._started: asyncio.Task[None] | None = None
+        self._keeper: asyncio.Task[None] | None = None
+        self._spare: asyncio.Task[Tab] | None = None
+        self._parked: list[tuple[Key, Tab]] = []
+        self._last_used = 0.0
+        self._try_sandbox = True
+        self._closed = False
+
+    @property
+    def running(self) -> bool:
+        return self._chromium is not None and not self._chromium.dead
+
+    def counts(self) -> dict[str, Any]:
+        return {
+            "browser_running": self.running,
+            "launches": self.launches,
+            "active": self.active,
+            "waiting": self.waiting,
+            "rendered": self.leases,
+        }
+
+    async def chromium(self) -> Chromium:
+        """The browser, started if need be."""
+        if self._closed:
+            raise BrowserUnavailable("The fetcher has been closed.")
+        self._last_used = asyncio.get_running_loop().time()
+        if not self.running:
+            self._chromium = Chromium(self._settings)
+            self._started = self._tasks.spawn(self._start(self._chromium))
+            self._keeper = self._tasks.spawn(self._keep(self._chromium, self._started))
+        chromium = self._chromium
+        assert chromium and self._started
+        await asyncio.shield(self._started)
+        return chromium
+
+    @asynccontextmanager
+    async def lease(self, share: Share | None = None, origin: str = "") -> AsyncIterator[Tab]:
+        """A tab of one's own. Within a `share`, it may be one that has shown this origin before."""
+        self.waiting += 1
+        try:
+            await self._slots.acquire()
+        finally:
+            self.waiting -= 1
+        self.active += 1
+        key = (share, origin) if share else None
+        opening = self._take(key)
+        try:
+            yield await asyncio.shield(opening)
+        finally:
+            self.active -= 1
+            self.leases += 1
+            self._last_used = asyncio.get_running_loop().time()
+            self._give_back(opening, key)
+
+    def forget(self, share: Share) -> None:
+        """Closes the tabs that were kept for this share."""
+        for entry in [entry for entry in self._parked if entry[0][0] is share]:
+            self._parked.remove(entry)
+            self._tasks.spawn(self._close(entry[1]))
+
+    async def aclose(self) -> None:
+        self._closed = True
+        if self._keeper and self.running:
+            self._keeper.cancel()
+        await self._tasks.join()
+
+    def _take(self, key: Key | None) -> asyncio.Future[Tab]:
+        for entry in self._parked:
+            if entry[0] == key and entry[1].alive:
+                self._parked.remove(entry)
+                ready = asyncio.get_running_loop().create_future()
+                ready.set_result(entry[1])
+                return ready
+        spare, self._spare = self._spare, None
+        if self.leases and key is None:
+            self._prepare_spare()
+        return self._tasks.spawn(self._spare_or_new(spare))
+
+    def _give_back(self, opening: asyncio.Future[Tab], key: Key | None) -> None:
+        tab = _outcome(opening)
+        if tab:
+            tab.gate.permit = None
+        if tab and tab.alive and tab.reusable and key:
+            self._parked.append((key, tab))
+            if len(self._parked) > self._settings.concurrency:
+                self._tasks.spawn(self._close(self._parked.pop(0)[1]))
+            self._slots.release()
+            return
+        self._tasks.spawn(self._discard(opening)).add_done_callback(lambda _: self._slots.release())
+        asyncio.get_running_loop().call_later(SPARE_DELAY, self._prepare_spare)
+
+    def _prepare_spare(self) -> None:
+        if self._spare is None and self.running and not self._closed:
+            self._spare = self._tasks.spawn(self._open())
+
+    async def _spare_or_new(self, spare: asyncio.Task[Tab] | None) -> Tab:
+        if spare:
+            await asyncio.wait([spare])
+            if (tab := _outcome(spare)) and tab.alive:
+                return tab
+            self._tasks.spawn(self._discard(spare))
+        return await self._open()
+
+    async def _open(self) -> Tab:
+        tab = Tab(await self.chromium())
+        try:
+            await tab.open(self._settings)
+        except BaseException as error:
+            await self._close(tab)
+            if isinstance(error, Error):
+                await tab.chromium.ping()
+                raise BrowserLost from error
+            raise
+        return tab
+
+    async def _discard(self, opening: asyncio.Future[Tab]) -> None:
+        await asyncio.wait([opening])
+        if tab := _outcome(opening):
+            await self._close(tab)
+
+    async def _close(self, tab: Tab) -> None:
+        try:
+            with suppress(Error):
+                async with asyncio.timeout(CLOSE_SECONDS * 3):
+                    await tab.close()
+        except TimeoutError:
+            logger.warning("A page would not close, so the browser is being replaced.")
+            tab.chromium.kill()
+
+    async def _start(self, chromium: Chromium) -> None:
+        try:
+            await chromium.start(self._try_sandbox)
+        except BaseException:
+            chromium.kill()
+            raise
+        self._try_sandbox = chromium.sandboxed
+        self.launches += 1
+        logger.info("Started %s (sandbox: %s)", chromium.executable, chromium.sandboxed)
+
+    async def _keep(self, chromium: Chromium, started: asyncio.Task[None]) -> None:
+        """Owns one browser: watches it while it is in use, and stops it when idle or dead."""
+        loop, ping = asyncio.get_running_loop(), None
+        try:
+            await asyncio.shield(started)
+            while not chromium.dead:
+                await asyncio.sleep(CHECK_SECONDS)
+                quiet = loop.time() - self._last_used
+                if not self.active and quiet > self._settings.idle_timeout:
+                    break
+                # While fetches come and go the browser is plainly well.
+                if quiet > CHECK_SECONDS and (self.active or len(self._tasks) > 1):
+                    await chromium.police()
+                    if ping is None or ping.done():
+                        ping = self._tasks.spawn(chromium.ping())
+        finally:
+            await asyncio.wait([started])
+            self._drop_tabs_of(chromium)
+            await asyncio.shield(self._tasks.spawn(chromium.stop()))
+
+    def _drop_tabs_of(self, chromium: Chromium) -> None:
+        for entry in [entry for entry in self._parked if entry[1].chromium is chromium]:
+            self._parked.remove(entry)
+            entry[1].gate.close()
+        if self._spare and chromium is self._chromium:
+            self._tasks.spawn(self._discard(self._spare))
+            self._spare = None
+
+
+def _outcome(opening: asyncio.Future[Tab]) -> Tab | None:
+    succeeded = opening.done() and not opening.cancelled() and opening.exception() is None
+    return opening.result() if succeeded else None

@@ -1,0 +1,57 @@
+"""The operating system's view of the driver and the browser: capping, watching and killing them."""
+
+import sys
+from contextlib import suppress
+
+import psutil
+
+
+class Family:
+    """The driver and everything under it, known by process and never by name."""
+
+    def __init__(self, browser_pid: int, page_memory: int) -> None:
+        self._page_memory = page_memory
+        self._browser = psutil.Process(browser_pid)
+        # A launcher script may stand between the driver and the browser.
+        line = [self._browser, *self._browser.parents()]
+        self._line = line[: line.index(psutil.Process())]
+        self._stopped: set[psutil.Process] = set()
+
+    def cap_memory(self) -> None:
+        """Renderers fork from the zygotes, and inherit their hard limit."""
+        if sys.platform != "linux":
+            return
+        for process in self._members():
+            with suppress(psutil.Error, OSError, ValueError):
+                if _is(process, "zygote"):
+                    process.rlimit(psutil.RLIMIT_DATA, (self._page_memory, self._page_memory))
+
+    def police(self) -> None:
+        """Kills a process that stays stopped, and a renderer past its memory where no cap holds."""
+        stopped = set()
+        for process in self._members():
+            with suppress(psutil.Error):
+                if process.status() == psutil.STATUS_STOPPED:
+                    stopped.add(process)
+                elif process.memory_info().rss > self._page_memory and _is(process, "renderer"):
+                    process.kill()
+        _kill(list(stopped & self._stopped))
+        self._stopped = stopped
+
+    def kill(self) -> None:
+        _kill(self._members())
+
+    def _members(self) -> list[psutil.Process]:
+        with suppress(psutil.Error):
+            return [*self._browser.children(recursive=True), *self._line]
+        return self._line
+
+
+def _is(process: psutil.Process, kind: str) -> bool:
+    return f"--type={kind}" in " ".join(process.cmdline())
+
+
+def _kill(processes: list[psutil.Process]) -> None:
+    for process in processes:
+        with suppress(psutil.Error):
+            process.kill()

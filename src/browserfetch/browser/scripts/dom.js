@@ -1,0 +1,120 @@
+// What the other scripts of the isolated world share: the flat tree, and a line to hooks.js.
+
+const CHROME =
+  "nav, footer, body > header, aside, [role=navigation], [role=banner], [role=contentinfo]";
+const NOT_TEXT = new Set(["script", "style", "noscript", "template", "head", "svg"]);
+const MAX_NODES = 400_000;
+
+/** An element's children as drawn: its shadow tree, or what a slot was given. */
+function childrenOf(element) {
+  const assigned = element.localName === "slot" && element.assignedNodes?.();
+  if (assigned?.length) return assigned;
+  const children = [];
+  const parent = element.shadowRoot ?? element;
+  for (let node = parent.firstChild; node; node = node.nextSibling) children.push(node);
+  return children;
+}
+
+function parentOf(node) {
+  return node.assignedSlot ?? node.parentElement ?? node.parentNode?.host ?? null;
+}
+
+function closest(node, test) {
+  while (node && !(node.nodeType === Node.ELEMENT_NODE && test(node))) node = parentOf(node);
+  return node;
+}
+
+const isInside = (node, ancestor) => !!closest(node, (each) => each === ancestor);
+const inChrome = (node) => !!closest(node, (each) => each.matches(CHROME));
+const isShown = (element) => element.checkVisibility({ visibilityProperty: true });
+
+/** The document and every shadow root under `top`. */
+function rootsUnder(top) {
+  const roots = top.shadowRoot ? [top, top.shadowRoot] : [top];
+  for (const root of roots) {
+    const walker = document.createTreeWalker(root, NodeFilter.SHOW_ELEMENT);
+    while (walker.nextNode()) {
+      if (walker.currentNode.shadowRoot) roots.push(walker.currentNode.shadowRoot);
+    }
+  }
+  return roots;
+}
+
+function findAll(selector, top = document) {
+  return rootsUnder(top).flatMap((root) => [...root.querySelectorAll(selector)]);
+}
+
+/** The text nodes under `top` that hold words, but for those in elements that `skip` picks. */
+function textNodes(top, skip = () => false) {
+  const found = [];
+  const stack = top ? [top] : [];
+  for (let seen = 0; stack.length && seen < MAX_NODES; seen++) {
+    const node = stack.pop();
+    if (node.nodeType === Node.TEXT_NODE) {
+      if (/\S/.test(node.data)) found.push(node);
+    } else if (node.nodeType === Node.ELEMENT_NODE && !NOT_TEXT.has(node.localName) && !skip(node)) {
+      const children = childrenOf(node);
+      for (let index = children.length; index--; ) stack.push(children[index]);
+    }
+  }
+  return found;
+}
+
+function textOf(element, skip) {
+  return textNodes(element, skip).map((node) => node.data.trim()).join(" ");
+}
+
+/** Asks hooks.js. Null if the page has broken it. */
+function ask(question, values = {}, target = window) {
+  let answer = null;
+  const hear = (event) => (answer = JSON.parse(event.detail));
+  addEventListener(`${CHANNEL}-answer`, hear);
+  const detail = JSON.stringify({ question, ...values });
+  target.dispatchEvent(new CustomEvent(CHANNEL, { detail, composed: true }));
+  removeEventListener(`${CHANNEL}-answer`, hear);
+  return answer;
+}
+
+const sleep = (milliseconds) => new Promise((resolve) => setTimeout(resolve, milliseconds));
+
+/** Resolves once a frame has been laid out. A frame that is out of view gets none, hence the timer. */
+function nextFrame() {
+  return new Promise((resolve) => {
+    const fallback = setTimeout(resolve, window === top ? 500 : 40);
+    requestAnimationFrame(() => {
+      clearTimeout(fallback);
+      setTimeout(resolve);
+    });
+  });
+}
+
+function finishAnimations() {
+  for (const animation of document.getAnimations()) {
+    const ends = Number.isFinite(animation.effect?.getComputedTiming().endTime);
+    if (ends && animation.playbackRate) animation.finish();
+  }
+}
+
+function scrollsItself(element) {
+  return (
+    element.clientHeight > 50 &&
+    element.scrollHeight > element.clientHeight + 20 &&
+    element !== document.scrollingElement &&
+    /auto|scroll/.test(getComputedStyle(element).overflowY)
+  );
+}
+
+const pageScroller = () => document.scrollingElement ?? document.documentElement;
+const scrollerOf = (element) => closest(parentOf(element), scrollsItself) ?? pageScroller();
+
+/** The scroller's window, in viewport coordinates. */
+function windowOf(scroller) {
+  if (scroller === pageScroller()) return { top: 0, height: innerHeight };
+  return { top: scroller.getBoundingClientRect().top + scroller.clientTop, height: scroller.clientHeight };
+}
+
+function offsetIn(scroller, element) {
+  return element.getBoundingClientRect().top - windowOf(scroller).top + scroller.scrollTop;
+}
+
+const jump = (scroller, top) => scroller.scrollTo({ top, behavior: "instant" });

@@ -1,0 +1,119 @@
+// The page's half of deciding that it is ready; readiness.py has the requests' half.
+
+const BLANK = 40;
+const THIN = 200;
+const LOADING_TEXT = /^\s*(loading|please wait|fetching)\b[^.]{0,30}(…|\.\.\.)\s*$|^\s*(loading|please wait)\s*$/i;
+const LOADING_MARK = "[aria-busy=true], [class*=skeleton i], [class*=spinner i], progress:not([value])";
+const QUOTED = "pre, code, kbd, a, button, td, th, li, dt, h1, h2, h3, h4, h5, h6, label, option";
+const MAX_HURRIED = 40;
+
+const progress = { most: 0, size: 0, grewAt: performance.now(), skewAtGrowth: 0, hurried: 0, floor: 0 };
+
+/** Counts the text outside navigation. Only growth is progress: a clock changes for ever. */
+function measure() {
+  const outside = (element) => element.hidden === true || element.matches(CHROME);
+  let size = 0;
+  for (const node of textNodes(document.documentElement, outside)) size += node.data.trim().length;
+  // Text that shrinks a lot has been replaced, and what follows counts from there.
+  if (size < progress.most / 2) progress.most = size;
+  progress.size = size;
+  if (size <= progress.most) return false;
+  progress.most = size;
+  restartClock();
+  ask("grew");
+  return true;
+}
+
+function pending(horizon = 0) {
+  return ask("pending", { after: progress.floor, horizon }) ?? { skew: 0, last: 0, next: null };
+}
+
+function restartClock() {
+  Object.assign(progress, { grewAt: performance.now(), skewAtGrowth: pending().skew, hurried: 0 });
+}
+
+/** From here on, only timers that are set later are evidence. */
+function disturb() {
+  progress.floor = pending().last;
+  restartClock();
+}
+
+function saysLoading() {
+  const notices = textNodes(document.body).filter((node) => LOADING_TEXT.test(node.data));
+  return notices.map(parentOf).some((each) => !each.closest(QUOTED) && isShown(each) && !inChrome(each));
+}
+
+function looksLoading() {
+  return saysLoading() || findAll(LOADING_MARK).some((each) => isShown(each) && !inChrome(each));
+}
+
+function stage() {
+  if (progress.size >= THIN && document.readyState !== "loading") return "content";
+  const waiting = progress.size < BLANK || document.readyState === "loading";
+  // A page that is one frame, picture or canvas has no text to wait for.
+  const shows = () => findAll("iframe, frame, canvas, video, img, embed").some((each) => each.clientHeight > 200);
+  return (waiting && !shows()) || saysLoading() ? "blank" : "thin";
+}
+
+/** How the page is doing while requests are pending. */
+function pulse() {
+  measure();
+  const still = (performance.now() - progress.grewAt) / 1000;
+  return { stage: stage(), loading: looksLoading(), still, size: progress.most };
+}
+
+/**
+ * One step, taken while no request is pending. Nothing but time is then left to wait for, so the
+ * page's short timers are run early, one a step: `timer` is the one that the last step named.
+ */
+async function advance(timer, first) {
+  if (timer) {
+    ask("hurry", { id: timer });
+    progress.hurried += 1;
+    await sleep(0);
+  }
+  measure();
+  const level = stage();
+  const report = (state, next = null) => ({ state, timer: next, stage: level, size: progress.most });
+  const still = performance.now() - progress.grewAt;
+  const horizon = !first ? 1500 : { content: 3000, thin: 5000, blank: 10_000 }[level];
+  const { next, skew, talks, expectsReply } = pending(horizon);
+
+  // A page with little text gets time for work that cannot be seen from here, such as IndexedDB.
+  const wary = first && level !== "content" && innerHeight > 30;
+  const listening = expectsReply || document.readyState !== "complete";
+  if ((wary && still < (talks ? 2000 : 200)) || (listening && still < 1000)) {
+    await sleep(10);
+    return report("waiting");
+  }
+  const worthHurrying = () => progress.hurried < MAX_HURRIED && skew - progress.skewAtGrowth < horizon;
+  if (next && worthHurrying()) return report("waiting", next);
+  if (wary && level === "blank" && still < (talks || next || movesOn() || saysLoading() ? 6000 : 600)) {
+    await sleep(25);
+    return report("waiting");
+  }
+  // Frameworks draw in tasks, frames and observers, which all have had a turn after this.
+  await nextFrame();
+  const stirred = measure() || (pending(horizon).next && worthHurrying());
+  return report(stirred ? "waiting" : "ready");
+}
+
+function movesOn() {
+  return parseFloat(document.querySelector("meta[http-equiv=refresh i]")?.content) <= 5;
+}
+
+function isPresent(selector, words) {
+  const squeeze = (text) => text.replace(/\s+/g, "").toLowerCase();
+  const drawn = (element) => element.checkVisibility() || getComputedStyle(element).display === "contents";
+  if (words) return squeeze(textOf(document.body, (each) => !drawn(each))).includes(squeeze(words));
+  return findAll(selector).some((each) => drawn(each) || NOT_TEXT.has(each.localName) || each.closest("head"));
+}
+
+function isValidSelector(selector) {
+  try {
+    document.createDocumentFragment().querySelector(selector);
+    return true;
+  } catch {
+    return false;
+  }
+}

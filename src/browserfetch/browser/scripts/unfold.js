@@ -1,0 +1,29 @@
+// Runs scrolling.js and panels.js one step at a time, while the page is kept from leaving.
+
+const MORE_BUTTON = /^(load|show|view|see) (more|older)\b/i;
+let unfolding = null;
+
+function* unfoldEverything() {
+  addEventListener("submit", (event) => (event.preventDefault(), event.stopImmediatePropagation()), true);
+  window.navigation?.addEventListener("navigate", (event) => {
+    const { pathname, hash } = new URL(event.destination.url);
+    const elsewhere = pathname !== location.pathname || hash.split("?")[0] !== location.hash.split("?")[0] && /^#[/!]/.test(hash);
+    if (!event.destination.sameDocument || elsewhere) event.preventDefault();
+  });
+  const lazyFrames = findAll("iframe[loading=lazy]").filter((each) => !inChrome(each));
+  for (const element of lazyFrames) element.loading = "eager";
+  if (lazyFrames.length) yield;
+  yield* scrollThrough();
+  yield* openPanels(() => document.documentElement);
+  const more = (each) => MORE_BUTTON.test(each.textContent.trim()) && !each.ariaExpanded && isShown(each) && !inChrome(each);
+  if (findAll("button, [role=button]").some(more)) remarks.add("more");
+}
+
+/** Takes one step, and says whether there are more. */
+async function unfold() {
+  unfolding ??= unfoldEverything();
+  disturb();
+  if (unfolding.next().done) return false;
+  await nextFrame(); // Scroll events and observers run as part of a frame.
+  return true;
+}

@@ -1,0 +1,128 @@
+// What computed style says about an element, as the tokens that reading/ understands.
+
+const BLOCK_TAGS = new Set(
+  `html body address article aside blockquote caption center dd details dialog div dl dt fieldset
+  figcaption figure footer form h1 h2 h3 h4 h5 h6 header hgroup hr legend li main menu nav ol p pre
+  search section summary table tbody td tfoot th thead tr ul`.split(/\s+/),
+);
+const MONOSPACE = /mono|courier|consolas|menlo/i;
+const TRANSPARENT = "rgba(0, 0, 0, 0)";
+const FAR = 5000;
+
+/** What an element hands down to its children. A null `ground` is a background that is not one colour. */
+const ROOT_LOOK = { ground: "rgb(255, 255, 255)", dx: 0, dy: 0 };
+
+/** Returns the element's own look, with the tokens in which it differs from its parent's. */
+function lookOf(element, parent) {
+  const style = getComputedStyle(element);
+  const { display } = style;
+  const tokens = [];
+  const look = { ...parent, element, style, tokens, display, unseenText: null };
+  const inline = display.startsWith("inline") || display.startsWith("ruby");
+
+  look.invisible = style.visibility !== "visible";
+  if (display === "none") look.undrawn = true;
+  if (display === "none" || (look.invisible && !parent.invisible)) tokens.push("hidden");
+  else if (display !== "contents" && inline === BLOCK_TAGS.has(element.localName)) {
+    tokens.push(inline ? "inline" : "block");
+  }
+  if (display.endsWith("flex") && style.flexDirection.startsWith("row")) tokens.push("row");
+
+  const starts = (token, holds) => {
+    look[token] = holds;
+    if (holds && !parent[token]) tokens.push(token);
+  };
+  starts("noselect", style.userSelect === "none");
+  if (!parent.inCode) {
+    starts("pre", /^(pre|pre-wrap|break-spaces)$/.test(style.whiteSpace));
+    starts("mono", MONOSPACE.test(style.fontFamily));
+    look.inCode = element.localName === "pre";
+  }
+
+  const { backgroundColor, position } = style;
+  if (backgroundColor !== TRANSPARENT) look.ground = isOpaque(backgroundColor) ? backgroundColor : null;
+  if (position === "fixed") tokens.push("fixed");
+  if (!look.undrawn && display !== "contents") {
+    const verdict = faded(element, style, position) ?? misplaced(element, look, position);
+    if (verdict && !tokens.includes(verdict)) tokens.push(verdict);
+  }
+  return look;
+}
+
+/** Content that fades in when reached keeps its place in the flow, and has a way to appear. */
+function faded(element, style, position) {
+  if (style.opacity > 0.02) return null;
+  const inFlow = position === "static" || position === "relative";
+  const animated = parseFloat(style.transitionDuration) > 0 || style.animationName !== "none";
+  const appears = animated || style.transform !== "none" || revealedOnScroll.has(element);
+  return inFlow && appears ? null : "hidden";
+}
+
+/** "hidden" is for boxes that a control may well open, such as a folded panel or a drawer. */
+function misplaced(element, look, position) {
+  const { style } = look;
+  if (look.display === "inline" && position === "static") return null;
+  if (element === document.documentElement || element === document.body) return null;
+  const box = element.getBoundingClientRect();
+  const clips = style.overflow !== "visible";
+  if (clips && (box.width <= 1 || box.height <= 1)) return box.width <= 1 && box.height <= 1 ? "unseen" : "hidden";
+  if (position !== "static" && /^rect\((\dpx),? \1,? \1,? \1\)/.test(style.clip)) return "unseen";
+  if (/^(inset\((50|100)%|circle\(0)/.test(style.clipPath)) return "unseen";
+  if (!box.width && !box.height && style.transform.startsWith("matrix(0, 0, 0, 0")) return "hidden";
+  if (parseFloat(style.textIndent) < -900) return "unseen";
+
+  const [x, y] = [look.dx + scrollX, look.dy + scrollY];
+  const before = box.right + x < 0 && document.dir !== "rtl";
+  const beyond = position === "fixed" ? box.top > innerHeight + FAR || box.left >= innerWidth : false;
+  const away = before || box.bottom + y < 0 || beyond || (box.left + x > FAR && !look.slides);
+  const pushed = () => position === "absolute" || position === "fixed" || !look.slides;
+  if (away && pushed()) return "hidden";
+  if (clips) {
+    look.dx += element.scrollLeft;
+    look.dy += element.scrollTop;
+    // A carousel or a wide table: what is beside its window can be brought into it.
+    look.slides = true;
+  }
+  return null;
+}
+
+function channels(colour) {
+  return colour.startsWith("rgb") ? colour.match(/[\d.]+/g).map(Number) : null;
+}
+
+const isOpaque = (colour) => (colour.startsWith("rgb") ? (channels(colour)[3] ?? 1) > 0.9 : !colour.includes("/"));
+
+/** Whether the element's own text is too small to see, or the colour of what is behind it. */
+function textIsUnseen(look) {
+  const { style, ground } = look;
+  if (parseFloat(style.fontSize) < 2) return true;
+  const [ink, paper] = [channels(style.color), ground && channels(ground)];
+  const clear = ink?.[3] < 0.03;
+  const alike = ink && paper ? [0, 1, 2].every((at) => Math.abs(ink[at] - paper[at]) < 8) : style.color === ground;
+  return (clear || alike) && !mayStandOut(look);
+}
+
+/** White text on a photograph is common, and the photograph is seldom an ancestor's colour. */
+function mayStandOut({ element, style, ground }) {
+  if (style.textShadow !== "none" || parseFloat(style.webkitTextStrokeWidth) > 0) return true;
+  if (element instanceof SVGElement || style.mixBlendMode !== "normal") return true;
+  const paints = (each) => each.backgroundImage !== "none" || ![TRANSPARENT, ground].includes(each.backgroundColor);
+  for (let each = element; each; each = parentOf(each)) {
+    const own = getComputedStyle(each);
+    const layers = ["::before", "::after"].map((name) => getComputedStyle(each, name));
+    if (own.backgroundImage !== "none" || own.backgroundClip === "text") return true;
+    if (layers.some((layer) => layer.content !== "none" && paints(layer))) return true;
+    if (own.backgroundColor !== TRANSPARENT) break;
+  }
+  const box = element.getBoundingClientRect();
+  const [x, y] = [box.left + box.width / 2, box.top + box.height / 2];
+  backdrops ??= findAll("*")
+    .filter((each) => each.matches("img, video, canvas, svg, iframe") || paints(getComputedStyle(each)))
+    .filter((each) => getComputedStyle(each).position !== "fixed" || getComputedStyle(each).zIndex < 1)
+    .map((each) => [each, each.getBoundingClientRect()]);
+  const covers = ({ left, right, top, bottom }) => left < x && x < right && top < y && y < bottom;
+  return backdrops.some(([each, area]) => covers(area) && !isInside(element, each) && !isInside(each, element));
+}
+
+let backdrops = null;
+const revealedOnScroll = new WeakSet();

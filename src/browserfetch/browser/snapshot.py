@@ -1,0 +1,140 @@
+"""Unfolds a loaded page and takes it as HTML, with its frames written in."""
+
+import re
+from contextlib import suppress
+
+import anyio
+from playwright.async_api import CDPSession, Error
+
+from browserfetch.browser.readiness import settle
+from browserfetch.browser.visit import Visit
+from browserfetch.browser.world import Hung, Navigated, ScriptFailed, World
+from browserfetch.errors import Timeout
+from browserfetch.results import WarningCode
+
+UNFOLD_SECONDS = 15
+MAX_FRAMES_READ = 30
+MAX_FRAME_DEPTH = 4
+FRAME_HANG_SECONDS = 4
+
+_FRAME = re.compile(r'<iframe data-bf-frame="(\d+)" src="([^"]*)" title="[^"]*"></iframe>')
+_REMARKS: dict[str, tuple[WarningCode, str]] = {
+    "feed": ("FEED_CUT", "The page keeps loading more as it is scrolled, so its end was not read."),
+    "more": ("FEED_CUT", "The page has a button that loads more. A click action would press it."),
+    "panels": ("TRUNCATED", "Some tabs or folded panels of the page could not be opened."),
+    "editor": ("TRUNCATED", "A code editor on the page gave only the lines that were in view."),
+    "cut": ("TRUNCATED", "The page has too many elements, so only its start was read."),
+    "frames": ("TRUNCATED", f"Only {MAX_FRAMES_READ} frames, {MAX_FRAME_DEPTH} deep, were read."),
+    "frame": ("NOT_SETTLED", "A frame of the page did not finish loading and may be missing."),
+    "loading": ("NOT_SETTLED", "The page still says that it is loading. wait_for may help."),
+}
+
+
+class Snapshots:
+    def __init__(self, visit: Visit) -> None:
+        self._visit = visit
+        self._frames_read = 0
+        self._glancing = False
+        self._remote: dict[str, CDPSession] = {}
+
+    async def unfold(self) -> None:
+        self._visit.interceptor.may_navigate = False
+        with self._visit.patiently():
+            await self._unfold(self._visit.world)
+
+    async def take(self, *, glance: bool = False) -> str:
+        """A glance warns of nothing that unfolding may yet mend."""
+        visit = self._visit
+        visit.interceptor.may_navigate = False
+        if visit.cut_short:
+            await visit.world.stop_scripts()
+        self._glancing, self._frames_read = glance, 0
+        try:
+            html, stage = await self._take(visit.world)
+        except (Navigated, Hung):
+            visit.cut_short = visit.cut_short or "it changed while it was being read"
+            await visit.world.stop_scripts()
+            html, stage = await self._take(visit.world)
+        if stage == "blank" and visit.cut_short and not glance:
+            raise Timeout(
+                f"The page had shown nothing when it was given up, since {visit.cut_short}. "
+                "A longer timeout may help."
+            )
+        if stage != "content" and visit.script_error:
+            visit.warn("REQUEST_FAILED", f"A script of the page failed: {visit.script_error}")
+        return await self._with_frames(visit.world, html, 1)
+
+    async def _take(self, world: World) -> tuple[str, str]:
+        taken = await world.call("snapshot") or {"html": "", "stage": "blank", "remarks": []}
+        for remark in [] if self._glancing else taken["remarks"]:
+            self._visit.warn(*_REMARKS[remark])
+        return taken["html"], taken["stage"]
+
+    async def _unfold(self, world: World) -> None:
+        with anyio.move_on_after(UNFOLD_SECONDS), suppress(Navigated, ScriptFailed):
+            while await world.call("unfold"):
+                await settle(world, self._visit.traffic, first=False)
+            return
+        self._visit.warn("FEED_CUT", "Not all of the page could be scrolled through and opened.")
+
+    async def _with_frames(self, world: World, html: str, depth: int) -> str:
+        numbers = list(dict.fromkeys(int(found[1]) for found in _FRAME.finditer(html)))
+        room = MAX_FRAMES_READ - self._frames_read if depth <= MAX_FRAME_DEPTH else 0
+        if len(numbers) > room:
+            self._visit.warn(*_REMARKS["frames"])
+        self._frames_read += len(numbers[:room])
+        read: dict[int, str] = {}
+
+        async def read_frame(number: int) -> None:
+            # Half of the reserve is for frames, and the rest for writing the Markdown.
+            with anyio.CancelScope(
+                deadline=(self._visit.last_call + self._visit.plan.deadline) / 2
+            ):
+                with suppress(Error, Navigated, Hung, ScriptFailed):
+                    read[number] = await self._read_frame(world, number, depth)
+                    return
+            self._visit.warn(*_REMARKS["frame"])
+
+        async with anyio.create_task_group() as group:
+            for number in numbers[:room]:
+                group.start_soon(read_frame, number)
+
+        def written(found: re.Match[str]) -> str:
+            inner = read.get(int(found[1]))
+            return (
+                f'<div data-bf="frame" data-src="{found[2]}">{inner}</div>' if inner else found[0]
+            )
+
+        return _FRAME.sub(written, html) if numbers else html
+
+    async def _read_frame(self, parent: World, number: int, depth: int) -> str:
+        frame_id = await parent.frame_id_of(number)
+        if frame_id is None:
+            return ""
+        world = await self._world_of(frame_id, parent)
+        with anyio.CancelScope(deadline=self._visit.last_call) as waiting:
+            if not self._visit.cut_short:
+                if not await settle(world, self._visit.traffic):
+                    self._visit.warn(*_REMARKS["frame"])
+                if not self._glancing:
+                    await self._unfold(world)
+        if waiting.cancelled_caught:
+            self._visit.warn(*_REMARKS["frame"])
+        html, _ = await self._take(world)
+        return await self._with_frames(world, html, depth + 1)
+
+    async def _world_of(self, frame_id: str, parent: World) -> World:
+        """A frame from another site runs in another process, and needs a session of its own."""
+        tab = self._visit.tab
+        targets = (await tab.session.send("Target.getTargets"))["targetInfos"]
+        if any(each["targetId"] == frame_id for each in targets):
+            for frame in tab.page.frames[1:]:
+                if frame_id in self._remote:
+                    break
+                with suppress(Error):
+                    session = await tab.context.new_cdp_session(frame)
+                    target = (await session.send("Target.getTargetInfo"))["targetInfo"]
+                    self._remote[target["targetId"]] = session
+        world = World(self._remote.get(frame_id, parent.session), frame_id)
+        world.hang_seconds = FRAME_HANG_SECONDS
+        return world

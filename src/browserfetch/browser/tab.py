@@ -1,0 +1,88 @@
+"""A fresh context with one page, its own gate and a CDP session, ready before it is needed."""
+
+from collections.abc import Awaitable, Callable
+from contextlib import suppress
+from typing import Any
+
+from playwright.async_api import BrowserContext, CDPSession, Error, Page
+
+from browserfetch.browser.chromium import Chromium
+from browserfetch.browser.flags import BYPASS_NOTHING
+from browserfetch.browser.world import HOOKS
+from browserfetch.errors import InvalidOption
+from browserfetch.network.gate import Gate
+from browserfetch.options import Viewport
+from browserfetch.settings import Settings
+
+
+class Tab:
+    context: BrowserContext
+    page: Page
+    session: CDPSession
+    frame_id: str
+
+    def __init__(self, chromium: Chromium) -> None:
+        self.chromium = chromium
+        self.gate = Gate()
+        self.crashed = False
+        self.reusable = False
+        self.on_crash: Callable[[], None] | None = None
+        self.on_request: Callable[[dict[str, Any]], None] | None = None
+
+    @property
+    def alive(self) -> bool:
+        return not (self.crashed or self.chromium.dead or self.page.is_closed())
+
+    async def open(self, settings: Settings) -> None:
+        await self.gate.open()
+        self.context = await self.chromium.browser.new_context(
+            proxy={"server": self.gate.url, "bypass": BYPASS_NOTHING},
+            user_agent=settings.user_agent,
+            locale=settings.locale,
+            timezone_id=settings.timezone,
+            viewport={"width": Viewport().width, "height": Viewport().height},
+            reduced_motion="reduce",
+            service_workers="block",
+            accept_downloads=False,
+        )
+        await self.context.add_init_script(HOOKS)
+        try:
+            self.page = await self.context.new_page()
+        except Error as error:
+            if "timezone" in error.message.lower():
+                raise InvalidOption("timezone must be a name such as Europe/Paris.") from error
+            raise
+        self.page.on("crash", self._crash)
+        self.page.on("close", lambda _: self.on_crash and self.on_crash())
+        self.context.on("page", _close_popup)
+        # Opened now, because a page in a script loop answers no session that comes later.
+        self.session = await self.context.new_cdp_session(self.page)
+        self.session.on("Fetch.requestPaused", self._paused)
+        await self.session.send("Fetch.enable")
+        tree = await self.session.send("Page.getFrameTree")
+        self.frame_id = tree["frameTree"]["frame"]["id"]
+
+    async def close(self) -> None:
+        self.gate.close()
+        if hasattr(self, "context") and not self.chromium.dead:
+            await self.context.close()
+
+    def _paused(self, event: dict[str, Any]) -> None:
+        # Between fetches nobody answers, and so nothing loads.
+        if self.on_request:
+            self.on_request(event)
+
+    def _crash(self, _: Page) -> None:
+        self.crashed = True
+        if self.on_crash:
+            self.on_crash()
+
+
+async def _close_popup(page: Page) -> None:
+    await quietly(page.close())
+
+
+async def quietly(call: Awaitable[object]) -> None:
+    """For calls that fail only because their page or request has gone already."""
+    with suppress(Error):
+        await call

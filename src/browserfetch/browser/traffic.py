@@ -1,0 +1,88 @@
+"""The requests of a page and its frames: which are pending, and which failed."""
+
+import asyncio
+from collections import Counter
+from collections.abc import Callable
+from contextlib import suppress
+
+import anyio
+from playwright.async_api import Request, Response
+
+MAX_REQUESTS = 3_000
+
+NEEDED = {"document", "script", "stylesheet", "xhr", "fetch"}
+_POLL_REPEATS = 4
+
+
+class Traffic:
+    def __init__(self, origin: str, pictures: bool, flooded: Callable[[], None]) -> None:
+        self.changes = 0
+        """Counts starts and ends, so that a caller can tell whether all stayed quiet."""
+        self.failed: list[tuple[Request, str]] = []
+        self.responses: list[Response] = []
+        self._origin = origin
+        self._awaited = NEEDED | ({"image", "font"} if pictures else set())
+        self._flooded = flooded
+        self._count = 0
+        self._pending: dict[Request, float] = {}
+        self._repeats = Counter[str]()
+        self._ended = asyncio.Event()
+
+    def started(self, request: Request) -> None:
+        self._count += 1
+        if self._count == MAX_REQUESTS:
+            self._flooded()
+        if request.resource_type not in self._awaited:
+            return
+        if request.resource_type in ("xhr", "fetch") and self._is_poll(request):
+            return
+        self._pending[request] = anyio.current_time()
+        self.changes += 1
+
+    def answered(self, response: Response) -> None:
+        request = response.request
+        if response.status >= 400:
+            self.failed.append((request, f"status {response.status}"))
+        elif response.headers.get("content-type", "").startswith("text/event-stream"):
+            self.ended(request)  # It never ends; what it brings shows as growing text.
+        else:
+            self.responses.append(response)
+
+    def ended(self, request: Request) -> None:
+        if request.failure:
+            self.failed.append((request, request.failure))
+        if self._pending.pop(request, None) is not None:
+            self.changes += 1
+            self._ended.set()
+
+    def text_grew(self) -> None:
+        self._repeats.clear()
+
+    def awaited(self, patience: float, own_script_patience: float) -> list[Request]:
+        """The pending requests that are still young enough to be worth waiting for."""
+        now = anyio.current_time()
+        return [
+            request
+            for request, started in self._pending.items()
+            if now - started < (own_script_patience if self._is_own_script(request) else patience)
+        ]
+
+    def unanswered(self) -> list[Request]:
+        return [each for each in self._pending if each.resource_type in NEEDED]
+
+    async def wait_for_an_end(self, seconds: float) -> bool:
+        self._ended.clear()
+        with suppress(TimeoutError):
+            async with asyncio.timeout(seconds):
+                await self._ended.wait()
+        return self._ended.is_set()
+
+    def _is_own_script(self, request: Request) -> bool:
+        return request.resource_type == "script" and request.url.startswith(f"{self._origin}/")
+
+    def _is_poll(self, request: Request) -> bool:
+        """The same request again and again, with no new text to show for it."""
+        exact = f"{request.url} {hash(request.post_data_buffer)}"
+        endpoint = request.url.partition("?")[0]
+        self._repeats.update([exact, endpoint])
+        return self._repeats[exact] > _POLL_REPEATS or self._repeats[endpoint] > _POLL_REPEATS * 5

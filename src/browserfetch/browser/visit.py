@@ -1,0 +1,252 @@
+"""One fetch's time in a tab: load the page, wait for it, and end cleanly whatever it does."""
+
+from collections.abc import AsyncIterator, Callable, Iterator
+from contextlib import ExitStack, asynccontextmanager, contextmanager
+from dataclasses import dataclass
+from typing import Any
+
+import anyio
+from playwright.async_api import Error, Frame, Request
+
+from browserfetch.browser import failures, steps
+from browserfetch.browser.interception import Interceptor
+from browserfetch.browser.pool import BrowserLost, Pool
+from browserfetch.browser.readiness import settle
+from browserfetch.browser.tab import Tab, quietly
+from browserfetch.browser.traffic import MAX_REQUESTS, Traffic
+from browserfetch.browser.world import Hung, Navigated, ScriptFailed, World
+from browserfetch.errors import FetchError, PageCrashed, Timeout
+from browserfetch.network.credentials import Credentials
+from browserfetch.network.download import Download
+from browserfetch.network.permit import Permit
+from browserfetch.options import Viewport, VisitOptions
+from browserfetch.policy.urls import Url, parse
+from browserfetch.results import Blocked, PageWarning, WarningCode
+from browserfetch.share import Share
+
+MAX_FRAMES = 200
+RESERVE_SECONDS = 3.0
+"""Kept back from the deadline, or a quarter of a short one, to take what the page has by then."""
+
+
+class NotAPage(Exception):
+    """The browser was led to a PDF, an image or the like, which is read without it."""
+
+    def __init__(self, download: Download) -> None:
+        self.download = download
+
+
+@dataclass(frozen=True)
+class Plan:
+    url: Url
+    handed: Download | None
+    """The document if it is downloaded already; otherwise the browser asks for it."""
+    options: VisitOptions
+    deadline: float
+    permit: Permit
+    credentials: Credentials
+    max_bytes: int
+    as_page: Callable[[Download], Download | None]
+    share: Share | None = None
+    viewport: Viewport | None = None
+    """Set for a screenshot, which also needs images and fonts."""
+    dark: bool = False
+
+
+@asynccontextmanager
+async def visiting(pool: Pool, plan: Plan) -> AsyncIterator["Visit"]:
+    async with pool.lease(plan.share, plan.permit.requested.origin) as tab:
+        visit = Visit(tab, plan)
+        try:
+            with visit.listening():
+                yield visit
+        except (Error, Navigated, ScriptFailed) as error:
+            await tab.chromium.ping()
+            raise _lost(tab) from error
+        except Hung:
+            raise Timeout("The page's scripts never let go. Try render=never.") from None
+        if visit.interruption:
+            raise visit.interruption
+        tab.reusable = not visit.cut_short
+
+
+class Visit:
+    def __init__(self, tab: Tab, plan: Plan) -> None:
+        self.tab, self.plan = tab, plan
+        self.world = World(tab.session, tab.frame_id)
+        self.interruption: Exception | None = None
+        self.cut_short = ""
+        """Why the page was taken before it was ready, if it was."""
+        self.script_error = ""
+        self.last_call = plan.deadline - min(RESERVE_SECONDS, plan.options.timeout / 4)
+        pictures = plan.viewport is not None
+        self.traffic = Traffic(
+            plan.url.origin,
+            pictures,
+            lambda: self._cut(f"it made more than {MAX_REQUESTS:,} requests"),
+        )
+        self.interceptor = Interceptor(
+            tab, plan.permit, plan.credentials, plan.max_bytes, pictures, plan.share,
+            plan.as_page, self._interrupt, plan.handed,
+        )  # fmt: skip
+        self._warnings: dict[tuple[WarningCode, str], None] = {}
+        self._whole = anyio.CancelScope()
+        self._waiting = anyio.CancelScope()
+        self._frames = 0
+
+    @property
+    def document(self) -> Download:
+        """The response that the page came from."""
+        if self.interceptor.document is None:
+            raise Timeout(f"{self.plan.url.host} did not answer the browser in time.")
+        return self.interceptor.document
+
+    @property
+    def url(self) -> Url:
+        shown = self.tab.page.url
+        return parse(shown) if shown.startswith("http") else self.document.url
+
+    async def load(self) -> None:
+        options = self.plan.options
+        await self._prepare()
+        await steps.check_selectors(self.world, options, shooting=self.plan.viewport is not None)
+        self.world = World(self.tab.session, self.tab.frame_id)
+        with self.patiently():
+            await self._navigate()
+            if options.actions:
+                await settle(self.world, self.traffic)
+        for number, action in enumerate(options.actions, 1):
+            await steps.perform(self.tab.page, self.world, action, number, self.last_call)
+            with self.patiently():
+                await settle(self.world, self.traffic, first=False)
+        if options.wait_for:
+            await steps.wait_until_present(self.world, self.last_call, selector=options.wait_for)
+        if words := options.wait_for_text:
+            await steps.wait_until_present(self.world, self.last_call, words=words)
+        with self.patiently():
+            if not await settle(self.world, self.traffic):
+                self._cut("it kept changing")
+        if late := self.traffic.unanswered():
+            where = late[0].url.partition("?")[0][:150]
+            self.warn("NOT_SETTLED", f"The page was read while it still waited for {where}.")
+
+    @contextmanager
+    def patiently(self) -> Iterator[None]:
+        """For waiting that may be cut short, so that what the page has so far can be taken."""
+        self._waiting = anyio.CancelScope(deadline=self.last_call)
+        if self.cut_short:
+            self._waiting.cancel()
+        try:
+            with self._waiting:
+                yield
+        except Hung:
+            self._cut("its scripts never let go")
+        if self._waiting.cancelled_caught:
+            self._cut("time ran out")
+
+    def warn(self, code: WarningCode, message: str) -> None:
+        self._warnings[code, message] = None
+
+    def forgive(self) -> None:
+        """Forgets what went wrong in the page, when the result does not come from it."""
+        self._warnings.clear()
+        self.traffic.failed.clear()
+        self.cut_short = ""
+
+    def report(self) -> tuple[list[Blocked], list[PageWarning]]:
+        if self.cut_short:
+            message = f"The page was taken before it was ready, since {self.cut_short}."
+            self.warn("NOT_SETTLED", f"{message} Part of it may be missing.")
+        blocked, warnings = failures.review(
+            self.traffic.failed, self.interceptor.refused, self.plan.permit
+        )
+        return blocked, [PageWarning(code=c, message=m) for c, m in self._warnings] + warnings
+
+    @contextmanager
+    def listening(self) -> Iterator[None]:
+        tab = self.tab
+        listeners: dict[Any, Callable[..., None]] = {
+            "request": self.traffic.started,
+            "response": self.traffic.answered,
+            "requestfinished": self.traffic.ended,
+            "requestfailed": self._request_failed,
+            "frameattached": self._frame_attached,
+            "pageerror": self._script_failed,
+        }
+        with ExitStack() as stack, self._whole:
+            for event, listener in listeners.items():
+                tab.page.on(event, listener)
+                stack.callback(tab.page.remove_listener, event, listener)
+            stack.callback(self._stop_listening)
+            tab.gate.permit, tab.on_request = self.plan.permit, self.interceptor
+            tab.on_crash, tab.reusable = self._died, False
+            tab.chromium.on_death.add(self._died)
+            if not tab.alive:
+                raise BrowserLost
+            yield
+
+    def _stop_listening(self) -> None:
+        self.tab.on_request = self.tab.on_crash = None
+        self.tab.chromium.on_death.discard(self._died)
+        self.interceptor.tasks.cancel()
+
+    async def _prepare(self) -> None:
+        plan, page = self.plan, self.tab.page
+        if plan.credentials.local_storage:
+            origins: Any = plan.credentials.local_storage
+            await self.tab.context.set_storage_state({"cookies": [], "origins": origins})
+        for cookie in plan.credentials.browser_cookies():
+            # One by one, since a single cookie that Chromium dislikes fails a whole batch.
+            await quietly(self.tab.session.send("Network.setCookie", cookie))
+        if plan.viewport and plan.viewport != Viewport():
+            await page.set_viewport_size(
+                {"width": plan.viewport.width, "height": plan.viewport.height}
+            )
+        if plan.dark:
+            await page.emulate_media(color_scheme="dark")
+
+    async def _navigate(self) -> None:
+        url, session = self.plan.url, self.tab.session
+        if "#" in url.href and self.tab.page.url.partition("#")[0] == url.without_fragment:
+            await session.send("Page.navigate", {"url": "about:blank"})  # Or nothing would load.
+        reply = await session.send("Page.navigate", {"url": url.href})
+        if reason := reply.get("errorText"):
+            await anyio.sleep(0.1)  # The failed request tells which hop it was.
+            raise failures.navigation_error(url, reason, self.plan.permit)
+
+    def _request_failed(self, request: Request) -> None:
+        self.traffic.ended(request)
+        reason = request.failure or ""
+        is_web = request.url.startswith(("http:", "https:"))
+        if is_web and failures.is_main_navigation(request) and "ERR_ABORTED" not in reason:
+            self._interrupt(failures.navigation_error(parse(request.url), reason, self.plan.permit))
+
+    def _frame_attached(self, _: Frame) -> None:
+        self._frames += 1
+        if self._frames == MAX_FRAMES:
+            self._cut(f"it opened more than {MAX_FRAMES} frames")
+
+    def _script_failed(self, error: Error) -> None:
+        self.script_error = self.script_error or error.message.partition("\n")[0][:150]
+
+    def _cut(self, reason: str) -> None:
+        self.cut_short = self.cut_short or reason
+        self._waiting.cancel()
+
+    def _died(self) -> None:
+        self.interruption = None if self.tab.chromium.dead else self.interruption
+        self._interrupt(_lost(self.tab))
+
+    def _interrupt(self, cause: FetchError | Download) -> None:
+        if self.interruption is None:
+            self.interruption = NotAPage(cause) if isinstance(cause, Download) else cause
+        self._whole.cancel()
+
+
+def _lost(tab: Tab) -> FetchError:
+    if tab.chromium.dead or (not tab.crashed and tab.page.is_closed()):
+        return BrowserLost()
+    return PageCrashed(
+        "The page crashed its browser tab, most likely by running out of memory. "
+        "Try render=never, or raise page_memory."
+    )

@@ -1,0 +1,104 @@
+"""Our scripts inside one frame, in an isolated world that the page's own scripts cannot alter."""
+
+import json
+import secrets
+from importlib.resources import files
+from typing import Any
+
+import anyio
+from playwright.async_api import CDPSession, Error
+
+HANG_SECONDS = 10
+
+_FOLDER = files(__package__) / "scripts"
+_PARTS = ("dom", "readiness", "visibility", "snapshot", "panels", "scrolling", "unfold", "tiles")
+_EXPORTS = (
+    "advance, pulse, disturb, isPresent, isValidSelector, unfold, snapshot, frameElements, "
+    "scrollToEnd, nextFrame, prepare, layout, showTile, frameTile"
+)
+# A page that does not know the name cannot plant something of its own under it.
+NAME = f"bf{secrets.token_hex(8)}"
+HOOKS = f"({(_FOLDER / 'hooks.js').read_text('utf-8')})({NAME!r})"
+LIBRARY = "\n".join(
+    [
+        f"globalThis.{NAME} ??= (() => {{ const CHANNEL = {NAME!r};",
+        *((_FOLDER / f"{part}.js").read_text("utf-8") for part in _PARTS),
+        f"return {{ {_EXPORTS} }} }})();",
+    ]
+)
+
+
+class Navigated(Exception):
+    """The document went away during a call."""
+
+
+class Hung(Exception):
+    """The page's scripts do not let ours run."""
+
+
+class ScriptFailed(Exception):
+    """One of our scripts met something in the page that it could not handle."""
+
+
+class World:
+    def __init__(self, session: CDPSession, frame_id: str) -> None:
+        self.session = session
+        self.frame_id = frame_id
+        self.hang_seconds: float = HANG_SECONDS
+        self._context: int | None = None
+
+    async def call(self, function: str, *arguments: object) -> Any:
+        expression = f"{NAME}.{function}(...{json.dumps(arguments)})"
+        return (await self._evaluate(expression, by_value=True)).get("value")
+
+    async def frame_id_of(self, number: int) -> str | None:
+        """The frame inside the element that the snapshot gave this number."""
+        element = await self._evaluate(f"{NAME}.frameElements[{number}]", by_value=False)
+        described = await self.session.send("DOM.describeNode", {"objectId": element["objectId"]})
+        frame_id: str | None = described["node"].get("frameId")
+        return frame_id
+
+    async def stop_scripts(self) -> None:
+        """Ends the page's scripts for good. Our own synchronous calls still work."""
+        async with anyio.create_task_group() as group:
+            # Each waits for the other's effect, so they go together.
+            disable = ("Emulation.setScriptExecutionDisabled", {"value": True})
+            group.start_soon(self._try, *disable)
+            group.start_soon(self._try, "Runtime.terminateExecution", {})
+
+    async def _try(self, method: str, parameters: dict[str, Any]) -> None:
+        try:
+            await self.session.send(method, parameters)
+        except Error:
+            return
+
+    async def _evaluate(self, expression: str, by_value: bool) -> dict[str, Any]:
+        with anyio.move_on_after(self.hang_seconds):
+            try:
+                reply = await self._send(expression, by_value)
+            except Error as error:
+                self._context = None
+                raise Navigated from error
+            if "exceptionDetails" not in reply:
+                result: dict[str, Any] = reply["result"]
+                return result
+            self._context = None
+            description = reply["result"].get("description", "")
+            raise Navigated if NAME in description.partition("\n")[0] else ScriptFailed(description)
+        self._context = None
+        raise Hung
+
+    async def _send(self, expression: str, by_value: bool) -> dict[str, Any]:
+        if self._context is None:
+            place = {"frameId": self.frame_id, "worldName": NAME}
+            world = await self.session.send("Page.createIsolatedWorld", place)
+            self._context, expression = world["executionContextId"], LIBRARY + expression
+        return await self.session.send(
+            "Runtime.evaluate",
+            {
+                "expression": expression,
+                "contextId": self._context,
+                "awaitPromise": True,
+                "returnByValue": by_value,
+            },
+        )
