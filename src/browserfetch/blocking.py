@@ -1,0 +1,83 @@
+"""The same pool for code without `async`. It runs on a thread of its own, so Jupyter is fine."""
+
+import atexit
+import threading
+from typing import Any, Self
+
+from browserfetch.fetcher import Fetcher
+from browserfetch.loops import LoopThread
+from browserfetch.policy.rules import Policy
+from browserfetch.results import Page, Screenshot, Stats
+from browserfetch.settings import Settings
+
+
+class BlockingFetcher:
+    """Takes the arguments of `Fetcher`, and may be used from several threads at once."""
+
+    def __init__(self, *arguments: Any, **named: Any) -> None:
+        self._fetcher = Fetcher(*arguments, **named)
+        self._thread: LoopThread | None = None
+        self._lock = threading.Lock()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *exc_info: object) -> None:
+        self.close()
+
+    def fetch(self, url: str, **options: Any) -> Page:
+        return self._loop().run(self._fetcher.fetch(url, **options))
+
+    def screenshot(self, url: str, **options: Any) -> Screenshot:
+        return self._loop().run(self._fetcher.screenshot(url, **options))
+
+    def ping(self) -> None:
+        self._loop().run(self._fetcher.ping())
+
+    def stats(self) -> Stats:
+        return self._fetcher.stats()
+
+    def close(self) -> None:
+        with self._lock:
+            thread, self._thread = self._thread, None
+        atexit.unregister(self.close)
+        if thread:
+            try:
+                thread.run(self._fetcher.aclose())
+            finally:
+                thread.stop()
+
+    def _loop(self) -> LoopThread:
+        with self._lock:
+            if self._thread is None:
+                self._thread = LoopThread()
+                atexit.register(self.close)
+            return self._thread
+
+
+_shared: list[tuple[Policy, Settings, BlockingFetcher]] = []
+_shared_lock = threading.Lock()
+
+
+def fetch(
+    url: str, *, policy: Policy | None = None, settings: Settings | None = None, **options: Any
+) -> Page:
+    """Reads one page. Calls with the same policy and settings share a browser and a cache."""
+    return _shared_fetcher(policy, settings).fetch(url, **options)
+
+
+def screenshot(
+    url: str, *, policy: Policy | None = None, settings: Settings | None = None, **options: Any
+) -> Screenshot:
+    """Photographs one page, with the browser that `fetch` uses."""
+    return _shared_fetcher(policy, settings).screenshot(url, **options)
+
+
+def _shared_fetcher(policy: Policy | None, settings: Settings | None) -> BlockingFetcher:
+    wanted = (policy or Policy(), settings or Settings())
+    with _shared_lock:
+        for *known, fetcher in _shared:
+            if tuple(known) == wanted:
+                return fetcher
+        _shared.append((*wanted, BlockingFetcher(*wanted)))
+        return _shared[-1][2]

@@ -1,0 +1,1 @@
+"""The one path of a fetch, from a URL through the layers to a result."""

@@ -1,0 +1,158 @@
+"""Reads an API console from the description that it shows, most of which never reaches its DOM."""
+
+import re
+from dataclasses import replace
+from typing import Any
+
+import anyio
+
+from browserfetch.document import Document
+from browserfetch.errors import FetchError, PolicyDenied
+from browserfetch.options import FetchOptions
+from browserfetch.pipeline.job import Job
+from browserfetch.policy.urls import Url, parse
+from browserfetch.reading.sniff import decode
+from browserfetch.results import Blocked
+
+MAX_REFERENCED_FILES = 300
+FILES_AT_ONCE = 6
+ACCEPT_DESCRIPTION = "application/json,application/yaml;q=0.9,*/*;q=0.8"
+
+_MENTION = re.compile(r"openapi|swagger|redoc|rapi-?doc|scalar|elements-api", re.IGNORECASE)
+
+Description = tuple[dict[str, Any], str]
+"""With the URL that its references are relative to."""
+
+
+def wanted(options: FetchOptions) -> bool:
+    reads_dom = options.selector or options.exclude or options.actions or options.format == "html"
+    return options.main_content and not reads_dom
+
+
+async def embedded(job: Job, html: str, url: str) -> list[Description]:
+    if not _MENTION.search(html):  # Spares most pages the import.
+        return []
+    from browserfetch.reading.openapi.detect import embedded_descriptions
+
+    return [(each, url) for each in await job.compute(len(html), embedded_descriptions, html)]
+
+
+async def loaded(job: Job, body: bytes, url: str) -> list[Description]:
+    from browserfetch.reading.openapi.load import load_description, might_be_description
+
+    text = decode(body, "", "text")
+    if not might_be_description(text):
+        return []
+    spec = await job.compute(len(text), load_description, text)
+    return [(spec, url)] if spec else []
+
+
+async def named(job: Job, html: str, url: Url) -> Description | None:
+    """What a page that is nothing but a viewer names. On any failure the browser has its turn."""
+    if not _MENTION.search(html):
+        return None
+    from browserfetch.reading.openapi.bare import named_description
+
+    if address := await job.compute(len(html), named_description, html, url.href):
+        try:
+            download = await job.download(parse(address), accept=ACCEPT_DESCRIPTION)
+        except FetchError:
+            return None
+        if download.ok:
+            return next(iter(await loaded(job, download.body, download.url.href)), None)
+    return None
+
+
+async def shown(job: Job, found: list[Description], page: Document) -> list[Description]:
+    """Those of the descriptions that the page is a viewer for."""
+    from browserfetch.reading.openapi.detect import is_viewer
+
+    viewed: list[Description] = []
+    for spec, url in found:
+        is_new = all(spec != other for other, _ in viewed)
+        if is_new and await job.compute(len(page.content), is_viewer, spec, page.content):
+            viewed.append((spec, url))
+    return viewed
+
+
+async def write(
+    job: Job, descriptions: list[Description], page: Document, url: Url, options: FetchOptions
+) -> Document:
+    from browserfetch.reading.openapi.write import write_description
+
+    parts = []
+    for spec, base in descriptions:
+        files = await _referenced_files(job, spec, base)
+        size = len(repr(spec)) + len(repr(files))
+        parts.append(
+            await job.compute(
+                size, write_description, spec, base, files,
+                fragment=url.fragment, format=options.format,
+            )
+        )  # fmt: skip
+    own = await job.compute(len(page.content), _own_text, descriptions, page.content)
+    joined = _join([Document(own), *parts] if own else parts)
+    metadata = page.metadata if page.metadata.description else parts[0].metadata
+    title, links = parts[0].title or page.title, page.links + joined.links
+    return replace(joined, title=title, links=links, metadata=metadata)
+
+
+def _own_text(descriptions: list[Description], text: str) -> str:
+    from browserfetch.reading.openapi.detect import own_text
+
+    for spec, _ in descriptions:
+        text = own_text(spec, text)
+    return text.strip()
+
+
+def _join(parts: list[Document]) -> Document:
+    whole = parts[0]
+    for part in parts[1:]:
+        before = whole.content.rstrip("\n") + "\n\n"
+        moved = [
+            each.model_copy(update={"start": each.start + len(before)}) for each in part.outline
+        ]
+        whole = Document(
+            before + part.content,
+            links=whole.links + part.links,
+            outline=whole.outline + moved,
+            anchors={name: at + len(before) for name, at in part.anchors.items()} | whole.anchors,
+            warnings=whole.warnings + part.warnings,
+        )
+    return whole
+
+
+async def _referenced_files(job: Job, spec: dict[str, Any], base: str) -> dict[str, object]:
+    """A file that cannot be had is left out, and the writer warns of what it then lacks."""
+    from browserfetch.reading.openapi.load import load_part
+    from browserfetch.reading.openapi.references import missing_files
+
+    files: dict[str, object] = {}
+    tried: set[str] = set()
+    slots, room = anyio.Semaphore(FILES_AT_ONCE), job.settings.max_bytes
+
+    async def get(address: str) -> None:
+        nonlocal room
+        try:
+            async with slots:
+                download = await job.client.get(
+                    parse(address), accept=ACCEPT_DESCRIPTION, limit=max(room, 1)
+                )
+            room -= len(download.body)
+            if download.ok:
+                text = decode(download.body, "", "text")
+                files[address] = await job.compute(len(text), load_part, text)
+        except PolicyDenied as error:
+            job.blocked.append(Blocked(url=address, reason=error.message))
+            job.warn("REQUEST_BLOCKED", f"The policy refused a part of the description: {address}")
+        except FetchError:
+            return
+
+    while missing := [
+        each for each in await job.compute(0, missing_files, spec, base, files) if each not in tried
+    ][: MAX_REFERENCED_FILES - len(tried)]:
+        tried.update(missing)
+        async with anyio.create_task_group() as group:
+            for address in missing:
+                group.start_soon(get, address)
+    return files

@@ -1,0 +1,122 @@
+"""Takes a URL's screenshot: tiles of a web page, the pages of a PDF, or an image as it is."""
+
+import html
+from dataclasses import replace
+from typing import TYPE_CHECKING
+
+from browserfetch.errors import BrowserUnavailable, FetchError
+from browserfetch.images.fit import fit_tile
+from browserfetch.images.size import largest_height
+from browserfetch.network.download import Download
+from browserfetch.options import ScreenshotOptions, Viewport
+from browserfetch.pipeline import pictures
+from browserfetch.pipeline.job import Job, unsupported
+from browserfetch.policy.urls import Url
+from browserfetch.reading.characters import visible
+from browserfetch.reading.sniff import decode, sniff
+from browserfetch.results import Image, Screenshot
+
+if TYPE_CHECKING:
+    from browserfetch.browser.camera import Roll
+    from browserfetch.browser.visit import Visit
+
+MAX_TEXT_DRAWN = 500_000
+_SMALLEST_TILE = 200
+
+
+async def shoot(job: Job, options: ScreenshotOptions) -> Screenshot:
+    found = await job.download_or_refusal(job.url)
+    if not isinstance(found, FetchError):
+        return await _of_download(job, found, options)
+    try:
+        return await _of_page(job, job.url, options)
+    except BrowserUnavailable:
+        raise found from None
+
+
+async def _of_download(job: Job, download: Download, options: ScreenshotOptions) -> Screenshot:
+    kind, media_type = sniff(download.body, download.content_type)
+    if kind == "html":
+        return await _of_page(job, download, options)
+    if not download.ok:
+        raise await job.status_error(download)
+    if kind in ("text", "markdown"):
+        return await _of_page(job, _text_as_page(job, download), options)
+    if kind == "pdf":
+        from browserfetch.images.pdf import draw_pages
+
+        images, total = await job.compute(
+            None, draw_pages, download.body, options.start_tile, options.max_tiles, options.limits
+        )
+        return _result(job, download.url, download.status, images, total, options)
+    if kind == "binary":
+        raise unsupported(media_type, "Only web pages, text, PDFs and images can be shown.")
+    convert = pictures.from_svg if kind == "svg" else pictures.from_bitmap
+    image = await convert(job, download, options.limits)
+    return _result(job, download.url, download.status, [image], 1, options)
+
+
+async def _of_page(job: Job, source: Download | Url, options: ScreenshotOptions) -> Screenshot:
+    from browserfetch.browser.camera import photograph
+    from browserfetch.pipeline.statuses import excuse_status
+
+    async def take(visit: "Visit") -> tuple["Roll", int, Url]:
+        if not visit.document.ok:
+            from browserfetch.browser.snapshot import Snapshots
+            from browserfetch.reading.html import read_html
+
+            drawn = await Snapshots(visit).take(glance=True)
+            page = await job.compute(len(drawn), read_html, drawn, visit.url.href, rendered=True)
+            await excuse_status(job, visit.document, page)
+        with job.clock.phase("capture"):
+            return await photograph(visit, options), visit.document.status, visit.url
+
+    dark = options.color_scheme == "dark"
+    found = await job.in_browser(source, options, take, viewport=_viewport(options), dark=dark)
+    if isinstance(found, Download):
+        return await _of_download(job, found, options)
+    roll, status, url = found
+    images = [await job.compute(0, fit_tile, png, options.limits, top) for png, top in roll.tiles]
+    return _result(job, url, status, images, roll.total, options, roll.title, roll.height)
+
+
+def _viewport(options: ScreenshotOptions) -> Viewport:
+    """Tiles of a very tall viewport would be shrunk, so it is cut to what stays legible."""
+    viewport = options.viewport
+    if not (options.full_page or options.selector):
+        return viewport
+    tallest = max(_SMALLEST_TILE, largest_height(viewport.width, options.limits))
+    return Viewport(width=viewport.width, height=min(viewport.height, tallest))
+
+
+def _text_as_page(job: Job, download: Download) -> Download:
+    text = decode(download.body, download.content_type, "text")
+    if len(text) > MAX_TEXT_DRAWN:
+        job.warn("TRUNCATED", f"Only the first {MAX_TEXT_DRAWN:,} characters were drawn.")
+    style = "white-space:pre-wrap;overflow-wrap:anywhere;font-size:15px"
+    page = f'<!doctype html><pre style="{style}">{html.escape(text[:MAX_TEXT_DRAWN])}</pre>'
+    return replace(download, headers=[("content-type", "text/html")], body=page.encode())
+
+
+def _result(
+    job: Job,
+    url: Url,
+    status: int,
+    images: list[Image],
+    total: int,
+    options: ScreenshotOptions,
+    title: str = "",
+    height: int | None = None,
+) -> Screenshot:
+    following = options.start_tile + len(images)
+    return Screenshot(
+        url=url.href,
+        status=status,
+        title=visible(title),
+        images=images,
+        page_height=sum(each.height for each in images) if height is None else height,
+        total_tiles=total,
+        next_tile=following if following < total else None,
+        blocked=job.blocked,
+        warnings=job.warnings,
+    )
