@@ -1,0 +1,3 @@
+from browserfetch.cli import main
+
+main(prog_name="browserfetch")

@@ -1,0 +1,41 @@
+"""The command line. Each command is a module that loads only when it is asked for."""
+
+import logging
+import sys
+from importlib import import_module
+
+import click
+
+from browserfetch import __version__
+
+_COMMANDS = ("fetch", "screenshot", "crawl", "batch", "mcp", "serve", "doctor")
+
+
+class _Commands(click.Group):
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return list(_COMMANDS)
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        if cmd_name not in _COMMANDS:
+            return None
+        command: click.Command = import_module(f"{__name__}.{cmd_name}").command
+        return command
+
+    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
+        is_ours = not args or args[0] in (*_COMMANDS, "-h", "--help", "--version")
+        return super().parse_args(ctx, args if is_ours else ["fetch", *args])
+
+
+@click.group(
+    cls=_Commands,
+    subcommand_metavar="URL | COMMAND [ARGS]...",
+    context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
+)
+@click.version_option(__version__, prog_name="browserfetch", message="%(prog)s %(version)s")
+def main() -> None:
+    """Read any web page, JavaScript or not, as Markdown or screenshots.
+
+    `browserfetch URL` is short for `browserfetch fetch URL`; `browserfetch fetch --help` lists
+    its options. Exit status: 0 done, 1 the fetch failed, 2 wrong usage, 3 refused by policy.
+    """
+    logging.basicConfig(stream=sys.stderr, format="%(name)s: %(message)s", level=logging.WARNING)

@@ -1,0 +1,57 @@
+import json
+from pathlib import Path
+from typing import Any
+
+import click
+
+from browserfetch.cli import console
+from browserfetch.cli.flags import flags_of, given, operator_flags, operator_values
+from browserfetch.options import FetchOptions
+from browserfetch.results import Page
+
+
+@click.command("fetch")
+@click.argument("url")
+@click.option("-o", "--output", type=click.Path(dir_okay=False, path_type=Path), help="Write here.")
+@click.option("--json", "as_json", is_flag=True, help="Print the whole result as JSON.")
+@flags_of(FetchOptions)
+@operator_flags
+def command(url: str, output: Path | None, as_json: bool, **values: Any) -> None:
+    """Print a page as Markdown, text or HTML."""
+    from browserfetch.fetcher import Fetcher
+
+    async def fetch() -> Page:
+        async with Fetcher(*operator_values(values)) as fetcher:
+            return await fetcher.fetch(url, **given(values))
+
+    with console.reporting(as_json):
+        page = console.run(fetch())
+        text = page.model_dump_json() if as_json else _text_of(page)
+        if page.images and not as_json:
+            _keep_image(page, output)
+        elif output and output != Path("-"):
+            console.save(output, text.encode(errors="replace"))
+        else:
+            console.write(text)
+    if not as_json:
+        console.warn(page.warnings)
+        if page.next_index is not None:
+            console.remark(f"There is more: add --start-index {page.next_index}")
+
+
+def _text_of(page: Page) -> str:
+    if page.answer is None:
+        return page.content
+    if page.answer.data is not None:
+        return json.dumps(page.answer.data, indent=2, ensure_ascii=False)
+    return "\n\n".join([page.answer.text, *(f"> {quote}" for quote in page.answer.quotes)])
+
+
+def _keep_image(page: Page, output: Path | None) -> None:
+    image = page.images[0]
+    if output:
+        console.remark(f"Saved {console.save_images(output, page.images)[0]}")
+    else:
+        console.remark(
+            f"The URL is an image of {image.width}x{image.height}. Save it with -o FILE."
+        )

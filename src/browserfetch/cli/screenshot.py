@@ -1,0 +1,44 @@
+from pathlib import Path
+from typing import Any
+
+import click
+
+from browserfetch.cli import console
+from browserfetch.cli.flags import flags_of, given, operator_flags, operator_values
+from browserfetch.options import ScreenshotOptions
+from browserfetch.results import Screenshot
+
+
+@click.command("screenshot")
+@click.argument("url")
+@click.option(
+    "-o",
+    "--output",
+    type=click.Path(dir_okay=False, path_type=Path),
+    help="The first tile's file; the next are NAME-2.png and so on.  [default: screenshot.png]",
+)
+@click.option("--json", "as_json", is_flag=True, help="Print the result, images in base64.")
+@flags_of(ScreenshotOptions)
+@operator_flags
+def command(url: str, output: Path | None, as_json: bool, **values: Any) -> None:
+    """Save a page as images that a model can read, and print their names."""
+    from browserfetch.fetcher import Fetcher
+
+    async def take() -> Screenshot:
+        async with Fetcher(*operator_values(values)) as fetcher:
+            return await fetcher.screenshot(url, **given(values))
+
+    with console.reporting(as_json):
+        shot = console.run(take())
+        first = (shot.next_tile or shot.total_tiles) - len(shot.images)
+        paths = []
+        if output or not as_json:
+            paths = console.save_images(output or Path("screenshot.png"), shot.images, first)
+    console.write(shot.model_dump_json() if as_json else "\n".join(map(str, paths)))
+    if not as_json:
+        console.warn(shot.warnings)
+        if shot.next_tile is not None:
+            console.remark(
+                f"The page has {shot.total_tiles} tiles: add --start-tile {shot.next_tile} for the "
+                "next ones, or raise --max-tiles."
+            )

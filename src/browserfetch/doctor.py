@@ -1,0 +1,113 @@
+"""Checks an installation with its real parts, and says how to mend each."""
+
+import asyncio
+from contextlib import aclosing, closing, suppress
+from dataclasses import dataclass
+from typing import Literal
+
+from browserfetch.browser.chromium import SANDBOX_HINT
+from browserfetch.browser.facts import Facts, facts_of
+from browserfetch.errors import FetchError, PolicyDenied
+from browserfetch.fetcher import Fetcher
+from browserfetch.policy.rules import Policy
+from browserfetch.settings import Settings
+
+MODEL_SECONDS = 30
+
+_FONT_HINT = (
+    "Screenshots will show empty boxes for it. Install fonts-liberation, fonts-noto-cjk and "
+    "fonts-noto-color-emoji, or run scripts/install_browsers.sh."
+)
+# A socket and a redirect hop, since only the proxy can stop the first.
+_PROBE = """<p id=said></p><script>
+const socket = new Promise(done => new WebSocket("ws://127.0.0.1:{port}/").onclose = done);
+Promise.allSettled([socket, fetch("/onward")]).then(() => said.textContent = "Probed");
+</script>"""
+
+
+@dataclass(frozen=True)
+class Finding:
+    check: str
+    state: Literal["ok", "warning", "failed", "skipped"]
+    detail: str
+
+
+async def examine(settings: Settings) -> list[Finding]:
+    reached: list[object] = []
+
+    def note(_: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:
+        reached.append(writer)
+        writer.close()
+
+    async def serve(reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:
+        with closing(writer), suppress(OSError, EOFError):
+            onward = b"/onward" in await reader.readuntil(b"\r\n\r\n")
+            head = f"302 Found\r\nLocation: {refused_url}" if onward else "200 OK"
+            writer.write(f"HTTP/1.0 {head}\r\n\r\n{_PROBE.format(port=refused_port)}".encode())
+
+    with (
+        closing(await asyncio.start_server(note, "127.0.0.1", 0)) as refused,
+        closing(await asyncio.start_server(serve, "127.0.0.1", 0)) as allowed,
+    ):
+        refused_port, port = (each.sockets[0].getsockname()[1] for each in (refused, allowed))
+        refused_url = f"http://127.0.0.1:{refused_port}/"
+        policy = Policy(allow_private=(f"127.0.0.1:{port}",), allow_hosts=None, deny_hosts=())
+        direct = settings.model_copy(update={"model": None, "proxy": None, "ranker": "bm25"})
+        async with Fetcher(policy, direct) as fetcher:
+            findings = await _browser(fetcher)
+            render = findings[0].state == "ok"
+            guard = await _guard(fetcher, f"http://127.0.0.1:{port}/", render)
+    if reached:
+        guard = Finding("guard", "failed", "A refused address was reached. Do not fetch with this.")
+    return [*findings, guard, await _model(settings)]
+
+
+async def _browser(fetcher: Fetcher) -> list[Finding]:
+    try:
+        facts: Facts = await fetcher._run(lambda engine: facts_of(engine.pool()))
+    except FetchError as error:
+        skipped = [
+            Finding(each, "skipped", "It needs the browser.") for each in ("sandbox", "fonts")
+        ]
+        return [Finding("browser", "failed", error.message), *skipped]
+    browser = Finding("browser", "ok", f"Chromium {facts.version} at {facts.executable}")
+    sandbox = Finding("sandbox", "ok", "On.")
+    if not facts.sandboxed:
+        chosen = fetcher.settings.sandbox == "off"
+        sandbox = Finding(
+            "sandbox", "warning", "Off by setting." if chosen else f"Off. {SANDBOX_HINT}"
+        )
+    fonts = Finding("fonts", "ok", "Latin, Chinese, Japanese, Korean and emoji.")
+    if facts.missing_fonts:
+        fonts = Finding(
+            "fonts", "warning", f"None for {', '.join(facts.missing_fonts)}. {_FONT_HINT}"
+        )
+    return [browser, sandbox, fonts]
+
+
+async def _guard(fetcher: Fetcher, page: str, render: bool) -> Finding:
+    try:
+        with suppress(PolicyDenied):
+            await fetcher.fetch(f"{page}onward")
+        if render:
+            await fetcher.fetch(page, wait_for_text="Probed")
+    except FetchError as error:
+        hint = "A firewall may be stopping connections on loopback."
+        return Finding("guard", "failed", f"{error.message} {hint}")
+    routes = "plain HTTP and the browser" if render else "plain HTTP"
+    return Finding("guard", "ok", f"It kept {routes} away from a listener on loopback.")
+
+
+async def _model(settings: Settings) -> Finding:
+    if not settings.model:
+        return Finding("model", "skipped", "None is set. It is optional: see BROWSERFETCH_MODEL.")
+    from browserfetch.llm.model import LanguageModel
+
+    try:
+        async with aclosing(LanguageModel(settings)) as model, asyncio.timeout(MODEL_SECONDS):
+            await model.ping()
+    except FetchError as error:
+        return Finding("model", "failed", error.message)
+    except TimeoutError:
+        return Finding("model", "failed", "It did not answer. Check BROWSERFETCH_MODEL_BASE_URL.")
+    return Finding("model", "ok", f"{settings.model} answers.")
