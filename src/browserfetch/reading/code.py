@@ -14,6 +14,7 @@ from browserfetch.reading.tree import (
     marked,
     next_element,
     outermost,
+    previous_element,
     remove,
     replace,
 )
@@ -29,7 +30,8 @@ _GUTTER = re.compile(
 _EXTRAS = {"copy", "copybtn", "copy-button", "twoslash-popup-container", "code-language"}
 _SUSPECTS = (
     "button, svg, [role], [data-bf], [aria-hidden], [class]:is([class*=line i]:not([class=line]), "
-    "[class*=gutter], [class*=ln], .gl, .select-none, [class*=copy], [class*=popup], .code-language)"
+    "[class*=gutter], [class*=ln], .gl, .select-none, [class*=copy], [class*=popup], "
+    ".code-language)"
 )
 _GUTTER_CELLS = "td[class], td:has(> pre), div[class*=line], ul[class*=line], div.gutter"
 _LINES = "div, p, li, tr, pre, [data-bf~=block]"
@@ -75,12 +77,13 @@ def _is_code(node: Node) -> bool:
 def _drop_gutter_cells(root: Node) -> None:
     """Line numbers that stand beside the code, in a cell or a column of their own."""
     for cell in find(root, _GUTTER_CELLS):
-        if not _NUMBERS.fullmatch(text := cell.text()):
+        if not _NUMBERS.fullmatch(text := cell.text()) or "-code" in attribute(cell, "class"):
             continue
         beside = next_element(cell)
-        named = _GUTTER.search(attribute(cell, "class"))
+        named = bool(_GUTTER.search(attribute(cell, "class")))
         counts = beside is not None and beside.css_first("pre") is not None and _counts(text)
-        in_code = cell.parent is not None and cell.tag != "td" and cell.parent.css_first("pre")
+        near = (each for each in (beside, previous_element(cell)) if each is not None)
+        in_code = cell.tag != "td" and any(each.css_first("pre") for each in near)
         counts = counts and (named or cell.css_first("pre") is not None)
         if counts or (named and (in_code or (cell.tag == "td" and "line" not in _head(cell)))):
             for table in (a for a in ancestors(cell, 3) if a.tag == "table"):
@@ -129,6 +132,8 @@ def _text(block: Node) -> str:
     for node in find(block, _SUSPECTS):
         if node.mem_id != block.mem_id and not _is_part_of_code(node):
             remove(node)
+    if block.css_first("td") and (cells := find(block, _LINE_CELLS)):
+        return _trimmed("".join(map(_line, cells)))
     for line_break in block.css("br"):
         line_break.replace_with("\n")
     lines = [node for node in find(block, _LINES) if node.mem_id != block.mem_id]
@@ -137,6 +142,14 @@ def _text(block: Node) -> str:
         lines = find(block, _LINE_SPANS)
     if lines := [line for line in lines if _is_line(line)]:
         text = _joined(block, lines)
+    return _trimmed(text)
+
+
+def _line(node: Node) -> str:
+    return node.text().removesuffix("\n") + "\n"
+
+
+def _trimmed(text: str) -> str:
     text = text.replace("\xa0", " ").replace("\r\n", "\n").rstrip()
     return re.sub(r"\A(?:[ \t]*\n)+", "", text)
 
@@ -155,9 +168,14 @@ def _is_gutter(node: Node) -> bool:
     if not (unselectable or given.get("aria-hidden") == "true" or _GUTTER.search(names)):
         return False
     # Some highlighters put "line-number" on the line itself, which may be all digits.
-    whole_line = re.search(r"(?:^|\s)(?:code-|token-)?line(?:\s|$)", names) or node.tag == "code"
+    whole_line = (
+        re.search(r"(?:^|\s)(?:(?:code-|token-)?line|\S+-code)(?:\s|$)", names)
+        or node.tag == "code"
+    )
     text = node.text()
-    return not whole_line and bool(text.strip()) and bool(_NUMBERS.fullmatch(text))
+    if whole_line or not _NUMBERS.fullmatch(text):
+        return False
+    return bool(text.strip()) or (node.tag == "div" and "gutter" in names)
 
 
 def _is_line(node: Node) -> bool:
@@ -184,7 +202,7 @@ def _joined(block: Node, lines: list[Node]) -> str:
             stack += [None] if node.mem_id in is_line else []
             stack += reversed([*node.iter(include_text=True)])
         elif node.mem_id in is_line:
-            parts.append(node.text().removesuffix("\n") + "\n")
+            parts.append(_line(node))
             after_line = True
         elif not node.is_comment_node and (text := node.text()):
             if after_line or (text.isspace() and parts[-1].endswith("\n") and "\n" in text):
@@ -197,7 +215,8 @@ def _joined(block: Node, lines: list[Node]) -> str:
 def _keep_line_breaks(root: Node) -> None:
     """Prose whose style keeps newlines, as in chat and comments."""
     for block in outermost(root.css("[data-bf~=pre]:not(pre, code)")):
-        if block.css_first("pre, p, div > div, li, table") is not None:
+        inner = block.css("pre, p, div, li, table")
+        if any(node.mem_id != block.mem_id for node in inner):
             continue
         for node in [each for each in block.traverse(include_text=True) if each.is_text_node]:
             first, *rest = (node.text_content or "").split("\n")

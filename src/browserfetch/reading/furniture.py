@@ -12,6 +12,7 @@ from browserfetch.reading.tree import (
     create,
     find,
     mark,
+    outermost,
     remove,
     remove_all,
     replace,
@@ -42,18 +43,13 @@ def drop_non_text(root: Node) -> None:
 
 
 def drop_furniture(root: Node) -> None:
-    for drawing in root.css("svg"):
+    for drawing in outermost(root.css("svg")):
         _describe(drawing)
     remove_all(root, _ICONS)
     _drop_permalinks(root)
     for node in find(root, "button, [role=button], [class*=copy i]"):
         if node.css_first("pre, code") is None and _COPY.fullmatch(words(node)):
             remove(node)
-    for node in root.css(":is(span, i)[aria-hidden=true]"):
-        if not _HAS_WORD.search(text := node.text()) and len(text.strip()) == 1 and text.isascii():
-            remove(node)
-    for option in root.css("select > :nth-child(n+31)"):
-        remove(option)
 
 
 def stress_titles(root: Node) -> None:

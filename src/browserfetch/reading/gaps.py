@@ -79,8 +79,8 @@ def _has_placeholder(main: Node) -> bool:
         in_control = node.parent is not None and node.parent.tag in ("button", "a", "form")
         if (named or stated) and not in_control and "hidden" not in given and _is_empty(node):
             return True
-    leaves = main.css(":is(p, div, span, section, td):lexbor-contains('Loading')")
-    return any(_LOADING.fullmatch(words(node)) for node in leaves if node.tag != "span")
+    leaves = main.css(":is(p, div, section, td):lexbor-contains('loading' i)")
+    return any(_LOADING.fullmatch(words(node)) for node in leaves)
 
 
 def _has_empty_component(main: Node) -> bool:

@@ -9,14 +9,21 @@ from browserfetch.reading.tree import (
     attribute,
     find,
     marked,
+    next_element,
     previous_element,
     remove,
     remove_all,
 )
 
+MAX_PANELS = 30
+
 _REFERENCES = ("aria-controls", "data-target", "data-bs-target", "data-tab", "href")
 _CONTROLS = "[aria-controls], [data-target], [data-bs-target], [data-tab], a[href^='#']"
 _TOGGLES = "[aria-expanded], [data-toggle], [data-bs-toggle], summary"
+_HANDLES = (
+    "button, a, label, summary, dt, h2, h3, h4, h5, li, [role], [onclick], [tabindex], "
+    "[class*=title i], [class*=head i], [class*=question i], [class*=toggle i], [class*=trigger i]"
+)
 _PANEL = re.compile(
     r"tab(?:bed|s)?[-_]*(?:pane|content|block|item|body)|accordion|collaps|faq|spoiler"
     r"|expand(?:able|er)|toggle[-_]*(?:content|body)|carousel-item|(?:swiper|slick)-slide",
@@ -53,8 +60,9 @@ def _is_revealable(node: Node, controlled: set[str]) -> bool:
         return True
     if given.get("role") == "region" and "aria-labelledby" in given:
         return True
-    if node.id in controlled or (node.parent is not None and node.parent.tag == "details"):
-        return "hidden" not in given or node.id in controlled
+    in_fold = node.parent is not None and node.parent.tag == "details"
+    if node.id in controlled or (in_fold and "hidden" not in given and "style" not in given):
+        return True
     if _PANEL.search(given.get("class") or "") and _has_control_nearby(node):
         return True
     return _follows_toggle(node) or _fills_panel(node, controlled)
@@ -62,10 +70,18 @@ def _is_revealable(node: Node, controlled: set[str]) -> bool:
 
 def _has_control_nearby(node: Node) -> bool:
     """A panel that is only named as one needs something beside it that could be pressed."""
-    return any(
-        (before := previous_element(each)) is not None and before.tag != "p"
-        for each in (node, *ancestors(node, 2))
-    ) or (node.next is not None and node.tag != "p")
+    for each in (node, *ancestors(node, 3)):
+        before = previous_element(each)
+        for _ in range(MAX_PANELS):
+            if before is None or not _PANEL.search(attribute(before, "class")):
+                break
+            if before.css_first(_HANDLES) is not None:
+                return True
+            before = previous_element(before)
+        beside = (before, next_element(each))
+        if any(other is not None and other.css_first(_HANDLES) for other in beside):
+            return True
+    return False
 
 
 def _follows_toggle(node: Node) -> bool:

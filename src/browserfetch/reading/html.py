@@ -30,7 +30,7 @@ MIN_TEXT_WITHOUT_SCRIPTS = 200
 """With less text than this, a page that was not rendered is read from its `noscript` parts."""
 
 _CUT = (
-    "The page has too many elements, or nests them too deeply, so only its start was read. "
+    "The page has too many elements, so only its start was read. "
     "Look for a smaller page with the part that you need."
 )
 
@@ -51,9 +51,9 @@ def read_html(
     rendered: bool = False,
 ) -> Document:
     """Reads a page as the server sent it or, if `rendered`, the browser's snapshot of it."""
-    bounded = within_bounds(html)
-    warnings = [PageWarning(code="TRUNCATED", message=_CUT)] if len(bounded) < len(html) else []
-    root = tree.parse(bounded)
+    html, cut = within_bounds(html)
+    warnings = [PageWarning(code="TRUNCATED", message=_CUT)] if cut else []
+    root = tree.parse(html)
     if not rendered and (selector or format != "html"):
         flatten_shadow_roots(root)
         styles.forget_annotations(root)
@@ -75,7 +75,7 @@ def read_html(
     writer = Writer(PlainText() if format == "text" else Markdown(), resolve)
     content, outline, anchors = writer.sections.finish(writer.write(scopes))
     if not (chosen and content):
-        warnings += walls.warnings_of(title, content, bounded, password)
+        warnings += walls.warnings_of(title, content, html, password)
     title = title or next((heading.title for heading in outline), "")
     return Document(content, title, metadata, links, outline, anchors, warnings)
 
@@ -105,7 +105,7 @@ def _fall_back_on_noscript(root: Node) -> None:
     if len(tree.words(shown)) < MIN_TEXT_WITHOUT_SCRIPTS:
         for offer in offers:
             holder = tree.create(offer, "div")
-            holder.inner_html = within_bounds(offer.text())
+            holder.inner_html = within_bounds(offer.text()).html
             tree.replace(offer, holder)
 
 
@@ -168,7 +168,12 @@ def _gather(root: Node, chosen: list[Node]) -> Node:
         if "pre" in (node.tag, context):
             previous.attrs["data-language"] = language_of(node)
         tree.mark(node, "revealed")
-        previous.insert_child(node, move=True)
+        if node.tag in ("title", "script", "style"):
+            previous.insert_child(
+                tree.create(root, "p" if node.tag == "title" else "pre", node.text())
+            )
+        else:
+            previous.insert_child(node, move=True)
     return holder
 
 

@@ -2,10 +2,19 @@
 
 import re
 from functools import lru_cache
+from itertools import islice, takewhile
 
 from browserfetch.reading.tree import Node, ancestors, attribute, names
 
-_ATTRIBUTES = ("data-language", "data-lang", "data-code-language", "language", "syntax", "lang")
+_ATTRIBUTES = (
+    "data-language",
+    "data-lang",
+    "data-code-language",
+    "data-tagsearch-lang",
+    "language",
+    "syntax",
+    "lang",
+)
 _NAME = re.compile(r"[\w#+.-]{1,30}", re.ASCII)
 _PREFIXED = re.compile(
     r"(?:^|\s)(?:language-|lang-|highlight-(?:source-|text-)?|brush:\s*|src-|mw-highlight-lang-"
@@ -28,7 +37,7 @@ def is_language(word: str) -> bool:
 def language_of(block: Node) -> str:
     code = block.css_first("code")
     own = [code, block] if code is not None else [block]
-    wrappers = [node for node in ancestors(block, 4) if node.tag not in ("body", "html", "main")]
+    wrappers = [*takewhile(_is_wrapper, ancestors(block, 8))]
     for node in own + wrappers:
         given = node.attributes
         is_own = any(node is each for each in own)
@@ -39,6 +48,13 @@ def language_of(block: Node) -> str:
             return "" if match[0] in _UNNAMED else match[0]
     bare = (name for node in own + wrappers[:2] for name in attribute(node, "class").split())
     return next((name.lower() for name in bare if is_language(name)), "")
+
+
+def _is_wrapper(node: Node) -> bool:
+    """An element that is there for the code, and not a part of the page with a language menu."""
+    if node.tag in ("body", "html", "main", "article", "section"):
+        return False
+    return len([*islice(node.iter(), 7)]) < 7
 
 
 @lru_cache(maxsize=256)

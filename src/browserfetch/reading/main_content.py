@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from itertools import takewhile
+from itertools import islice, takewhile
 
 from browserfetch.reading.clutter import CANDIDATES, Clutter, clutter_of
 from browserfetch.reading.tree import (
@@ -60,7 +60,8 @@ def main_content(body: Node) -> list[Node]:
 
 def _landmark(body: Node, weights: Weights) -> Node:
     mains = outermost(find(body, _MAIN))
-    mains = [main for main in mains if weights.text(main) >= 0.1 * max(map(weights.text, mains))]
+    largest = max(map(weights.text, mains), default=0)
+    mains = [main for main in mains if weights.text(main) >= 0.1 * largest]
     if len(mains) != 1:
         return body
     (main,) = mains
@@ -150,11 +151,11 @@ def _is_consent(node: Node) -> bool:
 def _spare_index(doomed: list[Node], main: Node, weights: Weights) -> list[Node]:
     """When next to nothing would be left, the page may be an index, and its links its content."""
     left = weights.text(main) - sum(map(weights.text, doomed))
-    if left > 600:
+    if left > 1500:
         return doomed
     indexes = [node for node in doomed if len(node.css("a[href]")) >= 3 and not _is_consent(node)]
     if left > (40 if main.tag == "html" else 100):
-        indexes = [node for node in indexes if _CONTENTS.search(attribute(node, "class"))]
+        indexes = [n for n in indexes if _CONTENTS.search(f"{attribute(n, 'class')} {n.id}")]
     index = max(indexes, key=weights.text, default=None)
     if index is None or weights.text(index) < left / 2:
         return doomed
@@ -164,9 +165,8 @@ def _spare_index(doomed: list[Node], main: Node, weights: Weights) -> list[Node]
 def _drop_teasers(main: Node, kept: set[int], weights: Weights) -> None:
     """Pictured invitations to other pages. A plain list under "See also" is content."""
     prose = weights.prose(main)
-    for heading in main.css("h2, h3, h4, h5"):
-        if weights.text(heading) > 50 or not _TEASER.match(words(heading)):
-            continue
+    short = (heading for heading in main.css("h2, h3, h4, h5") if weights.text(heading) <= 50)
+    for heading in islice((each for each in short if _TEASER.match(words(each))), 20):
         for box in ancestors(heading, 4):
             if box.mem_id in kept or weights.prose(box) > 0.65 * prose:
                 break

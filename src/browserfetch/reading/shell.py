@@ -17,6 +17,7 @@ MIN_CONTENT = 250
 MIN_CONTENT_BESIDE_MOUNT = 1500
 """The same, when the page also has an empty element of the kind that apps are drawn into."""
 MAX_REFRESH_SECONDS = 10
+SURVEYED_TAGS = 40_000
 
 _EXECUTABLE = re.compile(r"|module|.*(?:java|ecma|j)script.*|text/babel")
 _UNSEEN = "head, script, style, noscript, noframes, template, svg, select, dialog"
@@ -51,13 +52,14 @@ def looks_like_shell(html: str | bytes) -> bool:
 
 
 def survey(html: str, url: str) -> Survey:
-    root = tree.parse(within_bounds(html))
+    start, cut = within_bounds(html, SURVEYED_TAGS)
+    root = tree.parse(start)
     flatten_shadow_roots(root)
     for block in tree.outermost(root.css("pre")):
         # Highlighting is most of the elements of many pages, and says nothing here.
         tree.replace(block, tree.create(block, "pre", block.text()))
     resolve = resolver_of(root, url)
-    scripted = _is_scripted(root)
+    scripted = _is_scripted(root) or (cut and "<script" in html)
     refresh = _refresh(root, resolve, url)
     twin = root.css_first("link[rel~=alternate i][type^='text/markdown' i][href]")
     streamed = root.css_first("template[id^='B:'], [hidden][id^='S:']") is not None

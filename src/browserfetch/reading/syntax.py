@@ -8,8 +8,18 @@ from markdownify import ATX, MarkdownConverter
 
 # Only what would be read as markup is escaped, so that snake_case and a[0] stay searchable.
 _MARKUP = re.compile(
-    r"[\\`*_<&~\[\]](?:(?<=`)|(?<=\\)(?![\w ])|(?<=\\)(?=_)|(?<=\*)(?:(?<! \*)|(?! ))|(?<=_)_*+"
-    r"|(?<=<)(?![ =\d-])|(?<=&)(?=#?\w+;)|(?<=~)(?:(?=~)|(?<=~~))|(?<=\])(?=\()|(?<=\[)(?=\^))"
+    r"""[\\`*_<&~\[\]](?:
+          (?<=`)
+        | (?<=\\)(?![^\W_]|\ )
+        | (?<=\*)(?:(?<!\ \*)|(?!\ ))            # unless between spaces
+        | (?<=_)_*+                              # _escaped spares those inside a word
+        | (?<=<)(?:(?![ =\d-])|(?=[^ <>@]{1,64}@))  # a tag or an autolink
+        | (?<=&)(?=\#?\w+;)
+        | (?<=~)(?:(?=~)|(?<=~~))
+        | (?<=\])(?=\()
+        | (?<=\[)(?=\^)
+    )""",
+    re.X,
 )
 _LINE_START = re.compile(
     r"^(?:\d{1,9}(?=[.)](?: |$))|(?=#{1,6}(?: |$)|>|[-+*](?: |$)|[-=|:][-=|: ]*$"
