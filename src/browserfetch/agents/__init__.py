@@ -1,0 +1,1 @@
+"""The two tools that agents get, over MCP or function calling."""

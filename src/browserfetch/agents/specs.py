@@ -1,0 +1,140 @@
+"""What a model is offered: a chosen subset of the options, and how its arguments are read."""
+
+import json
+from collections.abc import Collection, Mapping
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from typing import Any
+
+from pydantic import Field
+
+from browserfetch.errors import InvalidOption
+from browserfetch.options import FetchOptions, ScreenshotOptions, VisitOptions
+
+DEFAULT_LENGTH = 20_000
+DEFAULT_PROMPT_LENGTH = 4_000
+MAX_TIMEOUT = 120
+MAX_TILES = 12
+
+OPT_IN = ("headers", "cookies", "actions")
+
+Schema = dict[str, Any]
+
+_URL: Schema = {"type": "string", "description": "An http or https URL."}
+_CEILINGS = {"timeout": MAX_TIMEOUT, "max_tiles": MAX_TILES}
+# Where a tool differs from the library, or a provider takes no union of types.
+_DIFFERENCES: dict[str, Schema] = {
+    "max_length": {"description": f"Most characters to return; {DEFAULT_LENGTH} if unset."},
+    "start_tile": {"description": "First tile, from 0."},
+    "viewport": {"type": "string"},
+}
+_OBJECT_ONLY = ("properties", "required", "additionalProperties")
+_KEYWORDS = ("type", "enum", "description", "required", "additionalProperties")
+
+
+class FetchArguments(FetchOptions):
+    raw: bool = Field(default=False, description="The whole page as HTML.")
+
+
+@dataclass(frozen=True)
+class Spec:
+    name: str
+    description: str
+    model: type[VisitOptions]
+    offered: tuple[str, ...]
+
+    def adapted(self, prefix: str, allow_options: Collection[str]) -> "Spec":
+        if unknown := sorted(set(allow_options) - set(OPT_IN)):
+            raise InvalidOption(
+                f"allow_options takes a list of {', '.join(OPT_IN)}, not {', '.join(unknown)}."
+            )
+        allowed = tuple(name for name in OPT_IN if name in allow_options)
+        return replace(self, name=prefix + self.name, offered=self.offered + allowed)
+
+    def schema(self) -> Schema:
+        """Only the keywords that every provider accepts: no references, unions or open bounds."""
+        whole = self.model.model_json_schema()
+        properties = {"url": dict(_URL)}
+        for name in self.offered:
+            shown = _plain(whole["properties"][name], whole["$defs"]) | _DIFFERENCES.get(name, {})
+            if shown["type"] == "string":
+                shown = {key: shown[key] for key in shown if key not in _OBJECT_ONLY}
+            properties[name] = shown
+        return {"type": "object", "properties": properties, "required": ["url"]}
+
+    def read(self, arguments: object) -> dict[str, Any]:
+        """The arguments that are set. Models fill the others with null, nothing or zero."""
+        if isinstance(arguments, str):
+            arguments = _decoded(arguments.strip() or "{}")
+        if not isinstance(arguments, Mapping):
+            raise InvalidOption('The arguments must be a JSON object, such as {"url": "..."}.')
+        values = {name: self._tidy(name, value) for name, value in arguments.items()}
+        values = {name: value for name, value in values.items() if value is not None}
+        if unknown := [str(name)[:40] for name in values if name not in ("url", *self.offered)]:
+            raise InvalidOption(
+                f"{self.name} does not take {', '.join(unknown[:10])}. "
+                f"It takes url, {', '.join(self.offered)}."
+            )
+        if not isinstance(values.get("url"), str):
+            raise InvalidOption("url is required: one address, such as https://example.com/docs.")
+        return values
+
+    def _tidy(self, name: str, value: Any) -> Any:
+        field = self.model.model_fields.get(name)
+        if value in (None, [], {}) or (isinstance(value, str) and not value.strip()):
+            return None
+        if field is None:
+            return value
+        if field.annotation == str | None:
+            return str(value) if type(value) in (int, float) else value or None
+        if isinstance(value, str):
+            value = _decoded(value.strip() if name in OPT_IN else value.strip().lower())
+        if value in (None, "none", [], {}) or (value == 0 and field.annotation is not bool):
+            return None
+        if name in _CEILINGS and isinstance(value, int | float):
+            return min(value, _CEILINGS[name])
+        return value
+
+
+FETCH = Spec(
+    "fetch",
+    "Read a web page, PDF or image by URL, as Markdown. Runs JavaScript when the page needs it. "
+    "To look something up, pass prompt: far shorter than the whole page. "
+    "A #anchor starts at that section. A cut result ends with the next call.",
+    FetchArguments,
+    (
+        "prompt", "section", "pattern", "max_length", "start_index", "version", "raw", "format",
+        "main_content", "selector", "render", "wait_for", "wait_for_text", "timeout", "fresh",
+    ),
+)  # fmt: skip
+SCREENSHOT = Spec(
+    "screenshot",
+    "See a web page or PDF as images, for layout, charts or scans. For text, fetch is cheaper.",
+    ScreenshotOptions,
+    (
+        "full_page", "selector", "viewport", "color_scheme", "max_tiles", "start_tile",
+        "wait_for", "timeout",
+    ),
+)  # fmt: skip
+
+
+def _decoded(text: str) -> Any:
+    with suppress(ValueError, RecursionError):
+        return json.loads(text)
+    return text
+
+
+def _plain(schema: Schema, definitions: Schema) -> Schema:
+    if "anyOf" in schema:
+        schema = schema["anyOf"][0] | schema
+    if "$ref" in schema:
+        schema = definitions[schema["$ref"].rpartition("/")[2]] | schema
+    plain = {key: schema[key] for key in _KEYWORDS if key in schema}
+    if schema.get("default"):
+        plain["default"] = schema["default"]
+    if "items" in schema:
+        plain["items"] = _plain(schema["items"], definitions)
+    if "properties" in schema:
+        fields = schema["properties"].items()
+        plain["properties"] = {name: _plain(each, definitions) for name, each in fields}
+    return plain

@@ -1,0 +1,130 @@
+"""Runs a model's call of either tool. MCP and function calling only change its wrapping."""
+
+from collections.abc import Collection
+from typing import Any, TypeVar
+
+import anyio
+
+from browserfetch.agents import replies, specs
+from browserfetch.agents.replies import Call, Reply
+from browserfetch.errors import FetchError, InvalidOption, Timeout
+from browserfetch.fetcher import Fetcher
+from browserfetch.options import ScreenshotOptions, VisitOptions, validate
+from browserfetch.policy.urls import Url, parse_typed
+from browserfetch.results import Page
+from browserfetch.robots import AGENT, Robots
+from browserfetch.settings import USER_AGENT
+
+Chosen = TypeVar("Chosen", bound=VisitOptions)
+
+# With their base64 or JSON escapes, either keeps a result under 1 MiB.
+MAX_IMAGE_BYTES = 700_000
+MAX_TEXT_BYTES = 300_000
+
+
+class Tools:
+    def __init__(
+        self,
+        fetcher: Fetcher,
+        *,
+        robots: bool,
+        allow_options: Collection[str],
+        prefix: str = "",
+        alias: str = "",
+        text_bytes: int = MAX_TEXT_BYTES,
+    ) -> None:
+        """`alias` is a further name under which robots.txt may address us."""
+        self._fetcher, self._text_bytes = fetcher, text_bytes
+        adapted = (each.adapted(prefix, allow_options) for each in (specs.FETCH, specs.SCREENSHOT))
+        self.specs = {each.name: each for each in adapted}
+        custom = fetcher.settings.user_agent
+        agent = f"{AGENT} {alias if custom == USER_AGENT else custom}"
+        self._robots = Robots(fetcher, agent=agent, assisting=True) if robots else None
+
+    async def call(self, name: str, arguments: object, *, by_user: bool = False) -> Reply:
+        """Failures are replies too. robots.txt does not bind a call that a person makes."""
+        try:
+            if name not in self.specs:
+                raise InvalidOption(f"There is no tool {name!r}. Use {' or '.join(self.specs)}.")
+            call = Call(name, self.specs[name].read(arguments))
+            url, options = parse_typed(call.arguments["url"]), self._options(call)
+        except FetchError as error:
+            return replies.of_mistake(error)
+        try:
+            started = anyio.current_time()
+            if not by_user:
+                await self._ask_robots(url, options)
+            if isinstance(options, specs.FetchArguments):
+                return await self._fetch(call, url, options, started)
+            assert isinstance(options, ScreenshotOptions)
+            return await self._screenshot(call, _with_time_left(options, started))
+        except FetchError as error:
+            return replies.of_failure(error)
+
+    def _options(self, call: Call) -> VisitOptions:
+        values = {name: value for name, value in call.arguments.items() if name != "url"}
+        return validate(
+            self.specs[call.name].model, values | {"limits": {"max_bytes": MAX_IMAGE_BYTES}}
+        )
+
+    async def _ask_robots(self, url: Url, options: VisitOptions) -> None:
+        if self._robots:
+            try:
+                await self._robots.check(url, options)
+            except Timeout:
+                raise Timeout(
+                    f"{options.timeout:g} s ran out while waiting for the robots.txt of "
+                    f"{url.host}. A longer timeout may help."
+                ) from None
+
+    async def _screenshot(self, call: Call, options: ScreenshotOptions) -> Reply:
+        shot = await self._fetcher.screenshot(call.arguments["url"], **dict(options))
+        return replies.of_screenshot(shot, call, options.start_tile, MAX_IMAGE_BYTES * 4 // 3)
+
+    async def _fetch(
+        self, call: Call, url: Url, options: specs.FetchArguments, started: float
+    ) -> Reply:
+        usual = specs.DEFAULT_PROMPT_LENGTH if options.prompt else specs.DEFAULT_LENGTH
+        length = min(options.max_length or usual, self._text_bytes)
+        changes: dict[str, Any] = {"format": "html", "main_content": False} if options.raw else {}
+        while True:
+            options = options.model_copy(update=changes | {"max_length": length})
+            page = await self._fetcher._read(
+                url, _with_time_left(options, started), from_anchor=True
+            )
+            size = len(page.content.encode(errors="replace"))
+            if page.answer or size <= self._text_bytes:
+                break
+            # Tokens follow bytes more closely than characters. The shorter piece is cached.
+            length = min(length, len(page.content)) * self._text_bytes * 19 // (size * 20)
+            changes = {"fresh": False, "version": options.version or page.version}
+        extent, with_outline = _extent(page, options, url)
+        return replies.of_page(page, call, extent, with_outline=with_outline)
+
+
+def _with_time_left(options: Chosen, started: float) -> Chosen:
+    """In whole seconds, since only calls with equal timeouts share a render."""
+    left = options.timeout - int(anyio.current_time() - started)
+    return options.model_copy(update={"timeout": max(left, min(options.timeout, 1))})
+
+
+def _extent(page: Page, options: specs.FetchArguments, url: Url) -> tuple[str, bool]:
+    """What part of the page this is, and whether an outline would help to find the rest."""
+    from browserfetch.excerpt.take import NOTHING_MATCHES
+
+    total = f"{page.total_length:,} characters"
+    end = page.total_length if page.next_index is None else page.next_index
+    if page.images and not page.content:
+        return f"An image of {page.images[0].width}x{page.images[0].height}.", False
+    if page.answer:
+        return f"A model's answer, with quotes, from a page of {total}.", False
+    if options.prompt or options.pattern:
+        return f"Passages from a page of {total}.", page.content == NOTHING_MATCHES
+    if options.section:
+        cut = page.next_index is not None
+        return f"{'Part of a' if cut else 'A'} section of a page of {total}.", False
+    if url.fragment and not options.start_index and len(page.content) < end:
+        return f"From the URL's anchor to {end:,} of {total}; drop the anchor for the top.", True
+    if options.start_index or page.next_index is not None:
+        return f"From {options.start_index:,} to {end:,} of {total}.", not options.start_index
+    return f"All {total}.", False

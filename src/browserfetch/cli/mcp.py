@@ -1,0 +1,67 @@
+import asyncio
+import os
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from browserfetch.agents.specs import OPT_IN
+from browserfetch.cli import console
+from browserfetch.cli.flags import operator_flags, operator_values
+
+if TYPE_CHECKING:
+    from mcp.server.lowlevel import Server
+
+    from browserfetch.fetcher import Fetcher
+
+
+@click.command("mcp")
+@click.option("--ignore-robots-txt", is_flag=True, help="Fetch what robots.txt disallows.")
+@click.option(
+    "--allow-option", "allow_options", type=click.Choice(OPT_IN), multiple=True,
+    help="Let the model set this option too.",
+)  # fmt: skip
+@operator_flags
+@click.option("--proxy-url", metavar="URL", help="mcp-server-fetch's name for --proxy.")
+@click.option(
+    "--allow-private-ips", is_flag=True,
+    help="mcp-server-fetch's flag to allow all private addresses. Prefer --allow-private.",
+)  # fmt: skip
+def command(
+    ignore_robots_txt: bool,
+    allow_options: tuple[str, ...],
+    proxy_url: str | None,
+    allow_private_ips: bool,
+    **values: Any,
+) -> None:
+    """Serve the fetch and screenshot tools to an MCP client over stdio."""
+    from browserfetch.agents.mcp_server import build_server
+    from browserfetch.fetcher import Fetcher
+
+    if proxy_url:
+        values["proxy"] = proxy_url.replace("socks://", "socks5://", 1)
+    if allow_private_ips:
+        values["allow_private"] = True
+    with console.reporting():
+        fetcher = Fetcher(*operator_values(values))
+        server = build_server(fetcher, robots=not ignore_robots_txt, allow_options=allow_options)
+        console.run(_until_stopped(server, fetcher))
+
+
+async def _until_stopped(server: "Server[Any]", fetcher: "Fetcher") -> None:
+    serving = asyncio.create_task(_serve(server))
+    try:
+        async with fetcher:
+            try:
+                await asyncio.shield(serving)
+            finally:
+                serving.cancel()
+    except asyncio.CancelledError:
+        # The SDK reads stdin in a thread that nothing interrupts, so an orderly exit would hang.
+        os._exit(0)
+
+
+async def _serve(server: "Server[Any]") -> None:
+    from mcp.server.stdio import stdio_server
+
+    async with stdio_server() as (incoming, outgoing):
+        await server.run(incoming, outgoing, server.create_initialization_options())
