@@ -146,8 +146,15 @@ def test_meaning_finds_what_words_do_not_within_a_bounded_effort():
 
 
 def test_a_model_gets_a_generous_selection_or_everything():
-    selection = ask(MANUAL, "notable", for_model=True, max_length=100).content
+    selection = ask(MANUAL, "notable", for_model=True).content
     assert PROMPT_BUDGET < len(selection) <= MODEL_BUDGET
-    assert ask(MANUAL, "zebra", for_model=True, max_length=100).content == MANUAL
+    assert ask(MANUAL, "zebra", for_model=True).content == MANUAL
     assert ask(MANUAL, "retries", for_model=True, output_schema={}).content == MANUAL
     assert ask(MANUAL[:900], "retries", for_model=True).content == MANUAL[:900]
+
+
+def test_max_length_holds_for_a_model_and_a_cut_is_reported():
+    assert len(ask(MANUAL, "notable", for_model=True, max_length=900).content) <= 900
+    piece = ask(MANUAL, None, for_model=True, output_schema={}, max_length=900)
+    assert piece.content == MANUAL[: piece.next_index]
+    assert [warning.code for warning in piece.warnings] == ["TRUNCATED"]

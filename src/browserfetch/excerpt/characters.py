@@ -21,7 +21,8 @@ def _is_flag_half(point: str) -> bool:
     return "\U0001f1e6" <= point <= "\U0001f1ff"
 
 
-def is_boundary(text: str, at: int) -> bool:
+def is_boundary(text: str, at: int, start: int) -> bool:
+    """Flags are pairs, counted from `start`."""
     if not 0 < at < len(text):
         return True
     before, after = text[at - 1], text[at]
@@ -34,7 +35,7 @@ def is_boundary(text: str, at: int) -> bool:
     if not _is_flag_half(after):
         return True
     first = at
-    while first and _is_flag_half(text[first - 1]):
+    while first > start and _is_flag_half(text[first - 1]):
         first -= 1
     return (at - first) % 2 == 0
 
@@ -43,4 +44,4 @@ def last_boundary(text: str, start: int, limit: int) -> int:
     """The last boundary in (start, limit], or the next one if a single character is wider."""
     back = range(limit, max(start, limit - LONGEST_CHARACTER), -1)
     ahead = range(limit + 1, start + LONGEST_CHARACTER)
-    return next((at for at in (*back, *ahead) if is_boundary(text, at)), limit)
+    return next((at for at in (*back, *ahead) if is_boundary(text, at, start)), limit)

@@ -2,8 +2,9 @@
 
 import time
 from bisect import bisect_left, bisect_right
+from collections.abc import Callable
 
-import re2  # type: ignore[import-untyped]
+import re2  # type: ignore[import-untyped, unused-ignore]
 
 from browserfetch.errors import InvalidOption
 from browserfetch.excerpt.characters import last_boundary
@@ -65,7 +66,7 @@ def _with_context(quoter: Quoter, match: Span) -> Span:
     last = min([len(text), *blocks[after : after + 1], *edges[below : below + 1]])
     if first < (low := start - CONTEXT):
         first = text.find("\n", low, start) + 1 or text.find(" ", low, start) + 1
-        first = first or last_boundary(text, 0, low)
+        first = first or last_boundary(text, max(0, low - CONTEXT), low)
     if last > (high := end + CONTEXT):
         last = text.rfind("\n", end, high) + 1 or text.rfind(" ", end, high) + 1
         last = last or last_boundary(text, end, high)
@@ -75,6 +76,16 @@ def _with_context(quoter: Quoter, match: Span) -> Span:
 def _count(total: int, first: int, shown: int) -> str:
     matches = f"{total} match{'' if total == 1 else 'es'}"
     return f"[{matches}]" if shown == total else f"[{matches}; {first + 1} to {first + shown} here]"
+
+
+def _most_that_fit(most: int, fits: Callable[[int], bool]) -> int:
+    """Doubling first, since trying a large number costs more."""
+    bound = 1
+    while fits(min(bound, most)):
+        if bound >= most:
+            return most
+        bound *= 2
+    return bisect_left(range(1, min(bound, most)), True, lo=bound // 2, key=lambda n: not fits(n))
 
 
 def quote_matches(
@@ -95,9 +106,9 @@ def quote_matches(
     def after(shown: int) -> int | None:
         return found[first + shown][0] if shown < left else None
 
-    if size is None or (left <= size and len(quoted(left)) <= size):
+    if size is None:
         return Excerpt(quoted(left), len(text))
-    if shown := bisect_right(range(1, min(left, size)), size, key=lambda n: len(quoted(n))):
+    if shown := _most_that_fit(left, lambda count: len(quoted(count)) <= size):
         return Excerpt(quoted(shown), len(text), after(shown))
     lead = f"{_count(len(found), first, 1)}\n\n"
     lead = lead if len(lead) <= size // 2 else ""

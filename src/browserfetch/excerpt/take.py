@@ -1,6 +1,6 @@
 """The one way in: section, then prompt or pattern, then the window."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from browserfetch.document import Document
 from browserfetch.errors import InvalidOption
@@ -13,6 +13,7 @@ from browserfetch.excerpt.ranking import Embed
 from browserfetch.excerpt.sections import anchor_start, find_sections
 from browserfetch.excerpt.window import Span, window
 from browserfetch.options import FetchOptions
+from browserfetch.results import PageWarning
 
 __all__ = ["Embed", "Excerpt", "anchor_start", "take"]
 
@@ -27,27 +28,40 @@ def take(
     embed: Embed | None = None,
     for_model: bool = False,
 ) -> Excerpt:
-    """With `for_model`, a prompt or schema gets what the model should read, past `max_length`."""
-    total = len(document.content)
-    prompt, pattern, schema = options.prompt, options.pattern, options.output_schema
-    if prompt and pattern and not for_model:
+    """With `for_model`, a prompt takes generously, and a schema takes all that fits."""
+    if options.prompt and options.pattern and not for_model:
         raise InvalidOption("prompt and pattern each choose passages: give only one of them.")
+    excerpt = _take(document, options, markdown, embed, for_model)
+    is_answered = for_model and (options.prompt or options.output_schema is not None)
+    if is_answered and excerpt.next_index is not None:
+        message = "The answer rests on this piece only. Raise max_length for the model to read on."
+        cut = PageWarning(code="TRUNCATED", message=message)
+        return replace(excerpt, warnings=[*excerpt.warnings, cut])
+    return excerpt
+
+
+def _take(
+    document: Document, options: FetchOptions, markdown: bool, embed: Embed | None, for_model: bool
+) -> Excerpt:
+    total, size = len(document.content), options.max_length
     sections = find_sections(document, options.section) if options.section else [(0, total)]
     scope = _from_start(sections, options)
-    size = None if for_model and (prompt or schema is not None) else options.max_length
-    if not (prompt or pattern) and scope == [(0, total)] and total <= (size or total):
+    if (
+        not (options.prompt or options.pattern)
+        and scope == [(0, total)]
+        and total <= (size or total)
+    ):
         return Excerpt(document.content, total)
     layout = layout_of(document.content, markdown)
-    if pattern:
+    if options.pattern:
         quoter = Quoter(layout, document.outline)
-        return quote_matches(quoter, pattern, sections, options.start_index, size)
-    if prompt and not for_model:
-        asking = _Asking(Quoter(layout, document.outline), document.title, prompt, scope)
-        return asking.for_reader(size, embed)
-    if prompt and schema is None:
-        asking = _Asking(Quoter(layout, document.outline), document.title, prompt, scope)
-        if selection := asking.for_model(embed):
-            return Excerpt(selection, total)
+        return quote_matches(quoter, options.pattern, sections, options.start_index, size)
+    if options.prompt:
+        asking = _Asking(Quoter(layout, document.outline), document.title, options.prompt, scope)
+        if not for_model:
+            return asking.for_reader(size, embed)
+        if options.output_schema is None and (selection := asking.for_model(size, embed)):
+            return selection
     content, next_index = window(layout, scope, size)
     return Excerpt(content, total, next_index)
 
@@ -81,13 +95,15 @@ class _Asking:
         content = lead + fill(self.quoter, ranked, room, generous=False) or NOTHING_MATCHES
         return Excerpt(content[:size], total)
 
-    def for_model(self, embed: Embed | None) -> str:
-        """Empty if the model should read everything."""
-        if sum(end - start for start, end in self.scope) <= MODEL_BUDGET:
-            return ""
-        if listing := list_endpoints(self.quoter, self.prompt, self.title, self.scope, None):
-            return listing.content if listing.is_whole_answer else ""
-        ranked = rank(self.quoter, self.prompt, self.scope, None)
-        if ranked and embed:
-            ranked = rank(self.quoter, self.prompt, self.scope, embed)
-        return fill(self.quoter, ranked, MODEL_BUDGET, generous=True)
+    def for_model(self, size: int | None, embed: Embed | None) -> Excerpt | None:
+        """None if the model should read everything."""
+        total, room = len(self.quoter.layout.text), size or MODEL_BUDGET
+        if sum(end - start for start, end in self.scope) <= room:
+            return None
+        if listing := list_endpoints(self.quoter, self.prompt, self.title, self.scope, size):
+            whole = listing.is_whole_answer
+            return Excerpt(listing.content, total, listing.next_index) if whole else None
+        if not (ranked := rank(self.quoter, self.prompt, self.scope, None)):
+            return None
+        ranked = rank(self.quoter, self.prompt, self.scope, embed) if embed else ranked
+        return Excerpt(fill(self.quoter, ranked, room, generous=True), total)

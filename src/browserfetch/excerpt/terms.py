@@ -6,7 +6,7 @@ import unicodedata
 from functools import lru_cache
 from itertools import chain
 
-import Stemmer  # type: ignore[import-not-found]
+import Stemmer  # type: ignore[import-not-found, unused-ignore]
 
 # Scripts written without spaces: Thai, Lao, Myanmar, Khmer, kana, Han, and Hangul for its endings.
 _UNSPACED = (

@@ -65,7 +65,7 @@ def _inside_block(layout: Layout, start: int, limit: int) -> int:
     for marks in _BREAKS:
         found = [(text.rfind(mark, max(half, floor), limit), len(mark)) for mark in marks]
         at, width = max(found)
-        if at >= 0 and is_boundary(text, at + width):
+        if at >= 0 and is_boundary(text, at + width, start):
             return at + width
     return last_boundary(text, start, limit)
 
