@@ -134,6 +134,13 @@ async def test_a_silent_model_can_be_cancelled_and_used_again(make_model, server
     assert len(server.requests) == 2
 
 
+def test_one_model_serves_one_event_loop_after_another(server, provider):
+    model = LanguageModel(Settings(model=f"{provider}:m", model_base_url=server.url))
+    for call in (model.ping, model.ping, model.aclose):
+        anyio.run(call)
+    assert len(server.requests) == 2
+
+
 async def test_a_server_without_structured_output_is_asked_plainly(make_model, server):
     model = make_model(400, CLEAN)
     await model.screen_text("one"), await model.screen_text("two")

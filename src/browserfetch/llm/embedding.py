@@ -44,7 +44,7 @@ def _file(name: str, candidates: Sequence[str]) -> str:
 
 class _Encoder:
     def __init__(self, name: str) -> None:
-        import onnxruntime  # type: ignore[import-untyped]
+        import onnxruntime  # type: ignore[import-untyped, unused-ignore]
         from tokenizers import Tokenizer, Truncation
 
         tokenizer = Tokenizer.from_file(_file(name, ["tokenizer.json"]))

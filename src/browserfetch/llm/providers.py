@@ -83,8 +83,9 @@ class Provider:
     def _make_client(self) -> Any:
         make = getattr(__import__(self._kind), _CLIENTS[self._kind])
         client = make(api_key=self._key, base_url=self._base_url, max_retries=RETRIES)
-        # The SDKs fill these from the environment, and no argument stops them.
-        client._custom_headers = {}
+        # The SDKs fill these from the environment, and no argument stops them. No connection is
+        # kept, since it would belong to one event loop and a Fetcher can outlive that.
+        client._custom_headers = {"Connection": "close"}
         if self._kind == "openai":
             client.organization = client.project = client.admin_api_key = None
         return client
