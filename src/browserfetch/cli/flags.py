@@ -107,6 +107,11 @@ def _flag(name: str, field: FieldInfo) -> Callable[[Command], Command]:
             *flags, name, metavar=metavar, multiple=repeats, help=text,
             callback=lambda _, __, value: parse(value) if value else None,
         )  # fmt: skip
+    if field.annotation == tuple[str, ...]:
+        return click.option(
+            f"--{flag}", name, metavar="TEXT", multiple=True, help=f"{text} May be repeated.",
+            callback=lambda _, __, value: value or None,
+        )  # fmt: skip
     if field.annotation is bool:
         spelled = f"--{flag}/--no-{flag}" if field.default else f"--{flag}"
         return click.option(spelled, name, is_flag=True, default=None, help=text)
