@@ -1,0 +1,105 @@
+"""The same job on a Ray cluster. Actors only fetch: the driver alone knows what is done."""
+
+import asyncio
+import logging
+import os
+from collections.abc import AsyncIterator
+from contextlib import aclosing, asynccontextmanager, closing
+from typing import Any
+
+from browserfetch.batching.many import Batch, Outcome, Outcomes, Problem, Urls, shown
+from browserfetch.errors import BrowserUnavailable, ConnectionFailed, InvalidOption, PageCrashed
+from browserfetch.options import FetchOptions, ScreenshotOptions
+from browserfetch.policy.rules import Policy
+from browserfetch.settings import Settings
+
+try:
+    import ray
+    from ray.exceptions import RayError
+    from ray.util.scheduling_strategies import NodeAffinitySchedulingStrategy
+except ImportError:
+    raise InvalidOption("--ray needs Ray: pip install 'browserfetch[ray]'.") from None
+
+MAX_DEATHS = 3
+"""Times that an actor may die under one URL before that URL is given up."""
+
+Options = FetchOptions | ScreenshotOptions
+
+
+class Worker:
+    """One actor, with one pool. Its policy is the driver's, whatever its own environment says."""
+
+    def __init__(self, policy: Policy, settings: Settings, options: Options) -> None:
+        from browserfetch.fetcher import Fetcher
+
+        self._batch = Batch(Fetcher(policy, settings), options)
+
+    async def ready(self) -> None:
+        pass
+
+    async def fetch(self, url: str) -> Outcome:
+        return await self._batch.fetch(url)
+
+
+class Cluster:
+    def __init__(self, address: str) -> None:
+        os.environ.setdefault("RAY_USAGE_STATS_ENABLED", "0")
+        try:
+            ray.init(address, logging_level=logging.ERROR, log_to_driver=False)
+        except (OSError, ValueError, RuntimeError, ImportError) as error:
+            raise ConnectionFailed(
+                f"No Ray cluster could be joined at {address}: {error}"
+            ) from None
+        self._free: asyncio.Queue[Any] = asyncio.Queue()
+
+    async def start(self, per_node: int, policy: Policy, settings: Settings, job: Options) -> int:
+        """Starts the actors, and returns how many URLs they take at once."""
+        nodes = [n["NodeID"] for n in ray.nodes() if n["Alive"] and n["Resources"].get("CPU")]  # type: ignore[no-untyped-call]
+        if not nodes:
+            raise InvalidOption("The Ray cluster has no node with a CPU. Add a worker node.")
+        remote: Any = ray.remote(Worker)
+        # No CPU is reserved, so the actor of a lost node can always start again on another.
+        actors = [
+            remote.options(
+                num_cpus=0,
+                max_restarts=-1,
+                max_task_retries=MAX_DEATHS,
+                scheduling_strategy=NodeAffinitySchedulingStrategy(node, soft=True),
+            ).remote(policy, settings, job)
+            for node in nodes * per_node
+        ]
+        try:
+            for actor in actors:
+                await actor.ready.remote()
+        except RayError as error:
+            raise BrowserUnavailable(
+                f"A Ray worker did not start: {str(error).strip().splitlines()[-1]} "
+                "Install the same browserfetch on every node."
+            ) from None
+        for actor in actors * settings.concurrency:
+            self._free.put_nowait(actor)
+        return self._free.qsize()
+
+    async def fetch(self, url: str) -> Outcome:
+        actor = await self._free.get()
+        try:
+            outcome: Outcome = await actor.fetch.remote(url)
+        except RayError as error:
+            message = f"Ray lost this URL's worker ({type(error).__name__}). Use --retry-failed."
+            outcome = Outcome(url=shown(url), error=Problem.of(PageCrashed(message)))
+        self._free.put_nowait(actor)
+        return outcome
+
+    def close(self) -> None:
+        """The actors end with the job that owns them."""
+        ray.shutdown()
+
+
+@asynccontextmanager
+async def fetch_on_cluster(
+    address: str, per_node: int, policy: Policy, settings: Settings, urls: Urls, options: Options
+) -> AsyncIterator[Outcomes]:
+    with closing(Cluster(address)) as cluster:
+        room = await cluster.start(per_node, policy, settings, options)
+        async with aclosing(Outcomes(urls, cluster.fetch, room)) as outcomes:
+            yield outcomes

@@ -1,0 +1,137 @@
+"""A list of URLs as people save it: one on each line, or a column of a table."""
+
+import csv
+import io
+import re
+from collections.abc import Iterator
+from itertools import islice
+from typing import BinaryIO, NamedTuple
+
+from browserfetch.errors import InvalidOption
+from browserfetch.reading.sniff import decode
+
+MAX_LIST_BYTES = 128 * 1024 * 1024
+SAMPLE_ROWS = 50
+
+_DELIMITERS = "\t,;|"
+_URL = re.compile(r"""[\s"'<]*(https?://|www\.)""", re.I)
+_NAME = re.compile(r"(\w+[ _-])*(urls?|uris?|(hyper)?links?|href|(web ?)?sites?|address|domains?)")
+_COMMENT = re.compile(r'\s*"?#(?![,;\t|]\S)')
+_REMARK = re.compile(r"\s+#(\s.*|[^/!].*)?$")
+_SECOND_URL = re.compile(r"""(\s|[,;|]["']?)https?://""", re.I)
+_ADVICE = "Put one URL on each line, or save it as CSV with a column named url."
+
+
+class _Column(NamedTuple):
+    delimiter: str
+    place: int
+    first_row: int
+    width: int
+
+
+def read_list(file: BinaryIO, column: str | None = None) -> list[str]:
+    """The URLs in order, repeats included. `column` is the heading of a table's URL column."""
+    data = file.read(MAX_LIST_BYTES + 1)
+    if len(data) > MAX_LIST_BYTES:
+        raise InvalidOption(f"The list is larger than {MAX_LIST_BYTES:,} bytes. Split it.")
+    text = decode(data, "", "text").rstrip("\x1a")
+    if "\0" in text or re.match(r'\s*(\[\s*["{]|\{|<[?!]|<html|<urlset)', text):
+        raise InvalidOption(f"The list is not plain UTF-8 text or CSV. {_ADVICE}")
+    try:
+        table = _named_column(text, column) or _unnamed_column(text)
+        urls = list(_cells(text, table) if table else _lines(text))
+    except csv.Error as error:
+        raise InvalidOption(f"The list is not readable as CSV ({error}). {_ADVICE}") from None
+    if not urls:
+        raise InvalidOption(f"The list holds no URL. {_ADVICE}")
+    return urls
+
+
+def _rows(text: str, delimiter: str) -> Iterator[tuple[int, list[str]]]:
+    """Each row that says something, with the number of its line."""
+    reader = csv.reader(io.StringIO(text, newline=None), delimiter=delimiter, skipinitialspace=True)
+    for row in reader:
+        cells = [cell.strip().strip("\ufeff\u200b") for cell in row]
+        if any(cells) and not _COMMENT.match(delimiter.join(cells)):
+            yield reader.line_num, cells
+
+
+def _named_column(text: str, wanted: str | None) -> _Column | None:
+    found = []
+    for delimiter in _DELIMITERS:
+        for number, (_, row) in enumerate(islice(_rows(text, delimiter), SAMPLE_ROWS)):
+            if any(map(_URL.match, row)):
+                break
+            if places := _places(row, wanted):
+                found.append((len(row), number, delimiter, places, row))
+    if not found:
+        if wanted:
+            raise InvalidOption(f"The list has no column named {wanted!r}.")
+        return None
+    width, number, delimiter, places, row = max(found, key=lambda each: each[:2])
+    if len(places) > 1:
+        names = " and ".join(repr(row[place]) for place in places)
+        raise InvalidOption(f"The columns {names} may each hold the URLs. Name one with --column.")
+    return _Column(delimiter, places[0], number + 1, width)
+
+
+def _places(row: list[str], wanted: str | None) -> list[int]:
+    names = [cell.casefold().strip("'*: ") for cell in row]
+    exact = [at for at, name in enumerate(names) if name == (wanted or "url").strip().casefold()]
+    if exact or wanted:
+        return exact
+    likely = [at for at, name in enumerate(names) if _NAME.fullmatch(name)]
+    return [at for at in likely if "url" in names[at]] or likely
+
+
+def _unnamed_column(text: str) -> _Column | None:
+    """A table whose heading is missing, or says nothing that we know."""
+    for delimiter in _DELIMITERS:
+        rows = list(islice(_rows(text, delimiter), SAMPLE_ROWS))
+        data = [(at, row) for at, (_, row) in enumerate(rows) if any(map(_URL.match, row))]
+        places = {at for _, row in data for at, cell in enumerate(row) if _URL.match(cell)}
+        if len(places) != 1 or min(len(row) for _, row in data) < 2:
+            continue
+        (first, row), place = data[0], places.pop()
+        headed = first > 0 and len(rows[first - 1][1]) == len(row)
+        if place or headed or delimiter == "\t" or not any(row[1:]):
+            return _Column(delimiter, place, first, len(row))
+        if len(data) > 1:
+            raise InvalidOption(
+                f"Line {rows[first][0]} of the list may be one URL or several columns, because of "
+                f"its {delimiter!r}. Add a first line that says which: url, or url{delimiter}title."
+            )
+    return None
+
+
+def _cells(text: str, column: _Column) -> Iterator[str]:
+    if column.width == 1:
+        rows = islice(_rows(text, column.delimiter), column.first_row)
+        yield from _lines(text, after=max((line for line, _ in rows), default=0))
+        return
+    rows = islice(_rows(text, column.delimiter), max(column.first_row - 1, 0), None)
+    heading = next(rows)[1] if column.first_row else None
+    for line, row in rows:
+        if any(row[column.width :]):
+            raise InvalidOption(
+                f"Line {line} of the list has more cells than the heading. "
+                f"Put a cell that holds {column.delimiter!r} in double quotes."
+            )
+        if row != heading and (cell := "".join(row[column.place : column.place + 1])):
+            yield _one_url(cell, line)
+
+
+def _lines(text: str, after: int = 0) -> Iterator[str]:
+    for number, line in enumerate(io.StringIO(text, newline=None), 1):
+        entry = _REMARK.sub("", line.strip().strip("\ufeff\u200b")).rstrip(",;").strip()
+        entry = re.sub(r'^(?:[-*•]|\d+[.)])\s+|^"(.*)"$', r"\1", entry).strip()
+        if number > after and entry and not entry.startswith("#"):
+            yield _one_url(entry, number)
+
+
+def _one_url(entry: str, line: int) -> str:
+    if "\ufffd" in entry:
+        raise InvalidOption(f"Line {line} of the list is not UTF-8. Save the list as UTF-8.")
+    if _SECOND_URL.search(entry.partition("?")[0]) or re.search(r"\shttps?://|\n", entry):
+        raise InvalidOption(f"Line {line} of the list holds more than a URL. {_ADVICE}")
+    return entry

@@ -1,0 +1,113 @@
+import sys
+from collections import Counter
+from contextlib import ExitStack, closing
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from browserfetch.cli import console
+from browserfetch.cli.flags import flags_of, given, operator_flags, operator_values
+from browserfetch.cli.progress import counted, listing, progress
+from browserfetch.crawling.options import CrawlOptions
+from browserfetch.options import validate
+
+if TYPE_CHECKING:
+    from browserfetch.crawling.crawler import Crawl
+    from browserfetch.crawling.folder import Folder
+    from browserfetch.crawling.manifest import Manifest
+
+
+@click.command("crawl")
+@click.argument("url")
+@click.option(
+    "-o",
+    "--output",
+    type=click.Path(file_okay=False, path_type=Path),
+    help="The folder to save in. Give the same one again to resume or to update.",
+)
+@click.option("--list", "only_list", is_flag=True, help="Print the pages' URLs and save nothing.")
+@flags_of(CrawlOptions)
+@operator_flags
+def command(url: str, output: Path | None, only_list: bool, **values: Any) -> None:
+    """Save a site as Markdown files, with llms.txt and a manifest."""
+    if output is None and not only_list:
+        raise click.UsageError("Give a folder with -o DIR, or --list to print the URLs only.")
+
+    from browserfetch.crawling.crawler import crawl
+    from browserfetch.crawling.folder import Folder
+    from browserfetch.fetcher import Fetcher
+    from browserfetch.policy.urls import parse_typed
+
+    async def walk(folder: Folder | None) -> "Crawl":
+        async with fetcher, crawl(fetcher, url, **dict(options)) as pages:
+            await _take(pages, folder)
+            return pages
+
+    with console.reporting(), ExitStack() as stack:
+        fetcher, folder = Fetcher(*operator_values(values)), None
+        options = validate(CrawlOptions, given(values))
+        if output and not only_list:
+            folder = stack.enter_context(closing(Folder(output, parse_typed(url), options)))
+        pages = console.run(walk(folder))
+        manifest = folder.finish(pages) if folder else None
+    if manifest:
+        _tell_changes(manifest)
+    _tell_problems(pages)
+    saved = f" saved in {output}" if manifest else ""
+    verdict = "Complete" if pages.complete else "Incomplete"
+    console.remark(f"{verdict}: {counted(pages.count, 'page')}{saved}{_counts(manifest)}.")
+    sys.exit(0 if pages.complete else 1)
+
+
+async def _take(pages: "Crawl", folder: "Folder | None") -> None:
+    if folder and (done := folder.begin(pages)):
+        console.remark(f"Resuming after {counted(done, 'URL')}.")
+    with progress(bool(folder) or not sys.stdout.isatty()) as show:
+        while step := await pages.step():
+            if folder:
+                folder.add(step, pages)
+            elif step.page:
+                console.write(step.page.url)
+            show(pages.visited, pages.visited + pages.waiting)
+
+
+def _is_update(manifest: "Manifest") -> bool:
+    return bool(manifest.removed) or any(page.change != "added" for page in manifest.pages)
+
+
+def _tell_changes(manifest: "Manifest") -> None:
+    if _is_update(manifest):
+        for change in ("added", "changed"):
+            listing(change.title(), [page.url for page in manifest.pages if page.change == change])
+        listing("Removed", [page.url for page in manifest.removed])
+
+
+def _counts(manifest: "Manifest | None") -> str:
+    if manifest is None or not _is_update(manifest):
+        return ""
+    counts = Counter[str](page.change for page in manifest.pages)
+    told = f"{counts['added']} added, {counts['changed']} changed, {len(manifest.removed)} removed"
+    kept = f", {counts['not_checked']} more kept but not checked" if counts["not_checked"] else ""
+    return f" ({told}{kept})"
+
+
+def _tell_problems(pages: "Crawl") -> None:
+    errors = [(each.url, each.error) for each in pages.failures if each.error]
+    listing("Skipped", [f"{url}: {why}" for url, why in pages.skipped.items()])
+    listing("Broken links", [url for url, error in errors if error.is_gone])
+    listing("Warnings", [f"{url}: {', '.join(codes)}" for url, codes in pages.warnings.items()])
+    listing("Failed", [f"{url}: {e.code}: {e.message}" for url, e in errors if not e.is_gone])
+    if pages.duplicates:
+        console.remark(f"Dropped {counted(len(pages.duplicates), 'duplicate')}.")
+    if pages.dropped_credentials:
+        console.remark(
+            f"The start page led to {pages.scope.origin}, which got no headers, cookies or "
+            "password. Start there to send them."
+        )
+    if pages.left_folder and not pages.scope.include:
+        console.remark(
+            f"Links that leave {pages.scope.folder} were not followed: add --include / for those."
+        )
+    for gap in pages.gaps:
+        console.remark(gap)

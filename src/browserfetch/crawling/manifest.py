@@ -1,0 +1,72 @@
+"""manifest.json: a stored format, described in docs/crawl.md."""
+
+import json
+from pathlib import Path
+from typing import Annotated, Literal
+
+from pydantic import AfterValidator, BaseModel, ValidationError
+
+from browserfetch.batching.journal import checked, writing
+from browserfetch.batching.many import Problem
+from browserfetch.crawling.names import is_safe
+from browserfetch.errors import InvalidOption
+from browserfetch.options import describe
+
+FORMAT, VERSION = "browserfetch-crawl", 1
+
+
+def _inside(name: str) -> str:
+    if not is_safe(name):
+        raise ValueError("is not the name of a Markdown file inside the folder")
+    return name
+
+
+FileName = Annotated[str, AfterValidator(_inside)]
+
+
+class Saved(BaseModel):
+    url: str
+    file: FileName
+    title: str = ""
+    description: str | None = None
+    version: str = ""
+    sha256: str = ""
+    """Of the file as it was written, to tell whether a person has changed it since."""
+    change: Literal["added", "changed", "unchanged", "not_checked"] = "added"
+    warnings: list[str] = []
+
+
+class Failed(Problem):
+    url: str
+
+
+class Manifest(BaseModel):
+    format: str = FORMAT
+    version: int = VERSION
+    start_url: str
+    started: str
+    finished: str | None = None
+    complete: bool = False
+    gaps: list[str] = []
+    pages: list[Saved] = []
+    removed: list[Saved] = []
+    failures: list[Failed] = []
+    broken_links: list[Failed] = []
+    duplicates: dict[str, str] = {}
+    skipped: dict[str, str] = {}
+
+
+def read_manifest(path: Path) -> Manifest | None:
+    if not path.exists():
+        return None
+    try:
+        with writing(path):
+            record = json.loads(path.read_bytes())
+    except ValueError:
+        record = None
+    try:
+        return Manifest.model_validate(checked(record, FORMAT, VERSION, str(path)))
+    except ValidationError as error:
+        raise InvalidOption(
+            f"{path} is damaged ({describe(error)[:200]}). Choose another folder."
+        ) from None

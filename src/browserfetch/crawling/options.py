@@ -1,0 +1,56 @@
+"""The options of a crawl, declared once. The command's flags derive from these."""
+
+from typing import Any, Literal
+
+from pydantic import Field, field_validator
+
+from browserfetch.options import Action, FetchOptions, Options, Pairs, validate
+
+_AS_IN_FETCH = (
+    "render", "main_content", "selector", "wait_for", "wait_for_text", "actions", "timeout",
+    "headers", "cookies",
+)  # fmt: skip
+
+
+def _as_in_fetch(name: str) -> Any:
+    return FetchOptions.model_fields[name]
+
+
+class CrawlOptions(Options):
+    include: tuple[str, ...] = Field(
+        default=(), description="Only paths that match; one that starts with / may be anywhere."
+    )
+    exclude: tuple[str, ...] = Field(default=(), description="Leave out paths that match.")
+    max_pages: int = Field(default=10_000, ge=1, description="Stop after this many pages.")
+    depth: int | None = Field(
+        default=None, ge=0, description="Only pages within this many links of the start."
+    )
+    sitemaps: bool = Field(default=True, description="Also find pages in sitemaps and llms.txt.")
+    per_host: int = Field(default=4, ge=1, description="Most pages at once, up to concurrency.")
+    delay: float = Field(default=0, ge=0, le=60, description="Least seconds between two pages.")
+    ignore_robots_txt: bool = Field(default=False, description="Fetch what robots.txt disallows.")
+
+    render: Literal["auto", "always", "never"] = _as_in_fetch("render")
+    main_content: bool = _as_in_fetch("main_content")
+    selector: str | None = _as_in_fetch("selector")
+    exclude_selector: str | None = _as_in_fetch("exclude")
+    wait_for: str | None = _as_in_fetch("wait_for")
+    wait_for_text: str | None = _as_in_fetch("wait_for_text")
+    actions: list[Action] = _as_in_fetch("actions")
+    timeout: float = Field(default=30, gt=0, le=3600, description="Seconds for each page.")
+    headers: Pairs = _as_in_fetch("headers")
+    cookies: Pairs = _as_in_fetch("cookies")
+
+    @field_validator("include", "exclude", mode="before")
+    @classmethod
+    def _one_or_many(cls, value: Any) -> Any:
+        return () if value is None else (value,) if isinstance(value, str) else value
+
+    @field_validator("include", "exclude")
+    @classmethod
+    def _not_blank(cls, patterns: tuple[str, ...]) -> tuple[str, ...]:
+        return tuple(each.strip() for each in patterns if each.strip())
+
+    def for_pages(self) -> FetchOptions:
+        shared = {name: getattr(self, name) for name in _AS_IN_FETCH}
+        return validate(FetchOptions, shared | {"exclude": self.exclude_selector, "fresh": True})

@@ -1,0 +1,28 @@
+"""What became of each URL of a crawl. Replaying the steps brings a crawl back to where it was."""
+
+from typing import Literal
+
+from browserfetch.batching.many import Problem
+from browserfetch.results import Page, Result
+
+IN_PART = ("NOT_SETTLED", "NOT_RENDERED", "TRUNCATED", "BOT_CHECK", "LOGIN_WALL")
+"""The warnings with which a page does not count as read."""
+
+
+class Step(Result):
+    url: str
+    kind: Literal["page", "duplicate", "skipped", "broken", "failed"]
+    """A broken link leads to no page, so nothing is missing. A failed one may well lead to one."""
+    page: Page | None = None
+    same_as: str = ""
+    reason: str = ""
+    error: Problem | None = None
+    fingerprint: str = ""
+    subject: str = ""
+    found: tuple[str, ...] = ()
+    """The URLs that it added to the queue."""
+    depth: int = 0
+
+
+def is_in_part(page: Page) -> bool:
+    return any(each.code in IN_PART for each in page.warnings)
