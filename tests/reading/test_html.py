@@ -142,7 +142,7 @@ def test_structure_survives_below_the_depth_limit():
 
 
 def test_a_million_nodes_are_cut_with_a_warning():
-    document = read_html("<wbr>x" * 500_000, URL, main_content=False)
+    document = read_html("<!---->x" * 500_000, URL, main_content=False)
     assert document.content == "x" * MAX_TAGS
     assert [warning.code for warning in document.warnings] == ["TRUNCATED"]
 

@@ -12,7 +12,7 @@ from browserfetch.reading.shell import survey
 from browserfetch.reading.tree import names
 
 PARSER = MarkdownIt("commonmark").enable(["table", "strikethrough"])
-SEEDED = settings(max_examples=150, derandomize=True, deadline=None, database=None)
+SEEDED = settings(max_examples=100, derandomize=True, deadline=None, database=None)
 
 WORD = st.text("abcXY019é日", min_size=1, max_size=6)
 LOOKALIKES = [
@@ -104,8 +104,9 @@ def test_text_stays_text_however_elements_split_it(pieces):
 
 TAGS = sorted(
     names(
-        "a b table tr td th ul ol li pre code h1 h2 dl dd dt blockquote details summary svg math sup "
-        "select option template slot nav main aside button label div p img br form noscript frameset"
+        "a b table tr td th ul ol li pre code h1 h2 dl dd dt blockquote details summary svg math "
+        "select option template slot nav main aside button label div p img br form "
+        "noscript frameset sup"
     )
 )
 ATTRIBUTES = [

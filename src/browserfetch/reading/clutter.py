@@ -27,6 +27,7 @@ _CONSENT = _any_of("onetrust cookiebot cybot usercentrics didomi cookieconsent c
 _SURE = _any_of(
     "breadcrumb bread-crumb skip-link skip-to skip-nav site-footer site-header global-footer "
     "global-header global-nav mega-?menu navbar mini-?cart cart-drawer back-to-top "
+    "dropdown-menu select-menu details-menu flyout navheader navfooter "
     "cookie-(?:banner|bar|notice|popup|law|consent|modal|message) consent-(?:banner|manager|modal)"
 )
 _LIKELY = _any_of(
@@ -50,6 +51,8 @@ _STATE = re.compile(
 _SMALL_SCREENS = re.compile(
     r"(?:^|\s)(?:(?:sm|md|lg):hidden|d-(?:sm|md|lg)-none|visible-xs|mobile-only|hide-desktop)(?:\s|$)"
 )
+_FILTERS = re.compile(r"filter|facet", re.I)
+_FIELDS = "input, select, button"
 _HASH = re.compile(r"__(?=[a-z_-]*[A-Z\d])[\w-]{5}$")
 _NOTE = re.compile(
     r"admonition|callout|note|warning|caution|\btip\b|danger|alert|starlight-aside|important|hint"
@@ -72,6 +75,8 @@ def clutter_of(node: Node) -> Clutter:
         return named if is_note else max(named, Clutter.LIKELY)
     if (name := given.get("id")) and _by_name(name) > named and not _is_section(node):
         named = _by_name(name)
+    if named == Clutter.IF_LINKS and _FILTERS.search(names) and len(node.css(_FIELDS)) > 2:
+        return Clutter.LIKELY
     if "fixed" in (given.get("data-bf") or ""):
         return max(named, Clutter.LIKELY)
     return named

@@ -4,7 +4,7 @@ import re
 
 from browserfetch.reading.hidden import targets_of
 from browserfetch.reading.tabs import ids_of, panels_of, tab_bars
-from browserfetch.reading.tree import Node, find, next_element, words
+from browserfetch.reading.tree import HEADING_TAGS, Node, attribute, find, next_element, words
 
 _NOT_CONTENT = re.compile(
     r"youtu\.?be|vimeo|wistia|loom\.com|dailymotion|twitch|brightcove|vidyard|player|video|spotify"
@@ -29,7 +29,11 @@ _ORNAMENT = re.compile(
     r"icon|button|btn|copy|clipboard|toggle|theme|search|share|avatar|badge|spinner|divider|spacer"
     r"|separator|tooltip|announcer|analytics|insights|ad(?:-|$)|youtube|video|player|image|img"
     r"|time|restore|progress|rating|chat|consent|cookie|^(?:mjx|astro)-|outlet"
+    r"|survey|feedback|tool|toc|sidebar|notification|bookmark|action|recommend|nav|menu|header"
+    r"|footer|banner|modal|dialog|comment|newsletter|social"
 )
+_FOLD = re.compile(r"accordion|collaps|disclos|expand|faq", re.I)
+_NO_DISPLAY = re.compile(r"display:\s*none|visibility:\s*hidden")
 _MEDIA = "img, picture, video, iframe, input, canvas"
 
 
@@ -54,16 +58,10 @@ def _is_content(frame: Node) -> bool:
         return False
     sizes = (given.get("width") or "", given.get("height") or "")
     small = any(re.fullmatch(r"\d{1,2}(?:px)?", size) for size in sizes)
-    hidden = "hidden" in given or re.search(
-        r"display:\s*none|visibility:\s*hidden", given.get("style") or ""
-    )
+    hidden = "hidden" in given or _NO_DISPLAY.search(given.get("style") or "")
     names = f"{source.partition('?')[0]} {given.get('class')} {given.get('id')}"
-    return not (
-        small
-        or hidden
-        or ("allowfullscreen" in given and "autoplay" in (given.get("allow") or ""))
-        or _NOT_CONTENT.search(names)
-    )
+    plays = "autoplay" in (given.get("allow") or "")
+    return not (small or hidden or plays or _NOT_CONTENT.search(names))
 
 
 def _is_empty(node: Node) -> bool:
@@ -108,9 +106,14 @@ def _lacks_panels(main: Node) -> bool:
 
 
 def _lacks_panel(toggle: Node, by_id: dict[str, Node]) -> bool:
-    if not words(toggle) or re.search(r"menu|search|nav|share|copy", words(toggle), re.I):
+    label = words(toggle)
+    if not label or re.search(r"menu|search|nav|share|copy", label, re.I):
         return False
-    if names := targets_of(toggle):
-        return all(name not in by_id or _is_empty(by_id[name]) for name in names)
-    panel = next_element(toggle) or (next_element(toggle.parent) if toggle.parent else None)
+    if panels := [by_id[name] for name in targets_of(toggle) if name in by_id]:
+        return all(map(_is_empty, panels))
+    holder = toggle.parent or toggle
+    names = f"{attribute(toggle, 'class')} {attribute(holder, 'class')}"
+    if not (holder.tag in HEADING_TAGS or len(label) > 20 or "?" in label or _FOLD.search(names)):
+        return False
+    panel = next_element(toggle) or next_element(holder)
     return panel is None or _is_empty(panel) or panel.css_first("[aria-expanded]") is not None

@@ -38,6 +38,7 @@ _TEASER = re.compile(
     r"|frequently bought|recently viewed|most (?:read|popular)|up next",
     re.I,
 )
+_LEGAL = re.compile(r"©|copyright|all rights reserved|powered by|(?:released|licensed) under", re.I)
 _CONSENT = re.compile(r"cookie|consent|privacy|personal data", re.I)
 
 
@@ -67,7 +68,8 @@ def _landmark(body: Node, weights: Weights) -> Node:
     (main,) = mains
     framing = outermost(find(body, "nav, footer, aside, dialog, [role=dialog], [role=contentinfo]"))
     prose = weights.prose(body) - sum(map(weights.prose, framing))
-    enough = weights.text(main) and weights.text(main) >= min(0.25 * prose, 1000)
+    articles = sum(map(weights.text, outermost(body.css("article"))))
+    enough = weights.text(main) >= max(min(0.25 * prose, 1000), min(0.4 * articles, 2000), 1)
     return main if enough else body
 
 
@@ -99,7 +101,8 @@ def _drop_page_frame(main: Node, kept: set[int], weights: Weights) -> None:
         if node.mem_id in kept or weights.text(node) == total:
             continue
         if node.tag == "footer":
-            if not owned or weights.link_share(node) > 0.5:
+            is_legal = weights.text(node) < 300 and _LEGAL.search(node.text())
+            if not owned or is_legal or weights.link_share(node) > 0.5:
                 weights.remove(node)
         elif not owned and (weights.link_share(node) > 0.3 or not node.css("h1, h2, h3, h4, p")):
             weights.remove(node)
@@ -126,7 +129,7 @@ def _drop_clutter(main: Node, kept: set[int], weights: Weights) -> None:
         if level < Clutter.SURE and (is_most or node.mem_id in technical):
             continue
         if _is_consent(node) or _is_clutter(node, level, prose, weights):
-            doomed += [] if _is_in_sentence(node) or _is_side_note(node, weights) else [node]
+            doomed += [] if _is_in_sentence(node) or _is_part_of_text(node, weights) else [node]
     for node in _spare_index(outermost(doomed), main, weights):
         weights.remove(node)
 
@@ -138,7 +141,8 @@ def _is_clutter(node: Node, level: Clutter, prose: int, weights: Weights) -> boo
     if level == Clutter.IF_LINKS:
         if weights.link_share(node) <= 0.6 or share >= 0.2:
             return False
-        return node.css_first(HEADINGS) is None or len(node.css("a")) >= 3
+        is_card = node.css_first(HEADINGS) is not None and len(node.css("a")) < 3
+        return not is_card and all(weights.text(each) < 80 for each in node.css("p"))
     return share < (0.7 if level == Clutter.SURE else 0.4) or weights.link_share(node) > 0.7
 
 
@@ -177,17 +181,17 @@ def _drop_teasers(main: Node, kept: set[int], weights: Weights) -> None:
                 break
 
 
-def _is_side_note(node: Node, weights: Weights) -> bool:
-    """A box of prose that stands among the paragraphs of a text."""
-    if node.tag != "aside" and "sidebar" not in attribute(node, "class"):
-        return False
+def _is_part_of_text(node: Node, weights: Weights) -> bool:
+    """A box of prose, or a list of a chapter's pages, that stands among paragraphs."""
     among = any(
         each is not None and (each.tag in _TEXT_TAGS or each.tag in ("ul", "ol"))
         for each in (previous_element(node), next_element(node))
     )
-    in_section = node.parent is not None and node.parent.tag in ("section", "article")
-    has_form = node.css_first("form, input") is not None
-    return (among or in_section) and weights.link_share(node) < 0.3 and not has_form
+    among = among or (node.parent is not None and node.parent.tag in ("section", "article"))
+    if node.tag == "aside" or "sidebar" in attribute(node, "class"):
+        return among and weights.link_share(node) < 0.3 and not node.css_first("form, input")
+    is_contents = among and _CONTENTS.search(attribute(node, "class"))
+    return bool(is_contents and node.css_first("a[href]") and not node.css_first("a[href^='#']"))
 
 
 def _is_in_sentence(node: Node) -> bool:
@@ -204,6 +208,10 @@ def _drop_controls(main: Node, kept: set[int], weights: Weights) -> None:
     for node in find(main, "form"):
         small = weights.prose(node) < min(500, 0.3 * weights.prose(main))
         if node.mem_id not in kept and small and node.css_first("pre, table") is None:
+            weights.remove(node)
+    for node in main.css("label[for], label:has(> input)"):
+        is_task = node.parent is not None and node.parent.tag in ("li", "p", "td")
+        if not is_task and weights.text(node) < 30 and "?" not in node.text():
             weights.remove(node)
     for node in find(main, "select, button:not([aria-expanded], [aria-controls], [role=tab])"):
         worded = weights.text(node) > 40 or "?" in node.text() or node.css_first(HEADINGS)
