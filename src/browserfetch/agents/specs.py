@@ -12,7 +12,7 @@ from browserfetch.errors import InvalidOption
 from browserfetch.options import FetchOptions, ScreenshotOptions, VisitOptions
 
 DEFAULT_LENGTH = 20_000
-DEFAULT_PROMPT_LENGTH = 4_000
+DEFAULT_PROMPT_LENGTH = 5_000
 MAX_TIMEOUT = 120
 MAX_TILES = 12
 
@@ -86,7 +86,7 @@ class Spec:
         if field is None:
             return value
         if field.annotation == str | None:
-            return str(value) if type(value) in (int, float) else value or None
+            return str(value) if value and type(value) in (int, float) else value or None
         if isinstance(value, str):
             value = _decoded(value.strip() if name in OPT_IN else value.strip().lower())
         if value in (None, "none", [], {}) or (value == 0 and field.annotation is not bool):

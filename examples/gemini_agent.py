@@ -1,0 +1,24 @@
+"""Needs `google-genai` and GEMINI_API_KEY. Usage: gemini_agent.py MODEL QUESTION"""
+
+import asyncio
+import sys
+
+from google import genai
+
+from browserfetch.agents.toolset import Toolset
+
+
+async def main(model, question):
+    contents = [{"role": "user", "parts": [{"text": question}]}]
+    async with genai.Client().aio as client, Toolset() as tools:
+        while True:
+            reply = await client.models.generate_content(
+                model=model, contents=contents, config={"tools": tools.definitions("gemini")}
+            )
+            if not reply.function_calls:
+                return reply.text
+            results = await tools.run_all("gemini", reply.function_calls)
+            contents += [reply.candidates[0].content, {"role": "user", "parts": results}]
+
+
+print(asyncio.run(main(*sys.argv[1:])))
