@@ -76,7 +76,7 @@ class Flow:
         return line
 
     def end_paragraph(self) -> None:
-        if not self._line and not "".join(self.raw).strip():
+        if not self._line and not (self.raw and "".join(self.raw).strip()):
             self.raw.clear()
             return
         line = self.take_line().strip()

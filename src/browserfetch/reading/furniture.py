@@ -12,6 +12,7 @@ from browserfetch.reading.tree import (
     create,
     find,
     mark,
+    only_text,
     outermost,
     remove,
     remove_all,
@@ -64,6 +65,9 @@ def stress_titles(root: Node) -> None:
 
 def join_rows(root: Node) -> None:
     """Short items that flexbox sets side by side, such as a name and its type, share a line."""
+    for sign in root.css("span[data-bf=block]"):
+        if (only_text(sign) or "").strip() in (":", ",", ".", "?", "*"):
+            del sign.attrs["data-bf"]
     for row in root.css("[data-bf~=row]"):
         items = [*islice(row.iter(), 13)]
         if len(items) > 12 or row.tag in ("ul", "ol", "dl"):

@@ -8,6 +8,7 @@ from browserfetch.reading.tree import (
     ancestors,
     attribute,
     find,
+    mark,
     marked,
     next_element,
     previous_element,
@@ -42,6 +43,10 @@ def targets_of(control: Node) -> list[str]:
 
 
 def drop_hidden(root: Node) -> None:
+    for box in root.css("input[type=checkbox][data-bf]"):
+        # A task list hides the real box and draws a nicer one.
+        if any("task" in attribute(each, "class") for each in (box, *ancestors(box, 3))):
+            mark(box, "revealed")
     remove_all(root, "[data-bf~=unseen]:not([data-bf~=revealed])")
     hidden = root.css("[data-bf~=hidden]:not([data-bf~=revealed])")
     if not hidden:

@@ -128,6 +128,8 @@ def _drop_clutter(main: Node, kept: set[int], weights: Weights) -> None:
         is_most = (main.tag != "html" or together > 3 * weights.text(node)) and together > text / 2
         if level < Clutter.SURE and (is_most or node.mem_id in technical):
             continue
+        if level < Clutter.SURE and main.tag != "html" and _is_topic(node, weights):
+            continue
         if _is_consent(node) or _is_clutter(node, level, prose, weights):
             doomed += [] if _is_in_sentence(node) or _is_part_of_text(node, weights) else [node]
     for node in _spare_index(outermost(doomed), main, weights):
@@ -144,6 +146,15 @@ def _is_clutter(node: Node, level: Clutter, prose: int, weights: Weights) -> boo
         is_card = node.css_first(HEADINGS) is not None and len(node.css("a")) < 3
         return not is_card and all(weights.text(each) < 80 for each in node.css("p"))
     return share < (0.7 if level == Clutter.SURE else 0.4) or weights.link_share(node) > 0.7
+
+
+def _is_topic(node: Node, weights: Weights) -> bool:
+    """A heading and its prose, named for what they are about: pagination, social login."""
+    first = next(iter(node.iter()), None)
+    if first is None or first.tag not in ("h2", "h3") or weights.link_share(node) > 0.25:
+        return False
+    is_box = node.tag in ("div", "section") and not _is_consent(node)
+    return is_box and bool(node.css("p")) and not node.css("input, textarea, img, iframe, time")
 
 
 def _is_consent(node: Node) -> bool:

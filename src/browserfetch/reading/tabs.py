@@ -128,7 +128,7 @@ def _named_panel(tab: Node, by_id: dict[str, Node]) -> Node | None:
     link = tab.css_first("a[href^='#']") or tab
     names = (*targets_of(tab), *targets_of(link), f"^{tab.id}")
     panel = next((by_id[name] for name in names if name in by_id), None)
-    if panel is None or panel.tag in HEADING_TAGS or panel.mem_id == tab.mem_id:
+    if panel is None or panel.tag in (*HEADING_TAGS, "input") or panel.mem_id == tab.mem_id:
         return None
     return None if any(a.mem_id == panel.mem_id for a in ancestors(tab, 30)) else panel
 
