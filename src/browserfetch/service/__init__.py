@@ -1,0 +1,1 @@
+"""The HTTP service. Only `config` can be imported without the `server` extra."""

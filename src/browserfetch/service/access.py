@@ -1,0 +1,68 @@
+"""Who may ask: the Host, the page that a request comes from, and the token. No I/O."""
+
+import hashlib
+import hmac
+import re
+
+from starlette.datastructures import Headers
+
+from browserfetch.policy.addresses import as_address
+from browserfetch.service.config import Config
+from browserfetch.service.replies import Forbidden, Unauthorized, WrongHost
+
+_HOST = re.compile(r"(?:\[([0-9a-f:.]+)\]|([\w.-]+?)\.?)(?::\d{1,5})?", re.ASCII)
+# Browsers send Sec-Fetch-Site over plain HTTP to these hosts only, so any other needs the token.
+_LOOPBACK = re.compile(r"localhost|127(?:\.\d{1,3}){3}|::1")
+_OPEN_PATHS = re.compile(r"/|/healthz|/openapi\.json|/static/[\w.-]+")
+
+
+def is_loopback(host: str) -> bool:
+    return bool(_LOOPBACK.fullmatch(host))
+
+
+def admit(config: Config, method: str, path: str, headers: Headers) -> None:
+    """Raises unless the request may go on. The open paths hold no secret and fetch nothing."""
+    host = headers.get("host", "").lower()
+    _check_host(config, host)
+    _check_origin(headers, host)
+    if method in ("GET", "HEAD") and _OPEN_PATHS.fullmatch(path):
+        return
+    _check_initiator(headers)
+    if config.token:
+        _check_token(headers, config.token.get_secret_value())
+
+
+def _check_host(config: Config, host: str) -> None:
+    """DNS rebinding needs a name of the attacker's, so an address is safe."""
+    found = _HOST.fullmatch(host)
+    name = found[1] or found[2] if found else ""
+    known = name in (*config.server_names, config.host.lower()) or as_address(name)
+    if not (is_loopback(name) or (config.token and known)):
+        raise WrongHost(
+            "The service does not answer to this host name. The operator can add it with "
+            "--server-name (BROWSERFETCH_SERVER_NAMES), which needs a token."
+        )
+
+
+def _check_origin(headers: Headers, host: str) -> None:
+    own = (f"http://{host}", f"https://{host}")
+    if any(origin.lower() not in own for origin in headers.getlist("origin")):
+        raise Forbidden(
+            "Pages of other origins cannot use the service. "
+            "If this is its own page behind a proxy, have the proxy pass Host on unchanged."
+        )
+
+
+def _check_initiator(headers: Headers) -> None:
+    """Images and links carry no Origin. "none" is the address bar, but also a page's prefetch."""
+    foreign = headers.get("sec-fetch-site", "none") not in ("none", "same-origin")
+    if foreign or "sec-purpose" in headers:
+        raise Forbidden("Another site's page cannot make the service fetch. Use its page at /.")
+
+
+def _check_token(headers: Headers, token: str) -> None:
+    scheme, _, offered = headers.get("authorization", "").partition(" ")
+    # Digests are compared so that the time taken does not give the length away.
+    ours, theirs = (hashlib.sha256(each.encode()).digest() for each in (token, offered.strip()))
+    if not (hmac.compare_digest(ours, theirs) and scheme.lower() == "bearer"):
+        raise Unauthorized("Send the service's token as `Authorization: Bearer TOKEN`.")

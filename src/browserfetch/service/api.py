@@ -1,0 +1,109 @@
+"""The JSON routes. Their bodies are the library's options plus `url`."""
+
+import json
+from base64 import b64encode
+from codecs import BOM_UTF8
+from typing import Any
+
+from fastapi import APIRouter, Request, Response
+from pydantic import Field, create_model
+from pydantic_core import from_json
+
+from browserfetch.errors import InvalidOption
+from browserfetch.fetcher import Fetcher
+from browserfetch.options import FetchOptions, ScreenshotOptions, VisitOptions, validate
+from browserfetch.results import Page, Screenshot
+from browserfetch.service.config import Config
+from browserfetch.service.replies import Failure
+
+FAILURES: dict[int | str, dict[str, Any]] = {
+    status: {"model": Failure, "description": description}
+    for status, description in {
+        400: "INVALID_URL, INVALID_OPTION",
+        401: "UNAUTHORIZED",
+        403: "POLICY_DENIED, FORBIDDEN",
+        408: "SLOW_REQUEST",
+        413: "TOO_LARGE",
+        415: "UNSUPPORTED_CONTENT",
+        421: "WRONG_HOST",
+        422: "NO_MATCH, INJECTION_SUSPECTED",
+        502: "The site, the page or the model failed; see the code.",
+        503: "BUSY (with Retry-After), BROWSER_UNAVAILABLE",
+        504: "TIMEOUT",
+    }.items()
+}
+
+
+class Api:
+    def __init__(self, fetcher: Fetcher, config: Config) -> None:
+        self._fetcher, self._config = fetcher, config
+        self.bodies = [
+            _body_model("FetchRequest", FetchOptions, config.max_timeout),
+            _body_model("ScreenshotRequest", ScreenshotOptions, config.max_timeout),
+        ]
+        self.router = APIRouter(prefix="/v1", responses=FAILURES)
+        for handler, body, result in zip(
+            (self.fetch, self.screenshot), self.bodies, (Page, Screenshot), strict=True
+        ):
+            schema = {"$ref": f"#/components/schemas/{body.__name__}"}
+            content = {"application/json": {"schema": schema}}
+            self.router.post(
+                f"/{handler.__name__}",
+                operation_id=handler.__name__,
+                response_model=result,
+                openapi_extra={"requestBody": {"required": True, "content": content}},
+            )(handler)
+
+    async def fetch(self, request: Request) -> Response:
+        """Read a page as Markdown, text or HTML."""
+        page = await self._fetcher.fetch(**await self._arguments(request, self.bodies[0]))
+        return _reply(page)
+
+    async def screenshot(self, request: Request) -> Response:
+        """Photograph a page, as tiles that a vision model accepts."""
+        shot = await self._fetcher.screenshot(**await self._arguments(request, self.bodies[1]))
+        return _reply(shot)
+
+    async def _arguments(self, request: Request, model: type[VisitOptions]) -> dict[str, Any]:
+        body, settings = validate(model, json_object(await request.body())), self._fetcher.settings
+        has_logins = settings.storage_state or settings.cookies_file
+        if body.actions and has_logins and "actions" not in self._config.allow_options:
+            raise InvalidOption(
+                "actions would click and type under the operator's stored logins. "
+                "The operator can allow that with --allow-option actions."
+            )
+        return dict(body)
+
+
+def json_object(body: bytes) -> dict[str, Any]:
+    """Whatever the Content-Type, since `curl -d` labels JSON as a form."""
+    example = 'Send a JSON object in UTF-8, such as {"url": "https://example.com"}.'
+    try:
+        value = from_json(body.removeprefix(BOM_UTF8), allow_inf_nan=False)
+    except ValueError as error:
+        raise InvalidOption(f"The body is not JSON ({error}). {example}") from None
+    if not isinstance(value, dict):
+        raise InvalidOption(example)
+    return value
+
+
+def default_timeout(limit: float) -> float:
+    return float(min(limit, VisitOptions.model_fields["timeout"].default))
+
+
+def _reply(result: Page | Screenshot) -> Response:
+    """Pydantic writes URL-safe base64, which data URLs and most decoders do not take."""
+    fields = result.model_dump()
+    for image in fields["images"]:
+        image["data"] = b64encode(image["data"]).decode()
+    return Response(json.dumps(fields), media_type="application/json")
+
+
+def _body_model(name: str, options: type[VisitOptions], limit: float) -> type[VisitOptions]:
+    meaning = options.model_fields["timeout"].description
+    return create_model(
+        name,
+        __base__=options,
+        url=(str, Field(description="An http or https URL.", examples=["https://example.com"])),
+        timeout=(float, Field(default_timeout(limit), gt=0, le=limit, description=meaning)),
+    )

@@ -1,0 +1,160 @@
+"""Puts the routes together around one Fetcher."""
+
+import asyncio
+import logging
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
+from http import HTTPStatus
+from importlib.resources import files
+from typing import Any
+
+from fastapi import APIRouter, FastAPI, Request, Response
+from mcp.server.transport_security import TransportSecuritySettings
+from prometheus_client import CONTENT_TYPE_PLAIN_0_0_4, generate_latest
+from pydantic.json_schema import models_json_schema
+from starlette.exceptions import HTTPException
+from starlette.types import ASGIApp
+
+from browserfetch import __version__
+from browserfetch.agents.mcp_server import build_server
+from browserfetch.errors import FetchError
+from browserfetch.fetcher import Fetcher
+from browserfetch.service.api import Api
+from browserfetch.service.config import Config
+from browserfetch.service.door import Door
+from browserfetch.service.jina.routes import Jina
+from browserfetch.service.metrics import Metrics
+from browserfetch.service.replies import failure, refusal
+
+_STATIC = {
+    "page.css": "text/css",
+    "page.js": "text/javascript",
+    "calls.js": "text/javascript",
+    "panels.js": "text/javascript",
+    "icon.svg": "image/svg+xml",
+}
+_PAGE_POLICY = (
+    "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self' data:; "
+    "connect-src 'self'; base-uri 'none'; form-action 'none'; frame-ancestors 'none'; "
+    "require-trusted-types-for 'script'"
+)
+_ROUTES = "The routes are POST /v1/fetch, POST /v1/screenshot, POST /mcp and GET /https://..."
+
+logger = logging.getLogger(__name__)
+
+
+def build_app(fetcher: Fetcher, config: Config, *, robots: bool = True) -> ASGIApp:
+    metrics, api = Metrics(fetcher.stats), Api(fetcher, config)
+    mcp = build_server(fetcher, robots=robots, allow_options=config.allow_options)
+    mcp_app = mcp.streamable_http_app(
+        stateless_http=True,
+        # An event stream would be cut at SIGTERM, and clients limit the size of an event.
+        json_response=True,
+        # The door does this for every route.
+        transport_security=TransportSecuritySettings(enable_dns_rebinding_protection=False),
+    )
+
+    @asynccontextmanager
+    async def lifespan(_: FastAPI) -> AsyncIterator[None]:
+        async with fetcher, mcp.session_manager.run():
+            check = asyncio.create_task(_check_sandbox(fetcher))
+            yield
+            check.cancel()
+
+    app = FastAPI(
+        title="browserfetch",
+        description="Read any web page, JavaScript or not, as Markdown or screenshots.",
+        version=__version__,
+        lifespan=lifespan,
+        docs_url=None,  # Both of FastAPI's consoles load from a CDN.
+        redoc_url=None,
+        redirect_slashes=False,
+        telemetry={"tracing": False, "metrics": False, "logs": False},  # They record whole URLs.
+    )
+    app.include_router(api.router)
+    app.include_router(_operations(metrics))
+    app.include_router(_page(config))
+    app.router.routes.extend(mcp_app.routes)
+    app.include_router(Jina(fetcher, config).router)
+    _handle_errors(app, metrics)
+    _complete_description(app.openapi(), api, config)
+    return Door(app, config, metrics)
+
+
+async def _check_sandbox(fetcher: Fetcher) -> None:
+    """Tells the operator at the start, and not each caller later."""
+    if fetcher.settings.sandbox == "required":
+        try:
+            await fetcher.ping()
+        except FetchError as error:
+            logger.warning("%s: %s", error.code, error.message)
+
+
+def _operations(metrics: Metrics) -> APIRouter:
+    router = APIRouter()
+
+    @router.head("/healthz", include_in_schema=False)
+    @router.get("/healthz", operation_id="health", openapi_extra={"security": []})
+    async def health() -> dict[str, str]:
+        """Answers while the service takes requests. It does not start the browser."""
+        return {"status": "ok"}
+
+    @router.get("/metrics", include_in_schema=False)
+    async def figures() -> Response:
+        return Response(generate_latest(metrics.registry), media_type=CONTENT_TYPE_PLAIN_0_0_4)
+
+    return router
+
+
+def _page(config: Config) -> APIRouter:
+    router, folder = APIRouter(include_in_schema=False), files(__package__) / "static"
+    contents = {name: (folder / name).read_bytes() for name in _STATIC}
+    html = (folder / "index.html").read_text("utf-8")
+    if config.token:
+        html = html.replace('id="token-field" hidden', 'id="token-field"')
+
+    @router.api_route("/", methods=["GET", "HEAD"])
+    async def index() -> Response:
+        headers = {"Content-Security-Policy": _PAGE_POLICY}
+        return Response(html, headers=headers, media_type="text/html")
+
+    @router.get("/static/{name}")
+    async def static(name: str) -> Response:
+        if name not in contents:
+            raise HTTPException(404)
+        return Response(contents[name], media_type=_STATIC[name])
+
+    return router
+
+
+def _handle_errors(app: FastAPI, metrics: Metrics) -> None:
+    @app.exception_handler(FetchError)
+    async def failed(_: Request, error: FetchError) -> Response:
+        metrics.errors.labels(error.code).inc()
+        return refusal(error)
+
+    @app.exception_handler(HTTPException)
+    async def no_route(_: Request, error: HTTPException) -> Response:
+        problem = {"code": HTTPStatus(error.status_code).name, "message": _ROUTES}
+        return failure(error.status_code, problem, error.headers)
+
+    @app.exception_handler(Exception)
+    async def bug(_: Request, __: Exception) -> Response:
+        message = "This is a bug in browserfetch. The service's log has the details."
+        return failure(500, {"code": "INTERNAL", "message": message})
+
+
+def _complete_description(description: dict[str, Any], api: Api, config: Config) -> None:
+    """Adds what FastAPI cannot see: the bodies, which `api` reads itself, and the token."""
+    _, schemas = models_json_schema(
+        [(body, "validation") for body in api.bodies], ref_template="#/components/schemas/{model}"
+    )
+    description["components"]["schemas"] |= schemas["$defs"]
+    description["components"]["schemas"]["Image"]["properties"]["data"] = {
+        "type": "string",
+        "contentEncoding": "base64",
+    }
+    if config.token:
+        bearer = {"type": "http", "scheme": "bearer"}
+        description["components"]["securitySchemes"] = {"token": bearer}
+        description["security"] = [{"token": []}]

@@ -1,0 +1,48 @@
+"""What the operator sets for the service, by flag or BROWSERFETCH_* variable."""
+
+import re
+from typing import Any, Literal
+
+from pydantic import Field, SecretStr, field_validator
+
+from browserfetch.errors import FetchError
+from browserfetch.policy.urls import parse_typed
+from browserfetch.settings import FromEnvironment
+
+
+class Config(FromEnvironment):
+    host: str = Field(default="127.0.0.1", min_length=1, description="Address to listen on.")
+    port: int = Field(default=8000, ge=0, le=65535, description="Port; 0 takes a free one.")
+    token: SecretStr | None = Field(
+        default=None,
+        description="Bearer token, required beyond loopback. "
+        "BROWSERFETCH_TOKEN keeps it out of the process list.",
+    )
+    server_names: tuple[str, ...] = ()
+    allow_options: tuple[Literal["headers", "cookies", "actions"], ...] = ()
+    max_timeout: float = Field(default=180, gt=0, le=3600, description="Most seconds for a call.")
+
+    @field_validator("token")
+    @classmethod
+    def _fits_a_header(cls, token: SecretStr | None) -> SecretStr | None:
+        if token is None:
+            return None
+        text = token.get_secret_value().strip()
+        if not re.fullmatch(r"[!-~]+", text):
+            raise ValueError("give printable ASCII without spaces, as from `openssl rand -hex 24`")
+        return SecretStr(text)
+
+    @field_validator("server_names", "allow_options", mode="before")
+    @classmethod
+    def _words(cls, value: Any) -> list[str]:
+        return re.findall(r"[^\s,]+", value if isinstance(value, str) else " ".join(value))
+
+    @field_validator("server_names")
+    @classmethod
+    def _hosts(cls, names: tuple[str, ...]) -> tuple[str, ...]:
+        if any("*" in name for name in names):
+            raise ValueError("list each name; wildcards are not supported")
+        try:
+            return tuple(parse_typed(name).host.rstrip(".") for name in names)
+        except FetchError as error:
+            raise ValueError(error.message) from None

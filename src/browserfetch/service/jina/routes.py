@@ -1,0 +1,96 @@
+"""`GET /{url}`, and `POST /` with the URL in the body."""
+
+import json
+from codecs import BOM_UTF8
+from typing import Any
+from urllib.parse import parse_qsl, quote
+
+import anyio.to_thread
+from fastapi import APIRouter, Request, Response
+from starlette.convertors import PathConvertor, register_url_convertor
+
+from browserfetch.errors import InvalidOption
+from browserfetch.fetcher import Fetcher
+from browserfetch.options import VisitOptions
+from browserfetch.policy.urls import parse_typed
+from browserfetch.results import Image
+from browserfetch.robots import Robots
+from browserfetch.service.api import default_timeout, json_object
+from browserfetch.service.config import Config
+from browserfetch.service.jina.content import Data, as_text, page_data, picture_data
+from browserfetch.service.jina.wishes import Order, read_order, target_of
+
+MAX_PAGESHOT_TILES = 20
+MAX_WARNING_HEADER = 2000
+
+
+class _Target(PathConvertor):
+    """A scheme or a host. /favicon.ico and its like are files that we lack, not hosts."""
+
+    regex = (
+        r"(?![^/]*\.(?:ico|png|svg|txt|xml|json|html?|css|js|map|php)$)"
+        r"(?:\[|[\w-]+[.:]|localhost/).*"
+    )
+
+
+register_url_convertor("target", _Target())
+
+
+class Jina:
+    def __init__(self, fetcher: Fetcher, config: Config) -> None:
+        self._fetcher, self._config, self._robots = fetcher, config, Robots(fetcher)
+        self.router = APIRouter(include_in_schema=False)
+        self.router.post("/")(self.read)
+        self.router.api_route("/{url:target}", methods=["GET", "POST"])(self.read)
+
+    async def read(self, request: Request) -> Response:
+        body = await _fields(request)
+        if "url" in request.path_params:
+            path, query = (request.scope[part].decode() for part in ("raw_path", "query_string"))
+            body = {"url": target_of(path, query)} | body
+        order = read_order(request.headers.items(), body, self._fetcher.settings.cache_ttl)
+        data, image = await self._carry_out(order)
+        response = _in_accepted_form(request.headers.get("accept", "").lower(), data, image)
+        if "warning" in data:
+            # Bare HTML, text and pictures have no other place for it.
+            line = quote(data["warning"].replace("\n", " "), safe=" :/,;()'")
+            response.headers["X-Browserfetch-Warning"] = line[:MAX_WARNING_HEADER].strip()
+        return response
+
+    async def _carry_out(self, order: Order) -> tuple[Data, Image | None]:
+        wishes, limit = order.wishes, self._config.max_timeout
+        options = order.options | {"timeout": min(limit, wishes.timeout or default_timeout(limit))}
+        if wishes.robots_txt:
+            in_time = VisitOptions(timeout=options["timeout"])
+            await self._robots.check(parse_typed(wishes.url), in_time)
+        if wishes.is_picture:
+            tiles = MAX_PAGESHOT_TILES if options["full_page"] or options["selector"] else 1
+            shot = await self._fetcher.screenshot(wishes.url, max_tiles=tiles, **options)
+            return await anyio.to_thread.run_sync(picture_data, shot, order)
+        page = await self._fetcher.fetch(wishes.url, **options)
+        return await anyio.to_thread.run_sync(page_data, page, order), None
+
+
+async def _fields(request: Request) -> dict[str, Any]:
+    body, kind = await request.body(), request.headers.get("content-type", "").lower()
+    if request.method != "POST" or not body:
+        return {}
+    if "multipart" in kind:
+        raise InvalidOption("Uploads are not read. Send the URL as JSON or as a URL-encoded form.")
+    if "json" in kind or body.removeprefix(BOM_UTF8).lstrip().startswith(b"{"):
+        return json_object(body)
+    return dict(parse_qsl(body.decode(errors="replace")))
+
+
+def _in_accepted_form(accept: str, data: Data, image: Image | None) -> Response:
+    # Some HTTP libraries accept JSON and text alike by default, and Jina gives those text.
+    wants_text = "text/plain" in accept or "text/markdown" in accept
+    if "text/event-stream" in accept and not wants_text:
+        event = f"event: data\ndata: {json.dumps(data)}\n\n"
+        return Response(event, media_type="text/event-stream")
+    if "/json" in accept and not wants_text:
+        reply = json.dumps({"code": 200, "status": 20000, "data": data})
+        return Response(reply, media_type="application/json")
+    if image:
+        return Response(image.data, media_type=image.media_type)
+    return Response(as_text(data).encode(errors="replace"), media_type="text/plain")
