@@ -86,7 +86,7 @@ def structure(markdown):
 
 
 @SEEDED
-@given(DOCUMENT.map("\n\n".join))
+@given(DOCUMENT.map(lambda blocks: "\n\n".join(["Start", *blocks])))
 def test_markdown_survives_a_round_trip(source):
     document = read_html(PARSER.render(source), "https://example.com/", main_content=False)
     assert structure(document.content) == structure(source)

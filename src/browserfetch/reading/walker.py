@@ -1,6 +1,7 @@
 """Walks a pruned tree once, handing each element that has a spelling to its handler."""
 
 from collections.abc import Callable, Iterable
+from itertools import dropwhile
 
 from browserfetch.reading.characters import visible
 from browserfetch.reading.flow import Block, Flow, join
@@ -44,7 +45,8 @@ class Walker:
         for node in nodes:
             self._walk([node], flow)
             flow.end_paragraph()
-        return join(flow.finish(), self._syntax)
+        # A rule at the very start would be taken for front matter.
+        return join([*dropwhile(lambda block: block.kind == "rule", flow.finish())], self._syntax)
 
     def _walk(self, nodes: list[Node], flow: Flow) -> None:
         """Plain wrappers are entered without recursion, so any depth will do."""
