@@ -5,7 +5,7 @@ import sys
 
 from google import genai
 
-from browserfetch.agents.toolset import Toolset
+from browserfetch import Toolset
 
 
 async def main(model, question):

@@ -6,7 +6,7 @@ import sys
 
 from pydantic_ai import Agent, BinaryContent, Tool
 
-from browserfetch.agents.toolset import Toolset
+from browserfetch import Toolset
 
 
 def as_tool(tools, definition):

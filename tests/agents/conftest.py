@@ -1,7 +1,7 @@
 import pytest
 from sites import PROSE
 
-from browserfetch.agents.toolset import Toolset
+from browserfetch import Toolset
 
 
 @pytest.fixture

@@ -2,12 +2,13 @@
 
 import json
 import os
-import subprocess
+import runpy
 import sys
 from contextlib import contextmanager
 from http.server import BaseHTTPRequestHandler, HTTPServer
 from pathlib import Path
 from threading import Thread
+from unittest.mock import patch
 
 import pytest
 
@@ -76,8 +77,9 @@ def scripted_model(url):
 
 
 @pytest.mark.parametrize("example", EXAMPLES, ids=lambda path: path.stem)
-def test_an_example_shows_its_model_the_text_and_the_picture(example, manual):
+def test_an_example_shows_its_model_the_text_and_the_picture(example, manual, monkeypatch, capsys):
     model = "openai-chat:m" if "pydantic" in example.name else "m"
+    monkeypatch.setattr(sys, "argv", [str(example), model, "Where is the chisel?"])
     kept = ("PATH", "HOME", "BROWSERFETCH_CHROMIUM", "PLAYWRIGHT_BROWSERS_PATH")
     with scripted_model(manual) as (address, requests):
         environment = {
@@ -86,9 +88,10 @@ def test_an_example_shows_its_model_the_text_and_the_picture(example, manual):
             **{f"{each}_API_KEY": "none" for each in ("ANTHROPIC", "OPENAI", "GEMINI")},
             "BROWSERFETCH_ALLOW_PRIVATE": "127.0.0.1",
         }
-        command = [sys.executable, example, model, "Where is the chisel?"]
-        run = subprocess.run(command, env=environment, capture_output=True, text=True)
-    assert (run.returncode, run.stdout.strip()) == (0, ANSWER), run.stderr
+        # A developer's own keys and gateways must not reach the SDKs.
+        with patch.dict(os.environ, environment, clear=True):
+            runpy.run_path(str(example))
+    assert capsys.readouterr().out.strip() == ANSWER
     first, second = requests
     assert all(name in first for name in TOOLS)
     assert all(each in second for each in ("Secret 11.", "tile 1 of 1", "iVBORw0KGgo"))

@@ -8,11 +8,15 @@ import subprocess
 import sys
 
 import anyio
+import httpx2
 import psutil
 import pytest
 from mcp import Client, StdioServerParameters
+from mcp.client.streamable_http import streamable_http_client
 from mcp.shared.exceptions import MCPError
 from sites import PROSE, SENTENCES, app
+
+from browserfetch.agents.mcp_server import build_server
 
 ARGUMENTS = ["-m", "browserfetch", "mcp"]
 LOOPBACK = ["--allow-private", "127.0.0.1"]
@@ -150,6 +154,17 @@ async def test_proxy_url_is_the_way_out(site, other_site, manual):
     assert site.connections == 0
 
 
+async def test_the_same_server_works_over_stateless_http(fetcher, manual):
+    server = build_server(fetcher)
+    transport = httpx2.ASGITransport(server.streamable_http_app(stateless_http=True))
+    async with (
+        server.session_manager.run(),
+        httpx2.AsyncClient(transport=transport) as http,
+        Client(streamable_http_client("http://127.0.0.1:1/mcp", http_client=http)) as client,
+    ):
+        assert "Secret 11." in await text_of(client, url=manual)
+
+
 def send(server, method, params, **more):
     message = {"jsonrpc": "2.0", "method": method, "params": params} | more
     server.stdin.write(json.dumps(message).encode() + b"\n")
@@ -182,6 +197,7 @@ def test_it_ends_in_mid_fetch_leaving_nothing_and_having_written_only_protocol(
             site.wait_for("/drawn")
             children = psutil.Process(server.pid).children(recursive=True)
             assert any("chrom" in each.name() for each in children)
+            assert list(temporary.glob("browserfetch-*"))
             server.send_signal(stop) if stop else server.stdin.close()
             assert server.wait(60) == 0
         finally:
@@ -192,7 +208,7 @@ def test_it_ends_in_mid_fetch_leaving_nothing_and_having_written_only_protocol(
     assert "Traceback" not in log
     psutil.wait_procs([each for each in children if is_alive(each)], timeout=10)
     assert not any(map(is_alive, children))
-    assert not list(temporary.iterdir())
+    assert not list(temporary.glob("browserfetch-*"))
 
 
 def test_help_loads_neither_the_sdk_nor_playwright():

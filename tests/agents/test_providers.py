@@ -13,7 +13,7 @@ from google.genai import types as gemini
 from openai.types.responses.response_input_param import FunctionCallOutput
 from pydantic import TypeAdapter
 
-from browserfetch.agents.toolset import Toolset
+from browserfetch import Toolset
 from browserfetch.errors import InvalidOption
 
 DEFINITIONS = {

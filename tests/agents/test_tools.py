@@ -11,8 +11,7 @@ import pytest
 from PIL import Image
 from sites import PROSE, SENTENCES, app
 
-from browserfetch import Fetcher, Policy, Settings
-from browserfetch.agents.toolset import Toolset
+from browserfetch import Fetcher, Policy, Settings, Toolset
 from browserfetch.errors import InvalidOption
 
 BOUNDARY = re.compile(r"<(untrusted-\w{12})>(.*)</\1>", re.DOTALL)

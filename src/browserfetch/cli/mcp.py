@@ -1,5 +1,6 @@
 import asyncio
 import os
+from contextlib import suppress
 from typing import TYPE_CHECKING, Any
 
 import click
@@ -49,15 +50,19 @@ def command(
 
 async def _until_stopped(server: "Server[Any]", fetcher: "Fetcher") -> None:
     serving = asyncio.create_task(_serve(server))
-    try:
-        async with fetcher:
-            try:
-                await asyncio.shield(serving)
-            finally:
-                serving.cancel()
-    except asyncio.CancelledError:
+    with suppress(asyncio.CancelledError):
+        await asyncio.wait([serving])
+    signalled = serving.cancel()
+    closing = asyncio.create_task(fetcher.aclose())
+    # A client closes stdin and sends SIGTERM soon after, which must not cut the clean-up short.
+    while not closing.done():
+        with suppress(asyncio.CancelledError):
+            await asyncio.wait([closing])
+    closing.result()
+    if signalled:
         # The SDK reads stdin in a thread that nothing interrupts, so an orderly exit would hang.
         os._exit(0)
+    serving.result()
 
 
 async def _serve(server: "Server[Any]") -> None:
