@@ -5,6 +5,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from browserfetch.agents.toolset import Toolset
     from browserfetch.blocking import BlockingFetcher, fetch, screenshot
     from browserfetch.errors import FetchError, HttpStatus, PolicyDenied
     from browserfetch.fetcher import Fetcher
@@ -19,6 +20,7 @@ __version__ = "0.1.0"
 
 # Names load on first use, so that `--help` and worker processes start quickly.
 _HOMES = {
+    "agents.toolset": ["Toolset"],
     "blocking": ["BlockingFetcher", "fetch", "screenshot"],
     "errors": ["FetchError", "HttpStatus", "PolicyDenied"],
     "fetcher": ["Fetcher"],
@@ -44,6 +46,7 @@ __all__ = [
     "Screenshot",
     "ScreenshotOptions",
     "Settings",
+    "Toolset",
     "Viewport",
     "fetch",
     "looks_like_shell",

@@ -1,7 +1,8 @@
 """The library's front door. Every other front end calls this."""
 
 import asyncio
-from collections.abc import Callable, Coroutine
+from collections.abc import AsyncIterable, AsyncIterator, Callable, Coroutine, Iterable
+from contextlib import AbstractAsyncContextManager
 from functools import partial
 from typing import TYPE_CHECKING, Any, Self, TypeVar
 
@@ -25,6 +26,8 @@ from browserfetch.share import Share
 if TYPE_CHECKING:
     import httpx2
 
+    from browserfetch.batching.many import Outcome
+    from browserfetch.crawling.crawler import Crawl
     from browserfetch.llm.embedding import Embedder
     from browserfetch.llm.model import LanguageModel
 
@@ -93,6 +96,20 @@ class Fetcher:
                 return shot.model_copy(update={"title": title, "timings": clock.timings})
 
         return await self._run(take)
+
+    def crawl(self, url: str, **options: Any) -> "AbstractAsyncContextManager[Crawl]":
+        """Use with `async with`; it gives the site's pages to iterate over. See `CrawlOptions`."""
+        from browserfetch.crawling.crawler import crawl
+
+        return crawl(self, url, **options)
+
+    def fetch_many(
+        self, urls: Iterable[str] | AsyncIterable[str], **options: Any
+    ) -> "AbstractAsyncContextManager[AsyncIterator[Outcome]]":
+        """Use with `async with`; it gives one outcome for each URL, as they finish."""
+        from browserfetch.batching.many import fetch_many
+
+        return fetch_many(self, urls, **options)
 
     async def ping(self) -> None:
         """Raises unless the browser works and the model, if one is set, answers."""
@@ -186,12 +203,14 @@ class Fetcher:
     async def _excerpt(
         self, whole: Whole, options: FetchOptions, clock: Stopwatch, fragment: str
     ) -> Page:
-        page, warnings = whole.page, list(whole.page.warnings)
+        # Lists of its own, since the cached page serves the next caller too.
+        lists = {name: list(value) for name, value in whole.page if isinstance(value, list)}
+        page, warnings = whole.page.model_copy(update=lists), lists["warnings"]
         if options.version and options.version != page.version:
             warnings.append(PageWarning(code="PAGE_CHANGED", message=_CHANGED))
         searches = options.prompt or options.pattern
         if not (searches or options.section or options.max_length or options.start_index):
-            return page.model_copy(update={"warnings": warnings})
+            return page
 
         from browserfetch.excerpt.take import anchor_start, take
 

@@ -4,13 +4,14 @@ Tiles come from scrolling, since one tall capture takes gigabytes and misses inn
 """
 
 import base64
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import anyio
 
 from browserfetch.browser.readiness import settle
 from browserfetch.browser.visit import Visit
+from browserfetch.browser.world import World
 from browserfetch.errors import InvalidOption, NoMatch
 from browserfetch.options import ScreenshotOptions
 
@@ -27,55 +28,64 @@ class Roll:
 
 
 async def photograph(visit: Visit, options: ScreenshotOptions) -> Roll:
-    roll = Roll()
+    world = visit.world
     visit.interceptor.may_navigate = False
     if visit.cut_short:
-        await visit.world.stop_scripts()
-    prepared = await visit.world.call("prepare", options.selector, options.exclude)
+        await world.stop_scripts()
+    prepared = await world.call("prepare", options.selector, options.exclude)
     if not prepared:
         raise NoMatch(f"Nothing that is drawn on the page matches {options.selector!r}.")
-    roll.title = prepared["title"]
+    roll = Roll(title=prepared["title"])
     if not (options.full_page or options.selector):
         if options.start_tile:
             raise InvalidOption("start_tile needs full_page or selector.")
-        await _shoot(visit, None, roll)
-        roll.total = 1
-        return roll
+        await _Camera(visit, world, roll).shoot(None)
+        return replace(roll, total=1)
+    if prepared["frame"] is not None:
+        world = await visit.frames.enter(world, prepared["frame"]) or world
+        prepared = await world.call("prepare", None, options.exclude)
     roll.total = prepared["tiles"]
-    if options.start_tile >= roll.total:
-        await _reach(visit, options.start_tile, roll)
-    for index in range(options.start_tile, options.start_tile + options.max_tiles):
-        # Out of time, the tiles so far are returned, and next_tile says that there are more.
-        if index >= roll.total or (roll.tiles and anyio.current_time() > visit.last_call):
-            break
-        await _show(visit, index)
-        await _shoot(visit, index, roll)
+    await _Camera(visit, world, roll).take_tiles(options.start_tile, options.max_tiles)
     return roll
 
 
-async def _reach(visit: Visit, index: int, roll: Roll) -> None:
-    """A page that grows as it is scrolled has later tiles only once it has been."""
-    while index >= roll.total:
-        await _show(visit, roll.total - 1)
-        before, roll.total = roll.total, (await visit.world.call("layout"))["tiles"]
-        if roll.total <= before:
-            raise InvalidOption(f"start_tile is {index}, and the last tile is {roll.total - 1}.")
+@dataclass
+class _Camera:
+    visit: Visit
+    world: World
+    roll: Roll
 
+    async def take_tiles(self, start: int, count: int) -> None:
+        await self._reach(start)
+        for index in range(start, start + count):
+            # Out of time, the tiles so far are returned, and next_tile says that there are more.
+            late = index > start and anyio.current_time() > self.visit.last_call
+            if late or index >= self.roll.total:
+                return
+            await self._show(index)
+            await self.shoot(index)
 
-async def _show(visit: Visit, index: int) -> None:
-    await visit.world.call("showTile", index)
-    with visit.patiently():
-        await visit.world.call("nextFrame")
-        await settle(visit.world, visit.traffic, first=False)
+    async def shoot(self, index: int | None) -> None:
+        framed = await self.world.call("frameTile", index)
+        request: dict[str, Any] = {"format": "png", "optimizeForSpeed": True}
+        if framed["clip"]:
+            request["clip"] = framed["clip"]
+        if framed["tooWide"] and index is not None:
+            self.visit.warn("TRUNCATED", _TOO_WIDE)
+        picture = await self.visit.tab.session.send("Page.captureScreenshot", request)
+        self.roll.tiles.append((base64.b64decode(picture["data"]), framed["top"]))
+        self.roll.height, self.roll.total = framed["height"], framed["tiles"]
 
+    async def _reach(self, index: int) -> None:
+        """A page that grows as it is scrolled has later tiles only once it has been."""
+        while index >= (known := self.roll.total):
+            await self._show(known - 1)
+            self.roll.total = (await self.world.call("layout"))["tiles"]
+            if self.roll.total <= known:
+                raise InvalidOption(f"start_tile is {index}, and the last tile is {known - 1}.")
 
-async def _shoot(visit: Visit, index: int | None, roll: Roll) -> None:
-    framed = await visit.world.call("frameTile", index)
-    request: dict[str, Any] = {"format": "png", "optimizeForSpeed": True}
-    if framed["clip"]:
-        request["clip"] = framed["clip"]
-    if framed["tooWide"] and index is not None:
-        visit.warn("TRUNCATED", _TOO_WIDE)
-    picture = await visit.tab.session.send("Page.captureScreenshot", request)
-    roll.tiles.append((base64.b64decode(picture["data"]), framed["top"]))
-    roll.height, roll.total = framed["height"], framed["tiles"]
+    async def _show(self, index: int) -> None:
+        await self.world.call("showTile", index)
+        with self.visit.patiently():
+            await self.world.call("nextFrame")
+            await settle(self.world, self.visit.traffic, first=False)

@@ -5,7 +5,7 @@ import logging
 import os
 import shutil
 import tempfile
-from collections.abc import Callable
+from collections.abc import Awaitable, Callable
 from contextlib import suppress
 from pathlib import Path
 
@@ -51,7 +51,7 @@ class Chromium:
     async def start(self, try_sandbox: bool) -> None:
         try:
             await self._closed_gate.open()
-            self._folder = tempfile.mkdtemp(prefix="browserfetch-")
+            self._folder = tempfile.mkdtemp(prefix="bf-")
             self._driver = await async_playwright().start()
             self.executable = find_chromium(
                 self._settings.chromium, self._driver.chromium.executable_path
@@ -91,27 +91,27 @@ class Chromium:
             self.kill()
 
     def kill(self) -> None:
+        """Ends the browser at once. The driver stays for `stop`, to clear up after it."""
         if self._family:
-            self._family.kill()
+            self._family.kill_browser()
         self._died()
 
     async def stop(self) -> None:
-        was_dead = self.dead
-        self._died()
         try:
-            with suppress(Error, OSError):
-                async with asyncio.timeout(CLOSE_SECONDS):
-                    if self._session and not was_dead:
-                        await self.browser.close()
-                    elif self._family:
-                        self._family.kill()
-                    if self._driver:
-                        await self._driver.stop()
+            if self._session and not self.dead:
+                self._died()
+                await _briefly(self.browser.close())
+            self.kill()
+            if self._driver:
+                await _briefly(self._driver.stop())
         finally:
             self.kill()
             self._closed_gate.close()
-            if self._folder:
-                shutil.rmtree(self._folder, ignore_errors=True)
+            if self._family:
+                self._family.kill_driver()
+            for folder in (self._folder, self._family and self._family.profile):
+                if folder:
+                    shutil.rmtree(folder, ignore_errors=True)
 
     def _died(self) -> None:
         self.dead = True
@@ -122,7 +122,7 @@ class Chromium:
         self, driver: Playwright, folder: str, try_sandbox: bool
     ) -> None:
         mode = self._settings.sandbox
-        environment = flags.environment()
+        environment = flags.environment() | {"TMPDIR": folder}
         if self._settings.ca_bundle:
             await anyio.to_thread.run_sync(flags.trust, self._settings.ca_bundle, Path(folder))
             environment["HOME"] = folder
@@ -163,3 +163,9 @@ class Chromium:
                 SANDBOX_HINT,
             )
         await launch(sandbox=False)
+
+
+async def _briefly(closing: Awaitable[None]) -> None:
+    with suppress(Error, OSError):
+        async with asyncio.timeout(CLOSE_SECONDS):
+            await closing

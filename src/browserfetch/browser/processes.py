@@ -15,6 +15,10 @@ class Family:
         # A launcher script may stand between the driver and the browser.
         line = [self._browser, *self._browser.parents()]
         self._line = line[: line.index(psutil.Process())]
+        switches = dict(each.partition("=")[::2] for each in self._browser.cmdline())
+        profile = switches.get("--user-data-dir", "")
+        self.profile = profile if "playwright_chromium" in profile else None
+        """The driver's temporary folder, which stays behind if the driver is killed."""
         self._stopped: set[psutil.Process] = set()
 
     def cap_memory(self) -> None:
@@ -38,8 +42,11 @@ class Family:
         _kill(list(stopped & self._stopped))
         self._stopped = stopped
 
-    def kill(self) -> None:
-        _kill(self._members())
+    def kill_browser(self) -> None:
+        _kill([each for each in self._members() if each != self._line[-1]])
+
+    def kill_driver(self) -> None:
+        _kill(self._line[-1:])
 
     def _members(self) -> list[psutil.Process]:
         with suppress(psutil.Error):

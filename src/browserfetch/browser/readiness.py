@@ -26,6 +26,7 @@ async def settle(world: World, traffic: Traffic, *, first: bool = True) -> bool:
         with suppress(Navigated):
             if await _still_loading(traffic, patience):
                 timer, state = None, await world.call("pulse")
+                traffic.give_up_on(state["untracked"])
                 streaming = state["still"] < 2 * _PULSE_SECONDS
                 wary = state["stage"] == "content" and (state["loading"] or streaming)
                 patience = PATIENCE["thin" if wary else state["stage"]]
@@ -34,12 +35,13 @@ async def settle(world: World, traffic: Traffic, *, first: bool = True) -> bool:
                 state = await world.call("advance", timer, first)
                 quiet = traffic.changes == changes
                 if quiet and state["state"] == "ready":
+                    traffic.forget_repeats()
                     return True
                 # A timer may be the timeout of a request that has only just begun.
                 timer = state["timer"] if quiet else None
             if state["size"] != size:
                 size = state["size"]
-                traffic.text_grew()
+                traffic.forget_repeats()
             if state["stage"] != "blank":
                 give_up = min(give_up, anyio.current_time() + RESTLESS_SECONDS)
             continue

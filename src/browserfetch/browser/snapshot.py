@@ -4,7 +4,7 @@ import re
 from contextlib import suppress
 
 import anyio
-from playwright.async_api import CDPSession, Error
+from playwright.async_api import Error
 
 from browserfetch.browser.readiness import settle
 from browserfetch.browser.visit import Visit
@@ -15,7 +15,6 @@ from browserfetch.results import WarningCode
 UNFOLD_SECONDS = 15
 MAX_FRAMES_READ = 30
 MAX_FRAME_DEPTH = 4
-FRAME_HANG_SECONDS = 4
 
 _FRAME = re.compile(r'<iframe data-bf-frame="(\d+)" src="([^"]*)" title="[^"]*"></iframe>')
 _REMARKS: dict[str, tuple[WarningCode, str]] = {
@@ -35,7 +34,6 @@ class Snapshots:
         self._visit = visit
         self._frames_read = 0
         self._glancing = False
-        self._remote: dict[str, CDPSession] = {}
 
     async def unfold(self) -> None:
         self._visit.interceptor.may_navigate = False
@@ -108,10 +106,9 @@ class Snapshots:
         return _FRAME.sub(written, html) if numbers else html
 
     async def _read_frame(self, parent: World, number: int, depth: int) -> str:
-        frame_id = await parent.frame_id_of(number)
-        if frame_id is None:
+        world = await self._visit.frames.enter(parent, number)
+        if world is None:
             return ""
-        world = await self._world_of(frame_id, parent)
         with anyio.CancelScope(deadline=self._visit.last_call) as waiting:
             if not self._visit.cut_short:
                 if not await settle(world, self._visit.traffic):
@@ -122,19 +119,3 @@ class Snapshots:
             self._visit.warn(*_REMARKS["frame"])
         html, _ = await self._take(world)
         return await self._with_frames(world, html, depth + 1)
-
-    async def _world_of(self, frame_id: str, parent: World) -> World:
-        """A frame from another site runs in another process, and needs a session of its own."""
-        tab = self._visit.tab
-        targets = (await tab.session.send("Target.getTargets"))["targetInfos"]
-        if any(each["targetId"] == frame_id for each in targets):
-            for frame in tab.page.frames[1:]:
-                if frame_id in self._remote:
-                    break
-                with suppress(Error):
-                    session = await tab.context.new_cdp_session(frame)
-                    target = (await session.send("Target.getTargetInfo"))["targetInfo"]
-                    self._remote[target["targetId"]] = session
-        world = World(self._remote.get(frame_id, parent.session), frame_id)
-        world.hang_seconds = FRAME_HANG_SECONDS
-        return world

@@ -1,6 +1,7 @@
 """The requests of a page and its frames: which are pending, and which failed."""
 
 import asyncio
+import re
 from collections import Counter
 from collections.abc import Callable
 from contextlib import suppress
@@ -12,6 +13,7 @@ MAX_REQUESTS = 3_000
 
 NEEDED = {"document", "script", "stylesheet", "xhr", "fetch"}
 _POLL_REPEATS = 4
+_LONG_NUMBER = re.compile(r"\d{9,}")
 
 
 class Traffic:
@@ -52,11 +54,15 @@ class Traffic:
         if request.failure:
             self.failed.append((request, request.failure))
         if self._pending.pop(request, None) is not None:
+            self._repeats[_identity(request)] += 1
             self.changes += 1
             self._ended.set()
 
-    def text_grew(self) -> None:
+    def forget_repeats(self) -> None:
         self._repeats.clear()
+
+    def give_up_on(self, urls: list[str]) -> None:
+        self._pending = {each: at for each, at in self._pending.items() if each.url not in urls}
 
     def awaited(self, patience: float, own_script_patience: float) -> list[Request]:
         """The pending requests that are still young enough to be worth waiting for."""
@@ -81,8 +87,10 @@ class Traffic:
         return request.resource_type == "script" and request.url.startswith(f"{self._origin}/")
 
     def _is_poll(self, request: Request) -> bool:
-        """The same request again and again, with no new text to show for it."""
-        exact = f"{request.url} {hash(request.post_data_buffer)}"
-        endpoint = request.url.partition("?")[0]
-        self._repeats.update([exact, endpoint])
-        return self._repeats[exact] > _POLL_REPEATS or self._repeats[endpoint] > _POLL_REPEATS * 5
+        """The same request has been answered again and again, with no new text to show for it."""
+        return self._repeats[_identity(request)] >= _POLL_REPEATS
+
+
+def _identity(request: Request) -> str:
+    """Long numbers are left out, since polls carry the time to get past caches."""
+    return f"{_LONG_NUMBER.sub('', request.url)} {hash(request.post_data_buffer)}"

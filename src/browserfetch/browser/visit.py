@@ -9,6 +9,7 @@ import anyio
 from playwright.async_api import Error, Frame, Request
 
 from browserfetch.browser import failures, steps
+from browserfetch.browser.frames import Frames
 from browserfetch.browser.interception import Interceptor
 from browserfetch.browser.pool import BrowserLost, Pool
 from browserfetch.browser.readiness import settle
@@ -74,6 +75,7 @@ class Visit:
     def __init__(self, tab: Tab, plan: Plan) -> None:
         self.tab, self.plan = tab, plan
         self.world = World(tab.session, tab.frame_id)
+        self.frames = Frames(tab)
         self.interruption: Exception | None = None
         self.cut_short = ""
         """Why the page was taken before it was ready, if it was."""
@@ -92,7 +94,7 @@ class Visit:
         self._warnings: dict[tuple[WarningCode, str], None] = {}
         self._whole = anyio.CancelScope()
         self._waiting = anyio.CancelScope()
-        self._frames = 0
+        self._frame_count = 0
 
     @property
     def document(self) -> Download:
@@ -222,8 +224,8 @@ class Visit:
             self._interrupt(failures.navigation_error(parse(request.url), reason, self.plan.permit))
 
     def _frame_attached(self, _: Frame) -> None:
-        self._frames += 1
-        if self._frames == MAX_FRAMES:
+        self._frame_count += 1
+        if self._frame_count == MAX_FRAMES:
             self._cut(f"it opened more than {MAX_FRAMES} frames")
 
     def _script_failed(self, error: Error) -> None:

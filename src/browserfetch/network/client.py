@@ -7,6 +7,7 @@ from contextlib import aclosing, contextmanager
 from dataclasses import replace
 from functools import cache
 from pathlib import Path
+from typing import Any
 
 import anyio
 import httpx2
@@ -60,6 +61,7 @@ class Client:
         self._own_client = own_client
         self._gate = Gate(permit)
         self._transports: dict[bool, httpx2.AsyncHTTPTransport] = {}
+        self._sockets: list[Any] = []
 
     async def get(
         self,
@@ -86,8 +88,13 @@ class Client:
 
     async def aclose(self) -> None:
         self._gate.close()
-        for transport in self._transports.values():
-            await transport.aclose()
+        for each in (*self._transports.values(), *self._sockets):
+            await each.aclose()
+
+    async def _note_socket(self, event: str, details: dict[str, Any]) -> None:
+        """httpcore2 forgets its socket to the gate when a handshake fails or is cancelled."""
+        if event.endswith("connect_tcp.complete"):
+            self._sockets.append(details["return_value"])
 
     async def _follow(self, url: Url, accept: str, limit: int, truncate: bool) -> Download:
         for _ in range(MAX_REDIRECTS + 1):
@@ -121,6 +128,7 @@ class Client:
             response = await self._own_client.send(request, stream=True, follow_redirects=False)
         else:
             transport = await self._transport(tls=url.href.startswith("https:"))
+            request.extensions["trace"] = self._note_socket
             response = await transport.handle_async_request(request)
             response.request = request
         cookies.extract_cookies(response)

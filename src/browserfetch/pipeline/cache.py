@@ -7,6 +7,7 @@ from collections.abc import Callable, Coroutine
 from dataclasses import dataclass
 from typing import Any, Generic, TypeVar
 
+from browserfetch.errors import BrowserUnavailable
 from browserfetch.tasks import Tasks
 
 T = TypeVar("T")
@@ -63,7 +64,10 @@ class Flights(Generic[T]):
             flight = self._flights[key] = _Flight(self._tasks.spawn(work()))
         flight.passengers += 1
         try:
-            return await asyncio.shield(flight.task)
+            await asyncio.wait([flight.task])
+            if flight.task.cancelled():
+                raise BrowserUnavailable("The fetcher was closed during the fetch.")
+            return flight.task.result()
         finally:
             flight.passengers -= 1
             if not flight.passengers:

@@ -2,12 +2,13 @@
 
 import re
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 import anyio
 
 from browserfetch.document import Document
-from browserfetch.errors import FetchError, PolicyDenied
+from browserfetch.errors import FetchError, PolicyDenied, TooLarge
 from browserfetch.options import FetchOptions
 from browserfetch.pipeline.job import Job
 from browserfetch.policy.urls import Url, parse
@@ -43,7 +44,11 @@ async def loaded(job: Job, body: bytes, url: str) -> list[Description]:
     text = decode(body, "", "text")
     if not might_be_description(text):
         return []
-    spec = await job.compute(len(text), load_description, text)
+    try:
+        spec = await job.compute(len(text), load_description, text)
+    except TooLarge as error:
+        job.warn("TRUNCATED", f"An API description of the page was not read. {error.message}")
+        return []
     return [(spec, url)] if spec else []
 
 
@@ -83,13 +88,9 @@ async def write(
     parts = []
     for spec, base in descriptions:
         files = await _referenced_files(job, spec, base)
-        size = len(repr(spec)) + len(repr(files))
-        parts.append(
-            await job.compute(
-                size, write_description, spec, base, files,
-                fragment=url.fragment, format=options.format,
-            )
-        )  # fmt: skip
+        # Always in a worker, since references can make a small description a long job.
+        write = partial(write_description, fragment=url.fragment, format=options.format)
+        parts.append(await job.compute(None, write, spec, base, files))
     own = await job.compute(len(page.content), _own_text, descriptions, page.content)
     joined = _join([Document(own), *parts] if own else parts)
     metadata = page.metadata if page.metadata.description else parts[0].metadata

@@ -124,7 +124,8 @@ class Job:
                     with self.clock.phase("render"):
                         await visit.load()
                     result = await use(visit)
-                    self.blocked, warnings = visit.report()
+                    blocked, warnings = visit.report()
+                    self.blocked += blocked
                     self.warnings += warnings
             except NotAPage as found:
                 return found.download

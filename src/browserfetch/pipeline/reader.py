@@ -183,7 +183,7 @@ class Reader:
         snapshots, download, url = Snapshots(visit), visit.document, visit.url
         if consoles.wanted(self.options) and (found := await self._descriptions(visit)):
             page = await self._read_html(await snapshots.take(glance=True), url, True)
-            if console := await self._console(found, page, url):
+            if console := await self._console(found, page, download.url):
                 visit.forgive()
                 return console, download, url
         with self.job.clock.phase("unfold"):

@@ -58,12 +58,10 @@ class Rules:
 
     def check_host(self, host: str, port: int) -> None:
         """Applies the host lists, which need no address."""
-        if any(each.matches_host(host, port) for each in _patterns(self.policy.deny_hosts)):
+        if _lists(self.policy.deny_hosts, host, port):
             raise _listed_as_denied(host)
         allowed = self.policy.allow_hosts
-        if allowed is None or "*" in allowed:
-            return
-        if not any(each.matches_host(host, port) for each in _patterns(allowed)):
+        if allowed is not None and not _lists(allowed, host, port):
             raise PolicyDenied(
                 f"{host} is not in allow_hosts. Add it to allow_hosts "
                 "(--allow-host, BROWSERFETCH_ALLOW_HOSTS) to reach it."
@@ -133,6 +131,10 @@ class Rules:
 
 def _patterns(entries: Iterable[str]) -> list[Pattern]:
     return [compile_pattern(entry) for entry in entries]
+
+
+def _lists(entries: Sequence[str], host: str, port: int) -> bool:
+    return "*" in entries or any(each.matches_host(host, port) for each in _patterns(entries))
 
 
 def _listed_as_denied(host: str) -> PolicyDenied:

@@ -77,7 +77,10 @@ def parse_typed(text: str) -> Url:
     if text.startswith((".", "~", "\\")) or re.match(r"/(?!/)", text):
         raise InvalidUrl(f"{_shown(text)} is a path. Give a URL such as https://example.com/docs.")
     plain = parse("http://" + text.lstrip("/"))
-    return plain if _is_usually_plain(plain) else parse("https://" + text.lstrip("/"))
+    names_port_80 = re.match(r"[^/?#]*:80(?![^/?#])", text)
+    return (
+        plain if names_port_80 or _is_usually_plain(plain) else parse("https://" + text.lstrip("/"))
+    )
 
 
 def canonical_host(text: str) -> str:

@@ -13,7 +13,7 @@
 
   const timers = Object.create(null);
   const watched = new Set();
-  const state = { scrolls: false, talks: false };
+  const state = { scrolls: false, talks: false, shared: [] };
   let skew = 0; // How far the timers that were run early have moved the clock.
   let replyDue = 0;
 
@@ -58,6 +58,15 @@
     });
   }
 
+  // The page is never told that a shared worker's script has arrived, so it is not waited for.
+  wrap(window, "SharedWorker", {
+    construct(...call) {
+      state.shared.push(URL.parse(call[1][0], document.baseURI)?.href);
+      expectReply();
+      return construct(...call);
+    },
+  });
+
   const noting = (note) => ({
     apply(native, self, values) {
       note(values, self);
@@ -91,15 +100,18 @@
     pending({ after, horizon }) {
       let next = null;
       let last = after;
+      let ticking = false;
       for (const id in timers) {
         const timer = timers[id];
         last = Math.max(last, +id);
         // An interval that has been hurried a few times to no effect is a clock or a poll.
-        const useful = +id > after && timer.delay <= horizon && timer.early < 3;
+        const soon = +id > after && timer.delay <= horizon;
+        const useful = soon && timer.early < 3;
+        ticking ||= soon;
         if (useful && (!next || timer.due < timers[next].due)) next = +id;
       }
       const scrolls = state.scrolls || !!(window.onscroll || document.onscroll);
-      return { ...state, scrolls, next, last, skew, expectsReply: now() < replyDue };
+      return { ...state, scrolls, next, last, ticking, skew, expectsReply: now() < replyDue };
     },
     hurry({ id }) {
       const timer = timers[id];

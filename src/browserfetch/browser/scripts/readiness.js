@@ -59,7 +59,7 @@ function stage() {
 function pulse() {
   measure();
   const still = (performance.now() - progress.grewAt) / 1000;
-  return { stage: stage(), loading: looksLoading(), still, size: progress.most };
+  return { stage: stage(), loading: looksLoading(), still, size: progress.most, untracked: pending().shared ?? [] };
 }
 
 /**
@@ -77,7 +77,7 @@ async function advance(timer, first) {
   const report = (state, next = null) => ({ state, timer: next, stage: level, size: progress.most });
   const still = performance.now() - progress.grewAt;
   const horizon = !first ? 1500 : { content: 3000, thin: 5000, blank: 10_000 }[level];
-  const { next, skew, talks, expectsReply } = pending(horizon);
+  const { next, ticking, skew, talks, expectsReply } = pending(horizon);
 
   // A page with little text gets time for work that cannot be seen from here, such as IndexedDB.
   const wary = first && level !== "content" && innerHeight > 30;
@@ -88,7 +88,7 @@ async function advance(timer, first) {
   }
   const worthHurrying = () => progress.hurried < MAX_HURRIED && skew - progress.skewAtGrowth < horizon;
   if (next && worthHurrying()) return report("waiting", next);
-  if (wary && level === "blank" && still < (talks || next || movesOn() || saysLoading() ? 6000 : 600)) {
+  if (wary && level === "blank" && still < (talks || ticking || movesOn() || saysLoading() ? 6000 : 600)) {
     await sleep(25);
     return report("waiting");
   }

@@ -52,7 +52,11 @@ function prepare(selector, exclude) {
   const scroller = !element ? mainScroller() : scrollsItself(element) ? element : scrollerOf(element);
   if (element && scroller !== pageScroller()) scroller.scrollIntoView({ block: "start", behavior: "instant" });
   subject = { element, scroller };
-  return { ...layout(), title: document.title.toWellFormed() };
+  // A page that is little but a frame is scrolled inside that frame.
+  const fills = (each) => each.clientWidth * each.clientHeight > (innerWidth * innerHeight) / 2;
+  const framed = !element && layout().tiles === 1 && findAll("iframe, frame").find(fills);
+  const frame = framed ? frameElements.push(framed) - 1 : null;
+  return { ...layout(), frame, title: document.title.toWellFormed() };
 }
 
 /** Where tiles start and how many there are. Asked again after each, since pages grow. */

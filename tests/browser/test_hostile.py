@@ -1,0 +1,150 @@
+"""Each hostile page ends in a typed error or a warning, and a fetch beside it succeeds."""
+
+import asyncio
+import gzip
+import struct
+import zlib
+
+import anyio
+import pytest
+from checks import codes, eventually, has_prose
+from sites import PROSE, app
+
+from browserfetch import Fetcher, FetchError, Settings
+
+TIMEOUT = 8
+SPIN = "for (;;);"
+PAGES = {
+    "a loop before load": app("", SPIN),
+    "a loop after load": app(script=f"setTimeout(() => {{ {SPIN} }})"),
+    "a loop of promises": app(script="(function again() { Promise.resolve().then(again) })()"),
+    "a loop in a frame of another site": app(markup="<iframe src=OTHER/spin></iframe>"),
+    "filling the heap": app("", "const all = []; for (;;) all.push(new Array(1e6).fill(0.5))"),
+    "filling buffers": app("", "const all = []; for (;;) all.push(new Uint8Array(5e7).fill(1))"),
+    "a compressed sub-resource": app("", markup="<script src=/bomb></script>"),
+    "a compressed document after a move": app("", "location = '/bomb'"),
+    "a million nodes": app(script="app.insertAdjacentHTML('beforeend', '<i>a</i>'.repeat(1e6))"),
+    "a dripping script": app("", markup="<script src=/drip></script>"),
+    "reloading for ever": app("", "location.reload()"),
+    "a redirect loop after a move": app("", "location = '/loop'"),
+    "a flood of frames": app(
+        script="setInterval(() => { for (let n = 0; n < 20; n++) app.append(document.createElement('iframe')) })"
+    ),
+    "a flood of requests": app(
+        script="setInterval(() => { for (let n = 0; n < 200; n++) fetch('/echo?' + Math.random()) })"
+    ),
+    "a flood of history": app(script="for (;;) history.pushState(0, '', '#' + Math.random())"),
+}
+# These do no harm to the text, so the page may well come back whole.
+NUISANCES = {
+    "popups": "setInterval(() => { open('/echo'); Object.assign(document.createElement('a'), {href: '/echo', target: '_blank'}).click() })",
+    "dialogs": "setInterval(() => { for (let n = 0; n < 100; n++) alert(n) }); onbeforeunload = () => true",
+    "downloads": "setInterval(() => Object.assign(document.createElement('a'), {href: 'data:,a', download: 'a'}).click(), 10)",
+    "sockets": "for (let n = 0; n < 1000; n++) new WebSocket(`ws://${location.host}/${n}`)",
+    "log lines": "setInterval(() => { for (let n = 0; n < 1e4; n++) console.log(n) })",
+    "errors": "setInterval(() => { for (let n = 0; n < 1e3; n++) { reportError(new Error(n)); Promise.reject(n) } })",
+    "nesting 10,000 deep": "let at = document.createElement('div'); at.hidden = true; app.append(at); for (let n = 0; n < 1e4; n++) at = at.appendChild(document.createElement('b'))",
+    "a huge colspan": "app.insertAdjacentHTML('beforeend', '<table>' + '<tr><td colspan=99999999 rowspan=65534>a<td>b'.repeat(200))",
+}  # fmt: skip
+
+
+@pytest.fixture(scope="module")
+async def fetcher(policy):
+    async with Fetcher(policy, Settings(page_memory=1024**3)) as shared:
+        await shared.ping()
+        yield shared
+
+
+@pytest.fixture(scope="module")
+def bomb():
+    return _spaces(2**30 + 2**29)
+
+
+def _spaces(size):
+    """A gzip stream of one block repeated, which is much quicker to make than to compress it all."""
+    packer = zlib.compressobj(wbits=-15)
+    block = packer.compress(b" " * 2**24) + packer.flush(zlib.Z_FULL_FLUSH)
+    return gzip.compress(b"")[:10] + block * (size // 2**24) + packer.flush() + bytes(8)
+
+
+async def outcome_of(fetcher, url):
+    """The error's code or the result, no later than a second past the deadline."""
+    with anyio.fail_after(TIMEOUT + 1):
+        try:
+            return await fetcher.fetch(url, timeout=TIMEOUT)
+        except FetchError as error:
+            return error.code
+
+
+async def beside_a_good_fetch(fetcher, site, other_site, url):
+    launches = fetcher.stats().launches
+    good = fetcher.fetch(other_site.add("/good", app(script="fetch('/echo?delay=0.5')")))
+    outcome, page = await asyncio.gather(outcome_of(fetcher, url), good)
+    assert has_prose(page) and codes(page) == []
+    await eventually(lambda: fetcher.stats().in_flight == 0)
+    await anyio.sleep(0.2)
+    connections = site.connections
+    assert has_prose(await fetcher.fetch(f"{other_site.url}/good", fresh=True))
+    assert (site.connections, fetcher.stats().launches) == (connections, launches)
+    return outcome
+
+
+@pytest.mark.parametrize("name", PAGES)
+async def test_a_hostile_page_is_never_a_plain_success(fetcher, site, other_site, bomb, name):
+    def drip(handler):
+        handler.start("text/javascript")
+        while not site.closing.wait(0.1):
+            handler.wfile.write(b" ")
+
+    site.add("/drip", drip)
+    site.add("/bomb", bomb, "text/javascript", headers={"Content-Encoding": "gzip"})
+    site.add("/loop", status=302, headers={"Location": "/loop"})
+    other_site.add("/spin", f"<p>Framed</p><script>{SPIN}</script>")
+    url = site.add("/", PAGES[name].replace("OTHER", other_site.url))
+    outcome = await beside_a_good_fetch(fetcher, site, other_site, url)
+    if name in ("a loop after load", "a loop in a frame of another site"):
+        assert has_prose(outcome) and "NOT_SETTLED" in codes(outcome)
+    assert isinstance(outcome, str) or outcome.warnings
+
+
+@pytest.mark.parametrize("name", NUISANCES)
+async def test_a_nuisance_costs_no_text(fetcher, site, other_site, name):
+    url = site.add("/", app(script=NUISANCES[name]))
+    outcome = await beside_a_good_fetch(fetcher, site, other_site, url)
+    assert not isinstance(outcome, str) and has_prose(outcome)
+
+
+def _huge_png():
+    def chunk(kind, data):
+        return (
+            struct.pack(">I", len(data)) + kind + data + struct.pack(">I", zlib.crc32(kind + data))
+        )
+
+    head = chunk(b"IHDR", struct.pack(">IIBBBBB", 60_000, 60_000, 1, 0, 0, 0, 0))
+    return (
+        b"\x89PNG\r\n\x1a\n"
+        + head
+        + chunk(b"IDAT", zlib.compress(bytes(10**6)))
+        + chunk(b"IEND", b"")
+    )
+
+
+ALIASES = "openapi: 3.0.0\ninfo: {title: A}\npaths: {}\nx-0: &a0 [1, 1]\n" + "".join(
+    f"x-{n}: &a{n} [{', '.join([f'*a{n - 1}'] * 9)}]\n" for n in range(1, 12)
+)
+
+
+@pytest.mark.parametrize(
+    ("body", "code"),
+    [(_huge_png(), "TOO_LARGE"), (b"%PDF-1.7\n1 0 obj<</Kids[1 0 R]", "UNSUPPORTED_CONTENT")],
+    ids=["pixel bomb", "malformed PDF"],
+)
+async def test_a_hostile_file_is_refused(fetcher, site, other_site, body, code):
+    assert await beside_a_good_fetch(fetcher, site, other_site, site.add("/", body, None)) == code
+
+
+async def test_a_description_that_explodes_is_refused(fetcher, site, other_site):
+    site.add("/openapi.yaml", ALIASES, "application/yaml")
+    url = site.add("/", app(PROSE, "fetch('/openapi.yaml')"))
+    outcome = await beside_a_good_fetch(fetcher, site, other_site, url)
+    assert has_prose(outcome) and codes(outcome) == ["TRUNCATED"]

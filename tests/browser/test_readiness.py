@@ -1,0 +1,122 @@
+import pytest
+from checks import codes, fails, has_prose
+from sites import PROSE, app
+
+LATE = "app.insertAdjacentHTML('beforeend', '<p>Arrived late.</p>')"
+DRAW = f"app.innerHTML = `{PROSE}`; {LATE}"
+WORKER = "new Worker(URL.createObjectURL(new Blob(['setTimeout(() => postMessage(1), 500)'])))"
+
+WAITS = {
+    "a slow request": ("", f"fetch('/echo?delay=1.5').then(() => {{ {DRAW} }})"),
+    "a long timer": ("Loading...", f"setTimeout(() => {{ {DRAW} }}, 7000)"),
+    "a request after content": (PROSE, f"fetch('/echo?delay=0.7').then(() => {LATE})"),
+    "a timer after content": (PROSE, f"setTimeout(() => {LATE}, 2000)"),
+    "timers between requests": (
+        PROSE,
+        "(async () => { for (let n = 0; n < 3; n++) { await new Promise(r => setTimeout(r, 500));"
+        f" await fetch('/echo?n=' + n) }} {LATE} }})()",
+    ),
+    "many pages of data": (
+        PROSE,
+        f"(async () => {{ for (let n = 0; n < 25; n++) await fetch('/echo?page=' + n); {LATE} }})()",
+    ),
+    "a slow request behind a spinner": (
+        f"{PROSE}<div class=spinner style='height:20px'></div>",
+        f"fetch('/echo?delay=4').then(() => {LATE})",
+    ),
+    "a module": ("", "import('/module.js?delay=0.5')"),
+    "a worker": (PROSE, f"{WORKER}.onmessage = () => {LATE}"),
+    "IndexedDB": ("", f"indexedDB.open('a').onsuccess = () => {{ {DRAW} }}"),
+    "text that streams in": (
+        PROSE,
+        f"let n = 0; const id = setInterval(() => {{ app.append('more '); if (++n == 8) {{ clearInterval(id); {LATE} }} }}, 300)",
+    ),
+    "a clock that is watched": (
+        "",
+        f"const start = Date.now(); setInterval(() => {{ if (Date.now() - start > 1200 && !app.innerText) {{ {DRAW} }} }}, 50)",
+    ),
+    "a request that its timeout must not beat": (
+        PROSE,
+        "const c = new AbortController(); setTimeout(() => c.abort(), 2900);"
+        f"fetch('/echo?delay=0.5', {{signal: c.signal}}).then(() => {LATE})",
+    ),
+    "a dialog": ("", f"alert(1); confirm(2); {DRAW}"),
+    "a page that breaks the globals": (
+        "",
+        f"{DRAW}; Map = JSON.stringify = Array.prototype.push = null",
+    ),
+}
+
+
+@pytest.mark.parametrize("name", WAITS)
+async def test_it_waits_for(fetcher, site, name):
+    site.add("/module.js", DRAW, "text/javascript")
+    page = await fetcher.fetch(site.add("/", app(*WAITS[name])))
+    assert has_prose(page) and "Arrived late." in page.content
+    assert codes(page) == []
+
+
+NEVER_END = {
+    "an event stream": "new EventSource('/events')",
+    "a clock": "setInterval(() => clock.textContent = Date.now(), 20)",
+    "polling": "setInterval(() => fetch('/echo?delay=0.2&t=' + Date.now()), 100)",
+    "an animation": "(function spin() { clock.style.left = Math.random() + 'px'; requestAnimationFrame(spin) })()",
+    "a session timeout": "setTimeout(() => app.innerHTML = 'Expired', 15000)",
+    "a shared worker": "new SharedWorker('/shared.js')",
+}
+
+
+@pytest.mark.parametrize("name", NEVER_END)
+async def test_it_does_not_wait_for(fetcher, site, name):
+    def events(handler):
+        handler.start("text/event-stream")
+        while not site.closing.wait(0.05):
+            handler.wfile.write(b"data: tick\n\n")
+
+    site.add("/events", events)
+    site.add("/shared.js", "", "text/javascript")
+    page = await fetcher.fetch(
+        site.add("/", app(script=NEVER_END[name], markup="<p id=clock></p>"))
+    )
+    assert has_prose(page) and codes(page) == []
+
+
+async def test_a_request_that_is_given_up_on_is_named(fetcher, site):
+    page = await fetcher.fetch(site.add("/", app(script="fetch('/echo?delay=60&token=secret')")))
+    assert has_prose(page) and codes(page) == ["NOT_SETTLED"]
+    assert page.warnings[0].message.endswith(f"{site.url}/echo.")
+
+
+async def test_a_page_that_grows_for_ever_says_so(fetcher, site):
+    url = site.add("/", app(script="setInterval(() => app.append('line '), 10)"))
+    page = await fetcher.fetch(url, timeout=8)
+    assert has_prose(page) and "NOT_SETTLED" in codes(page)
+
+
+async def test_a_page_that_shows_nothing_in_time_is_a_timeout(fetcher, site):
+    with fails("TIMEOUT"):
+        await fetcher.fetch(site.add("/", app("", "fetch('/echo?delay=60')")), timeout=3)
+
+
+@pytest.mark.parametrize(
+    ("page", "named"),
+    [
+        (app(markup="<script src=/gone.js></script>"), "/gone.js (status 404)"),
+        (app(script="fetch('/broken')"), "/broken (status 500)"),
+        (app(markup="<iframe src=/broken></iframe>"), "/broken (status 500)"),
+        (app("", "missing()"), "missing is not defined"),
+    ],
+    ids=["script", "data", "frame", "exception"],
+)
+async def test_what_failed_is_named(fetcher, site, page, named):
+    site.add("/broken", "Oops", status=500)
+    warnings = (await fetcher.fetch(site.add("/", page))).warnings
+    assert [each.code for each in warnings if named in each.message] == ["REQUEST_FAILED"]
+
+
+async def test_a_script_may_move_the_page(fetcher, site):
+    site.add("/new/", app(f"{PROSE}<a href=next>Next</a>"))
+    page = await fetcher.fetch(
+        site.add("/", app("", "setTimeout(() => location = '/new/#/a', 300)"))
+    )
+    assert page.url == f"{site.url}/new/#/a" and f"{site.url}/new/next" in page.content

@@ -1,0 +1,170 @@
+"""All that a reader could reach without leaving the page, and nothing that no reader can see."""
+
+import re
+
+import pytest
+from checks import codes, has_prose
+from sites import PROSE, app
+
+TALL = "<div style='height:4000px'></div>"
+
+
+@pytest.fixture
+def read(fetcher, site):
+    async def read(html, script="", markup="", **options):
+        page = app(f"<main><h1>Guide</h1>{PROSE}{html}</main>", script, markup)
+        return await fetcher.fetch(site.add("/", page), **options)
+
+    return read
+
+
+def in_order(page, *parts):
+    return re.search(".*".join(map(re.escape, parts)), page.content, re.DOTALL)
+
+
+async def test_shadow_roots_are_read_with_their_slots_in_order(read):
+    page = await read(
+        "<x-a id=host><b slot=last>Third</b><i slot=first>First</i><u slot=none>Unslotted</u></x-a>",
+        "host.attachShadow({mode: 'closed'}).innerHTML ="
+        " '<p><slot name=first>Fallback</slot> Second <slot name=last></slot></p>'",
+        "<div><template shadowrootmode=closed><p>Declared</p></template></div>",
+        main_content=False,
+    )
+    assert in_order(page, "First", "Second", "Third", "Declared")
+    assert "Fallback" not in page.content and "Unslotted" not in page.content
+
+
+async def test_frames_of_any_origin_are_read_in_place(read, site, other_site):
+    site.add("/deep/inner", "<p>Innermost <a href=sibling>link</a></p>")
+    inner = f"<iframe src={site.url}/deep/inner></iframe>"
+    late = "fetch('/echo?delay=0.3').then(() => app.append('Late in the frame'))"
+    framed = other_site.add("/docs/frame", app(f"<p><a href=next>Framed</a></p>{inner}", late))
+    page = await read(
+        f"<iframe src={framed}></iframe><p>Between</p><iframe srcdoc='<p>Inline frame</p>'></iframe>"
+        f"{TALL}<iframe loading=lazy src=/echo?text=Lazy+frame></iframe>"
+        "<iframe width=1 height=1 srcdoc='Tracking pixel'></iframe>"
+    )
+    assert in_order(
+        page, f"[Framed]({other_site.url}/docs/next)", f"[link]({site.url}/deep/sibling)",
+        "Late in the frame", "Between", "Inline frame", "Lazy frame",
+    )  # fmt: skip
+    assert "Tracking pixel" not in page.content and codes(page) == []
+
+
+async def test_tabs_that_are_made_on_click_come_under_their_labels(read):
+    script = """const names = ['Ruby', 'Perl', 'Lua'];
+    async function show(name, inner = 'Old') {
+      const text = await (await fetch('/echo?text=' + name + '+' + inner + '+sample')).text();
+      const list = (all, on, call) => `<div role=tablist>${all.map(each =>
+        `<button role=tab aria-selected=${each == on} onclick="${call(each)}">${each}</button>`).join('')}</div>`;
+      const nested = name != 'Perl' ? text : list(['Old', 'New'], inner, each => `show('Perl', '${each}')`) + `<div role=tabpanel>${text}</div>`;
+      tabs.innerHTML = list(names, name, each => `show('${each}')`) + `<div role=tabpanel>${nested}</div>`;
+    } show('Ruby')"""
+    page = await read("<div id=tabs></div><p>After the tabs</p>", script)
+    samples = ["Ruby Old sample", "Perl Old sample", "Perl New sample", "Lua Old sample"]
+    assert in_order(
+        page,
+        "**Ruby**",
+        samples[0],
+        "**Perl**",
+        samples[1],
+        "**New**",
+        samples[2],
+        "**Lua**",
+        samples[3],
+        "After the tabs",
+    )
+    assert [page.content.count(each) for each in samples] == [1, 1, 1, 1]
+
+
+@pytest.mark.parametrize("exclusive", ["true", "false"])
+async def test_accordions_that_are_made_on_click_are_read(read, exclusive):
+    script = f"""let open = [];
+    function draw() {{ faq.innerHTML = [1, 2, 3].map(n => `<div><h3><button aria-expanded=${{open.includes(n)}}
+      onclick="open_(${{n}})">Question ${{n}}</button></h3>${{open.includes(n) ? `<p>Answer ${{n}}</p>` : ''}}</div>`).join('') }}
+    function open_(n) {{ open = {exclusive} ? [n] : [...open, n]; draw() }}
+    draw(); lazy.ontoggle = () => lazy.append('Made on toggle')"""
+    page = await read(
+        "<div id=faq></div><details id=lazy><summary>More</summary></details>", script
+    )
+    parts = [f"{kind} {n}" for n in (1, 2, 3) for kind in ("Question", "Answer")]
+    assert in_order(page, *parts, "Made on toggle")
+    assert [page.content.count(each) for each in parts] == [1] * 6
+
+
+async def test_unfolding_never_submits_navigates_or_presses_an_ordinary_button(read, site):
+    page = await read(
+        """<form action=/sent onsubmit="fetch('/sent')"><button aria-expanded=false>Details</button></form>
+        <div><a href=/left aria-expanded=false>Elsewhere</a></div>
+        <div><button aria-expanded=false onclick="location = '/left'">Moves</button></div>
+        <div><button onclick="fetch('/pressed')">Delete</button></div>
+        <div><button aria-haspopup=menu aria-expanded=false onclick="fetch('/pressed')">Menu</button></div>
+        <div><button onclick="fetch('/pressed')">Load more</button></div>"""
+    )
+    assert has_prose(page) and [each.path for each in site.seen] == ["/"]
+    assert codes(page) == ["FEED_CUT"]
+
+
+async def test_sections_that_load_on_scroll_are_read(read):
+    script = """const load = async (it) => it.textContent = await (await fetch('/echo?text=Loaded+' + it.id)).text();
+    for (const it of [one, three]) new IntersectionObserver(([seen]) => seen.isIntersecting && load(it)).observe(it);
+    onscroll = () => { const {top, bottom} = two.getBoundingClientRect(); if (top < innerHeight && bottom > 0) load(two) }"""
+    sections = "".join(
+        f"{TALL}<section id={name} style='height:200px'></section>"
+        for name in ("one", "two", "three")
+    )
+    page = await read(sections + TALL, script)
+    assert in_order(page, "Loaded one", "Loaded two", "Loaded three") and codes(page) == []
+
+
+ROW = (
+    "`<p style='position:absolute;margin:0;height:50px;top:${n * 50}px'>Row ${n} of the list.</p>`"
+)
+VIRTUAL = {
+    "redrawn in a pane": f"""const draw = () => {{ const first = Math.floor(pane.scrollTop / 50);
+        rows.innerHTML = [...Array(9).keys()].map(n => n + first).filter(n => n < 60).map(n => {ROW}).join('') }};
+        pane.style = 'height:400px;overflow:auto'; pane.onscroll = draw; draw()""",
+    "recycled in a pane": f"""rows.innerHTML = [...Array(10).keys()].map(n => {ROW}).join('');
+        pane.style = 'height:400px;overflow:auto';
+        pane.onscroll = () => [...rows.children].forEach((row, at) => {{
+          const n = Math.min(50, Math.floor(pane.scrollTop / 50)) + at;
+          row.style.top = n * 50 + 'px'; row.firstChild.data = `Row ${{n}} of the list.` }})""",
+    "on the page": f"""const draw = () => {{ const first = Math.max(0, Math.floor(-rows.getBoundingClientRect().top / 50));
+        rows.innerHTML = [...Array(20).keys()].map(n => n + first).filter(n => n < 60).map(n => {ROW}).join('') }};
+        addEventListener('scroll', draw); draw()""",
+}
+
+
+@pytest.mark.parametrize("kind", VIRTUAL)
+async def test_a_virtual_list_gives_each_row_once_and_in_order(read, kind):
+    html = "<div id=pane><div id=rows style='height:3000px;position:relative'></div></div><p>The end</p>"
+    page = await read(html, VIRTUAL[kind])
+    assert re.findall(r"Row (\d+) of", page.content) == [str(n) for n in range(60)]
+    assert has_prose(page) and "The end" in page.content and codes(page) == []
+
+
+@pytest.mark.parametrize(("entries", "warnings"), [(4, []), ("Infinity", ["FEED_CUT"])])
+async def test_a_feed_is_read_to_its_end_or_says_that_it_has_none(read, entries, warnings):
+    script = f"""let n = 0; const more = () => n < {entries} && feed.insertAdjacentHTML('beforeend',
+      `<p style='height:1500px'>Entry number ${{++n}}.</p>`);
+    more(); onscroll = () => innerHeight + scrollY > document.body.offsetHeight - 200 && more()"""
+    page = await read("<div id=feed></div>", script)
+    assert "Entry number 4." in page.content and codes(page) == warnings
+
+
+async def test_an_editor_gives_its_whole_text_and_a_diagram_its_source(read):
+    script = """editor.CodeMirror = {getValue: () => 'one()\\n  two()', getOption: () => 'text/x-python'};
+    setTimeout(() => diagram.innerHTML = '<svg><text>Drawn</text></svg>', 50)"""
+    page = await read(
+        "<div id=editor class=CodeMirror><pre class=CodeMirror-line>one()</pre></div>"
+        "<div id=diagram class=mermaid>graph TD; A--&gt;B</div>",
+        script,
+    )
+    assert "```python\none()\n  two()\n```" in page.content
+    assert "```mermaid\ngraph TD; A-->B\n```" in page.content
+
+
+async def test_render_always_judges_computed_style(fetcher, site):
+    html = f"<style>.a {{ display: none }}</style><main>{PROSE}<p class=a>Unseen</p></main>"
+    assert "Unseen" in (await fetcher.fetch(site.add("/", html))).content
+    assert "Unseen" not in (await fetcher.fetch(site.url, render="always")).content

@@ -1,0 +1,132 @@
+import json
+import os
+import signal
+import subprocess
+import sys
+import time
+
+import psutil
+import pytest
+from PIL import Image
+from sites import PROSE, SENTENCES, app
+
+import browserfetch
+
+COMMAND = [sys.executable, "-m", "browserfetch"]
+ALLOW = ("--allow-private", "127.0.0.1")
+
+
+def run(*arguments, env=None, **more):
+    environment = os.environ | {"BROWSERFETCH_SANDBOX": "off"} | (env or {})
+    return subprocess.run(
+        [*COMMAND, *arguments],
+        capture_output=True,
+        encoding="utf-8",
+        env=environment,
+        check=False,
+        **more,
+    )
+
+
+def test_a_rendered_page_goes_to_stdout_and_warnings_to_stderr(site):
+    url = site.add(
+        "/", app(f"<h1>Wörkshop 道</h1>{PROSE}", markup="<script src=/gone.js></script>")
+    )
+    done = run(*ALLOW, f" <{url.removeprefix('http://')}> ", env={"PYTHONIOENCODING": "ascii"})
+    assert done.returncode == 0 and done.stdout == "\n\n".join(["# Wörkshop 道", *SENTENCES]) + "\n"
+    assert done.stderr.startswith("warning: REQUEST_FAILED")
+
+
+def test_flags_reach_the_fetch(site, tmp_path):
+    url = site.add("/", f"<nav>Menu</nav><main>{PROSE}</main>")
+    flags = ["--json", "--format", "TEXT", "--no-main-content", "--max-length", "100"]
+    done = run(
+        url,
+        *flags,
+        "-H",
+        "X-Key: a:b",
+        "--cookie",
+        "a=1; b=2",
+        env={"BROWSERFETCH_ALLOW_PRIVATE": "true"},
+    )
+    page = browserfetch.Page.model_validate_json(done.stdout)
+    assert page.content.startswith("Menu") and page.next_index
+    assert (site.seen[0].headers["X-Key"], site.seen[0].headers["Cookie"]) == ("a:b", "a=1; b=2")
+    assert run(url, *ALLOW, "-o", tmp_path / "out/page.md").stdout == ""
+    assert SENTENCES[0] in (tmp_path / "out/page.md").read_text()
+
+
+@pytest.mark.parametrize(
+    ("arguments", "status", "code"),
+    [
+        (["/gone", *ALLOW], 1, "HTTP_STATUS"),
+        (["/", "--timeout", "soon"], 2, "INVALID_OPTION"),
+        (["/"], 3, "POLICY_DENIED"),
+    ],
+)
+def test_a_failure_has_its_exit_status_and_json(site, arguments, status, code):
+    done = run(site.url + arguments[0], *arguments[1:], "--json")
+    assert (done.returncode, json.loads(done.stdout)["error"]["code"]) == (status, code)
+
+
+@pytest.mark.parametrize("status", [200, 500])
+def test_escape_codes_from_a_page_do_not_reach_the_terminal(site, status):
+    url = site.add("/", "safe\x1b]0;title\x07\x9b2J\rover", "text/plain", status)
+    for more in ([], ["--json"]):
+        done = run(url, *ALLOW, *more)
+        assert "safe" in done.stdout + done.stderr
+        assert not set("\x1b\x07\x9b") & set(done.stdout + done.stderr)
+
+
+def test_tiles_are_numbered_files(site, tmp_path):
+    url = site.add("/", "<body style='margin:0'><p style='margin:0;height:3000px'>Tall</p>")
+    done = run(
+        "screenshot", url, *ALLOW, "--full-page", "--max-tiles", "3", "-o", "shot.png", cwd=tmp_path
+    )
+    assert done.stdout.split() == ["shot.png", "shot-2.png", "shot-3.png"]
+    assert "--start-tile 3" in done.stderr
+    with Image.open(tmp_path / "shot-3.png") as tile:
+        assert (tile.format, tile.size) == ("PNG", (1280, 896))
+
+
+def test_help_and_a_static_page_load_neither_playwright_nor_mcp(site):
+    assert run("--version").stdout == f"browserfetch {browserfetch.__version__}\n"
+    for arguments in (["--help"], [site.add("/", PROSE), *ALLOW]):
+        done = run(*arguments, env={"PYTHONPROFILEIMPORTTIME": "1"})
+        loaded = {line.rpartition("|")[2].strip() for line in done.stderr.splitlines()}
+        assert done.returncode == 0 and "click" in loaded and not {"playwright", "mcp"} & loaded
+
+
+def test_doctor_checks_each_part_and_says_how_to_mend_it():
+    states = {
+        each["check"]: each["state"]
+        for each in json.loads(run("doctor", "--json").stdout)["checks"]
+    }
+    assert states == {
+        "browser": "ok",
+        "sandbox": "warning",
+        "fonts": "ok",
+        "guard": "ok",
+        "model": "skipped",
+    }
+    done = run("doctor", "--chromium", "/no/such/browser")
+    assert done.returncode == 1 and "playwright install" in done.stdout
+
+
+@pytest.mark.skipif(os.name != "posix", reason="It sends POSIX signals.")
+@pytest.mark.parametrize("name", ["SIGINT", "SIGTERM"])
+def test_a_signal_ends_everything_quietly(site, tmp_path, name):
+    url = site.add("/", app("", "fetch('/echo?delay=100')"))
+    environment = os.environ | {"TMPDIR": str(tmp_path), "BROWSERFETCH_SANDBOX": "off"}
+    with subprocess.Popen(
+        [*COMMAND, url, *ALLOW], stderr=subprocess.PIPE, env=environment, start_new_session=True
+    ) as process:
+        site.wait_for("/echo")
+        family = psutil.Process(process.pid).children(recursive=True)
+        # As a terminal sends Ctrl-C: to the whole group, the driver included.
+        (os.killpg if name == "SIGINT" else os.kill)(process.pid, getattr(signal, name))
+        assert (process.stderr.read(), process.wait()) == (b"", 128 + getattr(signal, name))
+    deadline = time.monotonic() + 10
+    while [each for each in family if each.is_running() and each.status() != psutil.STATUS_ZOMBIE]:
+        assert time.monotonic() < deadline
+    assert list(tmp_path.iterdir()) == []

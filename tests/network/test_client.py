@@ -1,0 +1,209 @@
+import gzip
+import socket
+import struct
+
+import httpx2
+import pytest
+from checks import codes, fails, has_prose
+from sites import PROSE, Site
+
+from browserfetch import Fetcher, Policy, Settings
+
+
+def reset(handler):
+    handler.connection.setsockopt(socket.SOL_SOCKET, socket.SO_LINGER, struct.pack("ii", 1, 0))
+    handler.close_connection = True
+    handler.connection.close()
+    handler.rfile.close()
+
+
+def in_turn(*answers):
+    waiting = list(answers)
+    return lambda handler: (waiting.pop(0) if len(waiting) > 1 else waiting[0])(handler)
+
+
+def prose(handler):
+    handler.reply(PROSE)
+
+
+@pytest.fixture
+async def small(policy):
+    async with Fetcher(policy, Settings(max_bytes=10_000)) as fetcher:
+        yield fetcher
+
+
+async def test_loopback_is_refused_by_default(site):
+    async with Fetcher() as fetcher:
+        for url in (site.url, f"localhost:{site.port}", f"http://2130706433:{site.port}"):
+            with fails("POLICY_DENIED", "allow_private"):
+                await fetcher.fetch(url)
+    assert site.connections == 0
+
+
+async def test_every_redirect_hop_is_judged(fetcher, site, refused_site):
+    for target in (refused_site.url, "file:///etc/passwd"):
+        with fails("POLICY_DENIED"):
+            await fetcher.fetch(f"{site.url}/redirect?to=/redirect?to={target}")
+    assert refused_site.connections == 0
+
+
+async def test_a_redirect_loop_ends(fetcher, site):
+    with fails("TOO_MANY_REDIRECTS"):
+        await fetcher.fetch(site.add("/loop", status=302, headers={"Location": "/loop"}))
+
+
+async def test_a_cookie_set_on_a_redirect_is_sent_on(fetcher, site):
+    site.add("/page", PROSE)
+    url = site.add("/", status=302, headers={"Location": "/page", "Set-Cookie": "pass=1"})
+    page = await fetcher.fetch(url)
+    assert (page.url, page.requested_url) == (f"{site.url}/page", url)
+    assert site.requests("/page")[0].headers["Cookie"] == "pass=1"
+
+
+async def test_a_desktop_browser_user_agent_is_sent_and_can_be_set(fetcher, policy, site):
+    await fetcher.fetch(site.add("/", PROSE))
+    async with Fetcher(policy, Settings(user_agent="Mine/1", locale="fr-FR")) as own:
+        await own.fetch(site.url)
+    first, second = (each.headers for each in site.seen)
+    assert "Chrome/" in first["User-Agent"] and "Headless" not in first["User-Agent"]
+    assert (second["User-Agent"], second["Accept-Language"]) == ("Mine/1", "fr-FR,fr;q=0.9")
+
+
+async def test_a_declared_length_past_the_cap_is_refused_before_the_body(small, site):
+    def head_only(handler):
+        handler.start(headers={"Content-Length": 10_001})
+        site.closing.wait()
+
+    with fails("TOO_LARGE", "max_bytes"):
+        await small.fetch(site.add("/", head_only))
+
+
+@pytest.mark.parametrize("start", [b"<p>", b"\x89PNG\r\n\x1a\n"])
+async def test_the_cap_holds_while_streaming(small, site, start):
+    def endless(handler):
+        handler.start(None)
+        handler.wfile.write(start)
+        while True:
+            handler.wfile.write(b"x" * 1000)
+
+    with fails("TOO_LARGE"):
+        await small.fetch(site.add("/", endless))
+
+
+async def test_the_cap_counts_decoded_bytes_and_a_redirect_body_is_not_read(small, site):
+    bomb, packed = gzip.compress(b"0" * 5_000_000), {"Content-Encoding": "gzip"}
+    with fails("TOO_LARGE"):
+        await small.fetch(site.add("/bomb", bomb, headers=packed))
+    site.add("/page", PROSE)
+    moved = site.add("/moved", bomb, status=302, headers=packed | {"Location": "/page"})
+    assert has_prose(await small.fetch(moved))
+
+
+async def test_truncate_cuts_text_with_a_warning_and_never_an_image(small, site):
+    page = await small.fetch(site.add("/text", "word " * 5000, "text/plain"), truncate=True)
+    assert (page.content, codes(page)) == ("word " * 2000, ["TRUNCATED"])
+    page = await small.fetch(site.add("/html", PROSE * 100), truncate=True)
+    assert has_prose(page) and codes(page) == ["TRUNCATED"]
+    with fails("TOO_LARGE"):
+        await small.fetch(site.add("/png", b"\x89PNG\r\n\x1a\n" + bytes(20_000)), truncate=True)
+
+
+async def test_a_body_that_breaks_off_is_no_success(fetcher, site):
+    def short(handler):
+        handler.start(headers={"Content-Length": 100_000})
+        handler.wfile.write(PROSE.encode())
+        handler.close_connection = True
+
+    def unframed(handler):
+        handler.start()
+        handler.wfile.write(PROSE.encode())
+        site.closing.wait(0.2)
+        reset(handler)
+
+    for name, answer in {"/short": short, "/unframed": unframed}.items():
+        with fails("CONNECTION_FAILED"):
+            await fetcher.fetch(site.add(name, answer), render="never")
+
+
+async def test_dripped_bytes_end_at_the_deadline(fetcher, site):
+    def drip(handler):
+        handler.start()
+        while not site.closing.wait(0.05):
+            handler.wfile.write(b"x")
+
+    with fails("TIMEOUT", "waiting for the server"):
+        await fetcher.fetch(site.add("/", drip), timeout=0.5)
+
+
+@pytest.mark.parametrize(
+    "first",
+    [
+        reset,
+        lambda it: it.reply(status=429, headers={"Retry-After": 1}),
+        lambda it: it.reply(status=503),
+    ],
+    ids=["reset", "429", "503"],
+)
+async def test_a_passing_fault_is_tried_once_more(fetcher, site, first):
+    page = await fetcher.fetch(site.add("/", in_turn(first, prose)), render="never")
+    assert has_prose(page) and len(site.seen) == 2
+
+
+@pytest.mark.parametrize(
+    ("wait", "tries"), [("0", 2), ("3600", 1), ("Fri, 01 Jan 2100 00:00:00 GMT", 1)]
+)
+async def test_the_retry_is_bounded_and_stays_within_the_deadline(fetcher, site, wait, tries):
+    with fails("HTTP_STATUS") as caught:
+        await fetcher.fetch(site.add("/", "Slow down", status=429, headers={"Retry-After": wait}))
+    assert (caught.value.status, caught.value.body, len(site.seen)) == (429, "Slow down", tries)
+
+
+async def test_failures_to_connect_have_their_own_codes(policy, site):
+    def resolver(host):
+        raise socket.gaierror
+
+    with Site() as gone:
+        pass
+    async with Fetcher(policy, resolver=resolver) as fetcher:
+        with fails("DNS_FAILED", "nowhere.test"):
+            await fetcher.fetch("nowhere.test")
+        with fails("CONNECTION_FAILED", "refused the connection"):
+            await fetcher.fetch(gone.url)
+        with fails("TLS_FAILED", "http://"):
+            await fetcher.fetch(site.url.replace("http:", "https:"))
+
+
+async def test_ipv6_works_and_falls_back_to_ipv4(site):
+    async def resolver(host):
+        return ["::1", "127.0.0.1"]
+
+    site.add("/", PROSE)
+    async with Fetcher(Policy(allow_private=True), resolver=resolver) as fetcher:
+        assert has_prose(await fetcher.fetch(f"http://both.test:{site.port}/"))
+        try:
+            six = Site("::1")
+        except OSError:
+            pytest.skip("This machine has no IPv6 loopback.")
+        with six:
+            assert has_prose(await fetcher.fetch(six.add("/", PROSE), cookies={"a": "b"}))
+            assert six.seen[0].headers["Cookie"] == "a=b"
+
+
+async def test_proxy_variables_do_not_take_a_fetch_round_the_guard(
+    monkeypatch, policy, site, refused_site
+):
+    for name in ("HTTP_PROXY", "http_proxy", "ALL_PROXY"):
+        monkeypatch.setenv(name, refused_site.url)
+    async with Fetcher(policy) as fetcher:
+        assert has_prose(await fetcher.fetch(site.add("/", PROSE)))
+    assert refused_site.connections == 0
+
+
+async def test_a_client_that_is_passed_in_does_the_plain_route():
+    transport = httpx2.MockTransport(lambda request: httpx2.Response(200, html=PROSE))
+    async with httpx2.AsyncClient(transport=transport) as client:
+        async with Fetcher(http_client=client) as fetcher:
+            assert has_prose(await fetcher.fetch("https://docs.test/"))
+            with fails("POLICY_DENIED"):
+                await fetcher.fetch("http://10.0.0.1/")
+        assert not client.is_closed

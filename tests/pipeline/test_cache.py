@@ -1,0 +1,80 @@
+import asyncio
+import itertools
+
+import anyio
+from checks import codes, eventually, has_prose
+from sites import PROSE, app
+
+from browserfetch import Fetcher, Settings
+
+
+def changing(site):
+    numbers = itertools.count()
+    return site.add("/", lambda it: it.reply(f"<h1>Edition {next(numbers)}</h1>{PROSE * 3}"))
+
+
+async def test_pieces_come_from_one_snapshot(fetcher, site):
+    url = changing(site)
+    pieces = [await fetcher.fetch(url, max_length=400)]
+    while (start := pieces[-1].next_index) is not None:
+        pieces.append(
+            await fetcher.fetch(url, max_length=400, start_index=start, version=pieces[0].version)
+        )
+    assert len(pieces) > 3 and len(site.seen) == 1 and not any(each.warnings for each in pieces)
+    assert "".join(each.content for each in pieces) == (await fetcher.fetch(url)).content
+    later = await fetcher.fetch(url, start_index=400, version=pieces[0].version, fresh=True)
+    assert codes(later) == ["PAGE_CHANGED"]
+    assert "Edition 1" in (await fetcher.fetch(url)).content
+
+
+async def test_whatever_changes_the_result_is_in_the_key(fetcher, site):
+    url = changing(site)
+    variants = [
+        {},
+        {"format": "text"},
+        {"main_content": False},
+        {"exclude": "b"},
+        {"cookies": {"a": "1"}},
+    ]
+    variants += [{"cookies": {"a": "2"}}, {"headers": {"a": "1"}}]
+    for _ in range(2):
+        for options in variants:
+            await fetcher.fetch(url, **options)
+        await fetcher.fetch(f"{url}#part")
+        await fetcher.fetch(url.replace("//", "//ada:pw@"))
+    assert len(site.seen) == len(variants) + 2
+
+
+async def test_a_caller_cannot_alter_what_the_next_one_gets(fetcher, site):
+    url = changing(site)
+    (await fetcher.fetch(url)).outline.clear()
+    assert (await fetcher.fetch(url)).outline
+
+
+async def test_the_cache_is_bounded_in_time_and_bytes(policy, site):
+    url = changing(site)
+    async with Fetcher(policy, Settings(cache_ttl=0.05)) as fetcher:
+        await fetcher.fetch(url)
+        await anyio.sleep(0.1)
+        assert "Edition 1" in (await fetcher.fetch(url)).content
+    async with Fetcher(policy, Settings(cache_bytes=20_000)) as fetcher:
+        pages = [await fetcher.fetch(f"{url}?{n}") for n in range(20)]
+        assert 0 < fetcher.stats().cache_bytes <= 20_000
+        assert (await fetcher.fetch(f"{url}?19")).version == pages[19].version
+        assert (await fetcher.fetch(f"{url}?0")).version != pages[0].version
+
+
+async def test_identical_fetches_share_a_render_that_outlives_the_first_caller(fetcher, site):
+    url = site.add("/", app(script="fetch('/echo?delay=0.5')"))
+    first, *others = [asyncio.create_task(fetcher.fetch(url)) for _ in range(4)]
+    await eventually(lambda: site.requests("/echo"))
+    first.cancel()
+    assert all(map(has_prose, await asyncio.gather(*others))) and len(site.seen) == 2
+
+
+async def test_a_result_that_lacked_something_gets_a_second_chance(fetcher, site):
+    url = site.add("/", app(markup="<script src=/part.js></script>"))
+    assert codes(await fetcher.fetch(url)) == ["REQUEST_FAILED"]
+    site.add("/part.js", "", "text/javascript")
+    assert codes(await fetcher.fetch(url, start_index=20)) == ["REQUEST_FAILED"]
+    assert codes(await fetcher.fetch(url)) == []

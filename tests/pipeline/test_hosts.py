@@ -1,0 +1,42 @@
+"""The kinds of program that the library runs inside."""
+
+import asyncio
+import threading
+from concurrent.futures import ThreadPoolExecutor
+
+from checks import fails, has_prose
+from sites import app
+
+from browserfetch import BlockingFetcher, Fetcher, loops
+
+
+async def test_the_blocking_api_works_inside_a_running_loop_as_in_jupyter(policy, site):
+    with BlockingFetcher(policy) as fetcher:
+        assert has_prose(fetcher.fetch(site.add("/", app())))
+        assert fetcher.screenshot(site.url).images
+        with fails("HTTP_STATUS"):
+            fetcher.fetch(f"{site.url}/gone")
+
+
+def test_several_threads_share_one_browser(policy, site):
+    urls = [site.add(f"/{n}", app(script=f"app.append('Number {n}')")) for n in range(6)]
+    with BlockingFetcher(policy) as fetcher, ThreadPoolExecutor(6) as threads:
+        pages = list(threads.map(fetcher.fetch, urls))
+        assert fetcher.stats().launches == 1
+    assert all(f"Number {n}" in page.content for n, page in enumerate(pages))
+    assert "browserfetch" not in [each.name for each in threading.enumerate()]
+
+
+def test_one_fetcher_serves_one_asyncio_run_after_another(policy, site):
+    fetcher = Fetcher(policy)
+    for _ in range(2):
+        assert has_prose(asyncio.run(fetcher.fetch(site.add("/", app()), fresh=True)))
+
+
+async def test_a_windows_selector_loop_hands_the_work_to_a_loop_that_can(monkeypatch, policy, site):
+    here = asyncio.get_running_loop()
+    assert not loops.can_run_browser(here, "win32") and loops.can_run_browser(here, "linux")
+    monkeypatch.setattr(loops.can_run_browser, "__defaults__", ("win32",))
+    async with Fetcher(policy) as fetcher:
+        assert has_prose(await fetcher.fetch(site.add("/", app())))
+        assert fetcher._engines and here not in fetcher._engines
