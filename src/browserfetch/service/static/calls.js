@@ -16,9 +16,12 @@ export function cliCall({ url, ...options }) {
 
 export function pythonCall({ url, ...options }) {
   const named = Object.entries(options).map(([name, value]) => `${name}=${python(value)}`);
-  const all = [python(url), ...named];
-  const inside = all.join(", ").length > 40 ? `\n    ${all.join(",\n    ")},\n` : all.join(", ");
-  return `import browserfetch\n\npage = browserfetch.fetch(${inside})\nprint(page.content)`;
+  return [
+    "import browserfetch\n",
+    `url = ${python(url)}`,
+    `page = browserfetch.fetch(${["url", ...named].join(", ")})`,
+    "print(page.content)",
+  ].join("\n");
 }
 
 export function curlCall(request, endpoint, needsToken) {
