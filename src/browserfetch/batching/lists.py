@@ -16,9 +16,11 @@ SAMPLE_ROWS = 50
 _DELIMITERS = "\t,;|"
 _URL = re.compile(r"""[\s"'<]*(https?://|www\.)""", re.I)
 _NAME = re.compile(r"(\w+[ _-])*(urls?|uris?|(hyper)?links?|href|(web ?)?sites?|address|domains?)")
-_COMMENT = re.compile(r'\s*"?#(?![,;\t|]\S)')
+_BARE_URL = re.compile(r"([\w-]+\.)+[a-z]{2,}([:/]\S*)?", re.I)
 _REMARK = re.compile(r"\s+#(\s.*|[^/!].*)?$")
 _SECOND_URL = re.compile(r"""(\s|[,;|]["']?)https?://""", re.I)
+_SWALLOWED_ROW = re.compile(r"\n(https?://[^\s,;|]*[,;\t|]|.*[,;\t|]https?://)")
+_COLOUR = re.compile(r"\x1b\[[\d;]*[mK]")
 _ADVICE = "Put one URL on each line, or save it as CSV with a column named url."
 
 
@@ -34,7 +36,7 @@ def read_list(file: BinaryIO, column: str | None = None) -> list[str]:
     data = file.read(MAX_LIST_BYTES + 1)
     if len(data) > MAX_LIST_BYTES:
         raise InvalidOption(f"The list is larger than {MAX_LIST_BYTES:,} bytes. Split it.")
-    text = decode(data, "", "text").rstrip("\x1a")
+    text = _COLOUR.sub("", decode(data, "", "text")).rstrip("\x1a")
     if "\0" in text or re.match(r'\s*(\[\s*["{]|\{|<[?!]|<html|<urlset)', text):
         raise InvalidOption(f"The list is not plain UTF-8 text or CSV. {_ADVICE}")
     try:
@@ -52,7 +54,11 @@ def _rows(text: str, delimiter: str) -> Iterator[tuple[int, list[str]]]:
     reader = csv.reader(io.StringIO(text, newline=None), delimiter=delimiter, skipinitialspace=True)
     for row in reader:
         cells = [cell.strip().strip("\ufeff\u200b") for cell in row]
-        if any(cells) and not _COMMENT.match(delimiter.join(cells)):
+        # A title may start with # too, but then other cells follow, and no space does.
+        is_comment = (
+            row and cells[0].startswith("#") and (not any(cells[1:]) or cells[0][1:2] == " ")
+        )
+        if any(cells) and not is_comment:
             yield reader.line_num, cells
 
 
@@ -93,6 +99,8 @@ def _unnamed_column(text: str) -> _Column | None:
         if len(places) != 1 or min(len(row) for _, row in data) < 2:
             continue
         (first, row), place = data[0], places.pop()
+        while first and _BARE_URL.fullmatch("".join(rows[first - 1][1][place : place + 1])):
+            first -= 1
         headed = first > 0 and len(rows[first - 1][1]) == len(row)
         if place or headed or delimiter == "\t" or not any(row[1:]):
             return _Column(delimiter, place, first, len(row))
@@ -112,6 +120,11 @@ def _cells(text: str, column: _Column) -> Iterator[str]:
     rows = islice(_rows(text, column.delimiter), max(column.first_row - 1, 0), None)
     heading = next(rows)[1] if column.first_row else None
     for line, row in rows:
+        if any(_SWALLOWED_ROW.search(cell) for cell in row):
+            raise InvalidOption(
+                f"A CSV cell that ends on line {line} of the list runs over a row with a URL. "
+                "Look above it for a double quote that is not closed."
+            )
         if any(row[column.width :]):
             raise InvalidOption(
                 f"Line {line} of the list has more cells than the heading. "
@@ -125,7 +138,7 @@ def _lines(text: str, after: int = 0) -> Iterator[str]:
     for number, line in enumerate(io.StringIO(text, newline=None), 1):
         entry = _REMARK.sub("", line.strip().strip("\ufeff\u200b")).rstrip(",;").strip()
         entry = re.sub(r'^(?:[-*•]|\d+[.)])\s+|^"(.*)"$', r"\1", entry).strip()
-        if number > after and entry and not entry.startswith("#"):
+        if number > after and entry and not entry.startswith(("#", "```")):
             yield _one_url(entry, number)
 
 

@@ -34,9 +34,13 @@ LOOKAHEAD = 8
 """Pages that may wait behind a slow one, for each that is fetched at once."""
 VISITS_PER_PAGE = 10
 """Times max_pages: the most URLs to visit, since duplicates and failures can be endless too."""
+MAX_APOLOGY = 300
+"""Characters outside links up to which a page that says "not found" is believed."""
 
-_NOT_FOUND = re.compile(r"\W*((error )?404\W*)?((page )?not found)?\W*", re.I)
-_DISALLOWED = "robots.txt disallows it"
+_NOT_FOUND = re.compile(r"\W*+((error )?404(\W*+(page )?not found)?|page not found)\W*+", re.I)
+_LINK = re.compile(r"(?:[-*] )?\[[^\[\]]*+\]\([^()]*+\)\s*")
+_WALLS = ("LOGIN_WALL", "BOT_CHECK")
+_DISALLOWED = "robots.txt disallows it."
 
 Fetched = Page | Step
 
@@ -160,10 +164,11 @@ class Crawl:
                 return Step(url=url, kind="skipped", reason=_DISALLOWED)
             page = await self._site.page(url)
             reached = split(parse(page.url))
-            if not self.scope.admits(reached) and not is_in_part(page):
-                return Step(url=url, kind="skipped", reason=f"it leads out, to {reached.url}")
             if not self.scope.admits(reached):
-                raise HttpStatus(f"It leads out, to {reached.url}. {page.warnings[0].message}")
+                away = f"It leads out, to {reached.origin}{reached.path}."
+                if walls := [each.message for each in page.warnings if each.code in _WALLS]:
+                    raise HttpStatus(f"{away} {walls[0]}", 401)
+                return Step(url=url, kind="skipped", reason=away)
             if not await self._site.allows(page.url):
                 return Step(url=url, kind="skipped", reason=_DISALLOWED)
             if page.images and not page.content:
@@ -200,7 +205,7 @@ class Crawl:
         # A server that answers every path makes endless copies out of one relative link.
         is_trap = bool(same_as) and entry.from_duplicate and content in self._by_content
         found = [] if is_trap else self._follow(page, entry.depth + 1, bool(same_as))
-        step = Step(url=entry.place.url, kind="page", found=found, depth=entry.depth)
+        step = Step(url=entry.place.url, kind="page", found=tuple(found), depth=entry.depth)
         if same_as:
             return step.model_copy(update={"kind": "duplicate", "same_as": same_as})
         return step.model_copy(
@@ -269,9 +274,9 @@ class Crawl:
 
 def _says_not_found(page: Page) -> bool:
     """An app has no status to say it with."""
-    text = page.outline[0].title if page.outline else page.content
-    is_short = page.via == "browser" and 0 < len(page.content) < 300
-    return is_short and any(map(str.isalnum, text)) and bool(_NOT_FOUND.fullmatch(text))
+    if page.via != "browser" or len(words := _LINK.sub("", page.content)) > MAX_APOLOGY:
+        return False
+    return any(_NOT_FOUND.fullmatch(line) for line in words.splitlines())
 
 
 @asynccontextmanager

@@ -17,7 +17,9 @@ def fingerprint(page: Page, place: Place) -> str:
         to = place_of(target, page.url) if "#" in target else None
         return f"#{to.anchor}" if to and to.key == place.key else target
 
-    return _digest(rewrite_links(page.content, relink))
+    # Two pages that each failed to load their own data look alike, and are not the same.
+    failed = "".join(each.message for each in page.warnings if each.code == "REQUEST_FAILED")
+    return _digest(rewrite_links(page.content, relink) + failed)
 
 
 def subject(page: Page) -> str:

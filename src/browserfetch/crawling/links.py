@@ -50,7 +50,9 @@ def _destinations(markdown: str) -> Iterator[tuple[int, int, bool]]:
 def _outside_code(markdown: str) -> Iterator[tuple[int, int]]:
     """Also leaves out indented code, which a site's own Markdown may have."""
     for start, end in prose_spans(markdown):
-        position, in_list, may_start = start, start > 0, True
+        # A span starts at the end of a fence, and an indented fence stands in a list.
+        fence = markdown[markdown.rfind("\n", 0, start) + 1 : start]
+        position, in_list, may_start = start, fence.startswith((" ", "\t")), True
         for line in markdown[start:end].splitlines(keepends=True):
             indented = line.startswith(("    ", "\t"))
             if not line.strip():

@@ -4,7 +4,7 @@ import re
 from dataclasses import dataclass
 from fnmatch import fnmatchcase
 from typing import NamedTuple
-from urllib.parse import unquote
+from urllib.parse import quote, unquote, unquote_to_bytes
 
 from browserfetch.errors import FetchError
 from browserfetch.policy.urls import Url, parse
@@ -39,7 +39,9 @@ class Place(NamedTuple):
         """The same for the spellings that are one page on any site."""
         route = "" if self.route in ("#/", "#!", "#!/") else self.route
         query = "&".join(sorted(self.query.removeprefix("?").split("&")))
-        return self.origin + unquote(_INDEX.sub("/", self.path)) + f"?{query}".rstrip("?") + route
+        parts = (unquote_to_bytes(each) for each in _INDEX.sub("/", self.path).split("/"))
+        path = "/".join(quote(each, safe="") for each in parts)
+        return self.origin + path + (f"?{query}" if query else "") + route
 
     @property
     def is_page(self) -> bool:

@@ -8,6 +8,7 @@ import anyio
 
 from browserfetch.batching.pacing import Pacer
 from browserfetch.crawling.options import CrawlOptions
+from browserfetch.crawling.steps import is_unfinished
 from browserfetch.errors import ConnectionFailed, HttpStatus, PageCrashed, PolicyDenied, Timeout
 from browserfetch.network.download import Download
 from browserfetch.options import FetchOptions
@@ -101,7 +102,7 @@ class Site:
 
         try:
             page = await self._pacer.run(url.origin, read)
-            if all(each.code != "NOT_SETTLED" for each in page.warnings):
+            if not is_unfinished(page):
                 return page
         except (Timeout, PageCrashed):
             pass

@@ -25,4 +25,10 @@ class Step(Result):
 
 
 def is_in_part(page: Page) -> bool:
-    return any(each.code in IN_PART for each in page.warnings)
+    return is_unfinished(page) or any(each.code in IN_PART for each in page.warnings)
+
+
+def is_unfinished(page: Page) -> bool:
+    """Whether it was taken too early, as an app that has drawn next to nothing may have been."""
+    codes = {each.code for each in page.warnings}
+    return "NOT_SETTLED" in codes or ("LITTLE_TEXT" in codes and page.via == "browser")
