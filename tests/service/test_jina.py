@@ -102,6 +102,8 @@ def test_html_is_never_a_live_page(read):
 def test_selectors_and_engine(read, site):
     assert SENTENCES[0] not in read(X_Target_Selector="#more").text
     assert "saws" not in read(X_Remove_Selector="#more, pre").text
+    accented = site.add("/menu", f"{PROSE}<p id=café>Espresso")
+    assert "Espresso" not in read(accented, X_Remove_Selector="#café".encode()).text
     late = "setTimeout(() => app.innerHTML += '<p id=late>' + 'La' + 'te', 300)"
     url = site.add("/app", app(script=late, markup=PROSE))
     assert "Late" in read(url, X_Wait_For_Selector="#late").text

@@ -48,7 +48,9 @@ class Jina:
         if "url" in request.path_params:
             path, query = (request.scope[part].decode() for part in ("raw_path", "query_string"))
             body = {"url": target_of(path, query)} | body
-        order = read_order(request.headers.items(), body, self._fetcher.settings.cache_ttl)
+        # Selectors may be UTF-8, which Starlette would read as Latin-1.
+        headers = [(k.decode(), v.decode(errors="replace")) for k, v in request.headers.raw]
+        order = read_order(headers, body, self._fetcher.settings.cache_ttl)
         data, image = await self._carry_out(order)
         response = _in_accepted_form(request.headers.get("accept", "").lower(), data, image)
         if "warning" in data:
