@@ -208,7 +208,7 @@ def test_it_ends_in_mid_fetch_leaving_nothing_and_having_written_only_protocol(
     assert "Traceback" not in log
     psutil.wait_procs([each for each in children if is_alive(each)], timeout=10)
     assert not any(map(is_alive, children))
-    assert not list(temporary.glob("browserfetch-*"))
+    assert not list(temporary.iterdir())
 
 
 def test_help_loads_neither_the_sdk_nor_playwright():

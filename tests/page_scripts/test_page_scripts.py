@@ -13,7 +13,9 @@ def show(page):
         page.add_init_script(HOOKS)
         page.route(
             "**/*",
-            lambda route: route.fulfill(body=f"<!doctype html>{html}", content_type="text/html"),
+            lambda route: route.fulfill(
+                body=f"<!doctype html>{html}", content_type="text/html; charset=utf-8"
+            ),
         )
         page.goto("http://page.test/")
         page.add_script_tag(content=LIBRARY)

@@ -29,8 +29,12 @@ def test_several_threads_share_one_browser(policy, site):
 
 def test_one_fetcher_serves_one_asyncio_run_after_another(policy, site):
     fetcher = Fetcher(policy)
-    for _ in range(2):
-        assert has_prose(asyncio.run(fetcher.fetch(site.add("/", app()), fresh=True)))
+
+    async def read():
+        async with fetcher:
+            return await fetcher.fetch(site.add("/", app()))
+
+    assert has_prose(asyncio.run(read())) and has_prose(asyncio.run(read()))
 
 
 async def test_a_windows_selector_loop_hands_the_work_to_a_loop_that_can(monkeypatch, policy, site):

@@ -69,7 +69,7 @@ async def test_the_browser_asks_for_itself_when_the_plain_client_is_turned_away(
     ("body", "status", "start"),
     [
         ("<h1>Gone away</h1><p>Sorry.</p>", 410, "Gone away"),
-        (f"<h1>Members only</h1>{PROSE}", 403, "Members only"),
+        (f"<h1>Members only</h1>{PROSE}", 403, "# Members only"),
         (app("<h1>No such page</h1>"), 404, "# No such page"),
         (app(f"<h1>404: not found</h1>{PROSE}"), 404, "# 404"),
         ("", 500, ""),

@@ -51,7 +51,7 @@ class Chromium:
     async def start(self, try_sandbox: bool) -> None:
         try:
             await self._closed_gate.open()
-            self._folder = tempfile.mkdtemp(prefix="bf-")
+            self._folder = tempfile.mkdtemp(prefix="browserfetch-")
             self._driver = await async_playwright().start()
             self.executable = find_chromium(
                 self._settings.chromium, self._driver.chromium.executable_path

@@ -143,6 +143,8 @@ class Pool:
             if (tab := _outcome(spare)) and tab.alive:
                 return tab
             self._tasks.spawn(self._discard(spare))
+        with suppress(BrowserLost):  # A browser's death may only show when it is next used.
+            return await self._open()
         return await self._open()
 
     async def _open(self) -> Tab:
