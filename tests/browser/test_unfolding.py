@@ -168,3 +168,68 @@ async def test_render_always_judges_computed_style(fetcher, site):
     html = f"<style>.a {{ display: none }}</style><main>{PROSE}<p class=a>Unseen</p></main>"
     assert "Unseen" in (await fetcher.fetch(site.add("/", html))).content
     assert "Unseen" not in (await fetcher.fetch(site.url, render="always")).content
+
+
+async def test_what_is_folded_inside_an_exclusive_accordion_is_read(read):
+    script = """const open = {};
+    const fold = (group, inside) => [1, 2].map(n => `<div><h3><button aria-expanded=${open[group] == n}
+      onclick="choose('${group}', ${n})">Question ${group}${n}</button></h3>${open[group] == n
+      ? `<div><p>Answer ${group}${n}</p>${inside(n)}</div>` : ''}</div>`).join('');
+    const draw = () => faq.innerHTML = fold('A', n => n == 1 ? fold('B', () => '') : '');
+    function choose(group, n) { open[group] = n; draw() } draw()"""
+    page = await read("<div id=faq></div>", script)
+    assert re.findall(r"Answer (\w+)", page.content) == ["A1", "B1", "B2", "A2"]
+
+
+async def test_a_virtual_list_and_a_picture_are_read_from_tabs_made_on_click(read):
+    script = f"""function show(tab) {{
+      for (const each of bar.children) each.ariaSelected = each == tab;
+      panel.innerHTML = tab.dataset.html;
+      if (window.pane) {{ {VIRTUAL["redrawn in a pane"]} }} }}
+    bar.lastChild.append('ture'); bar.onclick = ({{target}}) => show(target); show(bar.firstChild)"""
+    page = await read(
+        "<div id=bar role=tablist><button role=tab data-html=Opening>Text</button>"
+        "<button role=tab data-html='<div id=pane><div id=rows "
+        "style=height:3000px;position:relative></div></div>'>List</button>"
+        "<button role=tab data-html='<img src=/echo alt=Chart>'>Pic</button></div>"
+        "<div id=panel role=tabpanel></div>",
+        script,
+    )
+    assert re.findall(r"Row (\d+) of", page.content) == [str(n) for n in range(60)]
+    assert in_order(page, "Opening", "**List**", "Row 0", "**Picture**", "![Chart]")
+
+
+async def test_a_virtual_grid_keeps_equal_cells_though_its_rows_drift(read):
+    script = """const draw = () => { const first = Math.floor(pane.scrollTop / 30);
+      rows.innerHTML = [...Array(16).keys()].filter(at => first + at < 50).flatMap(at =>
+        [`Row ${first + at}`, 'yes', 'yes'].map((text, column) => `<div style='position:absolute;
+        top:${first * 30 + at * 33}px;left:${column * 99}px'>${text}</div>`)).join('') };
+    pane.onscroll = draw; draw()"""
+    page = await read(
+        "<div id=pane style='height:400px;overflow:auto'>"
+        "<div id=rows style='height:1500px;position:relative'></div></div>",
+        script,
+    )
+    assert re.findall(r"Row .*", page.content) == [f"Row {n} yes yes" for n in range(50)]
+
+
+async def test_a_component_with_a_block_does_not_break_its_sentence(read):
+    script = """tip.attachShadow({mode: 'open'}).innerHTML =
+      '<x-popup><slot></slot><div hidden>Tip</div></x-popup>'"""
+    page = await read("<p>Before <x-tip id=tip>the word</x-tip> and after.</p>", script)
+    assert "Before the word and after." in page.content
+
+
+async def test_mathjax_gives_the_tex_that_it_keeps_in_its_list(read):
+    script = """MathJax = {startup: {document: {math:
+      [{typesetRoot: formula, inputJax: {name: 'TeX'}, math: '\\\\mathbb{R}^n'}]}}}"""
+    page = await read("<mjx-container id=formula><math><mi>R</mi></math></mjx-container>", script)
+    assert r"$\mathbb{R}^n$" in page.content
+
+
+async def test_a_diagram_that_is_drawn_inside_a_code_block_gives_its_source(read):
+    page = await read(
+        "<pre><code id=diagram class=language-mermaid>graph TD\n  A[One<br>two]</code></pre>",
+        "diagram.innerHTML = '<svg><text>Drawn</text></svg>'",
+    )
+    assert "```mermaid\ngraph TD\n  A[One<br>two]\n```" in page.content

@@ -46,7 +46,7 @@ _IF_LINKS = _any_of(
 )
 _STATE = re.compile(
     r"(?:^|-)(?:has|with|without|no|is|not|show|hide|enable|disable|tag|category|js-has)-|[:\[/]"
-    r"|-(?:open|closed|enabled|disabled|active|visible)$"
+    r"|-(?:open|closed|enabled|disabled|active|visible)$|^(?:card|panel|table|blockquote)-footer$"
 )
 _SMALL_SCREENS = re.compile(
     r"(?:^|\s)(?:(?:sm|md|lg):hidden|d-(?:sm|md|lg)-none|visible-xs|mobile-only|hide-desktop)(?:\s|$)"

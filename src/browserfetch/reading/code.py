@@ -1,6 +1,7 @@
 """Turns each block of code, however it was highlighted, into a bare `pre` with its exact text."""
 
 import re
+from textwrap import dedent
 
 from browserfetch.reading.languages import is_language, language_of
 from browserfetch.reading.tree import (
@@ -51,7 +52,8 @@ def normalise_code(root: Node) -> None:
     for block in outermost([*{node.mem_id: node for node in blocks}.values()]):
         language = language_of(block)
         language = _drop_captions(block, language)
-        bare = create(block, "pre", _text(block), data_bf_language=language)
+        text = _diagram(block) if language == "mermaid" else _text(block)
+        bare = create(block, "pre", text, data_bf_language=language)
         for name in ("id", "role", "data-bf", "hidden", "aria-labelledby"):
             if value := attribute(block, name):
                 bare.attrs[name] = value
@@ -61,7 +63,7 @@ def normalise_code(root: Node) -> None:
 
 def _is_code(node: Node) -> bool:
     if node.tag in ("pre", "xmp", "listing"):
-        return True
+        return node.css_first("svg[aria-roledescription]") is None  # A diagram drawn in its place.
     if "mermaid" in attribute(node, "class").split():
         return node.css_first("svg") is None
     if node.tag == "code":
@@ -137,12 +139,22 @@ def _text(block: Node) -> str:
     for line_break in block.css("br"):
         line_break.replace_with("\n")
     lines = [node for node in find(block, _LINES) if node.mem_id != block.mem_id]
+    if len(lines) == 1 and not lines[0].text():
+        lines = []  # What is left of a column of numbers.
     text = block.text()
     if not lines and "\n" not in text.strip():
         lines = find(block, _LINE_SPANS)
     if lines := [line for line in lines if _is_line(line)]:
         text = _joined(block, lines)
     return _trimmed(text)
+
+
+def _diagram(block: Node) -> str:
+    """To Mermaid, a `<br>` in its element is part of a label, and the indent is nothing."""
+    if "mermaid" in attribute(block, "class").split() and "\n" in block.text().strip():
+        for line_break in block.css("br"):
+            line_break.replace_with("<br>")
+    return dedent(_text(block))
 
 
 def _line(node: Node) -> str:

@@ -2,10 +2,11 @@
 
 import re
 
+from browserfetch.reading.mathml import from_glyphs, from_katex, from_mathml
 from browserfetch.reading.tree import (
     Node,
+    ancestors,
     attribute,
-    children,
     create,
     find,
     outermost,
@@ -14,30 +15,18 @@ from browserfetch.reading.tree import (
     replace,
 )
 
-MAX_FORMULA_DEPTH = 40
-
 _FORMULAS = (
     ".katex-display, .katex, mjx-container, .mwe-math-element, math, script[type^='math/tex'], "
     "img.math, img.latex, div.math > p > img"
 )
 _SOURCES = ("data-latex", "data-tex", "data-math", "alttext")
 _DELIMITED = re.compile(r"\\\((.+)\\\)|\\\[(.+)\\\]|\$\$(.+)\$\$|\$(.+)\$|(\\begin\{.+\})", re.S)
-_SHAPES = {
-    "mfrac": r"\frac{{{}}}{{{}}}",
-    "msup": "{}^{{{}}}",
-    "msub": "{}_{{{}}}",
-    "msubsup": "{}_{{{}}}^{{{}}}",
-    "munder": "{}_{{{}}}",
-    "mover": r"\overset{{{1}}}{{{0}}}",
-    "munderover": "{}_{{{}}}^{{{}}}",
-    "mroot": r"\sqrt[{1}]{{{0}}}",
-}
-_JOINS = {"mtable": r" \\ ", "mtr": " & "}
-_WRAPS = {
-    "msqrt": r"\sqrt{{{}}}",
-    "mtable": r"\begin{{matrix}}{}\end{{matrix}}",
-    "mfenced": "({})",
-}
+# A second opening delimiter ends a search, which keeps it linear.
+_IN_TEXT = r"\\\(((?:(?!\\\().)+?)\\\)|(?<!\\)\\\[((?:(?!(?<!\\)\\\[).)+?)\\\]|\$\$(.+?)\$\$"
+_IN_DOLLARS = r"|(?<![\\\w])\$([^\s$](?:[^$]{0,500}[^\s$\\])?)\$(?!\d)"
+_TYPESETTERS = "script[src*=mathjax i], script[src*=katex i]"
+_DOLLAR_OPTION = re.compile(r"""(?:\[|left['"]?:)\s*['"]\$['"]""")
+_VERBATIM = ("pre", "code", "kbd", "samp", "script", "style", "textarea", "bf-math", "head")
 
 
 def normalise_formulas(root: Node) -> None:
@@ -47,7 +36,7 @@ def normalise_formulas(root: Node) -> None:
         if tex := _tex(node).strip():
             _replace(node, tex, _is_display(node))
         elif drawn := node.css_first(".katex-html"):
-            _replace(node, drawn.text(), _is_display(node))
+            _replace(node, from_katex(drawn), _is_display(node))
     for node in outermost(find(root, ".math, .arithmatex")):
         for number in node.css(".eqno"):
             node.insert_after(number, move=True)
@@ -55,13 +44,38 @@ def normalise_formulas(root: Node) -> None:
             match := _DELIMITED.fullmatch(node.text().strip())
         ):
             _replace(node, match[match.lastindex or 0].strip(), match.lastindex in (2, 3, 5))
+    if root.parser.css_first(_TYPESETTERS) is not None:
+        _read_delimited(root)
+
+
+def _read_delimited(root: Node) -> None:
+    """TeX that stands in the text, waiting for a typesetter that has not run."""
+    dollars = any(_DOLLAR_OPTION.search(script.text()) for script in root.parser.css("script"))
+    pattern = re.compile(_IN_TEXT + (_IN_DOLLARS if dollars else ""), re.S)
+    for node in [each for each in root.traverse(include_text=True) if each.is_text_node]:
+        text = node.text_content or ""
+        matches = [*pattern.finditer(text)] if "\\" in text or "$" in text else []
+        if not matches or any(each.tag in _VERBATIM for each in ancestors(node, 6)):
+            continue
+        done = 0
+        for match in matches:
+            node.insert_before(text[done : match.start()])
+            tex = match[match.lastindex or 0].strip()
+            node.insert_before(_formula(node, tex, match.lastindex in (2, 3)), move=True)
+            done = match.end()
+        node.insert_before(text[done:])
+        remove(node)
 
 
 def _replace(node: Node, tex: str, display: bool) -> None:
-    formula = create(node, "bf-math", tex)
+    replace(node, _formula(node, tex, display))
+
+
+def _formula(near: Node, tex: str, display: bool) -> Node:
+    formula = create(near, "bf-math", tex)
     if display:
         formula.attrs["display"] = ""
-    replace(node, formula)
+    return formula
 
 
 def _drop_typeset(script: Node) -> None:
@@ -81,20 +95,9 @@ def _tex(node: Node) -> str:
     if annotation := node.css_first("annotation[encoding*=tex i]"):
         return annotation.text()
     for name in _SOURCES:
-        if holder := node.css_first(f"[{name}]"):
+        if holder := node.css_first(f"[{name}]:not([{name}=''])"):
             return attribute(holder, name)
-    mathml = node.css_first("math")
-    return _from_mathml(mathml, MAX_FORMULA_DEPTH) if mathml else attribute(node, "aria-label")
-
-
-def _from_mathml(node: Node, depth: int) -> str:
-    tag = node.tag or ""
-    if tag in ("annotation", "annotation-xml", "mphantom"):
-        return ""
-    parts = [_from_mathml(child, depth - 1) for child in children(node)] if depth else []
-    if not parts:
-        text = node.text().strip()
-        return rf"\text{{{text}}}" if tag == "mtext" and text else text
-    if tag in _SHAPES and len(parts) == (3 if tag in ("msubsup", "munderover") else 2):
-        return _SHAPES[tag].format(*parts)
-    return _WRAPS.get(tag, "{}").format(_JOINS.get(tag, "").join(parts))
+    if mathml := node.css_first("math"):
+        return from_mathml(mathml)
+    drawn = node.css_first("mjx-math, [data-mml-node=math]")
+    return from_glyphs(drawn) if drawn else attribute(node, "aria-label")

@@ -65,6 +65,10 @@ def _is_revealable(node: Node, controlled: set[str]) -> bool:
         return True
     if given.get("role") == "region" and "aria-labelledby" in given:
         return True
+    if given.get("role") == "group" and any(
+        attribute(each, "role") == "treeitem" for each in ancestors(node, 2)
+    ):
+        return True
     in_fold = node.parent is not None and node.parent.tag == "details"
     if node.id in controlled or (in_fold and "hidden" not in given and "style" not in given):
         return True

@@ -206,6 +206,8 @@ def _is_part_of_text(node: Node, weights: Weights) -> bool:
 
 
 def _is_in_sentence(node: Node) -> bool:
+    if node.parent is not None and "-" in (node.parent.tag or "") and "-" in (node.tag or ""):
+        node = node.parent  # A component that is made of another.
     return node.tag not in ("div", "nav", "ul", "aside", "section", "form") and (
         any(
             each is not None and (each.text_content or "").strip()

@@ -89,8 +89,8 @@
   // Mermaid replaces a diagram's source with its drawing.
   new MutationObserver((records) => {
     for (const { target, removedNodes } of records) {
-      if (!removedNodes.length || !target.classList?.contains("mermaid")) continue;
-      const source = [...removedNodes].map((node) => node.textContent).join("");
+      if (!removedNodes.length || !/(^|[ -])mermaid( |$)/.test(target.className)) continue;
+      const source = [...removedNodes].map((node) => (node.localName === "br" ? "<br>" : node.textContent)).join("");
       const drawn = [...removedNodes].some((node) => node.matches?.("svg, div"));
       if (!drawn && source.trim()) target.dataset.bfMermaid ??= source;
     }
@@ -128,6 +128,13 @@
       for (const target of watched) {
         if (!target.isConnected) watched.delete(target);
         else apply(dispatchEvent, target, [new Event(`${channel}-element`, { composed: true })]);
+      }
+    },
+    // MathJax 3 keeps a formula's source only in its own list. All are noted on the first question.
+    tex(_, formula) {
+      formula.dataset.tex = "";
+      for (const { typesetRoot, inputJax, math } of window.MathJax?.startup?.document?.math ?? []) {
+        if (typesetRoot?.dataset && inputJax?.name === "TeX") typesetRoot.dataset.tex = math;
       }
     },
     // An editor draws only the lines in view; its model has them all.

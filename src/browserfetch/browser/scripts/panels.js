@@ -5,6 +5,8 @@ const MAX_CLICKS = 300;
 const NOT_A_DISCLOSURE =
   "[aria-haspopup]:not([aria-haspopup=false]), [role=combobox], [role=menuitem], [role=tab], [role=treeitem], input, select, [popovertarget]";
 let clicks = 0;
+const panelsRead = new Set();
+const isRead = (element) => !!closest(element, (each) => panelsRead.has(each));
 
 /** Finds an element again after the page has redrawn it, by its place in the tree. */
 function track(element) {
@@ -53,9 +55,32 @@ function* openPanels(scope) {
   const later = [];
   yield* openAccordions(scope, later);
   for (const find of findAll("[role=tablist]", scope()).map(track)) {
-    if (find() && !inChrome(find())) yield* readTabs(find, later);
+    if (find() && !inChrome(find()) && !isRead(find())) yield* readTabs(find, later);
   }
   for (const place of later) place();
+}
+
+/** Unfolds what an open panel holds, and captures it before it is closed again. */
+function* readPanel(element, more) {
+  const panel = track(element);
+  const scope = () => panel() ?? document.createElement("div");
+  yield* openPanels(scope);
+  yield* scrollPanes(scope());
+  panelsRead.add(scope());
+  return revealed(panel() ?? element, more);
+}
+
+/** The next tab may be drawn with the same elements, so what is known of them no longer holds. */
+function forgetInside(panel) {
+  for (const known of [panelsRead, panesRead, ...Object.values(captures)]) {
+    for (const element of known.keys()) if (isInside(element, panel)) known.delete(element);
+  }
+}
+
+/** Frameworks split one word over neighbouring text nodes. */
+function labelOf(tab) {
+  const parts = textNodes(tab).map((node, at, all) => (node.previousSibling === all[at - 1] ? "" : " ") + node.data);
+  return parts.join("").replace(/\s+/g, " ").trim() || tab.ariaLabel || "";
 }
 
 const tabsOf = (list) => (list ? findAll("[role=tab]", list) : []);
@@ -83,20 +108,23 @@ function* readTabs(find, later) {
   const tabs = tabsOf(find());
   if (tabs.length < 2 || panelsOf(find()).filter(isFilled).length >= tabs.length) return;
   const chosen = Math.max(0, tabs.findIndex((tab) => tab.ariaSelected === "true"));
-  const shownPanel = () => find() && panelsOf(find()).find((each) => isShown(each) && isFilled(each));
+  const shows = (panel) => isShown(panel) && (isFilled(panel) || findAll("img, video, iframe", panel).length);
+  const shownPanel = () => find() && panelsOf(find()).find(shows);
   const read = [];
   for (const index of [chosen, ...[...tabs.keys()].filter((each) => each !== chosen)]) {
     const tab = tabsOf(find())[index];
     if (!tab || (index !== chosen && !mayPress(tab))) continue;
-    const label = textOf(tab) || tab.ariaLabel || "";
-    if (tab.ariaSelected !== "true") yield press(tab);
-    if (!shownPanel()) continue;
-    const panel = track(shownPanel());
-    yield* openPanels(() => panel() ?? document.createElement("div"));
-    read[index] = revealed(panel(), ` role="tabpanel" aria-label="${escape(label)}"`);
+    const label = labelOf(tab);
+    if (tab.ariaSelected !== "true") {
+      panelsOf(find()).forEach(forgetInside);
+      yield press(tab);
+    }
+    if (shownPanel()) read[index] = yield* readPanel(shownPanel(), ` role="tabpanel" aria-label="${escape(label)}"`);
   }
-  if (read.filter(Boolean).length < 2) return;
-  if (tabsOf(find())[chosen]) yield press(tabsOf(find())[chosen]);
+  const first = tabsOf(find())[chosen];
+  if (first && first.ariaSelected !== "true" && mayPress(first)) yield press(first);
+  if (!read.some((_, index) => index !== chosen)) return;
+  for (const panel of find() ? panelsOf(find()) : []) panelsRead.add(panel);
   later.push(() => {
     if (!find()) return void remarks.add("panels");
     for (const panel of panelsOf(find())) captures.instead.set(panel, "");
@@ -115,7 +143,7 @@ function* openAccordions(scope, later) {
   const lazy = (control) => {
     const panel = controlled(control) ?? following(control);
     const waits = isFilled(panel) && (controlled(control) || !isShown(panel) || panel.clientHeight < 2);
-    return !tried.has(control) && !waits && !control.matches(NOT_A_DISCLOSURE) && mayPress(control);
+    return !tried.has(control) && !waits && !control.matches(NOT_A_DISCLOSURE) && mayPress(control) && !isRead(control);
   };
   for (let depth = 0; depth < 4 && scope(); depth++) {
     const folded = findAll("details:not([open])", scope()).filter((each) => !inChrome(each));
@@ -143,7 +171,7 @@ function* readOneByOne(finders, later) {
     if (find()?.ariaExpanded === "false") yield press(find());
     const panel = find()?.ariaExpanded === "true" && (controlled(find()) ?? following(find()));
     if (!isFilled(panel)) continue;
-    const html = revealed(panel);
+    const html = yield* readPanel(panel);
     later.push(() => {
       const control = find();
       if (!control) return void remarks.add("panels");

@@ -26,25 +26,40 @@ function placeholders(blocks, listens) {
   return [...watched, ...[...blocks.filter(hollow), ...notices].filter((each) => !inChrome(each))];
 }
 
+const blocksIn = (top) => findAll("div, section, main, article, ul, ol, tbody, body, :not(:defined), [is]", top);
+const visited = new WeakSet();
+const panesRead = new Set();
+let scrollers = 0;
+
 function* scrollThrough() {
-  const visited = new WeakSet();
-  const blocks = () => findAll("div, section, main, article, ul, ol, tbody, body, :not(:defined), [is]");
-  const hosts = rootsUnder(document).slice(1).map((root) => root.host);
-  const inner = [...blocks(), ...hosts].filter((each) => scrollsItself(each) && !inChrome(each) && !each.closest(`pre, .${EDITORS.join(", .")}`));
-  const listens = pending().scrolls;
-  const unvisited = () => placeholders(blocks(), listens).filter((each) => !visited.has(each));
-  for (const scroller of [pageScroller(), ...inner.slice(0, MAX_SCROLLERS)]) {
-    const stops = () => unvisited().filter((each) => scrollerOf(each) === scroller);
-    if (scroller === pageScroller() && !listens && !stops().length) continue;
-    const changes = watchRemovals(scroller);
-    yield* reachTheEnd(scroller, stops, visited, changes);
-    const list = changes.list();
-    changes.stop();
-    if (list) yield* collectRows(scroller, list);
+  yield* readScroller(pageScroller());
+  yield* scrollPanes(document);
+}
+
+function* scrollPanes(top) {
+  const hosts = rootsUnder(top).slice(1).map((root) => root.host);
+  const panes = [...(top === document ? [] : [top]), ...blocksIn(top), ...hosts].filter(scrollsItself);
+  for (const pane of panes) {
+    if (scrollers >= MAX_SCROLLERS) return;
+    if (panesRead.has(pane) || inChrome(pane) || isRead(pane) || pane.closest(`pre, .${EDITORS.join(", .")}`)) continue;
+    panesRead.add(pane);
+    scrollers += 1;
+    yield* readScroller(pane);
   }
 }
 
-function* reachTheEnd(scroller, stops, visited, changes) {
+function* readScroller(scroller) {
+  const listens = pending().scrolls;
+  const stops = () => placeholders(blocksIn(document), listens).filter((each) => !visited.has(each) && scrollerOf(each) === scroller);
+  if (scroller === pageScroller() && !listens && !stops().length) return;
+  const changes = watchRemovals(scroller);
+  yield* reachTheEnd(scroller, stops, changes);
+  const list = changes.list();
+  changes.stop();
+  if (list) yield* collectRows(scroller, list);
+}
+
+function* reachTheEnd(scroller, stops, changes) {
   const started = performance.now();
   for (let round = 0; ; round++) {
     const [height, size] = [scroller.scrollHeight, progress.most];
@@ -102,36 +117,64 @@ function* collectRows(scroller, list) {
   const started = performance.now();
   const firstHeight = scroller.scrollHeight;
   // Set now, so that what has been collected is kept if time runs out.
-  const publish = () => captures.inside.set(find() ?? list, rows.sort((a, b) => a.top - b.top).map((row) => row.html).join(""));
+  const publish = () => captures.inside.set(find() ?? list, inPlaceOrder(rows));
+  const wasCut = remarks.has("feed");
   remarks.add("feed");
-  for (let top = 0; ; ) {
+  for (let top = 0, drift = 0, before = []; ; ) {
     yield jump(scroller, top);
     captures.inside.delete(find());
     let reach = 0;
-    for (const element of childrenOf(find() ?? list).filter((node) => node.nodeType === Node.ELEMENT_NODE)) {
-      const text = textOf(element);
-      if (!text) continue;
-      const row = { text, top: offsetIn(scroller, element), height: element.getBoundingClientRect().height };
+    const drawn = drawnRows(scroller, find() ?? list);
+    drift += driftBetween(before, drawn, view);
+    before = drawn;
+    for (const row of drawn) {
       if (row.top < scroller.scrollTop + view * 2) reach = Math.max(reach, row.top);
-      if (known.get(element) !== text) addRow(rows, row, element);
-      known.set(element, text);
+      if (known.get(row.element) !== row.text) addRow(rows, { ...row, top: row.top + drift });
+      known.set(row.element, row.text);
     }
     publish();
     if (scroller.scrollTop + view >= scroller.scrollHeight - 1 || scroller.scrollTop < top - 2) break;
     const endless = scroller.scrollHeight > firstHeight * 2;
     if (endless && performance.now() - started > FEED_MILLISECONDS) return;
-    top = Math.max(scroller.scrollTop + view * 0.8, Math.min(reach, scroller.scrollTop + view * 1.5));
+    top = Math.max(scroller.scrollTop + view * 0.8, Math.min(reach - view * 0.2, scroller.scrollTop + view * 1.5));
   }
-  remarks.delete("feed");
+  if (!wasCut) remarks.delete("feed");
+}
+
+function drawnRows(scroller, list) {
+  const elements = childrenOf(list).filter((node) => node.nodeType === Node.ELEMENT_NODE);
+  const rows = elements.map((element) => {
+    const { left, width, height } = element.getBoundingClientRect();
+    return { element, text: textOf(element), top: offsetIn(scroller, element), left, width, height };
+  });
+  return rows.filter((row) => row.text);
+}
+
+/** Rows move when a list has guessed their heights wrongly. One that was drawn twice says how far. */
+function driftBetween(before, after, view) {
+  const [old, fresh] = [before, after].map((rows) => Map.groupBy(rows, (row) => row.text));
+  for (const [text, [row, twin]] of fresh) {
+    const moved = !twin && old.get(text)?.length === 1 ? old.get(text)[0].top - row.top : Infinity;
+    if (Math.abs(moved) < view / 2) return moved;
+  }
+  return 0;
+}
+
+/** Items that stand side by side, as the cells of a grid do, are kept together. */
+function inPlaceOrder(rows) {
+  const lines = Map.groupBy(rows.sort((a, b) => a.top - b.top || a.left - b.left), (row) => row.top);
+  const html = (line) => line.map((row) => row.html).join("");
+  return [...lines.values()].map((line) => (line.length > 1 ? `<div data-bf="row">${html(line)}</div>` : html(line))).join("");
 }
 
 /** A row is known by its text and place; a fuller row replaces a placeholder in the same place. */
-function addRow(rows, row, element) {
-  const near = rows.filter((each) => Math.abs(each.top - row.top) <= Math.max(2, row.height * 0.6));
+function addRow(rows, row) {
+  const inColumn = (each) => Math.abs(each.left - row.left) <= Math.max(2, row.width / 2);
+  const near = rows.filter((each) => Math.abs(each.top - row.top) <= Math.max(2, row.height * 0.6) && inColumn(each));
   if (near.some((each) => each.text.includes(row.text))) return;
   const outgrown = near.find((each) => row.text.includes(each.text) || LOADING_TEXT.test(each.text));
   if (outgrown) rows.splice(rows.indexOf(outgrown), 1);
-  rows.push({ ...row, html: serialize(element) });
+  rows.push({ ...row, html: serialize(row.element) });
 }
 
 /** The scroll action: to the end of the page, or of a pane that scrolls. */

@@ -4,6 +4,7 @@ const VOID_TAGS = new Set("area base br col embed hr img input link meta source 
 const DROPPED_TAGS = new Set(["style", "noscript", "template", "noframes", "noembed"]);
 // The parser would treat what follows these differently from the tree that we have.
 const RENAMED_TAGS = { frameset: "div", frame: "iframe", plaintext: "pre", xmp: "pre" };
+const ENDS_PARAGRAPH = /^(div|p|pre|[uod]l|h[1-6r]|table|section|aside|figure|details|blockquote|form|iframe)$/;
 const DATA_SCRIPT = /^(math\/|application\/ld\+json)/;
 const EDITORS = ["cm-editor", "CodeMirror", "monaco-editor", "ace_editor"];
 const EDITOR_LINES = ".cm-line, .CodeMirror-line, .view-line, .ace_line";
@@ -78,6 +79,9 @@ function open(element, parent, stack, out, renamed) {
   const look = name === "head" || parent.inHead ? { inHead: true, tokens: [] } : lookOf(element, parent);
   if (parent.invisible && !look.invisible && !look.undrawn) unhide(parent, out);
   if (look.invisible && !parent.invisible && !look.undrawn) look.hiddenAt = out.length;
+  if (parent.paragraph && (special || ENDS_PARAGRAPH.test(tag))) widen(parent.paragraph, stack, out);
+  if (tag === "p") look.paragraph = { start: out.length, end: stack.length };
+  if (name === "mjx-container" && !element.hasAttribute("data-tex")) ask("tex", {}, element);
   if (special) return `<div${marks(look)}>${special}</div>`;
   if (tag === "iframe") return frame(element, look);
 
@@ -93,6 +97,12 @@ function open(element, parent, stack, out, renamed) {
   }
   // The parser drops a newline right after <pre>, so it gets one to drop.
   return wrapped ? `<${tag}${attributes(element, parent)}${marks(look)}>${tag === "pre" ? "\n" : ""}` : "";
+}
+
+/** Scripts can put a block in a paragraph. The parser would end the paragraph there, but not a div. */
+function widen({ start, end }, stack, out) {
+  out[start] = out[start].replace(/^<p\b/, "<div");
+  stack[end] = "</div>";
 }
 
 /** A child may be visible inside a parent that is not. */
@@ -136,7 +146,7 @@ function frame(element, look) {
 /** The source of a diagram or an editor, whose drawing is no use as text. */
 function standIn(element) {
   const diagram = element.getAttribute("data-bf-mermaid");
-  if (diagram && element.querySelector("svg")) return `<pre class="mermaid">${escape(diagram)}</pre>`;
+  if (diagram && element.querySelector("svg")) return `<pre><code class="language-mermaid">${escape(diagram)}</code></pre>`;
   if (element.localName !== "div" && element.localName !== "pre") return null;
   if (!EDITORS.some((name) => element.classList.contains(name))) return null;
   const model = ask("code", {}, element);

@@ -15,6 +15,7 @@ function* unfoldEverything() {
   if (lazyFrames.length) yield;
   yield* scrollThrough();
   yield* openPanels(() => document.documentElement);
+  if (clicks) yield* scrollPanes(document); // A panel that was opened may hold one.
   const more = (each) => MORE_BUTTON.test(each.textContent.trim()) && !each.ariaExpanded && isShown(each) && !inChrome(each);
   if (findAll("button, [role=button]").some(more)) remarks.add("more");
 }
