@@ -1,7 +1,9 @@
 """The same pool for code without `async`. It runs on a thread of its own, so Jupyter is fine."""
 
 import atexit
+import os
 import threading
+from functools import partial
 from typing import Any, Self
 
 from browserfetch.fetcher import Fetcher
@@ -14,10 +16,12 @@ from browserfetch.settings import Settings
 class BlockingFetcher:
     """Takes the arguments of `Fetcher`, and may be used from several threads at once."""
 
+    _thread: LoopThread | None
+    _lock: threading.Lock
+
     def __init__(self, *arguments: Any, **named: Any) -> None:
-        self._fetcher = Fetcher(*arguments, **named)
-        self._thread: LoopThread | None = None
-        self._lock = threading.Lock()
+        self._new_fetcher = partial(Fetcher, *arguments, **named)
+        self._reset()
 
     def __enter__(self) -> Self:
         return self
@@ -38,6 +42,7 @@ class BlockingFetcher:
         return self._fetcher.stats()
 
     def close(self) -> None:
+        self._leave_the_parents()
         with self._lock:
             thread, self._thread = self._thread, None
         atexit.unregister(self.close)
@@ -47,7 +52,20 @@ class BlockingFetcher:
             finally:
                 thread.stop()
 
+    def _reset(self) -> None:
+        self._fetcher = self._new_fetcher()
+        self._thread = None
+        self._lock = threading.Lock()
+        self._pid = os.getpid()
+
+    def _leave_the_parents(self) -> None:
+        """A forked child has neither the thread nor the browser, and must not close them."""
+        if self._pid != os.getpid():
+            _inherited.append((self._fetcher, self._thread))
+            self._reset()
+
     def _loop(self) -> LoopThread:
+        self._leave_the_parents()
         with self._lock:
             if self._thread is None:
                 self._thread = LoopThread()
@@ -55,6 +73,7 @@ class BlockingFetcher:
             return self._thread
 
 
+_inherited: list[object] = []
 _shared: list[tuple[Policy, Settings, BlockingFetcher]] = []
 _shared_lock = threading.Lock()
 

@@ -2,13 +2,13 @@
 
 import asyncio
 from collections.abc import AsyncIterable, AsyncIterator, Callable, Coroutine, Iterable
-from contextlib import AbstractAsyncContextManager
+from contextlib import AbstractAsyncContextManager, asynccontextmanager
 from functools import partial
 from typing import TYPE_CHECKING, Any, Self, TypeVar
 
 import anyio.to_thread
 
-from browserfetch.errors import HttpStatus, InvalidOption
+from browserfetch.errors import HttpStatus, InvalidOption, NoMatch
 from browserfetch.loops import LoopThread, can_run_browser
 from browserfetch.network.dial import Resolver, direct_dialer, system_resolver
 from browserfetch.network.download import Download
@@ -91,7 +91,8 @@ class Fetcher:
 
         async def take(engine: Engine) -> Screenshot:
             with engine.call("screenshot", target, chosen.timeout) as clock:
-                shot = await self._screening_errors(engine.screenshot(target, chosen, clock))
+                async with self._screening_errors():
+                    shot = await engine.screenshot(target, chosen, clock)
                 title = await self._model.screen_text(shot.title) if self._model else shot.title
                 return shot.model_copy(update={"title": title, "timings": clock.timings})
 
@@ -158,10 +159,10 @@ class Fetcher:
 
         async def read(engine: Engine) -> Page:
             with engine.call("fetch", url, options.timeout) as clock:
-                whole = await self._screening_errors(engine.whole(url, options, clock, share))
-                page = await self._excerpt(
-                    whole, options, clock, url.fragment if from_anchor else ""
-                )
+                async with self._screening_errors():
+                    whole = await engine.whole(url, options, clock, share)
+                    fragment = url.fragment if from_anchor else ""
+                    page = await self._excerpt(whole, options, clock, fragment)
                 if self._model:
                     with clock.phase("model"):
                         page = await self._consult(self._model, page, options)
@@ -234,11 +235,16 @@ class Fetcher:
         answer = await model.answer(page, options.prompt, options.output_schema)
         return page.model_copy(update={"answer": answer})
 
-    async def _screening_errors(self, work: Coroutine[Any, Any, T]) -> T:
-        """An error page's text reaches the caller too."""
+    @asynccontextmanager
+    async def _screening_errors(self) -> AsyncIterator[None]:
+        """An error page's body reaches the caller too, and so do the headings near a missed one."""
         try:
-            return await work
+            yield
         except HttpStatus as error:
             if self._model:
                 error.body = await self._model.screen_text(error.body)
+            raise
+        except NoMatch as error:
+            if self._model:
+                raise NoMatch(await self._model.screen_text(error.message)) from None
             raise

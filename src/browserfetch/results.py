@@ -1,8 +1,9 @@
 """What a fetch returns: frozen models that round-trip through JSON."""
 
+import base64
 from typing import Any, Literal
 
-from pydantic import BaseModel, ConfigDict, JsonValue
+from pydantic import BaseModel, ConfigDict, JsonValue, field_serializer
 
 from browserfetch.blocks import Provider, image_block, text_block
 
@@ -83,6 +84,11 @@ class Image(Result):
     height: int
     scale: float = 1.0
     top: int = 0
+
+    @field_serializer("data", when_used="json")
+    def _standard_base64(self, data: bytes) -> str:
+        """Pydantic's own is the URL-safe kind, which many decoders reject."""
+        return base64.b64encode(data).decode()
 
     def __repr_args__(self) -> Any:
         return [(name, value) for name, value in super().__repr_args__() if name != "data"]

@@ -4,7 +4,7 @@ import json
 
 import pytest
 from checks import fails
-from sites import PROSE, app
+from sites import PROSE, Site, app
 
 from browserfetch import Fetcher, Settings
 
@@ -104,3 +104,14 @@ async def test_a_cookies_file_is_read_as_browsers_export_it(policy, site, tmp_pa
         with fails("INVALID_OPTION", "Line 2 of cookies_file") as caught:
             await fetcher.fetch(site.url)
     assert "hunter2" not in caught.value.message
+
+
+async def test_another_origin_cannot_make_requests_with_the_callers_headers(
+    fetcher, site, other_site
+):
+    borrows = app(script=f"fetch('{site.url}/echo', {{method: 'POST', mode: 'no-cors'}})")
+    with Site() as same_site:  # Another port, whose frames share the page's process.
+        framing = site.add("/", app(markup=f"<iframe src={same_site.add('/', borrows)}></iframe>"))
+        for url in (f"{site.url}/redirect?to={other_site.add('/', borrows)}", framing):
+            await fetcher.fetch(url, headers={"X-Key": "k"})
+    assert [each.headers["X-Key"] for each in site.requests("/echo")] == [None, None]

@@ -4,6 +4,7 @@ import asyncio
 import gc
 import logging
 import os
+import shutil
 import signal
 import tempfile
 from pathlib import Path
@@ -12,6 +13,7 @@ import anyio
 import psutil
 import pytest
 from checks import codes, eventually, fails, has_prose
+from playwright.async_api import BrowserContext
 from sites import PROSE, app
 
 from browserfetch import Fetcher, Settings
@@ -226,3 +228,26 @@ async def test_the_browser_gets_no_secret_of_ours(own, monkeypatch):
     monkeypatch.setenv("SOME_API_KEY", "hunter2")
     await own.ping()
     assert "SOME_API_KEY" not in own.family("--remote-debugging-pipe")[0].environ()
+
+
+@posix_only
+async def test_a_renderer_that_dies_while_its_tab_opens_costs_no_slot(own, site, monkeypatch):
+    attach = BrowserContext.new_cdp_session
+
+    async def attach_and_die(context, page):
+        monkeypatch.setattr(BrowserContext, "new_cdp_session", attach)
+        session = await attach(context, page)
+        for process in part(own, "renderer"):
+            process.kill()
+        return session
+
+    monkeypatch.setattr(BrowserContext, "new_cdp_session", attach_and_die)
+    assert has_prose(await own.fetch(site.add("/", app())))
+    await only_the_spare_is_left(own)
+
+
+@posix_only
+async def test_a_driver_that_cannot_start_is_a_typed_error(own, monkeypatch):
+    monkeypatch.setenv("PLAYWRIGHT_NODEJS_PATH", shutil.which("false"))
+    with fails("BROWSER_UNAVAILABLE", "driver did not start"):
+        await own.ping()

@@ -41,6 +41,10 @@ WAITS = {
         f"fetch('/echo?delay=0.5', {{signal: c.signal}}).then(() => {LATE})",
     ),
     "a dialog": ("", f"alert(1); confirm(2); {DRAW}"),
+    "a page that garbles our questions": (
+        "<form><input name=matches></form>",
+        f"Array.prototype.toJSON = () => 5; fetch('/echo?delay=1').then(() => {{ {DRAW} }})",
+    ),
     "a page that breaks the globals": (
         "",
         f"{DRAW}; Map = JSON.stringify = Array.prototype.push = null",
@@ -104,9 +108,10 @@ async def test_a_page_that_shows_nothing_in_time_is_a_timeout(fetcher, site):
         (app(markup="<script src=/gone.js></script>"), "/gone.js (status 404)"),
         (app(script="fetch('/broken')"), "/broken (status 500)"),
         (app(markup="<iframe src=/broken></iframe>"), "/broken (status 500)"),
+        (app(script="fetch('/broken', {method: 'POST'})"), "/broken (status 500)"),
         (app("", "missing()"), "missing is not defined"),
     ],
-    ids=["script", "data", "frame", "exception"],
+    ids=["script", "data", "frame", "query", "exception"],
 )
 async def test_what_failed_is_named(fetcher, site, page, named):
     site.add("/broken", "Oops", status=500)
@@ -120,3 +125,30 @@ async def test_a_script_may_move_the_page(fetcher, site):
         site.add("/", app("", "setTimeout(() => location = '/new/#/a', 300)"))
     )
     assert page.url == f"{site.url}/new/#/a" and f"{site.url}/new/next" in page.content
+
+
+async def test_a_request_that_unfolding_gives_up_on_is_named(fetcher, site):
+    html = f"""{PROSE}<div><button aria-expanded=false onclick="fetch('/echo?delay=60')">More</button></div>"""
+    assert codes(await fetcher.fetch(site.add("/", app(html)))) == ["NOT_SETTLED"]
+
+
+async def test_a_document_that_breaks_off_in_the_browser_is_no_plain_success(fetcher, site):
+    def broken(headers, frame):
+        def answer(handler):
+            handler.start(headers=headers)
+            handler.wfile.write(frame + PROSE.encode())
+            handler.close_connection = True
+
+        return answer
+
+    site.add("/short", broken({"Content-Length": 9000}, b""))
+    site.add("/chunked", broken({"Transfer-Encoding": "chunked"}, b"2000\r\n"))
+    with fails("CONNECTION_FAILED"):
+        await fetcher.fetch(site.add("/a", app("", "location = '/short'")))
+    page = await fetcher.fetch(site.add("/b", app("", "location = '/chunked'")))
+    assert codes(page) == ["REQUEST_FAILED"]
+
+
+async def test_a_forged_frame_mark_does_no_harm(fetcher, site):
+    forged = '<script type="application/ld+json"><iframe data-bf-frame="7" src="" title=""></iframe></script>'
+    assert has_prose(await fetcher.fetch(site.add("/", app(markup=forged))))

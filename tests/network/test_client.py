@@ -54,10 +54,10 @@ async def test_a_redirect_loop_ends(fetcher, site):
 
 async def test_a_cookie_set_on_a_redirect_is_sent_on(fetcher, site):
     site.add("/page", PROSE)
-    url = site.add("/", status=302, headers={"Location": "/page", "Set-Cookie": "pass=1"})
+    url = site.add("/", status=302, headers={"Location": "/page", "Set-Cookie": "pass=ZÃ¼rich"})
     page = await fetcher.fetch(url)
     assert (page.url, page.requested_url) == (f"{site.url}/page", url)
-    assert site.requests("/page")[0].headers["Cookie"] == "pass=1"
+    assert site.requests("/page")[0].headers["Cookie"] == "pass=ZÃ¼rich"
 
 
 async def test_a_desktop_browser_user_agent_is_sent_and_can_be_set(fetcher, policy, site):
@@ -122,7 +122,7 @@ async def test_a_body_that_breaks_off_is_no_success(fetcher, site):
 
     for name, answer in {"/short": short, "/unframed": unframed}.items():
         with fails("CONNECTION_FAILED"):
-            await fetcher.fetch(site.add(name, answer), render="never")
+            await fetcher.fetch(site.add(name, answer))
 
 
 async def test_dripped_bytes_end_at_the_deadline(fetcher, site):
@@ -207,3 +207,18 @@ async def test_a_client_that_is_passed_in_does_the_plain_route():
             with fails("POLICY_DENIED"):
                 await fetcher.fetch("http://10.0.0.1/")
         assert not client.is_closed
+
+
+async def test_what_a_passed_client_sends_by_default_stays_with_the_origin(
+    policy, site, other_site
+):
+    async with httpx2.AsyncClient(
+        headers={"X-Key": "k"}, auth=("ada", "pw"), trust_env=False
+    ) as client:
+        url = f"{site.url}/redirect?to={other_site.add('/', PROSE)}"
+        await Fetcher(policy, http_client=client).fetch(url)
+    sent = [
+        (each.headers["X-Key"], each.headers["Authorization"])
+        for each in site.seen + other_site.seen
+    ]
+    assert sent == [("k", "Basic YWRhOnB3"), (None, None)]

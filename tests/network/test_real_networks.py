@@ -152,3 +152,15 @@ async def test_locale_and_time_zone_reach_the_page(policy, site):
     async with Fetcher(policy, Settings(timezone="Mars/Olympus")) as fetcher:
         with fails("INVALID_OPTION", "timezone"):
             await fetcher.fetch(site.url)
+
+
+@pytest.mark.parametrize("how", ["redirect", "script"])
+async def test_a_public_page_that_a_private_one_leads_to_inherits_nothing(site, how):
+    with Proxy() as proxy, Site() as private:
+        site.add("/", app(script=f"fetch('{private.url}/echo').catch(() => 0)"))
+        away = f"http://docs.test:{site.port}/"
+        private.add("/script", app("", f"fetch('/warm').then(() => location = '{away}')"))
+        policy, settings = Policy(allow_private=[private.url]), Settings(proxy=proxy.place)
+        async with Fetcher(policy, settings, resolver=public) as fetcher:
+            page = await fetcher.fetch(f"{private.url}/{how}?to={away}")
+        assert has_prose(page) and page.blocked and not private.requests("/echo")

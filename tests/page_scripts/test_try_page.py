@@ -13,7 +13,7 @@ from service.running import TOKEN, Service
 from sites import PROSE, SENTENCES, app
 
 # pytest-playwright defines a fixture of its own in a way that pytest has deprecated.
-pytestmark = pytest.mark.filterwarnings("ignore:Session-scoped fixtures defined as instance")
+
 expect.set_options(timeout=60_000)
 
 

@@ -1,9 +1,13 @@
 """The kinds of program that the library runs inside."""
 
 import asyncio
+import os
+import subprocess
+import sys
 import threading
 from concurrent.futures import ThreadPoolExecutor
 
+import pytest
 from checks import fails, has_prose
 from sites import app
 
@@ -44,3 +48,17 @@ async def test_a_windows_selector_loop_hands_the_work_to_a_loop_that_can(monkeyp
     async with Fetcher(policy) as fetcher:
         assert has_prose(await fetcher.fetch(site.add("/", app())))
         assert fetcher._engines and here not in fetcher._engines
+
+
+@pytest.mark.skipif(not hasattr(os, "fork"), reason="It forks.")
+def test_a_forked_child_gets_a_pool_of_its_own(site):
+    code = """import os, sys, browserfetch
+read = lambda: browserfetch.fetch(sys.argv[1], policy=browserfetch.Policy(allow_private=True), fresh=True)
+read()
+if os.fork():
+    assert os.wait()[1] == 0
+print(read().via)"""
+    done = subprocess.run(
+        [sys.executable, "-c", code, site.add("/", app())], capture_output=True, check=True
+    )
+    assert done.stdout.split() == [b"browser"] * 2

@@ -52,7 +52,7 @@ class Chromium:
         try:
             await self._closed_gate.open()
             self._folder = tempfile.mkdtemp(prefix="browserfetch-")
-            self._driver = await async_playwright().start()
+            self._driver = await _start_driver()
             self.executable = find_chromium(
                 self._settings.chromium, self._driver.chromium.executable_path
             )
@@ -163,6 +163,16 @@ class Chromium:
                 SANDBOX_HINT,
             )
         await launch(sandbox=False)
+
+
+async def _start_driver() -> Playwright:
+    try:
+        async with asyncio.timeout(LAUNCH_SECONDS):
+            return await async_playwright().start()
+    except Exception as error:  # Playwright raises this very class when its driver exits.
+        raise BrowserUnavailable(
+            "Playwright's driver did not start. `python -m playwright --version` shows why."
+        ) from error
 
 
 async def _briefly(closing: Awaitable[None]) -> None:

@@ -1,5 +1,6 @@
 """Chromium's network errors as ours, and what a page's failed requests mean for the result."""
 
+import re
 from collections.abc import Iterator
 from contextlib import suppress
 
@@ -21,6 +22,7 @@ MAX_BLOCKED = 100
 _MAX_NAMED = 5
 # We dropped the request, or the page lost interest, or it asked who is logged in.
 _HARMLESS = ("ERR_BLOCKED_BY_CLIENT", "ERR_ABORTED", "status 401", "status 403")
+_TELEMETRY = re.compile(r"\b(analytics|beacon|collect|events?|logs?|metrics|rum|telemetry|track)\b")
 
 
 def navigation_error(url: Url, reason: str, permit: Permit) -> FetchError:
@@ -51,7 +53,7 @@ def review(
             continue
         if url.without_fragment in blocked:
             needed_hosts[url.host] = None
-        elif _matters(request, url, reason, permit.requested):
+        elif _matters(request, url, reason):
             cause = permit.failures.get((url.host, url.port))
             broken[f"{url.without_query[:150]} ({cause.code if cause else reason})"] = None
 
@@ -93,8 +95,8 @@ def _parsed(failed: list[tuple[Request, str]]) -> Iterator[tuple[Request, Url, s
             yield request, parse(request.url), reason
 
 
-def _matters(request: Request, url: Url, reason: str, requested: Url) -> bool:
-    reports = request.method != "GET" and url.host != requested.host
+def _matters(request: Request, url: Url, reason: str) -> bool:
+    reports = request.method != "GET" and _TELEMETRY.search(url.without_query)
     is_data = request.resource_type in ("xhr", "fetch")
     harmless = any(each in reason for each in (_HARMLESS if is_data else _HARMLESS[:2]))
     spared = request.resource_type == "stylesheet" or is_main_navigation(request)

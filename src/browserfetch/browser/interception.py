@@ -9,7 +9,7 @@ from playwright.async_api import Error
 
 from browserfetch.browser.tab import Tab, quietly
 from browserfetch.browser.trackers import is_player, is_tracker
-from browserfetch.errors import FetchError, PolicyDenied, TooManyRedirects
+from browserfetch.errors import ConnectionFailed, FetchError, PolicyDenied, TooManyRedirects
 from browserfetch.network.credentials import Credentials
 from browserfetch.network.download import Download, too_large
 from browserfetch.network.permit import Permit
@@ -46,7 +46,12 @@ class Interceptor:
     may_navigate: bool = True
     refused: dict[str, str] = field(default_factory=dict)
     tasks: Tasks = field(default_factory=Tasks)
+    doubtful: set[str] = field(default_factory=set)
+    """Bodies that may have been cut short."""
     _navigations: int = 0
+    _hangups: dict[str, int] = field(default_factory=dict)
+    _own_frames: set[str] = field(default_factory=set)
+    _foreign_frames: set[str] = field(default_factory=set)
 
     def __call__(self, event: Event) -> None:
         self.tasks.spawn(self._decide(event))
@@ -68,7 +73,9 @@ class Interceptor:
                 self.interrupt(error)
             elif isinstance(error, PolicyDenied):
                 self.refused[event["request"]["url"]] = error.message
-            await self._drop(event)
+            await self._drop(
+                event, "BlockedByClient" if isinstance(error, PolicyDenied) else "Failed"
+            )
         except Error:
             await self._drop(event, "Failed")
 
@@ -80,13 +87,15 @@ class Interceptor:
             raise TooManyRedirects(f"{url.host} moved on more than {MAX_NAVIGATIONS} times.")
         self.permit.check(url)
         if self.handed:
-            self.document, self.handed = self.handed, None
-            return await self._send("fulfillRequest", event, **_response(self.document))
+            handed, self.handed = self.handed, None
+            return await self._show(event, handed)
         await self._pass(event, url, interceptResponse=True)
 
     async def _load(self, event: Event, url: Url) -> None:
         kind, headers = event["resourceType"], event["request"]["headers"]
         self.permit.check(url)
+        if kind == "Document":
+            self._note_frame(event, url)
         speculative = "prefetch" in headers.get("Sec-Purpose", headers.get("Purpose", ""))
         picture = kind in _ONLY_FOR_PICTURES or (kind == "Document" and is_player(url.host))
         unneeded = kind in _NEVER_NEEDED or (picture and not self.pictures)
@@ -105,40 +114,70 @@ class Interceptor:
         if head.status // 100 == 3 and head.header("location"):
             parse(head.header("location"), url.href)
             return await self._send("continueRequest", event)
-        download = replace(head, body=await self._body(event, url))
+        download = replace(head, body=await self._body(event, head))
         if page := self.as_page(download):
-            self.document = page
-            await self._send("fulfillRequest", event, **_response(page))
+            await self._show(event, page)
         else:
             self.interrupt(download)
+
+    async def _show(self, event: Event, page: Download) -> None:
+        await self.permit.enter(page.url)
+        self._note_frame(event, page.url)
+        self.document = page
+        await self._send("fulfillRequest", event, **_response(page))
 
     async def _bundle_arrived(self, event: Event, url: Url) -> None:
         head, share = _head(event, url), self.share
         if share is None or head.status != 200 or share.size > MAX_SHARED_BYTES:
             return await self._send("continueRequest", event)
-        bundle = _response(replace(head, body=await self._body(event, url)))
-        share.bundles[self.permit.requested.origin, url.href] = bundle
-        share.size += len(bundle["body"])
+        bundle = _response(replace(head, body=await self._body(event, head)))
+        if url.without_query not in self.doubtful:
+            share.bundles[self.permit.requested.origin, url.href] = bundle
+            share.size += len(bundle["body"])
         await self._send("fulfillRequest", event, **bundle)
 
-    async def _body(self, event: Event, url: Url) -> bytes:
-        session, body = self.tab.session, bytearray()
+    async def _body(self, event: Event, head: Download) -> bytes:
+        url, session, body = head.url, self.tab.session, bytearray()
         request = {"requestId": event["requestId"]}
         stream = (await session.send("Fetch.takeResponseBodyAsStream", request))["stream"]
-        while len(body) <= self.max_bytes:
+        chunk: Event = {"eof": False}
+        while not chunk["eof"]:
             chunk = await session.send("IO.read", {"handle": stream, "size": 1024 * 1024})
             data = chunk["data"]
             body += base64.b64decode(data) if chunk.get("base64Encoded") else data.encode()
-            if chunk["eof"]:
-                return bytes(body)
-        raise too_large(url, self.max_bytes)
+            if len(body) > self.max_bytes:
+                raise too_large(url, self.max_bytes)
+        # The stream ends in the same way when the connection breaks.
+        length = head.header("content-length")
+        if length.isdecimal() and not head.header("content-encoding"):
+            if len(body) < int(length[:20]):
+                raise ConnectionFailed(f"{url.host} broke off its response. Try again later.")
+        elif length or head.header("transfer-encoding"):
+            hung_up = self.permit.hangups[url.host, url.port] > self._hangups.get(url.href, 0)
+            if hung_up and "close" not in head.header("connection").lower():
+                self.doubtful.add(url.without_query)
+        return bytes(body)
 
     async def _pass(self, event: Event, url: Url, **more: object) -> None:
         # Headers set here last for one hop, where Playwright's would follow a redirect anywhere.
-        if own := self.credentials.headers_for(url):
+        if (own := self.credentials.headers_for(url)) and self._speaks_for_origin(event["frameId"]):
             sent = {name.lower(): value for name, value in event["request"]["headers"].items()}
             more["headers"] = [{"name": k, "value": v} for k, v in (sent | own).items()]
+        if "interceptResponse" in more:
+            self._hangups[url.href] = self.permit.hangups[url.host, url.port]
         await self._send("continueRequest", event, **more)
+
+    def _note_frame(self, event: Event, url: Url) -> None:
+        if url.origin != self.permit.requested.origin:
+            self._foreign_frames.add(event["frameId"])
+        elif not self._foreign_frames:
+            self._own_frames.add(event["frameId"])
+
+    def _speaks_for_origin(self, frame_id: str) -> bool:
+        """Another origin's page or frame must not make requests with the caller's headers."""
+        foreign = self._foreign_frames
+        is_own = frame_id in self._own_frames and not foreign & {frame_id, self.tab.frame_id}
+        return is_own or not foreign
 
     async def _drop(self, event: Event, reason: str = "BlockedByClient") -> None:
         await quietly(self._send("failRequest", event, errorReason=reason))

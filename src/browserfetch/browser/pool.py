@@ -20,6 +20,7 @@ from browserfetch.share import Share
 from browserfetch.tasks import Tasks
 
 CHECK_SECONDS = 0.5
+OPEN_SECONDS = 30
 SPARE_DELAY = 0.02
 """A program that fetches once has closed the pool by then, and pays for no spare."""
 
@@ -150,10 +151,16 @@ class Pool:
     async def _open(self) -> Tab:
         tab = Tab(await self.chromium())
         try:
-            await tab.open(self._settings)
+            # After a renderer's crash, a call to it would wait for ever.
+            async with asyncio.timeout(OPEN_SECONDS) as limit:
+                tab.on_crash = lambda: None if limit.expired() else limit.reschedule(0)
+                try:
+                    await tab.open(self._settings)
+                finally:
+                    tab.on_crash = None
         except BaseException as error:
             await self._close(tab)
-            if isinstance(error, Error):
+            if isinstance(error, Error | TimeoutError):
                 await tab.chromium.ping()
                 raise BrowserLost from error
             raise

@@ -26,7 +26,7 @@ async def settle(world: World, traffic: Traffic, *, first: bool = True) -> bool:
         with suppress(Navigated):
             if await _still_loading(traffic, patience):
                 timer, state = None, await world.call("pulse")
-                traffic.give_up_on(state["untracked"])
+                traffic.ignore(state["untracked"])
                 streaming = state["still"] < 2 * _PULSE_SECONDS
                 wary = state["stage"] == "content" and (state["loading"] or streaming)
                 patience = PATIENCE["thin" if wary else state["stage"]]
@@ -35,7 +35,7 @@ async def settle(world: World, traffic: Traffic, *, first: bool = True) -> bool:
                 state = await world.call("advance", timer, first)
                 quiet = traffic.changes == changes
                 if quiet and state["state"] == "ready":
-                    traffic.forget_repeats()
+                    traffic.settled()
                     return True
                 # A timer may be the timeout of a request that has only just begun.
                 timer = state["timer"] if quiet else None

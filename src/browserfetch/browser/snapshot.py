@@ -71,7 +71,8 @@ class Snapshots:
     async def _unfold(self, world: World) -> None:
         with anyio.move_on_after(UNFOLD_SECONDS), suppress(Navigated, ScriptFailed):
             while await world.call("unfold"):
-                await settle(world, self._visit.traffic, first=False)
+                if not await settle(world, self._visit.traffic, first=False):
+                    self._visit.warn(*_REMARKS["feed"])
             return
         self._visit.warn("FEED_CUT", "Not all of the page could be scrolled through and opened.")
 

@@ -21,6 +21,8 @@ class Traffic:
         self.changes = 0
         """Counts starts and ends, so that a caller can tell whether all stayed quiet."""
         self.failed: list[tuple[Request, str]] = []
+        self.abandoned: dict[str, None] = {}
+        """The URLs that were still pending when the page was taken to be ready."""
         self.responses: list[Response] = []
         self._origin = origin
         self._awaited = NEEDED | ({"image", "font"} if pictures else set())
@@ -61,7 +63,11 @@ class Traffic:
     def forget_repeats(self) -> None:
         self._repeats.clear()
 
-    def give_up_on(self, urls: list[str]) -> None:
+    def settled(self) -> None:
+        self.abandoned |= dict.fromkeys(each.url.partition("?")[0] for each in self.unanswered())
+        self.forget_repeats()
+
+    def ignore(self, urls: list[str]) -> None:
         self._pending = {each: at for each, at in self._pending.items() if each.url not in urls}
 
     def awaited(self, patience: float, own_script_patience: float) -> list[Request]:

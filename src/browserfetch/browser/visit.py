@@ -61,7 +61,11 @@ async def visiting(pool: Pool, plan: Plan) -> AsyncIterator["Visit"]:
         try:
             with visit.listening():
                 yield visit
-        except (Error, Navigated, ScriptFailed) as error:
+        except ScriptFailed as error:
+            raise PageCrashed(
+                "The page broke the script that reads it. Try render=never."
+            ) from error
+        except (Error, Navigated) as error:
             await tab.chromium.ping()
             raise _lost(tab) from error
         except Hung:
@@ -128,9 +132,6 @@ class Visit:
         with self.patiently():
             if not await settle(self.world, self.traffic):
                 self._cut("it kept changing")
-        if late := self.traffic.unanswered():
-            where = late[0].url.partition("?")[0][:150]
-            self.warn("NOT_SETTLED", f"The page was read while it still waited for {where}.")
 
     @contextmanager
     def patiently(self) -> Iterator[None]:
@@ -153,12 +154,17 @@ class Visit:
         """Forgets what went wrong in the page, when the result does not come from it."""
         self._warnings.clear()
         self.traffic.failed.clear()
+        self.traffic.abandoned.clear()
         self.cut_short = ""
 
     def report(self) -> tuple[list[Blocked], list[PageWarning]]:
         if self.cut_short:
             message = f"The page was taken before it was ready, since {self.cut_short}."
             self.warn("NOT_SETTLED", f"{message} Part of it may be missing.")
+        for url in list(self.traffic.abandoned)[:1]:
+            self.warn("NOT_SETTLED", f"The page was read while it still waited for {url[:150]}.")
+        for url in self.interceptor.doubtful:
+            self.warn("REQUEST_FAILED", f"The server hung up, and may have cut {url[:150]} short.")
         blocked, warnings = failures.review(
             self.traffic.failed, self.interceptor.refused, self.plan.permit
         )

@@ -54,6 +54,8 @@ class World:
     async def frame_id_of(self, number: int) -> str | None:
         """The frame inside the element that the snapshot gave this number."""
         element = await self._evaluate(f"{NAME}.frameElements[{number}]", by_value=False)
+        if "objectId" not in element:
+            return None
         described = await self.session.send("DOM.describeNode", {"objectId": element["objectId"]})
         frame_id: str | None = described["node"].get("frameId")
         return frame_id

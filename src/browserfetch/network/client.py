@@ -43,6 +43,10 @@ class ConnectionDropped(ConnectionFailed):
     """The server took the connection and dropped it, as some do to clients that are no browser."""
 
 
+class BodyCut(ConnectionFailed):
+    """The server began to answer, and broke off."""
+
+
 class Client:
     """The HTTP side of one fetch. Connections and cookies end with it."""
 
@@ -81,7 +85,7 @@ class Client:
             if download.status not in (429, 503) or pause > time_left - 1:
                 return download
             url = download.url
-        except ConnectionDropped:
+        except (ConnectionDropped, BodyCut):
             pause = RETRY_PAUSE
         await anyio.sleep(pause)
         return await self._follow(url, accept, limit, truncate)
@@ -99,8 +103,10 @@ class Client:
     async def _follow(self, url: Url, accept: str, limit: int, truncate: bool) -> Download:
         for _ in range(MAX_REDIRECTS + 1):
             self._permit.check(url)
-            with self._translating(url):
-                async with aclosing(await self._send(url, accept)) as response:
+            with self._translating(url, ConnectionDropped):
+                response = await self._send(url, accept)
+            with self._translating(url, BodyCut):
+                async with aclosing(response):
                     location = response.headers.get_list("location")
                     if response.status_code not in _REDIRECTS or not location:
                         return await _read(url, response, limit, truncate)
@@ -111,7 +117,9 @@ class Client:
 
     async def _send(self, url: Url, accept: str) -> httpx2.Response:
         locale = self._settings.locale
-        headers = httpx2.Headers(self._own_client.headers if self._own_client else None)
+        # What a client of the user's sends by default may be a secret, and stays with the origin.
+        own = self._own_client if url.origin == self._permit.requested.origin else None
+        headers = httpx2.Headers(own.headers if own else None)
         headers.update(
             {
                 "User-Agent": self._settings.user_agent,
@@ -123,9 +131,12 @@ class Client:
         headers.update(self._credentials.headers_for(url))
         cookies = httpx2.Cookies(self._credentials.jar)
         request = httpx2.Request("GET", url.without_fragment, headers=headers)
+        request.headers.encoding = "utf-8"  # Sites do set cookies that are not ASCII.
         cookies.set_cookie_header(request)
         if self._own_client:
-            response = await self._own_client.send(request, stream=True, follow_redirects=False)
+            response = await self._own_client.send(
+                request, stream=True, follow_redirects=False, auth=own.auth if own else None
+            )
         else:
             transport = await self._transport(tls=url.href.startswith("https:"))
             request.extensions["trace"] = self._note_socket
@@ -144,14 +155,14 @@ class Client:
         return self._transports[tls]
 
     @contextmanager
-    def _translating(self, url: Url) -> Iterator[None]:
+    def _translating(self, url: Url, dropped: type[ConnectionFailed]) -> Iterator[None]:
         try:
             yield
         except (httpx2.InvalidURL, UnicodeError) as error:
             raise InvalidUrl(f"A URL on {url.host[:100]} cannot be sent over HTTP.") from error
         except (httpx2.HTTPError, OSError, SOCKSError) as error:
             known = self._permit.failures.pop((url.host, url.port), self._permit.exhausted)
-            raise known or _translate(error, url) from error
+            raise known or _translate(error, url, dropped) from error
 
 
 async def _read(url: Url, response: httpx2.Response, limit: int, truncate: bool) -> Download:
@@ -174,7 +185,7 @@ async def _read(url: Url, response: httpx2.Response, limit: int, truncate: bool)
     return replace(head, body=bytes(body))
 
 
-def _translate(error: BaseException, url: Url) -> FetchError:
+def _translate(error: BaseException, url: Url, dropped: type[ConnectionFailed]) -> FetchError:
     if isinstance(error, httpx2.DecodingError):
         return UnsupportedContent(f"{url.host} sent a body that its Content-Encoding does not fit.")
     cause: BaseException | None = error
@@ -190,7 +201,7 @@ def _translate(error: BaseException, url: Url) -> FetchError:
                 "If the site speaks plain HTTP, start the URL with http://."
             )
         cause = cause.__cause__ or cause.__context__
-    return ConnectionDropped(
+    return dropped(
         f"{url.host} dropped the connection before it had sent a whole response. Try again later."
     )
 

@@ -20,7 +20,7 @@ class Credentials:
     def __init__(
         self, url: Url, headers: Mapping[str, str], cookies: Mapping[str, str], settings: Settings
     ) -> None:
-        self._origin = url.origin
+        self._origin, self._host = url.origin, url.host
         self._headers = {name.lower(): value for name, value in headers.items()}
         if url.credentials:
             token = base64.b64encode(url.credentials).decode()
@@ -47,7 +47,7 @@ class Credentials:
 
     def browser_cookies(self) -> list[BrowserCookie]:
         """The jar, with what redirects have added to it."""
-        return [_from_jar(cookie) for cookie in self.jar]
+        return [_from_jar(cookie, self._host) for cookie in self.jar]
 
 
 def logins_version(settings: Settings) -> list[int]:
@@ -122,13 +122,13 @@ def _to_jar(cookie: BrowserCookie) -> Cookie:
     )  # fmt: skip
 
 
-def _from_jar(cookie: Cookie) -> BrowserCookie:
+def _from_jar(cookie: Cookie, host: str) -> BrowserCookie:
     bare = cookie.domain.removesuffix(".local")
     rest = {name.lower(): value for name, value in vars(cookie)["_rest"].items()}
     found = {
         "name": cookie.name,
         "value": cookie.value or "",
-        "domain": cookie.domain if "." in bare else bare,
+        "domain": bare if bare.strip("[]") in (host, "localhost") else cookie.domain,
         "path": cookie.path,
         "secure": cookie.secure,
         "httpOnly": "httponly" in rest,

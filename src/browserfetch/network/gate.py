@@ -8,7 +8,7 @@ from contextlib import suppress
 
 from browserfetch.errors import FetchError, PolicyDenied
 from browserfetch.network import socks
-from browserfetch.network.permit import Permit, guard_ports
+from browserfetch.network.permit import Permit, Place, guard_ports
 from browserfetch.policy.urls import canonical_host
 from browserfetch.tasks import Tasks
 
@@ -67,7 +67,8 @@ class Gate:
             try:
                 if command != socks.CONNECT or self.permit is None:
                     raise PolicyDenied("Only TCP connections of a running fetch are allowed.")
-                remote, to_remote = await self.permit.connect(canonical_host(host), port)
+                place = (canonical_host(host), port)
+                remote, to_remote = await self.permit.connect(*place)
             except FetchError as error:
                 denied = isinstance(error, PolicyDenied)
                 writer.write(socks.message(socks.NOT_ALLOWED if denied else socks.UNREACHABLE))
@@ -75,22 +76,26 @@ class Gate:
             writer.write(socks.message(socks.SUCCEEDED))
             # Clients never half-close, so the tunnel ends with either direction.
             pumps = [
-                asyncio.create_task(self._pump(reader, to_remote)),
-                asyncio.create_task(self._pump(remote, writer)),
+                asyncio.create_task(self._pump(reader, to_remote, place)),
+                asyncio.create_task(self._pump(remote, writer, place)),
             ]
             try:
                 await asyncio.wait(pumps, return_when="FIRST_COMPLETED")
+                if self.permit and not pumps[0].done():
+                    self.permit.hangups[place] += 1
             finally:
                 to_remote.transport.abort()
                 for pump in pumps:
                     pump.cancel()
 
-    async def _pump(self, source: asyncio.StreamReader, sink: asyncio.StreamWriter) -> None:
+    async def _pump(
+        self, source: asyncio.StreamReader, sink: asyncio.StreamWriter, place: Place
+    ) -> None:
         try:
             while data := await source.read(_CHUNK):
                 if self.permit is None:
                     return
-                self.permit.count(len(data))
+                self.permit.count(place, len(data))
                 sink.write(data)
                 await sink.drain()
         except (OSError, FetchError):

@@ -2,6 +2,7 @@
 
 import asyncio
 import inspect
+from collections import Counter
 from dataclasses import dataclass
 from ipaddress import ip_address
 
@@ -16,6 +17,10 @@ MAX_HOSTS = 200
 MAX_CONNECTIONS = 2_000
 MAX_TRANSFER = 256 * 1024 * 1024
 MAX_LOOKUPS_AT_ONCE = 16
+
+_THIS_MACHINE = ("loopback", "unspecified")
+
+Place = tuple[str, int]
 
 guard_ports: set[int] = set()
 """The listeners of this process. One fetch must not tunnel through another's."""
@@ -35,8 +40,10 @@ class Network:
 class Permit:
     def __init__(self, network: Network, requested: Url) -> None:
         self.requested = requested
-        self.failures: dict[tuple[str, int], FetchError] = {}
+        self.failures: dict[Place, FetchError] = {}
         """Why a host was not reached, since a client sees only a generic proxy error."""
+        self.hangups = Counter[Place]()
+        """How often each server has closed a connection first."""
         self.exhausted: TooLarge | None = None
         self._network = network
         self._answers: dict[str, asyncio.Task[list[Address]]] = {}
@@ -44,6 +51,8 @@ class Permit:
         self._lookup_slots = asyncio.Semaphore(MAX_LOOKUPS_AT_ONCE)
         self._connections = 0
         self._transferred = 0
+        self._narrowed: Reach | None = None
+        self._judged: set[Place] = set()
 
     def check(self, url: Url) -> None:
         """All that can be judged with no lookup."""
@@ -62,14 +71,26 @@ class Permit:
             self._connections += 1
             if self._connections > MAX_CONNECTIONS:
                 raise self._exhaust(f"opened more than {MAX_CONNECTIONS:,} connections")
-            return await self._dial(host, port, await self._judge(host, port))
+            targets = await self._judge(host, port)
+            self._judged.add((host, port))
+            return await self._dial(host, port, targets)
         except FetchError as error:
             if len(self.failures) < MAX_CONNECTIONS:
                 self.failures[host, port] = error
             raise
 
-    def count(self, size: int) -> None:
+    async def enter(self, page: Url) -> None:
+        """A private URL may lead to a public page, which must not inherit the exceptions."""
+        if self._network.rules.policy.allow_private and page.origin != self.requested.origin:
+            reach = await self._reach_of(page)
+            if reach < await self._reach():
+                self._narrowed = reach
+                self._judged.clear()
+
+    def count(self, place: Place, size: int) -> None:
         """Raises once the fetch has moved more bytes than any real page needs."""
+        if self._narrowed is not None and place not in self._judged:
+            raise PolicyDenied("The connection was opened for a page that had more reach.")
         self._transferred += size
         if self._transferred > self._network.max_transfer:
             raise self._exhaust(f"transferred more than {self._network.max_transfer:,} bytes")
@@ -90,14 +111,16 @@ class Permit:
         admitted = rules.admit(host, port, addresses, await self._reach())
         if port in guard_ports and any(classify(each) in _THIS_MACHINE for each in admitted):
             raise PolicyDenied(
-                f"Port {port} of {host} is the guard itself, which is never allowed."
+                f"Port {port} of {host} is browserfetch itself, which is never allowed."
             )
         return [host] if by_name and admitted == addresses else [str(each) for each in admitted]
 
     async def _reach(self) -> Reach:
-        host, port = self.requested.host, self.requested.port
+        return await self._reach_of(self.requested) if self._narrowed is None else self._narrowed
+
+    async def _reach_of(self, url: Url) -> Reach:
         try:
-            return self._network.rules.reach_of(host, port, await self._resolve(host))
+            return self._network.rules.reach_of(url.host, url.port, await self._resolve(url.host))
         except DnsFailed:
             return Reach.PUBLIC
 
@@ -139,6 +162,3 @@ class Permit:
     def _exhaust(self, what: str) -> TooLarge:
         self.exhausted = TooLarge(f"The page {what}, which is the limit for one fetch.")
         return self.exhausted
-
-
-_THIS_MACHINE = ("loopback", "unspecified")

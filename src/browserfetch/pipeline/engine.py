@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING
 import anyio
 
 from browserfetch.document import Document
-from browserfetch.errors import Busy, FetchError, Timeout
+from browserfetch.errors import Busy, FetchError, Timeout, UnsupportedContent
 from browserfetch.network.client import Client
 from browserfetch.network.credentials import Credentials, logins_version
 from browserfetch.network.download import Download
@@ -118,6 +118,12 @@ class Engine:
         except FetchError as error:
             outcome = error.code
             raise
+        except Exception as error:
+            outcome = type(error).__name__
+            raise UnsupportedContent(
+                f"The page met a fault in browserfetch ({outcome}). Please report it; "
+                "another render or format option may get round it."
+            ) from error
         finally:
             logger.info("%s %s: %s %s", kind, url.without_query, outcome, clock.timings)
 

@@ -86,6 +86,7 @@ class Job:
             download = await self.download(url, accept=accept, truncate=truncate)
         except ConnectionDropped as error:
             return error
+        await self.permit.enter(download.url)
         return await self.status_error(download) if download.status == 403 else download
 
     async def status_error(self, download: Download, text: str | None = None) -> HttpStatus:

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from enum import Enum, auto
+from enum import IntEnum, auto
 from typing import Any
 
 from pydantic import Field, field_validator
@@ -43,7 +43,7 @@ class Policy(FromEnvironment):
         return entries
 
 
-class Reach(Enum):
+class Reach(IntEnum):
     """How much of `allow_private` a fetch has earned, by what its requested URL is."""
 
     PUBLIC = auto()

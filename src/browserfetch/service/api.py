@@ -1,7 +1,5 @@
 """The JSON routes. Their bodies are the library's options plus `url`."""
 
-import json
-from base64 import b64encode
 from codecs import BOM_UTF8
 from typing import Any
 
@@ -92,11 +90,7 @@ def default_timeout(limit: float) -> float:
 
 
 def _reply(result: Page | Screenshot) -> Response:
-    """Pydantic writes URL-safe base64, which data URLs and most decoders do not take."""
-    fields = result.model_dump()
-    for image in fields["images"]:
-        image["data"] = b64encode(image["data"]).decode()
-    return Response(json.dumps(fields), media_type="application/json")
+    return Response(result.model_dump_json(), media_type="application/json")
 
 
 def _body_model(name: str, options: type[VisitOptions], limit: float) -> type[VisitOptions]:

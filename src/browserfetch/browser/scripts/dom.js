@@ -25,7 +25,9 @@ function closest(node, test) {
 }
 
 const isInside = (node, ancestor) => !!closest(node, (each) => each === ancestor);
-const inChrome = (node) => !!closest(node, (each) => each.matches(CHROME));
+// Through the prototype, since a form's field named "matches" would hide the method.
+const isChrome = (element) => Element.prototype.matches.call(element, CHROME);
+const inChrome = (node) => !!closest(node, isChrome);
 const isShown = (element) => element.checkVisibility({ visibilityProperty: true });
 
 /** The document and every shadow root under `top`. */

@@ -11,7 +11,7 @@ const progress = { most: 0, size: 0, grewAt: performance.now(), skewAtGrowth: 0,
 
 /** Counts the text outside navigation. Only growth is progress: a clock changes for ever. */
 function measure() {
-  const outside = (element) => element.hidden === true || element.matches(CHROME);
+  const outside = (element) => element.hidden === true || isChrome(element);
   let size = 0;
   for (const node of textNodes(document.documentElement, outside)) size += node.data.trim().length;
   // Text that shrinks a lot has been replaced, and what follows counts from there.
@@ -25,7 +25,10 @@ function measure() {
 }
 
 function pending(horizon = 0) {
-  return ask("pending", { after: progress.floor, horizon }) ?? { skew: 0, last: 0, next: null };
+  // The page can answer anything at all.
+  const said = { ...ask("pending", { after: progress.floor, horizon }) };
+  const shared = Array.isArray(said.shared) ? said.shared.map(String) : [];
+  return { ...said, shared, skew: +said.skew || 0, last: +said.last || 0, next: +said.next || null };
 }
 
 function restartClock() {
@@ -59,7 +62,7 @@ function stage() {
 function pulse() {
   measure();
   const still = (performance.now() - progress.grewAt) / 1000;
-  return { stage: stage(), loading: looksLoading(), still, size: progress.most, untracked: pending().shared ?? [] };
+  return { stage: stage(), loading: looksLoading(), still, size: progress.most, untracked: pending().shared };
 }
 
 /**
