@@ -123,6 +123,10 @@ async def separately(fetcher, urls):
     return await asyncio.gather(*map(fetch, urls))
 
 
+def summary(page):
+    return [len(page.content), *(each.code for each in page.warnings)] if page else "failed"
+
+
 async def completeness(folder, home):
     files = sources(folder)
     front = "README.md" if "README.md" in files else "index.html"
@@ -145,7 +149,11 @@ async def completeness(folder, home):
         "missing": [name for name in unseen if name in linked],
         "twice": sorted({name for name in names if names.count(name) > 1}),
         "not_a_page": [name for name in names if name not in files],
-        "different": [page.url for page, one in pairs if not one or one.content != page.content],
+        "different": {
+            page.url: {"crawl": summary(page), "single": summary(one)}
+            for page, one in pairs
+            if not one or one.content != page.content
+        },
         "complete": result.complete,
     }
     faults = any(found[name] for name in ("missing", "twice", "not_a_page", "different"))

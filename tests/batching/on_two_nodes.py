@@ -36,7 +36,8 @@ def run_batch(address, folder, site, refused):
     (folder / "urls.txt").write_text("\n".join(urls))
     command = [sys.executable, "-m", "browserfetch", "batch", "urls.txt", "-o", "out.jsonl"]
     command += ["--ray", address, "--allow-private", "127.0.0.1", "--concurrency", "2"]
-    with subprocess.Popen([*command, "--timeout", str(WAIT)], cwd=folder) as batch:
+    command += ["--timeout", str(WAIT)]
+    with subprocess.Popen(command, cwd=folder, stdout=subprocess.PIPE, text=True) as batch:
         deadline = time.monotonic() + WAIT
         while len(site.requests("/held")) < 4 and time.monotonic() < deadline:
             assert batch.poll() is None
@@ -45,9 +46,11 @@ def run_batch(address, folder, site, refused):
         nodes = {worker.ppid() for worker in workers}
         workers[0].kill()
         release.set()
+        stdout, _ = batch.communicate()
     return {
         "urls": urls,
         "status": batch.returncode,
+        "stdout": stdout,
         "nodes": len(nodes),
         "held_requests": len(site.requests("/held")),
         "leaks": refused.connections,

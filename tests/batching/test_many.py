@@ -5,7 +5,7 @@ import pytest
 from sites import PROSE, app
 
 from browserfetch import Fetcher, Page, Screenshot
-from browserfetch.batching.many import Outcome
+from browserfetch.batching.many import Outcome, shown
 from browserfetch.errors import InvalidOption
 
 
@@ -25,6 +25,11 @@ async def test_one_outcome_for_each_url(fetcher, site, refused_site):
     assert all(isinstance(page, Page) and 0 < len(page.content) <= 20 for page in pages)
     assert [Outcome.model_validate_json(each.model_dump_json()) for each in found] == found
     assert refused_site.connections == 0
+
+
+@pytest.mark.parametrize("url", ["mailto:a@b.example", "https://a.example/@me?to=a@b"])
+def test_only_a_password_is_taken_out_of_a_url(url):
+    assert shown(url) == url
 
 
 async def test_screenshots(fetcher, site):

@@ -28,7 +28,11 @@ def test_each_url_appears_once_though_a_worker_is_killed(tmp_path):
     with tempfile.TemporaryDirectory() as short:  # A socket's path has 107 bytes at most.
         environment = os.environ | {"PYTHONPATH": str(HERE.parent), "RAY_TMPDIR": short}
         command = [*sealed(), sys.executable, HERE / "on_two_nodes.py", tmp_path]
-        subprocess.run(command, env=environment, check=True, timeout=550)
+        for _ in range(3):  # Ray gives a node a fixed 30 s to start, which a busy machine can miss.
+            status = subprocess.run(command, env=environment, timeout=550).returncode
+            if (tmp_path / "urls.txt").exists():
+                break
+    assert status == 0
 
     report = json.loads((tmp_path / "report.json").read_text())
     lines = [json.loads(line) for line in (tmp_path / "out.jsonl").read_text().splitlines()]
@@ -39,4 +43,4 @@ def test_each_url_appears_once_though_a_worker_is_killed(tmp_path):
     assert all(by_url[url]["result"]["content"] for url in good)
     assert by_url[rendered]["result"]["via"] == "browser"
     assert by_url[refused]["error"]["code"] == "POLICY_DENIED" and report["leaks"] == 0
-    assert report["status"] == 1
+    assert report["status"] == 1 and report["stdout"] == ""

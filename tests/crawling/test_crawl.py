@@ -54,7 +54,7 @@ async def test_hash_routes_are_pages_and_bundles_load_once(fetcher, site):
         const links = {links}.map(to => `<a href="${{to}}">to</a>`).join('');
         document.title = name;
         app.innerHTML = name ? `<nav>${{links}}</nav><main><h1>${{name}}</h1>{PROSE}</main>`
-            : `<p>${{links}}</p><h1>404 - Not found</h1>`;
+            : `<p>${{links}}</p><h1>404 - File not found</h1>`;
     """
     site.add("/app.js", script, "text/javascript")
     site.add("/", f"{canonical('/')}<div id=app></div><script src=/app.js></script>")

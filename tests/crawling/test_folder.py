@@ -66,6 +66,22 @@ def test_the_folder(docs, tmp_path):
     assert manifest(tmp_path)["complete"] and manifest(tmp_path)["version"] == 1
 
 
+def test_plain_text_is_saved_as_it_is(site, tmp_path):
+    site.add("/", page("Home", "notes.txt"))
+    site.add("/notes.txt", "call[0](a)", "text/plain")
+    run(site, tmp_path)
+    assert contents(tmp_path)["notes.txt.md"].endswith("\n\ncall[0](a)\n")
+
+
+def test_a_run_with_other_options_starts_afresh_and_takes_over_the_files(site, tmp_path):
+    site.add("/", "<title>Home</title><p>Start at <a href=b>B</a>, the only page.")
+    site.add("/b", "<title>B</title><p>The second page.")
+    copy_of(FORMATS / "1/interrupted", site, tmp_path / "out")
+    result = run(site, tmp_path / "out", "--exclude", "x")
+    assert result.exit_code == 0 and "Resuming" not in result.stderr
+    assert sorted(each.name for each in tmp_path.glob("out/*.md")) == ["b.md", "index.md"]
+
+
 def test_list_only_prints(docs, tmp_path):
     result = run(docs, tmp_path, "--list", "--exclude", "old", "--exclude", "/guide")
     assert result.stdout.split() == [docs.url + "/", docs.url + "/a"]

@@ -22,7 +22,7 @@ if TYPE_CHECKING:
 
 Urls = Iterable[str] | AsyncIterable[str]
 
-_USER_INFO = re.compile(r"(^|^[^/?#]*//)[^/?#]*@")
+_USER_INFO = re.compile(r"(^(?!mailto:)|^[^/?#]*//)[^/?#]*@")
 
 
 class Problem(Result):

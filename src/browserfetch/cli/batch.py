@@ -1,6 +1,12 @@
 import sys
 from collections.abc import AsyncIterator, Callable
-from contextlib import AbstractAsyncContextManager, ExitStack, asynccontextmanager, closing
+from contextlib import (
+    AbstractAsyncContextManager,
+    ExitStack,
+    asynccontextmanager,
+    closing,
+    redirect_stdout,
+)
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, BinaryIO
 
@@ -65,9 +71,11 @@ def command(
             store = stack.enter_context(closing(Output(output, job)))
         done = store.done(retry_failed) if store else {}
         todo = [url for name, url in urls.items() if name not in done]
-        keep = store.add if store else lambda each: click.echo(line_of(each, job), nl=False)
+        stdout = sys.stdout
+        stack.enter_context(redirect_stdout(sys.stderr))  # Ray prints its own news.
+        keep = store.add if store else lambda each: click.echo(line_of(each, job), stdout, nl=False)
         outcomes = _outcomes(ray, actors_per_node, policy, settings, todo, options)
-        with progress(bool(store) or not sys.stdout.isatty()) as show:
+        with progress(bool(store) or not stdout.isatty()) as show:
             failed, examples = 0, list[str]()
             if todo:
                 failed, examples = console.run(_drain(outcomes, keep, lambda n: show(n, len(todo))))

@@ -37,7 +37,7 @@ VISITS_PER_PAGE = 10
 MAX_APOLOGY = 300
 """Characters outside links up to which a page that says "not found" is believed."""
 
-_NOT_FOUND = re.compile(r"\W*+((error )?404(\W*+(page )?not found)?|page not found)\W*+", re.I)
+_NOT_FOUND = re.compile(r"\W*+((error )?404(\W*+(\w+ )?not found)?|page not found)\W*+", re.I)
 _LINK = re.compile(r"(?:[-*] )?\[[^\[\]]*+\]\([^()]*+\)\s*")
 _WALLS = ("LOGIN_WALL", "BOT_CHECK")
 _DISALLOWED = "robots.txt disallows it."

@@ -147,8 +147,10 @@ class Folder:
     def _gather(self, crawl: Crawl) -> tuple[dict[str, Saved], dict[str, str]]:
         """This run's pages by key, and the files that other URLs stand for."""
         pages, files = {}, {}
-        for step, file in self._steps():
-            if step.page:
+        # A URL that was tried again after an interruption has two steps.
+        last = {step.url: at for at, (step, _) in enumerate(self._steps())}
+        for at, (step, file) in enumerate(self._steps()):
+            if step.page and last[step.url] == at:
                 key = key_of(step.page.url)
                 pages[key] = self._saved(step.page, file)
                 files[key_of(step.url)] = file
@@ -186,9 +188,11 @@ class Folder:
 
     def _write_pages(self, pages: dict[str, Saved], files: dict[str, str]) -> None:
         for step, file in self._steps():
-            saved = pages[key_of(step.page.url)] if step.page else None
+            saved = pages.get(key_of(step.page.url)) if step.page else None
             if step.page and saved and saved.change != "not_checked":
-                content = texts.with_local_links(step.page.content, step.page.url, file, files)
+                content = step.page.content
+                if _is_markdown(step.page):
+                    content = texts.with_local_links(content, step.page.url, file, files)
                 text = texts.page_file(saved, content)
                 saved.sha256 = _digest(text)
                 if self._read(file) != text:
@@ -230,6 +234,12 @@ class Folder:
             self._journal.close()
         with writing(self._journal.path):
             self._journal.path.unlink()
+
+
+def _is_markdown(page: Page) -> bool:
+    """In plain text or JSON, what looks like a link is none."""
+    is_source = parse(page.url).without_query.endswith((".md", ".mdx"))
+    return is_source or any(kind in page.content_type for kind in ("html", "markdown", "pdf"))
 
 
 def _digest(text: str) -> str:

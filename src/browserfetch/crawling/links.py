@@ -8,7 +8,7 @@ from browserfetch.reading.outline import prose_spans
 _TARGET = r"<[^<>\n]*+>|(?:[^\s()]|\([^\s()]*+\))++"
 _SYNTAX = re.compile(
     r"\\.|(?<!`)(?P<ticks>`++)(?:[^\n]|\n(?!\s*\n))*?(?<!`)(?P=ticks)(?!`)|`++"
-    r"|<(?P<tag>pre|code)\b[^<>]*+>(?s:.{0,100000}?)</(?P=tag)>"
+    r"|<(?P<tag>pre|code)\b[^<>]*+>(?s:(?!</?(?P=tag)\b).)*+</(?P=tag)>"
     rf"|^ {{0,3}}\[[^\[\]^\n]++\]:[ \t]*+(?P<defined>{_TARGET})(?=[ \t]*(?:[\"'(].*)?\r?$)"
     rf"|(?P<open>!?\[)|\]\((?P<target>{_TARGET})(?=\)|\s+[\"'(])|(?P<close>\])",
     re.M,
