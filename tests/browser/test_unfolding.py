@@ -233,3 +233,47 @@ async def test_a_diagram_that_is_drawn_inside_a_code_block_gives_its_source(read
         "diagram.innerHTML = '<svg><text>Drawn</text></svg>'",
     )
     assert "```mermaid\ngraph TD\n  A[One<br>two]\n```" in page.content
+
+
+async def test_a_grid_that_takes_its_old_rows_apart_gives_them_all(read):
+    script = VIRTUAL["redrawn in a pane"].replace(
+        "rows.innerHTML =",
+        "for (const row of [...rows.children]) { row.remove(); row.replaceChildren() }"
+        "rows.innerHTML =",
+    )
+    page = await read(
+        "<div id=pane><div id=rows style='height:3000px;position:relative'></div></div>", script
+    )
+    assert re.findall(r"Row (\d+) of", page.content) == [str(n) for n in range(60)]
+
+
+@pytest.mark.parametrize(("drawn", "warnings"), [(5, ["TRUNCATED"]), (30, [])])
+async def test_a_list_that_is_virtual_sideways_says_so(read, drawn, warnings):
+    item = "<div style='position:absolute;width:100px;left:{0}00px'>Item {0}</div>"
+    page = await read(
+        "<div style='width:400px;overflow:auto'><div style='width:3000px;height:60px;"
+        f"position:relative'>{''.join(map(item.format, range(drawn)))}</div></div>"
+    )
+    assert codes(page) == warnings
+
+
+@pytest.mark.parametrize(("place", "warnings"), [("below", []), ("above", ["TRUNCATED"])])
+async def test_a_panel_with_no_role_is_found_or_reported(read, place, warnings):
+    script = f"""bar.onclick = ({{target}}) => {{
+      for (const each of bar.children) each.ariaSelected = each == target;
+      {place}.textContent = 'About ' + target.textContent }}; bar.firstChild.click()"""
+    page = await read(
+        "<div id=above></div><div><div><div id=bar role=tablist><button role=tab>cats</button>"
+        "<button role=tab>dogs</button></div><span></span></div></div><div id=below>Fixed</div>",
+        script,
+    )
+    assert codes(page) == warnings and page.content.count("About cats") == 1
+    assert ("About dogs" in page.content) == (place == "below")
+
+
+async def test_words_for_screen_readers_stay_out_of_a_closed_panel(read):
+    page = await read(
+        "<div role=tabpanel hidden>Closed panel"
+        "<span style='position:absolute;width:1px;overflow:hidden'>Spoken</span></div>"
+    )
+    assert "Closed panel" in page.content and "Spoken" not in page.content

@@ -37,6 +37,8 @@ _SUSPECTS = (
 _GUTTER_CELLS = "td[class], td:has(> pre), div[class*=line], ul[class*=line], div.gutter"
 _LINES = "div, p, li, tr, pre, [data-bf~=block]"
 _LINE_SPANS = ".line, .code-line, .token-line, [data-line]"
+_REMOVED_LINES = ".ec-line.del, .line.diff.remove"
+_ADDED_LINES = ".ec-line.ins, .line.diff.add"
 _NUMBERS = re.compile(r"[\d\s.:|]*")
 _COPY = re.compile(r"(?:copy|copied!?|copy (?:code|to clipboard)|\s)+", re.I)
 
@@ -130,10 +132,22 @@ def _has_few_children(node: Node) -> bool:
     return all(index < 6 for index, _ in enumerate(node.iter()))
 
 
+def _sign_changes(block: Node) -> None:
+    """A style sheet draws the signs of a diff, without which old lines would pass for code."""
+    if block.css_first(_REMOVED_LINES) is None:
+        return
+    for selector, sign in ((_REMOVED_LINES, "-"), (_ADDED_LINES, "+")):
+        for line in find(block, selector):
+            texts = (each for each in line.traverse(include_text=True) if each.is_text_node)
+            if (first := next(texts, None)) is not None and not line.text().startswith(sign):
+                first.insert_before(sign)
+
+
 def _text(block: Node) -> str:
     for node in find(block, _SUSPECTS):
         if node.mem_id != block.mem_id and not _is_part_of_code(node):
             remove(node)
+    _sign_changes(block)
     if block.css_first("td") and (cells := find(block, _LINE_CELLS)):
         return _trimmed("".join(map(_line, cells)))
     for line_break in block.css("br"):

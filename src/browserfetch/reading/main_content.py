@@ -198,6 +198,8 @@ def _is_part_of_text(node: Node, weights: Weights) -> bool:
         each is not None and (each.tag in _TEXT_TAGS or each.tag in ("ul", "ol"))
         for each in (previous_element(node), next_element(node))
     )
+    if node.tag == "a":
+        return among and clutter_of(node) == Clutter.IF_LINKS
     among = among or (node.parent is not None and node.parent.tag in ("section", "article"))
     if node.tag == "aside" or "sidebar" in attribute(node, "class"):
         return among and weights.link_share(node) < 0.3 and not node.css_first("form, input")

@@ -96,7 +96,11 @@ function panelsOf(list) {
     const own = outermost.filter((each) => isAfter(list, each) && !(nextList && isAfter(nextList, each)));
     if (own.length) return own;
   }
-  return [following(list)].filter(Boolean);
+  // With no roles to go by, the panel is what comes after the bar and its arrows.
+  for (let bar = list, up = 0; bar && up < 5; bar = parentOf(bar), up++) {
+    if (isFilled(bar.nextElementSibling)) return [bar.nextElementSibling];
+  }
+  return [];
 }
 
 function isAfter(first, second) {
@@ -111,6 +115,8 @@ function* readTabs(find, later) {
   const shows = (panel) => isShown(panel) && (isFilled(panel) || findAll("img, video, iframe", panel).length);
   const shownPanel = () => find() && panelsOf(find()).find(shows);
   const read = [];
+  const seen = new Set();
+  const clicksBefore = clicks;
   for (const index of [chosen, ...[...tabs.keys()].filter((each) => each !== chosen)]) {
     const tab = tabsOf(find())[index];
     if (!tab || (index !== chosen && !mayPress(tab))) continue;
@@ -119,11 +125,14 @@ function* readTabs(find, later) {
       panelsOf(find()).forEach(forgetInside);
       yield press(tab);
     }
-    if (shownPanel()) read[index] = yield* readPanel(shownPanel(), ` role="tabpanel" aria-label="${escape(label)}"`);
+    if (!shownPanel()) continue;
+    seen.add(shownPanel().role === "tabpanel" ? index : shownPanel().innerHTML);
+    read[index] = yield* readPanel(shownPanel(), ` role="tabpanel" aria-label="${escape(label)}"`);
   }
   const first = tabsOf(find())[chosen];
   if (first && first.ariaSelected !== "true" && mayPress(first)) yield press(first);
-  if (!read.some((_, index) => index !== chosen)) return;
+  // What looked like the panel did not change, so the real one was not found.
+  if (seen.size < 2 && (!read.length || read[chosen])) return void (clicks > clicksBefore && remarks.add("panels"));
   for (const panel of find() ? panelsOf(find()) : []) panelsRead.add(panel);
   later.push(() => {
     if (!find()) return void remarks.add("panels");

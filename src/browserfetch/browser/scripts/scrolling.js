@@ -38,14 +38,27 @@ function* scrollThrough() {
 
 function* scrollPanes(top) {
   const hosts = rootsUnder(top).slice(1).map((root) => root.host);
-  const panes = [...(top === document ? [] : [top]), ...blocksIn(top), ...hosts].filter(scrollsItself);
-  for (const pane of panes) {
+  const boxes = [...(top === document ? [] : [top]), ...blocksIn(top), ...hosts];
+  if (boxes.some(hasUndrawnColumns)) remarks.add("cut");
+  for (const pane of boxes.filter(scrollsItself)) {
     if (scrollers >= MAX_SCROLLERS) return;
-    if (panesRead.has(pane) || inChrome(pane) || isRead(pane) || pane.closest(`pre, .${EDITORS.join(", .")}`)) continue;
+    if (panesRead.has(pane) || inChrome(pane) || isRead(pane) || pane.closest(CODE_BOXES)) continue;
     panesRead.add(pane);
     scrollers += 1;
     yield* readScroller(pane);
   }
+}
+
+/** Room to scroll sideways with nothing in it is kept for items that are drawn only in view. */
+function hasUndrawnColumns(box) {
+  const { clientWidth, scrollWidth } = box;
+  if (clientWidth < 100 || scrollWidth < clientWidth * 1.5 || box === pageScroller()) return false;
+  if (!/auto|scroll/.test(getComputedStyle(box).overflowX) || inChrome(box) || box.closest(CODE_BOXES)) return false;
+  const items = findAll("*", box).filter((each) => getComputedStyle(each).position === "absolute" && textOf(each));
+  if (items.length < 3) return false;
+  const { left } = box.getBoundingClientRect();
+  const isFar = (each) => each.getBoundingClientRect().right - left + box.scrollLeft > scrollWidth - clientWidth / 3;
+  return !findAll("*", box).some((each) => !each.childElementCount && isFar(each));
 }
 
 function* readScroller(scroller) {
@@ -82,12 +95,17 @@ function* reachTheEnd(scroller, stops, changes) {
 function watchRemovals(scroller) {
   const parents = new Set();
   let lost = 0;
+  const takenFrom = new WeakMap();
   const note = (records) => {
+    for (const { target, removedNodes } of records) for (const node of removedNodes) takenFrom.set(node, target);
     for (const { target, removedNodes, oldValue } of records) {
       const gone = [...removedNodes].filter((node) => !node.isConnected).map((node) => node.textContent);
       const texts = [...gone, oldValue ?? ""].filter((text) => /\S/.test(text) && !LOADING_TEXT.test(text));
-      const parent = oldValue ? target.parentElement : target.host ?? target;
-      if (!texts.length || !parent || inChrome(parent) || scrollerOf(parent.firstElementChild ?? parent) !== scroller) continue;
+      let parent = oldValue ? target.parentElement : target.host ?? target;
+      // Some grids take a row out and then take it apart.
+      for (let up = 0; parent && !parent.isConnected && up < 20; up++) parent = parentOf(parent) ?? takenFrom.get(parent);
+      parent = parent?.host ?? parent;
+      if (!texts.length || !parent?.isConnected || inChrome(parent) || scrollerOf(parent.firstElementChild ?? parent) !== scroller) continue;
       if (closest(parent, (each) => /fixed|sticky/.test(getComputedStyle(each).position) && !isInside(scroller, each))) continue;
       // One element that keeps changing is a counter; a list loses many rows or a big one.
       if (parents.has(parent) && texts.length === 1 && texts[0].length < BLANK && !parent.childElementCount) continue;
@@ -139,6 +157,8 @@ function* collectRows(scroller, list) {
     top = Math.max(scroller.scrollTop + view * 0.8, Math.min(reach - view * 0.2, scroller.scrollTop + view * 1.5));
   }
   if (!wasCut) remarks.delete("feed");
+  yield jump(scroller, 0); // A heading that sticks names the group that is in view.
+  publish();
 }
 
 function drawnRows(scroller, list) {

@@ -7,6 +7,7 @@ const RENAMED_TAGS = { frameset: "div", frame: "iframe", plaintext: "pre", xmp: 
 const ENDS_PARAGRAPH = /^(div|p|pre|[uod]l|h[1-6r]|table|section|aside|figure|details|blockquote|form|iframe)$/;
 const DATA_SCRIPT = /^(math\/|application\/ld\+json)/;
 const EDITORS = ["cm-editor", "CodeMirror", "monaco-editor", "ace_editor"];
+const CODE_BOXES = `pre, .${EDITORS.join(", .")}`;
 const EDITOR_LINES = ".cm-line, .CodeMirror-line, .view-line, .ace_line";
 const ESCAPES = { "&": "&amp;", "<": "&lt;", ">": "&gt;", '"': "&quot;" };
 const MAX_ATTRIBUTE = 20_000;

@@ -45,6 +45,8 @@ function lookOf(element, parent) {
   if (!look.undrawn && display !== "contents") {
     const verdict = faded(element, style, position) ?? misplaced(element, look, position);
     if (verdict && !tokens.includes(verdict)) tokens.push(verdict);
+  } else if (position === "absolute" && display !== "none" && style.width === "1px" && style.overflow !== "visible") {
+    tokens.push("unseen"); // Words for screen readers in a closed panel, which has no boxes to measure.
   }
   return look;
 }
