@@ -27,6 +27,7 @@ SWITCHES = [
     # Work that a read does not need.
     "--disable-gpu",
     "--disable-software-rasterizer",
+    "--disable-lcd-text",
     "--disable-smooth-scrolling",
     "--autoplay-policy=user-gesture-required",
 ]

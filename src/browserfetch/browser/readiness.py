@@ -21,7 +21,7 @@ _PULSE_SECONDS = 0.5
 async def settle(world: World, traffic: Traffic, *, first: bool = True) -> bool:
     """Returns False for a page that has content and never comes to rest."""
     patience = PATIENCE["blank" if first else "content"]
-    timer, size, give_up = None, 0, math.inf
+    timer, size, changes, give_up = None, 0, -1, math.inf
     while anyio.current_time() < give_up:
         with suppress(Navigated):
             if await _still_loading(traffic, patience):
@@ -31,14 +31,13 @@ async def settle(world: World, traffic: Traffic, *, first: bool = True) -> bool:
                 wary = state["stage"] == "content" and (state["loading"] or streaming)
                 patience = PATIENCE["thin" if wary else state["stage"]]
             else:
-                changes = traffic.changes
-                state = await world.call("advance", timer, first)
-                quiet = traffic.changes == changes
-                if quiet and state["state"] == "ready":
+                heard, changes = traffic.changes != changes, traffic.changes
+                # A timer named before a request ended may have been that request's timeout.
+                state = await world.call("advance", None if heard else timer, first, heard)
+                if state["state"] == "ready" and traffic.changes == changes:
                     traffic.settled()
                     return True
-                # A timer may be the timeout of a request that has only just begun.
-                timer = state["timer"] if quiet else None
+                timer = state["timer"]
             if state["size"] != size:
                 size = state["size"]
                 traffic.forget_repeats()

@@ -9,9 +9,11 @@ from contextlib import suppress
 import anyio
 from playwright.async_api import Request, Response
 
-MAX_REQUESTS = 3_000
+MAX_REQUESTS = 5_000
+MAX_PENDING_DATA = 300
 
 NEEDED = {"document", "script", "stylesheet", "xhr", "fetch"}
+_DATA = ("xhr", "fetch")
 _POLL_REPEATS = 4
 _LONG_NUMBER = re.compile(r"\d{9,}")
 
@@ -27,18 +29,19 @@ class Traffic:
         self._origin = origin
         self._awaited = NEEDED | ({"image", "font"} if pictures else set())
         self._flooded = flooded
-        self._count = 0
+        self._count = self._data_pending = 0
         self._pending: dict[Request, float] = {}
         self._repeats = Counter[str]()
         self._ended = asyncio.Event()
 
     def started(self, request: Request) -> None:
         self._count += 1
-        if self._count == MAX_REQUESTS:
+        self._data_pending += request.resource_type in _DATA
+        if self._count > MAX_REQUESTS or self._data_pending > MAX_PENDING_DATA:
             self._flooded()
         if request.resource_type not in self._awaited:
             return
-        if request.resource_type in ("xhr", "fetch") and self._is_poll(request):
+        if request.resource_type in _DATA and self._is_poll(request):
             return
         self._pending[request] = anyio.current_time()
         self.changes += 1
@@ -53,6 +56,7 @@ class Traffic:
             self.responses.append(response)
 
     def ended(self, request: Request) -> None:
+        self._data_pending -= request.resource_type in _DATA
         if request.failure:
             self.failed.append((request, request.failure))
         if self._pending.pop(request, None) is not None:

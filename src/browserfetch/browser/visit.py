@@ -14,7 +14,7 @@ from browserfetch.browser.interception import Interceptor
 from browserfetch.browser.pool import BrowserLost, Pool
 from browserfetch.browser.readiness import settle
 from browserfetch.browser.tab import Tab, quietly
-from browserfetch.browser.traffic import MAX_REQUESTS, Traffic
+from browserfetch.browser.traffic import Traffic
 from browserfetch.browser.world import Hung, Navigated, ScriptFailed, World
 from browserfetch.errors import FetchError, PageCrashed, Timeout
 from browserfetch.network.credentials import Credentials
@@ -89,7 +89,7 @@ class Visit:
         self.traffic = Traffic(
             plan.url.origin,
             pictures,
-            lambda: self._cut(f"it made more than {MAX_REQUESTS:,} requests"),
+            lambda: self._cut("it made too many requests"),
         )
         self.interceptor = Interceptor(
             tab, plan.permit, plan.credentials, plan.max_bytes, pictures, plan.share,

@@ -7,7 +7,7 @@ const LOADING_MARK = "[aria-busy=true], [class*=skeleton i], [class*=spinner i],
 const QUOTED = "pre, code, kbd, a, button, td, th, li, dt, h1, h2, h3, h4, h5, h6, label, option";
 const MAX_HURRIED = 40;
 
-const progress = { most: 0, size: 0, grewAt: performance.now(), skewAtGrowth: 0, hurried: 0, floor: 0 };
+const progress = { most: 0, size: 0, grewAt: performance.now(), heardAt: 0, skewAtGrowth: 0, hurried: 0, floor: 0 };
 
 /** Counts the text outside navigation. Only growth is progress: a clock changes for ever. */
 function measure() {
@@ -68,8 +68,10 @@ function pulse() {
 /**
  * One step, taken while no request is pending. Nothing but time is then left to wait for, so the
  * page's short timers are run early, one a step: `timer` is the one that the last step named.
+ * `traffic` says that a request has ended since that step.
  */
-async function advance(timer, first) {
+async function advance(timer, first, traffic) {
+  if (traffic) progress.heardAt = performance.now();
   if (timer) {
     ask("hurry", { id: timer });
     progress.hurried += 1;
@@ -78,20 +80,22 @@ async function advance(timer, first) {
   measure();
   const level = stage();
   const report = (state, next = null) => ({ state, timer: next, stage: level, size: progress.most });
-  const still = performance.now() - progress.grewAt;
+  const still = performance.now() - Math.max(progress.grewAt, progress.heardAt);
   const horizon = !first ? 1500 : { content: 3000, thin: 5000, blank: 10_000 }[level];
   const { next, ticking, skew, talks, expectsReply } = pending(horizon);
 
   // A page with little text gets time for work that cannot be seen from here, such as IndexedDB.
   const wary = first && level !== "content" && innerHeight > 30;
-  const listening = expectsReply || document.readyState !== "complete";
-  if ((wary && still < (talks ? 2000 : 200)) || (listening && still < 1000)) {
+  // A script that has arrived may still be compiling, which holds the document up.
+  const unfinished = { loading: 10_000, interactive: 1500 }[document.readyState] ?? 0;
+  const grace = Math.max(wary ? (talks ? 2000 : 200) : 0, expectsReply ? 1000 : 0, first ? unfinished : 0);
+  if (still < grace) {
     await sleep(10);
     return report("waiting");
   }
   const worthHurrying = () => progress.hurried < MAX_HURRIED && skew - progress.skewAtGrowth < horizon;
   if (next && worthHurrying()) return report("waiting", next);
-  if (wary && level === "blank" && still < (talks || ticking || movesOn() || saysLoading() ? 6000 : 600)) {
+  if (wary && level === "blank" && still < (talks || ticking || movesOn() || saysLoading() ? 6000 : 1000)) {
     await sleep(25);
     return report("waiting");
   }
