@@ -23,7 +23,9 @@ def blocks(language, pages=PAGES):
     return [
         pytest.param(code, id=f"{page.stem}-{number}")
         for page in pages
-        for number, code in enumerate(re.findall(rf"^```{language}\n(.*?)^```", page.read_text("utf-8"), re.M | re.S))
+        for number, code in enumerate(
+            re.findall(rf"^```{language}\n(.*?)^```", page.read_text("utf-8"), re.M | re.S)
+        )
     ]
 
 
@@ -35,11 +37,21 @@ def environment():
 
 @pytest.fixture
 def run(site, tmp_path, environment):
-    site.add("/", f"<title>Manual</title><h1>Retries</h1><p>Retries are configured by timeout.</p>{PROSE}")
+    site.add(
+        "/",
+        f"<title>Manual</title><h1>Retries</h1><p>Retries are configured by timeout.</p>{PROSE}",
+    )
 
     def run(command, code):
         code = code.replace("https://example.com", site.url)
-        done = subprocess.run([*command, code], cwd=tmp_path, env=environment, capture_output=True, text=True, check=False)
+        done = subprocess.run(
+            [*command, code],
+            cwd=tmp_path,
+            env=environment,
+            capture_output=True,
+            text=True,
+            check=False,
+        )
         assert done.returncode == 0, done.stderr
         return done.stdout
 
@@ -54,7 +66,9 @@ def test_python_examples_run(run, code):
 @pytest.mark.parametrize("code", blocks("sh"))
 def test_shell_examples_run(run, code):
     # scripts/check is what runs this test, and it has done what scripts/demo does first.
-    code = code.replace("scripts/check", "true").replace("scripts/demo", f"python {ROOT}/examples/demo.py")
+    code = code.replace("scripts/check", "true").replace(
+        "scripts/demo", f"python {ROOT}/examples/demo.py"
+    )
     printed = run(["bash", "-ec"], code)
     assert "demo.py" not in code or "conda install kiln" in printed
 
@@ -69,7 +83,9 @@ def test_the_service_example_runs(run, environment, code):
     with socket.create_server(("127.0.0.1", 0)) as free:
         port = str(free.getsockname()[1])
     serve, *calls = re.findall(r"^\$ (.*)", code.replace("8000", port), re.M)
-    with subprocess.Popen([*serve.split(), "--port", port], env=environment, stderr=subprocess.PIPE, text=True) as service:
+    with subprocess.Popen(
+        [*serve.split(), "--port", port], env=environment, stderr=subprocess.PIPE, text=True
+    ) as service:
         try:
             assert "Listening" in service.stderr.readline()
             assert all("Manual" in run(["bash", "-ec"], call) for call in calls)
@@ -85,12 +101,22 @@ def test_links_between_pages_lead_somewhere(page):
         assert target.exists(), path
         if anchor:
             headings = re.findall(r"^#+ (.*)", target.read_text("utf-8"), re.M)
-            assert anchor in [re.sub(r"[^\w-]", "", each.lower().replace(" ", "-")) for each in headings]
+            assert anchor in [
+                re.sub(r"[^\w-]", "", each.lower().replace(" ", "-")) for each in headings
+            ]
 
 
 def test_the_reference_names_every_option_setting_and_code():
     models = (FetchOptions, ScreenshotOptions, Settings, Page, Screenshot)
-    errors = [each.code for each in FetchError.__subclasses__() if each.__module__ == FetchError.__module__]
-    names = [*(name for model in models for name in model.model_fields), *get_args(WarningCode), *errors]
+    errors = [
+        each.code
+        for each in FetchError.__subclasses__()
+        if each.__module__ == FetchError.__module__
+    ]
+    names = [
+        *(name for model in models for name in model.model_fields),
+        *get_args(WarningCode),
+        *errors,
+    ]
     reference = (ROOT / "docs/reference.md").read_text("utf-8")
     assert [name for name in names if f"`{name}`" not in reference] == []

@@ -277,3 +277,9 @@ async def test_words_for_screen_readers_stay_out_of_a_closed_panel(read):
         "<span style='position:absolute;width:1px;overflow:hidden'>Spoken</span></div>"
     )
     assert "Closed panel" in page.content and "Spoken" not in page.content
+
+
+async def test_what_waits_for_the_first_scroll_is_read(read):
+    load = "async () => scrollY > 3000 && late.append(await (await fetch('/echo?text=Loaded')).text())"
+    page = await read(f"{TALL}<p id=late></p>", f"addEventListener('scroll', {load}, {{once: true}})")
+    assert "Loaded" in page.content

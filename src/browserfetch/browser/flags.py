@@ -25,6 +25,11 @@ SWITCHES = [
     "--site-per-process",
     "--block-new-web-contents",
     # Work that a read does not need.
+    # At the limit, Chromium keeps no spare renderer, which no other context could use. Sites and
+    # contexts still get processes of their own.
+    "--renderer-process-limit=1",
+    # A page does not live long enough for V8's optimising compilers to pay.
+    "--js-flags=--max-opt=1",
     "--disable-gpu",
     "--disable-software-rasterizer",
     "--disable-lcd-text",

@@ -21,6 +21,8 @@ from browserfetch.tasks import Tasks
 
 CHECK_SECONDS = 0.5
 OPEN_SECONDS = 30
+HEAD_START = 0.2
+"""Seconds for which a page has the browser to itself before the next spare is opened."""
 SPARE_DELAY = 0.02
 """A program that fetches once has closed the pool by then, and pays for no spare."""
 
@@ -118,7 +120,7 @@ class Pool:
                 return ready
         spare, self._spare = self._spare, None
         if self.leases and key is None:
-            self._prepare_spare()
+            asyncio.get_running_loop().call_later(HEAD_START, self._prepare_spare)
         return self._tasks.spawn(self._spare_or_new(spare))
 
     def _give_back(self, opening: asyncio.Future[Tab], key: Key | None) -> None:

@@ -22,6 +22,8 @@ _REMARKS: dict[str, tuple[WarningCode, str]] = {
     "more": ("FEED_CUT", "The page has a button that loads more. A click action would press it."),
     "panels": ("TRUNCATED", "Some tabs or folded panels of the page could not be opened."),
     "editor": ("TRUNCATED", "A code editor on the page gave only the lines that were in view."),
+    "sideways": ("TRUNCATED", "A list on the page draws only the columns that are in view."),
+    "panes": ("TRUNCATED", "The page has so many scrolling panes that some were not scrolled."),
     "cut": ("TRUNCATED", "The page has too many elements, so only its start was read."),
     "frames": ("TRUNCATED", f"Only {MAX_FRAMES_READ} frames, {MAX_FRAME_DEPTH} deep, were read."),
     "frame": ("NOT_SETTLED", "A frame of the page did not finish loading and may be missing."),
@@ -69,11 +71,16 @@ class Snapshots:
         return taken["html"], taken["stage"]
 
     async def _unfold(self, world: World) -> None:
+        traffic = self._visit.traffic
         with anyio.move_on_after(UNFOLD_SECONDS), suppress(Navigated, ScriptFailed):
-            while await world.call("unfold"):
-                if not await settle(world, self._visit.traffic, first=False):
+            while True:
+                changes = traffic.changes
+                step = await world.call("unfold")
+                if step is None:
+                    return
+                at_rest = step["state"] == "ready" and traffic.changes == changes
+                if not at_rest and not await settle(world, traffic, first=False):
                     self._visit.warn(*_REMARKS["feed"])
-            return
         self._visit.warn("FEED_CUT", "Not all of the page could be scrolled through and opened.")
 
     async def _with_frames(self, world: World, html: str, depth: int) -> str:

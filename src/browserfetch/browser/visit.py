@@ -1,7 +1,7 @@
 """One fetch's time in a tab: load the page, wait for it, and end cleanly whatever it does."""
 
 from collections.abc import AsyncIterator, Callable, Iterator
-from contextlib import ExitStack, asynccontextmanager, contextmanager
+from contextlib import ExitStack, asynccontextmanager, contextmanager, suppress
 from dataclasses import dataclass
 from typing import Any
 
@@ -115,10 +115,13 @@ class Visit:
     async def load(self) -> None:
         options = self.plan.options
         await self._prepare()
-        await steps.check_selectors(self.world, options, shooting=self.plan.viewport is not None)
-        self.world = World(self.tab.session, self.tab.frame_id)
+        blank = World(self.tab.session, self.tab.frame_id)
+        await steps.check_selectors(blank, options, shooting=self.plan.viewport is not None)
         with self.patiently():
             await self._navigate()
+            if self.plan.viewport is None:
+                with suppress(Navigated):
+                    await self.world.call("stopPainting")
             if options.actions:
                 await settle(self.world, self.traffic)
         for number, action in enumerate(options.actions, 1):

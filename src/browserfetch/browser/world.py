@@ -11,9 +11,12 @@ from playwright.async_api import CDPSession, Error
 HANG_SECONDS = 10
 
 _FOLDER = files(__package__) / "scripts"
-_PARTS = ("dom", "readiness", "visibility", "snapshot", "panels", "scrolling", "unfold", "tiles")
+_PARTS = (
+    "dom", "readiness", "visibility", "highlighting", "snapshot", "panels", "scrolling", "unfold",
+    "tiles",
+)  # fmt: skip
 _EXPORTS = (
-    "advance, pulse, disturb, isPresent, isValidSelector, unfold, snapshot, frameElements, "
+    "advance, pulse, stopPainting, isPresent, isValidSelector, unfold, snapshot, frameElements, "
     "scrollToEnd, nextFrame, prepare, layout, showTile, frameTile"
 )
 # A page that does not know the name cannot plant something of its own under it.

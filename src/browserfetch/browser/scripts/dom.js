@@ -30,19 +30,25 @@ const isChrome = (element) => Element.prototype.matches.call(element, CHROME);
 const inChrome = (node) => !!closest(node, isChrome);
 const isShown = (element) => element.checkVisibility({ visibilityProperty: true });
 
-/** The document and every shadow root under `top`. */
+let documentRoots = null;
+
+/** `top` and every shadow root under it. The document's are looked for once in a task. */
 function rootsUnder(top) {
+  if (top === document && documentRoots) return documentRoots;
   const roots = top.shadowRoot ? [top, top.shadowRoot] : [top];
   for (const root of roots) {
-    const walker = document.createTreeWalker(root, NodeFilter.SHOW_ELEMENT);
-    while (walker.nextNode()) {
-      if (walker.currentNode.shadowRoot) roots.push(walker.currentNode.shadowRoot);
-    }
+    // Touching an element is what costs, and most of a manual's are highlighted words.
+    for (const { shadowRoot } of root.querySelectorAll(":not(pre span)")) if (shadowRoot) roots.push(shadowRoot);
+  }
+  if (top === document) {
+    documentRoots = roots;
+    queueMicrotask(() => (documentRoots = null));
   }
   return roots;
 }
 
 function findAll(selector, top = document) {
+  if (top === document.documentElement) top = document;
   return rootsUnder(top).flatMap((root) => [...root.querySelectorAll(selector)]);
 }
 
@@ -79,13 +85,16 @@ function ask(question, values = {}, target = window) {
 
 const sleep = (milliseconds) => new Promise((resolve) => setTimeout(resolve, milliseconds));
 
-/** Resolves once a frame has been laid out. A frame that is out of view gets none, hence the timer. */
+/**
+ * Resolves once a frame has been laid out and the tasks that it led to have run. A frame that is
+ * out of view is never laid out, and some pages are never idle, hence the timer.
+ */
 function nextFrame() {
   return new Promise((resolve) => {
-    const fallback = setTimeout(resolve, window === top ? 500 : 40);
-    requestAnimationFrame(() => {
-      clearTimeout(fallback);
-      setTimeout(resolve);
+    const fallback = setTimeout(resolve, window === top ? 1000 : 40);
+    requestAnimationFrame(async () => {
+      await scheduler.postTask(() => clearTimeout(fallback), { priority: "background" });
+      resolve();
     });
   });
 }

@@ -13,7 +13,8 @@
 
   const timers = Object.create(null);
   const watched = new Set();
-  const state = { scrolls: false, talks: false, shared: [] };
+  const heeded = new WeakSet();
+  const state = { scrolls: false, awaitsFirstScroll: false, talks: false, shared: [] };
   let skew = 0; // How far the timers that were run early have moved the clock.
   let replyDue = 0;
 
@@ -39,6 +40,16 @@
   wrap(window, "setInterval", { apply: schedule(setInterval, true) });
   wrap(window, "clearTimeout", { apply: forget });
   wrap(window, "clearInterval", { apply: forget });
+
+  let frameWanted = false;
+  const { requestAnimationFrame } = window;
+  wrap(window, "requestAnimationFrame", {
+    apply(native, _, values) {
+      if (!frameWanted) apply(requestAnimationFrame, window, [() => (frameWanted = false)]);
+      frameWanted = true;
+      return apply(native, window, values);
+    },
+  });
 
   // Sockets and workers bring content with no request to show for it.
   const expectReply = () => {
@@ -75,8 +86,10 @@
   });
   wrap(Worker.prototype, "postMessage", noting(expectReply));
   wrap(IntersectionObserver.prototype, "observe", noting(([target]) => watched.add(target)));
-  wrap(EventTarget.prototype, "addEventListener", noting(([type], target) => {
-    state.scrolls ||= (type === "scroll" || type === "scrollend") && !(target instanceof Element);
+  wrap(EventTarget.prototype, "addEventListener", noting(([type, , options], target) => {
+    if (type !== "scroll" && type !== "scrollend") return;
+    if (target instanceof Element) heeded.add(target);
+    else state[options?.once ? "awaitsFirstScroll" : "scrolls"] = true;
   }));
   wrap(Element.prototype, "attachShadow", {
     apply: (native, host, [options]) => apply(native, host, [{ ...options, mode: "open" }]),
@@ -121,7 +134,7 @@
         if (useful && (!next || timer.due < timers[next].due)) next = +id;
       }
       const scrolls = state.scrolls || !!(window.onscroll || document.onscroll);
-      return { ...state, scrolls, next, last, ticking, skew, expectsReply: now() < replyDue };
+      return { ...state, scrolls, next, last, ticking, wantsFrame: frameWanted, skew, expectsReply: now() < replyDue };
     },
     hurry({ id }) {
       const timer = timers[id];
@@ -131,6 +144,7 @@
       if (!timer.repeats) apply(clearTimeout, window, [id]);
       timer.run();
     },
+    heeded: (_, pane) => heeded.has(pane) || !!pane.onscroll,
     grew() {
       for (const id in timers) timers[id].early = 0;
     },

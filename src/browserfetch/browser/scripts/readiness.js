@@ -5,15 +5,26 @@ const THIN = 200;
 const LOADING_TEXT = /^\s*(loading|please wait|fetching)\b[^.]{0,30}(…|\.\.\.)\s*$|^\s*(loading|please wait)\s*$/i;
 const LOADING_MARK = "[aria-busy=true], [class*=skeleton i], [class*=spinner i], progress:not([value])";
 const QUOTED = "pre, code, kbd, a, button, td, th, li, dt, h1, h2, h3, h4, h5, h6, label, option";
+const NOT_CONTENT = `${[...NOT_TEXT].join()}, [hidden], ${CHROME}`;
 const MAX_HURRIED = 40;
 
 const progress = { most: 0, size: 0, grewAt: performance.now(), heardAt: 0, skewAtGrowth: 0, hurried: 0, floor: 0 };
 
+/** By textContent and subtraction, which is many times quicker than a walk. */
+function sizeOf(root) {
+  const length = (node) => node.textContent.replace(/\s+/g, "").length;
+  let size = root ? length(root) : 0;
+  let outer = null;
+  for (const element of root?.querySelectorAll(NOT_CONTENT) ?? []) {
+    if (!outer?.contains(element)) size -= length((outer = element));
+  }
+  return size;
+}
+
 /** Counts the text outside navigation. Only growth is progress: a clock changes for ever. */
 function measure() {
-  const outside = (element) => element.hidden === true || isChrome(element);
-  let size = 0;
-  for (const node of textNodes(document.documentElement, outside)) size += node.data.trim().length;
+  const shown = rootsUnder(document).filter((root) => !root.host || !inChrome(root.host));
+  const size = shown.reduce((sum, root) => sum + sizeOf(root === document ? root.documentElement : root), 0);
   // Text that shrinks a lot has been replaced, and what follows counts from there.
   if (size < progress.most / 2) progress.most = size;
   progress.size = size;
@@ -41,9 +52,16 @@ function disturb() {
   restartClock();
 }
 
+/** The elements whose text is "Loading" or the like. */
+function notices() {
+  const mentions = (node) => /loading|please wait|fetching/i.test(node.textContent);
+  const hasShadows = rootsUnder(document).length > 1;
+  const skip = (each) => isChrome(each) || each.localName === "pre" || !(hasShadows || mentions(each));
+  return textNodes(document.body, skip).filter((node) => LOADING_TEXT.test(node.data)).map(parentOf);
+}
+
 function saysLoading() {
-  const notices = textNodes(document.body).filter((node) => LOADING_TEXT.test(node.data));
-  return notices.map(parentOf).some((each) => !each.closest(QUOTED) && isShown(each) && !inChrome(each));
+  return notices().some((each) => !each.closest(QUOTED) && isShown(each));
 }
 
 function looksLoading() {
@@ -68,9 +86,9 @@ function pulse() {
 /**
  * One step, taken while no request is pending. Nothing but time is then left to wait for, so the
  * page's short timers are run early, one a step: `timer` is the one that the last step named.
- * `traffic` says that a request has ended since that step.
+ * `traffic` says that a request has ended since that step, and `framed` that a frame just has.
  */
-async function advance(timer, first, traffic) {
+async function advance(timer, first, traffic, framed = false) {
   if (traffic) progress.heardAt = performance.now();
   if (timer) {
     ask("hurry", { id: timer });
@@ -81,6 +99,7 @@ async function advance(timer, first, traffic) {
   const level = stage();
   const report = (state, next = null) => ({ state, timer: next, stage: level, size: progress.most });
   const still = performance.now() - Math.max(progress.grewAt, progress.heardAt);
+  if (first && level === "content" && !progress.nudged && pending().awaitsFirstScroll) nudge();
   const horizon = !first ? 1500 : { content: 3000, thin: 5000, blank: 10_000 }[level];
   const { next, ticking, skew, talks, expectsReply } = pending(horizon);
 
@@ -100,9 +119,18 @@ async function advance(timer, first, traffic) {
     return report("waiting");
   }
   // Frameworks draw in tasks, frames and observers, which all have had a turn after this.
-  await nextFrame();
+  if (!framed || pending().wantsFrame) await nextFrame();
   const stirred = measure() || (pending(horizon).next && worthHurrying());
   return report(stirred ? "waiting" : "ready");
+}
+
+/** A listener that hears only one scroll can drive no feed, so it needs no more than a moment's visit. */
+function nudge() {
+  const { scrollTop, scrollHeight } = pageScroller();
+  progress.nudged = true;
+  jump(pageScroller(), scrollHeight);
+  for (const type of ["scroll", "scrollend"]) document.dispatchEvent(new Event(type, { bubbles: true }));
+  jump(pageScroller(), scrollTop);
 }
 
 function movesOn() {
@@ -123,4 +151,11 @@ function isValidSelector(selector) {
   } catch {
     return false;
   }
+}
+
+/** A read needs the page laid out and not painted, and Chromium paints nothing that is transparent. */
+function stopPainting() {
+  const sheet = new CSSStyleSheet();
+  sheet.replaceSync(":root { opacity: 0 !important; transition: none !important }");
+  document.adoptedStyleSheets = [...document.adoptedStyleSheets, sheet];
 }

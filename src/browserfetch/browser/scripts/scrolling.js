@@ -3,7 +3,7 @@
 
 const MAX_FEED_ROUNDS = 50;
 const FEED_MILLISECONDS = 4000;
-const MAX_SCROLLERS = 20;
+const MAX_SCROLLERS = 50;
 // These are watched to highlight a table of contents, to prefetch or to load a picture.
 const WATCHED_FOR_SHOW = "a, img, picture, video, source, h1, h2, h3, h4, h5, h6";
 
@@ -22,8 +22,7 @@ function placeholders(blocks, listens) {
   for (const element of watched) revealedOnScroll.add(element);
   if (!listens) return watched;
   const hollow = (each) => each.clientHeight > 80 && each.childElementCount < 3 && each.textContent.trim().length < BLANK;
-  const notices = textNodes(document.body).filter((node) => LOADING_TEXT.test(node.data)).map(parentOf);
-  return [...watched, ...[...blocks.filter(hollow), ...notices].filter((each) => !inChrome(each))];
+  return [...watched, ...[...blocks.filter(hollow), ...notices()].filter((each) => !inChrome(each))];
 }
 
 const blocksIn = (top) => findAll("div, section, main, article, ul, ol, tbody, body, :not(:defined), [is]", top);
@@ -39,10 +38,10 @@ function* scrollThrough() {
 function* scrollPanes(top) {
   const hosts = rootsUnder(top).slice(1).map((root) => root.host);
   const boxes = [...(top === document ? [] : [top]), ...blocksIn(top), ...hosts];
-  if (boxes.some(hasUndrawnColumns)) remarks.add("cut");
+  if (boxes.some(hasUndrawnColumns)) remarks.add("sideways");
   for (const pane of boxes.filter(scrollsItself)) {
-    if (scrollers >= MAX_SCROLLERS) return;
     if (panesRead.has(pane) || inChrome(pane) || isRead(pane) || pane.closest(CODE_BOXES)) continue;
+    if (scrollers >= MAX_SCROLLERS) return void remarks.add("panes");
     panesRead.add(pane);
     scrollers += 1;
     yield* readScroller(pane);
@@ -62,9 +61,9 @@ function hasUndrawnColumns(box) {
 }
 
 function* readScroller(scroller) {
-  const listens = pending().scrolls;
+  const listens = pending().scrolls || (scroller !== pageScroller() && ask("heeded", {}, scroller));
   const stops = () => placeholders(blocksIn(document), listens).filter((each) => !visited.has(each) && scrollerOf(each) === scroller);
-  if (scroller === pageScroller() && !listens && !stops().length) return;
+  if (!listens && !stops().length) return;
   const changes = watchRemovals(scroller);
   yield* reachTheEnd(scroller, stops, changes);
   const list = changes.list();

@@ -25,7 +25,8 @@ function snapshot() {
   finishAnimations();
   const embedded = window !== top;
   const html = serialize(embedded ? document.body : document.documentElement, embedded ? "div" : null);
-  return { html, remarks: [...remarks, ...(saysLoading() ? ["loading"] : [])], stage: pulse().stage };
+  measure();
+  return { html, remarks: [...remarks, ...(saysLoading() ? ["loading"] : [])], stage: stage() };
 }
 
 function inheritedLook(element) {
@@ -40,6 +41,7 @@ function inheritedLook(element) {
 function serialize(first, firstTag = null) {
   if (!first) return "";
   backdrops = null;
+  plainSpans.clear();
   const out = [];
   const stack = [[first, inheritedLook(first)]];
   for (let nodes = 0, size = 0; stack.length; nodes++) {
@@ -92,6 +94,7 @@ function open(element, parent, stack, out, renamed) {
   if (wrapped && !VOID_TAGS.has(tag)) stack.push(`</${tag}>`);
   if (captures.inside.has(element)) stack.push(captures.inside.get(element));
   else if (name === "textarea") stack.push(escape(element.value));
+  else if (look.inCode && name !== "span" && isOnlyColoured(element, look)) stack.push(escape(element.textContent));
   else {
     const children = childrenOf(element);
     for (let index = children.length; index--; ) stack.push([children[index], look]);

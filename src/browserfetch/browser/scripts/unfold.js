@@ -20,11 +20,12 @@ function* unfoldEverything() {
   if (findAll("button, [role=button]").some(more)) remarks.add("more");
 }
 
-/** Takes one step, and says whether there are more. */
+/** Takes one step. Returns how the page took it, as `advance` does, or null if there was none left. */
 async function unfold() {
   unfolding ??= unfoldEverything();
   disturb();
-  if (unfolding.next().done) return false;
+  if (unfolding.next().done) return null;
   await nextFrame(); // Scroll events and observers run as part of a frame.
-  return true;
+  const stirred = measure() || pending(1500).next;
+  return stirred ? { state: "waiting" } : advance(null, false, false, true);
 }

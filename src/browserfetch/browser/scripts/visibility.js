@@ -35,7 +35,7 @@ function lookOf(element, parent) {
   starts("noselect", style.userSelect === "none");
   if (!parent.inCode) {
     starts("pre", /^(pre|pre-wrap|break-spaces)$/.test(style.whiteSpace));
-    starts("mono", MONOSPACE.test(style.fontFamily));
+    starts("mono", look.pre && MONOSPACE.test(style.fontFamily));
     look.inCode = element.localName === "pre";
   }
 
@@ -53,7 +53,7 @@ function lookOf(element, parent) {
 
 /** Content that fades in when reached keeps its place in the flow, and has a way to appear. */
 function faded(element, style, position) {
-  if (style.opacity > 0.02) return null;
+  if (style.opacity > 0.02 || element === document.documentElement) return null; // See stopPainting.
   const inFlow = position === "static" || position === "relative";
   const animated = parseFloat(style.transitionDuration) > 0 || style.animationName !== "none";
   const appears = animated || style.transform !== "none" || revealedOnScroll.has(element);
