@@ -280,6 +280,10 @@ async def test_words_for_screen_readers_stay_out_of_a_closed_panel(read):
 
 
 async def test_what_waits_for_the_first_scroll_is_read(read):
-    load = "async () => scrollY > 3000 && late.append(await (await fetch('/echo?text=Loaded')).text())"
-    page = await read(f"{TALL}<p id=late></p>", f"addEventListener('scroll', {load}, {{once: true}})")
+    load = (
+        "async () => scrollY > 3000 && late.append(await (await fetch('/echo?text=Loaded')).text())"
+    )
+    page = await read(
+        f"{TALL}<p id=late></p>", f"addEventListener('scroll', {load}, {{once: true}})"
+    )
     assert "Loaded" in page.content

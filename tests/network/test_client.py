@@ -3,8 +3,9 @@ import socket
 import struct
 
 import httpx2
+import psutil
 import pytest
-from checks import codes, fails, has_prose
+from checks import codes, eventually, fails, has_prose
 from sites import PROSE, Site
 
 from browserfetch import Fetcher, Policy, Settings
@@ -222,3 +223,12 @@ async def test_what_a_passed_client_sends_by_default_stays_with_the_origin(
         for each in site.seen + other_site.seen
     ]
     assert sent == [("k", "Basic YWRhOnB3"), (None, None)]
+
+
+async def test_a_refused_handshake_leaves_no_socket_open(policy):
+    async with Fetcher(policy, resolver=lambda _: ["10.0.0.1"]) as fetcher:
+        before = set(psutil.Process().net_connections())
+        with fails("POLICY_DENIED") as kept:  # Its traceback keeps any forgotten socket alive.
+            await fetcher.fetch("http://inside.test/")
+        await eventually(lambda: set(psutil.Process().net_connections()) <= before)
+    assert kept.value.__cause__

@@ -164,3 +164,21 @@ async def test_a_public_page_that_a_private_one_leads_to_inherits_nothing(site, 
         async with Fetcher(policy, settings, resolver=public) as fetcher:
             page = await fetcher.fetch(f"{private.url}/{how}?to={away}")
         assert has_prose(page) and page.blocked and not private.requests("/echo")
+
+
+async def test_a_name_cannot_turn_private_in_the_middle_of_a_crawl(site):
+    def resolver(host):
+        return ["10.0.0.1"] if site.requests("/") else [PUBLIC]
+
+    site.add("/", f"{PROSE}<a href=/next>Next</a>")
+    site.add("/next", "Inside")
+    with Proxy() as proxy:
+        fetcher = Fetcher(
+            Policy(allow_private=True), Settings(proxy=proxy.place), resolver=resolver
+        )
+        async with (
+            fetcher,
+            fetcher.crawl(f"http://docs.test:{site.port}/", sitemaps=False) as pages,
+        ):
+            assert len([page async for page in pages]) == 1
+    assert not site.requests("/next")

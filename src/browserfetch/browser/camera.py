@@ -39,6 +39,7 @@ async def photograph(visit: Visit, options: ScreenshotOptions) -> Roll:
     if not (options.full_page or options.selector):
         if options.start_tile:
             raise InvalidOption("start_tile needs full_page or selector.")
+        visit.tab.on_request = None  # What the page asks for from here on would only slow the shot.
         await _Camera(visit, world, roll).shoot(None)
         return replace(roll, total=1)
     if prepared["frame"] is not None:

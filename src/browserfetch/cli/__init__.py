@@ -1,7 +1,11 @@
 """The command line. Each command is a module that loads only when it is asked for."""
 
+import atexit
+import gc
 import logging
+import os
 import sys
+import warnings
 from importlib import import_module
 
 import click
@@ -11,6 +15,16 @@ from browserfetch import __version__
 _COMMANDS = ("fetch", "screenshot", "crawl", "batch", "mcp", "serve", "doctor")
 
 
+def _start_quickly() -> None:
+    """A run that reads one page is mostly imports. These spare it a third of them."""
+    gc.set_threshold(200_000)  # Imports make many objects and no garbage.
+    atexit.register(gc.freeze)
+    os.environ.setdefault("PYDANTIC_DISABLE_PLUGINS", "__all__")
+    # markdownify brings Beautiful Soup, whose optional selector engine we never call.
+    sys.modules.setdefault("soupsieve", None)  # type: ignore[arg-type]
+    warnings.filterwarnings("ignore", "The soupsieve package is not installed")
+
+
 class _Commands(click.Group):
     def list_commands(self, ctx: click.Context) -> list[str]:
         return list(_COMMANDS)
@@ -18,6 +32,8 @@ class _Commands(click.Group):
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
         if cmd_name not in _COMMANDS:
             return None
+        if cmd_name in ("fetch", "screenshot"):
+            _start_quickly()
         command: click.Command = import_module(f"{__name__}.{cmd_name}").command
         return command
 

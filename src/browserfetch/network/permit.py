@@ -38,7 +38,9 @@ class Network:
 
 
 class Permit:
-    def __init__(self, network: Network, requested: Url) -> None:
+    def __init__(
+        self, network: Network, requested: Url, earned: dict[str, Reach] | None = None
+    ) -> None:
         self.requested = requested
         self.failures: dict[Place, FetchError] = {}
         """Why a host was not reached, since a client sees only a generic proxy error."""
@@ -51,6 +53,7 @@ class Permit:
         self._lookup_slots = asyncio.Semaphore(MAX_LOOKUPS_AT_ONCE)
         self._connections = 0
         self._transferred = 0
+        self._earned = {} if earned is None else earned
         self._narrowed: Reach | None = None
         self._judged: set[Place] = set()
 
@@ -116,7 +119,10 @@ class Permit:
         return [host] if by_name and admitted == addresses else [str(each) for each in admitted]
 
     async def _reach(self) -> Reach:
-        return await self._reach_of(self.requested) if self._narrowed is None else self._narrowed
+        if self._narrowed is not None:
+            return self._narrowed
+        reach = await self._reach_of(self.requested)
+        return min(reach, self._earned.setdefault(self.requested.origin, reach))
 
     async def _reach_of(self, url: Url) -> Reach:
         try:

@@ -1,6 +1,5 @@
 """Reads an API console from the description that it shows, most of which never reaches its DOM."""
 
-import re
 from dataclasses import replace
 from functools import partial
 from typing import Any
@@ -19,7 +18,7 @@ MAX_REFERENCED_FILES = 300
 FILES_AT_ONCE = 6
 ACCEPT_DESCRIPTION = "application/json,application/yaml;q=0.9,*/*;q=0.8"
 
-_MENTION = re.compile(r"openapi|swagger|redoc|rapi-?doc|scalar|elements-api", re.IGNORECASE)
+_MENTIONS = ("openapi", "swagger", "redoc", "rapi-doc", "rapidoc", "scalar", "elements-api")
 
 Description = tuple[dict[str, Any], str]
 """With the URL that its references are relative to."""
@@ -31,7 +30,7 @@ def wanted(options: FetchOptions) -> bool:
 
 
 async def embedded(job: Job, html: str, url: str) -> list[Description]:
-    if not _MENTION.search(html):  # Spares most pages the import.
+    if not _mentions_an_api(html):  # Spares most pages the import.
         return []
     from browserfetch.reading.openapi.detect import embedded_descriptions
 
@@ -54,7 +53,7 @@ async def loaded(job: Job, body: bytes, url: str) -> list[Description]:
 
 async def named(job: Job, html: str, url: Url) -> Description | None:
     """What a page that is nothing but a viewer names. On any failure the browser has its turn."""
-    if not _MENTION.search(html):
+    if not _mentions_an_api(html):
         return None
     from browserfetch.reading.openapi.bare import named_description
 
@@ -96,6 +95,11 @@ async def write(
     metadata = page.metadata if page.metadata.description else parts[0].metadata
     title, links = parts[0].title or page.title, page.links + joined.links
     return replace(joined, title=title, links=links, metadata=metadata)
+
+
+def _mentions_an_api(html: str) -> bool:
+    lowered = html.lower()  # Much quicker than a pattern that ignores case.
+    return any(word in lowered for word in _MENTIONS)
 
 
 def _own_text(descriptions: list[Description], text: str) -> str:

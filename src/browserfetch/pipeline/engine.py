@@ -189,7 +189,7 @@ class Engine:
         self._in_flight += 1
         try:
             credentials = Credentials(url, options.headers, options.cookies, settings)
-            with closing(Permit(self._network, url)) as permit:
+            with closing(Permit(self._network, url, share.reaches if share else None)) as permit:
                 client = Client(permit, credentials, settings, deadline, self._own_client)
                 async with aclosing(client):
                     yield Job(

@@ -11,6 +11,7 @@ const CODE_BOXES = `pre, .${EDITORS.join(", .")}`;
 const EDITOR_LINES = ".cm-line, .CodeMirror-line, .view-line, .ace_line";
 const ESCAPES = { "&": "&amp;", "<": "&lt;", ">": "&gt;", '"': "&quot;" };
 const MAX_ATTRIBUTE = 20_000;
+const MAX_STYLED_DEPTH = 1000;
 const MAX_HTML = 30_000_000;
 
 /** HTML that unfolding captured, to stand instead of an element, inside it or after it. */
@@ -79,7 +80,9 @@ function open(element, parent, stack, out, renamed) {
 
   let tag = renamed || RENAMED_TAGS[name] || (/^[a-z][\w:.-]*$/i.test(name) ? name : "span");
   if (name === "frameset" && element === document.body && !renamed) tag = "body";
-  const look = name === "head" || parent.inHead ? { inHead: true, tokens: [] } : lookOf(element, parent);
+  // Style costs more with every level, and the reader flattens what is this deep anyway.
+  const unstyled = name === "head" || parent.unstyled || parent.depth > MAX_STYLED_DEPTH;
+  const look = unstyled ? { unstyled, tokens: [] } : lookOf(element, parent);
   if (parent.invisible && !look.invisible && !look.undrawn) unhide(parent, out);
   if (look.invisible && !parent.invisible && !look.undrawn) look.hiddenAt = out.length;
   if (parent.paragraph && (special || ENDS_PARAGRAPH.test(tag))) widen(parent.paragraph, stack, out);

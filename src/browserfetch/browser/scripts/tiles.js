@@ -7,7 +7,7 @@ let subject = null;
 
 const hide = (element) => element.style.setProperty("display", "none", "important");
 const positionOf = (element) => getComputedStyle(element).position;
-const floating = () => findAll("*").filter((each) => /fixed|sticky/.test(positionOf(each)) || each.matches("dialog[open]"));
+const floating = () => findAll(":not(pre *)").filter((each) => /fixed|sticky/.test(positionOf(each)) || each.matches("dialog[open]"));
 
 function isConsent(element) {
   const text = textOf(element, (each) => !each.checkVisibility() && getComputedStyle(each).display !== "contents");
@@ -37,7 +37,7 @@ function hideConsent() {
 function mainScroller() {
   const page = pageScroller();
   const area = (each) => each.clientWidth * each.clientHeight;
-  const [pane] = findAll("*").filter(scrollsItself).sort((a, b) => area(b) - area(a));
+  const [pane] = findAll(":not(pre *)").filter(scrollsItself).sort((a, b) => area(b) - area(a));
   const hidden = (each) => each.scrollHeight - each.clientHeight;
   const dominant = pane && area(pane) > (innerWidth * innerHeight) / 3;
   return dominant && hidden(page) < Math.min(hidden(pane), innerHeight / 4) ? pane : page;

@@ -10,14 +10,14 @@ const TRANSPARENT = "rgba(0, 0, 0, 0)";
 const FAR = 5000;
 
 /** What an element hands down to its children. A null `ground` is a background that is not one colour. */
-const ROOT_LOOK = { ground: "rgb(255, 255, 255)", dx: 0, dy: 0 };
+const ROOT_LOOK = { ground: "rgb(255, 255, 255)", dx: 0, dy: 0, depth: 0 };
 
 /** Returns the element's own look, with the tokens in which it differs from its parent's. */
 function lookOf(element, parent) {
   const style = getComputedStyle(element);
   const { display } = style;
   const tokens = [];
-  const look = { ...parent, element, style, tokens, display, unseenText: null };
+  const look = { ...parent, element, style, tokens, display, unseenText: null, depth: parent.depth + 1 };
   const inline = display.startsWith("inline") || display.startsWith("ruby");
 
   look.invisible = style.visibility !== "visible";
