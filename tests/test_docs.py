@@ -67,7 +67,7 @@ def test_python_examples_run(run, code):
 def test_shell_examples_run(run, code):
     # scripts/check is what runs this test, and it has done what scripts/demo does first.
     code = code.replace("scripts/check", "true").replace(
-        "scripts/demo", f"python {ROOT}/examples/demo.py"
+        "scripts/demo", f"python {ROOT}/examples/site/demo.py"
     )
     printed = run(["bash", "-ec"], code)
     assert "demo.py" not in code or "conda install kiln" in printed

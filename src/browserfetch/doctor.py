@@ -21,7 +21,7 @@ _FONT_HINT = (
 # A socket and a redirect hop, since only the proxy can stop the first.
 _PROBE = """<p id=said></p><script>
 const socket = new Promise(done => new WebSocket("ws://127.0.0.1:{port}/").onclose = done);
-Promise.allSettled([socket, fetch("/onward")]).then(() => said.textContent = "Probed");
+Promise.allSettled([socket, fetch("/onward")]).then(() => said.textContent = "Probed ".repeat(50));
 </script>"""
 
 

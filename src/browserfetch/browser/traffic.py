@@ -39,7 +39,7 @@ class Traffic:
         self._data_pending += request.resource_type in _DATA
         if self._count > MAX_REQUESTS or self._data_pending > MAX_PENDING_DATA:
             self._flooded()
-        if request.resource_type not in self._awaited:
+        if request.resource_type not in self._awaited or not request.url.startswith("http"):
             return
         if request.resource_type in _DATA and self._is_poll(request):
             return

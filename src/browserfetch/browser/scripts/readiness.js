@@ -72,7 +72,7 @@ function stage() {
   if (progress.size >= THIN && document.readyState !== "loading") return "content";
   const waiting = progress.size < BLANK || document.readyState === "loading";
   // A page that is one frame, picture or canvas has no text to wait for.
-  const shows = () => findAll("iframe, frame, canvas, video, img, embed").some((each) => each.clientHeight > 200);
+  const shows = () => findAll("iframe, frame, canvas, video, img, embed").some((each) => each.clientHeight > 100);
   return (waiting && !shows()) || saysLoading() ? "blank" : "thin";
 }
 

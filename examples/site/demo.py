@@ -1,4 +1,4 @@
-"""Serves examples/site on loopback, and runs browserfetch on it with the arguments given."""
+"""Serves this folder on loopback, and runs browserfetch on it with the arguments given."""
 
 import subprocess
 import sys
@@ -13,7 +13,7 @@ class Quiet(SimpleHTTPRequestHandler):
         pass
 
 
-handler = partial(Quiet, directory=Path(__file__).with_name("site"))
+handler = partial(Quiet, directory=Path(__file__).parent)
 with ThreadingHTTPServer(("127.0.0.1", 0), handler) as server:
     threading.Thread(target=server.serve_forever, daemon=True).start()
     place = f"127.0.0.1:{server.server_port}"
