@@ -35,7 +35,7 @@ def python_names():
             yield from (f"field {name}.{field}" for field in thing.model_fields)
         else:
             yield call(name, thing.__init__)
-        for method, function in vars(thing).items():
+        for method, function in vars(thing).items() if thing not in NESTED else []:
             if inspect.isfunction(function) and not method.startswith(("_", "model_")):
                 yield call(f"{name}.{method}", function)
     yield from (f"warning {code}" for code in get_args(results.WarningCode))

@@ -170,15 +170,11 @@ async def test_a_name_cannot_turn_private_in_the_middle_of_a_crawl(site):
     def resolver(host):
         return ["10.0.0.1"] if site.requests("/") else [PUBLIC]
 
-    site.add("/", f"{PROSE}<a href=/next>Next</a>")
-    site.add("/next", "Inside")
+    site.add("/", PROSE)
     with Proxy() as proxy:
-        fetcher = Fetcher(
-            Policy(allow_private=True), Settings(proxy=proxy.place), resolver=resolver
-        )
-        async with (
-            fetcher,
-            fetcher.crawl(f"http://docs.test:{site.port}/", sitemaps=False) as pages,
-        ):
-            assert len([page async for page in pages]) == 1
-    assert not site.requests("/next")
+        policy, settings = Policy(allow_private=True), Settings(proxy=proxy.place)
+        async with Fetcher(policy, settings, resolver=resolver) as fetcher:
+            with fails("POLICY_DENIED"):  # The start page is read again, for its navigation.
+                async with fetcher.crawl(f"http://docs.test:{site.port}/"):
+                    pass
+        assert {host for host, _ in proxy.asked} == {PUBLIC}
