@@ -130,3 +130,9 @@ def test_a_signal_ends_everything_quietly(site, tmp_path, name):
     while [each for each in family if each.is_running() and each.status() != psutil.STATUS_ZOMBIE]:
         assert time.monotonic() < deadline
     assert list(tmp_path.iterdir()) == []
+
+
+def test_help_and_a_misspelt_command_are_not_taken_for_hosts():
+    assert "--full-page" in run("help", "screenshot").stdout
+    done = run("screenshto", "example.com")
+    assert done.returncode == 2 and "No such command" in done.stderr

@@ -23,6 +23,7 @@ MAX_SHARED_BYTES = 32 * 1024 * 1024
 _NEVER_NEEDED = {"Media", "Ping", "Prefetch", "Manifest", "CSPViolationReport", "TextTrack"}
 _ONLY_FOR_PICTURES = {"Image", "Font"}
 _BUNDLES = {"Script", "Stylesheet"}
+_ABOUT_CACHING = {"cache-control", "pragma", "vary"}
 _DECODED_AWAY = {"content-encoding", "content-length", "transfer-encoding"}
 
 Event = dict[str, Any]
@@ -130,7 +131,10 @@ class Interceptor:
         head, share = _head(event, url), self.share
         if share is None or head.status != 200 or share.size > MAX_SHARED_BYTES:
             return await self._send("continueRequest", event)
-        bundle = _response(replace(head, body=await self._body(event, head)))
+        # Marked as lasting, it stays parsed in the renderer, and a tab asks us for it only once.
+        lasting = [each for each in head.headers if each[0] not in _ABOUT_CACHING]
+        lasting.append(("cache-control", "max-age=86400"))
+        bundle = _response(replace(head, headers=lasting, body=await self._body(event, head)))
         if url.without_query not in self.doubtful:
             share.bundles[self.permit.requested.origin, url.href] = bundle
             share.size += len(bundle["body"])

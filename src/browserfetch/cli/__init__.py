@@ -6,6 +6,7 @@ import logging
 import os
 import sys
 import warnings
+from difflib import get_close_matches
 from importlib import import_module
 
 import click
@@ -38,7 +39,11 @@ class _Commands(click.Group):
         return command
 
     def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
-        is_ours = not args or args[0] in (*_COMMANDS, "-h", "--help", "--version")
+        if args[:1] == ["help"]:
+            args = [*args[1:2], "--help"]
+        # A near miss goes to click, which names the command that was meant.
+        is_ours = not args or args[0] in ("-h", "--help", "--version")
+        is_ours = is_ours or (args[0].isalpha() and bool(get_close_matches(args[0], _COMMANDS)))
         return super().parse_args(ctx, args if is_ours else ["fetch", *args])
 
 
