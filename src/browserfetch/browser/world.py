@@ -10,24 +10,23 @@ from playwright.async_api import CDPSession, Error
 
 HANG_SECONDS = 10
 
-_FOLDER = files(__package__) / "scripts"
-_PARTS = (
-    "dom", "readiness", "visibility", "highlighting", "snapshot", "panels", "scrolling", "unfold",
-    "tiles",
-)  # fmt: skip
-_EXPORTS = (
-    "advance, pulse, stopPainting, isPresent, isValidSelector, unfold, snapshot, frameElements, "
-    "scrollToEnd, nextFrame, prepare, layout, showTile, frameTile"
-)
 # A page that does not know the name cannot plant something of its own under it.
 NAME = f"bf{secrets.token_hex(8)}"
-HOOKS = f"({(_FOLDER / 'hooks.js').read_text('utf-8')})({NAME!r})"
-LIBRARY = "\n".join(
-    [
-        f"globalThis.{NAME} ??= (() => {{ const CHANNEL = {NAME!r};",
-        *((_FOLDER / f"{part}.js").read_text("utf-8") for part in _PARTS),
-        f"return {{ {_EXPORTS} }} }})();",
-    ]
+
+
+def _joined(folder: str, parts: str, exports: str = "") -> str:
+    """The files share one scope, in this order, and nothing but `exports` leaves it."""
+    place = files(__package__) / folder
+    code = "\n".join((place / f"{part}.js").read_text("utf-8") for part in parts.split())
+    return f"(() => {{ const CHANNEL = {NAME!r};\n{code}\nreturn {{ {exports} }} }})();"
+
+
+HOOKS = _joined("scripts/hooks", "channel pending watchers sources nuisances")
+LIBRARY = f"globalThis.{NAME} ??= " + _joined(
+    "scripts",
+    "dom readiness visibility highlighting snapshot panels rows scrolling unfold tiles",
+    "advance, pulse, stopPainting, isPresent, isValidSelector, unfold, snapshot, frameElements, "
+    "scrollToEnd, nextFrame, prepare, layout, showTile, frameTile",
 )
 
 

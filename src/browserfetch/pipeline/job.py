@@ -155,7 +155,7 @@ def _as_page(download: Download) -> Download | None:
     elif ";" in download.content_type:
         label += ";" + download.content_type.partition(";")[2]
     kept = [each for each in download.headers if each[0] not in _RELABELLED]
-    # hooks.js opens the closed shadow roots that scripts make, and this those of the markup.
+    # hooks/ opens the closed shadow roots that scripts make, and this those of the markup.
     body = _CLOSED_ROOT.sub(rb"\1open", download.body or b"<html>")
     return replace(download, headers=[*kept, ("content-type", label)], body=body)
 

@@ -1,4 +1,4 @@
-// What the other scripts of the isolated world share: the flat tree, and a line to hooks.js.
+// What the other scripts of the isolated world share: the flat tree, and a line to hooks/.
 
 const CHROME =
   "nav, footer, body > header, aside, [role=navigation], [role=banner], [role=contentinfo]";
@@ -38,7 +38,8 @@ function rootsUnder(top) {
   const roots = top.shadowRoot ? [top, top.shadowRoot] : [top];
   for (const root of roots) {
     // Touching an element is what costs, and most of a manual's are highlighted words.
-    for (const { shadowRoot } of root.querySelectorAll(":not(pre span)")) if (shadowRoot) roots.push(shadowRoot);
+    for (const { shadowRoot } of root.querySelectorAll(":not(pre span)"))
+      if (shadowRoot) roots.push(shadowRoot);
   }
   if (top === document) {
     documentRoots = roots;
@@ -60,19 +61,25 @@ function textNodes(top, skip = () => false) {
     const node = stack.pop();
     if (node.nodeType === Node.TEXT_NODE) {
       if (/\S/.test(node.data)) found.push(node);
-    } else if (node.nodeType === Node.ELEMENT_NODE && !NOT_TEXT.has(node.localName) && !skip(node)) {
+    } else if (
+      node.nodeType === Node.ELEMENT_NODE &&
+      !NOT_TEXT.has(node.localName) &&
+      !skip(node)
+    ) {
       const children = childrenOf(node);
-      for (let index = children.length; index--; ) stack.push(children[index]);
+      for (let index = children.length; index--;) stack.push(children[index]);
     }
   }
   return found;
 }
 
 function textOf(element, skip) {
-  return textNodes(element, skip).map((node) => node.data.trim()).join(" ");
+  return textNodes(element, skip)
+    .map((node) => node.data.trim())
+    .join(" ");
 }
 
-/** Asks hooks.js. Null if the page has broken it. */
+/** Asks hooks/. Null if the page has broken it. */
 function ask(question, values = {}, target = window) {
   let answer = null;
   const hear = (event) => (answer = JSON.parse(event.detail));
@@ -121,7 +128,10 @@ const scrollerOf = (element) => closest(parentOf(element), scrollsItself) ?? pag
 /** The scroller's window, in viewport coordinates. */
 function windowOf(scroller) {
   if (scroller === pageScroller()) return { top: 0, height: innerHeight };
-  return { top: scroller.getBoundingClientRect().top + scroller.clientTop, height: scroller.clientHeight };
+  return {
+    top: scroller.getBoundingClientRect().top + scroller.clientTop,
+    height: scroller.clientHeight,
+  };
 }
 
 function offsetIn(scroller, element) {

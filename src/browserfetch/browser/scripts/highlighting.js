@@ -22,7 +22,8 @@ function isOnlyColoured(code, look) {
 function isPlainSpan(tag, code, look) {
   const [found, kind, style] = tag.match(SPAN) ?? [];
   if (!found || !COLOUR_CLASS.test(kind ?? "") || TELLING_CLASS.test(kind ?? "")) return false;
-  const has = (name, value) => (value === undefined ? `:not([${name}])` : `[${name}="${CSS.escape(value)}"]`);
+  const has = (name, value) =>
+    value === undefined ? `:not([${name}])` : `[${name}="${CSS.escape(value)}"]`;
   const sample = code.querySelector(`span${has("class", kind)}${has("style", style)}`);
   const own = sample && lookOf(sample, look);
   return !!own && !own.tokens.length && !textIsUnseen(own);

@@ -11,16 +11,25 @@ const isRead = (element) => !!closest(element, (each) => panelsRead.has(each));
 /** Finds an element again after the page has redrawn it, by its place in the tree. */
 function track(element) {
   const path = [];
-  for (let each = element; parentOf(each); each = parentOf(each)) path.unshift(childrenOf(parentOf(each)).indexOf(each));
-  const again = () => path.reduce((node, index) => node && childrenOf(node)[index], document.documentElement);
-  return () => (element.isConnected ? element : again()?.localName === element.localName ? again() : null);
+  for (let each = element; parentOf(each); each = parentOf(each))
+    path.unshift(childrenOf(parentOf(each)).indexOf(each));
+  const again = () =>
+    path.reduce((node, index) => node && childrenOf(node)[index], document.documentElement);
+  return () =>
+    element.isConnected ? element : again()?.localName === element.localName ? again() : null;
 }
 
 function mayPress(control) {
   const link = control.closest("a[href]")?.getAttribute("href");
   const leaves = link && !/^(#(?![/!])|javascript:)/.test(link);
   const off = control.matches(":disabled, [aria-disabled=true]");
-  return !leaves && !off && isShown(control) && !inChrome(control) && !control.closest("[role=dialog], dialog");
+  return (
+    !leaves &&
+    !off &&
+    isShown(control) &&
+    !inChrome(control) &&
+    !control.closest("[role=dialog], dialog")
+  );
 }
 
 function press(control) {
@@ -41,12 +50,14 @@ function controlled(control) {
   return (id && control.getRootNode().getElementById(id)) || null;
 }
 
-const isFilled = (panel) => !!panel && textNodes(panel).some((node) => !LOADING_TEXT.test(node.data));
+const isFilled = (panel) =>
+  !!panel && textNodes(panel).some((node) => !LOADING_TEXT.test(node.data));
 
 /** What follows a control, or the heading around it. */
 function following(control) {
   let head = control;
-  for (let up = 0; up < 3 && !head.nextElementSibling && head.parentElement; up++) head = head.parentElement;
+  for (let up = 0; up < 3 && !head.nextElementSibling && head.parentElement; up++)
+    head = head.parentElement;
   return head.nextElementSibling;
 }
 
@@ -79,7 +90,9 @@ function forgetInside(panel) {
 
 /** Frameworks split one word over neighbouring text nodes. */
 function labelOf(tab) {
-  const parts = textNodes(tab).map((node, at, all) => (node.previousSibling === all[at - 1] ? "" : " ") + node.data);
+  const parts = textNodes(tab).map(
+    (node, at, all) => (node.previousSibling === all[at - 1] ? "" : " ") + node.data,
+  );
   return parts.join("").replace(/\s+/g, " ").trim() || tab.ariaLabel || "";
 }
 
@@ -90,10 +103,16 @@ function panelsOf(list) {
   if (named.length) return [...new Set(named)];
   for (let box = parentOf(list), up = 0; box && up < 5; box = parentOf(box), up++) {
     const panels = findAll("[role=tabpanel]", box).filter((each) => !isInside(list, each));
-    const outermost = panels.filter((each) => !panels.some((other) => other !== each && other.contains(each)));
+    const outermost = panels.filter(
+      (each) => !panels.some((other) => other !== each && other.contains(each)),
+    );
     const others = findAll("[role=tablist]", box).filter((each) => each !== list);
-    const nextList = others.find((each) => isAfter(list, each) && !outermost.some((panel) => panel.contains(each)));
-    const own = outermost.filter((each) => isAfter(list, each) && !(nextList && isAfter(nextList, each)));
+    const nextList = others.find(
+      (each) => isAfter(list, each) && !outermost.some((panel) => panel.contains(each)),
+    );
+    const own = outermost.filter(
+      (each) => isAfter(list, each) && !(nextList && isAfter(nextList, each)),
+    );
     if (own.length) return own;
   }
   // With no roles to go by, the panel is what comes after the bar and its arrows.
@@ -111,8 +130,12 @@ function isAfter(first, second) {
 function* readTabs(find, later) {
   const tabs = tabsOf(find());
   if (tabs.length < 2 || panelsOf(find()).filter(isFilled).length >= tabs.length) return;
-  const chosen = Math.max(0, tabs.findIndex((tab) => tab.ariaSelected === "true"));
-  const shows = (panel) => isShown(panel) && (isFilled(panel) || findAll("img, video, iframe", panel).length);
+  const chosen = Math.max(
+    0,
+    tabs.findIndex((tab) => tab.ariaSelected === "true"),
+  );
+  const shows = (panel) =>
+    isShown(panel) && (isFilled(panel) || findAll("img, video, iframe", panel).length);
   const shownPanel = () => find() && panelsOf(find()).find(shows);
   const read = [];
   const seen = new Set();
@@ -132,7 +155,8 @@ function* readTabs(find, later) {
   const first = tabsOf(find())[chosen];
   if (first && first.ariaSelected !== "true" && mayPress(first)) yield press(first);
   // What looked like the panel did not change, so the real one was not found.
-  if (seen.size < 2 && (!read.length || read[chosen])) return void (clicks > clicksBefore && remarks.add("panels"));
+  if (seen.size < 2 && (!read.length || read[chosen]))
+    return void (clicks > clicksBefore && remarks.add("panels"));
   for (const panel of find() ? panelsOf(find()) : []) panelsRead.add(panel);
   later.push(() => {
     if (!find()) return void remarks.add("panels");
@@ -151,8 +175,15 @@ function* openAccordions(scope, later) {
   const tried = new WeakSet();
   const lazy = (control) => {
     const panel = controlled(control) ?? following(control);
-    const waits = isFilled(panel) && (controlled(control) || !isShown(panel) || panel.clientHeight < 2);
-    return !tried.has(control) && !waits && !control.matches(NOT_A_DISCLOSURE) && mayPress(control) && !isRead(control);
+    const waits =
+      isFilled(panel) && (controlled(control) || !isShown(panel) || panel.clientHeight < 2);
+    return (
+      !tried.has(control) &&
+      !waits &&
+      !control.matches(NOT_A_DISCLOSURE) &&
+      mayPress(control) &&
+      !isRead(control)
+    );
   };
   for (let depth = 0; depth < 4 && scope(); depth++) {
     const folded = findAll("details:not([open])", scope()).filter((each) => !inChrome(each));
@@ -184,7 +215,8 @@ function* readOneByOne(finders, later) {
     later.push(() => {
       const control = find();
       if (!control) return void remarks.add("panels");
-      if (control.ariaExpanded !== "true") captures.after.set(control.closest("h1, h2, h3, h4, h5, h6") ?? control, html);
+      if (control.ariaExpanded !== "true")
+        captures.after.set(control.closest("h1, h2, h3, h4, h5, h6") ?? control, html);
       if (control.ariaExpanded !== "true" && panel.isConnected) captures.instead.set(panel, "");
     });
   }

@@ -2,13 +2,23 @@
 
 const BLANK = 40;
 const THIN = 200;
-const LOADING_TEXT = /^\s*(loading|please wait|fetching)\b[^.]{0,30}(…|\.\.\.)\s*$|^\s*(loading|please wait)\s*$/i;
-const LOADING_MARK = "[aria-busy=true], [class*=skeleton i], [class*=spinner i], progress:not([value])";
+const LOADING_TEXT =
+  /^\s*(loading|please wait|fetching)\b[^.]{0,30}(…|\.\.\.)\s*$|^\s*(loading|please wait)\s*$/i;
+const LOADING_MARK =
+  "[aria-busy=true], [class*=skeleton i], [class*=spinner i], progress:not([value])";
 const QUOTED = "pre, code, kbd, a, button, td, th, li, dt, h1, h2, h3, h4, h5, h6, label, option";
 const NOT_CONTENT = `${[...NOT_TEXT].join()}, [hidden], ${CHROME}`;
 const MAX_HURRIED = 40;
 
-const progress = { most: 0, size: 0, grewAt: performance.now(), heardAt: 0, skewAtGrowth: 0, hurried: 0, floor: 0 };
+const progress = {
+  most: 0,
+  size: 0,
+  grewAt: performance.now(),
+  heardAt: 0,
+  skewAtGrowth: 0,
+  hurried: 0,
+  floor: 0,
+};
 
 /** By textContent and subtraction, which is many times quicker than a walk. */
 function sizeOf(root) {
@@ -24,7 +34,10 @@ function sizeOf(root) {
 /** Counts the text outside navigation. Only growth is progress: a clock changes for ever. */
 function measure() {
   const shown = rootsUnder(document).filter((root) => !root.host || !inChrome(root.host));
-  const size = shown.reduce((sum, root) => sum + sizeOf(root === document ? root.documentElement : root), 0);
+  const size = shown.reduce(
+    (sum, root) => sum + sizeOf(root === document ? root.documentElement : root),
+    0,
+  );
   // Text that shrinks a lot has been replaced, and what follows counts from there.
   if (size < progress.most / 2) progress.most = size;
   progress.size = size;
@@ -39,7 +52,13 @@ function pending(horizon = 0) {
   // The page can answer anything at all.
   const said = { ...ask("pending", { after: progress.floor, horizon }) };
   const shared = Array.isArray(said.shared) ? said.shared.map(String) : [];
-  return { ...said, shared, skew: +said.skew || 0, last: +said.last || 0, next: +said.next || null };
+  return {
+    ...said,
+    shared,
+    skew: +said.skew || 0,
+    last: +said.last || 0,
+    next: +said.next || null,
+  };
 }
 
 function restartClock() {
@@ -56,8 +75,11 @@ function disturb() {
 function notices() {
   const mentions = (node) => /loading|please wait|fetching/i.test(node.textContent);
   const hasShadows = rootsUnder(document).length > 1;
-  const skip = (each) => isChrome(each) || each.localName === "pre" || !(hasShadows || mentions(each));
-  return textNodes(document.body, skip).filter((node) => LOADING_TEXT.test(node.data)).map(parentOf);
+  const skip = (each) =>
+    isChrome(each) || each.localName === "pre" || !(hasShadows || mentions(each));
+  return textNodes(document.body, skip)
+    .filter((node) => LOADING_TEXT.test(node.data))
+    .map(parentOf);
 }
 
 function saysLoading() {
@@ -72,7 +94,8 @@ function stage() {
   if (progress.size >= THIN && document.readyState !== "loading") return "content";
   const waiting = progress.size < BLANK || document.readyState === "loading";
   // A page that is one frame, picture or canvas has no text to wait for.
-  const shows = () => findAll("iframe, frame, canvas, video, img, embed").some((each) => each.clientHeight > 100);
+  const shows = () =>
+    findAll("iframe, frame, canvas, video, img, embed").some((each) => each.clientHeight > 100);
   return (waiting && !shows()) || saysLoading() ? "blank" : "thin";
 }
 
@@ -80,7 +103,13 @@ function stage() {
 function pulse() {
   measure();
   const still = (performance.now() - progress.grewAt) / 1000;
-  return { stage: stage(), loading: looksLoading(), still, size: progress.most, untracked: pending().shared };
+  return {
+    stage: stage(),
+    loading: looksLoading(),
+    still,
+    size: progress.most,
+    untracked: pending().shared,
+  };
 }
 
 /**
@@ -97,9 +126,14 @@ async function advance(timer, first, traffic, framed = false) {
   }
   measure();
   const level = stage();
-  const report = (state, next = null) => ({ state, timer: next, stage: level, size: progress.most });
+  const report = (state, next = null) => ({
+    state,
+    timer: next,
+    stage: level,
+    size: progress.most,
+  });
   const still = performance.now() - Math.max(progress.grewAt, progress.heardAt);
-  if (first && level === "content" && !progress.nudged && pending().awaitsFirstScroll) nudge();
+  if (first && level === "content" && !progress.nudged && ask("heedsScrolling")?.once) nudge();
   const horizon = !first ? 1500 : { content: 3000, thin: 5000, blank: 10_000 }[level];
   const { next, ticking, skew, talks, expectsReply } = pending(horizon);
 
@@ -107,14 +141,23 @@ async function advance(timer, first, traffic, framed = false) {
   const wary = first && level !== "content" && innerHeight > 30;
   // A script that has arrived may still be compiling, which holds the document up.
   const unfinished = { loading: 10_000, interactive: 1500 }[document.readyState] ?? 0;
-  const grace = Math.max(wary ? (talks ? 2000 : 200) : 0, expectsReply ? 1000 : 0, first ? unfinished : 0);
+  const grace = Math.max(
+    wary ? (talks ? 2000 : 200) : 0,
+    expectsReply ? 1000 : 0,
+    first ? unfinished : 0,
+  );
   if (still < grace) {
     await sleep(10);
     return report("waiting");
   }
-  const worthHurrying = () => progress.hurried < MAX_HURRIED && skew - progress.skewAtGrowth < horizon;
+  const worthHurrying = () =>
+    progress.hurried < MAX_HURRIED && skew - progress.skewAtGrowth < horizon;
   if (next && worthHurrying()) return report("waiting", next);
-  if (wary && level === "blank" && still < (talks || ticking || movesOn() || saysLoading() ? 6000 : 1000)) {
+  if (
+    wary &&
+    level === "blank" &&
+    still < (talks || ticking || movesOn() || saysLoading() ? 6000 : 1000)
+  ) {
     await sleep(25);
     return report("waiting");
   }
@@ -129,7 +172,8 @@ function nudge() {
   const { scrollTop, scrollHeight } = pageScroller();
   progress.nudged = true;
   jump(pageScroller(), scrollHeight);
-  for (const type of ["scroll", "scrollend"]) document.dispatchEvent(new Event(type, { bubbles: true }));
+  for (const type of ["scroll", "scrollend"])
+    document.dispatchEvent(new Event(type, { bubbles: true }));
   jump(pageScroller(), scrollTop);
 }
 
@@ -139,9 +183,12 @@ function movesOn() {
 
 function isPresent(selector, words) {
   const squeeze = (text) => text.replace(/\s+/g, "").toLowerCase();
-  const drawn = (element) => element.checkVisibility() || getComputedStyle(element).display === "contents";
+  const drawn = (element) =>
+    element.checkVisibility() || getComputedStyle(element).display === "contents";
   if (words) return squeeze(textOf(document.body, (each) => !drawn(each))).includes(squeeze(words));
-  return findAll(selector).some((each) => drawn(each) || NOT_TEXT.has(each.localName) || each.closest("head"));
+  return findAll(selector).some(
+    (each) => drawn(each) || NOT_TEXT.has(each.localName) || each.closest("head"),
+  );
 }
 
 function isValidSelector(selector) {

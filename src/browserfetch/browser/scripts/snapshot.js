@@ -1,10 +1,13 @@
 // Writes the flat tree as HTML, each element marked with what computed style says about it.
 
-const VOID_TAGS = new Set("area base br col embed hr img input link meta source track wbr".split(" "));
+const VOID_TAGS = new Set(
+  "area base br col embed hr img input link meta source track wbr".split(" "),
+);
 const DROPPED_TAGS = new Set(["style", "noscript", "template", "noframes", "noembed"]);
 // The parser would treat what follows these differently from the tree that we have.
 const RENAMED_TAGS = { frameset: "div", frame: "iframe", plaintext: "pre", xmp: "pre" };
-const ENDS_PARAGRAPH = /^(div|p|pre|[uod]l|h[1-6r]|table|section|aside|figure|details|blockquote|form|iframe)$/;
+const ENDS_PARAGRAPH =
+  /^(div|p|pre|[uod]l|h[1-6r]|table|section|aside|figure|details|blockquote|form|iframe)$/;
 const DATA_SCRIPT = /^(math\/|application\/ld\+json)/;
 const EDITORS = ["cm-editor", "CodeMirror", "monaco-editor", "ace_editor"];
 const CODE_BOXES = `pre, .${EDITORS.join(", .")}`;
@@ -25,7 +28,10 @@ function snapshot() {
   if (location.protocol === "chrome-error:") return null;
   finishAnimations();
   const embedded = window !== top;
-  const html = serialize(embedded ? document.body : document.documentElement, embedded ? "div" : null);
+  const html = serialize(
+    embedded ? document.body : document.documentElement,
+    embedded ? "div" : null,
+  );
   measure();
   return { html, remarks: [...remarks, ...(saysLoading() ? ["loading"] : [])], stage: stage() };
 }
@@ -54,7 +60,8 @@ function serialize(first, firstTag = null) {
     let piece = entry;
     if (typeof entry !== "string") {
       const [node, parent] = entry;
-      if (node.nodeType === Node.ELEMENT_NODE) piece = open(node, parent, stack, out, node === first && firstTag);
+      if (node.nodeType === Node.ELEMENT_NODE)
+        piece = open(node, parent, stack, out, node === first && firstTag);
       else piece = node.nodeType === Node.TEXT_NODE ? textIn(node.data, parent) : "";
     }
     out.push(piece);
@@ -85,25 +92,30 @@ function open(element, parent, stack, out, renamed) {
   const look = unstyled ? { unstyled, tokens: [] } : lookOf(element, parent);
   if (parent.invisible && !look.invisible && !look.undrawn) unhide(parent, out);
   if (look.invisible && !parent.invisible && !look.undrawn) look.hiddenAt = out.length;
-  if (parent.paragraph && (special || ENDS_PARAGRAPH.test(tag))) widen(parent.paragraph, stack, out);
+  if (parent.paragraph && (special || ENDS_PARAGRAPH.test(tag)))
+    widen(parent.paragraph, stack, out);
   if (tag === "p") look.paragraph = { start: out.length, end: stack.length };
   if (name === "mjx-container" && !element.hasAttribute("data-tex")) ask("tex", {}, element);
   if (special) return `<div${marks(look)}>${special}</div>`;
   if (tag === "iframe") return frame(element, look);
 
   // Highlighters make thousands of spans that say only what colour a word has.
-  const bare = name === "slot" || (parent.inCode && name === "span" && !element.getAttribute("class"));
+  const bare =
+    name === "slot" || (parent.inCode && name === "span" && !element.getAttribute("class"));
   const wrapped = !bare || look.tokens.length > 0;
   if (wrapped && !VOID_TAGS.has(tag)) stack.push(`</${tag}>`);
   if (captures.inside.has(element)) stack.push(captures.inside.get(element));
   else if (name === "textarea") stack.push(escape(element.value));
-  else if (look.inCode && name !== "span" && isOnlyColoured(element, look)) stack.push(escape(element.textContent));
+  else if (look.inCode && name !== "span" && isOnlyColoured(element, look))
+    stack.push(escape(element.textContent));
   else {
     const children = childrenOf(element);
-    for (let index = children.length; index--; ) stack.push([children[index], look]);
+    for (let index = children.length; index--;) stack.push([children[index], look]);
   }
   // The parser drops a newline right after <pre>, so it gets one to drop.
-  return wrapped ? `<${tag}${attributes(element, parent)}${marks(look)}>${tag === "pre" ? "\n" : ""}` : "";
+  return wrapped
+    ? `<${tag}${attributes(element, parent)}${marks(look)}>${tag === "pre" ? "\n" : ""}`
+    : "";
 }
 
 /** Scripts can put a block in a paragraph. The parser would end the paragraph there, but not a div. */
@@ -122,11 +134,13 @@ const marks = ({ tokens }) => (tokens.length ? ` data-bf="${tokens.join(" ")}"` 
 function attributes(element, parent) {
   let written = element.checked === true ? " checked" : "";
   for (const name of element.getAttributeNames()) {
-    if (/^(data-bf|on|checked$|srcdoc$)|[^\w:.-]/.test(name) || (name === "style" && parent.inCode)) continue;
+    if (/^(data-bf|on|checked$|srcdoc$)|[^\w:.-]/.test(name) || (name === "style" && parent.inCode))
+      continue;
     let value = element.getAttribute(name) ?? "";
     if (value.length > MAX_ATTRIBUTE) value = value.startsWith("data:") ? "data:," : "";
     // A frame's links are relative to the frame, which the reader of the whole page cannot know.
-    if (window !== top && /^(href|(data-)?src)$/.test(name)) value = URL.parse(value, document.baseURI)?.href ?? "";
+    if (window !== top && /^(href|(data-)?src)$/.test(name))
+      value = URL.parse(value, document.baseURI)?.href ?? "";
     written += ` ${name}="${escape(value)}"`;
   }
   return written;
@@ -153,7 +167,8 @@ function frame(element, look) {
 /** The source of a diagram or an editor, whose drawing is no use as text. */
 function standIn(element) {
   const diagram = element.getAttribute("data-bf-mermaid");
-  if (diagram && element.querySelector("svg")) return `<pre><code class="language-mermaid">${escape(diagram)}</code></pre>`;
+  if (diagram && element.querySelector("svg"))
+    return `<pre><code class="language-mermaid">${escape(diagram)}</code></pre>`;
   if (element.localName !== "div" && element.localName !== "pre") return null;
   if (!EDITORS.some((name) => element.classList.contains(name))) return null;
   const model = ask("code", {}, element);
@@ -164,9 +179,12 @@ function standIn(element) {
     lines.sort((a, b) => a.getBoundingClientRect().top - b.getBoundingClientRect().top);
     text = lines.map((line) => line.textContent).join("\n");
     const room = lines[0].parentElement.scrollHeight;
-    if (room > lines.reduce((sum, line) => sum + line.offsetHeight, 0) + element.clientHeight / 2) remarks.add("editor");
+    if (room > lines.reduce((sum, line) => sum + line.offsetHeight, 0) + element.clientHeight / 2)
+      remarks.add("editor");
   }
-  const named = element.querySelector("[data-language]")?.dataset.language ?? element.parentElement?.dataset.modeId;
+  const named =
+    element.querySelector("[data-language]")?.dataset.language ??
+    element.parentElement?.dataset.modeId;
   const language = `${model?.language ?? named ?? ""}`.split("/").pop().replace(/^x-/, "");
   return `<pre><code class="language-${escape(language)}">${escape(text)}</code></pre>`;
 }

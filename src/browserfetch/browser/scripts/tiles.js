@@ -1,19 +1,30 @@
 // Gets the page ready to be photographed, and moves it from tile to tile.
 
 const CONSENT_WORDS = /cookie|consent|gdpr|privacy|datenschutz|confidentialit|privacidad/i;
-const CONSENT_ANSWER = /accept|agree|allow|reject|decline|got it|understand|\bok|akzept|zustimm|acept|accet/i;
+const CONSENT_ANSWER =
+  /accept|agree|allow|reject|decline|got it|understand|\bok|akzept|zustimm|acept|accet/i;
 const OVERLAP = 64;
 let subject = null;
 
 const hide = (element) => element.style.setProperty("display", "none", "important");
 const positionOf = (element) => getComputedStyle(element).position;
-const floating = () => findAll(":not(pre *)").filter((each) => /fixed|sticky/.test(positionOf(each)) || each.matches("dialog[open]"));
+const floating = () =>
+  findAll(":not(pre *)").filter(
+    (each) => /fixed|sticky/.test(positionOf(each)) || each.matches("dialog[open]"),
+  );
 
 function isConsent(element) {
-  const text = textOf(element, (each) => !each.checkVisibility() && getComputedStyle(each).display !== "contents");
+  const text = textOf(
+    element,
+    (each) => !each.checkVisibility() && getComputedStyle(each).display !== "contents",
+  );
   if (findAll("main, [role=main], nav", element).length || text.length > 4000) return false;
-  const framed = findAll("iframe", element).some((each) => CONSENT_WORDS.test(`${each.title} ${each.src}`));
-  const asks = findAll("button, [role=button], a, input", element).some((each) => CONSENT_ANSWER.test(each.textContent || each.value));
+  const framed = findAll("iframe", element).some((each) =>
+    CONSENT_WORDS.test(`${each.title} ${each.src}`),
+  );
+  const asks = findAll("button, [role=button], a, input", element).some((each) =>
+    CONSENT_ANSWER.test(each.textContent || each.value),
+  );
   return framed || (CONSENT_WORDS.test(text) && asks && !findAll("pre", element).length);
 }
 
@@ -21,14 +32,16 @@ function hideConsent() {
   const overlays = floating();
   const banners = overlays.filter(isConsent);
   if (!banners.length) return;
-  const veil = (each) => each.clientWidth >= innerWidth * 0.9 && each.clientHeight >= innerHeight * 0.9 && !textOf(each);
+  const veil = (each) =>
+    each.clientWidth >= innerWidth * 0.9 && each.clientHeight >= innerHeight * 0.9 && !textOf(each);
   for (const element of [...overlays.filter(veil), ...banners]) {
     element.close?.();
     hide(element);
   }
   // A banner often locks scrolling until it is answered.
   for (const root of [document.documentElement, document.body]) {
-    if (getComputedStyle(root).overflowY === "hidden") root.style.setProperty("overflow", "visible", "important");
+    if (getComputedStyle(root).overflowY === "hidden")
+      root.style.setProperty("overflow", "visible", "important");
     if (positionOf(root) === "fixed") root.style.setProperty("position", "static", "important");
   }
 }
@@ -37,7 +50,9 @@ function hideConsent() {
 function mainScroller() {
   const page = pageScroller();
   const area = (each) => each.clientWidth * each.clientHeight;
-  const [pane] = findAll(":not(pre *)").filter(scrollsItself).sort((a, b) => area(b) - area(a));
+  const [pane] = findAll(":not(pre *)")
+    .filter(scrollsItself)
+    .sort((a, b) => area(b) - area(a));
   const hidden = (each) => each.scrollHeight - each.clientHeight;
   const dominant = pane && area(pane) > (innerWidth * innerHeight) / 3;
   return dominant && hidden(page) < Math.min(hidden(pane), innerHeight / 4) ? pane : page;
@@ -47,10 +62,17 @@ function mainScroller() {
 function prepare(selector, exclude) {
   hideConsent();
   if (exclude) findAll(exclude).forEach(hide);
-  const element = selector && findAll(selector).find((each) => each.getBoundingClientRect().height && isShown(each));
+  const element =
+    selector &&
+    findAll(selector).find((each) => each.getBoundingClientRect().height && isShown(each));
   if (selector && !element) return false;
-  const scroller = !element ? mainScroller() : scrollsItself(element) ? element : scrollerOf(element);
-  if (element && scroller !== pageScroller()) scroller.scrollIntoView({ block: "start", behavior: "instant" });
+  const scroller = !element
+    ? mainScroller()
+    : scrollsItself(element)
+      ? element
+      : scrollerOf(element);
+  if (element && scroller !== pageScroller())
+    scroller.scrollIntoView({ block: "start", behavior: "instant" });
   subject = { element, scroller };
   // A page that is little but a frame is scrolled inside that frame.
   const fills = (each) => each.clientWidth * each.clientHeight > (innerWidth * innerHeight) / 2;
@@ -68,7 +90,9 @@ function layout() {
   const start = part ? offsetIn(scroller, element) : 0;
   const height = Math.ceil(part ? element.getBoundingClientRect().height : scroller.scrollHeight);
   const tiles = Math.max(1, Math.ceil((height - OVERLAP) / (view - OVERLAP)));
-  const tooWide = element ? element.getBoundingClientRect().width > innerWidth + 20 : scroller.scrollWidth > innerWidth + 50;
+  const tooWide = element
+    ? element.getBoundingClientRect().width > innerWidth + 20
+    : scroller.scrollWidth > innerWidth + 50;
   return { start, height, view, tiles, tooWide };
 }
 
@@ -106,7 +130,20 @@ function frameTile(index) {
   const box = element.getBoundingClientRect();
   const pane = windowOf(scroller);
   const [left, top] = [Math.max(0, box.left), Math.max(0, box.top, pane.top)];
-  const [right, bottom] = [Math.min(innerWidth, box.right), Math.min(innerHeight, box.bottom, pane.top + pane.height)];
-  const clip = { x: left + scrollX, y: top + scrollY, width: Math.max(1, right - left), height: Math.max(1, bottom - top), scale: 1 };
-  return { ...plan, top: Math.round(element === scroller ? scroller.scrollTop : top - box.top), clip };
+  const [right, bottom] = [
+    Math.min(innerWidth, box.right),
+    Math.min(innerHeight, box.bottom, pane.top + pane.height),
+  ];
+  const clip = {
+    x: left + scrollX,
+    y: top + scrollY,
+    width: Math.max(1, right - left),
+    height: Math.max(1, bottom - top),
+    scale: 1,
+  };
+  return {
+    ...plan,
+    top: Math.round(element === scroller ? scroller.scrollTop : top - box.top),
+    clip,
+  };
 }

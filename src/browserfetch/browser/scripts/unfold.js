@@ -4,10 +4,16 @@ const MORE_BUTTON = /^(load|show|view|see) (more|older)\b/i;
 let unfolding = null;
 
 function* unfoldEverything() {
-  addEventListener("submit", (event) => (event.preventDefault(), event.stopImmediatePropagation()), true);
+  addEventListener(
+    "submit",
+    (event) => (event.preventDefault(), event.stopImmediatePropagation()),
+    true,
+  );
   window.navigation?.addEventListener("navigate", (event) => {
     const { pathname, hash } = new URL(event.destination.url);
-    const elsewhere = pathname !== location.pathname || hash.split("?")[0] !== location.hash.split("?")[0] && /^#[/!]/.test(hash);
+    const elsewhere =
+      pathname !== location.pathname ||
+      (hash.split("?")[0] !== location.hash.split("?")[0] && /^#[/!]/.test(hash));
     if (!event.destination.sameDocument || elsewhere) event.preventDefault();
   });
   const lazyFrames = findAll("iframe[loading=lazy]").filter((each) => !inChrome(each));
@@ -16,7 +22,11 @@ function* unfoldEverything() {
   yield* scrollThrough();
   yield* openPanels(() => document.documentElement);
   if (clicks) yield* scrollPanes(document); // A panel that was opened may hold one.
-  const more = (each) => MORE_BUTTON.test(each.textContent.trim()) && !each.ariaExpanded && isShown(each) && !inChrome(each);
+  const more = (each) =>
+    MORE_BUTTON.test(each.textContent.trim()) &&
+    !each.ariaExpanded &&
+    isShown(each) &&
+    !inChrome(each);
   if (findAll("button, [role=button]").some(more)) remarks.add("more");
 }
 

@@ -17,7 +17,15 @@ function lookOf(element, parent) {
   const style = getComputedStyle(element);
   const { display } = style;
   const tokens = [];
-  const look = { ...parent, element, style, tokens, display, unseenText: null, depth: parent.depth + 1 };
+  const look = {
+    ...parent,
+    element,
+    style,
+    tokens,
+    display,
+    unseenText: null,
+    depth: parent.depth + 1,
+  };
   const inline = display.startsWith("inline") || display.startsWith("ruby");
 
   look.invisible = style.visibility !== "visible";
@@ -40,12 +48,18 @@ function lookOf(element, parent) {
   }
 
   const { backgroundColor, position } = style;
-  if (backgroundColor !== TRANSPARENT) look.ground = isOpaque(backgroundColor) ? backgroundColor : null;
+  if (backgroundColor !== TRANSPARENT)
+    look.ground = isOpaque(backgroundColor) ? backgroundColor : null;
   if (position === "fixed") tokens.push("fixed");
   if (!look.undrawn && display !== "contents") {
     const verdict = faded(element, style, position) ?? misplaced(element, look, position);
     if (verdict && !tokens.includes(verdict)) tokens.push(verdict);
-  } else if (position === "absolute" && display !== "none" && style.width === "1px" && style.overflow !== "visible") {
+  } else if (
+    position === "absolute" &&
+    display !== "none" &&
+    style.width === "1px" &&
+    style.overflow !== "visible"
+  ) {
     tokens.push("unseen"); // Words for screen readers in a closed panel, which has no boxes to measure.
   }
   return look;
@@ -67,7 +81,8 @@ function misplaced(element, look, position) {
   if (element === document.documentElement || element === document.body) return null;
   const box = element.getBoundingClientRect();
   const clips = style.overflow !== "visible";
-  if (clips && (box.width <= 1 || box.height <= 1)) return box.width <= 1 && box.height <= 1 ? "unseen" : "hidden";
+  if (clips && (box.width <= 1 || box.height <= 1))
+    return box.width <= 1 && box.height <= 1 ? "unseen" : "hidden";
   if (position !== "static" && /^rect\((\dpx),? \1,? \1,? \1\)/.test(style.clip)) return "unseen";
   if (/^(inset\((50|100)%|circle\(0)/.test(style.clipPath)) return "unseen";
   if (!box.width && !box.height && style.transform.startsWith("matrix(0, 0, 0, 0")) return "hidden";
@@ -75,7 +90,8 @@ function misplaced(element, look, position) {
 
   const [x, y] = [look.dx + scrollX, look.dy + scrollY];
   const before = box.right + x < 0 && document.dir !== "rtl";
-  const beyond = position === "fixed" ? box.top > innerHeight + FAR || box.left >= innerWidth : false;
+  const beyond =
+    position === "fixed" ? box.top > innerHeight + FAR || box.left >= innerWidth : false;
   const away = before || box.bottom + y < 0 || beyond || (box.left + x > FAR && !look.slides);
   const pushed = () => position === "absolute" || position === "fixed" || !look.slides;
   if (away && pushed()) return "hidden";
@@ -92,7 +108,8 @@ function channels(colour) {
   return colour.startsWith("rgb") ? colour.match(/[\d.]+/g).map(Number) : null;
 }
 
-const isOpaque = (colour) => (colour.startsWith("rgb") ? (channels(colour)[3] ?? 1) > 0.9 : !colour.includes("/"));
+const isOpaque = (colour) =>
+  colour.startsWith("rgb") ? (channels(colour)[3] ?? 1) > 0.9 : !colour.includes("/");
 
 /** Whether the element's own text is too small to see, or the colour of what is behind it. */
 function textIsUnseen(look) {
@@ -100,7 +117,10 @@ function textIsUnseen(look) {
   if (parseFloat(style.fontSize) < 2) return true;
   const [ink, paper] = [channels(style.color), ground && channels(ground)];
   const clear = ink?.[3] < 0.03;
-  const alike = ink && paper ? [0, 1, 2].every((at) => Math.abs(ink[at] - paper[at]) < 8) : style.color === ground;
+  const alike =
+    ink && paper
+      ? [0, 1, 2].every((at) => Math.abs(ink[at] - paper[at]) < 8)
+      : style.color === ground;
   return (clear || alike) && !mayStandOut(look);
 }
 
@@ -108,7 +128,8 @@ function textIsUnseen(look) {
 function mayStandOut({ element, style, ground }) {
   if (style.textShadow !== "none" || parseFloat(style.webkitTextStrokeWidth) > 0) return true;
   if (element instanceof SVGElement || style.mixBlendMode !== "normal") return true;
-  const paints = (each) => each.backgroundImage !== "none" || ![TRANSPARENT, ground].includes(each.backgroundColor);
+  const paints = (each) =>
+    each.backgroundImage !== "none" || ![TRANSPARENT, ground].includes(each.backgroundColor);
   for (let each = element; each; each = parentOf(each)) {
     const own = getComputedStyle(each);
     const layers = ["::before", "::after"].map((name) => getComputedStyle(each, name));
@@ -119,11 +140,17 @@ function mayStandOut({ element, style, ground }) {
   const box = element.getBoundingClientRect();
   const [x, y] = [box.left + box.width / 2, box.top + box.height / 2];
   backdrops ??= findAll("*")
-    .filter((each) => each.matches("img, video, canvas, svg, iframe") || paints(getComputedStyle(each)))
-    .filter((each) => getComputedStyle(each).position !== "fixed" || getComputedStyle(each).zIndex < 1)
+    .filter(
+      (each) => each.matches("img, video, canvas, svg, iframe") || paints(getComputedStyle(each)),
+    )
+    .filter(
+      (each) => getComputedStyle(each).position !== "fixed" || getComputedStyle(each).zIndex < 1,
+    )
     .map((each) => [each, each.getBoundingClientRect()]);
   const covers = ({ left, right, top, bottom }) => left < x && x < right && top < y && y < bottom;
-  return backdrops.some(([each, area]) => covers(area) && !isInside(element, each) && !isInside(each, element));
+  return backdrops.some(
+    ([each, area]) => covers(area) && !isInside(element, each) && !isInside(each, element),
+  );
 }
 
 let backdrops = null;
