@@ -40,6 +40,19 @@ WAITS = {
         "const c = new AbortController(); setTimeout(() => c.abort(), 2900);"
         f"fetch('/echo?delay=0.5', {{signal: c.signal}}).then(() => {LATE})",
     ),
+    "a long timer behind a placeholder": (
+        f"{PROSE}<p id=soon>Loading examples...</p>",
+        f"setTimeout(() => {{ soon.remove(); {LATE} }}, 6000)",
+    ),
+    "idle callbacks": (
+        PROSE,
+        f"let n = 0; (function again() {{ ++n < 4 ? requestIdleCallback(again) : {LATE} }})()",
+    ),
+    "a splash screen": (
+        "<style>@keyframes out { to { opacity: 0 } }</style>"
+        "<p id=splash style='animation: out 3s'>Welcome to the workshop, which will open in just a moment</p>",
+        f"splash.onanimationend = () => {{ {DRAW} }}",
+    ),
     "a dialog": ("", f"alert(1); confirm(2); {DRAW}"),
     "a page that garbles our questions": (
         "<form><input name=matches></form>",

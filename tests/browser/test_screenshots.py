@@ -128,3 +128,10 @@ async def test_an_svg_is_drawn_by_the_browser_and_loads_nothing(fetcher, site):
     assert picture(image).getcolors() == [(200 * 100, RED)] and len(site.seen) == 1
     with fails("UNSUPPORTED_CONTENT"):
         await fetcher.fetch(site.add("/broken", "<svg", "image/svg+xml"))
+
+
+async def test_a_page_that_may_not_run_scripts_is_photographed(fetcher, site):
+    url = site.add("/", START + BANDS, headers={"Content-Security-Policy": "sandbox"})
+    shot = await fetcher.screenshot(url, full_page=True)
+    assert {pixel for each in shot.images for pixel in column(each)} == set(COLOURS)
+    assert codes(shot) == []

@@ -287,3 +287,12 @@ async def test_what_waits_for_the_first_scroll_is_read(read):
         f"{TALL}<p id=late></p>", f"addEventListener('scroll', {load}, {{once: true}})"
     )
     assert "Loaded" in page.content
+
+
+async def test_frames_without_scripts_objects_and_skipped_sections_are_read(read, site):
+    site.add("/object", "<p>In an object</p>")
+    page = await read(
+        "<iframe sandbox srcdoc='<p>In a sandbox</p>'></iframe><object type=text/html data=/object></object>"
+        f"{TALL}<section style='content-visibility:auto;overflow:hidden'><p>Out of view</p></section>"
+    )
+    assert in_order(page, "In a sandbox", "In an object", "Out of view") and codes(page) == []

@@ -38,7 +38,7 @@ _MEDIA = "img, picture, video, iframe, input, canvas"
 
 
 def has_content_frame(scope: Node) -> bool:
-    return any(_is_content(frame) for frame in find(scope, "iframe, frame"))
+    return any(_is_content(frame) for frame in find(scope, "iframe, frame, object[type^='text/']"))
 
 
 def has_gaps(main: Node) -> bool:
@@ -53,7 +53,7 @@ def has_gaps(main: Node) -> bool:
 
 def _is_content(frame: Node) -> bool:
     given = frame.attributes
-    source = given.get("src") or given.get("data-src") or ""
+    source = given.get("src") or given.get("data-src") or given.get("data") or ""
     if not given.get("srcdoc") and (not source or source.startswith(("about:", "javascript:"))):
         return False
     sizes = (given.get("width") or "", given.get("height") or "")

@@ -90,13 +90,17 @@ function ask(question, values = {}, target = window) {
   return answer;
 }
 
-const sleep = (milliseconds) => new Promise((resolve) => setTimeout(resolve, milliseconds));
+// Where a sandbox forbids scripts, ours run, but no timer or callback of theirs ever does.
+const isInert = () => matchMedia("(scripting: none)").matches;
+const sleep = (milliseconds) =>
+  isInert() || new Promise((resolve) => setTimeout(resolve, milliseconds));
 
 /**
  * Resolves once a frame has been laid out and the tasks that it led to have run. A frame that is
  * out of view is never laid out, and some pages are never idle, hence the timer.
  */
 function nextFrame() {
+  if (isInert()) return Promise.resolve();
   return new Promise((resolve) => {
     const fallback = setTimeout(resolve, window === top ? 1000 : 40);
     requestAnimationFrame(async () => {

@@ -8,6 +8,8 @@ const LOADING_MARK =
   "[aria-busy=true], [class*=skeleton i], [class*=spinner i], progress:not([value])";
 const QUOTED = "pre, code, kbd, a, button, td, th, li, dt, h1, h2, h3, h4, h5, h6, label, option";
 const NOT_CONTENT = `${[...NOT_TEXT].join()}, [hidden], ${CHROME}`;
+// Frames given to a page that keeps asking for one. An endless animation does too.
+const MAX_TURNS = 6;
 const MAX_HURRIED = 40;
 
 const progress = {
@@ -134,11 +136,11 @@ async function advance(timer, first, traffic, framed = false) {
   });
   const still = performance.now() - Math.max(progress.grewAt, progress.heardAt);
   if (first && level === "content" && !progress.nudged && ask("heedsScrolling")?.once) nudge();
-  const horizon = !first ? 1500 : { content: 3000, thin: 5000, blank: 10_000 }[level];
+  const horizon = first ? horizonAt(level) : 1500;
   const { next, ticking, skew, talks, expectsReply } = pending(horizon);
 
   // A page with little text gets time for work that cannot be seen from here, such as IndexedDB.
-  const wary = first && level !== "content" && innerHeight > 30;
+  const wary = first && level !== "content" && innerHeight > 30 && !isInert();
   // A script that has arrived may still be compiling, which holds the document up.
   const unfinished = { loading: 10_000, interactive: 1500 }[document.readyState] ?? 0;
   const grace = Math.max(
@@ -162,9 +164,17 @@ async function advance(timer, first, traffic, framed = false) {
     return report("waiting");
   }
   // Frameworks draw in tasks, frames and observers, which all have had a turn after this.
-  if (!framed || pending().wantsFrame) await nextFrame();
+  if (wary) finishAnimations(); // A splash screen gives way when its animation ends.
+  if (!framed) await nextFrame();
+  for (let turn = 0; turn < MAX_TURNS && pending().wantsTurn; turn++) await nextFrame();
   const stirred = measure() || (pending(horizon).next && worthHurrying());
   return report(stirred ? "waiting" : "ready");
+}
+
+/** How far ahead a timer may be and still count. Later ones end sessions and open popups. */
+function horizonAt(level) {
+  const isExpected = level === "blank" || (pending(10_000).next && looksLoading());
+  return isExpected ? 10_000 : { content: 3000, thin: 5000 }[level];
 }
 
 /** A listener that hears only one scroll can drive no feed, so it needs no more than a moment's visit. */

@@ -97,7 +97,7 @@ function open(element, parent, stack, out, renamed) {
   if (tag === "p") look.paragraph = { start: out.length, end: stack.length };
   if (name === "mjx-container" && !element.hasAttribute("data-tex")) ask("tex", {}, element);
   if (special) return `<div${marks(look)}>${special}</div>`;
-  if (tag === "iframe") return frame(element, look);
+  if (tag === "iframe" || (tag === "object" && element.contentWindow)) return frame(element, look);
 
   // Highlighters make thousands of spans that say only what colour a word has.
   const bare =
@@ -159,7 +159,8 @@ function frame(element, look) {
   if (tiny) return "";
   if (!frameElements.includes(element)) frameElements.push(element);
   const number = frameElements.indexOf(element);
-  const source = escape(/^https?:/.test(element.src) ? element.src : "");
+  const address = element.src ?? element.data;
+  const source = escape(/^https?:/.test(address) ? address : "");
   const title = escape(element.title);
   return `<div${marks(look)}><iframe data-bf-frame="${number}" src="${source}" title="${title}"></iframe></div>`;
 }

@@ -81,7 +81,8 @@ function misplaced(element, look, position) {
   if (element === document.documentElement || element === document.body) return null;
   const box = element.getBoundingClientRect();
   const clips = style.overflow !== "visible";
-  if (clips && (box.width <= 1 || box.height <= 1))
+  // Under content-visibility, a section has no size until it comes into view.
+  if (clips && style.contentVisibility !== "auto" && (box.width <= 1 || box.height <= 1))
     return box.width <= 1 && box.height <= 1 ? "unseen" : "hidden";
   if (position !== "static" && /^rect\((\dpx),? \1,? \1,? \1\)/.test(style.clip)) return "unseen";
   if (/^(inset\((50|100)%|circle\(0)/.test(style.clipPath)) return "unseen";

@@ -30,15 +30,16 @@ wrap(window, "setInterval", { apply: schedule(setInterval, true) });
 wrap(window, "clearTimeout", { apply: forget });
 wrap(window, "clearInterval", { apply: forget });
 
-let frameWanted = false;
-const { requestAnimationFrame } = window;
-wrap(window, "requestAnimationFrame", {
-  apply(native, _, values) {
-    if (!frameWanted) apply(requestAnimationFrame, window, [() => (frameWanted = false)]);
-    frameWanted = true;
-    return apply(native, window, values);
-  },
-});
+const turnsWanted = { requestAnimationFrame: false, requestIdleCallback: false };
+for (const name in turnsWanted) {
+  wrap(window, name, {
+    apply(native, _, values) {
+      if (!turnsWanted[name]) apply(native, window, [() => (turnsWanted[name] = false)]);
+      turnsWanted[name] = true;
+      return apply(native, window, values);
+    },
+  });
+}
 
 // Sockets and workers bring content with no request to show for it.
 const expectReply = () => {
@@ -87,7 +88,7 @@ Object.assign(answers, {
       next,
       last,
       ticking,
-      wantsFrame: frameWanted,
+      wantsTurn: turnsWanted.requestAnimationFrame || turnsWanted.requestIdleCallback,
       skew,
       expectsReply: now() < replyDue,
     };
