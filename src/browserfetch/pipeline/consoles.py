@@ -30,8 +30,9 @@ def wanted(options: FetchOptions) -> bool:
 
 
 async def embedded(job: Job, html: str, url: str) -> list[Description]:
-    if not _mentions_an_api(html):  # Spares most pages the import.
+    if not (("paths" in html or "webhooks" in html) and _mentions_an_api(html)):
         return []
+    # Most pages have been spared this import.
     from browserfetch.reading.openapi.detect import embedded_descriptions
 
     return [(each, url) for each in await job.compute(len(html), embedded_descriptions, html)]

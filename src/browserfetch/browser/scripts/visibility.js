@@ -42,7 +42,7 @@ function lookOf(element, parent) {
   };
   starts("noselect", style.userSelect === "none");
   if (!parent.inCode) {
-    starts("pre", /^(pre|pre-wrap|break-spaces)$/.test(style.whiteSpace));
+    starts("pre", /^(preserve|break-spaces)$/.test(style.whiteSpaceCollapse));
     starts("mono", look.pre && MONOSPACE.test(style.fontFamily));
     look.inCode = element.localName === "pre";
   }
@@ -80,7 +80,7 @@ function misplaced(element, look, position) {
   if (look.display === "inline" && position === "static") return null;
   if (element === document.documentElement || element === document.body) return null;
   const box = element.getBoundingClientRect();
-  const clips = style.overflow !== "visible";
+  const clips = style.overflowX !== "visible" || style.overflowY !== "visible";
   // Under content-visibility, a section has no size until it comes into view.
   if (clips && style.contentVisibility !== "auto" && (box.width <= 1 || box.height <= 1))
     return box.width <= 1 && box.height <= 1 ? "unseen" : "hidden";
