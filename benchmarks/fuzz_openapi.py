@@ -129,7 +129,7 @@ def main(seconds: float, first: int = 0) -> int:
             run(seed)
         except FetchError:
             refused += 1
-        except Exception:  # noqa: BLE001 - what this program looks for
+        except Exception:
             failed.append(seed)
             print(f"seed {seed}: {traceback.format_exc(limit=-2)}", file=sys.stderr)
         slowest = max(slowest, time.process_time() - began)
