@@ -1,21 +1,21 @@
 """The one way in: section, then prompt or pattern, then the window."""
 
-from dataclasses import dataclass, replace
+from dataclasses import replace
+from typing import TYPE_CHECKING
 
 from browserfetch.document import Document
 from browserfetch.errors import InvalidOption
-from browserfetch.excerpt.endpoints import list_endpoints
 from browserfetch.excerpt.layout import layout_of
-from browserfetch.excerpt.matches import quote_matches
-from browserfetch.excerpt.passages import MODEL_BUDGET, PROMPT_BUDGET, fill, rank
 from browserfetch.excerpt.quoting import Excerpt, Quoter
-from browserfetch.excerpt.ranking import Embed
 from browserfetch.excerpt.sections import anchor_start, find_sections
 from browserfetch.excerpt.window import Span, window
 from browserfetch.options import FetchOptions
 from browserfetch.results import PageWarning
 
-__all__ = ["Embed", "Excerpt", "anchor_start", "take"]
+if TYPE_CHECKING:
+    from browserfetch.excerpt.ranking import Embed
+
+__all__ = ["NOTHING_MATCHES", "anchor_start", "take"]
 
 NOTHING_MATCHES = "[No passage matches the prompt. Try other words, or fetch without prompt.]"
 
@@ -25,7 +25,7 @@ def take(
     options: FetchOptions,
     *,
     markdown: bool = True,
-    embed: Embed | None = None,
+    embed: "Embed | None" = None,
     for_model: bool = False,
 ) -> Excerpt:
     """With `for_model`, a prompt takes generously, and a schema takes all that fits."""
@@ -41,7 +41,11 @@ def take(
 
 
 def _take(
-    document: Document, options: FetchOptions, markdown: bool, embed: Embed | None, for_model: bool
+    document: Document,
+    options: FetchOptions,
+    markdown: bool,
+    embed: "Embed | None",
+    for_model: bool,
 ) -> Excerpt:
     total, size = len(document.content), options.max_length
     sections = find_sections(document, options.section) if options.section else [(0, total)]
@@ -53,13 +57,18 @@ def _take(
     ):
         return Excerpt(document.content, total)
     layout = layout_of(document.content, markdown)
+    # A plain window is spared the imports of RE2 and the stemmer.
     if options.pattern:
+        from browserfetch.excerpt.matches import quote_matches
+
         quoter = Quoter(layout, document.outline)
         return quote_matches(quoter, options.pattern, sections, options.start_index, size)
     if options.prompt:
-        asking = _Asking(Quoter(layout, document.outline), document.title, options.prompt, scope)
+        from browserfetch.excerpt.asking import Asking
+
+        asking = Asking(Quoter(layout, document.outline), document.title, options.prompt, scope)
         if not for_model:
-            return asking.for_reader(size, embed)
+            return asking.for_reader(size, embed) or Excerpt(NOTHING_MATCHES[:size], total)
         if options.output_schema is None and (selection := asking.for_model(size, embed)):
             return selection
     content, next_index = window(layout, scope, size)
@@ -75,35 +84,3 @@ def _from_start(sections: list[Span], options: FetchOptions) -> list[Span]:
             "Pass the next_index of the previous piece, or 0."
         )
     return [(max(first, start), end) for first, end in sections if end > start]
-
-
-@dataclass(frozen=True)
-class _Asking:
-    quoter: Quoter
-    title: str
-    prompt: str
-    scope: list[Span]
-
-    def for_reader(self, size: int | None, embed: Embed | None) -> Excerpt:
-        total = len(self.quoter.layout.text)
-        listing = list_endpoints(self.quoter, self.prompt, self.title, self.scope, size)
-        if listing and listing.is_whole_answer:
-            return Excerpt(listing.content, total, listing.next_index)
-        lead = f"{listing.content}\n" if listing else ""
-        room = size - len(lead) if size else PROMPT_BUDGET
-        ranked = rank(self.quoter, self.prompt, self.scope, embed) if room > 0 else []
-        content = lead + fill(self.quoter, ranked, room, generous=False) or NOTHING_MATCHES
-        return Excerpt(content[:size], total)
-
-    def for_model(self, size: int | None, embed: Embed | None) -> Excerpt | None:
-        """None if the model should read everything."""
-        total, room = len(self.quoter.layout.text), size or MODEL_BUDGET
-        if sum(end - start for start, end in self.scope) <= room:
-            return None
-        if listing := list_endpoints(self.quoter, self.prompt, self.title, self.scope, size):
-            whole = listing.is_whole_answer
-            return Excerpt(listing.content, total, listing.next_index) if whole else None
-        if not (ranked := rank(self.quoter, self.prompt, self.scope, None)):
-            return None
-        ranked = rank(self.quoter, self.prompt, self.scope, embed) if embed else ranked
-        return Excerpt(fill(self.quoter, ranked, room, generous=True), total)

@@ -72,15 +72,15 @@ def _inside_block(layout: Layout, start: int, limit: int) -> int:
 
 def window(layout: Layout, spans: list[Span], size: int | None) -> tuple[str, int | None]:
     """As much of the spans as fits, and the offset at which the rest begins."""
+    if size is None:
+        return "".join(layout.piece(*span) for span in spans), None
     content = ""
     for start, stop in spans:
-        piece, end = layout.piece(start, stop) if size is None else "", stop
-        if size is not None:
-            if len(content) >= size:
-                return content, start
-            piece, end = cut(layout, start, stop, size - len(content))
-            if content and (end < stop or len(content) + len(piece) > size):
-                return content, start
+        if len(content) >= size:
+            return content, start
+        piece, end = cut(layout, start, stop, size - len(content))
+        if content and (end < stop or len(content) + len(piece) > size):
+            return content, start
         content += piece
         if end < stop:
             return content, end

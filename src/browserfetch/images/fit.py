@@ -10,11 +10,9 @@ from PIL import Image as Pillow
 
 from browserfetch.errors import FetchError, TooLarge, UnsupportedContent
 from browserfetch.images.colour import eight_bit, opaque
-from browserfetch.images.size import fits, fitted, largest_height, with_long_side
+from browserfetch.images.size import fits, fitted, with_long_side
 from browserfetch.options import ImageLimits
 from browserfetch.results import Image, PageWarning
-
-__all__ = ["fit_image", "fit_picture", "fit_tile", "largest_height"]
 
 MAX_PIXELS = 110_000_000
 # Pillow knows dozens more, and one of them runs Ghostscript.

@@ -3,6 +3,7 @@
 import re
 from textwrap import dedent
 
+from browserfetch.reading.gutters import drop_gutter_cells, is_gutter
 from browserfetch.reading.languages import is_language, language_of
 from browserfetch.reading.tree import (
     Node,
@@ -13,9 +14,7 @@ from browserfetch.reading.tree import (
     find,
     lineage,
     marked,
-    next_element,
     outermost,
-    previous_element,
     remove,
     replace,
 )
@@ -23,28 +22,21 @@ from browserfetch.reading.tree import (
 _BLOCKS = "pre, xmp, listing, div.mermaid, [data-bf~=pre], code[data-bf~=block], code:has(> br)"
 _LINE_CELLS = "td.blob-code, td.hljs-ln-code, td.line-content, td.code-line"
 _LINE_BOXES = ".syntaxhighlighter td.code, .CodeMirror-code, .cm-content, .crayon-pre, .w3-code"
-_GUTTER = re.compile(
-    r"(?:^|[\s_-])(?:line-?(?:nos?|num(?:ber)?s?)|linenodiv|gutter|lnt?|gl|blob-num|ln-numbers"
-    r"|crayon-nums|lnr|giallo-ln)(?:$|[\s_-])",
-    re.I,
-)
 _EXTRAS = {"copy", "copybtn", "copy-button", "twoslash-popup-container", "code-language"}
 _SUSPECTS = (
     "button, svg, [role], [data-bf], [aria-hidden], [class]:is([class*=line i]:not([class=line]), "
     "[class*=gutter], [class*=ln], .gl, .select-none, [class*=copy], [class*=popup], "
     ".code-language)"
 )
-_GUTTER_CELLS = "td[class], td:has(> pre), div[class*=line], ul[class*=line], div.gutter"
 _LINES = "div, p, li, tr, pre, [data-bf~=block]"
 _LINE_SPANS = ".line, .code-line, .token-line, [data-line]"
 _REMOVED_LINES = ".ec-line.del, .line.diff.remove"
 _ADDED_LINES = ".ec-line.ins, .line.diff.add"
-_NUMBERS = re.compile(r"[\d\s.:|]*")
 _COPY = re.compile(r"(?:copy|copied!?|copy (?:code|to clipboard)|\s)+", re.I)
 
 
 def normalise_code(root: Node) -> None:
-    _drop_gutter_cells(root)
+    drop_gutter_cells(root)
     tables = (
         next((a for a in ancestors(cell, 3) if a.tag == "table"), cell)
         for cell in root.css(_LINE_CELLS)
@@ -60,7 +52,6 @@ def normalise_code(root: Node) -> None:
             if value := attribute(block, name):
                 bare.attrs[name] = value
         replace(block, bare)
-    _keep_line_breaks(root)
 
 
 def _is_code(node: Node) -> bool:
@@ -76,36 +67,6 @@ def _is_code(node: Node) -> bool:
         return False
     is_mono = any(marked(each, "mono") for each in (node, *ancestors(node, 3)))
     return is_mono and node.tag == "div" and node.css_first("pre, h1, h2, h3") is None
-
-
-def _drop_gutter_cells(root: Node) -> None:
-    """Line numbers that stand beside the code, in a cell or a column of their own."""
-    for cell in find(root, _GUTTER_CELLS):
-        if not _NUMBERS.fullmatch(text := cell.text()) or "-code" in attribute(cell, "class"):
-            continue
-        beside = next_element(cell)
-        named = bool(_GUTTER.search(attribute(cell, "class")))
-        counts = beside is not None and beside.css_first("pre") is not None and _counts(text)
-        near = (each for each in (beside, previous_element(cell)) if each is not None)
-        in_code = cell.tag != "td" and any(each.css_first("pre") for each in near)
-        counts = counts and (named or cell.css_first("pre") is not None)
-        if counts or (named and (in_code or (cell.tag == "td" and "line" not in _head(cell)))):
-            for table in (a for a in ancestors(cell, 3) if a.tag == "table"):
-                if counts or table.css_first("pre") is not None:
-                    table.attrs["role"] = "presentation"
-            remove(cell)
-
-
-def _head(cell: Node) -> str:
-    """The first header of a cell's table: a column called "Line" holds data."""
-    table = next((a for a in ancestors(cell, 3) if a.tag == "table"), None)
-    first = next(iter(table.iter()), None) if table is not None else None
-    return first.text().lower() if first is not None and first.tag == "thead" else ""
-
-
-def _counts(text: str) -> bool:
-    numbers = [int(number) for number in re.findall(r"\d{1,9}", text)]
-    return bool(numbers) and numbers == [*range(numbers[0], numbers[0] + len(numbers))]
 
 
 def _drop_captions(block: Node, language: str) -> str:
@@ -184,24 +145,7 @@ def _is_part_of_code(node: Node) -> bool:
     names = attribute(node, "class").split()
     is_control = node.tag in ("button", "svg") or attribute(node, "role") in ("button", "tooltip")
     is_hidden = marked(node, "unseen") or (marked(node, "hidden") and node.tag != "code")
-    return not (is_control or is_hidden or _EXTRAS.intersection(names) or _is_gutter(node))
-
-
-def _is_gutter(node: Node) -> bool:
-    given = node.attributes
-    names = given.get("class") or ""
-    unselectable = "noselect" in (given.get("data-bf") or "") or "select-none" in names
-    if not (unselectable or given.get("aria-hidden") == "true" or _GUTTER.search(names)):
-        return False
-    # Some highlighters put "line-number" on the line itself, which may be all digits.
-    whole_line = (
-        re.search(r"(?:^|\s)(?:(?:code-|token-)?line|\S+-code)(?:\s|$)", names)
-        or node.tag == "code"
-    )
-    text = node.text()
-    if whole_line or not _NUMBERS.fullmatch(text):
-        return False
-    return bool(text.strip()) or (node.tag == "div" and "gutter" in names)
+    return not (is_control or is_hidden or _EXTRAS.intersection(names) or is_gutter(node))
 
 
 def _is_line(node: Node) -> bool:
@@ -236,19 +180,3 @@ def _joined(block: Node, lines: list[Node]) -> str:
             parts += [text] if text else []
             after_line = False
     return "".join(parts)
-
-
-def _keep_line_breaks(root: Node) -> None:
-    """Prose whose style keeps newlines, as in chat and comments."""
-    for block in outermost(root.css("[data-bf~=pre]:not(pre, code)")):
-        inner = block.css("pre, p, div, li, table")
-        if any(node.mem_id != block.mem_id for node in inner):
-            continue
-        for node in [each for each in block.traverse(include_text=True) if each.is_text_node]:
-            first, *rest = (node.text_content or "").split("\n")
-            if rest:
-                node.insert_before(first)
-                for line in rest:
-                    node.insert_before(create(block, "br"), move=True)
-                    node.insert_before(line)
-                remove(node)

@@ -1,18 +1,13 @@
 """What is never text to read: scripts, icons, permalink glyphs and copy buttons."""
 
 import re
-from itertools import islice
 
 from browserfetch.reading.tree import (
-    HEADINGS,
     Node,
     ancestors,
     attribute,
-    children,
     create,
     find,
-    mark,
-    only_text,
     outermost,
     remove,
     remove_all,
@@ -32,11 +27,6 @@ _PERMALINK = re.compile(r"headerlink|(?:header|heading)-anchor|hash-?link|permal
 _PERMALINK_WORDS = re.compile(r"(?:(?:perma|direct |copy )?link(?: to .*| for .*)?|anchor)?", re.I)
 _COPY = re.compile(r"(?:copy|copied)(?: code| to clipboard| link| page)?!?", re.I)
 _HAS_WORD = re.compile(r"[^\W_]")
-_TITLES = (
-    "summary, p:is(.admonition-title, .custom-block-title, .markdown-alert-title, .rubric, "
-    ".sidebar-title, .starlight-aside__title), div[class^=admonitionHeading]"
-)
-_SMALL_ROW = 120
 
 
 def drop_non_text(root: Node) -> None:
@@ -51,32 +41,6 @@ def drop_furniture(root: Node) -> None:
     for node in find(root, "button, [role=button], [class*=copy i]"):
         if node.css_first("pre, code") is None and _COPY.fullmatch(words(node)):
             remove(node)
-
-
-def stress_titles(root: Node) -> None:
-    """The title of a note or a fold is written in bold, so that it reads as one."""
-    for title in find(root, _TITLES):
-        if title.css_first(f"{HEADINGS}, b, strong, pre, p > p, ul, table") is None:
-            bold = create(title, "strong")
-            for child in [*title.iter(include_text=True)]:
-                bold.insert_child(child, move=True)
-            title.insert_child(bold, move=True)
-
-
-def join_rows(root: Node) -> None:
-    """Short items that flexbox sets side by side, such as a name and its type, share a line."""
-    for sign in root.css("span[data-bf=block]"):
-        if (only_text(sign) or "").strip() in (":", ",", ".", "?", "*"):
-            del sign.attrs["data-bf"]
-    for row in root.css("[data-bf~=row]"):
-        items = [*islice(row.iter(), 13)]
-        if len(items) > 12 or row.tag in ("ul", "ol", "dl"):
-            continue
-        spans = all(item.tag not in ("div", "p", "section", "ul", "li") for item in items)
-        if spans or (len(row.text()) < _SMALL_ROW and row.css_first("p, pre, li") is None):
-            for item in children(row):
-                if item.css_first(f"{HEADINGS}, pre, table, ul, ol, p") is None:
-                    mark(item, "beside")
 
 
 def _describe(drawing: Node) -> None:

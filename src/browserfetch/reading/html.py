@@ -2,32 +2,30 @@
 
 from collections.abc import Iterator
 
-from selectolax.lexbor import SelectolaxError
-
 from browserfetch.document import Document
-from browserfetch.errors import InvalidOption, NoMatch
 from browserfetch.options import Format
-from browserfetch.reading import furniture, styles, tree, walls
+from browserfetch.reading import furniture, styles, tree, typography, walls
 from browserfetch.reading.bounds import within_bounds
 from browserfetch.reading.characters import visible
 from browserfetch.reading.code import normalise_code
 from browserfetch.reading.footnotes import normalise_footnotes
 from browserfetch.reading.formulas import normalise_formulas
 from browserfetch.reading.hidden import drop_hidden
-from browserfetch.reading.languages import language_of
 from browserfetch.reading.links import Resolver, unique_links
 from browserfetch.reading.main_content import main_content as find_main_content
 from browserfetch.reading.metadata import metadata_of, resolver_of, title_of
-from browserfetch.reading.shadow import flatten_shadow_roots, place_streamed
+from browserfetch.reading.placement import (
+    fall_back_on_noscript,
+    flatten_shadow_roots,
+    place_streamed,
+)
+from browserfetch.reading.selection import choose, gather
 from browserfetch.reading.sniff import as_text
 from browserfetch.reading.syntax import Markdown, PlainText
 from browserfetch.reading.tabs import label_tabs
 from browserfetch.reading.tree import Node
 from browserfetch.reading.writer import Writer
 from browserfetch.results import PageWarning
-
-MIN_TEXT_WITHOUT_SCRIPTS = 200
-"""With less text than this, a page that was not rendered is read from its `noscript` parts."""
 
 _CUT = (
     "The page has too many elements, so only its start was read. "
@@ -59,16 +57,16 @@ def read_html(
         styles.forget_annotations(root)
     if not rendered and format != "html":
         place_streamed(root)
-        _fall_back_on_noscript(root)
+        fall_back_on_noscript(root)
     resolve = resolver_of(root, url)
     title, metadata = title_of(root), metadata_of(root, resolve)
     links = unique_links(_links(root, resolve))
-    chosen = _choose(root, selector, exclude)
+    chosen = choose(root, selector, exclude)
     if format == "html":
         content = _as_html(root, chosen, rendered)
         return Document(content, title, metadata, links, warnings=warnings)
 
-    body = _gather(root, chosen) if chosen else root
+    body = gather(root, chosen) if chosen else root
     _normalise(body, rendered)
     password = walls.asks_for_password(body)
     scopes = find_main_content(body) if main_content and not chosen else [body]
@@ -88,25 +86,12 @@ def _normalise(root: Node, rendered: bool) -> None:
         styles.annotate(root)
     label_tabs(root)
     normalise_code(root)
+    typography.keep_line_breaks(root)
     drop_hidden(root)
     normalise_footnotes(root)
     furniture.drop_furniture(root)
-    furniture.join_rows(root)
-    furniture.stress_titles(root)
-
-
-def _fall_back_on_noscript(root: Node) -> None:
-    """Some forums and shops put the whole page there, for clients such as this one."""
-    offers = [node for node in root.css("body noscript") if len(node.text()) > 1000]
-    if not offers:
-        return
-    shown = root.clone()
-    tree.remove_all(shown, "head, script, style, noscript, nav, header, footer, svg, [hidden]")
-    if len(tree.words(shown)) < MIN_TEXT_WITHOUT_SCRIPTS:
-        for offer in offers:
-            holder = tree.create(offer, "div")
-            holder.inner_html = within_bounds(offer.text()).html
-            tree.replace(offer, holder)
+    typography.join_rows(root)
+    typography.stress_titles(root)
 
 
 def _links(root: Node, resolve: Resolver) -> Iterator[tuple[str, str]]:
@@ -122,59 +107,6 @@ def _links(root: Node, resolve: Resolver) -> Iterator[tuple[str, str]]:
 
 def _is_card(link: Node) -> bool:
     return any(child.tag in ("div", "p", "br", "span") for child in link.iter())
-
-
-def _choose(root: Node, selector: str | None, exclude: str | None) -> list[Node]:
-    """Removes what `exclude` matches, and returns what `selector` matches."""
-    chosen = _matches(root, "selector", selector) if selector else []
-    excluded = _matches(root, "exclude", exclude) if exclude else []
-    gone = {node.mem_id for node in excluded}
-    chosen = [n for n in tree.outermost([*chosen, *excluded]) if n.mem_id not in gone]
-    if selector and not chosen:
-        raise NoMatch(
-            f"Nothing on the page matches the selector {selector!r}"
-            f"{' outside what exclude leaves out' if excluded else ''}. "
-            'Use format="html" to see the markup, or wait_for if it appears late.'
-        )
-    for node in excluded:
-        for part in tree.children(node) if node.tag in ("html", "body") else [node]:
-            tree.remove(part)
-    return chosen
-
-
-def _matches(root: Node, option: str, selector: str) -> list[Node]:
-    try:
-        return tree.find(root, selector)
-    except (SelectolaxError, UnicodeError):
-        raise InvalidOption(f"{option}: {selector!r} is not a valid CSS selector.") from None
-
-
-def _gather(root: Node, chosen: list[Node]) -> Node:
-    """One element that holds the matches. What a caller names is read even if it is hidden."""
-    if chosen[0].tag in ("html", "body"):
-        return root
-    holder = tree.create(root, "div")
-    previous = None
-    for node in chosen:
-        # Items and rows stay in a list or a table, and code keeps the language of its wrapper.
-        context = {"li": "ul", "tr": "table"}.get(node.tag or "", "div")
-        if context == "ul" and node.parent is not None and node.parent.tag == "ol":
-            context = "ol"
-        if node.tag == "code" and node.parent is not None and node.parent.tag == "pre":
-            context = "pre"
-        if previous is None or previous.tag != context or context in ("div", "pre"):
-            previous = tree.create(root, context)
-            holder.insert_child(previous, move=True)
-        if "pre" in (node.tag, context):
-            previous.attrs["data-language"] = language_of(node)
-        tree.mark(node, "revealed")
-        if node.tag in ("title", "script", "style"):
-            previous.insert_child(
-                tree.create(root, "p" if node.tag == "title" else "pre", node.text())
-            )
-        else:
-            previous.insert_child(node, move=True)
-    return holder
 
 
 def _as_html(root: Node, chosen: list[Node], rendered: bool) -> str:

@@ -32,7 +32,6 @@ def embed_of(node: Node, resolve: Resolver) -> tuple[str, str]:
     """The label and the address of a video, a sound or a frame that was not read."""
     source = node.css_first("source[src]") or node
     reference = attribute(node, "data-src") or attribute(node, "src") or attribute(source, "src")
-    reference = reference or attribute(node, "data")
     if (
         not reference
         or _NOT_FOR_READING.search(reference)

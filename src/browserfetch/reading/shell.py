@@ -8,7 +8,7 @@ from browserfetch.reading.bounds import within_bounds
 from browserfetch.reading.gaps import has_content_frame, has_gaps
 from browserfetch.reading.links import Resolver
 from browserfetch.reading.metadata import resolver_of
-from browserfetch.reading.shadow import flatten_shadow_roots
+from browserfetch.reading.placement import flatten_shadow_roots
 from browserfetch.reading.sniff import as_text
 from browserfetch.reading.tree import Node, attribute
 

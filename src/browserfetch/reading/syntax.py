@@ -2,9 +2,8 @@
 
 import re
 from collections.abc import Callable
+from functools import cache
 from typing import Any
-
-from markdownify import ATX, MarkdownConverter
 
 # Only what would be read as markup is escaped, so that snake_case and a[0] stay searchable.
 _MARKUP = re.compile(
@@ -50,7 +49,17 @@ def _destination(url: str) -> str:
     return url if _BALANCED.fullmatch(url) else url.replace("(", "%28").replace(")", "%29")
 
 
-class Markdown(MarkdownConverter):
+@cache
+def _markdownify_rule(tag: str) -> Callable[..., str]:
+    # It loads Beautiful Soup, which takes longer than reading a page. Text and images need neither.
+    from markdownify import ATX, MarkdownConverter
+
+    converter: Any = MarkdownConverter(heading_style=ATX)  # Its stubs omit `get_conv_fn`.
+    rule: Callable[..., str] = converter.get_conv_fn(tag)
+    return rule
+
+
+class Markdown:
     """markdownify's rules, changed where they would lose or alter something.
 
     Its own walk is not used: that needs a second parse, recurses, and is quadratic in lists.
@@ -60,12 +69,8 @@ class Markdown(MarkdownConverter):
     cell_break = "<br>"
     bang = "\\!"
 
-    def __init__(self) -> None:
-        super().__init__(heading_style=ATX)
-
     def _spell(self, tag: str, text: str) -> str:
-        rule: Callable[..., Any] = getattr(self, "get_conv_fn_cached")(tag)  # noqa: B009
-        return str(rule(None, text, parent_tags=frozenset())).strip("\n")
+        return _markdownify_rule(tag)(None, text, parent_tags=frozenset()).strip("\n")
 
     def text(self, text: str, in_link: bool = False) -> str:
         text = _MARKUP.sub(_escaped, text)

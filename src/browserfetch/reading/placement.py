@@ -2,9 +2,21 @@
 
 from collections import defaultdict
 
-from browserfetch.reading.tree import Node, attribute, lineage, remove
+from browserfetch.reading.bounds import within_bounds
+from browserfetch.reading.tree import (
+    Node,
+    attribute,
+    create,
+    lineage,
+    remove,
+    remove_all,
+    replace,
+    words,
+)
 
 MAX_SHADOW_DEPTH = 32
+MIN_TEXT_WITHOUT_SCRIPTS = 200
+"""With less text than this, a page that was not rendered is read from its `noscript` parts."""
 
 _TEMPLATES = "template[shadowrootmode], template[shadowroot]"
 
@@ -33,6 +45,20 @@ def place_streamed(root: Node) -> None:
             remove(fallback)
         for child in [*part.iter(include_text=True)]:
             place.insert_before(child, move=True)
+
+
+def fall_back_on_noscript(root: Node) -> None:
+    """Some forums and shops put the whole page there, for clients such as this one."""
+    offers = [node for node in root.css("body noscript") if len(node.text()) > 1000]
+    if not offers:
+        return
+    shown = root.clone()
+    remove_all(shown, "head, script, style, noscript, nav, header, footer, svg, [hidden]")
+    if len(words(shown)) < MIN_TEXT_WITHOUT_SCRIPTS:
+        for offer in offers:
+            holder = create(offer, "div")
+            holder.inner_html = within_bounds(offer.text()).html
+            replace(offer, holder)
 
 
 def _attach(host: Node, template: Node) -> None:
