@@ -74,3 +74,9 @@ def test_too_many_matches_are_refused():
 def test_prompt_and_pattern_together_are_refused():
     with pytest.raises(InvalidOption, match="only one"):
         search("T", prompt="tickets")
+
+
+def test_a_quoted_heading_stays_text():
+    page = "# The `<Teleport>` tag\n\n" + "Filler.\n\n" * 100 + "A needle.\n"
+    excerpt = take(read_text(page, "", markdown=True), FetchOptions(pattern="needle"))
+    assert "# The \\<Teleport> tag\n" in excerpt.content

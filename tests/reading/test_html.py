@@ -1,9 +1,12 @@
 import pickle
+import subprocess
+import sys
 
 import pytest
+from markdown_it import MarkdownIt
 
 from browserfetch.errors import InvalidOption, NoMatch
-from browserfetch.reading.bounds import MAX_TAGS
+from browserfetch.reading.bounds import MAX_TAGS, within_bounds
 from browserfetch.reading.html import read_html, to_markdown
 
 URL = "https://example.com/docs/"
@@ -157,3 +160,73 @@ def test_huge_spans_keep_every_cell():
     content = to_markdown("<table><tr><th>a<th>b" + row * 1000)
     assert content.count("y") == 1000
     assert len(content) < 500_000
+
+
+@pytest.mark.parametrize(
+    ("html", "content"),
+    [
+        ("2<sup>n-1</sup>, 10<sup>1.5</sup>, a<sub>i+1</sub>", "2^(n-1), 10^1.5, a\\_(i+1)"),
+        ("<a href='#add'><code>+=</code></a>", f"[`+=`]({URL}#add)"),
+        (
+            "<h2>And<a href='#and'>¶</a></h2><a href='#and'>&amp;&amp;</a>",
+            f"## And\n\n[&&]({URL}#and)",
+        ),
+        ("<h2 class=body-copy>Copy</h2>", "## Copy"),
+        ("<h2>#</h2>", "## \\#"),
+        ("<div id=t>Go <sup><a href='#t'>up</a></sup></div>", f"Go [up]({URL}#t)"),
+        (
+            "<div><div><iframe src=demo></iframe></div><pre>x</pre></div>",
+            f"[Embedded page]({URL}demo)\n\n```\nx\n```",
+        ),
+        (
+            "<table><tr><th>Line<th>Text<tr><td class=line-number>10<td>foo</table>",
+            "| Line | Text |\n| --- | --- |\n| 10 | foo |",
+        ),
+        (
+            "<table><tr><td class=blob-code>a<tr><td>Wrong<tr><td class=blob-code>b<tr><td>Right",
+            "```\na\nb\n```\n\nWrong\n\nRight",
+        ),
+        (
+            "<div role=table><h3>Title</h3><div role=row><div role=columnheader>a</div></div>"
+            "<div role=row><div role=cell>1</div><div>Detail</div></div>Total: <b>1</b></div>",
+            "### Title\n\n| a |\n| --- |\n| 1 |\n\nDetail\n\nTotal: **1**",
+        ),
+    ],
+)
+def test_nothing_is_lost_or_run_together(html, content):
+    assert read_html(html, URL, main_content=False).content == content
+
+
+@pytest.mark.parametrize(
+    ("html", "shown"),
+    [
+        ("<s>~5 min~</s>", "<s>~5 min~</s>"),
+        ("~<s>a</s>~", "~<s>a</s>~"),
+        ("[a]<a>(b)</a>", "[a](b)"),
+        ("<b>[a]</b><b>(b)</b>", "<strong>[a](b)</strong>"),
+        ("<code>[a]</code><code>(b)</code>", "<code>[a](b)</code>"),
+        ("\\!<a href=/>a</a>", '\\!<a href="https://example.com/">a</a>'),
+        ("<math alttext='<img src=x>[a](b)'></math>", "$&lt; img src=x&gt;[a] (b)$"),
+        ("<math display=block alttext='a\n# b\n```'></math>", "$$\na\n{}# b\n{}```\n$$"),
+    ],
+)
+def test_text_does_not_become_markup(html, shown):
+    content = read_html(html, URL, main_content=False).content
+    assert MarkdownIt().enable("strikethrough").render(content) == f"<p>{shown}</p>\n"
+
+
+def test_a_bracket_after_a_footnote_mark_makes_no_link():
+    html = "<p>So<sup><a href='#n'>1</a></sup>(mostly)</p><ol><li id=n>Note</ol>"
+    assert to_markdown(html) == "So[^1]\\(mostly)\n\n[^1]: Note"
+
+
+def test_an_element_named_like_style_does_not_lift_the_bounds():
+    assert within_bounds("<style-guide>" + "<p>" * 40_000, 100).cut
+
+
+def test_slow_imports_wait_until_they_are_needed():
+    script = (
+        "import sys, browserfetch.reading.html, browserfetch.excerpt.take;"
+        "print({'markdownify', 'bs4', 're2', 'Stemmer'} & set(sys.modules))"
+    )
+    assert subprocess.check_output([sys.executable, "-c", script], text=True).strip() == "set()"

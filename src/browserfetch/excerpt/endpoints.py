@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from browserfetch.excerpt.query import STOP_WORDS, word_set
 from browserfetch.excerpt.quoting import Quoter
 from browserfetch.excerpt.terms import words
-from browserfetch.excerpt.window import Span, cut
+from browserfetch.excerpt.window import Span, cut, span_around
 
 LONGEST_SERVERS = 1_500
 LONGEST_SUMMARY = 120
@@ -59,7 +59,8 @@ def _endpoints(quoter: Quoter) -> list[tuple[int, str, str]]:
     for heading in quoter.outline:
         if _IN_HEADING.search(heading.title):
             summary = _SUMMARY.match(text, text.find("\n", heading.start))
-            found.append((heading.start, heading.title, f": {summary[1]}" if summary else ""))
+            name = quoter.escaped(heading.title)
+            found.append((heading.start, name, f": {summary[1]}" if summary else ""))
     lines: dict[str, int] = {}
     for line in () if found else _ENDPOINT.finditer(text):
         lines.setdefault(re.sub(r"^[ \t>#+-]*(?:\* )?", "", line[0]).strip(), line.start())
@@ -83,7 +84,7 @@ def list_endpoints(
     if (rest := _asked(prompt, title)) is None:
         return None
     every = _endpoints(quoter)
-    if not (found := [each for each in every if any(a <= each[0] < b for a, b in scope)]):
+    if not (found := [each for each in every if span_around(scope, each[0])]):
         return None
     room = min(LONGEST_SERVERS, size // 3 if size else LONGEST_SERVERS)
     servers = _servers(quoter, every[0][0], room) if room > 50 else ""

@@ -35,6 +35,7 @@ class Layout:
     blocks: list[int] = field(default_factory=list)
     """Where blocks start. A heading and the block after it count as one."""
     frames: list[Frame] = field(default_factory=list)
+    is_markdown: bool = True
 
     def frame_around(self, at: int) -> Frame | None:
         index = bisect_left(self.frames, at, key=lambda frame: frame.start)
@@ -142,7 +143,8 @@ class _Scanner:
 
 
 def _plain(text: str) -> Layout:
-    return Layout(text, [0, *(gap.end() for gap in re.finditer(r"\n(?:\r?\n)+", text))])
+    blocks = [0, *(gap.end() for gap in re.finditer(r"\n(?:\r?\n)+", text))]
+    return Layout(text, blocks, is_markdown=False)
 
 
 _layouts: Memo[Layout] = Memo(INDEXED_CHARACTERS)

@@ -3,7 +3,7 @@
 from browserfetch.excerpt.memo import INDEXED_CHARACTERS, Memo
 from browserfetch.excerpt.quoting import GAP, Quoter
 from browserfetch.excerpt.ranking import Embed, Index
-from browserfetch.excerpt.window import Span, cut
+from browserfetch.excerpt.window import Span, cut, span_around
 
 PROMPT_BUDGET = 5_000
 MODEL_BUDGET = 24_000
@@ -22,11 +22,11 @@ def rank(
     text = quoter.layout.text
     key = (text, len(quoter.layout.frames), tuple(quoter.starts))
     index = _indexes.compute(key, len(text), lambda: Index(quoter))
+    # No passage runs past the end of a section, but `start_index` may fall inside one.
     inside = {
-        number: (max(start, first), min(end, last))
-        for first, last in scope
+        number: (max(start, around[0]), end)
         for number, (start, end) in enumerate(index.spans)
-        if start < last and end > first
+        if (around := span_around(scope, end - 1))
     }
     scores = index.by_words(prompt, list(inside))
     if embed and inside:

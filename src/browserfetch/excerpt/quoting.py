@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from browserfetch.excerpt.layout import Layout
 from browserfetch.excerpt.sections import parents_of
 from browserfetch.excerpt.window import Span, joined
+from browserfetch.reading.syntax import Markdown
 from browserfetch.results import Heading, PageWarning
 
 GAP = "[…]"
@@ -38,6 +39,10 @@ class Quoter:
             index = self._parents[index]
         return path
 
+    def escaped(self, title: str) -> str:
+        """A title is plain text, so `<Teleport>` must not be quoted as a tag."""
+        return Markdown().text(title) if self.layout.is_markdown else title
+
     def _goes_on(self, at: int | None) -> bool:
         """Whether an offset is inside a section, rather than at its edge."""
         if at is None or at in (0, len(self.layout.text)):
@@ -47,7 +52,7 @@ class Quoter:
     def lead(self, start: int, previous: int | None) -> str:
         """The headings not yet shown, and marks for text left out since the previous span."""
         new = [each for each in self.path(start) if (previous or 0) <= each.start < start]
-        lines = [f"{'#' * each.level} {each.title[:LONGEST_TITLE]}" for each in new]
+        lines = [f"{'#' * each.level} {self.escaped(each.title[:LONGEST_TITLE])}" for each in new]
         if self._goes_on(previous):
             lines.insert(0, GAP)
         if self._goes_on(start) and lines[-1:] != [GAP]:

@@ -8,7 +8,7 @@ from urllib.parse import parse_qs, unquote
 
 from browserfetch.document import Document
 from browserfetch.errors import NoMatch
-from browserfetch.excerpt.window import Span
+from browserfetch.excerpt.window import Span, span_around
 from browserfetch.results import Heading
 
 NEAREST_HEADINGS = 8
@@ -71,8 +71,8 @@ def _spans(headings: list[Heading]) -> list[Span]:
 def _by_path(outline: list[Heading], steps: list[str]) -> list[Heading]:
     found = _named(outline, steps[0])
     for step in steps[1:]:
-        spans = _spans(found)
-        found = _named([h for h in outline if any(a < h.start < b for a, b in spans)], step)
+        bodies = [(start + 1, end) for start, end in _spans(found)]
+        found = _named([each for each in outline if span_around(bodies, each.start)], step)
     return found
 
 

@@ -21,6 +21,12 @@ def joined(spans: list[Span]) -> list[Span]:
     return merged
 
 
+def span_around(spans: list[Span], at: int) -> Span | None:
+    """The one that holds an offset, of spans that are in order and do not overlap."""
+    index = bisect_right(spans, at, key=lambda span: span[0])
+    return spans[index - 1] if index and at < spans[index - 1][1] else None
+
+
 def cut(layout: Layout, start: int, stop: int, size: int) -> tuple[str, int]:
     """The piece that begins at `start`, and its end. Only one wide character can exceed `size`."""
     room = size - len(layout.opening(start))

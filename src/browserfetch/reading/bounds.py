@@ -22,7 +22,7 @@ _SAFE_DEPTH = 1000
 _CHUNK = 2048
 _SPARE_DEPTH = 16
 _TOKEN = re.compile(
-    r"<(?:!--.*?(?:-->|\Z)|(script|style)\b.*?(?:</\1|\Z)|(/?)([a-z][^\s/>]*+)[^>]*+>?)",
+    r"<(?:!--.*?(?:-->|\Z)|(script|style)[\s/>].*?(?:</\1|\Z)|(/?)([a-z][^\s/>]*+)[^>]*+>?)",
     re.I | re.S,
 )
 _NEVER_NESTED = names(

@@ -1,9 +1,10 @@
 """Turns each block of code, however it was highlighted, into a bare `pre` with its exact text."""
 
 import re
+from collections.abc import Callable
 from textwrap import dedent
 
-from browserfetch.reading.gutters import drop_gutter_cells, is_gutter
+from browserfetch.reading.gutters import drop_gutter_cells, is_gutter, table_of
 from browserfetch.reading.languages import is_language, language_of
 from browserfetch.reading.tree import (
     Node,
@@ -11,10 +12,12 @@ from browserfetch.reading.tree import (
     attribute,
     children,
     create,
+    distinct,
     find,
     lineage,
     marked,
     outermost,
+    remembered,
     remove,
     replace,
 )
@@ -32,18 +35,19 @@ _LINES = "div, p, li, tr, pre, [data-bf~=block]"
 _LINE_SPANS = ".line, .code-line, .token-line, [data-line]"
 _REMOVED_LINES = ".ec-line.del, .line.diff.remove"
 _ADDED_LINES = ".ec-line.ins, .line.diff.add"
+_LETTER = re.compile(r"[^\W\d_]")
+_NOT_A_CAPTION = "pre, img, iframe, video, audio, embed, h2, h3, h4, label, [role=tab]"
 _COPY = re.compile(r"(?:copy|copied!?|copy (?:code|to clipboard)|\s)+", re.I)
 
 
 def normalise_code(root: Node) -> None:
     drop_gutter_cells(root)
-    tables = (
-        next((a for a in ancestors(cell, 3) if a.tag == "table"), cell)
-        for cell in root.css(_LINE_CELLS)
-    )
-    blocks = [node for node in find(root, _BLOCKS) if _is_code(node)]
-    blocks += [*{table.mem_id: table for table in tables}.values(), *find(root, _LINE_BOXES)]
-    for block in outermost([*{node.mem_id: node for node in blocks}.values()]):
+    tables = distinct(table_of(cell) or cell for cell in root.css(_LINE_CELLS))
+    for table in tables:
+        _move_remarks_out(table)
+    text_of = remembered(lambda node: node.text().strip())
+    blocks = [node for node in find(root, _BLOCKS) if _is_code(node, text_of)]
+    for block in outermost(distinct([*blocks, *tables, *find(root, _LINE_BOXES)])):
         language = language_of(block)
         language = _drop_captions(block, language)
         text = _diagram(block) if language == "mermaid" else _text(block)
@@ -54,16 +58,25 @@ def normalise_code(root: Node) -> None:
         replace(block, bare)
 
 
-def _is_code(node: Node) -> bool:
+def _move_remarks_out(table: Node) -> None:
+    """Rows between the lines of a listing, such as a review's comments, follow it as prose."""
+    rows = (row for part in children(table) if part.tag == "tbody" for row in children(part))
+    with_code = {cell.parent.mem_id for cell in table.css(_LINE_CELLS) if cell.parent}
+    for row in reversed([each for each in rows if each.mem_id not in with_code]):
+        if row.css_first("td") is not None and _LETTER.search(row.text()):
+            table.insert_after(row, move=True)
+
+
+def _is_code(node: Node, text_of: Callable[[Node], str]) -> bool:
     if node.tag in ("pre", "xmp", "listing"):
         return node.css_first("svg[aria-roledescription]") is None  # A diagram drawn in its place.
     if "mermaid" in attribute(node, "class").split():
         return node.css_first("svg") is None
     if node.tag == "code":
         parent = node.parent
-        alone = parent is not None and parent.text().strip() == node.text().strip()
+        alone = parent is not None and text_of(parent) == text_of(node)
         if alone and parent is not None and parent.tag not in ("td", "th", "li", "dt", "a"):
-            return marked(node, "block") or "\n" in node.text().strip() or bool(node.css("br"))
+            return marked(node, "block") or "\n" in text_of(node) or bool(node.css("br"))
         return False
     is_mono = any(marked(each, "mono") for each in (node, *ancestors(node, 3)))
     return is_mono and node.tag == "div" and node.css_first("pre, h1, h2, h3") is None
@@ -79,7 +92,7 @@ def _drop_captions(block: Node, language: str) -> str:
             if other.mem_id == node.mem_id or other.tag not in ("div", "span", "figcaption"):
                 continue
             text = other.text(separator=" ")
-            if len(text) > 60 or other.css_first("pre, img, h2, h3, h4, label, [role=tab]"):
+            if len(text) > 60 or other.css_first(_NOT_A_CAPTION):
                 continue
             label = _COPY.sub("", text).lower()
             if label == language or (not language and is_language(label)):

@@ -35,9 +35,7 @@ class Flow:
     def add_markup(self, markup: str) -> None:
         self._settle()
         if markup:
-            if markup[0] == "[" and self._line and self._line[-1].endswith("!"):
-                self._line[-1] = self._line[-1][:-1] + self.syntax.bang
-            self._line.append(markup)
+            self._append(markup)
 
     def add_span(self, kind: str, text: str, spell: Callable[[str], str]) -> None:
         """Adds wrapped text, with its outer spaces outside. Touching spans of a kind merge."""
@@ -50,7 +48,9 @@ class Flow:
         last_kind, last_core, position = self._last_span
         if kind and (kind, len(self._line)) == (last_kind, position) and len(last_core) < 2000:
             self._line.pop()
-            core = last_core + core
+            core = "".join(
+                (last_core, core) if kind == "code" else self.syntax.apart(last_core, core)
+            )
         self.add_markup(spell(core))
         self._last_span = (kind, core, len(self._line))
         if text[-1].isspace():
@@ -106,7 +106,12 @@ class Flow:
         if self._line and self._line[-1][-1] == " ":
             text = text.lstrip(" ")
         if text:
-            self._line.append(self.syntax.text(text, self.in_link))
+            self._append(self.syntax.text(text, self.in_link))
+
+    def _append(self, piece: str) -> None:
+        if self._line:
+            self._line[-1], piece = self.syntax.apart(self._line[-1], piece)
+        self._line.append(piece)
 
 
 def join(blocks: list[Block], syntax: Markdown, tight: bool = False) -> str:

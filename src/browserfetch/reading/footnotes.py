@@ -3,7 +3,16 @@
 import re
 from urllib.parse import unquote
 
-from browserfetch.reading.tree import Node, create, find, remove, remove_all, replace, words
+from browserfetch.reading.tree import (
+    Node,
+    ancestors,
+    create,
+    find,
+    remove,
+    remove_all,
+    replace,
+    words,
+)
 
 _MARKS = (
     "sup > a[href^='#'], a[href^='#']:has(> sup), a[role=doc-noteref], a[data-footnote-ref], "
@@ -27,6 +36,8 @@ def normalise_footnotes(root: Node) -> None:
         label = re.sub(r"[\[\]()]", "", words(mark)).replace(" ", "-")
         if name not in notes or not re.fullmatch(r"[\w*†‡:.-]{1,20}", label):
             continue
+        if any(each.id == name for each in ancestors(mark)):
+            continue  # A link to the top of its own section.
         if name not in labels:
             labels[name] = f"{label}-{len(labels)}" if label in taken else label
             taken.add(labels[name])

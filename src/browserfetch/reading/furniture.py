@@ -3,12 +3,14 @@
 import re
 
 from browserfetch.reading.tree import (
+    HEADINGS,
     Node,
     ancestors,
     attribute,
     create,
     find,
     outermost,
+    remembered,
     remove,
     remove_all,
     replace,
@@ -27,6 +29,8 @@ _PERMALINK = re.compile(r"headerlink|(?:header|heading)-anchor|hash-?link|permal
 _PERMALINK_WORDS = re.compile(r"(?:(?:perma|direct |copy )?link(?: to .*| for .*)?|anchor)?", re.I)
 _COPY = re.compile(r"(?:copy|copied)(?: code| to clipboard| link| page)?!?", re.I)
 _HAS_WORD = re.compile(r"[^\W_]")
+_OPERATOR = re.compile(r"(?![#^]$)[!-~ ±×÷∀-⋿]+")
+_ICONS_IN_A_CELL = 20
 
 
 def drop_non_text(root: Node) -> None:
@@ -34,22 +38,23 @@ def drop_non_text(root: Node) -> None:
 
 
 def drop_furniture(root: Node) -> None:
+    has_few_drawings = remembered(lambda cell: len(cell.css("svg")) <= _ICONS_IN_A_CELL)
     for drawing in outermost(root.css("svg")):
-        _describe(drawing)
+        cell = next((a for a in ancestors(drawing, 3) if a.tag == "td"), None)
+        _describe(drawing, cell if cell is not None and has_few_drawings(cell) else None)
     remove_all(root, _ICONS)
     _drop_permalinks(root)
-    for node in find(root, "button, [role=button], [class*=copy i]"):
+    for node in find(root, f"button, [role=button], [class*=copy i]:not({HEADINGS}, td, th, dt)"):
         if node.css_first("pre, code") is None and _COPY.fullmatch(words(node)):
             remove(node)
 
 
-def _describe(drawing: Node) -> None:
+def _describe(drawing: Node, cell: Node | None) -> None:
     """A diagram leaves its labels; an icon leaves nothing, unless it is all that a cell says."""
     labels = [words(node) for node in find(drawing, "text, foreignObject")]
     if len(labels := [*filter(None, labels)]) > 1:
         replace(drawing, create(drawing, "p", "; ".join(labels)))
         return
-    cell = next((a for a in ancestors(drawing, 3) if a.tag == "td"), None)
     name = attribute(drawing, "aria-label") or words(drawing)
     if cell is not None and name and words(cell) == words(drawing):
         replace(drawing, create(drawing, "span", name))
@@ -58,16 +63,25 @@ def _describe(drawing: Node) -> None:
 
 
 def _drop_permalinks(root: Node) -> None:
-    for link in root.css("a[href*='#']"):
-        text = link.text().strip()
-        if _HAS_WORD.search(text):
-            named = _PERMALINK.search(attribute(link, "class"))
-            if not (named and _PERMALINK_WORDS.fullmatch(text)):
-                continue
-        elif link.css_first("img[alt]:not([alt=''])") is not None:
-            continue
-        name = link.id or attribute(link, "name")
-        if name:
+    for link in filter(_is_permalink, root.css("a[href*='#']")):
+        if name := link.id or attribute(link, "name"):
             replace(link, create(link, "span", id=name))
-        elif len(text) < 3 or _HAS_WORD.search(text):
+        else:
             remove(link)
+
+
+def _is_permalink(link: Node) -> bool:
+    """A link that says nothing but a glyph such as ¶. An operator such as `+=` is a word."""
+    text = link.text().strip()
+    if _HAS_WORD.search(text):
+        return _is_named_permalink(link) and bool(_PERMALINK_WORDS.fullmatch(text))
+    if len(text) > 2 or link.css_first("img[alt]:not([alt=''])") is not None:
+        return False
+    if not text or _is_named_permalink(link) or attribute(link, "href").endswith("#"):
+        return True
+    in_code = link.css_first("code") or any(each.tag == "code" for each in ancestors(link, 2))
+    return not (in_code or _OPERATOR.fullmatch(text))
+
+
+def _is_named_permalink(link: Node) -> bool:
+    return bool(_PERMALINK.search(attribute(link, "class")))

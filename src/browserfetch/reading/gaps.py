@@ -1,10 +1,19 @@
 """Signs, in a page that has content, of more that only a browser would get."""
 
 import re
+from collections.abc import Callable
 
 from browserfetch.reading.hidden import targets_of
 from browserfetch.reading.tabs import ids_of, panels_of, tab_bars
-from browserfetch.reading.tree import HEADING_TAGS, Node, attribute, find, next_element, words
+from browserfetch.reading.tree import (
+    HEADING_TAGS,
+    Node,
+    attribute,
+    find,
+    next_element,
+    remembered,
+    words,
+)
 
 _NOT_CONTENT = re.compile(
     r"youtu\.?be|vimeo|wistia|loom\.com|dailymotion|twitch|brightcove|vidyard|player|video|spotify"
@@ -96,24 +105,24 @@ def _lacks_panels(main: Node) -> bool:
     toggles = main.css("[aria-expanded=false]:not([aria-haspopup], [role=combobox], a, input)")
     if not bars and not toggles:
         return False
-    by_id = ids_of(main)
+    by_id, is_empty = ids_of(main), remembered(_is_empty)
     for tabs in bars:
         leads_away = any(tab.css_first("a[href]:not([href^='#'])") for tab in tabs)
         panels = panels_of(tabs, by_id)
-        if not leads_away and any(panel is None or _is_empty(panel) for panel in panels):
+        if not leads_away and any(panel is None or is_empty(panel) for panel in panels):
             return True
-    return any(_lacks_panel(toggle, by_id) for toggle in toggles)
+    return any(_lacks_panel(toggle, by_id, is_empty) for toggle in toggles)
 
 
-def _lacks_panel(toggle: Node, by_id: dict[str, Node]) -> bool:
+def _lacks_panel(toggle: Node, by_id: dict[str, Node], is_empty: Callable[[Node], bool]) -> bool:
     label = words(toggle)
     if not label or re.search(r"menu|search|nav|share|copy", label, re.I):
         return False
     if panels := [by_id[name] for name in targets_of(toggle) if name in by_id]:
-        return all(map(_is_empty, panels))
+        return all(map(is_empty, panels))
     holder = toggle.parent or toggle
     names = f"{attribute(toggle, 'class')} {attribute(holder, 'class')}"
     if not (holder.tag in HEADING_TAGS or len(label) > 20 or "?" in label or _FOLD.search(names)):
         return False
     panel = next_element(toggle) or next_element(holder)
-    return panel is None or _is_empty(panel) or panel.css_first("[aria-expanded]") is not None
+    return panel is None or is_empty(panel) or panel.css_first("[aria-expanded]") is not None

@@ -9,6 +9,7 @@ from browserfetch.reading.tree import (
     find,
     next_element,
     previous_element,
+    remembered,
     remove,
 )
 
@@ -40,27 +41,33 @@ def is_gutter(node: Node) -> bool:
 
 def drop_gutter_cells(root: Node) -> None:
     """Line numbers that stand beside the code, in a cell or a column of their own."""
+    has_code = remembered(lambda node: node.css_first("pre") is not None)
+    lists_lines = remembered(_has_line_column)
     for cell in find(root, _GUTTER_CELLS):
         if not _NUMBERS.fullmatch(text := cell.text()) or "-code" in attribute(cell, "class"):
             continue
-        beside = next_element(cell)
+        table = table_of(cell)
         named = bool(_GUTTER.search(attribute(cell, "class")))
-        counts = beside is not None and beside.css_first("pre") is not None and _counts(text)
-        near = (each for each in (beside, previous_element(cell)) if each is not None)
-        in_code = cell.tag != "td" and any(each.css_first("pre") for each in near)
-        counts = counts and (named or cell.css_first("pre") is not None)
-        if counts or (named and (in_code or (cell.tag == "td" and "line" not in _head(cell)))):
-            for table in (a for a in ancestors(cell, 3) if a.tag == "table"):
-                if counts or table.css_first("pre") is not None:
-                    table.attrs["role"] = "presentation"
+        before, after = previous_element(cell), next_element(cell)
+        counts = after is not None and has_code(after) and _counts(text)
+        counts = counts and (named or has_code(cell))
+        if cell.tag == "td":
+            by_name = named and not (table is not None and lists_lines(table))
+        else:
+            by_name = named and any(each and has_code(each) for each in (before, after))
+        if counts or by_name:
+            if table is not None and (counts or has_code(table)):
+                table.attrs["role"] = "presentation"
             remove(cell)
 
 
-def _head(cell: Node) -> str:
-    """The first header of a cell's table: a column called "Line" holds data."""
-    table = next((a for a in ancestors(cell, 3) if a.tag == "table"), None)
-    first = next(iter(table.iter()), None) if table is not None else None
-    return first.text().lower() if first is not None and first.tag == "thead" else ""
+def table_of(cell: Node) -> Node | None:
+    return next((each for each in ancestors(cell, 3) if each.tag == "table"), None)
+
+
+def _has_line_column(table: Node) -> bool:
+    """A column that is headed "Line" holds data."""
+    return any("line" in cell.text().lower() for cell in table.css("th, thead td"))
 
 
 def _counts(text: str) -> bool:

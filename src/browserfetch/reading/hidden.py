@@ -1,6 +1,7 @@
 """One rule for hidden text: what a control on the page reveals is content, and the rest is not."""
 
 import re
+from collections.abc import Callable
 from urllib.parse import unquote
 
 from browserfetch.reading.tree import (
@@ -12,6 +13,7 @@ from browserfetch.reading.tree import (
     marked,
     next_element,
     previous_element,
+    remembered,
     remove,
     remove_all,
 )
@@ -53,11 +55,12 @@ def drop_hidden(root: Node) -> None:
         return
     controlled = {name for control in find(root, _CONTROLS) for name in targets_of(control)}
     controlled.discard("")
-    for node in [node for node in hidden if not _is_revealable(node, controlled)]:
+    has_handle = remembered(lambda node: node.css_first(_HANDLES) is not None)
+    for node in [node for node in hidden if not _is_revealable(node, controlled, has_handle)]:
         remove(node)
 
 
-def _is_revealable(node: Node, controlled: set[str]) -> bool:
+def _is_revealable(node: Node, controlled: set[str], has_handle: Callable[[Node], bool]) -> bool:
     given = node.attributes
     if given.get("role") in ("tooltip", "menu", "listbox", "alert", "status"):
         return False
@@ -72,23 +75,23 @@ def _is_revealable(node: Node, controlled: set[str]) -> bool:
     in_fold = node.parent is not None and node.parent.tag == "details"
     if node.id in controlled or (in_fold and "hidden" not in given and "style" not in given):
         return True
-    if _PANEL.search(given.get("class") or "") and _has_control_nearby(node):
+    if _PANEL.search(given.get("class") or "") and _has_control_nearby(node, has_handle):
         return True
     return _follows_toggle(node) or _fills_panel(node, controlled)
 
 
-def _has_control_nearby(node: Node) -> bool:
+def _has_control_nearby(node: Node, has_handle: Callable[[Node], bool]) -> bool:
     """A panel that is only named as one needs something beside it that could be pressed."""
     for each in (node, *ancestors(node, 3)):
         before = previous_element(each)
         for _ in range(MAX_PANELS):
             if before is None or not _PANEL.search(attribute(before, "class")):
                 break
-            if before.css_first(_HANDLES) is not None:
+            if has_handle(before):
                 return True
             before = previous_element(before)
         beside = (before, next_element(each))
-        if any(other is not None and other.css_first(_HANDLES) for other in beside):
+        if any(other is not None and has_handle(other) for other in beside):
             return True
     return False
 

@@ -14,6 +14,9 @@ from browserfetch.reading.walker import Walker
 
 _STRESS = {"b": "strong", "i": "em", "s": "del", "strike": "del"}
 _STRESS |= {tag: tag for tag in _STRESS.values()}
+_SUFFIXES = ("st", "nd", "rd", "th", "TM")
+_TERM = re.compile(r"[-+−]?\w{1,12}(?:[.,]\d{1,12}){0,8}")
+_EXPRESSION = re.compile(r"[-+−]?[\w.]{1,6}(?: ?[-+−*/×·] ?[\w.]{1,6}){1,8}")
 _HEADING_START = re.compile(r"\0\d+\0(?:#+ )?|#+ ")
 
 
@@ -81,14 +84,19 @@ class InlineWriter(Walker):
             flow.add_span("", one_line(node.text()), partial(self._syntax.math, display=False))
 
     def _script(self, node: Node, flow: Flow) -> None:
-        """Keeps 10<sup>3</sup> from becoming 103."""
-        sign = "^" if node.tag == "sup" else "_"
+        """Keeps 10<sup>3</sup> from becoming 103, and 2<sup>n-1</sup> from becoming 2n-1."""
         text = node.text().strip()
-        if re.fullmatch(r"[-+−]?\w{1,12}", text) and text not in ("st", "nd", "rd", "th", "TM"):
-            before = flow.raw[-1][-1:] if flow.raw else ""
-            if sign == "^" or (before.isdigit() and text[0].isdigit()):
-                flow.raw.append(sign if node.css_first("a, bf-note") is None else "")
+        before = flow.raw[-1][-1:] if flow.raw else ""
+        opening = closing = ""
+        if node.css_first("a, bf-note") is None and text not in _SUFFIXES:
+            if _TERM.fullmatch(text):
+                runs_on = before.isdigit() and text[0].isdigit()
+                opening = "^" if node.tag == "sup" else "_" * runs_on
+            elif _EXPRESSION.fullmatch(text):
+                opening, closing = "^(" if node.tag == "sup" else "_(", ")"
+        flow.raw += filter(None, [opening])
         self._plainly(node, flow)
+        flow.raw += filter(None, [closing])
 
     def _quotation(self, node: Node, flow: Flow) -> None:
         self._wrap(self._inside("q", node), flow, "", '"{}"'.format)

@@ -9,11 +9,16 @@ _SCREEN_READER = names(
     "sr-only visually-hidden visuallyhidden screen-reader-text screen-reader-only show-for-sr "
     "element-invisible hidden-visually u-visually-hidden"
 )
-_ZERO = re.compile(r"0*\.?0+(?:[a-z]+|%)?")
-_TINY = re.compile(r"0*\.?0+(?:[a-z]+|%)?|(?:1|0?\.\d+)p[xt]")
+_ZERO = re.compile(r"(?:0*+\.)?0++(?:[a-z]+|%)?")
+_TINY = re.compile(rf"{_ZERO.pattern}|(?:1|0?\.\d+)p[xt]")
 _FAR_OFF = re.compile(r"-(?:(?:\d{4,}|999)(?:\.\d+)?px|\d{3,}r?em)")
-_DISPLAYS = {"none": "hidden", "block": "block", "flex": "block", "grid": "block"}
-_DISPLAYS["inline"] = "inline"
+_DISPLAYS = {
+    "none": "hidden",
+    "block": "block",
+    "flex": "block",
+    "grid": "block",
+    "inline": "inline",
+}
 _COLOURS = {"white": "#fff", "#ffffff": "#fff", "black": "#000", "#000000": "#000"}
 
 
@@ -59,9 +64,8 @@ def _mark_by_class(node: Node, token: str) -> None:
 
 def _uncloak(root: Node) -> None:
     """Some frameworks hide the whole page until its scripts have run."""
-    for node in root.css("body > [style][data-bf~=hidden], body > * > [style][data-bf~=hidden]")[
-        :20
-    ]:
+    wrappers = root.css("body > [style][data-bf~=hidden], body > * > [style][data-bf~=hidden]")
+    for node in wrappers[:20]:
         if node.css_first("main, h1") and len(words(node)) > 0.98 * len(words(root)):
             mark(node, "revealed")
 

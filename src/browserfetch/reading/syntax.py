@@ -26,6 +26,9 @@ _LINE_START = re.compile(
     re.M,
 )
 _BRACKET = re.compile(r"\\.|[\[\]]")
+# TeX has no escapes for these, but it ignores a space and an empty group.
+_MARKUP_IN_TEX = re.compile(r"<(?=[a-zA-Z/!?][^<>]*>)|\](?=\()")
+_BLOCK_IN_TEX = re.compile(r"^(?=#|```|~~~|\$\$|<|\[[^\]\n]*\]:)", re.M)
 _TICKS = re.compile("`+")
 _UNSAFE_IN_URL = str.maketrans(
     {" ": "%20", "<": "%3C", ">": "%3E", "\\": "%5C", "|": "%7C", "`": "%60"}
@@ -40,8 +43,13 @@ def _escaped(match: re.Match[str]) -> str:
     return "".join(f"\\{character}" for character in match[0])
 
 
+def _ends_escaped(text: str) -> bool:
+    head = text[:-1]
+    return (len(head) - len(head.rstrip("\\"))) % 2 == 1
+
+
 def _longest_ticks(text: str) -> int:
-    return max(map(len, _TICKS.findall(text)), default=0)
+    return max(map(len, _TICKS.findall(text))) if "`" in text else 0
 
 
 def _destination(url: str) -> str:
@@ -67,7 +75,6 @@ class Markdown:
 
     line_break = "  \n"
     cell_break = "<br>"
-    bang = "\\!"
 
     def _spell(self, tag: str, text: str) -> str:
         return _markdownify_rule(tag)(None, text, parent_tags=frozenset()).strip("\n")
@@ -78,13 +85,26 @@ class Markdown:
             return _BRACKET.sub(lambda match: match[0].rjust(2, "\\"), text)
         return text
 
+    def apart(self, before: str, after: str) -> tuple[str, str]:
+        """Two pieces that were spelled on their own, changed if they would make markup together."""
+        seam = before[-1:] + after[:1]
+        if seam not in ("![", "](", "[^", "~~") or _ends_escaped(before):
+            return before, after
+        if seam == "![" or (seam == "~~" and not before.endswith("~~")):
+            return f"{before[:-1]}\\{before[-1]}", after
+        return before, after if after.startswith("~~") else f"\\{after}"
+
     def paragraph(self, text: str) -> str:
         return _LINE_START.sub(r"\g<0>\\", text)
 
     def heading(self, level: int, text: str) -> str:
-        return self._spell(f"h{level}", re.sub(r" (#+)$", r" \\\1", text))
+        return self._spell(f"h{level}", re.sub(r"(?<![^ ])#+$", r"\\\g<0>", text))
 
     def stress(self, tag: str, text: str) -> str:
+        if tag == "del":  # A third tilde would open a block of code.
+            text = f"\\{text}" if text.startswith("~") else text
+            if text.endswith("~") and not _ends_escaped(text):
+                text = f"{text[:-1]}\\~"
         return self._spell(tag, text)
 
     def quote(self, text: str) -> str:
@@ -103,7 +123,8 @@ class Markdown:
         return f"{fence}{language}\n{text}\n{fence}"
 
     def math(self, tex: str, display: bool) -> str:
-        return f"$$\n{tex}\n$$" if display else f"${tex}$"
+        tex = _MARKUP_IN_TEX.sub(r"\g<0> ", tex)
+        return f"$$\n{_BLOCK_IN_TEX.sub('{}', tex)}\n$$" if display else f"${tex}$"
 
     def link(self, text: str, url: str) -> str:
         if text == url and url.startswith("http") and url == _destination(url):
@@ -131,7 +152,6 @@ class PlainText(Markdown):
 
     line_break = "\n"
     cell_break = " "
-    bang = "!"
 
     def _spell(self, tag: str, text: str) -> str:
         return text
@@ -139,10 +159,16 @@ class PlainText(Markdown):
     def text(self, text: str, in_link: bool = False) -> str:
         return text
 
+    def apart(self, before: str, after: str) -> tuple[str, str]:
+        return before, after
+
     def paragraph(self, text: str) -> str:
         return text
 
     def heading(self, level: int, text: str) -> str:
+        return text
+
+    def stress(self, tag: str, text: str) -> str:
         return text
 
     def code(self, text: str) -> str:

@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable
 from typing import NamedTuple
 
-from browserfetch.reading.tree import Node, attribute, children
+from browserfetch.reading.tree import Node, attribute
 
 MAX_COLUMNS = 200
 """A span is cut here, and a table with more real columns is written as running text."""
@@ -13,6 +13,7 @@ MAX_REPEATED_TEXT = 300
 MAX_PADDING = 20
 """A table whose grid would have this many times more cells than it does is written as text."""
 
+_ALL_ROWS = 65534  # What a span of 0 means.
 _CELL_ROLES = {"cell", "gridcell", "columnheader", "rowheader"}
 
 
@@ -26,15 +27,27 @@ class Cell(NamedTuple):
 Rows = list[list[Cell]]
 
 
-def data_rows(table: Node) -> Rows:
-    """The cells, row by row; none if the table only arranges other content."""
-    if attribute(table, "role") in ("presentation", "none"):
-        return []
-    rows = [cells for row in _parts(table, _is_row) if (cells := _cells(row))]
-    width = max(map(len, rows), default=0)
-    if not 0 < width <= MAX_COLUMNS or _is_layout(table, rows, width):
-        return []
-    return rows
+class Table(NamedTuple):
+    """A table made of roles may hold more than cells: a title before them, a total after."""
+
+    before: list[Node]
+    rows: Rows
+    after: list[Node]
+
+
+def data_table(node: Node) -> Table | None:
+    """The cells, row by row, and what is outside them. None if it only arranges other content."""
+    if attribute(node, "role") in ("presentation", "none"):
+        return None
+    table = Table([], [], [])
+    for part, is_row in _parts(node, _is_row):
+        inner = _parts(part, _is_cell) if is_row else [(part, False)]
+        if cells := [_cell(each, part) for each, is_cell in inner if is_cell]:
+            table.rows.append(cells)
+        outside = table.after if table.rows and part.tag != "caption" else table.before
+        outside += (each for each, is_cell in inner if not is_cell)
+    width = max(map(len, table.rows), default=0)
+    return table if 0 < width <= MAX_COLUMNS and not _is_layout(node, table.rows, width) else None
 
 
 def grid(rows: Rows, write: Callable[[Node], str]) -> list[list[str]]:
@@ -96,26 +109,26 @@ def _is_cell(node: Node) -> bool:
     return node.tag in ("td", "th") or attribute(node, "role") in _CELL_ROLES
 
 
-def _parts(parent: Node, wanted: Callable[[Node], bool], depth: int = 6) -> list[Node]:
-    found = []
-    for child in children(parent):
-        if wanted(child):
-            found.append(child)
-        elif depth and child.tag not in ("caption", "table"):
-            found += _parts(child, wanted, depth - 1)
+def _parts(parent: Node, wanted: Callable[[Node], bool], depth: int = 6) -> list[tuple[Node, bool]]:
+    """In order, the wanted descendants (True) and the largest nodes that hold none (False)."""
+    found: list[tuple[Node, bool]] = []
+    for child in parent.iter(include_text=True):
+        if child.is_element_node and wanted(child):
+            found.append((child, True))
+            continue
+        enters = child.is_element_node and depth and child.tag not in ("caption", "table")
+        inner = _parts(child, wanted, depth - 1) if enters else []
+        found += inner if any(is_wanted for _, is_wanted in inner) else [(child, False)]
     return found
 
 
-def _cells(row: Node) -> list[Cell]:
+def _cell(node: Node, row: Node) -> Cell:
+    given = node.attributes
     in_head = row.parent is not None and row.parent.tag == "thead"
-    cells = []
-    for node in _parts(row, _is_cell):
-        given = node.attributes
-        is_header = in_head or node.tag == "th" or given.get("role") == "columnheader"
-        columns = _span(given.get("colspan") or given.get("aria-colspan")) or 1
-        rows = _span(given.get("rowspan") or given.get("aria-rowspan")) or 65534
-        cells.append(Cell(node, is_header, columns, rows))
-    return cells
+    is_header = in_head or node.tag == "th" or given.get("role") == "columnheader"
+    columns = _span(given.get("colspan") or given.get("aria-colspan")) or 1
+    rows = _span(given.get("rowspan") or given.get("aria-rowspan")) or _ALL_ROWS
+    return Cell(node, is_header, columns, rows)
 
 
 def _span(value: str | None) -> int:

@@ -4,11 +4,13 @@ Passes speak of appearance only through the tokens of `data-bf`. The browser wri
 computed style, and `styles.py` writes them from markup on the plain route.
 """
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
+from typing import TypeVar
 
 from selectolax.lexbor import LexborHTMLParser, LexborNode
 
 Node = LexborNode
+T = TypeVar("T")
 
 HEADINGS = "h1, h2, h3, h4, h5, h6"
 HEADING_TAGS = frozenset(HEADINGS.split(", "))
@@ -28,7 +30,11 @@ def parse(html: str) -> Node:
 def find(scope: Node, selector: str) -> list[Node]:
     """Matches in document order, `scope` included. Lexbor repeats one for each part of a list."""
     found = scope.css(selector)
-    return list({node.mem_id: node for node in found}.values()) if len(found) > 1 else found
+    return distinct(found) if len(found) > 1 else found
+
+
+def distinct(nodes: Iterable[Node]) -> list[Node]:
+    return list({node.mem_id: node for node in nodes}.values())
 
 
 def attribute(node: Node, name: str) -> str:
@@ -94,6 +100,18 @@ def outermost(nodes: list[Node]) -> list[Node]:
         if not inside:
             kept.append(node)
     return kept
+
+
+def remembered(ask: Callable[[Node], T]) -> Callable[[Node], T]:
+    """Asks once for each element, so that many small ones do not each search a large one."""
+    answers: dict[int, T] = {}
+
+    def answer(node: Node) -> T:
+        if node.mem_id not in answers:
+            answers[node.mem_id] = ask(node)
+        return answers[node.mem_id]
+
+    return answer
 
 
 def only_text(node: Node) -> str | None:

@@ -46,7 +46,7 @@ def asks_for_password(root: Node) -> bool:
 def warnings_of(title: str, content: str, html: str, password: bool) -> list[PageWarning]:
     if len(content) > 20 * MAX_WALL_TEXT:
         return []
-    text = re.sub(r"\]\([^)\s]*\)", "]", content)
+    text = re.sub(r"\]\([^)\]\s]*\)", "]", content)
     if len(text) <= MAX_WALL_TEXT and "```" not in text:
         if _BOT_TITLES.fullmatch(title) or _BOT_WORDS.search(text) or _CHALLENGE.search(html):
             message = "The site answered with a bot check, not the page. Look for another source."
@@ -55,7 +55,7 @@ def warnings_of(title: str, content: str, html: str, password: bool) -> list[Pag
         if password or (short and (_LOGIN_TITLE.search(title) or _LOGIN_WORDS.search(text))):
             message = "The page asks for a login. Pass cookies or headers of a signed-in session."
             return [PageWarning(code="LOGIN_WALL", message=message)]
-    if len(re.findall(r"\w", text)) < LITTLE_TEXT:
+    if not re.match(rf"(?:\W*+\w){{{LITTLE_TEXT}}}", text):
         message = "The page has next to no text. Try main_content=False, wait_for or a screenshot."
         return [PageWarning(code="LITTLE_TEXT", message=message)]
     return []

@@ -102,13 +102,17 @@ class Writer(InlineWriter):
         flow.add_block("other", f"{label}: " + _LINE_STARTS.sub("\n    ", text))
 
     def _table(self, node: Node, flow: Flow) -> None:
-        rows = [] if self._on_one_line else tables.data_rows(node)
-        if not rows:
+        table = None if self._on_one_line else tables.data_table(node)
+        if table is None:
             self._plainly(node, flow)
             return
-        self._walk([child for child in children(node) if child.tag == "caption"], flow)
-        if lines := tables.grid(rows, self._cell):
+        self._beside_table(table.before, flow)
+        if lines := tables.grid(table.rows, self._cell):
             flow.add_block("other", self._syntax.table(lines))
+        self._beside_table(table.after, flow)
+
+    def _beside_table(self, nodes: list[Node], flow: Flow) -> None:
+        self._wrap(self._within("", nodes), flow, "", str)
 
     def _cell(self, node: Node) -> str:
         return self._as_line(self._within("cell", [node]).finish(), self._syntax.cell_break)

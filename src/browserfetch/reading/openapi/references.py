@@ -1,5 +1,6 @@
 """Follows `$ref`, within a description and into the other files that it names."""
 
+import re
 from collections.abc import Iterator, Mapping
 from functools import cached_property
 from typing import Any
@@ -16,6 +17,7 @@ _NAME_MAPS = frozenset(
     "$defs callbacks definitions examples headers links parameters pathItems patternProperties "  # noqa: SIM905
     "properties requestBodies responses schemas securitySchemes webhooks".split()
 )
+_INDEX = re.compile(r"0|[1-9][0-9]{0,8}")
 _DATA = frozenset(("const", "default", "enum", "example", "value"))
 _READ_EXTENSIONS = ("x-webhooks", "x-codeSamples", "x-code-samples", "x-ms-paths")
 
@@ -112,9 +114,10 @@ class References:
             self.documents[address] if address in self.documents else self.identified.get(address)
         )
         for step in pointer.split("/")[1:]:
-            if isinstance(node, list):
-                node = {str(index): each for index, each in enumerate(node)}
-            node = mapping(node).get(step.replace("~1", "/").replace("~0", "~"))
+            if isinstance(node, list) and _INDEX.fullmatch(step):
+                node = node[int(step)] if int(step) < len(node) else None
+            else:
+                node = mapping(node).get(step.replace("~1", "/").replace("~0", "~"))
         return node
 
     def target(self, node: Node) -> Any:
