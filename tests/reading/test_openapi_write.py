@@ -9,7 +9,7 @@ from markdown_it import MarkdownIt
 from browserfetch.errors import FetchError
 from browserfetch.reading.openapi import schemas
 from browserfetch.reading.openapi.load import load_description
-from browserfetch.reading.openapi.references import missing_files
+from browserfetch.reading.openapi.references import References, missing_files
 from browserfetch.reading.openapi.write import write_description
 
 URL = "https://example.com/api/openapi.yaml"
@@ -357,3 +357,9 @@ def test_a_path_item_that_is_named_again_is_pointed_to():
     spec = api({"summary": "Once only"})
     spec["paths"]["/b"] = {"$ref": "#/paths/~1a"}
     assert section(write(spec), "POST /b") == "### POST /b\n\nThe same as `POST /a`."
+
+
+@pytest.mark.parametrize(("step", "found"), [("1", "b"), ("2", None), ("01", None), ("-1", None)])
+def test_a_pointer_into_a_list(step, found):
+    spec = {"x-list": ["a", "b"]}
+    assert References(spec, "https://example.com/", {}).find(f"#/x-list/{step}", spec) == found

@@ -6,6 +6,7 @@ every later block. So both are limited in the text, before it is parsed.
 
 import re
 from collections import Counter
+from functools import lru_cache
 from itertools import accumulate
 from typing import NamedTuple
 
@@ -58,6 +59,7 @@ def within_bounds(html: str, max_tags: int = MAX_TAGS) -> Bounded:
     return Bounded("".join([*kept, html[start:]]))
 
 
+@lru_cache(maxsize=1)  # A page is surveyed, and then read.
 def _is_plainly_safe(html: str) -> bool:
     """A few counts, which spare most pages the walk over their tags."""
     tags = html.count("<")

@@ -13,4 +13,5 @@ def visible(text: str) -> str:
 
 
 def one_line(text: str) -> str:
-    return " ".join(visible(" ".join(text.split())).split())
+    line = " ".join(text.split())
+    return line if line.isprintable() else " ".join(visible(line).split())

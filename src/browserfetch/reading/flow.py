@@ -82,7 +82,9 @@ class Flow:
         line = self.take_line().strip()
         if "\n" in line:
             line = _BREAKS.sub(lambda match: "\n" * min(match[0].count("\n"), 2), line)
-        self.blocks += (Block("paragraph", text) for text in line.split("\n\n") if text)
+            self.blocks += [Block("paragraph", text) for text in line.split("\n\n")]
+        elif line:
+            self.blocks.append(Block("paragraph", line))
 
     def finish(self) -> list[Block]:
         self.end_paragraph()

@@ -106,6 +106,7 @@ def _links(root: Node, resolve: Resolver) -> Iterator[tuple[str, str]]:
 
 
 def _is_card(link: Node) -> bool:
+    """Whether its parts are set apart by style, so that their words would run together."""
     return any(child.tag in ("div", "p", "br", "span") for child in link.iter())
 
 

@@ -65,7 +65,8 @@ def survey(html: str, url: str) -> Survey:
     streamed = root.css_first("template[id^='B:'], [hidden][id^='S:']") is not None
     tree.remove_all(root, _UNSEEN)
     _drop_chrome(root)
-    main = max(root.css("main, [role=main]")[:10], key=lambda node: len(node.text()), default=root)
+    mains = tree.find(root, "main, [role=main]")[:10] or [root]
+    main = max(mains, key=lambda node: len(node.text())) if mains[1:] else mains[0]
     framed = has_content_frame(root if _length(main) < MIN_CONTENT else main)
     gaps = scripted and (streamed or has_gaps(main))
     tree.remove_all(root, _HIDDEN)
@@ -104,5 +105,5 @@ def _drop_chrome(root: Node) -> None:
 
 
 def _length(node: Node) -> int:
-    """Characters that are not white space, counted no further than any threshold needs."""
+    """Characters that are not white space. Past every threshold, the count is rough."""
     return sum(map(len, node.text().split(maxsplit=MIN_CONTENT_BESIDE_MOUNT)))

@@ -25,14 +25,13 @@ _LINE_START = re.compile(
     r"|\[(?:\\.|[^\]\\`\n])*+\]:|\[[ xX]\] |: ))",
     re.M,
 )
+_CLOSING_HASHES = re.compile(r"(?<![^ ])#+$")
 _BRACKET = re.compile(r"\\.|[\[\]]")
 # TeX has no escapes for these, but it ignores a space and an empty group.
 _MARKUP_IN_TEX = re.compile(r"<(?=[a-zA-Z/!?][^<>]*>)|\](?=\()")
 _BLOCK_IN_TEX = re.compile(r"^(?=#|```|~~~|\$\$|<|\[[^\]\n]*\]:)", re.M)
 _TICKS = re.compile("`+")
-_UNSAFE_IN_URL = str.maketrans(
-    {" ": "%20", "<": "%3C", ">": "%3E", "\\": "%5C", "|": "%7C", "`": "%60"}
-)
+_UNSAFE_IN_URL = re.compile(r"[ <>\\|`]")
 _BALANCED = re.compile(r"(?:[^()]++|\([^()]*+\))*+")
 
 
@@ -53,7 +52,7 @@ def _longest_ticks(text: str) -> int:
 
 
 def _destination(url: str) -> str:
-    url = url.translate(_UNSAFE_IN_URL)
+    url = _UNSAFE_IN_URL.sub(lambda unsafe: f"%{ord(unsafe[0]):02X}", url)
     return url if _BALANCED.fullmatch(url) else url.replace("(", "%28").replace(")", "%29")
 
 
@@ -95,10 +94,10 @@ class Markdown:
         return before, after if after.startswith("~~") else f"\\{after}"
 
     def paragraph(self, text: str) -> str:
-        return _LINE_START.sub(r"\g<0>\\", text)
+        return _LINE_START.sub(lambda start: f"{start[0]}\\", text)
 
     def heading(self, level: int, text: str) -> str:
-        return self._spell(f"h{level}", re.sub(r"(?<![^ ])#+$", r"\\\g<0>", text))
+        return self._spell(f"h{level}", _CLOSING_HASHES.sub(lambda end: f"\\{end[0]}", text))
 
     def stress(self, tag: str, text: str) -> str:
         if tag == "del":  # A third tilde would open a block of code.

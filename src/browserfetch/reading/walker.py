@@ -88,7 +88,7 @@ class Walker:
         return self._within(kind, node.iter(include_text=True))
 
     def _as_line(self, blocks: list[Block], gap: str) -> str:
-        return gap.join(text.replace("\n", gap) for kind, text in blocks if kind != "rule")
+        return gap.join([text.replace("\n", gap) for kind, text in blocks if kind != "rule"])
 
     @property
     def _on_one_line(self) -> bool:

@@ -6,7 +6,7 @@ from browserfetch.reading.tree import Node, ancestors
 from browserfetch.results import PageWarning
 
 MAX_WALL_TEXT = 1500
-"""A page with more words than this, in characters, is not taken for a wall."""
+"""A page with more characters of text than this is not taken for a wall."""
 LITTLE_TEXT = 12
 
 _CHALLENGE = re.compile(

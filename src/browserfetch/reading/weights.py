@@ -13,7 +13,7 @@ class Weights:
         self._linked: dict[int, int] = defaultdict(int)
         self._parents: dict[int, int] = {}
         links = {link.mem_id for link in root.css("a[href]")}
-        headed = {link.mem_id for link in root.css(":is(h1, h2, h3, h4) a[href^='#']")}
+        links -= {link.mem_id for link in root.css(":is(h1, h2, h3, h4) a[href^='#']")}
         text, linked, parents = self._text, self._linked, self._parents
         for node in reversed([*root.traverse(include_text=True, skip_empty=True)]):
             if (parent := node.parent) is None:
@@ -24,10 +24,11 @@ class Weights:
                 continue
             own = node.mem_id
             parents[own] = above
-            if own in links and own not in headed:
+            if own in links:
                 linked[own] = text[own]
             text[above] += text[own]
-            linked[above] += linked[own]
+            if own in linked:
+                linked[above] += linked[own]
 
     def text(self, node: Node) -> int:
         return self._text[node.mem_id]
