@@ -1,9 +1,12 @@
 """The batch command and its output file."""
 
 import json
+import os
 import subprocess
 import sys
 import threading
+import tracemalloc
+from contextlib import suppress
 from pathlib import Path
 
 import pytest
@@ -46,6 +49,85 @@ def test_one_line_for_each_url_and_failures_are_retried_on_request(site, output)
     assert run([good, late], output, "--retry-failed").exit_code == 0
     assert [each["url"] for each in lines(output) if each["result"]] == [good, late]
     assert len(lines(output)) == 2 and len(site.requests("/good")) == 1
+
+
+def test_a_retry_keeps_the_lines_of_urls_that_are_not_listed(site, output):
+    one, other = site.url + "/one", site.url + "/other"
+    run([one, other], output)
+    run([one], output, "--retry-failed")
+    assert [each["url"] for each in lines(output)] == [other, one]
+    assert (len(site.requests("/one")), len(site.requests("/other"))) == (2, 1)
+
+
+def test_a_password_is_sent_but_not_written(site, output):
+    url = site.add("/", "Private", "text/plain")
+    run([url.replace("//", "//me:s3cret@")], output)
+    assert site.seen[0].headers["Authorization"] == "Basic bWU6czNjcmV0"
+    assert lines(output)[0]["url"] == url and "s3cret" not in output.read_text()
+
+
+def test_the_summary_names_pages_that_came_in_part(site, output):
+    url = site.add("/", "<title>Just a moment...</title><p>Verify you are human to continue.")
+    result = run([url], output, "--render", "never")
+    assert f"Warnings (1):\n  {url}: BOT_CHECK" in result.stderr
+
+
+def test_a_long_list_and_a_long_output_are_not_held_in_memory(site, output):
+    urls = [f"{site.url}/{'long/' * 200}{n}" for n in range(10_000)]
+    line = {"format": "browserfetch-batch", "version": 1, "job": "fetch"}
+    output.write_text("".join(json.dumps(line | {"url": url}) + "\n" for url in urls))
+    command = arguments(urls, output)
+    CliRunner().invoke(main, command)  # For the imports.
+    tracemalloc.start()
+    try:
+        result = CliRunner().invoke(main, command)
+        peak = tracemalloc.get_traced_memory()[1]
+    finally:
+        tracemalloc.stop()
+    assert "10,000 done earlier" in result.stderr
+    assert peak < sum(map(len, urls)) / 2
+
+
+@pytest.mark.parametrize(
+    ("flags", "says"),
+    [
+        (["--full-page"], "--full-page can only be used with --screenshot"),
+        (["--screenshot", "--max-length", "9"], "--max-length cannot be used with --screenshot"),
+    ],
+)
+def test_a_flag_of_the_other_kind_is_named(site, output, flags, says):
+    result = run([site.url], output, *flags)
+    assert result.exit_code == 2 and says in result.stderr
+
+
+def test_without_ray(site, output, monkeypatch):
+    monkeypatch.setitem(sys.modules, "ray", None)
+    assert "pip install '.[ray]'" in run([site.url], output, "--ray", "auto").stderr
+    assert not output.exists()
+
+
+@pytest.mark.skipif(not Path("/dev/full").exists(), reason="Needs /dev/full.")
+def test_a_full_stdout(site):
+    command = [sys.executable, "-m", "browserfetch", "batch", "-", "--allow-private", "127.0.0.1"]
+    with Path("/dev/full").open("w") as full:
+        ran = subprocess.run(command, input=site.url.encode(), stdout=full, stderr=subprocess.PIPE)
+    assert b"stdout cannot be written" in ran.stderr and b"Traceback" not in ran.stderr
+
+
+@pytest.mark.skipif(os.name == "nt", reason="Needs a pseudo-terminal.")
+@pytest.mark.parametrize("name", ["batch", "crawl"])
+def test_a_terminal_gets_a_progress_bar(site, output, name):
+    urls = [site.add("/", "<p>Go <a href=a>on</a>."), site.add("/a", "<p>The end.")]
+    _, listed, *flags = arguments(urls, output, "--render", "never")
+    command = [sys.executable, "-m", "browserfetch", name, listed if name == "batch" else urls[0]]
+    ours, theirs = os.openpty()
+    shown, environment = b"", os.environ | {"TERM": "xterm"}
+    with subprocess.Popen([*command, *flags], stderr=theirs, env=environment):
+        os.close(theirs)
+        with os.fdopen(ours, "rb", 0) as terminal, suppress(OSError):
+            while piece := terminal.read(4096):
+                shown += piece
+    assert b"2/2" in shown
 
 
 def test_stdin_to_stdout(site):

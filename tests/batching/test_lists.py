@@ -2,14 +2,14 @@ import io
 
 import pytest
 
-from browserfetch.batching.lists import read_list
+from browserfetch.batching.lists import MAX_LIST_BYTES, read_list
 from browserfetch.errors import InvalidOption
 
 A, B = "https://a.example/café", "https://b.example/#/x?y=1,2"
 
 
 def read(data, column=None):
-    return read_list(io.BytesIO(data.encode() if isinstance(data, str) else data), column)
+    return list(read_list(io.BytesIO(data.encode() if isinstance(data, str) else data), column))
 
 
 @pytest.mark.parametrize(
@@ -39,6 +39,24 @@ def test_a_first_url_without_a_scheme_is_no_heading():
     assert read(f"One\ta.example\nTwo\t{B}\n") == ["a.example", B]
 
 
+def test_a_byte_order_mark_does_not_spoil_a_quoted_heading():
+    for encoding in ("utf-8", "utf-16-le", "utf-16-be"):
+        assert read(f'\ufeff"a, b",url\nOne,{A}\n'.encode(encoding)) == [A]
+
+
+def test_an_endless_list_is_refused_at_the_limit():
+    class Endless:
+        given = 0
+
+        def read(self, size):
+            self.given += size
+            return b"\n" * size
+
+    with pytest.raises(InvalidOption, match="Split it"):
+        next(read_list(pipe := Endless()))
+    assert pipe.given < 1.1 * MAX_LIST_BYTES
+
+
 def test_a_column_by_name():
     assert read(f"old url,new url\n{A},{A}/new\n", " New URL") == [f"{A}/new"]
 
@@ -54,6 +72,7 @@ def test_a_column_by_name():
         (f'url,title\n{A},"One\n{A}2,Two\n', "CSV"),
         (f"{B}\n{A}\n".encode("cp1252"), "Line 2 .* UTF-8"),
         (f'["{A}"]', "not plain"),
+        pytest.param("x" * 1_000_001, "longer than", id="one endless line"),
         (b"PK\x03\x04\x14\x00", "not plain"),
     ],
 )

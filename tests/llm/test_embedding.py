@@ -67,5 +67,5 @@ def test_a_folder_without_a_model_is_named(tmp_path):
 
 def test_a_missing_extra_is_named(monkeypatch):
     monkeypatch.setitem(sys.modules, "onnxruntime", None)
-    with pytest.raises(InvalidOption, match="install the `semantic` extra"):
+    with pytest.raises(InvalidOption, match=r"pip install '\.\[semantic\]'"):
         Embedder(NAME)(QUESTION, PASSAGES)

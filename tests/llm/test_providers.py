@@ -81,7 +81,7 @@ def test_bad_settings_name_their_cause(settings, client, cause):
 
 def test_a_missing_extra_is_named(monkeypatch):
     monkeypatch.setitem(sys.modules, "pydantic_ai", None)
-    with pytest.raises(InvalidOption, match="install the `llm` extra"):
+    with pytest.raises(InvalidOption, match=r"pip install '\.\[llm\]'"):
         LanguageModel(Settings(model="openai:m", model_api_key="k"))
 
 

@@ -4,7 +4,7 @@ import json
 from collections.abc import Collection, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, replace
-from typing import Any
+from typing import Any, Literal, get_args
 
 from pydantic import Field
 
@@ -16,7 +16,9 @@ DEFAULT_PROMPT_LENGTH = 5_000
 MAX_TIMEOUT = 120
 MAX_TILES = 12
 
-OPT_IN = ("headers", "cookies", "actions")
+OptIn = Literal["headers", "cookies", "actions"]
+OPT_IN: tuple[str, ...] = get_args(OptIn)
+"""The options that a model may set only if the operator allows it."""
 
 Schema = dict[str, Any]
 

@@ -7,29 +7,23 @@ from collections.abc import AsyncIterator
 from contextlib import aclosing, asynccontextmanager, closing
 from typing import Any
 
-from browserfetch.batching.many import Batch, Outcome, Outcomes, Problem, Urls, shown
+import ray
+from ray.exceptions import RayError
+from ray.util.scheduling_strategies import NodeAffinitySchedulingStrategy
+
+from browserfetch.batching.many import Batch, BatchOptions, Outcome, Outcomes, Problem, Urls, shown
 from browserfetch.errors import BrowserUnavailable, ConnectionFailed, InvalidOption, PageCrashed
-from browserfetch.options import FetchOptions, ScreenshotOptions
 from browserfetch.policy.rules import Policy
 from browserfetch.settings import Settings
 
-try:
-    import ray
-    from ray.exceptions import RayError
-    from ray.util.scheduling_strategies import NodeAffinitySchedulingStrategy
-except ImportError:
-    raise InvalidOption("--ray needs Ray: pip install 'browserfetch[ray]'.") from None
-
-MAX_DEATHS = 3
-"""Times that an actor may die under one URL before that URL is given up."""
-
-Options = FetchOptions | ScreenshotOptions
+MAX_RETRIES = 3
+"""Times that a URL is sent again because its actor died."""
 
 
 class Worker:
     """One actor, with one pool. Its policy is the driver's, whatever its own environment says."""
 
-    def __init__(self, policy: Policy, settings: Settings, options: Options) -> None:
+    def __init__(self, policy: Policy, settings: Settings, options: BatchOptions) -> None:
         from browserfetch.fetcher import Fetcher
 
         self._batch = Batch(Fetcher(policy, settings), options)
@@ -52,7 +46,9 @@ class Cluster:
             ) from None
         self._free: asyncio.Queue[Any] = asyncio.Queue()
 
-    async def start(self, per_node: int, policy: Policy, settings: Settings, job: Options) -> int:
+    async def start(
+        self, per_node: int, policy: Policy, settings: Settings, options: BatchOptions
+    ) -> int:
         """Starts the actors, and returns how many URLs they take at once."""
         nodes = [n["NodeID"] for n in ray.nodes() if n["Alive"] and n["Resources"].get("CPU")]  # type: ignore[no-untyped-call]
         if not nodes:
@@ -63,9 +59,9 @@ class Cluster:
             remote.options(
                 num_cpus=0,
                 max_restarts=-1,
-                max_task_retries=MAX_DEATHS,
+                max_task_retries=MAX_RETRIES,
                 scheduling_strategy=NodeAffinitySchedulingStrategy(node, soft=True),
-            ).remote(policy, settings, job)
+            ).remote(policy, settings, options)
             for node in nodes * per_node
         ]
         try:
@@ -97,7 +93,12 @@ class Cluster:
 
 @asynccontextmanager
 async def fetch_on_cluster(
-    address: str, per_node: int, policy: Policy, settings: Settings, urls: Urls, options: Options
+    address: str,
+    per_node: int,
+    policy: Policy,
+    settings: Settings,
+    urls: Urls,
+    options: BatchOptions,
 ) -> AsyncIterator[Outcomes]:
     with closing(Cluster(address)) as cluster:
         room = await cluster.start(per_node, policy, settings, options)

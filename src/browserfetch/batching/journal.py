@@ -1,13 +1,15 @@
 """A file of JSON lines that only grows, so that a kill can cost no more than its last line."""
 
+import hashlib
 import json
 import sys
 from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from pathlib import Path
 from typing import Any, BinaryIO
 
 from browserfetch.errors import InvalidOption
+from browserfetch.options import Options
 
 
 class Journal:
@@ -74,12 +76,29 @@ def checked(record: Any, format: str, version: int, where: str) -> dict[str, Any
     return dict(record)
 
 
+def digest_of(options: Options, free: set[str]) -> str:
+    """Tells whether a run may resume another. The `free` options may differ.
+
+    Defaults are left out, so that a release with a new option still resumes an old run.
+    """
+    chosen = options.model_dump(mode="json", exclude=free, exclude_defaults=True)
+    return hashlib.sha256(json.dumps(chosen, sort_keys=True).encode()).hexdigest()
+
+
+def reading(path: Path) -> AbstractContextManager[None]:
+    return _explained(f"{path} cannot be read")
+
+
+def writing(path: Path) -> AbstractContextManager[None]:
+    return _explained(f"{path} cannot be written")
+
+
 @contextmanager
-def writing(path: Path) -> Iterator[None]:
+def _explained(what: str) -> Iterator[None]:
     try:
         yield
     except OSError as error:
-        raise InvalidOption(f"{path} cannot be written: {error.strerror}.") from None
+        raise InvalidOption(f"{what}: {error.strerror}.") from None
 
 
 def _lock(file: BinaryIO) -> None:

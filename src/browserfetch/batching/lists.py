@@ -5,23 +5,31 @@ import io
 import re
 from collections.abc import Iterator
 from itertools import islice
-from typing import BinaryIO, NamedTuple
+from tempfile import SpooledTemporaryFile
+from typing import IO, NamedTuple
+
+from w3lib.encoding import read_bom
 
 from browserfetch.errors import InvalidOption
-from browserfetch.reading.sniff import decode
 
 MAX_LIST_BYTES = 128 * 1024 * 1024
+MAX_LINE_LENGTH = 1_000_000
 SAMPLE_ROWS = 50
 
+_CHUNK_BYTES = 1024 * 1024
 _DELIMITERS = "\t,;|"
 _URL = re.compile(r"""[\s"'<]*(https?://|www\.)""", re.I)
 _NAME = re.compile(r"(\w+[ _-])*(urls?|uris?|(hyper)?links?|href|(web ?)?sites?|address|domains?)")
 _BARE_URL = re.compile(r"([\w-]+\.)+[a-z]{2,}([:/]\S*)?", re.I)
-_REMARK = re.compile(r"\s+#(\s.*|[^/!].*)?$")
+_REMARK = re.compile(r"\s#(\s.*|[^/!].*)?$")
 _SECOND_URL = re.compile(r"""(\s|[,;|]["']?)https?://""", re.I)
+_SPACED_URL = re.compile(r"\shttps?://|\n")
+_BULLET_OR_QUOTES = re.compile(r'(?:[-*•]|\d+[.)])\s+(.*)|"(.*)"')
+_OTHER_FORMAT = re.compile(r'\s*(\[\s*["{]|\{|<[?!]|<html|<urlset)')
 _SWALLOWED_ROW = re.compile(r"\n(https?://[^\s,;|]*[,;\t|]|.*[,;\t|]https?://)")
 _COLOUR = re.compile(r"\x1b\[[\d;]*[mK]")
 _ADVICE = "Put one URL on each line, or save it as CSV with a column named url."
+_NOT_A_LIST = f"The list is not plain UTF-8 text or CSV. {_ADVICE}"
 
 
 class _Column(NamedTuple):
@@ -31,27 +39,49 @@ class _Column(NamedTuple):
     width: int
 
 
-def read_list(file: BinaryIO, column: str | None = None) -> list[str]:
+def read_list(file: IO[bytes], column: str | None = None) -> Iterator[str]:
     """The URLs in order, repeats included. `column` is the heading of a table's URL column."""
-    data = file.read(MAX_LIST_BYTES + 1)
-    if len(data) > MAX_LIST_BYTES:
-        raise InvalidOption(f"The list is larger than {MAX_LIST_BYTES:,} bytes. Split it.")
-    text = _COLOUR.sub("", decode(data, "", "text")).rstrip("\x1a")
-    if "\0" in text or re.match(r'\s*(\[\s*["{]|\{|<[?!]|<html|<urlset)', text):
-        raise InvalidOption(f"The list is not plain UTF-8 text or CSV. {_ADVICE}")
+    # The start is read several times, which a pipe does not allow.
+    with SpooledTemporaryFile(_CHUNK_BYTES) as copy:
+        while chunk := file.read(_CHUNK_BYTES):
+            copy.write(chunk)
+            if copy.tell() > MAX_LIST_BYTES:
+                raise InvalidOption(f"The list is larger than {MAX_LIST_BYTES:,} bytes. Split it.")
+        copy.seek(0)
+        with io.TextIOWrapper(copy, read_bom(copy.read(4))[0] or "utf-8", "replace") as text:
+            yield from _urls(text, column)
+
+
+def _urls(text: IO[str], column: str | None) -> Iterator[str]:
+    if _OTHER_FORMAT.match("".join(islice(_lines(text), SAMPLE_ROWS))):
+        raise InvalidOption(_NOT_A_LIST)
     try:
         table = _named_column(text, column) or _unnamed_column(text)
-        urls = list(_cells(text, table) if table else _lines(text))
+        urls = _cells(text, table) if table else _entries(text)
+        if (first := next(urls, None)) is None:
+            raise InvalidOption(f"The list holds no URL. {_ADVICE}")
+        yield first
+        yield from urls
     except csv.Error as error:
         raise InvalidOption(f"The list is not readable as CSV ({error}). {_ADVICE}") from None
-    if not urls:
-        raise InvalidOption(f"The list holds no URL. {_ADVICE}")
-    return urls
 
 
-def _rows(text: str, delimiter: str) -> Iterator[tuple[int, list[str]]]:
+def _lines(text: IO[str]) -> Iterator[str]:
+    """From the top, less what a terminal or an editor adds."""
+    text.seek(0)
+    while line := text.readline(MAX_LINE_LENGTH + 1):
+        if "\0" in line:
+            raise InvalidOption(_NOT_A_LIST)
+        if len(line) > MAX_LINE_LENGTH:
+            raise InvalidOption(
+                f"A line of the list is longer than {MAX_LINE_LENGTH:,} characters. {_ADVICE}"
+            )
+        yield _COLOUR.sub("", line).lstrip("\ufeff").rstrip("\x1a")
+
+
+def _rows(text: IO[str], delimiter: str) -> Iterator[tuple[int, list[str]]]:
     """Each row that says something, with the number of its line."""
-    reader = csv.reader(io.StringIO(text, newline=None), delimiter=delimiter, skipinitialspace=True)
+    reader = csv.reader(_lines(text), delimiter=delimiter, skipinitialspace=True)
     for row in reader:
         cells = [cell.strip().strip("\ufeff\u200b") for cell in row]
         # A title may start with # too, but then other cells follow, and no space does.
@@ -62,7 +92,7 @@ def _rows(text: str, delimiter: str) -> Iterator[tuple[int, list[str]]]:
             yield reader.line_num, cells
 
 
-def _named_column(text: str, wanted: str | None) -> _Column | None:
+def _named_column(text: IO[str], wanted: str | None) -> _Column | None:
     found = []
     for delimiter in _DELIMITERS:
         for number, (_, row) in enumerate(islice(_rows(text, delimiter), SAMPLE_ROWS)):
@@ -90,7 +120,7 @@ def _places(row: list[str], wanted: str | None) -> list[int]:
     return [at for at in likely if "url" in names[at]] or likely
 
 
-def _unnamed_column(text: str) -> _Column | None:
+def _unnamed_column(text: IO[str]) -> _Column | None:
     """A table whose heading is missing, or says nothing that we know."""
     for delimiter in _DELIMITERS:
         rows = list(islice(_rows(text, delimiter), SAMPLE_ROWS))
@@ -112,10 +142,10 @@ def _unnamed_column(text: str) -> _Column | None:
     return None
 
 
-def _cells(text: str, column: _Column) -> Iterator[str]:
+def _cells(text: IO[str], column: _Column) -> Iterator[str]:
     if column.width == 1:
         rows = islice(_rows(text, column.delimiter), column.first_row)
-        yield from _lines(text, after=max((line for line, _ in rows), default=0))
+        yield from _entries(text, after=max((line for line, _ in rows), default=0))
         return
     rows = islice(_rows(text, column.delimiter), max(column.first_row - 1, 0), None)
     heading = next(rows)[1] if column.first_row else None
@@ -134,10 +164,12 @@ def _cells(text: str, column: _Column) -> Iterator[str]:
             yield _one_url(cell, line)
 
 
-def _lines(text: str, after: int = 0) -> Iterator[str]:
-    for number, line in enumerate(io.StringIO(text, newline=None), 1):
-        entry = _REMARK.sub("", line.strip().strip("\ufeff\u200b")).rstrip(",;").strip()
-        entry = re.sub(r'^(?:[-*•]|\d+[.)])\s+|^"(.*)"$', r"\1", entry).strip()
+def _entries(text: IO[str], after: int = 0) -> Iterator[str]:
+    """The URLs of a list that is no table."""
+    for number, line in enumerate(_lines(text), 1):
+        entry = _REMARK.sub("", line.strip().strip("\ufeff\u200b")).rstrip().rstrip(",;").strip()
+        if wrapped := _BULLET_OR_QUOTES.fullmatch(entry):
+            entry = (wrapped[1] or wrapped[2]).strip()
         if number > after and entry and not entry.startswith(("#", "```")):
             yield _one_url(entry, number)
 
@@ -145,6 +177,6 @@ def _lines(text: str, after: int = 0) -> Iterator[str]:
 def _one_url(entry: str, line: int) -> str:
     if "\ufffd" in entry:
         raise InvalidOption(f"Line {line} of the list is not UTF-8. Save the list as UTF-8.")
-    if _SECOND_URL.search(entry.partition("?")[0]) or re.search(r"\shttps?://|\n", entry):
+    if _SECOND_URL.search(entry.partition("?")[0]) or _SPACED_URL.search(entry):
         raise InvalidOption(f"Line {line} of the list holds more than a URL. {_ADVICE}")
     return entry

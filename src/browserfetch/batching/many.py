@@ -2,7 +2,7 @@
 
 import asyncio
 import re
-from collections.abc import AsyncIterable, AsyncIterator, Awaitable, Callable, Iterable, Mapping
+from collections.abc import AsyncIterable, AsyncIterator, Callable, Coroutine, Iterable, Mapping
 from contextlib import aclosing, asynccontextmanager
 from functools import partial
 from typing import TYPE_CHECKING, Any, Self
@@ -21,6 +21,8 @@ if TYPE_CHECKING:
     from browserfetch.fetcher import Fetcher
 
 Urls = Iterable[str] | AsyncIterable[str]
+BatchOptions = FetchOptions | ScreenshotOptions
+Fetch = Callable[[str], Coroutine[Any, Any, "Outcome"]]
 
 _USER_INFO = re.compile(r"(^(?!mailto:)|^[^/?#]*//)[^/?#]*@")
 
@@ -52,17 +54,18 @@ class Outcome(Result):
 
 
 def shown(url: str) -> str:
-    return _USER_INFO.sub(r"\1", str(url))
+    """Less any user name and password, even if it is no valid URL."""
+    return _USER_INFO.sub(r"\1", url) if "@" in (url := str(url)) else url
 
 
-def options_of(values: Mapping[str, Any], screenshot: bool) -> FetchOptions | ScreenshotOptions:
+def options_of(values: Mapping[str, Any], screenshot: bool) -> BatchOptions:
     return validate(ScreenshotOptions, values) if screenshot else validate(FetchOptions, values)
 
 
 class Batch:
     """What the URLs of one job share in one process."""
 
-    def __init__(self, fetcher: "Fetcher", options: FetchOptions | ScreenshotOptions) -> None:
+    def __init__(self, fetcher: "Fetcher", options: BatchOptions) -> None:
         self._fetcher, self._options = fetcher, options
         self._share, self._pacer = Share(), Pacer()
 
@@ -86,7 +89,7 @@ class Batch:
 class Outcomes:
     """Outcomes as they come. A URL is taken from the source only when there is room for it."""
 
-    def __init__(self, urls: Urls, fetch: Callable[[str], Awaitable[Outcome]], room: int) -> None:
+    def __init__(self, urls: Urls, fetch: Fetch, room: int) -> None:
         self._fetch, self._tasks = fetch, Tasks()
         self._room = asyncio.Semaphore(room)
         self._finished: asyncio.Queue[asyncio.Task[Outcome] | None] = asyncio.Queue()
@@ -115,12 +118,9 @@ class Outcomes:
         self._owed, self._fed = 0, True
 
     async def _feed(self, urls: Urls) -> None:
-        async def fetch(url: str) -> Outcome:
-            return await self._fetch(url)
-
         async def start(url: str) -> None:
             self._owed += 1
-            self._tasks.spawn(fetch(url)).add_done_callback(self._finished.put_nowait)
+            self._tasks.spawn(self._fetch(url)).add_done_callback(self._finished.put_nowait)
             await self._room.acquire()
 
         await self._room.acquire()

@@ -1,29 +1,27 @@
 """The output of a batch: a stored format, described in docs/batch.md."""
 
-import hashlib
-import json
 import shutil
 import tempfile
+from collections.abc import Container, Iterator
 from pathlib import Path
 from typing import Any
 
-from browserfetch.batching.journal import Journal, as_line, writing
+from browserfetch.batching.journal import Journal, as_line, digest_of, writing
+from browserfetch.batching.ledger import State
 from browserfetch.batching.many import Outcome
 from browserfetch.errors import InvalidOption
 from browserfetch.options import ScreenshotOptions, VisitOptions
 
 FORMAT, VERSION = "browserfetch-batch", 1
 
-# What may differ when a run resumes. The rest decides what a result is.
+# These may differ when a run resumes: they change no result, or they may hold a secret.
 _FREE = {"timeout", "fresh", "headers", "cookies", "actions"}
 
 
 def job_of(options: VisitOptions) -> str:
-    """Defaults are left out, so that a release with a new option still resumes an old file."""
-    chosen = options.model_dump(mode="json", exclude=_FREE, exclude_defaults=True)
-    digest = hashlib.sha256(json.dumps(chosen, sort_keys=True).encode()).hexdigest()[:8]
     kind = "screenshot" if isinstance(options, ScreenshotOptions) else "fetch"
-    return f"{kind}-{digest}" if chosen else kind
+    digest = digest_of(options, _FREE)
+    return kind if digest == digest_of(type(options)(), _FREE) else f"{kind}-{digest[:8]}"
 
 
 def line_of(outcome: Outcome, job: str) -> bytes:
@@ -35,20 +33,15 @@ class Output:
         self._job = job
         self._journal = Journal(path, FORMAT, VERSION)
 
-    def done(self, retry_failed: bool = False) -> dict[str, bool]:
-        """The URLs that have a line already, each with whether it succeeded."""
-        found = {}
+    def states(self) -> Iterator[tuple[str, State]]:
+        """The URLs that have a line already."""
         for record in self._journal.read():
             if record.get("job") != self._job:
                 raise InvalidOption(
                     f"{self._journal.path} was written with other options. "
                     "Resume with the same ones, or choose another output."
                 )
-            found[str(record.get("url"))] = not record.get("error")
-        if retry_failed and not all(found.values()):
-            self._drop_failures()
-            return self.done()
-        return found
+            yield str(record.get("url")), "failed" if record.get("error") else "done"
 
     def add(self, outcome: Outcome) -> None:
         self._journal.append(_record(outcome, self._job))
@@ -56,13 +49,15 @@ class Output:
     def close(self) -> None:
         self._journal.close()
 
-    def _drop_failures(self) -> None:
+    def drop_failures(self, urls: Container[str]) -> None:
+        """Those of other URLs stay, since nothing would write their lines again."""
         path = self._journal.path.resolve()
         with writing(path), tempfile.TemporaryDirectory(dir=path.parent) as scratch:
             copy = Path(scratch, path.name)
             with copy.open("wb") as file:
-                kept = (each for each in self._journal.read() if not each.get("error"))
-                file.writelines(as_line(FORMAT, VERSION, each) for each in kept)
+                for record in self._journal.read():
+                    if not (record.get("error") and str(record.get("url")) in urls):
+                        file.write(as_line(FORMAT, VERSION, record))
             shutil.copymode(path, copy)
             self._journal.close()
             copy.replace(path)

@@ -1,5 +1,6 @@
 import sys
-from collections.abc import AsyncIterator, Callable
+from collections import Counter
+from collections.abc import AsyncIterator, Callable, Iterable
 from contextlib import (
     AbstractAsyncContextManager,
     ExitStack,
@@ -8,19 +9,21 @@ from contextlib import (
     redirect_stdout,
 )
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, BinaryIO
+from typing import TYPE_CHECKING, Any, BinaryIO, TextIO
 
 import click
 
 from browserfetch.cli import console
 from browserfetch.cli.flags import flags_of, given, operator_flags, operator_values
 from browserfetch.cli.progress import MAX_LISTED, counted, listing, progress
+from browserfetch.errors import InvalidOption
+from browserfetch.extras import require
 from browserfetch.options import FetchOptions, ScreenshotOptions
 from browserfetch.policy.rules import Policy
 from browserfetch.settings import Settings
 
 if TYPE_CHECKING:
-    from browserfetch.batching.many import Outcome, Outcomes
+    from browserfetch.batching.many import BatchOptions, Outcome, Outcomes
 
 _OF_ONE_PAGE = ("start_index", "version")
 _FETCH = [name for name in FetchOptions.model_fields if name not in _OF_ONE_PAGE]
@@ -57,41 +60,85 @@ def command(
     **values: Any,
 ) -> None:
     """Fetch every URL in FILE (a list or a CSV; - is stdin), as one JSON line each."""
+    from browserfetch.batching.ledger import Ledger
     from browserfetch.batching.lists import read_list
-    from browserfetch.batching.many import options_of, shown
+    from browserfetch.batching.many import options_of
     from browserfetch.batching.output import Output, job_of, line_of
 
     with console.reporting(), ExitStack() as stack:
         policy, settings = operator_values(values)
+        _check_flags(given(values), screenshot)
         options = options_of(given(values), screenshot)
-        job, listed = job_of(options), read_list(file, column)
-        urls = {shown(url): url for url in listed}
+        if ray:
+            require("ray", "--ray", "ray")
+        job, ledger = job_of(options), stack.enter_context(closing(Ledger()))
+        ledger.add(read_list(file, column))
         store = None
         if output and output != Path("-"):
             store = stack.enter_context(closing(Output(output, job)))
-        done = store.done(retry_failed) if store else {}
-        todo = [url for name, url in urls.items() if name not in done]
-        stdout = sys.stdout
+            ledger.mark(store.states())
+            if retry_failed and ledger.count("failed"):
+                store.drop_failures(ledger)
+                ledger.renew_failed()
+        new, done, failed = ledger.count("new"), ledger.count("done"), ledger.count("failed")
+        stdout, tally = sys.stdout, _Tally()
         stack.enter_context(redirect_stdout(sys.stderr))  # Ray prints its own news.
-        keep = store.add if store else lambda each: click.echo(line_of(each, job), stdout, nl=False)
-        outcomes = _outcomes(ray, actors_per_node, policy, settings, todo, options)
-        with progress(bool(store) or not stdout.isatty()) as show:
-            failed, examples = 0, list[str]()
-            if todo:
-                failed, examples = console.run(_drain(outcomes, keep, lambda n: show(n, len(todo))))
+        keep = store.add if store else lambda each: _print(line_of(each, job), stdout)
+        if new:
+            outcomes = _outcomes(ray, actors_per_node, policy, settings, ledger.new_urls(), options)
+            with progress(bool(store) or not stdout.isatty()) as show:
+                console.run(_drain(outcomes, keep, tally, lambda count: show(count, new)))
 
-    listing("Failed", examples, failed)
-    failed_before = sum(done.get(name) is False for name in urls)
+    tally.tell()
     counts = {
-        "fetched": len(todo) - failed,
-        "failed": failed,
-        "done earlier": len(urls) - len(todo) - failed_before,
-        "failed earlier (add --retry-failed to try again)": failed_before,
-        "more listed twice": len(listed) - len(urls),
+        "fetched": new - tally.counts["Failed"],
+        "failed": tally.counts["Failed"],
+        "done earlier": done,
+        "failed earlier (add --retry-failed to try again)": failed,
+        "more listed twice": ledger.repeats,
     }
     told = ", ".join(f"{number:,} {what}" for what, number in counts.items() if number)
-    console.remark(f"{counted(len(urls), 'URL')}: {told}.")
-    sys.exit(1 if failed or failed_before else 0)
+    console.remark(f"{counted(new + done + failed, 'URL')}: {told}.")
+    sys.exit(1 if tally.counts["Failed"] or failed else 0)
+
+
+def _check_flags(names: Iterable[str], screenshot: bool) -> None:
+    fields = (ScreenshotOptions if screenshot else FetchOptions).model_fields
+    if stray := [f"--{name.replace('_', '-')}" for name in names if name not in fields]:
+        advice = "cannot be used with" if screenshot else "can only be used with"
+        raise click.UsageError(f"{', '.join(stray)} {advice} --screenshot.")
+
+
+def _print(line: bytes, stdout: TextIO) -> None:
+    try:
+        click.echo(line, stdout, nl=False)
+    except BrokenPipeError:
+        raise  # As under `| head`, which click ends quietly.
+    except OSError as error:
+        raise InvalidOption(f"stdout cannot be written: {error.strerror}.") from None
+
+
+class _Tally:
+    """How many URLs had warnings and how many failed, with the first few of each."""
+
+    def __init__(self) -> None:
+        self.counts = Counter[str]()
+        self._examples: dict[str, list[str]] = {"Warnings": [], "Failed": []}
+
+    def add(self, outcome: "Outcome") -> None:
+        if error := outcome.error:
+            self._note("Failed", f"{outcome.url}: {error.code}: {error.message}")
+        elif outcome.result and (codes := {each.code for each in outcome.result.warnings}):
+            self._note("Warnings", f"{outcome.url}: {', '.join(sorted(codes))}")
+
+    def tell(self) -> None:
+        for heading, lines in self._examples.items():
+            listing(heading, lines, self.counts[heading])
+
+    def _note(self, heading: str, line: str) -> None:
+        self.counts[heading] += 1
+        if self.counts[heading] <= MAX_LISTED:
+            self._examples[heading].append(line)
 
 
 @asynccontextmanager
@@ -100,8 +147,8 @@ async def _outcomes(
     per_node: int,
     policy: Policy,
     settings: Settings,
-    urls: list[str],
-    options: FetchOptions | ScreenshotOptions,
+    urls: Iterable[str],
+    options: "BatchOptions",
 ) -> AsyncIterator["Outcomes"]:
     if ray:
         from browserfetch.batching.cluster import fetch_on_cluster
@@ -123,16 +170,12 @@ async def _outcomes(
 async def _drain(
     source: AbstractAsyncContextManager["Outcomes"],
     keep: Callable[["Outcome"], None],
+    tally: _Tally,
     show: Callable[[int], None],
-) -> tuple[int, list[str]]:
-    """Returns how many failed, and the first of them."""
-    done, failed, examples = 0, 0, []
+) -> None:
+    count = 0
     async with source as outcomes:
         async for outcome in outcomes:
             keep(outcome)
-            show(done := done + 1)
-            if error := outcome.error:
-                failed += 1
-                if failed <= MAX_LISTED:
-                    examples.append(f"{outcome.url}: {error.code}: {error.message}")
-    return failed, examples
+            tally.add(outcome)
+            show(count := count + 1)

@@ -1,15 +1,13 @@
-from importlib.util import find_spec
 from typing import Any
 
 import click
 
+from browserfetch.agents.specs import OPT_IN
 from browserfetch.cli import console
 from browserfetch.cli.flags import flags_of, given, operator_flags, operator_values
-from browserfetch.errors import InvalidOption
+from browserfetch.extras import require
 from browserfetch.service.config import Config
 from browserfetch.settings import Settings
-
-_SERVER_EXTRA = ("fastapi", "prometheus_client", "uvicorn")
 
 
 @click.command("serve")
@@ -20,7 +18,7 @@ _SERVER_EXTRA = ("fastapi", "prometheus_client", "uvicorn")
     help="A host name by which clients reach the service, besides localhost.",
 )  # fmt: skip
 @click.option(
-    "--allow-option", "allow_options", metavar="[headers|cookies|actions]", multiple=True,
+    "--allow-option", "allow_options", metavar=f"[{'|'.join(OPT_IN)}]", multiple=True,
     callback=lambda _, __, names: names or None,
     help="Offer this option to MCP clients too.",
 )  # fmt: skip
@@ -30,11 +28,7 @@ _SERVER_EXTRA = ("fastapi", "prometheus_client", "uvicorn")
 def command(ignore_robots_txt: bool, queue_size: Any, **values: Any) -> None:
     """Serve fetches over HTTP: a JSON API, MCP, Jina Reader's routes and a page to try."""
     with console.reporting():
-        if missing := [name for name in _SERVER_EXTRA if find_spec(name) is None]:
-            raise InvalidOption(
-                f"serve needs {', '.join(missing)}. In your clone of browserfetch, run: "
-                "pip install '.[server]'"
-            )
+        require("server", "serve", "fastapi", "prometheus_client", "uvicorn")
         config = Config(**given({name: values[name] for name in Config.model_fields}))
         policy, settings = operator_values(values)
         if queue_size is not None:

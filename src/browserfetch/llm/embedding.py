@@ -9,7 +9,7 @@ from typing import Any
 
 from browserfetch.errors import ModelFailed
 from browserfetch.excerpt.memo import Memo
-from browserfetch.llm.extras import require
+from browserfetch.extras import require
 
 LONGEST_INPUT = 128  # Tokens; enough for a passage.
 REMEMBERED_VECTORS = 20_000

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Any
 from urllib.parse import urlsplit
 
 from browserfetch.errors import InvalidOption
-from browserfetch.llm.extras import require
+from browserfetch.extras import require
 from browserfetch.settings import Settings
 
 if TYPE_CHECKING:

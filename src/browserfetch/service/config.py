@@ -1,10 +1,11 @@
 """What the operator sets for the service, by flag or BROWSERFETCH_* variable."""
 
 import re
-from typing import Any, Literal
+from typing import Any
 
 from pydantic import Field, SecretStr, field_validator
 
+from browserfetch.agents.specs import OptIn
 from browserfetch.errors import FetchError
 from browserfetch.policy.urls import parse_typed
 from browserfetch.settings import FromEnvironment
@@ -19,7 +20,7 @@ class Config(FromEnvironment):
         "BROWSERFETCH_TOKEN keeps it out of the process list.",
     )
     server_names: tuple[str, ...] = ()
-    allow_options: tuple[Literal["headers", "cookies", "actions"], ...] = ()
+    allow_options: tuple[OptIn, ...] = ()
     max_timeout: float = Field(default=180, gt=0, le=3600, description="Most seconds for a call.")
 
     @field_validator("token")

@@ -8,5 +8,6 @@ from browserfetch.errors import InvalidOption
 def require(extra: str, purpose: str, *modules: str) -> None:
     if missing := [name for name in modules if find_spec(name) is None]:
         raise InvalidOption(
-            f"{purpose} needs {', '.join(missing)}: install the `{extra}` extra of browserfetch."
+            f"{purpose} needs {', '.join(missing)}: in your clone of browserfetch, run "
+            f"pip install '.[{extra}]'"
         )
