@@ -122,6 +122,13 @@ async def test_mcp(service, article, mode):
     assert SENTENCES[0] in result.content[0].text
 
 
+async def test_max_timeout_gives_an_mcp_client_a_tool_error(site, held):
+    with Service("--max-timeout", "1", "--ignore-robots-txt") as service:
+        async with Client(service.url + "/mcp") as client:
+            result = await client.call_tool("fetch", {"url": site.url + "/held"})
+    assert result.is_error and "Error TIMEOUT" in result.content[0].text
+
+
 def test_metrics_count_requests_and_errors(service, article):
     def counts():
         served = service.metric("requests_total", route="/v1/fetch", status="200")

@@ -179,6 +179,34 @@ def test_what_cannot_be_honoured_is_refused_or_named(read, site, other_site):
     assert "Warning" not in read(X_Forwarded_For="10.0.0.1", X_With_Iframe="true").text
 
 
+@pytest.mark.parametrize(
+    ("form", "header", "value"),
+    [
+        ("text", "X-With-Links-Summary", "true"),
+        ("html", "X-Retain-Images", "none"),
+        ("screenshot", "X-Max-Tokens", "5"),
+        ("screenshot", "X-Engine", "curl"),
+    ],
+)
+def test_a_header_that_does_not_fit_the_reply_is_named(read, form, header, value):
+    response = read(X_Respond_With=form, **{header: value})
+    assert response.status_code == 200 and header in response.headers["X-Browserfetch-Warning"]
+
+
+def test_json_has_room_for_the_links_of_bare_text(read):
+    reply = read(X_Respond_With="text", X_With_Links_Summary="true", Accept="application/json")
+    assert reply.json()["data"]["links"] and "warning" not in reply.json()["data"]
+
+
+def test_headers_that_contradict_each_other(read):
+    response = read(X_Engine="curl", X_Wait_For_Selector="p")
+    assert response.status_code == 400 and "Drop X-Engine" in response.text
+
+
+def test_a_path_with_an_encoded_line_break(read, site):
+    assert "Found" in read(site.add("/a%0Ab", "Found", "text/plain")).text
+
+
 def test_pageshot_is_the_whole_page_in_one_picture(read, site):
     colours = [(200, 0, 0), (0, 200, 0), (0, 0, 200), (200, 200, 0)]
     bands = "".join(

@@ -12,6 +12,7 @@ from mcp.shared.exceptions import MCPError
 
 from browserfetch import __version__
 from browserfetch.agents import providers
+from browserfetch.agents.specs import MAX_TIMEOUT
 from browserfetch.agents.tools import Tools
 from browserfetch.fetcher import Fetcher
 
@@ -29,7 +30,11 @@ _PROMPT = types.Prompt(
 
 
 def build_server(
-    fetcher: Fetcher, *, robots: bool = True, allow_options: Collection[str] = ()
+    fetcher: Fetcher,
+    *,
+    robots: bool = True,
+    allow_options: Collection[str] = (),
+    max_timeout: float = MAX_TIMEOUT,
 ) -> Server[Any]:
     """The caller closes `fetcher`. `allow_options` may name headers, cookies and actions."""
     tools = Tools(
@@ -38,6 +43,7 @@ def build_server(
         allow_options=allow_options,
         alias="ModelContextProtocol",
         text_bytes=MAX_MCP_TEXT_BYTES,
+        max_timeout=max_timeout,
     )
     handlers = _Handlers(tools, read_only="actions" not in allow_options)
     return Server(

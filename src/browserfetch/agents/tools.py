@@ -32,9 +32,10 @@ class Tools:
         prefix: str = "",
         alias: str = "",
         text_bytes: int = MAX_TEXT_BYTES,
+        max_timeout: float = specs.MAX_TIMEOUT,
     ) -> None:
         """`alias` is a further name under which robots.txt may address us."""
-        self._fetcher, self._text_bytes = fetcher, text_bytes
+        self._fetcher, self._text_bytes, self._max_timeout = fetcher, text_bytes, max_timeout
         adapted = (each.adapted(prefix, allow_options) for each in (specs.FETCH, specs.SCREENSHOT))
         self.specs = {each.name: each for each in adapted}
         custom = fetcher.settings.user_agent
@@ -63,9 +64,9 @@ class Tools:
 
     def _options(self, call: Call) -> VisitOptions:
         values = {name: value for name, value in call.arguments.items() if name != "url"}
-        return validate(
-            self.specs[call.name].model, values | {"limits": {"max_bytes": MAX_IMAGE_BYTES}}
-        )
+        values["limits"] = {"max_bytes": MAX_IMAGE_BYTES}
+        options = validate(self.specs[call.name].model, values)
+        return options.model_copy(update={"timeout": min(options.timeout, self._max_timeout)})
 
     async def _ask_robots(self, url: Url, options: VisitOptions) -> None:
         if self._robots:

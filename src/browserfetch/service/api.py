@@ -35,10 +35,9 @@ FAILURES: dict[int | str, dict[str, Any]] = {
 class Api:
     def __init__(self, fetcher: Fetcher, config: Config) -> None:
         self._fetcher, self._config = fetcher, config
-        self.bodies = [
-            _body_model("FetchRequest", FetchOptions, config.max_timeout),
-            _body_model("ScreenshotRequest", ScreenshotOptions, config.max_timeout),
-        ]
+        self._fetch_body = _body_model("FetchRequest", FetchOptions, config.max_timeout)
+        self._shot_body = _body_model("ScreenshotRequest", ScreenshotOptions, config.max_timeout)
+        self.bodies = [self._fetch_body, self._shot_body]
         self.router = APIRouter(prefix="/v1", responses=FAILURES)
         for handler, body, result in zip(
             (self.fetch, self.screenshot), self.bodies, (Page, Screenshot), strict=True
@@ -54,12 +53,12 @@ class Api:
 
     async def fetch(self, request: Request) -> Response:
         """Read a page as Markdown, text or HTML."""
-        page = await self._fetcher.fetch(**await self._arguments(request, self.bodies[0]))
+        page = await self._fetcher.fetch(**await self._arguments(request, self._fetch_body))
         return _reply(page)
 
     async def screenshot(self, request: Request) -> Response:
         """Photograph a page, as tiles that a vision model accepts."""
-        shot = await self._fetcher.screenshot(**await self._arguments(request, self.bodies[1]))
+        shot = await self._fetcher.screenshot(**await self._arguments(request, self._shot_body))
         return _reply(shot)
 
     async def _arguments(self, request: Request, model: type[VisitOptions]) -> dict[str, Any]:

@@ -45,7 +45,9 @@ logger = logging.getLogger(__name__)
 
 def build_app(fetcher: Fetcher, config: Config, *, robots: bool = True) -> ASGIApp:
     metrics, api = Metrics(fetcher.stats), Api(fetcher, config)
-    mcp = build_server(fetcher, robots=robots, allow_options=config.allow_options)
+    mcp = build_server(
+        fetcher, robots=robots, allow_options=config.allow_options, max_timeout=config.max_timeout
+    )
     mcp_app = mcp.streamable_http_app(
         stateless_http=True,
         # An event stream would be cut at SIGTERM, and clients limit the size of an event.

@@ -2,7 +2,7 @@
 
 import json
 from codecs import BOM_UTF8
-from typing import Any
+from typing import Any, Literal
 from urllib.parse import parse_qsl, quote
 
 import anyio.to_thread
@@ -18,10 +18,12 @@ from browserfetch.robots import Robots
 from browserfetch.service.api import default_timeout, json_object
 from browserfetch.service.config import Config
 from browserfetch.service.jina.content import Data, as_text, page_data, picture_data
-from browserfetch.service.jina.wishes import Order, read_order, target_of
+from browserfetch.service.jina.wishes import Order, read_order, target_of, warn_of_bare_reply
 
 MAX_PAGESHOT_TILES = 20
 MAX_WARNING_HEADER = 2000
+
+Form = Literal["bare", "json", "event"]
 
 
 class _Target(PathConvertor):
@@ -29,7 +31,7 @@ class _Target(PathConvertor):
 
     regex = (
         r"(?![^/]*\.(?:ico|png|svg|txt|xml|json|html?|css|js|map|php)$)"
-        r"(?:\[|[\w-]+[.:]|localhost/).*"
+        r"(?:\[|[\w-]+[.:]|localhost/)(?s:.*)"
     )
 
 
@@ -51,8 +53,11 @@ class Jina:
         # Selectors may be UTF-8, which Starlette would read as Latin-1.
         headers = [(k.decode(), v.decode(errors="replace")) for k, v in request.headers.raw]
         order = read_order(headers, body, self._fetcher.settings.cache_ttl)
+        form = _accepted_form(request.headers.get("accept", "").lower())
+        if form == "bare":
+            warn_of_bare_reply(order)
         data, image = await self._carry_out(order)
-        response = _in_accepted_form(request.headers.get("accept", "").lower(), data, image)
+        response = _in_form(form, data, image)
         if "warning" in data:
             # Bare HTML, text and pictures have no other place for it.
             line = quote(data["warning"].replace("\n", " "), safe=" :/,;()'")
@@ -84,13 +89,18 @@ async def _fields(request: Request) -> dict[str, Any]:
     return dict(parse_qsl(body.decode(errors="replace")))
 
 
-def _in_accepted_form(accept: str, data: Data, image: Image | None) -> Response:
+def _accepted_form(accept: str) -> Form:
     # Some HTTP libraries accept JSON and text alike by default, and Jina gives those text.
-    wants_text = "text/plain" in accept or "text/markdown" in accept
-    if "text/event-stream" in accept and not wants_text:
+    if "text/plain" in accept or "text/markdown" in accept:
+        return "bare"
+    return "event" if "text/event-stream" in accept else "json" if "/json" in accept else "bare"
+
+
+def _in_form(form: Form, data: Data, image: Image | None) -> Response:
+    if form == "event":
         event = f"event: data\ndata: {json.dumps(data)}\n\n"
         return Response(event, media_type="text/event-stream")
-    if "/json" in accept and not wants_text:
+    if form == "json":
         reply = json.dumps({"code": 200, "status": 20000, "data": data})
         return Response(reply, media_type="application/json")
     if image:

@@ -36,6 +36,8 @@ _NOT_HONOURED = re.compile(
     r"|detach_invisibles|remove_overlay|assert_status_code"
 )
 _ALWAYS_DONE = ("with_iframe", "with_shadow_dom")
+_MARKDOWN_ONLY = ("with_images_summary", "retain_images", "retain_links")
+_TEXT_ONLY = ("with_links_summary", "max_tokens", "token_budget")
 _ENGINES = {"auto": "auto", "browser": "always", "curl": "never", "direct": "never"}
 _COOKIE_ATTRIBUTES = {"domain", "path", "expires", "max-age", "samesite", "priority"}
 _NEXT_COOKIE = re.compile(r",\s(?=\s*[^\s=;,]+=)")
@@ -115,6 +117,18 @@ def read_order(
     return order
 
 
+def warn_of_bare_reply(order: Order) -> None:
+    """HTML or text that is not wrapped in JSON has no place for a list of links."""
+    if order.wishes.respond_with in ("html", "text"):
+        _warn_if_set(order, ["with_links_summary"], "needs Accept: application/json here")
+
+
+def _warn_if_set(order: Order, names: Iterable[str], why: str) -> None:
+    for name in names:
+        if getattr(order.wishes, name) != Wishes.model_fields[name].default:
+            order.warnings.append(f"{_header(name)} {why} and had no effect.")
+
+
 def _name(spelled: str) -> str:
     name = re.sub(r"(?<=[a-z])(?=[A-Z])|-", "_", spelled).lower()
     return _ALIASES.get(name, name)
@@ -164,7 +178,15 @@ def _shared_options(order: Order, cache_seconds: float) -> dict[str, Any]:
 
 def _own_options(order: Order) -> dict[str, Any]:
     wishes = order.wishes
+    plain_only = _ENGINES[wishes.engine] == "never"
+    if plain_only and wishes.is_picture:
+        order.warnings.append("X-Engine had no effect, since a picture needs the browser.")
+    elif plain_only and wishes.wait_for_selector:
+        raise InvalidOption("X-Wait-For-Selector needs the browser. Drop X-Engine.")
+    if wishes.is_picture or wishes.respond_with in ("html", "text"):
+        _warn_if_set(order, _MARKDOWN_ONLY, "applies only to Markdown")
     if wishes.is_picture:
+        _warn_if_set(order, _TEXT_ONLY, "does not apply to pictures")
         viewport = wishes.viewport or Viewport()
         return {"full_page": wishes.respond_with == "pageshot", "viewport": viewport}
     if wishes.viewport:
