@@ -120,6 +120,8 @@ def local(markdown):
         (f"[here]({SITE}/x/a#part)", "[here](#part)"),
         ('[B](/b "Title") [D](d)', f'[B](../b.md "Title") [D]({SITE}/x/d)'),
         ("[![B](/b)](/b)", f"[![B]({SITE}/b)](../b.md)"),
+        (r"[D](d\(1\)) [E](e\))", f"[D]({SITE}/x/d%281%29) [E]({SITE}/x/e%29)"),
+        ("[D](d?a=1&amp;b=2&copy=3)", f"[D]({SITE}/x/d?a=1&b=2&copy=3)"),
         ("[label]: </b>", "[label]: ../b.md"),
         ("- a\n  - b\n\n    [B](/b)", "- a\n  - b\n\n    [B](../b.md)"),
     ],

@@ -109,5 +109,10 @@ def _tell_problems(pages: "Crawl") -> None:
         console.remark(
             f"Links that leave {pages.scope.folder} were not followed: add --include / for those."
         )
+    if pages.scope.include and pages.visited == 1 and pages.complete:
+        console.remark(
+            "Nothing that the start page links to matches --include. Give the flag once for each "
+            "pattern, and include the pages that lead to those that you want."
+        )
     for gap in pages.gaps:
         console.remark(gap)

@@ -2,10 +2,13 @@
 
 import re
 from collections.abc import Callable, Iterator
+from urllib.parse import quote
+
+from markdown_it.common.utils import unescapeAll
 
 from browserfetch.reading.outline import prose_spans
 
-_TARGET = r"<[^<>\n]*+>|(?:[^\s()]|\([^\s()]*+\))++"
+_TARGET = r"<[^<>\n]*+>|(?:\\[()]|[^\s()]|\([^\s()]*+\))++"
 _SYNTAX = re.compile(
     r"\\.|(?<!`)(?P<ticks>`++)(?:[^\n]|\n(?!\s*\n))*?(?<!`)(?P=ticks)(?!`)|`++"
     r"|<(?P<tag>pre|code)\b[^<>]*+>(?s:(?!</?(?P=tag)\b).)*+</(?P=tag)>"
@@ -22,7 +25,7 @@ Relink = Callable[[str, bool], str]
 def rewrite_links(markdown: str, relink: Relink) -> str:
     pieces, copied = [], 0
     for start, end, is_image in _destinations(markdown):
-        old = markdown[start:end].removeprefix("<").removesuffix(">")
+        old = unescapeAll(markdown[start:end].removeprefix("<").removesuffix(">"))
         if (new := relink(old, is_image)) != old:
             pieces += [markdown[copied:start], as_destination(new)]
             copied = end
@@ -30,7 +33,7 @@ def rewrite_links(markdown: str, relink: Relink) -> str:
 
 
 def as_destination(url: str) -> str:
-    return re.sub(r"[\s()<>\\|`]", lambda found: f"%{ord(found[0]):02X}", url)
+    return re.sub(r"[\s()<>\\|`]", lambda found: quote(found[0]), url)
 
 
 def _destinations(markdown: str) -> Iterator[tuple[int, int, bool]]:

@@ -6,7 +6,7 @@ from typing import Annotated, Literal
 
 from pydantic import AfterValidator, BaseModel, ValidationError
 
-from browserfetch.batching.journal import checked, writing
+from browserfetch.batching.journal import checked, reading
 from browserfetch.batching.many import Problem
 from browserfetch.crawling.names import is_safe
 from browserfetch.errors import InvalidOption
@@ -34,6 +34,8 @@ class Saved(BaseModel):
     """Of the file as it was written, to tell whether a person has changed it since."""
     change: Literal["added", "changed", "unchanged", "not_checked"] = "added"
     warnings: list[str] = []
+    markdown: bool = True
+    """False for plain text or JSON, in which what looks like a link is none."""
 
 
 class Failed(Problem):
@@ -57,10 +59,10 @@ class Manifest(BaseModel):
 
 
 def read_manifest(path: Path) -> Manifest | None:
-    if not path.exists():
-        return None
     try:
-        with writing(path):
+        with reading(path):
+            if not path.exists():
+                return None
             record = json.loads(path.read_bytes())
     except ValueError:
         record = None

@@ -1,7 +1,6 @@
 """What the files of a crawl's folder say. No I/O."""
 
 import posixpath
-import re
 from collections.abc import Mapping, Sequence
 from urllib.parse import quote, unquote
 
@@ -58,7 +57,8 @@ def with_web_links(text: str, saved: Saved, urls: Mapping[str, str]) -> str:
         url = urls.get(name if path else saved.file)
         return target if url is None else url if "#" in url else url + mark + anchor
 
-    return rewrite_links(text.removeprefix(front_matter(text)), relink).strip("\n")
+    content = text.removeprefix(front_matter(text))
+    return (rewrite_links(content, relink) if saved.markdown else content).strip("\n")
 
 
 def heading(pages: Sequence[Saved], start_url: str) -> str:
@@ -84,4 +84,4 @@ def section(saved: Saved, content: str) -> str:
 
 
 def _text(text: str) -> str:
-    return Markdown().text(re.sub(r"\s+", " ", one_line(text)), in_link=True)
+    return Markdown().text(one_line(text), in_link=True)
