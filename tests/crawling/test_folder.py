@@ -68,9 +68,13 @@ def test_the_folder(docs, tmp_path):
 
 def test_plain_text_is_saved_as_it_is(site, tmp_path):
     site.add("/", page("Home", "notes.txt"))
-    site.add("/notes.txt", "call[0](a)", "text/plain")
-    run(site, tmp_path)
-    assert contents(tmp_path)["notes.txt.md"].endswith("\n\ncall[0](a)\n")
+    text = "call[0](a) call[1](#b) call[2](index.md)"
+    site.add("/notes.txt", text, "text/plain")
+    for _ in ("read", "kept from the run before"):
+        run(site, tmp_path)
+        assert contents(tmp_path)["notes.txt.md"].endswith(f"\n\n{text}\n")
+        assert text in contents(tmp_path)["llms-full.txt"]
+        site.add("/notes.txt", status=500)
 
 
 def test_a_run_with_other_options_starts_afresh_and_takes_over_the_files(site, tmp_path):
@@ -118,6 +122,36 @@ def test_a_bad_run_says_so_and_loses_nothing(docs, tmp_path, trouble):
     assert "# Old\n" in after["llms-full.txt"]
 
 
+@pytest.mark.parametrize(
+    ("warning", "change"),
+    [
+        ("REQUEST_BLOCKED", "not_checked"),
+        ("LITTLE_TEXT", "not_checked"),
+        ("NOT_SETTLED", "changed"),
+    ],
+)
+def test_a_bot_check_replaces_only_a_page_that_was_in_part(docs, tmp_path, warning, change):
+    run(docs, tmp_path)
+    path = tmp_path / "manifest.json"
+    path.write_text(path.read_text().replace('"warnings": []', f'"warnings": ["{warning}"]'))
+    docs.add("/old", "<title>Just a moment...</title><p>Verify you are human to continue.")
+    assert run(docs, tmp_path, "--render", "never").exit_code == 1
+    assert changes(tmp_path)["old.md"] == change
+    assert ("# Old\n" in contents(tmp_path)["old.md"]) == (change == "not_checked")
+
+
+def test_patterns_that_cannot_work_are_pointed_out(docs, tmp_path):
+    assert "matches --include" in run(docs, tmp_path, "--list", "--include", "/a,/old").stderr
+    assert "matches --include" not in run(docs, tmp_path, "--list", "--include", "/a").stderr
+    result = run(docs, tmp_path, "--exclude", "^/old.*")
+    assert result.exit_code == 2 and "not a regular expression" in result.stderr
+
+
+def test_a_folder_that_cannot_be_looked_at(site, tmp_path):
+    result = run(site, tmp_path / ("x" * 300))
+    assert result.exit_code == 2 and "cannot be read" in result.stderr
+
+
 def test_a_failed_start_leaves_no_folder(site, tmp_path):
     assert run(site, tmp_path / "out").exit_code == 1
     assert not (tmp_path / "out").exists()
@@ -137,6 +171,11 @@ def test_other_files_are_never_overwritten_or_removed(docs, tmp_path):
     ("name", "text", "says"),
     [
         ("llms.txt", "Mine", "not from a crawl"),
+        (
+            ".browserfetch-journal.jsonl",
+            '{"format": "browserfetch-crawl-journal", "version": 1}\n',
+            "is damaged",
+        ),
         ("manifest.json", '{"name": "My app"}', "left alone"),
         ("manifest.json", '{"format": "browserfetch-crawl", "version": 99}', "later release"),
         ("manifest.json", (FORMATS / "1/finished/manifest.json"), "holds a crawl of"),

@@ -1,19 +1,17 @@
 """The options of a crawl, declared once. The command's flags derive from these."""
 
+import copy
 from typing import Any, Literal
 
 from pydantic import Field, field_validator
 
 from browserfetch.options import Action, FetchOptions, Options, Pairs, validate
 
-_AS_IN_FETCH = (
-    "render", "main_content", "selector", "wait_for", "wait_for_text", "actions", "timeout",
-    "headers", "cookies",
-)  # fmt: skip
 
-
-def _as_in_fetch(name: str) -> Any:
-    return FetchOptions.model_fields[name]
+def _as_in_fetch(name: str, description: str | None = None) -> Any:
+    field = copy.copy(FetchOptions.model_fields[name])
+    field.description = description or field.description
+    return field
 
 
 class CrawlOptions(Options):
@@ -37,7 +35,7 @@ class CrawlOptions(Options):
     wait_for: str | None = _as_in_fetch("wait_for")
     wait_for_text: str | None = _as_in_fetch("wait_for_text")
     actions: list[Action] = _as_in_fetch("actions")
-    timeout: float = Field(default=30, gt=0, le=3600, description="Seconds for each page.")
+    timeout: float = _as_in_fetch("timeout", "Seconds for each page.")
     headers: Pairs = _as_in_fetch("headers")
     cookies: Pairs = _as_in_fetch("cookies")
 
@@ -48,9 +46,12 @@ class CrawlOptions(Options):
 
     @field_validator("include", "exclude")
     @classmethod
-    def _not_blank(cls, patterns: tuple[str, ...]) -> tuple[str, ...]:
-        return tuple(each.strip() for each in patterns if each.strip())
+    def _globs(cls, patterns: tuple[str, ...]) -> tuple[str, ...]:
+        patterns = tuple(each.strip() for each in patterns if each.strip())
+        if any(each.startswith("^") or each.endswith("$") for each in patterns):
+            raise ValueError("give a pattern such as /blog or *.pdf, not a regular expression")
+        return patterns
 
     def for_pages(self) -> FetchOptions:
-        shared = {name: getattr(self, name) for name in _AS_IN_FETCH}
+        shared = {name: value for name, value in self if name in FetchOptions.model_fields}
         return validate(FetchOptions, shared | {"exclude": self.exclude_selector, "fresh": True})
