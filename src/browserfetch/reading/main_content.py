@@ -38,6 +38,7 @@ _TEASER = re.compile(
     r"|frequently bought|recently viewed|most (?:read|popular)|up next",
     re.I,
 )
+_SENTENCE_ENDS = (".", "!", ":", "。", "！")
 _LEGAL = re.compile(r"©|copyright|all rights reserved|powered by|(?:released|licensed) under", re.I)
 _CONSENT = re.compile(r"cookie|consent|privacy|personal data", re.I)
 
@@ -263,7 +264,19 @@ def _core(main: Node, title: Node | None, weights: Weights) -> Node:
             break
         if main.tag != "html" and weights.text(best) < 0.8 * weights.text(node):
             break
+        if main.tag != "html" and _has_text_beside(best, weights):
+            break
         if len(best.css("pre, table")) < len(node.css("pre, table")):
             break
         node = best
     return node
+
+
+def _has_text_beside(node: Node, weights: Weights) -> bool:
+    """A sentence that the page puts in its landmark is content, however short."""
+    others = (each for each in children(node.parent or node) if each.mem_id != node.mem_id)
+    return any(
+        weights.link_share(paragraph) < 0.5 and words(paragraph).endswith(_SENTENCE_ENDS)
+        for other in others
+        for paragraph in other.css("p")
+    )
