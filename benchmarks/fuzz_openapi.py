@@ -20,7 +20,7 @@ from markdown_it import MarkdownIt
 
 from browserfetch.document import Document
 from browserfetch.errors import FetchError
-from browserfetch.reading.openapi import detect
+from browserfetch.reading.openapi import bare, detect
 from browserfetch.reading.openapi.load import load_description, load_part
 from browserfetch.reading.openapi.operations import operations_of
 from browserfetch.reading.openapi.references import References, missing_files
@@ -114,7 +114,7 @@ def run(seed: int) -> None:
         detect.own_text(spec, scratched(document.content, chance))
         page = scratched(f"<script>Redoc.init({json.dumps(spec)})</script>", chance)
         detect.embedded_descriptions(page)
-        detect.named_description(page, URL)
+        bare.named_description(page, URL)
         load_part(scratched(SOURCE, chance))
     if seed % 64 == 0:
         load_description(yaml.safe_dump(spec))

@@ -4,12 +4,8 @@ from pathlib import Path
 
 import pytest
 
-from browserfetch.reading.openapi.detect import (
-    embedded_descriptions,
-    is_viewer,
-    named_description,
-    own_text,
-)
+from browserfetch.reading.openapi.bare import named_description
+from browserfetch.reading.openapi.detect import embedded_descriptions, is_viewer, own_text
 from browserfetch.reading.openapi.load import load_description
 from browserfetch.reading.openapi.write import write_description
 

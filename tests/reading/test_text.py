@@ -52,3 +52,11 @@ def test_outline():
 def test_other_text_has_no_outline():
     document = read_text("# a comment\n", URL, markdown=False)
     assert (document.content, document.outline) == ("# a comment\n", [])
+
+
+def test_a_link_leads_where_its_escapes_say():
+    document = read_text(r"[a](/f\(1\)) [b](/?x=1&amp;y=2&copy=3)", URL, markdown=True)
+    assert [link.url for link in document.links] == [
+        "https://example.com/f(1)",
+        "https://example.com/?x=1&y=2&copy=3",
+    ]

@@ -40,8 +40,11 @@ def _field(head: str, name: str) -> str | None:
 
 
 def _links(text: str, resolve: Resolver) -> Iterator[tuple[str, str]]:
+    from markdown_it.common.utils import unescapeAll  # Slow to import, and HTML has no use for it.
+
     for start, end in prose_spans(text):
         for match in _LINK.finditer(text, start, end):
             target = match["angled"] or match["target"] or match["defined"] or match["bare"]
             if target and not match["image"]:
-                yield resolve(target), plain(match["text"] or match["label"] or "")
+                address = match["bare"] or unescapeAll(target)
+                yield resolve(address), plain(match["text"] or match["label"] or "")

@@ -4,13 +4,10 @@ from collections.abc import Iterator
 from itertools import groupby
 
 from browserfetch.reading import tree
-from browserfetch.reading.openapi.bare import named_description
 from browserfetch.reading.openapi.evidence import Block, Evidence
 from browserfetch.reading.openapi.literals import candidates
 from browserfetch.reading.openapi.load import load_description, might_be_description
 from browserfetch.reading.openapi.values import Node
-
-__all__ = ["embedded_descriptions", "is_viewer", "named_description", "own_text"]
 
 MAX_EMBEDDED = 10
 
