@@ -4,6 +4,7 @@ import signal
 import subprocess
 import sys
 import time
+from pathlib import Path
 
 import psutil
 import pytest
@@ -136,3 +137,12 @@ def test_help_and_a_misspelt_command_are_not_taken_for_hosts():
     assert "--full-page" in run("help", "screenshot").stdout
     done = run("screenshto", "example.com")
     assert done.returncode == 2 and "No such command" in done.stderr
+
+
+@pytest.mark.skipif(not Path("/dev/full").exists(), reason="Needs /dev/full.")
+def test_a_full_disk_under_stdout_is_named(site):
+    with Path("/dev/full").open("w") as full:
+        command = [*COMMAND, *ALLOW, site.add("/", PROSE)]
+        done = subprocess.run(command, stdout=full, stderr=subprocess.PIPE, text=True, check=False)
+    assert done.returncode and "Traceback" not in done.stderr
+    assert "cannot be written: No space left" in done.stderr

@@ -28,7 +28,12 @@ def harmless(text: str) -> str:
 
 def write(text: str) -> None:
     ending = "" if text.endswith("\n") or not text else "\n"
-    click.echo((harmless(text) + ending).encode(errors="replace"), nl=False)
+    try:
+        click.echo((harmless(text) + ending).encode(errors="replace"), nl=False)
+    except BrokenPipeError:
+        raise  # click ends quietly, as `| head` expects.
+    except OSError as error:
+        raise click.ClickException(f"The output cannot be written: {error.strerror}.") from None
 
 
 def remark(text: str) -> None:
