@@ -70,6 +70,15 @@ def review(
     return [Blocked(url=url[:2000], reason=reason) for url, reason in listed], warnings
 
 
+def all_answered(failed: list[tuple[Request, str]]) -> bool:
+    """Whether the page got all that it would get on another try."""
+    return all(
+        reason == "status 404" or not _matters(request, url, reason)
+        for request, url, reason in _parsed(failed)
+        if request.resource_type in NEEDED
+    )
+
+
 def _refused_by_gate(failed: list[Url], permit: Permit) -> dict[str, str]:
     """The gate knows only a host and a port, which is all there is to show for a socket."""
     refused: dict[str, str] = {}

@@ -57,6 +57,17 @@ class Interceptor:
     def __call__(self, event: Event) -> None:
         self.tasks.spawn(self._decide(event))
 
+    @property
+    def met_other_origins(self) -> bool:
+        return bool(self._foreign_frames)
+
+    async def adopt(self, page: Download) -> None:
+        """The tab's document is to count as this one from here on."""
+        self.handed = None
+        await self.permit.enter(page.url)
+        self._note_frame(self.tab.frame_id, page.url)
+        self.document = page
+
     async def _decide(self, event: Event) -> None:
         is_page = event["resourceType"] == "Document" and event["frameId"] == self.tab.frame_id
         try:
@@ -88,15 +99,14 @@ class Interceptor:
             raise TooManyRedirects(f"{url.host} moved on more than {MAX_NAVIGATIONS} times.")
         self.permit.check(url)
         if self.handed:
-            handed, self.handed = self.handed, None
-            return await self._show(event, handed)
+            return await self._show(event, self.handed)
         await self._pass(event, url, interceptResponse=True)
 
     async def _load(self, event: Event, url: Url) -> None:
         kind, headers = event["resourceType"], event["request"]["headers"]
         self.permit.check(url)
         if kind == "Document":
-            self._note_frame(event, url)
+            self._note_frame(event["frameId"], url)
         speculative = "prefetch" in headers.get("Sec-Purpose", headers.get("Purpose", ""))
         picture = kind in _ONLY_FOR_PICTURES or (kind == "Document" and is_player(url.host))
         unneeded = kind in _NEVER_NEEDED or (picture and not self.pictures)
@@ -104,7 +114,7 @@ class Interceptor:
             await self._drop(event)
         elif self.share is None or kind not in _BUNDLES:
             await self._pass(event, url)
-        elif bundle := self.share.bundles.get((self.permit.requested.origin, url.href)):
+        elif bundle := self.share.bundles.responses.get((self.permit.requested.origin, url.href)):
             await self._send("fulfillRequest", event, **bundle)
         else:
             await self._pass(event, url, interceptResponse=True)
@@ -122,22 +132,20 @@ class Interceptor:
             self.interrupt(download)
 
     async def _show(self, event: Event, page: Download) -> None:
-        await self.permit.enter(page.url)
-        self._note_frame(event, page.url)
-        self.document = page
+        await self.adopt(page)
         await self._send("fulfillRequest", event, **_response(page))
 
     async def _bundle_arrived(self, event: Event, url: Url) -> None:
         head, share = _head(event, url), self.share
-        if share is None or head.status != 200 or share.size > MAX_SHARED_BYTES:
+        if share is None or head.status != 200 or share.bundles.size > MAX_SHARED_BYTES:
             return await self._send("continueRequest", event)
         # Marked as lasting, it stays parsed in the renderer, and a tab asks us for it only once.
         lasting = [each for each in head.headers if each[0] not in _ABOUT_CACHING]
         lasting.append(("cache-control", "max-age=86400"))
         bundle = _response(replace(head, headers=lasting, body=await self._body(event, head)))
         if url.without_query not in self.doubtful:
-            share.bundles[self.permit.requested.origin, url.href] = bundle
-            share.size += len(bundle["body"])
+            share.bundles.responses[self.permit.requested.origin, url.href] = bundle
+            share.bundles.size += len(bundle["body"])
         await self._send("fulfillRequest", event, **bundle)
 
     async def _body(self, event: Event, head: Download) -> bytes:
@@ -171,11 +179,11 @@ class Interceptor:
             self._hangups[url.href] = self.permit.hangups[url.host, url.port]
         await self._send("continueRequest", event, **more)
 
-    def _note_frame(self, event: Event, url: Url) -> None:
+    def _note_frame(self, frame_id: str, url: Url) -> None:
         if url.origin != self.permit.requested.origin:
-            self._foreign_frames.add(event["frameId"])
+            self._foreign_frames.add(frame_id)
         elif not self._foreign_frames:
-            self._own_frames.add(event["frameId"])
+            self._own_frames.add(frame_id)
 
     def _speaks_for_origin(self, frame_id: str) -> bool:
         """Another origin's page or frame must not make requests with the caller's headers."""

@@ -26,7 +26,7 @@ HEAD_START = 0.2
 SPARE_DELAY = 0.02
 """A program that fetches once has closed the pool by then, and pays for no spare."""
 
-Key = tuple[Share, str]
+Key = tuple[object, str]
 
 logger = logging.getLogger(__name__)
 
@@ -89,7 +89,7 @@ class Pool:
         finally:
             self.waiting -= 1
         self.active += 1
-        key = (share, origin) if share else None
+        key = (share.token, origin) if share else None
         opening = self._take(key)
         try:
             yield await asyncio.shield(opening)
@@ -101,7 +101,7 @@ class Pool:
 
     def forget(self, share: Share) -> None:
         """Closes the tabs that were kept for this share."""
-        for entry in [entry for entry in self._parked if entry[0][0] is share]:
+        for entry in [entry for entry in self._parked if entry[0][0] is share.token]:
             self._parked.remove(entry)
             self._tasks.spawn(self._close(entry[1]))
 
@@ -125,9 +125,10 @@ class Pool:
 
     def _give_back(self, opening: asyncio.Future[Tab], key: Key | None) -> None:
         tab = _outcome(opening)
-        if tab:
+        keep = tab and tab.alive and tab.reusable and key
+        if tab and not (keep and tab.app):  # An app is left to finish what it is loading.
             tab.gate.permit = None
-        if tab and tab.alive and tab.reusable and key:
+        if tab and key and keep:
             self._parked.append((key, tab))
             if len(self._parked) > self._settings.concurrency:
                 self._tasks.spawn(self._close(self._parked.pop(0)[1]))

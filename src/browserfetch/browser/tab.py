@@ -4,7 +4,7 @@ from collections.abc import Awaitable, Callable
 from contextlib import suppress
 from typing import Any
 
-from playwright.async_api import BrowserContext, CDPSession, Error, Page
+from playwright.async_api import BrowserContext, CDPSession, Error, Page, Request, Response
 
 from browserfetch.browser.chromium import Chromium
 from browserfetch.browser.flags import BYPASS_NOTHING
@@ -13,6 +13,8 @@ from browserfetch.errors import InvalidOption
 from browserfetch.network.gate import Gate
 from browserfetch.options import Viewport
 from browserfetch.settings import Settings
+
+MAX_HELD = 100
 
 
 class Tab:
@@ -26,6 +28,11 @@ class Tab:
         self.gate = Gate()
         self.crashed = False
         self.reusable = False
+        self.app: str | None = None
+        """What it is running, if the next fetch may move that to its page. See apps.py."""
+        self.pending: set[Request] = set()
+        self.held: list[dict[str, Any]] = []
+        """What that app has asked for since the last fetch, for the next one to judge."""
         self.on_crash: Callable[[], None] | None = None
         self.on_request: Callable[[dict[str, Any]], None] | None = None
 
@@ -54,6 +61,10 @@ class Tab:
             raise
         self.page.on("crash", self._crash)
         self.page.on("close", lambda _: self.on_crash and self.on_crash())
+        self.page.on("request", lambda request: self.pending.add(request))
+        self.page.on("response", self._answered)
+        self.page.on("requestfinished", self._ended)
+        self.page.on("requestfailed", self._ended)
         self.context.on("page", _close_popup)
         # Opened now, because a page in a script loop answers no session that comes later.
         self.session = await self.context.new_cdp_session(self.page)
@@ -68,9 +79,27 @@ class Tab:
             await self.context.close()
 
     def _paused(self, event: dict[str, Any]) -> None:
-        # Between fetches nobody answers, and so nothing loads.
+        # Between fetches nobody answers, and so nothing new loads.
         if self.on_request:
             self.on_request(event)
+        elif self.app and len(self.held) < MAX_HELD:
+            self.held.append(event)
+        else:
+            self._failed()
+
+    def _ended(self, request: Request) -> None:
+        self.pending.discard(request)
+        if request.failure:
+            self._failed()
+
+    def _answered(self, response: Response) -> None:
+        if response.status >= 400:
+            self._failed()
+
+    def _failed(self) -> None:
+        """Between fetches nobody would warn of it, and the app would not ask again."""
+        if self.app:
+            self.app = self.gate.permit = None
 
     def _crash(self, _: Page) -> None:
         self.crashed = True

@@ -84,6 +84,8 @@ class Visit:
         self.cut_short = ""
         """Why the page was taken before it was ready, if it was."""
         self.script_error = ""
+        self.keeps_app = True
+        """Whether a crawl may move on from this page without loading the next."""
         self.last_call = plan.deadline - min(RESERVE_SECONDS, plan.options.timeout / 4)
         pictures = plan.viewport is not None
         self.traffic = Traffic(
@@ -132,9 +134,17 @@ class Visit:
             await steps.wait_until_present(self.world, self.last_call, selector=options.wait_for)
         if words := options.wait_for_text:
             await steps.wait_until_present(self.world, self.last_call, words=words)
+        await self.settle()
+
+    async def settle(self) -> None:
         with self.patiently():
             if not await settle(self.world, self.traffic):
                 self._cut("it kept changing")
+
+    async def set_cookies(self) -> None:
+        for cookie in self.plan.credentials.browser_cookies():
+            # One by one, since a single cookie that Chromium dislikes fails a whole batch.
+            await quietly(self.tab.session.send("Network.setCookie", cookie))
 
     @contextmanager
     def patiently(self) -> Iterator[None]:
@@ -199,16 +209,15 @@ class Visit:
     def _stop_listening(self) -> None:
         self.tab.on_request = self.tab.on_crash = None
         self.tab.chromium.on_death.discard(self._died)
-        self.interceptor.tasks.cancel()
+        if not self.tab.app:
+            self.interceptor.tasks.cancel()
 
     async def _prepare(self) -> None:
         plan, page = self.plan, self.tab.page
         if plan.credentials.local_storage:
             origins: Any = plan.credentials.local_storage
             await self.tab.context.set_storage_state({"cookies": [], "origins": origins})
-        for cookie in plan.credentials.browser_cookies():
-            # One by one, since a single cookie that Chromium dislikes fails a whole batch.
-            await quietly(self.tab.session.send("Network.setCookie", cookie))
+        await self.set_cookies()
         if plan.viewport and plan.viewport != Viewport():
             await page.set_viewport_size(
                 {"width": plan.viewport.width, "height": plan.viewport.height}

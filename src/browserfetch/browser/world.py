@@ -24,9 +24,9 @@ def _joined(folder: str, parts: str, exports: str = "") -> str:
 HOOKS = _joined("scripts/hooks", "channel pending watchers sources nuisances")
 LIBRARY = f"globalThis.{NAME} ??= " + _joined(
     "scripts",
-    "dom readiness visibility highlighting snapshot panels rows scrolling unfold tiles",
+    "dom moves readiness visibility highlighting snapshot panels rows scrolling unfold tiles",
     "advance, pulse, stopPainting, isPresent, isValidSelector, unfold, snapshot, frameElements, "
-    "scrollToEnd, nextFrame, prepare, layout, showTile, frameTile",
+    "scrollToEnd, nextFrame, prepare, layout, showTile, frameTile, leave, moveTo, leftOver",
 )
 
 

@@ -5,7 +5,6 @@ least depth, and the same site gives the same result however its answers are tim
 """
 
 import asyncio
-import re
 from collections import OrderedDict
 from collections.abc import AsyncIterator, Iterable
 from contextlib import aclosing, asynccontextmanager
@@ -20,7 +19,7 @@ from browserfetch.crawling.options import CrawlOptions
 from browserfetch.crawling.scope import Place, Scope, key_of, place_of, split, start_folder
 from browserfetch.crawling.site import Site
 from browserfetch.crawling.sitemaps import listed_pages
-from browserfetch.crawling.steps import Step, is_in_part
+from browserfetch.crawling.steps import Step, is_in_part, says_not_found
 from browserfetch.errors import FetchError, HttpStatus, UnsupportedContent
 from browserfetch.options import validate
 from browserfetch.policy.urls import Url, parse, parse_typed
@@ -34,11 +33,7 @@ LOOKAHEAD = 8
 """Pages that may wait behind a slow one, for each that is fetched at once."""
 VISITS_PER_PAGE = 10
 """Times max_pages: the most URLs to visit, since duplicates and failures can be endless too."""
-MAX_APOLOGY = 300
-"""Characters outside links up to which a page that says "not found" is believed."""
 
-_NOT_FOUND = re.compile(r"\W*+((error )?404(\W*+(\w+ )?not found)?|page not found)\W*+", re.I)
-_LINK = re.compile(r"(?:[-*] )?\[[^\[\]]*+\]\([^()]*+\)\s*")
 _WALLS = ("LOGIN_WALL", "BOT_CHECK")
 _DISALLOWED = "robots.txt disallows it."
 
@@ -173,7 +168,7 @@ class Crawl:
                 return Step(url=url, kind="skipped", reason=_DISALLOWED)
             if page.images and not page.content:
                 raise UnsupportedContent("It is an image.")
-            if _says_not_found(page):
+            if says_not_found(page):
                 raise HttpStatus("The page says that it was not found.", 404)
         except UnsupportedContent as error:
             return Step(url=url, kind="skipped", reason=error.message)
@@ -270,13 +265,6 @@ class Crawl:
             )
         self._exhausted |= not self._ended
         self._ended = True
-
-
-def _says_not_found(page: Page) -> bool:
-    """An app has no status to say it with."""
-    if page.via != "browser" or len(words := _LINK.sub("", page.content)) > MAX_APOLOGY:
-        return False
-    return any(_NOT_FOUND.fullmatch(line) for line in words.splitlines())
 
 
 @asynccontextmanager

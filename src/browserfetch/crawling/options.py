@@ -27,6 +27,9 @@ class CrawlOptions(Options):
     per_host: int = Field(default=4, ge=1, description="Most pages at once, up to concurrency.")
     delay: float = Field(default=0, ge=0, le=60, description="Least seconds between two pages.")
     ignore_robots_txt: bool = Field(default=False, description="Fetch what robots.txt disallows.")
+    load_each: bool = Field(
+        default=False, description="Load every page of an app anew, instead of moving within it."
+    )
 
     render: Literal["auto", "always", "never"] = _as_in_fetch("render")
     main_content: bool = _as_in_fetch("main_content")

@@ -7,9 +7,17 @@ from typing import TYPE_CHECKING
 import anyio
 
 from browserfetch.batching.pacing import Pacer
+from browserfetch.crawling.moves import Moves
 from browserfetch.crawling.options import CrawlOptions
-from browserfetch.crawling.steps import is_unfinished
-from browserfetch.errors import ConnectionFailed, HttpStatus, PageCrashed, PolicyDenied, Timeout
+from browserfetch.crawling.steps import is_unfinished, says_not_found
+from browserfetch.errors import (
+    ConnectionFailed,
+    FetchError,
+    HttpStatus,
+    PageCrashed,
+    PolicyDenied,
+    Timeout,
+)
 from browserfetch.network.download import Download
 from browserfetch.options import FetchOptions
 from browserfetch.policy.addresses import as_address
@@ -17,7 +25,7 @@ from browserfetch.policy.rules import Reach, Rules
 from browserfetch.policy.urls import Url, parse
 from browserfetch.results import Page
 from browserfetch.robots import AGENT, Robots
-from browserfetch.share import Share
+from browserfetch.share import Move, Share
 
 if TYPE_CHECKING:
     from browserfetch.fetcher import Fetcher
@@ -35,6 +43,7 @@ class Site:
         self._share, self._pacer = Share(), Pacer()
         self._pacer.interval = options.delay
         self._slots = asyncio.Semaphore(self.width)
+        self._moves = Moves(not (options.load_each or self._reading.needs_live_page))
         self._hides_links = False
 
     async def enter(self) -> Page:
@@ -96,20 +105,31 @@ class Site:
 
     async def _read(self, url: Url, options: FetchOptions) -> Page:
         """A page that failed, or came in part, for a reason that may pass gets a second try."""
-
-        async def read() -> Page:
-            return await self._fetcher._read(url, options, share=self._share)
-
+        move, page = self._moves.offer(wanted=options is self._reading), None
         try:
-            page = await self._pacer.run(url.origin, read)
-            if not is_unfinished(page):
-                return page
-        except (Timeout, PageCrashed):
-            pass
-        except HttpStatus as error:
-            if error.status not in (500, 502, 504):
+            page = await self._try(url, options, move)
+        except FetchError as error:
+            if not (_may_pass(error) or (move and move.made)):
                 raise
-        return await self._pacer.run(url.origin, read)
+        if move and move.made:
+            return await self._checked(url, move, page)
+        if page and (says_not_found(page) or not is_unfinished(page)):
+            return page
+        return await self._try(url, options, self._moves.offer(wanted=False))
+
+    async def _checked(self, url: Url, move: Move, moved: Page | None) -> Page:
+        if moved and self._moves.trusts(move) and (says_not_found(moved) or not moved.warnings):
+            self._moves.note_success()
+            return moved
+        loaded = await self._try(url, self._reading, self._moves.offer(wanted=False))
+        self._moves.note_check(move, moved, loaded)
+        return loaded
+
+    async def _try(self, url: Url, options: FetchOptions, move: Move | None) -> Page:
+        share = replace(self._share, move=move)
+        return await self._pacer.run(
+            url.origin, lambda: self._fetcher._read(url, options, share=share)
+        )
 
     async def _as_html(self, page: Page) -> Page:
         """A site's own Markdown lacks the navigation, which its HTML has."""
@@ -142,6 +162,12 @@ class Site:
         self._home = reached
         self._reading = reading.model_copy(update={"headers": {}, "cookies": {}})
         self._robots = Robots(self._fetcher, self._reading)
+
+
+def _may_pass(error: FetchError) -> bool:
+    if isinstance(error, HttpStatus):
+        return error.status in (500, 502, 504)
+    return isinstance(error, Timeout | PageCrashed)
 
 
 def _may_gain_reach(rules: Rules, start: Url, reached: Url) -> bool:

@@ -1,8 +1,8 @@
 """The pages that a site lists itself, in sitemaps and llms.txt."""
 
+import asyncio
 import re
 import zlib
-from collections import deque
 from collections.abc import AsyncIterator, Iterable
 
 import anyio.to_thread
@@ -27,30 +27,32 @@ async def listed_pages(site: Site, scope: Scope, gaps: list[str]) -> AsyncIterat
     """Adds to `gaps` each list that exists, or may, and could not be read to its end."""
     names = ("sitemap.xml", "llms.txt")
     usual = [scope.origin + folder + name for name in names for folder in (scope.folder, "/")]
-    waiting = deque(_on_origin([*await site.sitemaps(), *usual], scope.origin))
-    seen: set[str] = set()
-    while waiting:
-        if (address := waiting.popleft()) in seen:
-            continue
-        if len(seen) == MAX_SITEMAPS:
-            gaps.append(f"Only the first {MAX_SITEMAPS} sitemaps were read.")
-            return
-        seen.add(address)
-        try:
-            download = await site.download(address, MAX_SITEMAP_BYTES)
-            entries, is_index, whole = await anyio.to_thread.run_sync(_entries, download)
-        except (PolicyDenied, TooManyRedirects):
-            continue
-        except (FetchError, zlib.error) as error:
-            gaps.append(f"{address} could not be read: {error}")
-            continue
-        if not whole:
-            gaps.append(f"{address} is cut off, or larger than {MAX_SITEMAP_BYTES:,} bytes.")
-        if is_index:
-            waiting += _on_origin(entries, scope.origin)
-        else:
-            for entry in entries:
-                yield entry
+    known = dict.fromkeys(_on_origin([*await site.sitemaps(), *usual], scope.origin))
+    done = 0
+    while batch := list(known)[done : min(done + site.width, MAX_SITEMAPS)]:
+        done += len(batch)
+        for entries, is_index, gap in await asyncio.gather(*(_read(site, each) for each in batch)):
+            gaps += filter(None, [gap])
+            if is_index:
+                known |= dict.fromkeys(_on_origin(entries, scope.origin))
+            else:
+                for entry in entries:
+                    yield entry
+    if len(known) > done:
+        gaps.append(f"Only the first {MAX_SITEMAPS} sitemaps were read.")
+
+
+async def _read(site: Site, address: str) -> tuple[list[str], bool, str]:
+    """The addresses, whether they are further sitemaps, and why some may be missing."""
+    try:
+        download = await site.download(address, MAX_SITEMAP_BYTES)
+        entries, is_index, whole = await anyio.to_thread.run_sync(_entries, download)
+    except (PolicyDenied, TooManyRedirects):
+        return [], False, ""
+    except (FetchError, zlib.error) as error:
+        return [], False, f"{address} could not be read: {error}"
+    cut = f"{address} is cut off, or larger than {MAX_SITEMAP_BYTES:,} bytes."
+    return entries, is_index, "" if whole else cut
 
 
 def _on_origin(addresses: Iterable[str], origin: str) -> list[str]:

@@ -108,6 +108,7 @@ class Job:
         dark: bool = False,
     ) -> T | Download:
         """Loads the page and calls `use`. Returns a Download if the browser was led to one."""
+        from browserfetch.browser import apps
         from browserfetch.browser.pool import BrowserLost
         from browserfetch.browser.visit import NotAPage, Plan, visiting
 
@@ -123,9 +124,11 @@ class Job:
                     with self.clock.phase("queue"):
                         visit = await stack.enter_async_context(visiting(self.pool(), plan))
                     with self.clock.phase("render"):
-                        await visit.load()
+                        if not await apps.move(visit):
+                            await visit.load()
                     result = await use(visit)
                     blocked, warnings = visit.report()
+                    await apps.leave_running(visit)
                     self.blocked += blocked
                     self.warnings += warnings
             except NotAPage as found:

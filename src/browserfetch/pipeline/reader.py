@@ -182,6 +182,7 @@ class Reader:
 
         snapshots, download, url = Snapshots(visit), visit.document, visit.url
         if consoles.wanted(self.options) and (found := await self._descriptions(visit)):
+            visit.keeps_app = False  # It would not download them again for its next page.
             page = await self._read_html(await snapshots.take(glance=True), url, True)
             if console := await self._console(found, page, download.url):
                 visit.forgive()

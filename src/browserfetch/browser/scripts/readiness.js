@@ -4,6 +4,7 @@ const BLANK = 40;
 const THIN = 200;
 const LOADING_TEXT =
   /^\s*(loading|please wait|fetching)\b[^.]{0,30}(…|\.\.\.)\s*$|^\s*(loading|please wait)\s*$/i;
+const NOT_FOUND = /\b404\W+(\w+ )?not found|\bpage not found/i;
 const LOADING_MARK =
   "[aria-busy=true], [class*=skeleton i], [class*=spinner i], progress:not([value])";
 const QUOTED = "pre, code, kbd, a, button, td, th, li, dt, h1, h2, h3, h4, h5, h6, label, option";
@@ -22,13 +23,14 @@ const progress = {
   floor: 0,
 };
 
+const lengthOf = (node) => node.textContent.replace(/\s+/g, "").length;
+
 /** By textContent and subtraction, which is many times quicker than a walk. */
 function sizeOf(root) {
-  const length = (node) => node.textContent.replace(/\s+/g, "").length;
-  let size = root ? length(root) : 0;
+  let size = root ? lengthOf(root) : 0;
   let outer = null;
   for (const element of root?.querySelectorAll(NOT_CONTENT) ?? []) {
-    if (!outer?.contains(element)) size -= length((outer = element));
+    if (!outer?.contains(element)) size -= lengthOf((outer = element));
   }
   return size;
 }
@@ -38,7 +40,7 @@ function measure() {
   const shown = rootsUnder(document).filter((root) => !root.host || !inChrome(root.host));
   const size = shown.reduce(
     (sum, root) => sum + sizeOf(root === document ? root.documentElement : root),
-    0,
+    -leftoverSize(),
   );
   // Text that shrinks a lot has been replaced, and what follows counts from there.
   if (size < progress.most / 2) progress.most = size;
@@ -98,7 +100,8 @@ function stage() {
   // A page that is one frame, picture or canvas has no text to wait for.
   const shows = () =>
     findAll("iframe, frame, canvas, video, img, embed").some((each) => each.clientHeight > 100);
-  return (waiting && !shows()) || saysLoading() ? "blank" : "thin";
+  const gaveUp = () => NOT_FOUND.test(textOf(document.body, isChrome));
+  return (waiting && !shows() && !gaveUp()) || saysLoading() ? "blank" : "thin";
 }
 
 /** How the page is doing while requests are pending. */

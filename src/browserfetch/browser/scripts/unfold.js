@@ -3,19 +3,22 @@
 const MORE_BUTTON = /^(load|show|view|see) (more|older)\b/i;
 let unfolding = null;
 
-function* unfoldEverything() {
-  addEventListener(
-    "submit",
-    (event) => (event.preventDefault(), event.stopImmediatePropagation()),
-    true,
-  );
-  window.navigation?.addEventListener("navigate", (event) => {
+function keepFromLeaving() {
+  const options = { capture: true, signal: untilLeft.signal };
+  const submit = (event) => (event.preventDefault(), event.stopImmediatePropagation());
+  const navigate = (event) => {
     const { pathname, hash } = new URL(event.destination.url);
     const elsewhere =
       pathname !== location.pathname ||
       (hash.split("?")[0] !== location.hash.split("?")[0] && /^#[/!]/.test(hash));
     if (!event.destination.sameDocument || elsewhere) event.preventDefault();
-  });
+  };
+  addEventListener("submit", submit, options);
+  window.navigation?.addEventListener("navigate", navigate, options);
+}
+
+function* unfoldEverything() {
+  keepFromLeaving();
   const lazyFrames = findAll("iframe[loading=lazy]").filter((each) => !inChrome(each));
   for (const element of lazyFrames) element.loading = "eager";
   if (lazyFrames.length) yield;
