@@ -111,6 +111,28 @@ def test_the_stage_follows_the_text_outside_navigation(show, markup, stage):
     assert show(markup)("pulse")["stage"] == stage
 
 
+@pytest.mark.parametrize(
+    "change",
+    [
+        "a.append(words)",
+        "a.firstChild.data = words",
+        "a.attachShadow({mode: 'closed'}).append(words)",
+        "b.shadowRoot.append(words)",
+        "c.hidden = false",
+        "d.role = 'main'",
+    ],
+)
+def test_any_change_between_two_looks_is_seen(show, page, change):
+    words = "Words " * 100
+    call = show(
+        "<p id=a>A</p><div id=b><template shadowrootmode=open></template></div>"
+        f"<p id=c hidden>{words}</p><p id=d role=navigation>{words}</p>"
+    )
+    assert call("pulse")["stage"] == "blank"
+    page.evaluate(f"(words) => {{ {change} }}", words)
+    assert call("pulse")["stage"] == "content"
+
+
 def test_short_timers_are_run_early_once_and_long_ones_never(show, page):
     timers = "var ran = []; for (const delay of [2900, 2500, 60000]) setTimeout(() => ran.push(delay), delay)"
     call = show("<p>" + "Words " * 100)

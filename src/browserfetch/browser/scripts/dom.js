@@ -3,7 +3,10 @@
 const CHROME =
   "nav, footer, body > header, aside, [role=navigation], [role=banner], [role=contentinfo]";
 const NOT_TEXT = new Set(["script", "style", "noscript", "template", "head", "svg"]);
+const EMBEDDED = window !== top;
 const MAX_NODES = 400_000;
+/** Ends our listeners, when a crawl moves on to the next page of an app. */
+const untilLeft = new AbortController();
 
 /** An element's children as drawn: its shadow tree, or what a slot was given. */
 function childrenOf(element) {
@@ -30,20 +33,45 @@ const isChrome = (element) => Element.prototype.matches.call(element, CHROME);
 const inChrome = (node) => !!closest(node, isChrome);
 const isShown = (element) => element.checkVisibility({ visibilityProperty: true });
 
-let documentRoots = null;
+/** What is known of the document for as long as it does not change. */
+const facts = new Map();
+const watcher = new MutationObserver(() => forgetDocument());
+const CHANGES = {
+  subtree: true,
+  childList: true,
+  characterData: true,
+  attributeFilter: ["hidden", "role"],
+};
 
-/** `top` and every shadow root under it. The document's are looked for once in a task. */
-function rootsUnder(top) {
-  if (top === document && documentRoots) return documentRoots;
+function forgetDocument() {
+  facts.clear();
+  watcher.disconnect();
+}
+
+/** Runs `find` again only if elements or text have changed since it last ran. */
+function remembered(find) {
+  if (watcher.takeRecords().length) forgetDocument();
+  if (!facts.size) {
+    const roots = findRoots(document);
+    facts.set(findRoots, roots);
+    for (const root of roots) watcher.observe(root, CHANGES);
+    addEventListener(`${CHANNEL}-root`, forgetDocument, { signal: untilLeft.signal });
+    // The parser attaches shadow roots with no sign of it.
+    if (document.readyState === "loading") queueMicrotask(forgetDocument);
+  }
+  if (!facts.has(find)) facts.set(find, find());
+  return facts.get(find);
+}
+
+/** `top` and every shadow root under it. */
+const rootsUnder = (top) => (top === document ? remembered(findRoots) : findRoots(top));
+
+function findRoots(top) {
   const roots = top.shadowRoot ? [top, top.shadowRoot] : [top];
   for (const root of roots) {
     // Touching an element is what costs, and most of a manual's are highlighted words.
     for (const { shadowRoot } of root.querySelectorAll(":not(pre span)"))
       if (shadowRoot) roots.push(shadowRoot);
-  }
-  if (top === document) {
-    documentRoots = roots;
-    queueMicrotask(() => (documentRoots = null));
   }
   return roots;
 }
@@ -102,7 +130,7 @@ const sleep = (milliseconds) =>
 function nextFrame() {
   if (isInert()) return Promise.resolve();
   return new Promise((resolve) => {
-    const fallback = setTimeout(resolve, window === top ? 1000 : 40);
+    const fallback = setTimeout(resolve, EMBEDDED ? 40 : 1000);
     requestAnimationFrame(async () => {
       await scheduler.postTask(() => clearTimeout(fallback), { priority: "background" });
       resolve();

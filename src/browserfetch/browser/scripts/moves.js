@@ -2,7 +2,6 @@
 
 /** What the page before had drawn and is still there, each with what it said then. */
 const leftovers = new Map();
-const untilLeft = new AbortController();
 let moved = false;
 
 // Taken whole, since a block of code is thousands of text nodes and a picture none.

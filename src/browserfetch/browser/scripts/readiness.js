@@ -35,13 +35,15 @@ function sizeOf(root) {
   return size;
 }
 
+function sizeOfPage() {
+  const shown = rootsUnder(document).filter((root) => !root.host || !inChrome(root.host));
+  const sizes = shown.map((root) => sizeOf(root === document ? root.documentElement : root));
+  return sizes.reduce((sum, size) => sum + size, -leftoverSize());
+}
+
 /** Counts the text outside navigation. Only growth is progress: a clock changes for ever. */
 function measure() {
-  const shown = rootsUnder(document).filter((root) => !root.host || !inChrome(root.host));
-  const size = shown.reduce(
-    (sum, root) => sum + sizeOf(root === document ? root.documentElement : root),
-    -leftoverSize(),
-  );
+  const size = remembered(sizeOfPage);
   // Text that shrinks a lot has been replaced, and what follows counts from there.
   if (size < progress.most / 2) progress.most = size;
   progress.size = size;
@@ -76,7 +78,9 @@ function disturb() {
 }
 
 /** The elements whose text is "Loading" or the like. */
-function notices() {
+const notices = () => remembered(findNotices);
+
+function findNotices() {
   const mentions = (node) => /loading|please wait|fetching/i.test(node.textContent);
   const hasShadows = rootsUnder(document).length > 1;
   const skip = (each) =>

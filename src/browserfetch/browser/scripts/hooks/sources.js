@@ -1,7 +1,10 @@
 // Keeps within reach what a page would hide or draw over: closed roots, diagrams, formulas, code.
 
 wrap(Element.prototype, "attachShadow", {
-  apply: (native, host, [options]) => apply(native, host, [{ ...options, mode: "open" }]),
+  apply(native, host, [options]) {
+    apply(dispatchEvent, window, [new Event(`${CHANNEL}-root`)]); // No observer is told of it.
+    return apply(native, host, [{ ...options, mode: "open" }]);
+  },
 });
 
 // Mermaid replaces a diagram's source with its drawing.
