@@ -27,10 +27,9 @@ const escape = (text) => text.replace(/[&<>"]/g, (character) => ESCAPES[characte
 function snapshot() {
   if (location.protocol === "chrome-error:") return null;
   finishAnimations();
-  const embedded = window !== top;
   const html = serialize(
-    embedded ? document.body : document.documentElement,
-    embedded ? "div" : null,
+    EMBEDDED ? document.body : document.documentElement,
+    EMBEDDED ? "div" : null,
   );
   measure();
   return { html, remarks: [...remarks, ...(saysLoading() ? ["loading"] : [])], stage: stage() };
@@ -39,9 +38,7 @@ function snapshot() {
 function inheritedLook(element) {
   const ancestors = [];
   for (let each = parentOf(element); each; each = parentOf(each)) ancestors.unshift(each);
-  const dark = getComputedStyle(document.documentElement).colorScheme === "dark";
-  const root = dark || window !== top ? { ...ROOT_LOOK, ground: null } : ROOT_LOOK;
-  return ancestors.reduce((look, each) => lookOf(each, look), root);
+  return ancestors.reduce((look, each) => lookOf(each, look), rootLook());
 }
 
 /** A loop and not recursion, since pages nest deeper than the stack. */
@@ -139,7 +136,7 @@ function attributes(element, parent) {
     let value = element.getAttribute(name) ?? "";
     if (value.length > MAX_ATTRIBUTE) value = value.startsWith("data:") ? "data:," : "";
     // A frame's links are relative to the frame, which the reader of the whole page cannot know.
-    if (window !== top && /^(href|(data-)?src)$/.test(name))
+    if (EMBEDDED && /^(href|(data-)?src)$/.test(name))
       value = URL.parse(value, document.baseURI)?.href ?? "";
     written += ` ${name}="${escape(value)}"`;
   }

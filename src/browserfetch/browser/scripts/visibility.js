@@ -10,7 +10,14 @@ const TRANSPARENT = "rgba(0, 0, 0, 0)";
 const FAR = 5000;
 
 /** What an element hands down to its children. A null `ground` is a background that is not one colour. */
-const ROOT_LOOK = { ground: "rgb(255, 255, 255)", dx: 0, dy: 0, depth: 0 };
+function rootLook() {
+  const { documentElement: root, body, dir } = document;
+  const unknown = getComputedStyle(root).colorScheme === "dark" || EMBEDDED;
+  // Read here, since each question to the document costs as much as one about an element.
+  const page = { root, body, rightToLeft: dir === "rtl", width: innerWidth, height: innerHeight };
+  const ground = unknown ? null : "rgb(255, 255, 255)";
+  return { page, ground, dx: scrollX, dy: scrollY, depth: 0 };
+}
 
 /** Returns the element's own look, with the tokens in which it differs from its parent's. */
 function lookOf(element, parent) {
@@ -52,7 +59,7 @@ function lookOf(element, parent) {
     look.ground = isOpaque(backgroundColor) ? backgroundColor : null;
   if (position === "fixed") tokens.push("fixed");
   if (!look.undrawn && display !== "contents") {
-    const verdict = faded(element, style, position) ?? misplaced(element, look, position);
+    const verdict = faded(look, position) ?? misplaced(look, position);
     if (verdict && !tokens.includes(verdict)) tokens.push(verdict);
   } else if (
     position === "absolute" &&
@@ -66,8 +73,8 @@ function lookOf(element, parent) {
 }
 
 /** Content that fades in when reached keeps its place in the flow, and has a way to appear. */
-function faded(element, style, position) {
-  if (style.opacity > 0.02 || element === document.documentElement) return null; // See stopPainting.
+function faded({ element, style, page }, position) {
+  if (style.opacity > 0.02 || element === page.root) return null; // See stopPainting.
   const inFlow = position === "static" || position === "relative";
   const animated = parseFloat(style.transitionDuration) > 0 || style.animationName !== "none";
   const appears = animated || style.transform !== "none" || revealedOnScroll.has(element);
@@ -75,12 +82,12 @@ function faded(element, style, position) {
 }
 
 /** "hidden" is for boxes that a control may well open, such as a folded panel or a drawer. */
-function misplaced(element, look, position) {
-  const { style } = look;
+function misplaced(look, position) {
+  const { element, style, page, dx: x, dy: y } = look;
   if (look.display === "inline" && position === "static") return null;
-  if (element === document.documentElement || element === document.body) return null;
+  if (element === page.root || element === page.body) return null;
   const box = element.getBoundingClientRect();
-  const clips = style.overflowX !== "visible" || style.overflowY !== "visible";
+  const clips = style.overflow !== "visible";
   // Under content-visibility, a section has no size until it comes into view.
   if (clips && style.contentVisibility !== "auto" && (box.width <= 1 || box.height <= 1))
     return box.width <= 1 && box.height <= 1 ? "unseen" : "hidden";
@@ -89,10 +96,9 @@ function misplaced(element, look, position) {
   if (!box.width && !box.height && style.transform.startsWith("matrix(0, 0, 0, 0")) return "hidden";
   if (parseFloat(style.textIndent) < -900) return "unseen";
 
-  const [x, y] = [look.dx + scrollX, look.dy + scrollY];
-  const before = box.right + x < 0 && document.dir !== "rtl";
+  const before = box.right + x < 0 && !page.rightToLeft;
   const beyond =
-    position === "fixed" ? box.top > innerHeight + FAR || box.left >= innerWidth : false;
+    position === "fixed" ? box.top > page.height + FAR || box.left >= page.width : false;
   const away = before || box.bottom + y < 0 || beyond || (box.left + x > FAR && !look.slides);
   const pushed = () => position === "absolute" || position === "fixed" || !look.slides;
   if (away && pushed()) return "hidden";
@@ -116,13 +122,19 @@ const isOpaque = (colour) =>
 function textIsUnseen(look) {
   const { style, ground } = look;
   if (parseFloat(style.fontSize) < 2) return true;
-  const [ink, paper] = [channels(style.color), ground && channels(ground)];
-  const clear = ink?.[3] < 0.03;
-  const alike =
-    ink && paper
-      ? [0, 1, 2].every((at) => Math.abs(ink[at] - paper[at]) < 8)
-      : style.color === ground;
-  return (clear || alike) && !mayStandOut(look);
+  const { color } = style;
+  const pair = `${color} on ${ground}`;
+  if (!blending.has(pair)) blending.set(pair, blendsIn(color, ground));
+  return blending.get(pair) && !mayStandOut(look);
+}
+
+const blending = new Map();
+
+function blendsIn(colour, ground) {
+  const [ink, paper] = [channels(colour), ground && channels(ground)];
+  if (ink?.[3] < 0.03) return true;
+  if (!ink || !paper) return colour === ground;
+  return [0, 1, 2].every((at) => Math.abs(ink[at] - paper[at]) < 8);
 }
 
 /** White text on a photograph is common, and the photograph is seldom an ancestor's colour. */
