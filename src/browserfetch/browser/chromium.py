@@ -38,7 +38,7 @@ class Chromium:
     sandboxed: bool
 
     def __init__(self, settings: Settings) -> None:
-        self.dead = False
+        self.dead = self.capped = False
         self.on_death: set[Callable[[], None]] = set()
         self._settings = settings
         self._driver: Playwright | None = None
@@ -68,7 +68,7 @@ class Chromium:
         pid = next(each["id"] for each in processes if each["type"] == "browser")
         with suppress(psutil.Error, ValueError):  # A launcher may hide it in a container.
             self._family = Family(pid, self._settings.page_memory)
-            self._family.cap_memory()
+            self.capped = self._family.cap_memory()
 
     async def context_ids(self) -> list[str]:
         """As the browser counts them; Playwright's own list misses those that leaked."""

@@ -20,6 +20,8 @@ from browserfetch.share import Share
 from browserfetch.tasks import Tasks
 
 CHECK_SECONDS = 0.5
+CAPPED_CHECK_SECONDS = 2.0
+"""A look at the processes is costly, and less urgent where the system caps their memory."""
 OPEN_SECONDS = 30
 HEAD_START = 0.2
 """Seconds for which a page has the browser to itself before the next spare is opened."""
@@ -119,7 +121,8 @@ class Pool:
                 ready.set_result(entry[1])
                 return ready
         spare, self._spare = self._spare, None
-        if self.leases and key is None:
+        # A crawl's first page is followed by several; after that its tabs are reused.
+        if self.active == 1 if key else self.leases:
             asyncio.get_running_loop().call_later(HEAD_START, self._prepare_spare)
         return self._tasks.spawn(self._spare_or_new(spare))
 
@@ -204,7 +207,8 @@ class Pool:
                 if not self.active and quiet > self._settings.idle_timeout:
                     break
                 # While fetches come and go the browser is plainly well.
-                if quiet > CHECK_SECONDS and (self.active or len(self._tasks) > 1):
+                patience = CAPPED_CHECK_SECONDS if chromium.capped else CHECK_SECONDS
+                if quiet > patience and (self.active or len(self._tasks) > 1):
                     await chromium.police()
                     if ping is None or ping.done():
                         ping = self._tasks.spawn(chromium.ping())

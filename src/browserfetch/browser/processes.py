@@ -21,14 +21,18 @@ class Family:
         """The driver's temporary folder, which stays behind if the driver is killed."""
         self._stopped: set[psutil.Process] = set()
 
-    def cap_memory(self) -> None:
-        """Renderers fork from the zygotes, and inherit their hard limit."""
+    def cap_memory(self) -> bool:
+        """Renderers fork from the zygotes, and inherit their hard limit. True if it holds."""
         if sys.platform != "linux":
-            return
+            return False
+        zygotes, capped = 0, 0
         for process in self._members():
             with suppress(psutil.Error, OSError, ValueError):
                 if _is(process, "zygote"):
+                    zygotes += 1
                     process.rlimit(psutil.RLIMIT_DATA, (self._page_memory, self._page_memory))
+                    capped += 1
+        return 0 < capped == zygotes
 
     def police(self) -> None:
         """Kills a process that stays stopped, and a renderer past its memory where no cap holds."""
