@@ -1,9 +1,12 @@
 """What the fetches of one crawl or batch have in common. Separate fetches have nothing."""
 
 from dataclasses import dataclass, field
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from browserfetch.policy.rules import Reach
+
+if TYPE_CHECKING:
+    from anyio import CapacityLimiter
 
 
 @dataclass
@@ -19,6 +22,10 @@ class Move:
     """Has one fetch leave its app running, and reach its page through one if that is `wanted`."""
 
     wanted: bool
+    tabs: "CapacityLimiter"
+    """How many tabs the crawl may use at once."""
+    running: bool = False
+    """Whether it did leave an app running."""
     made: bool = False
     leftovers: frozenset[str] | None = None
     """What the page before had drawn outside navigation and was still there, if that is known."""

@@ -51,12 +51,12 @@ def text_of(name):
     return f"<h1>{name}</h1>" + "".join(f"<p>In {name}: {each}</p>" for each in SENTENCES)
 
 
-async def crawl_and_compare(fetcher, site, **options):
+async def crawl_and_compare(fetcher, site, per_host=1, **options):
     """Returns the pages by title, and how often the crawl started the app."""
-    async with fetcher.crawl(site.url, per_host=1, **options) as crawl:
+    async with fetcher.crawl(site.url, per_host=per_host, **options) as crawl:
         pages = {page.title: page async for page in crawl}
     starts = len(site.requests("/start"))
-    assert list(pages) == NAMES
+    assert sorted(pages) == sorted(NAMES)
     singles = [fetcher.fetch(page.requested_url, fresh=True) for page in pages.values()]
     for page, single in zip(pages.values(), await asyncio.gather(*singles), strict=True):
         assert (page.url, page.content, page.warnings) == (
@@ -90,6 +90,12 @@ async def test_load_each_starts_it_for_every_page(fetcher, site):
 async def test_an_app_that_moves_badly_is_loaded_for_every_page(fetcher, site, app):
     serve(site, **app)
     assert (await crawl_and_compare(fetcher, site))[1] == len(NAMES)
+
+
+@pytest.mark.parametrize("draw", ["main.innerHTML = html", "main.innerHTML += html"])
+async def test_moves_made_during_a_check_share_its_verdict(fetcher, site, draw):
+    serve(site, draw=draw)
+    await crawl_and_compare(fetcher, site, per_host=4)
 
 
 @pytest.mark.parametrize("left", ["<p>Old.</p>", "<pre>Old()</pre>", "<img alt=Old src=/o.png>"])

@@ -49,6 +49,7 @@ async def leave_running(visit: Visit) -> None:
     with visit.patiently(), suppress(Navigated):
         if await visit.world.call("leave") and _is_sound(visit):
             visit.tab.app = _app_of(visit.document)
+            share.move.running = True
 
 
 def _is_sound(visit: Visit) -> bool:

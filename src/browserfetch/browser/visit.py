@@ -1,7 +1,7 @@
 """One fetch's time in a tab: load the page, wait for it, and end cleanly whatever it does."""
 
 from collections.abc import AsyncIterator, Callable, Iterator
-from contextlib import ExitStack, asynccontextmanager, contextmanager, suppress
+from contextlib import ExitStack, asynccontextmanager, contextmanager, nullcontext, suppress
 from dataclasses import dataclass
 from typing import Any
 
@@ -56,7 +56,8 @@ class Plan:
 
 @asynccontextmanager
 async def visiting(pool: Pool, plan: Plan) -> AsyncIterator["Visit"]:
-    async with pool.lease(plan.share, plan.permit.requested.origin) as tab:
+    move, origin = plan.share and plan.share.move, plan.permit.requested.origin
+    async with move.tabs if move else nullcontext(), pool.lease(plan.share, origin) as tab:
         visit = Visit(tab, plan)
         try:
             with visit.listening():

@@ -1,7 +1,9 @@
 """Every request of a crawl: to one origin, at a polite pace, as robots.txt allows."""
 
 import asyncio
+from collections.abc import Awaitable
 from dataclasses import replace
+from functools import partial
 from typing import TYPE_CHECKING
 
 import anyio
@@ -111,25 +113,23 @@ class Site:
         except FetchError as error:
             if not (_may_pass(error) or (move and move.made)):
                 raise
+
+        def load() -> Awaitable[Page]:
+            return self._try(url, options, self._moves.offer(wanted=False))
+
         if move and move.made:
-            return await self._checked(url, move, page)
+            return await self._moves.judge(move, page, load)
         if page and (says_not_found(page) or not is_unfinished(page)):
             return page
-        return await self._try(url, options, self._moves.offer(wanted=False))
-
-    async def _checked(self, url: Url, move: Move, moved: Page | None) -> Page:
-        if moved and self._moves.trusts(move) and (says_not_found(moved) or not moved.warnings):
-            self._moves.note_success()
-            return moved
-        loaded = await self._try(url, self._reading, self._moves.offer(wanted=False))
-        self._moves.note_check(move, moved, loaded)
-        return loaded
+        return await load()
 
     async def _try(self, url: Url, options: FetchOptions, move: Move | None) -> Page:
-        share = replace(self._share, move=move)
-        return await self._pacer.run(
-            url.origin, lambda: self._fetcher._read(url, options, share=share)
-        )
+        read = partial(self._fetcher._read, url, options, share=replace(self._share, move=move))
+        try:
+            return await self._pacer.run(url.origin, read)
+        finally:
+            if move:
+                self._moves.note(move)
 
     async def _as_html(self, page: Page) -> Page:
         """A site's own Markdown lacks the navigation, which its HTML has."""
