@@ -27,6 +27,10 @@ WAITS = {
     "a module": ("", "import('/module.js?delay=0.5')"),
     "a worker": (PROSE, f"{WORKER}.onmessage = () => {LATE}"),
     "IndexedDB": ("", f"indexedDB.open('a').onsuccess = () => {{ {DRAW} }}"),
+    "IndexedDB behind a catch-all route": (
+        "404 Not found",
+        f"indexedDB.open('a').onsuccess = () => {{ {DRAW} }}",
+    ),
     "text that streams in": (
         PROSE,
         f"let n = 0; const id = setInterval(() => {{ app.append('more '); if (++n == 8) {{ clearInterval(id); {LATE} }} }}, 300)",

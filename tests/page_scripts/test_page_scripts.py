@@ -139,5 +139,20 @@ def test_short_timers_are_run_early_once_and_long_ones_never(show, page):
     page.evaluate(f"{timers}; clearTimeout(setTimeout(() => ran.push('cleared'), 2000))")
     step = {"state": "waiting", "timer": None}
     while step["state"] != "ready":
-        step = call("advance", step["timer"], True)
+        step = call("advance", {"timer": step["timer"], "first": True})
     assert page.evaluate("ran") == [2500, 2900]
+
+
+@pytest.mark.parametrize(
+    ("words", "missing", "state"),
+    [
+        ("404 Not found", True, "ready"),
+        ("404 Not found", False, "waiting"),
+        ("A few words that are here until the rest of the page has been made", True, "waiting"),
+    ],
+)
+def test_little_text_is_waited_on_unless_the_site_and_the_page_agree_on_why(
+    show, words, missing, state
+):
+    call = show(f"<p>{words}</p><script>var app</script>")
+    assert call("advance", {"first": True, "missing": missing})["state"] == state

@@ -33,7 +33,8 @@ async def settle(world: World, traffic: Traffic, *, first: bool = True) -> bool:
             else:
                 heard, changes = traffic.changes != changes, traffic.changes
                 # A timer named before a request ended may have been that request's timeout.
-                state = await world.call("advance", None if heard else timer, first, heard)
+                step = {"timer": None if heard else timer, "first": first, "heard": heard}
+                state = await world.call("advance", step | {"missing": traffic.data_is_missing})
                 if state["state"] == "ready" and traffic.changes == changes:
                     traffic.settled()
                     return True

@@ -26,6 +26,7 @@ class Traffic:
         self.abandoned: dict[str, None] = {}
         """The URLs that were still pending when the page was taken to be ready."""
         self.responses: list[Response] = []
+        self.data_is_missing = False
         self._origin = origin
         self._awaited = NEEDED | ({"image", "font"} if pictures else set())
         self._flooded = flooded
@@ -50,6 +51,8 @@ class Traffic:
         request = response.request
         if response.status >= 400:
             self.failed.append((request, f"status {response.status}"))
+            if response.status == 404 and request.resource_type in _DATA:
+                self.data_is_missing |= request.url.startswith(f"{self._origin}/")
         elif response.headers.get("content-type", "").startswith("text/event-stream"):
             self.ended(request)  # It never ends; what it brings shows as growing text.
         else:

@@ -94,6 +94,8 @@ function saysLoading() {
   return notices().some((each) => !each.closest(QUOTED) && isShown(each));
 }
 
+const saysNotFound = () => NOT_FOUND.test(textOf(document.body, isChrome));
+
 function looksLoading() {
   return saysLoading() || findAll(LOADING_MARK).some((each) => isShown(each) && !inChrome(each));
 }
@@ -104,8 +106,7 @@ function stage() {
   // A page that is one frame, picture or canvas has no text to wait for.
   const shows = () =>
     findAll("iframe, frame, canvas, video, img, embed").some((each) => each.clientHeight > 100);
-  const gaveUp = () => NOT_FOUND.test(textOf(document.body, isChrome));
-  return (waiting && !shows() && !gaveUp()) || saysLoading() ? "blank" : "thin";
+  return (waiting && !shows() && !saysNotFound()) || saysLoading() ? "blank" : "thin";
 }
 
 /** How the page is doing while requests are pending. */
@@ -124,10 +125,11 @@ function pulse() {
 /**
  * One step, taken while no request is pending. Nothing but time is then left to wait for, so the
  * page's short timers are run early, one a step: `timer` is the one that the last step named.
- * `traffic` says that a request has ended since that step, and `framed` that a frame just has.
+ * `heard` says that a request has ended since that step, `framed` that a frame just has, and
+ * `missing` that the site has answered 404 for some of the page's data.
  */
-async function advance(timer, first, traffic, framed = false) {
-  if (traffic) progress.heardAt = performance.now();
+async function advance({ timer, first, heard, framed, missing }) {
+  if (heard) progress.heardAt = performance.now();
   if (timer) {
     ask("hurry", { id: timer });
     progress.hurried += 1;
@@ -147,7 +149,8 @@ async function advance(timer, first, traffic, framed = false) {
   const { next, ticking, skew, talks, expectsReply } = pending(horizon);
 
   // A page with little text gets time for work that cannot be seen from here, such as IndexedDB.
-  const wary = first && level !== "content" && innerHeight > 30 && !isInert();
+  const explained = () => isInert() || (missing && !talks && level === "thin" && saysNotFound());
+  const wary = first && level !== "content" && innerHeight > 30 && !explained();
   // A script that has arrived may still be compiling, which holds the document up.
   const unfinished = { loading: 10_000, interactive: 1500 }[document.readyState] ?? 0;
   const grace = Math.max(

@@ -40,5 +40,5 @@ async function unfold() {
   if (unfolding.next().done) return null;
   await nextFrame(); // Scroll events and observers run as part of a frame.
   const stirred = measure() || pending(1500).next;
-  return stirred ? { state: "waiting" } : advance(null, false, false, true);
+  return stirred ? { state: "waiting" } : advance({ framed: true });
 }
