@@ -54,6 +54,27 @@ async def script() -> AsyncIterator[Read]:
 
 
 @asynccontextmanager
+async def bare() -> AsyncIterator[Read]:
+    """The cost of a fresh context alone: our switches, and no guard, checks or conversion."""
+    from playwright.async_api import async_playwright
+
+    from browserfetch.browser.flags import SWITCHES
+
+    use_system_chromium()
+    async with async_playwright() as playwright:
+        browser = await playwright.chromium.launch(args=SWITCHES)
+
+        async def read(url: str) -> str:
+            async with await browser.new_context(reduced_motion="reduce") as context:
+                page = await context.new_page()
+                await page.goto(url, wait_until="commit")
+                text = "document.querySelector('h1[id], h2[id]') && document.body.innerText"
+                return await (await page.wait_for_function(text)).json_value()
+
+        yield read
+
+
+@asynccontextmanager
 async def crawl4ai(*, tuned: bool = False) -> AsyncIterator[Read]:
     """Crawl4AI with its defaults or, tuned, with the options it offers for script-heavy pages."""
     from crawl4ai import AsyncWebCrawler, BrowserConfig, CacheMode, CrawlerRunConfig
@@ -106,6 +127,7 @@ def use_system_chromium() -> None:
 READERS: dict[str, Callable[[], AbstractAsyncContextManager[Read]]] = {
     "browserfetch": browserfetch,
     "script": script,
+    "bare": bare,
     "trafilatura": trafilatura,
     "crawl4ai": crawl4ai,
     "crawl4ai-tuned": lambda: crawl4ai(tuned=True),
