@@ -2,6 +2,7 @@
 
 import argparse
 import json
+import statistics
 import subprocess
 import sys
 from pathlib import Path
@@ -11,6 +12,8 @@ from chart import draw
 
 HERE = Path(__file__).parent
 PEERS = ("crawl4ai-tuned", "script", "crawl4ai")
+LOAD_TURNS = 5
+"""One run under load differs from the next by more than the readers do."""
 
 Figures = dict[str, dict[str, Any]]
 
@@ -29,9 +32,15 @@ def measure(python: str | Path, script: str, *arguments: object) -> dict[str, An
 def measure_all(sites: Path, peers: Path, wcxb: Path | None) -> Figures:
     pythons = {"browserfetch": sys.executable} | dict.fromkeys(PEERS, peers)
     figures: Figures = {name: {} for name in pythons}
-    for script in ("docs.py", "load.py"):
-        for name, python in pythons.items():
-            figures[name] |= measure(python, script, name, sites)
+    for name, python in pythons.items():
+        figures[name] |= measure(python, "docs.py", name, sites)
+    turns = [
+        {name: measure(python, "load.py", name, sites) for name, python in pythons.items()}
+        for _ in range(LOAD_TURNS)
+    ]
+    for name in pythons:
+        for key in ("per_s", "peak_mb"):
+            figures[name][key] = statistics.median(turn[name][key] for turn in turns)
     figures["browserfetch"] |= measure(sys.executable, "latency.py", "product", sites)
     figures["others"] = measure(peers, "latency.py", "peers", sites)
     if wcxb:
