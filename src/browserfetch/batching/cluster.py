@@ -55,9 +55,11 @@ class Cluster:
             raise InvalidOption("The Ray cluster has no node with a CPU. Add a worker node.")
         remote: Any = ray.remote(Worker)
         # No CPU is reserved, so the actor of a lost node can always start again on another.
+        # But Ray puts an actor that asks for nothing at all on a random node.
         actors = [
             remote.options(
                 num_cpus=0,
+                memory=2**20,
                 max_restarts=-1,
                 max_task_retries=MAX_RETRIES,
                 scheduling_strategy=NodeAffinitySchedulingStrategy(node, soft=True),
