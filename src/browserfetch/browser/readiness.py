@@ -32,9 +32,14 @@ async def settle(world: World, traffic: Traffic, *, first: bool = True) -> bool:
                 patience = PATIENCE["thin" if wary else state["stage"]]
             else:
                 heard, changes = traffic.changes != changes, traffic.changes
-                # A timer named before a request ended may have been that request's timeout.
-                step = {"timer": None if heard else timer, "first": first, "heard": heard}
-                state = await world.call("advance", step | {"missing": traffic.data_is_missing})
+                step = {
+                    # A timer named before a request ended may have been that request's timeout.
+                    "timer": None if heard else timer,
+                    "first": first,
+                    "heard": heard,
+                    "missing": traffic.data_is_missing(),
+                }
+                state = await world.call("advance", step)
                 if state["state"] == "ready" and traffic.changes == changes:
                     traffic.settled()
                     return True

@@ -26,7 +26,6 @@ class Traffic:
         self.abandoned: dict[str, None] = {}
         """The URLs that were still pending when the page was taken to be ready."""
         self.responses: list[Response] = []
-        self.data_is_missing = False
         self._origin = origin
         self._awaited = NEEDED | ({"image", "font"} if pictures else set())
         self._flooded = flooded
@@ -51,8 +50,6 @@ class Traffic:
         request = response.request
         if response.status >= 400:
             self.failed.append((request, f"status {response.status}"))
-            if response.status == 404 and request.resource_type in _DATA:
-                self.data_is_missing |= request.url.startswith(f"{self._origin}/")
         elif response.headers.get("content-type", "").startswith("text/event-stream"):
             self.ended(request)  # It never ends; what it brings shows as growing text.
         else:
@@ -89,6 +86,13 @@ class Traffic:
     def unanswered(self) -> list[Request]:
         return [each for each in self._pending if each.resource_type in NEEDED]
 
+    def data_is_missing(self) -> bool:
+        """Whether the site itself has answered 404 for some of the page's data."""
+        return any(
+            reason == "status 404" and request.resource_type in _DATA and self._is_own(request)
+            for request, reason in self.failed
+        )
+
     async def wait_for_an_end(self, seconds: float) -> bool:
         self._ended.clear()
         with suppress(TimeoutError):
@@ -96,8 +100,11 @@ class Traffic:
                 await self._ended.wait()
         return self._ended.is_set()
 
+    def _is_own(self, request: Request) -> bool:
+        return request.url.startswith(f"{self._origin}/")
+
     def _is_own_script(self, request: Request) -> bool:
-        return request.resource_type == "script" and request.url.startswith(f"{self._origin}/")
+        return request.resource_type == "script" and self._is_own(request)
 
     def _is_poll(self, request: Request) -> bool:
         """The same request has been answered again and again, with no new text to show for it."""
