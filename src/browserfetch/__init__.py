@@ -11,8 +11,8 @@ if TYPE_CHECKING:
     from browserfetch.fetcher import Fetcher
     from browserfetch.options import Action, FetchOptions, ImageLimits, ScreenshotOptions, Viewport
     from browserfetch.policy.rules import Policy
-    from browserfetch.reading.html import to_markdown
-    from browserfetch.reading.shell import looks_like_shell
+    from browserfetch.reading.html.read import to_markdown
+    from browserfetch.reading.html.shell import looks_like_shell
     from browserfetch.results import Image, Page, Screenshot
     from browserfetch.settings import Settings
 
@@ -26,8 +26,8 @@ _HOMES = {
     "fetcher": ["Fetcher"],
     "options": ["Action", "FetchOptions", "ImageLimits", "ScreenshotOptions", "Viewport"],
     "policy.rules": ["Policy"],
-    "reading.html": ["to_markdown"],
-    "reading.shell": ["looks_like_shell"],
+    "reading.html.read": ["to_markdown"],
+    "reading.html.shell": ["looks_like_shell"],
     "results": ["Image", "Page", "Screenshot"],
     "settings": ["Settings"],
 }

@@ -6,8 +6,8 @@ import pytest
 from markdown_it import MarkdownIt
 
 from browserfetch.errors import InvalidOption, NoMatch
-from browserfetch.reading.bounds import MAX_TAGS, within_bounds
-from browserfetch.reading.html import read_html, to_markdown
+from browserfetch.reading.html.bounds import MAX_TAGS, within_bounds
+from browserfetch.reading.html.read import read_html, to_markdown
 
 URL = "https://example.com/docs/"
 PROSE = "<p>Each job waits in its queue until a worker is free to take it.</p>" * 30
@@ -226,7 +226,7 @@ def test_an_element_named_like_style_does_not_lift_the_bounds():
 
 def test_slow_imports_wait_until_they_are_needed():
     script = (
-        "import sys, browserfetch.reading.html, browserfetch.excerpt.take;"
+        "import sys, browserfetch.reading.html.read, browserfetch.excerpt.take;"
         "print({'markdownify', 'bs4', 're2', 'Stemmer'} & set(sys.modules))"
     )
     assert subprocess.check_output([sys.executable, "-c", script], text=True).strip() == "set()"

@@ -4,7 +4,7 @@ from pathlib import Path
 
 import pytest
 
-from browserfetch.reading.html import read_html
+from browserfetch.reading.html.read import read_html
 
 PAGES = sorted((Path(__file__).parent / "pages").glob("*.html"))
 

@@ -10,8 +10,8 @@ from browserfetch.errors import InvalidOption, UnsupportedContent
 from browserfetch.images.pdf import draw_pages
 from browserfetch.images.size import fits
 from browserfetch.options import ImageLimits
-from browserfetch.reading import pdf as reader
-from browserfetch.reading.pdf import read_pdf
+from browserfetch.reading.pdf import read as reader
+from browserfetch.reading.pdf.read import read_pdf
 
 LIMITS = ImageLimits()
 FONT = "/Font <</F <</Type /Font /Subtype /Type1 /BaseFont /Helvetica>>>>"

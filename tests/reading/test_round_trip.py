@@ -7,9 +7,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from markdown_it import MarkdownIt
 
-from browserfetch.reading.html import read_html
-from browserfetch.reading.shell import survey
-from browserfetch.reading.tree import names
+from browserfetch.reading.html.read import read_html
+from browserfetch.reading.html.shell import survey
+from browserfetch.reading.html.tree import names
 
 PARSER = MarkdownIt("commonmark").enable(["table", "strikethrough"])
 SEEDED = settings(max_examples=100, derandomize=True, deadline=None, database=None)

@@ -1,6 +1,6 @@
 import pytest
 
-from browserfetch.reading.shell import looks_like_shell, survey
+from browserfetch.reading.html.shell import looks_like_shell, survey
 
 URL = "https://example.com/docs/"
 PROSE = "<p>Each job waits in its queue until a worker is free to take it.</p>" * 8

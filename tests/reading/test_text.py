@@ -1,4 +1,4 @@
-from browserfetch.reading.outline import outline_of
+from browserfetch.reading.markdown.outline import outline_of
 from browserfetch.reading.text import read_text
 
 URL = "https://example.com/docs/a.md"

@@ -11,8 +11,8 @@ from browserfetch.crawling.manifest import Saved
 from browserfetch.crawling.scope import place_of
 from browserfetch.reading.characters import one_line
 from browserfetch.reading.links import Resolver
-from browserfetch.reading.outline import front_matter
-from browserfetch.reading.syntax import Markdown
+from browserfetch.reading.markdown.outline import front_matter
+from browserfetch.reading.markdown.syntax import Markdown
 
 
 def page_file(saved: Saved, content: str) -> str:

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from browserfetch.excerpt.layout import Layout
 from browserfetch.excerpt.sections import parents_of
 from browserfetch.excerpt.window import Span, joined
-from browserfetch.reading.syntax import Markdown
+from browserfetch.reading.markdown.syntax import Markdown
 from browserfetch.results import Heading, PageWarning
 
 GAP = "[…]"

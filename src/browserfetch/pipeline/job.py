@@ -168,7 +168,7 @@ _CLOSED_ROOT = re.compile(rb"""(<template\b[^<>]{0,200}?\bshadowrootmode=["']?)c
 
 
 def _start_of(download: Download) -> str:
-    from browserfetch.reading.html import read_html
+    from browserfetch.reading.html.read import read_html
 
     kind, _ = sniff(download.body, download.content_type)
     if kind not in ("html", "markdown", "text"):

@@ -14,8 +14,8 @@ from browserfetch.pipeline import consoles, pictures
 from browserfetch.pipeline.job import Job, unsupported
 from browserfetch.pipeline.statuses import excuse_status
 from browserfetch.policy.urls import Url, parse
-from browserfetch.reading.html import read_html
-from browserfetch.reading.shell import Survey, survey
+from browserfetch.reading.html.read import read_html
+from browserfetch.reading.html.shell import Survey, survey
 from browserfetch.reading.sniff import decode, sniff
 from browserfetch.reading.text import read_text
 from browserfetch.results import Image
@@ -227,7 +227,7 @@ class Reader:
                 raise too_large(url, job.settings.max_bytes)
             self._warn_truncated()
         if kind == "pdf":
-            from browserfetch.reading.pdf import read_pdf
+            from browserfetch.reading.pdf.read import read_pdf
 
             document = await job.compute(None, read_pdf, download.body, format=self.options.format)
             return replace(reading, document=document, is_markdown=self.options.format != "text")

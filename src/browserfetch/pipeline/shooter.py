@@ -63,7 +63,7 @@ async def _of_page(job: Job, source: Download | Url, options: ScreenshotOptions)
     async def take(visit: "Visit") -> tuple["Roll", int, Url]:
         if not visit.document.ok:
             from browserfetch.browser.snapshot import Snapshots
-            from browserfetch.reading.html import read_html
+            from browserfetch.reading.html.read import read_html
 
             drawn = await Snapshots(visit).take(glance=True)
             page = await job.compute(len(drawn), read_html, drawn, visit.url.href, rendered=True)

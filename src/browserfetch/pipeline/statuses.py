@@ -5,7 +5,7 @@ import re
 from browserfetch.document import Document
 from browserfetch.network.download import Download
 from browserfetch.pipeline.job import Job
-from browserfetch.reading.shell import looks_like_shell
+from browserfetch.reading.html.shell import looks_like_shell
 
 REAL_CONTENT = 300
 """Characters from which a page is more than an apology."""

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from browserfetch.document import Document
 from browserfetch.reading.characters import one_line
 from browserfetch.reading.links import Resolver, unique_links
-from browserfetch.reading.outline import front_matter, outline_of, plain, prose_spans
+from browserfetch.reading.markdown.outline import front_matter, outline_of, plain, prose_spans
 from browserfetch.results import Metadata
 
 _LINK = re.compile(

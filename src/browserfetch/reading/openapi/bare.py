@@ -3,8 +3,8 @@
 import re
 from itertools import pairwise
 
-from browserfetch.reading import tree
-from browserfetch.reading.metadata import resolver_of
+from browserfetch.reading.html import tree
+from browserfetch.reading.html.metadata import resolver_of
 from browserfetch.reading.openapi.literals import is_string, tokens_of, unquoted
 
 MAX_BARE_PAGE = 20_000

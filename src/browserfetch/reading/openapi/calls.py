@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 
 from browserfetch.reading.characters import visible
+from browserfetch.reading.markdown.outline import slug
 from browserfetch.reading.openapi.messages import Messages
 from browserfetch.reading.openapi.operations import Operation, operations_in
 from browserfetch.reading.openapi.overview import requirement, servers_of
@@ -21,7 +22,6 @@ from browserfetch.reading.openapi.values import (
     sequence,
     words,
 )
-from browserfetch.reading.outline import slug
 
 LEVEL = 3
 

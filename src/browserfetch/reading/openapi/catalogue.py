@@ -8,8 +8,8 @@ other under a heading of its own.
 from collections import deque
 from dataclasses import dataclass
 
+from browserfetch.reading.markdown.outline import slug
 from browserfetch.reading.openapi.values import SYNTAX, Node, code, line
-from browserfetch.reading.outline import slug
 
 MAX_INLINE_DEPTH = 5
 

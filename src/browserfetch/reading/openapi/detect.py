@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from itertools import groupby
 
-from browserfetch.reading import tree
+from browserfetch.reading.html import tree
 from browserfetch.reading.openapi.evidence import Block, Evidence
 from browserfetch.reading.openapi.literals import candidates
 from browserfetch.reading.openapi.load import load_description, might_be_description

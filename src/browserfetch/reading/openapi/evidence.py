@@ -5,9 +5,9 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import pairwise
 
+from browserfetch.reading.markdown.outline import prose_spans
 from browserfetch.reading.openapi.operations import METHODS
 from browserfetch.reading.openapi.values import Node, line, mapping, mappings
-from browserfetch.reading.outline import prose_spans
 
 # The vocabulary of API consoles in general, so that one we have not met is covered too.
 FURNITURE = frozenset(

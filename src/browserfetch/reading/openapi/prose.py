@@ -6,7 +6,7 @@ from functools import cache
 from typing import TYPE_CHECKING, Any
 
 from browserfetch.reading.characters import visible
-from browserfetch.reading.html import read_html
+from browserfetch.reading.html.read import read_html
 from browserfetch.reading.links import Resolver
 from browserfetch.reading.openapi.references import References
 from browserfetch.reading.openapi.values import SYNTAX, Node, line, mapping, paragraphs

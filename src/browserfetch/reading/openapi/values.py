@@ -4,7 +4,7 @@ import json
 from typing import Any
 
 from browserfetch.reading.characters import one_line
-from browserfetch.reading.syntax import Markdown
+from browserfetch.reading.markdown.syntax import Markdown
 
 Node = dict[str, Any]
 

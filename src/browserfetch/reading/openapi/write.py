@@ -7,7 +7,7 @@ from itertools import islice
 
 from browserfetch.document import Document
 from browserfetch.errors import TooLarge
-from browserfetch.reading.html import read_html
+from browserfetch.reading.html.read import read_html
 from browserfetch.reading.openapi.calls import LEVEL, Calls
 from browserfetch.reading.openapi.catalogue import Catalogue, Entry
 from browserfetch.reading.openapi.operations import (

@@ -11,8 +11,8 @@ import PIL.Image
 
 from browserfetch.errors import TooLarge, UnsupportedContent
 from browserfetch.reading.characters import one_line
-from browserfetch.reading.outline import prose_spans
-from browserfetch.reading.syntax import Markdown
+from browserfetch.reading.markdown.outline import prose_spans
+from browserfetch.reading.markdown.syntax import Markdown
 from browserfetch.results import Image, Page, Screenshot
 from browserfetch.service.jina.wishes import CHARACTERS_PER_TOKEN, Order, Wishes
 

@@ -1,0 +1,120 @@
+"""HTML in, a Document out: the passes, in their order."""
+
+from collections.abc import Iterator
+
+from browserfetch.document import Document
+from browserfetch.options import Format
+from browserfetch.reading.characters import visible
+from browserfetch.reading.html import styles, tree, walls
+from browserfetch.reading.html.bounds import within_bounds
+from browserfetch.reading.html.elements import typography
+from browserfetch.reading.html.elements.code import normalise_code
+from browserfetch.reading.html.elements.footnotes import normalise_footnotes
+from browserfetch.reading.html.elements.formulas import normalise_formulas
+from browserfetch.reading.html.elements.tabs import label_tabs
+from browserfetch.reading.html.metadata import metadata_of, resolver_of, title_of
+from browserfetch.reading.html.placement import (
+    fall_back_on_noscript,
+    flatten_shadow_roots,
+    place_streamed,
+)
+from browserfetch.reading.html.removals import furniture
+from browserfetch.reading.html.removals.hidden import drop_hidden
+from browserfetch.reading.html.removals.main_content import main_content as find_main_content
+from browserfetch.reading.html.selection import choose, gather
+from browserfetch.reading.html.tree import Node
+from browserfetch.reading.links import Resolver, unique_links
+from browserfetch.reading.markdown.syntax import Markdown, PlainText
+from browserfetch.reading.markdown.writer import Writer
+from browserfetch.reading.sniff import as_text
+from browserfetch.results import PageWarning
+
+_CUT = (
+    "The page has too many elements, so only its start was read. "
+    "Look for a smaller page with the part that you need."
+)
+
+
+def to_markdown(html: str | bytes, url: str = "") -> str:
+    """The main content of a page as Markdown. `url` makes its links absolute."""
+    return read_html(as_text(html), url).content
+
+
+def read_html(
+    html: str,
+    url: str,
+    *,
+    format: Format = "markdown",
+    main_content: bool = True,
+    selector: str | None = None,
+    exclude: str | None = None,
+    rendered: bool = False,
+) -> Document:
+    """Reads a page as the server sent it or, if `rendered`, the browser's snapshot of it."""
+    html, cut = within_bounds(html)
+    warnings = [PageWarning(code="TRUNCATED", message=_CUT)] if cut else []
+    root = tree.parse(html)
+    if not rendered and (selector or format != "html"):
+        flatten_shadow_roots(root)
+        styles.forget_annotations(root)
+    if not rendered and format != "html":
+        place_streamed(root)
+        fall_back_on_noscript(root)
+    resolve = resolver_of(root, url)
+    title, metadata = title_of(root), metadata_of(root, resolve)
+    links = unique_links(_links(root, resolve))
+    chosen = choose(root, selector, exclude)
+    if format == "html":
+        content = _as_html(root, chosen, rendered)
+        return Document(content, title, metadata, links, warnings=warnings)
+
+    body = gather(root, chosen) if chosen else root
+    _normalise(body, rendered)
+    password = walls.asks_for_password(body)
+    scopes = find_main_content(body) if main_content and not chosen else [body]
+    writer = Writer(PlainText() if format == "text" else Markdown(), resolve)
+    content, outline, anchors = writer.sections.finish(writer.write(scopes))
+    if not (chosen and content):
+        warnings += walls.warnings_of(title, content, html, password)
+    title = title or next((heading.title for heading in outline), "")
+    return Document(content, title, metadata, links, outline, anchors, warnings)
+
+
+def _normalise(root: Node, rendered: bool) -> None:
+    """Formulas and tabs come before hidden text goes, since they keep parts of it."""
+    normalise_formulas(root)
+    furniture.drop_non_text(root)
+    if not rendered:
+        styles.annotate(root)
+    label_tabs(root)
+    normalise_code(root)
+    typography.keep_line_breaks(root)
+    drop_hidden(root)
+    normalise_footnotes(root)
+    furniture.drop_furniture(root)
+    typography.join_rows(root)
+    typography.stress_titles(root)
+
+
+def _links(root: Node, resolve: Resolver) -> Iterator[tuple[str, str]]:
+    for link in tree.find(root, "a[href], area[href]"):
+        given = link.attributes
+        if (reference := given["href"]) not in (None, "", "#"):
+            text = tree.only_text(link) or link.text(separator=" " if _is_card(link) else "")
+            text = text.strip()
+            if not text and (image := link.css_first("[alt]")):
+                text = tree.attribute(image, "alt")
+            yield resolve(reference), text or given.get("aria-label") or given.get("title") or ""
+
+
+def _is_card(link: Node) -> bool:
+    """Whether its parts are set apart by style, so that their words would run together."""
+    return any(child.tag in ("div", "p", "br", "span") for child in link.iter())
+
+
+def _as_html(root: Node, chosen: list[Node], rendered: bool) -> str:
+    if rendered:
+        styles.forget_annotations(root)
+    if chosen:
+        return visible("\n".join(node.html or "" for node in chosen))
+    return visible(root.parser.html or "")

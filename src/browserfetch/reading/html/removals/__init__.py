@@ -1,0 +1,1 @@
+"""Passes that take out what is not content."""

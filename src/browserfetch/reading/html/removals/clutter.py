@@ -1,0 +1,110 @@
+"""The names and roles by which sites mark what is not their content."""
+
+import re
+from enum import IntEnum
+from functools import lru_cache
+
+from browserfetch.reading.html.tree import Node
+
+
+class Clutter(IntEnum):
+    NONE = 0
+    IF_LINKS = 1
+    """Clutter when it is mostly links, or very short."""
+    LIKELY = 2
+    """Clutter unless it holds much of the page's prose."""
+    SURE = 3
+    """Clutter unless it holds the page's content."""
+    CONSENT = 4
+    """Clutter however long it is."""
+
+
+def _any_of(names: str) -> re.Pattern[str]:
+    return re.compile(rf"(?:^|-)(?:{'|'.join(names.split())})s?(?:-|$)")
+
+
+_CONSENT = _any_of("onetrust cookiebot cybot usercentrics didomi cookieconsent cky cmplz qc-cmp2")
+_SURE = _any_of(
+    "breadcrumb bread-crumb skip-link skip-to skip-nav site-footer site-header global-footer "
+    "global-header global-nav mega-?menu navbar mini-?cart cart-drawer back-to-top "
+    "dropdown-menu select-menu details-menu flyout navheader navfooter "
+    "cookie-(?:banner|bar|notice|popup|law|consent|modal|message) consent-(?:banner|manager|modal)"
+)
+_LIKELY = _any_of(
+    "sidebar side-bar footer topbar top-bar masthead related recommended recommendation upsell "
+    "cross-?sell share sharing sharedaddy social newsletter subscribe signup advert advertisement "
+    "adsbygoogle ad-slot sponsor promo popup modal drawer offcanvas off-canvas pagination pager "
+    "prev-next post-navigation toc table-of-content tableofcontent feedback helpful author-bio "
+    "author-box about-author respond comment-form comments-area comment-list disqus signature "
+    "recently-viewed also-like edit-this-page edit-link last-updated announcement catlink "
+    "navbox printfooter noprint nocontent copyright suggested similar ad-(?:container|wrapper|unit)"
+)
+_IF_LINKS = _any_of(
+    "nav navigation menu submenu subnav sidenav toolbar header tag widget aside action cta ad "
+    "dropdown search filter facet categorie popular trending recent more next prev previous "
+    "outline login banner btn button"
+)
+_STATE = re.compile(
+    r"(?:^|-)(?:has|with|without|no|is|not|show|hide|enable|disable|tag|category|js-has)-|[:\[/]"
+    r"|-(?:open|closed|enabled|disabled|active|visible)$|^(?:card|panel|table|blockquote)-footer$"
+)
+_SMALL_SCREENS = re.compile(
+    r"(?:^|\s)(?:(?:sm|md|lg):hidden|d-(?:sm|md|lg)-none|visible-xs|mobile-only|hide-desktop)(?:\s|$)"
+)
+_FILTERS = re.compile(r"filter|facet", re.I)
+_FIELDS = "input, select, button"
+_HASH = re.compile(r"__(?=[a-z_-]*[A-Z\d])[\w-]{5}$")
+_NOTE = re.compile(
+    r"admonition|callout|note|warning|caution|\btip\b|danger|alert|starlight-aside|important|hint"
+    r"|example|quote|onebox|infobox|topic"
+)
+_SURE_ROLES = {"navigation", "banner", "contentinfo", "search", "menu", "menubar", "toolbar"}
+_LIKELY_ROLES = {"complementary", "dialog", "alertdialog", "tooltip"}
+
+CANDIDATES = "[class], [id], [role], nav, header, footer, aside, dialog, form, [data-bf~=fixed]"
+
+
+def clutter_of(node: Node) -> Clutter:
+    given = node.attributes
+    tag, role, names = node.tag, given.get("role"), given.get("class") or ""
+    if tag == "nav" or role in _SURE_ROLES:
+        return Clutter.SURE
+    named = _by_name(f"{names} {tag}" if tag and "-" in tag else names)
+    if tag in ("aside", "dialog") or role in _LIKELY_ROLES:
+        is_note = role == "note" or _NOTE.search(names.lower())
+        return named if is_note else max(named, Clutter.LIKELY)
+    if (name := given.get("id")) and _by_name(name) > named and not _is_section(node):
+        named = _by_name(name)
+    if named == Clutter.IF_LINKS and _FILTERS.search(names) and len(node.css(_FIELDS)) > 2:
+        return Clutter.LIKELY
+    if "fixed" in (given.get("data-bf") or ""):
+        return max(named, Clutter.LIKELY)
+    return named
+
+
+def _is_section(node: Node) -> bool:
+    """An id made from a heading says what the text is about, not what the element is for."""
+    heading = node.css_first("h1, h2, h3, h4, h5, h6, dt")
+    if heading is None:
+        return node.tag not in ("div", "ul", "section", "header", "footer", "form", "table", "td")
+    title, name = (re.sub(r"[\W\d_]", "", s.lower()) for s in (heading.text(), node.id or ""))
+    return bool(title) and title in name
+
+
+@lru_cache(maxsize=4096)
+def _by_name(names: str) -> Clutter:
+    found = Clutter.LIKELY if _SMALL_SCREENS.search(names) else Clutter.NONE
+    for name in names[:500].split():
+        name = _HASH.sub("", name)
+        name = re.sub(r"(?<=[a-z])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z])|_+", "-", name).lower()
+        if _STATE.search(name):
+            continue
+        if _CONSENT.search(name):
+            return Clutter.CONSENT
+        if _SURE.search(name):
+            return Clutter.SURE
+        if _LIKELY.search(name):
+            found = Clutter.LIKELY
+        elif _IF_LINKS.search(name):
+            found = max(found, Clutter.IF_LINKS)
+    return found

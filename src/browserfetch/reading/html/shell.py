@@ -1,0 +1,109 @@
+"""Judges, from the HTML alone, whether a browser would get more of a page."""
+
+import re
+from dataclasses import dataclass
+
+from browserfetch.reading.html import tree
+from browserfetch.reading.html.bounds import within_bounds
+from browserfetch.reading.html.gaps import has_content_frame, has_gaps
+from browserfetch.reading.html.metadata import resolver_of
+from browserfetch.reading.html.placement import flatten_shadow_roots
+from browserfetch.reading.html.tree import Node, attribute
+from browserfetch.reading.links import Resolver
+from browserfetch.reading.sniff import as_text
+
+MIN_CONTENT = 250
+"""A page with scripts and fewer characters of content than this is a shell."""
+MIN_CONTENT_BESIDE_MOUNT = 1500
+"""The same, when the page also has an empty element of the kind that apps are drawn into."""
+MAX_REFRESH_SECONDS = 10
+SURVEYED_TAGS = 40_000
+
+_EXECUTABLE = re.compile(r"|module|.*(?:java|ecma|j)script.*|text/babel")
+_UNSEEN = "head, script, style, noscript, noframes, template, svg, select, dialog"
+_HIDDEN = "[hidden], [style*='display:none'], [style*='display: none']"
+_CHROME = (
+    "nav, footer, aside, body > header, [role=navigation], [role=banner], [role=contentinfo], "
+    "[role=dialog], .sidebar, #sidebar, .footer, #footer, .navbar, [id*=cookie i], "
+    "div[class*=cookie-], div[class*=consent-]"
+)
+_MOUNTS = (
+    "#root, #app, #__next, #__nuxt, #___gatsby, #svelte, #main, #content, app-root, main, "
+    "[role=main], [ng-view], [ui-view], router-outlet, router-view, [data-reactroot]"
+)
+_REFRESH = re.compile(r"\s*(\d{1,9})[\d.]*\s*[;,\s]\s*(?:url\s*=\s*)?[\"']?([^\"']+)", re.I)
+
+
+@dataclass(frozen=True)
+class Survey:
+    shell: bool = False
+    """There is too little content without a browser."""
+    incomplete: bool = False
+    """There is real content, and a browser would plainly get more."""
+    scripted: bool = False
+    refresh: str | None = None
+    """Where a page that has little else sends its reader at once."""
+    markdown_twin: str | None = None
+
+
+def looks_like_shell(html: str | bytes) -> bool:
+    """Whether a page needs a browser before it has anything to read."""
+    return survey(as_text(html), "").shell
+
+
+def survey(html: str, url: str) -> Survey:
+    start, cut = within_bounds(html, SURVEYED_TAGS)
+    root = tree.parse(start)
+    flatten_shadow_roots(root)
+    for block in tree.outermost(root.css("pre")):
+        # Highlighting is most of the elements of many pages, and says nothing here.
+        tree.replace(block, tree.create(block, "pre", block.text()))
+    resolve = resolver_of(root, url)
+    scripted = _is_scripted(root) or (cut and "<script" in html)
+    refresh = _refresh(root, resolve, url)
+    twin = root.css_first("link[rel~=alternate i][type^='text/markdown' i][href]")
+    streamed = root.css_first("template[id^='B:'], [hidden][id^='S:']") is not None
+    tree.remove_all(root, _UNSEEN)
+    _drop_chrome(root)
+    mains = tree.find(root, "main, [role=main]")[:10] or [root]
+    main = max(mains, key=lambda node: len(node.text())) if mains[1:] else mains[0]
+    framed = has_content_frame(root if _length(main) < MIN_CONTENT else main)
+    gaps = scripted and (streamed or has_gaps(main))
+    tree.remove_all(root, _HIDDEN)
+    length = _length(root)
+    shell = (scripted or framed) and _length(main) < MIN_CONTENT
+    if scripted and not shell and length < MIN_CONTENT_BESIDE_MOUNT:
+        shell = any(_length(mount) < 30 for mount in root.css(_MOUNTS) if mount.tag != "a")
+    return Survey(
+        shell=shell,
+        incomplete=not shell and (framed or gaps),
+        scripted=scripted,
+        refresh=refresh if length < MIN_CONTENT * 2 else None,
+        markdown_twin=resolve(attribute(twin, "href")) or None if twin else None,
+    )
+
+
+def _is_scripted(root: Node) -> bool:
+    kinds = (attribute(script, "type").strip().lower() for script in root.css("script"))
+    return any(map(_EXECUTABLE.fullmatch, kinds)) or root.css_first("body[onload]") is not None
+
+
+def _refresh(root: Node, resolve: Resolver, url: str) -> str | None:
+    meta = root.css_first("meta[http-equiv=refresh i]")
+    match = _REFRESH.match(attribute(meta, "content")[:8000]) if meta else None
+    if not match or int(match[1]) > MAX_REFRESH_SECONDS:
+        return None
+    target = resolve(match[2].strip())
+    return target if target and target != url else None
+
+
+def _drop_chrome(root: Node) -> None:
+    content = tree.lineage(root.css("main, [role=main], h1"))
+    for node in root.css(_CHROME):
+        if node.mem_id not in content or node.tag in ("nav", "footer"):
+            tree.remove(node)
+
+
+def _length(node: Node) -> int:
+    """Characters that are not white space. Past every threshold, the count is rough."""
+    return sum(map(len, node.text().split(maxsplit=MIN_CONTENT_BESIDE_MOUNT)))

@@ -1,0 +1,138 @@
+"""Writes blocks: headings, code, quotes, lists and tables."""
+
+import re
+
+from browserfetch.reading.characters import one_line, visible
+from browserfetch.reading.html.elements import tables
+from browserfetch.reading.html.elements.media import embed_of
+from browserfetch.reading.html.tree import HEADING_TAGS, Node, attribute, children
+from browserfetch.reading.links import Resolver
+from browserfetch.reading.markdown.flow import Block, Flow, join
+from browserfetch.reading.markdown.inline import InlineWriter
+from browserfetch.reading.markdown.syntax import Markdown
+
+_LINE_STARTS = re.compile(r"\n(?=[^\n])")
+
+
+class Writer(InlineWriter):
+    def __init__(self, syntax: Markdown, resolve: Resolver) -> None:
+        super().__init__(syntax, resolve)
+        self._handle("hr", lambda node, flow: flow.add_block("rule", syntax.rule()), leaf=True)
+        self._handle("pre", self._code_block, leaf=True)
+        self._handle("iframe frame video audio embed", self._embed, leaf=True)
+        self._handle(" ".join(HEADING_TAGS), self._heading)
+        self._handle("blockquote", self._quote)
+        self._handle("ul ol menu dir", self._list)
+        self._handle("dd", self._definition)
+        self._handle("bf-footnote", self._footnote)
+        self._handle("table", self._table)
+
+    def _code_block(self, node: Node, flow: Flow) -> None:
+        text = visible(node.text())
+        self.sections.saw_text()
+        if self._on_one_line:
+            lines = (self._syntax.code(line) for line in text.split("\n") if line.strip())
+            flow.add_block("paragraph", "\n".join(lines))
+        elif text.strip():
+            flow.add_block("code", self._syntax.code_block(text, _language(node)))
+
+    def _heading(self, node: Node, flow: Flow) -> None:
+        title = one_line(node.text())
+        if self._on_one_line or node.css_first("pre, table, ul, p + p") is not None:
+            self._plainly(node, flow)
+            return
+        level = _level(node)
+        named = node.css_first("[id], a[name]")
+        anchor = node.id or ""
+        if not anchor and named is not None and named.tag in ("a", "span"):
+            anchor = named.id or attribute(named, "name")
+        sign = self.sections.begin(level, title, visible(anchor)) if title else ""
+        if text := self._as_line(self._inside("heading", node).finish(), " "):
+            flow.add_block("heading", sign + self._syntax.heading(level, text))
+
+    def _quote(self, node: Node, flow: Flow) -> None:
+        if self._on_one_line:
+            self._plainly(node, flow)
+        elif text := join(self._inside("quote", node).finish(), self._syntax):
+            flow.add_block("other", self._syntax.quote(text))
+
+    def _list(self, node: Node, flow: Flow) -> None:
+        items: list[tuple[int, list[Block]]] = []
+        number = _number(node, "start", 1)
+        step = -1 if "reversed" in node.attrs else 1
+        if step < 0:
+            number = _number(node, "start", len(children(node)))
+        for child in node.iter(include_text=True):
+            if child.is_empty_text_node:
+                continue
+            blocks = self._within("item", [child]).finish()
+            if child.tag == "li" or (blocks and not (items and child.tag in ("ul", "ol"))):
+                number = _number(child, "value", number) if child.tag == "li" else number
+                items += [(number, blocks)] if blocks else []
+                number = max(number + step, 0)
+            elif blocks:
+                items[-1][1].extend(blocks)
+        ordered = node.tag == "ol"
+        texts = [self._item(f"{n}. " if ordered else "- ", blocks) for n, blocks in items]
+        late = ordered and items and items[0][0] != 1
+        flow.add_block("late list" if late else "list", "\n".join(texts))
+
+    def _item(self, marker: str, blocks: list[Block]) -> str:
+        if self._on_one_line:
+            return marker + self._as_line(blocks, "\n")
+        text = join(blocks, self._syntax, tight=True)
+        if text.startswith(("\\[x] ", "\\[ ] ")):
+            text = text[1:]
+        return marker + _LINE_STARTS.sub("\n" + " " * len(marker), text)
+
+    def _definition(self, node: Node, flow: Flow) -> None:
+        """Later blocks are not indented: plain CommonMark would take them for code."""
+        blocks = self._inside("definition", node).finish()
+        flow.end_paragraph()
+        kinds = [block.kind for block in (*flow.blocks[-1:], *blocks[:1])]
+        if kinds == ["paragraph", "paragraph"] and not self._on_one_line:
+            term = join([flow.blocks.pop()], self._syntax)
+            first = self._syntax.definition(join([blocks.pop(0)], self._syntax))
+            flow.add_block("other", f"{term}\n{first}")
+        flow.blocks += blocks
+
+    def _footnote(self, node: Node, flow: Flow) -> None:
+        text = join(self._inside("footnote", node).finish(), self._syntax)
+        label = self._syntax.footnote(one_line(attribute(node, "label")))
+        flow.add_block("other", f"{label}: " + _LINE_STARTS.sub("\n    ", text))
+
+    def _table(self, node: Node, flow: Flow) -> None:
+        table = None if self._on_one_line else tables.data_table(node)
+        if table is None:
+            self._plainly(node, flow)
+            return
+        self._beside_table(table.before, flow)
+        if lines := tables.grid(table.rows, self._cell):
+            flow.add_block("other", self._syntax.table(lines))
+        self._beside_table(table.after, flow)
+
+    def _beside_table(self, nodes: list[Node], flow: Flow) -> None:
+        self._wrap(self._within("", nodes), flow, "", str)
+
+    def _cell(self, node: Node) -> str:
+        return self._as_line(self._within("cell", [node]).finish(), self._syntax.cell_break)
+
+    def _embed(self, node: Node, flow: Flow) -> None:
+        label, url = embed_of(node, self._resolve)
+        if url and "a" not in self._open:
+            flow.add_block("paragraph", self._syntax.link(self._syntax.text(label, True), url))
+
+
+def _level(node: Node) -> int:
+    tag = node.tag or ""
+    own = int(tag[1]) if tag in HEADING_TAGS else 2
+    return min(max(_number(node, "aria-level", own), 1), 6)
+
+
+def _number(node: Node, name: str, default: int) -> int:
+    value = attribute(node, name).strip()
+    return int(value) if value.isascii() and value.isdigit() and len(value) < 9 else default
+
+
+def _language(block: Node) -> str:
+    return re.sub(r"[^\w#+.-]", "", attribute(block, "data-bf-language"))
