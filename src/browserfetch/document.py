@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, field
 
-from browserfetch.results import Heading, Link, Metadata, PageWarning
+from browserfetch.results import Heading, Link, Metadata, Omitted, PageWarning
 
 
 @dataclass(frozen=True)
@@ -15,3 +15,6 @@ class Document:
     anchors: dict[str, int] = field(default_factory=dict)
     """Further ids of the page, each with the `start` of the heading that it stands under."""
     warnings: list[PageWarning] = field(default_factory=list)
+    omitted: list[Omitted] = field(default_factory=list)
+    next_url: str | None = None
+    """Where the same document goes on."""

@@ -110,3 +110,10 @@ class InjectionSuspected(FetchError):
 
 class ModelFailed(FetchError):
     code = "MODEL_FAILED"
+
+
+class Internal(FetchError):
+    """A fault of browserfetch's own, which says nothing about the page."""
+
+    code = "INTERNAL"
+    http_status = 500

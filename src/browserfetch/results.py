@@ -20,6 +20,8 @@ WarningCode = Literal[
     "TRUNCATED",
     "PAGE_CHANGED",
     "REDACTED",
+    "CONSENT_WALL",
+    "MORE_PAGES",
 ]
 
 
@@ -41,6 +43,14 @@ class Blocked(Result):
 
     url: str
     reason: str
+
+
+class Omitted(Result):
+    """Text that was left out. What no reader could see has no `preview`."""
+
+    reason: str
+    length: int
+    preview: str | None = None
 
 
 class Link(Result):
@@ -113,7 +123,10 @@ class Page(Result):
     via: Literal["http", "browser"] = "http"
     total_length: int = 0
     next_index: int | None = None
+    next_url: str | None = None
     version: str = ""
+    age: float = 0
+    omitted: list[Omitted] = []
     answer: Answer | None = None
     blocked: list[Blocked] = []
     warnings: list[PageWarning] = []

@@ -1,5 +1,6 @@
 """What the operator sets, in code or through BROWSERFETCH_* variables. Tool callers never do."""
 
+from pathlib import Path
 from typing import Any, Literal
 
 from pydantic import Field, FilePath, SecretStr, ValidationError
@@ -49,6 +50,9 @@ class Settings(FromEnvironment):
     max_bytes: int = Field(default=32 * MIB, ge=1, description="Largest download, decoded.")
     cache_bytes: int = Field(default=64 * MIB, ge=0, description="Size of the cache of results.")
     cache_ttl: float = Field(default=300, ge=0, description="Seconds for which a result is reused.")
+    cache_dir: Path | None = Field(
+        default=None, description="Folder for search indexes; by default the user's cache folder."
+    )
 
     user_agent: str = Field(
         default=USER_AGENT, pattern=r"^[ -~]+$", description="Sent on both routes."

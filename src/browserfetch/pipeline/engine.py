@@ -222,6 +222,8 @@ async def _read(job: Job, options: FetchOptions) -> Whole:
         via=reading.via,
         total_length=len(document.content),
         version=hashlib.sha256(document.content.encode(errors="replace")).hexdigest()[:16],
+        next_url=document.next_url,
+        omitted=document.omitted,
         blocked=job.blocked,
         warnings=list(dict.fromkeys(job.warnings + document.warnings)),
     )

@@ -1,4 +1,4 @@
-"""HTML in, a Document out: the passes, in their order."""
+"""HTML in, a Document out."""
 
 from collections.abc import Iterator
 
@@ -7,19 +7,13 @@ from browserfetch.options import Format
 from browserfetch.reading.characters import visible
 from browserfetch.reading.html import styles, tree, walls
 from browserfetch.reading.html.bounds import within_bounds
-from browserfetch.reading.html.elements import typography
-from browserfetch.reading.html.elements.code import normalise_code
-from browserfetch.reading.html.elements.footnotes import normalise_footnotes
-from browserfetch.reading.html.elements.formulas import normalise_formulas
-from browserfetch.reading.html.elements.tabs import label_tabs
 from browserfetch.reading.html.metadata import metadata_of, resolver_of, title_of
+from browserfetch.reading.html.passes import normalise
 from browserfetch.reading.html.placement import (
     fall_back_on_noscript,
     flatten_shadow_roots,
     place_streamed,
 )
-from browserfetch.reading.html.removals import furniture
-from browserfetch.reading.html.removals.hidden import drop_hidden
 from browserfetch.reading.html.removals.main_content import main_content as find_main_content
 from browserfetch.reading.html.selection import choose, gather
 from browserfetch.reading.html.tree import Node
@@ -69,7 +63,9 @@ def read_html(
         return Document(content, title, metadata, links, warnings=warnings)
 
     body = gather(root, chosen) if chosen else root
-    _normalise(body, rendered)
+    if not rendered:
+        styles.annotate(body)
+    normalise(body)
     password = walls.asks_for_password(body)
     scopes = find_main_content(body) if main_content and not chosen else [body]
     writer = Writer(PlainText() if format == "text" else Markdown(), resolve)
@@ -78,22 +74,6 @@ def read_html(
         warnings += walls.warnings_of(title, content, html, password)
     title = title or next((heading.title for heading in outline), "")
     return Document(content, title, metadata, links, outline, anchors, warnings)
-
-
-def _normalise(root: Node, rendered: bool) -> None:
-    """Formulas and tabs come before hidden text goes, since they keep parts of it."""
-    normalise_formulas(root)
-    furniture.drop_non_text(root)
-    if not rendered:
-        styles.annotate(root)
-    label_tabs(root)
-    normalise_code(root)
-    typography.keep_line_breaks(root)
-    drop_hidden(root)
-    normalise_footnotes(root)
-    furniture.drop_furniture(root)
-    typography.join_rows(root)
-    typography.stress_titles(root)
 
 
 def _links(root: Node, resolve: Resolver) -> Iterator[tuple[str, str]]:
