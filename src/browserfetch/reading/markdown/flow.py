@@ -10,6 +10,7 @@ from browserfetch.reading.markdown.syntax import Markdown
 BlockKind = Literal["paragraph", "heading", "list", "late list", "code", "rule", "other"]
 
 _SPACES = re.compile(r"[ \t\n\r\f\xa0\u2028\u2029]{2,}|[\t\n\r\f\xa0\u2028\u2029]")
+_LINE_STARTS = re.compile(r"\n(?=[^\n])")
 _BREAKS = re.compile(r" ?\n[ \n]*")
 
 
@@ -114,6 +115,11 @@ class Flow:
         if self._line:
             self._line[-1], piece = self.syntax.apart(self._line[-1], piece)
         self._line.append(piece)
+
+
+def indent(text: str, width: int) -> str:
+    """Indents every line but the first, which follows a marker. Empty lines stay empty."""
+    return _LINE_STARTS.sub("\n" + " " * width, text)
 
 
 def join(blocks: list[Block], syntax: Markdown, tight: bool = False) -> str:

@@ -189,7 +189,7 @@ class PlainText(Markdown):
         return f"[{label}]"
 
     def definition(self, text: str) -> str:
-        return text
+        return f"  {text}"
 
     def table(self, rows: list[list[str]]) -> str:
         return "\n".join("\t".join(row) for row in rows if any(row))

@@ -7,14 +7,12 @@ from browserfetch.reading.html.elements import tables
 from browserfetch.reading.html.elements.media import embed_of
 from browserfetch.reading.html.tree import HEADING_TAGS, Node, attribute, children
 from browserfetch.reading.links import Resolver
-from browserfetch.reading.markdown.flow import Block, Flow, join
-from browserfetch.reading.markdown.inline import InlineWriter
+from browserfetch.reading.markdown.definitions import DefinitionWriter
+from browserfetch.reading.markdown.flow import Block, Flow, indent, join
 from browserfetch.reading.markdown.syntax import Markdown
 
-_LINE_STARTS = re.compile(r"\n(?=[^\n])")
 
-
-class Writer(InlineWriter):
+class Writer(DefinitionWriter):
     def __init__(self, syntax: Markdown, resolve: Resolver) -> None:
         super().__init__(syntax, resolve)
         self._handle("hr", lambda node, flow: flow.add_block("rule", syntax.rule()), leaf=True)
@@ -23,7 +21,6 @@ class Writer(InlineWriter):
         self._handle(" ".join(HEADING_TAGS), self._heading)
         self._handle("blockquote", self._quote)
         self._handle("ul ol menu dir", self._list)
-        self._handle("dd", self._definition)
         self._handle("bf-footnote", self._footnote)
         self._handle("table", self._table)
 
@@ -83,23 +80,12 @@ class Writer(InlineWriter):
         text = join(blocks, self._syntax, tight=True)
         if text.startswith(("\\[x] ", "\\[ ] ")):
             text = text[1:]
-        return marker + _LINE_STARTS.sub("\n" + " " * len(marker), text)
-
-    def _definition(self, node: Node, flow: Flow) -> None:
-        """Later blocks are not indented: plain CommonMark would take them for code."""
-        blocks = self._inside("definition", node).finish()
-        flow.end_paragraph()
-        kinds = [block.kind for block in (*flow.blocks[-1:], *blocks[:1])]
-        if kinds == ["paragraph", "paragraph"] and not self._on_one_line:
-            term = join([flow.blocks.pop()], self._syntax)
-            first = self._syntax.definition(join([blocks.pop(0)], self._syntax))
-            flow.add_block("other", f"{term}\n{first}")
-        flow.blocks += blocks
+        return marker + indent(text, len(marker))
 
     def _footnote(self, node: Node, flow: Flow) -> None:
         text = join(self._inside("footnote", node).finish(), self._syntax)
         label = self._syntax.footnote(one_line(attribute(node, "label")))
-        flow.add_block("other", f"{label}: " + _LINE_STARTS.sub("\n    ", text))
+        flow.add_block("other", f"{label}: " + indent(text, 4))
 
     def _table(self, node: Node, flow: Flow) -> None:
         table = None if self._on_one_line else tables.data_table(node)
