@@ -72,7 +72,7 @@ async def test_without_the_proxy_these_ways_do_get_out(
         assert host.startswith("127.")
         return [host]
 
-    monkeypatch.setattr(Permit, "_judge", judge_nothing)
+    monkeypatch.setattr(Permit, "judge", judge_nothing)
     await fetcher.fetch(trying(site, refused_site, [way]))
     assert refused_site.connections > 0
 

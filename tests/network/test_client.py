@@ -18,15 +18,6 @@ def reset(handler):
     handler.rfile.close()
 
 
-def in_turn(*answers):
-    waiting = list(answers)
-    return lambda handler: (waiting.pop(0) if len(waiting) > 1 else waiting[0])(handler)
-
-
-def prose(handler):
-    handler.reply(PROSE)
-
-
 @pytest.fixture
 async def small(policy):
     async with Fetcher(policy, Settings(max_bytes=10_000)) as fetcher:
@@ -136,29 +127,6 @@ async def test_dripped_bytes_end_at_the_deadline(fetcher, site):
         await fetcher.fetch(site.add("/", drip), timeout=0.5)
 
 
-@pytest.mark.parametrize(
-    "first",
-    [
-        reset,
-        lambda it: it.reply(status=429, headers={"Retry-After": 1}),
-        lambda it: it.reply(status=503),
-    ],
-    ids=["reset", "429", "503"],
-)
-async def test_a_passing_fault_is_tried_once_more(fetcher, site, first):
-    page = await fetcher.fetch(site.add("/", in_turn(first, prose)), render="never")
-    assert has_prose(page) and len(site.seen) == 2
-
-
-@pytest.mark.parametrize(
-    ("wait", "tries"), [("0", 2), ("3600", 1), ("Fri, 01 Jan 2100 00:00:00 GMT", 1)]
-)
-async def test_the_retry_is_bounded_and_stays_within_the_deadline(fetcher, site, wait, tries):
-    with fails("HTTP_STATUS") as caught:
-        await fetcher.fetch(site.add("/", "Slow down", status=429, headers={"Retry-After": wait}))
-    assert (caught.value.status, caught.value.body, len(site.seen)) == (429, "Slow down", tries)
-
-
 async def test_failures_to_connect_have_their_own_codes(policy, site):
     def resolver(host):
         raise socket.gaierror
@@ -225,10 +193,13 @@ async def test_what_a_passed_client_sends_by_default_stays_with_the_origin(
     assert sent == [("k", "Basic YWRhOnB3"), (None, None)]
 
 
-async def test_a_refused_handshake_leaves_no_socket_open(policy):
-    async with Fetcher(policy, resolver=lambda _: ["10.0.0.1"]) as fetcher:
-        before = set(psutil.Process().net_connections())
-        with fails("POLICY_DENIED") as kept:  # Its traceback keeps any forgotten socket alive.
-            await fetcher.fetch("http://inside.test/")
-        await eventually(lambda: set(psutil.Process().net_connections()) <= before)
+async def test_a_failed_handshake_leaves_no_socket_open(policy, site):
+    def ours():
+        found = psutil.Process().net_connections()
+        return [each for each in found if each.raddr and each.raddr.port == site.port]
+
+    async with Fetcher(policy) as fetcher:
+        with fails("TLS_FAILED") as kept:  # Its traceback keeps any forgotten socket alive.
+            await fetcher.fetch(site.url.replace("http:", "https:"))
+        await eventually(lambda: not ours())
     assert kept.value.__cause__

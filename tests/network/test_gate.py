@@ -123,5 +123,5 @@ async def test_an_ipv6_address_that_never_answers_gives_way_to_ipv4():
             await asyncio.Event().wait()
         return "streams"
 
-    assert await dial_first(dialer, ["2606::1", "2606::2", PUBLIC], 80) == "streams"
+    assert await dial_first(dialer, ["2606::1", "2606::2", PUBLIC], 80) == (PUBLIC, "streams")
     assert tried == ["2606::1", PUBLIC]

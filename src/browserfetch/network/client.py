@@ -1,37 +1,41 @@
-"""Plain GET through the guard: redirects judged hop by hop, size counted as it is decoded."""
+"""The plain route's GET: redirects, cookies, the cache, and a body that is whole or an error.
+
+Each hop is judged before it is sent or answered from the cache, and the size limit counts decoded
+bytes. Whether to try a failed request again is for the caller to say.
+"""
 
 import re
-import ssl
-from collections.abc import Iterator
-from contextlib import aclosing, contextmanager
+from collections.abc import AsyncIterator, Mapping
+from contextlib import AbstractAsyncContextManager, suppress
 from dataclasses import replace
-from functools import cache
-from pathlib import Path
-from typing import Any
+from email.message import Message
+from http.cookiejar import CookieJar
+from io import BytesIO
+from typing import TYPE_CHECKING, Any
+from urllib.request import Request
+from urllib.response import addinfourl
 
 import anyio
-import httpx2
-from socksio import SOCKSError
 
-from browserfetch.errors import (
-    ConnectionFailed,
-    FetchError,
-    InvalidOption,
-    InvalidUrl,
-    TlsFailed,
-    TooManyRedirects,
-    UnsupportedContent,
-)
+from browserfetch.errors import InvalidUrl, TooManyRedirects
+from browserfetch.network.cache import ResponseCache
+from browserfetch.network.codings import ACCEPT_ENCODING, Decoder, Undecodable
+from browserfetch.network.connections import Connections, Response
 from browserfetch.network.credentials import Credentials
-from browserfetch.network.download import Download, too_large
-from browserfetch.network.gate import Gate
+from browserfetch.network.download import BodyCut, ConnectionDropped, Download, too_large
 from browserfetch.network.permit import Permit
 from browserfetch.policy.urls import Url
 from browserfetch.settings import Settings
 
+if TYPE_CHECKING:
+    import httpx2
+
+__all__ = ["ACCEPT_HTML", "ACCEPT_MARKDOWN", "BodyCut", "Client", "ConnectionDropped"]
+
 MAX_REDIRECTS = 20
-RETRY_PAUSE = 0.25
 ERROR_BODY_BYTES = 2 * 1024 * 1024
+DRAIN_BYTES, DRAIN_SECONDS = 16 * 1024, 0.02
+"""How much of a redirect's body is worth reading, to keep its connection."""
 
 ACCEPT_HTML = "text/html,application/xhtml+xml,application/xml;q=0.9,*/*;q=0.8"
 ACCEPT_MARKDOWN = "text/markdown,text/html;q=0.9,application/xhtml+xml;q=0.9,*/*;q=0.8"
@@ -39,33 +43,25 @@ ACCEPT_MARKDOWN = "text/markdown,text/html;q=0.9,application/xhtml+xml;q=0.9,*/*
 _REDIRECTS = (301, 302, 303, 307, 308)
 
 
-class ConnectionDropped(ConnectionFailed):
-    """The server took the connection and dropped it, as some do to clients that are no browser."""
-
-
-class BodyCut(ConnectionFailed):
-    """The server began to answer, and broke off."""
-
-
 class Client:
-    """The HTTP side of one fetch. Connections and cookies end with it."""
+    """The HTTP side of one fetch. It owns nothing that must be closed."""
 
     def __init__(
         self,
         permit: Permit,
         credentials: Credentials,
         settings: Settings,
-        deadline: float,
-        own_client: httpx2.AsyncClient | None = None,
+        connections: Connections,
+        cache: ResponseCache | None = None,
+        own_client: "httpx2.AsyncClient | None" = None,
     ) -> None:
         self._permit = permit
         self._credentials = credentials
         self._settings = settings
-        self._deadline = deadline
+        self._connections = connections
+        # We see neither where the caller's client connects nor all that it sends.
+        self._cache = None if own_client else cache
         self._own_client = own_client
-        self._gate = Gate(permit)
-        self._transports: dict[bool, httpx2.AsyncHTTPTransport] = {}
-        self._sockets: list[Any] = []
 
     async def get(
         self,
@@ -74,149 +70,144 @@ class Client:
         accept: str = ACCEPT_HTML,
         limit: int | None = None,
         truncate: bool = False,
+        revalidate: bool = True,
+        headers: Mapping[str, str] | None = None,
     ) -> Download:
-        """The final response, whatever its status. A reset, 429 or 503 is tried once more."""
+        """The final response, whatever its status.
+
+        With `revalidate`, a stored response is used only after a 304. `headers` go to the first
+        URL alone; if they hold a condition such as If-None-Match, its 304 is returned.
+        """
         limit = limit or self._settings.max_bytes
-        try:
-            download = await self._follow(url, accept, limit, truncate)
-            asked = download.retry_after
-            pause = RETRY_PAUSE if asked is None else asked
-            time_left = self._deadline - anyio.current_time()
-            if download.status not in (429, 503) or pause > time_left - 1:
-                return download
-            url = download.url
-        except (ConnectionDropped, BodyCut):
-            pause = RETRY_PAUSE
-        await anyio.sleep(pause)
-        return await self._follow(url, accept, limit, truncate)
-
-    async def aclose(self) -> None:
-        self._gate.close()
-        for each in (*self._transports.values(), *self._sockets):
-            await each.aclose()
-
-    async def _note_socket(self, event: str, details: dict[str, Any]) -> None:
-        """httpcore2 forgets its socket to the gate when a handshake fails or is cancelled."""
-        if event.endswith("connect_tcp.complete"):
-            self._sockets.append(details["return_value"])
-
-    async def _follow(self, url: Url, accept: str, limit: int, truncate: bool) -> Download:
         for _ in range(MAX_REDIRECTS + 1):
             self._permit.check(url)
-            with self._translating(url, ConnectionDropped):
-                response = await self._send(url, accept)
-            with self._translating(url, BodyCut):
-                async with aclosing(response):
-                    location = response.headers.get_list("location")
-                    if response.status_code not in _REDIRECTS or not location:
-                        return await _read(url, response, limit, truncate)
-            url = url.follow(location[0])
+            sent = self._headers(url, accept, headers or {})
+            download = await self._through_cache(url, sent, limit, truncate, revalidate)
+            if not _redirects(download):
+                return download
+            url, headers = url.follow(download.first("location")), None
         raise TooManyRedirects(
             f"{url.host} redirected more than {MAX_REDIRECTS} times. It may need a login."
         )
 
-    async def _send(self, url: Url, accept: str) -> httpx2.Response:
+    def _headers(self, url: Url, accept: str, extra: Mapping[str, str]) -> dict[str, str]:
         locale = self._settings.locale
-        # What a client of the user's sends by default may be a secret, and stays with the origin.
-        own = self._own_client if url.origin == self._permit.requested.origin else None
-        headers = httpx2.Headers(own.headers if own else None)
-        headers.update(
-            {
-                "User-Agent": self._settings.user_agent,
-                "Accept": accept,
-                "Accept-Language": f"{locale},{locale.partition('-')[0]};q=0.9",
-                "Accept-Encoding": "gzip, deflate, br, zstd",
-            }
-        )
-        headers.update(self._credentials.headers_for(url))
-        cookies = httpx2.Cookies(self._credentials.jar)
-        request = httpx2.Request("GET", url.without_fragment, headers=headers)
-        request.headers.encoding = "utf-8"  # Sites do set cookies that are not ASCII.
-        cookies.set_cookie_header(request)
-        if self._own_client:
-            response = await self._own_client.send(
-                request, stream=True, follow_redirects=False, auth=own.auth if own else None
-            )
-        else:
-            transport = await self._transport(tls=url.href.startswith("https:"))
-            request.extensions["trace"] = self._note_socket
-            response = await transport.handle_async_request(request)
-            response.request = request
-        cookies.extract_cookies(response)
-        return response
+        headers = {
+            "user-agent": self._settings.user_agent,
+            "accept": accept,
+            "accept-language": f"{locale},{locale.partition('-')[0]};q=0.9",
+            "accept-encoding": ACCEPT_ENCODING,
+        }
+        for given in (self._credentials.headers_for(url), extra):
+            headers |= {name.lower(): value for name, value in given.items()}
+        if cookie := _cookie_header(self._credentials.jar, url):
+            headers.setdefault("cookie", cookie)
+        return headers
 
-    async def _transport(self, tls: bool) -> httpx2.AsyncHTTPTransport:
-        if not self._gate.port:
-            await self._gate.open()
-        if tls not in self._transports:
-            # Loading the trusted CAs is slow, so plain HTTP gets a context that trusts none.
-            trust = _trust(self._settings.ca_bundle) if tls else _no_trust()
-            self._transports[tls] = httpx2.AsyncHTTPTransport(verify=trust, proxy=self._gate.url)
-        return self._transports[tls]
+    async def _through_cache(
+        self, url: Url, headers: dict[str, str], limit: int, truncate: bool, revalidate: bool
+    ) -> Download:
+        if self._cache is None:
+            return await self._request(url, headers, limit, truncate)
+        key = await self._cache.key(self._permit, url, headers)
+        stored = self._cache.get(key)
+        if stored and len(stored.download.body) > limit:
+            stored = None
+        if stored and stored.is_fresh and not revalidate:
+            return stored.download
+        conditions = stored.conditions if stored else {}
+        download = await self._request(url, headers | conditions, limit, truncate)
+        if stored and conditions and download.status == 304:
+            return self._cache.confirm(key, stored, download)
+        self._cache.put(key, download)
+        return download
 
-    @contextmanager
-    def _translating(self, url: Url, dropped: type[ConnectionFailed]) -> Iterator[None]:
-        try:
-            yield
-        except (httpx2.InvalidURL, UnicodeError) as error:
-            raise InvalidUrl(f"A URL on {url.host[:100]} cannot be sent over HTTP.") from error
-        except (httpx2.HTTPError, OSError, SOCKSError) as error:
-            known = self._permit.failures.pop((url.host, url.port), self._permit.exhausted)
-            raise known or _translate(error, url, dropped) from error
+    async def _request(
+        self, url: Url, headers: dict[str, str], limit: int, truncate: bool
+    ) -> Download:
+        async with self._send(url, headers) as (head, chunks):
+            _store_cookies(self._credentials.jar, head)
+            if _redirects(head):
+                await _drain(head, chunks)
+                return head
+            if head.is_partial and "range" not in headers:
+                raise BodyCut(f"{url.host} sent only part of the page (206). Try again later.")
+            download = await _read(head, chunks, limit, truncate)
+        return replace(download, truncated=True) if head.is_partial else download
+
+    def _send(self, url: Url, headers: dict[str, str]) -> AbstractAsyncContextManager[Response]:
+        if self._own_client is None:
+            return self._connections.get(self._permit, url, headers)
+        from browserfetch.network import own_client  # httpx2 is slow to import.
+
+        at_origin = url.origin == self._permit.requested.origin
+        return own_client.get(self._own_client, url, headers, at_origin=at_origin)
 
 
-async def _read(url: Url, response: httpx2.Response, limit: int, truncate: bool) -> Download:
-    if not response.is_success:
+def _redirects(head: Download) -> bool:
+    return head.status in _REDIRECTS and bool(head.first("location"))
+
+
+def _declared_length(head: Download) -> int | None:
+    value = head.first("content-length")
+    return int(value) if re.fullmatch(r"[0-9]{1,30}", value) else None
+
+
+async def _drain(head: Download, chunks: AsyncIterator[bytes]) -> None:
+    length = _declared_length(head)
+    if length is not None and length <= DRAIN_BYTES and not head.header("transfer-encoding"):
+        with anyio.move_on_after(DRAIN_SECONDS), suppress(BodyCut):
+            async for _ in chunks:
+                pass
+
+
+async def _read(
+    head: Download, chunks: AsyncIterator[bytes], limit: int, truncate: bool
+) -> Download:
+    url, length = head.url, _declared_length(head)
+    if not head.ok:
         limit, truncate = min(limit, ERROR_BODY_BYTES), True
-    declared = response.headers.get("content-length", "")
-    if not truncate and re.fullmatch(r"[0-9]{1,30}", declared) and int(declared) > limit:
+    if not truncate and length and length > limit:
         raise too_large(url, limit)
-    head = Download(
-        url, response.status_code, response.reason_phrase, response.headers.multi_items(), b""
-    )
-    body = bytearray()
-    async with aclosing(response.aiter_bytes()) as chunks:
+    body, is_empty = bytearray(), True
+    try:
+        decoder = Decoder(head.header("content-encoding"))
         async for chunk in chunks:
-            body += chunk
-            if len(body) > limit:
-                if not truncate:
-                    raise too_large(url, limit)
-                return replace(head, body=bytes(body[:limit]), truncated=True)
+            is_empty = is_empty and not chunk
+            for piece in decoder.decode(chunk):
+                body += piece
+                if len(body) > limit:
+                    if not truncate:
+                        raise too_large(url, limit)
+                    return replace(head, body=bytes(body[:limit]), truncated=True)
+    except Undecodable as error:
+        raise BodyCut(
+            f"{url.host} sent a body that its Content-Encoding does not fit. Try again later."
+        ) from error
+    meant_empty = is_empty and (head.status != 200 or length == 0)
+    if not (decoder.finished or meant_empty):
+        raise BodyCut(f"{url.host} broke off its compressed response. Try again later.")
     return replace(head, body=bytes(body))
 
 
-def _translate(error: BaseException, url: Url, dropped: type[ConnectionFailed]) -> FetchError:
-    if isinstance(error, httpx2.DecodingError):
-        return UnsupportedContent(f"{url.host} sent a body that its Content-Encoding does not fit.")
-    cause: BaseException | None = error
-    while cause is not None:
-        if isinstance(cause, ssl.SSLCertVerificationError):
-            return TlsFailed(
-                f"The certificate of {url.host} was rejected: {cause.verify_message}. "
-                "For a private CA, set ca_bundle (BROWSERFETCH_CA_BUNDLE)."
-            )
-        if isinstance(cause, ssl.SSLError) and "EOF" not in str(cause):
-            return TlsFailed(
-                f"No TLS connection could be made with {url.host} ({cause.reason}). "
-                "If the site speaks plain HTTP, start the URL with http://."
-            )
-        cause = cause.__cause__ or cause.__context__
-    return dropped(
-        f"{url.host} dropped the connection before it had sent a whole response. Try again later."
-    )
+def _cookie_header(jar: CookieJar, url: Url) -> str | None:
+    request = _as_request(url)
+    jar.add_cookie_header(request)
+    return request.get_header("Cookie")
 
 
-@cache
-def _trust(ca_bundle: Path | None) -> ssl.SSLContext:
-    context = httpx2.create_ssl_context()
-    if ca_bundle:
-        try:
-            context.load_verify_locations(ca_bundle)
-        except OSError:
-            raise InvalidOption("ca_bundle holds no readable PEM certificate.") from None
-    return context
+def _store_cookies(jar: CookieJar, head: Download) -> None:
+    fields = Message()
+    for name, value in head.headers:
+        if name == "set-cookie":
+            fields[name] = value
+    if fields:
+        response: Any = addinfourl(BytesIO(), fields, head.url.href)
+        jar.extract_cookies(response, _as_request(head.url))
 
 
-@cache
-def _no_trust() -> ssl.SSLContext:
-    return ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
+def _as_request(url: Url) -> Request:
+    try:
+        return Request(url.without_fragment)
+    except ValueError as error:
+        raise InvalidUrl(f"A request to {url.host[:100]} cannot be sent over HTTP.") from error

@@ -1,11 +1,14 @@
 """Looks names up and opens TCP connections. Nothing here judges: the permit has by then."""
 
 import asyncio
+import errno
 import itertools
 import socket
 from collections.abc import Awaitable, Callable, Sequence
 
 import anyio.to_thread
+
+from browserfetch.errors import Busy
 
 Streams = tuple[asyncio.StreamReader, asyncio.StreamWriter]
 Resolver = Callable[[str], Awaitable[Sequence[str]] | Sequence[str]]
@@ -31,27 +34,37 @@ async def direct_dialer(host: str, port: int) -> Streams:
     return await asyncio.open_connection(host, port, limit=256 * 1024)
 
 
-async def dial_first(dialer: Dialer, hosts: Sequence[str], port: int) -> Streams:
-    """The first of the addresses to answer, trying IPv6 and IPv4 by turns."""
+async def dial_first(dialer: Dialer, hosts: Sequence[str], port: int) -> tuple[str, Streams]:
+    """The first of the addresses to answer and its streams, trying IPv6 and IPv4 by turns."""
     families = [[each for each in hosts if (":" in each) is six] for six in (True, False)]
     families.sort(key=lambda family: hosts[0] not in family)
     waiting = [each for pair in itertools.zip_longest(*families) for each in pair if each]
-    attempts: set[asyncio.Future[Streams]] = set()
+    attempts: dict[asyncio.Future[Streams], str] = {}
     try:
         while True:
             if waiting:
-                attempts.add(asyncio.ensure_future(dialer(waiting.pop(0), port)))
+                host = waiting.pop(0)
+                attempts[asyncio.ensure_future(dialer(host, port))] = host
             done, _ = await asyncio.wait(
                 attempts, timeout=HEAD_START if waiting else None, return_when="FIRST_COMPLETED"
             )
             for attempt in done:
-                attempts.remove(attempt)
+                host = attempts.pop(attempt)
                 if attempt.exception() is None or not (attempts or waiting):
-                    return attempt.result()
+                    return host, attempt.result()
     finally:
         for attempt in attempts:
             attempt.cancel()
             attempt.add_done_callback(_hang_up)
+
+
+def check_descriptors(error: BaseException) -> None:
+    """Raises `Busy` if the error is our own want of descriptors, which says nothing of a site."""
+    if isinstance(error, OSError) and error.errno in (errno.EMFILE, errno.ENFILE):
+        raise Busy(
+            "The process has too many open files. Try again shortly, or raise the limit "
+            "(ulimit -n)."
+        ) from None
 
 
 def _hang_up(attempt: asyncio.Future[Streams]) -> None:

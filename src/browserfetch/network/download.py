@@ -1,11 +1,27 @@
-"""A response that has been read, by either route."""
+"""A response that has been read, by either route, and the ways in which reading one fails."""
 
+import re
 import time
 from dataclasses import dataclass
-from email.utils import parsedate_to_datetime
+from email.utils import mktime_tz, parsedate_tz
 
-from browserfetch.errors import TooLarge
+from browserfetch.errors import ConnectionFailed, TooLarge
 from browserfetch.policy.urls import Url
+
+LONGEST_DELAY = float(2**31)
+"""What a greater number of seconds in a header stands for (RFC 9111, 1.2.2)."""
+
+_MEMBER = re.compile(r"""(?:[^,"]|"(?:[^"\\]|\\.)*+"?)++""")
+_CHARSET = re.compile(r";\s*charset=[^;]+", re.IGNORECASE)
+_FROM_THE_START = re.compile(r"bytes[ =]0-([0-9]{1,20})/([0-9]{1,20})", re.IGNORECASE)
+
+
+class ConnectionDropped(ConnectionFailed):
+    """The server took the connection and dropped it, as some do to clients that are no browser."""
+
+
+class BodyCut(ConnectionFailed):
+    """The server began to answer, and the body did not arrive whole."""
 
 
 @dataclass(frozen=True)
@@ -24,21 +40,69 @@ class Download:
 
     @property
     def content_type(self) -> str:
-        return self.header("content-type")
+        """Of several the last valid one, with the charset of an earlier one of the same type.
+
+        This is "extract a MIME type" of the Fetch standard, which Chromium follows.
+        """
+        chosen, essence, charset = "", "", ""
+        for value in split_list(self.header("content-type")):
+            kind = value.partition(";")[0].strip().lower()
+            if "/" not in kind or kind == "*/*":
+                continue
+            if own := _CHARSET.search(value):
+                chosen, charset = value, own[0]
+            else:
+                charset = charset if kind == essence else ""
+                chosen = value + charset
+            essence = kind
+        return chosen
+
+    @property
+    def is_partial(self) -> bool:
+        """Whether it is a 206 whose range is not all of the resource."""
+        if self.status != 206:
+            return False
+        span = _FROM_THE_START.fullmatch(self.header("content-range"))
+        return not span or int(span[1]) + 1 != int(span[2])
 
     @property
     def retry_after(self) -> float | None:
         """Seconds that the server asks us to stay away."""
-        value = self.header("retry-after").strip()
-        try:
-            if value.isdecimal():
-                return float(value)
-            return max(0.0, parsedate_to_datetime(value).timestamp() - time.time())
-        except (ValueError, OverflowError):
-            return None
+        value = self.first("retry-after")
+        if re.fullmatch(r"[0-9]+(\.[0-9]+)?", value):
+            return min(float(value), LONGEST_DELAY)
+        until = parse_date(value)
+        return None if until is None else max(0.0, until - time.time())
 
     def header(self, name: str) -> str:
+        """All of its values, as one list."""
         return ", ".join(value for key, value in self.headers if key == name)
+
+    def first(self, name: str) -> str:
+        """For a header that is no list, and so cannot be joined if it comes twice."""
+        return next((value.strip() for key, value in self.headers if key == name), "")
+
+
+def header_text(raw: bytes) -> str:
+    """Headers are Latin-1 by tradition, and UTF-8 in practice."""
+    try:
+        return raw.decode()
+    except UnicodeError:
+        return raw.decode("latin-1")
+
+
+def split_list(value: str) -> list[str]:
+    """The members of a header's list. A comma inside quotes does not end one."""
+    return [member for each in _MEMBER.findall(value) if (member := each.strip())]
+
+
+def parse_date(value: str) -> float | None:
+    """A date in any of HTTP's three forms, all of which are in GMT (RFC 9110, 5.6.7)."""
+    try:
+        parts = parsedate_tz(value)
+        return float(mktime_tz(parts)) if parts else None
+    except (ValueError, OverflowError, IndexError):
+        return None
 
 
 def too_large(url: Url, limit: int) -> TooLarge:

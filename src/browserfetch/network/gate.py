@@ -8,7 +8,7 @@ from contextlib import suppress
 
 from browserfetch.errors import FetchError, PolicyDenied
 from browserfetch.network import socks
-from browserfetch.network.permit import Permit, Place, guard_ports
+from browserfetch.network.permit import Permit, Route, guard_ports
 from browserfetch.policy.urls import canonical_host
 from browserfetch.tasks import Tasks
 
@@ -19,7 +19,7 @@ _RESET_ON_CLOSE = struct.pack("hh" if sys.platform == "win32" else "ii", 1, 0)
 
 
 class Gate:
-    """One for each browser context and each HTTP client, so a refusal is known to its fetch.
+    """One for each browser context, so a refusal is known to its fetch.
 
     Without a permit it connects nowhere.
     """
@@ -64,20 +64,23 @@ class Gate:
                 await socks.read_greeting(reader.readexactly)
                 writer.write(bytes([socks.VERSION, socks.NO_AUTH]))
                 command, host, port = await socks.read_message(reader.readexactly)
+            permit, place = self.permit, None
             try:
-                if command != socks.CONNECT or self.permit is None:
+                if command != socks.CONNECT or permit is None:
                     raise PolicyDenied("Only TCP connections of a running fetch are allowed.")
                 place = (canonical_host(host), port)
-                remote, to_remote = await self.permit.connect(*place)
+                route, (remote, to_remote) = await permit.connect(*place)
             except FetchError as error:
+                if permit and place:
+                    permit.note_failure(place, error)
                 denied = isinstance(error, PolicyDenied)
                 writer.write(socks.message(socks.NOT_ALLOWED if denied else socks.UNREACHABLE))
                 return
             writer.write(socks.message(socks.SUCCEEDED))
             # Clients never half-close, so the tunnel ends with either direction.
             pumps = [
-                asyncio.create_task(self._pump(reader, to_remote, place)),
-                asyncio.create_task(self._pump(remote, writer, place)),
+                asyncio.create_task(self._pump(reader, to_remote, route)),
+                asyncio.create_task(self._pump(remote, writer, route)),
             ]
             try:
                 await asyncio.wait(pumps, return_when="FIRST_COMPLETED")
@@ -89,13 +92,13 @@ class Gate:
                     pump.cancel()
 
     async def _pump(
-        self, source: asyncio.StreamReader, sink: asyncio.StreamWriter, place: Place
+        self, source: asyncio.StreamReader, sink: asyncio.StreamWriter, route: Route
     ) -> None:
         try:
             while data := await source.read(_CHUNK):
                 if self.permit is None:
                     return
-                self.permit.count(place, len(data))
+                self.permit.count(route, len(data))
                 sink.write(data)
                 await sink.drain()
         except (OSError, FetchError):

@@ -5,9 +5,10 @@ import inspect
 from collections import Counter
 from dataclasses import dataclass
 from ipaddress import ip_address
+from typing import NamedTuple
 
 from browserfetch.errors import ConnectionFailed, DnsFailed, FetchError, PolicyDenied, TooLarge
-from browserfetch.network.dial import Dialer, Resolver, Streams, dial_first
+from browserfetch.network.dial import Dialer, Resolver, Streams, check_descriptors, dial_first
 from browserfetch.policy.addresses import Address, as_address, classify
 from browserfetch.policy.rules import Reach, Rules
 from browserfetch.policy.urls import Url
@@ -24,6 +25,14 @@ Place = tuple[str, int]
 
 guard_ports: set[int] = set()
 """The listeners of this process. One fetch must not tunnel through another's."""
+
+
+class Route(NamedTuple):
+    """Where a connection leads: the host and port that were asked for, and what was dialled."""
+
+    host: str
+    port: int
+    address: str
 
 
 @dataclass(frozen=True)
@@ -43,7 +52,7 @@ class Permit:
     ) -> None:
         self.requested = requested
         self.failures: dict[Place, FetchError] = {}
-        """Why a host was not reached, since a client sees only a generic proxy error."""
+        """Why a host was not reached, since the browser sees only a generic proxy error."""
         self.hangups = Counter[Place]()
         """How often each server has closed a connection first."""
         self.exhausted: TooLarge | None = None
@@ -55,7 +64,7 @@ class Permit:
         self._transferred = 0
         self._earned = {} if earned is None else earned
         self._narrowed: Reach | None = None
-        self._judged: set[Place] = set()
+        self._judged: set[Route] = set()
 
     def check(self, url: Url) -> None:
         """All that can be judged with no lookup."""
@@ -69,60 +78,78 @@ class Permit:
             # The reach is not known without a lookup; `connect` applies it.
             rules.admit(url.host, url.port, [address], Reach.PRIVATE)
 
-    async def connect(self, host: str, port: int) -> Streams:
+    async def judge(self, host: str, port: int) -> list[str]:
+        """The addresses at which this fetch may reach a host. Raises if there is none.
+
+        Where the upstream proxy resolves names, the name stands for its addresses.
+        """
+        self._network.rules.check_host(host, port)
+        by_name = self._network.proxy_resolves and not as_address(host)
         try:
-            self._connections += 1
-            if self._connections > MAX_CONNECTIONS:
-                raise self._exhaust(f"opened more than {MAX_CONNECTIONS:,} connections")
-            targets = await self._judge(host, port)
-            self._judged.add((host, port))
-            return await self._dial(host, port, targets)
-        except FetchError as error:
-            if len(self.failures) < MAX_CONNECTIONS:
-                self.failures[host, port] = error
-            raise
+            addresses = await self._resolve(host)
+        except DnsFailed:
+            if not by_name:
+                raise
+            targets = [host]
+        else:
+            admitted = self._admit(host, port, addresses, await self.reach())
+            targets = [host] if by_name and admitted == addresses else list(map(str, admitted))
+        self._judged.update(Route(host, port, each) for each in targets)
+        return targets
+
+    async def reach(self) -> Reach:
+        """How much of `allow_private` this fetch has. It can only shrink."""
+        reach = await self._reach_of(self.requested)
+        earned = self._earned.setdefault(self.requested.origin, reach)
+        return min(reach, earned, self._narrowed or reach)
+
+    async def connect(self, host: str, port: int) -> tuple[Route, Streams]:
+        self._connections += 1
+        if self._connections > MAX_CONNECTIONS:
+            raise self._exhaust(f"opened more than {MAX_CONNECTIONS:,} connections")
+        targets = await self.judge(host, port)
+        try:
+            address, streams = await dial_first(self._network.dialer, targets, port)
+        except OSError as error:
+            check_descriptors(error)
+            why = (
+                "refused the connection" if isinstance(error, ConnectionError) else "is unreachable"
+            )
+            raise ConnectionFailed(
+                f"{host} {why} on port {port}. Check the URL, and that the site is up."
+            ) from None
+        return Route(host, port, address), streams
 
     async def enter(self, page: Url) -> None:
         """A private URL may lead to a public page, which must not inherit the exceptions."""
         if self._network.rules.policy.allow_private and page.origin != self.requested.origin:
             reach = await self._reach_of(page)
-            if reach < await self._reach():
+            if reach < await self.reach():
                 self._narrowed = reach
                 self._judged.clear()
 
-    def count(self, place: Place, size: int) -> None:
-        """Raises once the fetch has moved more bytes than any real page needs."""
-        if self._narrowed is not None and place not in self._judged:
+    def count(self, route: Route, size: int) -> None:
+        """Call before bytes are passed on. Raises if this fetch may not move them."""
+        if self._narrowed is not None and route not in self._judged:
             raise PolicyDenied("The connection was opened for a page that had more reach.")
         self._transferred += size
         if self._transferred > self._network.max_transfer:
             raise self._exhaust(f"transferred more than {self._network.max_transfer:,} bytes")
 
+    def note_failure(self, place: Place, error: FetchError) -> None:
+        if len(self.failures) < MAX_CONNECTIONS:
+            self.failures[place] = error
+
     def close(self) -> None:
         self._lookups.cancel()
 
-    async def _judge(self, host: str, port: int) -> list[str]:
-        rules = self._network.rules
-        rules.check_host(host, port)
-        by_name = self._network.proxy_resolves and not as_address(host)
-        try:
-            addresses = await self._resolve(host)
-        except DnsFailed:
-            if by_name:
-                return [host]
-            raise
-        admitted = rules.admit(host, port, addresses, await self._reach())
+    def _admit(self, host: str, port: int, addresses: list[Address], reach: Reach) -> list[Address]:
+        admitted = self._network.rules.admit(host, port, addresses, reach)
         if port in guard_ports and any(classify(each) in _THIS_MACHINE for each in admitted):
             raise PolicyDenied(
                 f"Port {port} of {host} is browserfetch itself, which is never allowed."
             )
-        return [host] if by_name and admitted == addresses else [str(each) for each in admitted]
-
-    async def _reach(self) -> Reach:
-        if self._narrowed is not None:
-            return self._narrowed
-        reach = await self._reach_of(self.requested)
-        return min(reach, self._earned.setdefault(self.requested.origin, reach))
+        return admitted
 
     async def _reach_of(self, url: Url) -> Reach:
         try:
@@ -145,7 +172,8 @@ class Permit:
                 answer = self._network.resolver(host)
                 found = await answer if inspect.isawaitable(answer) else answer
             addresses = list(dict.fromkeys(ip_address(each) for each in found))
-        except (OSError, ValueError, LookupError):
+        except (OSError, ValueError, LookupError) as error:
+            check_descriptors(error)
             addresses = []
         if not addresses:
             raise DnsFailed(
@@ -153,17 +181,6 @@ class Permit:
                 "if only your proxy can resolve names, set proxy_dns."
             )
         return addresses
-
-    async def _dial(self, host: str, port: int, targets: list[str]) -> Streams:
-        try:
-            return await dial_first(self._network.dialer, targets, port)
-        except OSError as error:
-            why = (
-                "refused the connection" if isinstance(error, ConnectionError) else "is unreachable"
-            )
-            raise ConnectionFailed(
-                f"{host} {why} on port {port}. Check the URL, and that the site is up."
-            ) from None
 
     def _exhaust(self, what: str) -> TooLarge:
         self.exhausted = TooLarge(f"The page {what}, which is the limit for one fetch.")

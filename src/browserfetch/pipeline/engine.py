@@ -13,6 +13,7 @@ import anyio
 from browserfetch.document import Document
 from browserfetch.errors import Busy, FetchError, Timeout, UnsupportedContent
 from browserfetch.network.client import Client
+from browserfetch.network.connections import Connections
 from browserfetch.network.credentials import Credentials, logins_version
 from browserfetch.network.download import Download
 from browserfetch.network.permit import Network, Permit
@@ -190,8 +191,10 @@ class Engine:
         try:
             credentials = Credentials(url, options.headers, options.cookies, settings)
             with closing(Permit(self._network, url, share.reaches if share else None)) as permit:
-                client = Client(permit, credentials, settings, deadline, self._own_client)
-                async with aclosing(client):
+                async with aclosing(Connections(self._network, settings)) as connections:
+                    client = Client(
+                        permit, credentials, settings, connections, None, self._own_client
+                    )
                     yield Job(
                         url, deadline, settings, permit, credentials, client, clock,
                         self.pool, self.workers, share,

@@ -1,0 +1,162 @@
+"""A session's private HTTP cache (RFC 9111), for whole 200 responses of either route.
+
+What must hold: a response is served only to a fetch that could have made the same request. So the
+only way to a `Key` is through the permit's judgement of the URL, and the key holds the fetch's
+reach and all the headers that it would send, cookies and tokens among them.
+"""
+
+import hashlib
+import time
+from collections import OrderedDict
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
+
+from browserfetch.network.download import LONGEST_DELAY, Download, parse_date, split_list
+from browserfetch.network.permit import Permit
+from browserfetch.policy.urls import Url
+
+HEURISTIC_SHARE = 0.1
+"""With no stated lifetime, a response is fresh for this share of the time since it last changed."""
+MAX_HEURISTIC_SECONDS = 24 * 3600
+
+_OVERHEAD = 1000
+# A cookie is set once, when it arrives. A later hit must not bring back an old value.
+_NOT_STORED = {"set-cookie", "clear-site-data", "connection", "keep-alive", "transfer-encoding"}
+_ABOUT_THE_BODY = {"content-length", "content-encoding", "content-type", "content-range"}
+_FOR_THE_SERVER = {
+    "if-none-match", "if-modified-since", "if-match", "if-unmodified-since", "range",
+    "cache-control", "pragma",
+}  # fmt: skip
+
+
+@dataclass(frozen=True)
+class Key:
+    """One request that a permit has allowed."""
+
+    digest: bytes
+    url: Url
+    referer: str = field(repr=False)
+    cacheable: bool
+    """False if the request has conditions of its own, which only the server may answer."""
+    made: float
+
+
+@dataclass(frozen=True)
+class Stored:
+    download: Download
+    fresh_until: float
+    referer: str = field(repr=False)
+
+    @property
+    def is_fresh(self) -> bool:
+        return time.time() < self.fresh_until
+
+    @property
+    def conditions(self) -> dict[str, str]:
+        """The request headers that ask whether it still holds."""
+        names = {"if-none-match": "etag", "if-modified-since": "last-modified"}
+        return {ask: value for ask, name in names.items() if (value := self.download.first(name))}
+
+    @property
+    def size(self) -> int:
+        head = sum(len(name) + len(value) + 200 for name, value in self.download.headers)
+        urls = len(self.download.url.href) + len(self.referer)
+        return len(self.download.body) + head + urls + _OVERHEAD
+
+
+class ResponseCache:
+    def __init__(self, max_bytes: int) -> None:
+        self.size = 0
+        self._max_bytes = max_bytes
+        self._stored = OrderedDict[bytes, Stored]()
+        """The least recently used first."""
+
+    async def key(
+        self, permit: Permit, url: Url, headers: Mapping[str, str], *, any_referer: bool = False
+    ) -> Key:
+        """Make it before the request is sent. Raises as the permit does if the URL is refused.
+
+        `any_referer` is for a browser's requests, whose Referer differs from page to page.
+        """
+        permit.check(url)
+        reach = await permit.reach()  # First, so that the judgement is at least as strict.
+        await permit.judge(url.host, url.port)
+        sent = {name.lower(): value for name, value in headers.items()}
+        referer = sent.pop("referer", "") if any_referer else ""
+        request = ascii((url.without_fragment, reach, sorted(sent.items())))
+        digest = hashlib.sha256(request.encode()).digest()
+        return Key(digest, url, referer, _FOR_THE_SERVER.isdisjoint(sent), time.time())
+
+    def get(self, key: Key) -> Stored | None:
+        """What is stored for the request. Unless it `is_fresh`, only a 304 makes it usable."""
+        stored = self._stored.get(key.digest) if key.cacheable else None
+        # Every other header that Vary could name is part of the key.
+        if not stored or ("referer" in _vary(stored.download) and stored.referer != key.referer):
+            return None
+        self._stored.move_to_end(key.digest)
+        return replace(stored, download=replace(stored.download, url=key.url))
+
+    def put(self, key: Key, download: Download) -> None:
+        """Takes the server's answer. It ousts the last one, even if it cannot be kept itself."""
+        if not key.cacheable:
+            return
+        if old := self._stored.pop(key.digest, None):
+            self.size -= old.size
+        if download.status != 200 or download.truncated:
+            return
+        if "no-store" in _directives(download) or "*" in _vary(download):
+            return
+        headers = [each for each in download.headers if each[0] not in _NOT_STORED]
+        fresh_until = _fresh_until(download, key.made)
+        stored = Stored(replace(download, headers=headers), fresh_until, key.referer)
+        if stored.size > self._max_bytes or not (stored.is_fresh or stored.conditions):
+            return
+        self._stored[key.digest] = stored
+        self.size += stored.size
+        while self.size > self._max_bytes:
+            self.size -= self._stored.popitem(last=False)[1].size
+
+    def confirm(self, key: Key, stored: Stored, not_modified: Download) -> Download:
+        """The stored response, with the headers of the 304 that answered its `conditions`."""
+        new = [each for each in not_modified.headers if each[0] not in _ABOUT_THE_BODY]
+        outdated = {name for name, _ in new} | {"age", "date"}
+        kept = [each for each in stored.download.headers if each[0] not in outdated]
+        download = replace(stored.download, headers=kept + new)
+        self.put(key, download)
+        return download
+
+    def clear(self) -> None:
+        self._stored.clear()
+        self.size = 0
+
+
+def _fresh_until(download: Download, requested: float) -> float:
+    """RFC 9111, 4.2: its lifetime, less the age that it had on arrival."""
+    now, directives = time.time(), _directives(download)
+    date = parse_date(download.first("date")) or now
+    if "no-cache" in directives or "no-cache" in download.header("pragma").lower():
+        return 0
+    if "max-age" in directives:
+        lifetime = _seconds(directives["max-age"])
+    elif download.first("expires"):
+        lifetime = (parse_date(download.first("expires")) or 0) - date
+    elif (changed := parse_date(download.first("last-modified"))) is not None:
+        share = 0 if "must-revalidate" in directives else HEURISTIC_SHARE
+        lifetime = min((date - changed) * share, MAX_HEURISTIC_SECONDS)
+    else:
+        return 0
+    return min(date, requested - _seconds(download.first("age"))) + lifetime
+
+
+def _directives(download: Download) -> dict[str, str]:
+    pairs = (each.partition("=") for each in split_list(download.header("cache-control").lower()))
+    # Of two with one name, the first counts.
+    return {name.strip(): value.strip('" ') for name, _, value in reversed(list(pairs))}
+
+
+def _vary(download: Download) -> list[str]:
+    return split_list(download.header("vary").lower())
+
+
+def _seconds(value: str) -> float:
+    return min(float(value), LONGEST_DELAY) if value.isascii() and value.isdecimal() else 0
