@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from browserfetch.document import Document
 from browserfetch.options import Format
 from browserfetch.reading.characters import visible
-from browserfetch.reading.html import styles, tree, walls
+from browserfetch.reading.html import pagination, styles, tree, walls
 from browserfetch.reading.html.bounds import within_bounds
 from browserfetch.reading.html.metadata import metadata_of, resolver_of, title_of
 from browserfetch.reading.html.passes import normalise
@@ -15,6 +15,7 @@ from browserfetch.reading.html.placement import (
     place_streamed,
 )
 from browserfetch.reading.html.removals.main_content import main_content as find_main_content
+from browserfetch.reading.html.removals.omissions import Omissions
 from browserfetch.reading.html.selection import choose, gather
 from browserfetch.reading.html.tree import Node
 from browserfetch.reading.links import Resolver, unique_links
@@ -57,23 +58,27 @@ def read_html(
     resolve = resolver_of(root, url)
     title, metadata = title_of(root), metadata_of(root, resolve)
     links = unique_links(_links(root, resolve))
+    next_url = pagination.next_url_of(root, url, resolve)
+    warnings += pagination.warnings_of(next_url)
     chosen = choose(root, selector, exclude)
     if format == "html":
         content = _as_html(root, chosen, rendered)
-        return Document(content, title, metadata, links, warnings=warnings)
+        return Document(content, title, metadata, links, warnings=warnings, next_url=next_url)
 
     body = gather(root, chosen) if chosen else root
     if not rendered:
         styles.annotate(body)
+    omissions = Omissions()
     normalise(body)
-    password = walls.asks_for_password(body)
-    scopes = find_main_content(body) if main_content and not chosen else [body]
+    signs = walls.signs_of(body)
+    scopes = find_main_content(body, omissions) if main_content and not chosen else [body]
     writer = Writer(PlainText() if format == "text" else Markdown(), resolve)
     content, outline, anchors = writer.sections.finish(writer.write(scopes))
     if not (chosen and content):
-        warnings += walls.warnings_of(title, content, html, password)
+        warnings += walls.warnings_of(title, content, html, signs)
     title = title or next((heading.title for heading in outline), "")
-    return Document(content, title, metadata, links, outline, anchors, warnings)
+    omitted = omissions.entries()
+    return Document(content, title, metadata, links, outline, anchors, warnings, omitted, next_url)
 
 
 def _links(root: Node, resolve: Resolver) -> Iterator[tuple[str, str]]:

@@ -4,6 +4,7 @@ import re
 from collections.abc import Callable
 from urllib.parse import unquote
 
+from browserfetch.reading.html.removals.omissions import Omissions
 from browserfetch.reading.html.tree import (
     Node,
     ancestors,
@@ -12,10 +13,11 @@ from browserfetch.reading.html.tree import (
     mark,
     marked,
     next_element,
+    outermost,
     previous_element,
     remembered,
     remove,
-    remove_all,
+    words,
 )
 
 MAX_PANELS = 30
@@ -44,19 +46,26 @@ def targets_of(control: Node) -> list[str]:
     return [unquote(each.rpartition("#")[2]) for value in values for each in value.split()]
 
 
-def drop_hidden(root: Node) -> None:
+def drop_hidden(root: Node, omissions: Omissions | None = None) -> None:
+    omissions = omissions or Omissions()
     for box in root.css("input[type=checkbox][data-bf]"):
         # A task list hides the real box and draws a nicer one.
         if any("task" in attribute(each, "class") for each in (box, *ancestors(box, 3))):
             mark(box, "revealed")
-    remove_all(root, "[data-bf~=unseen]:not([data-bf~=revealed])")
+    unseen = root.css("[data-bf~=unseen]:not([data-bf~=revealed])")
+    _drop([node for node in unseen if node.mem_id != root.mem_id], omissions)
     hidden = root.css("[data-bf~=hidden]:not([data-bf~=revealed])")
     if not hidden:
         return
     controlled = {name for control in find(root, _CONTROLS) for name in targets_of(control)}
     controlled.discard("")
     has_handle = remembered(lambda node: node.css_first(_HANDLES) is not None)
-    for node in [node for node in hidden if not _is_revealable(node, controlled, has_handle)]:
+    _drop([node for node in hidden if not _is_revealable(node, controlled, has_handle)], omissions)
+
+
+def _drop(nodes: list[Node], omissions: Omissions) -> None:
+    for node in outermost([node for node in nodes if node.tag not in ("html", "body")]):
+        omissions.add_hidden(len(words(node)))
         remove(node)
 
 

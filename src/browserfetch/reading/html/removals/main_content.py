@@ -5,6 +5,7 @@ from collections import Counter
 from itertools import islice, takewhile
 
 from browserfetch.reading.html.removals.clutter import CANDIDATES, Clutter, clutter_of
+from browserfetch.reading.html.removals.omissions import Omissions
 from browserfetch.reading.html.removals.weights import Weights
 from browserfetch.reading.html.tree import (
     HEADING_TAGS,
@@ -43,7 +44,7 @@ _LEGAL = re.compile(r"©|copyright|all rights reserved|powered by|(?:released|li
 _CONSENT = re.compile(r"cookie|consent|privacy|personal data", re.I)
 
 
-def main_content(body: Node) -> list[Node]:
+def main_content(body: Node, omissions: Omissions | None = None) -> list[Node]:
     """The elements to write, in order."""
     weights = Weights(body)
     main = _landmark(body, weights)
