@@ -10,7 +10,7 @@ import psutil
 import pytest
 
 from browserfetch.blocks import check_provider
-from browserfetch.errors import InvalidOption, TooLarge, UnsupportedContent
+from browserfetch.errors import Internal, InvalidOption, TooLarge
 from browserfetch.worker.pool import Workers
 
 linux = pytest.mark.skipif(sys.platform != "linux", reason="needs Linux's limits and signals")
@@ -59,8 +59,9 @@ async def test_a_fetch_error_comes_back_and_keeps_the_child(workers):
 @pytest.mark.parametrize(
     ("call", "error", "words"),
     [
-        ((int, "x"), UnsupportedContent, "ValueError"),
-        ((os.abort,), UnsupportedContent, "died"),
+        ((int, "x"), Internal, "ValueError"),
+        ((object,), Internal, "TypeError"),
+        ((os.abort,), Internal, "died"),
         ((exec, "def f(): f()\nf()", {}), TooLarge, "nested"),
         pytest.param((bytearray, 2**31), TooLarge, "1536 MiB", marks=linux),
     ],
@@ -69,6 +70,17 @@ async def test_any_other_failure_is_typed_and_the_next_call_works(workers, call,
     with pytest.raises(error, match=words):
         await workers.run(*call)
     assert await workers.run(abs, -1) == 1
+
+
+async def test_a_child_that_answers_with_a_pickle_runs_nothing_in_the_parent(workers, tmp_path):
+    pickled = f"cos\nmkdir\n(V{tmp_path / 'made'}\ntR.".encode()
+    swap = f"import browserfetch.worker.wire as wire; wire.encode = lambda _: {pickled!r}"
+    pid = await workers.run(os.getpid)
+    await workers.run(exec, swap, {})
+    with pytest.raises(Internal, match="not data"):
+        await workers.run(abs, -1)
+    assert not (tmp_path / "made").exists()
+    assert await workers.run(os.getpid) != pid
 
 
 async def test_a_cancel_scope_kills_the_child(workers):
@@ -97,7 +109,7 @@ async def test_a_slow_job_does_not_hold_up_others_and_children_are_bounded():
     await asyncio.sleep(0)
     assert len(set(await asyncio.gather(*(pool.run(os.getpid) for _ in range(6))))) == 1
     await pool.aclose()
-    with pytest.raises(UnsupportedContent):
+    with pytest.raises(Internal):
         await slow
 
 
@@ -133,7 +145,7 @@ async def test_the_current_directory_is_not_imported_from(workers, monkeypatch, 
 
 async def test_an_interpreter_that_cannot_start_is_named(workers, monkeypatch, tmp_path):
     monkeypatch.setattr(sys, "executable", str(tmp_path / "missing"))
-    with pytest.raises(UnsupportedContent, match="could not start"):
+    with pytest.raises(Internal, match="could not start"):
         await workers.run(abs, -1)
 
 

@@ -1,4 +1,7 @@
-"""The inside of a worker process: take a pickled call from stdin, answer on stdout, repeat."""
+"""The inside of a worker process: take a call from stdin, answer on stdout, repeat.
+
+Calls come from the parent, which is trusted, so they are pickled. Replies are not: see `wire.py`.
+"""
 
 import contextlib
 import ctypes
@@ -11,7 +14,8 @@ import threading
 import traceback
 from typing import IO, Any, NamedTuple
 
-from browserfetch.errors import FetchError, TooLarge, UnsupportedContent
+from browserfetch.errors import FetchError, Internal, TooLarge
+from browserfetch.worker import wire
 
 _PR_SET_PDEATHSIG = 1
 
@@ -29,8 +33,10 @@ def send(pipe: IO[bytes], message: bytes) -> None:
     pipe.flush()
 
 
-def receive(pipe: IO[bytes]) -> bytes:
+def receive(pipe: IO[bytes], limit: int = sys.maxsize) -> bytes:
     size = int.from_bytes(pipe.read(8))
+    if size > limit:
+        raise ValueError("The message is too long.")
     message = pipe.read(size)
     if not size or len(message) < size:
         raise EOFError
@@ -74,9 +80,9 @@ def _answer(call: bytes, memory: int) -> bytes:
     failure: FetchError
     try:
         function, args, kwargs = pickle.loads(call)
-        return pickle.dumps(Reply(function(*args, **kwargs)))
+        return wire.encode(Reply(function(*args, **kwargs)))
     except FetchError as error:
-        return pickle.dumps(Reply(error=error))
+        return wire.encode(Reply(error=error))
     except MemoryError:
         trace = "MemoryError"
         failure = TooLarge(
@@ -88,8 +94,8 @@ def _answer(call: bytes, memory: int) -> bytes:
         failure = TooLarge("This content is nested too deeply to read. Try a screenshot.")
     except Exception as error:  # noqa: BLE001 - the boundary of the process
         trace = traceback.format_exc()
-        failure = UnsupportedContent(
-            f"This content could not be read ({type(error).__name__}). It may be damaged; "
-            "if it opens elsewhere, please report it."
+        failure = Internal(
+            f"Reading this content met a fault in browserfetch ({type(error).__name__}). "
+            "Please report it."
         )
-    return pickle.dumps(Reply(error=failure, trace=trace))
+    return wire.encode(Reply(error=failure, trace=trace))

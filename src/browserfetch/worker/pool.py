@@ -30,7 +30,10 @@ class Workers:
         self._idle: list[Process] = []
 
     async def run(self, function: Callable[P, T], /, *args: P.args, **kwargs: P.kwargs) -> T:
-        """Call a module-level function in a child process. Arguments and result must pickle."""
+        """Call a module-level function in a child process.
+
+        The arguments must pickle, and the result must be data as `wire.py` defines it.
+        """
         async with self._slots:
             process, pending = self._submit((function, args, kwargs))
             try:

@@ -17,7 +17,8 @@ from concurrent.futures import Future
 from pathlib import Path
 from typing import Any
 
-from browserfetch.errors import FetchError, UnsupportedContent
+from browserfetch.errors import FetchError, Internal
+from browserfetch.worker import wire
 from browserfetch.worker.child import Reply, receive, send
 
 Call = tuple[Callable[..., Any], tuple[Any, ...], dict[str, Any]]
@@ -110,13 +111,17 @@ class Process:
         assert popen.stdin and popen.stdout
         try:
             send(popen.stdin, pickle.dumps(call))
-            reply: Reply = pickle.loads(receive(popen.stdout))
+            return _checked(wire.decode(receive(popen.stdout, self._memory)))
         except (EOFError, OSError):
-            raise UnsupportedContent(
-                "The process that was reading this content died. The content is probably damaged, "
-                f"or needs more than {self._memory // 2**20} MiB of memory."
+            raise Internal(
+                "The process that was reading this content died. Try again. If it dies again, the "
+                f"content may be damaged, or need more than {self._memory // 2**20} MiB of memory."
             ) from None
-        return reply
+        except ValueError as error:
+            raise Internal(
+                "The process that was reading this content sent a reply that is not data, and "
+                "was stopped. Please report it."
+            ) from error
 
     def _launch(self) -> subprocess.Popen[bytes]:
         try:
@@ -132,8 +137,14 @@ class Process:
         return popen
 
 
+def _checked(reply: object) -> Reply:
+    if not (isinstance(reply, Reply) and isinstance(reply.error, FetchError | None)):
+        raise ValueError("The message is not a reply.")
+    return reply
+
+
 def _cannot_start() -> FetchError:
-    return UnsupportedContent(
+    return Internal(
         "This content is read in a separate process, which could not start. Check that "
         "sys.executable is a Python that may be run and can import browserfetch."
     )
