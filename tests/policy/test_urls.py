@@ -80,3 +80,20 @@ def test_any_text_is_refused_or_parses_to_a_fixed_point(text):
     again = parse(url.href)
     assert (again.href, again.host, again.port) == (url.href, url.host, url.port)
     assert url.href.isascii() and not again.credentials
+
+
+@pytest.mark.parametrize(
+    ("typed", "shown"),
+    [
+        ("http://a.example:99999/doc?token=SECRET", "http://a.example:99999/doc"),
+        ("a.example:99999/doc#SECRET", "http://a.example:99999/doc"),
+        ("./doc?token=SECRET", "./doc"),
+        ("http://me:SECRET/SECRET@a.example/doc", "http://a.example/doc"),
+        ("http://me:SECRET?SECRET@a.example/doc", "http://…"),
+        ("http://a.example:99999/?to=me@SECRET", "http://…"),
+    ],
+)
+def test_an_invalid_url_is_shown_without_its_secrets(typed, shown):
+    with fails("INVALID_URL") as refusal:
+        parse_typed(typed)
+    assert refusal.value.message.startswith(f"{shown!r} is ")

@@ -113,4 +113,9 @@ def _is_usually_plain(url: Url) -> bool:
 
 
 def _shown(text: str) -> str:
-    return repr(re.sub(r"[^/]*@", "", text[:2000])[:120])
+    """Text that did not parse, less whatever could be a password, a query or a fragment."""
+    # A password may hold ? or /, and a query may hold @, so each is cut at its widest.
+    end = match.start() if (match := re.search("[?#]", text)) else len(text)
+    scheme = match[0] if (match := re.match(r"[a-zA-Z]+://", text)) else ""
+    start = max(text.rfind("@") + 1, len(scheme))
+    return repr((scheme + (text[start:end] or "…"))[:120])
