@@ -2,12 +2,15 @@ import logging
 import subprocess
 import sys
 
+import pytest
 from checks import fails
 from opentelemetry import trace
 from opentelemetry.sdk.trace import TracerProvider
 from opentelemetry.sdk.trace.export import SimpleSpanProcessor
 from opentelemetry.sdk.trace.export.in_memory_span_exporter import InMemorySpanExporter
 from sites import app
+
+from browserfetch.pipeline.stopwatch import span
 
 SECRETS = {"headers": {"Authorization": "Bearer hunter2"}, "cookies": {"session": "hunter2"}}
 
@@ -32,6 +35,11 @@ async def test_each_phase_is_timed_traced_and_free_of_secrets(fetcher, site, cap
         await fetcher.fetch(url.replace("/?", "/gone?"), **SECRETS)
     assert exporter.get_finished_spans()[-1].attributes["error.type"] == "HTTP_STATUS"
     assert "HTTP_STATUS" in caplog.text
+    with pytest.raises(KeyError), span("read"):
+        raise KeyError("hunter2")
+    refused, bug = exporter.get_finished_spans()[-2:]
+    assert bug.attributes["error.type"] == "INTERNAL"
+    assert refused.status.status_code == bug.status.status_code == trace.StatusCode.ERROR
     traces = "".join(each.to_json() for each in exporter.get_finished_spans())
     provider.shutdown()
     assert "hunter2" not in caplog.text + traces + caught.value.message

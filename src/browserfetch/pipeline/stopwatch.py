@@ -6,7 +6,7 @@ from contextlib import contextmanager
 
 from opentelemetry import trace
 
-from browserfetch.errors import FetchError
+from browserfetch.errors import FetchError, Internal
 
 _tracer = trace.get_tracer("browserfetch")
 
@@ -44,7 +44,8 @@ def span(name: str, attributes: dict[str, str] | None = None) -> Iterator[trace.
     ) as current:
         try:
             yield current
-        except FetchError as error:
-            current.set_attribute("error.type", error.code)
+        except Exception as error:  # A cancellation is no failure, and is not caught here.
+            code = error.code if isinstance(error, FetchError) else Internal.code
+            current.set_attribute("error.type", code)
             current.set_status(trace.StatusCode.ERROR)
             raise
