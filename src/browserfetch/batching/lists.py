@@ -1,4 +1,8 @@
-"""A list of URLs as people save it: one on each line, or a column of a table."""
+"""A list of URLs as people save it: one on each line, or a column of a table.
+
+No URL is dropped or guessed at in silence: a list that can be read in two ways is refused, with the
+line and the cure.
+"""
 
 import csv
 import io
@@ -10,6 +14,7 @@ from typing import IO, NamedTuple
 
 from w3lib.encoding import read_bom
 
+from browserfetch.batching.columns import BARE_URL, URL, choose, is_address, named_places
 from browserfetch.errors import InvalidOption
 
 MAX_LIST_BYTES = 128 * 1024 * 1024
@@ -18,9 +23,6 @@ SAMPLE_ROWS = 50
 
 _CHUNK_BYTES = 1024 * 1024
 _DELIMITERS = "\t,;|"
-_URL = re.compile(r"""[\s"'<]*(https?://|www\.)""", re.I)
-_NAME = re.compile(r"(\w+[ _-])*(urls?|uris?|(hyper)?links?|href|(web ?)?sites?|address|domains?)")
-_BARE_URL = re.compile(r"([\w-]+\.)+[a-z]{2,}([:/]\S*)?", re.I)
 _REMARK = re.compile(r"\s#(\s.*|[^/!].*)?$")
 _SECOND_URL = re.compile(r"""(\s|[,;|]["']?)https?://""", re.I)
 _SPACED_URL = re.compile(r"\shttps?://|\n")
@@ -35,8 +37,9 @@ _NOT_A_LIST = f"The list is not plain UTF-8 text or CSV. {_ADVICE}"
 class _Column(NamedTuple):
     delimiter: str
     place: int
-    first_row: int
     width: int
+    heading_line: int
+    heading: list[str]
 
 
 def read_list(file: IO[bytes], column: str | None = None) -> Iterator[str]:
@@ -84,56 +87,62 @@ def _rows(text: IO[str], delimiter: str) -> Iterator[tuple[int, list[str]]]:
     reader = csv.reader(_lines(text), delimiter=delimiter, skipinitialspace=True)
     for row in reader:
         cells = [cell.strip().strip("\ufeff\u200b") for cell in row]
-        # A title may start with # too, but then other cells follow, and no space does.
-        is_comment = (
-            row and cells[0].startswith("#") and (not any(cells[1:]) or cells[0][1:2] == " ")
-        )
-        if any(cells) and not is_comment:
+        if any(cells[1:]) or (any(cells) and not cells[0].startswith("#")):
             yield reader.line_num, cells
+
+
+def _may_be_comment(row: list[str]) -> bool:
+    """`# Links, by date` is one. `# of visits,url` and `# 1 tip,https://...` are not."""
+    return row[0].startswith("# ")
 
 
 def _named_column(text: IO[str], wanted: str | None) -> _Column | None:
     found = []
     for delimiter in _DELIMITERS:
-        for number, (_, row) in enumerate(islice(_rows(text, delimiter), SAMPLE_ROWS)):
-            if any(map(_URL.match, row)):
+        rows = list(islice(_rows(text, delimiter), 2 * SAMPLE_ROWS))
+        for at, (line, row) in enumerate(rows[:SAMPLE_ROWS]):
+            if any(map(URL.match, row)):
+                if _may_be_comment(row):
+                    continue
                 break
-            if places := _places(row, wanted):
-                found.append((len(row), number, delimiter, places, row))
+            places, below = named_places(row, wanted), [cells for _, cells in rows[at + 1 :]]
+            if places and (not _may_be_comment(row) or _heads(row, places, below)):
+                found.append((len(row), line, delimiter, row, below))
     if not found:
         if wanted:
             raise InvalidOption(f"The list has no column named {wanted!r}.")
         return None
-    width, number, delimiter, places, row = max(found, key=lambda each: each[:2])
-    if len(places) > 1:
-        names = " and ".join(repr(row[place]) for place in places)
-        raise InvalidOption(f"The columns {names} may each hold the URLs. Name one with --column.")
-    return _Column(delimiter, places[0], number + 1, width)
+    width, line, delimiter, heading, below = max(found, key=lambda each: each[:2])
+    below = [row for row in below if row != heading]
+    return _Column(delimiter, choose(heading, below, wanted), width, line, heading)
 
 
-def _places(row: list[str], wanted: str | None) -> list[int]:
-    names = [cell.casefold().strip("'*: ") for cell in row]
-    exact = [at for at, name in enumerate(names) if name == (wanted or "url").strip().casefold()]
-    if exact or wanted:
-        return exact
-    likely = [at for at, name in enumerate(names) if _NAME.fullmatch(name)]
-    return [at for at in likely if "url" in names[at]] or likely
+def _heads(row: list[str], places: list[int], below: list[list[str]]) -> bool:
+    """Whether the next row has this one's shape, and a URL where this one names it."""
+    fits = below and len(below[0]) == len(row)
+    return bool(fits) and any(is_address(below[0][place]) for place in places)
 
 
 def _unnamed_column(text: IO[str]) -> _Column | None:
     """A table whose heading is missing, or says nothing that we know."""
     for delimiter in _DELIMITERS:
-        rows = list(islice(_rows(text, delimiter), SAMPLE_ROWS))
-        data = [(at, row) for at, (_, row) in enumerate(rows) if any(map(_URL.match, row))]
-        places = {at for _, row in data for at, cell in enumerate(row) if _URL.match(cell)}
-        if len(places) != 1 or min(len(row) for _, row in data) < 2:
+        sure = (each for each in _rows(text, delimiter) if not _may_be_comment(each[1]))
+        rows = list(islice(sure, SAMPLE_ROWS))
+        data = [(at, row) for at, (_, row) in enumerate(rows) if any(map(URL.match, row))]
+        places = {at for _, row in data for at, cell in enumerate(row) if URL.match(cell)}
+        if not places or min(len(row) for _, row in data) < 2:
             continue
-        (first, row), place = data[0], places.pop()
-        while first and _BARE_URL.fullmatch("".join(rows[first - 1][1][place : place + 1])):
+        (first, row), place = data[0], min(places)
+        while first and BARE_URL.fullmatch("".join(rows[first - 1][1][place : place + 1])):
             first -= 1
-        headed = first > 0 and len(rows[first - 1][1]) == len(row)
+        line, heading = rows[first - 1] if first else (0, [])
+        headed = len(heading) == len(row)
+        if headed:
+            place = choose(heading, [cells for _, cells in rows[first:]], None)
+        elif len(places) > 1:
+            continue
         if place or headed or delimiter == "\t" or not any(row[1:]):
-            return _Column(delimiter, place, first, len(row))
+            return _Column(delimiter, place, len(row), line, heading)
         if len(data) > 1:
             raise InvalidOption(
                 f"Line {rows[first][0]} of the list may be one URL or several columns, because of "
@@ -144,12 +153,13 @@ def _unnamed_column(text: IO[str]) -> _Column | None:
 
 def _cells(text: IO[str], column: _Column) -> Iterator[str]:
     if column.width == 1:
-        rows = islice(_rows(text, column.delimiter), column.first_row)
-        yield from _entries(text, after=max((line for line, _ in rows), default=0))
+        yield from _entries(text, after=column.heading_line)
         return
-    rows = islice(_rows(text, column.delimiter), max(column.first_row - 1, 0), None)
-    heading = next(rows)[1] if column.first_row else None
-    for line, row in rows:
+    for line, row in _rows(text, column.delimiter):
+        cell = "".join(row[column.place : column.place + 1])
+        is_comment = _may_be_comment(row) and not is_address(cell)
+        if line <= column.heading_line or is_comment:
+            continue
         if any(_SWALLOWED_ROW.search(cell) for cell in row):
             raise InvalidOption(
                 f"A CSV cell that ends on line {line} of the list runs over a row with a URL. "
@@ -160,7 +170,7 @@ def _cells(text: IO[str], column: _Column) -> Iterator[str]:
                 f"Line {line} of the list has more cells than the heading. "
                 f"Put a cell that holds {column.delimiter!r} in double quotes."
             )
-        if row != heading and (cell := "".join(row[column.place : column.place + 1])):
+        if cell and row != column.heading:
             yield _one_url(cell, line)
 
 
