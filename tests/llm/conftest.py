@@ -54,6 +54,8 @@ class Handler(BaseHTTPRequestHandler):
         elif isinstance(step, int):
             # Providers do echo keys in their errors.
             self.send(step, json.dumps({"error": {"type": "e", "message": str(self.headers)}}))
+        elif isinstance(step, tuple) and isinstance(step[0], int):
+            self.send(step[0], json.dumps({"error": step[1]}))
         elif isinstance(step, bytes):
             self.send(200, step.decode())
         else:
@@ -79,8 +81,8 @@ class Handler(BaseHTTPRequestHandler):
 def server():
     """Set `script` to the replies in order; the last repeats.
 
-    A reply is text or JSON, (text, finish reason), an HTTP status, a raw body in bytes, None for
-    silence, or a function from the message to one of those.
+    A reply is text or JSON, (text, finish reason), an HTTP status, (status, error), a raw body in
+    bytes, None for silence, or a function from the message to one of those.
     """
     with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as server:
         server.script, server.requests, server.closing = ["OK"], [], threading.Event()

@@ -1,4 +1,5 @@
 import logging
+import socket
 import subprocess
 import sys
 import traceback
@@ -106,8 +107,14 @@ async def test_a_rate_limit_is_waited_out(make_model, server, provider):
     ("reply", "cause"),
     [
         (401, "HTTP 401. Check model_api_key"),
-        (429, "HTTP 429"),
-        (500, "HTTP 500"),
+        (429, "HTTP 429.* try again later"),
+        (500, "HTTP 500.* try again later"),
+        (402, "billing"),
+        (422, "refuses the request"),
+        ((400, {"message": "Your credit balance is too low."}), "billing"),
+        ((429, {"message": "No more.", "code": "insufficient_quota"}), "billing"),
+        ((400, {"message": "prompt is too long: 9 tokens > 8"}), "lower model_window"),
+        ((400, {"message": "API key not valid: sk-own-secret"}), "Check model_api_key"),
         (b"<html>", "no usable reply"),
         (b"{}", "no usable reply"),
         (("I will not.", "content_filter"), "refused"),
@@ -121,6 +128,29 @@ async def test_a_failure_fails_closed_and_keeps_the_key(make_model, provider, ca
     with pytest.raises(ModelFailed, match=cause) as failure:
         await make_model(reply, provider=provider).screen_text("text")
     assert "sk-own-secret" not in "".join(traceback.format_exception(failure.value)) + caplog.text
+
+
+async def test_a_failed_connection_names_its_cause(server, provider, monkeypatch):
+    monkeypatch.setattr("browserfetch.llm.providers.RETRIES", 0)
+    with socket.socket() as deaf:
+        deaf.bind(("127.0.0.1", 0))
+        causes = {
+            f"http://127.0.0.1:{deaf.getsockname()[1]}": "cannot be reached",
+            server.url.replace("http:", "https:"): "scheme of model_base_url",
+        }
+        for url, cause in causes.items():
+            model = LanguageModel(Settings(model=f"{provider}:m", model_base_url=url))
+            with pytest.raises(ModelFailed, match=cause):
+                await model.ping()
+            await model.aclose()
+
+
+async def test_verdicts_are_remembered_only_within_cache_bytes(make_model, server):
+    for cache_bytes, requests in ((1_000_000, 1), (0, 2)):
+        server.requests.clear()
+        model = make_model(CLEAN, cache_bytes=cache_bytes)
+        assert await model.screen_texts(["a", "b"]) == await model.screen_texts(["b"]) == {}
+        assert len(server.requests) == requests
 
 
 async def test_a_silent_model_can_be_cancelled_and_used_again(make_model, server, provider):

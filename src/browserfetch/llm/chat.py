@@ -8,6 +8,7 @@ import anyio
 from pydantic import BaseModel, ValidationError
 
 from browserfetch.errors import FetchError, ModelFailed, TooLarge
+from browserfetch.llm.failures import failure
 from browserfetch.llm.providers import Provider
 from browserfetch.options import describe
 
@@ -22,15 +23,6 @@ OVERLAP = 1_000
 Reply = TypeVar("Reply", bound=BaseModel)
 Item = TypeVar("Item")
 Outcome = TypeVar("Outcome")
-
-_ADVICE = {
-    400: "Check the model's name, and lower model_window if the model's context is small.",
-    401: "Check model_api_key.",
-    403: "Check that model_api_key may use this model.",
-    404: "Check the model's name and model_base_url.",
-    413: "Lower model_window.",
-    429: "Its rate limit or quota is used up: try again later.",
-}
 
 
 class Unusable(Exception):
@@ -81,17 +73,6 @@ async def for_each(
     if failures:
         raise failures[0]
     return [outcomes[index] for index in range(len(items))]
-
-
-def _failure(error: Exception) -> ModelFailed:
-    """A provider's own words are left out: they can echo the key or the page."""
-    if isinstance(status := getattr(error, "status_code", None), int):
-        advice = _ADVICE.get(status, "Try again later.")
-        return ModelFailed(f"The model's server answered HTTP {status}. {advice}")
-    return ModelFailed(
-        f"The model gave no usable reply ({type(error).__name__}). "
-        "Check model_base_url, and that the server is running."
-    )
 
 
 def _parse(response: "ModelResponse", shape: type[Reply]) -> Reply:
@@ -145,7 +126,7 @@ class Chat:
                 return await _request(model, instructions, message, None)
             return await self._constrained(model, instructions, message, schema)
         except Exception as error:  # noqa: BLE001 - any client can be passed in, with any errors.
-            raise _failure(error) from None
+            raise failure(error) from None
 
     async def _constrained(
         self, model: "Model", instructions: str, message: str, schema: dict[str, Any]

@@ -1,6 +1,5 @@
 """Scores passages by meaning, with a small sentence-embedding model in ONNX form."""
 
-import hashlib
 import os
 import threading
 from collections.abc import Sequence
@@ -8,11 +7,9 @@ from pathlib import Path
 from typing import Any
 
 from browserfetch.errors import ModelFailed
-from browserfetch.excerpt.memo import Memo
 from browserfetch.extras import require
 
 LONGEST_INPUT = 128  # Tokens; enough for a passage.
-REMEMBERED_VECTORS = 20_000
 THREADS = 4
 
 # The 8-bit weights are a quarter of the download, and faster.
@@ -81,13 +78,19 @@ class Embedder:
         self._name = name
         self._encoder: _Encoder | None = None
         self._loading = threading.Lock()
-        self._vectors: Memo[Any] = Memo(REMEMBERED_VECTORS)
 
-    def __call__(self, question: str, passages: Sequence[str]) -> list[float]:
+    def __call__(
+        self, question: str, passages: Sequence[str], known: dict[str, Any] | None = None
+    ) -> list[float]:
+        """`known` holds the vectors of passages, and gains the new ones. The caller bounds it."""
+        known = {} if known is None else known
         require("semantic", "The semantic ranker", "onnxruntime", "tokenizers", "huggingface_hub")
         try:
             asked = self._vector(question)
-            return [float(self._vector(passage) @ asked) for passage in passages]
+            for passage in passages:
+                if passage not in known:
+                    known[passage] = self._vector(passage)
+            return [float(known[passage] @ asked) for passage in passages]
         except ModelFailed:
             raise
         except Exception as error:  # The hub, the tokenizer and ONNX share no base class.
@@ -100,6 +103,4 @@ class Embedder:
     def _vector(self, text: str) -> Any:
         with self._loading:
             encoder = self._encoder = self._encoder or _Encoder(self._name)
-        data = text.encode(errors="replace")
-        key = hashlib.sha256(data).digest()
-        return self._vectors.compute(key, 1, lambda: encoder.encode(data.decode()))
+        return encoder.encode(text.encode(errors="replace").decode())

@@ -1,5 +1,6 @@
 """What the Fetcher asks of a language model. Its deadline cancels these calls from outside."""
 
+from collections.abc import Iterable
 from typing import Any
 
 from browserfetch.llm.chat import Chat
@@ -8,13 +9,17 @@ from browserfetch.llm.screening import Screener
 from browserfetch.results import Answer, Page
 from browserfetch.settings import Settings
 
+VERDICTS_SHARE = 1 / 16
+"""The part of `cache_bytes` that screening's verdicts may take."""
+
 
 class LanguageModel:
     def __init__(self, settings: Settings, client: object | None = None) -> None:
         self._settings = settings
         self._chat = Chat(Provider(settings, client))
         reject = settings.screening == "reject"
-        self._screener = Screener(self._chat, settings.model_window, reject=reject)
+        room = int(settings.cache_bytes * VERDICTS_SHARE)
+        self._screener = Screener(self._chat, settings.model_window, room, reject=reject)
 
     async def ping(self) -> None:
         await self._chat.send("Reply with one word.", "Say OK.")
@@ -25,6 +30,10 @@ class LanguageModel:
 
     async def screen_text(self, text: str) -> str:
         return text if self._settings.screening == "off" else await self._screener.text(text)
+
+    async def screen_texts(self, texts: Iterable[str]) -> dict[str, str]:
+        """Those of the texts that hold a suspected injection, each with what is left of it."""
+        return {} if self._settings.screening == "off" else await self._screener.clean(texts)
 
     async def answer(self, page: Page, prompt: str | None, schema: dict[str, Any] | None) -> Answer:
         from browserfetch.llm.answering import Question

@@ -2,21 +2,21 @@
 
 import hashlib
 import string
+from collections import OrderedDict
 from collections.abc import Callable, Iterable
 from typing import Literal
 
 from pydantic import BaseModel
 
 from browserfetch.errors import InjectionSuspected
-from browserfetch.excerpt.memo import Memo
 from browserfetch.excerpt.window import Span, joined
 from browserfetch.llm.chat import Chat, Unusable, enclose, for_each, parts_of
 from browserfetch.llm.locating import Locator
 from browserfetch.results import Page, PageWarning
 
-REMEMBERED_VERDICTS = 100_000
 REMOVED = "[removed]"
 
+_ENTRY_BYTES = 256
 _TELLING_LENGTH = 20  # Shorter spans also occur innocently, so they are not sought elsewhere.
 _NOT_A_SPAN = string.punctuation + string.whitespace + "…"  # Weak models copy the "..." below.
 _INSTRUCTIONS = """\
@@ -46,6 +46,10 @@ def _with_texts(page: Page, change: Callable[[str], str]) -> Page:
         values = {name: getattr(model, name) for name in names}
         return model.model_copy(update={n: change(text) for n, text in values.items() if text})
 
+    def kept(text: str) -> bool:
+        """An address or an id is of no use with a part removed."""
+        return change(text) == text
+
     own = ("title", "content", "url", "status_text", "content_type")
     update: dict[str, object] = {name: change(getattr(page, name)) for name in own}
     return page.model_copy(
@@ -53,7 +57,9 @@ def _with_texts(page: Page, change: Callable[[str], str]) -> Page:
         | {
             "metadata": changed(page.metadata, *type(page.metadata).model_fields),
             "outline": [changed(each, "title", "anchor") for each in page.outline],
-            "links": [changed(each, "text") for each in page.links if change(each.url) == each.url],
+            "links": [changed(each, "text") for each in page.links if kept(each.url)],
+            "omitted": [changed(each, "preview") for each in page.omitted],
+            "next_url": page.next_url if page.next_url and kept(page.next_url) else None,
             "blocked": [changed(each, "url", "reason") for each in page.blocked],
             "warnings": [changed(each, "message") for each in page.warnings],
         }
@@ -69,17 +75,37 @@ def _without(text: str, spans: list[Span]) -> str:
     return "".join([*kept, text[at:]])
 
 
+class _Verdicts:
+    """The spans found in each text, within `room` bytes. The least recently used go first."""
+
+    def __init__(self, room: int) -> None:
+        self._room = room
+        self._spans: OrderedDict[bytes, list[Span]] = OrderedDict()
+
+    def get(self, key: bytes) -> list[Span] | None:
+        if key in self._spans:
+            self._spans.move_to_end(key)
+        return self._spans.get(key)
+
+    def put(self, key: bytes, spans: list[Span]) -> None:
+        if key not in self._spans:
+            self._spans[key] = spans
+            self._room -= _ENTRY_BYTES * (1 + len(spans))
+        while self._room < 0:
+            self._room += _ENTRY_BYTES * (1 + len(self._spans.popitem(last=False)[1]))
+
+
 class Screener:
-    def __init__(self, chat: Chat, window: int, *, reject: bool) -> None:
+    def __init__(self, chat: Chat, window: int, room: int, *, reject: bool) -> None:
         self._chat = chat
         self._window = window
         self._reject = reject
-        self._verdicts: Memo[list[Span]] = Memo(REMEMBERED_VERDICTS)
+        self._verdicts = _Verdicts(room)
 
     async def page(self, page: Page) -> Page:
         texts: dict[str, str] = {}
         _with_texts(page, lambda text: texts.setdefault(text, text))
-        cleaned = await self._clean(texts, scope=f"{page.url} {page.version}")
+        cleaned = await self.clean(texts, scope=f"{page.url} {page.version}")
         if not cleaned:
             return page
         page = _with_texts(page, lambda text: cleaned.get(text, text))
@@ -88,11 +114,11 @@ class Screener:
         return page.model_copy(update={"warnings": warnings})
 
     async def text(self, text: str) -> str:
-        return (await self._clean([text], scope="")).get(text, text)
+        return (await self.clean([text])).get(text, text)
 
-    async def _clean(self, texts: Iterable[str], scope: str) -> dict[str, str]:
+    async def clean(self, texts: Iterable[str], scope: str = "") -> dict[str, str]:
         """Those of the texts that hold an injection, each with what is left of it."""
-        found = await self._spans([text for text in texts if text.strip()], scope)
+        found = await self._spans([text for text in dict.fromkeys(texts) if text.strip()], scope)
         if not any(found.values()):
             return {}
         if self._reject:
@@ -122,8 +148,8 @@ class Screener:
         for text in new:
             end = start + len(text)
             inside = [(max(a, start), min(b, end)) for a, b in places if a < end and b > start]
-            spans = [(a - start, b - start) for a, b in inside]
-            found[text] = self._verdicts.put(keys[text], spans, 1 + len(spans))
+            found[text] = [(a - start, b - start) for a, b in inside]
+            self._verdicts.put(keys[text], found[text])
             start = end + 1
         return found
 
