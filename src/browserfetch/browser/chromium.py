@@ -17,6 +17,7 @@ from browserfetch.browser import flags
 from browserfetch.browser.find import INSTALL_HINT, find_chromium
 from browserfetch.browser.processes import Family
 from browserfetch.errors import BrowserUnavailable
+from browserfetch.network import identity
 from browserfetch.network.gate import Gate
 from browserfetch.settings import Settings
 
@@ -57,6 +58,7 @@ class Chromium:
                 self._settings.chromium, self._driver.chromium.executable_path
             )
             await self._launch_sandboxed_if_possible(self._driver, self._folder, try_sandbox)
+            identity.note_browser(self._settings, self.browser.version)
             self.browser.on("disconnected", lambda _: self._died())
             self._session = await self.browser.new_browser_cdp_session()
             processes = (await self._session.send("SystemInfo.getProcessInfo"))["processInfo"]
