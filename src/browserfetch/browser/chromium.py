@@ -1,8 +1,12 @@
-"""One running browser and its driver, from launch to the last process gone."""
+"""One running browser and its driver, from launch to the last process gone.
+
+`stop` may be called in any state, even after a failed start, and leaves no process or folder.
+"""
 
 import asyncio
 import logging
 import os
+import secrets
 import shutil
 import tempfile
 from collections.abc import Awaitable, Callable
@@ -15,7 +19,7 @@ from playwright.async_api import Browser, CDPSession, Error, Playwright, async_p
 
 from browserfetch.browser import flags
 from browserfetch.browser.find import INSTALL_HINT, find_chromium
-from browserfetch.browser.processes import Family
+from browserfetch.browser.processes import ProcessTree
 from browserfetch.errors import BrowserUnavailable
 from browserfetch.network import identity
 from browserfetch.network.gate import Gate
@@ -24,6 +28,8 @@ from browserfetch.settings import Settings
 LAUNCH_SECONDS = 30
 CLOSE_SECONDS = 3
 PING_SECONDS = 10
+MAX_TMPDIR_BYTES = 50
+"""A socket's path has at most 104 bytes on macOS and 108 on Linux. Chromium adds about 45."""
 
 SANDBOX_HINT = (
     "Run as an ordinary user with user namespaces enabled; docs/deployment.md has the flags "
@@ -43,9 +49,10 @@ class Chromium:
         self.on_death: set[Callable[[], None]] = set()
         self._settings = settings
         self._driver: Playwright | None = None
-        self._family: Family | None = None
+        self._processes: ProcessTree | None = None
         self._session: CDPSession | None = None
         self._folder: str | None = None
+        self._link: Path | None = None
         # It never gets a permit, so whatever Chromium asks for by itself goes nowhere.
         self._closed_gate = Gate()
 
@@ -69,8 +76,8 @@ class Chromium:
             ) from error
         pid = next(each["id"] for each in processes if each["type"] == "browser")
         with suppress(psutil.Error, ValueError):  # A launcher may hide it in a container.
-            self._family = Family(pid, self._settings.page_memory)
-            self.capped = self._family.cap_memory()
+            self._processes = ProcessTree(pid, self._settings.page_memory)
+            self.capped = self._processes.cap_memory()
 
     async def context_ids(self) -> list[str]:
         """As the browser counts them; Playwright's own list misses those that leaked."""
@@ -80,9 +87,11 @@ class Chromium:
         ]
         return found
 
-    async def police(self) -> None:
-        if self._family:
-            await anyio.to_thread.run_sync(self._family.police)
+    async def kill_runaways(self) -> None:
+        if self._processes:
+            await anyio.to_thread.run_sync(self._processes.kill_runaways)
+
+    police = kill_runaways
 
     async def ping(self) -> None:
         """Playwright says nothing when its driver dies or the browser hangs."""
@@ -94,8 +103,8 @@ class Chromium:
 
     def kill(self) -> None:
         """Ends the browser at once. The driver stays for `stop`, to clear up after it."""
-        if self._family:
-            self._family.kill_browser()
+        if self._processes:
+            self._processes.kill_browser()
         self._died()
 
     async def stop(self) -> None:
@@ -109,9 +118,11 @@ class Chromium:
         finally:
             self.kill()
             self._closed_gate.close()
-            if self._family:
-                self._family.kill_driver()
-            for folder in (self._folder, self._family and self._family.profile):
+            if self._processes:
+                self._processes.kill_driver()
+            if self._link:
+                self._link.unlink(missing_ok=True)
+            for folder in (self._folder, self._processes and self._processes.profile):
                 if folder:
                     shutil.rmtree(folder, ignore_errors=True)
 
@@ -120,11 +131,20 @@ class Chromium:
         while self.on_death:
             self.on_death.pop()()
 
+    def _short_path(self, folder: str) -> str:
+        """The full browser binds a socket under its TMPDIR, and aborts if the path is too long."""
+        if os.name == "posix" and len(os.fsencode(folder)) > MAX_TMPDIR_BYTES:
+            with suppress(OSError):  # The headless shell starts without it.
+                link = Path("/tmp", f"browserfetch-{secrets.token_hex(8)}")
+                link.symlink_to(folder)
+                self._link = link
+        return str(self._link or folder)
+
     async def _launch_sandboxed_if_possible(
         self, driver: Playwright, folder: str, try_sandbox: bool
     ) -> None:
         mode = self._settings.sandbox
-        environment = flags.environment() | {"TMPDIR": folder}
+        environment = flags.environment() | {"TMPDIR": self._short_path(folder)}
         if self._settings.ca_bundle:
             await anyio.to_thread.run_sync(flags.trust, self._settings.ca_bundle, Path(folder))
             environment["HOME"] = folder

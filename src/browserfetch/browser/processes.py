@@ -6,15 +6,15 @@ from contextlib import suppress
 import psutil
 
 
-class Family:
+class ProcessTree:
     """The driver and everything under it, known by process and never by name."""
 
     def __init__(self, browser_pid: int, page_memory: int) -> None:
         self._page_memory = page_memory
         self._browser = psutil.Process(browser_pid)
         # A launcher script may stand between the driver and the browser.
-        line = [self._browser, *self._browser.parents()]
-        self._line = line[: line.index(psutil.Process())]
+        chain = [self._browser, *self._browser.parents()]
+        self._chain = chain[: chain.index(psutil.Process())]
         switches = dict(each.partition("=")[::2] for each in self._browser.cmdline())
         profile = switches.get("--user-data-dir", "")
         self.profile = profile if "playwright_chromium" in profile else None
@@ -34,7 +34,7 @@ class Family:
                     capped += 1
         return 0 < capped == zygotes
 
-    def police(self) -> None:
+    def kill_runaways(self) -> None:
         """Kills a process that stays stopped, and a renderer past its memory where no cap holds."""
         stopped = set()
         for process in self._members():
@@ -47,15 +47,15 @@ class Family:
         self._stopped = stopped
 
     def kill_browser(self) -> None:
-        _kill([each for each in self._members() if each != self._line[-1]])
+        _kill([each for each in self._members() if each != self._chain[-1]])
 
     def kill_driver(self) -> None:
-        _kill(self._line[-1:])
+        _kill(self._chain[-1:])
 
     def _members(self) -> list[psutil.Process]:
         with suppress(psutil.Error):
-            return [*self._browser.children(recursive=True), *self._line]
-        return self._line
+            return [*self._browser.children(recursive=True), *self._chain]
+        return self._chain
 
 
 def _is(process: psutil.Process, kind: str) -> bool:
