@@ -6,6 +6,7 @@ from typing import Any, Literal
 from pydantic import BaseModel, ConfigDict, JsonValue, field_serializer
 
 from browserfetch.blocks import Provider, image_block, text_block
+from browserfetch.errors import InvalidOption
 
 WarningCode = Literal[
     "NOT_SETTLED",
@@ -108,6 +109,15 @@ class Image(Result):
         return image_block(provider, self.data, self.media_type)
 
 
+class Passage(Result):
+    """Part of a page. `url` has the nearest anchor, and `headings` are outermost first."""
+
+    url: str
+    title: str = ""
+    headings: list[str] = []
+    content: str
+
+
 class Page(Result):
     url: str
     requested_url: str
@@ -120,6 +130,8 @@ class Page(Result):
     images: list[Image] = []
     links: list[Link] = []
     outline: list[Heading] = []
+    anchors: dict[str, int] = {}
+    """The page's other ids, each with the start of the section or defined term that has it."""
     via: Literal["http", "browser"] = "http"
     total_length: int = 0
     next_index: int | None = None
@@ -136,6 +148,17 @@ class Page(Result):
         """The content and any images as native content blocks."""
         text = [text_block(provider, self.content)] if self.content else []
         return text + [image.block(provider) for image in self.images]
+
+    def chunks(self, max_length: int = 1500) -> list[Passage]:
+        """The content in pieces for retrieval, none of which runs past the end of a section."""
+        from browserfetch.splitting.chunks import chunks_of
+
+        if max_length < 1:
+            raise InvalidOption("max_length must be at least 1.")
+        return [
+            Passage(url=each.url, title=self.title, headings=each.headings, content=each.content)
+            for each in chunks_of(self, max_length)
+        ]
 
 
 class Screenshot(Result):

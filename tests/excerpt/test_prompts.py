@@ -1,8 +1,10 @@
+import tracemalloc
+
 import pytest
 
 from browserfetch.excerpt.passages import MODEL_BUDGET, PROMPT_BUDGET
 from browserfetch.excerpt.ranking import MOST_EMBEDDED
-from browserfetch.excerpt.take import NOTHING_MATCHES, take
+from browserfetch.excerpt.take import NOTHING_MATCHES, Prepared, take
 from browserfetch.options import FetchOptions
 from browserfetch.reading.text import read_text
 
@@ -136,13 +138,15 @@ def test_a_question_about_one_endpoint_gets_no_list(prompt):
 def test_meaning_finds_what_words_do_not_within_a_bounded_effort():
     sizes = []
 
-    def embed(question, passages):
+    def embed(question, passages, known):
         sizes.append(len(passages))
         return [0.8 if "three times" in passage else 0.1 for passage in passages]
 
     assert "three times" in ask(MANUAL + FILLER * 3, "flaky wifi", embed).content
     assert sizes == [MOST_EMBEDDED]
-    assert ask(MANUAL, "zebra", lambda _, each: [0.05] * len(each)).content == NOTHING_MATCHES
+    assert (
+        ask(MANUAL, "zebra", lambda _, each, known: [0.05] * len(each)).content == NOTHING_MATCHES
+    )
 
 
 def test_a_model_gets_a_generous_selection_or_everything():
@@ -158,3 +162,20 @@ def test_max_length_holds_for_a_model_and_a_cut_is_reported():
     piece = ask(MANUAL, None, for_model=True, output_schema={}, max_length=900)
     assert piece.content == MANUAL[: piece.next_index]
     assert [warning.code for warning in piece.warnings] == ["TRUNCATED"]
+
+
+def test_a_passage_keeps_the_example_that_it_announces():
+    code = "```\n" + "x = 1\n" * 70 + "```"
+    text = f"## A\n\n{'Zebras are fed daily. ' * 14}For example:\n\n{code}\n\n{'Other. ' * 99}"
+    assert ask(text, "zebras", max_length=850).content.endswith(f"For example:\n\n{code}\n\n[…]")
+
+
+def test_what_is_kept_for_the_next_prompt_is_counted():
+    ask(MANUAL + API, "retries")  # Imports and stems are not the document's.
+    prepared = Prepared(read_text(MANUAL + API, "https://example.com/", markdown=True))
+    assert prepared.size == 0
+    tracemalloc.start()
+    take(prepared, FetchOptions(prompt="retries"))
+    held = tracemalloc.get_traced_memory()[0]
+    tracemalloc.stop()
+    assert held / 2 < prepared.size < held * 3

@@ -5,6 +5,7 @@ import pytest
 from browserfetch.errors import InvalidOption, NoMatch
 from browserfetch.excerpt.take import anchor_start, take
 from browserfetch.options import FetchOptions
+from browserfetch.reading.html.read import read_html
 from browserfetch.reading.text import read_text
 
 SECTIONS = {
@@ -97,3 +98,26 @@ def test_a_start_after_the_section_is_refused():
 )
 def test_a_fragment_names_a_section(fragment, expected):
     assert anchor_start(DOCUMENT, fragment) == (expected and TEXT.index(SECTIONS[expected]))
+
+
+SETTINGS = read_html(
+    """<h2 id=limits>Limits</h2><dl><dt id=GUC-RATE>rate (integer)<dd><p>Jobs a second.
+    <dt id=GUC-DEPTH>depth<dd><p>Jobs that wait.<pre>depth = 2</pre></dl><p>Both need a restart.
+    <h2>Logs</h2><p>None.""",
+    "https://example.com/",
+)
+DEPTH = "depth\n: Jobs that wait.\n\n  ```\n  depth = 2\n  ```\n\n"
+
+
+@pytest.mark.parametrize("name", ["#GUC-DEPTH", "guc-depth", "depth"])
+def test_a_defined_term_with_an_id_is_a_section(name):
+    assert take(SETTINGS, FetchOptions(section=name)).content == DEPTH
+
+
+def test_a_fragment_takes_its_section_and_leads_on():
+    piece = take(SETTINGS, FetchOptions(max_length=999), fragment="GUC-DEPTH")
+    assert piece.content == DEPTH
+    rest = take(SETTINGS, FetchOptions(start_index=piece.next_index), fragment="GUC-DEPTH")
+    assert rest.content.startswith("Both need a restart.")
+    assert take(SETTINGS, FetchOptions(), fragment="logs").next_index is None
+    assert take(SETTINGS, FetchOptions(), fragment="nowhere").content == SETTINGS.content

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 from browserfetch.excerpt.endpoints import list_endpoints
 from browserfetch.excerpt.passages import MODEL_BUDGET, PROMPT_BUDGET, fill, rank
+from browserfetch.excerpt.prepared import Prepared
 from browserfetch.excerpt.quoting import Excerpt, Quoter
 from browserfetch.excerpt.ranking import Embed
 from browserfetch.excerpt.window import Span
@@ -11,10 +12,17 @@ from browserfetch.excerpt.window import Span
 
 @dataclass(frozen=True)
 class Asking:
-    quoter: Quoter
-    title: str
+    prepared: Prepared
     prompt: str
     scope: list[Span]
+
+    @property
+    def quoter(self) -> Quoter:
+        return self.prepared.quoter
+
+    @property
+    def title(self) -> str:
+        return self.prepared.document.title
 
     def for_reader(self, size: int | None, embed: Embed | None) -> Excerpt | None:
         """None if nothing has to do with the prompt."""
@@ -24,7 +32,7 @@ class Asking:
             return Excerpt(listing.content, total, listing.next_index)
         lead = f"{listing.content}\n" if listing else ""
         room = size - len(lead) if size else PROMPT_BUDGET
-        ranked = rank(self.quoter, self.prompt, self.scope, embed) if room > 0 else []
+        ranked = rank(self.prepared.index, self.prompt, self.scope, embed) if room > 0 else []
         content = lead + fill(self.quoter, ranked, room, generous=False)
         return Excerpt(content[:size], total) if content else None
 
@@ -36,7 +44,7 @@ class Asking:
         if listing := list_endpoints(self.quoter, self.prompt, self.title, self.scope, size):
             whole = listing.is_whole_answer
             return Excerpt(listing.content, total, listing.next_index) if whole else None
-        if not (ranked := rank(self.quoter, self.prompt, self.scope, None)):
+        if not (ranked := rank(self.prepared.index, self.prompt, self.scope, None)):
             return None
-        ranked = rank(self.quoter, self.prompt, self.scope, embed) if embed else ranked
+        ranked = rank(self.prepared.index, self.prompt, self.scope, embed) if embed else ranked
         return Excerpt(fill(self.quoter, ranked, room, generous=True), total)

@@ -7,7 +7,8 @@ from dataclasses import dataclass
 from browserfetch.excerpt.query import STOP_WORDS, word_set
 from browserfetch.excerpt.quoting import Quoter
 from browserfetch.excerpt.terms import words
-from browserfetch.excerpt.window import Span, cut, span_around
+from browserfetch.excerpt.window import Span, span_around
+from browserfetch.splitting.cuts import cut
 
 LONGEST_SERVERS = 1_500
 LONGEST_SUMMARY = 120

@@ -7,18 +7,17 @@ from collections.abc import Callable
 import re2  # type: ignore[import-untyped, unused-ignore]
 
 from browserfetch.errors import InvalidOption
-from browserfetch.excerpt.characters import last_boundary
-from browserfetch.excerpt.memo import INDEXED_CHARACTERS, Memo
+from browserfetch.excerpt.prepared import Prepared
 from browserfetch.excerpt.quoting import Excerpt, Quoter
-from browserfetch.excerpt.window import Span, cut
+from browserfetch.excerpt.window import Span
 from browserfetch.results import PageWarning
+from browserfetch.splitting.characters import last_boundary
+from browserfetch.splitting.cuts import cut
 
 CONTEXT = 200
 MOST_MATCHES = 100_000
 SEARCH_SECONDS = 3
 LARGEST_PROGRAM = 20_000
-
-_found: Memo[list[Span]] = Memo(INDEXED_CHARACTERS)
 
 
 def _compile(pattern: str) -> "re2._Regexp":
@@ -89,11 +88,13 @@ def _most_that_fit(most: int, fits: Callable[[int], bool]) -> int:
 
 
 def quote_matches(
-    quoter: Quoter, pattern: str, scope: list[Span], start: int, size: int | None
+    prepared: Prepared, pattern: str, scope: list[Span], start: int, size: int | None
 ) -> Excerpt:
-    text = quoter.layout.text
-    key = (text, pattern, tuple(scope))
-    found = _found.compute(key, len(text), lambda: _search(text, pattern, scope))
+    quoter, text, key = prepared.quoter, prepared.document.content, (pattern, tuple(scope))
+    searched, found = prepared.matches
+    if searched != key:
+        found = _search(text, pattern, scope)
+        prepared.matches = key, found
     first = bisect_left(found, (start, 0))
     if not (left := len(found) - first):
         note = f"[{len(found)} matches, all before start_index]" if found else "[0 matches]"

@@ -1,9 +1,11 @@
 """Fills a budget with the passages that best answer a prompt."""
 
-from browserfetch.excerpt.memo import INDEXED_CHARACTERS, Memo
+from bisect import bisect_left
+
 from browserfetch.excerpt.quoting import GAP, Quoter
 from browserfetch.excerpt.ranking import Embed, Index
-from browserfetch.excerpt.window import Span, cut, span_around
+from browserfetch.excerpt.window import Span, span_around
+from browserfetch.splitting.cuts import cut, with_example
 
 PROMPT_BUDGET = 5_000
 MODEL_BUDGET = 24_000
@@ -12,16 +14,11 @@ _WEAKEST = 0.2
 _WEAKEST_PAST_BUDGET = 0.6
 _MISFITS = 30
 
-_indexes: Memo[Index] = Memo(INDEXED_CHARACTERS)
-
 
 def rank(
-    quoter: Quoter, prompt: str, scope: list[Span], embed: Embed | None
+    index: Index, prompt: str, scope: list[Span], embed: Embed | None
 ) -> list[tuple[float, Span]]:
     """The passages that have to do with the prompt, best first, with scores up to 1."""
-    text = quoter.layout.text
-    key = (text, len(quoter.layout.frames), tuple(quoter.starts))
-    index = _indexes.compute(key, len(text), lambda: Index(quoter))
     # No passage runs past the end of a section, but `start_index` may fall inside one.
     inside = {
         number: (max(start, around[0]), end)
@@ -37,7 +34,8 @@ def rank(
 def fill(quoter: Quoter, ranked: list[tuple[float, Span]], size: int, *, generous: bool) -> str:
     chosen: list[Span] = []
     used = misfits = 0
-    for score, span in ranked:
+    for score, passage in ranked:
+        span = _with_example(quoter, passage)
         # Ample room is no reason to pad the answer.
         weakest = _WEAKEST if used < PROMPT_BUDGET else _WEAKEST_PAST_BUDGET
         if (score < weakest and not generous) or misfits > _MISFITS:
@@ -54,6 +52,12 @@ def fill(quoter: Quoter, ranked: list[tuple[float, Span]], size: int, *, generou
         else:
             misfits += 1
     return quoter.quote(chosen)
+
+
+def _with_example(quoter: Quoter, span: Span) -> Span:
+    following = bisect_left(quoter.starts, span[1])
+    stop = min([len(quoter.layout.text), *quoter.starts[following : following + 1]])
+    return span[0], with_example(quoter.layout, span[1], stop)
 
 
 def _squeezed(quoter: Quoter, span: Span, size: int) -> str:

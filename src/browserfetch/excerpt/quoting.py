@@ -3,11 +3,11 @@
 from bisect import bisect_right
 from dataclasses import dataclass, field
 
-from browserfetch.excerpt.layout import Layout
 from browserfetch.excerpt.sections import parents_of
 from browserfetch.excerpt.window import Span, joined
 from browserfetch.reading.markdown.syntax import Markdown
 from browserfetch.results import Heading, PageWarning
+from browserfetch.splitting.layout import Layout
 
 GAP = "[…]"
 LONGEST_TITLE = 200

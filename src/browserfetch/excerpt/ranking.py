@@ -4,17 +4,22 @@ import math
 from collections import Counter, defaultdict
 from collections.abc import Callable, Sequence
 from itertools import pairwise
+from typing import Any
 
 from browserfetch.excerpt.query import Idea, ideas
 from browserfetch.excerpt.quoting import Quoter
 from browserfetch.excerpt.terms import terms, without_link_targets
-from browserfetch.excerpt.window import Span, end_of_piece
+from browserfetch.excerpt.window import Span
+from browserfetch.splitting.cuts import end_of_piece
 
 PASSAGE = 350
 MOST_EMBEDDED = 200
 
-Embed = Callable[[str, Sequence[str]], Sequence[float]]
-"""Given a question and passages, how close in meaning each passage is."""
+Embed = Callable[[str, Sequence[str], dict[str, Any]], Sequence[float]]
+"""Given a question and passages, how close in meaning each passage is.
+
+The last argument holds the vector of each passage that was seen before, and gains the new ones.
+"""
 
 _SATURATION = 1.2
 _LENGTH_PENALTY = 0.5
@@ -27,12 +32,18 @@ _MEANING_SHARE = 0.4
 _RELATED = 0.25
 _POSITION = 0.25
 
+_TERM_BYTES, _POSTING_BYTES, _PASSAGE_BYTES, _VECTOR_BYTES = 300, 30, 400, 2_500
+
 
 class _Bm25:
     def __init__(self) -> None:
         self._postings: defaultdict[str, dict[int, float]] = defaultdict(dict)
         self._lengths: list[int] = []
         self._total = 0
+
+    @property
+    def size(self) -> int:
+        return _TERM_BYTES * len(self._postings) + _POSTING_BYTES * self._total
 
     def add(self, body: list[str], headings: dict[str, float]) -> None:
         number = len(self._lengths)
@@ -80,9 +91,16 @@ class Index:
         self._places: list[tuple[int, int]] = []  # Each passage's section, and its place in it.
         self._promise: list[float] = []
         self._passages, self._sections = _Bm25(), _Bm25()
+        self._vectors: dict[str, Any] = {}
         edges = sorted({0, *quoter.starts, len(quoter.layout.text)})
         for section, (start, stop) in enumerate(pairwise(edges)):
             self._add_section(section, start, stop)
+
+    @property
+    def size(self) -> int:
+        """Roughly, in bytes."""
+        own = _PASSAGE_BYTES * len(self.spans) + _VECTOR_BYTES * len(self._vectors)
+        return own + self._passages.size + self._sections.size
 
     def _add_section(self, section: int, start: int, stop: int) -> None:
         path = self.quoter.path(start)
@@ -127,9 +145,8 @@ class Index:
         self, prompt: str, among: list[int], by_words: dict[int, float], embed: Embed
     ) -> dict[int, float]:
         chosen = self._worth_embedding(among, by_words)
-        similar = dict(
-            zip(chosen, embed(prompt, [self._described(n) for n in chosen]), strict=True)
-        )
+        texts = [self._described(number) for number in chosen]
+        similar = dict(zip(chosen, embed(prompt, texts, self._vectors), strict=True))
         best = max(similar.values(), default=0)
         if best < _RELATED:
             return by_words

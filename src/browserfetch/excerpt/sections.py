@@ -1,4 +1,4 @@
-"""Finds sections by heading or anchor, as people type them."""
+"""Finds sections by heading, defined term or anchor, as people type them."""
 
 import difflib
 import re
@@ -10,6 +10,7 @@ from browserfetch.document import Document
 from browserfetch.errors import NoMatch
 from browserfetch.excerpt.window import Span, span_around
 from browserfetch.results import Heading
+from browserfetch.splitting.sections import defined_terms
 
 NEAREST_HEADINGS = 8
 
@@ -76,9 +77,24 @@ def _by_path(outline: list[Heading], steps: list[str]) -> list[Heading]:
     return found
 
 
+def _terms(document: Document) -> list[Heading]:
+    return [
+        Heading(level=0, title=title, anchor=anchor, start=start, length=end - start)
+        for title, anchor, start, end in defined_terms(
+            document.content, document.anchors, {each.start for each in document.outline}
+        )
+    ]
+
+
 def _by_id(document: Document, name: str) -> list[Heading]:
-    start = anchor_start(document, name)
-    return [heading for heading in document.outline if heading.start == start]
+    if (start := anchor_start(document, name)) is None:
+        return []
+    return [each for each in (*document.outline, *_terms(document)) if each.start == start]
+
+
+def anchor_span(document: Document, fragment: str) -> Span | None:
+    """The section or defined term that a URL fragment names."""
+    return next(iter(_spans(_by_id(document, fragment))), None) if fragment else None
 
 
 def find_sections(document: Document, name: str) -> list[Span]:
@@ -87,7 +103,8 @@ def find_sections(document: Document, name: str) -> list[Span]:
     found = _named(outline, name)
     if not any(_typed(heading.title) == _typed(name) for heading in found):
         found = _by_id(document, name) or found
-    if not (found := found or _by_path(outline, _STEP.split(name))):
+    found = found or _by_path(outline, _STEP.split(name)) or _named(_terms(document), name)
+    if not found:
         raise NoMatch(_no_such_section(outline, name))
     return _spans(found)
 

@@ -5,9 +5,9 @@ from typing import TYPE_CHECKING
 
 from browserfetch.document import Document
 from browserfetch.errors import InvalidOption
-from browserfetch.excerpt.layout import layout_of
-from browserfetch.excerpt.quoting import Excerpt, Quoter
-from browserfetch.excerpt.sections import anchor_start, find_sections
+from browserfetch.excerpt.prepared import Prepared
+from browserfetch.excerpt.quoting import Excerpt
+from browserfetch.excerpt.sections import anchor_span, anchor_start, find_sections
 from browserfetch.excerpt.window import Span, window
 from browserfetch.options import FetchOptions
 from browserfetch.results import PageWarning
@@ -15,23 +15,28 @@ from browserfetch.results import PageWarning
 if TYPE_CHECKING:
     from browserfetch.excerpt.ranking import Embed
 
-__all__ = ["NOTHING_MATCHES", "anchor_start", "take"]
+__all__ = ["NOTHING_MATCHES", "Prepared", "anchor_start", "take"]
 
 NOTHING_MATCHES = "[No passage matches the prompt. Try other words, or fetch without prompt.]"
 
 
 def take(
-    document: Document,
+    source: Prepared | Document,
     options: FetchOptions,
     *,
     markdown: bool = True,
+    fragment: str = "",
     embed: "Embed | None" = None,
     for_model: bool = False,
 ) -> Excerpt:
-    """With `for_model`, a prompt takes generously, and a schema takes all that fits."""
+    """With `for_model`, a prompt takes generously, and a schema takes all that fits.
+
+    `fragment` is a URL's. It chooses a section if no option does, and `next_index` leads past it.
+    """
+    prepared = source if isinstance(source, Prepared) else Prepared(source, markdown)
     if options.prompt and options.pattern and not for_model:
         raise InvalidOption("prompt and pattern each choose passages: give only one of them.")
-    excerpt = _take(document, options, markdown, embed, for_model)
+    excerpt = _take(prepared, options, fragment, embed, for_model)
     is_answered = for_model and (options.prompt or options.output_schema is not None)
     if is_answered and excerpt.next_index is not None:
         message = "The answer rests on this piece only. Raise max_length for the model to read on."
@@ -41,13 +46,18 @@ def take(
 
 
 def _take(
-    document: Document,
+    prepared: Prepared,
     options: FetchOptions,
-    markdown: bool,
+    fragment: str,
     embed: "Embed | None",
     for_model: bool,
 ) -> Excerpt:
+    document = prepared.document
     total, size = len(document.content), options.max_length
+    chooses = options.prompt or options.pattern or options.section or options.start_index
+    if not chooses and (span := anchor_span(document, fragment)):
+        content, next_index = window(prepared.layout, [span], size)
+        return Excerpt(content, total, next_index or (span[1] if span[1] < total else None))
     sections = find_sections(document, options.section) if options.section else [(0, total)]
     scope = _from_start(sections, options)
     if (
@@ -56,22 +66,20 @@ def _take(
         and total <= (size or total)
     ):
         return Excerpt(document.content, total)
-    layout = layout_of(document.content, markdown)
     # A plain window is spared the imports of RE2 and the stemmer.
     if options.pattern:
         from browserfetch.excerpt.matches import quote_matches
 
-        quoter = Quoter(layout, document.outline)
-        return quote_matches(quoter, options.pattern, sections, options.start_index, size)
+        return quote_matches(prepared, options.pattern, sections, options.start_index, size)
     if options.prompt:
         from browserfetch.excerpt.asking import Asking
 
-        asking = Asking(Quoter(layout, document.outline), document.title, options.prompt, scope)
+        asking = Asking(prepared, options.prompt, scope)
         if not for_model:
             return asking.for_reader(size, embed) or Excerpt(NOTHING_MATCHES[:size], total)
         if options.output_schema is None and (selection := asking.for_model(size, embed)):
             return selection
-    content, next_index = window(layout, scope, size)
+    content, next_index = window(prepared.layout, scope, size)
     return Excerpt(content, total, next_index)
 
 

@@ -1,13 +1,11 @@
-"""Chooses where a piece ends: between blocks, else lines, sentences, words or characters."""
+"""Spans of a text, and as much of them as fits one piece."""
 
 from bisect import bisect_right
 
-from browserfetch.excerpt.characters import is_boundary, last_boundary
-from browserfetch.excerpt.layout import Layout
+from browserfetch.splitting.cuts import cut
+from browserfetch.splitting.layout import Layout
 
 Span = tuple[int, int]
-
-_BREAKS = ((". ", "? ", "! ", "。", "？", "！"), (" ", "，", "、"), (",", ">"))
 
 
 def joined(spans: list[Span]) -> list[Span]:
@@ -25,55 +23,6 @@ def span_around(spans: list[Span], at: int) -> Span | None:
     """The one that holds an offset, of spans that are in order and do not overlap."""
     index = bisect_right(spans, at, key=lambda span: span[0])
     return spans[index - 1] if index and at < spans[index - 1][1] else None
-
-
-def cut(layout: Layout, start: int, stop: int, size: int) -> tuple[str, int]:
-    """The piece that begins at `start`, and its end. Only one wide character can exceed `size`."""
-    room = size - len(layout.opening(start))
-    reserved = 0
-    while room - reserved > 0:
-        end = end_of_piece(layout, start, stop, room - reserved)
-        closing = len(layout.closing(end))
-        if end - start + closing <= room:
-            return layout.piece(start, end), end
-        reserved = max(reserved + 1, closing)
-    end = end_of_piece(layout, start, stop, size)
-    return layout.text[start:end], end
-
-
-def end_of_piece(layout: Layout, start: int, stop: int, room: int) -> int:
-    limit = start + room
-    if limit >= stop:
-        return stop
-    index = bisect_right(layout.blocks, limit)
-    block = layout.blocks[index - 1] if index else 0
-    block_end = layout.blocks[index] if index < len(layout.blocks) else len(layout.text)
-    # A block that must be split anyway may as well fill this piece.
-    if block > start and (block - start >= room // 2 or block_end - block <= room):
-        return block
-    end = _inside_block(layout, start, limit)
-    frame = layout.frame_around(end)
-    if frame and end <= frame.body and frame.start > start:
-        return block if block > start else frame.start
-    if frame and end >= frame.body_end > max(start, frame.body) + 1:
-        return _inside_block(layout, start, frame.body_end - 1)
-    return end
-
-
-def _inside_block(layout: Layout, start: int, limit: int) -> int:
-    text = layout.text
-    half = (start + limit) // 2
-    frame = layout.frame_around(limit)
-    # A row or a line of code stays whole if it can, however short that leaves the piece.
-    floor = max(start, frame.body) if frame and frame.body < limit else half
-    if line := text.rfind("\n", floor, limit) + 1:
-        return line
-    for marks in _BREAKS:
-        found = [(text.rfind(mark, max(half, floor), limit), len(mark)) for mark in marks]
-        at, width = max(found)
-        if at >= 0 and is_boundary(text, at + width, start):
-            return at + width
-    return last_boundary(text, start, limit)
 
 
 def window(layout: Layout, spans: list[Span], size: int | None) -> tuple[str, int | None]:

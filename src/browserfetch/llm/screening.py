@@ -58,6 +58,7 @@ def _with_texts(page: Page, change: Callable[[str], str]) -> Page:
             "metadata": changed(page.metadata, *type(page.metadata).model_fields),
             "outline": [changed(each, "title", "anchor") for each in page.outline],
             "links": [changed(each, "text") for each in page.links if kept(each.url)],
+            "anchors": {name: at for name, at in page.anchors.items() if kept(name)},
             "omitted": [changed(each, "preview") for each in page.omitted],
             "next_url": page.next_url if page.next_url and kept(page.next_url) else None,
             "blocked": [changed(each, "url", "reason") for each in page.blocked],

@@ -4,8 +4,6 @@ import re
 from bisect import bisect_left
 from dataclasses import dataclass, field
 
-from browserfetch.excerpt.memo import INDEXED_CHARACTERS, Memo
-
 _MARKER = r"(?:[-+*]|\d{1,9}[.)])[ \t]"
 _CONTAINERS = re.compile(rf"(?:[ \t>]|{_MARKER})*+")
 _ITEM = re.compile(_MARKER)
@@ -14,6 +12,7 @@ _HEADING = re.compile(r"#{1,6}[ \t]")
 _DELIMITER_ROW = re.compile(r"[ \t>]*+(?=.*\|)\|?(?: *+:?-++:? *+(?:\||\r?$))++\s*$")
 _CELL_EDGE = re.compile(r"(?<!\\)\|")
 _LINE = re.compile(r"[^\n]*\n|[^\n]+")
+_DELIMITED = ("text/csv", "application/csv", "text/tab-separated-values")
 
 
 @dataclass(frozen=True)
@@ -50,7 +49,7 @@ class Layout:
         line = self.text[self.text.rfind("\n", 0, at) + 1 : at]
         if at >= frame.body_end or len(line) <= len(frame.margin):
             return frame.opening + line
-        cells = "" if frame.fence else "| " * len(_CELL_EDGE.findall(line))
+        cells = "" if frame.fence or not self.is_markdown else "| " * len(_CELL_EDGE.findall(line))
         return frame.opening + frame.margin + cells
 
     def closing(self, at: int) -> str:
@@ -147,10 +146,21 @@ def _plain(text: str) -> Layout:
     return Layout(text, blocks, is_markdown=False)
 
 
-_layouts: Memo[Layout] = Memo(INDEXED_CHARACTERS)
+def _delimited(text: str) -> Layout:
+    """CSV: one table, whose blocks are its records. A quoted field may hold line breaks."""
+    starts, at, quoted = [], 0, False
+    for line in _LINE.findall(text):
+        if not quoted:
+            starts.append(at)
+        at += len(line)
+        quoted ^= line.count('"') % 2 == 1
+    if len(starts) < 2:
+        return _plain(text)
+    table = Frame(0, starts[1], len(text), len(text), text[: starts[1]], "")
+    return Layout(text, [0, *starts[2:]], [table], is_markdown=False)
 
 
-def layout_of(text: str, markdown: bool) -> Layout:
-    return _layouts.compute(
-        (text, markdown), len(text), lambda: _Scanner(text).scan() if markdown else _plain(text)
-    )
+def layout_of(text: str, markdown: bool, media_type: str = "") -> Layout:
+    if markdown:
+        return _Scanner(text).scan()
+    return _delimited(text) if media_type in _DELIMITED else _plain(text)
