@@ -1,10 +1,18 @@
-// What computed style says about an element, as the tokens that reading/ understands.
+// What computed style says about an element, as the tokens that reading/html/tree.py lists.
+// reading/html/styles.py writes the same tokens from style sheets, for pages that are not rendered.
 
 const BLOCK_TAGS = new Set(
   `html body address article aside blockquote caption center dd details dialog div dl dt fieldset
   figcaption figure footer form h1 h2 h3 h4 h5 h6 header hgroup hr legend li main menu nav ol p pre
   search section summary table tbody td tfoot th thead tr ul`.split(/\s+/),
 );
+const PADDED_TAGS = new Set("code kbd samp tt var mark sub sup".split(" "));
+const TABLE_PARTS = {
+  table: "as-table",
+  "inline-table": "as-table",
+  "table-row": "as-row",
+  "table-cell": "as-cell",
+};
 const MONOSPACE = /mono|courier|consolas|menlo/i;
 const TRANSPARENT = "rgba(0, 0, 0, 0)";
 const FAR = 5000;
@@ -42,6 +50,7 @@ function lookOf(element, parent) {
     tokens.push(inline ? "inline" : "block");
   }
   if (display.endsWith("flex") && style.flexDirection.startsWith("row")) tokens.push("row");
+  if (!parent.inCode) tokens.push(...arrangement(element, style, display));
 
   const starts = (token, holds) => {
     look[token] = holds;
@@ -50,7 +59,9 @@ function lookOf(element, parent) {
   starts("noselect", style.userSelect === "none");
   if (!parent.inCode) {
     starts("pre", /^(preserve|break-spaces)$/.test(style.whiteSpaceCollapse));
-    starts("mono", look.pre && MONOSPACE.test(style.fontFamily));
+    starts("mono", MONOSPACE.test(style.fontFamily) && (look.pre || !inline));
+    look.bold = style.fontWeight >= 600;
+    if (look.bold && !parent.bold && /^(div|span|p)$/.test(element.localName)) tokens.push("bold");
     look.inCode = element.localName === "pre";
   }
 
@@ -70,6 +81,28 @@ function lookOf(element, parent) {
     tokens.push("unseen"); // Words for screen readers in a closed panel, which has no boxes to measure.
   }
   return look;
+}
+
+/** Grids, tables made by style, and inline text that is struck out or set off. */
+function arrangement(element, style, display) {
+  const name = element.localName;
+  const tokens = [];
+  if (display.endsWith("grid")) {
+    // A grid that is drawn gives each column's width. One that is not gives what its rule says.
+    const tracks = style.gridTemplateColumns.replace(/\[[^\]]*\]/g, " ");
+    const columns = tracks.includes("(") ? 0 : tracks.trim().split(/\s+/).length;
+    if (columns > 1) tokens.push("grid", `cols-${columns}`);
+  } else if (display in TABLE_PARTS && !/^(table|tr|td|th)$/.test(name)) {
+    tokens.push(TABLE_PARTS[display]);
+  }
+  if (style.textDecorationLine.includes("line-through") && !/^(s|del|strike)$/.test(name))
+    tokens.push("struck");
+  if (display.startsWith("inline") && !BLOCK_TAGS.has(name) && !PADDED_TAGS.has(name)) {
+    const gaps = [style.marginLeft, style.marginRight, style.paddingLeft, style.paddingRight];
+    if (gaps.some((gap) => parseFloat(gap) >= 2) && /\S/.test(element.textContent))
+      tokens.push("apart");
+  }
+  return tokens;
 }
 
 /** Content that fades in when reached keeps its place in the flow, and has a way to appear. */

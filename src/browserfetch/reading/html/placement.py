@@ -2,11 +2,11 @@
 
 from collections import defaultdict
 
-from browserfetch.reading.html.bounds import within_bounds
 from browserfetch.reading.html.tree import (
     Node,
     attribute,
     create,
+    fill,
     lineage,
     remove,
     remove_all,
@@ -57,12 +57,15 @@ def fall_back_on_noscript(root: Node) -> None:
     if len(words(shown)) < MIN_TEXT_WITHOUT_SCRIPTS:
         for offer in offers:
             holder = create(offer, "div")
-            holder.inner_html = within_bounds(offer.text()).html
+            fill(holder, offer.text())
             replace(offer, holder)
 
 
 def _attach(host: Node, template: Node) -> None:
-    shadow = [*template.template_fragments()[0].iter(include_text=True)]
+    fragment = template.template_fragments()[0]
+    for sheet in fragment.css("style, link"):  # Its rules would reach the whole page.
+        remove(sheet)
+    shadow = [*fragment.iter(include_text=True)]
     remove(template)
     light: dict[str, list[Node]] = defaultdict(list)
     for child in [*host.iter(include_text=True)]:

@@ -5,8 +5,8 @@ from collections.abc import Iterator
 from browserfetch.document import Document
 from browserfetch.options import Format
 from browserfetch.reading.characters import visible
-from browserfetch.reading.html import pagination, styles, tree, walls
-from browserfetch.reading.html.bounds import within_bounds
+from browserfetch.reading.html import cloaks, pagination, styles, tree, walls
+from browserfetch.reading.html.css.sources import Downloaded, sheets_of
 from browserfetch.reading.html.metadata import metadata_of, resolver_of, title_of
 from browserfetch.reading.html.passes import normalise
 from browserfetch.reading.html.placement import (
@@ -16,6 +16,7 @@ from browserfetch.reading.html.placement import (
 )
 from browserfetch.reading.html.removals.main_content import main_content as find_main_content
 from browserfetch.reading.html.removals.omissions import Omissions
+from browserfetch.reading.html.scripts import is_scripted
 from browserfetch.reading.html.selection import choose, gather
 from browserfetch.reading.html.tree import Node
 from browserfetch.reading.links import Resolver, unique_links
@@ -44,11 +45,15 @@ def read_html(
     selector: str | None = None,
     exclude: str | None = None,
     rendered: bool = False,
+    sheets: Downloaded | None = None,
 ) -> Document:
-    """Reads a page as the server sent it or, if `rendered`, the browser's snapshot of it."""
-    html, cut = within_bounds(html)
+    """Reads a page as the server sent it or, if `rendered`, the browser's snapshot of it.
+
+    `sheets` are those that the page links to. A NOT_RENDERED warning says that scripts would show
+    text which is hidden as it stands.
+    """
+    root, cut = tree.parse_page(html)
     warnings = [PageWarning(code="TRUNCATED", message=_CUT)] if cut else []
-    root = tree.parse(html)
     if not rendered and (selector or format != "html"):
         flatten_shadow_roots(root)
         styles.forget_annotations(root)
@@ -60,16 +65,18 @@ def read_html(
     links = unique_links(_links(root, resolve))
     next_url = pagination.next_url_of(root, url, resolve)
     warnings += pagination.warnings_of(next_url)
+    if not rendered and format != "html":
+        styles.annotate(root, sheets_of(root, resolve, sheets or {}), is_scripted(root))
     chosen = choose(root, selector, exclude)
     if format == "html":
         content = _as_html(root, chosen, rendered)
         return Document(content, title, metadata, links, warnings=warnings, next_url=next_url)
 
     body = gather(root, chosen) if chosen else root
-    if not rendered:
-        styles.annotate(body)
+    cloaked = [] if rendered or chosen else cloaks.uncover(root)
     omissions = Omissions()
     normalise(body)
+    warnings += cloaks.warnings_of(cloaked, body)
     signs = walls.signs_of(body)
     scopes = find_main_content(body, omissions) if main_content and not chosen else [body]
     writer = Writer(PlainText() if format == "text" else Markdown(), resolve)

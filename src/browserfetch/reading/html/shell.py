@@ -4,10 +4,12 @@ import re
 from dataclasses import dataclass
 
 from browserfetch.reading.html import tree
-from browserfetch.reading.html.bounds import within_bounds
+from browserfetch.reading.html.css.sources import linked_addresses
 from browserfetch.reading.html.gaps import has_content_frame, has_gaps
 from browserfetch.reading.html.metadata import resolver_of
 from browserfetch.reading.html.placement import flatten_shadow_roots
+from browserfetch.reading.html.scripts import is_scripted
+from browserfetch.reading.html.templates import template_of
 from browserfetch.reading.html.tree import Node, attribute
 from browserfetch.reading.links import Resolver
 from browserfetch.reading.sniff import as_text
@@ -19,7 +21,6 @@ MIN_CONTENT_BESIDE_MOUNT = 1500
 MAX_REFRESH_SECONDS = 10
 SURVEYED_TAGS = 40_000
 
-_EXECUTABLE = re.compile(r"|module|.*(?:java|ecma|j)script.*|text/babel")
 _UNSEEN = "head, script, style, noscript, noframes, template, svg, select, dialog"
 _HIDDEN = "[hidden], [style*='display:none'], [style*='display: none']"
 _CHROME = (
@@ -44,6 +45,12 @@ class Survey:
     refresh: str | None = None
     """Where a page that has little else sends its reader at once."""
     markdown_twin: str | None = None
+    sheets: tuple[str, ...] = ()
+    """The addresses of the style sheets that it links to."""
+    template: str = ""
+    """Equal for the pages of a site that are built from one template, with the same scripts."""
+    most_text: int = 0
+    """Characters of text in the markup, hidden or not. No plain reading has much more."""
 
 
 def looks_like_shell(html: str | bytes) -> bool:
@@ -52,18 +59,20 @@ def looks_like_shell(html: str | bytes) -> bool:
 
 
 def survey(html: str, url: str) -> Survey:
-    start, cut = within_bounds(html, SURVEYED_TAGS)
-    root = tree.parse(start)
+    root, cut = tree.parse_page(html, SURVEYED_TAGS)
     flatten_shadow_roots(root)
     for block in tree.outermost(root.css("pre")):
         # Highlighting is most of the elements of many pages, and says nothing here.
         tree.replace(block, tree.create(block, "pre", block.text()))
     resolve = resolver_of(root, url)
-    scripted = _is_scripted(root) or (cut and "<script" in html)
+    scripted = is_scripted(root) or (cut and "<script" in html)
     refresh = _refresh(root, resolve, url)
     twin = root.css_first("link[rel~=alternate i][type^='text/markdown' i][href]")
+    sheets, template = tuple(linked_addresses(root, resolve)), template_of(root, resolve)
+    offered = sum(len(node.text()) for node in root.css("body noscript"))
     streamed = root.css_first("template[id^='B:'], [hidden][id^='S:']") is not None
     tree.remove_all(root, _UNSEEN)
+    most_text = offered + len(tree.words(root))
     _drop_chrome(root)
     mains = tree.find(root, "main, [role=main]")[:10] or [root]
     main = max(mains, key=lambda node: len(node.text())) if mains[1:] else mains[0]
@@ -80,12 +89,10 @@ def survey(html: str, url: str) -> Survey:
         scripted=scripted,
         refresh=refresh if length < MIN_CONTENT * 2 else None,
         markdown_twin=resolve(attribute(twin, "href")) or None if twin else None,
+        sheets=sheets,
+        template=template,
+        most_text=most_text,
     )
-
-
-def _is_scripted(root: Node) -> bool:
-    kinds = (attribute(script, "type").strip().lower() for script in root.css("script"))
-    return any(map(_EXECUTABLE.fullmatch, kinds)) or root.css_first("body[onload]") is not None
 
 
 def _refresh(root: Node, resolve: Resolver, url: str) -> str | None:

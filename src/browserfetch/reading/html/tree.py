@@ -1,19 +1,49 @@
 """The parsed page, and the few operations on it that every pass needs.
 
+All HTML is parsed here, so that none escapes the limits of `bounds.py`.
+
 Passes speak of appearance only through the tokens of `data-bf`. The browser writes those from
-computed style, and `styles.py` writes them from markup on the plain route.
+computed style, and `styles.py` writes them from the page's style sheets on the plain route.
+
+    hidden      not shown, though a control might show it
+    switched    hidden, and a rule of the page shows it in another state (plain route only)
+    unseen      never shown: off screen, of no size, or the colour of its background
+    revealed    to be read, though it is hidden or unseen
+    block       on a line of its own, though its tag is inline; `inline` is the reverse
+    apart       inline, and set off from its neighbours by margin or padding
+    row         its children stand side by side
+    grid        its children fill the columns that `cols-3` counts
+    as-table    laid out as that part of a table; also `as-row` and `as-cell`
+    pre         white space is kept from here down
+    mono        a monospace font from here down, on a block or where white space is kept
+    struck, bold, noselect, fixed
 """
 
+import re
 from collections.abc import Callable, Iterable, Iterator
-from typing import TypeVar
+from typing import NamedTuple, TypeVar
 
 from selectolax.lexbor import LexborHTMLParser, LexborNode
+
+from browserfetch.reading.html.bounds import MAX_TAGS, within_bounds
 
 Node = LexborNode
 T = TypeVar("T")
 
 HEADINGS = "h1, h2, h3, h4, h5, h6"
 HEADING_TAGS = frozenset(HEADINGS.split(", "))
+
+_XHTML = re.compile(r"""<html\b[^<>]{0,300}?\bxmlns\s*=\s*["']http://www.w3.org/1999/xhtml""")
+_SELF_CLOSED = re.compile(
+    r"<(?!(?:area|base|br|col|embed|hr|img|input|link|meta|param|source|track|wbr)\b)"
+    r"([a-z][\w:-]*+)((?:\s[^<>]*)?)/>"
+)
+
+
+class Parsed(NamedTuple):
+    root: Node
+    cut: bool
+    """Whether the page had too many tags, and only its start was parsed."""
 
 
 def names(text: str) -> frozenset[str]:
@@ -22,9 +52,22 @@ def names(text: str) -> frozenset[str]:
 
 def parse(html: str) -> Node:
     """The root element. As in a browser that runs scripts, `noscript` holds only text."""
+    return parse_page(html).root
+
+
+def parse_page(html: str, max_tags: int = MAX_TAGS) -> Parsed:
+    if _XHTML.search(html, 0, 2000):
+        # To an HTML parser, `<title/>` or `<script src="a.js"/>` opens and swallows the page.
+        html = _SELF_CLOSED.sub(r"<\1\2></\1>", html)
+    html, cut = within_bounds(html, max_tags)
     root = LexborHTMLParser(html, scripting=True).root
     assert root is not None
-    return root
+    return Parsed(root, cut)
+
+
+def fill(node: Node, html: str) -> None:
+    """Gives an element the children that `html` spells."""
+    node.inner_html = within_bounds(html).html
 
 
 def find(scope: Node, selector: str) -> list[Node]:

@@ -1,0 +1,138 @@
+"""The value that wins for each property, on the elements where that could make a token.
+
+Most rules can make none: `p { margin: 0 }` tells a reader nothing. So the rules that can are
+matched first, and the others only against the elements that those have touched.
+"""
+
+import re
+import time
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass, field
+
+from browserfetch.reading.html.css.matching import CannotJudge, Elements
+from browserfetch.reading.html.css.selectors import parse_selector
+from browserfetch.reading.html.css.sheet import Layer, Rule, Sheet
+from browserfetch.reading.html.css.values import MAX_BLOCK, Declaration, declarations
+from browserfetch.reading.html.tree import Node, attribute
+
+MAX_SECONDS = 1.5
+"""Of processor time. A page that needs more is read as if it had no sheets."""
+
+Style = dict[str, str]
+Telling = Callable[[tuple[Declaration, ...], str], bool]
+"""Whether these declarations could make a token on an element with this tag."""
+
+_OUTSIDE_LAYERS = 1 << 30
+_ATTRIBUTE = 1 << 40
+_POINTER = re.compile(r":(?:hover|focus)")
+
+_Rank = tuple[int, ...]
+_Place = tuple[_Rank, int]
+"""The rank of a rule's layer, and the number of its sheet."""
+
+
+class TooSlow(Exception):
+    """Matching has used up `MAX_SECONDS`."""
+
+
+@dataclass
+class Cascade:
+    elements: Elements
+    telling: Telling
+    _rules: dict[str, list[tuple[Rule, _Place]]] = field(default_factory=lambda: defaultdict(list))
+    _said: dict[int, list[tuple[tuple[_Rank, int, int, int], tuple[Declaration, ...]]]] = field(
+        default_factory=lambda: defaultdict(list)
+    )
+    _deadline: float = field(default_factory=lambda: time.thread_time() + MAX_SECONDS)
+
+    def styles(
+        self, defaults: Sheet, sheets: Iterable[tuple[Sheet, Layer]], styled: list[Node]
+    ) -> Iterator[tuple[Node, Style]]:
+        """In document order. `styled` are the elements with a `style` attribute."""
+        self._file(defaults, sheets)
+        for node in styled:
+            said = declarations(attribute(node, "style")[:MAX_BLOCK], colours=True)
+            if said:
+                self._said[node.mem_id].append((((_ATTRIBUTE,), 0, 0, 0), said))
+        nodes, waiting = self.elements.nodes, []
+        for key, rules in self._rules.items():
+            by_tag = defaultdict(set)
+            for number in self.elements.named[key]:
+                by_tag[nodes[number].tag or ""].add(number)
+            for rule, place in rules:
+                said = declarations(rule.block)
+                told = [tag for tag in by_tag if self.telling(said, tag)]
+                self._apply(rule, place, set().union(*map(by_tag.__getitem__, told)))
+                if said and len(told) < len(by_tag):
+                    waiting.append((key, rule, place))
+        touched = set(self._said)
+        for key, rule, place in waiting:
+            self._apply(rule, place, touched & self.elements.named[key])
+        return ((node, self._winners(n)) for n, node in nodes.items() if n in touched)
+
+    def is_switched(self, node: Node) -> bool:
+        """Whether a rule would show a hidden element in another state, as `.answer.open` does."""
+        keys = [f"#{node.id}", *(f".{name}" for name in attribute(node, "class").split()[:20])]
+        return any(
+            rule.selector != key and not _POINTER.search(rule.selector) and _showing(rule)
+            for key in keys
+            for rule, _ in self._rules.get(key, ())[:100]
+        )
+
+    def _file(self, defaults: Sheet, sheets: Iterable[tuple[Sheet, Layer]]) -> None:
+        layers: dict[Layer, int] = {}
+        for number, (sheet, outer) in enumerate([(defaults, ("",)), *sheets]):
+            ranks = {
+                layer: _rank(outer + layer, layers) for layer in dict.fromkeys([(), *sheet.layers])
+            }
+            for key in sheet.rules.keys() & self.elements.named.keys():
+                self._rules[key] += [(r, (ranks[r.layer], number)) for r in sheet.rules[key]]
+
+    def _apply(self, rule: Rule, place: _Place, among: set[int]) -> None:
+        if time.thread_time() > self._deadline:
+            raise TooSlow
+        selector = parse_selector(rule.selector) if among else None
+        if selector is None or not self.elements.may_match(selector):
+            return
+        said = declarations(rule.block) if rule.certain else _showing(rule)
+        try:
+            matches = self.elements.matching(selector, among) if said else ()
+        except CannotJudge:
+            said = _showing(rule)
+            named = [each._replace(query="") for each in selector.compounds]
+            loose = selector._replace(compounds=tuple(named))
+            matches = self.elements.matching(loose, among) if said else ()
+            said = tuple(_reverted(each) for each in said)
+        entry = ((place[0], selector.specificity, place[1], rule.order), said)
+        for number in matches:
+            self._said[number].append(entry)
+
+    def _winners(self, number: int) -> Style:
+        entries = sorted(self._said[number], key=lambda entry: entry[0])
+        style = {name: value for _, said in entries for name, value, _ in said}
+        # Among `!important` declarations, it is the earliest layer that wins.
+        urgent = [(rank, each) for rank, said in entries for each in said if each.important]
+        urgent.sort(key=lambda pair: (pair[0][0][0] == _ATTRIBUTE, [-n for n in pair[0][0]]))
+        return style | {name: value for _, (name, value, _) in urgent}
+
+
+def _rank(layer: Layer, known: dict[Layer, int]) -> _Rank:
+    """A later layer beats an earlier one, and a rule outside any layer beats both."""
+    outer = (known.setdefault(layer[: at + 1], len(known)) for at in range(len(layer)))
+    return (*outer, _OUTSIDE_LAYERS)
+
+
+def _showing(rule: Rule) -> tuple[Declaration, ...]:
+    """What is believed of a rule that may not apply: only that it might show an element."""
+    return tuple(
+        each
+        for each in declarations(rule.block)
+        if (each.name == "display" and each.value != "none")
+        or (each.name == "visibility" and each.value == "visible")
+        or (each.name in ("height", "max-height") and each.value.strip("0.pxrem%"))
+    )
+
+
+def _reverted(said: Declaration) -> Declaration:
+    return said._replace(value="revert") if said.name == "display" else said
