@@ -363,3 +363,13 @@ def test_a_path_item_that_is_named_again_is_pointed_to():
 def test_a_pointer_into_a_list(step, found):
     spec = {"x-list": ["a", "b"]}
     assert References(spec, "https://example.com/", {}).find(f"#/x-list/{step}", spec) == found
+
+
+def test_what_openapi_3_2_added_is_written():
+    folder = Path(__file__).parent / "openapi"
+    spec = load_description((folder / "streams.yaml").read_text())
+    units = "https://specs.example/v2/units.yaml"
+    assert missing_files(spec, URL, {}) == [units]
+    document = write(spec, {units: {"Unit": {"enum": ["knots", "mph"]}}})
+    assert document.warnings == []
+    assert document.content + "\n" == (folder / "streams.md").read_text()

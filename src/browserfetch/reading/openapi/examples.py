@@ -31,6 +31,11 @@ def given(node: Node) -> list[object]:
     return single + sequence(node.get("examples"))
 
 
+def values_of(example: Node) -> list[object]:
+    """What an Example Object shows: the data, and then the form in which it is sent."""
+    return [example[key] for key in ("value", "dataValue", "serializedValue") if key in example]
+
+
 def brief(value: object, limit: int = MAX_EXAMPLE) -> str:
     """A value as text. In a long one, an ellipsis replaces later items and deeper levels."""
     if isinstance(value, str):

@@ -39,6 +39,7 @@ _KEYWORDS = {
     *_VALUES,
     *(key for bound in _BOUNDS for key in bound[:2]),
     *("enum", "explode", "additionalProperties", "unevaluatedProperties", "dependentRequired"),
+    "xml",
 }
 
 
@@ -71,7 +72,13 @@ def facts_of(node: Node) -> list[str]:
         facts.append("no other fields")
     for name, others in mapping(node.get("dependentRequired")).items():
         facts.append(f"{code(name)} requires {codes(others)}")
-    return facts
+    return facts + _xml_facts(mapping(node.get("xml")))
+
+
+def _xml_facts(xml: Node) -> list[str]:
+    kind = words(xml.get("nodeType")) or "attribute" * (xml.get("attribute") is True)
+    name = f" {code(xml['name'])}" if "name" in xml else ""
+    return ["no XML node of its own" if kind == "none" else f"XML {kind}{name}"] if kind else []
 
 
 def example_fact(values: list[object]) -> str:

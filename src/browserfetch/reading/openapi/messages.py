@@ -2,7 +2,14 @@
 
 from collections.abc import Callable, Iterator
 
-from browserfetch.reading.openapi.examples import MAX_EXAMPLES, Sample, fenced, given
+from browserfetch.reading.openapi.examples import (
+    MAX_EXAMPLES,
+    Sample,
+    brief,
+    fenced,
+    given,
+    values_of,
+)
 from browserfetch.reading.openapi.facts import example_fact, facts_of
 from browserfetch.reading.openapi.prose import item
 from browserfetch.reading.openapi.schemas import Schemas, Shape
@@ -14,11 +21,13 @@ from browserfetch.reading.openapi.values import (
     lines,
     mapping,
     paragraphs,
+    sequence,
     words,
 )
 
 _REPEATED_PARAMETER = 400
 _REPEATED = 160
+_ENCODING_DEPTH = 5
 
 
 class Messages:
@@ -51,36 +60,64 @@ class Messages:
     def _value(self, node: Node, label: str, facts: list[str]) -> str:
         """A parameter or header. Swagger 2 puts the schema's keywords on the parameter itself."""
         content = mapping(node.get("content"))
-        holder = mapping(next(iter(content.values()), node))
-        if "schema" not in holder:
+        holder = self._follow(next(iter(content.values()))) if content else node
+        if not content and "schema" not in node:
             shape = self._schemas.shape({k: v for k, v in node.items() if k != "required"}, 1)
         else:
-            shape = self._schemas.shape(holder["schema"], 1)
+            shape = (
+                self._media(holder, depth=1) if content else self._schemas.shape(node["schema"], 1)
+            )
             shape.text = paragraphs(*dict.fromkeys([self._prose.about(node), shape.text]))
             shape.facts += [*facts_of(node), f"as {codes(list(content))}" if content else ""]
-            named = [self._follow(each) for each in mapping(holder.get("examples")).values()]
-            if examples := given(holder) + [each["value"] for each in named if "value" in each]:
+            if examples := self._short_examples(holder) or self._short_examples(node):
                 shape.facts = [fact for fact in shape.facts if not fact.startswith("e.g. ")]
                 shape.facts.append(example_fact(examples))
+                shape.facts += [f"sent as {code(brief(each, 120))}" for each in examples[1:]]
         return self._schemas.budget.charge(shape.item(label, *facts))
+
+    def _short_examples(self, node: Node) -> list[object]:
+        """The forms of a parameter's first example."""
+        named = (values_of(self._follow(each)) for each in mapping(node.get("examples")).values())
+        return given(node)[:1] or next(filter(None, named), [])
+
+    def _media(self, media: Node, depth: int = 0, body_of: str = "") -> Shape:
+        """A Media Type Object. A stream, such as JSON Lines, has a schema for each of its items."""
+        shape = (
+            self._schemas.shape(media["schema"], depth, body_of) if "schema" in media else Shape()
+        )
+        shape.text = paragraphs(*dict.fromkeys([self._prose.about(media), shape.text]))
+        if "itemSchema" in media:
+            each = self._schemas.shape(media["itemSchema"], depth + 1, body_of)
+            shape.fields = lines(shape.fields, each.item("Each item of the stream"))
+        shape.fields = lines(shape.fields, *self._encodings(media))
+        return shape
 
     def request_body(self, node: Node) -> str:
         def write() -> str:
             blocks = [self._prose.about(node)]
-            for types, media in _grouped(node.get("content")):
-                shape = self._schemas.shape(media.get("schema"), body_of=self._schemas.section)
+            for types, media in _grouped(node.get("content"), self._follow):
+                shape = self._media(media, body_of=self._schemas.section)
                 shape.facts.append(f"sent as {codes(types)}" if types else "")
-                shape.fields = lines(shape.fields, *self._encodings(media))
                 blocks += [shape.block(), self._examples(media, types) or self._made(media, types)]
             return paragraphs(*blocks)
 
         return self._once(node, "The same", write, _REPEATED)
 
-    def _encodings(self, media: Node) -> Iterator[str]:
-        for name, value in mapping(media.get("encoding")).items():
+    def _encodings(self, node: Node, depth: int = 0) -> Iterator[str]:
+        """The parts of a form or a multipart body, by name or by position. Parts may have parts."""
+        parts = [(code(name), each) for name, each in mapping(node.get("encoding")).items()]
+        first = sequence(node.get("prefixEncoding"))
+        parts += [(f"part {number}", each) for number, each in enumerate(first, 1)]
+        if "itemEncoding" in node:
+            parts.append(("each further part" if first else "each part", node["itemEncoding"]))
+        for name, value in parts:
+            self._schemas.budget.too_deep |= depth > _ENCODING_DEPTH
+            if self._schemas.budget.spent or depth > _ENCODING_DEPTH:
+                return
             encoding = mapping(value)
             facts = [words(encoding.get("contentType")), *facts_of(encoding)]
-            yield item(f"Encoding of {code(name)}", facts, children=lines(*self._headers(encoding)))
+            children = lines(*self._headers(encoding), *self._encodings(encoding, depth + 1))
+            yield self._schemas.budget.charge(item(f"Encoding of {name}", facts, children=children))
 
     def response(self, status: str, node: Node, produces: list[object]) -> str:
         label = f"**{words(status) or 'default'}**"
@@ -89,7 +126,7 @@ class Messages:
             content = node.get("content")
             if content is None and ("schema" in node or "examples" in node):
                 content = _swagger_content(node, produces)
-            parts = [self._body(types, media) for types, media in _grouped(content)]
+            parts = [self._body(types, media) for types, media in _grouped(content, self._follow)]
             children = lines(*parts, *self._headers(node), *self._links(node))
             text = paragraphs(self._prose(node.get("summary")), self._prose.about(node))
             return item(label, [], self._schemas.budget.charge(text), children)
@@ -99,7 +136,7 @@ class Messages:
         return self._once(node, short, write, _REPEATED)
 
     def _body(self, types: list[str], media: Node) -> str:
-        shape = self._schemas.shape(media["schema"]) if "schema" in media else Shape()
+        shape = self._media(media)
         shape.fields = paragraphs(shape.fields, self._examples(media, types))
         return shape.item(f"Body {codes(types)}".strip())
 
@@ -137,9 +174,8 @@ class Messages:
         for name, example in list(named.items())[:MAX_EXAMPLES]:
             title = words(example.get("summary")) or words(name)
             blocks += [f"Example: {title}".strip(), self._prose.about(example)]
-            if "value" in example:
-                blocks.append(fenced(example["value"], " ".join(types)))
-            elif "externalValue" in example:
+            blocks += [fenced(value, " ".join(types)) for value in values_of(example)]
+            if "externalValue" in example:
                 blocks.append(self._prose.link("", example["externalValue"]))
         if others := list(named.items())[MAX_EXAMPLES:]:
             titles = (words(each.get("summary")) or words(name) for name, each in others)
@@ -162,12 +198,13 @@ class Messages:
         return f"Example, made from the schema:\n\n{fenced(value, 'json')}"
 
 
-def _grouped(content: object) -> list[tuple[list[str], Node]]:
+def _grouped(content: object, follow: Callable[[object], Node]) -> list[tuple[list[str], Node]]:
     """Media types that follow one another with the same schema are written together."""
     groups: list[tuple[list[str], Node]] = []
     for name, value in mapping(content).items():
-        media = mapping(value)
-        if groups and all(groups[-1][1].get(key) == media.get(key) for key in (*media, "schema")):
+        media = follow(value)
+        keys = (*media, "schema", "itemSchema")
+        if groups and all(groups[-1][1].get(key) == media.get(key) for key in keys):
             groups[-1][0].append(name)
         else:
             groups.append(([name] if name else [], media))

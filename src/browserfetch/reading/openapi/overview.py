@@ -24,6 +24,7 @@ _ADDRESSES = {
     "tokenUrl": "tokens from",
     "refreshUrl": "refresh at",
     "openIdConnectUrl": "discovery at",
+    "oauth2MetadataUrl": "metadata at",
 }
 
 
@@ -68,7 +69,9 @@ def _server(server: Node, url: str, prose: Prose) -> str:
         )
         for name, each in mapping(server.get("variables")).items()
     )
-    return item(code(address or "/"), [], prose.about(server), lines(*variables))
+    return item(
+        code(address or "/"), [words(server.get("name"))], prose.about(server), lines(*variables)
+    )
 
 
 def authentication(spec: Node, references: References, prose: Prose) -> Iterator[str]:
@@ -77,6 +80,7 @@ def authentication(spec: Node, references: References, prose: Prose) -> Iterator
         scheme = references.follow(value)
         facts = [" ".join(filter(None, (words(scheme.get(key)) for key in ("type", "scheme"))))]
         facts.append(words(scheme.get("bearerFormat")))
+        facts.append("deprecated" * (scheme.get("deprecated") is True))
         if "name" in scheme:
             facts.append(f"{code(scheme['name'])} in {words(scheme.get('in'))}")
         flows = mapping(scheme.get("flows"))

@@ -14,11 +14,11 @@ MAX_CHAIN = 50
 
 # The keys of these mappings are names that an author chose, not keywords.
 _NAME_MAPS = frozenset(
-    "$defs callbacks definitions examples headers links parameters pathItems patternProperties "  # noqa: SIM905
-    "properties requestBodies responses schemas securitySchemes webhooks".split()
+    "$defs callbacks definitions examples headers links mediaTypes parameters pathItems "  # noqa: SIM905
+    "patternProperties properties requestBodies responses schemas securitySchemes webhooks".split()
 )
 _INDEX = re.compile(r"0|[1-9][0-9]{0,8}")
-_DATA = frozenset(("const", "default", "enum", "example", "value"))
+_DATA = frozenset(("const", "dataValue", "default", "enum", "example", "value"))
 _READ_EXTENSIONS = ("x-webhooks", "x-codeSamples", "x-code-samples", "x-ms-paths")
 
 
@@ -44,7 +44,11 @@ def missing_files(spec: Node, url: str, files: Mapping[str, object]) -> list[str
 def _references_in(node: Node) -> Iterator[str]:
     if isinstance(reference := node.get("$ref"), str):
         yield reference
-    for target in mapping(mapping(node.get("discriminator")).get("mapping")).values():
+    discriminator = mapping(node.get("discriminator"))
+    for target in (
+        *mapping(discriminator.get("mapping")).values(),
+        discriminator.get("defaultMapping"),
+    ):
         if isinstance(target, str) and "/" in target:
             yield target
 
@@ -81,6 +85,13 @@ class References:
         self.url = url.partition("#")[0]
         self.documents = {**files, self.url: spec}
         self.unresolved: dict[str, None] = {}
+        # A document's `$self` is the base of its references, and a further name for it.
+        self._bases = {
+            address: Resolver(address)(name) or name
+            for address, document in self.documents.items()
+            if isinstance(name := mapping(document).get("$self"), str)
+        }
+        self._named = {base: address for address, base in self._bases.items()}
         self._homes = {
             id(node): address
             for address, document in files.items()
@@ -91,7 +102,11 @@ class References:
     def address(self, reference: str, origin: Node) -> str:
         """The file that a reference means, given the mapping that holds it."""
         home, path = self._homes.get(id(origin), self.url), reference.partition("#")[0]
-        return Resolver(home)(path) if path else home
+        if not path:
+            return home
+        base = self._bases.get(home, home)
+        address = Resolver(base if base.startswith(("http://", "https://")) else home)(path)
+        return self._named.get(address or path, address)
 
     @cached_property
     def identified(self) -> dict[str, Node]:

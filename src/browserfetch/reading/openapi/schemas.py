@@ -203,7 +203,12 @@ class Schemas:
             for each in sequence(origin.get(key))
         }
         cases = []
-        for case, given_target in mapping(mapping(value).get("mapping")).items():
+        targets = [
+            (code(case), each) for case, each in mapping(mapping(value).get("mapping")).items()
+        ]
+        if default := mapping(value).get("defaultMapping"):
+            targets.append(("Absent, or any other", default))
+        for case, given_target in targets:
             reference = line(given_target)
             if "/" not in reference:
                 reference = f"#/components/schemas/{reference}"
@@ -217,7 +222,7 @@ class Schemas:
                 entry.mentions += 1  # A subtype gets a heading, since it includes this schema.
                 self._mention(entry, parts, depth, "")
                 shape = _named(Shape(), parts)
-            cases.append(self.budget.charge(f"- {code(case)}: {shape.kind}"))
+            cases.append(self.budget.charge(f"- {case}: {shape.kind}"))
         return item(f"The value of {code(name)} tells the kind", [], children=lines(*cases))
 
     def _add_items(self, parts: _Parts, shape: Shape, depth: int, body_of: str) -> None:

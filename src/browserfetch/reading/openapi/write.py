@@ -147,11 +147,12 @@ class _Draft:
         calls = Calls(self._spec, self._schemas)
         for name, members in groups.items():
             tag = tags.get(name, {})
-            about = self._schemas.budget.charge(self._prose.about(tag, LEVEL))
-            if members or about:
+            about = paragraphs(_place_of(tag, tags), self._prose.about(tag, LEVEL))
+            self._schemas.budget.charge(about)
+            if members or about or tag.get("summary"):
                 dashed = name.replace(" ", "-")
                 anchors = (f"/{name}", f"tag/{dashed}", f"tag--{dashed}")
-                self._section(2, line(tag.get("x-displayName")) or name, about, anchors)
+                self._section(2, _title_of(tag) or name, about, anchors)
             for each in members:
                 if self._schemas.budget.spent:
                     return
@@ -201,6 +202,17 @@ class _Draft:
         if self._schemas.budget.too_deep:
             message = f"Callbacks past 3 levels deep and schemas past {MAX_DEPTH} are left out."
             yield PageWarning(code="TRUNCATED", message=message)
+
+
+def _title_of(tag: Node) -> str:
+    return line(tag.get("summary")) or line(tag.get("x-displayName")) or line(tag.get("name"))
+
+
+def _place_of(tag: Node, tags: dict[str, Node]) -> str:
+    """Tags may nest without limit, and headings cannot, so a tag names its parent."""
+    parent = line(tag.get("parent"))
+    facts = {"Part of": _title_of(tags.get(parent, {})) or parent, "Kind of tag:": tag.get("kind")}
+    return " ".join(f"{label} {words(fact)}." for label, fact in facts.items() if line(fact))
 
 
 def _as_text(markdown: Document, text: Document) -> Document:
