@@ -1,7 +1,10 @@
 import base64
 import io
 import json
+from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 
+import anyio
 import jsonschema
 import PIL.Image
 import pytest
@@ -11,7 +14,7 @@ from sites import SENTENCES, app
 
 from browserfetch import Page
 from browserfetch.options import FetchOptions, ScreenshotOptions
-from browserfetch.service.door import MAX_BODY_BYTES
+from browserfetch.service.middleware import MAX_BODY_BYTES
 
 
 def test_fetch_renders_a_shell(service, site):
@@ -120,6 +123,48 @@ async def test_mcp(service, article, mode):
         result = await client.call_tool("fetch", {"url": article})
     assert not {"headers", "cookies", "actions"} & set(tools["fetch"].input_schema["properties"])
     assert SENTENCES[0] in result.content[0].text
+
+
+@pytest.mark.parametrize("mode", ["auto", "legacy"])
+@pytest.mark.parametrize("with_progress", [True, False])
+async def test_mcp_reports_progress_and_honours_a_cancel(service, site, held, mode, with_progress):
+    reported = anyio.Event()
+
+    async def note(*_):
+        reported.set()
+
+    # The call would last longer than `eventually` waits.
+    arguments = {"url": site.url + "/held", "timeout": 120}
+    call = {"progress_callback": note} if with_progress else {}
+    async with Client(service.url + "/mcp", mode=mode) as client:
+        async with anyio.create_task_group() as group:
+            group.start_soon(partial(client.call_tool, "fetch", arguments, **call))
+            await anyio.to_thread.run_sync(site.wait_for, "/held")
+            if with_progress:
+                await reported.wait()
+            group.cancel_scope.cancel()
+        await anyio.to_thread.run_sync(eventually, lambda: not service.metric("fetches_in_flight"))
+        held.set()
+        assert "# Released" in (await client.call_tool("fetch", arguments, **call)).content[0].text
+
+
+def test_an_mcp_client_cannot_cancel_the_call_of_another(service, site, held):
+    def post(client, method, params, **more):
+        message = {"jsonrpc": "2.0", "method": method, "params": params} | more
+        headers = {"Accept": "application/json"} | ({"Mcp-Session-Id": client} if client else {})
+        return service.client.post("/mcp", json=message, headers=headers)
+
+    hello = {"protocolVersion": "2025-06-18", "capabilities": {}}
+    hello["clientInfo"] = {"name": "test", "version": "1"}
+    ada, bob = (post(None, "initialize", hello, id=0).headers["Mcp-Session-Id"] for _ in "ab")
+    call = {"name": "fetch", "arguments": {"url": site.url + "/held"}}
+    with ThreadPoolExecutor() as pool:
+        calls = [pool.submit(post, client, "tools/call", call, id=1) for client in (ada, None)]
+        site.wait_for("/held")
+        for client in (bob, None):
+            assert post(client, "notifications/cancelled", {"requestId": 1}).status_code == 202
+        held.set()
+        assert all("# Released" in each.result().text for each in calls)
 
 
 async def test_max_timeout_gives_an_mcp_client_a_tool_error(site, held):

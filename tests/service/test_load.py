@@ -39,11 +39,12 @@ def test_a_client_that_leaves_frees_its_page(service, site, path):
     body = json.dumps(tool_call(**options) if path == "/mcp" else options).encode()
     headers = MCP_HEADERS | {"Host": "localhost", "Content-Length": len(body)}
     head = "\n".join([f"POST {path} HTTP/1.1", *(f"{k}: {v}" for k, v in headers.items())])
+    left = service.metric("requests_total", route=path, status="499")
     with service.send(head, body):
         site.wait_for("/started")
         assert service.metric("pages_active") == 1
     eventually(lambda: service.metric("pages_active") + service.metric("fetches_in_flight") == 0)
-    assert service.metric("requests_total", route=path, status="499") == 1
+    assert service.metric("requests_total", route=path, status="499") == left + 1
 
 
 def test_64_clients_are_each_answered_or_refused(site, held):
@@ -73,6 +74,7 @@ def test_sigterm_drains(site, held):
     with Service() as service, ThreadPoolExecutor() as pool:
         rendered = pool.submit(service.fetch, url, wait_for_text="Released")
         call = tool_call(url=site.url + "/held", timeout=100)
+        call["params"]["_meta"] = {"progressToken": 1}  # So the answer is a stream.
         by_mcp = pool.submit(service.client.post, "/mcp", json=call, headers=MCP_HEADERS)
         try:
             site.wait_for("/held", 2)

@@ -9,10 +9,10 @@ from importlib.resources import files
 from typing import Any
 
 from fastapi import APIRouter, FastAPI, Request, Response
-from mcp.server.transport_security import TransportSecuritySettings
 from prometheus_client import CONTENT_TYPE_PLAIN_0_0_4, generate_latest
 from pydantic.json_schema import models_json_schema
 from starlette.exceptions import HTTPException
+from starlette.routing import Route
 from starlette.types import ASGIApp
 
 from browserfetch import __version__
@@ -21,9 +21,10 @@ from browserfetch.errors import FetchError
 from browserfetch.fetcher import Fetcher
 from browserfetch.service.api import Api
 from browserfetch.service.config import Config
-from browserfetch.service.door import Door
 from browserfetch.service.jina.routes import Jina
+from browserfetch.service.mcp import McpEndpoint
 from browserfetch.service.metrics import Metrics
+from browserfetch.service.middleware import RequestMiddleware
 from browserfetch.service.replies import failure, refusal
 
 _STATIC = {
@@ -45,20 +46,14 @@ logger = logging.getLogger(__name__)
 
 def build_app(fetcher: Fetcher, config: Config, *, robots: bool = True) -> ASGIApp:
     metrics, api = Metrics(fetcher.stats), Api(fetcher, config)
-    mcp = build_server(
+    tools = build_server(
         fetcher, robots=robots, allow_options=config.allow_options, max_timeout=config.max_timeout
     )
-    mcp_app = mcp.streamable_http_app(
-        stateless_http=True,
-        # An event stream would be cut at SIGTERM, and clients limit the size of an event.
-        json_response=True,
-        # The door does this for every route.
-        transport_security=TransportSecuritySettings(enable_dns_rebinding_protection=False),
-    )
+    mcp = McpEndpoint(tools)
 
     @asynccontextmanager
     async def lifespan(_: FastAPI) -> AsyncIterator[None]:
-        async with fetcher, mcp.session_manager.run():
+        async with fetcher, mcp.running():
             check = asyncio.create_task(_check_sandbox(fetcher))
             yield
             check.cancel()
@@ -76,11 +71,11 @@ def build_app(fetcher: Fetcher, config: Config, *, robots: bool = True) -> ASGIA
     app.include_router(api.router)
     app.include_router(_operations(metrics))
     app.include_router(_page(config))
-    app.router.routes.extend(mcp_app.routes)
+    app.router.routes.append(Route("/mcp", mcp))
     app.include_router(Jina(fetcher, config).router)
     _handle_errors(app, metrics)
     _complete_description(app.openapi(), api, config)
-    return Door(app, config, metrics)
+    return RequestMiddleware(app, config, metrics)
 
 
 async def _check_sandbox(fetcher: Fetcher) -> None:

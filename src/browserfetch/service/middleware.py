@@ -1,4 +1,8 @@
-"""What every request passes through, whichever route it is for."""
+"""What every request passes through, whichever route it is for.
+
+No route runs before `admit` has passed the request, and no call outlives its client or the
+service's time limit.
+"""
 
 import logging
 import time
@@ -31,7 +35,7 @@ _SAFE_HEADERS = {
 logger = logging.getLogger("browserfetch.access")
 
 
-class Door:
+class RequestMiddleware:
     """Admits a request, bounds its size and time, ends it if the client leaves, and records it."""
 
     def __init__(self, app: ASGIApp, config: Config, metrics: Metrics) -> None:
@@ -53,23 +57,16 @@ class Door:
             self._record(request, reply.status or _CLIENT_LEFT, time.perf_counter() - started)
 
     async def _answer(self, request: Request, body: bytes, reply: "_Reply") -> None:
-        unread: list[Message] = [{"type": "http.request", "body": body}]
-
-        async def replay() -> Message:
-            if not unread:
-                await anyio.sleep_forever()
-            return unread.pop()
-
         async def cancel_when_client_leaves() -> None:
             await request.receive()  # After the body, only a disconnect can come.
-            if not reply.status:
+            if not reply.finished:
                 group.cancel_scope.cancel()
 
         limit = self._config.max_timeout
         with anyio.move_on_after(limit + GRACE_SECONDS) as deadline:
             async with anyio.create_task_group() as group:
                 group.start_soon(cancel_when_client_leaves)
-                await self._app(request.scope, replay, reply)
+                await self._app(request.scope, replaying(body), reply)
                 group.cancel_scope.cancel()
         if deadline.cancelled_caught and not reply.status:
             raise Timeout(f"The service's limit of {limit:g} s for one call ran out.")
@@ -88,6 +85,7 @@ class Door:
 class _Reply:
     def __init__(self, send: Send) -> None:
         self.status = 0
+        self.finished = False
         self._send = send
 
     async def __call__(self, message: Message) -> None:
@@ -96,7 +94,21 @@ class _Reply:
             headers = MutableHeaders(scope=message)
             for name, value in _SAFE_HEADERS.items():
                 headers.setdefault(name, value)
+        elif not message.get("more_body"):
+            self.finished = True
         await self._send(message)
+
+
+def replaying(body: bytes) -> Receive:
+    """Gives an inner app the body that was read already. It is cancelled if the client leaves."""
+    unread: list[Message] = [{"type": "http.request", "body": body}]
+
+    async def replay() -> Message:
+        if not unread:
+            await anyio.sleep_forever()
+        return unread.pop()
+
+    return replay
 
 
 async def _body_of(request: Request) -> bytes:

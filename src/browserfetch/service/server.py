@@ -16,7 +16,7 @@ from browserfetch.policy.rules import Policy
 from browserfetch.service.access import is_loopback
 from browserfetch.service.app import build_app
 from browserfetch.service.config import Config
-from browserfetch.service.door import BODY_SECONDS, GRACE_SECONDS
+from browserfetch.service.middleware import BODY_SECONDS, GRACE_SECONDS
 from browserfetch.settings import Settings
 
 KEEP_ALIVE_SECONDS = 75
