@@ -1,5 +1,6 @@
 """Small assertions that many tests share."""
 
+import signal
 from contextlib import contextmanager
 
 import anyio
@@ -7,6 +8,11 @@ import pytest
 from sites import SENTENCES
 
 from browserfetch import FetchError
+
+
+def heed_sigint():
+    """A `preexec_fn`. A shell starts a background job with SIGINT ignored, and children inherit that."""
+    signal.signal(signal.SIGINT, signal.SIG_DFL)
 
 
 @contextmanager

@@ -11,6 +11,7 @@ import anyio
 import httpx2
 import psutil
 import pytest
+from checks import heed_sigint
 from mcp import Client, StdioServerParameters
 from mcp.client.streamable_http import streamable_http_client
 from mcp.shared.exceptions import MCPError
@@ -186,7 +187,9 @@ def test_it_ends_in_mid_fetch_leaving_nothing_and_having_written_only_protocol(
     monkeypatch.setenv("TMPDIR", str(temporary))
     command = [sys.executable, *ARGUMENTS, *LOOPBACK, "--verbose"]
     pipes = dict.fromkeys(["stdin", "stdout", "stderr"], subprocess.PIPE)
-    with subprocess.Popen(command, **pipes) as server:
+    with subprocess.Popen(
+        command, preexec_fn=heed_sigint if stop == signal.SIGINT else None, **pipes
+    ) as server:
         try:
             client = {"name": "test", "version": "1"}
             hello = {"protocolVersion": "2025-06-18", "capabilities": {}, "clientInfo": client}

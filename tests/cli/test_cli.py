@@ -8,6 +8,7 @@ from pathlib import Path
 
 import psutil
 import pytest
+from checks import heed_sigint
 from PIL import Image
 from sites import PROSE, SENTENCES, app
 
@@ -120,7 +121,11 @@ def test_a_signal_ends_everything_quietly(site, tmp_path, name):
     url = site.add("/", app("", "fetch('/echo?delay=100')"))
     environment = os.environ | {"TMPDIR": str(tmp_path), "BROWSERFETCH_SANDBOX": "off"}
     with subprocess.Popen(
-        [*COMMAND, url, *ALLOW], stderr=subprocess.PIPE, env=environment, start_new_session=True
+        [*COMMAND, url, *ALLOW],
+        stderr=subprocess.PIPE,
+        env=environment,
+        start_new_session=True,
+        preexec_fn=heed_sigint,
     ) as process:
         site.wait_for("/echo")
         family = psutil.Process(process.pid).children(recursive=True)
