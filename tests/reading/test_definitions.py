@@ -4,7 +4,7 @@ import pytest
 from markdown_it import MarkdownIt
 
 from browserfetch.reading.html.read import read_html
-from browserfetch.reading.markdown.outline import definition_end
+from browserfetch.splitting.sections import definition_end
 
 PAGE = "<h1>Reference</h1>" + (Path(__file__).parent / "pages/definitions.html").read_text()
 

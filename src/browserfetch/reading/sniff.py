@@ -3,6 +3,7 @@
 import re
 from typing import Literal
 
+from frostwork.encoding import autodetect_encoding
 from w3lib.encoding import html_to_unicode, http_content_type_encoding
 
 Kind = Literal["html", "markdown", "text", "pdf", "image", "svg", "binary"]
@@ -87,7 +88,7 @@ def decode(body: bytes, content_type: str, kind: Kind) -> str:
     """The text as a browser reads it. Only HTML and XML may declare their own character set."""
     declares = kind == "html" or body.startswith(b"<?xml")
     if not declares and not http_content_type_encoding(content_type):
-        content_type = "text/plain; charset=utf-8"
+        content_type = f"text/plain; charset={autodetect_encoding(body)}"
     return html_to_unicode(content_type, body)[1]
 
 

@@ -75,7 +75,7 @@ def read_html(
     body = gather(root, chosen) if chosen else root
     cloaked = [] if rendered or chosen else cloaks.uncover(root)
     omissions = Omissions()
-    normalise(body)
+    normalise(body, omissions)
     warnings += cloaks.warnings_of(cloaked, body)
     signs = walls.signs_of(body)
     scopes = find_main_content(body, omissions) if main_content and not chosen else [body]

@@ -24,7 +24,7 @@ class Block(NamedTuple):
 class Flow:
     """The content of one container. In `line`, a newline stands for a forced break."""
 
-    def __init__(self, syntax: Markdown, in_link: bool = False) -> None:
+    def __init__(self, syntax: Markdown, in_link: bool = False, in_line: bool = False) -> None:
         self.syntax = syntax
         self.in_link = in_link
         self.blocks: list[Block] = []
@@ -32,6 +32,10 @@ class Flow:
         """Text is escaped a run at a time, since markup may span elements: `<`, `b`, `>`."""
         self._line: list[str] = []
         self._last_span = ("", "", 0)
+        self._stressed: dict[int, tuple[str, str]] = {}
+        """The kind and the text of each piece of the line that is bold, italic or struck out."""
+        self._has_tilde = self._in_line = in_line
+        """Part of a line cannot know what came before it."""
 
     def add_markup(self, markup: str) -> None:
         self._settle()
@@ -54,6 +58,8 @@ class Flow:
             )
         self.add_markup(spell(core))
         self._last_span = (kind, core, len(self._line))
+        if kind in ("strong", "em", "del"):
+            self._stressed[len(self._line) - 1] = (kind, core)
         if text[-1].isspace():
             self._add_edge(text[len(text.rstrip()) :])
 
@@ -72,7 +78,10 @@ class Flow:
     def take_line(self) -> str:
         """The unfinished paragraph, with its outer spaces."""
         self._settle()
+        if self._stressed:
+            self._flank()
         line = "".join(self._line)
+        self._has_tilde = self._in_line
         self._line, self._last_span = [], ("", "", 0)
         return line
 
@@ -90,6 +99,17 @@ class Flow:
     def finish(self) -> list[Block]:
         self.end_paragraph()
         return self.blocks
+
+    def _flank(self) -> None:
+        """Whether stress holds depends on its neighbours, which are known only now."""
+        pieces, self._line = self._line, []
+        for at, piece in enumerate(pieces):
+            before = pieces[at - 1][-1] if at else ""
+            after = pieces[at + 1][0] if at + 1 < len(pieces) else ""
+            if at in self._stressed and (before + after).strip():
+                piece = self.syntax.flanked(*self._stressed[at], before, after)
+            self._append(piece)
+        self._stressed.clear()
 
     def _add_edge(self, gap: str) -> None:
         if "\n" in gap:
@@ -109,12 +129,14 @@ class Flow:
         if self._line and self._line[-1][-1] == " ":
             text = text.lstrip(" ")
         if text:
-            self._append(self.syntax.text(text, self.in_link))
+            text = self.syntax.text(text, self.in_link)
+            self._append(self.syntax.tildes(text, self._has_tilde) if "~" in text else text)
 
     def _append(self, piece: str) -> None:
         if self._line:
             self._line[-1], piece = self.syntax.apart(self._line[-1], piece)
         self._line.append(piece)
+        self._has_tilde = self._has_tilde or "~" in piece
 
 
 def indent(text: str, width: int) -> str:

@@ -17,6 +17,7 @@ _STRESS |= {tag: tag for tag in _STRESS.values()}
 _SUFFIXES = ("st", "nd", "rd", "th", "TM")
 _TERM = re.compile(r"[-+−]?\w{1,12}(?:[.,]\d{1,12}){0,8}")
 _EXPRESSION = re.compile(r"[-+−]?[\w.]{1,6}(?: ?[-+−*/×·] ?[\w.]{1,6}){1,8}")
+_FIRST_ITEM = re.compile(r"\A((?:- |\d+\. )++)(?![#>|\0]|```|\$\$)(.*\S)")
 _HEADING_START = re.compile(r"\0\d+\0(?:#+ )?|#+ ")
 
 
@@ -121,6 +122,11 @@ def _link_card(blocks: list[Block], flow: Flow, spell: Callable[[str], str]) -> 
     paragraphs = [block for block in blocks if block.kind == "paragraph"]
     titles = [block for block in blocks if block.kind == "heading"]
     titles += [block for block in paragraphs if not block.text.startswith("![")] or paragraphs
+    if not titles and blocks and blocks[0].kind in ("list", "late list"):
+        linked, count = _FIRST_ITEM.subn(lambda item: item[1] + spell(item[2]), blocks[0].text, 1)
+        blocks[0] = Block(blocks[0].kind, linked)
+        if count:
+            spell = str
     for block in blocks:
         text = block.text
         if titles and block is titles[0]:
@@ -128,6 +134,8 @@ def _link_card(blocks: list[Block], flow: Flow, spell: Callable[[str], str]) -> 
             at = start.end() if start else 0
             text = text[:at] + spell(text[at:])
         flow.add_block(block.kind, text)
+    if not titles and blocks and spell is not str:
+        flow.add_block("paragraph", spell("Link"))
 
 
 def _leads_here(reference: str) -> bool:

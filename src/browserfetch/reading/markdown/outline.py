@@ -20,8 +20,6 @@ _HEADING = re.compile(
     r"|(?P<setext>(?![-*+] |\d+[.)] |[-=]+\s)[^\s>|<#].*+)\n {0,3}(?P<rule>=++|--++)[ \t\r]*$)",
     re.M,
 )
-_MARGIN = re.compile(r"[> ]*")
-_LINE = re.compile(r"^.*", re.M)
 _OWN_ANCHOR = re.compile(r"\{:? ?#([^\s{}]+) ?\}$")
 _INLINE = re.compile(
     r"\\(?P<escaped>[!-/:-@\[-`{-~])|(?P<ticks>`++)(?P<code>.+?)(?P=ticks)"
@@ -66,22 +64,6 @@ def outline_from(marks: Sequence[Mark], total: int) -> list[Heading]:
         )
         for mark, anchor, end in zip(marks, _anchors(marks), ends, strict=True)
     ]
-
-
-def definition_end(content: str, start: int) -> int:
-    """Where the entry ends whose term is on the line at `start`, as the writer spells entries."""
-    margin = _MARGIN.match(content, start)
-    depth = len(margin[0]) if margin else 0
-    end, in_terms = start, True
-    for line in _LINE.finditer(content, start):
-        outside, inside = line[0][:depth], line[0][depth:]
-        if not line[0].strip("> "):
-            in_terms = False
-        elif in_terms or (inside.startswith(("  ", ": ")) and not outside.strip("> ")):
-            end = line.end()
-        else:
-            break
-    return end
 
 
 def slug(title: str) -> str:

@@ -3,7 +3,9 @@
 import re
 from collections.abc import Callable
 from functools import cache
+from itertools import dropwhile
 from typing import Any
+from unicodedata import category
 
 # Only what would be read as markup is escaped, so that snake_case and a[0] stay searchable.
 _MARKUP = re.compile(
@@ -30,6 +32,7 @@ _BRACKET = re.compile(r"\\.|[\[\]]")
 # TeX has no escapes for these, but it ignores a space and an empty group.
 _MARKUP_IN_TEX = re.compile(r"<(?=[a-zA-Z/!?][^<>]*>)|\](?=\()")
 _BLOCK_IN_TEX = re.compile(r"^(?=#|```|~~~|\$\$|<|\[[^\]\n]*\]:)", re.M)
+_CLOSING_TILDE = re.compile(r"\\.|(?<![^\w\s])(?<! )~|(?<=[^\w\s])~(?![^\W_])")
 _TICKS = re.compile("`+")
 _UNSAFE_IN_URL = re.compile(r"[ <>\\|`]")
 _BALANCED = re.compile(r"(?:[^()]++|\([^()]*+\))*+")
@@ -40,6 +43,20 @@ def _escaped(match: re.Match[str]) -> str:
     if match[0][0] == "_" and text[start - 1 : start].isalnum() and text[end : end + 1].isalnum():
         return match[0]
     return "".join(f"\\{character}" for character in match[0])
+
+
+def _is_letter(character: str) -> bool:
+    """Whether it is neither space nor punctuation to every version of CommonMark."""
+    if character.isascii():
+        return character.isalnum()
+    return not character.isspace() and category(character)[0] != "P"
+
+
+def _is_movable(character: str) -> bool:
+    """Punctuation that is surely text, and no part of a link, code or an escape."""
+    if character.isascii():
+        return character in "\"'(),.:;?%/ "
+    return category(character)[0] in "PZ"
 
 
 def _ends_escaped(text: str) -> bool:
@@ -84,6 +101,30 @@ class Markdown:
             return _BRACKET.sub(lambda match: match[0].rjust(2, "\\"), text)
         return text
 
+    def tildes(self, text: str, after_one: bool) -> str:
+        """GFM strikes out what stands between single tildes too, so none may close a pair."""
+        start = 0 if after_one else text.find("~") + 1
+        return _CLOSING_TILDE.sub(
+            lambda found: "\\~" if found[0] == "~" and found.start() >= start else found[0], text
+        )
+
+    def flanked(self, tag: str, text: str, before: str, after: str) -> str:
+        """Stress that holds between these neighbours. `a**(b)**c` does not; `a(**b**)c` does."""
+        head = tail = ""
+        if _is_letter(before):
+            rest = "".join(dropwhile(_is_movable, text))
+            head, text = text[: len(text) - len(rest)], rest
+        if _is_letter(after) and not (text.endswith(")") and "](" in text):
+            rest = "".join(dropwhile(_is_movable, text[::-1]))[::-1]
+            text, tail = (text, "") if rest.endswith("\\") else (rest, text[len(rest) :])
+        bare = text.strip("*")
+        opens = bare[:1].isalnum() or (not _is_letter(before) and not bare[:1].isspace())
+        closes = bare[-1:].isalnum() or (not _is_letter(after) and not bare[-1:].isspace())
+        if bare and opens and closes:
+            return head + self.stress(tag, text) + tail
+        # Bold and italics can be spared. That something is struck out cannot.
+        return f"<del>{head}{text}{tail}</del>" if tag == "del" else head + text + tail
+
     def apart(self, before: str, after: str) -> tuple[str, str]:
         """Two pieces that were spelled on their own, changed if they would make markup together."""
         seam = before[-1:] + after[:1]
@@ -108,6 +149,9 @@ class Markdown:
 
     def quote(self, text: str) -> str:
         return self._spell("blockquote", text)
+
+    def note(self, kind: str) -> str:
+        return f"[!{kind}]"
 
     def rule(self) -> str:
         return self._spell("hr", "")
@@ -157,6 +201,15 @@ class PlainText(Markdown):
 
     def text(self, text: str, in_link: bool = False) -> str:
         return text
+
+    def tildes(self, text: str, after_one: bool) -> str:
+        return text
+
+    def flanked(self, tag: str, text: str, before: str, after: str) -> str:
+        return text
+
+    def note(self, kind: str) -> str:
+        return f"{kind.title()}:"
 
     def apart(self, before: str, after: str) -> tuple[str, str]:
         return before, after

@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterable
 from itertools import dropwhile
 
 from browserfetch.reading.characters import visible
+from browserfetch.reading.html.elements.notes import KIND, KINDS
 from browserfetch.reading.html.tree import HEADING_TAGS, Node, names
 from browserfetch.reading.links import Resolver
 from browserfetch.reading.markdown.flow import Block, Flow, join
@@ -19,6 +20,7 @@ BLOCK_TAGS = HEADING_TAGS | names(
     "section summary table tbody td tfoot th thead tr ul"
 )
 _GAPS = dict.fromkeys(BLOCK_TAGS, "\n") | dict.fromkeys(("button", "label", "select"), " ")
+_INLINE = names("strong em del a q")
 _ROLES = {"table": "table", "grid": "table", "treegrid": "table", "heading": "h2"}
 
 Handler = Callable[[Node, Flow], None]
@@ -68,6 +70,7 @@ class Walker:
                     if name := given.get("id") or (tag == "a" and given.get("name")):
                         waiting.append(visible(name))
                     tag = _ROLES.get(given.get("role") or "", tag)
+                    tag = "bf-callout" if given.get(KIND) in KINDS else tag
                     gap = _styled_gap(given.get("data-bf"), _GAPS.get(tag))
                 if gap:
                     flow.add_gap(gap)
@@ -79,7 +82,7 @@ class Walker:
 
     def _within(self, kind: str, nodes: Iterable[Node]) -> Flow:
         self._open.append(kind)
-        flow = Flow(self._syntax, in_link="a" in self._open)
+        flow = Flow(self._syntax, in_link="a" in self._open, in_line=kind in _INLINE)
         self._walk([*nodes], flow)
         self._open.pop()
         return flow

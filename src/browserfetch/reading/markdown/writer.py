@@ -1,15 +1,20 @@
 """Writes blocks: headings, code, quotes, lists and tables."""
 
 import re
+from collections.abc import Iterator
 
 from browserfetch.reading.characters import one_line, visible
 from browserfetch.reading.html.elements import tables
 from browserfetch.reading.html.elements.media import embed_of
+from browserfetch.reading.html.elements.notes import KIND
 from browserfetch.reading.html.tree import HEADING_TAGS, Node, attribute, children
 from browserfetch.reading.links import Resolver
 from browserfetch.reading.markdown.definitions import DefinitionWriter
 from browserfetch.reading.markdown.flow import Block, Flow, indent, join
 from browserfetch.reading.markdown.syntax import Markdown
+
+_SHORT_CELL = 300
+_ADDRESS = re.compile(r"\]\([^ )]*+")
 
 
 class Writer(DefinitionWriter):
@@ -23,6 +28,8 @@ class Writer(DefinitionWriter):
         self._handle("ul ol menu dir", self._list)
         self._handle("bf-footnote", self._footnote)
         self._handle("table", self._table)
+        self._handle("tr", self._row)
+        self._handle("bf-callout", self._callout)
 
     def _code_block(self, node: Node, flow: Flow) -> None:
         text = visible(node.text())
@@ -53,13 +60,24 @@ class Writer(DefinitionWriter):
         elif text := join(self._inside("quote", node).finish(), self._syntax):
             flow.add_block("other", self._syntax.quote(text))
 
+    def _callout(self, node: Node, flow: Flow) -> None:
+        kind = attribute(node, KIND)
+        del node.attrs[KIND]  # Now it is written as the table, list or box that it is.
+        blocks = self._within("quote", [node]).finish()
+        if blocks and self._on_one_line:
+            flow.add_block("paragraph", f"{kind.title()}: " + self._as_line(blocks, "\n"))
+        elif blocks:
+            gap = "\n" if blocks[0].kind == "paragraph" else "\n\n"
+            text = self._syntax.note(kind) + gap + join(blocks, self._syntax)
+            flow.add_block("other", self._syntax.quote(text))
+
     def _list(self, node: Node, flow: Flow) -> None:
         items: list[tuple[int, list[Block]]] = []
         number = _number(node, "start", 1)
         step = -1 if "reversed" in node.attrs else 1
         if step < 0:
             number = _number(node, "start", len(children(node)))
-        for child in node.iter(include_text=True):
+        for child in _items(node):
             if child.is_empty_text_node:
                 continue
             blocks = self._within("item", [child]).finish()
@@ -97,6 +115,16 @@ class Writer(DefinitionWriter):
             flow.add_block("other", self._syntax.table(lines))
         self._beside_table(table.after, flow)
 
+    def _row(self, node: Node, flow: Flow) -> None:
+        """A row of a table that is not written as one. Short cells stay on their line."""
+        cells = [self._within("", [cell]).finish() for cell in node.iter(include_text=True)]
+        blocks = [block for cell in cells for block in cell]
+        if all(len(cell) <= 1 for cell in cells) and all(map(_is_short, blocks)):
+            flow.add_block("paragraph", " | ".join(block.text for block in blocks))
+        else:
+            for block in blocks:
+                flow.add_block(*block)
+
     def _beside_table(self, nodes: list[Node], flow: Flow) -> None:
         self._wrap(self._within("", nodes), flow, "", str)
 
@@ -107,6 +135,19 @@ class Writer(DefinitionWriter):
         label, url = embed_of(node, self._resolve)
         if url and "a" not in self._open:
             flow.add_block("paragraph", self._syntax.link(self._syntax.text(label, True), url))
+
+
+def _is_short(block: Block) -> bool:
+    words = _ADDRESS.sub("", block.text)
+    return block.kind == "paragraph" and "\n" not in words and len(words) <= _SHORT_CELL
+
+
+def _items(node: Node, depth: int = 3) -> Iterator[Node]:
+    """The children of a list, less any boxes that group its items."""
+    for child in node.iter(include_text=True):
+        is_box = child.is_element_node and child.tag not in ("li", "ul", "ol", "a", "menu", "dir")
+        inner = [*_items(child, depth - 1)] if is_box and depth else []
+        yield from inner if any(each.tag == "li" for each in inner) else [child]
 
 
 def _level(node: Node) -> int:

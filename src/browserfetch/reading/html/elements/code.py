@@ -2,10 +2,13 @@
 
 import re
 from collections.abc import Callable
+from itertools import islice
 from textwrap import dedent
+from urllib.parse import unquote
 
 from browserfetch.reading.html.elements.gutters import drop_gutter_cells, is_gutter, table_of
 from browserfetch.reading.html.elements.languages import is_language, language_of
+from browserfetch.reading.html.elements.line_boxes import gather_line_boxes
 from browserfetch.reading.html.tree import (
     Node,
     ancestors,
@@ -16,7 +19,9 @@ from browserfetch.reading.html.tree import (
     find,
     lineage,
     marked,
+    next_element,
     outermost,
+    previous_element,
     remembered,
     remove,
     replace,
@@ -35,6 +40,8 @@ _LINES = "div, p, li, tr, pre, [data-bf~=block]"
 _LINE_SPANS = ".line, .code-line, .token-line, [data-line]"
 _REMOVED_LINES = ".ec-line.del, .line.diff.remove"
 _ADDED_LINES = ".ec-line.ins, .line.diff.add"
+_PACKED = 200
+"""A query this long, on a button beside a listing, is the listing."""
 _LETTER = re.compile(r"[^\W\d_]")
 _NOT_A_CAPTION = "pre, img, iframe, video, audio, embed, h2, h3, h4, label, [role=tab]"
 _COPY = re.compile(r"(?:copy|copied!?|copy (?:code|to clipboard)|\s)+", re.I)
@@ -42,6 +49,7 @@ _COPY = re.compile(r"(?:copy|copied!?|copy (?:code|to clipboard)|\s)+", re.I)
 
 def normalise_code(root: Node) -> None:
     drop_gutter_cells(root)
+    gather_line_boxes(root)
     tables = distinct(table_of(cell) or cell for cell in root.css(_LINE_CELLS))
     for table in tables:
         _move_remarks_out(table)
@@ -56,6 +64,26 @@ def normalise_code(root: Node) -> None:
             if value := attribute(block, name):
                 bare.attrs[name] = value
         replace(block, bare)
+        _drop_links_that_repeat(bare, text)
+
+
+def _drop_links_that_repeat(block: Node, text: str) -> None:
+    """A "Run" link beside a listing carries it all again in its address, quoted or packed."""
+    start = "".join(text[:200].split())[:40]
+    for near in (block, *ancestors(block, 2)):
+        for other in (previous_element(near), next_element(near)):
+            if other is None or other.tag == "pre" or not _is_small(other):
+                continue
+            for link in other.css("a[href]"):
+                carried = re.split("[?#]", attribute(link, "href"), maxsplit=1)[1:]
+                said = "".join(unquote("".join(carried)).replace("+", " ").split())
+                repeats = len(start) > 15 and start.replace("+", "") in said
+                if len(other.text().strip()) <= 40 and (repeats or len(said) > _PACKED):
+                    remove(link)
+
+
+def _is_small(node: Node) -> bool:
+    return next(islice(node.traverse(), 20, None), None) is None
 
 
 def _move_remarks_out(table: Node) -> None:

@@ -15,13 +15,14 @@ _ATTRIBUTES = (
     "syntax",
     "lang",
 )
+_INNER = "pre, div, [class*=language-], [data-language], [data-lang]"
 _NAME = re.compile(r"[\w#+.-]{1,30}", re.ASCII)
 _PREFIXED = re.compile(
     r"(?:^|\s)(?:language-|lang-|highlight-(?:source-|text-)?|brush:\s*|src-|mw-highlight-lang-"
     r"|code-lang-|sp-(?=javascript|typescript))([\w#+.-]{1,30})",
     re.ASCII,
 )
-_UNNAMED = names("auto default none nohighlight null undefined unknown wrapper container")
+_UNNAMED = names("auto default none nohighlight null undefined unknown wrapper container line")
 _KNOWN = names(
     "bash c clojure console cpp csharp css dart diff dockerfile elixir erlang go graphql groovy "
     "haskell hcl html http ini java javascript js json jsx julia kotlin latex lua makefile "
@@ -37,6 +38,8 @@ def is_language(word: str) -> bool:
 def language_of(block: Node) -> str:
     code = block.css_first("code")
     own = [code, block] if code is not None else [block]
+    # Among tokens, "c" and "go" are kinds of word, so only boxes are asked.
+    own += block.css(_INNER)[:4]
     wrappers = [*takewhile(_is_wrapper, ancestors(block, 8))]
     for node in own + wrappers:
         given = node.attributes
@@ -45,7 +48,10 @@ def language_of(block: Node) -> str:
         name = next(filter(None, stated), "").strip().lower() or _prefixed(given.get("class") or "")
         is_locale = re.fullmatch(r"en|de|fr|es|ja|zh|ko|ru|pt|it|[a-z]{2}-[a-z]{2}", name)
         if name and not is_locale and (match := _NAME.match(name)):
-            return "" if match[0] in _UNNAMED else match[0]
+            if match[0] not in _UNNAMED:
+                return match[0]
+            if match[0] in ("none", "nohighlight"):
+                return ""
     bare = (name for node in own + wrappers[:2] for name in attribute(node, "class").split())
     return next((name.lower() for name in bare if is_language(name)), "")
 

@@ -3,11 +3,21 @@
 import re
 
 from browserfetch.reading.characters import one_line
-from browserfetch.reading.html.tree import Node, attribute
+from browserfetch.reading.html.elements.editing import neighbour
+from browserfetch.reading.html.tree import Node, ancestors, attribute, create, parse, remove
 from browserfetch.reading.links import Resolver
 
-_LAZY_SOURCES = ("data-src", "data-lazy-src", "data-original", "data-lazy")
-_SOURCE_SETS = ("srcset", "data-srcset", "data-lazy-srcset")
+MAX_NOSCRIPT = 5000
+
+_LAZY = re.compile(
+    r"data-(?:(?:lazy|lazyload|original|orig|actual|real|full|hi-?res|img|image|cf)-?)?"
+    r"(?:src|srcset|original|lazy|lazyload|echo|url)"
+)
+_PLACEHOLDER = re.compile(
+    r"^data:|(?:placeholder|blank|spacer|lazy|loading|loader|spinner|pixel|transparent|lqip|1x1"
+    r"|empty|grey|gray)[^/]*$",
+    re.I,
+)
 _NOT_FOR_READING = re.compile(
     r"googletagmanager|doubleclick|googlesyndication|adservice|/ads?/|recaptcha|hcaptcha"
     r"|facebook\.com/(?:tr|plugins)|/widgets?[/.]"
@@ -22,10 +32,68 @@ def image_of(node: Node, resolve: Resolver) -> tuple[str, str]:
         return "", ""
     if alt and "emoji" in (given.get("class") or ""):
         return alt, ""
-    references = [given.get(name) for name in (*_LAZY_SOURCES, "src")]
-    references += ((given.get(name) or "").strip().split(" ")[0] for name in _SOURCE_SETS)
-    urls = (resolve(each) for each in references if each and not each.startswith("data:"))
-    return alt, next(filter(None, urls), "")
+    return alt, next(filter(None, map(resolve, _references(node))), "")
+
+
+def _references(image: Node) -> list[str]:
+    """Where its file may be, best first. What a script would load comes before `src`."""
+    given = image.attributes
+    lazy = sorted(filter(_LAZY.fullmatch, given), key=lambda name: ("set" in name, "url" in name))
+    values = [(name, given.get(name)) for name in (*lazy, "src", "srcset")]
+    if image.parent is not None and image.parent.tag == "picture":
+        source = image.parent.css_first("source[srcset], source[data-srcset]") or image
+        values += ((name, attribute(source, name)) for name in ("data-srcset", "srcset"))
+    found = [
+        value.split()[0].rstrip(",") if "set" in name else value
+        for name, value in values
+        if value and value.strip() and not value.startswith("data:")
+        if name in ("src", "data-src") or "." in value or "/" in value
+    ]
+    return sorted(found, key=_is_placeholder)
+
+
+def _is_placeholder(reference: str) -> bool:
+    return bool(_PLACEHOLDER.search(reference[:5] + reference[5:][-200:]))
+
+
+def place_noscript_images(root: Node) -> None:
+    """A page that loads pictures by script gives the real `img` only in `noscript`."""
+    for offer in root.css("body noscript"):
+        markup = offer.text()
+        if len(markup) > MAX_NOSCRIPT or "<img" not in markup.lower():
+            continue
+        for image in parse(markup).css("img"):
+            alt, url = attribute(image, "alt"), next(iter(_references(image)), "")
+            in_figure = any(each.tag in ("figure", "picture") for each in ancestors(offer, 4))
+            is_sized = len(attribute(image, "width")) > 2 or "srcset" in image.attrs
+            twin = _twin(offer)
+            # A counter has no words, no size and no place among pictures.
+            if not url or not (alt or in_figure or is_sized or twin) or _is_counter(image, url):
+                continue
+            shown = _references(twin) if twin is not None else []
+            if twin is not None and all(map(_is_placeholder, shown)):
+                alt = alt or attribute(twin, "alt")
+                remove(twin)
+            elif twin is not None and (url in shown or attribute(twin, "alt") == alt):
+                continue
+            offer.insert_before(create(offer, "img", src=url, alt=alt), move=True)
+
+
+def _is_counter(image: Node, url: str) -> bool:
+    is_hidden = re.search(r"display: ?none|left: ?-", attribute(image, "style"))
+    return bool(
+        is_hidden or attribute(image, "width") in ("0", "1") or _NOT_FOR_READING.search(url)
+    )
+
+
+def _twin(offer: Node) -> Node | None:
+    """The `img` beside a `noscript`, which a script would fill."""
+    for after in (False, True):
+        other = neighbour(offer, after=after)
+        is_frame = other is not None and other.tag in ("img", "picture", "div", "span", "a")
+        if other is not None and is_frame and (image := other.css_first("img")) is not None:
+            return None if other.text().strip() else image
+    return None
 
 
 def embed_of(node: Node, resolve: Resolver) -> tuple[str, str]:

@@ -4,7 +4,15 @@ import re
 from collections.abc import Callable
 from typing import NamedTuple
 
-from browserfetch.reading.html.tree import Node, attribute
+from browserfetch.reading.html.elements.editing import contents, move_contents
+from browserfetch.reading.html.tree import (
+    HEADING_TAGS,
+    Node,
+    attribute,
+    children,
+    create,
+    remove,
+)
 
 MAX_COLUMNS = 200
 """A span is cut here, and a table with more real columns is written as running text."""
@@ -33,6 +41,33 @@ class Table(NamedTuple):
     before: list[Node]
     rows: Rows
     after: list[Node]
+
+
+def split_at_headings(root: Node) -> None:
+    """A row that is one heading, as in `<tr><td colspan=2><h2>Methods`, starts a new table."""
+    for table in root.css("table"):
+        bodies = [part for part in children(table) if part.tag in ("tbody", "thead")]
+        rows = [row for body in bodies for row in children(body)]
+        if not rows or (len(cells := children(rows[0])) > 1 and cells[-1].tag == "th"):
+            continue
+        current = None
+        last = table
+        for row in rows:
+            cells = children(row)
+            if len(cells) == 1 and _is_heading(cells[0]) and last.parent is not None:
+                title = move_contents(cells[0], create(table, "div"))
+                current = create(table, "table", role=attribute(table, "role"))
+                last.insert_after(current, move=True)
+                last.insert_after(title, move=True)
+                last = current
+                remove(row)
+            elif current is not None:
+                current.insert_child(row, move=True)
+
+
+def _is_heading(cell: Node) -> bool:
+    parts = [each for each in contents(cell) if each.tag != "a" or each.first_child is not None]
+    return len(parts) == 1 and parts[0].tag in HEADING_TAGS
 
 
 def data_table(node: Node) -> Table | None:

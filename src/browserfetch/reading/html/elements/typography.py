@@ -1,41 +1,125 @@
-"""Says in markup what a page says only by style: titles, rows and line breaks."""
+"""Says in markup what a page says only by style: titles, rows, badges and line breaks."""
 
+import re
 from itertools import islice
 
+from browserfetch.reading.html.elements.editing import neighbour, wrap_contents
 from browserfetch.reading.html.tree import (
     HEADINGS,
     Node,
+    ancestors,
+    attribute,
     children,
     create,
     find,
     mark,
+    marked,
     only_text,
     outermost,
     remove,
+    words,
 )
 
-_TITLES = (
-    "summary, p:is(.admonition-title, .custom-block-title, .markdown-alert-title, .rubric, "
-    ".sidebar-title, .starlight-aside__title), div[class^=admonitionHeading]"
+_TITLES = "summary, p:is(.rubric, .sidebar-title, .topic-title)"
+_BADGES = (
+    "[data-bf~=apart], :is(span, small, sup, em, i, b, strong, a):is([class*=badge i], "
+    "[class*=pill i], [class*=chip i], [class*=label i], [class*=tag i], [class*=flag i])"
 )
+_BADGE = re.compile(r"(?:badge|pill|chip|label|(?<![a-z])tag|flag)(?![a-z])|Badge|Tag", re.A)
+_UNSPACED_SCRIPTS = "\u0e00"
+"""From here on in Unicode lie the scripts that put no space between words."""
+_LISTS = ("ul", "ol", "menu", "dir")
 _SMALL_ROW = 120
 
 
 def stress_titles(root: Node) -> None:
-    """The title of a note or a fold is written in bold, so that it reads as one."""
+    """The title of a fold or a box is written in bold, so that it reads as one."""
     for title in find(root, _TITLES):
         if title.css_first(f"{HEADINGS}, b, strong, pre, p > p, ul, table") is None:
-            bold = create(title, "strong")
-            for child in [*title.iter(include_text=True)]:
-                bold.insert_child(child, move=True)
-            title.insert_child(bold, move=True)
+            wrap_contents(title, "strong")
+    # What stands before a fold's heading, such as a version, belongs under it.
+    for heading in find(root, f"summary > * > :is({HEADINGS})"):
+        if (
+            (box := heading.parent)
+            and (first := box.first_child)
+            and neighbour(heading, after=False)
+        ):
+            first.insert_before(heading, move=True)
+
+
+def space_badges(root: Node) -> None:
+    """`backoff<span class="badge">beta</span>` is two words, though only a margin parts them."""
+    for badge in find(root, _BADGES):
+        is_named = _BADGE.search(attribute(badge, "class"))
+        if not (is_named or marked(badge, "apart")) or badge.tag in ("code", "kbd", "mark"):
+            continue
+        for after in (False, True):
+            inner, outer = _edge(badge, last=after), _beside(badge, after=after)
+            parts = inner.isalnum() and outer.isalnum() and min(inner, outer) < _UNSPACED_SCRIPTS
+            # Letters are boxed one by one to be animated.
+            if parts and len(only_text(badge) or "word") > 1:
+                (badge.insert_after if after else badge.insert_before)(" ")
+            elif is_named and inner.isalnum() and not after and outer in (")", "]", ">"):
+                badge.insert_before(" ")
+
+
+def _beside(node: Node, *, after: bool) -> str:
+    """The character that touches an element."""
+    for each in (node, *ancestors(node, 2)):
+        other = each.next if after else each.prev
+        while other is not None and other.is_comment_node:
+            other = other.next if after else other.prev
+        if other is not None:
+            return _edge(other, last=not after)
+    return ""
+
+
+def _edge(node: Node, *, last: bool) -> str:
+    for _ in range(6):
+        if (child := node.last_child if last else node.first_child) is None:
+            break
+        while child.is_comment_node and (other := child.prev if last else child.next):
+            child = other
+        node = child
+    text = node.text_content or ""
+    return text[-1:] if last else text[:1]
+
+
+def bracket_readings(root: Node) -> None:
+    """`<ruby>図<rt>と</rt>書<rt>しょ</rt></ruby>` is 図書(としょ), so that the word stays whole."""
+    for ruby in outermost(root.css("ruby")):
+        readings = outermost(ruby.css("rt"))
+        said = [words(each) for each in readings]
+        for each in readings:
+            remove(each)
+        if any(said):
+            gap = " " if max("".join(said)) < _UNSPACED_SCRIPTS else ""
+            ruby.insert_after(f"({gap.join(filter(None, said))})")
+
+
+def list_stray_items(root: Node) -> None:
+    """`<div><li>a</li><li>b</li></div>` shows its bullets, list or no list."""
+    for item in root.css(":not(ul, ol, menu, dir) > li"):
+        holder = next((a for a in ancestors(item, 4) if a.tag in _LISTS or a.tag == "li"), None)
+        if (holder is not None and holder.tag != "li") or marked(item, "inline"):
+            continue
+        before = neighbour(item, after=False)
+        if before is None or "data-bf-stray" not in (before.attrs if before.tag == "ul" else ()):
+            before = create(item, "ul", data_bf_stray="")
+            item.insert_before(before, move=True)
+        before.insert_child(item, move=True)
+
+
+def strike_out(root: Node) -> None:
+    for node in root.css("[data-bf~=struck]:not(ul, ol, dl, table, tbody, tr, pre)"):
+        wrap_contents(node, "del")
 
 
 def join_rows(root: Node) -> None:
     """Short items that flexbox sets side by side, such as a name and its type, share a line."""
-    for sign in root.css("span[data-bf=block]"):
+    for sign in root.css("span[data-bf~=block]"):
         if (only_text(sign) or "").strip() in (":", ",", ".", "?", "*"):
-            del sign.attrs["data-bf"]
+            sign.attrs["data-bf"] = attribute(sign, "data-bf").replace("block", "")
     for row in root.css("[data-bf~=row]"):
         items = [*islice(row.iter(), 13)]
         if len(items) > 12 or row.tag in ("ul", "ol", "dl"):

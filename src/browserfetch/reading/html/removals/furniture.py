@@ -2,6 +2,7 @@
 
 import re
 
+from browserfetch.reading.html.elements.editing import neighbour
 from browserfetch.reading.html.tree import (
     HEADINGS,
     Node,
@@ -10,16 +11,16 @@ from browserfetch.reading.html.tree import (
     create,
     find,
     outermost,
-    remembered,
     remove,
     remove_all,
     replace,
     words,
 )
 
+# The title of an icon may be all that a cell says.
 _NOT_TEXT = (
-    "head, title, script, style, noscript, template, noembed, noframes, canvas, map, datalist, "
-    "rp, progress"
+    "head, title:not(td title, [role=cell] title), script, style, noscript, template, noembed, "
+    "noframes, canvas, map, datalist, rp, progress"
 )
 _ICONS = (
     "[class*=material-icons], [class*=material-symbols], .mw-editsection, .viewcode-link, "
@@ -30,7 +31,6 @@ _PERMALINK_WORDS = re.compile(r"(?:(?:perma|direct |copy )?link(?: to .*| for .*
 _COPY = re.compile(r"(?:copy|copied)(?: code| to clipboard| link| page)?!?", re.I)
 _HAS_WORD = re.compile(r"[^\W_]")
 _OPERATOR = re.compile(r"(?![#^]$)[!-~ ±×÷∀-⋿]+")
-_ICONS_IN_A_CELL = 20
 
 
 def drop_non_text(root: Node) -> None:
@@ -38,26 +38,27 @@ def drop_non_text(root: Node) -> None:
 
 
 def drop_furniture(root: Node) -> None:
-    has_few_drawings = remembered(lambda cell: len(cell.css("svg")) <= _ICONS_IN_A_CELL)
     for drawing in outermost(root.css("svg")):
-        cell = next((a for a in ancestors(drawing, 3) if a.tag == "td"), None)
-        _describe(drawing, cell if cell is not None and has_few_drawings(cell) else None)
+        _describe(drawing)
     remove_all(root, _ICONS)
     _drop_permalinks(root)
     for node in find(root, f"button, [role=button], [class*=copy i]:not({HEADINGS}, td, th, dt)"):
-        if node.css_first("pre, code") is None and _COPY.fullmatch(words(node)):
+        is_copy = node.css_first("pre, code") is None and _COPY.fullmatch(words(node))
+        if is_copy and not _is_in_sentence(node):
             remove(node)
 
 
-def _describe(drawing: Node, cell: Node | None) -> None:
-    """A diagram leaves its labels; an icon leaves nothing, unless it is all that a cell says."""
+def _is_in_sentence(button: Node) -> bool:
+    """As in "Press <button>Copy</button> to share". After code, it is there to copy the code."""
+    before, after = neighbour(button, after=False), neighbour(button, after=True)
+    return all(each is not None and each.is_text_node for each in (before, after))
+
+
+def _describe(drawing: Node) -> None:
+    """A diagram leaves its labels, and an icon leaves nothing."""
     labels = [words(node) for node in find(drawing, "text, foreignObject")]
     if len(labels := [*filter(None, labels)]) > 1:
         replace(drawing, create(drawing, "p", "; ".join(labels)))
-        return
-    name = attribute(drawing, "aria-label") or words(drawing)
-    if cell is not None and name and words(cell) == words(drawing):
-        replace(drawing, create(drawing, "span", name))
     else:
         remove(drawing)
 
