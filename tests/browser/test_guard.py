@@ -70,6 +70,7 @@ async def test_without_the_proxy_these_ways_do_get_out(
 
     async def judge_nothing(self, host, port):
         assert host.startswith("127.")
+        await self.reach()
         return [host]
 
     monkeypatch.setattr(Permit, "judge", judge_nothing)

@@ -9,6 +9,7 @@ from checks import codes, eventually, fails, has_prose
 from sites import PROSE, Site
 
 from browserfetch import Fetcher, Policy, Settings
+from browserfetch.network.own_client import check_own_client
 
 
 def reset(handler):
@@ -203,3 +204,12 @@ async def test_a_failed_handshake_leaves_no_socket_open(policy, site):
             await fetcher.fetch(site.url.replace("http:", "https:"))
         await eventually(lambda: not ours())
     assert kept.value.__cause__
+
+
+def test_a_client_of_another_kind_is_refused_by_name():
+    look_alike = type("AsyncClient", (), {"__module__": "httpx"})
+    with fails("INVALID_OPTION", "httpx2.AsyncClient, and this is httpx.AsyncClient"):
+        check_own_client(look_alike())
+    with httpx2.Client() as blocking, fails("INVALID_OPTION", "this is httpx2.Client"):
+        check_own_client(blocking)
+    check_own_client(httpx2.AsyncClient())

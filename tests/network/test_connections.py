@@ -1,4 +1,5 @@
 import asyncio
+from dataclasses import replace
 
 import anyio
 import psutil
@@ -9,6 +10,10 @@ from proxies import PUBLIC
 
 from browserfetch.network.connections import MAX_IDLE
 from browserfetch.network.download import ConnectionDropped
+from browserfetch.network.gate import Gate
+from browserfetch.network.permit import Permit
+from browserfetch.network.upstream import Upstream
+from browserfetch.policy.rules import Reach
 from browserfetch.policy.urls import parse
 
 
@@ -53,8 +58,8 @@ async def test_a_private_address_of_a_name_closes_when_the_page_turns_public(sit
     async with fetches() as session:
         session.names |= {"both.test": ["10.0.0.1", PUBLIC], "public.test": [PUBLIC]}
         permit = session.permit(site.url)
-        route, (_, writer) = await permit.connect("both.test", site.port)
-        writer.close()
+        route, streams = await permit.connect("both.test", site.port)
+        streams.writer.close()
         await permit.enter(parse("http://public.test/"))
         assert (route.address, await permit.judge("both.test", site.port)) == ("10.0.0.1", [PUBLIC])
         with fails("POLICY_DENIED"):
@@ -128,3 +133,27 @@ async def test_idle_connections_are_bounded(site):
     async with fetches() as session:
         await asyncio.gather(*(session.get(url) for _ in range(count)))
         await eventually(lambda: open_to(site) == MAX_IDLE)
+
+
+async def test_a_failed_lookup_does_not_cost_a_site_its_reach_for_the_session():
+    async with fetches() as session:
+        earned, url = {}, parse("http://inside.test/")
+        assert await Permit(session.network, url, earned).reach() is Reach.PUBLIC
+        session.names["inside.test"] = ["10.0.0.1"]
+        assert await Permit(session.network, url, earned).reach() is Reach.PRIVATE
+
+
+@pytest.mark.parametrize("through_proxy", [False, True])
+async def test_want_of_descriptors_is_busy_and_no_fault_of_the_site(site, through_proxy):
+    resource = pytest.importorskip("resource")
+    limits = resource.getrlimit(resource.RLIMIT_NOFILE)
+    async with fetches() as session:
+        dialer = Upstream(site.url) if through_proxy else session.dial
+        permit = Permit(replace(session.network, dialer=dialer), parse(site.url))
+        resource.setrlimit(resource.RLIMIT_NOFILE, (0, limits[1]))
+        try:
+            attempts = permit.connect(site.host, site.port), Gate().open()
+            errors = await asyncio.gather(*attempts, return_exceptions=True)
+        finally:
+            resource.setrlimit(resource.RLIMIT_NOFILE, limits)
+    assert [each.code for each in errors] == ["BUSY", "BUSY"]

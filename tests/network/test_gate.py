@@ -1,7 +1,11 @@
 import asyncio
+import socket
+import struct
 from contextlib import asynccontextmanager, closing, suppress
 
+import psutil
 import pytest
+from clients import fetches
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from proxies import PUBLIC
@@ -125,3 +129,84 @@ async def test_an_ipv6_address_that_never_answers_gives_way_to_ipv4():
 
     assert await dial_first(dialer, ["2606::1", "2606::2", PUBLIC], 80) == (PUBLIC, "streams")
     assert tried == ["2606::1", PUBLIC]
+
+
+@asynccontextmanager
+async def tunnel(session, page, address="127.0.0.1"):
+    """The gate and both ends of a connection through it, which `page` has opened."""
+    accepted = asyncio.Queue()
+    server = await asyncio.start_server(lambda *ends: accepted.put_nowait(ends), "127.0.0.1")
+    with closing(server), closing(Gate(session.permit(page))) as gate:
+        await gate.open()
+        browser = await asyncio.open_connection("127.0.0.1", gate.port)
+        port = server.sockets[0].getsockname()[1]
+        browser[1].write(GREETING + socks.message(socks.CONNECT, address, port) + b"early")
+        await browser[0].readexactly(12)
+        site = await accepted.get()
+        with closing(browser[1]), closing(site[1]):
+            assert await site[0].readexactly(5) == b"early"
+            yield gate, browser, site
+
+
+@pytest.mark.parametrize(
+    ("address", "next_page", "passes"),
+    [
+        ("127.0.0.1", "http://127.0.0.1/", True),
+        ("127.0.0.1", f"http://{PUBLIC}/", False),
+        ("127.0.0.1", None, False),
+        (PUBLIC, f"http://{PUBLIC}/", True),
+    ],
+)
+async def test_an_open_tunnel_is_judged_by_the_gates_next_permit(address, next_page, passes):
+    async with fetches() as session, tunnel(session, "http://127.0.0.1/", address) as found:
+        gate, browser, site = found
+        gate.permit = next_page and session.permit(next_page)
+        if gate.permit:
+            await gate.permit.reach()
+        browser[1].write(b"request")
+        got = b""
+        with suppress(ConnectionResetError):
+            got = await site[0].read(100)
+        assert got == (b"request" if passes else b"")
+
+
+async def test_a_slow_reader_holds_the_server_back_and_gets_every_byte():
+    body = bytes(range(256)) * 256 * 1024
+    async with fetches() as session, tunnel(session, "http://127.0.0.1/") as (gate, browser, site):
+        site[1].write(body)
+        site[1].close()
+        await asyncio.sleep(0.5)
+        assert site[1].transport.get_write_buffer_size() > 0
+        assert await browser[0].read() == body
+        assert gate.permit.hangups.total() == 1
+
+
+@pytest.mark.parametrize("cause", ["reset", "limit"])
+async def test_a_broken_transfer_reaches_the_browser_as_a_reset(cause):
+    async with (
+        fetches(max_transfer=100) as session,
+        tunnel(session, "http://127.0.0.1/") as (_, browser, site),
+    ):
+        if cause == "reset":
+            linger = struct.pack("ii", 1, 0)
+            site[1].get_extra_info("socket").setsockopt(socket.SOL_SOCKET, socket.SO_LINGER, linger)
+            site[1].transport.abort()
+        else:
+            site[1].write(bytes(200))
+        with pytest.raises(ConnectionResetError):
+            await browser[0].read()
+
+
+async def test_small_writes_to_the_browser_are_not_held_back():
+    async with fetches() as session, tunnel(session, "http://127.0.0.1/") as (gate, _, _):
+        found = psutil.Process().net_connections()
+        [accepted] = [each for each in found if each.raddr and each.laddr.port == gate.port]
+        with socket.fromfd(accepted.fd, socket.AF_INET, socket.SOCK_STREAM) as copy:
+            assert copy.getsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY)
+
+
+async def test_a_fault_while_connecting_is_logged_and_known_to_the_fetch(caplog):
+    async with recording_gate(resolver=lambda _: 1 / 0) as (gate, dialled):
+        assert await connect(gate, "a.test") == socks.UNREACHABLE
+        assert gate.permit.failures["a.test", 80].code == "INTERNAL"
+    assert "ZeroDivisionError" in caplog.text and dialled == []

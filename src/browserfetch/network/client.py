@@ -130,10 +130,10 @@ class Client:
             if _redirects(head):
                 await _drain(head, chunks)
                 return head
-            if head.is_partial and "range" not in headers:
-                raise BodyCut(f"{url.host} sent only part of the page (206). Try again later.")
             download = await _read(head, chunks, limit, truncate)
-        return replace(download, truncated=True) if head.is_partial else download
+        if download.is_partial and "range" not in headers and not download.truncated:
+            raise BodyCut(f"{url.host} sent only part of the page (206). Try again later.")
+        return replace(download, truncated=True) if download.is_partial else download
 
     def _send(self, url: Url, headers: dict[str, str]) -> AbstractAsyncContextManager[Response]:
         if self._own_client is None:

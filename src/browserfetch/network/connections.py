@@ -13,6 +13,7 @@ import httpcore2
 from browserfetch.errors import ConnectionFailed, InvalidUrl
 from browserfetch.network.dial import Streams
 from browserfetch.network.download import BodyCut, ConnectionDropped, Download, header_text
+from browserfetch.network.forwarding import no_tunnel
 from browserfetch.network.permit import Network, Permit, Route
 from browserfetch.network.tls import transfer_error, trust
 from browserfetch.policy.urls import Url
@@ -63,7 +64,7 @@ class Connections:
         self, permit: Permit, url: Url, headers: Mapping[str, str]
     ) -> tuple["_Connection", httpcore2.Response]:
         addresses = await permit.judge(url.host, url.port)
-        if kept := await self._take(url, addresses):
+        if kept := await self._take(permit, url, addresses):
             try:
                 return kept, await kept.send(permit, url, headers)
             except ConnectionDropped:
@@ -75,12 +76,19 @@ class Connections:
         connection = _Connection(url, route, streams)
         if tls:
             with connection.closing_on_failure(url):
-                await streams[1].start_tls(tls, server_hostname=url.host.rstrip(".") or ".")
+                if streams.rewrite:
+                    raise no_tunnel(url.port)
+                await streams.writer.start_tls(tls, server_hostname=url.host.rstrip(".") or ".")
         return connection, await connection.send(permit, url, headers)
 
-    async def _take(self, url: Url, addresses: list[str]) -> "_Connection | None":
+    async def _take(self, permit: Permit, url: Url, addresses: list[str]) -> "_Connection | None":
         for connection in reversed(self._idle):
-            if connection.origin == url.origin and connection.route.address in addresses:
+            route = connection.route
+            if (
+                connection.origin == url.origin
+                and route.address in addresses
+                and permit.covers(route)
+            ):
                 watcher = self._idle.pop(connection)
                 watcher.cancel()
                 with connection.closing_on_failure(url):
@@ -117,7 +125,7 @@ class _Connection(httpcore2.AsyncNetworkStream):
 
     def __init__(self, url: Url, route: Route, streams: Streams) -> None:
         self.origin, self.route = url.origin, route
-        self.reader, self._writer = streams
+        self.reader, self._writer, self._rewrite = streams
         self.permit: Permit | None = None
         self.answered = False
         """Whether any byte has come since the last request was sent."""
@@ -157,7 +165,7 @@ class _Connection(httpcore2.AsyncNetworkStream):
     async def write(self, buffer: bytes, timeout: float | None = None) -> None:
         if buffer:
             self._count(buffer)
-            self._writer.write(buffer)
+            self._writer.write(self._rewrite(buffer) if self._rewrite else buffer)
             await self._writer.drain()
 
     async def aclose(self) -> None:

@@ -5,12 +5,20 @@ import errno
 import itertools
 import socket
 from collections.abc import Awaitable, Callable, Sequence
+from typing import NamedTuple
 
 import anyio.to_thread
 
 from browserfetch.errors import Busy
 
-Streams = tuple[asyncio.StreamReader, asyncio.StreamWriter]
+
+class Streams(NamedTuple):
+    reader: asyncio.StreamReader
+    writer: asyncio.StreamWriter
+    rewrite: Callable[[bytes], bytes] | None = None
+    """Set if they lead to a proxy that gave no tunnel. All that is written must pass through it."""
+
+
 Resolver = Callable[[str], Awaitable[Sequence[str]] | Sequence[str]]
 Dialer = Callable[[str, int], Awaitable[Streams]]
 
@@ -31,7 +39,7 @@ async def system_resolver(host: str) -> list[str]:
 
 
 async def direct_dialer(host: str, port: int) -> Streams:
-    return await asyncio.open_connection(host, port, limit=256 * 1024)
+    return Streams(*await asyncio.open_connection(host, port, limit=256 * 1024))
 
 
 async def dial_first(dialer: Dialer, hosts: Sequence[str], port: int) -> tuple[str, Streams]:
@@ -69,4 +77,4 @@ def check_descriptors(error: BaseException) -> None:
 
 def _hang_up(attempt: asyncio.Future[Streams]) -> None:
     if not attempt.cancelled() and attempt.exception() is None:
-        attempt.result()[1].transport.abort()
+        attempt.result().writer.transport.abort()

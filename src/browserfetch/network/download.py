@@ -5,12 +5,18 @@ import time
 from dataclasses import dataclass
 from email.utils import mktime_tz, parsedate_tz
 
-from browserfetch.errors import ConnectionFailed, TooLarge
-from browserfetch.policy.urls import Url
+from browserfetch.errors import ConnectionFailed, FetchError, TooLarge
+from browserfetch.policy.urls import Url, parse
 
 LONGEST_DELAY = float(2**31)
 """What a greater number of seconds in a header stands for (RFC 9111, 1.2.2)."""
+MAX_REFRESH_SECONDS = 10
+"""A page that moves on later than this is meant to be read first."""
 
+_REFRESH = re.compile(
+    r"([0-9]{1,9})(?:\.[0-9.]*)?(?:\s*[;,]|\s)\s*(?:url\s*=\s*)?(?:'([^']*)|\"([^\"]*)|(.*))",
+    re.IGNORECASE,
+)
 _MEMBER = re.compile(r"""(?:[^,"]|"(?:[^"\\]|\\.)*+"?)++""")
 _CHARSET = re.compile(r";\s*charset=[^;]+", re.IGNORECASE)
 _FROM_THE_START = re.compile(r"bytes[ =]0-([0-9]{1,20})/([0-9]{1,20})", re.IGNORECASE)
@@ -59,11 +65,25 @@ class Download:
 
     @property
     def is_partial(self) -> bool:
-        """Whether it is a 206 whose range is not all of the resource."""
+        """Whether it is a 206 whose body is not all of the resource."""
         if self.status != 206:
             return False
         span = _FROM_THE_START.fullmatch(self.header("content-range"))
-        return not span or int(span[1]) + 1 != int(span[2])
+        if not span or int(span[1]) + 1 != int(span[2]):
+            return True
+        return len(self.body) < int(span[2]) and not self.header("content-encoding")
+
+    @property
+    def refresh(self) -> Url | None:
+        """The other page to which a header such as `Refresh: 0; url=/new` soon sends a browser."""
+        found = _REFRESH.match(self.first("refresh")[:8000])
+        if not found or int(found[1]) > MAX_REFRESH_SECONDS:
+            return None
+        try:
+            target = parse(found[2] or found[3] or found[4] or "", self.url.href)
+        except FetchError:
+            return None
+        return None if target.without_fragment == self.url.without_fragment else target
 
     @property
     def retry_after(self) -> float | None:

@@ -1,21 +1,25 @@
-"""The wall: a SOCKS5 listener on loopback that connects only where its permit allows."""
+"""The wall round the browser: a SOCKS5 listener on loopback that connects only by a permit.
+
+What must hold: a connection is opened, and its bytes pass, only as the permit that the gate has at
+that moment allows. A tab's tunnels outlive its fetches, so the permit is asked for each piece.
+"""
 
 import asyncio
+import logging
 import socket
-import struct
-import sys
-from contextlib import suppress
 
-from browserfetch.errors import FetchError, PolicyDenied
+from browserfetch.errors import FetchError, Internal, PolicyDenied
 from browserfetch.network import socks
+from browserfetch.network.dial import Streams, check_descriptors
 from browserfetch.network.permit import Permit, Route, guard_ports
+from browserfetch.network.relay import relay
 from browserfetch.policy.urls import canonical_host
 from browserfetch.tasks import Tasks
 
 MAX_OPEN_CONNECTIONS = 128
 HANDSHAKE_SECONDS = 10
-_CHUNK = 256 * 1024
-_RESET_ON_CLOSE = struct.pack("hh" if sys.platform == "win32" else "ii", 1, 0)
+
+logger = logging.getLogger(__name__)
 
 
 class Gate:
@@ -35,7 +39,11 @@ class Gate:
         return f"socks5://127.0.0.1:{self.port}"
 
     async def open(self) -> None:
-        listener = socket.create_server(("127.0.0.1", 0))
+        try:
+            listener = socket.create_server(("127.0.0.1", 0))
+        except OSError as error:
+            check_descriptors(error)
+            raise
         self.port = listener.getsockname()[1]
         guard_ports.add(self.port)
         # Starting is split off so that `close` finds the server if this is cancelled.
@@ -59,55 +67,63 @@ class Gate:
         tunnel.add_done_callback(lambda task: _hang_up(writer, task.cancelled()))
 
     async def _serve(self, reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:
-        with suppress(OSError, EOFError, socks.ProtocolError):
+        try:
+            # Without this, a small body waits some 40 ms behind its headers for a delayed ACK.
+            writer.get_extra_info("socket").setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
             async with asyncio.timeout(HANDSHAKE_SECONDS):
                 await socks.read_greeting(reader.readexactly)
                 writer.write(bytes([socks.VERSION, socks.NO_AUTH]))
                 command, host, port = await socks.read_message(reader.readexactly)
-            permit, place = self.permit, None
-            try:
-                if command != socks.CONNECT or permit is None:
-                    raise PolicyDenied("Only TCP connections of a running fetch are allowed.")
-                place = (canonical_host(host), port)
-                route, (remote, to_remote) = await permit.connect(*place)
-            except FetchError as error:
-                if permit and place:
-                    permit.note_failure(place, error)
-                denied = isinstance(error, PolicyDenied)
-                writer.write(socks.message(socks.NOT_ALLOWED if denied else socks.UNREACHABLE))
-                return
-            writer.write(socks.message(socks.SUCCEEDED))
-            # Clients never half-close, so the tunnel ends with either direction.
-            pumps = [
-                asyncio.create_task(self._pump(reader, to_remote, route)),
-                asyncio.create_task(self._pump(remote, writer, route)),
-            ]
-            try:
-                await asyncio.wait(pumps, return_when="FIRST_COMPLETED")
-                if self.permit and not pumps[0].done():
-                    self.permit.hangups[place] += 1
-            finally:
-                to_remote.transport.abort()
-                for pump in pumps:
-                    pump.cancel()
-
-    async def _pump(
-        self, source: asyncio.StreamReader, sink: asyncio.StreamWriter, route: Route
-    ) -> None:
+        except (OSError, EOFError, socks.ProtocolError):
+            return
         try:
-            while data := await source.read(_CHUNK):
-                if self.permit is None:
-                    return
-                self.permit.count(route, len(data))
-                sink.write(data)
-                await sink.drain()
-        except (OSError, FetchError):
-            # Pass a reset on as one, or a body that ends with its connection would look whole.
-            with suppress(OSError):
-                sink.get_extra_info("socket").setsockopt(
-                    socket.SOL_SOCKET, socket.SO_LINGER, _RESET_ON_CLOSE
-                )
-            sink.transport.abort()
+            if command != socks.CONNECT or self.permit is None:
+                raise PolicyDenied("Only TCP connections of a running fetch are allowed.")
+            route, server = await _connect(self.permit, canonical_host(host), port)
+        except FetchError as error:
+            denied = isinstance(error, PolicyDenied)
+            writer.write(socks.message(socks.NOT_ALLOWED if denied else socks.UNREACHABLE))
+            return
+        try:
+            writer.write(socks.message(socks.SUCCEEDED))
+            await self._tunnel(Streams(reader, writer), server, route)
+        finally:
+            server.writer.transport.abort()
+
+    async def _tunnel(self, browser: Streams, server: Streams, route: Route) -> None:
+        place = (route.host, route.port)
+
+        def incoming(data: bytes) -> bytes:
+            if self.permit is None:
+                raise PolicyDenied("No fetch is running.")
+            self.permit.count(route, len(data))
+            return data
+
+        def outgoing(data: bytes) -> bytes:
+            incoming(data)
+            try:
+                return server.rewrite(data) if server.rewrite else data
+            except FetchError as error:
+                if self.permit:
+                    self.permit.note_failure(place, error)
+                raise
+
+        if await relay(browser, server, outgoing, incoming) and self.permit:
+            self.permit.hangups[place] += 1
+
+
+async def _connect(permit: Permit, host: str, port: int) -> tuple[Route, Streams]:
+    """The browser hears only that it failed, so the permit is told why."""
+    try:
+        return await permit.connect(host, port)
+    except FetchError as error:
+        permit.note_failure((host, port), error)
+        raise
+    except Exception as error:
+        logger.exception("Connecting to %s met a fault", host)
+        fault = Internal(f"Connecting to {host} met a fault ({type(error).__name__}). See the log.")
+        permit.note_failure((host, port), fault)
+        raise fault from error
 
 
 def _hang_up(writer: asyncio.StreamWriter, at_once: bool) -> None:

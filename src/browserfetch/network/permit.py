@@ -1,4 +1,8 @@
-"""What one fetch may reach. Each name is resolved once, judged, and dialled by that answer."""
+"""What one fetch may reach. Each name is resolved once, judged, and dialled by that answer.
+
+What must hold: every connection to the web is opened by `Permit.connect`, and every byte on it
+passes `count` of the fetch that is using it, which may be a later one than opened it.
+"""
 
 import asyncio
 import inspect
@@ -9,7 +13,7 @@ from typing import NamedTuple
 
 from browserfetch.errors import ConnectionFailed, DnsFailed, FetchError, PolicyDenied, TooLarge
 from browserfetch.network.dial import Dialer, Resolver, Streams, check_descriptors, dial_first
-from browserfetch.policy.addresses import Address, as_address, classify
+from browserfetch.policy.addresses import FAKE_IP, Address, as_address, classify
 from browserfetch.policy.rules import Reach, Rules
 from browserfetch.policy.urls import Url
 from browserfetch.tasks import Tasks
@@ -20,6 +24,7 @@ MAX_TRANSFER = 256 * 1024 * 1024
 MAX_LOOKUPS_AT_ONCE = 16
 
 _THIS_MACHINE = ("loopback", "unspecified")
+_NEEDS = {None: Reach.PUBLIC, FAKE_IP: Reach.FAKE_IP}
 
 Place = tuple[str, int]
 
@@ -33,6 +38,7 @@ class Route(NamedTuple):
     host: str
     port: int
     address: str
+    needs: Reach
 
 
 @dataclass(frozen=True)
@@ -63,8 +69,7 @@ class Permit:
         self._connections = 0
         self._transferred = 0
         self._earned = {} if earned is None else earned
-        self._narrowed: Reach | None = None
-        self._judged: set[Route] = set()
+        self._reach: Reach | None = None
 
     def check(self, url: Url) -> None:
         """All that can be judged with no lookup."""
@@ -88,26 +93,33 @@ class Permit:
         try:
             addresses = await self._resolve(host)
         except DnsFailed:
-            if not by_name:
-                raise
-            targets = [host]
-        else:
-            admitted = self._admit(host, port, addresses, await self.reach())
-            targets = [host] if by_name and admitted == addresses else list(map(str, admitted))
-        self._judged.update(Route(host, port, each) for each in targets)
-        return targets
+            if by_name:
+                return [host]
+            raise
+        admitted = self._network.rules.admit(host, port, addresses, await self.reach())
+        if port in guard_ports and any(classify(each) in _THIS_MACHINE for each in admitted):
+            raise PolicyDenied(
+                f"Port {port} of {host} is browserfetch itself, which is never allowed."
+            )
+        return [host] if by_name and admitted == addresses else [str(each) for each in admitted]
 
     async def reach(self) -> Reach:
         """How much of `allow_private` this fetch has. It can only shrink."""
-        reach = await self._reach_of(self.requested)
-        earned = self._earned.setdefault(self.requested.origin, reach)
-        return min(reach, earned, self._narrowed or reach)
+        if self._reach is None:
+            found = await self._reach_of(self.requested)
+            reach = found or Reach.PUBLIC
+            # A name that was not found has served nothing, unless a proxy may have found it.
+            if found or self._network.proxy_resolves:
+                reach = min(reach, self._earned.setdefault(self.requested.origin, reach))
+            self._reach = min(reach, self._reach or reach)
+        return self._reach
 
     async def connect(self, host: str, port: int) -> tuple[Route, Streams]:
         self._connections += 1
         if self._connections > MAX_CONNECTIONS:
             raise self._exhaust(f"opened more than {MAX_CONNECTIONS:,} connections")
         targets = await self.judge(host, port)
+        needs = {each: await self._needs(host, each) for each in targets}
         try:
             address, streams = await dial_first(self._network.dialer, targets, port)
         except OSError as error:
@@ -118,19 +130,24 @@ class Permit:
             raise ConnectionFailed(
                 f"{host} {why} on port {port}. Check the URL, and that the site is up."
             ) from None
-        return Route(host, port, address), streams
+        return Route(host, port, address, needs[address]), streams
 
     async def enter(self, page: Url) -> None:
         """A private URL may lead to a public page, which must not inherit the exceptions."""
         if self._network.rules.policy.allow_private and page.origin != self.requested.origin:
-            reach = await self._reach_of(page)
-            if reach < await self.reach():
-                self._narrowed = reach
-                self._judged.clear()
+            reach = await self._reach_of(page) or Reach.PUBLIC
+            self._reach = min(reach, await self.reach())
+
+    def covers(self, route: Route) -> bool:
+        """Whether this fetch has the reach for a connection, whoever opened it.
+
+        Until `reach` has been awaited, it has that of a public page.
+        """
+        return route.needs <= (self._reach or Reach.PUBLIC)
 
     def count(self, route: Route, size: int) -> None:
         """Call before bytes are passed on. Raises if this fetch may not move them."""
-        if self._narrowed is not None and route not in self._judged:
+        if not self.covers(route):
             raise PolicyDenied("The connection was opened for a page that had more reach.")
         self._transferred += size
         if self._transferred > self._network.max_transfer:
@@ -143,19 +160,19 @@ class Permit:
     def close(self) -> None:
         self._lookups.cancel()
 
-    def _admit(self, host: str, port: int, addresses: list[Address], reach: Reach) -> list[Address]:
-        admitted = self._network.rules.admit(host, port, addresses, reach)
-        if port in guard_ports and any(classify(each) in _THIS_MACHINE for each in admitted):
-            raise PolicyDenied(
-                f"Port {port} of {host} is browserfetch itself, which is never allowed."
-            )
-        return admitted
+    async def _needs(self, host: str, target: str) -> Reach:
+        """The least reach that admits a target. A name needs that of all its addresses."""
+        try:
+            addresses = [address] if (address := as_address(target)) else await self._resolve(host)
+        except DnsFailed:
+            return Reach.PUBLIC
+        return max(_NEEDS.get(classify(each), Reach.PRIVATE) for each in addresses)
 
-    async def _reach_of(self, url: Url) -> Reach:
+    async def _reach_of(self, url: Url) -> Reach | None:
         try:
             return self._network.rules.reach_of(url.host, url.port, await self._resolve(url.host))
         except DnsFailed:
-            return Reach.PUBLIC
+            return None
 
     async def _resolve(self, host: str) -> list[Address]:
         if address := as_address(host):

@@ -7,6 +7,7 @@ from pathlib import Path
 import httpcore2
 
 from browserfetch.errors import ConnectionFailed, FetchError, InvalidOption, TlsFailed
+from browserfetch.network.dial import check_descriptors
 
 
 @cache
@@ -17,7 +18,8 @@ def trust(ca_bundle: Path | None) -> ssl.SSLContext:
     if ca_bundle:
         try:
             context.load_verify_locations(ca_bundle)
-        except OSError:
+        except OSError as error:
+            check_descriptors(error)
             raise InvalidOption("ca_bundle holds no readable PEM certificate.") from None
     return context
 

@@ -1,21 +1,32 @@
-"""Dials through the operator's HTTP or SOCKS5 proxy, behind the guard."""
+"""Dials through the operator's HTTP, HTTPS or SOCKS5 proxy, behind the guard.
+
+What must hold: the proxy is asked for the address or name that the permit judged, and no other.
+"""
 
 import asyncio
 import base64
-from contextlib import ExitStack
+import ssl
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
+from pathlib import Path
 from urllib.parse import unquote_to_bytes, urlsplit
 
-from browserfetch.errors import ConnectionFailed, InvalidOption
+from browserfetch.errors import ConnectionFailed, InvalidOption, TlsFailed
 from browserfetch.network import socks
-from browserfetch.network.dial import Streams, direct_dialer
+from browserfetch.network.dial import Streams, check_descriptors, direct_dialer
+from browserfetch.network.forwarding import Forwarder, authority
+from browserfetch.network.tls import trust
 
-_DEFAULT_PORTS = {"http": 80, "socks5": 1080, "socks5h": 1080}
+_DEFAULT_PORTS = {"http": 80, "https": 443, "socks5": 1080, "socks5h": 1080}
+_BROKEN = (OSError, EOFError, ValueError, asyncio.LimitOverrunError, socks.ProtocolError)
+_NO_TUNNELS = (403, 405)
+"""How a proxy says that it allows no CONNECT to a port. Squid allows only 443 by default."""
 
 
 class Upstream:
     """A dialer. Its messages never hold the proxy's address or credentials."""
 
-    def __init__(self, url: str) -> None:
+    def __init__(self, url: str, ca_bundle: Path | None = None) -> None:
         try:
             parts = urlsplit(url.strip() if "://" in url else f"http://{url.strip()}")
             self._port = parts.port or _DEFAULT_PORTS[parts.scheme]
@@ -24,38 +35,60 @@ class Upstream:
             self._host = ""
         if not self._host or parts.scheme not in _DEFAULT_PORTS:
             raise InvalidOption(
-                "proxy must be http://HOST:PORT, socks5://HOST:PORT or socks5h://HOST:PORT, "
-                "with an optional USER:PASSWORD@ before the host."
+                "proxy must be http://HOST:PORT, https://HOST:PORT, socks5://HOST:PORT or "
+                "socks5h://HOST:PORT, with an optional USER:PASSWORD@ before the host."
             )
         self.resolves_names = parts.scheme == "socks5h"
-        self._tunnel = self._http_tunnel if parts.scheme == "http" else self._socks_tunnel
+        self._scheme, self._ca_bundle = parts.scheme, ca_bundle
         self._login = [unquote_to_bytes(each or "") for each in (parts.username, parts.password)]
+        token = base64.b64encode(b":".join(self._login)).decode()
+        self._headers = [("Proxy-Authorization", f"Basic {token}")] if any(self._login) else []
 
     async def __call__(self, host: str, port: int) -> Streams:
+        async with self._opening() as streams:
+            if self._scheme.startswith("socks"):
+                await self._socks_tunnel(streams.reader, streams.writer, host, port)
+                return streams
+            status = await self._http_tunnel(streams.reader, streams.writer, host, port)
+            if status // 100 == 2:
+                return streams
+            if status == 407:
+                raise _failed("did not accept the credentials")
+            if status not in _NO_TUNNELS or port == 443:
+                raise _failed(f"answered {status} to CONNECT for port {port}")
+            streams.writer.transport.abort()
+        async with self._opening() as streams:
+            return streams._replace(rewrite=Forwarder(host, port, self._headers))
+
+    @asynccontextmanager
+    async def _opening(self) -> AsyncIterator[Streams]:
+        """A connection to the proxy, which stays open unless the block fails."""
+        tls = trust(self._ca_bundle) if self._scheme == "https" else None
         try:
             streams = await direct_dialer(self._host, self._port)
-            with ExitStack() as on_failure:
-                on_failure.callback(streams[1].transport.abort)
-                await self._tunnel(*streams, host, port)
-                on_failure.pop_all()
-        except (OSError, EOFError, ValueError, asyncio.LimitOverrunError, socks.ProtocolError):
+            try:
+                if tls:
+                    await streams.writer.start_tls(tls, server_hostname=self._host)
+                yield streams
+            except BaseException:
+                streams.writer.transport.abort()
+                raise
+        except ssl.SSLCertVerificationError:
+            raise TlsFailed(
+                "The certificate of the upstream proxy was rejected. Check the proxy setting; "
+                "for a private CA, set ca_bundle (BROWSERFETCH_CA_BUNDLE)."
+            ) from None
+        except _BROKEN as error:
+            check_descriptors(error)
             raise _failed("does not answer as a proxy of that kind") from None
-        return streams
 
     async def _http_tunnel(
         self, reader: asyncio.StreamReader, writer: asyncio.StreamWriter, host: str, port: int
-    ) -> None:
-        place = f"[{host}]:{port}" if ":" in host else f"{host}:{port}"
-        lines = [f"CONNECT {place} HTTP/1.1", f"Host: {place}"]
-        if any(self._login):
-            token = base64.b64encode(b":".join(self._login)).decode()
-            lines.append(f"Proxy-Authorization: Basic {token}")
+    ) -> int:
+        place = authority(host, port)
+        lines = [f"CONNECT {place} HTTP/1.1", f"Host: {place}", *map(": ".join, self._headers)]
         writer.write("\r\n".join([*lines, "", ""]).encode())
-        status = int((await reader.readuntil(b"\r\n\r\n"))[9:12])
-        if status == 407:
-            raise _failed("did not accept the credentials")
-        if status // 100 != 2:
-            raise _failed(f"answered {status} to CONNECT for port {port}")
+        return int((await reader.readuntil(b"\r\n\r\n"))[9:12])
 
     async def _socks_tunnel(
         self, reader: asyncio.StreamReader, writer: asyncio.StreamWriter, host: str, port: int
