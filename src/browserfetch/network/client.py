@@ -18,6 +18,7 @@ from urllib.response import addinfourl
 import anyio
 
 from browserfetch.errors import InvalidUrl, TooManyRedirects
+from browserfetch.network import identity
 from browserfetch.network.cache import ResponseCache
 from browserfetch.network.codings import ACCEPT_ENCODING, Decoder, Undecodable
 from browserfetch.network.connections import Connections, Response
@@ -93,7 +94,7 @@ class Client:
     def _headers(self, url: Url, accept: str, extra: Mapping[str, str]) -> dict[str, str]:
         locale = self._settings.locale
         headers = {
-            "user-agent": self._settings.user_agent,
+            "user-agent": identity.user_agent(self._settings),
             "accept": accept,
             "accept-language": f"{locale},{locale.partition('-')[0]};q=0.9",
             "accept-encoding": ACCEPT_ENCODING,
@@ -102,7 +103,7 @@ class Client:
             headers |= {name.lower(): value for name, value in given.items()}
         if cookie := _cookie_header(self._credentials.jar, url):
             headers.setdefault("cookie", cookie)
-        return headers
+        return identity.hint_headers(headers["user-agent"], url) | headers
 
     async def _through_cache(
         self, url: Url, headers: dict[str, str], limit: int, truncate: bool, revalidate: bool
