@@ -132,3 +132,11 @@ async def test_pages_share_a_script_unless_it_varies_by_referer(vary, shared):
         cache.put(one, script)
         assert cache.get(one).download == script
         assert bool(cache.get(two)) == shared
+
+
+async def test_without_store_the_cache_is_neither_read_nor_filled(site):
+    url = site.add("/", "text", headers=LASTING)
+    async with fetches() as session:
+        for store in (False, True, False):
+            await session.get(url, revalidate=False, store=store)
+    assert len(site.seen) == 3

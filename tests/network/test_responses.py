@@ -150,3 +150,13 @@ def test_a_retry_after_that_makes_no_sense_is_none(value):
 def test_a_refresh_header_leads_on_only_to_another_page_and_soon(value, target):
     found = head("refresh", value).refresh
     assert (found and found.href) == target
+
+
+async def test_the_caller_hears_of_a_redirect_in_time_to_stop_it(site):
+    async def refuse(target, status):
+        raise LookupError(target.href, status)
+
+    async with fetches() as session:
+        with pytest.raises(LookupError) as caught:
+            await session.get(f"{site.url}/redirect?to=/next", on_redirect=refuse)
+    assert caught.value.args == (f"{site.url}/next", 302) and not site.requests("/next")

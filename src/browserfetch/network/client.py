@@ -5,7 +5,7 @@ bytes. Whether to try a failed request again is for the caller to say.
 """
 
 import re
-from collections.abc import AsyncIterator, Mapping
+from collections.abc import AsyncIterator, Awaitable, Callable, Mapping
 from contextlib import AbstractAsyncContextManager, suppress
 from dataclasses import replace
 from email.message import Message
@@ -72,21 +72,30 @@ class Client:
         limit: int | None = None,
         truncate: bool = False,
         revalidate: bool = True,
+        store: bool = True,
         headers: Mapping[str, str] | None = None,
+        on_redirect: Callable[[Url, int], Awaitable[None]] | None = None,
     ) -> Download:
         """The final response, whatever its status.
 
-        With `revalidate`, a stored response is used only after a 304. `headers` go to the first
-        URL alone; if they hold a condition such as If-None-Match, its 304 is returned.
+        With `revalidate`, a stored response is used only after a 304, and without `store` the
+        cache is left out. `headers` go to the first URL alone; if they hold a condition such as
+        If-None-Match, its 304 is returned. `on_redirect` gets each target and status before the
+        target is asked for, and may raise.
         """
         limit = limit or self._settings.max_bytes
         for _ in range(MAX_REDIRECTS + 1):
             self._permit.check(url)
             sent = self._headers(url, accept, headers or {})
-            download = await self._through_cache(url, sent, limit, truncate, revalidate)
+            if store:
+                download = await self._through_cache(url, sent, limit, truncate, revalidate)
+            else:
+                download = await self._request(url, sent, limit, truncate)
             if not _redirects(download):
                 return download
             url, headers = url.follow(download.first("location")), None
+            if on_redirect:
+                await on_redirect(url, download.status)
         raise TooManyRedirects(
             f"{url.host} redirected more than {MAX_REDIRECTS} times. It may need a login."
         )

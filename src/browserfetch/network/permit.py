@@ -7,6 +7,7 @@ passes `count` of the fetch that is using it, which may be a later one than open
 import asyncio
 import inspect
 from collections import Counter
+from collections.abc import MutableMapping
 from dataclasses import dataclass
 from ipaddress import ip_address
 from typing import NamedTuple
@@ -54,7 +55,7 @@ class Network:
 
 class Permit:
     def __init__(
-        self, network: Network, requested: Url, earned: dict[str, Reach] | None = None
+        self, network: Network, requested: Url, earned: MutableMapping[str, Reach] | None = None
     ) -> None:
         self.requested = requested
         self.failures: dict[Place, FetchError] = {}
