@@ -2,6 +2,7 @@
 
 import threading
 import time
+from collections import deque
 from contextlib import suppress
 from dataclasses import dataclass
 from email.message import Message
@@ -18,6 +19,7 @@ SENTENCES = [
     )
 ]
 PROSE = "".join(f"<p>{sentence}</p>" for sentence in SENTENCES)
+_USED = deque(maxlen=2000)
 
 
 def app(html=f"<h1>Workshop</h1>{PROSE}", script="", markup=""):
@@ -97,7 +99,13 @@ class Site:
         self.routes, self.seen, self.connections = {}, [], 0
         self.closing = threading.Event()
         family = AF_INET6 if ":" in host else AF_INET
-        self._server = type("Server", (Server,), {"address_family": family})((host, port), Handler)
+        bind = type("Server", (Server,), {"address_family": family})
+        self._server = bind((host, port), Handler)
+        # A fetcher that outlives a site may have that site's pages in its cache.
+        while not port and self._server.server_address in _USED:
+            self._server.server_close()
+            self._server = bind((host, port), Handler)
+        _USED.append(self._server.server_address)
         self._server.site = self
         if tls:
             self._server.socket = tls.wrap_socket(

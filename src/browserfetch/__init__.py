@@ -6,48 +6,133 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from browserfetch.agents.toolset import Toolset
-    from browserfetch.blocking import BlockingFetcher, fetch, screenshot
-    from browserfetch.errors import FetchError, HttpStatus, PolicyDenied
+    from browserfetch.batching.many import Outcome, Problem
+    from browserfetch.blocking import BlockingFetcher, BlockingSession
+    from browserfetch.crawling.crawler import Crawl
+    from browserfetch.crawling.options import CrawlOptions
+    from browserfetch.errors import (
+        BrowserUnavailable,
+        Busy,
+        ConnectionFailed,
+        DnsFailed,
+        ErrorCode,
+        FetchError,
+        HttpStatus,
+        InjectionSuspected,
+        Internal,
+        InvalidOption,
+        InvalidUrl,
+        ModelFailed,
+        NoMatch,
+        PageCrashed,
+        PolicyDenied,
+        Timeout,
+        TlsFailed,
+        TooLarge,
+        TooManyRedirects,
+        UnsupportedContent,
+    )
     from browserfetch.fetcher import Fetcher
     from browserfetch.options import Action, FetchOptions, ImageLimits, ScreenshotOptions, Viewport
     from browserfetch.policy.rules import Policy
     from browserfetch.reading.html.read import to_markdown
     from browserfetch.reading.html.shell import looks_like_shell
-    from browserfetch.results import Image, Page, Screenshot
+    from browserfetch.results import (
+        Answer,
+        Blocked,
+        Heading,
+        Image,
+        Link,
+        Metadata,
+        Omitted,
+        Page,
+        PageWarning,
+        Passage,
+        Screenshot,
+        Stats,
+        WarningCode,
+    )
+    from browserfetch.session import Session
     from browserfetch.settings import Settings
+    from browserfetch.shortcuts import fetch, screenshot
 
 __version__ = "0.1.0"
 
 # Names load on first use, so that `--help` and worker processes start quickly.
 _HOMES = {
-    "agents.toolset": ["Toolset"],
-    "blocking": ["BlockingFetcher", "fetch", "screenshot"],
-    "errors": ["FetchError", "HttpStatus", "PolicyDenied"],
-    "fetcher": ["Fetcher"],
-    "options": ["Action", "FetchOptions", "ImageLimits", "ScreenshotOptions", "Viewport"],
-    "policy.rules": ["Policy"],
-    "reading.html.read": ["to_markdown"],
-    "reading.html.shell": ["looks_like_shell"],
-    "results": ["Image", "Page", "Screenshot"],
-    "settings": ["Settings"],
+    "agents.toolset": "Toolset",
+    "batching.many": "Outcome Problem",
+    "blocking": "BlockingFetcher BlockingSession",
+    "crawling.crawler": "Crawl",
+    "crawling.options": "CrawlOptions",
+    "errors": (
+        "BrowserUnavailable Busy ConnectionFailed DnsFailed ErrorCode FetchError HttpStatus "
+        "InjectionSuspected Internal InvalidOption InvalidUrl ModelFailed NoMatch PageCrashed "
+        "PolicyDenied Timeout TlsFailed TooLarge TooManyRedirects UnsupportedContent "
+    ),
+    "fetcher": "Fetcher",
+    "options": "Action FetchOptions ImageLimits ScreenshotOptions Viewport",
+    "policy.rules": "Policy",
+    "reading.html.read": "to_markdown",
+    "reading.html.shell": "looks_like_shell",
+    "results": (
+        "Answer Blocked Heading Image Link Metadata Omitted Page PageWarning Passage "
+        "Screenshot Stats WarningCode "
+    ),
+    "session": "Session",
+    "settings": "Settings",
+    "shortcuts": "fetch screenshot",
 }
 __all__ = [
     "Action",
+    "Answer",
+    "Blocked",
     "BlockingFetcher",
+    "BlockingSession",
+    "BrowserUnavailable",
+    "Busy",
+    "ConnectionFailed",
+    "Crawl",
+    "CrawlOptions",
+    "DnsFailed",
+    "ErrorCode",
     "FetchError",
     "FetchOptions",
     "Fetcher",
+    "Heading",
     "HttpStatus",
     "Image",
     "ImageLimits",
+    "InjectionSuspected",
+    "Internal",
+    "InvalidOption",
+    "InvalidUrl",
+    "Link",
+    "Metadata",
+    "ModelFailed",
+    "NoMatch",
+    "Omitted",
+    "Outcome",
     "Page",
+    "PageCrashed",
+    "PageWarning",
+    "Passage",
     "Policy",
     "PolicyDenied",
+    "Problem",
     "Screenshot",
     "ScreenshotOptions",
+    "Session",
     "Settings",
+    "Stats",
+    "Timeout",
+    "TlsFailed",
+    "TooLarge",
+    "TooManyRedirects",
     "Toolset",
+    "UnsupportedContent",
     "Viewport",
+    "WarningCode",
     "fetch",
     "looks_like_shell",
     "screenshot",
@@ -59,7 +144,7 @@ logging.getLogger(__name__).addHandler(logging.NullHandler())
 
 def __getattr__(name: str) -> Any:
     for module, names in _HOMES.items():
-        if name in names:
+        if name in names.split():
             return getattr(import_module(f"{__name__}.{module}"), name)
     raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
 

@@ -1,27 +1,62 @@
-"""The same pool for code without `async`. It runs on a thread of its own, so Jupyter is fine."""
+"""The same calls for code without `async`. They have a thread of their own, so Jupyter is fine."""
 
 import atexit
 import os
 import threading
+from collections.abc import AsyncIterator, Iterable, Iterator
+from contextlib import AbstractAsyncContextManager, AbstractContextManager, contextmanager
 from functools import partial
-from typing import Any, Self
+from typing import TYPE_CHECKING, Any, Generic, Self, TypeVar, Unpack
 
+from browserfetch.calls import Calls
+from browserfetch.errors import InvalidOption
 from browserfetch.fetcher import Fetcher
 from browserfetch.loops import LoopThread
+from browserfetch.network.dial import Resolver
+from browserfetch.network.logins import StorageState
 from browserfetch.policy.rules import Policy
 from browserfetch.results import Page, Screenshot, Stats
+from browserfetch.session import Session
 from browserfetch.settings import Settings
 
+if TYPE_CHECKING:
+    import httpx2
 
-class BlockingFetcher:
-    """Takes the arguments of `Fetcher`, and may be used from several threads at once."""
+    from browserfetch.arguments import (
+        BatchArguments,
+        CrawlArguments,
+        FetchArguments,
+        ScreenshotArguments,
+    )
+    from browserfetch.batching.many import Outcome
 
-    _thread: LoopThread | None
-    _lock: threading.Lock
+T = TypeVar("T")
 
-    def __init__(self, *arguments: Any, **named: Any) -> None:
-        self._new_fetcher = partial(Fetcher, *arguments, **named)
-        self._reset()
+
+class BlockingIterator(Generic[T]):
+    """An async iterator, read without `async`. Its attributes, such as a crawl's, show through."""
+
+    def __init__(self, source: AsyncIterator[T], thread: LoopThread) -> None:
+        self._source, self._thread = source, thread
+
+    def __iter__(self) -> Self:
+        return self
+
+    def __next__(self) -> T:
+        async def take() -> T:
+            return await anext(self._source)
+
+        try:
+            return self._thread.run(take())
+        except StopAsyncIteration:
+            raise StopIteration from None
+
+    def __getattr__(self, name: str) -> Any:
+        return getattr(self._source, name)
+
+
+class BlockingCalls:
+    """Each waits for the call of `Calls` that has its name."""
 
     def __enter__(self) -> Self:
         return self
@@ -29,20 +64,63 @@ class BlockingFetcher:
     def __exit__(self, *exc_info: object) -> None:
         self.close()
 
-    def fetch(self, url: str, **options: Any) -> Page:
-        return self._loop().run(self._fetcher.fetch(url, **options))
+    def fetch(self, url: str, **options: "Unpack[FetchArguments]") -> Page:
+        thread, calls = self._running()
+        return thread.run(calls.fetch(url, **options))
 
-    def screenshot(self, url: str, **options: Any) -> Screenshot:
-        return self._loop().run(self._fetcher.screenshot(url, **options))
+    def screenshot(self, url: str, **options: "Unpack[ScreenshotArguments]") -> Screenshot:
+        thread, calls = self._running()
+        return thread.run(calls.screenshot(url, **options))
+
+    def crawl(
+        self, url: str, **options: "Unpack[CrawlArguments]"
+    ) -> AbstractContextManager[BlockingIterator[Page]]:
+        thread, calls = self._running()
+        return _iterating(calls.crawl(url, **options), thread)
+
+    def fetch_many(
+        self, urls: Iterable[str], **options: "Unpack[BatchArguments]"
+    ) -> "AbstractContextManager[BlockingIterator[Outcome]]":
+        thread, calls = self._running()
+        return _iterating(calls.fetch_many(urls, **options), thread)
 
     def ping(self) -> None:
-        self._loop().run(self._fetcher.ping())
+        thread, calls = self._running()
+        thread.run(calls.ping())
+
+    def close(self) -> None:
+        raise NotImplementedError
+
+    def _running(self) -> tuple[LoopThread, Calls]:
+        raise NotImplementedError
+
+
+class BlockingFetcher(BlockingCalls):
+    """Takes the arguments of `Fetcher`, and may be used from several threads at once."""
+
+    _thread: LoopThread | None
+    _lock: threading.Lock
+
+    def __init__(
+        self,
+        policy: Policy | None = None,
+        settings: Settings | None = None,
+        model: object | None = None,
+        resolver: Resolver | None = None,
+        http_client: "httpx2.AsyncClient | None" = None,
+    ) -> None:
+        self._new_fetcher = partial(Fetcher, policy, settings, model, resolver, http_client)
+        self._reset()
+
+    def session(self, storage_state: StorageState | None = None) -> "BlockingSession":
+        thread, fetcher = self._running()
+        return BlockingSession(fetcher.session(storage_state), thread)
 
     def stats(self) -> Stats:
         return self._fetcher.stats()
 
     def close(self) -> None:
-        self._leave_the_parents()
+        self._reset_after_fork()
         with self._lock:
             thread, self._thread = self._thread, None
         atexit.unregister(self.close)
@@ -58,45 +136,52 @@ class BlockingFetcher:
         self._lock = threading.Lock()
         self._pid = os.getpid()
 
-    def _leave_the_parents(self) -> None:
+    def _reset_after_fork(self) -> None:
         """A forked child has neither the thread nor the browser, and must not close them."""
         if self._pid != os.getpid():
             _inherited.append((self._fetcher, self._thread))
             self._reset()
 
-    def _loop(self) -> LoopThread:
-        self._leave_the_parents()
+    def _running(self) -> tuple[LoopThread, Fetcher]:
+        self._reset_after_fork()
         with self._lock:
             if self._thread is None:
                 self._thread = LoopThread()
                 atexit.register(self.close)
-            return self._thread
+            return self._thread, self._fetcher
+
+
+class BlockingSession(BlockingCalls):
+    """Made by `BlockingFetcher.session`."""
+
+    def __init__(self, session: Session, thread: LoopThread) -> None:
+        self._session, self._thread = session, thread
+
+    def save(self, path: str | os.PathLike[str]) -> None:
+        self._running()[0].run(self._session.save(path))
+
+    def stats(self) -> Stats:
+        return self._session.stats()
+
+    def close(self) -> None:
+        if not self._thread.loop.is_closed():
+            self._thread.run(self._session.aclose())
+
+    def _running(self) -> tuple[LoopThread, Session]:
+        if self._thread.loop.is_closed():
+            raise InvalidOption("The session's fetcher has been closed. Open another session.")
+        return self._thread, self._session
 
 
 _inherited: list[object] = []
-_shared: list[tuple[Policy, Settings, BlockingFetcher]] = []
-_shared_lock = threading.Lock()
 
 
-def fetch(
-    url: str, *, policy: Policy | None = None, settings: Settings | None = None, **options: Any
-) -> Page:
-    """Reads one page. Calls with the same policy and settings share a browser and a cache."""
-    return _shared_fetcher(policy, settings).fetch(url, **options)
-
-
-def screenshot(
-    url: str, *, policy: Policy | None = None, settings: Settings | None = None, **options: Any
-) -> Screenshot:
-    """Photographs one page, with the browser that `fetch` uses."""
-    return _shared_fetcher(policy, settings).screenshot(url, **options)
-
-
-def _shared_fetcher(policy: Policy | None, settings: Settings | None) -> BlockingFetcher:
-    wanted = (policy or Policy(), settings or Settings())
-    with _shared_lock:
-        for *known, fetcher in _shared:
-            if tuple(known) == wanted:
-                return fetcher
-        _shared.append((*wanted, BlockingFetcher(*wanted)))
-        return _shared[-1][2]
+@contextmanager
+def _iterating(
+    opening: AbstractAsyncContextManager[AsyncIterator[T]], thread: LoopThread
+) -> Iterator[BlockingIterator[T]]:
+    source = thread.run(opening.__aenter__())
+    try:
+        yield BlockingIterator(source, thread)
+    finally:
+        thread.run(opening.__aexit__(None, None, None))

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from typing import Literal
 
 from browserfetch.browser.chromium import SANDBOX_HINT
-from browserfetch.browser.facts import Facts, facts_of
+from browserfetch.calls import pipeline_of
 from browserfetch.errors import FetchError, PolicyDenied
 from browserfetch.fetcher import Fetcher
 from browserfetch.policy.rules import Policy
@@ -64,7 +64,7 @@ async def examine(settings: Settings) -> list[Finding]:
 
 async def _browser(fetcher: Fetcher) -> list[Finding]:
     try:
-        facts: Facts = await fetcher._run(lambda engine: facts_of(engine.pool()))
+        facts = await pipeline_of(fetcher).browser_facts()
     except FetchError as error:
         skipped = [
             Finding(each, "skipped", "It needs the browser.") for each in ("sandbox", "fonts")

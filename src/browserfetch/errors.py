@@ -1,12 +1,38 @@
 """Every way a fetch can fail. Each class knows its code, exit status and HTTP status."""
 
-from typing import Any, ClassVar
+from typing import Any, ClassVar, Literal, Self
+
+ErrorCode = Literal[
+    "INVALID_URL",
+    "INVALID_OPTION",
+    "POLICY_DENIED",
+    "DNS_FAILED",
+    "CONNECTION_FAILED",
+    "TLS_FAILED",
+    "TOO_MANY_REDIRECTS",
+    "HTTP_STATUS",
+    "TOO_LARGE",
+    "UNSUPPORTED_CONTENT",
+    "NO_MATCH",
+    "TIMEOUT",
+    "BROWSER_UNAVAILABLE",
+    "PAGE_CRASHED",
+    "BUSY",
+    "INJECTION_SUSPECTED",
+    "MODEL_FAILED",
+    "INTERNAL",
+    # The service alone answers with these.
+    "UNAUTHORIZED",
+    "FORBIDDEN",
+    "WRONG_HOST",
+    "SLOW_REQUEST",
+]
 
 
 class FetchError(Exception):
     """A failure with a stable `code` and a `message` that says what to do next."""
 
-    code: ClassVar[str]
+    code: ClassVar[ErrorCode]
     exit_status: ClassVar[int] = 1
     http_status: ClassVar[int] = 502
 
@@ -79,6 +105,10 @@ class UnsupportedContent(FetchError):
     http_status = 415
 
 
+class NotADocument(UnsupportedContent):
+    """The URL is a kind of file that is not read, as against a document that could not be."""
+
+
 class NoMatch(FetchError):
     code = "NO_MATCH"
     http_status = 422
@@ -92,6 +122,13 @@ class Timeout(FetchError):
 class BrowserUnavailable(FetchError):
     code = "BROWSER_UNAVAILABLE"
     http_status = 503
+
+
+class BrowserLost(BrowserUnavailable):
+    """The browser died under a fetch, which another browser may well serve."""
+
+    def __init__(self, message: str = "The browser stopped during the fetch. Try again.") -> None:
+        super().__init__(message)
 
 
 class PageCrashed(FetchError):
@@ -117,3 +154,13 @@ class Internal(FetchError):
 
     code = "INTERNAL"
     http_status = 500
+
+    @classmethod
+    def of(cls, fault: BaseException) -> Self:
+        """The fault is the cause. Its message is not repeated, since it may hold a secret."""
+        error = cls(
+            f"The page met a fault in browserfetch ({type(fault).__name__}). Please report it; "
+            "another render or format option may get round it."
+        )
+        error.__cause__ = fault
+        return error

@@ -32,7 +32,14 @@ def _header_pairs(pairs: dict[str, str]) -> dict[str, str]:
     return {name: value.strip() for name, value in pairs.items()}
 
 
+def _not_framing(headers: dict[str, str]) -> dict[str, str]:
+    if names := sorted(_FRAMING_HEADERS & {name.lower() for name in headers}):
+        raise ValueError(f"{', '.join(names)} cannot be set")
+    return headers
+
+
 Pairs = Annotated[dict[str, str], AfterValidator(_header_pairs)]
+Headers = Annotated[Pairs, AfterValidator(_not_framing)]
 
 
 class Options(BaseModel):
@@ -96,7 +103,9 @@ class VisitOptions(Options):
         default=[], max_length=50, description="Steps to take first, in order."
     )
     timeout: float = Field(default=30, gt=0, le=3600, description="Seconds for the whole call.")
-    headers: Pairs = Field(default={}, repr=False, description="Sent to the requested origin only.")
+    headers: Headers = Field(
+        default={}, repr=False, description="Sent to the requested origin only."
+    )
     cookies: Pairs = Field(default={}, repr=False, description="Sent to the requested host only.")
     limits: ImageLimits = Field(default_factory=ImageLimits, description="Size limits of images.")
     fresh: bool = Field(default=False, description="Skip the cache of results.")
@@ -113,13 +122,6 @@ class VisitOptions(Options):
     def _none_is_default(cls, value: Any, info: Any) -> Any:
         return ([] if info.field_name == "actions" else {}) if value is None else value
 
-    @field_validator("headers")
-    @classmethod
-    def _not_framing(cls, headers: dict[str, str]) -> dict[str, str]:
-        if names := sorted(_FRAMING_HEADERS & {name.lower() for name in headers}):
-            raise ValueError(f"{', '.join(names)} cannot be set")
-        return headers
-
     @field_validator("cookies")
     @classmethod
     def _one_cookie_each(cls, cookies: dict[str, str]) -> dict[str, str]:
@@ -135,6 +137,9 @@ class FetchOptions(VisitOptions):
         description="When to use the browser; auto does if plain HTTP gives a shell.",
     )
     main_content: bool = Field(default=True, description="Leave out navigation and the like.")
+    links: Literal["urls", "text"] = Field(
+        default="urls", description="text leaves out the targets of links."
+    )
     prompt: str | None = Field(
         default=None,
         max_length=10_000,
@@ -170,6 +175,10 @@ class FetchOptions(VisitOptions):
     @property
     def needs_live_page(self) -> bool:
         return bool(self.actions or self.wait_for or self.wait_for_text)
+
+    @property
+    def must_render(self) -> bool:
+        return self.render == "always" or self.needs_live_page
 
     @model_validator(mode="after")
     def _can_be_met(self) -> Self:

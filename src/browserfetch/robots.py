@@ -6,8 +6,8 @@ import anyio.to_thread
 from protego import Protego
 
 from browserfetch.errors import InvalidUrl, PolicyDenied, TooManyRedirects
-from browserfetch.fetcher import Fetcher
 from browserfetch.options import VisitOptions
+from browserfetch.pipeline.pipeline import Pipeline
 from browserfetch.policy.urls import Url, parse
 from browserfetch.reading.sniff import decode
 
@@ -26,13 +26,13 @@ class Robots:
 
     def __init__(
         self,
-        fetcher: Fetcher,
+        pipeline: Pipeline,
         options: VisitOptions | None = None,
         *,
         agent: str = AGENT,
         assisting: bool = False,
     ) -> None:
-        self._fetcher, self._options = fetcher, options
+        self._pipeline, self._options = pipeline, options
         self._agent, self._assisting = agent, assisting
         self._known: dict[str, tuple[Protego, float]] = {}
 
@@ -55,7 +55,7 @@ class Robots:
 
     async def _text(self, url: Url, options: VisitOptions | None) -> str:
         try:
-            download = await self._fetcher._download(
+            download = await self._pipeline.download(
                 parse("/robots.txt", url.href),
                 on_behalf_of=url,
                 options=options or self._options,

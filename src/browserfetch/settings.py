@@ -1,19 +1,23 @@
 """What the operator sets, in code or through BROWSERFETCH_* variables. Tool callers never do."""
 
+import json
+import re
 from pathlib import Path
 from typing import Any, Literal
 
-from pydantic import Field, FilePath, SecretStr, ValidationError
+from pydantic import Field, FilePath, SecretStr, ValidationError, field_validator
 from pydantic_settings import BaseSettings, SettingsConfigDict
 
 from browserfetch.errors import InvalidOption
-from browserfetch.options import describe
+from browserfetch.options import Headers, describe
 
 USER_AGENT = (
     "Mozilla/5.0 (X11; Linux x86_64) AppleWebKit/537.36 (KHTML, like Gecko) "
     "Chrome/156.0.0.0 Safari/537.36"
 )
 MIB = 1024 * 1024
+
+_HOST = re.compile(r"(https?://)?([\w.-]+|\[[\da-f:.]+\])(:\d{1,5})?/?", re.IGNORECASE)
 
 
 class FromEnvironment(BaseSettings):
@@ -64,7 +68,7 @@ class Settings(FromEnvironment):
         default=None, description="Time zone of the browser, as Europe/Paris."
     )
     proxy: SecretStr | None = Field(
-        default=None, description="Upstream http:// or socks5:// proxy."
+        default=None, description="Upstream http://, https:// or socks5:// proxy."
     )
     proxy_dns: bool = Field(default=False, description="Let the upstream proxy resolve names.")
     ca_bundle: FilePath | None = Field(
@@ -74,6 +78,9 @@ class Settings(FromEnvironment):
         default=None, description="Playwright storage state file."
     )
     cookies_file: FilePath | None = Field(default=None, description="Netscape cookies.txt file.")
+    host_headers: dict[str, Headers] = Field(
+        default={}, repr=False, description="Headers for each host, as JSON in the variable."
+    )
 
     ranker: Literal["bm25", "semantic"] = Field(
         default="bm25", description="How prompt ranks passages."
@@ -94,3 +101,18 @@ class Settings(FromEnvironment):
     screening: Literal["redact", "reject", "off"] = Field(
         default="redact", description="What to do with suspected prompt injection, given a model."
     )
+
+    @field_validator("host_headers", mode="before")
+    @classmethod
+    def _from_json(cls, value: Any) -> Any:
+        try:
+            return json.loads(value) if isinstance(value, str) else value
+        except ValueError:
+            raise ValueError('give JSON such as {"example.com": {"X-Key": "..."}}') from None
+
+    @field_validator("host_headers")
+    @classmethod
+    def _named_by_host(cls, by_host: dict[str, Headers]) -> dict[str, Headers]:
+        if not all(map(_HOST.fullmatch, by_host)):
+            raise ValueError("each key is one host, such as example.com or localhost:8000")
+        return by_host

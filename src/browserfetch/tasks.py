@@ -2,18 +2,26 @@
 
 import asyncio
 import logging
-from collections.abc import Coroutine
+import traceback
+from collections.abc import Callable, Coroutine
 from typing import Any, TypeVar
+
+from browserfetch.errors import FetchError
 
 T = TypeVar("T")
 logger = logging.getLogger(__name__)
 
 
 class Tasks:
-    """Unlike a task group, it is not tied to the task that made it."""
+    """Unlike a task group, it is not tied to the task that made it.
 
-    def __init__(self) -> None:
+    A FetchError is an outcome, for whoever awaits the task. Any other error is a fault of ours: it
+    is logged, and given to `on_fault` so that the owner can fail the fetch that depends on it.
+    """
+
+    def __init__(self, on_fault: Callable[[BaseException], None] | None = None) -> None:
         self._running: set[asyncio.Task[Any]] = set()
+        self._on_fault = on_fault
 
     def __len__(self) -> int:
         return len(self._running)
@@ -34,5 +42,11 @@ class Tasks:
 
     def _finished(self, task: asyncio.Task[Any]) -> None:
         self._running.discard(task)
-        if not task.cancelled() and (error := task.exception()):
-            logger.debug("A background task ended with %s", type(error).__name__)
+        error = None if task.cancelled() else task.exception()
+        if error is None or isinstance(error, FetchError):
+            return
+        # Without its message, which may quote a page or a secret.
+        where = "".join(traceback.format_tb(error.__traceback__))
+        logger.error("A background task failed with %s:\n%s", type(error).__name__, where)
+        if self._on_fault:
+            self._on_fault(error)

@@ -18,13 +18,14 @@ from sites import PROSE, app
 
 from browserfetch import Fetcher, Settings
 from browserfetch.browser import find
+from browserfetch.calls import pipeline_of
 
 STALLED = app("", "fetch('/echo?delay=100')")
 posix_only = pytest.mark.skipif(os.name != "posix", reason="It sends POSIX signals.")
 
 
 def pool_of(fetcher):
-    return fetcher._engines[asyncio.get_running_loop()].pool()
+    return pipeline_of(fetcher)._engines.live()[asyncio.get_running_loop()].pool()
 
 
 @pytest.fixture

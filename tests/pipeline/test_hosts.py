@@ -12,6 +12,7 @@ from checks import fails, has_prose
 from sites import app
 
 from browserfetch import BlockingFetcher, Fetcher, loops
+from browserfetch.calls import pipeline_of
 
 
 async def test_the_blocking_api_works_inside_a_running_loop_as_in_jupyter(policy, site):
@@ -47,7 +48,8 @@ async def test_a_windows_selector_loop_hands_the_work_to_a_loop_that_can(monkeyp
     monkeypatch.setattr(loops.can_run_browser, "__defaults__", ("win32",))
     async with Fetcher(policy) as fetcher:
         assert has_prose(await fetcher.fetch(site.add("/", app())))
-        assert fetcher._engines and here not in fetcher._engines
+        engines = pipeline_of(fetcher)._engines.live()
+        assert engines and here not in engines
 
 
 @pytest.mark.skipif(not hasattr(os, "fork"), reason="It forks.")

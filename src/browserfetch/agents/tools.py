@@ -7,13 +7,14 @@ import anyio
 
 from browserfetch.agents import replies, specs
 from browserfetch.agents.replies import Call, Reply
+from browserfetch.calls import Calls, pipeline_of
 from browserfetch.errors import FetchError, InvalidOption, Timeout
-from browserfetch.fetcher import Fetcher
 from browserfetch.options import ScreenshotOptions, VisitOptions, validate
 from browserfetch.policy.urls import Url, parse_typed
 from browserfetch.results import Page
 from browserfetch.robots import AGENT, Robots
 from browserfetch.settings import USER_AGENT
+from browserfetch.wholeness import is_whole
 
 Chosen = TypeVar("Chosen", bound=VisitOptions)
 
@@ -25,7 +26,7 @@ MAX_TEXT_BYTES = 300_000
 class Tools:
     def __init__(
         self,
-        fetcher: Fetcher,
+        fetcher: Calls,
         *,
         robots: bool,
         allow_options: Collection[str],
@@ -35,12 +36,13 @@ class Tools:
         max_timeout: float = specs.MAX_TIMEOUT,
     ) -> None:
         """`alias` is a further name under which robots.txt may address us."""
-        self._fetcher, self._text_bytes, self._max_timeout = fetcher, text_bytes, max_timeout
+        self._pipeline = pipeline_of(fetcher)
+        self._text_bytes, self._max_timeout = text_bytes, max_timeout
         adapted = (each.adapted(prefix, allow_options) for each in (specs.FETCH, specs.SCREENSHOT))
         self.specs = {each.name: each for each in adapted}
         custom = fetcher.settings.user_agent
         agent = f"{AGENT} {alias if custom == USER_AGENT else custom}"
-        self._robots = Robots(fetcher, agent=agent, assisting=True) if robots else None
+        self._robots = Robots(self._pipeline, agent=agent, assisting=True) if robots else None
 
     async def call(self, name: str, arguments: object, *, by_user: bool = False) -> Reply:
         """Failures are replies too. robots.txt does not bind a call that a person makes."""
@@ -79,7 +81,7 @@ class Tools:
                 ) from None
 
     async def _screenshot(self, call: Call, options: ScreenshotOptions) -> Reply:
-        shot = await self._fetcher.screenshot(call.arguments["url"], **dict(options))
+        shot = await self._pipeline.screenshot(parse_typed(call.arguments["url"]), options)
         return replies.of_screenshot(shot, call, options.start_tile, MAX_IMAGE_BYTES * 4 // 3)
 
     async def _fetch(
@@ -90,11 +92,18 @@ class Tools:
         changes: dict[str, Any] = {"format": "html", "main_content": False} if options.raw else {}
         while True:
             options = options.model_copy(update=changes | {"max_length": length})
-            page = await self._fetcher._read(
+            page = await self._pipeline.fetch(
                 url, _with_time_left(options, started), from_anchor=True
             )
             size = len(page.content.encode(errors="replace"))
             if page.answer or size <= self._text_bytes:
+                break
+            if options.actions:  # It is not cached, and they must not be run again.
+                kept = page.content.encode(errors="replace")[: self._text_bytes].decode(
+                    errors="ignore"
+                )
+                end = options.start_index + len(kept)
+                page = page.model_copy(update={"content": kept, "next_index": end})
                 break
             # Tokens follow bytes more closely than characters. The shorter piece is cached.
             length = min(length, len(page.content)) * self._text_bytes * 19 // (size * 20)
@@ -128,4 +137,4 @@ def _extent(page: Page, options: specs.FetchArguments, url: Url) -> tuple[str, b
         return f"From the URL's anchor to {end:,} of {total}; drop the anchor for the top.", True
     if options.start_index or page.next_index is not None:
         return f"From {options.start_index:,} to {end:,} of {total}.", not options.start_index
-    return f"All {total}.", False
+    return (f"All {total}." if is_whole(page) else f"Only part of the page: {total}."), False

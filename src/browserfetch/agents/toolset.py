@@ -10,17 +10,19 @@ from browserfetch.agents.providers import Request
 from browserfetch.agents.tools import Tools
 from browserfetch.blocks import Provider, check_provider
 from browserfetch.fetcher import Fetcher
+from browserfetch.session import Session
 
 
 class Toolset:
     """Without a `fetcher` it makes one from the environment, and closes that one.
 
+    Given a session, all its calls share that session's logins and tabs.
     `allow_options` lets the model set `headers`, `cookies` or `actions`.
     """
 
     def __init__(
         self,
-        fetcher: Fetcher | None = None,
+        fetcher: Fetcher | Session | None = None,
         *,
         robots: bool = True,
         allow_options: Collection[str] = (),

@@ -3,7 +3,7 @@
 import asyncio
 import logging
 import os
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Callable
 from contextlib import aclosing, asynccontextmanager, closing
 from typing import Any
 
@@ -13,8 +13,7 @@ from ray.util.scheduling_strategies import NodeAffinitySchedulingStrategy
 
 from browserfetch.batching.many import Batch, BatchOptions, Outcome, Outcomes, Problem, Urls, shown
 from browserfetch.errors import BrowserUnavailable, ConnectionFailed, InvalidOption, PageCrashed
-from browserfetch.policy.rules import Policy
-from browserfetch.settings import Settings
+from browserfetch.pipeline.pipeline import Pipeline
 
 MAX_RETRIES = 3
 """Times that a URL is sent again because its actor died."""
@@ -23,10 +22,8 @@ MAX_RETRIES = 3
 class Worker:
     """One actor, with one pool. Its policy is the driver's, whatever its own environment says."""
 
-    def __init__(self, policy: Policy, settings: Settings, options: BatchOptions) -> None:
-        from browserfetch.fetcher import Fetcher
-
-        self._batch = Batch(Fetcher(policy, settings), options)
+    def __init__(self, open_session: Callable[[], Pipeline], options: BatchOptions) -> None:
+        self._batch = Batch(open_session(), options)
 
     async def ready(self) -> None:
         pass
@@ -47,7 +44,7 @@ class Cluster:
         self._free: asyncio.Queue[Any] = asyncio.Queue()
 
     async def start(
-        self, per_node: int, policy: Policy, settings: Settings, options: BatchOptions
+        self, per_node: int, open_session: Callable[[], Pipeline], width: int, options: BatchOptions
     ) -> int:
         """Starts the actors, and returns how many URLs they take at once."""
         nodes = [n["NodeID"] for n in ray.nodes() if n["Alive"] and n["Resources"].get("CPU")]  # type: ignore[no-untyped-call]
@@ -63,7 +60,7 @@ class Cluster:
                 max_restarts=-1,
                 max_task_retries=MAX_RETRIES,
                 scheduling_strategy=NodeAffinitySchedulingStrategy(node, soft=True),
-            ).remote(policy, settings, options)
+            ).remote(open_session, options)
             for node in nodes * per_node
         ]
         try:
@@ -74,7 +71,7 @@ class Cluster:
                 f"A Ray worker did not start: {str(error).strip().splitlines()[-1]} "
                 "Install the same browserfetch on every node."
             ) from None
-        for actor in actors * settings.concurrency:
+        for actor in actors * width:
             self._free.put_nowait(actor)
         return self._free.qsize()
 
@@ -97,12 +94,13 @@ class Cluster:
 async def fetch_on_cluster(
     address: str,
     per_node: int,
-    policy: Policy,
-    settings: Settings,
+    open_session: Callable[[], Pipeline],
+    width: int,
     urls: Urls,
     options: BatchOptions,
 ) -> AsyncIterator[Outcomes]:
+    """Each actor calls `open_session` once, and takes `width` URLs at a time."""
     with closing(Cluster(address)) as cluster:
-        room = await cluster.start(per_node, policy, settings, options)
+        room = await cluster.start(per_node, open_session, width, options)
         async with aclosing(Outcomes(urls, cluster.fetch, room)) as outcomes:
             yield outcomes

@@ -4,21 +4,23 @@ import asyncio
 import re
 from collections.abc import AsyncIterable, AsyncIterator, Callable, Coroutine, Iterable, Mapping
 from contextlib import aclosing, asynccontextmanager
-from functools import partial
-from typing import TYPE_CHECKING, Any, Self
+from typing import Any, Self
 
 import anyio
+from cachetools import LRUCache
 
-from browserfetch.batching.pacing import Pacer
 from browserfetch.errors import FetchError, HttpStatus, InvalidOption
 from browserfetch.options import FetchOptions, ScreenshotOptions, validate
+from browserfetch.pipeline.pacing import Bulk
+from browserfetch.pipeline.pipeline import Pipeline
 from browserfetch.policy.urls import parse_typed
+from browserfetch.reading.html.selectors import check_selectors
 from browserfetch.results import Page, Result, Screenshot
-from browserfetch.share import Share
 from browserfetch.tasks import Tasks
 
-if TYPE_CHECKING:
-    from browserfetch.fetcher import Fetcher
+MAX_WAITING = 10_000
+"""URLs that may wait for sites that asked for a pause, while the others go on."""
+MAX_ORIGINS = 10_000
 
 Urls = Iterable[str] | AsyncIterable[str]
 BatchOptions = FetchOptions | ScreenshotOptions
@@ -59,31 +61,31 @@ def shown(url: str) -> str:
 
 
 def options_of(values: Mapping[str, Any], screenshot: bool) -> BatchOptions:
-    return validate(ScreenshotOptions, values) if screenshot else validate(FetchOptions, values)
+    options = validate(ScreenshotOptions, values) if screenshot else validate(FetchOptions, values)
+    check_selectors(options)
+    return options
 
 
 class Batch:
-    """What the URLs of one job share in one process."""
+    """The URLs of one job in one process, which share a session."""
 
-    def __init__(self, fetcher: "Fetcher", options: BatchOptions) -> None:
-        self._fetcher, self._options = fetcher, options
-        self._share, self._pacer = Share(), Pacer()
+    def __init__(self, session: Pipeline, options: BatchOptions) -> None:
+        self.bulk = Bulk(reads_many=lambda origin: self._counts.get(origin, 0) > 1)
+        self._session, self._options = session, options
+        self._counts = LRUCache[str, int](MAX_ORIGINS)
 
-    async def fetch(self, url: str) -> Outcome:
+    async def fetch(self, address: str) -> Outcome:
+        result: Page | Screenshot
         try:
-            result = await self._pacer.run(parse_typed(url).origin, partial(self._result, url))
+            url = parse_typed(address)
+            self._counts[url.origin] = self._counts.get(url.origin, 0) + 1
+            if isinstance(self._options, ScreenshotOptions):
+                result = await self._session.screenshot(url, self._options, bulk=self.bulk)
+            else:
+                result = await self._session.fetch(url, self._options, bulk=self.bulk)
         except FetchError as error:
-            return Outcome(url=shown(url), error=Problem.of(error))
-        return Outcome(url=shown(url), result=result)
-
-    async def aclose(self) -> None:
-        with anyio.CancelScope(shield=True):
-            await self._fetcher._forget(self._share)
-
-    async def _result(self, url: str) -> Page | Screenshot:
-        if isinstance(self._options, ScreenshotOptions):
-            return await self._fetcher.screenshot(url, **dict(self._options))
-        return await self._fetcher._read(parse_typed(url), self._options, share=self._share)
+            return Outcome(url=shown(address), error=Problem.of(error))
+        return Outcome(url=shown(address), result=result)
 
 
 class Outcomes:
@@ -93,7 +95,8 @@ class Outcomes:
         self._fetch, self._tasks = fetch, Tasks()
         self._room = asyncio.Semaphore(room)
         self._finished: asyncio.Queue[asyncio.Task[Outcome] | None] = asyncio.Queue()
-        self._owed, self._fed = 0, False
+        self._owed, self._fed, self._waiting = 0, False, 0
+        self._loop = asyncio.get_running_loop()
         self._feeder = self._tasks.spawn(self._feed(urls))
         self._feeder.add_done_callback(lambda _: self._finished.put_nowait(None))
 
@@ -110,6 +113,21 @@ class Outcomes:
         if not self._feeder.cancelled():
             self._feeder.result()  # The source's own exception, after all that it did give.
         raise StopAsyncIteration
+
+    async def stand_aside(self, seconds: float) -> None:
+        """A URL whose site has asked for a pause leaves its room to the next one meanwhile."""
+
+        async def wait() -> None:
+            if self._waiting >= MAX_WAITING:
+                return await anyio.sleep(seconds)
+            self._waiting += 1
+            self._room.release()
+            await anyio.sleep(seconds)
+            await self._room.acquire()
+            self._waiting -= 1
+
+        # The pipeline may be running on another loop than ours.
+        await asyncio.wrap_future(asyncio.run_coroutine_threadsafe(wait(), self._loop))
 
     async def aclose(self) -> None:
         self._tasks.cancel()
@@ -130,17 +148,19 @@ class Outcomes:
         else:
             for url in urls:
                 await start(url)
+        self._room.release()  # It was taken for a URL that never came.
 
 
 @asynccontextmanager
 async def fetch_many(
-    fetcher: "Fetcher", urls: Urls, *, screenshot: bool = False, **options: Any
+    pipeline: Pipeline, urls: Urls, *, screenshot: bool = False, **options: Any
 ) -> AsyncIterator[Outcomes]:
     """The options are those of `fetch` or, with `screenshot`, those of `screenshot`."""
     if isinstance(urls, str | bytes) or not isinstance(urls, Iterable | AsyncIterable):
         raise InvalidOption("urls must be a list or another iterable of URLs. For one, use fetch.")
-    async with (
-        aclosing(Batch(fetcher, options_of(options, screenshot))) as batch,
-        aclosing(Outcomes(urls, batch.fetch, fetcher.settings.concurrency)) as outcomes,
-    ):
-        yield outcomes
+    chosen = options_of(options, screenshot)
+    async with pipeline.in_session() as session:
+        batch = Batch(session, chosen)
+        async with aclosing(Outcomes(urls, batch.fetch, session.settings.concurrency)) as outcomes:
+            batch.bulk.wait = outcomes.stand_aside
+            yield outcomes

@@ -1,66 +1,70 @@
-"""Moves an app that a tab is running to another of its pages, as a visitor's click would.
+"""Client-side navigation: takes an app that a tab is running to another of its pages.
 
-Most of a client-rendered page's cost is starting the app. crawling/moves.py judges the outcome.
+Most of a client-rendered page's cost is starting the app. Nothing here says that the outcome equals
+a load: pipeline/routers.py judges that.
 """
 
-import hashlib
-import re
 from contextlib import suppress
 
+import anyio
+
 from browserfetch.browser import failures
+from browserfetch.browser.tab import App
 from browserfetch.browser.visit import Visit
 from browserfetch.browser.world import Navigated
-from browserfetch.network.download import Download
 
-# A site generator writes these for each page, and the app's router keeps them up to date.
-_OF_ONE_PAGE = re.compile(rb"<title\b[^<>]*+>[^<]*+|<(?:meta|link)\b[^<>]*+>\s*+", re.IGNORECASE)
+MAX_APP_SECONDS = 300
+"""An app keeps data of its own, whatever the headers say, so it is started anew this often."""
+MOVE_SECONDS = 10
+"""The longest wait for a move, and at most half of the time left, so that a load can follow."""
 
 
-async def move(visit: Visit) -> bool:
-    """Returns False, having done nothing, where the page has to be loaded."""
-    tab, plan = visit.tab, visit.plan
-    app, held, tab.app, tab.held = tab.app, tab.held, None, []
-    asked = plan.share and plan.share.move
-    if not (asked and asked.wanted and app and plan.handed):
+def can_move(visit: Visit) -> bool:
+    plan, app = visit.plan, visit.found_running
+    if not (plan.may_move and app and app.name == plan.app):
         return False
-    if app != _app_of(plan.handed) or tab.page.url == plan.url.href:
-        return False
-    asked.made = True
+    is_young = anyio.current_time() - app.started < MAX_APP_SECONDS
+    return is_young and visit.tab.page.url != plan.url.href
+
+
+async def move(visit: Visit) -> frozenset[str] | None:
+    """What the page before had drawn outside navigation and is still there, if that is known."""
+    tab, plan, app, now = visit.tab, visit.plan, visit.found_running, anyio.current_time()
+    assert app and plan.handed
     await visit.interceptor.adopt(plan.handed)
-    await visit.set_cookies()
     for request in tab.pending:
         visit.traffic.started(request)
-    for event in held:
+    for event in app.held:
         visit.interceptor(event)
-    with visit.patiently(), suppress(Navigated):
+    last_call = visit.last_call
+    visit.last_call = now + min(MOVE_SECONDS, (last_call - now) / 2)
+    with visit.interruptible_wait(), suppress(Navigated):
         await visit.world.call("moveTo", plan.url.href)
     await visit.settle()
-    with visit.patiently(), suppress(Navigated):
+    visit.last_call = last_call
+    with visit.interruptible_wait(), suppress(Navigated):
         if (found := await visit.world.call("leftOver")) is not None:
-            asked.leftovers = frozenset(found)
-    return True
+            return frozenset(found)
+    return None
 
 
-async def leave_running(visit: Visit) -> None:
+async def leave_running(visit: Visit, moved: bool) -> bool:
     """Marks the tab for the next move, unless its app may lack something that a fresh one has."""
-    share = visit.plan.share
-    if not (share and share.move and _is_sound(visit)):
-        return
-    with visit.patiently(), suppress(Navigated):
+    if not (visit.plan.app and _is_sound(visit)):
+        return False
+    with visit.interruptible_wait(), suppress(Navigated):
         if await visit.world.call("leave") and _is_sound(visit):
-            visit.tab.app = _app_of(visit.document)
-            share.move.running = True
+            before = visit.found_running
+            started = before.started if before and moved else anyio.current_time()
+            visit.tab.app = App(visit.plan.app, started)
+    return visit.tab.app is not None
 
 
 def _is_sound(visit: Visit) -> bool:
     # The next interceptor would not know which frames may not use the caller's headers.
     if visit.interceptor.met_other_origins or not visit.keeps_app:
         return False
+    if visit.document is not visit.plan.handed:  # It has gone on to another document.
+        return False
     traffic = visit.traffic
     return not (visit.cut_short or traffic.abandoned) and failures.all_answered(traffic.failed)
-
-
-def _app_of(document: Download) -> str | None:
-    """The same for documents that have the same markup and scripts."""
-    digest = hashlib.sha256(_OF_ONE_PAGE.sub(b"", document.body)).hexdigest()
-    return f"{document.url.origin} {digest}" if document.ok else None

@@ -87,6 +87,6 @@ class _Camera:
 
     async def _show(self, index: int) -> None:
         await self.world.call("showTile", index)
-        with self.visit.patiently():
+        with self.visit.interruptible_wait():
             await self.world.call("nextFrame")
             await settle(self.world, self.visit.traffic, first=False)

@@ -5,7 +5,8 @@ from importlib.resources import files
 
 from playwright.async_api import Error
 
-from browserfetch.browser.pool import BrowserLost, Pool
+from browserfetch.browser.pool import Pool
+from browserfetch.errors import BrowserLost
 
 _SAMPLES = {"A": "Latin", "漢": "Chinese and Japanese", "한": "Korean", "😀": "emoji"}
 

@@ -9,21 +9,24 @@ from playwright.async_api import Error
 
 from browserfetch.browser.tab import Tab, quietly
 from browserfetch.browser.trackers import is_player, is_tracker
-from browserfetch.errors import ConnectionFailed, FetchError, PolicyDenied, TooManyRedirects
+from browserfetch.errors import (
+    FetchError,
+    Internal,
+    PolicyDenied,
+    TooManyRedirects,
+)
+from browserfetch.network.cache import Key, ResponseCache
 from browserfetch.network.credentials import Credentials
-from browserfetch.network.download import Download, too_large
+from browserfetch.network.download import BodyCut, Download, too_large
 from browserfetch.network.permit import Permit
 from browserfetch.policy.urls import Url, parse
-from browserfetch.share import Share
 from browserfetch.tasks import Tasks
 
 MAX_NAVIGATIONS = 30
-MAX_SHARED_BYTES = 32 * 1024 * 1024
 
 _NEVER_NEEDED = {"Media", "Ping", "Prefetch", "Manifest", "CSPViolationReport", "TextTrack"}
 _ONLY_FOR_PICTURES = {"Image", "Font"}
 _BUNDLES = {"Script", "Stylesheet"}
-_ABOUT_CACHING = {"cache-control", "pragma", "vary"}
 _DECODED_AWAY = {"content-encoding", "content-length", "transfer-encoding"}
 
 Event = dict[str, Any]
@@ -36,7 +39,7 @@ class Interceptor:
     credentials: Credentials
     max_bytes: int
     pictures: bool
-    share: Share | None
+    responses: ResponseCache | None
     as_page: Callable[[Download], Download | None]
     """The document to give the browser for this response, or None if it is no web page."""
     interrupt: Callable[[FetchError | Download], None]
@@ -46,13 +49,17 @@ class Interceptor:
     document: Download | None = None
     may_navigate: bool = True
     refused: dict[str, str] = field(default_factory=dict)
-    tasks: Tasks = field(default_factory=Tasks)
     doubtful: set[str] = field(default_factory=set)
     """Bodies that may have been cut short."""
     _navigations: int = 0
+    _to_store: dict[str, Key] = field(default_factory=dict)
     _hangups: dict[str, int] = field(default_factory=dict)
     _own_frames: set[str] = field(default_factory=set)
     _foreign_frames: set[str] = field(default_factory=set)
+
+    def __post_init__(self) -> None:
+        # A request that is never answered would pass for a slow server.
+        self.tasks = Tasks(lambda fault: self.interrupt(Internal.of(fault)))
 
     def __call__(self, event: Event) -> None:
         self.tasks.spawn(self._decide(event))
@@ -112,11 +119,25 @@ class Interceptor:
         unneeded = kind in _NEVER_NEEDED or (picture and not self.pictures)
         if unneeded or speculative or is_tracker(url.host, self.permit.requested.host):
             await self._drop(event)
-        elif self.share is None or kind not in _BUNDLES:
+        elif self.responses is None or kind not in _BUNDLES:
             await self._pass(event, url)
-        elif bundle := self.share.bundles.responses.get((self.permit.requested.origin, url.href)):
-            await self._send("fulfillRequest", event, **bundle)
         else:
+            await self._load_bundle(event, url, self.responses)
+
+    async def _load_bundle(self, event: Event, url: Url, responses: ResponseCache) -> None:
+        """Each tab has Chromium's own cache, which revalidates. This one serves the other tabs."""
+        sent = event["request"]["headers"] | self._own_headers(event, url)
+        sent["top-level-origin"] = self.permit.requested.origin  # No site sees what another loaded.
+        try:
+            key = await responses.key(self.permit, url, sent, any_referer=True)
+        except FetchError:  # The gate will say so, as it does with no cache.
+            return await self._pass(event, url)
+        if (stored := responses.get(key)) and stored.is_fresh:
+            await self._send("fulfillRequest", event, **_response(stored.download))
+        elif stored:
+            await self._pass(event, url)
+        else:
+            self._to_store[event["requestId"]] = key
             await self._pass(event, url, interceptResponse=True)
 
     async def _page_arrived(self, event: Event, url: Url) -> None:
@@ -126,6 +147,8 @@ class Interceptor:
             parse(head.header("location"), url.href)
             return await self._send("continueRequest", event)
         download = replace(head, body=await self._body(event, head))
+        if download.is_partial:
+            raise BodyCut(f"{url.host} sent only part of the page (206). Try again later.")
         if page := self.as_page(download):
             await self._show(event, page)
         else:
@@ -136,17 +159,13 @@ class Interceptor:
         await self._send("fulfillRequest", event, **_response(page))
 
     async def _bundle_arrived(self, event: Event, url: Url) -> None:
-        head, share = _head(event, url), self.share
-        if share is None or head.status != 200 or share.bundles.size > MAX_SHARED_BYTES:
+        head, key = _head(event, url), self._to_store.pop(event["requestId"], None)
+        if self.responses is None or key is None or head.status != 200:
             return await self._send("continueRequest", event)
-        # Marked as lasting, it stays parsed in the renderer, and a tab asks us for it only once.
-        lasting = [each for each in head.headers if each[0] not in _ABOUT_CACHING]
-        lasting.append(("cache-control", "max-age=86400"))
-        bundle = _response(replace(head, headers=lasting, body=await self._body(event, head)))
+        bundle = replace(head, body=await self._body(event, head))
         if url.without_query not in self.doubtful:
-            share.bundles.responses[self.permit.requested.origin, url.href] = bundle
-            share.bundles.size += len(bundle["body"])
-        await self._send("fulfillRequest", event, **bundle)
+            self.responses.put(key, bundle)
+        await self._send("fulfillRequest", event, **_response(bundle))
 
     async def _body(self, event: Event, head: Download) -> bytes:
         url, session, body = head.url, self.tab.session, bytearray()
@@ -163,7 +182,7 @@ class Interceptor:
         length = head.header("content-length")
         if length.isdecimal() and not head.header("content-encoding"):
             if len(body) < int(length[:20]):
-                raise ConnectionFailed(f"{url.host} broke off its response. Try again later.")
+                raise BodyCut(f"{url.host} broke off its response. Try again later.")
         elif length or head.header("transfer-encoding"):
             hung_up = self.permit.hangups[url.host, url.port] > self._hangups.get(url.href, 0)
             if hung_up and "close" not in head.header("connection").lower():
@@ -172,12 +191,19 @@ class Interceptor:
 
     async def _pass(self, event: Event, url: Url, **more: object) -> None:
         # Headers set here last for one hop, where Playwright's would follow a redirect anywhere.
-        if (own := self.credentials.headers_for(url)) and self._speaks_for_origin(event["frameId"]):
+        if own := self._own_headers(event, url):
             sent = {name.lower(): value for name, value in event["request"]["headers"].items()}
+            # Chromium adds it anyway. Set here, it would follow a redirect whatever the policy.
+            sent.pop("referer", None)
             more["headers"] = [{"name": k, "value": v} for k, v in (sent | own).items()]
         if "interceptResponse" in more:
             self._hangups[url.href] = self.permit.hangups[url.host, url.port]
         await self._send("continueRequest", event, **more)
+
+    def _own_headers(self, event: Event, url: Url) -> dict[str, str]:
+        return (
+            self.credentials.headers_for(url) if self._speaks_for_origin(event["frameId"]) else {}
+        )
 
     def _note_frame(self, frame_id: str, url: Url) -> None:
         if url.origin != self.permit.requested.origin:

@@ -1,4 +1,4 @@
-"""One warm browser, and a fresh tab for each fetch.
+"""One browser, and a tab for each fetch: a fresh one, or a warm one of the fetch's session.
 
 State changes without awaiting. Whatever opens or closes runs in the pool's own tasks, because a
 cancelled `new_context` or `close` leaks a context.
@@ -6,6 +6,7 @@ cancelled `new_context` or `close` leaks a context.
 
 import asyncio
 import logging
+import math
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager, suppress
 from typing import Any
@@ -14,9 +15,9 @@ from playwright.async_api import Error
 
 from browserfetch.browser.chromium import CLOSE_SECONDS, Chromium
 from browserfetch.browser.tab import Tab
-from browserfetch.errors import BrowserUnavailable
+from browserfetch.browser.warm import TabKey, WarmTabs
+from browserfetch.errors import BrowserLost, BrowserUnavailable
 from browserfetch.settings import Settings
-from browserfetch.share import Share
 from browserfetch.tasks import Tasks
 
 CHECK_SECONDS = 0.5
@@ -28,16 +29,7 @@ HEAD_START = 0.2
 SPARE_DELAY = 0.02
 """A program that fetches once has closed the pool by then, and pays for no spare."""
 
-Key = tuple[object, str]
-
 logger = logging.getLogger(__name__)
-
-
-class BrowserLost(BrowserUnavailable):
-    """The browser died under a fetch, which another browser may well serve."""
-
-    def __init__(self, message: str = "The browser stopped during the fetch. Try again.") -> None:
-        super().__init__(message)
 
 
 class Pool:
@@ -50,7 +42,7 @@ class Pool:
         self._started: asyncio.Task[None] | None = None
         self._keeper: asyncio.Task[None] | None = None
         self._spare: asyncio.Task[Tab] | None = None
-        self._parked: list[tuple[Key, Tab]] = []
+        self._warm = WarmTabs(settings.concurrency)
         self._last_used = 0.0
         self._try_sandbox = True
         self._closed = False
@@ -83,16 +75,15 @@ class Pool:
         return chromium
 
     @asynccontextmanager
-    async def lease(self, share: Share | None = None, origin: str = "") -> AsyncIterator[Tab]:
-        """A tab of one's own. Within a `share`, it may be one that has shown this origin before."""
+    async def lease(self, key: TabKey | None = None, app: str | None = None) -> AsyncIterator[Tab]:
+        """A tab of one's own. With a `key` it may be a warm one, and is kept if left `reusable`."""
         self.waiting += 1
         try:
             await self._slots.acquire()
         finally:
             self.waiting -= 1
         self.active += 1
-        key = (share.token, origin) if share else None
-        opening = self._take(key)
+        opening = self._take(key, app)
         try:
             yield await asyncio.shield(opening)
         finally:
@@ -101,11 +92,8 @@ class Pool:
             self._last_used = asyncio.get_running_loop().time()
             self._give_back(opening, key)
 
-    def forget(self, share: Share) -> None:
-        """Closes the tabs that were kept for this share."""
-        for entry in [entry for entry in self._parked if entry[0][0] is share.token]:
-            self._parked.remove(entry)
-            self._tasks.spawn(self._close(entry[1]))
+    def close_tabs_of(self, session: object) -> None:
+        self._close_all(self._warm.of_session(session))
 
     async def aclose(self) -> None:
         self._closed = True
@@ -113,32 +101,38 @@ class Pool:
             self._keeper.cancel()
         await self._tasks.join()
 
-    def _take(self, key: Key | None) -> asyncio.Future[Tab]:
-        for entry in self._parked:
-            if entry[0] == key and entry[1].alive:
-                self._parked.remove(entry)
-                ready = asyncio.get_running_loop().create_future()
-                ready.set_result(entry[1])
-                return ready
+    def _take(self, key: TabKey | None, app: str | None) -> asyncio.Task[Tab]:
+        if key and (warm := self._warm.take(key, app)):
+            return self._tasks.spawn(self._warm_or_new(warm))
         spare, self._spare = self._spare, None
-        # A crawl's first page is followed by several; after that its tabs are reused.
+        # A session's first page is followed by several; after that its tabs are reused.
         if self.active == 1 if key else self.leases:
             asyncio.get_running_loop().call_later(HEAD_START, self._prepare_spare)
         return self._tasks.spawn(self._spare_or_new(spare))
 
-    def _give_back(self, opening: asyncio.Future[Tab], key: Key | None) -> None:
+    def _give_back(self, opening: asyncio.Future[Tab], key: TabKey | None) -> None:
         tab = _outcome(opening)
         keep = tab and tab.alive and tab.reusable and key
         if tab and not (keep and tab.app):  # An app is left to finish what it is loading.
             tab.gate.permit = None
         if tab and key and keep:
-            self._parked.append((key, tab))
-            if len(self._parked) > self._settings.concurrency:
-                self._tasks.spawn(self._close(self._parked.pop(0)[1]))
+            tab.reusable = False
+            self._close_all(self._warm.keep(key, tab))
             self._slots.release()
             return
         self._tasks.spawn(self._discard(opening)).add_done_callback(lambda _: self._slots.release())
         asyncio.get_running_loop().call_later(SPARE_DELAY, self._prepare_spare)
+
+    def _close_all(self, tabs: list[Tab]) -> None:
+        for tab in tabs:
+            tab.gate.close()
+            self._tasks.spawn(self._close(tab))
+
+    async def _warm_or_new(self, tab: Tab) -> Tab:
+        if await tab.responds():
+            return tab
+        self._close_all([tab])
+        return await self._spare_or_new(None)
 
     def _prepare_spare(self) -> None:
         if self._spare is None and self.running and not self._closed:
@@ -206,10 +200,11 @@ class Pool:
                 quiet = loop.time() - self._last_used
                 if not self.active and quiet > self._settings.idle_timeout:
                     break
+                self._close_all(self._warm.unusable(self._settings.idle_timeout))
                 # While fetches come and go the browser is plainly well.
                 patience = CAPPED_CHECK_SECONDS if chromium.capped else CHECK_SECONDS
-                if quiet > patience and (self.active or len(self._tasks) > 1):
-                    await chromium.police()
+                if quiet > patience and (self.active or self._warm or len(self._tasks) > 1):
+                    await chromium.kill_runaways()
                     if ping is None or ping.done():
                         ping = self._tasks.spawn(chromium.ping())
         finally:
@@ -218,9 +213,7 @@ class Pool:
             await asyncio.shield(self._tasks.spawn(chromium.stop()))
 
     def _drop_tabs_of(self, chromium: Chromium) -> None:
-        for entry in [entry for entry in self._parked if entry[1].chromium is chromium]:
-            self._parked.remove(entry)
-            entry[1].gate.close()
+        self._close_all(self._warm.unusable(0 if chromium is self._chromium else math.inf))
         if self._spare and chromium is self._chromium:
             self._tasks.spawn(self._discard(self._spare))
             self._spare = None

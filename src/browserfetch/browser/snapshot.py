@@ -39,7 +39,7 @@ class Snapshots:
 
     async def unfold(self) -> None:
         self._visit.interceptor.may_navigate = False
-        with self._visit.patiently():
+        with self._visit.interruptible_wait():
             await self._unfold(self._visit.world)
 
     async def take(self, *, glance: bool = False) -> str:

@@ -1,7 +1,9 @@
 """A fresh context with one page, its own gate and a CDP session, ready before it is needed."""
 
+import asyncio
 from collections.abc import Awaitable, Callable
 from contextlib import suppress
+from dataclasses import dataclass, field
 from typing import Any
 
 from playwright.async_api import BrowserContext, CDPSession, Error, Page, Request, Response
@@ -10,11 +12,23 @@ from browserfetch.browser.chromium import Chromium
 from browserfetch.browser.flags import BYPASS_NOTHING
 from browserfetch.browser.world import HOOKS
 from browserfetch.errors import InvalidOption
+from browserfetch.network import identity
 from browserfetch.network.gate import Gate
 from browserfetch.options import Viewport
 from browserfetch.settings import Settings
 
 MAX_HELD = 100
+RESPONSE_SECONDS = 2
+
+
+@dataclass
+class App:
+    """What a tab was left running, which the next fetch may move to its page. See apps.py."""
+
+    name: str
+    started: float
+    held: list[dict[str, Any]] = field(default_factory=list)
+    """What it has asked for since the last fetch, for the next one to judge."""
 
 
 class Tab:
@@ -28,11 +42,13 @@ class Tab:
         self.gate = Gate()
         self.crashed = False
         self.reusable = False
-        self.app: str | None = None
-        """What it is running, if the next fetch may move that to its page. See apps.py."""
+        self.is_new = True
+        self.app: App | None = None
         self.pending: set[Request] = set()
-        self.held: list[dict[str, Any]] = []
-        """What that app has asked for since the last fetch, for the next one to judge."""
+        # What storage.py last knew the tab to hold, and its script that fills session storage.
+        self.cookies: list[dict[str, Any]] = []
+        self.local_storage: list[dict[str, str]] = []
+        self.seed: str | None = None
         self.on_crash: Callable[[], None] | None = None
         self.on_request: Callable[[dict[str, Any]], None] | None = None
 
@@ -44,7 +60,7 @@ class Tab:
         await self.gate.open()
         self.context = await self.chromium.browser.new_context(
             proxy={"server": self.gate.url, "bypass": BYPASS_NOTHING},
-            user_agent=settings.user_agent,
+            user_agent=identity.user_agent(settings),
             locale=settings.locale,
             timezone_id=settings.timezone,
             viewport={"width": Viewport().width, "height": Viewport().height},
@@ -68,10 +84,21 @@ class Tab:
         self.context.on("page", _close_popup)
         # Opened now, because a page in a script loop answers no session that comes later.
         self.session = await self.context.new_cdp_session(self.page)
+        await self.session.send(
+            "Emulation.setUserAgentOverride", identity.browser_override(settings)
+        )
         self.session.on("Fetch.requestPaused", self._paused)
         await self.session.send("Fetch.enable")
         tree = await self.session.send("Page.getFrameTree")
         self.frame_id = tree["frameTree"]["frame"]["id"]
+
+    async def responds(self) -> bool:
+        """The page that it was left with may have gone into a loop since."""
+        with suppress(Error, TimeoutError):
+            async with asyncio.timeout(RESPONSE_SECONDS):
+                await self.session.send("Runtime.evaluate", {"expression": "0"})
+                return True
+        return False
 
     async def close(self) -> None:
         self.gate.close()
@@ -82,8 +109,8 @@ class Tab:
         # Between fetches nobody answers, and so nothing new loads.
         if self.on_request:
             self.on_request(event)
-        elif self.app and len(self.held) < MAX_HELD:
-            self.held.append(event)
+        elif self.app and len(self.app.held) < MAX_HELD:
+            self.app.held.append(event)
         else:
             self._failed()
 

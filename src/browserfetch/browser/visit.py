@@ -1,31 +1,33 @@
 """One fetch's time in a tab: load the page, wait for it, and end cleanly whatever it does."""
 
 from collections.abc import AsyncIterator, Callable, Iterator
-from contextlib import ExitStack, asynccontextmanager, contextmanager, nullcontext, suppress
+from contextlib import ExitStack, asynccontextmanager, contextmanager, suppress
 from dataclasses import dataclass
 from typing import Any
 
 import anyio
 from playwright.async_api import Error, Frame, Request
 
-from browserfetch.browser import failures, steps
+from browserfetch.browser import failures, steps, storage
 from browserfetch.browser.frames import Frames
 from browserfetch.browser.interception import Interceptor
-from browserfetch.browser.pool import BrowserLost, Pool
+from browserfetch.browser.pool import Pool
 from browserfetch.browser.readiness import settle
-from browserfetch.browser.tab import Tab, quietly
+from browserfetch.browser.tab import Tab
 from browserfetch.browser.traffic import Traffic
+from browserfetch.browser.warm import TabKey
 from browserfetch.browser.world import Hung, Navigated, ScriptFailed, World
-from browserfetch.errors import FetchError, PageCrashed, Timeout
+from browserfetch.errors import BrowserLost, FetchError, PageCrashed, Timeout
+from browserfetch.network.cache import ResponseCache
 from browserfetch.network.credentials import Credentials
 from browserfetch.network.download import Download
 from browserfetch.network.permit import Permit
 from browserfetch.options import Viewport, VisitOptions
 from browserfetch.policy.urls import Url, parse
 from browserfetch.results import Blocked, PageWarning, WarningCode
-from browserfetch.share import Share
 
 MAX_FRAMES = 200
+COLLECT_SECONDS = 10
 RESERVE_SECONDS = 3.0
 """Kept back from the deadline, or a quarter of a short one, to take what the page has by then."""
 
@@ -48,20 +50,31 @@ class Plan:
     credentials: Credentials
     max_bytes: int
     as_page: Callable[[Download], Download | None]
-    share: Share | None = None
     viewport: Viewport | None = None
     """Set for a screenshot, which also needs images and fonts."""
     dark: bool = False
+    responses: ResponseCache | None = None
+    """Set in a session that outlasts the call, to which the cookies and storage then go back."""
+    key: TabKey | None = None
+    """Set if a warm tab will do, and this one may be kept."""
+    app: str | None = None
+    """The name of the app in `handed`, if it is to be left running."""
+    may_move: bool = False
 
 
 @asynccontextmanager
 async def visiting(pool: Pool, plan: Plan) -> AsyncIterator["Visit"]:
-    move, origin = plan.share and plan.share.move, plan.permit.requested.origin
-    async with move.tabs if move else nullcontext(), pool.lease(plan.share, origin) as tab:
+    async with pool.lease(plan.key, plan.app) as tab:
         visit = Visit(tab, plan)
         try:
             with visit.listening():
+                await visit.restore()
                 yield visit
+            if visit.interruption:
+                raise visit.interruption
+        except (FetchError, NotAPage):
+            await visit.collect()  # A login holds even if the page after it cannot be read.
+            raise
         except ScriptFailed as error:
             raise PageCrashed(
                 "The page broke the script that reads it. Try render=never."
@@ -71,9 +84,7 @@ async def visiting(pool: Pool, plan: Plan) -> AsyncIterator["Visit"]:
             raise _lost(tab) from error
         except Hung:
             raise Timeout("The page's scripts never let go. Try render=never.") from None
-        if visit.interruption:
-            raise visit.interruption
-        tab.reusable = not visit.cut_short
+        tab.reusable = await visit.collect() and await visit.left_tab_as_keyed()
 
 
 class Visit:
@@ -86,7 +97,8 @@ class Visit:
         """Why the page was taken before it was ready, if it was."""
         self.script_error = ""
         self.keeps_app = True
-        """Whether a crawl may move on from this page without loading the next."""
+        """Whether the session may move on from this page without loading the next."""
+        self.found_running, tab.app = tab.app, None
         self.last_call = plan.deadline - min(RESERVE_SECONDS, plan.options.timeout / 4)
         pictures = plan.viewport is not None
         self.traffic = Traffic(
@@ -95,7 +107,7 @@ class Visit:
             lambda: self._cut("it made too many requests"),
         )
         self.interceptor = Interceptor(
-            tab, plan.permit, plan.credentials, plan.max_bytes, pictures, plan.share,
+            tab, plan.permit, plan.credentials, plan.max_bytes, pictures, plan.responses,
             plan.as_page, self._interrupt, plan.handed,
         )  # fmt: skip
         self._warnings: dict[tuple[WarningCode, str], None] = {}
@@ -120,16 +132,17 @@ class Visit:
         await self._prepare()
         blank = World(self.tab.session, self.tab.frame_id)
         await steps.check_selectors(blank, options, shooting=self.plan.viewport is not None)
-        with self.patiently():
+        with self.interruptible_wait():
             await self._navigate()
             if self.plan.viewport is None:
                 with suppress(Navigated):
                     await self.world.call("stopPainting")
             if options.actions:
                 await settle(self.world, self.traffic)
+                await storage.stop_seeding(self.tab)
         for number, action in enumerate(options.actions, 1):
             await steps.perform(self.tab.page, self.world, action, number, self.last_call)
-            with self.patiently():
+            with self.interruptible_wait():
                 await settle(self.world, self.traffic, first=False)
         if options.wait_for:
             await steps.wait_until_present(self.world, self.last_call, selector=options.wait_for)
@@ -138,17 +151,40 @@ class Visit:
         await self.settle()
 
     async def settle(self) -> None:
-        with self.patiently():
+        with self.interruptible_wait():
             if not await settle(self.world, self.traffic):
                 self._cut("it kept changing")
 
-    async def set_cookies(self) -> None:
-        for cookie in self.plan.credentials.browser_cookies():
-            # One by one, since a single cookie that Chromium dislikes fails a whole batch.
-            await quietly(self.tab.session.send("Network.setCookie", cookie))
+    async def restore(self) -> None:
+        plan = self.plan
+        if await storage.restore(self.tab, plan.credentials, plan.permit.requested.origin):
+            self.found_running = None
+
+    async def collect(self) -> bool:
+        """Hands the page's cookies and storage to the session. Returns whether it could."""
+        plan = self.plan
+        if plan.responses is None or not (self.tab.alive and self.interceptor.document):
+            return False
+        acted = bool(plan.options.actions)
+        with anyio.CancelScope(deadline=(self.last_call + 3 * plan.deadline) / 4), suppress(Error):
+            with anyio.move_on_after(COLLECT_SECONDS):
+                await storage.collect(self.tab, plan.credentials, self.url.origin, acted=acted)
+                return True
+        return False
+
+    async def left_tab_as_keyed(self) -> bool:
+        """The page stays in a warm tab, and runs under the next fetch's permit until it is gone."""
+        key, credentials = self.plan.key, self.plan.credentials
+        if key is None or self.cut_short or self.url.origin != key.page_origin:
+            return False
+        if self.interceptor.met_other_origins and credentials.headers_for(
+            self.plan.permit.requested
+        ):
+            return False
+        return await self.plan.permit.reach() == key.reach
 
     @contextmanager
-    def patiently(self) -> Iterator[None]:
+    def interruptible_wait(self) -> Iterator[None]:
         """For waiting that may be cut short, so that what the page has so far can be taken."""
         self._waiting = anyio.CancelScope(deadline=self.last_call)
         if self.cut_short:
@@ -164,7 +200,7 @@ class Visit:
     def warn(self, code: WarningCode, message: str) -> None:
         self._warnings[code, message] = None
 
-    def forgive(self) -> None:
+    def clear_warnings(self) -> None:
         """Forgets what went wrong in the page, when the result does not come from it."""
         self._warnings.clear()
         self.traffic.failed.clear()
@@ -201,7 +237,7 @@ class Visit:
                 stack.callback(tab.page.remove_listener, event, listener)
             stack.callback(self._stop_listening)
             tab.gate.permit, tab.on_request = self.plan.permit, self.interceptor
-            tab.on_crash, tab.reusable = self._died, False
+            tab.on_crash = self._died
             tab.chromium.on_death.add(self._died)
             if not tab.alive:
                 raise BrowserLost
@@ -215,10 +251,6 @@ class Visit:
 
     async def _prepare(self) -> None:
         plan, page = self.plan, self.tab.page
-        if plan.credentials.local_storage:
-            origins: Any = plan.credentials.local_storage
-            await self.tab.context.set_storage_state({"cookies": [], "origins": origins})
-        await self.set_cookies()
         if plan.viewport and plan.viewport != Viewport():
             await page.set_viewport_size(
                 {"width": plan.viewport.width, "height": plan.viewport.height}

@@ -23,7 +23,7 @@ from browserfetch.policy.rules import Policy
 from browserfetch.settings import Settings
 
 if TYPE_CHECKING:
-    from browserfetch.batching.many import BatchOptions, Outcome, Outcomes
+    from browserfetch.batching.many import BatchOptions, Outcome
 
 _OF_ONE_PAGE = ("start_index", "version")
 _FETCH = [name for name in FetchOptions.model_fields if name not in _OF_ONE_PAGE]
@@ -149,26 +149,29 @@ async def _outcomes(
     settings: Settings,
     urls: Iterable[str],
     options: "BatchOptions",
-) -> AsyncIterator["Outcomes"]:
+) -> AsyncIterator[AsyncIterator["Outcome"]]:
+    from browserfetch.calls import pipeline_of
+    from browserfetch.fetcher import Fetcher
+
     if ray:
         from browserfetch.batching.cluster import fetch_on_cluster
 
-        async with fetch_on_cluster(ray, per_node, policy, settings, urls, options) as outcomes:
+        async with fetch_on_cluster(
+            ray, per_node, lambda: pipeline_of(Fetcher(policy, settings).session()),
+            settings.concurrency, urls, options,
+        ) as outcomes:  # fmt: skip
             yield outcomes
     else:
-        from browserfetch.batching.many import fetch_many
-        from browserfetch.fetcher import Fetcher
-
         shots = isinstance(options, ScreenshotOptions)
         async with (
             Fetcher(policy, settings) as fetcher,
-            fetch_many(fetcher, urls, screenshot=shots, **dict(options)) as outcomes,
+            fetcher.fetch_many(urls, screenshot=shots, **dict(options)) as pages,
         ):
-            yield outcomes
+            yield pages
 
 
 async def _drain(
-    source: AbstractAsyncContextManager["Outcomes"],
+    source: AbstractAsyncContextManager[AsyncIterator["Outcome"]],
     keep: Callable[["Outcome"], None],
     tally: _Tally,
     show: Callable[[int], None],

@@ -34,13 +34,12 @@ def command(url: str, output: Path | None, only_list: bool, **values: Any) -> No
     if output is None and not only_list:
         raise click.UsageError("Give a folder with -o DIR, or --list to print the URLs only.")
 
-    from browserfetch.crawling.crawler import crawl
     from browserfetch.crawling.folder import Folder
     from browserfetch.fetcher import Fetcher
     from browserfetch.policy.urls import parse_typed
 
     async def walk(folder: Folder | None) -> "Crawl":
-        async with fetcher, crawl(fetcher, url, **dict(options)) as pages:
+        async with fetcher, fetcher.crawl(url, **dict(options)) as pages:
             await _take(pages, folder)
             return pages
 

@@ -58,6 +58,7 @@ _SPECIAL: dict[str, tuple[list[str], str, bool, Callable[[Any], Any]]] = {
     "headers": (["-H", "--header"], "'NAME: VALUE'", True, _pairs(":")),
     "cookies": (["--cookie"], "NAME=VALUE", True, _pairs("=")),
     "actions": (["--action"], "JSON", True, _actions),
+    "login_actions": (["--login-action"], "JSON", True, _actions),
     "output_schema": (["--output-schema"], "JSON|FILE", False, _json),
     "limits": (["--limits"], "JSON", False, _json),
     "allow_private": (["--allow-private"], "HOST", True, _hosts),

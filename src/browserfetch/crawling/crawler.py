@@ -8,7 +8,7 @@ import asyncio
 from collections import OrderedDict
 from collections.abc import AsyncIterator, Iterable
 from contextlib import aclosing, asynccontextmanager
-from typing import TYPE_CHECKING, Any, Self
+from typing import Any, Self
 
 import anyio
 
@@ -19,15 +19,14 @@ from browserfetch.crawling.options import CrawlOptions
 from browserfetch.crawling.scope import Place, Scope, key_of, place_of, split, start_folder
 from browserfetch.crawling.site import Site
 from browserfetch.crawling.sitemaps import listed_pages
-from browserfetch.crawling.steps import Step, is_in_part, says_not_found
+from browserfetch.crawling.steps import Step
 from browserfetch.errors import FetchError, HttpStatus, UnsupportedContent
 from browserfetch.options import validate
+from browserfetch.pipeline.pipeline import Pipeline
 from browserfetch.policy.urls import Url, parse, parse_typed
 from browserfetch.results import Page
 from browserfetch.tasks import Tasks
-
-if TYPE_CHECKING:
-    from browserfetch.fetcher import Fetcher
+from browserfetch.wholeness import is_whole, says_not_found
 
 LOOKAHEAD = 8
 """Pages that may wait behind a slow one, for each that is fetched at once."""
@@ -123,7 +122,7 @@ class Crawl:
         for step in steps:
             for address in step.found:
                 self._offer(address, step.depth + 1, step.kind == "duplicate")
-            if step.kind == "failed" or (step.page and is_in_part(step.page)):
+            if step.kind == "failed" or (step.page and not is_whole(step.page)):
                 self._offer(step.url, step.depth)
             else:
                 self._note(step)
@@ -195,7 +194,7 @@ class Crawl:
     def _judge(self, entry: Entry, page: Page) -> Step:
         place = split(parse(page.url))
         # Two login walls, or two pages that are still loading, look alike and are not the same.
-        content = fingerprint(page, place) if page.content and not is_in_part(page) else ""
+        content = fingerprint(page, place) if page.content and is_whole(page) else ""
         same_as = self._original(page, place) or self._by_content.get(content, "")
         # A server that answers every path makes endless copies out of one relative link.
         is_trap = bool(same_as) and entry.from_duplicate and content in self._by_content
@@ -239,7 +238,7 @@ class Crawl:
                 self._by_content[step.fingerprint] = place.url
             if step.page.warnings:
                 self.warnings[place.url] = sorted({each.code for each in step.page.warnings})
-            self._lacks_pages |= is_in_part(step.page)
+            self._lacks_pages |= not is_whole(step.page)
         elif step.error:
             self.failures.append(Outcome(url=step.url, error=step.error))
             self._lacks_pages |= step.kind == "failed"
@@ -268,11 +267,10 @@ class Crawl:
 
 
 @asynccontextmanager
-async def crawl(fetcher: "Fetcher", url: str, **options: Any) -> AsyncIterator[Crawl]:
+async def crawl(pipeline: Pipeline, url: str, **options: Any) -> AsyncIterator[Crawl]:
     """Raises if the start page fails. The options are the fields of `CrawlOptions`."""
     start, chosen = parse_typed(url), validate(CrawlOptions, options)
-    async with (
-        aclosing(Site(fetcher, start, chosen)) as site,
-        aclosing(Crawl(site, start, await site.enter(), chosen)) as pages,
-    ):
-        yield pages
+    async with pipeline.in_session() as session:
+        site = Site(session, start, chosen)
+        async with aclosing(Crawl(site, start, await site.enter(), chosen)) as pages:
+            yield pages

@@ -20,10 +20,11 @@ from browserfetch.crawling.manifest import Failed, FileName, Manifest, Saved, re
 from browserfetch.crawling.names import Names, is_plain_path
 from browserfetch.crawling.options import CrawlOptions
 from browserfetch.crawling.scope import key_of, place_of, split
-from browserfetch.crawling.steps import IN_PART, Step, is_in_part
+from browserfetch.crawling.steps import Step
 from browserfetch.errors import InvalidOption
 from browserfetch.policy.urls import Url, parse
 from browserfetch.results import Page
+from browserfetch.wholeness import PARTIAL, is_whole
 
 JOURNAL_FORMAT, JOURNAL_VERSION = "browserfetch-crawl-journal", 1
 MANIFEST, INDEX, FULL_TEXT = "manifest.json", "llms.txt", "llms-full.txt"
@@ -235,7 +236,7 @@ def _is_markdown(page: Page) -> bool:
 
 def _is_worse(page: Page, before: Saved) -> bool:
     """A bot check or a spinner must not replace a page that was read in full."""
-    if not is_in_part(page) or any(code in IN_PART for code in before.warnings):
+    if is_whole(page) or any(code in PARTIAL for code in before.warnings):
         return False
     # A page that had little text before may just be short.
-    return "LITTLE_TEXT" not in before.warnings or any(w.code in IN_PART for w in page.warnings)
+    return "LITTLE_TEXT" not in before.warnings or any(w.code in PARTIAL for w in page.warnings)

@@ -1,51 +1,32 @@
 """Every request of a crawl: to one origin, at a polite pace, as robots.txt allows."""
 
 import asyncio
-from collections.abc import Awaitable
 from dataclasses import replace
-from functools import partial
-from typing import TYPE_CHECKING
 
-import anyio
-
-from browserfetch.batching.pacing import Pacer
-from browserfetch.crawling.moves import Moves
 from browserfetch.crawling.options import CrawlOptions
-from browserfetch.crawling.steps import is_unfinished, says_not_found
-from browserfetch.errors import (
-    ConnectionFailed,
-    FetchError,
-    HttpStatus,
-    PageCrashed,
-    PolicyDenied,
-    Timeout,
-)
+from browserfetch.errors import ConnectionFailed, HttpStatus, PolicyDenied, Timeout
 from browserfetch.network.download import Download
 from browserfetch.options import FetchOptions
+from browserfetch.pipeline.pacing import Bulk
+from browserfetch.pipeline.pipeline import Pipeline
 from browserfetch.policy.addresses import as_address
 from browserfetch.policy.rules import Reach, Rules
 from browserfetch.policy.urls import Url, parse
 from browserfetch.results import Page
 from browserfetch.robots import AGENT, Robots
-from browserfetch.share import Move, Share
-
-if TYPE_CHECKING:
-    from browserfetch.fetcher import Fetcher
 
 MAX_CRAWL_DELAY = 60
 
 
 class Site:
-    def __init__(self, fetcher: "Fetcher", start: Url, options: CrawlOptions) -> None:
-        self.width = min(options.per_host, fetcher.settings.concurrency)
+    def __init__(self, session: Pipeline, start: Url, options: CrawlOptions) -> None:
+        self.width = min(options.per_host, session.settings.concurrency)
         self.dropped_credentials = False
-        self._fetcher, self._home, self._options = fetcher, start, options
+        self._session, self._home, self._options = session, start, options
         self._reading = options.for_pages()
-        self._robots = Robots(fetcher, self._reading)
-        self._share, self._pacer = Share(), Pacer()
-        self._pacer.interval = options.delay
+        self._robots = Robots(session, self._reading)
+        self._bulk = Bulk(options.delay, options.load_each)
         self._slots = asyncio.Semaphore(self.width)
-        self._moves = Moves(not (options.load_each or self._reading.needs_live_page))
         self._hides_links = False
 
     async def enter(self) -> Page:
@@ -83,20 +64,16 @@ class Site:
             return []  # Only under ignore_robots_txt: otherwise the crawl has ended already.
 
     async def download(self, address: str, limit: int) -> Download:
-        async def get() -> Download:
-            found = await self._fetcher._download(
-                self._own(address), on_behalf_of=self._home, options=self._reading, limit=limit
-            )
-            if found.status >= 500 or found.status == 429:
-                message = f"The server answered {found.status}."
-                raise HttpStatus(message, found.status, retry_after=found.retry_after)
-            return found
-
-        return await self._pacer.run(self._home.origin, get)
-
-    async def aclose(self) -> None:
-        with anyio.CancelScope(shield=True):
-            await self._fetcher._forget(self._share)
+        found = await self._session.download(
+            self._own(address),
+            on_behalf_of=self._home,
+            options=self._reading,
+            limit=limit,
+            bulk=self._bulk,
+        )
+        if found.status >= 500 or found.status == 429:
+            raise HttpStatus(f"The server answered {found.status}.", found.status)
+        return found
 
     def _own(self, address: str) -> Url:
         """A requested URL earns reach and gets the caller's headers, so no other origin's may."""
@@ -106,30 +83,7 @@ class Site:
         return replace(url, credentials=self._home.credentials)
 
     async def _read(self, url: Url, options: FetchOptions) -> Page:
-        """A page that failed, or came in part, for a reason that may pass gets a second try."""
-        move, page = self._moves.offer(wanted=options is self._reading), None
-        try:
-            page = await self._try(url, options, move)
-        except FetchError as error:
-            if not (_may_pass(error) or (move and move.made)):
-                raise
-
-        def load() -> Awaitable[Page]:
-            return self._try(url, options, self._moves.offer(wanted=False))
-
-        if move and move.made:
-            return await self._moves.judge(move, page, load)
-        if page and (says_not_found(page) or not is_unfinished(page)):
-            return page
-        return await load()
-
-    async def _try(self, url: Url, options: FetchOptions, move: Move | None) -> Page:
-        read = partial(self._fetcher._read, url, options, share=replace(self._share, move=move))
-        try:
-            return await self._pacer.run(url.origin, read)
-        finally:
-            if move:
-                self._moves.note(move)
+        return await self._session.fetch(url, options, bulk=self._bulk)
 
     async def _as_html(self, page: Page) -> Page:
         """A site's own Markdown lacks the navigation, which its HTML has."""
@@ -147,10 +101,10 @@ class Site:
         if not self._options.ignore_robots_txt:
             await self._robots.check(self._home)
             asked = (await self._robots.rules(self._home)).crawl_delay(AGENT) or 0
-            self._pacer.interval = max(self._options.delay, min(asked, MAX_CRAWL_DELAY))
+            self._bulk.interval = max(self._options.delay, min(asked, MAX_CRAWL_DELAY))
 
     def _move(self, reached: Url) -> None:
-        if _may_gain_reach(Rules(self._fetcher.policy), self._home, reached):
+        if _may_gain_reach(Rules(self._session.policy), self._home, reached):
             raise PolicyDenied(
                 f"The start page leads to {reached.origin}, which allow_private might cover "
                 f"though it does not cover the start. To crawl it, start at {reached.without_query}"
@@ -161,13 +115,7 @@ class Site:
         )
         self._home = reached
         self._reading = reading.model_copy(update={"headers": {}, "cookies": {}})
-        self._robots = Robots(self._fetcher, self._reading)
-
-
-def _may_pass(error: FetchError) -> bool:
-    if isinstance(error, HttpStatus):
-        return error.status in (500, 502, 504)
-    return isinstance(error, Timeout | PageCrashed)
+        self._robots = Robots(self._session, self._reading)
 
 
 def _may_gain_reach(rules: Rules, start: Url, reached: Url) -> bool:

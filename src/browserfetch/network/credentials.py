@@ -1,142 +1,97 @@
-"""The headers, cookies and stored logins of one fetch, each bound to the site that it is for."""
+"""The headers, cookies and storage of one fetch, each bound to the site that it is for."""
 
 import base64
-import json
-import time
-from collections.abc import Iterator, Mapping
-from http.cookiejar import Cookie, CookieJar, DefaultCookiePolicy
-from pathlib import Path
-from typing import Any
+import hashlib
+import re
+from collections.abc import Iterable, Mapping
 
-from browserfetch.errors import InvalidOption
-from browserfetch.policy.urls import Url
+from browserfetch.network import cookies
+from browserfetch.network.cookies import BrowserCookie
+from browserfetch.network.logins import Logins, Storage
+from browserfetch.policy.urls import Url, parse_typed
 from browserfetch.settings import Settings
-
-BrowserCookie = dict[str, Any]
-"""A cookie as Playwright writes it. A domain with a leading dot covers subdomains."""
 
 
 class Credentials:
+    """A fetch works on a copy of its session's cookies, and `hand_back` returns the changes."""
+
     def __init__(
-        self, url: Url, headers: Mapping[str, str], cookies: Mapping[str, str], settings: Settings
+        self,
+        url: Url,
+        headers: Mapping[str, str],
+        given: Mapping[str, str],
+        settings: Settings,
+        logins: Logins | None = None,
     ) -> None:
-        self._origin, self._host = url.origin, url.host
+        self._url, self._logins = url, logins or Logins(settings)
         self._headers = {name.lower(): value for name, value in headers.items()}
         if url.credentials:
             token = base64.b64encode(url.credentials).decode()
             self._headers.setdefault("authorization", f"Basic {token}")
-        # Chromium ignores a Cookie header that is set by interception, so it goes in the jar.
-        pairs = (pair.strip().partition("=") for pair in self._headers.pop("cookie", "").split(";"))
-        given = {name: value for name, _, value in pairs if name} | dict(cookies)
+        self._by_place = _host_headers(settings, url.host)
+        self.digest = hashlib.sha256(ascii((self._headers, dict(given))).encode()).hexdigest()
+        """Equal for calls that were given the same headers and cookies."""
 
-        stored, origins = _stored_logins(settings)
-        self.local_storage = [each for each in origins if each.get("origin") == url.origin]
-        self.jar = CookieJar(
-            DefaultCookiePolicy(strict_ns_domain=DefaultCookiePolicy.DomainStrictNonDomain)
-        )
-        for cookie in stored:
-            if _covers(cookie["domain"], url.host):
-                self.jar.set_cookie(_to_jar(cookie))
-        for name, value in given.items():
-            secure = name.startswith(("__Secure-", "__Host-"))
-            own = {"name": name, "value": value, "domain": url.host, "secure": secure}
-            self.jar.set_cookie(_to_jar(own))
+        # Chromium ignores a Cookie header that is set by interception, so it goes in the jar.
+        line = self._all_headers(url).get("cookie", "")
+        pairs = (pair.strip().partition("=") for pair in line.split(";"))
+        named = {name: value for name, _, value in pairs if name} | dict(given)
+        own = [
+            {"name": name, "value": value, "domain": url.host}
+            | {"secure": name.startswith(("__Secure-", "__Host-"))}
+            for name, value in named.items()
+        ]
+        self.jar = cookies.new_jar([*self._logins.cookies_for(url.host), *own])
+        self.storage = self._logins.storage_of(url.origin)
+        self.are_given = bool(own or self._all_headers(url))
+        self._at_start = self.browser_cookies()
 
     def headers_for(self, url: Url) -> dict[str, str]:
-        return self._headers if url.origin == self._origin else {}
+        return {name: value for name, value in self._all_headers(url).items() if name != "cookie"}
 
     def browser_cookies(self) -> list[BrowserCookie]:
-        """The jar, with what redirects have added to it."""
-        return [_from_jar(cookie, self._host) for cookie in self.jar]
+        """The jar, with what responses have added to it."""
+        return cookies.in_jar(self.jar, self._url.host)
+
+    def follow_browser(self, before: list[BrowserCookie], after: list[BrowserCookie]) -> None:
+        """Makes the same changes to the jar that a page made to its browser's cookies."""
+        had, has = cookies.by_key(before), cookies.by_key(after)
+        kept = cookies.by_key(self.browser_cookies())
+        kept = {key: each for key, each in kept.items() if key in has or key not in had}
+        changed = {key: each for key, each in has.items() if each != had.get(key)}
+        self.jar = cookies.new_jar((kept | changed).values())
+
+    def keep_storage(self, found: Iterable[Storage], *, acted: bool) -> None:
+        """Another origin was not given its storage, so what it holds now would only spoil that."""
+        own = (each for each in found if acted or each["origin"] == self._url.origin)
+        self._logins.keep_storage(own, is_login=acted)
+        self.storage = self._logins.storage_of(self._url.origin)
+
+    def hand_back(self, *, acted: bool) -> None:
+        now = self.browser_cookies()
+        self._logins.keep_cookies(self._url.host, self._at_start, now, acted=acted)
+        self._logins.generation += acted
+        self._at_start = now
+
+    def _all_headers(self, url: Url) -> dict[str, str]:
+        headers: dict[str, str] = {}
+        for place, given in self._by_place.items():
+            if url.host == self._url.host and _is_at(url, place):
+                headers |= given
+        return headers | self._headers if url.origin == self._url.origin else headers
 
 
-def logins_version(settings: Settings) -> list[int]:
-    """Changes when a file of logins is saved again."""
-    files = (settings.storage_state, settings.cookies_file)
-    return [file.stat().st_mtime_ns for file in files if file and file.exists()]
-
-
-def _stored_logins(settings: Settings) -> tuple[list[BrowserCookie], list[dict[str, Any]]]:
-    cookies, origins = [], []
-    if settings.storage_state:
-        try:
-            state = json.loads(settings.storage_state.read_bytes())
-            cookies, origins = list(state["cookies"]), list(map(dict, state.get("origins", [])))
-            for cookie in cookies:
-                _to_jar(cookie)
-        except (OSError, ValueError, LookupError, TypeError, AttributeError):
-            raise InvalidOption(
-                "storage_state is not a readable Playwright storage state. "
-                "Save one with `playwright open --save-storage=FILE URL`."
-            ) from None
-    if settings.cookies_file:
-        cookies += _netscape_cookies(settings.cookies_file)
-    return cookies, origins
-
-
-def _netscape_cookies(file: Path) -> Iterator[BrowserCookie]:
-    """MozillaCookieJar needs a header line, drops session cookies and prints values in errors."""
-    try:
-        lines = file.read_text("utf-8-sig").splitlines()
-    except (OSError, ValueError):
-        raise InvalidOption("cookies_file cannot be read as UTF-8 text.") from None
-    for number, line in enumerate(lines, 1):
-        entry = line.strip().removeprefix("#HttpOnly_")
-        if not entry or entry.startswith("#"):
-            continue
-        try:
-            domain, subdomains, path, secure, expires, name, *value = entry.split(None, 6)
-            expiry = int(float(expires))
-        except (ValueError, OverflowError):
-            raise InvalidOption(
-                f"Line {number} of cookies_file is not in the Netscape format: domain, "
-                "subdomains, path, secure, expiry, name and value, with tabs between."
-            ) from None
-        yield {
-            "name": name,
-            "value": "".join(value),
-            "domain": ("." if subdomains.upper() == "TRUE" else "") + domain.lstrip(".").lower(),
-            "path": path,
-            "secure": secure.upper() == "TRUE",
-            "expires": expiry,
-            "httpOnly": entry != line.strip(),
-        }
-
-
-def _covers(domain: str, host: str) -> bool:
-    return host == domain.lstrip(".") or (domain.startswith(".") and host.endswith(domain))
-
-
-def _to_jar(cookie: BrowserCookie) -> Cookie:
-    domain, expires = cookie["domain"], cookie.get("expires") or 0
-    if "." not in domain.lstrip("."):  # The standard library's name for a host with no dot.
-        domain = (f"[{domain}]" if ":" in domain else domain.lstrip(".")) + ".local"
-    rest = {"HttpOnly": ""} if cookie.get("httpOnly") else {}
-    if cookie.get("sameSite"):
-        rest["SameSite"] = cookie["sameSite"]
-    wide = domain.startswith(".")
-    return Cookie(
-        0, cookie["name"], cookie["value"], None, False, domain, wide, wide,
-        cookie.get("path") or "/", True, bool(cookie.get("secure")),
-        int(expires) if expires > 0 else None, False, None, None, rest,
-    )  # fmt: skip
-
-
-def _from_jar(cookie: Cookie, host: str) -> BrowserCookie:
-    bare = cookie.domain.removesuffix(".local")
-    rest = {name.lower(): value for name, value in vars(cookie)["_rest"].items()}
-    found = {
-        "name": cookie.name,
-        "value": cookie.value or "",
-        "domain": bare if bare.strip("[]") in (host, "localhost") else cookie.domain,
-        "path": cookie.path,
-        "secure": cookie.secure,
-        "httpOnly": "httponly" in rest,
+def _host_headers(settings: Settings, host: str) -> dict[str, dict[str, str]]:
+    """Only those of the host that was asked for, so that no other site's page can use them."""
+    return {
+        place: {name.lower(): value for name, value in headers.items()}
+        for place, headers in settings.host_headers.items()
+        if parse_typed(place).host == host
     }
-    if cookie.expires:
-        found["expires"] = min(cookie.expires, time.time() + 86_400)
-    if (same_site := str(rest.get("samesite")).capitalize()) in ("Strict", "Lax") or (
-        same_site == "None" and "samesite" in rest and cookie.secure
-    ):
-        found["sameSite"] = same_site
-    return found
+
+
+def _is_at(url: Url, place: str) -> bool:
+    """A token goes unencrypted only where that was asked for, or to a local host."""
+    named = parse_typed(place)
+    encrypted_enough = url.href.startswith("https:") or named.href.startswith("http:")
+    return encrypted_enough and (url.port == named.port or not re.search(r":\d+/?$", place))

@@ -1,76 +1,76 @@
-"""Results kept for a while, and fetches in flight that identical ones may join."""
+"""Pages kept for a while, so that their pieces and excerpts cost no second fetch."""
 
-import asyncio
+import sys
 import time
 from collections import OrderedDict
-from collections.abc import Callable, Coroutine
-from dataclasses import dataclass
-from typing import Any, Generic, TypeVar
+from dataclasses import dataclass, field
 
-from browserfetch.errors import BrowserUnavailable
-from browserfetch.tasks import Tasks
-
-T = TypeVar("T")
+from browserfetch.excerpt.prepared import Prepared
+from browserfetch.results import Page
 
 
-class Cache(Generic[T]):
+@dataclass(frozen=True)
+class FullPage:
+    """A page before any excerpt is taken, with all that has been computed from it."""
+
+    page: Page
+    prepared: Prepared
+    validators: dict[str, str] = field(default_factory=dict)
+    """Request headers that ask the server whether it has changed, if the server can tell."""
+    cookies: str = ""
+    """A digest of its session's cookies for the site, once it was read."""
+    read_at: float = field(default_factory=time.monotonic)
+
+    @property
+    def age(self) -> float:
+        return time.monotonic() - self.read_at
+
+    @property
+    def size(self) -> int:
+        page = self.page
+        entries = len(page.links) + len(page.outline) + len(page.anchors) + len(page.omitted)
+        pictures = sum(len(each.data) for each in page.images)
+        return sys.getsizeof(page.content) + self.prepared.size + pictures + 600 * entries + 2000
+
+
+class ResultCache:
     """Bounded in bytes and time; the entry that was used longest ago goes first."""
 
     def __init__(self, max_bytes: int, seconds: float) -> None:
         self.size = 0
         self._max_bytes, self._seconds = max_bytes, seconds
-        self._entries: OrderedDict[str, tuple[T, int, float]] = OrderedDict()
+        self._entries: OrderedDict[tuple[object, str], tuple[FullPage, int]] = OrderedDict()
 
-    def get(self, key: str) -> T | None:
+    def get(self, key: tuple[object, str]) -> FullPage | None:
+        """A key is the token of a session, or None, and a digest of the request."""
         if key not in self._entries:
             return None
-        value, _, expires = self._entries[key]
-        if expires <= time.monotonic():
+        full = self._entries[key][0]
+        if full.age >= self._seconds:
             self._drop(key)
             return None
         self._entries.move_to_end(key)
-        return value
+        return full
 
-    def put(self, key: str, value: T, size: int) -> None:
-        now = time.monotonic()
-        for old in [k for k, entry in self._entries.items() if entry[2] <= now or k == key]:
-            self._drop(old)
-        if size <= self._max_bytes:
-            self._entries[key] = (value, size, now + self._seconds)
+    def put(self, key: tuple[object, str], full: FullPage) -> None:
+        for old, (each, _) in list(self._entries.items()):
+            if each.age >= self._seconds or old == key:
+                self._drop(old)
+        if (size := full.size) <= self._max_bytes:
+            self._entries[key] = (full, size)
             self.size += size
         while self.size > self._max_bytes:
             self._drop(next(iter(self._entries)))
 
-    def _drop(self, key: str) -> None:
+    def recount(self, key: tuple[object, str], full: FullPage) -> None:
+        """An entry grows when an excerpt is taken from it."""
+        kept, size = self._entries.get(key, (None, 0))
+        if kept is full and full.size != size:
+            self.put(key, full)
+
+    def forget(self, session: object) -> None:
+        for key in [key for key in self._entries if key[0] is session]:
+            self._drop(key)
+
+    def _drop(self, key: tuple[object, str]) -> None:
         self.size -= self._entries.pop(key)[1]
-
-
-@dataclass
-class _Flight(Generic[T]):
-    task: asyncio.Task[T]
-    passengers: int = 0
-
-
-class Flights(Generic[T]):
-    """Runs work in a task of its own, for as long as anybody waits for it."""
-
-    def __init__(self, tasks: Tasks) -> None:
-        self._tasks = tasks
-        self._flights: dict[object, _Flight[T]] = {}
-
-    async def join(self, key: object, work: Callable[[], Coroutine[Any, Any, T]]) -> T:
-        flight = self._flights.get(key)
-        if flight is None or flight.task.done():
-            flight = self._flights[key] = _Flight(self._tasks.spawn(work()))
-        flight.passengers += 1
-        try:
-            await asyncio.wait([flight.task])
-            if flight.task.cancelled():
-                raise BrowserUnavailable("The fetcher was closed during the fetch.")
-            return flight.task.result()
-        finally:
-            flight.passengers -= 1
-            if not flight.passengers:
-                flight.task.cancel()
-                if self._flights.get(key) is flight:
-                    del self._flights[key]

@@ -68,16 +68,20 @@ async def named(job: Job, html: str, url: Url) -> Description | None:
     return None
 
 
-async def shown(job: Job, found: list[Description], page: Document) -> list[Description]:
-    """Those of the descriptions that the page is a viewer for."""
+async def viewed(
+    job: Job, options: FetchOptions, found: list[Description], page: Document, url: Url
+) -> Document | None:
+    """The page written from those of the descriptions that it is a viewer for, if any."""
+    if not found:
+        return None
     from browserfetch.reading.openapi.detect import is_viewer
 
-    viewed: list[Description] = []
-    for spec, url in found:
-        is_new = all(spec != other for other, _ in viewed)
+    shown: list[Description] = []
+    for spec, base in found:
+        is_new = all(spec != other for other, _ in shown)
         if is_new and await job.compute(len(page.content), is_viewer, spec, page.content):
-            viewed.append((spec, url))
-    return viewed
+            shown.append((spec, base))
+    return await write(job, shown, page, url, options) if shown else None
 
 
 async def write(

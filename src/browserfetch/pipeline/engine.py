@@ -1,78 +1,79 @@
-"""What a Fetcher owns on one event loop: the deadline, the queue, the cache and the pools."""
+"""What a Fetcher owns and all its sessions use: the browser, the workers, the queue, the model."""
 
-import hashlib
-import logging
-import sys
-from collections.abc import AsyncIterator, Iterator
-from contextlib import aclosing, asynccontextmanager, closing, contextmanager
-from dataclasses import dataclass, replace
-from typing import TYPE_CHECKING
+import asyncio
+from collections.abc import AsyncIterator, Awaitable, Callable, Coroutine
+from contextlib import AsyncExitStack, aclosing, asynccontextmanager, closing
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any, TypeVar
 
 import anyio
 
-from browserfetch.document import Document
-from browserfetch.errors import Busy, FetchError, Timeout, UnsupportedContent
+from browserfetch.errors import Busy, InvalidOption
+from browserfetch.loops import LoopThread, can_run_browser
 from browserfetch.network.client import Client
-from browserfetch.network.connections import Connections
-from browserfetch.network.credentials import Credentials, logins_version
-from browserfetch.network.download import Download
+from browserfetch.network.credentials import Credentials
+from browserfetch.network.logins import Logins
 from browserfetch.network.permit import Network, Permit
-from browserfetch.options import FetchOptions, ScreenshotOptions, VisitOptions
-from browserfetch.pipeline.cache import Cache, Flights
+from browserfetch.options import VisitOptions
+from browserfetch.pipeline.cache import ResultCache
 from browserfetch.pipeline.job import Job
-from browserfetch.pipeline.reader import Reader
-from browserfetch.pipeline.stopwatch import Stopwatch, span
+from browserfetch.pipeline.pacing import Attempt, Bulk
+from browserfetch.pipeline.session import SessionState
+from browserfetch.pipeline.single_flight import SingleFlight
+from browserfetch.pipeline.stopwatch import Stopwatch, own_faults
 from browserfetch.policy.urls import Url
-from browserfetch.reading.characters import visible
-from browserfetch.results import Page, Screenshot, Stats
+from browserfetch.results import Stats
 from browserfetch.settings import Settings
-from browserfetch.share import Share
-from browserfetch.tasks import Tasks
 
 if TYPE_CHECKING:
     import httpx2
 
     from browserfetch.browser.pool import Pool
+    from browserfetch.llm.embedding import Embedder
+    from browserfetch.llm.model import LanguageModel
     from browserfetch.worker.pool import Workers
 
-_AFTER_READING = {
-    "prompt", "section", "pattern", "output_schema", "max_length", "start_index", "version",
-    "timeout", "fresh",
-}  # fmt: skip
-_MAY_DO_BETTER = {"NOT_SETTLED", "NOT_RENDERED", "REQUEST_FAILED"}
-_WAITS = {
-    "queue": "waiting for a free browser page",
-    "download": "waiting for the server",
-    "read": "converting the page",
-    "model": "waiting for the model",
-}
-
-logger = logging.getLogger("browserfetch")
+T = TypeVar("T")
 
 
 @dataclass(frozen=True)
-class Whole:
-    """A page before any excerpt is taken."""
+class Setup:
+    """What a Fetcher was made with."""
 
-    page: Page
-    document: Document
-    is_markdown: bool
+    network: Network
+    settings: Settings
+    http_client: "httpx2.AsyncClient | None"
+    model: "LanguageModel | None"
+    embedder: "Embedder | None"
+
+
+@dataclass(frozen=True)
+class Call:
+    """One call of the API. With no `session`, each attempt is a session of its own."""
+
+    url: Url
+    options: VisitOptions
+    session: SessionState | None
+    clock: Stopwatch
+    bulk: Bulk | None = None
 
     @property
-    def size(self) -> int:
-        entries = len(self.page.links) + len(self.page.outline) + len(self.document.anchors)
-        pictures = sum(len(each.data) for each in self.page.images)
-        return sys.getsizeof(self.page.content) + pictures + 600 * entries + 2000
+    def token(self) -> object:
+        return self.session and self.session.token
 
 
 class Engine:
-    def __init__(
-        self, network: Network, settings: Settings, own_client: "httpx2.AsyncClient | None"
-    ) -> None:
-        self._network, self._settings, self._own_client = network, settings, own_client
-        self._tasks = Tasks()
-        self._cache = Cache[Whole](settings.cache_bytes, settings.cache_ttl)
-        self._flights = Flights[Whole](self._tasks)
+    """Bound to one event loop."""
+
+    def __init__(self, setup: Setup) -> None:
+        self.setup = setup
+        room = setup.settings.cache_bytes
+        if setup.model:
+            from browserfetch.llm.model import VERDICTS_SHARE
+
+            room -= int(room * VERDICTS_SHARE)
+        self.results = ResultCache(room, setup.settings.cache_ttl)
+        self.calls = SingleFlight()
         self._in_flight = 0
         self._pool: Pool | None = None
         self._workers: Workers | None = None
@@ -80,7 +81,7 @@ class Engine:
     def pool(self) -> "Pool":
         from browserfetch.browser.pool import Pool  # Playwright is slow to import.
 
-        self._pool = self._pool or Pool(self._settings)
+        self._pool = self._pool or Pool(self.setup.settings)
         return self._pool
 
     def workers(self) -> "Workers":
@@ -91,143 +92,94 @@ class Engine:
 
     def stats(self) -> Stats:
         counts = self._pool.counts() if self._pool else {}
-        return Stats(in_flight=self._in_flight, cache_bytes=self._cache.size, **counts)
+        return Stats(in_flight=self._in_flight, cache_bytes=self.results.size, **counts)
 
-    def forget(self, share: Share) -> None:
+    async def run(
+        self, call: Call, attempt: Attempt, work: Callable[[Job], Awaitable[T]], key: Any = None
+    ) -> T:
+        """Does the work as a job, by the attempt's deadline. Calls with one `key` share the job."""
+
+        async def as_job() -> T:
+            with own_faults():
+                async with self._job(call, attempt) as job:
+                    return await work(job)
+
+        with call.clock.until(attempt.deadline):
+            return await self.calls.run(key, as_job, call.token, attempt.deadline)
+
+    async def end(self, session: SessionState) -> None:
+        session.closed = True
+        await self.calls.cancel(session.token)
+        self.results.forget(session.token)
         if self._pool:
-            self._pool.forget(share)
+            self._pool.close_tabs_of(session.token)
+        await session.aclose()
 
     async def aclose(self) -> None:
-        self._tasks.cancel()
-        await self._tasks.join()
-        for owned in (self._pool, self._workers):
+        await self.calls.aclose()
+        for owned in (self._pool, self._workers, self.setup.model):
             if owned:
                 await owned.aclose()
 
-    @contextmanager
-    def call(self, kind: str, url: Url, timeout: float) -> Iterator[Stopwatch]:
-        """The one deadline, span and log line of a call."""
-        clock, outcome = Stopwatch(), "cancelled"
-        try:
-            with span(kind, {"url.full": url.without_query, "server.address": url.host}):
-                with anyio.move_on_after(timeout):
-                    yield clock
-                    outcome = "ok"
-                    return
-                doing = _WAITS.get(clock.current, "the page was rendering")
-                raise Timeout(f"{timeout:g} s ran out while {doing}. A longer timeout may help.")
-        except FetchError as error:
-            outcome = error.code
-            raise
-        except Exception as error:
-            outcome = type(error).__name__
-            raise UnsupportedContent(
-                f"The page met a fault in browserfetch ({outcome}). Please report it; "
-                "another render or format option may get round it."
-            ) from error
-        finally:
-            logger.info("%s %s: %s %s", kind, url.without_query, outcome, clock.timings)
-
-    async def whole(
-        self, url: Url, options: FetchOptions, clock: Stopwatch, share: Share | None
-    ) -> Whole:
-        key, deadline = self._key(url, options), anyio.current_time() + options.timeout
-        if not options.fresh and (kept := self._cache.get(key)):
-            # Later pieces need the same snapshot, but a second try deserves a second chance.
-            paging = options.start_index or options.version or options.section or options.prompt
-            if paging or not _MAY_DO_BETTER & {each.code for each in kept.page.warnings}:
-                return kept
-
-        async def read() -> Whole:
-            async with self._job(url, options, deadline, clock, share) as job:
-                whole = await _read(job, options)
-            if share is None:  # A crawl would only push out what agents are paging through.
-                self._cache.put(key, whole, whole.size)
-            return whole
-
-        return await self._flights.join(object() if options.fresh else (key, options.timeout), read)
-
-    async def screenshot(
-        self, url: Url, options: ScreenshotOptions, clock: Stopwatch
-    ) -> Screenshot:
-        from browserfetch.pipeline.shooter import shoot
-
-        deadline = anyio.current_time() + options.timeout
-
-        async def take() -> Screenshot:
-            async with self._job(url, options, deadline, clock) as job:
-                return await shoot(job, options)
-
-        return await Flights[Screenshot](self._tasks).join(None, take)
-
-    async def download(
-        self, url: Url, options: VisitOptions, on_behalf_of: Url, limit: int | None
-    ) -> Download:
-        """A side request such as robots.txt, with the reach of the URL that it is made for."""
-        with self.call("download", url, options.timeout) as clock:
-            clock.current, deadline = "download", anyio.current_time() + options.timeout
-
-            async def get() -> Download:
-                async with self._job(on_behalf_of, options, deadline, clock) as job:
-                    return await job.client.get(
-                        url, accept="*/*", limit=limit, truncate=bool(limit)
-                    )
-
-            return await Flights[Download](self._tasks).join(None, get)
-
     @asynccontextmanager
-    async def _job(
-        self,
-        url: Url,
-        options: VisitOptions,
-        deadline: float,
-        clock: Stopwatch,
-        share: Share | None = None,
-    ) -> AsyncIterator[Job]:
-        settings = self._settings
+    async def _job(self, call: Call, attempt: Attempt) -> AsyncIterator[Job]:
+        network, settings, session = self.setup.network, self.setup.settings, call.session
+        if session and session.closed:
+            raise InvalidOption("The session has been closed. Open another with fetcher.session().")
         if self._in_flight >= settings.concurrency + settings.queue_size:
             raise Busy(f"{self._in_flight} fetches are under way (queue_size). Try again shortly.")
         self._in_flight += 1
         try:
-            credentials = Credentials(url, options.headers, options.cookies, settings)
-            with closing(Permit(self._network, url, share.reaches if share else None)) as permit:
-                async with aclosing(Connections(self._network, settings)) as connections:
-                    client = Client(
-                        permit, credentials, settings, connections, None, self._own_client
-                    )
-                    yield Job(
-                        url, deadline, settings, permit, credentials, client, clock,
-                        self.pool, self.workers, share,
-                    )  # fmt: skip
+            async with AsyncExitStack() as stack:
+                if session is None:
+                    session = SessionState(network, settings, Logins(settings), lasting=False)
+                    await stack.enter_async_context(aclosing(session))
+                url, options = call.url, call.options
+                credentials = Credentials(
+                    url, options.headers, options.cookies, settings, session.logins
+                )
+                stack.callback(lambda: credentials.hand_back(acted=attempt.acted))
+                permit = stack.enter_context(closing(Permit(network, url, session.reaches)))
+                client = Client(
+                    permit, credentials, settings,
+                    session.connections, session.responses, self.setup.http_client,
+                )  # fmt: skip
+                yield Job(
+                    url, attempt, settings, session, call.bulk, permit, credentials, client,
+                    call.clock, self.pool, self.workers,
+                )  # fmt: skip
         finally:
             self._in_flight -= 1
 
-    def _key(self, url: Url, options: FetchOptions) -> str:
-        parts = (url.href, url.credentials, options.model_dump(exclude=_AFTER_READING))
-        return hashlib.sha256(ascii((parts, logins_version(self._settings))).encode()).hexdigest()
 
+class Engines:
+    """One for each event loop that a Fetcher is used on, as after each asyncio.run()."""
 
-async def _read(job: Job, options: FetchOptions) -> Whole:
-    reading = await Reader(job, options).read()
-    document = reading.document
-    page = Page(
-        url=reading.url.href,
-        requested_url=job.url.href,
-        status=reading.source.status,
-        status_text=visible(reading.source.status_text),
-        content_type=reading.media_type,
-        title=document.title,
-        metadata=document.metadata,
-        content=document.content,
-        images=reading.images,
-        links=document.links,
-        outline=document.outline,
-        via=reading.via,
-        total_length=len(document.content),
-        version=hashlib.sha256(document.content.encode(errors="replace")).hexdigest()[:16],
-        next_url=document.next_url,
-        omitted=document.omitted,
-        blocked=job.blocked,
-        warnings=list(dict.fromkeys(job.warnings + document.warnings)),
-    )
-    return Whole(page, replace(document, links=[]), reading.is_markdown)
+    def __init__(self, setup: Setup) -> None:
+        self.setup = setup
+        self._engines: dict[asyncio.AbstractEventLoop, Engine] = {}
+        self._own_loop: LoopThread | None = None
+
+    async def run(self, work: Callable[[Engine], Coroutine[Any, Any, T]]) -> T:
+        """On the caller's loop or, if that cannot start a browser, on one of our own."""
+        loop = asyncio.get_running_loop()
+        if not can_run_browser(loop) and loop is not (self._own_loop and self._own_loop.loop):
+            self._own_loop = self._own_loop or LoopThread()
+            return await asyncio.wrap_future(self._own_loop.submit(self.run(work)))
+        if loop not in self._engines:
+            self._engines = self.live() | {loop: Engine(self.setup)}
+        return await work(self._engines[loop])
+
+    def live(self) -> dict[asyncio.AbstractEventLoop, Engine]:
+        return {loop: engine for loop, engine in self._engines.items() if not loop.is_closed()}
+
+    async def aclose(self) -> None:
+        async def close(engine: Engine) -> None:
+            del self._engines[asyncio.get_running_loop()]
+            await asyncio.shield(engine.aclose())
+
+        with anyio.CancelScope(shield=True):
+            await self.run(close)
+        if self._own_loop:
+            self._own_loop.stop()
+            self._own_loop = None

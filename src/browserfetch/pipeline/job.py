@@ -1,31 +1,28 @@
-"""One fetch in progress, and the steps that reading a page and photographing it both take."""
+"""One attempt at one URL, and the steps that reading it and photographing it both take."""
 
-import re
-from collections.abc import Awaitable, Callable
-from contextlib import AsyncExitStack
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
 from functools import partial
-from typing import TYPE_CHECKING, ParamSpec, TypeVar
+from typing import TYPE_CHECKING, ParamSpec, Self, TypeVar
 
 import anyio.to_thread
 
-from browserfetch.errors import HttpStatus, UnsupportedContent
-from browserfetch.network.client import ACCEPT_HTML, Client, ConnectionDropped
+from browserfetch.errors import HttpStatus, NotADocument
+from browserfetch.network.client import ACCEPT_HTML, Client
 from browserfetch.network.credentials import Credentials
-from browserfetch.network.download import Download
+from browserfetch.network.download import ConnectionDropped, Download
 from browserfetch.network.permit import Permit
-from browserfetch.options import Viewport, VisitOptions
+from browserfetch.pipeline.pacing import Attempt, Bulk
+from browserfetch.pipeline.session import SessionState
 from browserfetch.pipeline.stopwatch import Stopwatch
 from browserfetch.policy.urls import Url
 from browserfetch.reading.characters import visible
 from browserfetch.reading.sniff import decode, sniff
 from browserfetch.results import Blocked, PageWarning, WarningCode
 from browserfetch.settings import Settings
-from browserfetch.share import Share
 
 if TYPE_CHECKING:
     from browserfetch.browser.pool import Pool
-    from browserfetch.browser.visit import Visit
     from browserfetch.worker.pool import Workers
 
 P = ParamSpec("P")
@@ -47,17 +44,34 @@ _ADVICE = {
 @dataclass
 class Job:
     url: Url
-    deadline: float
+    attempt: Attempt
     settings: Settings
+    session: SessionState
+    bulk: Bulk | None
     permit: Permit
     credentials: Credentials
     client: Client
     clock: Stopwatch
     pool: Callable[[], "Pool"]
     workers: Callable[[], "Workers"]
-    share: Share | None = None
     blocked: list[Blocked] = field(default_factory=list)
     warnings: list[PageWarning] = field(default_factory=list)
+
+    @property
+    def deadline(self) -> float:
+        return self.attempt.deadline
+
+    def on_trial(self) -> Self:
+        """For a reading that may be dropped. Its warnings count only once it is accepted."""
+        return replace(self, blocked=[], warnings=[])
+
+    def accept(self, trial: "Job") -> None:
+        self.blocked += trial.blocked
+        self.warnings += trial.warnings
+
+    def warn_truncated(self) -> None:
+        limit = self.settings.max_bytes
+        self.warn("TRUNCATED", f"Only the first {limit:,} bytes were read (max_bytes).")
 
     def warn(self, code: WarningCode, message: str) -> None:
         self.warnings.append(PageWarning(code=code, message=message))
@@ -72,19 +86,32 @@ class Job:
             work = partial(function, *args, **kwargs)
             return await anyio.to_thread.run_sync(work, abandon_on_cancel=True)
 
-    async def download(
-        self, url: Url, *, accept: str = ACCEPT_HTML, truncate: bool = False
-    ) -> Download:
+    async def download(self, url: Url, *, accept: str) -> Download:
         with self.clock.phase("download"):
-            return await self.client.get(url, accept=accept, truncate=truncate)
+            return await self.client.get(url, accept=accept)
 
     async def download_or_refusal(
-        self, url: Url, *, accept: str = ACCEPT_HTML, truncate: bool = False
+        self,
+        url: Url,
+        *,
+        accept: str = ACCEPT_HTML,
+        truncate: bool = False,
+        headers: Mapping[str, str] | None = None,
     ) -> Download | HttpStatus | ConnectionDropped:
         """An error is returned where the server may treat a real browser better."""
         try:
-            download = await self.download(url, accept=accept, truncate=truncate)
+            with self.clock.phase("download"):
+                download = await self.client.get(
+                    url,
+                    accept=accept,
+                    truncate=truncate,
+                    headers=headers,
+                    store=not self.bulk,  # A crawl reads each page only once.
+                    on_redirect=self.bulk.on_redirect if self.bulk else None,
+                )
         except ConnectionDropped as error:
+            if self.attempt.is_first and self.deadline - anyio.current_time() > 2:
+                raise  # More likely a passing fault, and the pacer's second try is cheaper.
             return error
         await self.permit.enter(download.url)
         return await self.status_error(download) if download.status == 403 else download
@@ -98,73 +125,9 @@ class Job:
         message = f"{download.url.host} answered {status}. {advice}".strip()
         return HttpStatus(message, download.status, body, download.retry_after)
 
-    async def in_browser(
-        self,
-        source: Download | Url,
-        options: VisitOptions,
-        use: Callable[["Visit"], Awaitable[T]],
-        *,
-        viewport: Viewport | None = None,
-        dark: bool = False,
-    ) -> T | Download:
-        """Loads the page and calls `use`. Returns a Download if the browser was led to one."""
-        from browserfetch.browser import apps
-        from browserfetch.browser.pool import BrowserLost
-        from browserfetch.browser.visit import NotAPage, Plan, visiting
 
-        url, handed = (source, None) if isinstance(source, Url) else (source.url, _as_page(source))
-        plan = Plan(
-            url, handed, options, self.deadline, self.permit, self.credentials,
-            self.settings.max_bytes, _as_page, self.share, viewport, dark,
-        )  # fmt: skip
-
-        async def attempt() -> T | Download:
-            try:
-                async with AsyncExitStack() as stack:
-                    with self.clock.phase("queue"):
-                        visit = await stack.enter_async_context(visiting(self.pool(), plan))
-                    with self.clock.phase("render"):
-                        if not await apps.move(visit):
-                            await visit.load()
-                    result = await use(visit)
-                    blocked, warnings = visit.report()
-                    await apps.leave_running(visit)
-                    self.blocked += blocked
-                    self.warnings += warnings
-            except NotAPage as found:
-                return found.download
-            return result
-
-        try:
-            return await attempt()
-        except BrowserLost:
-            if options.actions:  # They may have had their effect already.
-                raise
-            return await attempt()
-
-
-def unsupported(media_type: str, can: str) -> UnsupportedContent:
-    return UnsupportedContent(f"The URL is a file of type {visible(media_type)[:80]}. {can}")
-
-
-def _as_page(download: Download) -> Download | None:
-    """Labels a document so that the browser takes it for what sniffing found it to be."""
-    kind, media_type = sniff(download.body, download.content_type)
-    if kind != "html" and download.body.strip():
-        return None
-    label = media_type if media_type == "application/xhtml+xml" else "text/html"
-    if decode(download.body, download.content_type, "html").encode() == download.body:
-        label += "; charset=utf-8"
-    elif ";" in download.content_type:
-        label += ";" + download.content_type.partition(";")[2]
-    kept = [each for each in download.headers if each[0] not in _RELABELLED]
-    # hooks/ opens the closed shadow roots that scripts make, and this those of the markup.
-    body = _CLOSED_ROOT.sub(rb"\1open", download.body or b"<html>")
-    return replace(download, headers=[*kept, ("content-type", label)], body=body)
-
-
-_RELABELLED = ("content-type", "content-disposition")
-_CLOSED_ROOT = re.compile(rb"""(<template\b[^<>]{0,200}?\bshadowrootmode=["']?)closed""")
+def unsupported(media_type: str, can: str) -> NotADocument:
+    return NotADocument(f"The URL is a file of type {visible(media_type)[:80]}. {can}")
 
 
 def _start_of(download: Download) -> str:

@@ -9,6 +9,7 @@ from browserfetch.errors import NoMatch, UnsupportedContent
 from browserfetch.network.download import Download
 from browserfetch.options import ImageLimits, ScreenshotOptions, Viewport
 from browserfetch.pipeline.job import Job
+from browserfetch.pipeline.tabs import in_browser
 from browserfetch.results import Image
 
 _SVG_CANVAS = Viewport(width=1200, height=1000)
@@ -34,8 +35,8 @@ async def from_svg(job: Job, download: Download, limits: ImageLimits) -> Image:
     page = replace(download, headers=[("content-type", "text/html")], body=html.encode())
     options = ScreenshotOptions(selector="img", timeout=max(job.deadline - anyio.current_time(), 1))
     try:
-        roll = await job.in_browser(
-            page, options, lambda visit: photograph(visit, options), viewport=_SVG_CANVAS
+        roll = await in_browser(
+            job, page, options, lambda visit: photograph(visit, options), viewport=_SVG_CANVAS
         )
     except NoMatch:
         raise UnsupportedContent("The SVG image is malformed, and cannot be drawn.") from None

@@ -11,6 +11,7 @@ from browserfetch.network.download import Download
 from browserfetch.options import ScreenshotOptions, Viewport
 from browserfetch.pipeline import pictures
 from browserfetch.pipeline.job import Job, unsupported
+from browserfetch.pipeline.tabs import in_browser
 from browserfetch.policy.urls import Url
 from browserfetch.reading.characters import visible
 from browserfetch.reading.sniff import decode, sniff
@@ -58,7 +59,7 @@ async def _of_download(job: Job, download: Download, options: ScreenshotOptions)
 
 async def _of_page(job: Job, source: Download | Url, options: ScreenshotOptions) -> Screenshot:
     from browserfetch.browser.camera import photograph
-    from browserfetch.pipeline.statuses import excuse_status
+    from browserfetch.pipeline.statuses import check_status
 
     async def take(visit: "Visit") -> tuple["Roll", int, Url]:
         if not visit.document.ok:
@@ -67,12 +68,12 @@ async def _of_page(job: Job, source: Download | Url, options: ScreenshotOptions)
 
             drawn = await Snapshots(visit).take(glance=True)
             page = await job.compute(len(drawn), read_html, drawn, visit.url.href, rendered=True)
-            await excuse_status(job, visit.document, page)
+            await check_status(job, visit.document, page)
         with job.clock.phase("capture"):
             return await photograph(visit, options), visit.document.status, visit.url
 
     dark = options.color_scheme == "dark"
-    found = await job.in_browser(source, options, take, viewport=_viewport(options), dark=dark)
+    found = await in_browser(job, source, options, take, viewport=_viewport(options), dark=dark)
     if isinstance(found, Download):
         return await _of_download(job, found, options)
     roll, status, url = found

@@ -13,7 +13,7 @@ REAL_CONTENT = 300
 _ERROR_HEADING = re.compile(r"\b([45]\d\d|not found|forbidden|denied|error|unavailable)\b", re.I)
 
 
-async def excuse_status(job: Job, download: Download, drawn: Document) -> None:
+async def check_status(job: Job, download: Download, drawn: Document) -> None:
     """Static hosts serve an app's deep links as their 404 page. Other errors stay errors."""
     is_app = await job.compute(len(download.body), looks_like_shell, download.body)
     heading = drawn.outline[0].title if drawn.outline else drawn.title

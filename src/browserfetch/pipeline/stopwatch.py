@@ -1,18 +1,61 @@
-"""Times the phases of a fetch, for `timings` and as OpenTelemetry spans."""
+"""A call's time: its deadline, and its phases for `timings`, the log and OpenTelemetry."""
 
+import logging
 import time
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 
+import anyio
 from opentelemetry import trace
 
-from browserfetch.errors import FetchError, Internal
+from browserfetch.errors import FetchError, Internal, Timeout
+from browserfetch.network.dial import check_descriptors
+from browserfetch.policy.urls import Url
 
 _tracer = trace.get_tracer("browserfetch")
 
 
+_WAITS = {
+    "queue": "waiting for a free browser page",
+    "download": "waiting for the server",
+    "read": "converting the page",
+    "model": "waiting for the model",
+}
+
+logger = logging.getLogger("browserfetch")
+
+
+@contextmanager
+def timed_call(kind: str, url: Url, timeout: float, in_bulk: bool) -> Iterator["Stopwatch"]:
+    """The one span and log line of a call. Only a FetchError leaves it."""
+    clock, outcome = Stopwatch(timeout, in_bulk), "cancelled"
+    try:
+        with span(kind, {"url.full": url.without_query, "server.address": url.host}), own_faults():
+            yield clock
+        outcome = "ok"
+    except FetchError as error:
+        outcome = error.code
+        raise
+    finally:
+        logger.info("%s %s: %s %s", kind, url.without_query, outcome, clock.timings)
+
+
+@contextmanager
+def own_faults() -> Iterator[None]:
+    """An error that no layer has translated is a bug of ours, and says nothing about the page."""
+    try:
+        yield
+    except FetchError:
+        raise
+    except Exception as error:
+        check_descriptors(error)
+        raise Internal.of(error) from error
+
+
 class Stopwatch:
-    def __init__(self) -> None:
+    def __init__(self, timeout: float, in_bulk: bool) -> None:
+        self._timeout = timeout
+        self._deadline = None if in_bulk else anyio.current_time() + timeout
         self.current = "queue"
         """The phase last begun, which a timeout names."""
         self._started = time.perf_counter()
@@ -22,6 +65,18 @@ class Stopwatch:
     def timings(self) -> dict[str, float]:
         seconds = self._seconds | {"total": time.perf_counter() - self._started}
         return {phase: round(value, 4) for phase, value in seconds.items()}
+
+    @contextmanager
+    def until(self, deadline: float) -> Iterator[None]:
+        with anyio.CancelScope(deadline=deadline):
+            yield
+            return
+        doing = _WAITS.get(self.current, "the page was rendering")
+        raise Timeout(f"{self._timeout:g} s ran out while {doing}. A longer timeout may help.")
+
+    def last_steps(self) -> AbstractContextManager[None]:
+        """What follows the page's arrival. In a crawl or batch that has the timeout anew."""
+        return self.until(self._deadline or anyio.current_time() + self._timeout)
 
     @contextmanager
     def phase(self, name: str) -> Iterator[None]:

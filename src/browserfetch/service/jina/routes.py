@@ -9,6 +9,7 @@ import anyio.to_thread
 from fastapi import APIRouter, Request, Response
 from starlette.convertors import PathConvertor, register_url_convertor
 
+from browserfetch.calls import pipeline_of
 from browserfetch.errors import InvalidOption
 from browserfetch.fetcher import Fetcher
 from browserfetch.options import VisitOptions
@@ -40,7 +41,7 @@ register_url_convertor("target", _Target())
 
 class Jina:
     def __init__(self, fetcher: Fetcher, config: Config) -> None:
-        self._fetcher, self._config, self._robots = fetcher, config, Robots(fetcher)
+        self._fetcher, self._config, self._robots = fetcher, config, Robots(pipeline_of(fetcher))
         self.router = APIRouter(include_in_schema=False)
         self.router.post("/")(self.read)
         self.router.api_route("/{url:target}", methods=["GET", "POST"])(self.read)
@@ -66,7 +67,9 @@ class Jina:
 
     async def _carry_out(self, order: Order) -> tuple[Data, Image | None]:
         wishes, limit = order.wishes, self._config.max_timeout
-        options = order.options | {"timeout": min(limit, wishes.timeout or default_timeout(limit))}
+        options: dict[str, Any] = order.options | {
+            "timeout": min(limit, wishes.timeout or default_timeout(limit))
+        }
         if wishes.robots_txt:
             in_time = VisitOptions(timeout=options["timeout"])
             await self._robots.check(parse_typed(wishes.url), in_time)

@@ -1,0 +1,77 @@
+"""The calls that a Fetcher and a Session both have: validate, call the pipeline, return."""
+
+from collections.abc import AsyncIterable, AsyncIterator, Iterable
+from contextlib import AbstractAsyncContextManager
+from typing import TYPE_CHECKING, Self, Unpack
+
+from browserfetch.options import FetchOptions, ScreenshotOptions, validate
+from browserfetch.pipeline.pipeline import Pipeline
+from browserfetch.policy.urls import parse_typed
+from browserfetch.results import Page, Screenshot, Stats
+
+if TYPE_CHECKING:
+    from browserfetch.arguments import (
+        BatchArguments,
+        CrawlArguments,
+        FetchArguments,
+        ScreenshotArguments,
+    )
+    from browserfetch.batching.many import Outcome
+    from browserfetch.crawling.crawler import Crawl
+
+
+class Calls:
+    def __init__(self, pipeline: Pipeline) -> None:
+        self.policy, self.settings = pipeline.policy, pipeline.settings
+        self._pipeline = pipeline
+
+    async def __aenter__(self) -> Self:
+        return self
+
+    async def __aexit__(self, *exc_info: object) -> None:
+        await self.aclose()
+
+    async def fetch(self, url: str, **options: "Unpack[FetchArguments]") -> Page:
+        """The page as Markdown, text or HTML."""
+        return await self._pipeline.fetch(parse_typed(url), validate(FetchOptions, options))
+
+    async def screenshot(self, url: str, **options: "Unpack[ScreenshotArguments]") -> Screenshot:
+        """The page as images."""
+        target, chosen = parse_typed(url), validate(ScreenshotOptions, options)
+        return await self._pipeline.screenshot(target, chosen)
+
+    def crawl(
+        self, url: str, **options: "Unpack[CrawlArguments]"
+    ) -> "AbstractAsyncContextManager[Crawl]":
+        """Use with `async with`; it gives the site's pages to iterate over."""
+        from browserfetch.crawling.crawler import crawl
+
+        return crawl(self._pipeline, url, **options)
+
+    def fetch_many(
+        self, urls: Iterable[str] | AsyncIterable[str], **options: "Unpack[BatchArguments]"
+    ) -> "AbstractAsyncContextManager[AsyncIterator[Outcome]]":
+        """Use with `async with`; it gives one outcome for each URL, as they finish."""
+        from browserfetch.batching.many import fetch_many
+
+        return fetch_many(self._pipeline, urls, **options)
+
+    async def ping(self) -> None:
+        """Raises unless the browser works and the model, if one is set, answers."""
+        await self._pipeline.ping()
+
+    def stats(self) -> Stats:
+        """What the Fetcher's pool is doing now."""
+        return self._pipeline.stats()
+
+    async def aclose(self) -> None:
+        """Ends the fetches in flight.
+
+        A Fetcher also stops its browser, and a later call starts afresh. A Session is over.
+        """
+        await self._pipeline.aclose()
+
+
+def pipeline_of(calls: Calls) -> Pipeline:
+    """For the package's own front ends, which need more than the public calls."""
+    return calls._pipeline

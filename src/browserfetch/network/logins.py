@@ -1,0 +1,157 @@
+"""The cookies and web storage of a session.
+
+What must hold: a page cannot act as the user on another site. So a fetch is given only the cookies
+that cover the host that was asked for, and those that fetches of that same host came by on the way,
+as from a sign-in service or an API on another host.
+"""
+
+import hashlib
+import json
+import os
+import tempfile
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from browserfetch.errors import InvalidOption
+from browserfetch.network import cookies
+from browserfetch.network.cookies import BrowserCookie, Key
+from browserfetch.policy.urls import Url
+from browserfetch.settings import Settings
+
+MAX_COOKIES = 5_000
+MAX_STORAGE = 32 * 1024 * 1024
+"""Characters of web storage, over all origins."""
+
+StorageState = str | os.PathLike[str] | Mapping[str, Any]
+"""Playwright's storage state, or a file that holds it."""
+Storage = dict[str, Any]
+"""One of its `origins`, to which we add `sessionStorage`."""
+
+
+@dataclass(frozen=True)
+class _Kept:
+    cookie: BrowserCookie
+    owner: str = ""
+    """The host that was asked for when it was last set."""
+    is_login: bool = True
+    """Whether the user gave it, or it came of actions. Such a one is the last to be dropped."""
+
+
+class Logins:
+    def __init__(self, settings: Settings, state: StorageState | None = None) -> None:
+        self.generation = 0
+        """How many calls have run actions. Any of them may have logged in or out."""
+        self._cookies: dict[Key, _Kept] = {}
+        self._storage: dict[str, tuple[Storage, int]] = {}
+        self._acted_on: set[str] = set()
+        if settings.storage_state:
+            self._load(settings.storage_state)
+        if settings.cookies_file:
+            for cookie in cookies.read_netscape(settings.cookies_file):
+                self._cookies[cookies.key_of(cookie)] = _Kept(cookie)
+        if state is not None:
+            self._load(state)
+
+    def cookies_for(self, host: str, *, logins_only: bool = False) -> list[BrowserCookie]:
+        return [
+            kept.cookie
+            for kept in self._cookies.values()
+            if kept.owner == host or cookies.covers(kept.cookie, host)
+            if not cookies.is_expired(kept.cookie) and (kept.is_login or not logins_only)
+        ]
+
+    def storage_of(self, origin: str) -> Storage | None:
+        return self._storage[origin][0] if origin in self._storage else None
+
+    def has_login(self, url: Url) -> bool:
+        """Whether the user gave or made one, as against what sites set for every visitor."""
+        return bool(self.cookies_for(url.host, logins_only=True)) or url.origin in self._acted_on
+
+    def digest(self, url: Url, *, logins_only: bool = False) -> str:
+        """Differs when the site would be shown other cookies."""
+        sent = self.cookies_for(url.host, logins_only=logins_only)
+        values = sorted((cookies.key_of(each), each["value"]) for each in sent)
+        storage = logins_only and url.origin in self._acted_on and self.storage_of(url.origin)
+        return hashlib.sha256(ascii((values, storage)).encode()).hexdigest()
+
+    def keep_cookies(
+        self, host: str, before: list[BrowserCookie], after: list[BrowserCookie], *, acted: bool
+    ) -> None:
+        """Takes over what one fetch has changed, and leaves what others changed meanwhile."""
+        had, has = cookies.by_key(before), cookies.by_key(after)
+        for key in had.keys() - has.keys():
+            self._cookies.pop(key, None)
+        for key, cookie in has.items():
+            kept = self._cookies.get(key)
+            if cookie == had.get(key):
+                if kept and acted:  # A site may log in the cookie that it gave the visitor.
+                    self._cookies[key] = _Kept(kept.cookie, host)
+            elif acted or kept is None or kept.owner == host or cookies.covers(cookie, host):
+                # Otherwise the site was reached without its login, and answered as to a stranger.
+                self._cookies.pop(key, None)
+                self._cookies[key] = _Kept(cookie, host, acted or bool(kept and kept.is_login))
+        if (excess := len(self._cookies) - MAX_COOKIES) > 0:
+            for key in sorted(self._cookies, key=lambda key: self._cookies[key].is_login)[:excess]:
+                del self._cookies[key]
+
+    def keep_storage(self, found: Iterable[Storage], *, is_login: bool) -> None:
+        for storage in found:
+            origin = storage["origin"]
+            merged = self._storage.pop(origin, ({}, 0))[0] | storage
+            self._storage[origin] = (merged, len(json.dumps(merged)))
+            if is_login and any(value for name, value in merged.items() if name != "origin"):
+                self._acted_on.add(origin)
+        size = sum(size for _, size in self._storage.values())
+        for origin in sorted(self._storage, key=self._acted_on.__contains__):
+            if size <= MAX_STORAGE:
+                break
+            size -= self._storage.pop(origin)[1]
+            self._acted_on.discard(origin)
+
+    def save(self, path: str | os.PathLike[str]) -> None:
+        """Playwright ignores what we add to its format: `owner` and `sessionStorage`."""
+        usual = {"path": "/", "httpOnly": False, "secure": False, "sameSite": "Lax"}
+        state = {
+            "cookies": [
+                usual | each.cookie | {"expires": each.cookie.get("expires") or -1}
+                | ({"owner": each.owner} if each.owner else {})
+                for each in self._cookies.values()
+                if not cookies.is_expired(each.cookie)
+            ],
+            "origins": [{"localStorage": []} | storage for storage, _ in self._storage.values()],
+        }  # fmt: skip
+        target = Path(path).expanduser()
+        try:
+            # A folder that only the user can enter, so the secret is never open to others.
+            with tempfile.TemporaryDirectory(dir=target.parent) as folder:
+                draft = Path(folder, "state")
+                draft.write_text(json.dumps(state, indent=2))
+                draft.chmod(0o600)
+                draft.replace(target)
+        except OSError as error:
+            raise InvalidOption(f"{target} cannot be written: {error.strerror}.") from None
+
+    def _load(self, state: StorageState) -> None:
+        try:
+            if not isinstance(state, Mapping):
+                state = dict(json.loads(Path(state).expanduser().read_bytes()))
+            for cookie in map(dict, state["cookies"]):
+                owner = cookie.pop("owner", "")
+                cookies.new_jar([cookie])
+                self._cookies[cookies.key_of(cookie)] = _Kept(cookie, owner)
+            self.keep_storage(map(dict, state.get("origins", [])), is_login=True)
+        except OSError as error:
+            raise InvalidOption(f"storage_state cannot be read: {error.strerror}.") from None
+        except (ValueError, LookupError, TypeError, AttributeError):
+            raise InvalidOption(
+                "storage_state is not a readable Playwright storage state. Save one with "
+                "session.save(FILE) or `playwright open --save-storage=FILE URL`."
+            ) from None
+
+
+def files_version(settings: Settings) -> list[int]:
+    """Changes when a file of logins is saved again."""
+    files = (settings.storage_state, settings.cookies_file)
+    return [file.stat().st_mtime_ns for file in files if file and file.exists()]

@@ -1,0 +1,128 @@
+"""The plain route: what a GET gives, read as it was sent."""
+
+import re
+from dataclasses import dataclass, replace
+
+from browserfetch.document import Document
+from browserfetch.errors import FetchError, TooManyRedirects
+from browserfetch.network.client import ACCEPT_HTML, ACCEPT_MARKDOWN
+from browserfetch.network.download import Download
+from browserfetch.options import FetchOptions
+from browserfetch.pipeline import consoles
+from browserfetch.pipeline.job import Job
+from browserfetch.pipeline.readings import Reading, convert
+from browserfetch.policy.urls import Url, parse
+from browserfetch.reading.html.shell import Survey, survey
+from browserfetch.reading.sniff import decode, sniff
+from browserfetch.reading.text import read_text
+
+MAX_REFRESHES = 5
+
+_MARKDOWN_TWIN = re.compile(r"""<([^>]+)>(?=[^<]*\brel="?alternate)[^<]*\btype="?text/markdown""")
+_HASH_ROUTE = ("/", "!")
+
+
+@dataclass(frozen=True)
+class Markup:
+    """A web page as the server sent it."""
+
+    download: Download
+    html: str
+    survey: Survey
+
+    @property
+    def is_hash_route(self) -> bool:
+        return self.survey.scripted and self.download.url.fragment.startswith(_HASH_ROUTE)
+
+    @property
+    def lacks_content(self) -> bool:
+        return self.survey.shell or self.survey.incomplete or self.is_hash_route
+
+
+async def download(
+    job: Job, options: FetchOptions, validators: dict[str, str] | None
+) -> Markup | Download | FetchError:
+    """A web page, another kind of file, or a refusal that a real browser may not get."""
+    url = job.url
+    for _ in range(MAX_REFRESHES + 1):
+        found = await _negotiate(job, options, url, validators)
+        if isinstance(found, FetchError) or found.status == 304:
+            return found
+        if sniff(found.body, found.content_type)[0] != "html":
+            return found
+        html = decode(found.body, found.content_type, "html")
+        facts = await job.compute(len(html), survey, html, found.url.href)
+        if not (facts.refresh and found.ok):
+            return Markup(found, html, facts)
+        url, validators = found.url.follow(facts.refresh), None
+    raise TooManyRedirects(f"{url.host} sent the reader on more than {MAX_REFRESHES} times.")
+
+
+async def read(job: Job, options: FetchOptions, markup: Markup) -> Reading:
+    source, url = markup.download, markup.download.url
+    if source.truncated:
+        job.warn_truncated()
+    document = await convert(job, options, markup.html, url)
+    console = None
+    if consoles.wanted(options):
+        found = await consoles.embedded(job, markup.html, url.href)
+        console = await consoles.viewed(job, options, found, document, url)
+    return replace(_reading(options, console or document, source), from_source_alone=not console)
+
+
+async def own_source(job: Job, options: FetchOptions, markup: Markup) -> Reading | None:
+    """The page's own source, if it names one: a Markdown twin or an API description."""
+    source, url = markup.download, markup.download.url
+    linked = _MARKDOWN_TWIN.search(source.header("link"))
+    twin = markup.survey.markdown_twin or (linked and linked[1])
+    if twin and _takes_markdown(options, url) and (own := await _twin(job, twin, url)):
+        page = await convert(job, options, markup.html, url)
+        links = list({each.url: each for each in page.links + own.links}.values())
+        document = replace(own, title=page.title or own.title, metadata=page.metadata, links=links)
+        return _reading(options, document, source)
+    may_be_viewer = markup.survey.shell and consoles.wanted(options)
+    if may_be_viewer and (description := await consoles.named(job, markup.html, url)):
+        document = await consoles.write(job, [description], Document(""), url, options)
+        return _reading(options, document, source)
+    return None
+
+
+def _reading(options: FetchOptions, document: Document, source: Download) -> Reading:
+    return Reading(document, source, source.url, "http", options.format == "markdown")
+
+
+def _takes_markdown(options: FetchOptions, url: Url) -> bool:
+    """A site's own Markdown serves only where no option, and no hash route, needs the DOM."""
+    plain = options.format == "markdown" and consoles.wanted(options)
+    return plain and not options.must_render and not url.fragment.startswith(_HASH_ROUTE)
+
+
+async def _negotiate(
+    job: Job, options: FetchOptions, url: Url, validators: dict[str, str] | None
+) -> Download | FetchError:
+    accept = ACCEPT_MARKDOWN if _takes_markdown(options, url) else ACCEPT_HTML
+    get, truncate = job.download_or_refusal, options.truncate
+    found = await get(url, accept=accept, truncate=truncate, headers=validators)
+    if isinstance(found, Download) and accept == ACCEPT_MARKDOWN and found.status != 304:
+        # Sites that negotiate may have no Markdown for this page, and say so badly.
+        negotiated = "markdown" in found.content_type and "accept" in found.header("vary").lower()
+        if found.status == 406 or (negotiated and not (found.ok and found.body.strip())):
+            found = await get(url, truncate=truncate, headers=validators)
+    if isinstance(found, Download) and found.status == 304 and not validators:
+        raise await job.status_error(found)
+    return found
+
+
+async def _twin(job: Job, address: str, page: Url) -> Document | None:
+    try:
+        url = parse(address, page.href)
+        if re.search(r"/llms(-full)?\.txt$", url.without_query):  # An index of the whole site.
+            return None
+        twin = await job.download(url, accept="text/markdown,text/plain;q=0.9,*/*;q=0.1")
+    except FetchError:
+        return None
+    kind, _ = sniff(twin.body, twin.content_type)
+    if not twin.ok or kind not in ("markdown", "text") or not twin.body.strip():
+        return None
+    text = decode(twin.body, twin.content_type, kind)
+    return await job.compute(len(text), read_text, text, twin.url.href, markdown=True)

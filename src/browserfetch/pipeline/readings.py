@@ -1,0 +1,76 @@
+"""What either route gives, and the Page that is made of it."""
+
+import hashlib
+from dataclasses import dataclass, field, replace
+from typing import Literal
+
+from browserfetch.document import Document
+from browserfetch.excerpt.prepared import Prepared
+from browserfetch.network.download import Download
+from browserfetch.options import FetchOptions
+from browserfetch.pipeline.cache import FullPage
+from browserfetch.pipeline.job import Job
+from browserfetch.policy.urls import Url
+from browserfetch.reading.characters import visible
+from browserfetch.reading.html.read import read_html
+from browserfetch.reading.sniff import sniff
+from browserfetch.results import Image, Page
+
+_VALIDATORS = {"if-none-match": "etag", "if-modified-since": "last-modified"}
+
+
+@dataclass(frozen=True)
+class Reading:
+    document: Document
+    source: Download
+    url: Url
+    via: Literal["http", "browser"] = "http"
+    is_markdown: bool = False
+    images: list[Image] = field(default_factory=list)
+    from_source_alone: bool = False
+    """Whether it stays the same for as long as `source` does."""
+
+
+async def convert(
+    job: Job, options: FetchOptions, html: str, url: Url, *, rendered: bool = False
+) -> Document:
+    chosen = options.model_dump(include={"format", "main_content", "selector", "exclude"})
+    return await job.compute(len(html), read_html, html, url.href, rendered=rendered, **chosen)
+
+
+def full_page(job: Job, options: FetchOptions, reading: Reading) -> FullPage:
+    document, source = reading.document, reading.source
+    if options.links == "text" and reading.is_markdown:
+        from browserfetch.excerpt.links import without_targets
+
+        document = without_targets(document)
+    page = Page(
+        url=reading.url.href,
+        requested_url=job.url.href,
+        status=source.status,
+        status_text=visible(source.status_text),
+        content_type=sniff(source.body, source.content_type)[1],
+        title=document.title,
+        metadata=document.metadata,
+        content=document.content,
+        images=reading.images,
+        links=document.links,
+        outline=document.outline,
+        anchors=document.anchors,
+        via=reading.via,
+        total_length=len(document.content),
+        version=hashlib.sha256(document.content.encode(errors="replace")).hexdigest()[:16],
+        next_url=document.next_url,
+        omitted=document.omitted,
+        blocked=job.blocked,
+        warnings=list(dict.fromkeys(job.warnings + document.warnings)),
+    )
+    validators = {}
+    if reading.from_source_alone:
+        validators = {
+            ask: value for ask, name in _VALIDATORS.items() if (value := source.first(name))
+        }
+    if not job.attempt.acted:  # Now, so that the digest below has this page's own cookies.
+        job.credentials.hand_back(acted=False)
+    prepared = Prepared(replace(document, links=[]), reading.is_markdown, page.content_type)
+    return FullPage(page, prepared, validators, job.session.logins.digest(job.url))

@@ -1,0 +1,121 @@
+"""The browser's route: load the page or move to it, unfold it, and read its snapshot."""
+
+from dataclasses import replace
+from typing import TYPE_CHECKING
+
+from browserfetch.document import Document
+from browserfetch.errors import BrowserUnavailable, FetchError
+from browserfetch.network.download import Download
+from browserfetch.options import FetchOptions
+from browserfetch.pipeline import consoles, routers
+from browserfetch.pipeline.files import read_file
+from browserfetch.pipeline.job import Job
+from browserfetch.pipeline.plain import Markup
+from browserfetch.pipeline.readings import Reading, convert
+from browserfetch.pipeline.routers import Rendering
+from browserfetch.pipeline.statuses import check_status
+from browserfetch.pipeline.tabs import Navigation, in_browser
+from browserfetch.policy.urls import Url
+from browserfetch.reading.sniff import decode
+
+if TYPE_CHECKING:
+    from browserfetch.browser.visit import Visit
+
+
+async def read(job: Job, options: FetchOptions, source: Download | Url) -> Reading:
+    """`source` is the page as downloaded or, if the browser must ask for it, its URL."""
+
+    async def render(navigation: Navigation) -> Rendering:
+        trial = job.on_trial()
+        return Rendering(await _render(trial, options, source, navigation), trial)
+
+    router = routers.of(job, options, source)
+    rendering = await (router.reach(job, options, render) if router else render(Navigation()))
+    job.accept(rendering.job)
+    return rendering.reading
+
+
+async def after_refusal(
+    job: Job, options: FetchOptions, source: Download | Url, refusal: FetchError
+) -> Reading:
+    """What the plain route was refused stands if there is no browser to try with."""
+    if options.render == "never":
+        raise refusal
+    try:
+        return await read(job, options, source)
+    except BrowserUnavailable:
+        raise refusal from None
+
+
+async def despite_status(job: Job, options: FetchOptions, markup: Markup) -> Reading:
+    """An error page that is a shell may be an app's deep link. Any other is an error."""
+    error = await job.status_error(markup.download)
+    if markup.survey.shell and markup.survey.scripted and not markup.download.truncated:
+        return await after_refusal(job, options, markup.download, error)
+    raise error
+
+
+async def if_possible(job: Job, options: FetchOptions, markup: Markup) -> Reading | None:
+    """The rendered page or, with a warning, None where the markup will have to do."""
+    why = "It needs the browser, which render=never and truncate rule out."
+    try:
+        if options.render != "never" and not markup.download.truncated:
+            return await read(job, options, markup.download)
+    except BrowserUnavailable as error:
+        if markup.survey.shell:
+            raise
+        why = error.message
+    job.warn("NOT_RENDERED", f"Part of the page is missing. {why}")
+    return None
+
+
+async def _render(
+    job: Job, options: FetchOptions, source: Download | Url, navigation: Navigation
+) -> Reading:
+    found = await in_browser(
+        job, source, options, lambda visit: _take(job, options, visit), navigation=navigation
+    )
+    if isinstance(found, Download):
+        if found.status == 304:
+            raise await job.status_error(found)
+        return replace(await read_file(job, options, found), via="browser", from_source_alone=False)
+    taken, download, url = found
+    if not isinstance(taken, Document):
+        taken = await convert(job, options, taken, url, rendered=True)
+    if not download.ok:
+        await check_status(job, download, taken)
+    return Reading(taken, download, url, "browser", options.format == "markdown")
+
+
+async def _take(
+    job: Job, options: FetchOptions, visit: "Visit"
+) -> tuple[str | Document, Download, Url]:
+    """The snapshot, to be read once the tab is free; or an API console, written already."""
+    from browserfetch.browser.snapshot import Snapshots
+
+    snapshots, download, url = Snapshots(visit), visit.document, visit.url
+    if consoles.wanted(options) and (found := await _descriptions(job, visit)):
+        visit.keeps_app = False  # It would not download them again for its next page.
+        page = await convert(job, options, await snapshots.take(glance=True), url, rendered=True)
+        if console := await consoles.viewed(job, options, found, page, download.url):
+            visit.clear_warnings()
+            return console, download, url
+    with job.clock.phase("unfold"):
+        await snapshots.unfold()
+    with job.clock.phase("snapshot"):
+        return await snapshots.take(), download, url
+
+
+async def _descriptions(job: Job, visit: "Visit") -> list[consoles.Description]:
+    from browserfetch.browser.payloads import payloads
+
+    source, base = visit.document, visit.url.href
+    found = await consoles.embedded(job, decode(source.body, source.content_type, "html"), base)
+    async for url, body, is_script in payloads(visit):
+        if is_script:
+            found += await consoles.embedded(
+                job, f"<script>{decode(body, '', 'text')}</script>", base
+            )
+        else:
+            found += await consoles.loaded(job, body, url)
+    return found

@@ -1,0 +1,38 @@
+"""Where a model reads what a call returns: screening it, and answering from it."""
+
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
+from typing import TYPE_CHECKING
+
+from browserfetch.errors import HttpStatus, NoMatch
+from browserfetch.options import FetchOptions
+from browserfetch.pipeline.stopwatch import Stopwatch
+from browserfetch.results import Page
+
+if TYPE_CHECKING:
+    from browserfetch.llm.model import LanguageModel
+
+
+async def consult(model: "LanguageModel", page: Page, options: FetchOptions) -> Page:
+    page = await model.screen(page)
+    if options.prompt is None and options.output_schema is None:
+        return page
+    answer = await model.answer(page, options.prompt, options.output_schema)
+    return page.model_copy(update={"answer": answer})
+
+
+@asynccontextmanager
+async def screening_errors(model: "LanguageModel | None", clock: Stopwatch) -> AsyncIterator[None]:
+    """An error page's body reaches the caller too, and so do the headings near a missed one."""
+    try:
+        yield
+    except HttpStatus as error:
+        if model:
+            with clock.last_steps():
+                error.body = await model.screen_text(error.body)
+        raise
+    except NoMatch as error:
+        if model:
+            with clock.last_steps():
+                raise NoMatch(await model.screen_text(error.message)) from None
+        raise

@@ -1,0 +1,119 @@
+"""Takes a job into a browser tab and back: a fresh one, or a warm one of its session."""
+
+import re
+from collections.abc import Awaitable, Callable
+from contextlib import AsyncExitStack
+from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING, TypeVar
+
+from browserfetch.errors import BrowserLost
+from browserfetch.network.download import Download
+from browserfetch.options import Viewport, VisitOptions
+from browserfetch.pipeline.job import Job
+from browserfetch.policy.urls import Url
+from browserfetch.reading.sniff import decode, sniff
+
+if TYPE_CHECKING:
+    from browserfetch.browser.visit import Plan, Visit
+    from browserfetch.browser.warm import TabKey
+
+T = TypeVar("T")
+
+_RELABELLED = ("content-type", "content-disposition")
+_CLOSED_ROOT = re.compile(rb"""(<template\b[^<>]{0,200}?\bshadowrootmode=["']?)closed""")
+
+
+@dataclass
+class Navigation:
+    """How a page may be reached, and then how it was. By default it is loaded."""
+
+    app: str | None = None
+    """The name under which its app is left running."""
+    may_move: bool = False
+    moved: bool = False
+    leftovers: frozenset[str] | None = None
+    left_running: bool = False
+
+
+async def in_browser(
+    job: Job,
+    source: Download | Url,
+    options: VisitOptions,
+    use: Callable[["Visit"], Awaitable[T]],
+    *,
+    navigation: Navigation | None = None,
+    viewport: Viewport | None = None,
+    dark: bool = False,
+) -> T | Download:
+    """Reaches the page and calls `use`. Returns a Download if the browser was led to one."""
+    from browserfetch.browser.visit import Plan
+
+    navigation = navigation or Navigation()
+    url, handed = (source, None) if isinstance(source, Url) else (source.url, _as_page(source))
+    # A screenshot changes its tab, and actions may leave anything in theirs.
+    is_warm = job.session.lasting and viewport is None and not options.actions
+    plan = Plan(
+        url, handed, options, job.deadline, job.permit, job.credentials, job.settings.max_bytes,
+        _as_page, viewport, dark, job.session.responses,
+        await _key(job, url) if is_warm else None, navigation.app, navigation.may_move,
+    )  # fmt: skip
+    try:
+        return await _visit(job, plan, use, navigation)
+    except BrowserLost:
+        if job.attempt.acted:
+            raise
+        navigation.moved = False
+        return await _visit(job, plan, use, navigation)
+
+
+async def _visit(
+    job: Job, plan: "Plan", use: Callable[["Visit"], Awaitable[T]], navigation: Navigation
+) -> T | Download:
+    from browserfetch.browser import apps
+    from browserfetch.browser.visit import NotAPage, visiting
+
+    try:
+        async with AsyncExitStack() as stack:
+            with job.clock.phase("queue"):
+                visit = await stack.enter_async_context(visiting(job.pool(), plan))
+            with job.clock.phase("render"):
+                navigation.moved = apps.can_move(visit)
+                if navigation.moved:
+                    navigation.leftovers = await apps.move(visit)
+                else:
+                    job.attempt.acted |= bool(plan.options.actions)
+                    await visit.load()
+            result = await use(visit)
+            blocked, warnings = visit.report()
+            navigation.left_running = await apps.leave_running(visit, navigation.moved)
+            job.blocked += blocked
+            job.warnings += warnings
+    except NotAPage as found:
+        return found.download
+    return result
+
+
+async def _key(job: Job, page: Url) -> "TabKey":
+    from browserfetch.browser.warm import TabKey
+
+    session = job.session
+    return TabKey(
+        session.token, job.url.origin, page.origin, await job.permit.reach(),
+        job.credentials.digest, session.logins.generation,
+    )  # fmt: skip
+
+
+def _as_page(download: Download) -> Download | None:
+    """Labels a document so that the browser takes it for what sniffing found it to be."""
+    kind, media_type = sniff(download.body, download.content_type)
+    if kind != "html" and download.body.strip():
+        return None
+    label = media_type if media_type == "application/xhtml+xml" else "text/html"
+    if decode(download.body, download.content_type, "html").encode() == download.body:
+        label += "; charset=utf-8"
+    elif ";" in download.content_type:
+        label += ";" + download.content_type.partition(";")[2]
+    kept = [each for each in download.headers if each[0] not in _RELABELLED]
+    # hooks/ opens the closed shadow roots that scripts make, and this those of the markup.
+    body = _CLOSED_ROOT.sub(rb"\1open", download.body or b"<html>")
+    return replace(download, headers=[*kept, ("content-type", label)], body=body)
