@@ -1,6 +1,7 @@
 """Words a result for a model. Whatever a page may have written stands inside the boundary."""
 
 import json
+import math
 import secrets
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
@@ -8,14 +9,16 @@ from typing import Any
 
 from browserfetch.errors import FetchError, HttpStatus
 from browserfetch.reading.characters import one_line, visible
-from browserfetch.results import Answer, Heading, Image, Page, Screenshot
+from browserfetch.results import Answer, Heading, Image, Omitted, Page, Screenshot
 
 OUTLINE_LENGTH = 1_500
 LINE_LENGTH = 500
 MAX_WARNINGS = 8
+MAX_PREVIEWS = 3
 
 _TITLE_LENGTH = 200
 _HEADING_LENGTH = 80
+_PREVIEW_LENGTH = 80
 
 
 @dataclass(frozen=True)
@@ -40,8 +43,13 @@ class Call:
     arguments: Mapping[str, Any]
 
     def next(self, **changes: Any) -> str:
-        kept = {name: value for name, value in self.arguments.items() if name != "fresh"}
-        return f"Next call: {self.name} {visible(json.dumps(kept | changes, ensure_ascii=False))}"
+        return f"Next call: {self.changed(**changes)}"
+
+    def changed(self, **changes: Any) -> str:
+        """A change to None leaves the argument out."""
+        arguments = {**self.arguments, "fresh": None, **changes}
+        kept = {name: value for name, value in arguments.items() if value is not None}
+        return f"{self.name} {visible(json.dumps(kept, ensure_ascii=False))}"
 
 
 def untrusted(text: str, gap: str = "\n") -> str:
@@ -66,7 +74,16 @@ def of_failure(error: FetchError) -> Reply:
 def of_page(page: Page, call: Call, extent: str, *, with_outline: bool) -> Reply:
     body = [_answer(page.answer) if page.answer else page.content]
     outline = _outline(page.outline) if with_outline else ""
-    lines = [_framed(page, extent, *body, outline)]
+    # Said once, with the first piece of a page.
+    boxes = [each for each in page.omitted if each.reason == "prose"]
+    boxes = [] if call.arguments.get("start_index") else boxes
+    lines = [_framed(page, extent + _age(page.age), *body, outline, _previews(boxes))]
+    if boxes:
+        whole = call.changed(main_content=False, section=None, version=None)
+        length = sum(each.length for each in boxes)
+        lines.append(
+            f"Left out: {length:,} characters beside the main content. To get them: {whole}"
+        )
     if outline:
         lines.append("To jump, pass a heading as section, or a question as prompt.")
     if page.next_index is not None:
@@ -109,6 +126,19 @@ def _framed(result: Page | Screenshot, extent: str, *body: str) -> str:
     if len(result.warnings) > MAX_WARNINGS:
         head.append(f"({len(result.warnings) - MAX_WARNINGS} more warnings)")
     return "\n".join([*lead, untrusted("\n\n".join(filter(None, ["\n".join(head), *body])))])
+
+
+def _age(seconds: float) -> str:
+    if seconds <= 0:
+        return ""
+    count, unit = (seconds, "s") if seconds < 120 else (seconds / 60, "min")
+    return f" From the cache, {math.ceil(count):,} {unit} old; fresh reads it again."
+
+
+def _previews(boxes: list[Omitted]) -> str:
+    """These are the page's words, so they belong inside the boundary."""
+    shown = [f"- {_line(each.preview or '', _PREVIEW_LENGTH)}" for each in boxes[:MAX_PREVIEWS]]
+    return "\n".join(["The longest parts that were left out begin:", *shown]) if shown else ""
 
 
 def _answer(answer: Answer) -> str:

@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Iterator
-from typing import Any
+from typing import Any, Literal
 
 from browserfetch.reading.characters import one_line
 from browserfetch.reading.html.tree import Node, ancestors, attribute
@@ -11,6 +11,11 @@ from browserfetch.results import Metadata
 
 MAX_FIELD = 2000
 
+Subject = Literal["product", "article"] | None
+
+_PRODUCTS = {"Product", "ProductGroup"}
+_ARTICLES = {"Article", "NewsArticle", "BlogPosting", "Recipe"}
+_THREADS = {"DiscussionForumPosting", "SocialMediaPosting", "QAPage"}
 _NAMES = {
     "description": ("description", "og:description", "twitter:description", "dc.description"),
     "author": ("author", "citation_author", "dc.creator", "ld:author", "article:author"),
@@ -66,6 +71,21 @@ def metadata_of(root: Node, resolve: Resolver) -> Metadata:
     )
 
 
+def subject_of(root: Node) -> Subject:
+    """What the page says that it is about. A shop's shelf names no product, or many."""
+    things = [(str(kind), thing) for thing in _things(root) for kind in _listed(thing.get("@type"))]
+    products = {_names(thing.get("name")) for kind, thing in things if kind in _PRODUCTS}
+    count = len(products) or len(root.css("[itemtype$='schema.org/Product']"))
+    shared = root.css_first("meta[property='og:type']")
+    kind = attribute(shared, "content").lower().rpartition(":")[2] if shared else ""
+    if count == 1 or kind in ("product", "product.item", "item"):
+        return "product"
+    kinds = {kind for kind, _ in things}
+    if kinds & _THREADS or root.css_first("[itemtype$=ForumPosting], [itemtype$=QAPage]"):
+        return None
+    return "article" if kind == "article" or kinds & _ARTICLES else None
+
+
 def _meta_elements(root: Node) -> Iterator[tuple[str, str]]:
     for node in root.css("meta[content]"):
         given = node.attributes
@@ -77,15 +97,19 @@ def _meta_elements(root: Node) -> Iterator[tuple[str, str]]:
 
 
 def _linked_data(root: Node) -> Iterator[tuple[str, str]]:
+    for thing in _things(root):
+        for key in ("author", "datePublished", "dateModified"):
+            yield f"ld:{key}", _names(thing.get(key))
+
+
+def _things(root: Node) -> Iterator[dict[str, Any]]:
     for script in root.css("script[type='application/ld+json']"):
         try:
             data = json.loads(script.text(), strict=False)
         except (ValueError, RecursionError):
             continue
         for thing in _objects(data):
-            for each in (thing, *_objects(thing.get("@graph"))):
-                for key in ("author", "datePublished", "dateModified"):
-                    yield f"ld:{key}", _names(each.get(key))
+            yield from (thing, *_objects(thing.get("@graph")))
 
 
 def _objects(value: Any) -> list[dict[str, Any]]:

@@ -17,7 +17,7 @@ MAX_LINKS = 5000
 MAX_ADDRESS = 2000
 
 _PAGE = r"(?:pag(?:e|ed|ina|ing)|pg|seite|strona|sayfa|sida)(?:[-_]?(?:no|nr|num|number|index))?"
-_PAGE_KEY = re.compile(rf"(?:.*[-_\[])?{_PAGE}\]?|pn", re.I)
+_PAGE_KEY = re.compile(rf"(?!comment|review|.*per[-_])(?:.*[-_\[])?{_PAGE}\]?|pn", re.I)
 _OFFSET_KEY = re.compile(r"start|offset|skip|from|st", re.I)
 _CURSOR_KEY = re.compile(r"after|cursor|(?:page|next)[-_]?token|continue", re.I)
 _NAMED_IN_PATH = re.compile(rf"[/_,.-]{_PAGE}[/_-]?(\d{{1,5}})$", re.I)

@@ -7,7 +7,7 @@ from browserfetch.options import Format
 from browserfetch.reading.characters import visible
 from browserfetch.reading.html import cloaks, pagination, styles, tree, walls
 from browserfetch.reading.html.css.sources import Downloaded, sheets_of
-from browserfetch.reading.html.metadata import metadata_of, resolver_of, title_of
+from browserfetch.reading.html.metadata import metadata_of, resolver_of, subject_of, title_of
 from browserfetch.reading.html.passes import normalise
 from browserfetch.reading.html.placement import (
     fall_back_on_noscript,
@@ -62,6 +62,7 @@ def read_html(
         fall_back_on_noscript(root)
     resolve = resolver_of(root, url)
     title, metadata = title_of(root), metadata_of(root, resolve)
+    subject = subject_of(root)
     links = unique_links(_links(root, resolve))
     next_url = pagination.next_url_of(root, url, resolve)
     warnings += pagination.warnings_of(next_url)
@@ -78,7 +79,8 @@ def read_html(
     normalise(body, omissions)
     warnings += cloaks.warnings_of(cloaked, body)
     signs = walls.signs_of(body)
-    scopes = find_main_content(body, omissions) if main_content and not chosen else [body]
+    is_pruned = main_content and not chosen
+    scopes = find_main_content(body, omissions, title, subject) if is_pruned else [body]
     writer = Writer(PlainText() if format == "text" else Markdown(), resolve)
     content, outline, anchors = writer.sections.finish(writer.write(scopes))
     if not (chosen and content):

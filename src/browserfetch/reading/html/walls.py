@@ -52,7 +52,6 @@ _LOGIN_ADDRESS = re.compile(
     rf"\b(?:{_SIGN_IN}|sso|saml2?|oauth2?|auth(?:orize)?|sessions?)\b", re.I
 )
 _RETURN_ADDRESS = re.compile(r"[?&](?:next|continue|(?:return|redirect)\w*)=", re.I)
-_FRAME = ("header", "nav", "aside", "footer")
 _TYPED = (
     "textarea, input:not([type=hidden i], [type=submit i], [type=button i], [type=checkbox i], "
     "[type=radio i], [type=image i], [type=search i])"
@@ -96,7 +95,7 @@ def signs_of(body: Node) -> Signs:
     return Signs(
         password=password,
         account=len(fields) <= 1 and _asks_for_account(body),
-        captcha=not own and bool(_outside_frame(body, _CAPTCHA)),
+        captcha=len(own) <= 1 and not (password or is_personal) and _has_captcha(body, own),
         answer=len(fields) <= 1 and not is_personal and bool(_outside_frame(body, "form")),
         consent=not fields and asks_for_consent(body),
     )
@@ -133,6 +132,18 @@ def _is_login(title: str, text: str, signs: Signs) -> bool:
     return signs.password or bool(says_so and len(text) <= MAX_WALL_TEXT / 3)
 
 
+def _has_captcha(body: Node, fields: list[Node]) -> bool:
+    """One that is shown, and in the form of the page's only field, so that this is its answer."""
+    for node in _outside_frame(body, _CAPTCHA)[:20]:
+        boxes = (node, *ancestors(node, 10))
+        if any("grecaptcha-badge" in attribute(box, "class") for box in boxes):
+            continue  # It stands in the corner of every page of a site, and asks nothing.
+        form = next((box for box in boxes if box.tag == "form"), None)
+        if not fields or (form is not None and form.css_first(_TYPED) is not None):
+            return True
+    return False
+
+
 def _asks_for_account(body: Node) -> bool:
     if _outside_frame(body, "input[autocomplete~=username i]"):
         return True
@@ -146,5 +157,4 @@ def _asks_for_account(body: Node) -> bool:
 
 def _outside_frame(body: Node, selector: str) -> list[Node]:
     """A box in the page's frame does not stand between the reader and the content."""
-    found = find(body, selector)[:200]
-    return [node for node in found if all(a.tag not in _FRAME for a in ancestors(node, 20))]
+    return find(body, f":is({selector}):not(:is(header, nav, aside, footer) *)")

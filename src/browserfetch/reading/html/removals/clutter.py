@@ -1,4 +1,7 @@
-"""The names and roles by which sites mark what is not their content."""
+"""The names and roles by which sites mark what is not their content.
+
+These only make a box a suspect. `boxes.py` decides, and needs more than a name to remove content.
+"""
 
 import re
 from enum import IntEnum
@@ -16,34 +19,43 @@ class Clutter(IntEnum):
     SURE = 3
     """Clutter unless it holds the page's content."""
     CONSENT = 4
-    """Clutter however long it is."""
+    """Clutter however much of the page it is."""
 
 
 def _any_of(names: str) -> re.Pattern[str]:
     return re.compile(rf"(?:^|-)(?:{'|'.join(names.split())})s?(?:-|$)")
 
 
-_CONSENT = _any_of("onetrust cookiebot cybot usercentrics didomi cookieconsent cky cmplz qc-cmp2")
-_SURE = _any_of(
-    "breadcrumb bread-crumb skip-link skip-to skip-nav site-footer site-header global-footer "
-    "global-header global-nav mega-?menu navbar mini-?cart cart-drawer back-to-top "
-    "dropdown-menu select-menu details-menu flyout navheader navfooter "
-    "cookie-(?:banner|bar|notice|popup|law|consent|modal|message) consent-(?:banner|manager|modal)"
-)
-_LIKELY = _any_of(
-    "sidebar side-bar footer topbar top-bar masthead related recommended recommendation upsell "
-    "cross-?sell share sharing sharedaddy social newsletter subscribe signup advert advertisement "
-    "adsbygoogle ad-slot sponsor promo popup modal drawer offcanvas off-canvas pagination pager "
-    "prev-next post-navigation toc table-of-content tableofcontent feedback helpful author-bio "
-    "author-box about-author respond comment-form comments-area comment-list disqus signature "
-    "recently-viewed also-like edit-this-page edit-link last-updated announcement catlink "
-    "navbox printfooter noprint nocontent copyright suggested similar ad-(?:container|wrapper|unit)"
-)
-_IF_LINKS = _any_of(
-    "nav navigation menu submenu subnav sidenav toolbar header tag widget aside action cta ad "
-    "dropdown search filter facet categorie popular trending recent more next prev previous "
-    "outline login banner btn button"
-)
+NAMES = {
+    Clutter.CONSENT: (
+        "onetrust cookiebot cybot usercentrics didomi cookieconsent cky cmplz qc-cmp2"
+    ),
+    Clutter.SURE: (
+        "breadcrumb bread-crumb skip-link skip-to skip-nav site-footer site-header global-footer "
+        "global-header global-nav mega-?menu navbar mini-?cart cart-drawer back-to-top "
+        "dropdown-menu select-menu details-menu flyout navheader navfooter "
+        "cookie-(?:banner|bar|notice|popup|law|consent|modal|message) "
+        "consent-(?:banner|manager|modal)"
+    ),
+    Clutter.LIKELY: (
+        "sidebar side-bar footer topbar top-bar masthead related recommended recommendation "
+        "upsell cross-?sell share sharing sharedaddy social newsletter subscribe signup advert "
+        "advertisement adsbygoogle ad-slot sponsor promo popup modal drawer offcanvas off-canvas "
+        "pagination pager prev-next post-navigation toc table-of-content tableofcontent feedback "
+        "helpful author-bio author-(?:box|card|profile) about-(?:the-)?author respond "
+        "comment-form comments-area comment-list disqus recently-viewed also-like edit-this-page "
+        "edit-link last-updated announcement catlink (?:message|post|user|forum)-signature navbox "
+        "printfooter noprint nocontent copyright suggested similar ad-(?:container|wrapper|unit)"
+    ),
+    Clutter.IF_LINKS: (
+        "nav navigation menu submenu subnav sidenav toolbar header tag widget aside action cta ad "
+        "dropdown search filter facet categorie popular trending recent more next prev previous "
+        "outline login banner btn button"
+    ),
+}
+"""Words of a class name or an id, the surest first."""
+
+_PATTERNS = {level: _any_of(names) for level, names in NAMES.items()}
 _STATE = re.compile(
     r"(?:^|-)(?:has|with|without|no|is|not|show|hide|enable|disable|tag|category|js-has)-|[:\[/]"
     r"|-(?:open|closed|enabled|disabled|active|visible)$|^(?:card|panel|table|blockquote)-footer$"
@@ -64,21 +76,27 @@ _LIKELY_ROLES = {"complementary", "dialog", "alertdialog", "tooltip"}
 CANDIDATES = "[class], [id], [role], nav, header, footer, aside, dialog, form, [data-bf~=fixed]"
 
 
-def clutter_of(node: Node) -> Clutter:
+def by_role(node: Node) -> Clutter:
+    """What the element's tag, role or place on the screen says."""
     given = node.attributes
-    tag, role, names = node.tag, given.get("role"), given.get("class") or ""
+    tag, role = node.tag, given.get("role")
     if tag == "nav" or role in _SURE_ROLES:
         return Clutter.SURE
-    named = _by_name(f"{names} {tag}" if tag and "-" in tag else names)
     if tag in ("aside", "dialog") or role in _LIKELY_ROLES:
-        is_note = role == "note" or _NOTE.search(names.lower())
-        return named if is_note else max(named, Clutter.LIKELY)
-    if (name := given.get("id")) and _by_name(name) > named and not _is_section(node):
-        named = _by_name(name)
+        is_note = role == "note" or _NOTE.search((given.get("class") or "").lower())
+        return Clutter.NONE if is_note else Clutter.LIKELY
+    return Clutter.LIKELY if "fixed" in (given.get("data-bf") or "") else Clutter.NONE
+
+
+def by_name(node: Node) -> Clutter:
+    """What its classes, its id or the tag of a custom element suggest."""
+    given = node.attributes
+    tag, names = node.tag, given.get("class") or ""
+    named = _level_of(f"{names} {tag}" if tag and "-" in tag else names)
+    if (name := given.get("id")) and _level_of(name) > named and not _is_section(node):
+        named = _level_of(name)
     if named == Clutter.IF_LINKS and _FILTERS.search(names) and len(node.css(_FIELDS)) > 2:
         return Clutter.LIKELY
-    if "fixed" in (given.get("data-bf") or ""):
-        return max(named, Clutter.LIKELY)
     return named
 
 
@@ -92,19 +110,13 @@ def _is_section(node: Node) -> bool:
 
 
 @lru_cache(maxsize=4096)
-def _by_name(names: str) -> Clutter:
+def _level_of(names: str) -> Clutter:
     found = Clutter.LIKELY if _SMALL_SCREENS.search(names) else Clutter.NONE
     for name in names[:500].split():
         name = _HASH.sub("", name)
         name = re.sub(r"(?<=[a-z])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z])|_+", "-", name).lower()
         if _STATE.search(name):
             continue
-        if _CONSENT.search(name):
-            return Clutter.CONSENT
-        if _SURE.search(name):
-            return Clutter.SURE
-        if _LIKELY.search(name):
-            found = Clutter.LIKELY
-        elif _IF_LINKS.search(name):
-            found = max(found, Clutter.IF_LINKS)
+        level = next((level for level, words in _PATTERNS.items() if words.search(name)), found)
+        found = max(found, level)
     return found

@@ -11,51 +11,53 @@ _TOPIC = re.compile(
     r"|toestemming|samtyk?c?ke|eväste|çerez|ciastecz|sütik|informasjonskaps|куки|クッキー|쿠키",
     re.I,
 )
-_ANSWERS = "button, [role=button], input[type=submit i], input[type=button i]"
+ANSWERS = "button, [role=button], input[type=submit i], input[type=button i]"
+_LINES = ":is(p, li, td, div):not(:has(div, p, li, td), footer *)"
 _CHOICE = re.compile(r"consent|accept|agree|reject|decline|gdpr", re.I)
 
 
 def is_banner(node: Node) -> bool:
     """A box over the page that speaks of cookies and waits for an answer."""
     overlay = marked(node, "fixed") or "dialog" in attribute(node, "role") or node.tag == "dialog"
-    asks = overlay and node.css_first(_ANSWERS) and not node.css_first("h1, pre")
+    asks = overlay and node.css_first(ANSWERS) and not node.css_first("h1, pre")
     return bool(asks and len(text := words(node)) < MAX_BANNER_TEXT and _TOPIC.search(text))
 
 
+def is_notice(node: Node) -> bool:
+    """A few lines about cookies, with something to press or a link to the policy."""
+    if len(text := node.text()) > 20 * MAX_BANNER_TEXT or node.css_first("code, pre"):
+        return False
+    return bool(node.css_first(f"{ANSWERS}, a") and len(_TOPIC.findall(text)) > 1)
+
+
 def asks_for_consent(body: Node) -> bool:
-    """Whether the page has buttons to answer with, and next to no text on any other subject."""
-    answers = find(body, f"{_ANSWERS}, a[href*=consent i], a[href*=accept i], a[href*=agree i]")
-    answers = [each for each in answers[:50] if each.css_first("svg, img") is None or words(each)]
-    if not answers or body.css_first("pre"):
+    """Whether the page has buttons to answer with, and little text on any other subject."""
+    if not _TOPIC.search(body.text()) or body.css_first("pre"):
         return False
+    answers = find(body, f"{ANSWERS}, a:is([href*=accept i], [href*=agree i])")[:50]
     labels = [
-        label for each in answers if len(label := words(each) or attribute(each, "value")) > 2
+        label for each in answers if len(label := words(each) or attribute(each, "value")) > 1
     ]
-    texts = [
-        text
-        for node in find(body, "p, li, td, div:not(:has(div, p, li, td))")[:500]
-        if len(text := words(node)) >= 25
-        and len(text) > 2 * sum(len(words(a)) for a in node.css("a"))
-    ] or [words(body)]
-    on_topic = [text for text in texts if _TOPIC.search(text) or any(b in text for b in labels)]
-    names = (
-        " ".join(filter(None, n.attributes.values())) for n in (*answers, *body.css("form")[:9])
-    )
-    is_choice = len(labels) > 1 or any(_CHOICE.search(name) for name in names)
-    if not (is_choice and any(map(_TOPIC.search, texts))):
+    named = (*answers, *body.css("form")[:10])
+    is_named = any(_CHOICE.search(value or "") for n in named for value in n.attributes.values())
+    is_named = is_named or any(_CHOICE.search(label) for label in labels)
+    if len(labels) < (1 if is_named else 2):
         return False
-    # A short page under a banner is still a page: there the request has a box of its own.
-    heading = body.css_first("h1")
-    if heading is not None and _has_own_box(answers, heading):
+    lines = [(node, words(node)) for node in find(body, _LINES)[:500] if _is_sentence(node)]
+    total = sum(len(text) for _, text in lines)
+    others = [(n, t) for n, t in lines if not (_TOPIC.search(t) or any(b in t for b in labels))]
+    if not any(_TOPIC.search(text) for _, text in lines):
         return False
-    return sum(map(len, on_topic)) >= 0.5 * sum(map(len, texts))
+    if sum(len(text) for _, text in others) > (0.7 if is_named else 0.5) * total:
+        return False
+    # A short page under a banner is still a page: its text is outside the request's box.
+    first = next(node for node, text in lines if _TOPIC.search(text))
+    around = lineage(answers)
+    box = next((each for each in (first, *ancestors(first)) if each.mem_id in around), body)
+    inside = {node.mem_id for node in box.traverse()}
+    return all(node.mem_id in inside for node, _ in others)
 
 
-def _has_own_box(answers: list[Node], heading: Node) -> bool:
-    titled = lineage([heading])
-    for answer in answers:
-        boxes = [box for box in ancestors(answer, 8) if box.mem_id not in titled]
-        if boxes and len(text := words(boxes[-1])) > 40 and _TOPIC.search(text):
-            beside = boxes[-1].parent
-            return beside is not None and len(words(beside)) - len(text) > len(words(heading)) + 20
-    return False
+def _is_sentence(node: Node) -> bool:
+    length = len(words(node))
+    return length >= 20 and length > 2 * sum(len(words(each)) for each in node.css("a, button"))

@@ -22,8 +22,16 @@ from browserfetch.reading.html.tree import (
 
 MAX_PANELS = 30
 
-_REFERENCES = ("aria-controls", "data-target", "data-bs-target", "data-tab", "href")
-_CONTROLS = "[aria-controls], [data-target], [data-bs-target], [data-tab], a[href^='#']"
+_REFERENCES = (
+    "aria-controls",
+    "data-target",
+    "data-bs-target",
+    "data-tab",
+    "popovertarget",
+    "commandfor",
+    "href",
+)
+_CONTROLS = ", ".join("a[href^='#']" if name == "href" else f"[{name}]" for name in _REFERENCES)
 _TOGGLES = "[aria-expanded], [data-toggle], [data-bs-toggle], summary"
 _HANDLES = (
     "button, a, label, summary, dt, h2, h3, h4, h5, li, [role], [onclick], [tabindex], "
@@ -46,8 +54,7 @@ def targets_of(control: Node) -> list[str]:
     return [unquote(each.rpartition("#")[2]) for value in values for each in value.split()]
 
 
-def drop_hidden(root: Node, omissions: Omissions | None = None) -> None:
-    omissions = omissions or Omissions()
+def drop_hidden(root: Node, omissions: Omissions) -> None:
     for box in root.css("input[type=checkbox][data-bf]"):
         # A task list hides the real box and draws a nicer one.
         if any("task" in attribute(each, "class") for each in (box, *ancestors(box, 3))):
@@ -84,7 +91,8 @@ def _is_revealable(node: Node, controlled: set[str], has_handle: Callable[[Node]
     in_fold = node.parent is not None and node.parent.tag == "details"
     if node.id in controlled or (in_fold and "hidden" not in given and "style" not in given):
         return True
-    if _PANEL.search(given.get("class") or "") and _has_control_nearby(node, has_handle):
+    is_panel = _PANEL.search(given.get("class") or "") or marked(node, "switched")
+    if is_panel and _has_control_nearby(node, has_handle):
         return True
     return _follows_toggle(node) or _fills_panel(node, controlled)
 

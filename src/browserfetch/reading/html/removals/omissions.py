@@ -14,7 +14,7 @@ from browserfetch.results import Omitted
 MAX_PROSE_ENTRIES = 8
 PREVIEW_LENGTH = 120
 
-Reason = Literal["prose", "navigation", "teasers", "controls", "consent"]
+Reason = Literal["prose", "navigation", "footer", "teasers", "controls", "consent", "repeat"]
 
 
 class Omissions:

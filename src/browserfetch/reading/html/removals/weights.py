@@ -1,8 +1,20 @@
-"""How much text, and how much of it in links, each element holds."""
+"""How much text each element holds, how much of it is in links, and how much is prose."""
 
 from collections import defaultdict
 
-from browserfetch.reading.html.tree import Node, remove
+from browserfetch.reading.html.tree import Node, names, remove
+
+SENTENCE = 20
+"""The fewest characters of a block that count as prose if it ends a sentence."""
+PARAGRAPH = 90
+"""The fewest characters of a block that count as prose however it ends."""
+
+_STOPS = tuple(".!?:。！？।؟")
+_INLINE = names(
+    "a abbr b bdi bdo big br cite code data del dfn em font i ins kbd mark q s samp small span "
+    "strong sub sup time tt u var wbr"
+)
+_NEVER_PROSE = names("button option select textarea")
 
 
 class Weights:
@@ -11,43 +23,76 @@ class Weights:
     def __init__(self, root: Node) -> None:
         self._text: dict[int, int] = defaultdict(int)
         self._linked: dict[int, int] = defaultdict(int)
+        self._prose: dict[int, int] = defaultdict(int)
         self._parents: dict[int, int] = {}
+        self._order: dict[int, int] = {}
         links = {link.mem_id for link in root.css("a[href]")}
         links -= {link.mem_id for link in root.css(":is(h1, h2, h3, h4) a[href^='#']")}
-        text, linked, parents = self._text, self._linked, self._parents
-        for node in reversed([*root.traverse(include_text=True, skip_empty=True)]):
+        self._measure(root, links)
+
+    def _measure(self, root: Node, links: set[int]) -> None:
+        """Children before parents. `line` is the unlinked text that no block has claimed yet."""
+        text, linked, prose = self._text, self._linked, self._prose
+        line: dict[int, int] = defaultdict(int)
+        stopped: set[int] = set()
+        for place, node in enumerate(reversed([*root.traverse(True, skip_empty=True)])):
             if (parent := node.parent) is None:
                 continue
             above = parent.mem_id
             if (content := node.text_content) is not None:
-                text[above] += len(" ".join(content.split()))
+                content = " ".join(content.split())
+                text[above] += len(content)
+                line[above] += len(content) * (2 if content[-1:] in "。！？" else 1)
+                if ". " in content or content.rstrip("\"'”’)").endswith(_STOPS):
+                    stopped.add(above)
                 continue
-            own = node.mem_id
-            parents[own] = above
+            own, tag = node.mem_id, node.tag
+            self._parents[own], self._order[own] = above, -place
             if own in links:
-                linked[own] = text[own]
+                linked[own], prose[own] = text[own], 0
+            elif tag in _INLINE:
+                line[above] += line[own]
+                stopped.update([above] if own in stopped else [])
+            elif tag in _NEVER_PROSE:
+                prose[own] = 0
+            elif line[own] >= (SENTENCE if own in stopped else PARAGRAPH):
+                prose[own] = min(prose[own] + line[own], text[own])
             text[above] += text[own]
-            if own in linked:
-                linked[above] += linked[own]
+            linked[above] += linked[own]
+            prose[above] += prose[own]
 
     def text(self, node: Node) -> int:
         return self._text[node.mem_id]
 
-    def prose(self, node: Node) -> int:
-        """Characters outside links."""
+    def unlinked(self, node: Node) -> int:
         return self._text[node.mem_id] - self._linked[node.mem_id]
+
+    def prose(self, node: Node) -> int:
+        """Characters of sentences and paragraphs, outside links. A label is not prose."""
+        return self._prose[node.mem_id]
 
     def link_share(self, node: Node) -> float:
         return self._linked[node.mem_id] / max(self.text(node), 1)
 
+    def place(self, node: Node) -> int:
+        """A number that grows in document order."""
+        return self._order.get(node.mem_id, 0)
+
+    def is_under(self, node: Node, above: Node) -> bool:
+        """Whether `node` is `above` or inside it, and has not been removed from there."""
+        own: int | None = node.mem_id
+        goal = above.mem_id
+        while own is not None and own != goal:
+            own = self._parents.get(own)
+        return own is not None
+
     def remove(self, node: Node) -> None:
         own = node.mem_id
-        text, linked = self._text[own], self._linked[own]
+        text, linked, prose = self._text[own], self._linked[own], self._prose[own]
         above = self._parents.pop(own, None)
-        for _ in range(200 if text else 0):
-            if above is None:
-                break
+        while text and above is not None:
             self._text[above] -= text
             self._linked[above] = min(max(self._linked[above] - linked, 0), self._text[above])
+            self._prose[above] = min(max(self._prose[above] - prose, 0), self._text[above])
             above = self._parents.get(above)
         remove(node)
