@@ -45,7 +45,10 @@ class InlineWriter(Walker):
     def _link(self, node: Node, flow: Flow) -> None:
         reference = node.attrs.get("href")
         url = "" if reference in ("", "#") or "a" in self._open else self._resolve(reference)
-        if not url or ("heading" in self._open and _leads_here(reference or "")):
+        is_own = _leads_here(reference or "") and (
+            "heading" in self._open or (node.id and reference == f"#{node.id}")
+        )
+        if not url or is_own:
             self._plainly(node, flow)
             return
         inner = self._inside("a", node)

@@ -88,6 +88,11 @@ class Writer(DefinitionWriter):
             elif blocks:
                 items[-1][1].extend(blocks)
         ordered = node.tag == "ol"
+        if not ordered and all(blocks[0].kind == "heading" for _, blocks in items):
+            # Sections that a page sets out as a list. Their headings say more than bullets would.
+            for block in (block for _, blocks in items for block in blocks):
+                flow.add_block(*block)
+            return
         texts = [self._item(f"{n}. " if ordered else "- ", blocks) for n, blocks in items]
         late = ordered and items and items[0][0] != 1
         flow.add_block("late list" if late else "list", "\n".join(texts))

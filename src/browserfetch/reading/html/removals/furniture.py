@@ -42,6 +42,9 @@ def drop_furniture(root: Node) -> None:
         _describe(drawing)
     remove_all(root, _ICONS)
     _drop_permalinks(root)
+    for button in root.css(f":is({HEADINGS}, dt) button:has(> img)"):
+        if not words(button):
+            remove(button)
     for node in find(root, f"button, [role=button], [class*=copy i]:not({HEADINGS}, td, th, dt)"):
         is_copy = node.css_first("pre, code") is None and _COPY.fullmatch(words(node))
         if is_copy and not _is_in_sentence(node):
