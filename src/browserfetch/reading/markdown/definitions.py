@@ -14,6 +14,7 @@ from collections.abc import Iterator
 from contextlib import nullcontext
 from typing import NamedTuple
 
+from browserfetch.reading.html.elements.editing import contents
 from browserfetch.reading.html.tree import HEADINGS, Node, create
 from browserfetch.reading.links import Resolver
 from browserfetch.reading.markdown.flow import Block, Flow, indent, join
@@ -35,6 +36,9 @@ class DefinitionWriter(InlineWriter):
         if self._on_one_line:
             self._plainly(node, flow)
             return
+        if _is_outline(node) and ("outline" in self._open or len(node.css("dt")) > 1):
+            self._outline(node, flow)
+            return
         nests = len(node.css("dl")) > 1
         for entry in _entries(node):
             named = self.sections.waiting or any(map(_has_id, entry.terms))
@@ -44,6 +48,14 @@ class DefinitionWriter(InlineWriter):
                 parts = [self._within("definition", [each]).finish() for each in entry.definitions]
             for block in self._entry(sign, terms, [*filter(None, parts)], nests):
                 flow.add_block(*block)
+
+    def _outline(self, node: Node, flow: Flow) -> None:
+        items: list[list[Block]] = [[]]
+        for member in _members(node):
+            items += [[]] if member.tag == "dt" else []
+            items[-1] += self._within("outline", [member]).finish()
+        texts = (join(blocks, self._syntax, tight=True) for blocks in items if blocks)
+        flow.add_block("list", "\n".join(f"- {indent(text, 2)}" for text in texts))
 
     def _entry(
         self, sign: str, terms: list[Block], parts: list[list[Block]], as_item: bool
@@ -72,6 +84,16 @@ class DefinitionWriter(InlineWriter):
         return [Block("other", sign + (f"- {indent(text, 2)}" if as_item else text))]
 
 
+def _is_outline(node: Node) -> bool:
+    """A table of contents defines nothing: its terms are links, with only more terms below."""
+    return all(
+        member.css_first("a[href]") is not None and member.css_first(HEADINGS) is None
+        if member.tag == "dt"
+        else [each.tag for each in contents(member)] == ["dl"]
+        for member in contents(node)
+    )
+
+
 def _has_id(term: Node) -> bool:
     return term.css_first("[id], a[name]") is not None
 
@@ -89,15 +111,11 @@ def _entries(node: Node) -> Iterator[Entry]:
 
 
 def _members(node: Node) -> Iterator[Node]:
-    for child in node.iter(include_text=True):
+    for child in contents(node):
         is_group = child.tag == "div" and any(each.tag in ("dt", "dd") for each in child.iter())
         if is_group:
             if child.id and (term := child.css_first("dt")) is not None:
                 term.insert_child(create(term, "span", id=child.id), move=True)
-            yield from (each for each in child.iter(include_text=True) if _counts(each))
-        elif _counts(child):
+            yield from contents(child)
+        else:
             yield child
-
-
-def _counts(node: Node) -> bool:
-    return not (node.is_empty_text_node or node.is_comment_node)

@@ -100,6 +100,9 @@ class Writer(DefinitionWriter):
     def _item(self, marker: str, blocks: list[Block]) -> str:
         if self._on_one_line:
             return marker + self._as_line(blocks, "\n")
+        if blocks[0].text in ("[x]", "[ ]") and blocks[1:] and blocks[1].kind == "paragraph":
+            # Style sets a task's box apart from its words.
+            blocks = [Block("paragraph", f"{blocks[0].text} {blocks[1].text}"), *blocks[2:]]
         text = join(blocks, self._syntax, tight=True)
         if text.startswith(("\\[x] ", "\\[ ] ")):
             text = text[1:]

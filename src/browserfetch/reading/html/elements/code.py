@@ -58,6 +58,7 @@ def normalise_code(root: Node) -> None:
     for block in outermost(distinct([*blocks, *tables, *find(root, _LINE_BOXES)])):
         language = language_of(block)
         language = _drop_captions(block, language)
+        _move_annotations_out(block)
         text = _diagram(block) if language == "mermaid" else _text(block)
         bare = create(block, "pre", text, data_bf_language=language)
         for name in ("id", "role", "data-bf", "hidden", "aria-labelledby"):
@@ -93,6 +94,20 @@ def _move_remarks_out(table: Node) -> None:
     for row in reversed([each for each in rows if each.mem_id not in with_code]):
         if row.css_first("td") is not None and _LETTER.search(row.text()):
             table.insert_after(row, move=True)
+
+
+def _move_annotations_out(block: Node) -> None:
+    """A script may fold a numbered remark into its line. It follows the code, as it was sent."""
+    folded = [each for each in outermost(block.css("aside")) if each.css_first("p") is not None]
+    if folded and block.parent is not None:
+        remarks = create(block, "ol")
+        for number, aside in enumerate(folded, 1):
+            item = create(block, "li")
+            for paragraph in outermost(aside.css("p, ul, ol, pre")):
+                item.insert_child(paragraph, move=True)
+            remarks.insert_child(item, move=True)
+            replace(aside, create(block, "span", f"({number})"))
+        block.insert_after(remarks, move=True)
 
 
 def _is_code(node: Node, text_of: Callable[[Node], str]) -> bool:

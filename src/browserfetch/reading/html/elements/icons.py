@@ -7,13 +7,13 @@ number, which is the same wherever it is drawn the same.
 """
 
 import re
-from collections.abc import Iterator
 from itertools import islice
 
 from browserfetch.reading.html.elements.editing import words_of_name
+from browserfetch.reading.html.elements.shapes import NO, YES, sign_of
 from browserfetch.reading.html.tree import Node, attribute, find, marked, names, remove, words
 
-YES, NO, DASH = "✓", "✗", "–"
+DASH = "–"
 MAX_PARTS = 40
 MAX_LABEL = 40
 
@@ -35,10 +35,6 @@ _FILLERS = names(
     "icon icons i fa bi mdi ti lucide feather octicon glyphicon heroicon tabler o s is has circle "
     "square mark fill filled solid outline lg svg png gif cell status feature supported included"
 )
-_PATH_STEP = re.compile(r"([A-Za-z])([^A-Za-z]*)")
-_NUMBER = re.compile(r"-?(?:\d+\.?\d*|\.\d+)")
-
-Point = tuple[float, float]
 
 
 def describe_icon_cells(root: Node) -> None:
@@ -104,35 +100,5 @@ def _by_drawing(cell: Node, unknown: dict[str, int]) -> str:
     drawing = cell.css_first("svg")
     if drawing is None:
         return ""
-    strokes = [*_strokes(drawing)]
-    if len(strokes) == 1 and len(strokes[0]) == 3:
-        (left, middle, right) = sorted(strokes[0])
-        if right[1] < left[1] < middle[1]:
-            return YES
-    slopes = [(s[1][0] - s[0][0]) * (s[1][1] - s[0][1]) for s in strokes if len(s) == 2]
-    if len(strokes) == len(slopes) == 2 and slopes[0] * slopes[1] < 0:
-        return NO
-    if slopes == [0] and len(strokes) == 1:
-        return DASH
-    return f"(icon {unknown.setdefault(drawing.inner_html or '', len(unknown) + 1)})"
-
-
-def _strokes(drawing: Node) -> Iterator[list[Point]]:
-    """The points of each run of straight lines. A curve gives a run with none."""
-    for shape in find(drawing, "path, polyline, line"):
-        ends = " ".join(attribute(shape, name) for name in ("x1", "y1", "x2", "y2"))
-        path = attribute(shape, "d") or "M" + (attribute(shape, "points") or ends)
-        x = y = 0.0
-        stroke: list[Point] = []
-        for command, given in _PATH_STEP.findall(path[:300]):
-            if command not in "MmLl":
-                yield []
-                return
-            if command in "Mm" and stroke:
-                yield stroke
-                stroke = []
-            numbers = [*map(float, _NUMBER.findall(given))]
-            for dx, dy in zip(numbers[::2], numbers[1::2], strict=False):
-                x, y = (x + dx, y + dy) if command.islower() else (dx, dy)
-                stroke.append((x, y))
-        yield stroke
+    shape = drawing.inner_html or ""
+    return sign_of(drawing) or f"(icon {unknown.setdefault(shape, len(unknown) + 1)})"

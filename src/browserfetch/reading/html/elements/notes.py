@@ -53,7 +53,7 @@ _BOX_WORDS = names("admonition admonitionblock callout alert")
 _FILLERS = names("box block custom md markdown theme doc docs starlight aside is type gh panel bs")
 _TOO_COMMON = names("info information notice")
 """Alone, these name all sorts of boxes. Beside a word for a box they say its kind."""
-_BOXES = ":is(div, aside, section, blockquote, p, table, dl)"
+_BOXES = ":is(div, aside, section, blockquote, p, table, dl, details)"
 _NAMED = ", ".join(f"[class*={word} i]" for word in (*_KINDS, "admonition", "callout", "alert"))
 _CANDIDATES = f"{_BOXES}:is({_NAMED}, [role=note], [role=doc-notice], [role=doc-tip])"
 _TITLE_CLASS = re.compile(r"title|head|label|caption", re.I)
@@ -178,7 +178,7 @@ def _title_of(box: Node) -> Node | None:
         node, text = first, words(first)
         if len(text) == whole or len(text) > MAX_TITLE or node.tag in ("tr", "tbody"):
             continue
-        is_set = node.tag in HEADING_TAGS or node.tag in ("th", "dt", "header")
+        is_set = node.tag in HEADING_TAGS or node.tag in ("th", "dt", "header", "summary")
         is_block = is_set or node.tag in ("p", "div", "td")
         if is_block and (is_set or _TITLE_CLASS.search(attribute(node, "class"))):
             return node if node.css_first("pre, table, ul") is None else None

@@ -7,7 +7,7 @@
 import re
 from itertools import islice
 
-from browserfetch.reading.html.elements.editing import anchors_in
+from browserfetch.reading.html.elements.editing import anchors_in, move_contents, neighbour
 from browserfetch.reading.html.tree import (
     HEADINGS,
     Node,
@@ -51,6 +51,30 @@ def normalise_signatures(root: Node) -> None:
             replace(table, create(table, "pre", _laid_out(lines), id=table.id or ""))
     for node in outermost([each for each in find(root, _CANDIDATES) if _is_signature(each)]):
         _as_code(node)
+        _define(node)
+
+
+def _define(signature: Node) -> None:
+    """A box with an id that opens with a signature, and has no heading, is a term's definition.
+
+    <div id="size"><p class="src">size :: Int</p><div class="doc">...</div></div>
+    """
+    box = signature.parent
+    if box is None or signature.tag not in ("div", "p") or box.tag not in ("div", "section"):
+        return
+    before = signature
+    for _ in range(4):
+        if (other := neighbour(before, after=False)) is None or other.text().strip():
+            break
+        before = other
+    has_id = box.id or signature.css_first("[id]") is not None
+    if neighbour(before, after=False) or not has_id or box.css_first("h1, h2, h3") is not None:
+        return
+    entry, term, definition = (create(box, tag) for tag in ("dl", "dt", "dd"))
+    term.insert_child(signature, move=True)
+    entry.insert_child(term, move=True)
+    entry.insert_child(move_contents(box, definition), move=True)
+    box.insert_child(entry, move=True)
 
 
 def _is_signature(node: Node) -> bool:
@@ -63,6 +87,8 @@ def _is_signature(node: Node) -> bool:
     text = words(node)
     if is_named and node.tag in ("dt", "td") and "attr" not in attribute(node, "class"):
         return 0 < len(text) <= MAX_LENGTH and (node.tag == "dt" or len(text) < 200)
+    if is_named and marked(node, "mono") and text.isidentifier():
+        return True
     is_sentence = not is_named and (text.endswith(".") or ". " in text)
     return len(text) <= MAX_LENGTH and not is_sentence and bool(_CODE.search(text))
 

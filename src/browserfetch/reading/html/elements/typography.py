@@ -23,9 +23,12 @@ from browserfetch.reading.html.tree import (
 _TITLES = "summary, p:is(.rubric, .sidebar-title, .topic-title)"
 _BADGES = (
     "[data-bf~=apart], :is(span, small, sup, em, i, b, strong, a):is([class*=badge i], "
-    "[class*=pill i], [class*=chip i], [class*=label i], [class*=tag i], [class*=flag i])"
+    "[class*=pill i], [class*=chip i], [class*=label i], [class*=tag i], [class*=flag i], "
+    "[class$=-attributes])"
 )
-_BADGE = re.compile(r"(?:badge|pill|chip|label|(?<![a-z])tag|flag)(?![a-z])|Badge|Tag", re.A)
+_BADGE = re.compile(
+    r"(?:badge|pill|chip|label|(?<![a-z])tag|flag|attributes)(?![a-z])|Badge|Tag", re.A
+)
 _UNSPACED_SCRIPTS = "\u0e00"
 """From here on in Unicode lie the scripts that put no space between words."""
 _LISTS = ("ul", "ol", "menu", "dir")

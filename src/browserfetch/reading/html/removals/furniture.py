@@ -29,6 +29,7 @@ _ICONS = (
 _PERMALINK = re.compile(r"headerlink|(?:header|heading)-anchor|hash-?link|permalink|anchor-?link")
 _PERMALINK_WORDS = re.compile(r"(?:(?:perma|direct |copy )?link(?: to .*| for .*)?|anchor)?", re.I)
 _COPY = re.compile(r"(?:copy|copied)(?: code| to clipboard| link| page)?!?", re.I)
+_FOLD = re.compile(r"\s*+\[?[-+−–▶►▸▼▾]\]?\s*+")
 _HAS_WORD = re.compile(r"[^\W_]")
 _OPERATOR = re.compile(r"(?![#^]$)[!-~ ±×÷∀-⋿]+")
 
@@ -42,6 +43,9 @@ def drop_furniture(root: Node) -> None:
         _describe(drawing)
     remove_all(root, _ICONS)
     _drop_permalinks(root)
+    for control in root.css("a[href^='javascript:'], a[role=button]"):
+        if _FOLD.fullmatch(control.text()):
+            remove(control)
     for button in root.css(f":is({HEADINGS}, dt) button:has(> img)"):
         if not words(button):
             remove(button)
