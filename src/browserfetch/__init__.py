@@ -9,6 +9,7 @@ if TYPE_CHECKING:
     from browserfetch.batching.many import Outcome, Problem
     from browserfetch.blocking import BlockingFetcher, BlockingSession
     from browserfetch.crawling.crawler import Crawl
+    from browserfetch.crawling.manifest import Manifest
     from browserfetch.crawling.options import CrawlOptions
     from browserfetch.errors import (
         BrowserUnavailable,
@@ -64,6 +65,7 @@ _HOMES = {
     "batching.many": "Outcome Problem",
     "blocking": "BlockingFetcher BlockingSession",
     "crawling.crawler": "Crawl",
+    "crawling.manifest": "Manifest",
     "crawling.options": "CrawlOptions",
     "errors": (
         "BrowserUnavailable Busy ConnectionFailed DnsFailed ErrorCode FetchError HttpStatus "
@@ -108,6 +110,7 @@ __all__ = [
     "InvalidOption",
     "InvalidUrl",
     "Link",
+    "Manifest",
     "Metadata",
     "ModelFailed",
     "NoMatch",

@@ -110,6 +110,10 @@ class CrawlArguments(TypedDict, total=False):
     """Fetch what robots.txt disallows."""
     load_each: bool
     """Load every page of an app anew, instead of moving within it."""
+    login_url: str | None
+    """Page to log in at; by default the start page."""
+    login_actions: Sequence[Action | Mapping[str, Any]]
+    """Steps that log in, once, at login_url."""
     render: Literal["auto", "always", "never"]
     """When to use the browser; auto does if plain HTTP gives a shell."""
     main_content: bool

@@ -29,6 +29,7 @@ if TYPE_CHECKING:
         ScreenshotArguments,
     )
     from browserfetch.batching.many import Outcome
+    from browserfetch.crawling.manifest import Manifest
 
 T = TypeVar("T")
 
@@ -77,6 +78,12 @@ class BlockingCalls:
     ) -> AbstractContextManager[BlockingIterator[Page]]:
         thread, calls = self._running()
         return _iterating(calls.crawl(url, **options), thread)
+
+    def crawl_into(
+        self, url: str, folder: str | os.PathLike[str], **options: "Unpack[CrawlArguments]"
+    ) -> "Manifest":
+        thread, calls = self._running()
+        return thread.run(calls.crawl_into(url, folder, **options))
 
     def fetch_many(
         self, urls: Iterable[str], **options: "Unpack[BatchArguments]"

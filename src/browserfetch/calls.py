@@ -2,8 +2,10 @@
 
 from collections.abc import AsyncIterable, AsyncIterator, Iterable
 from contextlib import AbstractAsyncContextManager
+from os import PathLike
 from typing import TYPE_CHECKING, Self, Unpack
 
+from browserfetch.crawling.options import CrawlOptions
 from browserfetch.options import FetchOptions, ScreenshotOptions, validate
 from browserfetch.pipeline.pipeline import Pipeline
 from browserfetch.policy.urls import parse_typed
@@ -18,6 +20,7 @@ if TYPE_CHECKING:
     )
     from browserfetch.batching.many import Outcome
     from browserfetch.crawling.crawler import Crawl
+    from browserfetch.crawling.manifest import Manifest
 
 
 class Calls:
@@ -46,7 +49,15 @@ class Calls:
         """Use with `async with`; it gives the site's pages to iterate over."""
         from browserfetch.crawling.crawler import crawl
 
-        return crawl(self._pipeline, url, **options)
+        return crawl(self._pipeline, url, validate(CrawlOptions, options))
+
+    async def crawl_into(
+        self, url: str, folder: str | PathLike[str], **options: "Unpack[CrawlArguments]"
+    ) -> "Manifest":
+        """Saves the site's pages as files. The same call resumes the crawl, or updates them."""
+        from browserfetch.crawling.saving import save
+
+        return await save(self._pipeline, url, folder, validate(CrawlOptions, options))
 
     def fetch_many(
         self, urls: Iterable[str] | AsyncIterable[str], **options: "Unpack[BatchArguments]"

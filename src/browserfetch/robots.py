@@ -1,5 +1,9 @@
-"""robots.txt as RFC 9309 has it: a 4xx allows everything, and a 5xx or no answer allows nothing."""
+"""robots.txt as RFC 9309 has it: a 4xx allows everything, and a 5xx or no answer allows nothing.
 
+A 429 says nothing of the file, so it counts as no answer.
+"""
+
+import re
 import time
 
 import anyio.to_thread
@@ -7,6 +11,7 @@ from protego import Protego
 
 from browserfetch.errors import InvalidUrl, PolicyDenied, TooManyRedirects
 from browserfetch.options import VisitOptions
+from browserfetch.pipeline.pacing import Bulk
 from browserfetch.pipeline.pipeline import Pipeline
 from browserfetch.policy.urls import Url, parse
 from browserfetch.reading.sniff import decode
@@ -16,12 +21,35 @@ MAX_ROBOTS_BYTES = 500 * 1024
 KEEP_SECONDS = 3600
 MAX_ORIGINS = 256
 
+_AGENT_LINE = re.compile(
+    r"^[ \t]*+user[- ]?agent[ \t]*+:?[ \t]*+(\*(?![\w-])|\*?[\w-]*+).*", re.I | re.M
+)
+
+
+def rules_for(agent: str, text: str) -> Protego:
+    """The rules of a robots.txt, with every group that names a product of `agent` under AGENT.
+
+    RFC 9309 compares whole product tokens and merges the groups that match: `Foo/1.0` names Foo,
+    and `Fo` does not. Protego compares prefixes and takes one group, so the names are settled here.
+    """
+    products = re.findall(r"(?<![\w/.-])[a-z][\w-]*", re.sub(r"\S+(://|@)\S+", "", agent.lower()))
+
+    def renamed(line: re.Match[str]) -> str:
+        token = line[1].lower()
+        name = "*" if token == "*" else AGENT if token.lstrip("*") in products else "other"
+        return f"User-agent: {name}"
+
+    return Protego.parse(_AGENT_LINE.sub(renamed, "\n".join(text.splitlines())))
+
 
 class Robots:
     """Each origin's rules, downloaded through the guard and kept for an hour.
 
     `agent` holds the names to answer to. With `assisting`, statuses count as in mcp-server-fetch,
     which reads single pages for a person: 401 and 403 allow nothing, and a 5xx is no refusal.
+
+    For a URL that a site sent us to, pass the one that the user gave as `on_behalf_of`: the
+    download then has that one's reach, and another origin gets none of its credentials.
     """
 
     def __init__(
@@ -31,42 +59,58 @@ class Robots:
         *,
         agent: str = AGENT,
         assisting: bool = False,
+        bulk: Bulk | None = None,
     ) -> None:
-        self._pipeline, self._options = pipeline, options
+        self._pipeline, self._options, self._bulk = pipeline, options, bulk
         self._agent, self._assisting = agent, assisting
         self._known: dict[str, tuple[Protego, float]] = {}
 
-    async def check(self, url: Url, options: VisitOptions | None = None) -> None:
+    async def check(
+        self, url: Url, options: VisitOptions | None = None, on_behalf_of: Url | None = None
+    ) -> None:
         """Raises unless the site lets a robot fetch this URL."""
-        if not (await self.rules(url, options)).can_fetch(url.without_fragment, self._agent):
+        if not await self.allows(url, options, on_behalf_of):
             raise PolicyDenied(
                 f"The robots.txt of {url.host} does not allow this page. "
                 "The operator can overrule it with --ignore-robots-txt."
             )
 
-    async def rules(self, url: Url, options: VisitOptions | None = None) -> Protego:
+    async def allows(
+        self, url: Url, options: VisitOptions | None = None, on_behalf_of: Url | None = None
+    ) -> bool:
+        rules = await self.rules(url, options, on_behalf_of)
+        return bool(rules.can_fetch(url.without_fragment, AGENT))
+
+    async def rules(
+        self, url: Url, options: VisitOptions | None = None, on_behalf_of: Url | None = None
+    ) -> Protego:
+        """Ask them about AGENT, which stands for all our names."""
         rules, expires = self._known.get(url.origin, (None, 0))
         if rules is None or expires < time.monotonic():
-            rules = await anyio.to_thread.run_sync(Protego.parse, await self._text(url, options))
+            text = await self._text(url, options or self._options, on_behalf_of or url)
+            rules = await anyio.to_thread.run_sync(rules_for, self._agent, text)
             if len(self._known) >= MAX_ORIGINS:
                 del self._known[next(iter(self._known))]
             self._known[url.origin] = (rules, time.monotonic() + KEEP_SECONDS)
         return rules
 
-    async def _text(self, url: Url, options: VisitOptions | None) -> str:
+    async def _text(self, url: Url, options: VisitOptions | None, on_behalf_of: Url) -> str:
+        if options and url.origin != on_behalf_of.origin:
+            options = VisitOptions(timeout=options.timeout)
         try:
             download = await self._pipeline.download(
                 parse("/robots.txt", url.href),
-                on_behalf_of=url,
-                options=options or self._options,
+                on_behalf_of=on_behalf_of,
+                options=options,
                 limit=MAX_ROBOTS_BYTES,
+                bulk=self._bulk,
             )
         except (TooManyRedirects, InvalidUrl):
             return ""
-        refuses = download.status in (401, 403) if self._assisting else download.status >= 500
-        if refuses:
+        status = download.status
+        if status in (401, 403) if self._assisting else status >= 500 or status == 429:
             raise PolicyDenied(
-                f"The robots.txt of {url.host} answered {download.status}, which allows nothing. "
+                f"The robots.txt of {url.host} answered {status}, which allows nothing. "
                 "Try again later, or the operator can overrule it with --ignore-robots-txt."
             )
         return decode(download.body, "", "text") if download.ok else ""

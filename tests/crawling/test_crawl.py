@@ -256,7 +256,6 @@ async def test_nothing_that_a_site_names_leads_to_another_origin(fetcher, site, 
     away = other_site.add("/away", page("Away"))
     site.add("/", page("Home", away, "a"))
     site.add("/a", page("A", head=canonical(away)))
-    site.add("/robots.txt", f"Sitemap: {other_site.url}/sitemap.xml", "text/plain")
     site.add("/sitemap.xml", sitemap(away), "text/xml")
     site.add("/llms.txt", f"- [Away]({away})", "text/plain")
     options = {"include": ["*", "/", away], "headers": {"X-Key": "k"}}

@@ -97,6 +97,7 @@ def test_a_later_run_reports_what_changed(docs, tmp_path):
     untouched = (tmp_path / "a.md").stat().st_ino
     docs.add("/", page("Home", "a", "guide/b", "new"))
     docs.add("/new", page("New"))
+    del docs.routes["/old"]
     result = run(docs, tmp_path)
     assert "(1 added, 1 changed, 1 removed)" in result.stderr
     assert f"Removed (1):\n  {docs.url}/old" in result.stderr
@@ -122,22 +123,21 @@ def test_a_bad_run_says_so_and_loses_nothing(docs, tmp_path, trouble):
     assert "# Old\n" in after["llms-full.txt"]
 
 
-@pytest.mark.parametrize(
-    ("warning", "change"),
-    [
-        ("REQUEST_BLOCKED", "not_checked"),
-        ("LITTLE_TEXT", "not_checked"),
-        ("NOT_SETTLED", "changed"),
-    ],
-)
-def test_a_bot_check_replaces_only_a_page_that_was_in_part(docs, tmp_path, warning, change):
+@pytest.mark.parametrize("warning", ["REQUEST_BLOCKED", "LITTLE_TEXT", "NOT_SETTLED"])
+def test_a_bot_check_replaces_not_even_a_page_that_was_in_part(docs, tmp_path, warning):
     run(docs, tmp_path)
     path = tmp_path / "manifest.json"
     path.write_text(path.read_text().replace('"warnings": []', f'"warnings": ["{warning}"]'))
     docs.add("/old", "<title>Just a moment...</title><p>Verify you are human to continue.")
     assert run(docs, tmp_path, "--render", "never").exit_code == 1
-    assert changes(tmp_path)["old.md"] == change
-    assert ("# Old\n" in contents(tmp_path)["old.md"]) == (change == "not_checked")
+    assert changes(tmp_path)["old.md"] == "not_checked"
+    assert "# Old\n" in contents(tmp_path)["old.md"]
+
+
+def test_a_start_at_a_leaf_says_that_it_took_the_siblings(docs, tmp_path):
+    docs.url += "/a"
+    assert "its siblings in / were taken" in run(docs, tmp_path).stderr
+    assert manifest(tmp_path)["siblings"] and "old.md" in changes(tmp_path)
 
 
 def test_patterns_that_cannot_work_are_pointed_out(docs, tmp_path):

@@ -1,6 +1,5 @@
 import sys
 from collections import Counter
-from contextlib import ExitStack, closing
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -11,10 +10,11 @@ from browserfetch.cli.flags import flags_of, given, operator_flags, operator_val
 from browserfetch.cli.progress import counted, listing, progress
 from browserfetch.crawling.options import CrawlOptions
 from browserfetch.options import validate
+from browserfetch.policy.rules import Policy
+from browserfetch.settings import Settings
 
 if TYPE_CHECKING:
     from browserfetch.crawling.crawler import Crawl
-    from browserfetch.crawling.folder import Folder
     from browserfetch.crawling.manifest import Manifest
 
 
@@ -34,22 +34,9 @@ def command(url: str, output: Path | None, only_list: bool, **values: Any) -> No
     if output is None and not only_list:
         raise click.UsageError("Give a folder with -o DIR, or --list to print the URLs only.")
 
-    from browserfetch.crawling.folder import Folder
-    from browserfetch.fetcher import Fetcher
-    from browserfetch.policy.urls import parse_typed
-
-    async def walk(folder: Folder | None) -> "Crawl":
-        async with fetcher, fetcher.crawl(url, **dict(options)) as pages:
-            await _take(pages, folder)
-            return pages
-
-    with console.reporting(), ExitStack() as stack:
-        fetcher, folder = Fetcher(*operator_values(values)), None
-        options = validate(CrawlOptions, given(values))
-        if output and not only_list:
-            folder = stack.enter_context(closing(Folder(output, parse_typed(url), options)))
-        pages = console.run(walk(folder))
-        manifest = folder.finish(pages) if folder else None
+    with console.reporting():
+        operator, options = operator_values(values), validate(CrawlOptions, given(values))
+        pages, manifest = console.run(_run(*operator, url, None if only_list else output, options))
     if manifest:
         _tell_changes(manifest)
     _tell_problems(pages)
@@ -59,16 +46,34 @@ def command(url: str, output: Path | None, only_list: bool, **values: Any) -> No
     sys.exit(0 if pages.complete else 1)
 
 
-async def _take(pages: "Crawl", folder: "Folder | None") -> None:
-    if folder and (done := folder.begin(pages)):
-        console.remark(f"Resuming after {counted(done, 'URL')}.")
-    with progress(bool(folder) or not sys.stdout.isatty()) as show:
-        while step := await pages.step():
+async def _run(
+    policy: Policy, settings: Settings, url: str, folder: Path | None, options: CrawlOptions
+) -> "tuple[Crawl, Manifest | None]":
+    from browserfetch.calls import pipeline_of
+    from browserfetch.crawling.crawler import crawl
+    from browserfetch.crawling.saving import save
+    from browserfetch.fetcher import Fetcher
+
+    begun: list[Crawl] = []
+
+    def tell(pages: "Crawl") -> None:
+        if not begun:
+            begun.append(pages)
+            if pages.resumed:
+                console.remark(f"Resuming after {counted(pages.resumed, 'URL')}.")
+        show(pages.visited, pages.visited + pages.waiting)
+
+    async with Fetcher(policy, settings) as fetcher:
+        with progress(bool(folder) or not sys.stdout.isatty()) as show:
             if folder:
-                folder.add(step, pages)
-            elif step.page:
-                console.write(step.page.url)
-            show(pages.visited, pages.visited + pages.waiting)
+                manifest = await save(pipeline_of(fetcher), url, folder, options, tell)
+                return begun[0], manifest
+            async with crawl(pipeline_of(fetcher), url, options) as pages:
+                while step := await pages.step():
+                    if step.page:
+                        console.write(step.page.url)
+                    tell(pages)
+            return pages, None
 
 
 def _is_update(manifest: "Manifest") -> bool:
@@ -103,6 +108,10 @@ def _tell_problems(pages: "Crawl") -> None:
         console.remark(
             f"The start page led to {pages.scope.origin}, which got no headers, cookies or "
             "password. Start there to send them."
+        )
+    if pages.took_siblings:
+        console.remark(
+            f"Nothing is below the start page, so its siblings in {pages.scope.folder} were taken."
         )
     if pages.left_folder and not pages.scope.include:
         console.remark(

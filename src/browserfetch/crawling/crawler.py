@@ -6,43 +6,51 @@ least depth, and the same site gives the same result however its answers are tim
 
 import asyncio
 from collections import OrderedDict
-from collections.abc import AsyncIterator, Iterable
+from collections.abc import AsyncIterator, Iterable, Sequence
 from contextlib import aclosing, asynccontextmanager
-from typing import Any, Self
+from typing import NamedTuple, Self
 
 import anyio
 
-from browserfetch.batching.many import Outcome, Problem
-from browserfetch.crawling.duplicates import canonical_of, fingerprint, subject
-from browserfetch.crawling.frontier import MAX_LINK_LENGTH, MAX_URLS, Entry, Frontier
+from browserfetch.batching.many import Outcome
+from browserfetch.crawling.duplicates import Kept, canonical_of, fingerprint, subject
+from browserfetch.crawling.frontier import LAST_TURN, MAX_LINK_LENGTH, MAX_URLS, Entry, Frontier
 from browserfetch.crawling.options import CrawlOptions
+from browserfetch.crawling.revisits import Revisits
 from browserfetch.crawling.scope import Place, Scope, key_of, place_of, split, start_folder
-from browserfetch.crawling.site import Site
+from browserfetch.crawling.sessions import SessionIds, signs_out
+from browserfetch.crawling.site import SIGNS_OUT, Site
 from browserfetch.crawling.sitemaps import listed_pages
 from browserfetch.crawling.steps import Step
-from browserfetch.errors import FetchError, HttpStatus, UnsupportedContent
-from browserfetch.options import validate
+from browserfetch.crawling.views import may_be_view, refines
+from browserfetch.crawling.visits import visit
 from browserfetch.pipeline.pipeline import Pipeline
 from browserfetch.policy.urls import Url, parse, parse_typed
 from browserfetch.results import Page
 from browserfetch.tasks import Tasks
-from browserfetch.wholeness import is_whole, says_not_found
+from browserfetch.wholeness import is_whole
 
 LOOKAHEAD = 8
 """Pages that may wait behind a slow one, for each that is fetched at once."""
 VISITS_PER_PAGE = 10
 """Times max_pages: the most URLs to visit, since duplicates and failures can be endless too."""
 
-_WALLS = ("LOGIN_WALL", "BOT_CHECK")
-_DISALLOWED = "robots.txt disallows it."
 
-Fetched = Page | Step
+class Earlier(NamedTuple):
+    """What earlier runs left in the crawl's folder."""
+
+    urls: Sequence[str] = ()
+    """The stored pages. Each is asked for, whether or not anything still links to it."""
+    siblings: bool | None = None
+    revisits: Revisits | None = None
 
 
 class Crawl:
     """An async iterator of a site's pages. Its attributes are final once it is exhausted."""
 
-    def __init__(self, site: Site, start: Url, first: Page, options: CrawlOptions) -> None:
+    def __init__(
+        self, site: Site, start: Url, first: Page, options: CrawlOptions, earlier: Earlier
+    ) -> None:
         self.failures: list[Outcome] = []
         """Each URL that gave an error, broken links included."""
         self.skipped: dict[str, str] = {}
@@ -53,6 +61,12 @@ class Crawl:
         self.warnings: dict[str, list[str]] = {}
         """The codes of each page that has any."""
         self.visited = 0
+        self.resumed = 0
+        """How many of the visits an interrupted run had made."""
+        self.judged: set[str] = set()
+        """The key of each URL that is done."""
+        self.took_siblings = False
+        """Whether nothing was below the start page, so that the pages beside it are taken."""
         self.left_folder = False
         """Whether a link led out of the start path, though not out of the site."""
         reached = split(parse(first.url))
@@ -60,14 +74,18 @@ class Crawl:
         self.scope = Scope(reached.origin, folder, options.include, options.exclude)
         self.dropped_credentials = site.dropped_credentials
         self._site, self._options = site, options
-        self._first: tuple[Entry, Page] | None = (Entry(split(start), 0), first)
+        self._ids = SessionIds(first)
+        asked = split(parse(self._ids.without(start.href)))
+        self._first: Step | None = Step(url=asked.url, kind="page", page=self._ids.clean(first))
         self._frontier, self._tasks = Frontier(), Tasks()
-        self._window: OrderedDict[str, tuple[Entry, asyncio.Task[Fetched]]] = OrderedDict()
-        self._kept: dict[str, tuple[str, str]] = {}
-        self._by_content: dict[str, str] = {}
-        self._judged: set[str] = set()
+        self._window: OrderedDict[str, tuple[Entry, asyncio.Task[Step]]] = OrderedDict()
+        self._kept = Kept()
         self._postponed: set[str] = set()
+        self._listed: list[Place] | None = None
+        """The pages in the sitemaps, from when those are read until the pages are queued."""
         self._unlisted = options.sitemaps and options.depth is None
+        self._stored = {key_of(url) for url in earlier.urls}
+        self._unasked = earlier.urls if options.depth is None else ()
         self._ended = self._exhausted = self._lacks_pages = False
 
     @property
@@ -92,27 +110,46 @@ class Crawl:
                 return step.page
         raise StopAsyncIteration
 
+    async def choose_scope(self, siblings: bool | None) -> None:
+        """Started at a leaf, a crawl takes the pages beside it, unless `siblings` says no."""
+        assert self._first and self._first.page
+        leaf = split(parse(self._first.page.url))
+        if siblings is False or not (wider := self.scope.around(leaf)):
+            return
+        if siblings is None:
+            links = filter(None, (place_of(link.url) for link in self._first.page.links))
+            others = [each for each in links if each.is_page and not _is_leaf_itself(each, leaf)]
+            if any(map(self.scope.is_under, others)):
+                return
+            if not any(wider.admits(each) and not self.scope.admits(each) for each in others):
+                return
+            self._listed = await self._list(wider) if self._unlisted else []
+            if any(self.scope.is_under(p) and not _is_leaf_itself(p, leaf) for p in self._listed):
+                return
+        self.scope, self.took_siblings = wider, True
+
     async def step(self) -> Step | None:
         """What became of the next URL, or None at the end."""
-        if self._first and not self._ended:
-            (entry, page), self._first = self._first, None
-            if entry.place.key not in self._judged:
-                return self._note(self._judge(entry, page))
+        if self._first and self._first.page and not self._ended:
+            step, page, self._first = self._first, self._first.page, None
+            if key_of(step.url) not in self.judged:
+                return self._note(self._judge(step, page))
             self._follow(page, 1)
         if self._unlisted and not self._ended:
-            async for address in listed_pages(self._site, self.scope, self.gaps):
-                self._offer(address, 1)
-            self._unlisted = False
+            for place in await self._list(self.scope) if self._listed is None else self._listed:
+                self._offer(Entry(place, 1))
+            self._listed, self._unlisted = None, False
         while not self._ended and self._fill():
             key, (entry, task) = next(iter(self._window.items()))
-            fetched = await asyncio.shield(task)
-            if isinstance(fetched, Page) and self._canonical_goes_first(entry, fetched):
+            step = await asyncio.shield(task)
+            if step.page and self._canonical_goes_first(entry, step.page):
                 continue
             del self._window[key]
-            step = fetched if isinstance(fetched, Step) else self._judge(entry, fetched)
+            if step.page:
+                step = self._judge(step, step.page, entry.from_duplicate)
             if step.kind == "page" and len(self._kept) >= self._options.max_pages:
                 self._stop(f"It stopped at {len(self._kept):,} pages, with more to come")
-            elif key not in self._judged:
+            elif key not in self.judged:
                 return self._note(step)
         self._finish()
         return None
@@ -120,12 +157,14 @@ class Crawl:
     def replay(self, steps: Iterable[Step]) -> None:
         """Takes the steps of an interrupted run as done. What went wrong is tried again."""
         for step in steps:
-            for address in step.found:
-                self._offer(address, step.depth + 1, step.kind == "duplicate")
-            if step.kind == "failed" or (step.page and not is_whole(step.page)):
-                self._offer(step.url, step.depth)
-            else:
+            source = place_of(step.page.url if step.page else step.url)
+            for place in filter(None, map(place_of, step.found)):
+                self._offer(self._entry(place, step.depth + 1, source, step.kind == "duplicate"))
+            if step.kind != "failed" and (step.page is None or is_whole(step.page)):
                 self._note(step)
+            elif again := place_of(step.url):
+                self._offer(Entry(again, step.depth))
+        self.resumed = self.visited
 
     async def aclose(self) -> None:
         self._ended = True
@@ -138,10 +177,15 @@ class Crawl:
         # One page beyond max_pages is fetched, to tell a site that was cut from one that just fits.
         room = min(LOOKAHEAD * self._site.width, self._options.max_pages - len(self._kept))
         while len(self._window) < max(room, 1):
-            only_sources = all(each.place.html_twins for each, _ in self._window.values())
-            if (entry := self._frontier.take(only_sources)) is None:
+            turn = min((each.turn for each, _ in self._window.values()), default=LAST_TURN)
+            if entry := self._frontier.take(turn):
+                self._launch(entry)
+            elif self._unasked and not self._window:
+                for place in filter(None, map(place_of, self._unasked)):
+                    self._offer(Entry(place, 1), is_link=False)
+                self._unasked = ()
+            else:
                 break
-            self._launch(entry)
         if self._window and self.visited >= max(1000, VISITS_PER_PAGE * self._options.max_pages):
             self._stop(f"It stopped at {self.visited:,} URLs, few of them new pages")
         return bool(self._window) and not self._ended
@@ -149,38 +193,29 @@ class Crawl:
     def _launch(self, entry: Entry) -> None:
         self._window[entry.place.key] = (entry, self._tasks.spawn(self._fetch(entry)))
 
-    async def _fetch(self, entry: Entry) -> Fetched:
-        url, depth = entry.place.url, entry.depth
-        if twins := [self._kept[key][0] for key in entry.place.html_twins if key in self._kept]:
-            return Step(url=url, kind="duplicate", same_as=twins[0])
-        try:
-            if not await self._site.allows(url):
-                return Step(url=url, kind="skipped", reason=_DISALLOWED)
-            page = await self._site.page(url)
-            reached = split(parse(page.url))
-            if not self.scope.admits(reached):
-                away = f"It leads out, to {reached.origin}{reached.path}."
-                if walls := [each.message for each in page.warnings if each.code in _WALLS]:
-                    raise HttpStatus(f"{away} {walls[0]}", 401)
-                return Step(url=url, kind="skipped", reason=away)
-            if not await self._site.allows(page.url):
-                return Step(url=url, kind="skipped", reason=_DISALLOWED)
-            if page.images and not page.content:
-                raise UnsupportedContent("It is an image.")
-            if says_not_found(page):
-                raise HttpStatus("The page says that it was not found.", 404)
-        except UnsupportedContent as error:
-            return Step(url=url, kind="skipped", reason=error.message)
-        except FetchError as error:
-            problem = Problem.of(error)
-            gone = problem.is_gone
-            return Step(url=url, kind="broken" if gone else "failed", error=problem, depth=depth)
-        return page
+    async def _fetch(self, entry: Entry) -> Step:
+        if twin := self._kept.html_twin(entry.place):
+            is_whole_twin = self._kept.is_whole(twin)
+            return Step(
+                url=entry.place.url, kind="duplicate", same_as=twin, superseded=is_whole_twin
+            )
+        step = await visit(self._site, self.scope, entry, is_stored=entry.place.key in self._stored)
+        return step.model_copy(update={"page": self._ids.clean(step.page)}) if step.page else step
+
+    async def _list(self, scope: Scope) -> list[Place]:
+        folders = dict.fromkeys([self.scope.folder, scope.folder, "/"])
+        listed: dict[Place, None] = {}
+        async for address in listed_pages(self._site, scope.origin, folders, self.gaps):
+            place = place_of(self._ids.without(address))
+            # One more than the frontier holds, so that it notices.
+            if place and place.is_page and scope.admits(place) and len(listed) <= MAX_URLS:
+                listed[place] = None
+        return list(listed)
 
     def _canonical_goes_first(self, entry: Entry, page: Page) -> bool:
         """A copy is dropped only once its original is safely there."""
         named = canonical_of(page, split(parse(page.url)))
-        if named is None or entry.place.key in self._postponed or named.key in self._judged:
+        if named is None or entry.place.key in self._postponed or named.key in self.judged:
             return False
         if not self.scope.admits(named) or named.key == entry.place.key:
             return False
@@ -191,41 +226,61 @@ class Crawl:
         self._window.move_to_end(named.key, last=False)
         return True
 
-    def _judge(self, entry: Entry, page: Page) -> Step:
+    def _judge(self, step: Step, page: Page, from_duplicate: bool = False) -> Step:
         place = split(parse(page.url))
-        # Two login walls, or two pages that are still loading, look alike and are not the same.
-        content = fingerprint(page, place) if page.content and is_whole(page) else ""
-        same_as = self._original(page, place) or self._by_content.get(content, "")
+        content = fingerprint(page, place)
+        original = self._kept.original(page, place, content)
+        if original is None:
+            found = self._follow(page, step.depth + 1)
+            told = {"found": found, "fingerprint": content, "subject": subject(page)}
+            # A page that has moved keeps its old file until it has been read in full.
+            return step.model_copy(update=told | {"superseded": step.superseded and bool(content)})
         # A server that answers every path makes endless copies out of one relative link.
-        is_trap = bool(same_as) and entry.from_duplicate and content in self._by_content
-        found = [] if is_trap else self._follow(page, entry.depth + 1, bool(same_as))
-        step = Step(url=entry.place.url, kind="page", found=tuple(found), depth=entry.depth)
-        if same_as:
-            return step.model_copy(update={"kind": "duplicate", "same_as": same_as})
+        is_trap = from_duplicate and self._kept.has_content(content)
+        found = () if is_trap else self._follow(page, step.depth + 1, from_duplicate=True)
+        is_word = step.superseded or original.by in ("canonical", "view")
         return step.model_copy(
-            update={"page": page, "fingerprint": content, "subject": subject(page)}
+            update={
+                "kind": "duplicate",
+                "page": None,
+                "found": found,
+                "same_as": original.url,
+                "superseded": is_word and self._kept.is_whole(original.url),
+            }
         )
 
-    def _original(self, page: Page, place: Place) -> str:
-        if place.key in self._kept:
-            return self._kept[place.key][0]
-        named = canonical_of(page, place)
-        url, about = self._kept.get(named.key if named else "", ("", ""))
-        return url if about == subject(page) else ""
+    def _follow(self, page: Page, depth: int, from_duplicate: bool = False) -> tuple[str, ...]:
+        """Queues the page's links, and returns those that were wanted and new."""
+        source, found, logged_in = split(parse(page.url)), [], self._site.logged_in
+        for link in page.links:
+            if (place := place_of(link.url)) is None:
+                continue
+            if logged_in and self.scope.admits(place) and signs_out(place, link.text):
+                if place.key not in self.judged and place.key != source.key:
+                    self.skipped[place.url] = SIGNS_OUT
+                    self._frontier.strike(place.key)
+            # The views of a view multiply without end, and have nothing that it lacks.
+            elif from_duplicate and refines(place, source):
+                continue
+            elif self._offer(self._entry(place, depth, source, from_duplicate)):
+                found.append(place.url)
+        return tuple(found)
 
-    def _follow(self, page: Page, depth: int, from_duplicate: bool = False) -> list[str]:
-        offered = (self._offer(link.url, depth, from_duplicate) for link in page.links)
-        return [url for url in offered if url]
+    def _entry(self, place: Place, depth: int, source: Place | None, from_duplicate: bool) -> Entry:
+        # With a limit on depth, nothing may wait: a page would be found later, and so deeper.
+        waits = self._options.depth is None and source is not None and may_be_view(place, source)
+        return Entry(place, depth, from_duplicate, waits)
 
-    def _offer(self, address: str, depth: int, from_duplicate: bool = False) -> str | None:
+    def _offer(self, entry: Entry, is_link: bool = True) -> bool:
         """Queues a URL if it is wanted and new."""
-        place, limit = place_of(address), self._options.depth
-        if place is None or not place.is_page or (limit is not None and depth > limit):
-            return None
+        place, limit = entry.place, self._options.depth
+        if not place.is_page or (limit is not None and entry.depth > limit):
+            return False
         if not self.scope.admits(place):
-            self.left_folder |= place.origin == self.scope.origin and not self.scope.is_under(place)
-            return None
-        return place.url if self._frontier.add(Entry(place, depth, from_duplicate)) else None
+            is_beside = place.origin == self.scope.origin and not self.scope.is_under(place)
+            self.left_folder |= is_link and is_beside
+            return False
+        return self._frontier.add(entry)
 
     def _note(self, step: Step) -> Step:
         self.visited += 1
@@ -233,9 +288,7 @@ class Crawl:
         if step.page:
             place = split(parse(step.page.url))
             keys.append(place.key)
-            self._kept[place.key] = (place.url, step.subject)
-            if step.fingerprint:
-                self._by_content[step.fingerprint] = place.url
+            self._kept.add(step, step.page, place)
             if step.page.warnings:
                 self.warnings[place.url] = sorted({each.code for each in step.page.warnings})
             self._lacks_pages |= not is_whole(step.page)
@@ -247,7 +300,7 @@ class Crawl:
         else:
             self.skipped[step.url] = step.reason
         for key in keys:
-            self._judged.add(key)
+            self.judged.add(key)
             self._frontier.strike(key)
         return step
 
@@ -266,11 +319,21 @@ class Crawl:
         self._ended = True
 
 
+def _is_leaf_itself(place: Place, leaf: Place) -> bool:
+    """With or without its slash or a ?theme=dark. From /wiki?title=A, /wiki?title=B is not."""
+    if leaf.query and place.query not in ("", leaf.query):
+        return False
+    return (place.path.rstrip("/"), place.route) == (leaf.path.rstrip("/"), leaf.route)
+
+
 @asynccontextmanager
-async def crawl(pipeline: Pipeline, url: str, **options: Any) -> AsyncIterator[Crawl]:
-    """Raises if the start page fails. The options are the fields of `CrawlOptions`."""
-    start, chosen = parse_typed(url), validate(CrawlOptions, options)
+async def crawl(
+    pipeline: Pipeline, url: str, options: CrawlOptions, earlier: Earlier | None = None
+) -> AsyncIterator[Crawl]:
+    """Raises if the login or the start page fails."""
+    start, earlier = parse_typed(url), earlier or Earlier()
     async with pipeline.in_session() as session:
-        site = Site(session, start, chosen)
-        async with aclosing(Crawl(site, start, await site.enter(), chosen)) as pages:
+        site = Site(session, start, options, earlier.revisits)
+        async with aclosing(Crawl(site, start, await site.enter(), options, earlier)) as pages:
+            await pages.choose_scope(earlier.siblings)
             yield pages

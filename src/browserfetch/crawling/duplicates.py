@@ -2,24 +2,80 @@
 
 import hashlib
 import re
+from typing import Literal, NamedTuple
 
 from browserfetch.crawling.links import rewrite_links
 from browserfetch.crawling.scope import Place, place_of
+from browserfetch.crawling.steps import Step
+from browserfetch.crawling.views import Views
 from browserfetch.results import Page
+from browserfetch.wholeness import is_whole
 
 _PAGINATION = re.compile(r"[?&](p|page|paged|offset|start)=\d")
 
 
+class Original(NamedTuple):
+    url: str
+    by: Literal["address", "canonical", "content", "view"]
+
+
+class Kept:
+    """The pages that a crawl has taken."""
+
+    def __init__(self) -> None:
+        self._by_key: dict[str, tuple[str, str]] = {}
+        self._by_content: dict[str, str] = {}
+        self._whole: set[str] = set()
+        self._views = Views()
+
+    def __len__(self) -> int:
+        return len(self._by_key)
+
+    def add(self, step: Step, page: Page, place: Place) -> None:
+        self._by_key[place.key] = (place.url, step.subject)
+        if step.fingerprint:
+            self._by_content[step.fingerprint] = place.url
+            self._whole.add(place.url)
+            self._views.add(page, place, step.found)
+
+    def is_whole(self, url: str) -> bool:
+        return url in self._whole
+
+    def has_content(self, fingerprint: str) -> bool:
+        return fingerprint in self._by_content
+
+    def html_twin(self, source: Place) -> str | None:
+        return next(
+            (self._by_key[key][0] for key in source.html_twins if key in self._by_key), None
+        )
+
+    def original(self, page: Page, place: Place, fingerprint: str) -> Original | None:
+        if place.key in self._by_key:
+            return Original(self._by_key[place.key][0], "address")
+        named = canonical_of(page, place)
+        url, about = self._by_key.get(named.key if named else "", ("", ""))
+        if about == subject(page):
+            return Original(url, "canonical")
+        if fingerprint in self._by_content:
+            return Original(self._by_content[fingerprint], "content")
+        if fingerprint and (url := self._views.original(page, place)):
+            return Original(url, "view")
+        return None
+
+
 def fingerprint(page: Page, place: Place) -> str:
-    """Of the content, less the page's own address, which each link to a heading repeats."""
+    """Of the content, less the page's own address, which each link to a heading repeats.
+
+    A part of a page has none: two login walls, or two spinners, look alike and are not the same.
+    """
+    if not page.content or not is_whole(page):
+        return ""
 
     def relink(target: str, _: bool) -> str:
         to = place_of(target, page.url) if "#" in target else None
         return f"#{to.anchor}" if to and to.key == place.key else target
 
-    # Two pages that each failed to load their own data look alike, and are not the same.
-    failed = "".join(each.message for each in page.warnings if each.code == "REQUEST_FAILED")
-    return _digest(rewrite_links(page.content, relink) + failed)
+    return _digest(rewrite_links(page.content, relink))
 
 
 def subject(page: Page) -> str:

@@ -2,10 +2,11 @@
 
 Each step goes into a journal before any file is touched, and each file appears whole or not at
 all. The end writes every file again from the journal, so it can be repeated after a kill too.
+Only the end replaces or removes a file, as `updates` allows.
 """
 
 import os
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from datetime import UTC, datetime
 from pathlib import Path
@@ -19,19 +20,30 @@ from browserfetch.crawling.files import Files, sha256_of
 from browserfetch.crawling.manifest import Failed, FileName, Manifest, Saved, read_manifest
 from browserfetch.crawling.names import Names, is_plain_path
 from browserfetch.crawling.options import CrawlOptions
-from browserfetch.crawling.scope import key_of, place_of, split
+from browserfetch.crawling.scope import key_of, split
 from browserfetch.crawling.steps import Step
+from browserfetch.crawling.updates import is_worse, lives_on_in
 from browserfetch.errors import InvalidOption
 from browserfetch.policy.urls import Url, parse
+from browserfetch.reading.markdown.outline import front_matter
 from browserfetch.results import Page
-from browserfetch.wholeness import PARTIAL, is_whole
 
 JOURNAL_FORMAT, JOURNAL_VERSION = "browserfetch-crawl-journal", 1
 MANIFEST, INDEX, FULL_TEXT = "manifest.json", "llms.txt", "llms-full.txt"
 JOURNAL = ".browserfetch-journal.jsonl"
 
 # These may differ when a run resumes: they change no page, or they may hold a secret.
-_FREE = {"max_pages", "per_host", "delay", "timeout", "headers", "cookies", "actions"}
+_FREE = {
+    "max_pages",
+    "per_host",
+    "delay",
+    "timeout",
+    "headers",
+    "cookies",
+    "actions",
+    "login_url",
+    "login_actions",
+}
 
 
 class _Line(BaseModel):
@@ -45,7 +57,7 @@ class _Line(BaseModel):
 
 class Folder:
     def __init__(self, root: Path, start: Url, options: CrawlOptions) -> None:
-        self._root, self._start, self._options = root, split(start), options
+        self._root, self._start = root, split(start)
         self._disk, self._job = Files(root), digest_of(options, _FREE)[:16]
         with reading(root):
             self._is_new = not root.exists()
@@ -56,21 +68,35 @@ class Folder:
             self._earlier = {key_of(p.url): p for p in self._before.pages} if self._before else {}
             self._files = {key: page.file for key, page in self._earlier.items()}
             self._run = self._interrupted_run()
+            self._adopt(line.step for line in self._lines() if line.run != self._run)
         except InvalidOption:
             self._journal.close()
             raise
         self._names = Names(root, self._files.values())
 
-    def begin(self, crawl: Crawl) -> int:
-        """Returns how many URLs an interrupted run has done already."""
+    @property
+    def siblings(self) -> bool | None:
+        """Whether earlier runs took the siblings of the start page, if there were any runs."""
+        return self._before.siblings if self._before else None
+
+    @property
+    def urls(self) -> list[str]:
+        return [page.url for page in self._earlier.values()]
+
+    def is_touched(self, url: str) -> bool:
+        """Whether the file of a stored page has been deleted or edited."""
+        page = self._earlier.get(key_of(url))
+        return bool(page and sha256_of(self._disk.read(page.file) or "") != page.sha256)
+
+    def begin(self, crawl: Crawl) -> None:
         if self._run:
             crawl.replay(step for step, _ in self._steps())
         self._run = self._run or datetime.now(UTC).isoformat(timespec="microseconds")
         pages = list(self._earlier.values())
         unfinished = Manifest(start_url=self._start.url, started=self._run, pages=pages)
+        unfinished.siblings = crawl.took_siblings
         unfinished.gaps = ["The crawl has not finished. Run it again to resume."]
         self._disk.write(MANIFEST, [unfinished.model_dump_json(indent=2), "\n"])
-        return crawl.visited
 
     def add(self, step: Step, crawl: Crawl) -> None:
         page, file = step.page, None
@@ -87,16 +113,16 @@ class Folder:
 
     def finish(self, crawl: Crawl) -> Manifest:
         pages, files = self._gather(crawl)
+        removed = self._settle_unseen(pages, crawl)
         manifest = Manifest(start_url=self._start.url, started=self._run, gaps=list(crawl.gaps))
-        manifest.complete = crawl.complete
+        manifest.complete, manifest.siblings = crawl.complete, crawl.took_siblings
         manifest.duplicates, manifest.skipped = crawl.duplicates, crawl.skipped
         for each in crawl.failures:
             assert each.error
             failed = Failed(url=each.url, **dict(each.error))
             (manifest.broken_links if failed.is_gone else manifest.failures).append(failed)
-        manifest.removed = self._settle_unseen(pages, crawl, manifest)
-        manifest.pages = list(pages.values())
-        self._write_pages(pages, {key: page.file for key, page in pages.items()} | files)
+        manifest.pages, manifest.removed = list(pages.values()), removed
+        self._write_pages(pages, files | {key: page.file for key, page in pages.items()})
         self._disk.write(INDEX, [texts.index(manifest.pages, self._start.url)])
         self._disk.write(FULL_TEXT, self._full_text(manifest.pages))
         for page in manifest.removed:
@@ -146,10 +172,10 @@ class Folder:
                 f"{self._journal.path} is damaged. Delete it to crawl from the start."
             ) from None
 
-    def _steps(self, of_any_run: bool = False) -> Iterator[tuple[Step, str]]:
+    def _steps(self) -> Iterator[tuple[Step, str]]:
         """Each with the file of its page, if it has one."""
         for line in self._lines():
-            if of_any_run or line.run == self._run:
+            if line.run == self._run:
                 yield line.step, self._files[key_of(line.step.page.url)] if line.step.page else ""
 
     def _saved(self, page: Page, file: str) -> Saved:
@@ -173,34 +199,56 @@ class Folder:
                 pages[key] = self._saved(step.page, file)
                 files[key_of(step.url)] = file
                 before = self._earlier.get(key)
-                if before and _is_worse(step.page, before):
-                    pages[key] = before.model_copy(update={"change": "not_checked"})
-                    crawl.gaps.append(f"{before.url} came only in part, so its old file is kept.")
+                if before and is_worse(step.page, before, self._stored(before)):
+                    pages[key] = _keep(before, "came only in part", crawl)
         for url, original in crawl.duplicates.items():
             if key_of(original) in pages:
                 files[key_of(url)] = pages[key_of(original)].file
         return pages, files
 
-    def _settle_unseen(self, pages: dict[str, Saved], crawl: Crawl, now: Manifest) -> list[Saved]:
+    def _settle_unseen(self, pages: dict[str, Saved], crawl: Crawl) -> list[Saved]:
         """Returns the earlier pages that are gone. Those that may not be are added to `pages`."""
-        earlier = dict(self._earlier)
-        if self._files.keys() - pages.keys() - earlier.keys():  # From a run that was given up.
-            for step, file in self._steps(of_any_run=True):
-                if step.page and (key := key_of(step.page.url)) not in self._earlier:
-                    earlier[key] = saved = self._saved(step.page, file)
-                    saved.sha256 = sha256_of(texts.page_file(saved, step.page.content))
-        gone = {key_of(url) for url in [*(each.url for each in now.broken_links), *now.duplicates]}
-        saw_all = crawl.complete and self._options.depth is None and self._options.sitemaps
+        # A page that came in part before an interruption has a file, whatever its second try gave.
+        tried = (step for step, _ in self._steps() if step.page)
+        self._adopt(step for step in tried if step.page and key_of(step.page.url) not in pages)
+        unseen = {key: page for key, page in self._earlier.items() if key not in pages}
+        steps = {key: step for step, _ in self._steps() if (key := key_of(step.url)) in unseen}
+        originals = {key_of(step.same_as) for step in steps.values()}
+        read = (step.page for step, _ in self._steps() if step.page)
+        pages_now = {key: page for page in read if (key := key_of(page.url)) in originals}
         removed = []
-        for key, page in earlier.items():
-            if key in pages:
-                continue
-            place = place_of(page.url)
-            if key in gone or (saw_all and place and crawl.scope.admits(place)):
-                removed.append(page)
-            elif self._disk.read(page.file) is not None:
-                pages[key] = page.model_copy(update={"change": "not_checked"})
+        for key, before in unseen.items():
+            step, stored = steps.get(key), self._stored(before)
+            instead = step and (step.page or pages_now.get(key_of(step.same_as)))
+            is_gone = step and (step.kind == "broken" or step.superseded)
+            if is_gone or (instead and lives_on_in(instead, before, stored)):
+                removed.append(before)
+            elif step and step.leads_to and stored:
+                pages[key] = _keep(before, f"now gives the page at {step.leads_to}", crawl)
+                if instead and not step.redirected:
+                    self._distrust(instead, pages, crawl)
+            elif self._disk.read(before.file) is not None:
+                pages[key] = before.model_copy(update={"change": "not_checked"})
         return removed
+
+    def _distrust(self, page: Page, pages: dict[str, Saved], crawl: Crawl) -> None:
+        """Pages that differed and now all say the same are showing a notice, the first one too."""
+        before = self._earlier.get(key := key_of(page.url))
+        is_replaced = before and pages[key].change == "changed"
+        if before and is_replaced and not lives_on_in(page, before, self._stored(before)):
+            pages[key] = _keep(before, "now says the same as other pages", crawl)
+
+    def _adopt(self, steps: Iterable[Step]) -> None:
+        """Takes pages that have a file and are in no manifest for earlier ones."""
+        for page in (step.page for step in steps if step.page):
+            if (key := key_of(page.url)) not in self._earlier:
+                saved = self._saved(page, self._files[key])
+                saved.sha256 = sha256_of(texts.page_file(saved, page.content))
+                self._earlier[key] = saved
+
+    def _stored(self, page: Saved) -> str:
+        text = self._disk.read(page.file) or ""
+        return text.removeprefix(front_matter(text))
 
     def _write_pages(self, pages: dict[str, Saved], files: dict[str, str]) -> None:
         for step, file in self._steps():
@@ -234,9 +282,8 @@ def _is_markdown(page: Page) -> bool:
     return is_source or any(kind in page.content_type for kind in ("html", "markdown", "pdf"))
 
 
-def _is_worse(page: Page, before: Saved) -> bool:
-    """A bot check or a spinner must not replace a page that was read in full."""
-    if is_whole(page) or any(code in PARTIAL for code in before.warnings):
-        return False
-    # A page that had little text before may just be short.
-    return "LITTLE_TEXT" not in before.warnings or any(w.code in PARTIAL for w in page.warnings)
+def _keep(before: Saved, why: str, crawl: Crawl) -> Saved:
+    crawl.gaps.append(
+        f"{before.url} {why}, so its old file is kept. Delete {before.file} to accept the change."
+    )
+    return before.model_copy(update={"change": "not_checked"})

@@ -46,6 +46,8 @@ class Manifest(BaseModel):
     format: str = FORMAT
     version: int = VERSION
     start_url: str
+    siblings: bool = False
+    """Whether the crawl took the pages beside its start page. Every later run does the same."""
     started: str
     finished: str | None = None
     complete: bool = False

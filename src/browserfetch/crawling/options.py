@@ -30,6 +30,10 @@ class CrawlOptions(Options):
     load_each: bool = Field(
         default=False, description="Load every page of an app anew, instead of moving within it."
     )
+    login_url: str | None = Field(
+        default=None, repr=False, description="Page to log in at; by default the start page."
+    )
+    login_actions: list[Action] = _as_in_fetch("actions", "Steps that log in, once, at login_url.")
 
     render: Literal["auto", "always", "never"] = _as_in_fetch("render")
     main_content: bool = _as_in_fetch("main_content")
@@ -54,6 +58,25 @@ class CrawlOptions(Options):
         if any(each.startswith("^") or each.endswith("$") for each in patterns):
             raise ValueError("give a pattern such as /blog or *.pdf, not a regular expression")
         return patterns
+
+    @field_validator("login_url")
+    @classmethod
+    def _blank_is_unset(cls, url: str | None) -> str | None:
+        return (url and url.strip()) or None
+
+    @field_validator("login_actions", mode="before")
+    @classmethod
+    def _none_is_default(cls, value: Any) -> Any:
+        return [] if value is None else value
+
+    @property
+    def logs_in(self) -> bool:
+        return bool(self.login_url or self.login_actions)
+
+    def for_login(self) -> FetchOptions:
+        """None of what is asked of the site's pages, such as `selector`, is asked of this one."""
+        shared = self.model_dump(include={"timeout", "headers", "cookies"})
+        return validate(FetchOptions, shared | {"actions": self.login_actions, "fresh": True})
 
     def for_pages(self) -> FetchOptions:
         shared = {name: value for name, value in self if name in FetchOptions.model_fields}

@@ -1,7 +1,7 @@
 """Which page a URL names, and whether a crawl wants it. No I/O."""
 
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from fnmatch import fnmatchcase
 from typing import NamedTuple
 from urllib.parse import quote, unquote, unquote_to_bytes
@@ -42,6 +42,10 @@ class Place(NamedTuple):
         parts = (unquote_to_bytes(each) for each in _INDEX.sub("/", self.path).split("/"))
         path = "/".join(quote(each, safe="") for each in parts)
         return self.origin + path + (f"?{query}" if query else "") + route
+
+    @property
+    def has_query(self) -> bool:
+        return bool(self.query) or "?" in self.route
 
     @property
     def is_page(self) -> bool:
@@ -108,6 +112,16 @@ class Scope:
 
     def is_under(self, place: Place) -> bool:
         return place.origin == self.origin and _within(place.path, self.folder)
+
+    def around(self, leaf: Place) -> "Scope | None":
+        """The scope of the siblings, if the start path is the page's own: /docs/ for /docs/intro.
+
+        Not for /docs/, whose slash says that a folder is meant, and not the whole site.
+        """
+        parent = self.folder[:-1].rpartition("/")[0] + "/"
+        is_own = unquote(leaf.path.rstrip("/") + "/") == unquote(self.folder)
+        is_section = parent == "/" and leaf.path.endswith("/")
+        return replace(self, folder=parent) if is_own and not is_section else None
 
     def _rooted(self, pattern: str) -> bool:
         return pattern.startswith(("/", self.origin))

@@ -1,82 +1,133 @@
-"""The pages that a site lists itself, in sitemaps and llms.txt."""
+"""The pages that a site lists itself: in sitemaps (XML, RSS, Atom or text) and in llms.txt.
+
+A sitemap that the site names is a promise of pages, so one that cannot be read leaves a gap. The
+usual names are only guesses, and a site may well have nothing there.
+"""
 
 import asyncio
 import re
 import zlib
 from collections.abc import AsyncIterator, Iterable
+from typing import NamedTuple
 
 import anyio.to_thread
 from w3lib.html import replace_entities
 
-from browserfetch.crawling.scope import Scope, place_of
+from browserfetch.crawling.scope import place_of
 from browserfetch.crawling.site import Site
 from browserfetch.errors import FetchError, PolicyDenied, TooManyRedirects
 from browserfetch.network.download import Download
-from browserfetch.reading.sniff import decode, sniff
+from browserfetch.reading.sniff import decode
 from browserfetch.reading.text import read_text
 
 MAX_SITEMAPS = 100
 MAX_SITEMAP_BYTES = 50 * 1024 * 1024
 
 # Not an XML parser: real sitemaps have bare ampersands, and entities are never expanded this way.
-_LOC = re.compile(r"<(?!image:|video:)(?:\w+:)?loc>\s*+(?:<!\[CDATA\[([^<>]*)\]\]>|([^<]*+))")
-_INDEX = re.compile(r"<(\w+:)?sitemapindex\b")
+_ROOT = re.compile(r"<(?:\w++:)?(urlset|sitemapindex|rss|RDF|feed)\b[^<>]*+>")
+_TEXT = r"\s*+(?:<!\[CDATA\[([^<>]*)\]\]>|([^<]*+))"
+_LOC = re.compile(rf"<(?!image:|video:)(?:\w++:)?loc>{_TEXT}")
+_RSS_LINK = re.compile(rf"<link>{_TEXT}")
+_ATOM_LINK = re.compile(
+    r"""<(?:\w++:)?link\s(?![^<>]*?\brel=["'](?!alternate))[^<>]*?\bhref=["']()([^"'<>]*+)"""
+)
+_ENTRY = {"rss": _RSS_LINK, "RDF": _RSS_LINK, "feed": _ATOM_LINK}
+_BARE_URL = re.compile(r"^[ \t]*+(https?://\S++)[ \t\r]*+$", re.M)
 
 
-async def listed_pages(site: Site, scope: Scope, gaps: list[str]) -> AsyncIterator[str]:
+class _Listing(NamedTuple):
+    entries: tuple[str, ...] = ()
+    is_index: bool = False
+    """Whether the entries are further sitemaps."""
+    fault: str = ""
+    """Why some may be missing."""
+
+
+async def listed_pages(
+    site: Site, origin: str, folders: Iterable[str], gaps: list[str]
+) -> AsyncIterator[str]:
     """Adds to `gaps` each list that exists, or may, and could not be read to its end."""
-    names = ("sitemap.xml", "llms.txt")
-    usual = [scope.origin + folder + name for name in names for folder in (scope.folder, "/")]
-    known = dict.fromkeys(_on_origin([*await site.sitemaps(), *usual], scope.origin))
-    done = 0
+    usual = [origin + folder + name for name in ("sitemap.xml", "llms.txt") for folder in folders]
+    named = dict.fromkeys(_sitemaps(await site.sitemaps(gaps), origin))
+    known, done = named | dict.fromkeys(usual), 0
     while batch := list(known)[done : min(done + site.width, MAX_SITEMAPS)]:
         done += len(batch)
-        for entries, is_index, gap in await asyncio.gather(*(_read(site, each) for each in batch)):
-            gaps += filter(None, [gap])
-            if is_index:
-                known |= dict.fromkeys(_on_origin(entries, scope.origin))
+        listings = await asyncio.gather(*(_read(site, each, each in named) for each in batch))
+        for address, listing in zip(batch, listings, strict=True):
+            if listing.fault:
+                gaps.append(f"{address.partition('?')[0]} could not be read: {listing.fault}")
+            if listing.is_index:
+                named |= dict.fromkeys(_sitemaps(listing.entries, origin))
+                known |= named
             else:
-                for entry in entries:
-                    yield entry
+                for entry in listing.entries:
+                    yield _respelled(entry, origin)
     if len(known) > done:
         gaps.append(f"Only the first {MAX_SITEMAPS} sitemaps were read.")
 
 
-async def _read(site: Site, address: str) -> tuple[list[str], bool, str]:
-    """The addresses, whether they are further sitemaps, and why some may be missing."""
+async def _read(site: Site, address: str, is_named: bool) -> _Listing:
     try:
         download = await site.download(address, MAX_SITEMAP_BYTES)
-        entries, is_index, whole = await anyio.to_thread.run_sync(_entries, download)
-    except (PolicyDenied, TooManyRedirects):
-        return [], False, ""
+        if download.ok:
+            listing = await anyio.to_thread.run_sync(_listing, download)
+            return listing or _Listing(fault="It is no sitemap." if is_named else "")
+        if is_named or await _is_withheld(site, address, download.status):
+            return _Listing(fault=f"The server answered {download.status}.")
+    except (PolicyDenied, TooManyRedirects) as error:
+        return _Listing(fault=error.message if is_named else "")
     except (FetchError, zlib.error) as error:
-        return [], False, f"{address} could not be read: {error}"
-    cut = f"{address} is cut off, or larger than {MAX_SITEMAP_BYTES:,} bytes."
-    return entries, is_index, "" if whole else cut
+        return _Listing(fault=str(error))
+    return _Listing()
 
 
-def _on_origin(addresses: Iterable[str], origin: str) -> list[str]:
-    places = (place_of(address, origin) for address in addresses)
-    return [place.url for place in places if place and place.origin == origin]
+async def _is_withheld(site: Site, address: str, status: int) -> bool:
+    """Amazon S3 answers 403 for every file that it lacks, so a made-up name is asked for too."""
+    if status not in (401, 403):
+        return False
+    folder, _, name = address.rpartition("/")
+    return (await site.download(f"{folder}/no-such-{name}", 1)).status != status
 
 
-def _entries(download: Download) -> tuple[list[str], bool, bool]:
-    """The addresses, whether they are further sitemaps, and whether that is all of them."""
+def _sitemaps(addresses: Iterable[str], origin: str) -> list[str]:
+    """One on the site's own host is asked for by the site's own scheme."""
+    places = filter(None, (place_of(address, origin) for address in addresses))
+    host = origin.partition("//")[2]
+    return [
+        (each._replace(origin=origin) if each.origin.partition("//")[2] == host else each).url
+        for each in places
+    ]
+
+
+def _respelled(address: str, origin: str) -> str:
+    """A sitemap often still says http://, or differs from the site by a www."""
+    _, _, rest = address.partition("//")
+    host, slash, path = rest.partition("/")
+    same = host.lower().removeprefix("www.") == origin.partition("//")[2].removeprefix("www.")
+    return origin + slash + path if same else address
+
+
+def _listing(download: Download) -> _Listing | None:
+    """None for what is no list at all, such as an app's answer to every path."""
     body, whole = download.body, not download.truncated
-    if not download.ok:
-        return [], False, True
     if body.startswith(b"\x1f\x8b"):
         unpacker = zlib.decompressobj(zlib.MAX_WBITS | 16)
         body = unpacker.decompress(body, MAX_SITEMAP_BYTES)
         whole = unpacker.eof
-    text = decode(body, "", "text")
-    if found := _LOC.findall(text):
+    text, kind = decode(body, "", "text").strip(), ""
+    if not text.startswith("<"):
+        links = read_text(text, download.url.href, markdown=True).links
+        entries = [*(link.url for link in links), *_BARE_URL.findall(text)]
+    elif root := _ROOT.search(text):
+        kind = root[1]
         entries = [
-            raw or re.sub(r"&#?\w+;", lambda m: replace_entities(m[0]), escaped)
-            for raw, escaped in found
+            (raw or re.sub(r"&#?\w+;", lambda m: replace_entities(m[0]), escaped)).strip()
+            for raw, escaped in _ENTRY.get(kind, _LOC).findall(text)
         ]
-        return entries, bool(_INDEX.search(text)), whole
-    if sniff(body, download.content_type)[0] == "html" or text.lstrip().startswith("<"):
-        return [], False, True  # An app's answer to every path, or an empty sitemap.
-    links = read_text(text, download.url.href, markdown=True).links
-    return [link.url for link in links], False, whole
+        whole &= root[0].endswith("/>") or bool(re.search(rf"</(?:\w++:)?{kind}\s*+>", text))
+    elif text.startswith("<?xml") and "<html" not in text:
+        return _Listing(fault="It is cut off, or no sitemap.")
+    else:
+        return None
+    cut = f"It is cut off, or larger than {MAX_SITEMAP_BYTES:,} bytes."
+    return _Listing(tuple(entries), kind == "sitemapindex", "" if whole else cut)

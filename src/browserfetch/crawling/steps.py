@@ -19,3 +19,13 @@ class Step(Result):
     found: tuple[str, ...] = ()
     """The URLs that it added to the queue."""
     depth: int = 0
+    redirected: bool = False
+    superseded: bool = False
+    """Whether the site says that another URL has taken this one's place, as a 301 does."""
+    away: str = ""
+    """Where a skipped URL redirects to."""
+
+    @property
+    def leads_to(self) -> str:
+        """The URL of what the site gives for this one, if it gives anything."""
+        return self.page.url if self.page else self.same_as or self.away

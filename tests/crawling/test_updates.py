@@ -1,0 +1,219 @@
+"""An update loses no stored text, and asks only for what has changed."""
+
+import hashlib
+import json
+
+import pytest
+from sites import PROSE, app
+
+from browserfetch.crawling import revisits
+from browserfetch.crawling.manifest import Saved
+from browserfetch.crawling.updates import is_worse
+from browserfetch.results import Page, PageWarning
+
+NOTICE = f"<title>Back soon</title><main><h1>Back soon</h1>{PROSE.replace('shelf', 'rack')}</main>"
+
+
+def page(title, *links):
+    navigation = "".join(f'<a href="{link}">to</a>' for link in links)
+    text = PROSE.replace("shelf", f"shelf of {title}")
+    return f"<title>{title}</title><nav>{navigation}</nav><main><h1>{title}</h1>{text}</main>"
+
+
+def texts(folder):
+    return {each.name: each.read_text() for each in folder.glob("*.md")}
+
+
+def redirect(status, to):
+    return lambda it: it.reply(status=status, headers={"Location": to})
+
+
+@pytest.fixture
+def update(fetcher, site, tmp_path):
+    return lambda path="/", **options: fetcher.crawl_into(site.url + path, tmp_path, **options)
+
+
+@pytest.fixture
+async def stored(site, update, tmp_path):
+    site.add("/", page("Home", "a", "b"))
+    site.add("/a", page("A"))
+    site.add("/b", page("B"))
+    assert (await update()).complete
+    return texts(tmp_path)
+
+
+async def test_a_page_that_lost_its_link_stays_until_it_is_gone(site, update, stored, tmp_path):
+    site.add("/", page("Home", "a"))
+    manifest = await update()
+    assert manifest.complete and texts(tmp_path) == stored
+    assert {each.change for each in manifest.pages} == {"unchanged"}
+    site.add("/b", status=410)
+    assert [each.file for each in (await update()).removed] == ["b.md"]
+    assert texts(tmp_path).keys() == {"index.md", "a.md"}
+
+
+@pytest.mark.parametrize(
+    "answer",
+    [
+        lambda it: it.reply(b"PK\x03\x04\x00\x00", "application/zip"),
+        lambda it: it.reply(b"%PDF-1.7 and no more", "application/pdf"),
+        lambda it: it.reply("not gzip", headers={"Content-Encoding": "gzip"}),
+        lambda it: it.reply("<title>B</title><p>Oops."),
+        redirect(302, "/notice"),
+        redirect(302, "/a"),
+        redirect(302, "/nowhere"),
+        redirect(307, "/private/x"),
+    ],
+    ids=["zip", "pdf", "encoding", "short", "notice", "other page", "404", "disallowed"],
+)
+async def test_trouble_keeps_the_file_and_is_reported(site, update, stored, tmp_path, answer):
+    site.add("/robots.txt", "User-agent: *\nDisallow: /private", "text/plain")
+    site.add("/notice", NOTICE)
+    site.add("/b", answer)
+    manifest = await update()
+    assert not manifest.complete and not manifest.removed
+    assert texts(tmp_path)["b.md"] == stored["b.md"]
+
+
+async def test_a_notice_on_every_page_replaces_none(site, update, stored, tmp_path):
+    for path in ("/", "/a", "/b"):
+        site.add(path, NOTICE)
+    manifest = await update()
+    assert not manifest.complete and len(manifest.gaps) == 3 and texts(tmp_path) == stored
+
+
+async def test_deleting_a_kept_file_accepts_the_change(site, update, stored, tmp_path):
+    site.add("/b", "<title>B</title><p>Now short.")
+    assert "Delete b.md" in (await update()).gaps[0]
+    (tmp_path / "b.md").unlink()
+    assert (await update()).complete and "Now short." in texts(tmp_path)["b.md"]
+
+
+@pytest.mark.parametrize(
+    ("status", "to", "files"),
+    [(301, "/a", {"a.md"}), (308, "/c", {"a.md", "c.md"}), (302, "/b2", {"a.md", "b2.md"})],
+)
+async def test_a_page_that_moved_gives_up_its_file(
+    site, update, stored, tmp_path, status, to, files
+):
+    site.add("/c", page("C"))
+    site.add("/b2", page("B"))
+    site.add("/b", redirect(status, to))
+    assert (await update()).complete and texts(tmp_path).keys() == {"index.md", *files}
+
+
+@pytest.mark.parametrize(("status", "removed"), [(500, False), (404, True)])
+async def test_an_app_is_believed_only_if_its_data_is_gone(site, update, tmp_path, status, removed):
+    draw = "fetch('/data').then(async r => app.innerHTML = r.ok ? await r.text() : '<h1>404</h1>')"
+    site.add("/", page("Home", "b"))
+    site.add("/b", app("", draw))
+    site.add("/data", f"<main><h1>B</h1>{PROSE}</main>")
+    assert (await update()).complete
+    site.add("/data", status=status)
+    assert (await update()).complete is removed
+    assert (tmp_path / "b.md").exists() is not removed
+
+
+@pytest.mark.parametrize(
+    ("had", "has", "content", "worse"),
+    [
+        ([], [], "one", False),
+        ([], ["REQUEST_FAILED"], "one", True),
+        ([], ["REQUEST_FAILED"], "one\nanother and longer", True),
+        ([], ["REQUEST_FAILED"], "one\ntwo\nthree", False),
+        (["NOT_SETTLED"], ["BOT_CHECK"], "who?", True),
+        (["REQUEST_FAILED"], ["REQUEST_FAILED"], "one", True),
+        (["REQUEST_FAILED"], ["REQUEST_FAILED"], "one\n2", False),
+        (["LITTLE_TEXT"], ["LITTLE_TEXT"], "1", False),
+    ],
+)
+def test_which_page_is_worse(had, has, content, worse):
+    warnings = [PageWarning(code=code, message="") for code in has]
+    new = Page(url="", requested_url="", status=200, content=content, warnings=warnings)
+    assert is_worse(new, Saved(url="", file="a.md", warnings=had), "one\ntwo") is worse
+
+
+class Static:
+    """Serves pages with a validator, and records the status of each answer."""
+
+    def __init__(self, site, validator="ETag"):
+        self.site, self.validator, self.statuses = site, validator, {}
+
+    def add(self, path, body):
+        digest = int(hashlib.sha256(body.encode()).hexdigest(), 16)
+        dated = f"Mon, 01 Jan 2024 10:{digest % 60:02}:{digest % 59:02} GMT"
+        tagged = self.validator == "ETag"
+        value, asked = (f'"{digest}"', "If-None-Match") if tagged else (dated, "If-Modified-Since")
+
+        def answer(it):
+            status = 304 if it.headers[asked] == value else 200
+            self.statuses.setdefault(path, set()).add(status)
+            it.reply(body if status == 200 else "", status=status, headers={self.validator: value})
+
+        self.site.add(path, answer)
+
+    def downloaded(self):
+        statuses, self.statuses = self.statuses, {}
+        return sorted(path for path, seen in statuses.items() if 200 in seen)
+
+
+@pytest.mark.parametrize("validator", ["ETag", "Last-Modified"])
+async def test_an_unchanged_site_gets_304_for_every_page(site, update, tmp_path, validator):
+    static = Static(site, validator)
+    static.add("/", page("Home", "a", "copy", "print", "folder"))
+    static.add("/a", page("A", "deep"))
+    static.add("/copy", page("A"))
+    static.add("/print", "<link rel=canonical href=/a>" + page("A").replace("rasp", "file"))
+    static.add("/deep", page("Deep").replace("</main>", "<p>See <a href=new>more</a>.</main>"))
+    static.add("/folder/", page("Folder"))
+    site.add("/folder", redirect(301, "/folder/"))
+    first, before = await update(), texts(tmp_path)
+    assert len(static.downloaded()) == 6 and len(first.duplicates) == 2
+
+    second = await update()
+    assert len(static.statuses) == 6 and static.downloaded() == []
+    assert second.complete and second.duplicates == first.duplicates and texts(tmp_path) == before
+
+    static.add("/new", page("New"))
+    static.add("/folder/", page("Renamed"))
+    await update()
+    assert static.downloaded() == ["/folder/", "/new"]
+    assert "[more](new.md)" in texts(tmp_path)["deep.md"]
+    assert "# Renamed" in (tmp_path / "folder/index.md").read_text()
+
+
+async def test_what_makes_a_page_be_downloaded_again(site, update, tmp_path, monkeypatch):
+    static = Static(site)
+    for path, title in (("/", "Home"), ("/a", "A"), ("/b", "B")):
+        static.add(path, page(title, "a", "b"))
+    await update()
+    before, everything = texts(tmp_path), static.downloaded()
+    (tmp_path / "a.md").unlink()
+    (tmp_path / "b.md").write_text("Edited")
+    await update(max_pages=50)
+    assert static.downloaded() == ["/a", "/b"] and texts(tmp_path) == before
+
+    for record in (tmp_path / revisits.FOLDER).iterdir():
+        record.write_text(record.read_text()[:99])
+    await update()
+    assert static.downloaded() == everything
+    monkeypatch.setattr("browserfetch.__version__", "99")
+    for options in ({}, {"main_content": False}, {"headers": {"X-Key": "hunter2"}}):
+        await update(**options)
+        assert static.downloaded() == everything
+    assert not any("hunter2" in p.read_text() for p in tmp_path.rglob("*") if p.is_file())
+
+
+async def test_a_folder_keeps_its_scope(site, update, tmp_path):
+    site.add("/docs/intro", page("Intro", "setup"))
+    site.add("/docs/setup", page("Setup"))
+    assert len((await update("/docs/intro")).pages) == 2
+    site.add("/docs/intro", page("Intro", "setup", "intro/more"))
+    manifest = await update("/docs/intro")
+    assert manifest.siblings and [each.change for each in manifest.pages] == ["unchanged"] * 2
+
+    site.add("/docs/intro", page("Intro", "setup"))
+    old = manifest.model_dump(exclude={"siblings"}) | {"pages": [manifest.pages[0].model_dump()]}
+    (tmp_path / "manifest.json").write_text(json.dumps(old))
+    for _ in range(2):
+        assert len((await update("/docs/intro")).pages) == 1
