@@ -1,6 +1,8 @@
 """Nothing passes between fetches, and credentials stay with the site that they are for."""
 
 import json
+from http.cookiejar import MozillaCookieJar
+from urllib.request import HTTPCookieProcessor, ProxyHandler, build_opener
 
 import pytest
 from checks import fails
@@ -115,3 +117,22 @@ async def test_another_origin_cannot_make_requests_with_the_callers_headers(
         for url in (f"{site.url}/redirect?to={other_site.add('/', borrows)}", framing):
             await fetcher.fetch(url, headers={"X-Key": "k"})
     assert [each.headers["X-Key"] for each in site.requests("/echo")] == [None, None]
+
+
+async def test_a_jar_that_python_saved_and_a_host_with_its_port_are_read(policy, site, tmp_path):
+    url = site.add("/", PROSE, headers={"Set-Cookie": "session=s"})
+    jar = MozillaCookieJar(file := tmp_path / "cookies.txt")
+    build_opener(ProxyHandler({}), HTTPCookieProcessor(jar)).open(url).close()
+    jar.save(ignore_discard=True)
+    file.write_text(f"{file.read_text()}{site.host}:{site.port}\tFALSE\t/\tFALSE\t0\tport\tp\n")
+    async with Fetcher(policy, Settings(cookies_file=file)) as fetcher:
+        await fetcher.fetch(url)
+    assert sorted(site.seen[-1].headers["Cookie"].split("; ")) == ["port=p", "session=s"]
+
+
+async def test_headers_do_not_change_what_referer_is_sent(fetcher, site, other_site):
+    library = other_site.add("/lib.js", "", "text/javascript")
+    url = site.add("/", app(markup=f"<script src=/redirect?to={library}></script>"))
+    await fetcher.fetch(f"{url}?token=secret", headers={"X-Key": "k"})
+    assert site.requests("/redirect")[0].headers["Referer"] == f"{url}?token=secret"
+    assert other_site.seen[0].headers["Referer"] == url

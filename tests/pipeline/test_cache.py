@@ -2,7 +2,7 @@ import asyncio
 import itertools
 
 import anyio
-from checks import codes, eventually, has_prose
+from checks import codes, eventually, fails, has_prose
 from sites import PROSE, app
 
 from browserfetch import Fetcher, Settings
@@ -78,3 +78,51 @@ async def test_a_result_that_lacked_something_gets_a_second_chance(fetcher, site
     site.add("/part.js", "", "text/javascript")
     assert codes(await fetcher.fetch(url, start_index=20)) == ["REQUEST_FAILED"]
     assert codes(await fetcher.fetch(url)) == []
+
+
+async def test_a_question_is_not_answered_from_a_result_that_lacked_something(fetcher, site):
+    url = site.add("/", app(markup="<script src=/part.js></script>"))
+    assert codes(await fetcher.fetch(url, prompt="chisel")) == ["REQUEST_FAILED"]
+    site.add("/part.js", "", "text/javascript")
+    assert codes(await fetcher.fetch(url, prompt="chisel")) == []
+
+
+async def test_a_cached_result_says_how_old_it_is(fetcher, site):
+    url = changing(site)
+    assert (await fetcher.fetch(url)).age == 0
+    await anyio.sleep(0.05)
+    assert (await fetcher.fetch(url)).age >= 0.05
+    assert (await fetcher.fetch(url, fresh=True)).age == 0
+
+
+async def test_a_call_with_actions_gets_no_other_calls_result(fetcher, site):
+    url = site.add("/", app(markup="<button onclick=\"fetch('/echo')\">Go</button>"))
+    press = {"actions": [{"type": "click", "selector": "button"}]}
+    await asyncio.gather(fetcher.fetch(url, **press), fetcher.fetch(url, **press))
+    await fetcher.fetch(url, start_index=5, **press)
+    assert len(site.requests("/echo")) == 3
+
+
+async def test_a_call_that_joins_another_keeps_its_own_deadline(fetcher, site):
+    """The first request for the data is never answered."""
+    delays = iter([100, 0])
+    site.add("/data", lambda it: site.closing.wait(next(delays)) or it.reply(PROSE))
+    url = site.add(
+        "/", app("", "fetch('/data').then(it => it.text()).then(it => app.innerHTML = it)")
+    )
+    first = asyncio.create_task(fetcher.fetch(url, timeout=12))
+    await eventually(lambda: site.requests("/data"))
+    await anyio.sleep(6)
+    second = asyncio.create_task(fetcher.fetch(url, timeout=12))
+    with fails("TIMEOUT"):
+        await first
+    assert has_prose(await second)
+
+
+async def test_what_excerpts_compute_counts_against_the_cache(policy, site):
+    async with Fetcher(policy) as fetcher:
+        url = site.add("/", PROSE * 100)
+        await fetcher.fetch(url)
+        before = fetcher.stats().cache_bytes
+        await fetcher.fetch(url, prompt="Where is the chisel?", max_length=200)
+        assert fetcher.stats().cache_bytes > before

@@ -64,3 +64,16 @@ print(read().via)"""
         [sys.executable, "-c", code, site.add("/", app())], capture_output=True, check=True
     )
     assert done.stdout.split() == [b"browser"] * 2
+
+
+def test_calls_with_many_policies_pile_up_no_threads(site):
+    code = """import sys, threading, browserfetch
+for number in range(10):
+    policy = browserfetch.Policy(allow_private=True, deny_hosts=[f"{number}.test"])
+    browserfetch.fetch(sys.argv[1], policy=policy)
+    print(threading.active_count())"""
+    done = subprocess.run(
+        [sys.executable, "-c", code, f"{site.url}/echo?text=a"], capture_output=True, check=True
+    )
+    counts = list(map(int, done.stdout.split()))
+    assert max(counts) <= counts[0] + 1

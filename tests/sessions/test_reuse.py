@@ -1,0 +1,112 @@
+"""What a session reuses, and that a page read in one equals the page read alone."""
+
+import asyncio
+
+import pytest
+from checks import codes, eventually, fails, has_prose
+from routed_app import NAMES, serve
+from sites import PROSE, app
+
+from browserfetch import Fetcher, Policy, Settings
+
+JS = "text/javascript"
+
+
+async def test_connections_are_kept_and_pages_revalidated(fetcher, site):
+    def page(it):
+        unchanged = it.headers["If-None-Match"] == '"1"'
+        it.reply(
+            "" if unchanged else PROSE, status=304 if unchanged else 200, headers={"ETag": '"1"'}
+        )
+
+    url = site.add("/", page)
+    async with fetcher.session() as session:
+        assert all([has_prose(await session.fetch(url, fresh=True)) for _ in range(3)])
+    assert site.connections == 1
+    assert [each.headers["If-None-Match"] for each in site.seen] == [None, '"1"', '"1"']
+
+
+@pytest.mark.parametrize(("header", "requests"), [("max-age=600", 1), ("no-store", 3)])
+async def test_scripts_are_reused_as_their_headers_allow(fetcher, site, header, requests):
+    site.add("/lib.js", "", JS, headers={"Cache-Control": header})
+    urls = [site.add(f"/{n}", app(markup=f"<script src=/lib.js></script><!--{n}-->")) for n in "ab"]
+    async with fetcher.session() as session:
+        for url in urls:
+            await session.fetch(url)
+        await session.screenshot(urls[0])  # In a tab of its own.
+    assert len(site.requests("/lib.js")) == requests
+
+
+@pytest.mark.parametrize(
+    ("how", "starts"),
+    [({}, 2), ({"router": "any link"}, 2), ({"draw": "main.innerHTML += html"}, len(NAMES))],
+)
+async def test_an_app_is_moved_only_where_that_equals_a_load(fetcher, site, how, starts):
+    serve(site, **how)
+    urls = [f"{site.url}/{'' if how.get('router') else '#/'}{name}" for name in NAMES]
+    async with fetcher.session() as session:
+        together = [await session.fetch(url) for url in urls]
+        assert len(site.requests("/start")) == starts
+        await session.fetch(urls[1], fresh=True)
+        assert len(site.requests("/start")) == starts + 1
+    alone = await asyncio.gather(*map(fetcher.fetch, urls))
+    same = {"url", "title", "content", "outline", "links", "warnings"}
+    assert [it.model_dump(include=same) for it in together] == [
+        it.model_dump(include=same) for it in alone
+    ]
+
+
+async def test_a_tab_with_private_reach_never_serves_a_public_page(site, other_site):
+    """The name is private at first. Then it is not, and no exception may cover its pages."""
+    reaches = f"fetch('{other_site.url}/echo', {{mode: 'no-cors'}})"
+    site.add("/", app(script=reaches))
+    policy = Policy(
+        allow_private=[f"{site.host}:{site.port}", f"{other_site.host}:{other_site.port}"]
+    )
+    async with Fetcher(policy) as own, own.session() as session:
+        await session.fetch(site.url)
+        pool = next(iter(own._pipeline._engines.live().values())).pool()
+        ((tab, (key, _)),) = pool._warm._kept.items()
+        public = type(key)(**vars(key) | {"reach": type(key.reach).PUBLIC})
+        assert key != public and pool._warm.take(public, None) is None
+        # A page that goes on to another origin leaves no tab behind for the next.
+        await session.fetch(
+            site.add("/leaves", app("", f"location = '{other_site.add('/', app())}'"))
+        )
+        await eventually(lambda: not tab.alive)
+        assert not pool._warm
+
+
+async def test_warm_tabs_are_bounded_and_end_with_their_session(policy, site):
+    url = site.add("/", app())
+    async with Fetcher(policy, Settings(concurrency=2)) as own:
+        sessions = [own.session() for _ in range(4)]
+        for session in sessions:
+            await session.fetch(url)
+        pool = next(iter(own._pipeline._engines.live().values())).pool()
+        assert len(pool._warm) == 2
+        for session in sessions:
+            await session.aclose()
+        assert len(pool._warm) == 0 and own.stats().cache_bytes == 0
+
+
+async def test_a_page_that_hangs_its_tab_later_does_not_harm_the_next(fetcher, site):
+    """Being scrolled back to the top is the last thing that happens to a page."""
+    hangs = "app.style.height = '9000px'; onscroll = () => scrollY || fetch('/echo').finally(() => { for (;;); })"
+    async with fetcher.session() as session:
+        await session.fetch(site.add("/hangs", app(script=hangs)))
+        page = await session.fetch(site.add("/", app()))
+    assert has_prose(page) and codes(page) == []
+
+
+async def test_closing_a_session_ends_its_fetches_and_no_others(fetcher, site):
+    session = fetcher.session()
+    own, other = [
+        asyncio.create_task(each.fetch(f"{site.url}/echo?text=Late&delay=1"))
+        for each in (session, fetcher)
+    ]
+    await eventually(lambda: len(site.seen) == 2)
+    await session.aclose()
+    with fails("BROWSER_UNAVAILABLE", "closed"):
+        await own
+    assert (await other).content == "Late"
