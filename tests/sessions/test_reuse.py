@@ -4,6 +4,7 @@ import asyncio
 
 import pytest
 from checks import codes, eventually, fails, has_prose
+from proxies import PUBLIC, Proxy
 from routed_app import NAMES, serve
 from sites import PROSE, app
 
@@ -56,25 +57,25 @@ async def test_an_app_is_moved_only_where_that_equals_a_load(fetcher, site, how,
     ]
 
 
-async def test_a_tab_with_private_reach_never_serves_a_public_page(site, other_site):
-    """The name is private at first. Then it is not, and no exception may cover its pages."""
-    reaches = f"fetch('{other_site.url}/echo', {{mode: 'no-cors'}})"
-    site.add("/", app(script=reaches))
-    policy = Policy(
-        allow_private=[f"{site.host}:{site.port}", f"{other_site.host}:{other_site.port}"]
-    )
-    async with Fetcher(policy) as own, own.session() as session:
-        await session.fetch(site.url)
-        pool = next(iter(own._pipeline._engines.live().values())).pool()
-        ((tab, (key, _)),) = pool._warm._kept.items()
-        public = type(key)(**vars(key) | {"reach": type(key.reach).PUBLIC})
-        assert key != public and pool._warm.take(public, None) is None
-        # A page that goes on to another origin leaves no tab behind for the next.
-        await session.fetch(
-            site.add("/leaves", app("", f"location = '{other_site.add('/', app())}'"))
-        )
-        await eventually(lambda: not tab.alive)
-        assert not pool._warm
+async def test_a_tab_with_private_reach_never_serves_a_public_page(site):
+    """The proxy records each address and dials loopback. The site's name changes its answer."""
+    names = {"app.test": "10.0.0.1", "inside.test": "10.0.0.2"}
+    site.add("/inside.js", "", JS, headers={"Cache-Control": "max-age=600"})
+    inside = f"http://inside.test:{site.port}"
+    script = f"window.name ||= Math.random(); app.append('Tab ' + name); fetch('{inside}/echo', {{mode: 'no-cors'}})"
+    site.add("/", app(script=script, markup=f"<script src={inside}/inside.js></script>"))
+    with Proxy() as proxy:
+        policy, settings = Policy(allow_private=["10.0.0.0/8"]), Settings(proxy=proxy.place)
+        own = Fetcher(policy, settings, resolver=lambda host: [names[host]])
+        async with own, own.session() as session:
+            pages = []
+            for address in ("10.0.0.1", "10.0.0.1", PUBLIC):
+                names["app.test"] = address
+                pages.append(await session.fetch(f"http://app.test:{site.port}/", fresh=True))
+    first, second, public = (page.content.rpartition("Tab ")[2] for page in pages)
+    assert first == second != public
+    assert [codes(page) for page in pages] == [[], [], ["REQUEST_BLOCKED"]]
+    assert len(pages[2].blocked) == 2 and len(site.requests("/echo")) == 2
 
 
 async def test_warm_tabs_are_bounded_and_end_with_their_session(policy, site):
