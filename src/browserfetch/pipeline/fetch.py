@@ -86,27 +86,36 @@ async def read(job: Job, options: FetchOptions, validators: dict[str, str] | Non
         return await rendered.after_refusal(job, options, job.url, found)
     if isinstance(found, Download):
         return await read_file(job, options, found)
+    return await _read_page(job, options, found)
+
+
+async def _read_page(job: Job, options: FetchOptions, found: plain.Markup) -> Reading:
     download, survey = found.download, found.survey
     may_render = options.render != "never" and not download.truncated
     if not download.ok:
         return await rendered.despite_status(job, options, found)
     if may_render and options.must_render:
-        return await rendered.read(job, options, download)
+        return await rendered.read_page(job, options, found)
 
     # 2. A page's own source, such as Markdown or an API description, beats reading it.
     if source := await plain.own_source(job, options, found):
         return source
 
     # 3. Render it if its markup lacks something: by the look of it, or as its template has shown.
+    if not found.lacks_content:
+        found = await plain.with_resources(job, options, found)
     if may_render and (compared := await templates.read(job, options, found)):
         return compared
     if found.lacks_content and (whole := await rendered.if_possible(job, options, found)):
         return whole
 
-    # 4. Otherwise the markup is the page.
+    # 4. Otherwise the markup is the page, unless its styles hide text for a script to show.
     try:
-        return await plain.read(job, options, found)
+        sent = await plain.read(job, options, found)
     except NoMatch:
         if may_render and survey.scripted:  # A script may yet make the selected element.
             return await rendered.read(job, options, download)
         raise
+    if may_render and not found.lacks_content:
+        return await rendered.if_text_is_hidden(job, options, found, sent)
+    return sent

@@ -8,15 +8,19 @@ from browserfetch.errors import FetchError, TooManyRedirects
 from browserfetch.network.client import ACCEPT_HTML, ACCEPT_MARKDOWN
 from browserfetch.network.download import Download
 from browserfetch.options import FetchOptions
-from browserfetch.pipeline import consoles
+from browserfetch.pipeline import consoles, sheets
 from browserfetch.pipeline.job import Job
 from browserfetch.pipeline.readings import Reading, convert
 from browserfetch.policy.urls import Url, parse
+from browserfetch.reading.html import routes
+from browserfetch.reading.html.css.sources import Downloaded
 from browserfetch.reading.html.shell import Survey, survey
 from browserfetch.reading.sniff import decode, sniff
 from browserfetch.reading.text import read_text
 
 MAX_REFRESHES = 5
+MAX_STUB = 500
+"""Bytes under which a file with a `Refresh` header is only a signpost."""
 
 _MARKDOWN_TWIN = re.compile(r"""<([^>]+)>(?=[^<]*\brel="?alternate)[^<]*\btype="?text/markdown""")
 _HASH_ROUTE = ("/", "!")
@@ -29,6 +33,8 @@ class Markup:
     download: Download
     html: str
     survey: Survey
+    sheets: Downloaded | None = None
+    """None until they have been asked for."""
 
     @property
     def is_hash_route(self) -> bool:
@@ -48,21 +54,39 @@ async def download(
         found = await _negotiate(job, options, url, validators)
         if isinstance(found, FetchError) or found.status == 304:
             return found
-        if sniff(found.body, found.content_type)[0] != "html":
-            return found
-        html = decode(found.body, found.content_type, "html")
-        facts = await job.compute(len(html), survey, html, found.url.href)
-        if not (facts.refresh and found.ok):
-            return Markup(found, html, facts)
-        url, validators = found.url.follow(facts.refresh), None
+        page: Markup | Download = found
+        onward = found.refresh if len(found.body) < MAX_STUB else None
+        if sniff(found.body, found.content_type)[0] == "html":
+            html = decode(found.body, found.content_type, "html")
+            facts = await job.compute(len(html), survey, html, found.url.href)
+            page, onward = Markup(found, html, facts), found.refresh if facts.stub else None
+            if not onward and facts.refresh and found.ok:
+                onward = found.url.follow(facts.refresh)
+        if not (onward and found.ok):
+            return page
+        url, validators = onward, None
     raise TooManyRedirects(f"{url.host} sent the reader on more than {MAX_REFRESHES} times.")
+
+
+async def with_resources(job: Job, options: FetchOptions, markup: Markup) -> Markup:
+    """Gets the page's sheets, and asks its scripts whether they fill a box that it leaves empty."""
+    facts = markup.survey
+    if markup.sheets is not None:
+        return markup
+    styles = () if options.format == "html" else facts.sheets
+    found = await sheets.download(job, styles, facts.scripts)
+    if found.scripts:
+        filled = await job.compute(0, routes.fills, found.scripts, facts.vacant)
+        facts = replace(facts, gap="vacancy") if filled else facts
+    return replace(markup, survey=facts, sheets=found.sheets)
 
 
 async def read(job: Job, options: FetchOptions, markup: Markup) -> Reading:
     source, url = markup.download, markup.download.url
     if source.truncated:
         job.warn_truncated()
-    document = await convert(job, options, markup.html, url)
+    markup = await with_resources(job, options, markup)
+    document = await convert(job, options, markup.html, url, sheets=markup.sheets)
     console = None
     if consoles.wanted(options):
         found = await consoles.embedded(job, markup.html, url.href)

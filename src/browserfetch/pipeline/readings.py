@@ -12,6 +12,7 @@ from browserfetch.pipeline.cache import FullPage
 from browserfetch.pipeline.job import Job
 from browserfetch.policy.urls import Url
 from browserfetch.reading.characters import visible
+from browserfetch.reading.html.css.sources import Downloaded
 from browserfetch.reading.html.read import read_html
 from browserfetch.reading.sniff import sniff
 from browserfetch.results import Image, Page
@@ -32,10 +33,18 @@ class Reading:
 
 
 async def convert(
-    job: Job, options: FetchOptions, html: str, url: Url, *, rendered: bool = False
+    job: Job,
+    options: FetchOptions,
+    html: str,
+    url: Url,
+    *,
+    rendered: bool = False,
+    sheets: Downloaded | None = None,
 ) -> Document:
     chosen = options.model_dump(include={"format", "main_content", "selector", "exclude"})
-    return await job.compute(len(html), read_html, html, url.href, rendered=rendered, **chosen)
+    return await job.compute(
+        len(html), read_html, html, url.href, rendered=rendered, sheets=sheets, **chosen
+    )
 
 
 def full_page(job: Job, options: FetchOptions, reading: Reading) -> FullPage:

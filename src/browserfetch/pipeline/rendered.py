@@ -1,13 +1,14 @@
 """The browser's route: load the page or move to it, unfold it, and read its snapshot."""
 
+from contextlib import suppress
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
 from browserfetch.document import Document
-from browserfetch.errors import BrowserUnavailable, FetchError
+from browserfetch.errors import BrowserUnavailable, FetchError, NoMatch, PageCrashed
 from browserfetch.network.download import Download
 from browserfetch.options import FetchOptions
-from browserfetch.pipeline import consoles, routers
+from browserfetch.pipeline import consoles, plain, routers
 from browserfetch.pipeline.files import read_file
 from browserfetch.pipeline.job import Job
 from browserfetch.pipeline.plain import Markup
@@ -16,6 +17,7 @@ from browserfetch.pipeline.routers import Rendering
 from browserfetch.pipeline.statuses import check_status
 from browserfetch.pipeline.tabs import Navigation, in_browser
 from browserfetch.policy.urls import Url
+from browserfetch.reading.html import routes
 from browserfetch.reading.sniff import decode
 
 if TYPE_CHECKING:
@@ -33,6 +35,36 @@ async def read(job: Job, options: FetchOptions, source: Download | Url) -> Readi
     rendering = await (router.reach(job, options, render) if router else render(Navigation()))
     job.accept(rendering.job)
     return rendering.reading
+
+
+async def read_page(job: Job, options: FetchOptions, markup: Markup) -> Reading:
+    """The rendered page or, with a warning, its markup if the scripts left less than that has."""
+    source = markup.download
+    # The markup says nothing of a hash route, or of what the caller has the page do.
+    if options.needs_live_page or markup.is_hash_route or options.format == "html":
+        return await read(job, options, source)
+    try:
+        drawn = await read(job, options, source)
+    except (NoMatch, PageCrashed):
+        if sent := await _as_sent(job, options, markup, routes.LITTLE):
+            return sent
+        raise
+    same_page = drawn.url.without_query == source.url.without_query
+    needed = routes.length_to_beat(drawn.document, job.warnings, same_page)
+    if needed is None or drawn.images:
+        return drawn
+    return await _as_sent(job, options, markup, needed) or drawn
+
+
+async def _as_sent(job: Job, options: FetchOptions, markup: Markup, least: int) -> Reading | None:
+    """The plain reading, if it has at least so much text."""
+    if markup.survey.most_text >= least:
+        with suppress(NoMatch):
+            sent = await plain.read(job, options, markup)
+            if routes.text_length(sent.document) >= least:
+                job.warn("NOT_RENDERED", routes.FELL_BACK)
+                return replace(sent, from_source_alone=False)
+    return None
 
 
 async def after_refusal(
@@ -60,13 +92,23 @@ async def if_possible(job: Job, options: FetchOptions, markup: Markup) -> Readin
     why = "It needs the browser, which render=never and truncate rule out."
     try:
         if options.render != "never" and not markup.download.truncated:
-            return await read(job, options, markup.download)
+            return await read_page(job, options, markup)
     except BrowserUnavailable as error:
         if markup.survey.shell:
             raise
         why = error.message
     job.warn("NOT_RENDERED", f"Part of the page is missing. {why}")
     return None
+
+
+async def if_text_is_hidden(
+    job: Job, options: FetchOptions, markup: Markup, sent: Reading
+) -> Reading:
+    """With no browser, `sent` stands, and has its own warning."""
+    if routes.hides_text(sent.document):
+        with suppress(BrowserUnavailable):
+            return await read_page(job, options, markup)
+    return sent
 
 
 async def _render(

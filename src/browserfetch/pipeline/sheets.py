@@ -1,11 +1,11 @@
-"""Downloads the style sheets that a page links to, for the plain route.
+"""Downloads a page's style sheets for the plain route, and the scripts that may rule it out.
 
 They come through the same guard as the page. Whatever is slow, huge or refused is done without,
-and the markup's word stands: a sheet never fails a fetch, and costs it `MAX_SECONDS` at most.
+and the markup's word stands: these never fail a fetch, and cost it `MAX_SECONDS` at most.
 """
 
 from collections.abc import Iterable
-from contextlib import suppress
+from dataclasses import dataclass, field
 
 import anyio
 from anyio.abc import TaskGroup
@@ -13,56 +13,80 @@ from anyio.abc import TaskGroup
 from browserfetch.errors import FetchError
 from browserfetch.pipeline.job import Job
 from browserfetch.policy.urls import parse
-from browserfetch.reading.html.css.sources import Downloaded, Linked, imported_addresses
+from browserfetch.reading.html.css.sources import Linked, imported_addresses
 from browserfetch.reading.sniff import decode
 
-MAX_SHEETS = 16
 MAX_SECONDS = 1.0
+MAX_SHEETS = 24
 MAX_SHEET_BYTES = 1024 * 1024
-MAX_BYTES = 2 * 1024 * 1024
+MAX_CHARACTERS = 2 * 1024 * 1024
+"""Of all the sheets together."""
+MAX_SCRIPTS = 4
+MAX_SCRIPT_BYTES = 200 * 1024
 AT_ONCE = 8
 
-# These only name fonts, and nearly every site links to one of them.
+# These only name fonts, and a great many sites link to one of them.
 _FONT_HOSTS = frozenset(("fonts.googleapis.com", "fonts.bunny.net", "use.typekit.net"))
 
 
-async def download(job: Job, addresses: Iterable[str]) -> Downloaded:
-    """The sheets at `addresses`, and those that they import."""
-    found: dict[str, Linked] = {}
-    asked: set[str] = set()
-    slots = anyio.Semaphore(AT_ONCE)
+@dataclass
+class Resources:
+    sheets: dict[str, Linked] = field(default_factory=dict)
+    """By the address that names them, with those that they import."""
+    scripts: list[str] = field(default_factory=list)
 
-    def ask_for(addresses: Iterable[str], group: TaskGroup) -> None:
-        for address in addresses:
-            if address not in asked and len(asked) < MAX_SHEETS:
-                asked.add(address)
-                group.start_soon(get, address, group)
 
-    async def get(address: str, group: TaskGroup) -> None:
-        async with slots:
-            room = MAX_BYTES - sum(len(each.css) for each in found.values())
-            sheet = await _sheet(job, address, min(room, MAX_SHEET_BYTES)) if room > 0 else None
-        if sheet:
-            found[address] = sheet
-            if "@import" in sheet.css:
-                ask_for(await job.compute(0, imported_addresses, sheet), group)
-
+async def download(job: Job, sheets: Iterable[str], scripts: tuple[str, ...] = ()) -> Resources:
+    found = Resources()
     time_left = job.deadline - anyio.current_time()
     with job.clock.phase("download"), anyio.move_on_after(min(MAX_SECONDS, time_left / 4)):
         async with anyio.create_task_group() as group:
-            ask_for(addresses, group)
+            _Sheets(job, group, found.sheets).ask_for(sheets)
+            for address in scripts[:MAX_SCRIPTS]:
+                group.start_soon(_get_script, job, address, found.scripts)
     return found
 
 
-async def _sheet(job: Job, address: str, limit: int) -> Linked | None:
-    with suppress(FetchError):
+class _Sheets:
+    def __init__(self, job: Job, group: TaskGroup, found: dict[str, Linked]) -> None:
+        self._job = job
+        self._group = group
+        self._found = found
+        self._asked: set[str] = set()
+        self._slots = anyio.Semaphore(AT_ONCE)
+        self._room = MAX_CHARACTERS
+
+    def ask_for(self, addresses: Iterable[str]) -> None:
+        for address in addresses:
+            if address not in self._asked and len(self._asked) < MAX_SHEETS:
+                self._asked.add(address)
+                self._group.start_soon(self._get, address)
+
+    async def _get(self, address: str) -> None:
+        async with self._slots:
+            sheet = await _text(self._job, address, "text/css", min(self._room, MAX_SHEET_BYTES))
+        if sheet and len(sheet.css) <= self._room:
+            self._room -= len(sheet.css)
+            self._found[address] = sheet
+            if "@import" in sheet.css:
+                self.ask_for(await self._job.compute(0, imported_addresses, sheet))
+
+
+async def _get_script(job: Job, address: str, found: list[str]) -> None:
+    if script := await _text(job, address, "text/javascript", MAX_SCRIPT_BYTES):
+        _, source = script
+        found.append(source)
+
+
+async def _text(job: Job, address: str, kind: str, limit: int) -> Linked | None:
+    try:
         url = parse(address)
-        if url.host not in _FONT_HOSTS:
-            limit = min(limit, job.settings.max_bytes)
-            got = await job.client.get(
-                url, accept="text/css,*/*;q=0.1", limit=limit, revalidate=False
-            )
-            # Many servers answer any address with a page.
-            if got.ok and "html" not in got.content_type:
-                return Linked(got.url.href, decode(got.body, got.content_type, "text"))
-    return None
+        if url.host in _FONT_HOSTS or limit <= 0:
+            return None
+        limit = min(limit, job.settings.max_bytes)
+        got = await job.client.get(url, accept=f"{kind},*/*;q=0.1", limit=limit, revalidate=False)
+    except FetchError:
+        return None
+    if not got.ok or "html" in got.content_type:  # Many servers answer any address with a page.
+        return None
+    return Linked(got.url.href, decode(got.body, got.content_type, "text"))

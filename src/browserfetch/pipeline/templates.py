@@ -17,6 +17,7 @@ from browserfetch.pipeline import plain, rendered
 from browserfetch.pipeline.job import Job
 from browserfetch.pipeline.plain import Markup
 from browserfetch.pipeline.readings import Reading
+from browserfetch.reading.html import routes
 from browserfetch.wholeness import lacks_something
 
 MAX_TEMPLATES = 20
@@ -55,7 +56,10 @@ async def read(job: Job, options: FetchOptions, markup: Markup) -> Reading | Non
         return whole
     if not template.needs_browser and options.selector:  # A script may yet make its element.
         return None
-    return await plain.read(job, options, markup)
+    sent = await plain.read(job, options, markup)
+    if template.needs_browser:
+        return sent
+    return await rendered.if_text_is_hidden(job, options, markup, sent)
 
 
 def _template_of(job: Job, options: FetchOptions, markup: Markup) -> _Template | None:
@@ -66,21 +70,21 @@ def _template_of(job: Job, options: FetchOptions, markup: Markup) -> _Template |
         return None
     known = job.session.templates.setdefault(origin, {})
     # That one page's signs of a gap were false says nothing of a page with other signs.
-    key = (survey.template, survey.incomplete, options.main_content, options.selector)
+    key = (survey.template, survey.gap, options.main_content, options.selector)
     return known.setdefault(key, _Template()) if len(known) < MAX_TEMPLATES else known.get(key)
 
 
 async def _compare(job: Job, options: FetchOptions, markup: Markup, template: _Template) -> Reading:
     as_sent, as_drawn = job.on_trial(), job.on_trial()
     sent = await plain.read(as_sent, options, markup)
-    drawn = await rendered.read(as_drawn, options, markup.download)
+    drawn = await rendered.read_page(as_drawn, options, markup)
     gained = (_words(drawn) - _words(sent)).total() >= MIN_GAIN
     codes = [each.code for each in as_drawn.warnings + drawn.document.warnings]
     failed = lacks_something(codes, rendered=True)
     if gained or not failed:
         template.needs_browser = gained
     # A page whose markup shows a gap keeps the warning that the browser could not fill it.
-    use_drawn = gained or (failed and markup.lacks_content)
+    use_drawn = gained or (failed and markup.lacks_content) or routes.hides_text(sent.document)
     job.accept(as_drawn if use_drawn else as_sent)
     return drawn if use_drawn else sent
 

@@ -7,9 +7,8 @@
 import re
 from collections.abc import Iterator
 
-from browserfetch.reading.html.scripts import Mentions, inline_sources, is_scripted
+from browserfetch.reading.html.scripts import SHOWS, Mentions, inline_sources, is_scripted
 from browserfetch.reading.html.tree import (
-    HEADING_TAGS,
     Node,
     ancestors,
     attribute,
@@ -38,9 +37,6 @@ _AROUND = (
     "[role=menu], [data-bf~=fixed], pre, svg"
 )
 _OVERLAY = re.compile(r"modal|pop-?up|dialog|drawer|cookie|consent|tooltip|menu", re.I)
-_SHOWS = re.compile(
-    r"\.style\b|classList|className|\.hidden\b|Attribute\(|\.(?:show|fade|slide|css)"
-)
 _WARNING = PageWarning(
     code="NOT_RENDERED",
     message="Part of the page is missing: it is hidden until a script shows it, and none was run.",
@@ -88,7 +84,7 @@ def _awaiting(root: Node) -> Iterator[Node]:
     ]
     if not boxes:
         return
-    mentions, whole = Mentions(inline_sources(root), _SHOWS), _prose(scope)
+    mentions, whole = Mentions(inline_sources(root), SHOWS), _prose(scope)
     for node, length in boxes:
         expected = 2 * length > whole or node in mentions or marked(node, "switched")
         if (expected and length >= MIN_PROSE) or _is_handle(previous_element(node), mentions):
@@ -112,7 +108,7 @@ def _is_handle(node: Node | None, mentions: Mentions) -> bool:
     if node is None or marked(node, "hidden") or not 0 < len(label := words(node)) <= MIN_PROSE:
         return False
     pressed = node in mentions or "onclick" in node.attributes
-    return pressed or label.endswith(("?", "\uff1f")) or node.tag in HEADING_TAGS - {"h1"}
+    return pressed or label.endswith(("?", "\uff1f"))
 
 
 def _prose(node: Node) -> int:

@@ -1,5 +1,6 @@
 """Puts content that markup holds out of place where a browser would show it."""
 
+import re
 from collections import defaultdict
 
 from browserfetch.reading.html.tree import (
@@ -17,7 +18,10 @@ from browserfetch.reading.html.tree import (
 MAX_SHADOW_DEPTH = 32
 MIN_TEXT_WITHOUT_SCRIPTS = 200
 """With less text than this, a page that was not rendered is read from its `noscript` parts."""
+MIN_OFFER = 200
+MAX_OFFERS = 10
 
+_TAG = re.compile(r"<[^<>]*+>")
 _TEMPLATES = "template[shadowrootmode], template[shadowroot]"
 
 
@@ -49,16 +53,21 @@ def place_streamed(root: Node) -> None:
 
 def fall_back_on_noscript(root: Node) -> None:
     """Some forums and shops put the whole page there, for clients such as this one."""
-    offers = [node for node in root.css("body noscript") if len(node.text()) > 1000]
+    for offer in offers_without_scripts(root):
+        holder = create(offer, "div")
+        fill(holder, offer.text())
+        replace(offer, holder)
+
+
+def offers_without_scripts(root: Node) -> list[Node]:
+    """The `noscript` elements that say more than a notice, if the page has little else."""
+    long = (node for node in root.css("body noscript") if len(node.text()) > MIN_OFFER)
+    offers = [node for node in long if len(_TAG.sub("", node.text()).strip()) > MIN_OFFER]
     if not offers:
-        return
+        return []
     shown = root.clone()
     remove_all(shown, "head, script, style, noscript, nav, header, footer, svg, [hidden]")
-    if len(words(shown)) < MIN_TEXT_WITHOUT_SCRIPTS:
-        for offer in offers:
-            holder = create(offer, "div")
-            fill(holder, offer.text())
-            replace(offer, holder)
+    return offers[:MAX_OFFERS] if len(words(shown)) < MIN_TEXT_WITHOUT_SCRIPTS else []
 
 
 def _attach(host: Node, template: Node) -> None:

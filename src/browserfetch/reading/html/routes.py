@@ -1,9 +1,13 @@
-"""Chooses between the two readings of one page, so that rendering never makes it worse."""
+"""The choice of route, where it takes more than a survey: a page's scripts, or a reading of it.
+
+What must hold: rendering never makes a page worse.
+"""
 
 import re
 from collections.abc import Iterable
 
 from browserfetch.document import Document
+from browserfetch.reading.html.scripts import WRITES, Mentions
 from browserfetch.results import PageWarning
 
 LITTLE = 200
@@ -17,6 +21,11 @@ FELL_BACK = (
 _FAILURES = frozenset(("REQUEST_FAILED", "REQUEST_BLOCKED", "NOT_SETTLED"))
 _WALLS = frozenset(("BOT_CHECK", "LOGIN_WALL", "CONSENT_WALL"))
 _TARGET = re.compile(r"\]\([^()\s]*+\)")
+
+
+def fills(scripts: list[str], vacant: frozenset[str]) -> bool:
+    """Whether one of these scripts writes into the page, and looks up a box with such a name."""
+    return not vacant.isdisjoint(Mentions(scripts, WRITES).names)
 
 
 def hides_text(plain: Document) -> bool:

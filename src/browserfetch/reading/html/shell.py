@@ -4,11 +4,16 @@ import re
 from dataclasses import dataclass
 
 from browserfetch.reading.html import tree
+from browserfetch.reading.html.column import Column
 from browserfetch.reading.html.css.sources import linked_addresses
-from browserfetch.reading.html.gaps import has_content_frame, has_gaps
+from browserfetch.reading.html.gaps import SCRIPT_PLACE, gap_in, has_content_frame, vacant_names
 from browserfetch.reading.html.metadata import resolver_of
-from browserfetch.reading.html.placement import flatten_shadow_roots
-from browserfetch.reading.html.scripts import is_scripted
+from browserfetch.reading.html.placement import (
+    flatten_shadow_roots,
+    offers_without_scripts,
+    place_streamed,
+)
+from browserfetch.reading.html.scripts import executable, inline_sources, is_scripted
 from browserfetch.reading.html.templates import template_of
 from browserfetch.reading.html.tree import Node, attribute
 from browserfetch.reading.links import Resolver
@@ -39,18 +44,27 @@ _REFRESH = re.compile(r"\s*(\d{1,9})[\d.]*\s*[;,\s]\s*(?:url\s*=\s*)?[\"']?([^\"
 class Survey:
     shell: bool = False
     """There is too little content without a browser."""
-    incomplete: bool = False
-    """There is real content, and a browser would plainly get more."""
+    gap: str = ""
+    """There is real content, and this kind of sign that a browser would get more."""
     scripted: bool = False
+    stub: bool = False
+    """It has so little text that it may be only a signpost."""
     refresh: str | None = None
-    """Where a page that has little else sends its reader at once."""
+    """Where such a page sends its reader at once."""
     markdown_twin: str | None = None
     sheets: tuple[str, ...] = ()
     """The addresses of the style sheets that it links to."""
+    vacant: frozenset[str] = frozenset()
+    """The names of empty boxes in the text, which one of `scripts` may turn out to fill."""
+    scripts: tuple[str, ...] = ()
     template: str = ""
     """Equal for the pages of a site that are built from one template, with the same scripts."""
     most_text: int = 0
     """Characters of text in the markup, hidden or not. No plain reading has much more."""
+
+    @property
+    def incomplete(self) -> bool:
+        return bool(self.gap)
 
 
 def looks_like_shell(html: str | bytes) -> bool:
@@ -70,14 +84,20 @@ def survey(html: str, url: str) -> Survey:
     twin = root.css_first("link[rel~=alternate i][type^='text/markdown' i][href]")
     sheets, template = tuple(linked_addresses(root, resolve)), template_of(root, resolve)
     offered = sum(len(node.text()) for node in root.css("body noscript"))
-    streamed = root.css_first("template[id^='B:'], [hidden][id^='S:']") is not None
+    if offered > MIN_CONTENT_BESIDE_MOUNT and _has_edition_without_scripts(root):
+        return Survey(scripted=scripted, sheets=sheets, template=template, most_text=offered)
+    sources, scripts = inline_sources(root), _own_scripts(root, resolve)
+    _mark_places(root, html)
+    place_streamed(root)
     tree.remove_all(root, _UNSEEN)
     most_text = offered + len(tree.words(root))
     _drop_chrome(root)
     mains = tree.find(root, "main, [role=main]")[:10] or [root]
     main = max(mains, key=lambda node: len(node.text())) if mains[1:] else mains[0]
-    framed = has_content_frame(root if _length(main) < MIN_CONTENT else main)
-    gaps = scripted and (streamed or has_gaps(main))
+    column = Column(main)
+    framed = has_content_frame(Column(root) if _length(main) < MIN_CONTENT else column)
+    gap = "frame" if framed else gap_in(column, sources) if scripted else ""
+    vacant = vacant_names(column) if scripts and not gap else frozenset()
     tree.remove_all(root, _HIDDEN)
     length = _length(root)
     shell = (scripted or framed) and _length(main) < MIN_CONTENT
@@ -85,14 +105,49 @@ def survey(html: str, url: str) -> Survey:
         shell = any(_length(mount) < 30 for mount in root.css(_MOUNTS) if mount.tag != "a")
     return Survey(
         shell=shell,
-        incomplete=not shell and (framed or gaps),
+        gap="" if shell else gap,
+        stub=length < MIN_CONTENT * 2,
         scripted=scripted,
         refresh=refresh if length < MIN_CONTENT * 2 else None,
         markdown_twin=resolve(attribute(twin, "href")) or None if twin else None,
         sheets=sheets,
+        vacant=vacant,
+        scripts=scripts if vacant else (),
         template=template,
         most_text=most_text,
     )
+
+
+def _has_edition_without_scripts(root: Node) -> bool:
+    """Whether `noscript` holds this very page, under its title, as some forums have it."""
+    title = "".join(tree.words(each) for each in root.css("head > title")[:1]).casefold()
+    for offer in offers_without_scripts(root)[:3]:
+        edition = tree.parse_page(offer.text(), SURVEYED_TAGS).root
+        headings = (tree.words(each).casefold() for each in edition.css("h1")[:3])
+        if any(len(heading) > 10 and heading[:40] in title for heading in headings):
+            _drop_chrome(edition)
+            return _length(edition) > MIN_CONTENT_BESIDE_MOUNT
+    return False
+
+
+def _own_scripts(root: Node, resolve: Resolver) -> tuple[str, ...]:
+    """Those of the page's own host, last first, since a site's code follows its libraries."""
+    site = resolve("/")
+    addresses = (resolve(attribute(each, "src") or None) for each in reversed(executable(root)))
+    return tuple(address for address in addresses if site and address.startswith(site))
+
+
+def _mark_places(root: Node, html: str) -> None:
+    """Leaves an empty box where a script may write, and where a streamed part never came."""
+    for script in root.css("body script:not([async], [defer], [type=module])"):
+        source = attribute(script, "src")
+        if source or "document.write" in (source := script.text()):
+            place = tree.create(script, "div")
+            place.attrs[SCRIPT_PLACE] = source[:500]
+            script.insert_before(place, move=True)
+    for part in root.css("template[id^='B:']")[:50]:
+        if f"S:{attribute(part, 'id')[2:]}" not in html:
+            part.insert_before(tree.create(part, "div", data_bf_pending=""), move=True)
 
 
 def _refresh(root: Node, resolve: Resolver, url: str) -> str | None:
