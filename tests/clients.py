@@ -32,9 +32,11 @@ class Fetches:
     async def get(self, url, *, page=None, own=None, cookies=None, **options):
         """One fetch of `page`, which asks for `url`."""
         with closing(self.permit(page or url)) as permit:
-            credentials = Credentials(permit.requested, own or {}, cookies or {}, self.settings)
-            client = Client(permit, credentials, self.settings, self.connections, self.cache)
-            return await client.get(parse(url), **options)
+            return await self.client(permit, own, cookies).get(parse(url), **options)
+
+    def client(self, permit, own=None, cookies=None):
+        credentials = Credentials(permit.requested, own or {}, cookies or {}, self.settings)
+        return Client(permit, credentials, self.settings, self.connections, self.cache)
 
 
 @asynccontextmanager

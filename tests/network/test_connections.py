@@ -8,6 +8,7 @@ from checks import eventually, fails
 from clients import fetches
 from proxies import PUBLIC
 
+from browserfetch.network.client import MAX_REQUESTS_AT_ONCE
 from browserfetch.network.connections import MAX_IDLE
 from browserfetch.network.download import ConnectionDropped
 from browserfetch.network.gate import Gate
@@ -157,3 +158,18 @@ async def test_want_of_descriptors_is_busy_and_no_fault_of_the_site(site, throug
         finally:
             resource.setrlimit(resource.RLIMIT_NOFILE, limits)
     assert [each.code for each in errors] == ["BUSY", "BUSY"]
+
+
+async def test_a_second_answer_to_one_request_is_not_the_next_response(site):
+    answer = b"HTTP/1.1 200 OK\r\nContent-Length: 5\r\n\r\ntwice"
+    async with fetches() as session:
+        await session.get(site.add("/", lambda it: it.wfile.write(answer * 2)))
+        assert (await session.get(site.add("/next", "next"))).body == b"next"
+
+
+async def test_one_fetch_has_a_bounded_number_of_connections_open(site):
+    url = parse(f"{site.url}/echo")
+    async with fetches() as session:
+        client = session.client(session.permit(site.url))
+        await asyncio.gather(*(client.get(url) for _ in range(2 * MAX_REQUESTS_AT_ONCE)))
+    assert site.connections <= MAX_REQUESTS_AT_ONCE < len(site.seen)

@@ -140,3 +140,11 @@ async def test_without_store_the_cache_is_neither_read_nor_filled(site):
         for store in (False, True, False):
             await session.get(url, revalidate=False, store=store)
     assert len(site.seen) == 3
+
+
+@pytest.mark.parametrize(("second", "trusted"), [("37", False), ("38", True)])
+def test_a_change_in_the_second_of_the_response_is_no_validator(second, trusted):
+    changed, sent = (f"Sun, 06 Nov 1994 08:49:{each} GMT" for each in ("37", second))
+    headers = [("last-modified", changed), ("date", sent)]
+    download = Download(parse("http://a.test/"), 200, "OK", headers, b"")
+    assert download.conditions == ({"if-modified-since": changed} if trusted else {})

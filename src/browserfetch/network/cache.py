@@ -53,9 +53,7 @@ class Stored:
 
     @property
     def conditions(self) -> dict[str, str]:
-        """The request headers that ask whether it still holds."""
-        names = {"if-none-match": "etag", "if-modified-since": "last-modified"}
-        return {ask: value for ask, name in names.items() if (value := self.download.first(name))}
+        return self.download.conditions
 
     @property
     def size(self) -> int:

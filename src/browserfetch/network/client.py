@@ -34,6 +34,7 @@ if TYPE_CHECKING:
 __all__ = ["ACCEPT_HTML", "ACCEPT_MARKDOWN", "BodyCut", "Client", "ConnectionDropped"]
 
 MAX_REDIRECTS = 20
+MAX_REQUESTS_AT_ONCE = 32
 ERROR_BODY_BYTES = 2 * 1024 * 1024
 DRAIN_BYTES, DRAIN_SECONDS = 16 * 1024, 0.02
 """How much of a redirect's body is worth reading, to keep its connection."""
@@ -63,6 +64,7 @@ class Client:
         # We see neither where the caller's client connects nor all that it sends.
         self._cache = None if own_client else cache
         self._own_client = own_client
+        self._slots = anyio.Semaphore(MAX_REQUESTS_AT_ONCE, fast_acquire=True)
 
     async def get(
         self,
@@ -135,7 +137,7 @@ class Client:
     async def _request(
         self, url: Url, headers: dict[str, str], limit: int, truncate: bool
     ) -> Download:
-        async with self._send(url, headers) as (head, chunks):
+        async with self._slots, self._send(url, headers) as (head, chunks):
             _store_cookies(self._credentials.jar, head)
             if _redirects(head):
                 await _drain(head, chunks)

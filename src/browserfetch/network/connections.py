@@ -29,7 +29,7 @@ Response = tuple[Download, AsyncIterator[bytes]]
 
 class Connections:
     def __init__(self, network: Network, settings: Settings) -> None:
-        self.network = network
+        self._network = network
         self._ca_bundle = settings.ca_bundle
         self._idle: dict[_Connection, asyncio.Task[None]] = {}
         """Each with the task that watches it, the longest idle first."""
@@ -63,10 +63,14 @@ class Connections:
     async def _send(
         self, permit: Permit, url: Url, headers: Mapping[str, str]
     ) -> tuple["_Connection", httpcore2.Response]:
+        assert permit.network == self._network, "Another policy or proxy needs other connections."
         addresses = await permit.judge(url.host, url.port)
         if kept := await self._take(permit, url, addresses):
             try:
-                return kept, await kept.send(permit, url, headers)
+                response = await kept.send(permit, url, headers)
+                if kept.answered:
+                    return kept, response
+                kept.close()  # That response came behind the last one, and so is not ours.
             except ConnectionDropped:
                 # A server may close an idle connection just as a request sets out on it.
                 if kept.answered:

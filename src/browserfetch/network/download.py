@@ -64,6 +64,16 @@ class Download:
         return chosen
 
     @property
+    def conditions(self) -> dict[str, str]:
+        """The request headers that ask whether it still holds."""
+        found = {"if-none-match": self.first("etag")}
+        changed, sent = (parse_date(self.first(name)) for name in ("last-modified", "date"))
+        # A date has whole seconds, so it cannot show a second change in the one that it names.
+        if changed is not None and changed + 1 <= (sent or time.time()):
+            found["if-modified-since"] = self.first("last-modified")
+        return {name: value for name, value in found.items() if value}
+
+    @property
     def is_partial(self) -> bool:
         """Whether it is a 206 whose body is not all of the resource."""
         if self.status != 206:

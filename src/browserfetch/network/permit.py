@@ -63,7 +63,7 @@ class Permit:
         self.hangups = Counter[Place]()
         """How often each server has closed a connection first."""
         self.exhausted: TooLarge | None = None
-        self._network = network
+        self.network = network
         self._answers: dict[str, asyncio.Task[list[Address]]] = {}
         self._lookups = Tasks()
         self._lookup_slots = asyncio.Semaphore(MAX_LOOKUPS_AT_ONCE)
@@ -74,7 +74,7 @@ class Permit:
 
     def check(self, url: Url) -> None:
         """All that can be judged with no lookup."""
-        rules, requested = self._network.rules, self.requested
+        rules, requested = self.network.rules, self.requested
         rules.check_host(url.host, url.port)
         address, own = as_address(url.host), as_address(requested.host)
         if address and own:
@@ -89,15 +89,15 @@ class Permit:
 
         Where the upstream proxy resolves names, the name stands for its addresses.
         """
-        self._network.rules.check_host(host, port)
-        by_name = self._network.proxy_resolves and not as_address(host)
+        self.network.rules.check_host(host, port)
+        by_name = self.network.proxy_resolves and not as_address(host)
         try:
             addresses = await self._resolve(host)
         except DnsFailed:
             if by_name:
                 return [host]
             raise
-        admitted = self._network.rules.admit(host, port, addresses, await self.reach())
+        admitted = self.network.rules.admit(host, port, addresses, await self.reach())
         if port in guard_ports and any(classify(each) in _THIS_MACHINE for each in admitted):
             raise PolicyDenied(
                 f"Port {port} of {host} is browserfetch itself, which is never allowed."
@@ -110,7 +110,7 @@ class Permit:
             found = await self._reach_of(self.requested)
             reach = found or Reach.PUBLIC
             # A name that was not found has served nothing, unless a proxy may have found it.
-            if found or self._network.proxy_resolves:
+            if found or self.network.proxy_resolves:
                 reach = min(reach, self._earned.setdefault(self.requested.origin, reach))
             self._reach = min(reach, self._reach or reach)
         return self._reach
@@ -122,7 +122,7 @@ class Permit:
         targets = await self.judge(host, port)
         needs = {each: await self._needs(host, each) for each in targets}
         try:
-            address, streams = await dial_first(self._network.dialer, targets, port)
+            address, streams = await dial_first(self.network.dialer, targets, port)
         except OSError as error:
             check_descriptors(error)
             why = (
@@ -135,7 +135,7 @@ class Permit:
 
     async def enter(self, page: Url) -> None:
         """A private URL may lead to a public page, which must not inherit the exceptions."""
-        if self._network.rules.policy.allow_private and page.origin != self.requested.origin:
+        if self.network.rules.policy.allow_private and page.origin != self.requested.origin:
             reach = await self._reach_of(page) or Reach.PUBLIC
             self._reach = min(reach, await self.reach())
 
@@ -151,8 +151,8 @@ class Permit:
         if not self.covers(route):
             raise PolicyDenied("The connection was opened for a page that had more reach.")
         self._transferred += size
-        if self._transferred > self._network.max_transfer:
-            raise self._exhaust(f"transferred more than {self._network.max_transfer:,} bytes")
+        if self._transferred > self.network.max_transfer:
+            raise self._exhaust(f"transferred more than {self.network.max_transfer:,} bytes")
 
     def note_failure(self, place: Place, error: FetchError) -> None:
         if len(self.failures) < MAX_CONNECTIONS:
@@ -171,7 +171,7 @@ class Permit:
 
     async def _reach_of(self, url: Url) -> Reach | None:
         try:
-            return self._network.rules.reach_of(url.host, url.port, await self._resolve(url.host))
+            return self.network.rules.reach_of(url.host, url.port, await self._resolve(url.host))
         except DnsFailed:
             return None
 
@@ -187,7 +187,7 @@ class Permit:
     async def _look_up(self, host: str) -> list[Address]:
         try:
             async with self._lookup_slots:
-                answer = self._network.resolver(host)
+                answer = self.network.resolver(host)
                 found = await answer if inspect.isawaitable(answer) else answer
             addresses = list(dict.fromkeys(ip_address(each) for each in found))
         except (OSError, ValueError, LookupError) as error:
