@@ -52,7 +52,7 @@ async def outcomes():
     async with Fetcher(settings=Settings(sandbox="off")) as fetcher:
         found = {f"{name}.test": await outcome(f"{name}.test") for name in names}
         limits = resource.getrlimit(resource.RLIMIT_NOFILE)
-        resource.setrlimit(resource.RLIMIT_NOFILE, (0, limits[1]))
+        resource.setrlimit(resource.RLIMIT_NOFILE, (3, limits[1]))  # At 0, the site's poll fails.
         found["with no descriptors"] = await outcome("public.test")
         resource.setrlimit(resource.RLIMIT_NOFILE, limits)
         for label in ("rebinds.test", "rebinds.test again"):

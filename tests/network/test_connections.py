@@ -151,7 +151,7 @@ async def test_want_of_descriptors_is_busy_and_no_fault_of_the_site(site, throug
     async with fetches() as session:
         dialer = Upstream(site.url) if through_proxy else session.dial
         permit = Permit(replace(session.network, dialer=dialer), parse(site.url))
-        resource.setrlimit(resource.RLIMIT_NOFILE, (0, limits[1]))
+        resource.setrlimit(resource.RLIMIT_NOFILE, (3, limits[1]))  # The standard streams.
         try:
             attempts = permit.connect(site.host, site.port), Gate().open()
             errors = await asyncio.gather(*attempts, return_exceptions=True)
