@@ -118,7 +118,8 @@ ATTRIBUTES = [
 SOUP = st.lists(
     st.builds("<{} {}>".format, st.sampled_from(TAGS), st.sampled_from(ATTRIBUTES))
     | st.sampled_from(TAGS).map("</{}>".format)
-    | st.sampled_from(["text", "1", " ", "\n", "&#1;", "\0", "\x9b", "\ud800", "\U000e0041"]),
+    | st.sampled_from(["text", "1", " ", "\n", "&#1;", "\0", "\x9b", "\ud800", "\U000e0041"])
+    | st.just("<!-- -->"),
     max_size=40,
 ).map("".join)
 

@@ -111,10 +111,13 @@ class Markdown:
     def flanked(self, tag: str, text: str, before: str, after: str) -> str:
         """Stress that holds between these neighbours. `a**(b)**c` does not; `a(**b**)c` does."""
         head = tail = ""
-        if _is_letter(before):
+        is_bracketed = category(text[0]) in ("Ps", "Pi") and category(text[-1]) in ("Pe", "Pf")
+        if _is_letter(before) or (is_bracketed and _is_letter(after)):
             rest = "".join(dropwhile(_is_movable, text))
             head, text = text[: len(text) - len(rest)], rest
-        if _is_letter(after) and not (text.endswith(")") and "](" in text):
+        if (_is_letter(after) or (is_bracketed and head)) and not (
+            text.endswith(")") and "](" in text
+        ):
             rest = "".join(dropwhile(_is_movable, text[::-1]))[::-1]
             text, tail = (text, "") if rest.endswith("\\") else (rest, text[len(rest) :])
         bare = text.strip("*")

@@ -22,6 +22,7 @@ BLOCK_TAGS = HEADING_TAGS | names(
 _GAPS = dict.fromkeys(BLOCK_TAGS, "\n") | dict.fromkeys(("button", "label", "select"), " ")
 _INLINE = names("strong em del a q")
 _ROLES = {"table": "table", "grid": "table", "treegrid": "table", "heading": "h2"}
+_ROLES |= {"list": "ul", "note": "div"}
 
 Handler = Callable[[Node, Flow], None]
 

@@ -19,8 +19,8 @@ from browserfetch.reading.html.tree import (
     ancestors,
     attribute,
     create,
-    find,
     lineage,
+    only_text,
     remove,
     remove_all,
     replace,
@@ -37,11 +37,18 @@ _WAYS_BACK = (
 )
 _BOXES = ("li", "aside", "div", "p", "table", "section", "dd")
 _LABELS = (*HEADING_TAGS, "dt")
+_BRACKETED = re.compile(r"\[\d{1,3}\]")
 _BRACKETS = re.compile(r"[\[\]()]")
 
 
 def normalise_footnotes(root: Node) -> None:
-    marks = find(root, _MARKS)
+    raised = {mark.mem_id for mark in root.css(_MARKS)}
+    marks = [
+        link
+        for link in root.css("a[href*='#']")
+        if link.mem_id in raised
+        or (_BRACKETED.fullmatch(only_text(link) or "") and _is_local(link))
+    ]
     if not marks:
         return
     places = {
@@ -62,12 +69,18 @@ def normalise_footnotes(root: Node) -> None:
                 continue  # A way back, which has gone with its note's label.
             parts = _note_at(places[name], label)
             if not parts or {each.mem_id for each in parts} & {each.mem_id for each in around}:
+                del places[name]
                 continue  # A link to a section, or to the top of its own.
             labels[name] = f"{label}-{len(labels)}" if label in taken else label
             taken.add(labels[name])
             definition = _define(parts, label, labels[name], mark)
             _keep_with_text(definition, around, titled)
         replace(mark, create(mark, "bf-note", labels[name]))
+
+
+def _is_local(link: Node) -> bool:
+    """Whether it leads to this page from within a line. At the start of one it is a label."""
+    return attribute(link, "href").startswith("#") and neighbour(link, after=False) is not None
 
 
 def _target(link: Node) -> str:
@@ -121,9 +134,7 @@ def _define(parts: list[Node], shown: str, label: str, mark: Node) -> Node:
                 continue
         remove(part)
     remove_all(definition, _WAYS_BACK)
-    origins = {
-        each.id or attribute(each, "name") for each in (*mark.traverse(), mark.parent or mark)
-    }
+    origins = {each.id or attribute(each, "name") for each in (*mark.css("*"), mark.parent or mark)}
     for link in definition.css("a[href^='#']"):
         if _target(link) in origins - {""}:
             remove(link)

@@ -27,13 +27,14 @@ _ANYWHERE = {
     YES: names("check checkmark tick yes done"),
 }
 _ALONE = {
-    NO: names("x no false ban not cross unsupported"),
-    YES: names("yes check tick ok true checked supported available included"),
+    NO: names("x n no off false ban not cross remove unsupported"),
+    YES: names("y yes on check tick ok true checked supported available included"),
     DASH: names("minus dash"),
 }
 _FILLERS = names(
     "icon icons i fa bi mdi ti lucide feather octicon glyphicon heroicon tabler o s is has circle "
-    "square mark fill filled solid outline lg svg png gif cell status feature supported included"
+    "square mark fill filled solid outline lg svg png gif cell status feature supported included "
+    "dot red green sign"
 )
 
 
@@ -44,7 +45,7 @@ def describe_icon_cells(root: Node) -> None:
         first = cell.first_child
         if first is not None and (first.text_content or "").strip():
             continue
-        parts = [*islice(cell.traverse(), MAX_PARTS)]
+        parts = [*islice((each for each in cell.traverse() if each.is_element_node), MAX_PARTS)]
         if len(parts) == MAX_PARTS or not _is_wordless(parts):
             continue
         if said := _label(cell, parts) or _by_name(cell, parts) or _by_drawing(cell, unknown):
@@ -99,6 +100,9 @@ def _by_name(cell: Node, parts: list[Node]) -> str:
 def _by_drawing(cell: Node, unknown: dict[str, int]) -> str:
     drawing = cell.css_first("svg")
     if drawing is None:
-        return ""
+        # A style sheet draws it, so only its class tells it from the others.
+        glyph = cell.css_first("i[class], span[class*=icon]")
+        look = attribute(glyph, "class") if glyph and not cell.css_first("img") else ""
+        return look and f"(icon {unknown.setdefault(look, len(unknown) + 1)})"
     shape = drawing.inner_html or ""
     return sign_of(drawing) or f"(icon {unknown.setdefault(shape, len(unknown) + 1)})"

@@ -1,21 +1,21 @@
 """The language of a block of code, from whichever way its highlighter names it."""
 
 import re
+from collections.abc import Iterable
 from functools import lru_cache
-from itertools import islice, takewhile
+from itertools import chain, islice, takewhile
 
 from browserfetch.reading.html.tree import Node, ancestors, attribute, names
 
 _ATTRIBUTES = (
     "data-language",
     "data-lang",
-    "data-code-language",
     "data-tagsearch-lang",
     "language",
     "syntax",
     "lang",
 )
-_INNER = "pre, div, [class*=language-], [data-language], [data-lang]"
+_INNER = "pre, div, [class*=language-], [class*=lang-], [data-language], [data-lang]"
 _NAME = re.compile(r"[\w#+.-]{1,30}", re.ASCII)
 _PREFIXED = re.compile(
     r"(?:^|\s)(?:language-|lang-|highlight-(?:source-|text-)?|brush:\s*|src-|mw-highlight-lang-"
@@ -44,7 +44,10 @@ def language_of(block: Node) -> str:
     for node in own + wrappers:
         given = node.attributes
         is_own = any(node is each for each in own)
-        stated = (given.get(name) for name in _ATTRIBUTES if is_own or name != "lang")
+        stated: Iterable[str | None] = (
+            given.get(name) for name in _ATTRIBUTES if is_own or name != "lang"
+        )
+        stated = chain(stated, (value for key, value in given.items() if key.endswith("-language")))
         name = next(filter(None, stated), "").strip().lower() or _prefixed(given.get("class") or "")
         is_locale = re.fullmatch(r"en|de|fr|es|ja|zh|ko|ru|pt|it|[a-z]{2}-[a-z]{2}", name)
         if name and not is_locale and (match := _NAME.match(name)):

@@ -13,17 +13,21 @@ from browserfetch.reading.html.tree import (
     Node,
     ancestors,
     attribute,
+    children,
     create,
     distinct,
     find,
     marked,
     remembered,
+    remove,
+    words,
 )
 
 _CANDIDATES = (
     ":is(div, p, li, [data-bf~=block]):is([data-bf~=pre], [data-bf~=mono]), "
-    "div:is(.line, .code-line, .codeline), div[data-bf~=mono] > div"
+    "div:is(.line, .code-line, .codeline), div[data-bf~=mono] > div, tr:has(> [data-bf~=mono])"
 )
+_LINE = re.compile(r"(?:^|[\s_-]|code)line(?:\s|$)")
 _LISTING = re.compile(r"code|fragment|listing|highlight|source|snippet", re.I)
 
 
@@ -37,26 +41,47 @@ def gather_line_boxes(root: Node) -> None:
             if node is not None and node.mem_id in is_line:
                 run.append(node)
                 continue
-            if len(run) > 1 or (run and "line" in attribute(run[0], "class")):
-                listing = create(box, "pre")
-                run[0].insert_before(listing, move=True)
-                for line in run:
-                    listing.insert_child(line, move=True)
+            if len(run) > 1 or (run and _is_named(run[0])):
+                _gather(run, box)
             run = []
+
+
+def _is_named(node: Node) -> bool:
+    return bool(_LINE.search(attribute(node, "class")))
+
+
+def _gather(run: list[Node], box: Node) -> None:
+    place = run[0]
+    if place.tag in ("li", "tr"):
+        if len(run) < len(contents(box)):
+            return
+        place = box.parent if box.tag == "tbody" and box.parent is not None else box
+    listing = create(box, "pre")
+    place.insert_before(listing, move=True)
+    for line in run:
+        if line.tag == "tr" and len(cells := children(line)) == 2:
+            remove(cells[0])
+        listing.insert_child(line, move=True)
 
 
 def _is_line(node: Node, is_indented: Callable[[Node], bool]) -> bool:
     above = [*ancestors(node, 6)]
-    if not above or marked(node, "hidden") or any(a.tag == "code" for a in above[:2]):
+    if not above or marked(node, "hidden") or any(each.tag in ("pre", "code") for each in above):
         return False
-    if any(each.tag == "pre" for each in above) or node.css_first("pre, br, table") is not None:
+    if node.css_first("pre, table") is not None or "\n" in (text := node.text().strip()):
         return False
+    if text and node.css_first("br") is not None:
+        return False
+    if node.tag == "tr":
+        *numbers, code = children(node)
+        is_numbered = len(numbers) <= 1 and all(words(each).isdigit() for each in numbers)
+        return is_numbered and marked(code, "mono") and marked(code, "pre")
     styled = [node, *above[:3]]
     is_mono = any(marked(each, "mono") for each in styled)
-    is_named = "line" in attribute(node, "class")
-    is_code = (
-        (is_mono and (is_named or any(marked(each, "pre") for each in styled)))
+    is_mono = is_mono or node.tag == "code" or [each.tag for each in contents(node)] == ["code"]
+    is_named = _is_named(node)
+    return (
+        (is_mono and any(marked(each, "pre") for each in styled))
         or (is_mono and node.tag == "div" and is_indented(above[0]))
-        or (is_named and bool(_LISTING.search(attribute(above[0], "class"))))
+        or (is_named and (is_mono or bool(_LISTING.search(attribute(above[0], "class")))))
     )
-    return is_code and "\n" not in node.text().strip()

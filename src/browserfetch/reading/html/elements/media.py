@@ -1,6 +1,7 @@
 """The address and the words of an image, a video or a frame."""
 
 import re
+from itertools import islice
 
 from browserfetch.reading.characters import one_line
 from browserfetch.reading.html.elements.editing import neighbour
@@ -10,8 +11,8 @@ from browserfetch.reading.links import Resolver
 MAX_NOSCRIPT = 5000
 
 _LAZY = re.compile(
-    r"data-(?:(?:lazy|lazyload|original|orig|actual|real|full|hi-?res|img|image|cf)-?)?"
-    r"(?:src|srcset|original|lazy|lazyload|echo|url)"
+    r"data-(?:(?:lazy|original|orig|actual|real|full|hi-?res|img|image|cf)-?)?"
+    r"(?:src|srcset|original|lazy|echo|url)|data-[\w-]*lazy-?load(?:-src|-srcset)?"
 )
 _PLACEHOLDER = re.compile(
     r"^data:|(?:placeholder|blank|spacer|lazy|loading|loader|spinner|pixel|transparent|lqip|1x1"
@@ -41,7 +42,9 @@ def _references(image: Node) -> list[str]:
     lazy = sorted(filter(_LAZY.fullmatch, given), key=lambda name: ("set" in name, "url" in name))
     values = [(name, given.get(name)) for name in (*lazy, "src", "srcset")]
     if image.parent is not None and image.parent.tag == "picture":
-        source = image.parent.css_first("source[srcset], source[data-srcset]") or image
+        source = next(
+            (each for each in islice(image.parent.iter(), 8) if each.tag == "source"), image
+        )
         values += ((name, attribute(source, name)) for name in ("data-srcset", "srcset"))
     found = [
         value.split()[0].rstrip(",") if "set" in name else value

@@ -50,19 +50,22 @@ _KINDS = {
 }
 KINDS = frozenset(_KINDS.values())
 _BOX_WORDS = names("admonition admonitionblock callout alert")
-_FILLERS = names("box block custom md markdown theme doc docs starlight aside is type gh panel bs")
+_FILLERS = names(
+    "box block custom md markdown theme doc docs starlight aside is type gh panel bs root"
+)
 _TOO_COMMON = names("info information notice")
 """Alone, these name all sorts of boxes. Beside a word for a box they say its kind."""
 _BOXES = ":is(div, aside, section, blockquote, p, table, dl, details)"
 _NAMED = ", ".join(f"[class*={word} i]" for word in (*_KINDS, "admonition", "callout", "alert"))
 _CANDIDATES = f"{_BOXES}:is({_NAMED}, [role=note], [role=doc-notice], [role=doc-tip])"
 _TITLE_CLASS = re.compile(r"title|head|label|caption", re.I)
+_HASH = re.compile(r"__(?=[\w-]*[A-Z\d])[\w-]{2,8}$")
 _SIGNS = re.compile(r"^\W+|\W+$")
 
 
 def mark_notes(root: Node) -> None:
     named = [(box, kind) for box in find(root, _CANDIDATES) if (kind := _kind_by_name(box))]
-    for box, kind in named + _titled_boxes(root):
+    for box, kind in named + _titled_boxes(root) + _signed_tables(root):
         above = [*ancestors(box, 12)]
         if not above or any(each.tag in ("p", "a", "button", "summary") for each in above[:2]):
             continue
@@ -75,9 +78,10 @@ def mark_notes(root: Node) -> None:
 
 
 def _kind_by_name(box: Node) -> str:
-    said = [words_of_name(name) for name in attribute(box, "class").split()[:20]]
+    given = attribute(box, "class").split()[:20]
+    said = [words_of_name(_HASH.sub("", name)) for name in given]
     role = attribute(box, "role")
-    # Words after the box's own may be a hash. `release-note` and `note-list` name other things.
+    # `release-note` and `note-list` name other things.
     is_box = role in ("note", "doc-notice", "doc-tip") or any(
         {*name} & _BOX_WORDS and {*name} <= _BOX_WORDS | _FILLERS | _KINDS.keys() for name in said
     )
@@ -99,21 +103,52 @@ def _kind_by_name(box: Node) -> str:
 
 
 def _titled_boxes(root: Node) -> list[tuple[Node, str]]:
-    """Boxes of any name that open with a heading such as "Note"."""
+    """Boxes of any name that open with a heading: "Note", or any if running text goes on after."""
     found = []
     for heading in root.css("h2, h3, h4, h5, h6"):
-        word = _plain(heading.text()[:40])
-        if word not in _KINDS or word in _TOO_COMMON:
-            continue
         node = heading
         for box in ancestors(heading, 3):
             if neighbour(node, after=False) is not None:
                 break
-            if neighbour(node, after=True) is not None:
-                is_box = box.tag in ("div", "aside", "blockquote") and not _is_section(box)
-                found += [(box, _KINDS[word])] if is_box else []
-                break
-            node = box
+            if neighbour(node, after=True) is None:
+                node = box
+                continue
+            if box.tag in ("div", "aside", "blockquote") and not _is_section(box):
+                word = _plain(heading.text())
+                if word in _KINDS and word not in _TOO_COMMON:
+                    found.append((box, _KINDS[word]))
+                elif heading.tag != "h2" and _interrupts(box):
+                    found.append((box, "NOTE"))
+            break
+    return found
+
+
+def _interrupts(box: Node) -> bool:
+    beside = (neighbour(box, after=False), neighbour(box, after=True))
+    if not all(each is not None and each.tag == "p" for each in beside) or not _is_box_of_text(box):
+        return False
+    linked = sum(len(link.text()) for link in box.css("a"))
+    is_prose = box.css_first("p") is not None and linked < 0.3 * len(box.text())
+    return is_prose and box.css_first("img, input, button, iframe, table") is None
+
+
+def _signed_tables(root: Node) -> list[tuple[Node, str]]:
+    """Tables that set a picture beside a text: one named as a kind, or beside a title too."""
+    found = []
+    for sign in root.css("tr:first-child > td:first-child > img:only-child"):
+        cell, *_, table = [*ancestors(sign, 4)]
+        file = attribute(sign, "src").rpartition("/")[2]
+        said = (*words_of_name(attribute(sign, "alt")), *words_of_name(file))
+        kind = next((_KINDS[word] for word in said if word in _KINDS), "")
+        is_titled = attribute(cell, "rowspan") == "2" and table.css_first("td + th") is not None
+        if (
+            table.tag == "table"
+            and (kind or (is_titled and not attribute(sign, "alt")))
+            and not words(cell)
+        ):
+            is_small = len([*islice(table.traverse(), 300)]) < 300
+            if is_small and len(table.css("td, th")) == 2 + is_titled:
+                found.append((table, kind or "NOTE"))
     return found
 
 
@@ -155,6 +190,8 @@ def _make_note(box: Node, kind: str) -> None:
         line = move_contents(heading, create(box, "p"))
         wrap_contents(line, "strong")
         replace(heading, line)
+    if box.tag == "blockquote":
+        box.attrs["role"] = "note"  # It is not quoted twice.
     box.attrs[KIND] = kind
 
 

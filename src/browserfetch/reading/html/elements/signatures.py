@@ -5,7 +5,7 @@
 """
 
 import re
-from itertools import islice
+from itertools import dropwhile, islice
 
 from browserfetch.reading.html.elements.editing import anchors_in, move_contents, neighbour
 from browserfetch.reading.html.tree import (
@@ -122,14 +122,14 @@ def _tidy(text: str) -> str:
 
 
 def _declaration(table: Node) -> list[str]:
-    """Its lines, if a bracket opens at the end of a cell in the first row and shuts in the last."""
-    first = table.css_first("tr")
-    if first is None or _is_large(table) or len(table.css(_NOT_IN_A_DECLARATION)) > 1:
+    """Its lines, if a bracket opens in one cell and shuts in another, with rows hung under it."""
+    if _is_large(table) or len(table.css(_NOT_IN_A_DECLARATION)) > 1:
         return []
-    if not any(words(cell).endswith("(") for cell in children(first)):
+    rows = [cells for row in table.css("tr") if (cells := [*map(words, children(row))])]
+    first, *rest = [*dropwhile(lambda row: len(row) == 1, rows)] or [[]]
+    if not any(cell.count("(") > cell.count(")") for cell in first):
         return []
-    rows = [[words(cell) for cell in children(row)] for row in table.css("tr")]
-    if any(row[0] for row in rows[1:] if row and not row[0].startswith(")")):
+    if any(row[0] and not row[0].startswith(")") for row in rest):
         return []
     lines = [re.sub(r" (?=[(,;])", "", " ".join(filter(None, row))) for row in rows]
     text = " ".join(lines)

@@ -53,7 +53,7 @@ def split_at_headings(root: Node) -> None:
         current = None
         last = table
         for row in rows:
-            cells = children(row)
+            cells = [cell for cell in children(row) if contents(cell)]
             if len(cells) == 1 and _is_heading(cells[0]) and last.parent is not None:
                 title = move_contents(cells[0], create(table, "div"))
                 current = create(table, "table", role=attribute(table, "role"))

@@ -69,18 +69,20 @@ def list_variants(root: Node) -> None:
         title = labels.get(group.box.id or "") or _title(group)
         said = {*words_of_name(group.name), *words_of_name(words(title) if title else "")}
         said |= {word for each in around[:3] for word in words_of_name(attribute(each, "class"))}
+        boxes = [each for each in around[1:3] if each.tag == "div"]
         is_field = group.choices[0][0].tag != "button"
         if said & _OTHER_USE - {"text", "font"} or {*words_of_name(group.name)} & _OTHER_USE:
             continue
         if any(each.tag in ("nav", "aside", "footer") for each in around):
             continue
-        if not (said & _VARIES or (is_field and form is not None and sells(form))):
+        if not (said & _VARIES or (is_field and any(map(sells, [form] if form else boxes)))):
             continue
         # The forms after the first are those of other products.
         first_form = first_form or form
         if len(written) == MAX_GROUPS or (form and first_form and form.mem_id != first_form.mem_id):
             return
-        _write(group, title, form or group.box, written)
+        is_wrapped = len(around) > 1 and around[1].tag == "label"
+        _write(group, title, form or around[is_wrapped], written)
 
 
 def _write(group: Group, title: Node | None, place: Node, written: set[str]) -> None:
@@ -121,6 +123,8 @@ def _groups(controls: list[Node], labels: dict[str, Node]) -> Iterator[Group]:
 
 def _title(group: Group) -> Node | None:
     """A legend, or the few words that stand before the choices."""
+    if (wrapper := group.box.parent) is not None and wrapper.tag == "label":
+        return neighbour(group.box, after=False)
     own = {label.mem_id for _, label in group.choices}
     for node in (group.box, *ancestors(group.box, 2)):
         before = (
@@ -139,7 +143,8 @@ def _title(group: Group) -> Node | None:
 
 def _sells(form: Node) -> bool:
     said = [attribute(form, name) for name in ("action", "class", "id")]
-    said += (words(button) for button in form.css("button")[-3:])
+    buttons = form.css("button, input[type=submit]")[-3:]
+    said += (words(button) or attribute(button, "value") for button in buttons)
     return any({*words_of_name(each)} & _SELLS for each in said)
 
 

@@ -51,14 +51,20 @@ def drop_furniture(root: Node) -> None:
             remove(button)
     for node in find(root, f"button, [role=button], [class*=copy i]:not({HEADINGS}, td, th, dt)"):
         is_copy = node.css_first("pre, code") is None and _COPY.fullmatch(words(node))
-        if is_copy and not _is_in_sentence(node):
+        if is_copy and _is_in_sentence(node):
+            replace(node, create(node, "span", words(node), data_bf=attribute(node, "data-bf")))
+        elif is_copy:
             remove(node)
 
 
 def _is_in_sentence(button: Node) -> bool:
     """As in "Press <button>Copy</button> to share". After code, it is there to copy the code."""
     before, after = neighbour(button, after=False), neighbour(button, after=True)
-    return all(each is not None and each.is_text_node for each in (before, after))
+    if after is None or not after.is_text_node:
+        return False
+    if before is None:
+        return bool(_HAS_WORD.search(after.text()))
+    return before.tag in ("-text", "b", "strong", "em", "i")
 
 
 def _describe(drawing: Node) -> None:
