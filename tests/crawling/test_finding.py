@@ -34,8 +34,9 @@ async def walk(fetcher, url, **options):
         "<feed xmlns='x'><link rel='self' href='/feed'/><entry><link href='URL'/></entry></feed>",
         "URL\r\nhttps://elsewhere.example/\r\n",
         sitemap("SECURE"),
+        sitemap("/unlinked"),
     ],
-    ids=["rss", "atom", "text", "other scheme"],
+    ids=["rss", "atom", "text", "other scheme", "path"],
 )
 async def test_every_form_of_sitemap(fetcher, site, listing):
     url = site.add("/unlinked", page("Unlinked"))

@@ -61,7 +61,7 @@ async def listed_pages(
                 known |= named
             else:
                 for entry in listing.entries:
-                    yield _respelled(entry, origin)
+                    yield _respelled(entry, address, origin)
     if len(known) > done:
         gaps.append(f"Only the first {MAX_SITEMAPS} sitemaps were read.")
 
@@ -99,8 +99,10 @@ def _sitemaps(addresses: Iterable[str], origin: str) -> list[str]:
     ]
 
 
-def _respelled(address: str, origin: str) -> str:
-    """A sitemap often still says http://, or differs from the site by a www."""
+def _respelled(address: str, sitemap: str, origin: str) -> str:
+    """A sitemap often still says http://, differs from the site by a www, or gives only paths."""
+    if "://" not in address and (place := place_of(address, sitemap)):
+        address = place.url
     _, _, rest = address.partition("//")
     host, slash, path = rest.partition("/")
     same = host.lower().removeprefix("www.") == origin.partition("//")[2].removeprefix("www.")
