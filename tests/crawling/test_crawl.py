@@ -56,7 +56,7 @@ async def test_hash_routes_are_pages_and_bundles_load_once(fetcher, site):
         app.innerHTML = name ? `<nav>${{links}}</nav><main><h1>${{name}}</h1>{PROSE}</main>`
             : `<p>${{links}}</p><h1>404 - File not found</h1>`;
     """
-    site.add("/app.js", script, "text/javascript")
+    site.add("/app.js", script, "text/javascript", headers={"Cache-Control": "max-age=600"})
     site.add("/", f"{canonical('/')}<div id=app></div><script src=/app.js></script>")
     titles, pages = await walk(fetcher, site.url)
     assert titles == ["Home", "One", "Two"]

@@ -10,6 +10,7 @@ import os
 import random
 import socket
 import struct
+from collections import Counter
 from dataclasses import dataclass
 
 import anyio
@@ -18,9 +19,7 @@ from sites import PROSE, Site
 from browserfetch import Fetcher, FetchError, Settings
 
 COUNT, _, FIRST = os.environ.get("FAULT_CASES", "6").partition("@")
-AT_ONCE = 4
-TIMEOUT = 6
-"""Seconds for a page while a response is broken. A stall costs up to this for each try."""
+AT_ONCE = 8
 
 HTML, SCRIPT = "text/html; charset=utf-8", "text/javascript"
 SHELL = "<!doctype html><title>App</title><link rel=stylesheet href=/app.css><div id=app></div>"
@@ -72,6 +71,8 @@ class Fault:
     media_type: str
     times: float
     """How many requests meet it."""
+    tagged: bool
+    """Whether the site answers 304 where it can."""
 
     @classmethod
     def of(cls, seed):
@@ -83,7 +84,17 @@ class Fault:
             pick.choice([500, 502, 503, 504]),
             pick.choice([HTML, "text/plain", "application/octet-stream", "image/png"]),
             pick.choice([1, float("inf")]),
+            pick.choice([True, False]),
         )
+
+    @property
+    def page(self):
+        return PAGE_OF.get(self.path, self.path)
+
+    @property
+    def timeout(self):
+        """Short only where it is what ends the case."""
+        return 60 if self.kind != "stall" else 5 if self.page == "/app" else 1.5
 
     def answer(self, it, media_type, body):
         self.times -= 1
@@ -91,7 +102,7 @@ class Fault:
         if self.kind == "5xx":
             it.reply("Oops", status=self.status)
         elif self.kind == "index page" and media_type != HTML:
-            it.reply(RESPONSES["/"][1])
+            it.reply("<!doctype html>" + RESPONSES["/"][1])
         elif self.kind in ("type", "index page"):
             it.reply(body, self.media_type)
         elif self.kind == "cut in chunks":
@@ -117,7 +128,7 @@ def serve(site, fault=None):
         tag = f'"{hashlib.sha256(text.encode()).hexdigest()[:8]}"'
         if fault and fault.path == it.path and fault.times > 0:
             fault.answer(it, media_type, text.encode())
-        elif it.headers["If-None-Match"] == tag:
+        elif it.headers["If-None-Match"] == tag and (fault is None or fault.tagged):
             it.reply(status=304)
         else:
             it.reply(text, media_type, headers={"ETag": tag})
@@ -151,21 +162,28 @@ class Bench:
 
     async def during_a_fetch(self, fault):
         if fault.path in NO_PAGE:
-            return None
+            return "no page"
         serve(self.site, fault)
         try:
-            page = await self.fetch(path := PAGE_OF.get(fault.path, fault.path), TIMEOUT)
+            page = await self.fetch(fault.page, fault.timeout)
         except FetchError as error:
-            return error.message if error.code == "INTERNAL" else None
-        return None if page.warnings or page.content == self.contents[path] else "a silent change"
+            return "a fault of our own" if error.code == "INTERNAL" else "error"
+        if page.content == self.contents[fault.page]:
+            return "same"
+        # As in a browser, what is labelled plain text is shown as it is, and all of it.
+        if page.content_type == "text/plain" and page.content == RESPONSES[fault.page][1]:
+            return "source"
+        return "warning" if page.warnings else "a silent change"
 
     async def during_an_update(self, fault):
         for name, text in self.files.items():
             (self.folder / name).parent.mkdir(exist_ok=True)
             (self.folder / name).write_text(text)
         serve(self.site, fault)
+        # Rendering is most of the cost, so it is left to the cases that are about it.
+        options = {"timeout": fault.timeout, "exclude": None if fault.page == "/app" else "/app"}
         try:
-            manifest = await self.fetcher.crawl_into(self.site.url, self.folder, timeout=TIMEOUT)
+            manifest = await self.fetcher.crawl_into(self.site.url, self.folder, **options)
             errors, complete = [each.code for each in manifest.failures], manifest.complete
         except FetchError as error:
             errors, complete = [error.code], False
@@ -178,23 +196,27 @@ class Bench:
                     return f"{name} lost text"
                 if complete and "\nwarnings:" not in now[name]:
                     return f"{name} changed silently"
-        return None
+        return "same" if complete else "error"
 
 
 async def test_one_broken_response_loses_nothing_silently(policy, tmp_path):
     seeds, wrong = iter(range(int(FIRST or 0), int(FIRST or 0) + int(COUNT))), []
+
+    outcomes = Counter()
 
     async def work(fetcher, folder):
         with Site() as site:
             await (bench := Bench(fetcher, site, folder)).prepare()
             for seed in seeds:
                 for case in (bench.during_a_fetch, bench.during_an_update):
-                    if what := await case(Fault.of(seed)):
+                    outcomes[case.__name__, what := await case(Fault.of(seed))] += 1
+                    if what not in ("same", "warning", "error", "source", "no page"):
                         wrong.append(f"{seed} {case.__name__}: {what}: {Fault.of(seed)}")
                         print(wrong[-1], flush=True)
 
-    settings = Settings(concurrency=2 * AT_ONCE)
+    settings = Settings(concurrency=AT_ONCE)
     async with Fetcher(policy, settings) as fetcher, anyio.create_task_group() as group:
         for n in range(min(AT_ONCE, int(COUNT) // 3 + 1)):
             group.start_soon(work, fetcher, tmp_path / str(n))
+    print(sorted(outcomes.items()))
     assert not wrong

@@ -59,12 +59,25 @@ async def test_a_page_that_lost_its_link_stays_until_it_is_gone(site, update, st
         lambda it: it.reply(b"%PDF-1.7 and no more", "application/pdf"),
         lambda it: it.reply("not gzip", headers={"Content-Encoding": "gzip"}),
         lambda it: it.reply("<title>B</title><p>Oops."),
+        lambda it: it.reply(page("B"), "text/plain"),
+        lambda it: it.reply('{"error": "Try later"}', "application/json"),
         redirect(302, "/notice"),
         redirect(302, "/a"),
         redirect(302, "/nowhere"),
         redirect(307, "/private/x"),
     ],
-    ids=["zip", "pdf", "encoding", "short", "notice", "other page", "404", "disallowed"],
+    ids=[
+        "zip",
+        "pdf",
+        "encoding",
+        "short",
+        "source",
+        "json",
+        "notice",
+        "other page",
+        "404",
+        "disallowed",
+    ],
 )
 async def test_trouble_keeps_the_file_and_is_reported(site, update, stored, tmp_path, answer):
     site.add("/robots.txt", "User-agent: *\nDisallow: /private", "text/plain")
@@ -129,7 +142,7 @@ async def test_an_app_is_believed_only_if_its_data_is_gone(site, update, tmp_pat
 )
 def test_which_page_is_worse(had, has, content, worse):
     warnings = [PageWarning(code=code, message="") for code in has]
-    new = Page(url="", requested_url="", status=200, content=content, warnings=warnings)
+    new = Page(url="http://a/", requested_url="", status=200, content=content, warnings=warnings)
     assert is_worse(new, Saved(url="", file="a.md", warnings=had), "one\ntwo") is worse
 
 

@@ -22,7 +22,7 @@ from browserfetch.crawling.names import Names, is_plain_path
 from browserfetch.crawling.options import CrawlOptions
 from browserfetch.crawling.scope import key_of, split
 from browserfetch.crawling.steps import Step
-from browserfetch.crawling.updates import is_worse, lives_on_in
+from browserfetch.crawling.updates import is_markdown, is_worse, lives_on_in
 from browserfetch.errors import InvalidOption
 from browserfetch.policy.urls import Url, parse
 from browserfetch.reading.markdown.outline import front_matter
@@ -181,7 +181,7 @@ class Folder:
     def _saved(self, page: Page, file: str) -> Saved:
         place = split(parse(page.url))
         saved = Saved(url=place.url, file=file, title=page.title, version=page.version)
-        saved.description, saved.markdown = page.metadata.description, _is_markdown(page)
+        saved.description, saved.markdown = page.metadata.description, is_markdown(page)
         saved.warnings = list(dict.fromkeys(each.code for each in page.warnings))
         if before := self._earlier.get(place.key):
             same = (before.version, before.title) == (page.version, page.title)
@@ -200,7 +200,7 @@ class Folder:
                 files[key_of(step.url)] = file
                 before = self._earlier.get(key)
                 if before and is_worse(step.page, before, self._stored(before)):
-                    pages[key] = _keep(before, "came only in part", crawl)
+                    pages[key] = _keep(before, "came only in part, or as no web page", crawl)
         for url, original in crawl.duplicates.items():
             if key_of(original) in pages:
                 files[key_of(url)] = pages[key_of(original)].file
@@ -275,11 +275,6 @@ class Folder:
             self._journal.close()
         with writing(self._journal.path):
             self._journal.path.unlink()
-
-
-def _is_markdown(page: Page) -> bool:
-    is_source = parse(page.url).without_query.endswith((".md", ".mdx"))
-    return is_source or any(kind in page.content_type for kind in ("html", "markdown", "pdf"))
 
 
 def _keep(before: Saved, why: str, crawl: Crawl) -> Saved:

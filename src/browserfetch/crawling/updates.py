@@ -7,6 +7,7 @@ own word. An outage can look like a change, so what is in doubt keeps its file.
 import re
 
 from browserfetch.crawling.manifest import Saved
+from browserfetch.policy.urls import parse
 from browserfetch.results import Page
 from browserfetch.wholeness import is_whole, lacks_something
 
@@ -15,6 +16,8 @@ _DESTINATION = re.compile(r"\]\([^()\s]*+\)")
 
 def is_worse(page: Page, before: Saved, stored: str) -> bool:
     """A bot check, a spinner or a page without its data must not replace the `stored` content."""
+    if stored and before.markdown and not is_markdown(page) and page.content.lstrip()[:1] in "<{":
+        return True  # A page's source, sent as plain text, or an error in JSON.
     has_shrunk = "LITTLE_TEXT" in {each.code for each in page.warnings} - set(before.warnings)
     if (is_whole(page) and not has_shrunk) or share_kept(stored, page.content) == 1:
         return False
@@ -24,6 +27,11 @@ def is_worse(page: Page, before: Saved, stored: str) -> bool:
     is_shorter = sum(map(len, _lines(page.content))) < sum(map(len, _lines(stored)))
     faults = {each.code for each in page.warnings} - set(before.warnings)
     return is_shorter and bool(faults or share_kept(page.content, stored) == 1)
+
+
+def is_markdown(page: Page) -> bool:
+    is_source = parse(page.url).without_query.endswith((".md", ".mdx"))
+    return is_source or any(kind in page.content_type for kind in ("html", "markdown", "pdf"))
 
 
 def lives_on_in(page: Page, before: Saved, stored: str) -> bool:
