@@ -103,7 +103,7 @@ def _is_small(cell: Node) -> bool:
 
 def _has_header(rows: Rows) -> bool:
     first, second = ([_is_header(cell) for cell in row if cell.text().strip()] for row in rows[:2])
-    return bool(first) and all(first) and not all(second)
+    return len(first) > 1 and all(first) and not all(second)
 
 
 def _is_header(cell: Node) -> bool:

@@ -25,6 +25,7 @@ from browserfetch.reading.html.tree import (
 )
 
 MAX_GROUPS = 8
+"""With more, they belong to the cards of a collection."""
 MAX_CHOICES = 100
 MAX_CONTROLS = 500
 MAX_LABEL = 100
@@ -38,6 +39,7 @@ _OTHER_USE = names(
     "filter filters facet facets sort quantity qty country currency language locale rating review "
     "page font text theme scheme mode search"
 )
+_ACTIONS = names("quantity increase decrease scroll previous next")
 
 
 class Group(NamedTuple):
@@ -61,8 +63,8 @@ def list_variants(root: Node) -> None:
     labels = {attribute(label, "for"): label for label in root.css("label[for]")}
     labels.pop("", None)
     sells = remembered(_sells)
-    written: set[str] = set()
     first_form = None
+    found = []
     for group in _groups(controls[:MAX_CONTROLS], labels):
         around = [group.box, *ancestors(group.box, 12)]
         form = next((each for each in around if each.tag == "form"), None)
@@ -77,12 +79,17 @@ def list_variants(root: Node) -> None:
             continue
         if not (said & _VARIES or (is_field and any(map(sells, [form] if form else boxes)))):
             continue
+        if any({*words_of_name(_choice(*each))} & _ACTIONS for each in group.choices):
+            continue
         # The forms after the first are those of other products.
         first_form = first_form or form
-        if len(written) == MAX_GROUPS or (form and first_form and form.mem_id != first_form.mem_id):
-            return
+        if form and first_form and form.mem_id != first_form.mem_id:
+            break
         is_wrapped = len(around) > 1 and around[1].tag == "label"
-        _write(group, title, form or around[is_wrapped], written)
+        found.append((group, title, form or around[is_wrapped]))
+    written: set[str] = set()
+    for group, title, place in found if len(found) <= MAX_GROUPS else ():
+        _write(group, title, place, written)
 
 
 def _write(group: Group, title: Node | None, place: Node, written: set[str]) -> None:
