@@ -118,6 +118,16 @@ async def test_a_body_that_breaks_off_is_no_success(fetcher, site):
             await fetcher.fetch(site.add(name, answer))
 
 
+async def test_a_refresh_header_is_followed_and_judged(fetcher, site, refused_site):
+    def stub(path, target):
+        return site.add(path, "Moving", headers={"Refresh": f"0; url={target}"})
+
+    assert has_prose(await fetcher.fetch(stub("/old", site.add("/new", PROSE)), render="never"))
+    with fails("POLICY_DENIED"):
+        await fetcher.fetch(stub("/out", refused_site.url), render="never")
+    assert refused_site.connections == 0
+
+
 async def test_dripped_bytes_end_at_the_deadline(fetcher, site):
     def drip(handler):
         handler.start()

@@ -23,15 +23,13 @@ from browserfetch.network.cache import ResponseCache
 from browserfetch.network.codings import ACCEPT_ENCODING, Decoder, Undecodable
 from browserfetch.network.connections import Connections, Response
 from browserfetch.network.credentials import Credentials
-from browserfetch.network.download import BodyCut, ConnectionDropped, Download, too_large
+from browserfetch.network.download import BodyCut, Download, too_large
 from browserfetch.network.permit import Permit
 from browserfetch.policy.urls import Url
 from browserfetch.settings import Settings
 
 if TYPE_CHECKING:
     import httpx2
-
-__all__ = ["ACCEPT_HTML", "ACCEPT_MARKDOWN", "BodyCut", "Client", "ConnectionDropped"]
 
 MAX_REDIRECTS = 20
 MAX_REQUESTS_AT_ONCE = 32
