@@ -117,14 +117,13 @@ class Crawl:
         if siblings is False or not (wider := self.scope.around(leaf)):
             return
         if siblings is None:
-            links = filter(None, (place_of(link.url) for link in self._first.page.links))
-            others = [each for each in links if each.is_page and not _is_leaf_itself(each, leaf)]
-            if any(map(self.scope.is_under, others)):
-                return
-            if not any(wider.admits(each) and not self.scope.admits(each) for each in others):
+            places = (place_of(link.url) for link in self._first.page.links)
+            links = [each for each in places if each and each.is_page]
+            has_siblings = any(wider.admits(each) and not self.scope.admits(each) for each in links)
+            if self.scope.has_more(links, leaf) or not has_siblings:
                 return
             self._listed = await self._list(wider) if self._unlisted else []
-            if any(self.scope.is_under(p) and not _is_leaf_itself(p, leaf) for p in self._listed):
+            if self.scope.has_more(self._listed, leaf):
                 return
         self.scope, self.took_siblings = wider, True
 
@@ -317,13 +316,6 @@ class Crawl:
             )
         self._exhausted |= not self._ended
         self._ended = True
-
-
-def _is_leaf_itself(place: Place, leaf: Place) -> bool:
-    """With or without its slash or a ?theme=dark. From /wiki?title=A, /wiki?title=B is not."""
-    if leaf.query and place.query not in ("", leaf.query):
-        return False
-    return (place.path.rstrip("/"), place.route) == (leaf.path.rstrip("/"), leaf.route)
 
 
 @asynccontextmanager

@@ -234,7 +234,7 @@ class Folder:
     def _distrust(self, page: Page, pages: dict[str, Saved], crawl: Crawl) -> None:
         """Pages that differed and now all say the same are showing a notice, the first one too."""
         before = self._earlier.get(key := key_of(page.url))
-        is_replaced = before and pages[key].change == "changed"
+        is_replaced = key in pages and pages[key].change == "changed"
         if before and is_replaced and not lives_on_in(page, before, self._stored(before)):
             pages[key] = _keep(before, "now says the same as other pages", crawl)
 

@@ -1,6 +1,7 @@
 """Which page a URL names, and whether a crawl wants it. No I/O."""
 
 import re
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from fnmatch import fnmatchcase
 from typing import NamedTuple
@@ -123,6 +124,10 @@ class Scope:
         is_section = parent == "/" and leaf.path.endswith("/")
         return replace(self, folder=parent) if is_own and not is_section else None
 
+    def has_more(self, places: Iterable[Place], leaf: Place) -> bool:
+        """Whether any of the places is under the start path, and is not the start page again."""
+        return any(self.is_under(each) and not _is_same_page(each, leaf) for each in places)
+
     def _rooted(self, pattern: str) -> bool:
         return pattern.startswith(("/", self.origin))
 
@@ -142,6 +147,13 @@ def start_folder(asked: Place, reached: Place) -> str:
     """The path that was asked for or, if the site sent us out of it, the one that we came to."""
     folder = _folder(asked.path)
     return folder if _within(reached.path, folder) else reached.path.rpartition("/")[0] + "/"
+
+
+def _is_same_page(place: Place, leaf: Place) -> bool:
+    """With or without its slash or a ?theme=dark. From /wiki?title=A, /wiki?title=B is not."""
+    if leaf.query and place.query not in ("", leaf.query):
+        return False
+    return (place.path.rstrip("/"), place.route) == (leaf.path.rstrip("/"), leaf.route)
 
 
 def _folder(path: str) -> str:
