@@ -4,12 +4,12 @@ from typing import Any
 
 PANELS = {
     "whole": "Pages read whole, of 24 (more is better)",
-    "shell_s": "Client-rendered page, median seconds (less is better)",
+    "rendered_s": "Client-rendered page, median seconds (less is better)",
     "static_s": "Server-rendered page, median seconds (less is better)",
     "per_s": "Good pages a second, 4 at once (more is better)",
     "peak_mb": "Peak memory in that run, MB (less is better)",
 }
-WIDTH, LABEL, BAR, ROW = 640, 130, 440, 22
+WIDTH, LABEL, BAR, ROW = 670, 160, 440, 22
 
 
 def draw(readers: dict[str, dict[str, Any]]) -> str:
@@ -21,7 +21,7 @@ def draw(readers: dict[str, dict[str, Any]]) -> str:
         for name, figures in readers.items():
             y += ROW
             width = round(BAR * figures[key] / most)
-            colour = "#0b6bcb" if name == "browserfetch" else "#a8b1bb"
+            colour = "#0b6bcb" if name.startswith("browserfetch") else "#a8b1bb"
             parts += [
                 f'<text x="{LABEL - 8}" y="{y}" text-anchor="end">{name}</text>',
                 f'<rect x="{LABEL}" y="{y - 13}" width="{width}" height="16" fill="{colour}"/>',

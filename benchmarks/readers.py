@@ -19,14 +19,15 @@ class Annotated(str):
 
 
 @asynccontextmanager
-async def browserfetch() -> AsyncIterator[Read]:
+async def browserfetch(*, in_session: bool = False) -> AsyncIterator[Read]:
     """The product with its defaults, except that it reuses no result."""
-    from browserfetch import Fetcher, Policy
+    from browserfetch import Fetcher, Policy, Settings
 
-    async with Fetcher(policy=Policy(allow_private=SITE_HOSTS)) as fetcher:
+    fetcher = Fetcher(Policy(allow_private=SITE_HOSTS), Settings(cache_bytes=0))
+    async with fetcher, fetcher.session() as session:
 
         async def read(url: str) -> str:
-            page = await fetcher.fetch(url, fresh=True)
+            page = await (session if in_session else fetcher).fetch(url)
             text = Annotated(page.content)
             text.via, text.warnings = page.via, [warning.code for warning in page.warnings]
             return text
@@ -126,6 +127,7 @@ def use_system_chromium() -> None:
 
 READERS: dict[str, Callable[[], AbstractAsyncContextManager[Read]]] = {
     "browserfetch": browserfetch,
+    "browserfetch-session": lambda: browserfetch(in_session=True),
     "script": script,
     "bare": bare,
     "trafilatura": trafilatura,

@@ -1,13 +1,18 @@
-"""Many mixed fetches, some hostile, with the browser killed at intervals. On loopback, and bounded."""
+"""Many mixed fetches, with faults, hostile pages and kills. On loopback, and bounded.
+
+Each asks for a page that holds its own number, so one that is lost or mixed up shows.
+"""
 
 import argparse
 import asyncio
 import gzip
 import json
+import random
 import time
 from collections import Counter
 from contextlib import suppress
 from pathlib import Path
+from statistics import median
 
 import psutil
 from cases import PROSE
@@ -15,44 +20,70 @@ from load import megabytes
 from readers import SITE_HOSTS
 from server import ORIGIN, Canned, serving
 
-from browserfetch import Fetcher, FetchError, Policy, Settings
+from browserfetch import Fetcher, FetchError, Policy, Session, Settings
 
-AT_ONCE, KILL_EVERY, HOSTILE_EVERY = 8, 200, 20
+AT_ONCE, ROUND = 8, 1000
+"""Each round has a session of its own, and loses the browser once."""
+KINDS = {
+    "plain": 500,
+    "plain in session": 350,
+    "fault": 60,
+    "rendered in session": 50,
+    "rendered": 30,
+    "screenshot": 7,
+    "hostile": 3,
+}
 HOSTILE = {
     "/spin": "<script>for (;;);</script>",
     "/grow": "<script>const all = []; for (;;) all.push(new Uint8Array(5e7).fill(1))</script>",
     "/reload": "<script>location.reload()</script>",
     "/frames": "<p id=a></p><script>setInterval(() => a.append(document.createElement('iframe')))</script>",
+    "/bomb": "",
     "/stall": "<script src=/slow?ms=20000></script>",
 }
 SHELL = f"""<main id=m></main><script>const mark = location.search.slice(1);
 fetch('/slow?text=' + mark).then(r => r.text()).then(text => {{
   m.innerHTML = `<h1>${{text}} ${{document.cookie}}</h1>{PROSE}`; document.cookie = 'leaked=1' }})</script>"""
-CANNED = {path: Canned(html.encode()) for path, html in (HOSTILE | {"/shell": SHELL}).items()} | {
-    "/bomb": Canned(gzip.compress(bytes(2**27)), 200, {"Content-Encoding": "gzip"})
+PAGE = f"<main><h1>Workshop</h1>{PROSE}</main>".encode()
+GZIP = {"Content-Type": "text/html", "Content-Encoding": "gzip"}
+FAULTS = {
+    "/cut": (Canned(gzip.compress(PAGE)[:-20], 200, GZIP), "CONNECTION_FAILED"),
+    "/part": (Canned(PAGE[:99], 206, {"Content-Range": "bytes 0-98/999"}), "CONNECTION_FAILED"),
+    "/down": (Canned(b"Down", 503), "HTTP_STATUS"),
+    "/loop": (Canned(b"", 302, {"Location": "/loop"}), "TOO_MANY_REDIRECTS"),
+    "/damaged": (Canned(b"%PDF-1.7 damaged"), "UNSUPPORTED_CONTENT"),
 }
+CANNED = {path: Canned(html.encode()) for path, html in (HOSTILE | {"/shell": SHELL}).items()}
+CANNED |= {"/bomb": Canned(gzip.compress(bytes(2**27)), 200, GZIP)}
+CANNED |= {path: canned for path, (canned, _) in FAULTS.items()}
 
 
-async def one(fetcher: Fetcher, number: int) -> str:
-    mark = f"mark{number}"
+async def one(fetcher: Fetcher, session: Session, number: int) -> str:
+    mark, dice = f"mark{number}", random.Random(number)
+    (kind,) = dice.choices(list(KINDS), list(KINDS.values()))
+    reader, expected = session if kind.endswith("session") else fetcher, set[str]()
     try:
-        if number % HOSTILE_EVERY == 7:
-            path = [*HOSTILE, "/bomb"][number // HOSTILE_EVERY % (len(HOSTILE) + 1)]
-            with suppress(FetchError):
-                await fetcher.fetch(f"{ORIGIN}{path}?{mark}", timeout=4)
-            return "hostile"
-        if number % 10 == 3:
+        if kind == "hostile":
+            expected = {"TIMEOUT", "PAGE_CRASHED", "TOO_LARGE", "TOO_MANY_REDIRECTS"}
+            url = f"{ORIGIN}{dice.choice(list(HOSTILE))}?{mark}"
+            right = bool((await fetcher.fetch(url, timeout=4)).warnings)
+        elif kind == "fault":
+            path = dice.choice(list(FAULTS))
+            expected, right = {FAULTS[path][1]}, False
+            await fetcher.fetch(f"{ORIGIN}{path}?{mark}")
+        elif kind == "screenshot":
             right = bool((await fetcher.screenshot(f"{ORIGIN}/shell?{mark}")).images)
-        elif number % 2:
-            right = (await fetcher.fetch(f"{ORIGIN}/shell?{mark}")).content.startswith(
-                f"# {mark}\n"
-            )
+        elif kind.startswith("rendered"):
+            # The page sets a cookie, which only its own session may see again.
+            heading = (await reader.fetch(f"{ORIGIN}/shell?{mark}")).content.partition("\n")[0]
+            right = heading in (f"# {mark}", reader is session and f"# {mark} leaked=1")
         else:
-            right = (await fetcher.fetch(f"{ORIGIN}/slow?text={mark}")).content == mark
+            right = (await reader.fetch(f"{ORIGIN}/slow?text={mark}")).content == mark
     except FetchError as error:
-        print(number, error.code, error.message)
-        return "lost"
-    return "good" if right else "mixed up"
+        if not (right := error.code in expected):
+            print(number, kind, error.code, error.message)
+            return "lost"
+    return kind if right else "mixed up"
 
 
 def kill_browser() -> None:
@@ -65,36 +96,51 @@ def kill_browser() -> None:
 
 async def main(fetches: int) -> bool:
     servers, tally, memory = set(psutil.Process().children()), Counter[str](), []
-    family, start = set[psutil.Process](), time.perf_counter()
-    async with Fetcher(Policy(allow_private=SITE_HOSTS), Settings(concurrency=AT_ONCE)) as fetcher:
+    me, family, start = psutil.Process(), set[psutil.Process](), time.perf_counter()
+    descriptors = me.num_fds()
+    # The cache is small, so that it is full before memory is first measured.
+    settings = Settings(concurrency=AT_ONCE, cache_bytes=2**20)
+    async with Fetcher(Policy(allow_private=SITE_HOSTS), settings) as fetcher:
 
-        async def work(numbers) -> None:
+        async def work(session: Session, numbers) -> None:
             for number in numbers:
-                if number % KILL_EVERY == KILL_EVERY // 2:
-                    family.update(psutil.Process().children(recursive=True))
+                if number % ROUND == ROUND // 2:
+                    family.update(me.children(recursive=True))
                     kill_browser()
-                tally[await one(fetcher, number)] += 1
+                tally[await one(fetcher, session, number)] += 1
 
-        for first in range(0, fetches, KILL_EVERY):
-            numbers = iter(range(first, min(first + KILL_EVERY, fetches)))
-            await asyncio.gather(*(work(numbers) for _ in range(AT_ONCE)))
+        for first in range(0, fetches, ROUND):
+            numbers = iter(range(first, min(first + ROUND, fetches)))
+            async with fetcher.session() as session:
+                await asyncio.gather(*(work(session, numbers) for _ in range(AT_ONCE)))
             await asyncio.sleep(2)  # Memory is compared at rest, with only the spare page open.
             memory.append(round(megabytes()))
-            print(first + KILL_EVERY, dict(tally), f"{memory[-1]} MB", flush=True)
-        family.update(psutil.Process().children(recursive=True))
+            print(tally.total(), f"{memory[-1]} MB", me.num_fds(), "descriptors", flush=True)
+        family.update(me.children(recursive=True))
         launches = fetcher.stats().launches
     left = psutil.wait_procs(list(family - servers), timeout=5)[1]
     left = [each for each in left if each.status() != psutil.STATUS_ZOMBIE]
-    growth = round(memory[-1] / memory[0] - 1, 3)
-    figures = {"launches": launches, "memory_mb": [memory[0], memory[-1]], "growth": growth}
-    seconds = round(time.perf_counter() - start)
-    print(json.dumps(dict(tally) | figures | {"processes_left": len(left), "seconds": seconds}))
-    return set(tally) <= {"good", "hostile"} and growth <= 0.15 and not left
+    quarter = max(1, len(memory) // 4)
+    early, late = median(memory[:quarter]), median(memory[-quarter:])
+    figures = {
+        "launches": launches,
+        "memory_mb": [early, late],
+        "processes_left": len(left),
+        "descriptors_left": me.num_fds() - descriptors,
+        "seconds": round(time.perf_counter() - start),
+    }
+    print(json.dumps(dict(tally) | figures))
+    return (
+        set(tally) <= set(KINDS)
+        and late <= 1.15 * early
+        and not left
+        and me.num_fds() <= descriptors
+    )
 
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--fetches", type=int, default=2000)
+    parser.add_argument("--fetches", type=int, default=20_000)
     arguments = parser.parse_args()
     with serving(Path(__file__).parent, CANNED):
         raise SystemExit(not asyncio.run(main(arguments.fetches)))
