@@ -102,7 +102,7 @@ class Pool:
         await self._tasks.join()
 
     def _take(self, key: TabKey | None, app: str | None) -> asyncio.Task[Tab]:
-        if key and (warm := self._warm.take(key, app)):
+        if key and (warm := self._warm.take(key, app, self.active)):
             return self._tasks.spawn(self._warm_or_new(warm))
         spare, self._spare = self._spare, None
         # A session's first page is followed by several; after that its tabs are reused.

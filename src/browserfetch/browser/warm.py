@@ -34,12 +34,13 @@ class WarmTabs:
     def __len__(self) -> int:
         return len(self._kept)
 
-    def take(self, key: TabKey, app: str | None) -> Tab | None:
-        """One that runs this app if there is one; else the one that will be missed least."""
+    def take(self, key: TabKey, app: str | None, in_use: int) -> Tab | None:
+        """One that runs this app or none. Another app gives way only if there is no room."""
         tabs = [tab for tab, (its, _) in self._kept.items() if its == key and tab.alive]
         running = [tab for tab in tabs if tab.app and tab.app.name == app]
         idle = [tab for tab in tabs if tab.app is None]
-        tab = next(iter(running[::-1] + idle + tabs), None)
+        others = tabs if len(self._kept) + in_use > self._capacity else []
+        tab = next(iter(running[::-1] + idle + others), None)
         if tab:
             del self._kept[tab]
         return tab

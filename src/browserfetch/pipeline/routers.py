@@ -8,8 +8,8 @@ import hashlib
 import math
 import os
 import re
-from collections.abc import Awaitable, Callable
-from contextlib import nullcontext
+from collections.abc import AsyncIterator, Awaitable, Callable
+from contextlib import asynccontextmanager
 from dataclasses import dataclass
 
 import anyio
@@ -28,6 +28,8 @@ SPARE_CHECKS = 4
 """Moves stop once this many more of them have needed a load as well than have not."""
 SMALL_SITE = 20
 """Pages up to which more tabs than processors cost more in starts of the app than they gain."""
+MAX_WAIT = 3.0
+"""Seconds. One slow page must not hold up the rest."""
 MAX_LAYOUT = 1_000_000
 """Characters that an app may leave standing from page to page."""
 
@@ -82,7 +84,7 @@ class Router:
         """The page, moved to if that can be trusted, and otherwise loaded."""
 
         async def go(navigation: Navigation) -> Rendering:
-            async with self._tabs if job.bulk else nullcontext():
+            async with self._turn():
                 try:
                     return await render(navigation)
                 finally:
@@ -103,6 +105,18 @@ class Router:
         if first and not navigation.moved:
             return first
         return await self._judge(first, navigation.leftovers, lambda: go(Navigation(self._app)))
+
+    @asynccontextmanager
+    async def _turn(self) -> AsyncIterator[None]:
+        """Waiting a little for a running app is quicker than starting it in one more tab."""
+        token = object()
+        with anyio.move_on_after(MAX_WAIT) as waiting:
+            await self._tabs.acquire_on_behalf_of(token)
+        try:
+            yield
+        finally:
+            if not waiting.cancelled_caught:
+                self._tabs.release_on_behalf_of(token)
 
     async def _judge(
         self,
