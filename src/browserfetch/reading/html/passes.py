@@ -39,6 +39,7 @@ def normalise(root: Node, omissions: Omissions) -> None:
     tables.split_at_headings(root)
     mark_notes(root)
     typography.list_stray_items(root)
+    typography.mark_inline_code(root)
     typography.strike_out(root)
     typography.join_rows(root)
     typography.stress_titles(root)

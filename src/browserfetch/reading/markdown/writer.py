@@ -5,6 +5,7 @@ from collections.abc import Iterator
 
 from browserfetch.reading.characters import one_line, visible
 from browserfetch.reading.html.elements import tables
+from browserfetch.reading.html.elements.editing import contents
 from browserfetch.reading.html.elements.media import embed_of
 from browserfetch.reading.html.elements.notes import KIND
 from browserfetch.reading.html.tree import HEADING_TAGS, Node, attribute, children
@@ -55,7 +56,10 @@ class Writer(DefinitionWriter):
             flow.add_block("heading", sign + self._syntax.heading(level, text))
 
     def _quote(self, node: Node, flow: Flow) -> None:
-        if self._on_one_line:
+        # Generators use a quote with a class only to indent a listing, or another such quote.
+        held = [each.tag for each in contents(node)] if "class" in node.attrs else []
+        is_wrapper = held in (["blockquote"], ["pre"])
+        if self._on_one_line or is_wrapper:
             self._plainly(node, flow)
         elif text := join(self._inside("quote", node).finish(), self._syntax):
             flow.add_block("other", self._syntax.quote(text))

@@ -2,10 +2,13 @@
 
 import re
 from collections.abc import Callable
-from itertools import islice
 from textwrap import dedent
-from urllib.parse import unquote
 
+from browserfetch.reading.html.elements.attachments import (
+    drop_links_that_repeat,
+    move_annotations_out,
+    show_callout_numbers,
+)
 from browserfetch.reading.html.elements.gutters import drop_gutter_cells, is_gutter, table_of
 from browserfetch.reading.html.elements.languages import is_language, language_of
 from browserfetch.reading.html.elements.line_boxes import gather_line_boxes
@@ -19,9 +22,7 @@ from browserfetch.reading.html.tree import (
     find,
     lineage,
     marked,
-    next_element,
     outermost,
-    previous_element,
     remembered,
     remove,
     replace,
@@ -40,8 +41,6 @@ _LINES = "div, p, li, tr, pre, [data-bf~=block]"
 _LINE_SPANS = ".line, .code-line, .token-line, [data-line]"
 _REMOVED_LINES = ".ec-line.del, .line.diff.remove"
 _ADDED_LINES = ".ec-line.ins, .line.diff.add"
-_PACKED = 200
-"""A query this long, on a button beside a listing, is the listing."""
 _LETTER = re.compile(r"[^\W\d_]")
 _NOT_A_CAPTION = "pre, img, iframe, video, audio, embed, h2, h3, h4, label, [role=tab]"
 _COPY = re.compile(r"(?:copy|copied!?|copy (?:code|to clipboard)|\s)+", re.I)
@@ -50,6 +49,7 @@ _COPY = re.compile(r"(?:copy|copied!?|copy (?:code|to clipboard)|\s)+", re.I)
 def normalise_code(root: Node) -> None:
     drop_gutter_cells(root)
     gather_line_boxes(root)
+    show_callout_numbers(root)
     tables = distinct(table_of(cell) or cell for cell in root.css(_LINE_CELLS))
     for table in tables:
         _move_remarks_out(table)
@@ -58,33 +58,14 @@ def normalise_code(root: Node) -> None:
     for block in outermost(distinct([*blocks, *tables, *find(root, _LINE_BOXES)])):
         language = language_of(block)
         language = _drop_captions(block, language)
-        _move_annotations_out(block)
+        move_annotations_out(block)
         text = _diagram(block) if language == "mermaid" else _text(block)
         bare = create(block, "pre", text, data_bf_language=language)
         for name in ("id", "role", "data-bf", "hidden", "aria-labelledby"):
             if value := attribute(block, name):
                 bare.attrs[name] = value
         replace(block, bare)
-        _drop_links_that_repeat(bare, text)
-
-
-def _drop_links_that_repeat(block: Node, text: str) -> None:
-    """A "Run" link beside a listing carries it all again in its address, quoted or packed."""
-    start = "".join(text[:200].split())[:40]
-    for near in (block, *ancestors(block, 2)):
-        for other in (previous_element(near), next_element(near)):
-            if other is None or other.tag == "pre" or not _is_small(other):
-                continue
-            for link in other.css("a[href]"):
-                carried = re.split("[?#]", attribute(link, "href"), maxsplit=1)[1:]
-                said = "".join(unquote("".join(carried)).replace("+", " ").split())
-                repeats = len(start) > 15 and start.replace("+", "") in said
-                if len(other.text().strip()) <= 40 and (repeats or len(said) > _PACKED):
-                    remove(link)
-
-
-def _is_small(node: Node) -> bool:
-    return next(islice(node.traverse(), 20, None), None) is None
+        drop_links_that_repeat(bare, text)
 
 
 def _move_remarks_out(table: Node) -> None:
@@ -94,20 +75,6 @@ def _move_remarks_out(table: Node) -> None:
     for row in reversed([each for each in rows if each.mem_id not in with_code]):
         if row.css_first("td") is not None and _LETTER.search(row.text()):
             table.insert_after(row, move=True)
-
-
-def _move_annotations_out(block: Node) -> None:
-    """A script may fold a numbered remark into its line. It follows the code, as it was sent."""
-    folded = [each for each in outermost(block.css("aside")) if each.css_first("p") is not None]
-    if folded and block.parent is not None:
-        remarks = create(block, "ol")
-        for number, aside in enumerate(folded, 1):
-            item = create(block, "li")
-            for paragraph in outermost(aside.css("p, ul, ol, pre")):
-                item.insert_child(paragraph, move=True)
-            remarks.insert_child(item, move=True)
-            replace(aside, create(block, "span", f"({number})"))
-        block.insert_after(remarks, move=True)
 
 
 def _is_code(node: Node, text_of: Callable[[Node], str]) -> bool:
@@ -201,6 +168,7 @@ def _is_part_of_code(node: Node) -> bool:
     names = attribute(node, "class").split()
     is_control = node.tag in ("button", "svg") or attribute(node, "role") in ("button", "tooltip")
     is_hidden = marked(node, "unseen") or (marked(node, "hidden") and node.tag != "code")
+    is_hidden = is_hidden and not marked(node, "revealed")
     return not (is_control or is_hidden or _EXTRAS.intersection(names) or is_gutter(node))
 
 

@@ -10,6 +10,7 @@ A note that stands outside the article is moved to its end, so that it is kept w
 """
 
 import re
+from itertools import islice
 from urllib.parse import unquote
 
 from browserfetch.reading.html.elements.editing import contents, move_contents, neighbour
@@ -75,7 +76,10 @@ def normalise_footnotes(root: Node) -> None:
             taken.add(labels[name])
             definition = _define(parts, label, labels[name], mark)
             _keep_with_text(definition, around, titled)
-        replace(mark, create(mark, "bf-note", labels[name]))
+        # In `<sup>[<a>1</a>]</sup>` the brackets are part of the mark.
+        raised_by = mark.parent if mark.parent is not None and mark.parent.tag == "sup" else mark
+        is_whole = len([*islice(raised_by.iter(), 2)]) < 2 and _label(raised_by) == label
+        replace(raised_by if is_whole else mark, create(mark, "bf-note", labels[name]))
 
 
 def _is_local(link: Node) -> bool:
@@ -139,6 +143,8 @@ def _define(parts: list[Node], shown: str, label: str, mark: Node) -> Node:
         if _target(link) in origins - {""}:
             remove(link)
     _drop_own_label(definition, shown)
+    if (opening := contents(definition)[:1]) and opening[0].is_text_node:
+        opening[0].replace_with(re.sub(r"^\s*[.:)] ", "", opening[0].text()))
     return definition
 
 

@@ -6,7 +6,8 @@ The lines are known by their style, or failing that by their names and the name 
 """
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from itertools import islice
 
 from browserfetch.reading.html.elements.editing import contents
 from browserfetch.reading.html.tree import (
@@ -18,10 +19,14 @@ from browserfetch.reading.html.tree import (
     distinct,
     find,
     marked,
+    outermost,
     remembered,
     remove,
+    replace,
     words,
 )
+
+MAX_TABLE_PARTS = 5000
 
 _CANDIDATES = (
     ":is(div, p, li, [data-bf~=block]):is([data-bf~=pre], [data-bf~=mono]), "
@@ -32,6 +37,7 @@ _LISTING = re.compile(r"code|fragment|listing|highlight|source|snippet", re.I)
 
 
 def gather_line_boxes(root: Node) -> None:
+    _gather_typed_tables(root)
     is_indented = remembered(lambda box: "\xa0\xa0" in box.text())
     lines = [node for node in find(root, _CANDIDATES) if _is_line(node, is_indented)]
     is_line = {node.mem_id for node in lines}
@@ -44,6 +50,36 @@ def gather_line_boxes(root: Node) -> None:
             if len(run) > 1 or (run and _is_named(run[0])):
                 _gather(run, box)
             run = []
+
+
+def _gather_typed_tables(root: Node) -> None:
+    """A table with a line in each row, all of whose text is in monospace spans."""
+    typed = root.css("td span[data-bf~=mono]")
+    tables = distinct(each for span in typed for each in ancestors(span, 8) if each.tag == "table")
+    for table in outermost([*filter(_is_typed, tables)]):
+        replace(table, create(table, "pre", "\n".join(_lines_of(table))))
+
+
+def _is_typed(table: Node) -> bool:
+    if next(islice(table.traverse(), MAX_TABLE_PARTS, None), None) is not None:
+        return False
+    if table.css_first("th, img, pre, [data-bf~=hidden], [data-bf~=unseen]") is not None:
+        return False
+    rows = [row for body in children(table) for row in children(body)]
+    if len(rows) < 2 or any(len(children(row)) != 1 for row in rows):
+        return False
+    spans = outermost(table.css("span[data-bf~=mono], code"))
+    return sum(len("".join(span.text().split())) for span in spans) == len(
+        "".join(table.text().split())
+    )
+
+
+def _lines_of(table: Node, depth: int = 4) -> Iterator[str]:
+    for row in (row for body in children(table) for row in children(body)):
+        if depth and (inner := outermost(row.css("table"))) and words(inner[0]) == words(row):
+            yield from _lines_of(inner[0], depth - 1)
+        else:
+            yield row.text().strip("\n")
 
 
 def _is_named(node: Node) -> bool:

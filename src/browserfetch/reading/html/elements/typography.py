@@ -113,6 +113,15 @@ def list_stray_items(root: Node) -> None:
         before.insert_child(item, move=True)
 
 
+def mark_inline_code(root: Node) -> None:
+    """Some generators set a name in a monospace `span`, where others write `code`."""
+    for span in outermost(root.css("span[data-bf~=mono]")):
+        in_code = any(each.tag in ("code", "pre", "kbd", "tt") for each in ancestors(span, 6))
+        is_line = not marked(span, "block") and span.css_first("div, p, br, img, code") is None
+        if is_line and not in_code and len(span.css("a")) <= 1:
+            wrap_contents(span, "code")
+
+
 def strike_out(root: Node) -> None:
     for node in root.css("[data-bf~=struck]:not(ul, ol, dl, table, tbody, tr, pre)"):
         wrap_contents(node, "del")
