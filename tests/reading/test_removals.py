@@ -123,6 +123,30 @@ def test_hidden_text_is_counted_and_never_quoted(main_content):
     }
 
 
+def test_a_copyright_line_is_not_prose():
+    document = read(f"<main>{TEXT}</main><p>Copyright 2024 The Orchard Society. Printed here.</p>")
+    assert [each.reason for each in document.omitted] == ["footer"]
+
+
+def test_a_bar_that_steps_through_a_manual_is_not_prose():
+    rows = (
+        "<tr><td><a accesskey=p href=a>Prev</a><td>Up<tr><td>When should a tree be pruned?<td>Top"
+    )
+    document = read(f"<div>{TEXT}</div><div class=navfooter><table>{rows}</table></div>")
+    assert [each.reason for each in document.omitted] == ["navigation"]
+
+
+@pytest.mark.parametrize(
+    "panel",
+    [
+        "<button aria-expanded=false>Water</button><div><div hidden>{}</div></div>",
+        "<div><div role=button><h4>Water</h4></div></div><div hidden>{}</div>",
+    ],
+)
+def test_a_panel_after_its_button_is_content(panel):
+    assert FACT in read(TEXT + panel.format(FACT)).content
+
+
 def test_the_account_is_bounded_and_adds_up():
     notes = [f"Note {n}: {FACT * 9}" for n in range(500)]
     html = f"<main>{TEXT}</main>" + "".join(f"<aside><p>{note}</p></aside>" for note in notes)
@@ -135,6 +159,7 @@ def test_the_account_is_bounded_and_adds_up():
 HEADLINES = "".join(
     f"<li><a href=/news/{n}>Other thing number {n}</a> {n} days ago" for n in range(4)
 )
+VOTES = "<button class=feedback-vote>Ja</button><button class=feedback-vote>Nein</button>"
 COMMENT = "<li><time>May 2</time><p>Other thing: mine never grew at all.</p></li>"
 COMMENTS = f"<div id=comments><ol>{COMMENT}{COMMENT.replace('2', '3')}</ol></div>"
 
@@ -143,10 +168,12 @@ COMMENTS = f"<div id=comments><ol>{COMMENT}{COMMENT.replace('2', '3')}</ol></div
     "html",
     [
         f"{PRODUCT}<main><h1>Ladder</h1><div><h2>Dazu passt</h2>{cards()}</div>{START}</main>",
-        f"<main>{TEXT}<div>{cards(extra='')}</div></main>",
+        f"<main><h1>Ladder</h1><form action=/cart/add></form>{cards()}{START}{END}</main>",
+        f"{ARTICLE}<main>{TEXT}<div>{cards(extra='')}</div></main>",
+        f"<main>{TEXT}<div><ul>{HEADLINES.replace('days ago', 'likes')}</ul></div></main>",
         f"<main>{TEXT}<div><ul>{HEADLINES}</ul></div></main>",
         f"{ARTICLE}<main>{TEXT * 3}{COMMENTS}</main>",
-        f"<main>{TEXT}<div><p>Other thing: did it help?</p><button>Ja</button><button>Nein</button>",
+        f"<main>{TEXT}<div><p>Other thing: did it help?</p>{VOTES}",
         f"<main>{TEXT}<div><h3>Other thing</h3><form><input type=email><button>Go</button></form>",
         f"<main><div><a href=/>Home</a> / <a href=/a>Other thing</a></div>{TEXT}</main>",
         f"<main>{TEXT}<div><a href='#'>Other thing</a></div></main>",
@@ -165,6 +192,10 @@ def test_what_is_not_content_goes_without_a_name(html):
     [
         f"<main><h1>Ladders</h1>{cards()}{START}{END}</main>",
         f"<main><h1>Ladders</h1><p>{FACT}</p><div class=related>{cards(9)}</div></main>",
+        f"{PRODUCT}<main><h1>Ladders</h1><p>{FACT}</p>{cards(9)}</main>",
+        f"<main>{TEXT}<h2>Features</h2>{cards(extra='<p>It folds flat.</p>')}</main>",
+        f"<main>{TEXT}<section><h2>Tree</h2><aside>Other thing in <a href=/a>a.ts</a></aside>",
+        f"<main>{TEXT}<div><span>T = <span><a href='#'>Other thing</a></span></span></div></main>",
         f"<main><h1>News</h1><p>{FACT}</p><ul>{HEADLINES}</ul></main>",
         f"<main>{TEXT}<h2>See also</h2><ul>{HEADLINES.replace('days ago', '')}</ul></main>",
         f"<main>{TEXT}<h2>Releases</h2><ul>{HEADLINES.replace('days ago', 'May')}</ul></main>",
@@ -208,6 +239,11 @@ def test_a_title_that_is_no_heading_becomes_one():
     box = f"<div class=header>{links}<div class=title>Tree Class</div></div>"
     content = read(f"<title>Kit: Tree Class</title>{box}<div>{START}{END}</div>").content
     assert "# Tree Class" in content.splitlines()
+
+
+def test_a_title_stands_above_sections_that_each_have_an_h1():
+    html = f"<title>PRUNE</title><div class=big_title>PRUNE</div><h1>Use</h1>{START}<h1>Limits</h1>"
+    assert read(html).content.startswith("# PRUNE\n\n# Use")
 
 
 def test_a_signature_that_is_mostly_links_stays():

@@ -78,9 +78,11 @@ def subject_of(root: Node) -> Subject:
     count = len(products) or len(root.css("[itemtype$='schema.org/Product']"))
     shared = root.css_first("meta[property='og:type']")
     kind = attribute(shared, "content").lower().rpartition(":")[2] if shared else ""
+    kinds = {kind for kind, _ in things}
+    if "CollectionPage" in kinds:
+        return None
     if count == 1 or kind in ("product", "product.item", "item"):
         return "product"
-    kinds = {kind for kind, _ in things}
     if kinds & _THREADS or root.css_first("[itemtype$=ForumPosting], [itemtype$=QAPage]"):
         return None
     return "article" if kind == "article" or kinds & _ARTICLES else None

@@ -7,6 +7,7 @@ enough, since manuals put it on the link to their next chapter, which is another
 
 import re
 from contextlib import suppress
+from itertools import islice
 from urllib.parse import parse_qsl, urlsplit
 
 from browserfetch.reading.html.tree import Node, ancestors, attribute, find, words
@@ -14,6 +15,7 @@ from browserfetch.reading.links import Resolver
 from browserfetch.results import PageWarning
 
 MAX_LINKS = 5000
+MAX_PAGER_NODES = 100
 MAX_ADDRESS = 2000
 
 _PAGE = r"(?:pag(?:e|ed|ina|ing)|pg|seite|strona|sayfa|sida)(?:[-_]?(?:no|nr|num|number|index))?"
@@ -117,8 +119,9 @@ def _is_in_pager(link: Node, number: int) -> bool:
     """A link that shows its page's number, in a row of such numbers."""
     if not re.fullmatch(rf"(?:\w+ )?{number}", words(link)):
         return False
-    return any(
-        _PAGER.search(attribute(box, "class"))
-        or re.search(rf"(?<!\d){number - 1}\W{{1,5}}{number}(?!\d)", box.text(separator=" ")[:500])
-        for box in ancestors(link, 2)
-    )
+    for box in ancestors(link, 2):
+        texts = (node.text_content or "" for node in islice(box.traverse(True), MAX_PAGER_NODES))
+        follows = re.search(rf"(?<!\d){number - 1}\W+{number}(?!\d)", " ".join(texts)[:2000])
+        if follows or _PAGER.search(attribute(box, "class")):
+            return True
+    return False

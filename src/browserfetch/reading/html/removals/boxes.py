@@ -11,7 +11,13 @@ from collections import Counter
 from browserfetch.reading.html.removals import consent
 from browserfetch.reading.html.removals.clutter import CANDIDATES, Clutter, by_name, by_role
 from browserfetch.reading.html.removals.omissions import Reason
-from browserfetch.reading.html.removals.pruning import TEXT_TAGS, Pruning, is_in_sentence
+from browserfetch.reading.html.removals.pruning import (
+    BUTTONS,
+    STEPS,
+    TEXT_TAGS,
+    Pruning,
+    is_in_sentence,
+)
 from browserfetch.reading.html.tree import (
     HEADINGS,
     Node,
@@ -31,11 +37,8 @@ _BODIES = (
 )
 _OWNERS = ("article", "section", "main", "blockquote", "figure", "li", "details")
 _CONTENTS = re.compile(r"\btoc\b|contents|index")
-_LEGAL = re.compile(r"©|all rights reserved|powered by|(?:released|licensed) under", re.I)
 _FIELDS = "input:not([type=hidden], [type=checkbox]), textarea, select"
-_BUTTONS = "button:not([aria-expanded], [aria-controls], [role=tab])"
 _PERSON = "img[class*=avatar i], [class*=avatar i] img, [rel~=author], [itemprop=author]"
-_STEPS = "a[rel~=next], a[rel~=prev], a[accesskey]"
 
 
 def drop_page_frame(page: Pruning) -> None:
@@ -47,7 +50,7 @@ def drop_page_frame(page: Pruning) -> None:
             continue
         owned = any(a.tag in _OWNERS for a in ancestors(node, 30))
         if node.tag == "footer":
-            if not owned or _is_small_print(node, page) or weights.link_share(node) > 0.5:
+            if not owned or page.is_small_print(node) or weights.link_share(node) > 0.5:
                 page.drop(node, reason_of(node))
         elif not owned and (weights.link_share(node) > 0.3 or not node.css("h1, h2, h3, h4, p")):
             page.drop(node, "navigation")
@@ -61,6 +64,7 @@ def drop_marked(page: Pruning) -> None:
         (node, role, level)
         for node in find(main, CANDIDATES)
         if not (page.is_kept(node) or node.mem_id in bodies or node.tag in TEXT_TAGS)
+        and not (node.tag == "button" and node.css_matches(BUTTONS) and weights.text(node) <= 40)
         and (level := max(role := by_role(node), by_name(node)))
     ]
     # The cards of a listing are each small, and together are the page.
@@ -100,6 +104,8 @@ def _is_minor(node: Node, level: Clutter, unlinked: int, page: Pruning) -> bool:
     if level == Clutter.IF_LINKS:
         if weights.link_share(node) <= 0.6 or share >= 0.2:
             return False
+        if weights.text(node) > 60 and len(node.css("a")) == 1:
+            return False
         is_card = node.css_first(HEADINGS) is not None and len(node.css("a")) < 3
         return not is_card and all(weights.text(each) < 80 for each in node.css("p"))
     return share < (0.7 if level == Clutter.SURE else 0.4) or weights.link_share(node) > 0.7
@@ -122,8 +128,10 @@ def _has_second_sign(node: Node, column: Node, page: Pruning) -> bool:
     weights = page.weights
     if node.css_first("pre, bf-math, bf-footnote") is not None:
         return False
+    if weights.text(node) < 500 and node.css_first(STEPS) is not None:
+        return True
     if page.is_technical(node):
-        return node.css_first(_STEPS) is not None or weights.link_share(node) > 0.5
+        return weights.link_share(node) > 0.5
     if not weights.prose(node):
         return weights.link_share(node) > 0.8 and len(node.css("a")) > 2
     return (
@@ -132,15 +140,11 @@ def _has_second_sign(node: Node, column: Node, page: Pruning) -> bool:
         or (weights.link_share(node) > 0.3 and len(node.css("li a")) > 7)
         or consent.is_notice(node)
         or node.css_first(_FIELDS) is not None
-        or (node.css_first(_BUTTONS) is not None and weights.prose(node) < 1000)
+        or (node.css_first(BUTTONS) is not None and weights.prose(node) < 1000)
         or len(node.css("a[href] img")) > 1
         or node.css_first(_PERSON) is not None
-        or _is_small_print(node, page)
+        or page.is_small_print(node)
     )
-
-
-def _is_small_print(node: Node, page: Pruning) -> bool:
-    return page.weights.text(node) < 600 and bool(_LEGAL.search(node.text()))
 
 
 def _is_topic(node: Node, page: Pruning) -> bool:
@@ -171,15 +175,27 @@ def _is_part_of_text(node: Node, level: Clutter, column: Node, page: Pruning) ->
         return True
     in_column = weights.is_under(node, column)
     is_plain = weights.link_share(node) < 0.3 and not node.css_first(f"form, {_FIELDS}")
-    if node.tag == "dialog" or node.css_first("[role=dialog]"):
+    if node.tag == "dialog" or any(
+        attribute(n, "role") == "dialog" for n in (node, *ancestors(node, 1))
+    ):
         is_details = page.has_landmark and in_column and weights.prose(node) > 300
         return is_details and is_plain and not consent.is_notice(node)
     in_section = node.parent is not None and node.parent.tag in ("section", "article")
+    if node.tag == "aside" and in_column and _is_remark(node, page):
+        return True
     if node.tag == "aside" or "sidebar" in attribute(node, "class"):
         is_note = in_section and in_column and 2 * weights.prose(node) > weights.text(node)
         return is_plain and (among or is_note)
     is_contents = (among or in_section) and _CONTENTS.search(attribute(node, "class"))
     return bool(is_contents and node.css_first("a[href]") and not node.css_first("a[href^='#']"))
+
+
+def _is_remark(aside: Node, page: Pruning) -> bool:
+    """A line in a section of a reference: "Inherited from Base. Defined in pool.ts:95"."""
+    in_section = any(box.tag == "section" for box in ancestors(aside, 4))
+    is_line = page.weights.text(aside) < 300 and len(aside.css("a")) < 4
+    has_more = aside.css_first(f"img, form, button, {HEADINGS}") is not None
+    return in_section and is_line and not has_more and not by_name(aside)
 
 
 def _spare_index(doomed: list[Node], page: Pruning) -> list[Node]:

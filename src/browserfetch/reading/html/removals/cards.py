@@ -12,7 +12,9 @@ from browserfetch.reading.html.removals.pruning import Pruning
 from browserfetch.reading.html.tree import HEADINGS, Node, attribute, find, lineage, outermost
 
 MIN_CARDS = 3
-MAX_CARD = 600
+MAX_CARD = 3000
+SMALL_CARD = 700
+"""Longer boxes are cards only if they are much of a size. The sections of a text are not."""
 MAX_RUNS = 100
 
 PRICE = re.compile(
@@ -67,6 +69,9 @@ def runs_in(page: Pruning) -> list[Run]:
 def _are_cards(boxes: list[Node], page: Pruning) -> bool:
     classes = {attribute(box, "class").partition(" ")[0] for box in boxes}
     if 2 * len(classes) > len(boxes) + 1 or any(map(page.is_technical, boxes)):
+        return False
+    sizes = sorted(map(page.weights.text, boxes))
+    if sizes[-1] > SMALL_CARD and sizes[-1] > 1.5 * sizes[len(sizes) // 4]:
         return False
     targets = {attribute(link, "href") for box in boxes if (link := box.css_first("a[href]"))}
     return len(targets) >= MIN_CARDS or not targets

@@ -1,15 +1,14 @@
 """Removes what is there to be operated and not read: small forms, buttons and their prompts."""
 
 from browserfetch.reading.html.removals.landmarks import is_home
-from browserfetch.reading.html.removals.pruning import Pruning, is_in_sentence
+from browserfetch.reading.html.removals.pruning import BUTTONS, Pruning, is_in_sentence
 from browserfetch.reading.html.tree import HEADINGS, Node, ancestors, children, find, words
 
 MAX_PROMPT = 400
 """The most characters of a box that only introduces a field."""
 
-_BUTTONS = "button:not([aria-expanded], [aria-controls], [role=tab], [popovertarget])"
 _SCRIPTED = (
-    ":is(a[href='#'], a[href^='javascript:'], [role=button])"
+    ":is(a[href='#'], a[href^='javascript:void'], a[href='javascript:;'], [role=button])"
     ":not([aria-expanded], [aria-controls], [role=tab], summary)"
 )
 _PERSONAL = "input[type=email i], input[type=tel i], input[name*=email i], textarea"
@@ -27,13 +26,13 @@ def drop_controls(page: Pruning) -> None:
         is_task = node.parent is not None and node.parent.tag in ("li", "p", "td")
         if not is_task and weights.text(node) < 30 and "?" not in node.text():
             page.drop(node, "controls")
-    for node in find(main, f"select, {_BUTTONS}"):
+    for node in find(main, f"select, {BUTTONS}"):
         worded = weights.text(node) > 40 or "?" in node.text() or node.css_first(HEADINGS)
         if node.tag == "select" or not (worded or is_in_sentence(node)):
             page.drop(node, "controls")
     for node in find(main, _SCRIPTED):
         is_label = weights.text(node) < 25 and not node.css_first(f"code, {HEADINGS}")
-        if is_label and not is_in_sentence(node):
+        if is_label and not (is_in_sentence(node) or any(map(str.isdigit, node.text()))):
             page.drop(node, "controls")
 
 
@@ -65,7 +64,7 @@ def _has_facts(box: Node) -> bool:
 def _drop_polls(page: Pruning) -> None:
     """A question that ends the page, with buttons for its answers: "Did this help?" Yes, No."""
     weights = page.weights
-    buttons = page.main.css(_BUTTONS)[-12:]
+    buttons = page.main.css(BUTTONS)[-12:]
     rows = {row.mem_id: row for button in buttons if (row := button.parent) is not None}
     for row in rows.values():
         if not 2 <= sum(child.tag == "button" for child in children(row)) <= 5:

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable
+from itertools import takewhile
 from urllib.parse import unquote
 
 from browserfetch.reading.html.removals.omissions import Omissions
@@ -33,6 +34,10 @@ _REFERENCES = (
 )
 _CONTROLS = ", ".join("a[href^='#']" if name == "href" else f"[{name}]" for name in _REFERENCES)
 _TOGGLES = "[aria-expanded], [data-toggle], [data-bs-toggle], summary"
+_HEADING_BUTTONS = (
+    ":is(button, [role=button]) :is(h2, h3, h4, h5), :is(h2, h3, h4, h5)[role=button], "
+    ":is(h2, h3, h4, h5) > button:only-child"
+)
 _HANDLES = (
     "button, a, label, summary, dt, h2, h3, h4, h5, li, [role], [onclick], [tabindex], "
     "[class*=title i], [class*=head i], [class*=question i], [class*=toggle i], [class*=trigger i]"
@@ -94,7 +99,8 @@ def _is_revealable(node: Node, controlled: set[str], has_handle: Callable[[Node]
     is_panel = _PANEL.search(given.get("class") or "") or marked(node, "switched")
     if is_panel and _has_control_nearby(node, has_handle):
         return True
-    return _follows_toggle(node) or _fills_panel(node, controlled)
+    wrappers = takewhile(lambda box: _only_child(box) is not None, ancestors(node, 2))
+    return any(map(_follows_toggle, (node, *wrappers))) or _fills_panel(node, controlled)
 
 
 def _has_control_nearby(node: Node, has_handle: Callable[[Node], bool]) -> bool:
@@ -122,6 +128,8 @@ def _follows_toggle(node: Node) -> bool:
         return box is not None and attribute(box, "type") in ("radio", "checkbox")
     if before.tag in ("button", "a") and _MORE.search(before.text()[:100]):
         return True
+    if before.css_first(_HEADING_BUTTONS) is not None and len(before.text()) < 200:
+        return True
     toggle = before.css_first(_TOGGLES)
     return toggle is not None and not targets_of(toggle) and len(before.text()) < 500
 
@@ -131,5 +139,14 @@ def _fills_panel(node: Node, controlled: set[str]) -> bool:
     parent = node.parent
     if parent is None or not (parent.id in controlled or attribute(parent, "role") == "tabpanel"):
         return False
-    siblings = (child for child in parent.iter(include_text=True) if not child.is_empty_text_node)
-    return next(siblings).mem_id == node.mem_id and next(siblings, None) is None
+    return _only_child(parent) is not None
+
+
+def _only_child(node: Node) -> Node | None:
+    parts = (
+        c
+        for c in node.iter(include_text=True)
+        if c.is_element_node or (c.text_content or "").strip()
+    )
+    first = next(parts, None)
+    return first if next(parts, None) is None else None

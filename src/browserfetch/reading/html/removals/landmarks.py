@@ -19,6 +19,7 @@ _MAIN = "main, [role=main]"
 _FRAMING = "nav, footer, aside, dialog, [role=dialog], [role=contentinfo]"
 _NOT_TEXT = "button, input, footer"
 _BRAND = re.compile(r"site-?(?:title|name)|logo|brand|navbar", re.I)
+_LOOKALIKES = "h2, h3, [role=heading], [class*=title i], [class*=heading i], p.caption"
 _HOME = re.compile(r"(?:https?://[^/]+)?[./#]*(?:index\.html)?")
 _TITLE_PARTS = re.compile(r"\s+[|·•:»–—-]+\s+|:\s+")
 _CONTAINERS = ("div", "article", "section", "main", "form", "body", "center")
@@ -54,17 +55,23 @@ def _with_text_beside(main: Node, weights: Weights) -> Node:
 
 def title_in(main: Node, body: Node, title: str, weights: Weights) -> Node | None:
     """The page's own h1 or, failing that, the element that repeats a part of its `title`."""
-    for scope in (main, body):
-        for heading in scope.css("h1")[:20]:
-            if words(heading) and _is_own(heading):
-                return heading
+    headings = (each for scope in (main, body) for each in scope.css("h1")[:20])
+    heading = next((each for each in headings if words(each) and _is_own(each)), None)
     parts = {title, *_TITLE_PARTS.split(title), *_TITLE_PARTS.split(title, maxsplit=1)} - {""}
-    lookalikes = find(main, "h2, h3, [class*=title i], [class*=heading i], [role=heading]")[:200]
+    if heading is not None:
+        # Some manuals give each section an h1, under a title that is none.
+        if words(heading) in title or len(main.css("h1")) < 2:
+            return heading
+        parts = {title}
     matches = [
-        node for node in lookalikes if weights.text(node) <= len(title) and words(node) in parts
+        node
+        for node in find(main, _LOOKALIKES)[:200]
+        if weights.text(node) <= len(title)
+        and words(node) in parts
+        and (heading is None or weights.place(node) < weights.place(heading))
     ]
     matches = [node for node in matches if _is_own(node) and not _is_brand(node)]
-    return max(matches, key=weights.text, default=None)
+    return max(matches, key=weights.text, default=heading)
 
 
 def _is_brand(node: Node) -> bool:

@@ -33,7 +33,7 @@ def main_content(body: Node, omissions: Omissions, title: str, subject: Subject)
     drop_marked(page)
     if subject == "article":
         drop_comments(page)
-    drop_teasers(page, is_product=subject == "product")
+    drop_teasers(page, subject)
     drop_controls(page)
     drop_trail(page)
     drop_repeats(page)
@@ -48,7 +48,7 @@ def main_content(body: Node, omissions: Omissions, title: str, subject: Subject)
 
 
 def _make_heading(title: Node) -> None:
-    """`<div class="title">Pool Reference</div>`, on a page that has no h1."""
+    """`<div class="title">Pool Reference</div>`, which repeats the page's `title`."""
     if title.css_first(HEADINGS) is None and not is_in_sentence(title):
         heading = create(title, "h1", words(title))
         for child in [*title.iter(include_text=True)]:
@@ -60,7 +60,7 @@ def _keep_shelf(page: Pruning) -> None:
     """Cards that make up much of a page are what it is for, whatever their box is named."""
     weights = page.weights
     for run in runs_in(page):
-        if run.size < 0.15 * weights.text(page.main) or any(map(by_role, ancestors(run.cards[0]))):
+        if run.size < 0.2 * weights.text(page.main) or any(map(by_role, ancestors(run.cards[0]))):
             continue
         if run.is_goods or (run.is_pictured and run.size > 2 * weights.prose(page.main)):
             page.keep(run.box)

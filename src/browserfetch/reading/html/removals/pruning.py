@@ -1,6 +1,7 @@
 """What the passes share while they work on one page, and the one way in which they remove."""
 
-from itertools import takewhile
+import re
+from itertools import islice, takewhile
 
 from browserfetch.reading.html.removals.landmarks import column_of, main_of, title_in
 from browserfetch.reading.html.removals.omissions import Omissions, Reason
@@ -8,7 +9,14 @@ from browserfetch.reading.html.removals.weights import Weights
 from browserfetch.reading.html.tree import HEADING_TAGS, Node, ancestors, children, find, lineage
 
 TEXT_TAGS = HEADING_TAGS | {"p", "td", "th", "tr", "dt", "dd", "pre", "code"}
+BUTTONS = "button:not([aria-expanded], [aria-controls], [role=tab], [popovertarget])"
+"""Buttons that do something, as opposed to those that head a panel."""
+STEPS = "a[rel~=next], a[rel~=prev], a[accesskey]"
+"""The links of a bar that steps through a manual."""
 
+_LEGAL = re.compile(
+    r"©|copyright \d|all rights reserved|powered by|(?:released|licensed) under", re.I
+)
 _LISTINGS = "pre, bf-math, bf-footnote"
 
 
@@ -55,6 +63,9 @@ class Pruning:
         """Whether it holds a listing, a formula, a footnote or a table of data."""
         return node.mem_id in self._technical
 
+    def is_small_print(self, node: Node) -> bool:
+        return self.weights.text(node) < 600 and bool(_LEGAL.search(node.text()))
+
     def drop(self, node: Node, reason: Reason) -> None:
         if not self.is_kept(node) and self.weights.is_under(node, self.body):
             self._enter(node, reason)
@@ -65,7 +76,10 @@ class Pruning:
         weights, length = self.weights, self.weights.text(node)
         if not length:
             return
+        if reason == "navigation" and self.is_small_print(node):
+            reason = "footer"
         is_readable = weights.prose(node) >= 40 or self.is_technical(node)
+        is_readable = is_readable and not (length < 500 and node.css_first(STEPS))
         if is_readable and reason not in ("consent", "repeat", "footer"):
             reason = "prose"
             for _ in range(30):  # The preview starts where the prose does.
@@ -79,6 +93,9 @@ class Pruning:
 def is_in_sentence(node: Node) -> bool:
     if node.parent is not None and "-" in (node.parent.tag or "") and "-" in (node.tag or ""):
         node = node.parent  # A component that is made of another.
+    for wrapper in takewhile(lambda box: box.tag == "span", ancestors(node, 3)):
+        if any((part.text_content or "").strip() for part in islice(wrapper.iter(True), 10)):
+            return node.tag != "div"
     return node.tag not in ("div", "nav", "ul", "aside", "section", "form") and (
         any(
             each is not None and (each.text_content or "").strip()

@@ -2,17 +2,19 @@
 
 They come as a run of cards: sibling boxes of one shape, each with little text and a link to a
 different page. On a shop's shelf or a site's front page such a run is the content. So a run goes
-only from a page that has a subject of its own, and `_leads_away` lists the signs of that.
+only from a page that has a subject of its own: a product, or a text that the run follows.
 """
 
 import re
 from itertools import islice
 
+from browserfetch.reading.html.metadata import Subject
 from browserfetch.reading.html.removals.cards import Run, runs_in
 from browserfetch.reading.html.removals.pruning import Pruning
 from browserfetch.reading.html.tree import (
     Node,
     ancestors,
+    find,
     previous_element,
     words,
 )
@@ -27,15 +29,27 @@ _LABEL = re.compile(
     r"|frequently bought|recently viewed|most (?:read|popular)|up next",
     re.I,
 )
+_OTHER_GOODS = re.compile(r"related|similar|sponsored|viewed|also (?:like|bought)", re.I)
+_BUY = (
+    "form:is([action*='cart/add'], [action*='basket/add']), :is(button, input):is("
+    "[id*=add-to-cart i], [name*=add-to-cart i], [class*=add-to-cart i], [class*=addtocart i])"
+)
 _AGE = re.compile(r"\b\d{1,2}[:.]\d\d\b|\d+ ?\w+ ago\b|\b(?:vor|hace|il y a) \d|yesterday", re.I)
 
 
-def drop_teasers(page: Pruning, is_product: bool) -> None:
+def drop_teasers(page: Pruning, subject: Subject) -> None:
     _drop_labelled(page)
     runs = runs_in(page)
     in_cards = sum(page.weights.prose(card) for run in runs for card in run.cards)
     own_prose = page.weights.prose(page.main) - in_cards
-    for run in [run for run in runs if _leads_away(run, page, own_prose, is_product)]:
+    sells = _sells(page, runs)
+    doomed = [
+        run
+        for run in runs
+        if _is_other_goods(run, page, subject == "product", sells)
+        or (_ends_text(run, page, own_prose) and _are_teasers(run, page, subject == "article"))
+    ]
+    for run in doomed:
         for node in _with_label(run, page):
             page.drop(node, "teasers")
 
@@ -58,20 +72,63 @@ def _drop_labelled(page: Pruning) -> None:
                 break
 
 
-def _leads_away(run: Run, page: Pruning, own_prose: int, is_product: bool) -> bool:
+def _sells(page: Pruning, runs: list[Run]) -> bool:
+    """Whether the page has a button to buy with that belongs to none of its cards."""
+    cards = {card.mem_id for run in runs for card in run.cards}
+    buttons = find(page.main, _BUY)[:200] if runs and page.title is not None else []
+    return any(all(box.mem_id not in cards for box in ancestors(each, 15)) for each in buttons)
+
+
+def _is_other_goods(run: Run, page: Pruning, is_product: bool, sells: bool) -> bool:
+    """Some shelves call themselves a product, so a large run needs two signs."""
+    if not run.is_goods:
+        return False
+    share = run.size / max(page.weights.text(page.main), 1)
+    is_labelled = bool(_OTHER_GOODS.search(words(_with_label(run, page)[0])[:60]))
+    if is_product:
+        return share < 0.4 or sells or is_labelled or _is_labelled(run, page)
+    return share < 0.25 and len(run.cards) < 12 and (sells or is_labelled)
+
+
+def _is_labelled(run: Run, page: Pruning) -> bool:
+    return bool(_LABEL.match(words(_with_label(run, page)[0])))
+
+
+def _ends_text(run: Run, page: Pruning, own_prose: int) -> bool:
     weights = page.weights
-    if is_product and run.is_goods:
-        return True
     if not run.most_have("a[href]") or any(weights.prose(card) > 250 for card in run.cards):
         return False
     before = page.prose_before(run.cards[0])
     after = weights.prose(page.main) - before - sum(map(weights.prose, run.cards))
-    if before < 400 or after > 0.15 * before or own_prose < run.size:
-        return False
+    return before >= 400 and after <= 0.15 * before and own_prose >= run.size
+
+
+def _are_teasers(run: Run, page: Pruning, is_article: bool) -> bool:
+    """As opposed to a text's own last list: its sources, its chapters, a product's features."""
+    weights = page.weights
+    is_links = sum(map(weights.unlinked, run.cards)) < run.size / 2
+    is_dated = run.most_have("time") or run.most_say(_AGE)
     if run.is_pictured:
-        return before > 3 * run.size or bool(_LABEL.match(words(_with_label(run, page)[0])))
-    is_headlines = sum(map(weights.unlinked, run.cards)) < run.size / 2
-    return is_headlines and (run.most_have("time") or run.most_say(_AGE))
+        is_minor = weights.prose(page.main) > 3 * run.size
+        is_news = is_article or is_dated or _are_headlines(run)
+        return (is_minor and is_news) or _is_labelled(run, page)
+    if not is_links or is_dated:
+        return is_links
+    # A list that the text has brought in with a heading or a colon is part of it.
+    box = _with_label(run, page)[0]
+    before = previous_element(box)
+    is_introduced = not words(box).startswith(words(run.cards[0])) or (
+        before is not None and words(before).endswith(":")
+    )
+    is_boxed = box.tag not in ("ul", "ol", "li") and not page.is_technical(page.main)
+    return is_boxed and _are_headlines(run) and (not is_introduced or _is_labelled(run, page))
+
+
+def _are_headlines(run: Run) -> bool:
+    """Each card is little more than one line of several words, which links within the site."""
+    lengths = (len(card.text(separator=" ").split()) for card in run.cards)
+    is_worded = 2 * sum(5 <= length <= 20 for length in lengths) > len(run.cards)
+    return is_worded and run.most_have("a[href^='/']:not([href^='//'])") and not run.most_have("p")
 
 
 def _with_label(run: Run, page: Pruning) -> list[Node]:

@@ -1,5 +1,6 @@
 """How much text each element holds, how much of it is in links, and how much is prose."""
 
+import re
 from collections import defaultdict
 
 from browserfetch.reading.html.tree import Node, names, remove
@@ -9,7 +10,7 @@ SENTENCE = 20
 PARAGRAPH = 90
 """The fewest characters of a block that count as prose however it ends."""
 
-_STOPS = tuple(".!?:。！？।؟")
+_STOP = re.compile(r"""[.!?:।؟]["'”’)]*$|(?<=[^\W\d])[.!?] |[。！？]""")
 _INLINE = names(
     "a abbr b bdi bdo big br cite code data del dfn em font i ins kbd mark q s samp small span "
     "strong sub sup time tt u var wbr"
@@ -42,8 +43,8 @@ class Weights:
             if (content := node.text_content) is not None:
                 content = " ".join(content.split())
                 text[above] += len(content)
-                line[above] += len(content) * (2 if content[-1:] in "。！？" else 1)
-                if ". " in content or content.rstrip("\"'”’)").endswith(_STOPS):
+                line[above] += len(content) * (2 if content.endswith(("。", "！", "？")) else 1)
+                if _STOP.search(content):
                     stopped.add(above)
                 continue
             own, tag = node.mem_id, node.tag
