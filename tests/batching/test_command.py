@@ -51,6 +51,24 @@ def test_one_line_for_each_url_and_failures_are_retried_on_request(site, output)
     assert len(lines(output)) == 2 and len(site.requests("/good")) == 1
 
 
+def test_a_partial_result_is_retried_and_replaced_only_by_a_whole_one(site, output):
+    url, cut = site.add("/", "word " * 100, "text/plain"), ("--truncate", "--max-bytes", "200")
+    assert "1 URL: 1 partial." in run([url], output, *cut).stderr
+    assert "1 partial earlier" in run([url], output, *cut).stderr
+    before = lines(output)
+    site.add("/", status=404)
+    assert run([url], output, *cut, "--retry-failed").exit_code == 1
+    assert lines(output) == before
+    site.add("/", "Whole", "text/plain")
+    assert "1 URL: 1 fetched." in run([url], output, *cut, "--retry-failed").stderr
+    assert [each["result"]["content"] for each in lines(output)] == ["Whole"]
+
+
+def test_an_invalid_selector_is_refused_once_before_any_request(site, output):
+    result = run([site.url + "/a", site.url + "/b"], output, "--selector", "div[")
+    assert (result.exit_code, site.connections, output.exists()) == (2, 0, False)
+
+
 def test_a_retry_keeps_the_lines_of_urls_that_are_not_listed(site, output):
     one, other = site.url + "/one", site.url + "/other"
     run([one, other], output)

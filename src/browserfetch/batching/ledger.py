@@ -8,7 +8,7 @@ from typing import Literal
 from browserfetch.batching.many import shown
 from browserfetch.errors import InvalidOption
 
-State = Literal["new", "done", "failed"]
+State = Literal["new", "done", "partial", "failed"]
 
 
 class Ledger:
@@ -36,9 +36,9 @@ class Ledger:
             rows = ((state, name) for name, state in states)
             self._table.executemany("UPDATE urls SET state = ? WHERE name = ?", rows)
 
-    def renew_failed(self) -> None:
+    def renew_unfinished(self) -> None:
         with _needing_room():
-            self._table.execute("UPDATE urls SET state = 'new' WHERE state = 'failed'")
+            self._table.execute("UPDATE urls SET state = 'new' WHERE state != 'done'")
 
     def count(self, state: State) -> int:
         query = "SELECT count(*) FROM urls WHERE state = ?"

@@ -2,7 +2,7 @@
 
 import shutil
 import tempfile
-from collections.abc import Container, Iterator
+from collections.abc import Callable, Container, Iterator
 from pathlib import Path
 from typing import Any
 
@@ -11,6 +11,7 @@ from browserfetch.batching.ledger import State
 from browserfetch.batching.many import Outcome
 from browserfetch.errors import InvalidOption
 from browserfetch.options import ScreenshotOptions, VisitOptions
+from browserfetch.wholeness import lacks_something
 
 FORMAT, VERSION = "browserfetch-batch", 1
 
@@ -29,8 +30,12 @@ def line_of(outcome: Outcome, job: str) -> bytes:
 
 
 class Output:
+    """A partial result stays until a whole one is written, so a retry never loses text."""
+
     def __init__(self, path: Path, job: str) -> None:
         self._job = job
+        self._partial: set[str] = set()
+        self._replaced: set[str] = set()
         self._journal = Journal(path, FORMAT, VERSION)
 
     def states(self) -> Iterator[tuple[str, State]]:
@@ -41,27 +46,52 @@ class Output:
                     f"{self._journal.path} was written with other options. "
                     "Resume with the same ones, or choose another output."
                 )
-            yield str(record.get("url")), "failed" if record.get("error") else "done"
+            url, state = str(record.get("url")), _state_of(record)
+            if state == "partial":
+                self._partial.add(url)
+            elif state == "done" and url in self._partial:  # A retry was killed.
+                self._replaced.add(url)
+            yield url, state
 
     def add(self, outcome: Outcome) -> None:
-        self._journal.append(_record(outcome, self._job))
+        record = _record(outcome, self._job)
+        if outcome.url not in self._partial:
+            self._journal.append(record)
+        elif _state_of(record) == "done":
+            self._journal.append(record)
+            self._replaced.add(outcome.url)
+
+    def drop_replaced(self) -> None:
+        if self._replaced:
+            self._drop(lambda url, state: state == "partial" and url in self._replaced)
 
     def close(self) -> None:
         self._journal.close()
 
     def drop_failures(self, urls: Container[str]) -> None:
         """Those of other URLs stay, since nothing would write their lines again."""
+        self._drop(lambda url, state: state == "failed" and url in urls)
+
+    def _drop(self, unwanted: Callable[[str, State], bool]) -> None:
         path = self._journal.path.resolve()
         with writing(path), tempfile.TemporaryDirectory(dir=path.parent) as scratch:
             copy = Path(scratch, path.name)
             with copy.open("wb") as file:
                 for record in self._journal.read():
-                    if not (record.get("error") and str(record.get("url")) in urls):
+                    if not unwanted(str(record.get("url")), _state_of(record)):
                         file.write(as_line(FORMAT, VERSION, record))
             shutil.copymode(path, copy)
             self._journal.close()
             copy.replace(path)
         self._journal = Journal(path, FORMAT, VERSION)
+
+
+def _state_of(record: dict[str, Any]) -> State:
+    if record.get("error"):
+        return "failed"
+    result = record.get("result") or {}
+    codes = (each.get("code") for each in result.get("warnings", []))
+    return "partial" if lacks_something(codes, rendered=result.get("via") != "http") else "done"
 
 
 def _record(outcome: Outcome, job: str) -> dict[str, Any]:

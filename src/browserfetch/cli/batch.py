@@ -21,6 +21,7 @@ from browserfetch.extras import require
 from browserfetch.options import FetchOptions, ScreenshotOptions
 from browserfetch.policy.rules import Policy
 from browserfetch.settings import Settings
+from browserfetch.wholeness import is_whole
 
 if TYPE_CHECKING:
     from browserfetch.batching.many import BatchOptions, Outcome
@@ -39,7 +40,9 @@ _SCREENSHOT = [name for name in ScreenshotOptions.model_fields if name not in _F
     help="Add the lines to this file, skipping the URLs that it has.  [default: stdout]",
 )
 @click.option("--column", metavar="NAME", help="The heading of a CSV's URL column.")
-@click.option("--retry-failed", is_flag=True, help="Try the output's failed URLs again.")
+@click.option(
+    "--retry-failed", is_flag=True, help="Try the output's failed and partial URLs again."
+)
 @click.option("--screenshot", is_flag=True, help="Take screenshots instead of text.")
 @click.option("--ray", metavar="ADDRESS", help="Run on this Ray cluster: HOST:PORT or auto.")
 @click.option(
@@ -79,7 +82,9 @@ def command(
             ledger.mark(store.states())
             if retry_failed and ledger.count("failed"):
                 store.drop_failures(ledger)
-                ledger.renew_failed()
+            if retry_failed:
+                ledger.renew_unfinished()
+        partial = ledger.count("partial")
         new, done, failed = ledger.count("new"), ledger.count("done"), ledger.count("failed")
         stdout, tally = sys.stdout, _Tally()
         stack.enter_context(redirect_stdout(sys.stderr))  # Ray prints its own news.
@@ -88,17 +93,21 @@ def command(
             outcomes = _outcomes(ray, actors_per_node, policy, settings, ledger.new_urls(), options)
             with progress(bool(store) or not stdout.isatty()) as show:
                 console.run(_drain(outcomes, keep, tally, lambda count: show(count, new)))
+        if store:
+            store.drop_replaced()
 
     tally.tell()
     counts = {
-        "fetched": new - tally.counts["Failed"],
+        "fetched": new - tally.counts["Failed"] - tally.counts["Partial"],
+        "partial": tally.counts["Partial"],
         "failed": tally.counts["Failed"],
         "done earlier": done,
+        "partial earlier (add --retry-failed to try again)": partial,
         "failed earlier (add --retry-failed to try again)": failed,
         "more listed twice": ledger.repeats,
     }
     told = ", ".join(f"{number:,} {what}" for what, number in counts.items() if number)
-    console.remark(f"{counted(new + done + failed, 'URL')}: {told}.")
+    console.remark(f"{counted(new + done + partial + failed, 'URL')}: {told}.")
     sys.exit(1 if tally.counts["Failed"] or failed else 0)
 
 
@@ -119,17 +128,18 @@ def _print(line: bytes, stdout: TextIO) -> None:
 
 
 class _Tally:
-    """How many URLs had warnings and how many failed, with the first few of each."""
+    """How many URLs had warnings, were partial or failed, with the first few of each."""
 
     def __init__(self) -> None:
         self.counts = Counter[str]()
-        self._examples: dict[str, list[str]] = {"Warnings": [], "Failed": []}
+        self._examples: dict[str, list[str]] = {"Warnings": [], "Partial": [], "Failed": []}
 
     def add(self, outcome: "Outcome") -> None:
         if error := outcome.error:
             self._note("Failed", f"{outcome.url}: {error.code}: {error.message}")
         elif outcome.result and (codes := {each.code for each in outcome.result.warnings}):
-            self._note("Warnings", f"{outcome.url}: {', '.join(sorted(codes))}")
+            heading = "Warnings" if is_whole(outcome.result) else "Partial"
+            self._note(heading, f"{outcome.url}: {', '.join(sorted(codes))}")
 
     def tell(self) -> None:
         for heading, lines in self._examples.items():
