@@ -18,7 +18,11 @@ async def main(model, question):
             if not reply.function_calls:
                 return reply.text
             results = await tools.run_all("gemini", reply.function_calls)
-            contents += [reply.candidates[0].content, {"role": "user", "parts": results}]
+            contents.append(reply.candidates[0].content)
+            # A turn of responses has one part for each call, so any images get the next turn.
+            count = len(reply.function_calls)
+            for parts in filter(None, (results[:count], results[count:])):
+                contents.append({"role": "user", "parts": parts})
 
 
 print(asyncio.run(main(*sys.argv[1:])))

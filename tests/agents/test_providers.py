@@ -120,6 +120,19 @@ async def test_a_gemini_call_may_be_a_part_and_have_no_id(tools, manual):
         assert "Secret 11." in response["response"]["output"]
 
 
+async def test_gemini_images_follow_all_responses_as_ordinary_parts(tools, manual):
+    calls = [sdk_call("gemini", name, {"url": manual}) for name in ("web_screenshot", "web_fetch")]
+    parts = await tools.run_all("gemini", calls)
+    for part in parts:
+        check(gemini.Part, part)
+    assert [next(iter(each)) for each in parts] == [
+        *["function_response"] * 2,
+        "text",
+        "inline_data",
+    ]
+    assert "parts" not in parts[0]["function_response"]
+
+
 async def test_chat_images_follow_all_tool_messages_without_the_pages_text(tools, manual):
     arguments = {"url": manual, "full_page": True, "max_tiles": 2}
     calls = [

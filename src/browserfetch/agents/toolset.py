@@ -49,7 +49,8 @@ class Toolset:
     async def run(self, provider: Provider, call: object) -> Any:
         """The provider's result for one tool call; a failed fetch is a result too.
 
-        For "openai-chat" it is a list of messages, since images need one of their own.
+        For "openai-chat" it is a list of messages, since images need one of their own. For
+        "gemini" images are inside the one part, which needs Gemini 3; `run_all` suits 2.5 too.
         """
         check_provider(provider)
         return await self._answer(provider, providers.request_of(provider, call))
@@ -66,10 +67,7 @@ class Toolset:
         async with anyio.create_task_group() as group:
             for index in range(len(requests)):
                 group.start_soon(answer, index)
-        if provider != "openai-chat":
-            return results
-        # No other message may come between the tool messages of one turn.
-        return [each[0] for each in results] + [rest for each in results for rest in each[1:]]
+        return providers.in_order(provider, results)
 
     async def _answer(self, provider: Provider, request: Request) -> Any:
         reply = await self._tools.call(request.name, request.arguments)
