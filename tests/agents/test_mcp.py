@@ -148,6 +148,22 @@ async def test_the_flags_of_mcp_server_fetch_with_an_older_client(site, manual):
     assert (seen.headers["User-Agent"], seen.headers["Cookie"]) == ("Reader/1", "a=1")
 
 
+async def test_a_cookie_lasts_to_the_next_call_only_with_the_session_flag(client, site):
+    login = site.add("/login", PROSE, headers={"Set-Cookie": "id=7"})
+    async with connect(*LOOPBACK, "--session") as kept:
+        for each in (kept, client):
+            await text_of(each, url=login)
+            await text_of(each, url=site.add("/next", PROSE))
+    assert [seen.headers["Cookie"] for seen in site.requests("/next")] == ["id=7", None]
+
+
+async def test_robots_txt_binds_where_a_redirect_leads(client, site):
+    site.add("/robots.txt", "User-agent: *\nDisallow: /secret", "text/plain")
+    site.add("/secret", PROSE)
+    text = await text_of(client, url=site.add("/go", status=302, headers={"Location": "/secret"}))
+    assert "robots.txt" in text and SENTENCES[0] not in text
+
+
 async def test_proxy_url_is_the_way_out(site, other_site, manual):
     async with connect(*LOOPBACK, f"--proxy-url={other_site.url}") as client:
         # A web server is no proxy, and answers CONNECT with 501.

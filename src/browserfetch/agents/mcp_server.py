@@ -1,4 +1,4 @@
-"""The two tools as an MCP server. It keeps no state of a session, so any transport will do."""
+"""The tools as an MCP server. It keeps nothing for a client, so any transport will do."""
 
 from collections.abc import Collection
 from itertools import count
@@ -14,7 +14,7 @@ from browserfetch import __version__
 from browserfetch.agents import providers
 from browserfetch.agents.specs import MAX_TIMEOUT
 from browserfetch.agents.tools import Tools
-from browserfetch.fetcher import Fetcher
+from browserfetch.calls import Calls
 
 # Claude Code takes 25,000 tokens in a result, and dense text needs one for every two bytes.
 MAX_MCP_TEXT_BYTES = 45_000
@@ -30,13 +30,16 @@ _PROMPT = types.Prompt(
 
 
 def build_server(
-    fetcher: Fetcher,
+    fetcher: Calls,
     *,
     robots: bool = True,
     allow_options: Collection[str] = (),
     max_timeout: float = MAX_TIMEOUT,
 ) -> Server[Any]:
-    """The caller closes `fetcher`. `allow_options` may name headers, cookies and actions."""
+    """The caller closes `fetcher`. `allow_options` may name headers, cookies and actions.
+
+    Given a Session, every call shares its logins, so that server must have only one client.
+    """
     tools = Tools(
         fetcher,
         robots=robots,

@@ -10,7 +10,7 @@ from browserfetch.agents.replies import Call, Reply
 from browserfetch.calls import Calls, pipeline_of
 from browserfetch.errors import FetchError, InvalidOption, Timeout
 from browserfetch.options import ScreenshotOptions, VisitOptions, validate
-from browserfetch.policy.urls import Url, parse_typed
+from browserfetch.policy.urls import Url, parse, parse_typed
 from browserfetch.results import Page
 from browserfetch.robots import AGENT, Robots
 from browserfetch.settings import USER_AGENT
@@ -58,9 +58,13 @@ class Tools:
             if not by_user:
                 await self._ask_robots(url, options)
             if isinstance(options, specs.FetchArguments):
-                return await self._fetch(call, url, options, started)
-            assert isinstance(options, ScreenshotOptions)
-            return await self._screenshot(call, _with_time_left(options, started))
+                reply, reached = await self._fetch(call, url, options, started)
+            else:
+                assert isinstance(options, ScreenshotOptions)
+                reply, reached = await self._screenshot(call, _with_time_left(options, started))
+            if not by_user and reached.without_fragment != url.without_fragment:
+                await self._ask_robots(reached, _with_time_left(options, started), url)
+            return reply
         except FetchError as error:
             return replies.of_failure(error)
 
@@ -70,23 +74,26 @@ class Tools:
         options = validate(self.specs[call.name].model, values)
         return options.model_copy(update={"timeout": min(options.timeout, self._max_timeout)})
 
-    async def _ask_robots(self, url: Url, options: VisitOptions) -> None:
+    async def _ask_robots(
+        self, url: Url, options: VisitOptions, on_behalf_of: Url | None = None
+    ) -> None:
         if self._robots:
             try:
-                await self._robots.check(url, options)
+                await self._robots.check(url, options, on_behalf_of=on_behalf_of)
             except Timeout:
                 raise Timeout(
                     f"{options.timeout:g} s ran out while waiting for the robots.txt of "
                     f"{url.host}. A longer timeout may help."
                 ) from None
 
-    async def _screenshot(self, call: Call, options: ScreenshotOptions) -> Reply:
+    async def _screenshot(self, call: Call, options: ScreenshotOptions) -> tuple[Reply, Url]:
         shot = await self._pipeline.screenshot(parse_typed(call.arguments["url"]), options)
-        return replies.of_screenshot(shot, call, options.start_tile, MAX_IMAGE_BYTES * 4 // 3)
+        reply = replies.of_screenshot(shot, call, options.start_tile, MAX_IMAGE_BYTES * 4 // 3)
+        return reply, parse(shot.url)
 
     async def _fetch(
         self, call: Call, url: Url, options: specs.FetchArguments, started: float
-    ) -> Reply:
+    ) -> tuple[Reply, Url]:
         usual = specs.DEFAULT_PROMPT_LENGTH if options.prompt else specs.DEFAULT_LENGTH
         length = min(options.max_length or usual, self._text_bytes)
         changes: dict[str, Any] = {"format": "html", "main_content": False} if options.raw else {}
@@ -109,7 +116,7 @@ class Tools:
             length = min(length, len(page.content)) * self._text_bytes * 19 // (size * 20)
             changes = {"fresh": False, "version": options.version or page.version}
         extent, with_outline = _extent(page, options, url)
-        return replies.of_page(page, call, extent, with_outline=with_outline)
+        return replies.of_page(page, call, extent, with_outline=with_outline), parse(page.url)
 
 
 def _with_time_left(options: Chosen, started: float) -> Chosen:

@@ -12,6 +12,7 @@ from browserfetch.cli.flags import operator_flags, operator_values
 if TYPE_CHECKING:
     from mcp.server.lowlevel import Server
 
+    from browserfetch.calls import Calls
     from browserfetch.fetcher import Fetcher
 
 
@@ -20,6 +21,10 @@ if TYPE_CHECKING:
 @click.option(
     "--allow-option", "allow_options", type=click.Choice(OPT_IN), multiple=True,
     help="Let the model set this option too.",
+)  # fmt: skip
+@click.option(
+    "--session", "keep_session", is_flag=True,
+    help="Keep cookies, logins and warm tabs from one call to the next.",
 )  # fmt: skip
 @operator_flags
 @click.option("--proxy-url", metavar="URL", help="mcp-server-fetch's name for --proxy.")
@@ -30,6 +35,7 @@ if TYPE_CHECKING:
 def command(
     ignore_robots_txt: bool,
     allow_options: tuple[str, ...],
+    keep_session: bool,
     proxy_url: str | None,
     allow_private_ips: bool,
     **values: Any,
@@ -44,16 +50,17 @@ def command(
         values["allow_private"] = True
     with console.reporting():
         fetcher = Fetcher(*operator_values(values))
-        server = build_server(fetcher, robots=not ignore_robots_txt, allow_options=allow_options)
-        console.run(_until_stopped(server, fetcher))
+        calls = fetcher.session() if keep_session else fetcher
+        server = build_server(calls, robots=not ignore_robots_txt, allow_options=allow_options)
+        console.run(_until_stopped(server, calls, fetcher))
 
 
-async def _until_stopped(server: "Server[Any]", fetcher: "Fetcher") -> None:
+async def _until_stopped(server: "Server[Any]", calls: "Calls", fetcher: "Fetcher") -> None:
     serving = asyncio.create_task(_serve(server))
     with suppress(asyncio.CancelledError):
         await asyncio.wait([serving])
     signalled = serving.cancel()
-    closing = asyncio.create_task(fetcher.aclose())
+    closing = asyncio.create_task(_close(calls, fetcher))
     # A client closes stdin and sends SIGTERM soon after, which must not cut the clean-up short.
     while not closing.done():
         with suppress(asyncio.CancelledError):
@@ -63,6 +70,12 @@ async def _until_stopped(server: "Server[Any]", fetcher: "Fetcher") -> None:
         # The SDK reads stdin in a thread that nothing interrupts, so an orderly exit would hang.
         os._exit(0)
     serving.result()
+
+
+async def _close(calls: "Calls", fetcher: "Fetcher") -> None:
+    async with fetcher:
+        if calls is not fetcher:
+            await calls.aclose()
 
 
 async def _serve(server: "Server[Any]") -> None:
