@@ -7,7 +7,7 @@ import pytest
 from service.running import code_of
 from sites import PROSE, SENTENCES, app
 
-from browserfetch.service.jina.wishes import target_of
+from browserfetch.service.jina.request import target_of
 
 PAGE = f"""<title>Tools</title><meta name=description content="All about tools">
 <meta property="article:published_time" content="2024-05-01">

@@ -14,7 +14,7 @@ from browserfetch.reading.characters import one_line
 from browserfetch.reading.markdown.outline import prose_spans
 from browserfetch.reading.markdown.syntax import Markdown
 from browserfetch.results import Image, Page, Screenshot
-from browserfetch.service.jina.wishes import CHARACTERS_PER_TOKEN, Order, Wishes
+from browserfetch.service.jina.request import CHARACTERS_PER_TOKEN, Parameters, ReaderRequest
 
 Data = dict[str, Any]
 
@@ -26,25 +26,25 @@ _IMAGE = re.compile(rf"{_SKIPPED}|!{_LABEL}{_DESTINATION}")
 _LINK = re.compile(rf"{_SKIPPED}|(?<!(?<!\\)!){_LABEL}{_DESTINATION}")
 
 
-def page_data(page: Page, order: Order) -> Data:
+def page_data(page: Page, parsed: ReaderRequest) -> Data:
     if page.images and not page.content:
         raise UnsupportedContent("The URL is an image. Ask with X-Respond-With: screenshot.")
-    wishes, warnings = order.wishes, _warnings(page, order)
+    params, warnings = parsed.params, _warnings(page, parsed)
     data = {"title": page.title, "description": page.metadata.description or "", "url": page.url}
     extras: Data = {}
-    key, content = wishes.respond_with, page.content
+    key, content = params.respond_with, page.content
     if key not in ("html", "text"):
         key = "content"
-        content, images = _retained(content, wishes)
-        if wishes.with_images_summary:
+        content, images = _retained(content, params)
+        if params.with_images_summary:
             extras["images"] = images
-    if wishes.with_links_summary:
-        extras["links"] = _links(page, wishes)
-    if wishes.max_tokens and len(content) > (limit := wishes.max_tokens * CHARACTERS_PER_TOKEN):
+    if params.with_links_summary:
+        extras["links"] = _links(page, params)
+    if params.max_tokens and len(content) > (limit := params.max_tokens * CHARACTERS_PER_TOKEN):
         warnings.append(f"TRUNCATED: X-Max-Tokens kept {limit} of {len(content)} characters.")
         content = content[:limit]
     tokens = -(-len(content) // CHARACTERS_PER_TOKEN)
-    if wishes.token_budget and tokens > wishes.token_budget:
+    if params.token_budget and tokens > params.token_budget:
         raise TooLarge(f"The page has about {tokens} tokens, more than X-Token-Budget allows.")
     optional = {"publishedTime": page.metadata.published, "warning": "\n".join(warnings)}
     extras |= {name: value for name, value in optional.items() if value}
@@ -71,9 +71,9 @@ def as_text(data: Data) -> str:
     return "\n\n".join(blocks) + "\n"
 
 
-def picture_data(shot: Screenshot, order: Order) -> tuple[Data, Image]:
+def picture_data(shot: Screenshot, parsed: ReaderRequest) -> tuple[Data, Image]:
     """The picture goes in a data URL, since a stateless service has nowhere to keep it."""
-    image, warnings = _joined(shot.images), _warnings(shot, order)
+    image, warnings = _joined(shot.images), _warnings(shot, parsed)
     if shot.next_tile is not None:
         warnings.append(
             f"TRUNCATED: This shows {shot.next_tile} of {shot.total_tiles} tiles. "
@@ -81,15 +81,15 @@ def picture_data(shot: Screenshot, order: Order) -> tuple[Data, Image]:
         )
     url = f"data:{image.media_type};base64,{base64.b64encode(image.data).decode()}"
     data = {"title": shot.title, "description": "", "url": shot.url}
-    data[f"{order.wishes.respond_with}Url"] = url
+    data[f"{parsed.params.respond_with}Url"] = url
     return data | ({"warning": "\n".join(warnings)} if warnings else {}), image
 
 
-def _warnings(result: Page | Screenshot, order: Order) -> list[str]:
-    return [f"{each.code}: {one_line(each.message)}" for each in result.warnings] + order.warnings
+def _warnings(result: Page | Screenshot, parsed: ReaderRequest) -> list[str]:
+    return [f"{each.code}: {one_line(each.message)}" for each in result.warnings] + parsed.warnings
 
 
-def _retained(markdown: str, wishes: Wishes) -> tuple[str, dict[str, str]]:
+def _retained(markdown: str, params: Parameters) -> tuple[str, dict[str, str]]:
     """The Markdown with the images and links that are wanted, and all of its images by label."""
     images: dict[str, str] = {}
 
@@ -97,12 +97,12 @@ def _retained(markdown: str, wishes: Wishes) -> tuple[str, dict[str, str]]:
         label = f"Image {len(images) + 1}" + (f": {found['label']}" if found["label"] else "")
         images[label] = found["url"]
         described = f"({label})" if found["label"] else ""
-        return {"all": found[0], "alt": described, "none": ""}[wishes.retain_images]
+        return {"all": found[0], "alt": described, "none": ""}[params.retain_images]
 
-    if wishes.retain_images != "all" or wishes.with_images_summary:
+    if params.retain_images != "all" or params.with_images_summary:
         markdown = _replace(markdown, _IMAGE, image)
-    if wishes.retain_links != "all":
-        keep = wishes.retain_links == "text"
+    if params.retain_links != "all":
+        keep = params.retain_links == "text"
         markdown = _replace(markdown, _LINK, lambda found: found["label"] if keep else "")
     return markdown, images
 
@@ -117,9 +117,9 @@ def _replace(markdown: str, pattern: re.Pattern[str], by: Callable[[re.Match[str
     return "".join(pieces) + markdown[done:]
 
 
-def _links(page: Page, wishes: Wishes) -> list[tuple[str, str]] | dict[str, str]:
+def _links(page: Page, params: Parameters) -> list[tuple[str, str]] | dict[str, str]:
     pairs = [(link.text, link.url) for link in page.links]
-    return pairs if wishes.with_links_summary == "all" else dict(pairs)
+    return pairs if params.with_links_summary == "all" else dict(pairs)
 
 
 def _joined(tiles: list[Image]) -> Image:

@@ -13,13 +13,18 @@ from browserfetch.calls import pipeline_of
 from browserfetch.errors import InvalidOption
 from browserfetch.fetcher import Fetcher
 from browserfetch.options import VisitOptions
-from browserfetch.policy.urls import parse_typed
+from browserfetch.policy.urls import Url, parse_typed
 from browserfetch.results import Image
 from browserfetch.robots import Robots
 from browserfetch.service.api import default_timeout, json_object
 from browserfetch.service.config import Config
 from browserfetch.service.jina.content import Data, as_text, page_data, picture_data
-from browserfetch.service.jina.wishes import Order, read_order, target_of, warn_of_bare_reply
+from browserfetch.service.jina.request import (
+    ReaderRequest,
+    parse_request,
+    target_of,
+    warn_of_bare_reply,
+)
 
 MAX_PAGESHOT_TILES = 20
 MAX_WARNING_HEADER = 2000
@@ -53,11 +58,11 @@ class Jina:
             body = {"url": target_of(path, query)} | body
         # Selectors may be UTF-8, which Starlette would read as Latin-1.
         headers = [(k.decode(), v.decode(errors="replace")) for k, v in request.headers.raw]
-        order = read_order(headers, body, self._fetcher.settings.cache_ttl)
+        parsed = parse_request(headers, body, self._fetcher.settings.cache_ttl)
         form = _accepted_form(request.headers.get("accept", "").lower())
         if form == "bare":
-            warn_of_bare_reply(order)
-        data, image = await self._carry_out(order)
+            warn_of_bare_reply(parsed)
+        data, image = await self._fetch(parsed)
         response = _in_form(form, data, image)
         if "warning" in data:
             # Bare HTML, text and pictures have no other place for it.
@@ -65,20 +70,27 @@ class Jina:
             response.headers["X-Browserfetch-Warning"] = line[:MAX_WARNING_HEADER].strip()
         return response
 
-    async def _carry_out(self, order: Order) -> tuple[Data, Image | None]:
-        wishes, limit = order.wishes, self._config.max_timeout
-        options: dict[str, Any] = order.options | {
-            "timeout": min(limit, wishes.timeout or default_timeout(limit))
+    async def _fetch(self, parsed: ReaderRequest) -> tuple[Data, Image | None]:
+        params, limit = parsed.params, self._config.max_timeout
+        options: dict[str, Any] = parsed.options | {
+            "timeout": min(limit, params.timeout or default_timeout(limit))
         }
-        if wishes.robots_txt:
-            in_time = VisitOptions(timeout=options["timeout"])
-            await self._robots.check(parse_typed(wishes.url), in_time)
-        if wishes.is_picture:
+        url = parse_typed(params.url)
+
+        async def ask_robots(about: Url) -> None:
+            if params.robots_txt:
+                in_time = VisitOptions(timeout=options["timeout"])
+                await self._robots.check(about, in_time, on_behalf_of=url)
+
+        await ask_robots(url)
+        if params.is_picture:
             tiles = MAX_PAGESHOT_TILES if options["full_page"] or options["selector"] else 1
-            shot = await self._fetcher.screenshot(wishes.url, max_tiles=tiles, **options)
-            return await anyio.to_thread.run_sync(picture_data, shot, order)
-        page = await self._fetcher.fetch(wishes.url, **options)
-        return await anyio.to_thread.run_sync(page_data, page, order), None
+            shot = await self._fetcher.screenshot(params.url, max_tiles=tiles, **options)
+            await ask_robots(parse_typed(shot.url))  # Where any redirect led.
+            return await anyio.to_thread.run_sync(picture_data, shot, parsed)
+        page = await self._fetcher.fetch(params.url, **options)
+        await ask_robots(parse_typed(page.url))
+        return await anyio.to_thread.run_sync(page_data, page, parsed), None
 
 
 async def _fields(request: Request) -> dict[str, Any]:

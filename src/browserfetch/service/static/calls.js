@@ -10,7 +10,9 @@ export function cliCall({ url, ...options }) {
     value === true ? [`--${name}`] : [`--${name}`, shell(value)],
   );
   // Without a scheme, the URL might be taken for a flag or a command.
-  const words = /^https?:/i.test(url) ? [shell(url), ...flags] : ["fetch", ...flags, "--", shell(url)];
+  const words = /^https?:/i.test(url)
+    ? [shell(url), ...flags]
+    : ["fetch", ...flags, "--", shell(url)];
   return ["browserfetch", ...words].join(" ");
 }
 

@@ -1,5 +1,6 @@
 // Draws results. Whatever a site sent enters the document as a text node, never as markup.
 
+/** @type {(id: string) => HTMLElement & Partial<HTMLInputElement>} */
 export const byId = (id) => document.getElementById(id);
 
 function element(tag, className, ...children) {
@@ -75,9 +76,14 @@ function jumpTo(mark, title) {
 
 export function showFacts(results) {
   const distinct = (name) => [
-    ...new Map(results.flatMap((each) => each[name]).map((it) => [JSON.stringify(it), it])).values(),
+    ...new Map(
+      results.flatMap((each) => each[name]).map((it) => [JSON.stringify(it), it]),
+    ).values(),
   ];
-  fill("warnings", distinct("warnings").map((it) => element("li", "warning", ...describe(it))));
+  fill(
+    "warnings",
+    distinct("warnings").map((it) => element("li", "warning", ...describe(it))),
+  );
   fill("blocked", distinct("blocked").map(refusal));
 }
 

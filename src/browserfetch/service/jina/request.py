@@ -1,6 +1,6 @@
 """Turns a request in Jina Reader's terms into ours. No I/O.
 
-Each wish is met, refused, or named in a warning: none that changes the result is dropped.
+Each parameter is met, refused, or named in a warning: none that changes the result is dropped.
 """
 
 import re
@@ -47,7 +47,7 @@ _ENCODED_HASH_ROUTE = re.compile(r"%23%2[f1].*", re.IGNORECASE)
 _Lower = BeforeValidator(lambda value: value.lower() if isinstance(value, str) else value)
 
 
-class Wishes(Options):
+class Parameters(Options):
     """Named as the headers are, less `X-`."""
 
     url: str
@@ -80,8 +80,8 @@ class Wishes(Options):
 
 
 @dataclass
-class Order:
-    wishes: Wishes
+class ReaderRequest:
+    params: Parameters
     options: dict[str, Any] = field(default_factory=dict)
     warnings: list[str] = field(default_factory=list)
 
@@ -98,35 +98,35 @@ def target_of(raw_path: str, query: str) -> str:
     return url if "#" in url else _HASH_ROUTE.sub("#", url, count=1)
 
 
-def read_order(
+def parse_request(
     headers: Iterable[tuple[str, str]], body: Mapping[str, Any], cache_seconds: float
-) -> Order:
+) -> ReaderRequest:
     """A header wins over the field of the body that has its name."""
     from_headers: dict[str, list[str]] = {}
     for header, value in headers:
         name = _name(header.removeprefix("x-"))
-        known = name in Wishes.model_fields or name in _REFUSED or _NOT_HONOURED.fullmatch(name)
+        known = name in Parameters.model_fields or name in _REFUSED or _NOT_HONOURED.fullmatch(name)
         if header.startswith("x-") and known and name != "url":
             from_headers.setdefault(name, []).append(value)
     given = {_name(name): value for name, value in body.items()} | from_headers
     values, warnings = _sift({name: _joined(value) for name, value in given.items()})
-    order = Order(validate(Wishes, values), warnings=warnings)
-    if (order.wishes.robots_txt or AGENT).lower() not in (AGENT, "*", "true"):
+    parsed = ReaderRequest(validate(Parameters, values), warnings=warnings)
+    if (parsed.params.robots_txt or AGENT).lower() not in (AGENT, "*", "true"):
         warnings.append(f"X-Robots-Txt: the rules for {AGENT} were applied, not another robot's.")
-    order.options = _shared_options(order, cache_seconds) | _own_options(order)
-    return order
+    parsed.options = _shared_options(parsed, cache_seconds) | _own_options(parsed)
+    return parsed
 
 
-def warn_of_bare_reply(order: Order) -> None:
+def warn_of_bare_reply(parsed: ReaderRequest) -> None:
     """HTML or text that is not wrapped in JSON has no place for a list of links."""
-    if order.wishes.respond_with in ("html", "text"):
-        _warn_if_set(order, ["with_links_summary"], "needs Accept: application/json here")
+    if parsed.params.respond_with in ("html", "text"):
+        _warn_if_set(parsed, ["with_links_summary"], "needs Accept: application/json here")
 
 
-def _warn_if_set(order: Order, names: Iterable[str], why: str) -> None:
+def _warn_if_set(parsed: ReaderRequest, names: Iterable[str], why: str) -> None:
     for name in names:
-        if getattr(order.wishes, name) != Wishes.model_fields[name].default:
-            order.warnings.append(f"{_header(name)} {why} and had no effect.")
+        if getattr(parsed.params, name) != Parameters.model_fields[name].default:
+            parsed.warnings.append(f"{_header(name)} {why} and had no effect.")
 
 
 def _name(spelled: str) -> str:
@@ -147,7 +147,7 @@ def _sift(given: Mapping[str, Any]) -> tuple[dict[str, Any], list[str]]:
             continue
         if name in _REFUSED:
             raise InvalidOption(f"{_header(name)} is refused: {_REFUSED[name]}.")
-        if name not in Wishes.model_fields and _NOT_HONOURED.fullmatch(name):
+        if name not in Parameters.model_fields and _NOT_HONOURED.fullmatch(name):
             warnings.append(f"{_header(name)} is not supported and had no effect.")
         else:
             values[name] = value
@@ -158,58 +158,58 @@ def _header(name: str) -> str:
     return "X-" + name.title().replace("_", "-")
 
 
-def _shared_options(order: Order, cache_seconds: float) -> dict[str, Any]:
-    wishes = order.wishes
+def _shared_options(parsed: ReaderRequest, cache_seconds: float) -> dict[str, Any]:
+    params = parsed.params
     headers = {
-        "User-Agent": wishes.user_agent,
-        "Referer": wishes.referer,
-        "Accept-Language": wishes.locale,
+        "User-Agent": params.user_agent,
+        "Referer": params.referer,
+        "Accept-Language": params.locale,
     }
-    too_old = wishes.cache_tolerance is not None and wishes.cache_tolerance < cache_seconds
+    too_old = params.cache_tolerance is not None and params.cache_tolerance < cache_seconds
     return {
-        "selector": wishes.target_selector,
-        "exclude": wishes.remove_selector,
-        "wait_for": wishes.wait_for_selector,
-        "fresh": wishes.no_cache or too_old,
+        "selector": params.target_selector,
+        "exclude": params.remove_selector,
+        "wait_for": params.wait_for_selector,
+        "fresh": params.no_cache or too_old,
         "headers": {name: value for name, value in headers.items() if value},
-        "cookies": _cookies(order),
+        "cookies": _cookies(parsed),
     }
 
 
-def _own_options(order: Order) -> dict[str, Any]:
-    wishes = order.wishes
-    plain_only = _ENGINES[wishes.engine] == "never"
-    if plain_only and wishes.is_picture:
-        order.warnings.append("X-Engine had no effect, since a picture needs the browser.")
-    elif plain_only and wishes.wait_for_selector:
+def _own_options(parsed: ReaderRequest) -> dict[str, Any]:
+    params = parsed.params
+    plain_only = _ENGINES[params.engine] == "never"
+    if plain_only and params.is_picture:
+        parsed.warnings.append("X-Engine had no effect, since a picture needs the browser.")
+    elif plain_only and params.wait_for_selector:
         raise InvalidOption("X-Wait-For-Selector needs the browser. Drop X-Engine.")
-    if wishes.is_picture or wishes.respond_with in ("html", "text"):
-        _warn_if_set(order, _MARKDOWN_ONLY, "applies only to Markdown")
-    if wishes.is_picture:
-        _warn_if_set(order, _TEXT_ONLY, "does not apply to pictures")
-        viewport = wishes.viewport or Viewport()
-        return {"full_page": wishes.respond_with == "pageshot", "viewport": viewport}
-    if wishes.viewport:
-        order.warnings.append("viewport applies only to screenshots and had no effect.")
+    if params.is_picture or params.respond_with in ("html", "text"):
+        _warn_if_set(parsed, _MARKDOWN_ONLY, "applies only to Markdown")
+    if params.is_picture:
+        _warn_if_set(parsed, _TEXT_ONLY, "does not apply to pictures")
+        viewport = params.viewport or Viewport()
+        return {"full_page": params.respond_with == "pageshot", "viewport": viewport}
+    if params.viewport:
+        parsed.warnings.append("viewport applies only to screenshots and had no effect.")
     return {
-        "format": wishes.respond_with if wishes.respond_with in ("html", "text") else "markdown",
-        "main_content": wishes.respond_with in ("content", "default"),
-        "render": _ENGINES[wishes.engine],
+        "format": params.respond_with if params.respond_with in ("html", "text") else "markdown",
+        "main_content": params.respond_with in ("content", "default"),
+        "render": _ENGINES[params.engine],
     }
 
 
-def _cookies(order: Order) -> dict[str, str]:
+def _cookies(parsed: ReaderRequest) -> dict[str, str]:
     """Set-Cookie lines joined by commas. A Cookie header's `a=1; b=2` is understood too."""
     cookies: dict[str, str] = {}
-    host = parse_typed(order.wishes.url).host
-    for line in filter(None, _NEXT_COOKIE.split(order.wishes.set_cookie)):
+    host = parse_typed(parsed.params.url).host
+    for line in filter(None, _NEXT_COOKIE.split(parsed.params.set_cookie)):
         parts = [each.strip().partition("=") for each in line.split(";")]
         if not parts[0][1]:
             raise InvalidOption("X-Set-Cookie: give NAME=VALUE, with attributes if you like.")
         attributes = {name.lower(): value for name, _, value in parts[1:]}
         domain = attributes.get("domain", host).lstrip(".").lower()
         if not f".{host}".endswith(f".{domain}"):
-            order.warnings.append("A cookie for another domain than the URL's was not sent.")
+            parsed.warnings.append("A cookie for another domain than the URL's was not sent.")
             continue
         more = [each for each in parts[1:] if each[0].lower() not in _COOKIE_ATTRIBUTES]
         cookies |= {name: value for name, equals, value in [parts[0], *more] if equals}
