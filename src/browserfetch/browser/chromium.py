@@ -91,8 +91,6 @@ class Chromium:
         if self._processes:
             await anyio.to_thread.run_sync(self._processes.kill_runaways)
 
-    police = kill_runaways
-
     async def ping(self) -> None:
         """Playwright says nothing when its driver dies or the browser hangs."""
         try:
