@@ -123,9 +123,9 @@ async def test_a_page_that_shows_nothing_in_time_is_a_timeout(fetcher, site):
     ("page", "named"),
     [
         (app(markup="<script src=/gone.js></script>"), "/gone.js (status 404)"),
-        (app(script="fetch('/broken')"), "/broken (status 500)"),
+        (app(script="fetch('/broken').then(r => r.ok)"), "/broken (status 500)"),
         (app(markup="<iframe src=/broken></iframe>"), "/broken (status 500)"),
-        (app(script="fetch('/broken', {method: 'POST'})"), "/broken (status 500)"),
+        (app(script="fetch('/broken', {method: 'POST'}).then(r => r.ok)"), "/broken (status 500)"),
         (app("", "missing()"), "missing is not defined"),
     ],
     ids=["script", "data", "frame", "query", "exception"],

@@ -1,12 +1,10 @@
 """Chromium's network errors as ours, and what a page's failed requests mean for the result."""
 
-import re
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from contextlib import suppress
 
-from playwright.async_api import Error, Request
-
-from browserfetch.browser.traffic import NEEDED
+from browserfetch.browser.losses import NEEDED, Failure
+from browserfetch.browser.traffic import is_main_navigation as is_main_navigation
 from browserfetch.errors import (
     ConnectionFailed,
     FetchError,
@@ -20,9 +18,6 @@ from browserfetch.results import Blocked, PageWarning
 
 MAX_BLOCKED = 100
 _MAX_NAMED = 5
-# We dropped the request, or the page lost interest, or it asked who is logged in.
-_HARMLESS = ("ERR_BLOCKED_BY_CLIENT", "ERR_ABORTED", "status 401", "status 403")
-_TELEMETRY = re.compile(r"\b(analytics|beacon|collect|events?|logs?|metrics|rum|telemetry|track)\b")
 
 
 def navigation_error(url: Url, reason: str, permit: Permit) -> FetchError:
@@ -41,28 +36,28 @@ def navigation_error(url: Url, reason: str, permit: Permit) -> FetchError:
 
 
 def review(
-    failed: list[tuple[Request, str]], refused: dict[str, str], permit: Permit
+    failed: list[Failure], refused: dict[str, str], permit: Permit
 ) -> tuple[list[Blocked], list[PageWarning]]:
     """The refusals of both layers, and warnings for whatever the page needed and did not get."""
     losses = list(_parsed(failed))
-    blocked = refused | _refused_by_gate([url for _, url, _ in losses], permit)
+    requested = [url for failure, url in losses if failure.kind != "websocket"]
+    blocked = refused | _refused_by_gate(requested, permit)
     needed_hosts: dict[str, None] = {}
-    broken: dict[str, None] = {}
-    for request, url, reason in losses:
-        if request.resource_type not in NEEDED:
-            continue
-        if url.without_fragment in blocked:
+    broken: dict[str, str] = {}
+    for failure, url in losses:
+        if failure.kind in NEEDED and url.without_fragment in blocked:
             needed_hosts[url.host] = None
-        elif _matters(request, url, reason):
+        elif failure.matters:
             cause = permit.failures.get((url.host, url.port))
-            broken[f"{url.without_query[:150]} ({cause.code if cause else reason})"] = None
+            broken.setdefault(url.without_query[:150], cause.code if cause else failure.reason)
 
     warnings = []
     if needed_hosts:
         message = f"The policy refused hosts that the page needed: {_some(needed_hosts)}."
         warnings.append(PageWarning(code="REQUEST_BLOCKED", message=message))
     if broken:
-        message = f"Part of the page may be missing, since requests failed: {_some(broken)}."
+        named = [f"{address} ({reason})" for address, reason in broken.items()]
+        message = f"Part of the page may be missing, since requests failed: {_some(named)}."
         warnings.append(PageWarning(code="REQUEST_FAILED", message=message))
     if permit.exhausted:
         warnings.append(PageWarning(code="TRUNCATED", message=permit.exhausted.message))
@@ -70,13 +65,9 @@ def review(
     return [Blocked(url=url[:2000], reason=reason) for url, reason in listed], warnings
 
 
-def all_answered(failed: list[tuple[Request, str]]) -> bool:
+def all_answered(failed: list[Failure]) -> bool:
     """Whether the page got all that it would get on another try."""
-    return all(
-        reason == "status 404" or not _matters(request, url, reason)
-        for request, url, reason in _parsed(failed)
-        if request.resource_type in NEEDED
-    )
+    return all(each.reason == "status 404" or not each.matters for each in failed)
 
 
 def _refused_by_gate(failed: list[Url], permit: Permit) -> dict[str, str]:
@@ -92,26 +83,12 @@ def _refused_by_gate(failed: list[Url], permit: Permit) -> dict[str, str]:
     return refused
 
 
-def is_main_navigation(request: Request) -> bool:
-    with suppress(Error):  # A request of a worker or a popup has no frame.
-        return request.is_navigation_request() and request.frame.parent_frame is None
-    return False
-
-
-def _parsed(failed: list[tuple[Request, str]]) -> Iterator[tuple[Request, Url, str]]:
-    for request, reason in failed:
+def _parsed(failed: list[Failure]) -> Iterator[tuple[Failure, Url]]:
+    for failure in failed:
         with suppress(FetchError):
-            yield request, parse(request.url), reason
+            yield failure, parse(failure.url)
 
 
-def _matters(request: Request, url: Url, reason: str) -> bool:
-    reports = request.method != "GET" and _TELEMETRY.search(url.without_query)
-    is_data = request.resource_type in ("xhr", "fetch")
-    harmless = any(each in reason for each in (_HARMLESS if is_data else _HARMLESS[:2]))
-    spared = request.resource_type == "stylesheet" or is_main_navigation(request)
-    return not (harmless or reports or spared)
-
-
-def _some(names: dict[str, None]) -> str:
+def _some(names: Collection[str]) -> str:
     more = len(names) - _MAX_NAMED
     return ", ".join(list(names)[:_MAX_NAMED]) + (f" and {more} more" if more > 0 else "")

@@ -26,7 +26,7 @@ async def settle(world: World, traffic: Traffic, *, first: bool = True) -> bool:
         with suppress(Navigated):
             if await _still_loading(traffic, patience):
                 timer, state = None, await world.call("pulse")
-                traffic.ignore(state["untracked"])
+                traffic.ignore(state["unawaited"])
                 streaming = state["still"] < 2 * _PULSE_SECONDS
                 wary = state["stage"] == "content" and (state["loading"] or streaming)
                 patience = PATIENCE["thin" if wary else state["stage"]]
@@ -38,8 +38,11 @@ async def settle(world: World, traffic: Traffic, *, first: bool = True) -> bool:
                     "first": first,
                     "heard": heard,
                     "missing": traffic.data_is_missing(),
+                    "doubts": traffic.has_doubts(),
+                    "fetched": len(traffic.streams),
                 }
                 state = await world.call("advance", step)
+                traffic.explain(state.get("losses"))
                 if state["state"] == "ready" and traffic.changes == changes:
                     traffic.settled()
                     return True

@@ -27,6 +27,8 @@ _REMARKS: dict[str, tuple[WarningCode, str]] = {
     "cut": ("TRUNCATED", "The page has too many elements, so only its start was read."),
     "frames": ("TRUNCATED", f"Only {MAX_FRAMES_READ} frames, {MAX_FRAME_DEPTH} deep, were read."),
     "frame": ("NOT_SETTLED", "A frame of the page did not finish loading and may be missing."),
+    "countdown": ("NOT_SETTLED", "The page was about to move to another, and was read as it was."),
+    "replaced": ("NOT_SETTLED", "A timer replaced the page's content, which was read as it was."),
     "loading": ("NOT_SETTLED", "The page still says that it is loading. wait_for may help."),
 }
 
@@ -78,6 +80,7 @@ class Snapshots:
                 step = await world.call("unfold")
                 if step is None:
                     return
+                traffic.explain(step.get("losses"))
                 at_rest = step["state"] == "ready" and traffic.changes == changes
                 if not at_rest and not await settle(world, traffic, first=False):
                     self._visit.warn(*_REMARKS["feed"])

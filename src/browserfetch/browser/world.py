@@ -14,17 +14,30 @@ HANG_SECONDS = 10
 NAME = f"bf{secrets.token_hex(8)}"
 
 
-def _joined(folder: str, parts: str, exports: str = "") -> str:
+# Taken before the page runs, since it may replace any of them.
+_ORIGINALS = (
+    "const { setTimeout, setInterval, clearTimeout, queueMicrotask, CustomEvent, Event, Map, "
+    "Number, Promise, Proxy, Set, URL } = window;"
+    "const { addEventListener, dispatchEvent } = EventTarget.prototype;"
+)
+
+
+def _joined(folder: str, parts: str, exports: str = "", prelude: str = "") -> str:
     """The files share one scope, in this order, and nothing but `exports` leaves it."""
     place = files(__package__) / folder
     code = "\n".join((place / f"{part}.js").read_text("utf-8") for part in parts.split())
-    return f"(() => {{ const CHANNEL = {NAME!r};\n{code}\nreturn {{ {exports} }} }})();"
+    return f"(() => {{ const CHANNEL = {NAME!r};{prelude}\n{code}\nreturn {{ {exports} }} }})();"
 
 
-HOOKS = _joined("scripts/hooks", "channel pending watchers sources nuisances")
+HOOKS = _joined(
+    "scripts/hooks",
+    "channel pending controls requests prefetch streams watchers sources nuisances",
+    prelude=_ORIGINALS,
+)
 LIBRARY = f"globalThis.{NAME} ??= " + _joined(
     "scripts",
-    "dom moves readiness visibility highlighting snapshot panels rows scrolling unfold tiles",
+    "dom moves readiness visibility highlighting snapshot losses "
+    "panels rows scrolling unfold tiles",
     "advance, pulse, stopPainting, isPresent, isValidSelector, unfold, snapshot, frameElements, "
     "scrollToEnd, nextFrame, prepare, layout, showTile, frameTile, leave, moveTo, leftOver",
 )

@@ -118,6 +118,16 @@ function ask(question, values = {}, target = window) {
   return answer;
 }
 
+/** The elements that hooks/ points at in answer to a question. */
+function askForElements(question) {
+  const found = [];
+  const hear = (event) => found.push(event.composedPath()[0]);
+  addEventListener(`${CHANNEL}-element`, hear, true);
+  ask(question);
+  removeEventListener(`${CHANNEL}-element`, hear, true);
+  return found;
+}
+
 // Where a sandbox forbids scripts, ours run, but no timer or callback of theirs ever does.
 const isInert = () => matchMedia("(scripting: none)").matches;
 const sleep = (milliseconds) =>

@@ -12,6 +12,8 @@ const NOT_CONTENT = `${[...NOT_TEXT].join()}, [hidden], ${CHROME}`;
 // Frames given to a page that keeps asking for one. An endless animation does too.
 const MAX_TURNS = 6;
 const MAX_HURRIED = 40;
+// A timer shorter than this is part of loading, and may well redirect. A longer one is a countdown.
+const COUNTDOWN_TICK = 500;
 
 const progress = {
   most: 0,
@@ -21,6 +23,9 @@ const progress = {
   skewAtGrowth: 0,
   hurried: 0,
   floor: 0,
+  nudged: false,
+  nextDelay: 0,
+  endGuard: null,
 };
 
 const lengthOf = (node) => node.textContent.replace(/\s+/g, "").length;
@@ -57,10 +62,10 @@ function measure() {
 function pending(horizon = 0) {
   // The page can answer anything at all.
   const said = { ...ask("pending", { after: progress.floor, horizon }) };
-  const shared = Array.isArray(said.shared) ? said.shared.map(String) : [];
+  const urls = (list) => (Array.isArray(list) ? list.map(String) : []);
   return {
     ...said,
-    shared,
+    unawaited: [...urls(said.shared), ...urls(said.beacons)],
     skew: +said.skew || 0,
     last: +said.last || 0,
     next: +said.next || null,
@@ -113,12 +118,14 @@ function stage() {
 function pulse() {
   measure();
   const still = (performance.now() - progress.grewAt) / 1000;
+  const { unawaited, streams } = pending();
+  awaitsStream(streams, 0);
   return {
     stage: stage(),
     loading: looksLoading(),
     still,
     size: progress.most,
-    untracked: pending().shared,
+    unawaited,
   };
 }
 
@@ -126,11 +133,22 @@ function pulse() {
  * One step, taken while no request is pending. Nothing but time is then left to wait for, so the
  * page's short timers are run early, one a step: `timer` is the one that the last step named.
  * `heard` says that a request has ended since that step, `framed` that a frame just has, and
- * `missing` that the site has answered 404 for some of the page's data.
+ * `missing` that the site has answered 404 for some of the page's data. `doubts` says that some
+ * request has failed, and `fetched` counts the event streams that `fetch` is reading.
  */
-async function advance({ timer, first, heard, framed, missing }) {
+async function advance({
+  timer = null,
+  first = false,
+  heard = false,
+  framed = false,
+  missing = false,
+  doubts = false,
+  fetched = 0,
+}) {
   if (heard) progress.heardAt = performance.now();
   if (timer) {
+    const mayBeCountdown = first && progress.nextDelay >= COUNTDOWN_TICK && stage() === "content";
+    if (mayBeCountdown && !saysLoading()) progress.endGuard ??= guardContent();
     ask("hurry", { id: timer });
     progress.hurried += 1;
     await sleep(0);
@@ -146,7 +164,14 @@ async function advance({ timer, first, heard, framed, missing }) {
   const still = performance.now() - Math.max(progress.grewAt, progress.heardAt);
   if (first && level === "content" && !progress.nudged && ask("heedsScrolling")?.once) nudge();
   const horizon = first ? horizonAt(level) : 1500;
-  const { next, ticking, skew, talks, expectsReply } = pending(horizon);
+  const { next, nextDelay, ticking, skew, talks, expectsReply, deferred, streams } =
+    pending(horizon);
+  progress.nextDelay = nextDelay;
+  if (deferred && looksUnfinished()) {
+    ask("sendDeferred");
+    await nextFrame();
+    return report("waiting");
+  }
 
   // A page with little text gets time for work that cannot be seen from here, such as IndexedDB.
   const explained = () => isInert() || (missing && !talks && level === "thin" && saysNotFound());
@@ -158,7 +183,7 @@ async function advance({ timer, first, heard, framed, missing }) {
     expectsReply ? 1000 : 0,
     first ? unfinished : 0,
   );
-  if (still < grace) {
+  if (awaitsStream(streams, fetched) || still < grace) {
     await sleep(10);
     return report("waiting");
   }
@@ -178,7 +203,10 @@ async function advance({ timer, first, heard, framed, missing }) {
   if (!framed) await nextFrame();
   for (let turn = 0; turn < MAX_TURNS && pending().wantsTurn; turn++) await nextFrame();
   const stirred = measure() || (pending(horizon).next && worthHurrying());
-  return report(stirred ? "waiting" : "ready");
+  if (stirred) return report("waiting");
+  progress.endGuard?.();
+  progress.endGuard = null;
+  return { ...report("ready"), losses: reviewLosses(doubts) };
 }
 
 /** How far ahead a timer may be and still count. Later ones end sessions and open popups. */

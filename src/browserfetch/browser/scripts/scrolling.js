@@ -8,12 +8,7 @@ const MAX_SCROLLERS = 50;
 const WATCHED_FOR_SHOW = "a, img, picture, video, source, h1, h2, h3, h4, h5, h6";
 
 function watchedElements() {
-  const found = [];
-  const hear = (event) => found.push(event.composedPath()[0]);
-  addEventListener(`${CHANNEL}-element`, hear, true);
-  ask("watched");
-  removeEventListener(`${CHANNEL}-element`, hear, true);
-  return found.filter(
+  return askForElements("watched").filter(
     (each) => !each.matches(WATCHED_FOR_SHOW) && each.checkVisibility() && !inChrome(each),
   );
 }

@@ -2,10 +2,9 @@
 // that world can know, and answer the isolated world through DOM events. The page can lie here, so
 // the answers decide how long to wait and where to look, never what may be reached.
 
-const { setTimeout, setInterval, clearTimeout, CustomEvent, Event, Proxy, Number } = window;
+// world.py passes in setTimeout and a few other globals, so that the page cannot replace ours.
 const { apply, construct } = Reflect;
 const { stringify, parse } = JSON;
-const { addEventListener, dispatchEvent } = EventTarget.prototype;
 const now = performance.now.bind(performance);
 const wrap = (owner, name, traps) => {
   if (owner[name]) owner[name] = new Proxy(owner[name], traps);
@@ -17,6 +16,25 @@ const noting = (note) => ({
     return apply(native, self, values);
   },
 });
+
+const listened = new WeakMap();
+const listeningNotes = [];
+const onListening = (note) => listeningNotes.push(note);
+const hasListener = (target, type) => !!listened.get(target)?.has(type);
+wrap(
+  EventTarget.prototype,
+  "addEventListener",
+  noting(([type, , options], self) => {
+    const target = self ?? window;
+    if (/^(load|loadend|readystatechange)$/.test(type))
+      listened.set(target, (listened.get(target) ?? new Set()).add(type));
+    for (let at = 0; at < listeningNotes.length; at++) listeningNotes[at](target, type, options);
+  }),
+);
+
+/** An answer is JSON, so an element is named to the isolated world by an event on it. */
+const point = (element) =>
+  apply(dispatchEvent, element, [new Event(`${CHANNEL}-element`, { composed: true })]);
 
 const answers = {};
 const answer = (event) => {

@@ -86,10 +86,15 @@ Object.assign(answers, {
     return {
       ...state,
       next,
+      nextDelay: timers[next]?.delay,
       last,
       ticking,
       wantsTurn: turnsWanted.requestAnimationFrame || turnsWanted.requestIdleCallback,
       skew,
+      beacons: beacons(),
+      deferred: deferred.length,
+      mishaps: mishaps.size,
+      streams: openStreams.size,
       expectsReply: now() < replyDue,
     };
   },

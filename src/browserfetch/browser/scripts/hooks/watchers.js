@@ -9,15 +9,11 @@ wrap(
   "observe",
   noting(([target]) => watched.add(target)),
 );
-wrap(
-  EventTarget.prototype,
-  "addEventListener",
-  noting(([type, , options], target) => {
-    if (type !== "scroll" && type !== "scrollend") return;
-    if (target instanceof Element) heeded.add(target);
-    else listens[options?.once ? "once" : "always"] = true;
-  }),
-);
+onListening((target, type, options) => {
+  if (type !== "scroll" && type !== "scrollend") return;
+  if (target instanceof Element) heeded.add(target);
+  else listens[options?.once ? "once" : "always"] = true;
+});
 
 Object.assign(answers, {
   heedsScrolling(_, pane) {
@@ -27,7 +23,7 @@ Object.assign(answers, {
   watched() {
     for (const target of watched) {
       if (!target.isConnected) watched.delete(target);
-      else apply(dispatchEvent, target, [new Event(`${CHANNEL}-element`, { composed: true })]);
+      else point(target);
     }
   },
 });
