@@ -105,7 +105,9 @@ async def test_a_hole_in_the_content_decides(read, name, hole, warnings):
     assert codes(await read(DOUBTFUL[name], hole)) == warnings
 
 
-@pytest.mark.parametrize(("drawn", "warnings"), [(PROSE + HOLE, []), ("Sorry", ["REQUEST_FAILED", "LITTLE_TEXT"])])
+@pytest.mark.parametrize(
+    ("drawn", "warnings"), [(PROSE + HOLE, []), ("Sorry", ["REQUEST_FAILED", "LITTLE_TEXT"])]
+)
 async def test_a_file_was_optional_if_the_page_is_drawn_without_it(read, drawn, warnings):
     script = f"fetch('/_sidebar.md').then(r => content.innerHTML = r.ok || `{drawn}`)"
     assert codes(await read(script, html="")) == warnings

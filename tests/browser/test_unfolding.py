@@ -257,7 +257,9 @@ async def test_a_list_that_is_virtual_sideways_says_so(read, drawn, warnings):
     assert codes(page) == warnings
 
 
-@pytest.mark.parametrize(("place", "warnings"), [("below", []), ("above", ["TRUNCATED"])])
+@pytest.mark.parametrize(
+    ("place", "warnings"), [("below", []), ("above", []), ("away", ["TRUNCATED"])]
+)
 async def test_a_panel_with_no_role_is_found_or_reported(read, place, warnings):
     script = f"""bar.onclick = ({{target}}) => {{
       for (const each of bar.children) each.ariaSelected = each == target;
@@ -266,9 +268,11 @@ async def test_a_panel_with_no_role_is_found_or_reported(read, place, warnings):
         "<div id=above></div><div><div><div id=bar role=tablist><button role=tab>cats</button>"
         "<button role=tab>dogs</button></div><span></span></div></div><div id=below>Fixed</div>",
         script,
+        "<div id=away></div>",
+        main_content=False,
     )
     assert codes(page) == warnings and page.content.count("About cats") == 1
-    assert ("About dogs" in page.content) == (place == "below")
+    assert ("About dogs" in page.content) == (place != "away")
 
 
 async def test_words_for_screen_readers_stay_out_of_a_closed_panel(read):

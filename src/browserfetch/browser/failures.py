@@ -53,11 +53,11 @@ def review(
 
     warnings = []
     if needed_hosts:
-        message = f"The policy refused hosts that the page needed: {_some(needed_hosts)}."
+        message = f"The policy refused hosts that the page needed: {name_some(needed_hosts)}."
         warnings.append(PageWarning(code="REQUEST_BLOCKED", message=message))
     if broken:
         named = [f"{address} ({reason})" for address, reason in broken.items()]
-        message = f"Part of the page may be missing, since requests failed: {_some(named)}."
+        message = f"Part of the page may be missing, since requests failed: {name_some(named)}."
         warnings.append(PageWarning(code="REQUEST_FAILED", message=message))
     if permit.exhausted:
         warnings.append(PageWarning(code="TRUNCATED", message=permit.exhausted.message))
@@ -89,6 +89,6 @@ def _parsed(failed: list[Failure]) -> Iterator[tuple[Failure, Url]]:
             yield failure, parse(failure.url)
 
 
-def _some(names: Collection[str]) -> str:
+def name_some(names: Collection[str]) -> str:
     more = len(names) - _MAX_NAMED
     return ", ".join(list(names)[:_MAX_NAMED]) + (f" and {more} more" if more > 0 else "")

@@ -1,11 +1,13 @@
 """Unfolds a loaded page and takes it as HTML, with its frames written in."""
 
+import json
 import re
 from contextlib import suppress
 
 import anyio
 from playwright.async_api import Error
 
+from browserfetch.browser.failures import name_some
 from browserfetch.browser.readiness import settle
 from browserfetch.browser.visit import Visit
 from browserfetch.browser.world import Hung, Navigated, ScriptFailed, World
@@ -20,7 +22,6 @@ _FRAME = re.compile(r'<iframe data-bf-frame="(\d+)" src="([^"]*)" title="[^"]*">
 _REMARKS: dict[str, tuple[WarningCode, str]] = {
     "feed": ("FEED_CUT", "The page keeps loading more as it is scrolled, so its end was not read."),
     "more": ("FEED_CUT", "The page has a button that loads more. A click action would press it."),
-    "panels": ("TRUNCATED", "Some tabs or folded panels of the page could not be opened."),
     "editor": ("TRUNCATED", "A code editor on the page gave only the lines that were in view."),
     "sideways": ("TRUNCATED", "A list on the page draws only the columns that are in view."),
     "panes": ("TRUNCATED", "The page has so many scrolling panes that some were not scrolled."),
@@ -68,9 +69,21 @@ class Snapshots:
 
     async def _take(self, world: World) -> tuple[str, str]:
         taken = await world.call("snapshot") or {"html": "", "stage": "blank", "remarks": []}
-        for remark in [] if self._glancing else taken["remarks"]:
-            self._visit.warn(*_REMARKS[remark])
+        if not self._glancing:
+            self._warn_of(taken["remarks"])
         return taken["html"], taken["stage"]
+
+    def _warn_of(self, remarks: list[str]) -> None:
+        labels = []
+        for remark in remarks:
+            kind, _, label = remark.partition(":")
+            if kind == "panel":
+                labels.append(json.dumps(label, ensure_ascii=False))
+            else:
+                self._visit.warn(*_REMARKS[remark])
+        if labels:
+            message = f"These tabs or folded panels could not be opened: {name_some(labels)}."
+            self._visit.warn("TRUNCATED", f"{message} A click action may open one.")
 
     async def _unfold(self, world: World) -> None:
         traffic = self._visit.traffic

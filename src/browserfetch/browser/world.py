@@ -37,7 +37,7 @@ HOOKS = _joined(
 LIBRARY = f"globalThis.{NAME} ??= " + _joined(
     "scripts",
     "dom moves readiness visibility highlighting snapshot losses "
-    "panels rows scrolling unfold tiles",
+    "panels tabs folds rows scrolling unfold tiles",
     "advance, pulse, stopPainting, isPresent, isValidSelector, unfold, snapshot, frameElements, "
     "scrollToEnd, nextFrame, prepare, layout, showTile, frameTile, leave, moveTo, leftOver",
 )

@@ -1,10 +1,15 @@
-// Opens tabs and accordions whose panels do not exist until they are clicked. A panel that is in
-// the DOM already is left to reading/. Each `yield` waits for the page to settle.
+// What tabs.js and folds.js share: pressing a control, and capturing the panel that it shows.
+// A panel that is in the DOM and declared as one is left to reading/.
+//
+// Nothing here submits, navigates or presses an ordinary button. A control with no ARIA is pressed
+// only on two signs, under `onTrial`, and counts only if a panel then shows.
+// Each `yield` waits for the page to settle.
 
 const MAX_CLICKS = 300;
-const NOT_A_DISCLOSURE =
-  "[aria-haspopup]:not([aria-haspopup=false]), [role=combobox], [role=menuitem], [role=tab], [role=treeitem], input, select, [popovertarget]";
+const ACTION =
+  /^(delete|remove|buy|pay|order|submit|send|save|cancel|confirm|(un)?subscribe|add|vote|reset|clear|start|stop|run|accept|reject|(sign|log) ?(in|out|up))\b/i;
 let clicks = 0;
+let navigationsStopped = 0;
 const panelsRead = new Set();
 const isRead = (element) => !!closest(element, (each) => panelsRead.has(each));
 
@@ -32,8 +37,13 @@ function mayPress(control) {
   );
 }
 
+/** Names a panel in the warning. snapshot.py takes the label out of the remark. */
+function unopened(label) {
+  remarks.add(`panel:${label.slice(0, 60).toWellFormed()}`);
+}
+
 function press(control) {
-  if (++clicks > MAX_CLICKS) return void remarks.add("panels");
+  if (++clicks > MAX_CLICKS) return unopened(labelOf(control));
   // The page's handlers run, and the browser's own action (submit, follow a link) does not.
   const acts = control.closest("a[href]") || (control.form && control.type !== "button");
   const cancel = (event) => acts && event.preventDefault();
@@ -45,6 +55,35 @@ function press(control) {
   removeEventListener("click", cancel, true);
 }
 
+/**
+ * Runs `steps` with the page's writes to the site held back. If they return false, or the page
+ * tried to leave, its changes are undone: a router draws its next page even when it may not go there.
+ */
+function* onTrial(steps) {
+  const [changes, stopped] = [recordChanges(), navigationsStopped];
+  const release = () => void ask("hold", { on: false });
+  untilLeft.signal.addEventListener("abort", release);
+  ask("hold", { on: true });
+  const stands = yield* steps(() => navigationsStopped > stopped);
+  release();
+  if (stands && navigationsStopped === stopped) changes.stop();
+  else changes.undo();
+}
+
+/** Whether the page has waited in vain for a request that `onTrial` held back. */
+const wasRefused = () => !!ask("refused");
+
+/** Whether a click on the element would be heard. `listening` is what hooks/ knows. */
+function takesClicks(element, listening) {
+  const listens = (each) => !!each && (listening.has(each) || each.hasAttribute("onclick"));
+  return (
+    listens(element) ||
+    listens(element.parentElement) ||
+    element.matches("button, a[href]") ||
+    getComputedStyle(element).cursor === "pointer"
+  );
+}
+
 function controlled(control) {
   const id = control.getAttribute("aria-controls")?.trim().split(/\s+/)[0];
   return (id && control.getRootNode().getElementById(id)) || null;
@@ -53,32 +92,39 @@ function controlled(control) {
 const isFilled = (panel) =>
   !!panel && textNodes(panel).some((node) => !LOADING_TEXT.test(node.data));
 
-/** What follows a control, or the heading around it. */
-function following(control) {
-  let head = control;
-  for (let up = 0; up < 3 && !head.nextElementSibling && head.parentElement; up++)
-    head = head.parentElement;
-  return head.nextElementSibling;
+const isOpenToView = (box) =>
+  (isShown(box) && box.getBoundingClientRect().height >= 2) ||
+  getComputedStyle(box).display === "contents";
+
+/** What a reader sees of a box, to tell whether a press has changed it. */
+function viewOf(box) {
+  if (!box || NOT_TEXT.has(box.localName) || !isOpenToView(box)) return "";
+  const pictures = findAll("img, video, iframe", box).filter(isShown);
+  const text = box.innerText?.trim() || textOf(box, (each) => !isOpenToView(each));
+  return [text, ...pictures.map((each) => `<${each.src}>`)].join("\n").trim();
 }
 
-/** What captured HTML to put where, once nothing will be redrawn any more. */
+/** Opens what is in `scope`. Captured HTML is put in place last, when nothing is redrawn any more. */
 function* openPanels(scope) {
   const later = [];
+  const listening = () => new Set(askForElements("clickable"));
   yield* openAccordions(scope, later);
-  for (const find of findAll("[role=tablist]", scope()).map(track)) {
-    if (find() && !inChrome(find()) && !isRead(find())) yield* readTabs(find, later);
+  yield* openPlainFolds(scope, listening(), later);
+  yield* openPopovers(scope, later);
+  for (const find of tabBars(scope(), listening()).map(track)) {
+    if (find() && !isRead(find())) yield* readTabs(find, later);
   }
   for (const place of later) place();
 }
 
 /** Unfolds what an open panel holds, and captures it before it is closed again. */
-function* readPanel(element, more) {
+function* readPanel(element) {
   const panel = track(element);
   const scope = () => panel() ?? document.createElement("div");
   yield* openPanels(scope);
   yield* scrollPanes(scope());
   panelsRead.add(scope());
-  return revealed(panel() ?? element, more);
+  return revealed(panel() ?? element);
 }
 
 /** The next tab may be drawn with the same elements, so what is known of them no longer holds. */
@@ -96,128 +142,8 @@ function labelOf(tab) {
   return parts.join("").replace(/\s+/g, " ").trim() || tab.ariaLabel || "";
 }
 
-const tabsOf = (list) => (list ? findAll("[role=tab]", list) : []);
-
-function panelsOf(list) {
-  const named = tabsOf(list).map(controlled).filter(Boolean);
-  if (named.length) return [...new Set(named)];
-  for (let box = parentOf(list), up = 0; box && up < 5; box = parentOf(box), up++) {
-    const panels = findAll("[role=tabpanel]", box).filter((each) => !isInside(list, each));
-    const outermost = panels.filter(
-      (each) => !panels.some((other) => other !== each && other.contains(each)),
-    );
-    const others = findAll("[role=tablist]", box).filter((each) => each !== list);
-    const nextList = others.find(
-      (each) => isAfter(list, each) && !outermost.some((panel) => panel.contains(each)),
-    );
-    const own = outermost.filter(
-      (each) => isAfter(list, each) && !(nextList && isAfter(nextList, each)),
-    );
-    if (own.length) return own;
-  }
-  // With no roles to go by, the panel is what comes after the bar and its arrows.
-  for (let bar = list, up = 0; bar && up < 5; bar = parentOf(bar), up++) {
-    if (isFilled(bar.nextElementSibling)) return [bar.nextElementSibling];
-  }
-  return [];
-}
-
-function isAfter(first, second) {
-  const position = first.compareDocumentPosition(second);
-  return !!(position & (Node.DOCUMENT_POSITION_FOLLOWING | Node.DOCUMENT_POSITION_DISCONNECTED));
-}
-
-function* readTabs(find, later) {
-  const tabs = tabsOf(find());
-  if (tabs.length < 2 || panelsOf(find()).filter(isFilled).length >= tabs.length) return;
-  const chosen = Math.max(
-    0,
-    tabs.findIndex((tab) => tab.ariaSelected === "true"),
-  );
-  const shows = (panel) =>
-    isShown(panel) && (isFilled(panel) || findAll("img, video, iframe", panel).length);
-  const shownPanel = () => find() && panelsOf(find()).find(shows);
-  const read = [];
-  const seen = new Set();
-  const clicksBefore = clicks;
-  for (const index of [chosen, ...[...tabs.keys()].filter((each) => each !== chosen)]) {
-    const tab = tabsOf(find())[index];
-    if (!tab || (index !== chosen && !mayPress(tab))) continue;
-    const label = labelOf(tab);
-    if (tab.ariaSelected !== "true") {
-      panelsOf(find()).forEach(forgetInside);
-      yield press(tab);
-    }
-    if (!shownPanel()) continue;
-    seen.add(shownPanel().role === "tabpanel" ? index : shownPanel().innerHTML);
-    read[index] = yield* readPanel(shownPanel(), ` role="tabpanel" aria-label="${escape(label)}"`);
-  }
-  const first = tabsOf(find())[chosen];
-  if (first && first.ariaSelected !== "true" && mayPress(first)) yield press(first);
-  // What looked like the panel did not change, so the real one was not found.
-  if (seen.size < 2 && (!read.length || read[chosen]))
-    return void (clicks > clicksBefore && remarks.add("panels"));
-  for (const panel of find() ? panelsOf(find()) : []) panelsRead.add(panel);
-  later.push(() => {
-    if (!find()) return void remarks.add("panels");
-    for (const panel of panelsOf(find())) captures.instead.set(panel, "");
-    captures.instead.set(find(), `<div>${read.join("")}</div>`);
-  });
-}
-
-function revealed(panel, more = "") {
+function revealed(panel) {
   finishAnimations();
   const html = serialize(panel).replace(/^(<[^>]*?) role="tabpanel"/, "$1");
-  return `<div${more} data-bf="revealed">${html}</div>`;
-}
-
-function* openAccordions(scope, later) {
-  const tried = new WeakSet();
-  const lazy = (control) => {
-    const panel = controlled(control) ?? following(control);
-    const waits =
-      isFilled(panel) && (controlled(control) || !isShown(panel) || panel.clientHeight < 2);
-    return (
-      !tried.has(control) &&
-      !waits &&
-      !control.matches(NOT_A_DISCLOSURE) &&
-      mayPress(control) &&
-      !isRead(control)
-    );
-  };
-  for (let depth = 0; depth < 4 && scope(); depth++) {
-    const folded = findAll("details:not([open])", scope()).filter((each) => !inChrome(each));
-    const empty = folded.filter((each) => textOf(each, isSummary).length < BLANK);
-    for (const details of empty) {
-      details.removeAttribute("name"); // Or opening one would close the others.
-      details.open = true;
-    }
-    const controls = findAll("[aria-expanded=false]", scope()).filter(lazy);
-    if (!controls.length && !empty.length) return;
-    const finders = controls.map(track);
-    for (const find of finders) if (find()?.ariaExpanded === "false") press(find());
-    yield;
-    // Where opening one closes the rest, each is read while it is open.
-    const closed = finders.filter((find) => find()?.ariaExpanded === "false");
-    if (closed.length < finders.length && closed.length) yield* readOneByOne(finders, later);
-    for (const find of finders) if (find()) tried.add(find());
-  }
-}
-
-const isSummary = (element) => element.localName === "summary";
-
-function* readOneByOne(finders, later) {
-  for (const find of finders) {
-    if (find()?.ariaExpanded === "false") yield press(find());
-    const panel = find()?.ariaExpanded === "true" && (controlled(find()) ?? following(find()));
-    if (!isFilled(panel)) continue;
-    const html = yield* readPanel(panel);
-    later.push(() => {
-      const control = find();
-      if (!control) return void remarks.add("panels");
-      if (control.ariaExpanded !== "true")
-        captures.after.set(control.closest("h1, h2, h3, h4, h5, h6") ?? control, html);
-      if (control.ariaExpanded !== "true" && panel.isConnected) captures.instead.set(panel, "");
-    });
-  }
+  return `<div data-bf="revealed">${html}</div>`;
 }

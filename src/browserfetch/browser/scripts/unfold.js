@@ -11,7 +11,9 @@ function keepFromLeaving() {
     const elsewhere =
       pathname !== location.pathname ||
       (hash.split("?")[0] !== location.hash.split("?")[0] && /^#[/!]/.test(hash));
-    if (!event.destination.sameDocument || elsewhere) event.preventDefault();
+    if (event.destination.sameDocument && !elsewhere) return;
+    event.preventDefault();
+    navigationsStopped += 1;
   };
   addEventListener("submit", submit, options);
   window.navigation?.addEventListener("navigate", navigate, options);

@@ -1,12 +1,12 @@
 // Which elements listen for a click, and a hold on what a press could send to the site.
 
 const clickable = new Set();
-const hold = { on: false, refused: 0 };
+const hold = { on: false, refused: [] };
 
 /** While a control that only looks like a tab is tried, nothing that writes leaves the page. */
-function isHeldBack({ method }) {
-  const refused = hold.on && method !== "GET" && method !== "HEAD";
-  if (refused) hold.refused += 1;
+function isHeldBack(call) {
+  const refused = hold.on && call.method !== "GET" && call.method !== "HEAD";
+  if (refused) hold.refused.push(call);
   return refused;
 }
 
@@ -29,10 +29,8 @@ Object.assign(answers, {
     for (const element of clickable) if (!element.isConnected) clickable.delete(element);
     for (const element of clickable) if (!element.closest("nav, a[href]")) point(element);
   },
-  /** Returns how many requests were refused since it was last asked. */
   hold({ on }) {
-    const { refused } = hold;
-    Object.assign(hold, { on, refused: 0 });
-    return refused;
+    Object.assign(hold, { on, refused: [] });
   },
+  refused: () => hold.refused.splice(0).some(isWanted),
 });

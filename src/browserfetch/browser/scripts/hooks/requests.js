@@ -97,9 +97,9 @@ wrap(window, "fetch", {
     const [target, options] = values;
     const given = (name) => options?.[name] ?? target?.[name];
     const call = callTo(target?.url ?? target, given("method"));
-    if (isHeldBack(call)) return Promise.reject(new TypeError("Failed to fetch"));
     // The answer to these cannot be read, or is meant to arrive after the page has gone.
     call.beacon = given("mode") === "no-cors" || !!given("keepalive");
+    if (isHeldBack(call)) return notingAwait(new Promise(() => {}), call);
     given("signal")?.addEventListener?.("abort", () => mishap(call, "aborted"));
     unanswered.add(call);
     const send = () => apply(native, self, values);
@@ -177,10 +177,10 @@ wrap(XMLHttpRequest.prototype, "send", {
     const call = callOf.get(request);
     const send = () => apply(native, request, values);
     if (!call) return send();
-    if (isHeldBack(call)) return;
     const { onload, onloadend, onreadystatechange } = request;
     call.awaited = !!(call.blocks || onload || onloadend || onreadystatechange);
     call.request = request;
+    if (isHeldBack(call)) return;
     unanswered.add(call);
     if (call.blocks || !mayBePrefetch(call)) return send();
     defer(call, () => callOf.get(request) === call && request.readyState === 1 && send());

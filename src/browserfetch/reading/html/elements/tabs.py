@@ -1,4 +1,13 @@
-"""Writes each tab's panel under its label."""
+"""Writes each tab's panel under its label, with a rule after the last.
+
+A tab is known by its role, by its class, or as one of a row of short labels of which just one is
+marked as chosen:
+
+    <div><div class="t_77d current_0a2">Debian</div><div class="t_77d">Fedora</div></div>
+
+No panel's text is removed here. A tab whose panel is not in the markup has None for it, which
+sends the page to the browser.
+"""
 
 import re
 from collections import defaultdict
@@ -23,6 +32,8 @@ from browserfetch.reading.html.tree import (
 )
 
 MAX_LABEL = 120
+MAX_PLAIN_LABEL = 60
+MAX_PLAIN_TABS = 20
 
 _CANDIDATES = (
     "[role=tab], [data-toggle=tab], [data-toggle=pill], [data-bs-toggle=tab], "
@@ -33,6 +44,15 @@ _TAB_CLASS = re.compile(
 )
 _BARE_TAB_CLASS = re.compile(r"(?:^|[\s_-])tab(?:s?[-_]+item)?(?:\s|$)", re.I)
 _TAB_SET = re.compile(r"tab(?!le)|code-group", re.I)
+_MAYBE_CHOSEN = (
+    ":is(button, li, a, div, span):is([class*=active i], [class*=current i], [class*=selected i], "
+    "[aria-selected=true], [aria-pressed=true], [data-state=active])"
+)
+_CHOSEN_CLASS = re.compile(
+    r"(?:^|[\s_-])(?<!not-)(?<!text-)(?i:active|current|selected)(?:[\s_-]|$)"
+    r"|[a-z](?:Active|Current|Selected)(?:[\s_-]|$)"
+)
+_NOT_IN_A_BAR = "a[href]:not([href^='#'], [href^='javascript:']), input, p, pre, [aria-expanded]"
 
 
 def tab_bars(root: Node) -> list[list[Node]]:
@@ -40,6 +60,12 @@ def tab_bars(root: Node) -> list[list[Node]]:
     bars: dict[int, list[Node]] = defaultdict(list)
     for tab in outermost([node for node in find(root, _CANDIDATES) if _is_tab(node)]):
         bars[_bar(tab).mem_id].append(tab)
+    known = {node.mem_id for tabs in bars.values() for tab in tabs for node in (tab, _bar(tab))}
+    for chosen in filter(_is_chosen, find(root, _MAYBE_CHOSEN)):
+        bar = _bar(chosen)
+        if not known & {chosen.mem_id, bar.mem_id} and (tabs := _plain_tabs(bar)):
+            bars[bar.mem_id] = tabs
+        known.add(bar.mem_id)
     return list(bars.values())
 
 
@@ -57,7 +83,7 @@ def panels_of(tabs: list[Node], by_id: dict[str, Node]) -> list[Node | None]:
     if len(panels) == len(tabs):
         return [*panels]
     shown = panels[0] if len(panels) == 1 else None
-    return [shown if attribute(tab, "aria-selected") == "true" else None for tab in tabs]
+    return [shown if _is_chosen(tab) else None for tab in tabs]
 
 
 def ids_of(root: Node) -> dict[str, Node]:
@@ -75,7 +101,12 @@ def label_tabs(root: Node) -> None:
     captured = root.css("[role=tabpanel][aria-label][data-bf~=revealed]")
     labels = {panel.mem_id: (panel, attribute(panel, "aria-label")) for panel in captured}
     captured_labels = {label for _, label in labels.values()}
+    by_parent: dict[int, list[Node]] = defaultdict(list)
+    for panel in captured:
+        by_parent[(panel.parent or panel).mem_id].append(panel)
+    groups = list(by_parent.values())
     for tabs, panels in [(tabs, panels_of(tabs, by_id)) for tabs in bars]:
+        groups.append([each for each in panels if each is not None and each.mem_id not in labels])
         for tab, panel in zip(tabs, panels, strict=True):
             label = words(tab) or attribute(tab, "aria-label")
             if panel is not None and tab.css_first("h1, h2, h3, h4, h5, h6") is None:
@@ -85,8 +116,37 @@ def label_tabs(root: Node) -> None:
                 mark(panel, "revealed")
             elif label in captured_labels:
                 remove(tab)
+    ends = [group[-1] for group in groups if len(group) > 1]
+    for panel in ends:
+        if _needs_rule(panel):
+            panel.insert_after(create(panel, "hr"), move=True)
     for panel, label in labels.values():
         _label(panel, label)
+
+
+def _needs_rule(last: Node) -> bool:
+    """Whether what comes next could be taken for more of this panel."""
+    for box in (last, *ancestors(last, 6)):
+        is_outer_panel = box is not last and marked(box, "revealed")
+        if is_outer_panel or box.tag in ("li", "td", "th", "dd", "main", "article", "body"):
+            return False
+        node = box.next
+        while node is not None and node.tag != "hr" and not _shows_text(node):
+            node = node.next
+        if node is not None:
+            opening = next((each for each in node.traverse(True) if _opens_text(each)), node)
+            return opening.tag not in (*HEADING_TAGS, "hr")
+    return False
+
+
+def _shows_text(node: Node) -> bool:
+    if not node.is_element_node:
+        return node.is_text_node and not node.is_empty_text_node
+    return not marked(node, "hidden") and any(map(_opens_text, node.traverse(True)))
+
+
+def _opens_text(node: Node) -> bool:
+    return node.tag in (*HEADING_TAGS, "hr") or (node.is_text_node and not node.is_empty_text_node)
 
 
 def _label(panel: Node, label: str) -> None:
@@ -115,6 +175,33 @@ def _is_tab(node: Node) -> bool:
     if not is_tab or given.get("role") in ("tablist", "tabpanel"):
         return False
     return len(words(node)) <= MAX_LABEL and len(node.css("a, button, pre")) <= 1
+
+
+def _is_chosen(node: Node) -> bool:
+    given = node.attributes
+    stated = "true" in (given.get("aria-selected"), given.get("aria-pressed"))
+    named = _CHOSEN_CLASS.search(given.get("class") or "")
+    return stated or given.get("data-state") == "active" or bool(named)
+
+
+def _plain_tabs(bar: Node) -> list[Node]:
+    """Breadcrumbs, steps and pagers mark one item too, so tabs are buttons or named as tabs."""
+    tabs = [each for each in islice(bar.iter(), MAX_PLAIN_TABS + 1) if each.is_element_node]
+    named = (bar, *ancestors(bar, 1), *tabs[:1])
+    are_controls = all(tab.tag == "button" or "onclick" in tab.attributes for tab in tabs)
+    if not (are_controls or any(_TAB_SET.search(attribute(each, "class")) for each in named)):
+        return []
+    if len(tabs) > MAX_PLAIN_TABS or bar.css_first(_NOT_IN_A_BAR) is not None:
+        return []
+    tabs = [tab for tab in tabs if words(tab)]
+    if len({tab.tag for tab in tabs}) > 1 or any(len(words(tab)) > MAX_PLAIN_LABEL for tab in tabs):
+        return []
+    if any(marked(tab, "hidden") or attribute(tab, "role") == "tabpanel" for tab in tabs):
+        return []
+    if sum(words(tab).isdecimal() and len(words(tab)) < 4 for tab in tabs) > 1:
+        return []
+    chosen = [tab for tab in tabs if any(map(_is_chosen, (tab, *children(tab))))]
+    return tabs if len(tabs) > 1 and len(chosen) == 1 else []
 
 
 def _bar(tab: Node) -> Node:

@@ -1,0 +1,203 @@
+// Opens accordions and popovers. A fold says `aria-expanded=false`, or is a heading, a question or
+// one of a row of like labels that takes clicks and has nothing on show after it:
+//
+//   <div class="q">Do I have to book?</div><div class="a" style="display: none">...</div>
+
+const MAX_FOLD_LABEL = 200;
+const NOT_A_DISCLOSURE =
+  "[aria-haspopup]:not([aria-haspopup=false]), [role=combobox], [role=menuitem], [role=tab], [role=treeitem], input, select, [popovertarget]";
+const HEADINGS = "h1, h2, h3, h4, h5, h6";
+const FOLD_WORDS = ["accordion", "collaps", "disclos", "expand", "faq", "question", "spoiler"];
+const NAMED_FOLD = FOLD_WORDS.map((word) => `[class*=${word} i]`).join();
+const BUTTON_LIKE = "button, a, [role=button], [class*=btn i], [class*=button i]";
+const NOT_A_PANEL = "dialog, form, [role=dialog], [role=menu], [role=tooltip], [role=alert], [role=status]";
+
+const isSummary = (element) => element.localName === "summary";
+const isQuestion = (control) => /[?？؟]\P{L}{0,3}$/u.test(labelOf(control));
+const isHeading = (control) =>
+  !!(control.closest(`${HEADINGS}, dt`) ?? control.querySelector(HEADINGS));
+const isClosed = (panel) => isFilled(panel) && !NOT_TEXT.has(panel.localName) && !isOpenToView(panel);
+
+/** What follows a control, or the heading around it. */
+function following(control) {
+  let head = control;
+  for (let up = 0; up < 3 && !head.nextElementSibling && head.parentElement; up++)
+    head = head.parentElement;
+  return head.nextElementSibling;
+}
+
+/** A fold finds its control, and gives its panel while that is open. */
+function declaredFold(control) {
+  const find = track(control);
+  const isOpen = () => find()?.ariaExpanded === "true";
+  const panel = () => (isOpen() ? (controlled(find()) ?? following(find())) : null);
+  return { find, label: labelOf(control), isOpen, panel };
+}
+
+function* openAccordions(scope, later) {
+  const tried = new WeakSet();
+  const lazy = (control) => {
+    const panel = controlled(control) ?? following(control);
+    const waits = controlled(control) ? isFilled(panel) : isClosed(panel);
+    return (
+      !tried.has(control) &&
+      !waits &&
+      !control.matches(NOT_A_DISCLOSURE) &&
+      mayPress(control) &&
+      !isRead(control)
+    );
+  };
+  for (let depth = 0; depth < 4 && scope(); depth++) {
+    const folded = findAll("details:not([open])", scope()).filter((each) => !inChrome(each));
+    const empty = folded.filter((each) => textOf(each, isSummary).length < BLANK);
+    for (const details of empty) {
+      details.removeAttribute("name"); // Or opening one would close the others.
+      details.open = true;
+    }
+    const controls = findAll("[aria-expanded=false]", scope()).filter(lazy);
+    if (!controls.length && !empty.length) return;
+    const folds = controls.map(declaredFold);
+    // Any other control may be a menu's or a drawer's, which holds none of the content.
+    const sections = folds.filter((_, at) => isHeading(controls[at]) || isQuestion(controls[at]));
+    const opened = yield* openFolds(folds, later);
+    for (const fold of sections) if (!opened.has(fold)) unopened(fold.label);
+    for (const { find } of folds) if (find()) tried.add(find());
+  }
+}
+
+/** Presses all at once, and returns those that showed something. */
+function* openFolds(folds, later) {
+  for (const { find, isOpen } of folds) if (find() && !isOpen()) press(find());
+  yield;
+  finishAnimations();
+  const open = folds.filter((fold) => fold.isOpen());
+  if (!open.length || open.length === folds.length)
+    return new Set(open.filter((fold) => viewOf(fold.panel())));
+  // Where opening one closes the rest, each is read while it is open.
+  const opened = new Set();
+  for (const fold of folds) {
+    if (fold.find() && !fold.isOpen()) yield press(fold.find());
+    finishAnimations();
+    const panel = fold.panel();
+    if (!isFilled(panel) && !viewOf(panel)) continue;
+    opened.add(fold);
+    const html = yield* readPanel(panel);
+    later.push(() => {
+      if (!fold.find()) return unopened(fold.label);
+      if (fold.isOpen()) return;
+      captures.after.set(fold.find().closest(HEADINGS) ?? fold.find(), html);
+      if (panel.isConnected) captures.instead.set(panel, "");
+    });
+  }
+  return opened;
+}
+
+/** A whole item may take the click, with the label as its first part. */
+function handleOf(element) {
+  const { firstElementChild: first, lastElementChild: last } = element;
+  const wraps = first && !element.matches(`${BUTTON_LIKE}, ${HEADINGS}`);
+  const isItem = () => (first === last ? first.textContent.trim() === element.textContent.trim() && !isClosed(element.nextElementSibling) : isClosed(last));
+  return wraps && isItem() ? first : element;
+}
+
+function plainHandles(scope, listening) {
+  const hints = findAll(`${HEADINGS}, dt, button, [onclick], :is(${NAMED_FOLD}) > *`, scope);
+  const mayBeHandle = (each) =>
+    each.textContent.length <= 2 * MAX_FOLD_LABEL &&
+    /\p{L}/u.test(each.textContent) &&
+    !each.closest(`${NOT_A_DISCLOSURE}, ${CODE_BOXES}, [aria-expanded], summary, label`) &&
+    takesClicks(each, listening) &&
+    !each.querySelector("[aria-expanded], summary, input, a[href]:not([href^='#'])") &&
+    mayPress(each) &&
+    (isQuestion(each) || !ACTION.test(labelOf(each)) || isHeading(each)) &&
+    isInside(each, scope) &&
+    !isRead(each);
+  const handles = [...new Set([...hints, ...listening].map(handleOf))].filter(mayBeHandle);
+  // A click on the innermost reaches the others.
+  const outer = new Set(handles.flatMap((each) => [each.parentElement, each.parentElement?.parentElement]));
+  const kindOf = (each) => `${each.localName} ${each.classList[0]} ${each.parentElement?.localName}`;
+  const groups = Map.groupBy(handles.filter((each) => !outer.has(each)), kindOf);
+  return [...groups.values()].flatMap(foldsAmong);
+}
+
+/** Those of a group of like controls that have a closed panel, or seem to have one made on click. */
+function foldsAmong(group) {
+  const distinct = (describe) => new Set(group.map(describe)).size === group.length;
+  const isStack = group.length > 1 && distinct(labelOf) && distinct((each) => each.getBoundingClientRect().top);
+  const isNamed = (each) =>
+    each.matches(NAMED_FOLD) || (!each.previousElementSibling && each.parentElement?.matches(NAMED_FOLD));
+  const isBar = (each) =>
+    !each.closest(BUTTON_LIKE) || each.offsetWidth > Math.max(300, each.parentElement.offsetWidth * 0.8);
+  const hides = (each) =>
+    isClosed(following(each)) &&
+    !following(each).matches(NOT_A_PANEL) &&
+    (isQuestion(each) || isHeading(each) || isNamed(each) || (isStack && isBar(each)));
+  const closed = group.filter(hides);
+  if (closed.length || !isStack || !group.every((each) => isQuestion(each) || isNamed(each)))
+    return closed;
+  const members = new Set(group);
+  const isBare = (each) => members.has(each.nextElementSibling) || !viewOf(each.nextElementSibling);
+  const bare = group.filter(isBare);
+  // What comes after the last of a flat list may be no answer.
+  return bare.length === group.length - 1 && !isBare(group.at(-1)) ? group : bare;
+}
+
+function* openPlainFolds(scope, listening, later) {
+  const handles = scope() ? plainHandles(scope(), listening) : [];
+  if (!handles.length) return;
+  const finders = handles.map(track);
+  const plainFold = (control, at) => {
+    const [find, before] = [finders[at], viewOf(following(control))];
+    const panel = () => {
+      const box = find() && following(find());
+      const isNew = ![before, ""].includes(viewOf(box));
+      return isNew && !finders.some((other) => box.contains(other())) ? box : null;
+    };
+    return { find, label: labelOf(control), isOpen: () => !!panel(), panel };
+  };
+  const folds = handles.map(plainFold);
+  yield* onTrial(function* () {
+    const opened = yield* openFolds(folds, later);
+    if (wasRefused()) for (const { label } of folds) unopened(label);
+    return opened.size > 0;
+  });
+  yield* openAccordions(scope, later);
+}
+
+/** Popovers that are filled on opening: a native one, or a note on a word in a sentence. */
+function* openPopovers(scope, later) {
+  const inSentence = (control) =>
+    control.closest("p, li, dd")?.textContent.length > control.textContent.length + BLANK;
+  const targetOf = (control) => control.popoverTargetElement ?? controlled(control);
+  const lazy = (control) =>
+    !isFilled(targetOf(control)) &&
+    (control.popoverTargetElement || inSentence(control)) &&
+    !ACTION.test(labelOf(control)) &&
+    mayPress(control) &&
+    !isRead(control);
+  const selector = "[popovertarget], [aria-haspopup=dialog][aria-expanded=false]";
+  const dialogs = () => findAll("[role=dialog], dialog, :popover-open").filter(isShown);
+  for (const find of (scope() ? findAll(selector, scope()) : []).filter(lazy).map(track)) {
+    if (!find()) continue;
+    const [label, before] = [labelOf(find()), dialogs()];
+    yield* onTrial(function* () {
+      yield press(find());
+      const popover = dialogs().find((each) => !before.includes(each));
+      if (wasRefused() || !viewOf(popover)) unopened(label);
+      else {
+        const parts = childrenOf(popover).map((node) =>
+          node instanceof Element ? serialize(node) : escape(node instanceof Text ? node.data : ""),
+        );
+        later.push(() => {
+          const block = find()?.closest("p") ?? find();
+          if (!block) return unopened(label);
+          const html = `<div data-bf="revealed">${parts.join("")}</div>`;
+          captures.after.set(block, (captures.after.get(block) ?? "") + html);
+          captures.instead.set(popover, "");
+        });
+      }
+      if (popover && find()) yield press(find());
+      return !popover || !dialogs().includes(popover);
+    });
+  }
+}
