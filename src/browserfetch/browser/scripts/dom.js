@@ -76,13 +76,14 @@ function findRoots(top) {
   return roots;
 }
 
+/** @param {ParentNode} top */
 function findAll(selector, top = document) {
   if (top === document.documentElement) top = document;
   return rootsUnder(top).flatMap((root) => [...root.querySelectorAll(selector)]);
 }
 
 /** The text nodes under `top` that hold words, but for those in elements that `skip` picks. */
-function textNodes(top, skip = () => false) {
+function textNodes(top, skip = (_) => false) {
   const found = [];
   const stack = top ? [top] : [];
   for (let seen = 0; stack.length && seen < MAX_NODES; seen++) {
@@ -95,7 +96,7 @@ function textNodes(top, skip = () => false) {
       !skip(node)
     ) {
       const children = childrenOf(node);
-      for (let index = children.length; index--;) stack.push(children[index]);
+      for (let index = children.length; index--; ) stack.push(children[index]);
     }
   }
   return found;
@@ -136,6 +137,7 @@ const sleep = (milliseconds) =>
 /**
  * Resolves once a frame has been laid out and the tasks that it led to have run. A frame that is
  * out of view is never laid out, and some pages are never idle, hence the timer.
+ * @returns {Promise<void>}
  */
 function nextFrame() {
   if (isInert()) return Promise.resolve();

@@ -10,13 +10,15 @@ const HEADINGS = "h1, h2, h3, h4, h5, h6";
 const FOLD_WORDS = ["accordion", "collaps", "disclos", "expand", "faq", "question", "spoiler"];
 const NAMED_FOLD = FOLD_WORDS.map((word) => `[class*=${word} i]`).join();
 const BUTTON_LIKE = "button, a, [role=button], [class*=btn i], [class*=button i]";
-const NOT_A_PANEL = "dialog, form, [role=dialog], [role=menu], [role=tooltip], [role=alert], [role=status]";
+const NOT_A_PANEL =
+  "dialog, form, [role=dialog], [role=menu], [role=tooltip], [role=alert], [role=status]";
 
 const isSummary = (element) => element.localName === "summary";
 const isQuestion = (control) => /[?？؟]\P{L}{0,3}$/u.test(labelOf(control));
 const isHeading = (control) =>
   !!(control.closest(`${HEADINGS}, dt`) ?? control.querySelector(HEADINGS));
-const isClosed = (panel) => isFilled(panel) && !NOT_TEXT.has(panel.localName) && !isOpenToView(panel);
+const isClosed = (panel) =>
+  isFilled(panel) && !NOT_TEXT.has(panel.localName) && !isOpenToView(panel);
 
 /** What follows a control, or the heading around it. */
 function following(control) {
@@ -96,7 +98,11 @@ function* openFolds(folds, later) {
 function handleOf(element) {
   const { firstElementChild: first, lastElementChild: last } = element;
   const wraps = first && !element.matches(`${BUTTON_LIKE}, ${HEADINGS}`);
-  const isItem = () => (first === last ? first.textContent.trim() === element.textContent.trim() && !isClosed(element.nextElementSibling) : isClosed(last));
+  const isItem = () =>
+    first === last
+      ? first.textContent.trim() === element.textContent.trim() &&
+        !isClosed(element.nextElementSibling)
+      : isClosed(last);
   return wraps && isItem() ? first : element;
 }
 
@@ -114,20 +120,29 @@ function plainHandles(scope, listening) {
     !isRead(each);
   const handles = [...new Set([...hints, ...listening].map(handleOf))].filter(mayBeHandle);
   // A click on the innermost reaches the others.
-  const outer = new Set(handles.flatMap((each) => [each.parentElement, each.parentElement?.parentElement]));
-  const kindOf = (each) => `${each.localName} ${each.classList[0]} ${each.parentElement?.localName}`;
-  const groups = Map.groupBy(handles.filter((each) => !outer.has(each)), kindOf);
+  const outer = new Set(
+    handles.flatMap((each) => [each.parentElement, each.parentElement?.parentElement]),
+  );
+  const kindOf = (each) =>
+    `${each.localName} ${each.classList[0]} ${each.parentElement?.localName}`;
+  const groups = Map.groupBy(
+    handles.filter((each) => !outer.has(each)),
+    kindOf,
+  );
   return [...groups.values()].flatMap(foldsAmong);
 }
 
 /** Those of a group of like controls that have a closed panel, or seem to have one made on click. */
 function foldsAmong(group) {
   const distinct = (describe) => new Set(group.map(describe)).size === group.length;
-  const isStack = group.length > 1 && distinct(labelOf) && distinct((each) => each.getBoundingClientRect().top);
+  const isStack =
+    group.length > 1 && distinct(labelOf) && distinct((each) => each.getBoundingClientRect().top);
   const isNamed = (each) =>
-    each.matches(NAMED_FOLD) || (!each.previousElementSibling && each.parentElement?.matches(NAMED_FOLD));
+    each.matches(NAMED_FOLD) ||
+    (!each.previousElementSibling && each.parentElement?.matches(NAMED_FOLD));
   const isBar = (each) =>
-    !each.closest(BUTTON_LIKE) || each.offsetWidth > Math.max(300, each.parentElement.offsetWidth * 0.8);
+    !each.closest(BUTTON_LIKE) ||
+    each.offsetWidth > Math.max(300, each.parentElement.offsetWidth * 0.8);
   const hides = (each) =>
     isClosed(following(each)) &&
     !following(each).matches(NOT_A_PANEL) &&
@@ -186,7 +201,9 @@ function* openPopovers(scope, later) {
       if (wasRefused() || !viewOf(popover)) unopened(label);
       else {
         const parts = childrenOf(popover).map((node) =>
-          node instanceof Element ? serialize(node) : escape(node instanceof Text ? node.data : ""),
+          node instanceof Element
+            ? serialize(node)
+            : escapeHtml(node instanceof Text ? node.data : ""),
         );
         later.push(() => {
           const block = find()?.closest("p") ?? find();

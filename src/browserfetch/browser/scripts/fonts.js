@@ -1,6 +1,6 @@
 // Which of these characters the browser has no font for. Such a one is drawn as the same empty box
 // as a character that no font has.
-(characters) => {
+function missingGlyphs(characters) {
   const drawing = (character) => {
     const context = new OffscreenCanvas(48, 48).getContext("2d");
     context.font = "32px sans-serif";

@@ -3,7 +3,8 @@
 
 const STREAM_QUIET_MILLISECONDS = 3000;
 const MAX_CHANGES = 50_000;
-const HOLES = ":is(p, div, section, article, ul, ol, tbody, table, pre, span)[id], ul, ol, tbody, section, article, [class]:is(div, p)";
+const HOLES =
+  ":is(p, div, section, article, ul, ol, tbody, table, pre, span)[id], ul, ol, tbody, section, article, [class]:is(div, p)";
 
 /** An empty box in the content that is there to be filled, as `<div id="reviews"></div>` is. */
 function hasHole() {
@@ -80,7 +81,12 @@ function recordChanges() {
     for (const record of found) if (records.length < MAX_CHANGES) records.push(record);
   };
   const observer = new MutationObserver(keep);
-  const all = { subtree: true, childList: true, attributeOldValue: true, characterDataOldValue: true };
+  const all = {
+    subtree: true,
+    childList: true,
+    attributeOldValue: true,
+    characterDataOldValue: true,
+  };
   for (const root of rootsUnder(document)) observer.observe(root, all);
   const stop = () => {
     keep(observer.takeRecords());
@@ -93,7 +99,15 @@ function recordChanges() {
   return { stop, undo };
 }
 
-function undoChange({ type, target, attributeName, oldValue, addedNodes, removedNodes, nextSibling }) {
+function undoChange({
+  type,
+  target,
+  attributeName,
+  oldValue,
+  addedNodes,
+  removedNodes,
+  nextSibling,
+}) {
   if (type === "characterData") target.data = oldValue;
   else if (type === "attributes" && oldValue === null) target.removeAttribute(attributeName);
   else if (type === "attributes") target.setAttribute(attributeName, oldValue);

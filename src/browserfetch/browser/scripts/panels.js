@@ -9,7 +9,6 @@ const MAX_CLICKS = 300;
 const ACTION =
   /^(delete|remove|buy|pay|order|submit|send|save|cancel|confirm|(un)?subscribe|add|vote|reset|clear|start|stop|run|accept|reject|(sign|log) ?(in|out|up))\b/i;
 let clicks = 0;
-let navigationsStopped = 0;
 const panelsRead = new Set();
 const isRead = (element) => !!closest(element, (each) => panelsRead.has(each));
 

@@ -35,7 +35,9 @@ function sizeOf(root) {
   let size = root ? lengthOf(root) : 0;
   let outer = null;
   for (const element of root?.querySelectorAll(NOT_CONTENT) ?? []) {
-    if (!outer?.contains(element)) size -= lengthOf((outer = element));
+    if (outer?.contains(element)) continue;
+    outer = element;
+    size -= lengthOf(element);
   }
   return size;
 }
@@ -226,7 +228,9 @@ function nudge() {
 }
 
 function movesOn() {
-  return parseFloat(document.querySelector("meta[http-equiv=refresh i]")?.content) <= 5;
+  return (
+    parseFloat(document.querySelector("meta[http-equiv=refresh i]")?.getAttribute("content")) <= 5
+  );
 }
 
 function isPresent(selector, words) {

@@ -77,7 +77,7 @@ function* collectRows(scroller, list) {
   const publish = () => captures.inside.set(find() ?? list, inPlaceOrder(rows));
   const wasCut = remarks.has("feed");
   remarks.add("feed");
-  for (let top = 0, drift = 0, before = []; ;) {
+  for (let top = 0, drift = 0, before = []; ; ) {
     yield jump(scroller, top);
     captures.inside.delete(find());
     let reach = 0;

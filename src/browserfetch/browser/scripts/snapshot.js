@@ -22,7 +22,7 @@ const captures = { instead: new Map(), inside: new Map(), after: new Map() };
 const frameElements = [];
 const remarks = new Set();
 
-const escape = (text) => text.replace(/[&<>"]/g, (character) => ESCAPES[character]);
+const escapeHtml = (text) => text.replace(/[&<>"]/g, (character) => ESCAPES[character]);
 
 function snapshot() {
   if (location.protocol === "chrome-error:") return null;
@@ -47,6 +47,7 @@ function serialize(first, firstTag = null) {
   backdrops = null;
   plainSpans.clear();
   const out = [];
+  /** @type {(string | any[])[]} End tags, and nodes with the look of their parents. */
   const stack = [[first, inheritedLook(first)]];
   for (let nodes = 0, size = 0; stack.length; nodes++) {
     if (nodes > MAX_NODES * 2 || size > MAX_HTML) {
@@ -58,7 +59,7 @@ function serialize(first, firstTag = null) {
     if (typeof entry !== "string") {
       const [node, parent] = entry;
       if (node.nodeType === Node.ELEMENT_NODE)
-        piece = open(node, parent, stack, out, node === first && firstTag);
+        piece = startTag(node, parent, stack, out, node === first && firstTag);
       else piece = node.nodeType === Node.TEXT_NODE ? textIn(node.data, parent) : "";
     }
     out.push(piece);
@@ -68,13 +69,13 @@ function serialize(first, firstTag = null) {
 }
 
 function textIn(text, look) {
-  if (!look.style || !/\S/.test(text)) return escape(text);
+  if (!look.style || !/\S/.test(text)) return escapeHtml(text);
   look.unseenText ??= textIsUnseen(look);
-  return look.unseenText ? " " : escape(text);
+  return look.unseenText ? " " : escapeHtml(text);
 }
 
 /** Returns the start tag, and leaves the children and the end tag on the stack. */
-function open(element, parent, stack, out, renamed) {
+function startTag(element, parent, stack, out, renamed) {
   const name = element.localName;
   if (captures.after.has(element)) stack.push(captures.after.get(element));
   if (captures.instead.has(element)) return captures.instead.get(element);
@@ -102,12 +103,12 @@ function open(element, parent, stack, out, renamed) {
   const wrapped = !bare || look.tokens.length > 0;
   if (wrapped && !VOID_TAGS.has(tag)) stack.push(`</${tag}>`);
   if (captures.inside.has(element)) stack.push(captures.inside.get(element));
-  else if (name === "textarea") stack.push(escape(element.value));
+  else if (name === "textarea") stack.push(escapeHtml(element.value));
   else if (look.inCode && name !== "span" && isOnlyColoured(element, look))
-    stack.push(escape(element.textContent));
+    stack.push(escapeHtml(element.textContent));
   else {
     const children = childrenOf(element);
-    for (let index = children.length; index--;) stack.push([children[index], look]);
+    for (let index = children.length; index--; ) stack.push([children[index], look]);
   }
   // The parser drops a newline right after <pre>, so it gets one to drop.
   return wrapped
@@ -138,7 +139,7 @@ function attributes(element, parent) {
     // A frame's links are relative to the frame, which the reader of the whole page cannot know.
     if (EMBEDDED && /^(href|(data-)?src)$/.test(name))
       value = URL.parse(value, document.baseURI)?.href ?? "";
-    written += ` ${name}="${escape(value)}"`;
+    written += ` ${name}="${escapeHtml(value)}"`;
   }
   return written;
 }
@@ -146,7 +147,7 @@ function attributes(element, parent) {
 function dataScript(script) {
   if (!DATA_SCRIPT.test(script.type)) return "";
   const text = script.textContent.replace(/<(?=\/script|!--)/gi, "<\\");
-  return `<script type="${escape(script.type)}">${text}</script>`;
+  return `<script type="${escapeHtml(script.type)}">${text}</script>`;
 }
 
 /** frames.py replaces the numbered element with the frame's own snapshot. */
@@ -157,8 +158,8 @@ function frame(element, look) {
   if (!frameElements.includes(element)) frameElements.push(element);
   const number = frameElements.indexOf(element);
   const address = element.src ?? element.data;
-  const source = escape(/^https?:/.test(address) ? address : "");
-  const title = escape(element.title);
+  const source = escapeHtml(/^https?:/.test(address) ? address : "");
+  const title = escapeHtml(element.title);
   return `<div${marks(look)}><iframe data-bf-frame="${number}" src="${source}" title="${title}"></iframe></div>`;
 }
 
@@ -166,7 +167,7 @@ function frame(element, look) {
 function standIn(element) {
   const diagram = element.getAttribute("data-bf-mermaid");
   if (diagram && element.querySelector("svg"))
-    return `<pre><code class="language-mermaid">${escape(diagram)}</code></pre>`;
+    return `<pre><code class="language-mermaid">${escapeHtml(diagram)}</code></pre>`;
   if (element.localName !== "div" && element.localName !== "pre") return null;
   if (!EDITORS.some((name) => element.classList.contains(name))) return null;
   const model = ask("code", {}, element);
@@ -184,5 +185,5 @@ function standIn(element) {
     element.querySelector("[data-language]")?.dataset.language ??
     element.parentElement?.dataset.modeId;
   const language = `${model?.language ?? named ?? ""}`.split("/").pop().replace(/^x-/, "");
-  return `<pre><code class="language-${escape(language)}">${escape(text)}</code></pre>`;
+  return `<pre><code class="language-${escapeHtml(language)}">${escapeHtml(text)}</code></pre>`;
 }

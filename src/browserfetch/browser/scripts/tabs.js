@@ -78,7 +78,11 @@ function looksLikeTabs(bar, listening) {
 
 function tabBars(scope, listening) {
   const hints = [...findAll(`${MAYBE_CHOSEN}, [onclick]`, scope), ...listening];
-  const boxes = hints.flatMap((each) => [each, each.parentElement, each.parentElement?.parentElement]);
+  const boxes = hints.flatMap((each) => [
+    each,
+    each.parentElement,
+    each.parentElement?.parentElement,
+  ]);
   const plain = [...new Set(boxes)].filter(
     (box) => box && looksLikeTabs(box, listening) && isInside(box, scope),
   );
@@ -90,7 +94,11 @@ function tabBars(scope, listening) {
 function panelsOf(bar) {
   const named = tabsOf(bar).map(controlled).filter(Boolean);
   if (named.length) return [...new Set(named)];
-  for (let box = isDeclared(bar) && parentOf(bar), up = 0; box && up < 5; box = parentOf(box), up++) {
+  for (
+    let box = isDeclared(bar) && parentOf(bar), up = 0;
+    box && up < 5;
+    box = parentOf(box), up++
+  ) {
     const panels = findAll("[role=tabpanel]", box).filter((each) => !isInside(bar, each));
     const outermost = panels.filter(
       (each) => !panels.some((other) => other !== each && other.contains(each)),
@@ -129,7 +137,11 @@ function neighboursOf(bar) {
 
 /** Returns a function that gives the boxes that have changed since. Bars further off may follow suit. */
 function watchNeighbours(find) {
-  const before = new Map(neighboursOf(find()).flat().map((box) => [box, viewOf(box)]));
+  const before = new Map(
+    neighboursOf(find())
+      .flat()
+      .map((box) => [box, viewOf(box)]),
+  );
   const views = new Set(before.values());
   const changedIn = (row) => {
     const run = [];
@@ -261,13 +273,16 @@ function* readChangingPanels(find, later, hasLeft) {
  * hide parts of the same text. A line such as "3 results" may differ in its number.
  */
 function withoutFiltered(views) {
-  const fullest = views.reduce((most, view) => (view.lines.length > most.lines.length ? view : most));
+  const fullest = views.reduce((most, view) =>
+    view.lines.length > most.lines.length ? view : most,
+  );
   const all = new Set(fullest.lines);
   const shape = (line) => line.replace(/\d+/g, "0");
   const filters = ({ lines, source, hasCode }) => {
     if (source === fullest.source && all.size > 2) return lines.every((line) => all.has(line));
     const [extra, ...more] = lines.filter((line) => !all.has(line));
-    const counts = () => lines.length > 1 && fullest.lines.some((line) => shape(line) === shape(extra));
+    const counts = () =>
+      lines.length > 1 && fullest.lines.some((line) => shape(line) === shape(extra));
     const within = !more.length && (extra === undefined || counts());
     return within && !hasCode && fullest === views[0] && all.size > 2 && lines.length < all.size;
   };
@@ -277,7 +292,7 @@ function withoutFiltered(views) {
 function replaceBar(find, boxes, views, labels, later) {
   const labelled = (view, index) =>
     view
-      ? `<div role="tabpanel" aria-label="${escape(labels[index])}" data-bf="revealed">${view.html}</div>`
+      ? `<div role="tabpanel" aria-label="${escapeHtml(labels[index])}" data-bf="revealed">${view.html}</div>`
       : "";
   const html = `<div>${withoutFiltered(views).map(labelled).join("")}</div>`;
   for (const box of boxes()) panelsRead.add(box);

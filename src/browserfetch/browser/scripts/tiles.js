@@ -112,7 +112,7 @@ function clearFloating(index) {
     if (positionOf(each) === "sticky") {
       each.style.setProperty("position", "relative", "important");
       each.style.setProperty("inset", "auto", "important");
-    } else if (!(getComputedStyle(each).zIndex < 0)) {
+    } else if (!(Number(getComputedStyle(each).zIndex) < 0)) {
       each.style.setProperty("transition", "none", "important");
       each.style.setProperty("opacity", "0", "important");
     }

@@ -2,10 +2,14 @@
 
 const MORE_BUTTON = /^(load|show|view|see) (more|older)\b/i;
 let unfolding = null;
+let navigationsStopped = 0;
 
 function keepFromLeaving() {
   const options = { capture: true, signal: untilLeft.signal };
-  const submit = (event) => (event.preventDefault(), event.stopImmediatePropagation());
+  const submit = (event) => {
+    event.preventDefault();
+    event.stopImmediatePropagation();
+  };
   const navigate = (event) => {
     const { pathname, hash } = new URL(event.destination.url);
     const elsewhere =

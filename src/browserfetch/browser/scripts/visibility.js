@@ -60,7 +60,7 @@ function lookOf(element, parent) {
   if (!parent.inCode) {
     starts("pre", /^(preserve|break-spaces)$/.test(style.whiteSpaceCollapse));
     starts("mono", MONOSPACE.test(style.fontFamily) && (look.pre || !inline));
-    look.bold = style.fontWeight >= 600;
+    look.bold = Number(style.fontWeight) >= 600;
     if (look.bold && !parent.bold && /^(div|span|p)$/.test(element.localName)) tokens.push("bold");
     look.inCode = element.localName === "pre";
   }
@@ -190,7 +190,8 @@ function mayStandOut({ element, style, ground }) {
       (each) => each.matches("img, video, canvas, svg, iframe") || paints(getComputedStyle(each)),
     )
     .filter(
-      (each) => getComputedStyle(each).position !== "fixed" || getComputedStyle(each).zIndex < 1,
+      (each) =>
+        getComputedStyle(each).position !== "fixed" || Number(getComputedStyle(each).zIndex) < 1,
     )
     .map((each) => [each, each.getBoundingClientRect()]);
   const covers = ({ left, right, top, bottom }) => left < x && x < right && top < y && y < bottom;

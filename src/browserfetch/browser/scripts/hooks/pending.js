@@ -48,8 +48,8 @@ const expectReply = () => {
 };
 for (const name of ["WebSocket", "EventSource", "Worker"]) {
   wrap(window, name, {
-    construct(...call) {
-      const peer = construct(...call);
+    construct(native, values, subclass) {
+      const peer = construct(native, values, subclass);
       const heard = () => (replyDue = Math.min(replyDue, now() + 100));
       apply(addEventListener, peer, ["message", heard]);
       apply(addEventListener, peer, ["error", heard]);
@@ -61,10 +61,10 @@ for (const name of ["WebSocket", "EventSource", "Worker"]) {
 
 // The page is never told that a shared worker's script has arrived, so it is not waited for.
 wrap(window, "SharedWorker", {
-  construct(...call) {
-    state.shared.push(URL.parse(call[1][0], document.baseURI)?.href);
+  construct(native, values, subclass) {
+    state.shared.push(URL.parse(values[0], document.baseURI)?.href);
     expectReply();
-    return construct(...call);
+    return construct(native, values, subclass);
   },
 });
 wrap(Worker.prototype, "postMessage", noting(expectReply));

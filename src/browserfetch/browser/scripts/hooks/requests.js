@@ -22,12 +22,12 @@ function callTo(address, method = "GET", kind = "fetch") {
 }
 
 function textLengths() {
-  const length = (element) => element?.innerText?.length ?? 0;
+  const textOf = (element) => element?.innerText ?? "";
   const landmarks = [...document.querySelectorAll(LANDMARKS)]
     .filter((each) => !each.parentElement?.closest(LANDMARKS))
-    .map((each) => each.innerText)
+    .map(textOf)
     .join("");
-  return { landmarks, main: Math.max(0, length(document.body) - landmarks.length) };
+  return { landmarks, main: Math.max(0, textOf(document.body).length - landmarks.length) };
 }
 
 /** Notes the fault, and the page's text just before and just after it hears of it. */
@@ -158,10 +158,13 @@ function noteProgress({ type, target: request }) {
 
 // Listening from the start puts us before the page's own listeners.
 wrap(window, "XMLHttpRequest", {
-  construct(...call) {
-    const request = construct(...call);
+  construct(native, values, subclass) {
+    const request = construct(native, values, subclass);
     for (const type of ["readystatechange", "error", "abort", "timeout"])
-      apply(addEventListener, request, [type, (event) => callOf.has(request) && noteProgress(event)]);
+      apply(addEventListener, request, [
+        type,
+        (event) => callOf.has(request) && noteProgress(event),
+      ]);
     return request;
   },
 });
@@ -209,7 +212,8 @@ const noteScript = ({ type, target: script }) => {
 for (const type of ["load", "error"]) apply(addEventListener, document, [type, noteScript, true]);
 
 function isWanted({ awaited, beacon, examined, request }) {
-  const heard = request && ["load", "loadend", "readystatechange"].some((type) => hasListener(request, type));
+  const heard =
+    request && ["load", "loadend", "readystatechange"].some((type) => hasListener(request, type));
   return !beacon && (examined ?? !!(awaited || heard));
 }
 

@@ -8,16 +8,16 @@ wrap(Element.prototype, "attachShadow", {
 });
 
 // Mermaid replaces a diagram's source with its drawing.
-new MutationObserver((records) => {
-  for (const { target, removedNodes } of records) {
-    if (!removedNodes.length || !/(^|[ -])mermaid( |$)/.test(target.className)) continue;
-    const source = [...removedNodes]
-      .map((node) => (node.localName === "br" ? "<br>" : node.textContent))
-      .join("");
-    const drawn = [...removedNodes].some((node) => node.matches?.("svg, div"));
-    if (!drawn && source.trim()) target.dataset.bfMermaid ??= source;
-  }
-}).observe(document, { childList: true, subtree: true });
+function keepDiagramSource({ target, removedNodes }) {
+  if (!removedNodes.length || !/(^|[ -])mermaid( |$)/.test(target.className)) return;
+  const source = [...removedNodes]
+    .map((node) => (node.localName === "br" ? "<br>" : node.textContent))
+    .join("");
+  const drawn = [...removedNodes].some((node) => node.matches?.("svg, div"));
+  if (!drawn && source.trim()) target.dataset.bfMermaid ??= source;
+}
+const diagrams = new MutationObserver((records) => records.forEach(keepDiagramSource));
+diagrams.observe(document, { childList: true, subtree: true });
 
 Object.assign(answers, {
   // MathJax 3 keeps a formula's source only in its own list. All are noted on the first question.

@@ -21,7 +21,7 @@ function noteMessage(call, { data }) {
 }
 
 function watchStream(stream, kind) {
-  const call = { ...callTo(stream.url, "GET", kind), awaited: true, samples: [] };
+  const call = { ...callTo(stream.url, "GET", kind), awaited: true, fed: false, samples: [] };
   const on = (type, listener) => apply(addEventListener, stream, [type, listener]);
   callOf.set(stream, call);
   openStreams.set(stream, call);
@@ -52,8 +52,8 @@ for (const name of ["WebSocket", "EventSource"]) {
     noting((_, stream) => openStreams.delete(stream)),
   );
   wrap(window, name, {
-    construct(...call) {
-      const stream = construct(...call);
+    construct(native, values, subclass) {
+      const stream = construct(native, values, subclass);
       watchStream(stream, name.toLowerCase());
       return stream;
     },
