@@ -4,7 +4,6 @@ from collections.abc import Collection, Iterator
 from contextlib import suppress
 
 from browserfetch.browser.losses import NEEDED, Failure
-from browserfetch.browser.traffic import is_main_navigation as is_main_navigation
 from browserfetch.errors import (
     ConnectionFailed,
     FetchError,

@@ -28,7 +28,6 @@ _REMARKS: dict[str, tuple[WarningCode, str]] = {
     "cut": ("TRUNCATED", "The page has too many elements, so only its start was read."),
     "frames": ("TRUNCATED", f"Only {MAX_FRAMES_READ} frames, {MAX_FRAME_DEPTH} deep, were read."),
     "frame": ("NOT_SETTLED", "A frame of the page did not finish loading and may be missing."),
-    "countdown": ("NOT_SETTLED", "The page was about to move to another, and was read as it was."),
     "replaced": ("NOT_SETTLED", "A timer replaced the page's content, which was read as it was."),
     "loading": ("NOT_SETTLED", "The page still says that it is loading. wait_for may help."),
 }
@@ -76,9 +75,11 @@ class Snapshots:
     def _warn_of(self, remarks: list[str]) -> None:
         labels = []
         for remark in remarks:
-            kind, _, label = remark.partition(":")
+            kind, _, detail = remark.partition(":")
             if kind == "panel":
-                labels.append(json.dumps(label, ensure_ascii=False))
+                labels.append(json.dumps(detail, ensure_ascii=False))
+            elif kind == "countdown":
+                self._visit.warn("NOT_SETTLED", f"The page was read before it moved to {detail}.")
             else:
                 self._visit.warn(*_REMARKS[remark])
         if labels:

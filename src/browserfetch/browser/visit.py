@@ -14,7 +14,7 @@ from browserfetch.browser.interception import Interceptor
 from browserfetch.browser.pool import Pool
 from browserfetch.browser.readiness import settle
 from browserfetch.browser.tab import Tab
-from browserfetch.browser.traffic import Traffic
+from browserfetch.browser.traffic import Traffic, is_main_navigation
 from browserfetch.browser.warm import TabKey
 from browserfetch.browser.world import Hung, Navigated, ScriptFailed, World
 from browserfetch.errors import BrowserLost, FetchError, PageCrashed, Timeout
@@ -271,7 +271,7 @@ class Visit:
         self.traffic.ended(request)
         reason = request.failure or ""
         is_web = request.url.startswith(("http:", "https:"))
-        if is_web and failures.is_main_navigation(request) and "ERR_ABORTED" not in reason:
+        if is_web and is_main_navigation(request) and "ERR_ABORTED" not in reason:
             self._interrupt(failures.navigation_error(parse(request.url), reason, self.plan.permit))
 
     def _frame_attached(self, _: Frame) -> None:

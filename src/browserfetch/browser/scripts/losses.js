@@ -57,6 +57,9 @@ function reviewLosses(doubts) {
   };
 }
 
+// What went wrong on this page of an app says nothing of its next.
+untilLeft.signal.addEventListener("abort", () => ask("forgetMishaps"));
+
 const streaming = { until: 0, size: 0, greeted: false };
 
 /**
@@ -132,7 +135,7 @@ function guardContent() {
   const stay = (event) => {
     if (event.destination.sameDocument || !event.cancelable) return;
     event.preventDefault();
-    remarks.add("countdown");
+    remarks.add(`countdown:${event.destination.url.split("?")[0].slice(0, 150)}`);
   };
   window.navigation?.addEventListener("navigate", stay, { signal: ended.signal });
   return () => {

@@ -54,8 +54,11 @@ function sendDeferred() {
 
 for (const type of ["pointerdown", "keydown", "input"])
   apply(addEventListener, window, [type, sendDeferred, true]);
+
+// A router may wait for its prefetch of the page that it now goes to.
 window.navigation?.addEventListener("navigate", ({ destination }) => {
-  if (routeOf(URL.parse(destination.url)) !== routeOf(location)) sendDeferred();
+  const at = deferred.findIndex(({ route }) => route === routeOf(URL.parse(destination.url)));
+  if (at >= 0) deferred.splice(at, 1)[0].send();
 });
 
 Object.assign(answers, { sendDeferred });

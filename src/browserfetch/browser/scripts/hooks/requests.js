@@ -100,7 +100,8 @@ wrap(window, "fetch", {
     // The answer to these cannot be read, or is meant to arrive after the page has gone.
     call.beacon = given("mode") === "no-cors" || !!given("keepalive");
     if (isHeldBack(call)) return notingAwait(new Promise(() => {}), call);
-    given("signal")?.addEventListener?.("abort", () => mishap(call, "aborted"));
+    const aborted = () => call.response?.bodyUsed !== false && mishap(call, "aborted");
+    given("signal")?.addEventListener?.("abort", aborted);
     unanswered.add(call);
     const send = () => apply(native, self, values);
     const sent = mayBePrefetch(call)
@@ -109,6 +110,7 @@ wrap(window, "fetch", {
     const answered = (response) => {
       unanswered.delete(call);
       callOf.set(response, call);
+      call.response = response;
       if (response.status < 400) return response;
       mishap(call, "status");
       noteExamination(response, call, /^(?!then$)/);
@@ -224,6 +226,7 @@ const beacons = () =>
     .map((call) => call.url);
 
 Object.assign(answers, {
+  forgetMishaps: () => mishaps.clear(),
   mishaps() {
     const present = mishaps.size ? textLengths() : null;
     const account = (call) => {

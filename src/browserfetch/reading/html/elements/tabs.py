@@ -116,12 +116,20 @@ def label_tabs(root: Node) -> None:
                 mark(panel, "revealed")
             elif label in captured_labels:
                 remove(tab)
-    ends = [group[-1] for group in groups if len(group) > 1]
-    for panel in ends:
-        if _needs_rule(panel):
-            panel.insert_after(create(panel, "hr"), move=True)
+    for panel, _ in labels.values():
+        mark(panel, "revealed")
+    _rule_off([group for group in groups if len(group) > 1], root)
     for panel, label in labels.values():
         _label(panel, label)
+
+
+def _rule_off(groups: list[list[Node]], root: Node) -> None:
+    revealed = root.css("[data-bf~=revealed]") if groups else []
+    place = {panel.mem_id: number for number, panel in enumerate(revealed)}
+    for group in groups:
+        last = max(group, key=lambda panel: place.get(panel.mem_id, -1))
+        if _needs_rule(last):
+            last.insert_after(create(last, "hr"), move=True)
 
 
 def _needs_rule(last: Node) -> bool:
@@ -142,7 +150,8 @@ def _needs_rule(last: Node) -> bool:
 def _shows_text(node: Node) -> bool:
     if not node.is_element_node:
         return node.is_text_node and not node.is_empty_text_node
-    return not marked(node, "hidden") and any(map(_opens_text, node.traverse(True)))
+    shown = marked(node, "revealed") or not marked(node, "hidden")
+    return shown and any(map(_opens_text, node.traverse(True)))
 
 
 def _opens_text(node: Node) -> bool:
@@ -150,7 +159,6 @@ def _opens_text(node: Node) -> bool:
 
 
 def _label(panel: Node, label: str) -> None:
-    mark(panel, "revealed")
     first = next(iter(children(panel)), None)
     repeated = first is not None and first.tag in HEADING_TAGS and words(first) == label
     blocks = panel.css("pre")
