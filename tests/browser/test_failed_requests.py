@@ -53,6 +53,7 @@ LOSSES = {
     "a script that is the index page": (script_tag("/index.js"), "wrong type"),
     "a script that is cut": (script_tag("/cut.js"), "cut short"),
     "a chunk that is cut": ("import('/cut.js')", "cut short"),
+    "a style sheet that is the index page": ("app.insertAdjacentHTML('beforeend', '<link rel=stylesheet href=/index.js>')", "answered as text/html"),
     "JSON that is cut": ("fetch('/cut.json').then(r => r.json()).catch(() => 0)", "cut short"),
     "JSON that is cut, by XHR": (f"{XHR} x.open('GET', '/cut.json'); x.onload = () => JSON.parse(x.response); x.send()", "cut short"),
     "text that is the index page": (f"fetch('/index.md'){READ}", "a web page"),

@@ -75,13 +75,15 @@ class Failure:
     def matters(self) -> bool:
         told = self.mishap
         dropped_by_us = "ERR_BLOCKED_BY_CLIENT" in self.reason
-        if self.excused or dropped_by_us or self.kind not in (NEEDED | STREAMS) - {"stylesheet"}:
+        if self.excused or dropped_by_us or self.kind not in NEEDED | STREAMS:
             return False
         # Chromium also says so of a body that nobody read, and when a frame or the page goes away.
         if "ERR_ABORTED" in self.reason and (
             not told or told.fault != "aborted" or (told.brief and self.replaced)
         ):
             return False
+        if self.kind == "stylesheet":  # Without it, hidden text shows. Other sites' bring fonts.
+            return not (self.is_foreign or self.reason in _ABSENT + _WITHHELD)
         if told and not told.wanted and self.kind in DATA:
             return False
         if not (self.page and self.page.has_content):

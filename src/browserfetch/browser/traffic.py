@@ -226,6 +226,8 @@ def _fault_of(response: Response, media_type: str) -> str | None:
     request, status = response.request, response.status
     if status >= 400 or (status == 206 and "range" not in request.headers):
         return f"status {status}"
+    if request.resource_type == "stylesheet" and status == 200:
+        return None if media_type in ("text/css", "") else f"{_WRONG_TYPE} {media_type}"
     if request.resource_type != "script" or status != 200 or "script" in media_type:
         return None
     is_data_module = response.url.partition("?")[0].endswith((".json", ".css", ".wasm"))

@@ -102,8 +102,8 @@ def label_tabs(root: Node) -> None:
     labels = {panel.mem_id: (panel, attribute(panel, "aria-label")) for panel in captured}
     captured_labels = {label for _, label in labels.values()}
     by_parent: dict[int, list[Node]] = defaultdict(list)
-    for panel in captured:
-        by_parent[(panel.parent or panel).mem_id].append(panel)
+    for each in captured:
+        by_parent[(each.parent or each).mem_id].append(each)
     groups = list(by_parent.values())
     for tabs, panels in [(tabs, panels_of(tabs, by_id)) for tabs in bars]:
         groups.append([each for each in panels if each is not None and each.mem_id not in labels])
