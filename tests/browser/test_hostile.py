@@ -1,4 +1,4 @@
-"""Each hostile page ends in a typed error or a warning, and a fetch beside it succeeds."""
+"""Each hostile page ends in an error or a warning that is right for it, and a fetch beside it succeeds."""
 
 import asyncio
 import gzip
@@ -34,6 +34,25 @@ PAGES = {
         script="setInterval(() => { for (let n = 0; n < 200; n++) fetch('/echo?' + Math.random()) })"
     ),
     "a flood of history": app(script="for (;;) history.pushState(0, '', '#' + Math.random())"),
+}
+# The errors and warnings that are right for each page. Where a limit and the deadline race, both are.
+OUTCOMES = {
+    "a loop before load": {"TIMEOUT"},
+    "a loop after load": {"NOT_SETTLED"},
+    "a loop of promises": {"NOT_SETTLED"},
+    "a loop in a frame of another site": {"NOT_SETTLED"},
+    "filling the heap": {"PAGE_CRASHED", "TIMEOUT"},
+    # An allocation that fails throws, and leaves the page empty.
+    "filling buffers": {"PAGE_CRASHED", "TIMEOUT", "REQUEST_FAILED", "LITTLE_TEXT"},
+    "a compressed sub-resource": {"PAGE_CRASHED", "TIMEOUT"},
+    "a compressed document after a move": {"TOO_LARGE"},
+    "a million nodes": {"PAGE_CRASHED", "TIMEOUT", "TOO_LARGE", "NOT_SETTLED", "TRUNCATED"},
+    "a dripping script": {"TIMEOUT"},
+    "reloading for ever": {"TOO_MANY_REDIRECTS", "TIMEOUT"},
+    "a redirect loop after a move": {"TOO_MANY_REDIRECTS"},
+    "a flood of frames": {"NOT_SETTLED", "TRUNCATED", "TIMEOUT"},
+    "a flood of requests": {"NOT_SETTLED", "REQUEST_FAILED", "TIMEOUT"},
+    "a flood of history": {"NOT_SETTLED", "PAGE_CRASHED", "TIMEOUT"},
 }
 # These do no harm to the text, so the page may well come back whole.
 NUISANCES = {
@@ -102,9 +121,10 @@ async def test_a_hostile_page_is_never_a_plain_success(fetcher, site, other_site
     other_site.add("/spin", f"<p>Framed</p><script>{SPIN}</script>")
     url = site.add("/", PAGES[name].replace("OTHER", other_site.url))
     outcome = await beside_a_good_fetch(fetcher, site, other_site, url)
-    if name in ("a loop after load", "a loop in a frame of another site"):
-        assert has_prose(outcome) and "NOT_SETTLED" in codes(outcome)
-    assert isinstance(outcome, str) or outcome.warnings
+    found = {outcome} if isinstance(outcome, str) else set(codes(outcome))
+    assert found and found <= OUTCOMES[name]
+    if "NOT_SETTLED" in found:
+        assert has_prose(outcome)
 
 
 @pytest.mark.parametrize("name", NUISANCES)
@@ -112,6 +132,8 @@ async def test_a_nuisance_costs_no_text(fetcher, site, other_site, name):
     url = site.add("/", app(script=NUISANCES[name]))
     outcome = await beside_a_good_fetch(fetcher, site, other_site, url)
     assert not isinstance(outcome, str) and has_prose(outcome)
+    # A page that never rests may be taken as it is, and one whose sockets fail may lack their text.
+    assert set(codes(outcome)) <= {"NOT_SETTLED", *["REQUEST_FAILED"] * (name == "sockets")}
 
 
 def _huge_png():

@@ -111,7 +111,7 @@ class Visit:
             plan.as_page, self._interrupt, plan.handed,
         )  # fmt: skip
         self._warnings: dict[tuple[WarningCode, str], None] = {}
-        self._whole = anyio.CancelScope()
+        self._scope = anyio.CancelScope()
         self._waiting = anyio.CancelScope()
         self._frame_count = 0
 
@@ -231,7 +231,7 @@ class Visit:
             "frameattached": self._frame_attached,
             "pageerror": self._script_failed,
         }
-        with ExitStack() as stack, self._whole:
+        with ExitStack() as stack, self._scope:
             for event, listener in listeners.items():
                 tab.page.on(event, listener)
                 stack.callback(tab.page.remove_listener, event, listener)
@@ -293,7 +293,7 @@ class Visit:
     def _interrupt(self, cause: FetchError | Download) -> None:
         if self.interruption is None:
             self.interruption = NotAPage(cause) if isinstance(cause, Download) else cause
-        self._whole.cancel()
+        self._scope.cancel()
 
 
 def _lost(tab: Tab) -> FetchError:

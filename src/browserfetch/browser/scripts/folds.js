@@ -7,8 +7,7 @@ const MAX_FOLD_LABEL = 200;
 const NOT_A_DISCLOSURE =
   "[aria-haspopup]:not([aria-haspopup=false]), [role=combobox], [role=menuitem], [role=tab], [role=treeitem], input, select, [popovertarget]";
 const HEADINGS = "h1, h2, h3, h4, h5, h6";
-const FOLD_WORDS = ["accordion", "collaps", "disclos", "expand", "faq", "question", "spoiler"];
-const NAMED_FOLD = FOLD_WORDS.map((word) => `[class*=${word} i]`).join();
+const FOLD_CLASS = /accordion|collaps|disclos|expand|faq|question|spoiler/i;
 const BUTTON_LIKE = "button, a, [role=button], [class*=btn i], [class*=button i]";
 const NOT_A_PANEL =
   "dialog, form, [role=dialog], [role=menu], [role=tooltip], [role=alert], [role=status]";
@@ -107,7 +106,13 @@ function handleOf(element) {
 }
 
 function plainHandles(scope, listening) {
-  const hints = findAll(`${HEADINGS}, dt, button, [onclick], :is(${NAMED_FOLD}) > *`, scope);
+  const named = findAll("div, section, article, ul, dl, li", scope).filter((each) =>
+    FOLD_CLASS.test(each.getAttribute("class")),
+  );
+  const hints = [
+    ...findAll(`${HEADINGS}, dt, button, [onclick]`, scope),
+    ...named.flatMap((each) => [...each.children]),
+  ];
   const mayBeHandle = (each) =>
     each.textContent.length <= 2 * MAX_FOLD_LABEL &&
     /\p{L}/u.test(each.textContent) &&
@@ -118,7 +123,8 @@ function plainHandles(scope, listening) {
     (isQuestion(each) || !ACTION.test(labelOf(each)) || isHeading(each)) &&
     isInside(each, scope) &&
     !isRead(each);
-  const handles = [...new Set([...hints, ...listening].map(handleOf))].filter(mayBeHandle);
+  const heard = [...hints, ...listening].filter((each) => takesClicks(each, listening));
+  const handles = [...new Set(heard.map(handleOf))].filter(mayBeHandle);
   // A click on the innermost reaches the others.
   const outer = new Set(
     handles.flatMap((each) => [each.parentElement, each.parentElement?.parentElement]),
@@ -138,8 +144,8 @@ function foldsAmong(group) {
   const isStack =
     group.length > 1 && distinct(labelOf) && distinct((each) => each.getBoundingClientRect().top);
   const isNamed = (each) =>
-    each.matches(NAMED_FOLD) ||
-    (!each.previousElementSibling && each.parentElement?.matches(NAMED_FOLD));
+    FOLD_CLASS.test(each.getAttribute("class")) ||
+    (!each.previousElementSibling && FOLD_CLASS.test(each.parentElement?.getAttribute("class")));
   const isBar = (each) =>
     !each.closest(BUTTON_LIKE) ||
     each.offsetWidth > Math.max(300, each.parentElement.offsetWidth * 0.8);

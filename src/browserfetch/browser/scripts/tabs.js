@@ -10,7 +10,6 @@ const MAX_TAB_LABEL = 60;
 const MAX_NEIGHBOURS = 24;
 const CHOSEN =
   "[aria-selected=true], [aria-pressed=true], [aria-current=true], [data-state=active], [data-active]:not([data-active=false]), [data-selected]:not([data-selected=false])";
-const MAYBE_CHOSEN = `${CHOSEN}, [class*=active i], [class*=current i], [class*=selected i]`;
 const CHOSEN_CLASS = /^(is-)?on$|(^|[-_])(?<!not?[-_]|text-)(active|current|selected)([-_]|$)/;
 const TAB_CLASS = /tab(?!le|ular)/i;
 const OTHER_WIDGETS =
@@ -77,7 +76,11 @@ function looksLikeTabs(bar, listening) {
 }
 
 function tabBars(scope, listening) {
-  const hints = [...findAll(`${MAYBE_CHOSEN}, [onclick]`, scope), ...listening];
+  // By tag first: a selector for part of a class would be tried on each highlighted word.
+  const mayBeChosen = (each) =>
+    /active|current|selected/i.test(each.getAttribute("class")) || each.matches(CHOSEN);
+  const marked = findAll("button, li, a[href^='#'], div, div > span", scope).filter(mayBeChosen);
+  const hints = [...marked, ...findAll("[onclick]", scope), ...listening];
   const boxes = hints.flatMap((each) => [
     each,
     each.parentElement,
