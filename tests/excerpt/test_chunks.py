@@ -90,3 +90,15 @@ def test_nothing_gives_no_chunks_and_no_room_is_refused():
     assert page_of("").chunks() == []
     with pytest.raises(InvalidOption, match="max_length"):
         page_of(GUIDE).chunks(0)
+
+
+def test_a_pdf_is_cited_by_its_pages():
+    content = "[Page 1]\n\nThe first words.\n\n[Page 2]\n\nThe last words."
+    anchors = {"page=1": 0, "page=2": content.index("[Page 2]")}
+    page = page_of("", content=content, anchors=anchors, total_length=len(content))
+    assert [each.url for each in page.chunks(30)] == [f"{URL}#page=1", f"{URL}#page=2"]
+
+
+def test_a_term_with_an_empty_definition_owns_what_follows():
+    html = "<dl><dt id=stop>stop()<dd></dl><p>Ends it.<h2>Next</h2><p>More."
+    assert page_of(html).chunks()[0].content == "stop()\n\nEnds it."

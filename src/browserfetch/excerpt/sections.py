@@ -8,6 +8,7 @@ from urllib.parse import parse_qs, unquote
 
 from browserfetch.document import Document
 from browserfetch.errors import NoMatch
+from browserfetch.excerpt.pages import page_span
 from browserfetch.excerpt.window import Span, span_around
 from browserfetch.results import Heading
 from browserfetch.splitting.sections import defined_terms
@@ -94,11 +95,15 @@ def _by_id(document: Document, name: str) -> list[Heading]:
 
 def anchor_span(document: Document, fragment: str) -> Span | None:
     """The section or defined term that a URL fragment names."""
+    if page := page_span(document, fragment):
+        return page
     return next(iter(_spans(_by_id(document, fragment))), None) if fragment else None
 
 
 def find_sections(document: Document, name: str) -> list[Span]:
     """Every section that answers to the name, in page order."""
+    if page := page_span(document, name):
+        return [page]
     outline = document.outline
     found = _named(outline, name)
     if not any(_typed(heading.title) == _typed(name) for heading in found):

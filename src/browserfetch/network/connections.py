@@ -29,6 +29,7 @@ Response = tuple[Download, AsyncIterator[bytes]]
 
 class Connections:
     def __init__(self, network: Network, settings: Settings) -> None:
+        self.requests = 0
         self._network = network
         self._ca_bundle = settings.ca_bundle
         self._idle: dict[_Connection, asyncio.Task[None]] = {}
@@ -41,6 +42,7 @@ class Connections:
         self, permit: Permit, url: Url, headers: Mapping[str, str]
     ) -> AsyncIterator[Response]:
         """One request. Its connection is kept if the body is read to its end."""
+        self.requests += 1
         connection, response = await self._send(permit, url, headers)
         try:
             reason = header_text(response.extensions["reason_phrase"])

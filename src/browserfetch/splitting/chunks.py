@@ -1,13 +1,14 @@
 """A page in pieces, each with the headings over it and an address that leads to it."""
 
 import re
-from bisect import bisect_left
-from collections.abc import Iterator
+from bisect import bisect_left, bisect_right
+from collections.abc import Callable, Iterator
 from typing import TYPE_CHECKING, NamedTuple
+from urllib.parse import quote
 
 from browserfetch.splitting.cuts import cut, introduces, with_example
 from browserfetch.splitting.layout import Layout, layout_of
-from browserfetch.splitting.sections import Section, defined_terms, stretches, title_of
+from browserfetch.splitting.sections import PDF_PAGE, Section, defined_terms, stretches, title_of
 
 if TYPE_CHECKING:
     from browserfetch.results import Page
@@ -63,20 +64,37 @@ def _found_again(page: "Page", layout: Layout) -> list[Section]:
 
 
 def split(
-    page: "Page", layout: Layout, sections: list[Section], size: int, *, stretch: bool = False
+    page: "Page",
+    layout: Layout,
+    sections: list[Section],
+    size: int,
+    *,
+    move: Callable[[int], int] = int,
+    stretch: bool = False,
 ) -> Iterator[Chunk]:
-    """With `stretch`, a chunk runs over `size` to hold the example that it introduces."""
+    """`move` turns an offset of the page into one of `layout`, if that has another text.
+
+    With `stretch`, a chunk runs over `size` to hold the example that it introduces.
+    """
     text, start = layout.text, 0
     base, joint = _address(page)
+    pdf_pages = [
+        (move(at), name)
+        for name, at in page.anchors.items()
+        if name.startswith(PDF_PAGE) and page.total_length in (0, len(page.content))
+    ]
+    sections = [each._replace(start=move(each.start), end=move(each.end)) for each in sections]
     for _, stop, around in stretches(sections, len(text)):
         if stop < len(text) and _ONLY_HEADINGS.fullmatch(text, start, stop):
             continue  # They go with the text that follows.
         anchor = next((each.anchor for each in reversed(around) if each.anchor), "")
-        anchor = _UNSAFE.sub(lambda c: "".join(f"%{b:02X}" for b in c[0].encode()), anchor)
-        url, headings = base + (anchor and joint + anchor), [each.title for each in around]
+        anchor = _UNSAFE.sub(lambda c: quote(c[0]), anchor)
         while start < stop:
             piece, end = _next_piece(layout, start, stop, size, stretch)
+            if before := bisect_right(pdf_pages, start, key=lambda each: each[0]):
+                anchor = pdf_pages[before - 1][1]  # A viewer knows pages, and no headings.
             if piece.strip():
+                url, headings = base + (anchor and joint + anchor), [e.title for e in around]
                 yield Chunk(url, headings, piece.strip("\r\n"), start, end)
             start = end
 

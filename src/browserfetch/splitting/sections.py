@@ -6,9 +6,11 @@ from itertools import pairwise
 from typing import NamedTuple
 
 LONGEST_TITLE = 200
+PDF_PAGE = "page="
 
 _LINE = re.compile(r"^.*\n?", re.M)
 _MARGIN = re.compile(r"[> ]*")
+_DEFINITION = re.compile(r"\n(?:[> ]*+: |[> ]*  \S|[> ]*+\n[> ]*+\S)")
 _MARKS = re.compile(
     r"\\(?P<escaped>\W|_)|(?P<ticks>`++)(?P<code>.+?)(?P=ticks)"
     r"|\]\((?:[^\s()]|\([^\s()]*+\))*+\)|!?\[(?=(?:\\.|[^\[\]\\])*+\]\()|\*+|^[> ]*+(?:- )?"
@@ -26,12 +28,16 @@ def defined_terms(
     text: str, anchors: Mapping[str, int], headings: Collection[int]
 ) -> list[Section]:
     """In order. An id leads to a heading's start or else to a term's, whose first id names it."""
-    ids = {start: name for name, start in reversed(list(anchors.items())) if start not in headings}
-    return [
-        Section(title_of(text, start), ids[start], start, definition_end(text, start))
-        for start in sorted(ids)
-        if start < len(text)
-    ]
+    named = [(start, name) for name, start in anchors.items() if not name.startswith(PDF_PAGE)]
+    ids = {start: name for start, name in reversed(named) if start not in headings}
+    terms = []
+    for start, following in pairwise(sorted({*ids, *headings, len(text)})):
+        if start in ids:
+            end = definition_end(text, start)
+            # Some manuals leave the definition empty, and explain the term in what follows.
+            end = end if _DEFINITION.search(text, start, end) else max(end, following)
+            terms.append(Section(title_of(text, start), ids[start], start, end))
+    return terms
 
 
 def title_of(text: str, start: int) -> str:
