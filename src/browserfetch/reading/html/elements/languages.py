@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from functools import lru_cache
 from itertools import chain, islice, takewhile
 
-from browserfetch.reading.html.tree import Node, ancestors, attribute, names
+from browserfetch.reading.html.tree import Node, ancestors, attribute, find, names
 
 _ATTRIBUTES = (
     "data-language",
@@ -39,7 +39,7 @@ def language_of(block: Node) -> str:
     code = block.css_first("code")
     own = [code, block] if code is not None else [block]
     # Among tokens, "c" and "go" are kinds of word, so only boxes are asked.
-    own += block.css(_INNER)[:4]
+    own += find(block, _INNER)[:12]
     wrappers = [*takewhile(_is_wrapper, ancestors(block, 8))]
     for node in own + wrappers:
         given = node.attributes
