@@ -1,7 +1,10 @@
 """The plain route: what a GET gives, read as it was sent."""
 
 import re
+from contextlib import suppress
 from dataclasses import dataclass, replace
+
+import anyio
 
 from browserfetch.document import Document
 from browserfetch.errors import FetchError, TooManyRedirects
@@ -19,6 +22,8 @@ from browserfetch.reading.sniff import decode, sniff
 from browserfetch.reading.text import read_text
 
 MAX_REFRESHES = 5
+HEAD_START = 0.005
+"""Seconds in which the requests for sheets go out, before a thread competes with the loop."""
 MAX_STUB = 500
 """Bytes under which a file with a `Refresh` header is only a signpost."""
 
@@ -35,6 +40,8 @@ class Markup:
     survey: Survey
     sheets: Downloaded | None = None
     """None until they have been asked for."""
+    document: Document | None = None
+    """As read with those sheets, if that has been done."""
 
     @property
     def is_hash_route(self) -> bool:
@@ -74,11 +81,30 @@ async def with_resources(job: Job, options: FetchOptions, markup: Markup) -> Mar
     if markup.sheets is not None:
         return markup
     styles = () if options.format == "html" else facts.sheets
-    found = await sheets.download(job, styles, facts.scripts)
+    # A session has the sheets in its cache, and so no wait to fill.
+    guessed, early = None if job.bulk else sheets.guess(styles), None
+
+    async def read_meanwhile() -> None:
+        nonlocal early
+        await anyio.sleep(HEAD_START)
+        with suppress(FetchError):  # The reading that counts will raise it again.
+            early = await convert(job, options, markup.html, markup.download.url, sheets=guessed)
+
+    async with anyio.create_task_group() as group:
+        if guessed is not None:
+            group.start_soon(read_meanwhile)
+        found = await sheets.download(job, styles, facts.scripts)
+        if found.sheets != guessed:
+            group.cancel_scope.cancel()
     if found.scripts:
         filled = await job.compute(0, routes.fills, found.scripts, facts.vacant)
         facts = replace(facts, gap="vacancy") if filled else facts
-    return replace(markup, survey=facts, sheets=found.sheets)
+    return replace(
+        markup,
+        survey=facts,
+        sheets=found.sheets,
+        document=early if found.sheets == guessed else None,
+    )
 
 
 async def read(job: Job, options: FetchOptions, markup: Markup) -> Reading:
@@ -86,7 +112,9 @@ async def read(job: Job, options: FetchOptions, markup: Markup) -> Reading:
     if source.truncated:
         job.warn_truncated()
     markup = await with_resources(job, options, markup)
-    document = await convert(job, options, markup.html, url, sheets=markup.sheets)
+    document = markup.document or await convert(
+        job, options, markup.html, url, sheets=markup.sheets
+    )
     console = None
     if consoles.wanted(options):
         found = await consoles.embedded(job, markup.html, url.href)

@@ -17,8 +17,6 @@ from browserfetch.reading.html.read import read_html
 from browserfetch.reading.sniff import sniff
 from browserfetch.results import Image, Page
 
-_VALIDATORS = {"if-none-match": "etag", "if-modified-since": "last-modified"}
-
 
 @dataclass(frozen=True)
 class Reading:
@@ -74,11 +72,7 @@ def full_page(job: Job, options: FetchOptions, reading: Reading) -> FullPage:
         blocked=job.blocked,
         warnings=list(dict.fromkeys(job.warnings + document.warnings)),
     )
-    validators = {}
-    if reading.from_source_alone:
-        validators = {
-            ask: value for ask, name in _VALIDATORS.items() if (value := source.first(name))
-        }
+    validators = source.conditions if reading.from_source_alone else {}
     if not job.attempt.acted:  # Now, so that the digest below has this page's own cookies.
         job.credentials.hand_back(acted=False)
     prepared = Prepared(replace(document, links=[]), reading.is_markdown, page.content_type)

@@ -6,9 +6,11 @@ and the markup's word stands: these never fail a fetch, and cost it `MAX_SECONDS
 
 from collections.abc import Iterable
 from dataclasses import dataclass, field
+from threading import Lock
 
 import anyio
 from anyio.abc import TaskGroup
+from cachetools import LRUCache
 
 from browserfetch.errors import FetchError
 from browserfetch.pipeline.job import Job
@@ -28,6 +30,13 @@ AT_ONCE = 8
 # These only name fonts, and a great many sites link to one of them.
 _FONT_HOSTS = frozenset(("fonts.googleapis.com", "fonts.bunny.net", "use.typekit.net"))
 
+_Addresses = tuple[str, ...]
+_last_seen = LRUCache[_Addresses, dict[str, Linked]](
+    2 * MAX_CHARACTERS,
+    getsizeof=lambda sheets: 20_000 + sum(len(each.css) for each in sheets.values()),
+)
+_lock = Lock()
+
 
 @dataclass
 class Resources:
@@ -36,7 +45,17 @@ class Resources:
     scripts: list[str] = field(default_factory=list)
 
 
-async def download(job: Job, sheets: Iterable[str], scripts: tuple[str, ...] = ()) -> Resources:
+def guess(sheets: _Addresses) -> dict[str, Linked] | None:
+    """What these addresses last gave, to anyone.
+
+    It lets a page be read while its sheets are on their way. That reading may be used only if the
+    download gives the very same, so nothing passes from one fetch to another.
+    """
+    with _lock:
+        return _last_seen.get(sheets)
+
+
+async def download(job: Job, sheets: _Addresses, scripts: _Addresses = ()) -> Resources:
     found = Resources()
     time_left = job.deadline - anyio.current_time()
     with job.clock.phase("download"), anyio.move_on_after(min(MAX_SECONDS, time_left / 4)):
@@ -44,6 +63,9 @@ async def download(job: Job, sheets: Iterable[str], scripts: tuple[str, ...] = (
             _Sheets(job, group, found.sheets).ask_for(sheets)
             for address in scripts[:MAX_SCRIPTS]:
                 group.start_soon(_get_script, job, address, found.scripts)
+    if sheets and sum(map(len, sheets)) < 20_000:
+        with _lock:
+            _last_seen[sheets] = found.sheets
     return found
 
 

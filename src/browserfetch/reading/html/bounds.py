@@ -1,8 +1,8 @@
 """Keeps time and memory in proportion to a page's size, whatever its markup.
 
 The parser searches all open elements at many tags, and reopens each unclosed `b` or `font` in
-every later block, with all its attributes. It compares each attribute of a tag with all before it.
-So these are limited in the text, before it is parsed. Only `tree.py` calls this, and the parser.
+every later block. So both are limited in the text, before it is parsed, and `attributes.py` limits
+what a tag may carry. Only `tree.py` calls this, and the parser.
 """
 
 import re
@@ -11,13 +11,13 @@ from functools import lru_cache
 from itertools import accumulate
 from typing import NamedTuple
 
+from browserfetch.reading.html.attributes import FORMATTING, with_few_attributes
+
 MAX_TAGS = 300_000
 """Start and end tags. A 3 MB page of highlighted code has about 100,000."""
 MAX_DEPTH = 256
 """Deeper elements lose their tags and keep their text."""
 MAX_UNCLOSED_STRESS = 16
-MAX_ATTRIBUTES = 200
-"""Of one tag. Later ones are dropped."""
 
 _SAFE_STEPS = 80_000_000
 _SAFE_DEPTH = 1000
@@ -34,22 +34,9 @@ _NEVER_NESTED = frozenset(
         "script source style tbody td th thead tr track wbr",
     )
 )
-_STRESS = frozenset(re.split(" ", "b big code em font i nobr s small strike strong tt u"))
+_STRESS = frozenset(FORMATTING.split("|")) - {"a"}
 _STRUCTURE = _STRESS | {*re.split(" ", "h1 h2 h3 h4 h5 h6 pre ul ol table blockquote svg template")}
 _VARIANT = re.compile(rf"<(?!/|span)(?i:{'|'.join(sorted(_STRESS))})[\s/][^<>]*")
-
-_MAX_ROOTS = 20
-_RAW = "script|style|title|textarea|xmp|iframe|noembed|noframes|noscript"
-_RAW_ENDS = {name: re.compile(rf"</{name}[\s/>]", re.I | re.A) for name in _RAW.split("|")}
-_ATTRIBUTE = r"""[\s/]*+[^\s/>][^\s/>=]*+(?:\s*+=\s*+(?:"[^"]*+"?|'[^']*+'?|[^\s>]*+))?+"""
-_FEW = rf"(?:{_ATTRIBUTE}){{0,{MAX_ATTRIBUTES}}}+"
-# Passes over text, comments and ordinary tags, up to a tag that is long or changes how to read on.
-_NOTABLE = re.compile(
-    rf"(?:[^<]++|<(?!(?:{_RAW}|html|body|/?svg|/?math)[\s/>])/?[a-z][^\s/>]*+(?:>|{_FEW}[\s/]*+>)"
-    r"|<!--(?:-?>|.*?(?:--!?>|\Z))|<(?:[!?]|/(?![a-z]))[^>]*+|<(?![a-z/]))*+"
-    rf"<(?P<name>/?[a-z][^\s/>]*+)(?P<few>{_FEW})(?P<more>(?:{_ATTRIBUTE})*+)[\s/]*+>?",
-    re.I | re.S | re.A,
-)
 
 
 class Bounded(NamedTuple):
@@ -58,7 +45,7 @@ class Bounded(NamedTuple):
 
 
 def within_bounds(html: str, max_tags: int = MAX_TAGS) -> Bounded:
-    html = _with_few_attributes(html)
+    html = with_few_attributes(html)
     if _is_plainly_safe(html):
         return Bounded(html)
     nesting = _Nesting()
@@ -78,27 +65,6 @@ def within_bounds(html: str, max_tags: int = MAX_TAGS) -> Bounded:
 
 
 @lru_cache(maxsize=1)  # A page is surveyed, and then read.
-def _with_few_attributes(html: str) -> str:
-    kept: list[str] = []
-    start = at = foreign = roots = 0
-    while tag := _NOTABLE.match(html, at):
-        at, name = tag.end(), tag["name"].lower()
-        # A repeated `html` or `body` adds its attributes to the first.
-        roots += name in ("html", "body")
-        if tag["more"] or (roots > _MAX_ROOTS and name in ("html", "body")):
-            kept += html[start : tag.end("few" if roots <= _MAX_ROOTS else "name")], " "
-            start = tag.end("more")
-        if name in ("svg", "math") and not tag[0].endswith("/>"):
-            foreign += 1
-        elif name in ("/svg", "/math"):
-            foreign = max(0, foreign - 1)
-        elif name in _RAW_ENDS and not foreign:
-            end = _RAW_ENDS[name].search(html, at)
-            at = end.start() if end else len(html)
-    return "".join([*kept, html[start:]]) if kept else html
-
-
-@lru_cache(maxsize=1)
 def _is_plainly_safe(html: str) -> bool:
     """A few counts, which spare most pages the walk over their tags."""
     tags = html.count("<")

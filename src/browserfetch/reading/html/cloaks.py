@@ -58,19 +58,22 @@ def warnings_of(samples: list[str], kept: Node) -> list[PageWarning]:
 
 
 def _reveal_whole_page(root: Node) -> None:
-    landmarks = lineage(root.css("main, [role=main], h1")[:20])
+    landmarks = lineage(root.css("main, [role=main], h1, main > div")[:40])
     wrappers = [n for n in find(root, _NOT_SHOWN) if n.mem_id in landmarks and n.tag != "h1"][:20]
-    body = root.css_first("body")
-    if wrappers and body is not None:
-        whole = _prose(body)
+    if wrappers:
+        whole = _prose(_scope(root) if is_scripted(root) else root.css_first("body") or root)
         for node in wrappers:
             if _prose(node) > 0.9 * whole:
                 mark(node, "revealed")
 
 
+def _scope(root: Node) -> Node:
+    mains = find(root, "main, [role=main]")
+    return mains[0] if len(mains) == 1 else root.css_first("body") or root
+
+
 def _awaiting(root: Node) -> Iterator[Node]:
-    scopes = find(root, "main, [role=main]")
-    scope = scopes[0] if len(scopes) == 1 else root.css_first("body") or root
+    scope = _scope(root)
     titled = lineage(root.css("main, [role=main], h1")[:20])
     around = {node.mem_id for node in scope.css(_AROUND)}
     hidden = [node for node in find(scope, _NOT_SHOWN) if not marked(node, "revealed")]
@@ -80,15 +83,16 @@ def _awaiting(root: Node) -> Iterator[Node]:
         for node in worded[:MAX_BOXES]
         if not any(_is_aside(each, around, titled) for each in (node, *ancestors(node, 30)))
         and (length := _prose(node)) >= MIN_ANSWER
-        and node.css_first("input, textarea") is None
     ]
     if not boxes:
         return
     mentions, whole = Mentions(inline_sources(root), SHOWS), _prose(scope)
     for node, length in boxes:
-        expected = 2 * length > whole or node in mentions or marked(node, "switched")
-        if (expected and length >= MIN_PROSE) or _is_handle(previous_element(node), mentions):
-            yield node
+        is_most = 2 * length > whole
+        if is_most or node.css_first("input, textarea") is None:  # Not a form's next step.
+            expected = is_most or node in mentions or marked(node, "switched")
+            if (expected and length >= MIN_PROSE) or _is_handle(previous_element(node), mentions):
+                yield node
 
 
 def _sample(node: Node) -> str:

@@ -15,7 +15,7 @@ computed style, and `styles.py` writes them from the page's style sheets on the 
     grid        its children fill the columns that `cols-3` counts
     as-table    laid out as that part of a table; also `as-row` and `as-cell`
     pre         white space is kept from here down
-    mono        a monospace font from here down, on a block or where white space is kept
+    mono        a monospace font from here down, on a block or a span, or where white space is kept
     struck, bold, noselect, fixed
 """
 

@@ -7,21 +7,22 @@ matched first, and the others only against the elements that those have touched.
 import re
 import time
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
+from itertools import chain
+from operator import attrgetter, itemgetter
 
+from browserfetch.reading.html.css.looks import is_telling
 from browserfetch.reading.html.css.matching import CannotJudge, Elements
-from browserfetch.reading.html.css.selectors import parse_selector
+from browserfetch.reading.html.css.selectors import Selector, parse_selector
 from browserfetch.reading.html.css.sheet import Layer, Rule, Sheet
 from browserfetch.reading.html.css.values import MAX_BLOCK, Declaration, declarations
 from browserfetch.reading.html.tree import Node, attribute
 
 MAX_SECONDS = 1.5
 """Of processor time. A page that needs more is read as if it had no sheets."""
-
-Style = dict[str, str]
-Telling = Callable[[tuple[Declaration, ...], str], bool]
-"""Whether these declarations could make a token on an element with this tag."""
+MAX_APPLIED = 2_000_000
+"""The same for declarations, counted once for each element that they apply to."""
 
 _OUTSIDE_LAYERS = 1 << 30
 _ATTRIBUTE = 1 << 40
@@ -33,23 +34,27 @@ _Place = tuple[_Rank, int]
 
 
 class TooSlow(Exception):
-    """Matching has used up `MAX_SECONDS`."""
+    """Matching has used up `MAX_SECONDS` or `MAX_APPLIED`."""
 
 
 @dataclass
 class Cascade:
     elements: Elements
-    telling: Telling
+    deadline: float = field(default_factory=lambda: time.thread_time() + MAX_SECONDS)
     _rules: dict[str, list[tuple[Rule, _Place]]] = field(default_factory=lambda: defaultdict(list))
+    _applied: int = 0
+    _switched: dict[str, bool] = field(default_factory=dict)
     _said: dict[int, list[tuple[tuple[_Rank, int, int, int], tuple[Declaration, ...]]]] = field(
         default_factory=lambda: defaultdict(list)
     )
-    _deadline: float = field(default_factory=lambda: time.thread_time() + MAX_SECONDS)
 
     def styles(
         self, defaults: Sheet, sheets: Iterable[tuple[Sheet, Layer]], styled: list[Node]
-    ) -> Iterator[tuple[Node, Style]]:
-        """In document order. `styled` are the elements with a `style` attribute."""
+    ) -> Iterator[tuple[Node, tuple[Declaration, ...]]]:
+        """Elements in document order, each with its declarations from the weakest up.
+
+        `styled` are the elements with a `style` attribute.
+        """
         self._file(defaults, sheets)
         for node in styled:
             said = declarations(attribute(node, "style")[:MAX_BLOCK], colours=True)
@@ -57,28 +62,33 @@ class Cascade:
                 self._said[node.mem_id].append((((_ATTRIBUTE,), 0, 0, 0), said))
         nodes, waiting = self.elements.nodes, []
         for key, rules in self._rules.items():
-            by_tag = defaultdict(set)
-            for number in self.elements.named[key]:
-                by_tag[nodes[number].tag or ""].add(number)
+            by_tag = self.elements.by_tag(key)
             for rule, place in rules:
-                said = declarations(rule.block)
-                told = [tag for tag in by_tag if self.telling(said, tag)]
-                self._apply(rule, place, set().union(*map(by_tag.__getitem__, told)))
-                if said and len(told) < len(by_tag):
-                    waiting.append((key, rule, place))
+                selector, said = parse_selector(rule.selector), declarations(rule.block)
+                if not (said and selector and self.elements.may_match(selector)):
+                    continue
+                self._check_time()
+                told = [members for tag, members in by_tag.items() if is_telling(said, tag)]
+                if told:
+                    self._apply(rule, selector, place, set().union(*told) if told[1:] else told[0])
+                if len(told) < len(by_tag):
+                    waiting.append((key, rule, selector, place))
         touched = set(self._said)
-        for key, rule, place in waiting:
-            self._apply(rule, place, touched & self.elements.named[key])
-        return ((node, self._winners(n)) for n, node in nodes.items() if n in touched)
+        for key, rule, selector, place in waiting:
+            if among := touched & self.elements.named[key]:
+                self._check_time()
+                self._apply(rule, selector, place, among)
+        return ((node, self._in_order(n)) for n, node in nodes.items() if n in touched)
 
     def is_switched(self, node: Node) -> bool:
         """Whether a rule would show a hidden element in another state, as `.answer.open` does."""
         keys = [f"#{node.id}", *(f".{name}" for name in attribute(node, "class").split()[:20])]
-        return any(
-            rule.selector != key and not _POINTER.search(rule.selector) and _showing(rule)
-            for key in keys
-            for rule, _ in self._rules.get(key, ())[:100]
-        )
+        for key in [key for key in keys if key not in self._switched]:
+            self._switched[key] = any(
+                rule.selector != key and not _POINTER.search(rule.selector) and _showing(rule)
+                for rule, _ in self._rules.get(key, ())
+            )
+        return any(self._switched[key] for key in keys)
 
     def _file(self, defaults: Sheet, sheets: Iterable[tuple[Sheet, Layer]]) -> None:
         layers: dict[Layer, int] = {}
@@ -89,12 +99,11 @@ class Cascade:
             for key in sheet.rules.keys() & self.elements.named.keys():
                 self._rules[key] += [(r, (ranks[r.layer], number)) for r in sheet.rules[key]]
 
-    def _apply(self, rule: Rule, place: _Place, among: set[int]) -> None:
-        if time.thread_time() > self._deadline:
+    def _check_time(self) -> None:
+        if time.thread_time() > self.deadline or self._applied > MAX_APPLIED:
             raise TooSlow
-        selector = parse_selector(rule.selector) if among else None
-        if selector is None or not self.elements.may_match(selector):
-            return
+
+    def _apply(self, rule: Rule, selector: Selector, place: _Place, among: set[int]) -> None:
         said = declarations(rule.block) if rule.certain else _showing(rule)
         try:
             matches = self.elements.matching(selector, among) if said else ()
@@ -105,16 +114,20 @@ class Cascade:
             matches = self.elements.matching(loose, among) if said else ()
             said = tuple(_reverted(each) for each in said)
         entry = ((place[0], selector.specificity, place[1], rule.order), said)
+        self._applied += len(matches) * len(said)
         for number in matches:
             self._said[number].append(entry)
 
-    def _winners(self, number: int) -> Style:
-        entries = sorted(self._said[number], key=lambda entry: entry[0])
-        style = {name: value for _, said in entries for name, value, _ in said}
+    def _in_order(self, number: int) -> tuple[Declaration, ...]:
+        entries = self._said[number]
+        entries.sort(key=itemgetter(0))
+        ordered = tuple(chain.from_iterable(map(itemgetter(1), entries)))
+        if not any(map(attrgetter("important"), ordered)):
+            return ordered
         # Among `!important` declarations, it is the earliest layer that wins.
-        urgent = [(rank, each) for rank, said in entries for each in said if each.important]
-        urgent.sort(key=lambda pair: (pair[0][0][0] == _ATTRIBUTE, [-n for n in pair[0][0]]))
-        return style | {name: value for _, (name, value, _) in urgent}
+        urgent = [(rank[0], each) for rank, said in entries for each in said if each.important]
+        urgent.sort(key=lambda pair: (pair[0] == (_ATTRIBUTE,), [-place for place in pair[0]]))
+        return ordered + tuple(each for _, each in urgent)
 
 
 def _rank(layer: Layer, known: dict[Layer, int]) -> _Rank:

@@ -6,7 +6,7 @@ remembered, since a page can write selectors on which an engine that backtracks 
 
 import re
 from collections import defaultdict
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Collection
 
 from selectolax.lexbor import SelectolaxError
 
@@ -35,6 +35,7 @@ class Elements:
         self.named: dict[str, set[int]] = defaultdict(set)
         self._root = root
         self._queries: dict[str, set[int]] = {}
+        self._tests: dict[tuple[object, ...], Callable[[Node], bool]] = {}
         by_classes: dict[str, list[int]] = defaultdict(list)
         for node in root.css("*"):
             self.nodes[number := node.mem_id] = node
@@ -50,18 +51,30 @@ class Elements:
         self.named = dict(self.named)
 
     def may_match(self, selector: Selector) -> bool:
-        return all(name in self.named for each in selector.compounds for name in each.names)
+        return selector.needs <= self.named.keys()
 
-    def matching(self, selector: Selector, among: set[int]) -> Iterable[int]:
+    def by_tag(self, name: str) -> dict[str, set[int]]:
+        if name[0] not in ".#*":
+            return {name: self.named[name]}
+        groups: dict[str, set[int]] = defaultdict(set)
+        for number in self.named[name]:
+            groups[self.nodes[number].tag or ""].add(number)
+        return groups
+
+    def matching(self, selector: Selector, among: set[int]) -> Collection[int]:
         *outer, subject = selector.compounds
         found = among & self._of(subject)
         if not (found and outer):
             return found
         test: Callable[[Node], bool] | None = None
+        path: tuple[object, ...] = ()
         for compound, following in zip(outer, selector.compounds[1:], strict=True):
             if not (members := self._of(compound)):
                 return ()
-            test = _related(following.combinator, members, test)
+            path += (compound, following.combinator)  # Many rules begin alike: `.prose p`.
+            if path not in self._tests:
+                self._tests[path] = _related(following.combinator, members, test)
+            test = self._tests[path]
         assert test is not None
         return [number for number in found if test(self.nodes[number])]
 

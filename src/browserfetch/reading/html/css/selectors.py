@@ -37,6 +37,8 @@ class Compound(NamedTuple):
 class Selector(NamedTuple):
     compounds: tuple[Compound, ...]
     specificity: int
+    needs: frozenset[str]
+    """The names of all its compounds."""
 
 
 def split_list(selectors: str) -> list[str]:
@@ -70,7 +72,8 @@ def parse_selector(selector: str) -> Selector | None:
         names = _names(text)
         query = "" if len(names) == len(parts) else _POINTED_AT.sub(":not(*)", text)
         compounds.append(Compound(combinator.strip() or " ", names, query))
-    return Selector(tuple(compounds), _specificity(selector))
+    needs = frozenset(name for each in compounds for name in each.names)
+    return Selector(tuple(compounds), _specificity(selector), needs)
 
 
 def _names(compound: str) -> tuple[str, ...]:

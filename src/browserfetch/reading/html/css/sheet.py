@@ -20,6 +20,7 @@ from browserfetch.reading.html.css.values import MAX_BLOCK
 MEMO_CHARACTERS = 2_000_000
 """Of CSS, kept parsed for the next page of the same site."""
 MAX_NESTING = 16
+MAX_NESTED_SELECTORS = 32
 MAX_RULES = 40_000
 
 _STRING = r""""(?:[^"\\\n]++|\\.)*+"?|'(?:[^'\\\n]++|\\.)*+'?"""
@@ -140,6 +141,8 @@ def _enter(scope: _Scope, prelude: str, sheet: Sheet) -> _Scope | None:
     """The scope inside a block. None for one with no rules for elements, such as `@keyframes`."""
     if not (at_rule := _AT_RULE.match(prelude)):
         selectors = split_list(prelude)
+        if len(scope.selectors) * len(selectors) > MAX_NESTED_SELECTORS:
+            return None
         if scope.selectors:
             selectors = [each for inner in selectors for each in _nested(scope.selectors, inner)]
         kept = tuple(each for each in selectors if len(each) <= MAX_SELECTOR)
@@ -161,6 +164,6 @@ def _enter(scope: _Scope, prelude: str, sheet: Sheet) -> _Scope | None:
 
 def _nested(outer: tuple[str, ...], inner: str) -> list[str]:
     """`.card { .title {} &.open {} }` says `.card .title` and `.card.open`."""
-    if len(inner) > MAX_SELECTOR or len(outer) > MAX_NESTING or inner.count("&") > 4:
+    if len(inner) > MAX_SELECTOR or inner.count("&") > 4:
         return []
     return [inner.replace("&", each) if "&" in inner else f"{each} {inner}" for each in outer]
