@@ -1,5 +1,7 @@
 """Linked sheets on the plain route, and the choice between a page's two readings."""
 
+import asyncio
+
 import pytest
 from checks import codes, has_prose
 from sites import PROSE
@@ -126,3 +128,12 @@ async def test_a_refresh_header_is_followed_from_a_stub(fetcher, site, kind):
     assert (await fetcher.fetch(site.add("/", "Moved", kind, 200, onward))).url.endswith("/new")
     full = site.add("/full", PROSE * 3, kind, 200, onward)
     assert (await fetcher.fetch(full)).url == full
+
+
+async def test_a_session_asks_once_for_a_sheet_whether_it_is_there_or_not(fetcher, site):
+    site.add("/a.css", HIDES, CSS)
+    html = f"<link rel=stylesheet href=/gone.css>{PAGE}"
+    async with fetcher.session() as session:
+        pages = await asyncio.gather(*(session.fetch(site.add(f"/{n}", html)) for n in range(4)))
+    assert not any("Sold out" in page.content for page in pages)
+    assert len(site.requests("/a.css")) == len(site.requests("/gone.css")) == 1

@@ -14,11 +14,13 @@ from browserfetch.settings import Settings
 
 if TYPE_CHECKING:
     from browserfetch.pipeline.routers import Router
+    from browserfetch.pipeline.sheets import Resource
     from browserfetch.pipeline.templates import Templates
 
 MAX_RESPONSE_BYTES = 32 * 1024 * 1024
 MAX_ORIGINS = 10_000
 MAX_SITES = 100
+MAX_RESOURCES = 1000
 
 
 class SessionState:
@@ -38,6 +40,8 @@ class SessionState:
         self.reaches = LRUCache[str, Reach](MAX_ORIGINS)
         """What each origin first earned, so that its name cannot turn private later."""
         self.routers: LRUCache[str, Router] = LRUCache(MAX_SITES)
+        self.resources: LRUCache[str, Resource] = LRUCache(MAX_RESOURCES)
+        """How the sheets and scripts that the plain route asked for have fared, by address."""
         self.templates: LRUCache[str, Templates] = LRUCache(MAX_SITES)
 
     async def aclose(self) -> None:

@@ -13,6 +13,7 @@ from anyio.abc import TaskGroup
 from cachetools import LRUCache
 
 from browserfetch.errors import FetchError
+from browserfetch.network.download import Download
 from browserfetch.pipeline.job import Job
 from browserfetch.policy.urls import parse
 from browserfetch.reading.html.css.sources import Linked, imported_addresses
@@ -25,6 +26,9 @@ MAX_CHARACTERS = 2 * 1024 * 1024
 """Of all the sheets together."""
 MAX_SCRIPTS = 4
 MAX_SCRIPT_BYTES = 200 * 1024
+MAX_ADDRESS = 4000
+MAX_FAILURES = 3
+"""In a row, after which a session asks no more."""
 AT_ONCE = 8
 
 # These only name fonts, and a great many sites link to one of them.
@@ -36,6 +40,15 @@ _last_seen = LRUCache[_Addresses, dict[str, Linked]](
     getsizeof=lambda sheets: 20_000 + sum(len(each.css) for each in sheets.values()),
 )
 _lock = Lock()
+
+
+@dataclass
+class Resource:
+    """What a session knows of one address."""
+
+    failures: int = 0
+    lock: anyio.Lock = field(default_factory=anyio.Lock)
+    """Pages that are read side by side wait for one download, which the cache then has."""
 
 
 @dataclass
@@ -101,14 +114,28 @@ async def _get_script(job: Job, address: str, found: list[str]) -> None:
 
 
 async def _text(job: Job, address: str, kind: str, limit: int) -> Linked | None:
-    try:
-        url = parse(address)
-        if url.host in _FONT_HOSTS or limit <= 0:
+    if len(address) > MAX_ADDRESS or limit <= 0:
+        return None
+    resource = job.session.resources.setdefault(address, Resource())
+    async with resource.lock:
+        if resource.failures >= MAX_FAILURES:
             return None
-        limit = min(limit, job.settings.max_bytes)
-        got = await job.client.get(url, accept=f"{kind},*/*;q=0.1", limit=limit, revalidate=False)
-    except FetchError:
+        resource.failures += 1  # Stands if the time runs out.
+        try:
+            got = await _get(job, address, kind, limit)
+        except FetchError:
+            return None
+        # Many servers answer any address with a page.
+        if got and got.ok and "html" not in got.content_type:
+            resource.failures = 0
+            return Linked(got.url.href, decode(got.body, got.content_type, "text"))
+        if not got or got.ok or got.status in (404, 410):
+            resource.failures = MAX_FAILURES
         return None
-    if not got.ok or "html" in got.content_type:  # Many servers answer any address with a page.
+
+
+async def _get(job: Job, address: str, kind: str, limit: int) -> Download | None:
+    url, limit = parse(address), min(limit, job.settings.max_bytes)
+    if url.host in _FONT_HOSTS:
         return None
-    return Linked(got.url.href, decode(got.body, got.content_type, "text"))
+    return await job.client.get(url, accept=f"{kind},*/*;q=0.1", limit=limit, revalidate=False)

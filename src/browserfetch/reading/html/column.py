@@ -36,7 +36,7 @@ _ASIDE = names(
     "recaptcha video player audio youtube map gallery carousel slider image img icon avatar badge "
     "button btn divider spacer separator progress alert alerts notification toast analytics "
     "announcer lightbox chart canvas widget cta promotion badges overlay anchor pixel hidden form "
-    "sort discussion notify"
+    "sort discussion notify clear clearer clearfix"
 )
 
 

@@ -91,7 +91,7 @@ def gap_in(column: Column, sources: list[str]) -> str:
 
 def vacant_names(column: Column) -> frozenset[str]:
     """What a script would call the empty boxes in the text, if it meant to fill them."""
-    boxes = (node for node in _vacancies(column) if node.tag != "span" or node.id)
+    boxes = (node for node in _vacancies(column) if node.tag != "span")  # Most are anchors.
     boxes = (node for node in boxes if column.holds(node))
     return frozenset(name for node in boxes for name in handles_of(node))
 
