@@ -131,7 +131,7 @@ async def test_a_refresh_header_is_followed_from_a_stub(fetcher, site, kind):
 
 
 async def test_a_session_asks_once_for_a_sheet_whether_it_is_there_or_not(fetcher, site):
-    site.add("/a.css", HIDES, CSS)
+    site.add("/a.css", HIDES, CSS, headers={"Cache-Control": "max-age=600"})
     html = f"<link rel=stylesheet href=/gone.css>{PAGE}"
     async with fetcher.session() as session:
         pages = await asyncio.gather(*(session.fetch(site.add(f"/{n}", html)) for n in range(4)))

@@ -47,8 +47,8 @@ class Resource:
     """What a session knows of one address."""
 
     failures: int = 0
-    lock: anyio.Lock = field(default_factory=anyio.Lock)
-    """Pages that are read side by side wait for one download, which the cache then has."""
+    answered: anyio.Event | None = None
+    """Pages that are read side by side wait for the first download, which the cache may keep."""
 
 
 @dataclass
@@ -117,21 +117,26 @@ async def _text(job: Job, address: str, kind: str, limit: int) -> Linked | None:
     if len(address) > MAX_ADDRESS or limit <= 0:
         return None
     resource = job.session.resources.setdefault(address, Resource())
-    async with resource.lock:
-        if resource.failures >= MAX_FAILURES:
-            return None
-        resource.failures += 1  # Stands if the time runs out.
-        try:
-            got = await _get(job, address, kind, limit)
-        except FetchError:
-            return None
+    if resource.answered is not None:
+        await resource.answered.wait()
+    if resource.failures >= MAX_FAILURES:
+        return None
+    answered = resource.answered = resource.answered or anyio.Event()
+    failures = 1  # Stands if the time runs out.
+    try:
+        got = await _get(job, address, kind, limit)
         # Many servers answer any address with a page.
         if got and got.ok and "html" not in got.content_type:
-            resource.failures = 0
+            failures = 0
             return Linked(got.url.href, decode(got.body, got.content_type, "text"))
         if not got or got.ok or got.status in (404, 410):
-            resource.failures = MAX_FAILURES
+            failures = MAX_FAILURES
+    except FetchError:
         return None
+    finally:
+        resource.failures = resource.failures + failures if failures else 0
+        answered.set()
+    return None
 
 
 async def _get(job: Job, address: str, kind: str, limit: int) -> Download | None:
