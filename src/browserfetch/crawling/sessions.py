@@ -2,8 +2,10 @@
 
 import hashlib
 import re
+from bisect import bisect_right
 from collections import defaultdict
-from itertools import pairwise
+from collections.abc import Callable
+from itertools import accumulate
 from urllib.parse import unquote
 
 from browserfetch.crawling.links import rewrite_links
@@ -52,17 +54,13 @@ class SessionIds:
         urls = [page.url, page.next_url or "", *(link.url for link in page.links)]
         if not any(map(self._pattern.search, urls)):
             return page
-        # In pieces that end where headings start and sections end, so that the outline stays true.
-        cuts = {at for each in page.outline for at in (each.start, each.start + each.length)}
-        content, moved = "", {0: 0}
-        for start, end in pairwise(sorted({0, len(page.content), *cuts})):
-            content += rewrite_links(page.content[start:end], lambda url, _: self.without(url))
-            moved[end] = len(content)
+        content = rewrite_links(page.content, lambda url, _: self.without(url))
+        moved = _offsets(page.content, content)
         outline = [
             each.model_copy(
                 update={
-                    "start": moved[each.start],
-                    "length": moved[each.start + each.length] - moved[each.start],
+                    "start": moved(each.start),
+                    "length": moved(each.start + each.length) - moved(each.start),
                 }
             )
             for each in page.outline
@@ -75,10 +73,25 @@ class SessionIds:
                 "links": links,
                 "content": content,
                 "outline": outline,
+                "anchors": {name: moved(at) for name, at in page.anchors.items()},
                 "total_length": len(content),
                 "version": hashlib.sha256(content.encode(errors="replace")).hexdigest()[:16],
             }
         )
+
+
+def _offsets(old: str, new: str) -> Callable[[int], int]:
+    """Maps an offset in `old` to the same line of `new`, whose lines differ only in length."""
+    before, after = (
+        list(accumulate((len(line) + 1 for line in text.split("\n")), initial=0))
+        for text in (old, new)
+    )
+
+    def moved(at: int) -> int:
+        line = bisect_right(before, min(at, len(old))) - 1
+        return min(after[line] + at - before[line], after[line + 1] - 1)
+
+    return moved
 
 
 def _names_on_most_links(page: Page) -> list[str]:

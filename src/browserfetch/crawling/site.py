@@ -55,12 +55,17 @@ class Site:
         start: Url,
         options: CrawlOptions,
         revisits: Revisits | None = None,
+        *,
+        reads_many: bool = True,
     ) -> None:
+        """Without `reads_many`, no page is rendered only to compare it with its markup."""
         self.width = min(options.per_host, pipeline.settings.concurrency)
         self.dropped_credentials = False
         self._pipeline, self._home, self._options = pipeline, start, options
         self._reading, self._revisits = options.for_pages(), revisits
-        self._bulk = Bulk(options.delay, load_each=options.load_each)
+        self._bulk = Bulk(
+            options.delay, load_each=options.load_each, reads_many=lambda _: reads_many
+        )
         self._robots = Robots(pipeline, bulk=Bulk())
         self._slots = asyncio.Semaphore(self.width)
         self._hides_links = False
