@@ -53,9 +53,10 @@ def gather_line_boxes(root: Node) -> None:
 
 
 def _gather_typed_tables(root: Node) -> None:
-    """A table with a line in each row, all of whose text is in monospace spans."""
+    """A table with a line in each row, all of whose text is in a monospace font."""
     typed = root.css("td span[data-bf~=mono]")
     tables = distinct(each for span in typed for each in ancestors(span, 8) if each.tag == "table")
+    tables = distinct([*root.css("table[data-bf~=mono]"), *tables])
     for table in outermost([*filter(_is_typed, tables)]):
         replace(table, create(table, "pre", "\n".join(_lines_of(table))))
 
@@ -68,6 +69,8 @@ def _is_typed(table: Node) -> bool:
     rows = [row for body in children(table) for row in children(body)]
     if len(rows) < 2 or any(len(children(row)) != 1 for row in rows):
         return False
+    if marked(table, "mono"):
+        return True
     spans = outermost(table.css("span[data-bf~=mono], code"))
     return sum(len("".join(span.text().split())) for span in spans) == len(
         "".join(table.text().split())

@@ -213,6 +213,8 @@ def _title_of(box: Node) -> Node | None:
         if first is None or not first.is_element_node:
             return None
         node, text = first, words(first)
+        if node.tag == "dl":
+            return None  # Its first term is no title of the whole box.
         if len(text) == whole or len(text) > MAX_TITLE or node.tag in ("tr", "tbody"):
             continue
         is_set = node.tag in HEADING_TAGS or node.tag in ("th", "dt", "header", "summary")
