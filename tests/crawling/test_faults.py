@@ -14,6 +14,7 @@ from collections import Counter
 from dataclasses import dataclass
 
 import anyio
+import pytest
 from sites import PROSE, Site
 
 from browserfetch import Fetcher, FetchError, Settings
@@ -199,6 +200,7 @@ class Bench:
         return "same" if complete else "error"
 
 
+@pytest.mark.timeout(120 + 10 * int(COUNT))
 async def test_one_broken_response_loses_nothing_silently(policy, tmp_path):
     seeds, wrong = iter(range(int(FIRST or 0), int(FIRST or 0) + int(COUNT))), []
 

@@ -190,7 +190,7 @@ async def test_session_ids_make_no_new_pages(fetcher, site, mark):
 
     def answer(it):
         own = f"{mark}a{next(ids)}"
-        more = f"<p>See <a href='/a{own}'>that</a> too.</p><h2 id=end>End</h2><p>No more.</p>"
+        more = f"<p>See <a href='/a{own}'>that</a> too.</p><h2>End</h2><p id=last>No more.</p>"
         it.reply(page(it.path[:2], f"/a{own}", f"/b{own}", more=more))
 
     for path in ("/", "/a", "/b"):
@@ -202,7 +202,7 @@ async def test_session_ids_make_no_new_pages(fetcher, site, mark):
     ]
     assert f"[that]({site.url}/a)" in read[1].content
     assert read[1].content[read[1].outline[1].start :].startswith("## End")
-    assert read[1].content[read[1].anchors["end"] :].startswith("## End")
+    assert read[1].content[read[1].anchors["last"] :].startswith("## End")
 
 
 async def test_a_sid_that_names_a_story_is_kept(fetcher, site):
