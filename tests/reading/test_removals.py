@@ -141,6 +141,8 @@ def test_a_bar_that_steps_through_a_manual_is_not_prose():
     [
         "<button aria-expanded=false>Water</button><div><div hidden>{}</div></div>",
         "<div><div role=button><h4>Water</h4></div></div><div hidden>{}</div>",
+        "<div><p><b data-k=1>Soil</b> <b data-k=2>Water</b></p><div data-k=1>Clay</div>"
+        "<div data-k=2 hidden>{}</div></div>",
     ],
 )
 def test_a_panel_after_its_button_is_content(panel):
@@ -172,6 +174,7 @@ COMMENTS = f"<div id=comments><ol>{COMMENT}{COMMENT.replace('2', '3')}</ol></div
         f"{ARTICLE}<main>{TEXT}<div>{cards(extra='')}</div></main>",
         f"<main>{TEXT}<div><ul>{HEADLINES.replace('days ago', 'likes')}</ul></div></main>",
         f"<main>{TEXT}<div><ul>{HEADLINES}</ul></div></main>",
+        f"<main>{TEXT}<div><time>May 2</time><div class=signature>Other thing, always.</div></div>",
         f"{ARTICLE}<main>{TEXT * 3}{COMMENTS}</main>",
         f"<main>{TEXT}<div><p>Other thing: did it help?</p>{VOTES}",
         f"<main>{TEXT}<div><h3>Other thing</h3><form><input type=email><button>Go</button></form>",
@@ -196,6 +199,8 @@ def test_what_is_not_content_goes_without_a_name(html):
         f"<main>{TEXT}<h2>Features</h2>{cards(extra='<p>It folds flat.</p>')}</main>",
         f"<main>{TEXT}<section><h2>Tree</h2><aside>Other thing in <a href=/a>a.ts</a></aside>",
         f"<main>{TEXT}<div><span>T = <span><a href='#'>Other thing</a></span></span></div></main>",
+        f"<div>{TEXT * 3}</div><div><h4>Notes</h4><p>Other thing, said in a note.</p></div>",
+        f"<main><h1>Garden</h1><p>{FACT}</p><div class=picture-nav>{cards(extra='')}</div></main>",
         f"<main><h1>News</h1><p>{FACT}</p><ul>{HEADLINES}</ul></main>",
         f"<main>{TEXT}<h2>See also</h2><ul>{HEADLINES.replace('days ago', '')}</ul></main>",
         f"<main>{TEXT}<h2>Releases</h2><ul>{HEADLINES.replace('days ago', 'May')}</ul></main>",
@@ -244,6 +249,12 @@ def test_a_title_that_is_no_heading_becomes_one():
 def test_a_title_stands_above_sections_that_each_have_an_h1():
     html = f"<title>PRUNE</title><div class=big_title>PRUNE</div><h1>Use</h1>{START}<h1>Limits</h1>"
     assert read(html).content.startswith("# PRUNE\n\n# Use")
+
+
+def test_the_heading_of_a_menu_is_not_the_title():
+    links = "".join(f"<li><a href=/{n}>Module number {n}</a>" for n in range(9))
+    html = f"<div id=navigation><h1>Kit</h1><ul>{links}</ul></div><div>{TEXT}</div>"
+    assert read(html).content.startswith("# Orchard")
 
 
 def test_a_signature_that_is_mostly_links_stays():

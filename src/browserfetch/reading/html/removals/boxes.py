@@ -106,6 +106,8 @@ def _is_minor(node: Node, level: Clutter, unlinked: int, page: Pruning) -> bool:
             return False
         if weights.text(node) > 60 and len(node.css("a")) == 1:
             return False
+        if len(node.css("a img")) > 2 and weights.prose(page.main) < 1000 and page.has_landmark:
+            return False  # The tiles of a shop's departments.
         is_card = node.css_first(HEADINGS) is not None and len(node.css("a")) < 3
         return not is_card and all(weights.text(each) < 80 for each in node.css("p"))
     return share < (0.7 if level == Clutter.SURE else 0.4) or weights.link_share(node) > 0.7
@@ -173,6 +175,8 @@ def _is_part_of_text(node: Node, level: Clutter, column: Node, page: Pruning) ->
     role = by_role(node)
     if role == Clutter.LIKELY and page.is_technical(node):
         return True
+    if attribute(node, "role") == "navigation" and weights.link_share(node) < 0.3:
+        return page.is_technical(node) and weights.prose(node) > 200  # The role is misused.
     in_column = weights.is_under(node, column)
     is_plain = weights.link_share(node) < 0.3 and not node.css_first(f"form, {_FIELDS}")
     if node.tag == "dialog" or any(

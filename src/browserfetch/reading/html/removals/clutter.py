@@ -44,7 +44,7 @@ NAMES = {
         "pagination pager prev-next post-navigation toc table-of-content tableofcontent feedback "
         "helpful author-bio author-(?:box|card|profile) about-(?:the-)?author respond "
         "comment-form comments-area comment-list disqus recently-viewed also-like edit-this-page "
-        "edit-link last-updated announcement catlink (?:message|post|user|forum)-signature navbox "
+        "edit-link last-updated announcement catlink navbox "
         "printfooter noprint nocontent copyright suggested similar ad-(?:container|wrapper|unit)"
     ),
     Clutter.IF_LINKS: (

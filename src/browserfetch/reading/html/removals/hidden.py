@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Callable
-from itertools import takewhile
+from itertools import islice, takewhile
 from urllib.parse import unquote
 
 from browserfetch.reading.html.removals.omissions import Omissions
@@ -99,6 +99,8 @@ def _is_revealable(node: Node, controlled: set[str], has_handle: Callable[[Node]
     is_panel = _PANEL.search(given.get("class") or "") or marked(node, "switched")
     if is_panel and _has_control_nearby(node, has_handle):
         return True
+    if _is_keyed_panel(node):
+        return True
     wrappers = takewhile(lambda box: _only_child(box) is not None, ancestors(node, 2))
     return any(map(_follows_toggle, (node, *wrappers))) or _fills_panel(node, controlled)
 
@@ -116,6 +118,26 @@ def _has_control_nearby(node: Node, has_handle: Callable[[Node], bool]) -> bool:
         beside = (before, next_element(each))
         if any(other is not None and has_handle(other) for other in beside):
             return True
+    return False
+
+
+def _is_keyed_panel(node: Node) -> bool:
+    """`<div data-kind=2 hidden>` after a box with another key, and a label with its own before."""
+    before = previous_element(node)
+    if before is None or before.tag != node.tag:
+        return False
+    keys = [
+        (name, value)
+        for name, value in node.attributes.items()
+        if name.startswith("data-")
+        and name != "data-bf"
+        and attribute(before, name) not in ("", value or "")
+    ]
+    for box in ancestors(node, 2) if keys else ():
+        labels = (each for each in islice(box.traverse(), 200) if each.is_element_node)
+        for label in takewhile(lambda each: each.mem_id != node.mem_id, labels):
+            if any(attribute(label, name) == value for name, value in keys[:5]):
+                return not marked(label, "hidden")
     return False
 
 

@@ -56,7 +56,8 @@ def _with_text_beside(main: Node, weights: Weights) -> Node:
 def title_in(main: Node, body: Node, title: str, weights: Weights) -> Node | None:
     """The page's own h1 or, failing that, the element that repeats a part of its `title`."""
     headings = (each for scope in (main, body) for each in scope.css("h1")[:20])
-    heading = next((each for each in headings if words(each) and _is_own(each)), None)
+    own = [each for each in headings if words(each) and _is_own(each)]
+    heading = min(own, key=lambda each: _heads_menu(each, weights), default=None)
     parts = {title, *_TITLE_PARTS.split(title), *_TITLE_PARTS.split(title, maxsplit=1)} - {""}
     if heading is not None:
         # Some manuals give each section an h1, under a title that is none.
@@ -72,6 +73,17 @@ def title_in(main: Node, body: Node, title: str, weights: Weights) -> Node | Non
     ]
     matches = [node for node in matches if _is_own(node) and not _is_brand(node)]
     return max(matches, key=weights.text, default=heading)
+
+
+def _heads_menu(heading: Node, weights: Weights) -> bool:
+    """`<div id=navigation><h1>Project</h1><ul>…`. It is the title only if the page has no other."""
+    return any(
+        box.tag not in ("body", "html", "main")
+        and weights.link_share(box) > 0.7
+        and len(box.css("a")) >= 8
+        and not weights.prose(box)
+        for box in ancestors(heading, 2)
+    )
 
 
 def _is_brand(node: Node) -> bool:

@@ -5,8 +5,8 @@ from itertools import takewhile
 from browserfetch.reading.html.metadata import Subject
 from browserfetch.reading.html.removals.boxes import drop_marked, drop_page_frame, reason_of
 from browserfetch.reading.html.removals.cards import runs_in
-from browserfetch.reading.html.removals.clutter import by_role
-from browserfetch.reading.html.removals.comments import drop_comments
+from browserfetch.reading.html.removals.clutter import by_name, by_role
+from browserfetch.reading.html.removals.comments import drop_comments, drop_signatures
 from browserfetch.reading.html.removals.controls import drop_controls, drop_trail
 from browserfetch.reading.html.removals.omissions import Omissions
 from browserfetch.reading.html.removals.pruning import TEXT_TAGS, Pruning, is_in_sentence
@@ -33,6 +33,7 @@ def main_content(body: Node, omissions: Omissions, title: str, subject: Subject)
     drop_marked(page)
     if subject == "article":
         drop_comments(page)
+    drop_signatures(page)
     drop_teasers(page, subject)
     drop_controls(page)
     drop_trail(page)
@@ -97,10 +98,20 @@ def _core(page: Pruning) -> Node:
             break
         if any(page.is_kept(each) for each in children(node) if each.mem_id != best.mem_id):
             break
+        if any(_is_plain_text(each, page) for each in children(node) if each.mem_id != best.mem_id):
+            break
         if len(best.css("pre, table")) < len(node.css("pre, table")):
             break
         node = best
     return node
+
+
+def _is_plain_text(node: Node, page: Pruning) -> bool:
+    """Sentences with no sign of being clutter, such as the notes under a chapter."""
+    if not page.weights.prose(node) or page.weights.link_share(node) > 0.2:
+        return False
+    is_marked = by_name(node) or page.is_small_print(node)
+    return not (is_marked or node.css_first("button, input, img"))
 
 
 def _drop_all_but(scopes: list[Node], page: Pruning) -> None:
