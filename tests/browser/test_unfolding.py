@@ -165,7 +165,7 @@ async def test_an_editor_gives_its_whole_text_and_a_diagram_its_source(read):
 
 
 async def test_render_always_judges_computed_style(fetcher, site):
-    html = f"<style>.a {{ display: none }}</style><main>{PROSE}<p class=a>Unseen</p></main>"
+    html = f"<style>.a {{ color: white }}</style><main>{PROSE}<p class=a>Unseen</p></main>"
     assert "Unseen" in (await fetcher.fetch(site.add("/", html))).content
     assert "Unseen" not in (await fetcher.fetch(site.url, render="always")).content
 
