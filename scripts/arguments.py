@@ -8,6 +8,7 @@ from typing import Annotated, Literal, Union, get_args, get_origin
 
 from browserfetch.crawling.options import CrawlOptions
 from browserfetch.options import Action, FetchOptions, ImageLimits, ScreenshotOptions, Viewport
+from browserfetch.searching.options import IndexOptions, MapOptions, SearchOptions
 
 TARGET = Path(__file__).parents[1] / "src/browserfetch/arguments.py"
 HEAD = '''"""The keywords of each call, for editors and type checkers.
@@ -26,6 +27,9 @@ CALLS = {
     "FetchArguments": FetchOptions,
     "ScreenshotArguments": ScreenshotOptions,
     "CrawlArguments": CrawlOptions,
+    "SearchArguments": SearchOptions,
+    "IndexArguments": IndexOptions,
+    "MapArguments": MapOptions,
 }
 # Validation takes more than it gives: a mapping for a model, and these.
 ALSO = {

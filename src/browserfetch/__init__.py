@@ -43,6 +43,7 @@ if TYPE_CHECKING:
         Blocked,
         Heading,
         Image,
+        IndexResult,
         Link,
         Metadata,
         Omitted,
@@ -50,9 +51,11 @@ if TYPE_CHECKING:
         PageWarning,
         Passage,
         Screenshot,
+        SearchResult,
         Stats,
         WarningCode,
     )
+    from browserfetch.searching.options import IndexOptions, MapOptions, SearchOptions
     from browserfetch.session import Session
     from browserfetch.settings import Settings
     from browserfetch.shortcuts import fetch, screenshot
@@ -79,8 +82,9 @@ _HOMES = {
     "reading.html.shell": "looks_like_shell",
     "results": (
         "Answer Blocked Heading Image Link Metadata Omitted Page PageWarning Passage "
-        "Screenshot Stats WarningCode "
+        "IndexResult Screenshot SearchResult Stats WarningCode "
     ),
+    "searching.options": "IndexOptions MapOptions SearchOptions",
     "session": "Session",
     "settings": "Settings",
     "shortcuts": "fetch screenshot",
@@ -105,12 +109,15 @@ __all__ = [
     "HttpStatus",
     "Image",
     "ImageLimits",
+    "IndexOptions",
+    "IndexResult",
     "InjectionSuspected",
     "Internal",
     "InvalidOption",
     "InvalidUrl",
     "Link",
     "Manifest",
+    "MapOptions",
     "Metadata",
     "ModelFailed",
     "NoMatch",
@@ -125,6 +132,8 @@ __all__ = [
     "Problem",
     "Screenshot",
     "ScreenshotOptions",
+    "SearchOptions",
+    "SearchResult",
     "Session",
     "Settings",
     "Stats",

@@ -136,6 +136,53 @@ class CrawlArguments(TypedDict, total=False):
     """Sent to the requested host only."""
 
 
+class SearchArguments(TypedDict, total=False):
+    ignore_robots_txt: bool
+    """Fetch what robots.txt disallows."""
+    headers: Mapping[str, str] | None
+    """Sent to the requested origin only."""
+    cookies: Mapping[str, str] | None
+    """Sent to the requested host only."""
+    max_length: int
+    """Most characters to return."""
+    timeout: float
+    """Seconds for the whole call."""
+
+
+class IndexArguments(TypedDict, total=False):
+    ignore_robots_txt: bool
+    """Fetch what robots.txt disallows."""
+    headers: Mapping[str, str] | None
+    """Sent to the requested origin only."""
+    cookies: Mapping[str, str] | None
+    """Sent to the requested host only."""
+    exclude: Sequence[str] | None
+    """Leave out paths that match."""
+    max_pages: int
+    """Stop after this many pages."""
+    per_host: int
+    """Most pages at once, up to concurrency."""
+    delay: float
+    """Least seconds between two pages."""
+    load_each: bool
+    """Load every page of an app anew, instead of moving within it."""
+    timeout: float
+    """Seconds for each page."""
+
+
+class MapArguments(TypedDict, total=False):
+    ignore_robots_txt: bool
+    """Fetch what robots.txt disallows."""
+    headers: Mapping[str, str] | None
+    """Sent to the requested origin only."""
+    cookies: Mapping[str, str] | None
+    """Sent to the requested host only."""
+    max_links: int | None
+    """Most pages to list."""
+    timeout: float
+    """Seconds for the whole call."""
+
+
 class BatchArguments(FetchArguments, ScreenshotArguments, total=False):
     screenshot: bool
     """Take screenshots instead of text."""

@@ -3,7 +3,7 @@
 import atexit
 import os
 import threading
-from collections.abc import AsyncIterator, Iterable, Iterator
+from collections.abc import AsyncIterator, Callable, Iterable, Iterator
 from contextlib import AbstractAsyncContextManager, AbstractContextManager, contextmanager
 from functools import partial
 from typing import TYPE_CHECKING, Any, Generic, Self, TypeVar, Unpack
@@ -15,7 +15,7 @@ from browserfetch.loops import LoopThread
 from browserfetch.network.dial import Resolver
 from browserfetch.network.logins import StorageState
 from browserfetch.policy.rules import Policy
-from browserfetch.results import Page, Screenshot, Stats
+from browserfetch.results import IndexResult, Link, Page, Screenshot, SearchResult, Stats
 from browserfetch.session import Session
 from browserfetch.settings import Settings
 
@@ -26,7 +26,10 @@ if TYPE_CHECKING:
         BatchArguments,
         CrawlArguments,
         FetchArguments,
+        IndexArguments,
+        MapArguments,
         ScreenshotArguments,
+        SearchArguments,
     )
     from browserfetch.batching.many import Outcome
     from browserfetch.crawling.manifest import Manifest
@@ -84,6 +87,26 @@ class BlockingCalls:
     ) -> "Manifest":
         thread, calls = self._running()
         return thread.run(calls.crawl_into(url, folder, **options))
+
+    def search(self, url: str, query: str, **options: "Unpack[SearchArguments]") -> SearchResult:
+        thread, calls = self._running()
+        return thread.run(calls.search(url, query, **options))
+
+    def index(
+        self,
+        url: str,
+        *,
+        progress: Callable[[int, int], None] | None = None,
+        **options: "Unpack[IndexArguments]",
+    ) -> IndexResult:
+        thread, calls = self._running()
+        return thread.run(calls.index(url, progress=progress, **options))
+
+    def map(
+        self, url: str, query: str | None = None, **options: "Unpack[MapArguments]"
+    ) -> list[Link]:
+        thread, calls = self._running()
+        return thread.run(calls.map(url, query, **options))
 
     def fetch_many(
         self, urls: Iterable[str], **options: "Unpack[BatchArguments]"

@@ -1,6 +1,6 @@
 """The calls that a Fetcher and a Session both have: validate, call the pipeline, return."""
 
-from collections.abc import AsyncIterable, AsyncIterator, Iterable
+from collections.abc import AsyncIterable, AsyncIterator, Callable, Iterable
 from contextlib import AbstractAsyncContextManager
 from os import PathLike
 from typing import TYPE_CHECKING, Self, Unpack
@@ -9,14 +9,18 @@ from browserfetch.crawling.options import CrawlOptions
 from browserfetch.options import FetchOptions, ScreenshotOptions, validate
 from browserfetch.pipeline.pipeline import Pipeline
 from browserfetch.policy.urls import parse_typed
-from browserfetch.results import Page, Screenshot, Stats
+from browserfetch.results import IndexResult, Link, Page, Screenshot, SearchResult, Stats
+from browserfetch.searching.options import IndexOptions, MapOptions, SearchOptions
 
 if TYPE_CHECKING:
     from browserfetch.arguments import (
         BatchArguments,
         CrawlArguments,
         FetchArguments,
+        IndexArguments,
+        MapArguments,
         ScreenshotArguments,
+        SearchArguments,
     )
     from browserfetch.batching.many import Outcome
     from browserfetch.crawling.crawler import Crawl
@@ -58,6 +62,39 @@ class Calls:
         from browserfetch.crawling.saving import save
 
         return await save(self._pipeline, url, folder, validate(CrawlOptions, options))
+
+    async def search(
+        self, url: str, query: str, **options: "Unpack[SearchArguments]"
+    ) -> SearchResult:
+        """The passages of the site at `url` that best answer the question, with their sources."""
+        from browserfetch.searching.search import search
+
+        start, chosen = parse_typed(url), validate(SearchOptions, options)
+        return await search(self._pipeline, start, query, chosen)
+
+    async def index(
+        self,
+        url: str,
+        *,
+        progress: Callable[[int, int], None] | None = None,
+        **options: "Unpack[IndexArguments]",
+    ) -> IndexResult:
+        """Reads the whole site for `search`. The same call resumes, or updates what has changed.
+
+        `progress` is given how many URLs are done, and how many are known.
+        """
+        from browserfetch.searching.indexing import index
+
+        return await index(self._pipeline, url, validate(IndexOptions, options), progress)
+
+    async def map(
+        self, url: str, query: str | None = None, **options: "Unpack[MapArguments]"
+    ) -> list[Link]:
+        """The pages that the site lists or links to, with their titles; best match first."""
+        from browserfetch.searching.mapping import site_map
+
+        start, chosen = parse_typed(url), validate(MapOptions, options)
+        return await site_map(self._pipeline, start, query, chosen)
 
     def fetch_many(
         self, urls: Iterable[str] | AsyncIterable[str], **options: "Unpack[BatchArguments]"

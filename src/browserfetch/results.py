@@ -23,6 +23,8 @@ WarningCode = Literal[
     "REDACTED",
     "CONSENT_WALL",
     "MORE_PAGES",
+    "INDEX_STALE",
+    "INDEX_FAILED",
 ]
 
 
@@ -178,6 +180,29 @@ class Screenshot(Result):
     def blocks(self, provider: Provider) -> list[dict[str, Any]]:
         """One native image block for each tile."""
         return [image.block(provider) for image in self.images]
+
+
+class SearchResult(Result):
+    """`pages_read` counts the pages that were searched, and `complete` says if that was all."""
+
+    content: str
+    passages: list[Passage] = []
+    pages_read: int = 0
+    complete: bool = False
+    answer: Answer | None = None
+    warnings: list[PageWarning] = []
+
+
+class IndexResult(Result):
+    """`pages` are in the index now. `gaps` says why it is not `complete`."""
+
+    url: str
+    pages: int = 0
+    added: int = 0
+    changed: int = 0
+    removed: int = 0
+    complete: bool = False
+    gaps: list[str] = []
 
 
 class Stats(Result):

@@ -47,10 +47,10 @@ def stalling_page(site):
     return {"url": url, "wait_for": "#never", "timeout": 120}
 
 
-async def test_two_small_tools_are_listed(client):
+async def test_four_small_tools_are_listed(client):
     listed = await client.list_tools()
-    assert [each.name for each in listed.tools] == ["fetch", "screenshot"]
-    assert len(json.dumps(listed.model_dump(mode="json", by_alias=True))) < 4000
+    assert [each.name for each in listed.tools] == ["fetch", "screenshot", "search", "map"]
+    assert len(json.dumps(listed.model_dump(mode="json", by_alias=True))) < 5000
     theirs = {"url", "max_length", "start_index", "raw"}
     assert theirs <= listed.tools[0].input_schema["properties"].keys()
 

@@ -8,11 +8,14 @@ from typing import Any, Literal, get_args
 
 from pydantic import Field
 
+from browserfetch.crawling.options import as_in
 from browserfetch.errors import InvalidOption
-from browserfetch.options import FetchOptions, ScreenshotOptions, VisitOptions
+from browserfetch.options import FetchOptions, Options, ScreenshotOptions
+from browserfetch.searching.options import MapOptions, SearchOptions
 
 DEFAULT_LENGTH = 20_000
 DEFAULT_PROMPT_LENGTH = 5_000
+DEFAULT_LINKS = 100
 MAX_TIMEOUT = 120
 MAX_TILES = 12
 
@@ -26,7 +29,6 @@ _URL: Schema = {"type": "string", "description": "An http or https URL."}
 _CEILINGS = {"timeout": MAX_TIMEOUT, "max_tiles": MAX_TILES}
 # Where a tool differs from the library, or a provider takes no union of types.
 _DIFFERENCES: dict[str, Schema] = {
-    "max_length": {"description": f"Most characters to return; {DEFAULT_LENGTH} if unset."},
     "start_tile": {"description": "First tile, from 0."},
     "viewport": {"type": "string"},
 }
@@ -36,14 +38,27 @@ _KEYWORDS = ("type", "enum", "description", "required", "additionalProperties")
 
 class FetchArguments(FetchOptions):
     raw: bool = Field(default=False, description="The whole page as HTML.")
+    max_length: int | None = as_in(
+        FetchOptions, "max_length", f"Most characters to return; {DEFAULT_LENGTH} if unset."
+    )
+
+
+class SearchArguments(SearchOptions):
+    query: str | None = Field(default=None, description="A question, or an exact name.")
+
+
+class MapArguments(MapOptions):
+    query: str | None = Field(default=None, description="List the best matches first.")
+    max_links: int | None = as_in(MapOptions, "max_links", f"{DEFAULT_LINKS} if unset.")
 
 
 @dataclass(frozen=True)
 class Spec:
     name: str
     description: str
-    model: type[VisitOptions]
+    model: type[Options]
     offered: tuple[str, ...]
+    required: tuple[str, ...] = ("url",)
 
     def adapted(self, prefix: str, allow_options: Collection[str]) -> "Spec":
         if unknown := sorted(set(allow_options) - set(OPT_IN)):
@@ -51,6 +66,7 @@ class Spec:
                 f"allow_options takes a list of {', '.join(OPT_IN)}, not {', '.join(unknown)}."
             )
         allowed = tuple(name for name in OPT_IN if name in allow_options)
+        allowed = tuple(name for name in allowed if name in self.model.model_fields)
         return replace(self, name=prefix + self.name, offered=self.offered + allowed)
 
     def schema(self) -> Schema:
@@ -58,11 +74,13 @@ class Spec:
         whole = self.model.model_json_schema()
         properties = {"url": dict(_URL)}
         for name in self.offered:
-            shown = _plain(whole["properties"][name], whole["$defs"]) | _DIFFERENCES.get(name, {})
+            shown = _plain(whole["properties"][name], whole.get("$defs", {})) | _DIFFERENCES.get(
+                name, {}
+            )
             if shown["type"] == "string":
                 shown = {key: shown[key] for key in shown if key not in _OBJECT_ONLY}
             properties[name] = shown
-        return {"type": "object", "properties": properties, "required": ["url"]}
+        return {"type": "object", "properties": properties, "required": list(self.required)}
 
     def read(self, arguments: object) -> dict[str, Any]:
         """The arguments that are set. Models fill the others with null, nothing or zero."""
@@ -102,11 +120,12 @@ FETCH = Spec(
     "fetch",
     "Read a web page, PDF or image by URL, as Markdown. Runs JavaScript when the page needs it. "
     "To look something up, pass prompt: far shorter than the whole page. "
-    "A #anchor starts at that section. A cut result ends with the next call.",
+    "A #anchor returns that section. A cut result ends with the next call.",
     FetchArguments,
     (
         "prompt", "section", "pattern", "max_length", "start_index", "version", "raw", "format",
-        "main_content", "selector", "render", "wait_for", "wait_for_text", "timeout", "fresh",
+        "main_content", "links", "selector", "render", "wait_for", "wait_for_text", "timeout",
+        "fresh",
     ),
 )  # fmt: skip
 SCREENSHOT = Spec(
@@ -118,6 +137,15 @@ SCREENSHOT = Spec(
         "wait_for", "timeout",
     ),
 )  # fmt: skip
+SEARCH = Spec(
+    "search",
+    "Answer a question from a whole site, such as a manual, given its root URL. "
+    "Returns passages with their URLs. Use it when you do not know the page.",
+    SearchArguments,
+    ("query", "max_length"),
+    required=("url", "query"),
+)
+MAP = Spec("map", "List a site's pages, with titles.", MapArguments, ("query", "max_links"))
 
 
 def _decoded(text: str) -> Any:

@@ -1,11 +1,11 @@
-"""Runs a model's call of either tool. MCP and function calling only change its wrapping."""
+"""Runs a model's call of any tool. MCP and function calling only change its wrapping."""
 
 from collections.abc import Collection
 from typing import Any, TypeVar
 
 import anyio
 
-from browserfetch.agents import replies, specs
+from browserfetch.agents import replies, site_tools, specs
 from browserfetch.agents.replies import Call, Reply
 from browserfetch.calls import Calls, pipeline_of
 from browserfetch.errors import FetchError, InvalidOption, Timeout
@@ -13,6 +13,7 @@ from browserfetch.options import ScreenshotOptions, VisitOptions, validate
 from browserfetch.policy.urls import Url, parse, parse_typed
 from browserfetch.results import Page
 from browserfetch.robots import AGENT, Robots
+from browserfetch.searching.options import MapOptions, SearchOptions
 from browserfetch.settings import USER_AGENT
 from browserfetch.wholeness import is_whole
 
@@ -31,14 +32,20 @@ class Tools:
         robots: bool,
         allow_options: Collection[str],
         prefix: str = "",
+        site_prefix: str | None = "",
         alias: str = "",
         text_bytes: int = MAX_TEXT_BYTES,
         max_timeout: float = specs.MAX_TIMEOUT,
     ) -> None:
-        """`alias` is a further name under which robots.txt may address us."""
+        """`alias` is a further name under which robots.txt may address us.
+
+        `site_prefix` goes before the names of search and map. With None they are not offered.
+        """
         self._pipeline = pipeline_of(fetcher)
         self._text_bytes, self._max_timeout = text_bytes, max_timeout
-        adapted = (each.adapted(prefix, allow_options) for each in (specs.FETCH, specs.SCREENSHOT))
+        adapted = [each.adapted(prefix, allow_options) for each in (specs.FETCH, specs.SCREENSHOT)]
+        if site_prefix is not None:
+            adapted += [s.adapted(site_prefix, allow_options) for s in (specs.SEARCH, specs.MAP)]
         self.specs = {each.name: each for each in adapted}
         custom = fetcher.settings.user_agent
         agent = f"{AGENT} {alias if custom == USER_AGENT else custom}"
@@ -55,6 +62,8 @@ class Tools:
             return replies.of_mistake(error)
         try:
             started = anyio.current_time()
+            if not isinstance(options, VisitOptions):
+                return await self._of_site(call, url, options)
             if not by_user:
                 await self._ask_robots(url, options)
             if isinstance(options, specs.FetchArguments):
@@ -68,11 +77,24 @@ class Tools:
         except FetchError as error:
             return replies.of_failure(error)
 
-    def _options(self, call: Call) -> VisitOptions:
+    def _options(self, call: Call) -> VisitOptions | SearchOptions | MapOptions:
         values = {name: value for name, value in call.arguments.items() if name != "url"}
-        values["limits"] = {"max_bytes": MAX_IMAGE_BYTES}
-        options = validate(self.specs[call.name].model, values)
+        model = self.specs[call.name].model
+        if issubclass(model, VisitOptions):
+            values["limits"] = {"max_bytes": MAX_IMAGE_BYTES}
+        else:
+            values["ignore_robots_txt"] = self._robots is None
+        options = validate(model, values)
+        assert isinstance(options, VisitOptions | SearchOptions | MapOptions)
         return options.model_copy(update={"timeout": min(options.timeout, self._max_timeout)})
+
+    async def _of_site(self, call: Call, url: Url, options: SearchOptions | MapOptions) -> Reply:
+        """The crawler obeys robots.txt under our own name; here the start is asked under all."""
+        await self._ask_robots(url, options.for_crawl().for_pages())
+        if isinstance(options, specs.SearchArguments):
+            return await site_tools.search(self._pipeline, url, options, self._text_bytes)
+        assert isinstance(options, specs.MapArguments)
+        return await site_tools.site_map(self._pipeline, call, url, options, self._text_bytes)
 
     async def _ask_robots(
         self, url: Url, options: VisitOptions, on_behalf_of: Url | None = None
@@ -141,7 +163,7 @@ def _extent(page: Page, options: specs.FetchArguments, url: Url) -> tuple[str, b
         cut = page.next_index is not None
         return f"{'Part of a' if cut else 'A'} section of a page of {total}.", False
     if url.fragment and not options.start_index and len(page.content) < end:
-        return f"From the URL's anchor to {end:,} of {total}; drop the anchor for the top.", True
+        return f"From the URL's anchor to {end:,} of {total}; drop the anchor for the top.", False
     if options.start_index or page.next_index is not None:
         return f"From {options.start_index:,} to {end:,} of {total}.", not options.start_index
     return (f"All {total}." if is_whole(page) else f"Only part of the page: {total}."), False

@@ -18,6 +18,7 @@ class Toolset:
 
     Given a session, all its calls share that session's logins and tabs.
     `allow_options` lets the model set `headers`, `cookies` or `actions`.
+    `site_tools` adds `web_site_search` and `web_site_map`.
     """
 
     def __init__(
@@ -26,10 +27,17 @@ class Toolset:
         *,
         robots: bool = True,
         allow_options: Collection[str] = (),
+        site_tools: bool = False,
     ) -> None:
         self._owns_fetcher = fetcher is None
         self.fetcher = fetcher or Fetcher()
-        self._tools = Tools(self.fetcher, robots=robots, allow_options=allow_options, prefix="web_")
+        self._tools = Tools(
+            self.fetcher,
+            robots=robots,
+            allow_options=allow_options,
+            prefix="web_",
+            site_prefix="web_site_" if site_tools else None,
+        )
 
     async def __aenter__(self) -> Self:
         return self

@@ -13,7 +13,18 @@ import click
 
 from browserfetch import __version__
 
-_COMMANDS = ("fetch", "screenshot", "crawl", "batch", "mcp", "serve", "doctor")
+_COMMANDS = (
+    "fetch",
+    "screenshot",
+    "search",
+    "index",
+    "map",
+    "crawl",
+    "batch",
+    "mcp",
+    "serve",
+    "doctor",
+)
 
 
 def _start_quickly() -> None:

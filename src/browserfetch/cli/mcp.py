@@ -40,7 +40,7 @@ def command(
     allow_private_ips: bool,
     **values: Any,
 ) -> None:
-    """Serve the fetch and screenshot tools to an MCP client over stdio."""
+    """Serve the fetch, screenshot, search and map tools to an MCP client over stdio."""
     from browserfetch.agents.mcp_server import build_server
     from browserfetch.fetcher import Fetcher
 

@@ -1,6 +1,7 @@
 """The options of a crawl, declared once. The command's flags derive from these."""
 
 import copy
+from functools import partial
 from typing import Any, Literal
 
 from pydantic import Field, field_validator
@@ -8,10 +9,14 @@ from pydantic import Field, field_validator
 from browserfetch.options import Action, FetchOptions, Options, Pairs, validate
 
 
-def _as_in_fetch(name: str, description: str | None = None) -> Any:
-    field = copy.copy(FetchOptions.model_fields[name])
+def as_in(model: type[Options], name: str, description: str | None = None) -> Any:
+    """A field as another model declares it."""
+    field = copy.copy(model.model_fields[name])
     field.description = description or field.description
     return field
+
+
+_as_in_fetch = partial(as_in, FetchOptions)
 
 
 class CrawlOptions(Options):

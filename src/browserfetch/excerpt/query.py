@@ -25,7 +25,7 @@ STOP_WORDS = word_set(
     she should so some such t tell than that the their them then there these they this those to us
     ve want was we were what when where whether which who why will with would you your"""
 )
-_VAGUE = word_set(
+VAGUE = word_set(
     """able already also describe each explain find get gets give given happen happens just keep
     know like make most need now one out possible put see take thing up use used using way while"""
 )
@@ -51,7 +51,7 @@ def ideas(prompt: str) -> list[Idea]:
     typed = words(prompt)
     found: dict[str, Idea] = {}
     for word in [each for each in typed if each.casefold() not in STOP_WORDS] or typed:
-        weight = _VAGUE_WEIGHT if word.casefold() in _VAGUE else 1
+        weight = _VAGUE_WEIGHT if word.casefold() in VAGUE else 1
         own = terms(word)
         if len(own) == 1:
             found[own[0]] = _related(own[0], weight) | {own[0]: weight}

@@ -42,6 +42,11 @@ class Pipeline:
     def logins(self) -> Logins:
         return self._state.logins if self._state else Logins(self.settings)
 
+    @property
+    def requests(self) -> int:
+        """How many the session has sent by the plain route."""
+        return self._state.connections.requests if self._state else 0
+
     def new_session(self, storage_state: StorageState | None = None) -> "Pipeline":
         """One that has nothing of this one's. The caller closes it."""
         logins = Logins(self.settings, storage_state)

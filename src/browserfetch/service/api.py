@@ -9,8 +9,9 @@ from pydantic_core import from_json
 
 from browserfetch.errors import InvalidOption
 from browserfetch.fetcher import Fetcher
-from browserfetch.options import FetchOptions, ScreenshotOptions, VisitOptions, validate
-from browserfetch.results import Page, Screenshot
+from browserfetch.options import FetchOptions, Options, ScreenshotOptions, VisitOptions, validate
+from browserfetch.results import Link, Page, Result, Screenshot, SearchResult
+from browserfetch.searching.options import MapOptions, SearchOptions
 from browserfetch.service.config import Config
 from browserfetch.service.replies import Failure
 
@@ -32,20 +33,35 @@ FAILURES: dict[int | str, dict[str, Any]] = {
 }
 
 
+class SiteMap(Result):
+    links: list[Link]
+
+
 class Api:
     def __init__(self, fetcher: Fetcher, config: Config) -> None:
         self._fetcher, self._config = fetcher, config
-        self._fetch_body = _body_model("FetchRequest", FetchOptions, config.max_timeout)
-        self._shot_body = _body_model("ScreenshotRequest", ScreenshotOptions, config.max_timeout)
-        self.bodies = [self._fetch_body, self._shot_body]
+        limit = config.max_timeout
+        self._fetch_body = _body_model("FetchRequest", FetchOptions, limit)
+        self._shot_body = _body_model("ScreenshotRequest", ScreenshotOptions, limit)
+        question = Field(description="A question, or an exact name.")
+        self._search_body = _body_model(
+            "SearchRequest", SearchOptions, limit, query=(str, question)
+        )
+        order = Field(None, description="List the best matches first.")
+        self._map_body = _body_model("MapRequest", MapOptions, limit, query=(str | None, order))
+        routes = [
+            ("/fetch", self.fetch, self._fetch_body, Page),
+            ("/screenshot", self.screenshot, self._shot_body, Screenshot),
+            ("/site/search", self.site_search, self._search_body, SearchResult),
+            ("/site/map", self.site_map, self._map_body, SiteMap),
+        ]
+        self.bodies = [body for _, _, body, _ in routes]
         self.router = APIRouter(prefix="/v1", responses=FAILURES)
-        for handler, body, result in zip(
-            (self.fetch, self.screenshot), self.bodies, (Page, Screenshot), strict=True
-        ):
+        for path, handler, body, result in routes:
             schema = {"$ref": f"#/components/schemas/{body.__name__}"}
             content = {"application/json": {"schema": schema}}
             self.router.post(
-                f"/{handler.__name__}",
+                path,
                 operation_id=handler.__name__,
                 response_model=result,
                 openapi_extra={"requestBody": {"required": True, "content": content}},
@@ -61,10 +77,21 @@ class Api:
         shot = await self._fetcher.screenshot(**await self._arguments(request, self._shot_body))
         return _reply(shot)
 
-    async def _arguments(self, request: Request, model: type[VisitOptions]) -> dict[str, Any]:
+    async def site_search(self, request: Request) -> Response:
+        """Find the passages of a whole site that answer a question."""
+        found = await self._fetcher.search(**await self._arguments(request, self._search_body))
+        return _reply(found)
+
+    async def site_map(self, request: Request) -> Response:
+        """List a site's pages, with their titles."""
+        links = await self._fetcher.map(**await self._arguments(request, self._map_body))
+        return _reply(SiteMap(links=links))
+
+    async def _arguments(self, request: Request, model: type[Options]) -> dict[str, Any]:
         body, settings = validate(model, json_object(await request.body())), self._fetcher.settings
         has_logins = settings.storage_state or settings.cookies_file
-        if body.actions and has_logins and "actions" not in self._config.allow_options:
+        acts = isinstance(body, VisitOptions) and body.actions
+        if acts and has_logins and "actions" not in self._config.allow_options:
             raise InvalidOption(
                 "actions would click and type under the operator's stored logins. "
                 "The operator can allow that with --allow-option actions."
@@ -88,15 +115,16 @@ def default_timeout(limit: float) -> float:
     return float(min(limit, VisitOptions.model_fields["timeout"].default))
 
 
-def _reply(result: Page | Screenshot) -> Response:
+def _reply(result: Result) -> Response:
     return Response(result.model_dump_json(), media_type="application/json")
 
 
-def _body_model(name: str, options: type[VisitOptions], limit: float) -> type[VisitOptions]:
+def _body_model(name: str, options: type[Options], limit: float, **fields: Any) -> type[Options]:
     meaning = options.model_fields["timeout"].description
     return create_model(
         name,
         __base__=options,
         url=(str, Field(description="An http or https URL.", examples=["https://example.com"])),
         timeout=(float, Field(default_timeout(limit), gt=0, le=limit, description=meaning)),
+        **fields,
     )

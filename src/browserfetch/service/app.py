@@ -39,7 +39,10 @@ _PAGE_POLICY = (
     "connect-src 'self'; base-uri 'none'; form-action 'none'; frame-ancestors 'none'; "
     "require-trusted-types-for 'script'"
 )
-_ROUTES = "The routes are POST /v1/fetch, POST /v1/screenshot, POST /mcp and GET /https://..."
+_ROUTES = (
+    "The routes are POST /v1/fetch, POST /v1/screenshot, POST /v1/site/search, "
+    "POST /v1/site/map, POST /mcp and GET /https://..."
+)
 
 logger = logging.getLogger(__name__)
 

@@ -1,0 +1,11 @@
+"""Answers a question from a whole site: reads its pages, keeps them in an index, and ranks them.
+
+    search.py     one search, top to bottom           exploring.py  which pages to read for it
+    indexing.py   a whole crawl into the index        mapping.py    the pages that a site lists
+    entries.py    a page as rows       store.py  the SQLite file    shelf.py  the folder of files
+    ranking.py    the best passages    absence.py  what is lacking  reply.py  the text of a result
+
+What must hold: every request goes through `crawling.Site`, and so obeys the guard and robots.txt.
+An index is opened only by callers with the policy and credentials that filled it. It holds
+unscreened text, so whatever leaves it is screened. A query never reaches SQLite as syntax.
+"""
