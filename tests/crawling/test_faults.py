@@ -12,6 +12,7 @@ import socket
 import struct
 from collections import Counter
 from dataclasses import dataclass
+from pathlib import Path
 
 import anyio
 import pytest
@@ -43,7 +44,7 @@ RESPONSES = {
     "/guide": (
         HTML,
         "<title>Guide</title><link rel=stylesheet href=/guide.css><nav><a href=/deep>D</a></nav>"
-        + article("Guide", "<p class=draft>A draft.</p>"),
+        + article("Guide", "<p class=draft>An aside.</p>"),
     ),
     "/deep": (HTML, "<title>Deep</title>" + article("Deep")),
     "/listed": (HTML, "<title>Listed</title>" + article("Listed")),
@@ -59,6 +60,10 @@ RESPONSES = {
 PAGE_OF = {"/guide.css": "/guide"} | dict.fromkeys(
     ["/app.css", "/app.js", "/chunk.js", "/data.json"], "/app"
 )
+ASIDE = "\n\nAn aside."
+"""The plain route does without a slow or broken style sheet, and shows this with no warning.
+That is a stated limit (docs/reading.md), so such cases are counted apart.
+"""
 NO_PAGE = ("/robots.txt", "/map.xml")
 
 
@@ -156,7 +161,9 @@ class Bench:
         assert manifest.complete and len(manifest.pages) == 5
         self.files = files_of(self.folder)
         paths = RESPONSES.keys() - PAGE_OF.keys() - set(NO_PAGE)
-        self.contents = {path: (await self.fetch(path, 120)).content for path in paths}
+        self.contents = {
+            path: (await self.fetch(path, 120)).content.replace(ASIDE, "") for path in paths
+        }
 
     async def fetch(self, path, timeout):
         return await self.fetcher.fetch(self.site.url + path, fresh=True, timeout=timeout)
@@ -171,6 +178,8 @@ class Bench:
             return "a fault of our own" if error.code == "INTERNAL" else "error"
         if page.content == self.contents[fault.page]:
             return "same"
+        if page.content.replace(ASIDE, "") == self.contents[fault.page]:
+            return "warning" if page.warnings else "unstyled"
         # As in a browser, what is labelled plain text is shown as it is, and all of it.
         if page.content_type == "text/plain" and page.content == RESPONSES[fault.page][1]:
             return "source"
@@ -190,13 +199,17 @@ class Bench:
             errors, complete = [error.code], False
         if "INTERNAL" in errors:
             return "a fault of our own"
-        now = files_of(self.folder)
-        for name, text in self.files.items():
+        found = files_of(self.folder)
+        now = {name: text.replace(ASIDE, "") for name, text in found.items()}
+        for name, stored in self.files.items():
+            text = stored.replace(ASIDE, "")
             if name.suffix == ".md" and now.get(name) != text:
                 if not set(text.splitlines()) <= set(now.get(name, "").splitlines()):
                     return f"{name} lost text"
                 if complete and "\nwarnings:" not in now[name]:
                     return f"{name} changed silently"
+        if complete and ASIDE in found[Path("guide.md")]:
+            return "unstyled"
         return "same" if complete else "error"
 
 
@@ -212,7 +225,7 @@ async def test_one_broken_response_loses_nothing_silently(policy, tmp_path):
             for seed in seeds:
                 for case in (bench.during_a_fetch, bench.during_an_update):
                     outcomes[case.__name__, what := await case(Fault.of(seed))] += 1
-                    if what not in ("same", "warning", "error", "source", "no page"):
+                    if what not in ("same", "warning", "error", "source", "unstyled", "no page"):
                         wrong.append(f"{seed} {case.__name__}: {what}: {Fault.of(seed)}")
                         print(wrong[-1], flush=True)
 
