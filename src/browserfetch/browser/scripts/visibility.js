@@ -59,7 +59,10 @@ function lookOf(element, parent) {
   starts("noselect", style.userSelect === "none");
   if (!parent.inCode) {
     starts("pre", /^(preserve|break-spaces)$/.test(style.whiteSpaceCollapse));
-    starts("mono", MONOSPACE.test(style.fontFamily) && (look.pre || !inline || element.localName === "span"));
+    starts(
+      "mono",
+      MONOSPACE.test(style.fontFamily) && (look.pre || !inline || element.localName === "span"),
+    );
     look.bold = Number(style.fontWeight) >= 600;
     if (look.bold && !parent.bold && /^(div|span|p)$/.test(element.localName)) tokens.push("bold");
     look.inCode = element.localName === "pre";
