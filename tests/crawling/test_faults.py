@@ -225,7 +225,7 @@ async def test_one_broken_response_loses_nothing_silently(policy, tmp_path):
             for seed in seeds:
                 for case in (bench.during_a_fetch, bench.during_an_update):
                     outcomes[case.__name__, what := await case(Fault.of(seed))] += 1
-                    if what not in ("same", "warning", "error", "source", "unstyled", "no page"):
+                    if what not in ("same", "warning", "error", "source", "no page"):
                         wrong.append(f"{seed} {case.__name__}: {what}: {Fault.of(seed)}")
                         print(wrong[-1], flush=True)
 

@@ -41,7 +41,8 @@ async def test_a_sheet_that_fails_leaves_the_markup_standing(fetcher, site, faul
     }
     site.add("/a.css", *answers[fault])
     page = await fetcher.fetch(site.add("/", PAGE))
-    assert site.requests("/a.css") and "Sold out" in page.content and not page.warnings
+    assert site.requests("/a.css") and "Sold out" in page.content
+    assert codes(page) == ["REQUEST_FAILED"] * (fault in ("page", "slow"))
 
 
 async def test_a_sheet_comes_through_the_guard(site):
@@ -58,10 +59,12 @@ async def test_both_routes_write_the_same_tokens(fetcher, site, monkeypatch):
       .was {{ text-decoration: line-through }} .tag {{ margin: 0 .4em }} .off {{ display: none }}
       .t {{ display: table }} .t > div {{ display: table-row }} .t p {{ display: table-cell }}
       .code {{ font: 1em monospace; white-space: pre }} .th {{ font-weight: 700 }}
+      .serif {{ font-family: serif }}
       .sr {{ position: absolute; width: 1px; height: 1px; overflow: hidden }}
     </style>{PROSE}<div id=a class=g><span id=b class=th>x</span></div><p id=c class=f><i id=d>x</i>
     <p><span id=e class=was>x</span><span id=f class=tag>x</span><code id=g class=tag>x</code>
     <div id=h class=t><div id=i><p id=j>x</div></div><div id=k class=code><div id=l>x</div></div>
+    <div id=o style="font-family: monospace"><div id=p class=serif><p id=q class=code>x</div></div>
     <p id=m class=off>x<p id=n class=sr>x"""
     snapshots, convert = [], rendered.convert
 

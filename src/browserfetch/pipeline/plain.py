@@ -40,6 +40,8 @@ class Markup:
     survey: Survey
     sheets: Downloaded | None = None
     """None until they have been asked for."""
+    faulty_sheet: str | None = None
+    """One of the site's own that failed to load."""
     document: Document | None = None
     """As read with those sheets, if that has been done."""
 
@@ -99,8 +101,10 @@ async def with_resources(job: Job, options: FetchOptions, markup: Markup) -> Mar
     if found.scripts:
         filled = await job.compute(0, routes.fills, found.scripts, facts.vacant)
         facts = replace(facts, gap="vacancy") if filled else facts
+    own = (each for each in found.faulty if each.startswith(f"{markup.download.url.origin}/"))
     return replace(
         markup,
+        faulty_sheet=next(own, None),
         survey=facts,
         sheets=found.sheets,
         document=early if found.sheets == guessed else None,
@@ -112,6 +116,9 @@ async def read(job: Job, options: FetchOptions, markup: Markup) -> Reading:
     if source.truncated:
         job.warn_truncated()
     markup = await with_resources(job, options, markup)
+    if markup.faulty_sheet:
+        name = markup.faulty_sheet.partition("?")[0][:150]
+        job.warn("REQUEST_FAILED", f"The style sheet {name} did not load, so hidden text may show.")
     document = markup.document or await convert(
         job, options, markup.html, url, sheets=markup.sheets
     )

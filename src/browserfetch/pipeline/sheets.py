@@ -1,7 +1,7 @@
 """Downloads a page's style sheets for the plain route, and the scripts that may rule it out.
 
 They come through the same guard as the page. Whatever is slow, huge or refused is done without,
-and the markup's word stands: these never fail a fetch, and cost it `MAX_SECONDS` at most.
+and the markup's word stands: these never fail a fetch, and cost it a bounded time.
 """
 
 from collections.abc import Iterable
@@ -12,14 +12,16 @@ import anyio
 from anyio.abc import TaskGroup
 from cachetools import LRUCache
 
-from browserfetch.errors import FetchError
+from browserfetch.errors import FetchError, InvalidUrl, PolicyDenied, TooLarge
 from browserfetch.network.download import Download
 from browserfetch.pipeline.job import Job
 from browserfetch.policy.urls import parse
 from browserfetch.reading.html.css.sources import Linked, imported_addresses
 from browserfetch.reading.sniff import decode
 
-MAX_SECONDS = 1.0
+MAX_SECONDS = 1.5
+MAX_SECONDS_IN_BULK = 6.0
+"""Nobody is waiting, and a stored page should not change with the speed of a sheet."""
 MAX_SHEETS = 24
 MAX_SHEET_BYTES = 1024 * 1024
 MAX_CHARACTERS = 2 * 1024 * 1024
@@ -47,6 +49,8 @@ class Resource:
     """What a session knows of one address."""
 
     failures: int = 0
+    is_faulty: bool = False
+    """Whether it failed in a way that may pass, and is not just absent, refused or too large."""
     answered: anyio.Event | None = None
     """Pages that are read side by side wait for the first download, which the cache may keep."""
 
@@ -56,6 +60,8 @@ class Resources:
     sheets: dict[str, Linked] = field(default_factory=dict)
     """By the address that names them, with those that they import."""
     scripts: list[str] = field(default_factory=list)
+    faulty: list[str] = field(default_factory=list)
+    """The sheets that another try might get."""
 
 
 def guess(sheets: _Addresses) -> dict[str, Linked] | None:
@@ -71,11 +77,16 @@ def guess(sheets: _Addresses) -> dict[str, Linked] | None:
 async def download(job: Job, sheets: _Addresses, scripts: _Addresses = ()) -> Resources:
     found = Resources()
     time_left = job.deadline - anyio.current_time()
-    with job.clock.phase("download"), anyio.move_on_after(min(MAX_SECONDS, time_left / 4)):
+    seconds = min(MAX_SECONDS_IN_BULK if job.bulk else MAX_SECONDS, time_left / 4)
+    with job.clock.phase("download"), anyio.move_on_after(seconds):
         async with anyio.create_task_group() as group:
-            _Sheets(job, group, found.sheets).ask_for(sheets)
+            wanted = _Sheets(job, group, found.sheets)
+            wanted.ask_for(sheets)
             for address in scripts[:MAX_SCRIPTS]:
                 group.start_soon(_get_script, job, address, found.scripts)
+    known = job.session.resources
+    missing = sorted(wanted.asked - found.sheets.keys())
+    found.faulty = [each for each in missing if each in known and known[each].is_faulty]
     if sheets and sum(map(len, sheets)) < 20_000:
         with _lock:
             _last_seen[sheets] = found.sheets
@@ -87,14 +98,14 @@ class _Sheets:
         self._job = job
         self._group = group
         self._found = found
-        self._asked: set[str] = set()
+        self.asked: set[str] = set()
         self._slots = anyio.Semaphore(AT_ONCE)
         self._room = MAX_CHARACTERS
 
     def ask_for(self, addresses: Iterable[str]) -> None:
         for address in addresses:
-            if address not in self._asked and len(self._asked) < MAX_SHEETS:
-                self._asked.add(address)
+            if address not in self.asked and len(self.asked) < MAX_SHEETS:
+                self.asked.add(address)
                 self._group.start_soon(self._get, address)
 
     async def _get(self, address: str) -> None:
@@ -122,17 +133,18 @@ async def _text(job: Job, address: str, kind: str, limit: int) -> Linked | None:
     if resource.failures >= MAX_FAILURES:
         return None
     answered = resource.answered = resource.answered or anyio.Event()
-    failures = 1  # Stands if the time runs out.
+    failures, resource.is_faulty = 1, True  # These stand if the time runs out.
     try:
         got = await _get(job, address, kind, limit)
+        resource.is_faulty = got is not None and (got.ok or got.status >= 500 or got.status == 429)
         # Many servers answer any address with a page.
         if got and got.ok and "html" not in got.content_type:
-            failures = 0
+            failures, resource.is_faulty = 0, False
             return Linked(got.url.href, decode(got.body, got.content_type, "text"))
         if not got or got.ok or got.status in (404, 410):
             failures = MAX_FAILURES
-    except FetchError:
-        return None
+    except FetchError as error:
+        resource.is_faulty = not isinstance(error, InvalidUrl | PolicyDenied | TooLarge)
     finally:
         resource.failures = resource.failures + failures if failures else 0
         answered.set()

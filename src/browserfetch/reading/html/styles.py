@@ -126,6 +126,7 @@ class _Writer:
 def _tokens(tag: str, look: Look, above: frozenset[str]) -> tuple[frozenset[str], frozenset[str]]:
     """An element's tokens, and what it hands down, given what is handed down to it."""
     layout = look.layout - {"inline", "apart"} if "items" in above else look.layout
+    above -= look.ends
     held = {*(look.type & _INHERITED), *(above - {"items"})}
     is_block = "block" in layout or (tag in BLOCK_TAGS and "inline" not in layout)
     if "monospace" in held and (is_block or tag == "span" or "pre" in held):

@@ -35,6 +35,8 @@ _FAR_OFF = -900
 class Look(NamedTuple):
     layout: frozenset[str]
     type: frozenset[str]
+    ends: frozenset[str]
+    """What it does not take over from its parent."""
     has_items: bool
     """Whether it is a flex or grid box, whose children are blocks."""
     sight: str
@@ -47,7 +49,11 @@ def look_of(said: tuple[Declaration, ...], tag: str) -> Look:
     style = {name: value for name, value, _ in said}
     has_items = style.get("display", "").endswith(("flex", "grid"))
     return Look(
-        frozenset(_layout(tag, style)), frozenset(_type(tag, style)), has_items, _sight(style)
+        frozenset(_layout(tag, style)),
+        frozenset(_type(tag, style)),
+        frozenset(_ends(style)),
+        has_items,
+        _sight(style),
     )
 
 
@@ -60,7 +66,7 @@ def is_telling(said: tuple[Declaration, ...], tag: str) -> bool:
     faint = _is_tiny(style.get("font-size")) or _is_transparent(style)
     placed = {"position": "absolute"} | style
     boxed = style.get("display", "").endswith(("none", "flex", "grid"))
-    has_say = boxed or "visibility" in style or _is_out_of_sight(placed)
+    has_say = boxed or _ends(style) or "visibility" in style or _is_out_of_sight(placed)
     return bool(small or faint or has_say or _layout(tag, style) or _type(tag, style))
 
 
@@ -110,6 +116,14 @@ def _type(tag: str, style: Style) -> set[str]:
         "bold": tag in ("div", "span", "p") and ("bold" in weight or (pixels(weight) or 0) >= 600),
     }
     return {token for token, holds in signs.items() if holds}
+
+
+def _ends(style: Style) -> set[str]:
+    font = style.get("font-family", "inherit")
+    # A variable may name any font.
+    is_other = not (font in ("inherit", "unset") or "var(" in font or _MONOSPACE.search(font))
+    ended = {"monospace", "mono"} if is_other else set()
+    return ended | {"pre"} if style.get("white-space") in ("normal", "nowrap") else ended
 
 
 def _is_tiny(length: str | None) -> bool:
