@@ -13,6 +13,12 @@ for name in [name for name in os.environ if name.startswith("BROWSERFETCH_")]:
         del os.environ[name]
 
 
+@pytest.fixture(scope="session", autouse=True)
+def cache_dir(tmp_path_factory):
+    """Search indexes stay out of the developer's own cache folder."""
+    os.environ["BROWSERFETCH_CACHE_DIR"] = str(tmp_path_factory.mktemp("cache"))
+
+
 @pytest.fixture(scope="session")
 def anyio_backend():
     return "asyncio"

@@ -10,33 +10,37 @@ from starlette.testclient import TestClient
 
 import browserfetch
 from browserfetch import results
-from browserfetch.batching.many import Outcome
 from browserfetch.cli import main
-from browserfetch.crawling.options import CrawlOptions
 from browserfetch.service.app import build_app
 from browserfetch.service.config import Config
 
 PROMISED = set(Path(__file__).with_name("promises.txt").read_text().splitlines())
-NESTED = [results.Answer, results.Blocked, results.Heading, results.Link, results.Metadata]
-NESTED += [results.PageWarning, results.Stats, Outcome, CrawlOptions, Config]
 
 
 def call(name, function):
     return f"python {name}({', '.join(each for each in inspect.signature(function).parameters if each != 'self')})"
 
 
+def own_methods(kind):
+    for name, function in inspect.getmembers(kind, inspect.isfunction):
+        if function.__module__.startswith("browserfetch.") and not name.startswith(("_", "model_")):
+            yield name, function
+
+
 def python_names():
-    for thing in [*(getattr(browserfetch, name) for name in browserfetch.__all__), *NESTED]:
-        name = thing.__name__
+    yield from (f"export {name}" for name in browserfetch.__all__)
+    for thing in [*(getattr(browserfetch, name) for name in browserfetch.__all__), Config]:
         if inspect.isfunction(thing):
-            yield call(name, thing)
+            yield call(thing.__name__, thing)
+        if not inspect.isclass(thing) or thing is browserfetch.Crawl:
             continue
+        name = thing.__name__
         if issubclass(thing, BaseModel):
             yield from (f"field {name}.{field}" for field in thing.model_fields)
-        else:
-            yield call(name, thing.__init__)
-        for method, function in vars(thing).items() if thing not in NESTED else []:
-            if inspect.isfunction(function) and not method.startswith(("_", "model_")):
+        elif "__init__" in vars(thing) or name == "PolicyDenied":
+            yield from [] if name.endswith("Session") else [call(name, thing.__init__)]
+        for method, function in [] if name.endswith("Options") else own_methods(thing):
+            if not issubclass(thing, Exception) or (method == "to_dict" and method in vars(thing)):
                 yield call(f"{name}.{method}", function)
     yield from (f"warning {code}" for code in get_args(results.WarningCode))
     for error in browserfetch.FetchError.__subclasses__():
@@ -79,5 +83,23 @@ def offered():
 
 def test_the_public_surface_is_what_was_promised():
     found = offered()
-    assert sorted(PROMISED - found) == [], "A promise is broken."
+    # A call may gain arguments at its end.
+    longer = {line.removesuffix(")") + "," for line in PROMISED if line.startswith("python ")}
+    kept = found | {f"{start[:-1]})" for start in longer for it in found if it.startswith(start)}
+    assert sorted(PROMISED - kept) == [], "A promise is broken."
     assert sorted(found - PROMISED) == [], "Add these to promises.txt, if they are meant for good."
+
+
+def test_the_blocking_twins_have_every_call():
+    for kind, twin in ("Fetcher", "BlockingFetcher"), ("Session", "BlockingSession"):
+        ours, theirs = (
+            {call(name.replace("aclose", "close"), function) for name, function in own_methods(it)}
+            for it in (getattr(browserfetch, kind), getattr(browserfetch, twin))
+        )
+        assert ours == theirs
+
+
+def test_documented_import_paths_still_work():
+    from browserfetch.batching.many import Outcome
+
+    assert Outcome is browserfetch.Outcome
