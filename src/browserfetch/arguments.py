@@ -110,6 +110,10 @@ class CrawlArguments(TypedDict, total=False):
     """Fetch what robots.txt disallows."""
     load_each: bool
     """Load every page of an app anew, instead of moving within it."""
+    chunks: bool
+    """Also write the pages as chunks, in JSON lines."""
+    full_text: bool
+    """Write llms-full.txt into the folder."""
     login_url: str | None
     """Page to log in at; by default the start page."""
     login_actions: Sequence[Action | Mapping[str, Any]]

@@ -60,7 +60,7 @@ def test_the_folder(docs, tmp_path):
     assert files.keys() == pages | {"llms.txt", "llms-full.txt", "manifest.json"}
     assert files["guide/b.md"].startswith(f"---\nurl: {docs.url}/guide/b\ntitle: B\n---\n\n# B\n")
     assert "](../a.md)" in files["guide/b.md"] and f"]({docs.url}/gone)" in files["guide/b.md"]
-    assert "](guide/b.md#part)" in files["index.md"]
+    assert "](guide/b.md)" in files["index.md"]
     assert "- [A](a.md)\n- [B](guide/b.md)\n" in files["llms.txt"]
     assert files["llms-full.txt"].count("A chisel") == 4 and ".md" not in files["llms-full.txt"]
     assert manifest(tmp_path)["complete"] and manifest(tmp_path)["version"] == 1

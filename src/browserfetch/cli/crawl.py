@@ -31,8 +31,12 @@ if TYPE_CHECKING:
 @operator_flags
 def command(url: str, output: Path | None, only_list: bool, **values: Any) -> None:
     """Save a site as Markdown files, with llms.txt and a manifest."""
-    if output is None and not only_list:
-        raise click.UsageError("Give a folder with -o DIR, or --list to print the URLs only.")
+    if only_list and values["chunks"]:
+        raise click.UsageError("Give only one of --list and --chunks.")
+    if output is None and not (only_list or values["chunks"]):
+        raise click.UsageError(
+            "Give a folder with -o DIR, or --list to print the URLs only, or --chunks for chunks."
+        )
 
     with console.reporting():
         operator, options = operator_values(values), validate(CrawlOptions, given(values))
@@ -52,6 +56,7 @@ async def _run(
     from browserfetch.calls import pipeline_of
     from browserfetch.crawling.crawler import crawl
     from browserfetch.crawling.saving import save
+    from browserfetch.crawling.texts import chunk_lines
     from browserfetch.fetcher import Fetcher
 
     begun: list[Crawl] = []
@@ -71,7 +76,8 @@ async def _run(
             async with crawl(pipeline_of(fetcher), url, options) as pages:
                 while step := await pages.step():
                     if step.page:
-                        console.write(step.page.url)
+                        lines = chunk_lines(step.page) if options.chunks else [step.page.url]
+                        console.write("".join(lines))
                     tell(pages)
             return pages, None
 

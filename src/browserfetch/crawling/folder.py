@@ -9,6 +9,7 @@ import os
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from datetime import UTC, datetime
+from itertools import chain
 from pathlib import Path
 
 from pydantic import BaseModel, ValidationError
@@ -30,6 +31,7 @@ from browserfetch.results import Page
 
 JOURNAL_FORMAT, JOURNAL_VERSION = "browserfetch-crawl-journal", 1
 MANIFEST, INDEX, FULL_TEXT = "manifest.json", "llms.txt", "llms-full.txt"
+CHUNKS = "chunks.jsonl"
 JOURNAL = ".browserfetch-journal.jsonl"
 
 # These may differ when a run resumes: they change no page, or they may hold a secret.
@@ -43,6 +45,8 @@ _FREE = {
     "actions",
     "login_url",
     "login_actions",
+    "chunks",
+    "full_text",
 }
 
 
@@ -57,7 +61,7 @@ class _Line(BaseModel):
 
 class Folder:
     def __init__(self, root: Path, start: Url, options: CrawlOptions) -> None:
-        self._root, self._start = root, split(start)
+        self._root, self._start, self._options = root, split(start), options
         self._disk, self._job = Files(root), digest_of(options, _FREE)[:16]
         with reading(root):
             self._is_new = not root.exists()
@@ -94,7 +98,7 @@ class Folder:
         self._run = self._run or datetime.now(UTC).isoformat(timespec="microseconds")
         pages = list(self._earlier.values())
         unfinished = Manifest(start_url=self._start.url, started=self._run, pages=pages)
-        unfinished.siblings = crawl.took_siblings
+        unfinished.siblings, unfinished.chunks = crawl.took_siblings, self._writes_chunks
         unfinished.gaps = ["The crawl has not finished. Run it again to resume."]
         self._disk.write(MANIFEST, [unfinished.model_dump_json(indent=2), "\n"])
 
@@ -106,7 +110,9 @@ class Folder:
             with writing(self._root):
                 if file is None or not is_plain_path(self._root, file):
                     file = self._files[place.key] = self._names.new(place, crawl.scope.folder)
-        lean = step.model_dump(mode="json", exclude={"page": {"links", "outline", "timings"}})
+        lean = step.model_dump(mode="json", exclude={"page": {"links", "timings"}})
+        if page:  # One link is enough to show how the site spells an anchor after a hash route.
+            lean["page"]["links"] = [dict(each) for each in page.links if "?id=" in each.url][-1:]
         self._journal.append({"run": self._run, "job": self._job, "file": file, "step": lean})
         if page and file and not os.path.lexists(self._root / file):
             self._disk.write(file, [texts.page_file(self._saved(page, file), page.content)])
@@ -124,7 +130,15 @@ class Folder:
         manifest.pages, manifest.removed = list(pages.values()), removed
         self._write_pages(pages, files | {key: page.file for key, page in pages.items()})
         self._disk.write(INDEX, [texts.index(manifest.pages, self._start.url)])
-        self._disk.write(FULL_TEXT, self._full_text(manifest.pages))
+        if self._options.full_text:
+            self._disk.write(FULL_TEXT, self._full_text(pages))
+        else:
+            with writing(self._root / FULL_TEXT):
+                (self._root / FULL_TEXT).unlink(missing_ok=True)
+        manifest.chunks = self._writes_chunks
+        if manifest.chunks:
+            lines = (texts.chunk_lines(page) for _, page in self._contents(pages))
+            self._disk.write(CHUNKS, chain.from_iterable(lines))
         for page in manifest.removed:
             self._disk.remove_unless_edited(page.file, page.sha256)
         manifest.finished = datetime.now(UTC).isoformat(timespec="seconds")
@@ -152,7 +166,15 @@ class Folder:
             is_ours = manifest or path.name == JOURNAL
             if path.is_symlink() or (path.exists() and not is_ours):
                 raise InvalidOption(f"{path} is not from a crawl. Choose another folder.")
+        path = self._root / CHUNKS
+        if self._options.chunks and os.path.lexists(path) and not (manifest and manifest.chunks):
+            raise InvalidOption(f"{path} is not from a crawl. Move it, or choose another folder.")
         return manifest
+
+    @property
+    def _writes_chunks(self) -> bool:
+        had = self._before and self._before.chunks and (self._root / CHUNKS).exists()
+        return bool(self._options.chunks or had)
 
     def _interrupted_run(self) -> str:
         """Its id if it can go on. The files of one that cannot are still known to be ours."""
@@ -182,6 +204,7 @@ class Folder:
         place = split(parse(page.url))
         saved = Saved(url=place.url, file=file, title=page.title, version=page.version)
         saved.description, saved.markdown = page.metadata.description, is_markdown(page)
+        saved.heading = page.outline[0].title if page.outline else ""
         saved.warnings = list(dict.fromkeys(each.code for each in page.warnings))
         if before := self._earlier.get(place.key):
             same = (before.version, before.title) == (page.version, page.title)
@@ -250,25 +273,37 @@ class Folder:
         text = self._disk.read(page.file) or ""
         return text.removeprefix(front_matter(text))
 
-    def _write_pages(self, pages: dict[str, Saved], files: dict[str, str]) -> None:
-        for step, file in self._steps():
+    def _read_now(self, pages: dict[str, Saved]) -> Iterator[tuple[Saved, Page]]:
+        """The pages whose file is to have this run's text."""
+        for step, _ in self._steps():
             saved = pages.get(key_of(step.page.url)) if step.page else None
-            if step.page and saved and saved.change != "not_checked":
-                content = step.page.content
-                if saved.markdown:
-                    content = texts.with_local_links(content, step.page.url, file, files)
-                text = texts.page_file(saved, content)
-                saved.sha256 = sha256_of(text)
-                if self._disk.read(file) != text:
-                    self._disk.write(file, [text])
+            # A page that was tried again after an interruption has two steps.
+            is_last = step.page and saved and saved.version == step.page.version
+            if step.page and saved and is_last and saved.change != "not_checked":
+                yield saved, step.page
 
-    def _full_text(self, pages: list[Saved]) -> Iterator[str]:
-        yield texts.heading(pages, self._start.url)
-        urls = {page.file: page.url for page in pages}
-        for page in pages:
-            yield texts.section(
-                page, texts.with_web_links(self._disk.read(page.file) or "", page, urls)
-            )
+    def _write_pages(self, pages: dict[str, Saved], files: dict[str, str]) -> None:
+        slugs = {saved.file: texts.slugs_of(page) for saved, page in self._read_now(pages)}
+        for saved, page in self._read_now(pages):
+            content = page.content
+            if saved.markdown:
+                content = texts.with_local_links(content, page.url, saved.file, files, slugs)
+            text = texts.page_file(saved, content)
+            saved.sha256 = sha256_of(text)
+            if self._disk.read(saved.file) != text:
+                self._disk.write(saved.file, [text])
+
+    def _contents(self, pages: dict[str, Saved]) -> Iterator[tuple[Saved, Page]]:
+        """Every page once: as it was read, or else from the file that an earlier run left."""
+        left = {saved.file: saved for saved in pages.values()}
+        urls = {file: saved.url for file, saved in left.items()}
+        yield from (each for each in self._read_now(pages) if left.pop(each[0].file, None))
+        for saved in left.values():
+            yield saved, texts.page_from(self._disk.read(saved.file) or "", saved, urls)
+
+    def _full_text(self, pages: dict[str, Saved]) -> Iterator[str]:
+        yield texts.heading(list(pages.values()), self._start.url)
+        yield from (texts.section(saved, page) for saved, page in self._contents(pages))
 
     def _discard_journal(self) -> None:
         if os.name == "nt":  # Elsewhere the lock is held until the file is gone.

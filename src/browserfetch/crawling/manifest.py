@@ -28,6 +28,8 @@ class Saved(BaseModel):
     url: str
     file: FileName
     title: str = ""
+    heading: str = ""
+    """Its first, which tells it from other pages with the same title."""
     description: str | None = None
     version: str = ""
     sha256: str = ""
@@ -48,6 +50,8 @@ class Manifest(BaseModel):
     start_url: str
     siblings: bool = False
     """Whether the crawl took the pages beside its start page. Every later run does the same."""
+    chunks: bool = False
+    """Whether chunks.jsonl is the crawl's. Later runs keep it up to date while it is there."""
     started: str
     finished: str | None = None
     complete: bool = False

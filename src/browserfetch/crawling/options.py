@@ -35,6 +35,10 @@ class CrawlOptions(Options):
     load_each: bool = Field(
         default=False, description="Load every page of an app anew, instead of moving within it."
     )
+    chunks: bool = Field(
+        default=False, description="Also write the pages as chunks, in JSON lines."
+    )
+    full_text: bool = Field(default=True, description="Write llms-full.txt into the folder.")
     login_url: str | None = Field(
         default=None, repr=False, description="Page to log in at; by default the start page."
     )

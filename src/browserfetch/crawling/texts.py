@@ -1,7 +1,10 @@
 """What the files of a crawl's folder say. No I/O."""
 
+import json
 import posixpath
-from collections.abc import Mapping, Sequence
+from bisect import bisect_right
+from collections import Counter
+from collections.abc import Iterator, Mapping, Sequence
 from urllib.parse import quote, unquote
 
 import yaml
@@ -11,8 +14,9 @@ from browserfetch.crawling.manifest import Saved
 from browserfetch.crawling.scope import place_of
 from browserfetch.reading.characters import one_line
 from browserfetch.reading.links import Resolver
-from browserfetch.reading.markdown.outline import front_matter
+from browserfetch.reading.markdown.outline import front_matter, outline_of
 from browserfetch.reading.markdown.syntax import Markdown
+from browserfetch.results import Page
 
 
 def page_file(saved: Saved, content: str) -> str:
@@ -28,8 +32,27 @@ def page_file(saved: Saved, content: str) -> str:
     return f"---\n{head}---\n\n{content.rstrip()}\n"
 
 
-def with_local_links(content: str, base: str, file: str, files: Mapping[str, str]) -> str:
-    """`files` has the file of each page's key. A link to anything else becomes absolute."""
+def slugs_of(page: Page) -> dict[str, str]:
+    """For each id of a page, the anchor of its heading in a file. A viewer knows no others."""
+    headings = outline_of(page.content)
+    starts = [each.start for each in headings]
+    places = page.anchors | {each.anchor: each.start for each in reversed(page.outline)}
+    under = {name: bisect_right(starts, at) - 1 for name, at in places.items()}
+    own = {each.anchor: each.anchor for each in headings}
+    return own | {name: headings[index].anchor for name, index in under.items() if index >= 0}
+
+
+def with_local_links(
+    content: str,
+    base: str,
+    file: str,
+    files: Mapping[str, str],
+    slugs: Mapping[str, Mapping[str, str]] = {},
+) -> str:
+    """`files` has the file of each page's key. A link to anything else becomes absolute.
+
+    `slugs` has `slugs_of` for files. A link to an id that its file lacks leads to the file's top.
+    """
     resolve = Resolver(base)
 
     def relink(target: str, is_image: bool) -> str:
@@ -38,7 +61,10 @@ def with_local_links(content: str, base: str, file: str, files: Mapping[str, str
             return target
         if is_image or place.key not in files:
             return resolve(target)
-        anchor = f"#{place.anchor}" if place.anchor else ""
+        anchor = place.anchor
+        if (known := slugs.get(files[place.key])) is not None:
+            anchor = known.get(anchor) or known.get(unquote(anchor), "")
+        anchor = anchor and f"#{anchor}"
         if files[place.key] == file and anchor:
             return anchor
         return (
@@ -61,6 +87,20 @@ def with_web_links(text: str, saved: Saved, urls: Mapping[str, str]) -> str:
     return (rewrite_links(content, relink) if saved.markdown else content).strip("\n")
 
 
+def page_from(text: str, saved: Saved, urls: Mapping[str, str]) -> Page:
+    """What can be known of a page from its file alone."""
+    content = with_web_links(text, saved, urls)
+    return Page(
+        url=saved.url,
+        requested_url=saved.url,
+        status=200,
+        content_type="text/markdown" if saved.markdown else "text/plain",
+        title=saved.title,
+        content=content,
+        outline=outline_of(content) if saved.markdown else [],
+    )
+
+
 def heading(pages: Sequence[Saved], start_url: str) -> str:
     first = pages[0] if pages else None
     title = _text(first.title if first else "") or _text(start_url)
@@ -71,15 +111,31 @@ def heading(pages: Sequence[Saved], start_url: str) -> str:
 def index(pages: Sequence[Saved], start_url: str) -> str:
     """llms.txt."""
     lines = [
-        f"- [{_text(page.title) or _text(page.file)}]({quote(page.file)})"
+        f"- [{_text(title)}]({quote(page.file)})"
         + (f": {_text(page.description)}" if page.description else "")
-        for page in pages
+        for page, title in zip(pages, _distinct_titles(pages), strict=True)
     ]
     return heading(pages, start_url) + "## Pages\n\n" + "\n".join(lines) + "\n"
 
 
-def section(saved: Saved, content: str) -> str:
+def _distinct_titles(pages: Sequence[Saved]) -> list[str]:
+    """An app may give every page one title. Then its heading names a page, or else its file too."""
+    counts = Counter(page.title for page in pages)
+    titles = [(counts[p.title] == 1 and p.title) or p.heading or p.title or p.file for p in pages]
+    counts = Counter(titles)
+    return [t if counts[t] == 1 else f"{t} ({p.file})" for p, t in zip(pages, titles, strict=True)]
+
+
+def chunk_lines(page: Page) -> Iterator[str]:
+    # In ASCII, since readers of JSON lines may also split at U+2028.
+    return (json.dumps(chunk.model_dump()) + "\n" for chunk in page.chunks())
+
+
+def section(saved: Saved, page: Page) -> str:
     """One page of llms-full.txt."""
+    content = page.content.strip("\n")
+    if saved.markdown:
+        content = with_local_links(content, page.url, saved.file, files={})
     return f"---\n\nSource: <{as_destination(saved.url)}>\n\n{content}\n\n"
 
 
