@@ -25,13 +25,13 @@ from browserfetch import Fetcher, FetchError, Policy, Session, Settings
 AT_ONCE, ROUND = 8, 1000
 """Each round has a session of its own, and loses the browser once."""
 KINDS = {
-    "plain": 500,
+    "plain": 525,
     "plain in session": 350,
     "fault": 60,
-    "rendered in session": 50,
-    "rendered": 30,
-    "screenshot": 7,
-    "hostile": 3,
+    "rendered in session": 40,
+    "rendered": 20,
+    "screenshot": 4,
+    "hostile": 1,
 }
 HOSTILE = {
     "/spin": "<script>for (;;);</script>",

@@ -72,6 +72,9 @@ async def visiting(pool: Pool, plan: Plan) -> AsyncIterator["Visit"]:
                 yield visit
             if visit.interruption:
                 raise visit.interruption
+        except BrowserLost:
+            await tab.chromium.ping()  # Or a second try might get another tab of the dead browser.
+            raise
         except (FetchError, NotAPage):
             await visit.collect()  # A login holds even if the page after it cannot be read.
             raise
