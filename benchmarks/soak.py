@@ -24,6 +24,8 @@ from browserfetch import Fetcher, FetchError, Policy, Session, Settings
 
 AT_ONCE, ROUND = 8, 1000
 """Each round has a session of its own, and loses the browser once."""
+PATIENCE = 600
+"""Seconds. A busy machine must not pass for a lost fetch."""
 KINDS = {
     "plain": 525,
     "plain in session": 350,
@@ -70,15 +72,21 @@ async def one(fetcher: Fetcher, session: Session, number: int) -> str:
         elif kind == "fault":
             path = dice.choice(list(FAULTS))
             expected, right = {FAULTS[path][1]}, False
-            await fetcher.fetch(f"{ORIGIN}{path}?{mark}")
+            await fetcher.fetch(f"{ORIGIN}{path}?{mark}", timeout=PATIENCE)
         elif kind == "screenshot":
-            right = bool((await fetcher.screenshot(f"{ORIGIN}/shell?{mark}")).images)
+            right = bool(
+                (await fetcher.screenshot(f"{ORIGIN}/shell?{mark}", timeout=PATIENCE)).images
+            )
         elif kind.startswith("rendered"):
             # The page sets a cookie, which only its own session may see again.
-            heading = (await reader.fetch(f"{ORIGIN}/shell?{mark}")).content.partition("\n")[0]
+            heading = (
+                await reader.fetch(f"{ORIGIN}/shell?{mark}", timeout=PATIENCE)
+            ).content.partition("\n")[0]
             right = heading in (f"# {mark}", reader is session and f"# {mark} leaked=1")
         else:
-            right = (await reader.fetch(f"{ORIGIN}/slow?text={mark}")).content == mark
+            right = (
+                await reader.fetch(f"{ORIGIN}/slow?text={mark}", timeout=PATIENCE)
+            ).content == mark
     except FetchError as error:
         if not (right := error.code in expected):
             print(number, kind, error.code, error.message)
