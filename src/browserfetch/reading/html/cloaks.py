@@ -27,6 +27,7 @@ MIN_PROSE = 200
 MIN_ANSWER = 20
 """The same, for a box that stands under a question."""
 MAX_BOXES = 300
+MAX_LAYERS = 8
 
 _NOT_SHOWN = "[data-bf~=hidden], [data-bf~=unseen]"
 _UNREAD = ("script", "style", "noscript")
@@ -62,9 +63,21 @@ def _reveal_whole_page(root: Node) -> None:
     wrappers = [n for n in find(root, _NOT_SHOWN) if n.mem_id in landmarks and n.tag != "h1"][:20]
     if wrappers:
         whole = _prose(_scope(root) if is_scripted(root) else root.css_first("body") or root)
-        for node in wrappers:
-            if _prose(node) > 0.9 * whole:
-                mark(node, "revealed")
+        cloaked = [node for node in wrappers if _prose(node) > 0.9 * whole]
+        for node in cloaked:
+            mark(node, "revealed")
+        for wrapper in outermost(cloaked):
+            _reveal_layers(wrapper, whole)
+
+
+def _reveal_layers(wrapper: Node, whole: int) -> None:
+    """`.box { visibility: hidden }` hides the boxes inside the outermost one too."""
+    for _ in range(MAX_LAYERS):
+        layer = outermost([n for n in find(wrapper, _NOT_SHOWN) if not marked(n, "revealed")])
+        if len(layer) > MAX_BOXES or 2 * sum(map(_prose, layer)) <= whole:
+            return
+        for node in layer:
+            mark(node, "revealed")
 
 
 def _scope(root: Node) -> Node:
