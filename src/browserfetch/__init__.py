@@ -58,7 +58,7 @@ if TYPE_CHECKING:
     from browserfetch.searching.options import IndexOptions, MapOptions, SearchOptions
     from browserfetch.session import Session
     from browserfetch.settings import Settings
-    from browserfetch.shortcuts import fetch, screenshot
+    from browserfetch.shortcuts import convert, fetch, screenshot
 
 __version__ = "0.1.0"
 
@@ -87,7 +87,7 @@ _HOMES = {
     "searching.options": "IndexOptions MapOptions SearchOptions",
     "session": "Session",
     "settings": "Settings",
-    "shortcuts": "fetch screenshot",
+    "shortcuts": "convert fetch screenshot",
 }
 __all__ = [
     "Action",
@@ -145,6 +145,7 @@ __all__ = [
     "UnsupportedContent",
     "Viewport",
     "WarningCode",
+    "convert",
     "fetch",
     "looks_like_shell",
     "screenshot",

@@ -3,17 +3,18 @@
 import atexit
 import os
 import threading
-from collections.abc import AsyncIterator, Callable, Iterable, Iterator
+from collections.abc import AsyncIterator, Callable, Coroutine, Iterable, Iterator
 from contextlib import AbstractAsyncContextManager, AbstractContextManager, contextmanager
 from functools import partial
 from typing import TYPE_CHECKING, Any, Generic, Self, TypeVar, Unpack
 
-from browserfetch.calls import Calls
+from browserfetch.calls import Calls, pipeline_of
 from browserfetch.errors import InvalidOption
 from browserfetch.fetcher import Fetcher
 from browserfetch.loops import LoopThread
 from browserfetch.network.dial import Resolver
 from browserfetch.network.logins import StorageState
+from browserfetch.pipeline.pipeline import Pipeline
 from browserfetch.policy.rules import Policy
 from browserfetch.results import IndexResult, Link, Page, Screenshot, SearchResult, Stats
 from browserfetch.session import Session
@@ -201,6 +202,12 @@ class BlockingSession(BlockingCalls):
         if self._thread.loop.is_closed():
             raise InvalidOption("The session's fetcher has been closed. Open another session.")
         return self._thread, self._session
+
+
+def run_on(calls: BlockingCalls, work: Callable[[Pipeline], Coroutine[Any, Any, T]]) -> T:
+    """For the package's own front ends, which need more than the public calls."""
+    thread, running = calls._running()
+    return thread.run(work(pipeline_of(running)))
 
 
 _inherited: list[object] = []

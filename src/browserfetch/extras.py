@@ -2,12 +2,14 @@
 
 from importlib.util import find_spec
 
-from browserfetch.errors import InvalidOption
+from browserfetch.errors import FetchError, InvalidOption
 
 
-def require(extra: str, purpose: str, *modules: str) -> None:
+def require(
+    extra: str, purpose: str, *modules: str, error: type[FetchError] = InvalidOption
+) -> None:
     if missing := [name for name in modules if find_spec(name) is None]:
-        raise InvalidOption(
+        raise error(
             f"{purpose} needs {', '.join(missing)}: in your clone of browserfetch, run "
             f"pip install '.[{extra}]'"
         )

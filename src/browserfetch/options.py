@@ -187,6 +187,13 @@ class FetchOptions(VisitOptions):
         return self
 
 
+CONVERT_OPTIONS = (
+    "format", "main_content", "links", "selector", "exclude", "prompt", "section", "pattern",
+    "max_length", "start_index", "limits", "timeout",
+)  # fmt: skip
+"""Those of a fetch that need neither the network nor a browser."""
+
+
 class ScreenshotOptions(VisitOptions):
     full_page: bool = Field(default=False, description="The whole page, as overlapping tiles.")
     viewport: Viewport = Field(default_factory=Viewport, description="Window size, as 1280x896.")

@@ -1,4 +1,4 @@
-"""`browserfetch.fetch` and `screenshot`: blocking calls that need no Fetcher of the caller's.
+"""`browserfetch.fetch`, `screenshot` and `convert`: blocking calls that need no Fetcher.
 
 Calls with the same policy and settings share one, with its browser and cache. Only the latest is
 kept, so a program that varies them piles up neither threads nor browsers.
@@ -10,7 +10,8 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import TYPE_CHECKING, Unpack
 
-from browserfetch.blocking import BlockingFetcher
+from browserfetch.blocking import BlockingFetcher, run_on
+from browserfetch.errors import InvalidOption
 from browserfetch.policy.rules import Policy
 from browserfetch.results import Page, Screenshot
 from browserfetch.settings import Settings
@@ -46,6 +47,23 @@ def screenshot(
     """Photographs one page."""
     with _shared(policy or Policy(), settings or Settings()) as fetcher:
         return fetcher.screenshot(url, **options)
+
+
+def convert(
+    data: bytes,
+    media_type: str | None = None,
+    url: str | None = None,
+    *,
+    settings: Settings | None = None,
+    **options: "Unpack[FetchArguments]",
+) -> Page:
+    """Reads a file's bytes as a fetch would, with no request. `url` makes its links absolute."""
+    if not isinstance(data, bytes | bytearray | memoryview):
+        raise InvalidOption("data: give bytes, as from Path(name).read_bytes() or text.encode()")
+    with _shared(Policy(), settings or Settings()) as fetcher:
+        return run_on(
+            fetcher, lambda it: it.convert(bytes(data), media_type or "", url, {**options})
+        )
 
 
 @contextmanager

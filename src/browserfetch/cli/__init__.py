@@ -16,6 +16,7 @@ from browserfetch import __version__
 _COMMANDS = (
     "fetch",
     "screenshot",
+    "convert",
     "search",
     "index",
     "map",

@@ -25,14 +25,17 @@ def command(url: str, output: Path | None, as_json: bool, **values: Any) -> None
             return await fetcher.fetch(url, **given(values))
 
     with console.reporting(as_json):
-        page = console.run(fetch())
-        text = page.model_dump_json() if as_json else _text_of(page)
-        if page.images and not as_json:
-            _keep_image(page, output)
-        elif output and output != Path("-"):
-            console.save(output, text.encode(errors="replace"))
-        else:
-            console.write(text)
+        show(console.run(fetch()), output, as_json)
+
+
+def show(page: Page, output: Path | None, as_json: bool) -> None:
+    text = page.model_dump_json() if as_json else _text_of(page)
+    if page.images and not as_json:
+        _keep_image(page, output)
+    elif output and output != Path("-"):
+        console.save(output, text.encode(errors="replace"))
+    else:
+        console.write(text)
     if not as_json:
         console.warn(page.warnings)
         if page.next_index is not None:

@@ -12,11 +12,14 @@ from browserfetch.policy.urls import Url, parse
 
 _TRACKING = re.compile(r"(utm_\w+|gclid|fbclid|msclkid|mc_[ce]id|_ga|_gl)(=|$)")
 _INDEX = re.compile(r"/index\.html?$")
-_FILE = re.compile(r"/[^/]*\.(html?|xhtml|php|aspx?|jsp|mdx?|txt|xml|pdf)$", re.I)
+_FILE = re.compile(
+    r"/[^/]*\.(html?|xhtml|php|aspx?|jsp|mdx?|txt|xml|pdf|docx|xlsx?|pptx|od[tsp]|epub|ipynb)$",
+    re.I,
+)
 _NO_PAGE = re.compile(
     r"\.(png|jpe?g|gif|webp|avif|svg|ico|bmp|tiff?|mp[34]|webm|mov|avi|wav|ogg|woff2?|ttf|otf|css"
-    r"|zip|t?gz|bz2|xz|zst|7z|rar|tar|whl|jar|deb|rpm|dmg|exe|msi|iso|apk|wasm|epub|rss|atom"
-    r"|docx?|xlsx?|pptx?)$|/(llms(-full)?\.txt|robots\.txt|sitemap[^/]*\.xml)$",
+    r"|zip|t?gz|bz2|xz|zst|7z|rar|tar|whl|jar|deb|rpm|dmg|exe|msi|iso|apk|wasm|rss|atom"
+    r"|doc|ppt)$|/(llms(-full)?\.txt|robots\.txt|sitemap[^/]*\.xml)$",
     re.I,
 )
 

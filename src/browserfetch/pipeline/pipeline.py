@@ -6,7 +6,7 @@ Arguments have been validated by now.
 import hashlib
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import anyio
 
@@ -113,6 +113,13 @@ class Pipeline:
                 return shot.model_copy(update={"title": title, "timings": clock.timings})
 
         return await self._engines.run(take)
+
+    async def convert(
+        self, data: bytes, media_type: str, url: str | None, options: dict[str, Any]
+    ) -> Page:
+        from browserfetch.pipeline.given import convert
+
+        return await self._engines.run(lambda it: convert(it, data, media_type, url, options))
 
     async def download(
         self,

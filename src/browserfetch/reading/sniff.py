@@ -6,6 +6,8 @@ from typing import Literal
 from frostwork.encoding import autodetect_encoding
 from w3lib.encoding import html_to_unicode, http_content_type_encoding
 
+from browserfetch.reading.files import kinds
+
 Kind = Literal["html", "markdown", "text", "pdf", "image", "svg", "binary"]
 
 SNIFFED_BYTES = 2048
@@ -48,7 +50,23 @@ _BINARY = re.compile(r"[\x00-\x06\x0e-\x19\x1c-\x1f]")
 
 
 def sniff(body: bytes, content_type: str) -> tuple[Kind, str]:
-    """The kind and media type of a response, from its label and its first 2 KB."""
+    """The kind and media type of a response, from its label and its first 2 KB.
+
+    An office file or a book is "binary", and a notebook "text": the media type tells them apart.
+    """
+    if packaged := kinds.packaged_type(body):
+        return "binary", packaged
+    kind, media_type = _by_label_and_start(body, content_type)
+    if kind != "text":
+        return kind, media_type
+    if kinds.is_notebook(body[:SNIFFED_BYTES], body[-SNIFFED_BYTES:]):
+        return kind, kinds.NOTEBOOK
+    # Text under an archive's label is a damaged file. CSV is often labelled as Excel, though.
+    is_damaged = media_type in kinds.FORMATS.keys() - {kinds.XLS, kinds.NOTEBOOK}
+    return ("binary" if is_damaged else kind), media_type
+
+
+def _by_label_and_start(body: bytes, content_type: str) -> tuple[Kind, str]:
     head = body[:SNIFFED_BYTES]
     for magic, kind, media_type in _MAGIC:
         if re.match(magic, head, re.S):

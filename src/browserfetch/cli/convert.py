@@ -1,0 +1,54 @@
+from pathlib import Path
+from typing import Any, BinaryIO
+
+import click
+
+from browserfetch.cli import console
+from browserfetch.cli.fetch import show
+from browserfetch.cli.flags import flags_of, given
+from browserfetch.options import CONVERT_OPTIONS, FetchOptions
+from browserfetch.reading.files import kinds
+from browserfetch.settings import Settings
+
+# Where the bytes alone would not tell: these look like plain text, and so may a damaged file.
+_BY_ENDING = {
+    ".md": "text/markdown",
+    ".mdx": "text/markdown",
+    ".markdown": "text/markdown",
+    ".htm": "text/html",
+    ".html": "text/html",
+    ".xhtml": "application/xhtml+xml",
+    ".txt": "text/plain",
+    ".docx": kinds.DOCX,
+    ".xlsx": kinds.XLSX,
+    ".pptx": kinds.PPTX,
+    ".epub": kinds.EPUB,
+    ".ipynb": kinds.NOTEBOOK,
+}
+
+
+@click.command("convert")
+@click.argument("file", type=click.File("rb"))
+@click.option("--media-type", metavar="TYPE", help="Such as text/markdown; by default it is found.")
+@click.option("--url", metavar="URL", help="Where the file came from, to make its links absolute.")
+@click.option("-o", "--output", type=click.Path(dir_okay=False, path_type=Path), help="Write here.")
+@click.option("--json", "as_json", is_flag=True, help="Print the whole result as JSON.")
+@flags_of(FetchOptions, CONVERT_OPTIONS)
+@flags_of(Settings, ["max_bytes"])
+def command(
+    file: BinaryIO,
+    media_type: str | None,
+    url: str | None,
+    output: Path | None,
+    as_json: bool,
+    max_bytes: str | None,
+    **values: Any,
+) -> None:
+    """Print a file of yours, or stdin for -, as a fetch would."""
+    from browserfetch.shortcuts import convert
+
+    media_type = media_type or _BY_ENDING.get(Path(getattr(file, "name", "")).suffix.lower())
+    with console.reporting(as_json):
+        settings = Settings(**given({"max_bytes": max_bytes}))
+        data = file.read(settings.max_bytes + 1)
+        show(convert(data, media_type, url, settings=settings, **given(values)), output, as_json)
