@@ -8,21 +8,37 @@ from browserfetch.excerpt.terms import terms
 from browserfetch.results import Page
 from browserfetch.searching.rows import Entry
 from browserfetch.splitting.chunks import layout_of_page, sections_of, split
-from browserfetch.splitting.layout import Layout, layout_of
+from browserfetch.splitting.layout import Layout
 from browserfetch.splitting.links import unlinked
 
 PASSAGE = 700
 
 _OPENING_HEADINGS = re.compile(r"(?:\s*+#{1,6} [^\n]*+\n*)*+")
-_TERM = re.compile(r"^(.{1,300})\n[> ]*+: ", re.M)
+_DEFINITION = re.compile(r"\n[> ]*+: ")
 _DEEPEST_PATH = 6
+_MOST_WORDS, _LONGEST_WORD = 50_000, 60
 
 
-def entries_of(page: Page) -> list[Entry]:
+class Vocabulary(dict[str, str]):
+    """The terms of each word seen so far. A site repeats its words, and stemming is slow."""
+
+    def __missing__(self, word: str) -> str:
+        found = "".join(f"{term} " for term in terms(word))
+        if len(self) >= _MOST_WORDS:
+            self.clear()
+        if len(word) <= _LONGEST_WORD:
+            self[word] = found
+        return found
+
+    def terms(self, text: str) -> str:
+        return "".join(map(self.__getitem__, text.split())).rstrip()
+
+
+def entries_of(page: Page, vocabulary: Vocabulary) -> list[Entry]:
     """Link targets are left out: they would take a sixth of a reply, and answer nothing."""
     linked = layout_of_page(page)
     short = unlinked(linked)
-    layout = linked if short.text == linked.text else layout_of(short.text, True)
+    layout = short.layout(linked)
     sections = sections_of(page, linked)
     labels = _Coverage((each.start, each.end) for each in short.labels)
     code = _Coverage((each.start, each.end) for each in layout.frames if each.fence)
@@ -31,15 +47,20 @@ def entries_of(page: Page) -> list[Entry]:
     for chunk in split(page, layout, sections, PASSAGE, move=short.moved, stretch=True):
         if opens := (chunk.url, chunk.headings) != before:
             before, titles = (chunk.url, chunk.headings), chunk.headings or [page.title]
-            heading = " ".join(terms(titles[-1][:300]))
-            path = " ".join(terms(" ".join(each[:300] for each in titles[-_DEEPEST_PATH:-1])))
+            heading = vocabulary.terms(titles[-1][:300])
+            path = vocabulary.terms(" ".join(each[:300] for each in titles[-_DEEPEST_PATH:-1]))
         content = _without_headings(chunk.content, layout)
         shares = labels.share(chunk.start, chunk.end), code.share(chunk.start, chunk.end)
-        body = " ".join(terms(content))
-        defined = terms(" ".join(_TERM.findall(content))) if ": " in content else []
-        named = " ".join([heading, *defined])
+        body = vocabulary.terms(content)
+        named = f"{heading} {vocabulary.terms(_defined_in(content))}".strip()
         entries.append(Entry(chunk.url, chunk.headings, content, opens, *shares, named, path, body))
     return entries
+
+
+def _defined_in(content: str) -> str:
+    """A term counts as a heading, whether or not it has an id."""
+    ends = (mark.start() for mark in _DEFINITION.finditer(content))
+    return " ".join(content[content.rfind("\n", 0, end) + 1 : end][:300] for end in ends)
 
 
 def _without_headings(content: str, layout: Layout) -> str:

@@ -26,7 +26,7 @@ from browserfetch.network.download import Download
 from browserfetch.pipeline.pipeline import Pipeline
 from browserfetch.policy.urls import Url
 from browserfetch.reading.sniff import decode
-from browserfetch.searching.entries import entries_of
+from browserfetch.searching.entries import Vocabulary, entries_of
 from browserfetch.searching.leads import (
     address_lead,
     by_promise,
@@ -83,6 +83,7 @@ class Explorer:
         self._session, self._requests_before = session, session.requests
         self._tried: set[str] = set()
         self._contents = 0
+        self._words = Vocabulary()
 
     async def enter(self) -> None:
         """Reads the start page and, unless that was done lately, the sitemaps."""
@@ -184,7 +185,7 @@ class Explorer:
                     page.links, layout_of_page(page), page.url, self._scope, logged_in=logged_in
                 )
                 is_new = self._passages and self._store.version(visits[-1].key) != page.version
-                entries = entries_of(page) if is_new else None
+                entries = entries_of(page, self._words) if is_new else None
                 visits[-1] = visits[-1]._replace(entries=entries, leads=leads)
         self._store.save(visits)
 

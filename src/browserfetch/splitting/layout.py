@@ -76,16 +76,15 @@ def _standalone(margin: str) -> str:
 class _Scanner:
     def __init__(self, text: str) -> None:
         self.text = text
-        self.lines: list[str] = _LINE.findall(text)
-        self.index = 0
         self.at = 0
 
-    def peek(self, ahead: int = 0) -> str:
-        return self.lines[self.index + ahead] if self.index + ahead < len(self.lines) else ""
+    def peek(self, at: int | None = None) -> str:
+        """The line that starts there, or else the next one."""
+        start = self.at if at is None else at
+        return self.text[start : self.text.find("\n", start) + 1 or len(self.text)]
 
     def advance(self) -> str:
         line = self.peek()
-        self.index += 1
         self.at += len(line)
         return line
 
@@ -95,8 +94,11 @@ class _Scanner:
         body, quotes = self.at, margin.count(">")
         while (line := self.peek()) and (not quotes or line.lstrip().startswith(">")):
             body_end = self.at
-            self.advance()
-            if fence in line:
+            self.at += len(line)
+            if fence not in line and not quotes:
+                found = self.text.find(fence, self.at)  # No line before that one can close it.
+                self.at = len(self.text) if found < 0 else self.text.rfind("\n", 0, found) + 1
+            elif fence in line:
                 lead, _, rest = line.partition(fence)
                 aligned = lead.count(">") == quotes and len(lead) < len(margin) + 4
                 if aligned and not lead.strip(" \t>") and not rest.rstrip().strip(fence[0]):
@@ -116,7 +118,7 @@ class _Scanner:
     def frame(self, prefix: str, rest: str) -> Frame | None:
         if fence := _FENCE.match(rest):
             return self.code(prefix, fence[1] or fence[2])
-        if "|" in rest and _DELIMITER_ROW.match(self.peek(1)):
+        if "|" in rest and _DELIMITER_ROW.match(self.peek(self.at + len(prefix + rest))):
             return self.table(prefix)
         return None
 
@@ -124,13 +126,16 @@ class _Scanner:
         layout = Layout(self.text)
         after_gap, after_heading = True, False
         while line := self.peek():
+            if line == "\n":
+                self.at, after_gap = self.at + 1, True
+                continue
             start, margin = self.at, _CONTAINERS.match(line)
             prefix = margin[0] if margin else ""
             rest = line[len(prefix) :]
             if frame := self.frame(prefix, rest):
                 layout.frames.append(frame)
             else:
-                self.advance()
+                self.at += len(line)
             if not rest.strip():
                 after_gap = True
                 continue

@@ -2,11 +2,12 @@
 
 import re
 from bisect import bisect_right
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 from itertools import pairwise
 from typing import NamedTuple
 
-from browserfetch.splitting.layout import Layout
+from browserfetch.splitting.layout import Frame, Layout
 
 _TARGET = r"<[^<>\n]*+>|(?:\\[()]|[^\s()]|\([^\s()]*+\))*+"
 _TITLE = r"""(?:[ \t]++(?:"[^"\n]*+"|'[^'\n]*+'))?"""
@@ -38,8 +39,22 @@ class Unlinked:
     def moved(self, at: int) -> int:
         """Where an offset of the old text is in the new."""
         index = bisect_right(self._old, at) - 1
-        following = self._new[index + 1 : index + 2]
-        return min([self._new[index] + at - self._old[index], *following])
+        new = self._new[index] + at - self._old[index]
+        return new if index + 1 == len(self._new) else min(new, self._new[index + 1])
+
+    def layout(self, old: Layout) -> Layout:
+        """That of the new text, which is quicker to derive than to scan for."""
+        if len(self._old) == 1:
+            return old
+        frames = []
+        for frame in old.frames:
+            opening = frame.opening
+            if not frame.fence and "](" in opening:
+                opening = unlinked(Layout(opening)).text
+            places = map(self.moved, (frame.start, frame.body, frame.body_end, frame.end))
+            start, body, body_end, end = places
+            frames.append(Frame(start, body, body_end, end, opening, frame.margin, frame.fence))
+        return Layout(self.text, sorted({*map(self.moved, old.blocks)}), frames)
 
 
 def unlinked(layout: Layout) -> Unlinked:
@@ -72,7 +87,7 @@ def _links(layout: Layout) -> list[tuple[re.Match[str], re.Match[str]]]:
     links = []
     for (_, start), (end, _) in pairwise([(0, 0), *code, (len(layout.text), 0)]):
         opened: list[re.Match[str]] = []
-        for match in _SYNTAX.finditer(layout.text, start, end):
+        for match in _marks(layout.text, start, end):
             if match["open"]:
                 opened.append(match)
             elif match["gap"]:
@@ -82,6 +97,14 @@ def _links(layout: Layout) -> list[tuple[re.Match[str], re.Match[str]]]:
                 if match["target"] is not None:
                     links.append((opening, match))
     return links
+
+
+def _marks(text: str, start: int, end: int) -> Iterator[re.Match[str]]:
+    """Those of each paragraph that may have a link. Most have none, and are not looked at."""
+    while (found := text.find("](", start, end)) >= 0:
+        first = max(start, text.rfind("\n\n", start, found))
+        start = end if (gap := text.find("\n\n", found, end)) < 0 else gap
+        yield from _SYNTAX.finditer(text, first, start)
 
 
 def _needs_escape(opening: re.Match[str]) -> int:
