@@ -19,11 +19,13 @@ from browserfetch.excerpt.terms import terms, words
 from browserfetch.searching.rows import Held, Row
 from browserfetch.searching.store import PAGE_SHIFT, SECTION_SHIFT, Store
 
-CANDIDATES = 300
+CANDIDATES = 200
 EMBEDDED = 40
 MOST_IDEAS = 60
-MOST_POSTINGS = 120_000
-"""That one question may read. On a large site the commonest terms only add to others' scores."""
+COMMON = 8_000
+"""A term in this many passages adds to the scores of candidates, and brings none of its own."""
+MOST_POSTINGS = 40_000
+"""That one question chooses its candidates from, so that its time does not grow with the site."""
 
 _SATURATION = 1.0
 _LENGTH_PENALTY = 0.3
@@ -31,15 +33,15 @@ _USUAL_LENGTH = 70
 _OWN_HEADING = 1.5
 _HIGHER_HEADING = 0.5
 _SECTION_SHARE = 0.3
-_PAGE_SHARE = 0.4
+_PAGE_SHARE = 0.3
 _PAIR = 0.3
 _OPENING = 1.1
-_CODE = 0.3
+_CODE = 0.1
 _LINKS = 0.7
 _ASIDE = 0.6
-_MEANING_SHARE = 0.6
+_MEANING_SHARE = 0.65
 _SCATTERED = 0.6
-_CLUSTERED = 1.0
+_CLUSTERED = 0.6
 
 # Pages that use every word of a product and explain none: its history, and its source.
 _HISTORY = re.compile(
@@ -100,7 +102,9 @@ class Ranking:
         self._pages = {page.id: page for page in pages if page.passages}
         self._total = sum(page.passages for page in self._pages.values())
         self._ideas = ideas_of(query)
-        self._postings = {term: self.holding(term) for idea in self._ideas for term in idea}
+        self._among = "" if self._total == store.count_passages() else json.dumps([*self._pages])
+        asked = dict.fromkeys(term for idea in self._ideas for term in idea)
+        self._postings = {term: store.holding(term, self._among, COMMON) for term in asked}
         self._in_pages = {
             term: Counter(id_ >> PAGE_SHIFT for id_ in ids) for term, ids in self._postings.items()
         }
@@ -114,23 +118,20 @@ class Ranking:
         }
         self._standings: dict[int, float] = {}
 
-    def holding(self, phrase: str, column: str = "") -> list[int]:
-        ids = self._store.holding(phrase, column)
-        return [id_ for id_ in ids if id_ >> PAGE_SHIFT in self._pages]
-
     def occurs(self, phrase: str) -> bool:
-        return bool(self._postings.get(phrase) or self.holding(phrase))
+        return bool(self._postings.get(phrase) or self._store.holding(phrase, self._among, 1))
 
     def _worth(self, term: str) -> float:
         """A subject gathers on few pages. "another" may be as rare, but falls as chance would."""
-        count = len(self._postings[term])
+        if (count := len(self._postings[term])) == COMMON:
+            return rarity(self._store.count_holding(term, self._among), self._total)
         missed = 1 - count / max(1, self._total)
         by_chance = sum(pages * (1 - missed**size) for size, pages in self._sizes.items())
         gathered = math.log((by_chance + 2) / (len(self._in_pages[term]) + 2)) / _CLUSTERED
         topical = _SCATTERED + (1 - _SCATTERED) * min(1, max(0, gathered))
         return rarity(count, self._total) * topical
 
-    def best(self, embed: Embed | None = None) -> list[Found]:
+    def best(self) -> list[Found]:
         """Best first, with scores up to 1."""
         postings = self._affordable()
         around = self._surroundings(postings)
@@ -138,7 +139,9 @@ class Ranking:
         def presence(term: str) -> dict[int, float]:
             if not (gains := dict.fromkeys(postings.get(term, ()), 0.5)):
                 return gains
-            return gains | dict.fromkeys(self.holding(term, "heading"), 0.75)
+            return gains | dict.fromkeys(
+                self._store.holding(term, self._among, COMMON, "heading"), 0.75
+            )
 
         rough = summed(self._asked, presence)
         first = heapq.nlargest(4 * CANDIDATES, rough, key=rough.__getitem__)
@@ -152,12 +155,13 @@ class Ranking:
         return _in_order(found)
 
     def _affordable(self) -> dict[str, list[int]]:
+        """The passages of the terms that are worth most. Common terms serve if no other does."""
+        worth = {term: value for idea in self._asked for term, value in idea.items()}
+        usable = [term for term, ids in self._postings.items() if 0 < len(ids) < COMMON]
         postings, room = {}, MOST_POSTINGS
-        for term in sorted(
-            self._postings, key=lambda each: -max(i.get(each, 0) for i in self._asked)
-        ):
+        for term in sorted(usable or self._postings, key=lambda each: -worth[each]):
             if room > 0:
-                postings[term] = self._postings[term][:MOST_POSTINGS]
+                postings[term] = self._postings[term]
                 room -= len(postings[term])
         return postings
 
@@ -170,7 +174,7 @@ class Ranking:
             return {section: gain(count, 1) for section, count in counts.items()}
 
         def of_pages(term: str) -> dict[int, float]:
-            counts = self._in_pages[term].items()
+            counts = self._in_pages[term].items() if term in postings else ()
             return {id_: gain(count, self._pages[id_].passages / usual) for id_, count in counts}
 
         sections, pages = summed(self._asked, of_sections), summed(self._asked, of_pages)

@@ -134,8 +134,8 @@ def written(passages: Iterable[Passage]) -> str:
 
 
 def _path(passage: Passage) -> str:
-    """The outermost heading and the two nearest."""
+    """The two nearest headings. The URL names the page."""
     titles = [each for each in map(one_line, passage.headings or [passage.title]) if each]
-    shown = dict.fromkeys(titles[:-2][:1] + titles[-2:])
+    shown = dict.fromkeys(titles[-2:])
     short = (t if len(t) <= _LONGEST_HEADING else t[: _LONGEST_HEADING - 1] + "…" for t in shown)
     return Markdown().text(" > ".join(short)) or "Untitled"

@@ -182,11 +182,18 @@ class Store:
 
     # Passages
 
-    def holding(self, phrase: str, column: str = "") -> list[int]:
-        """The ids of the passages that have these terms in a row."""
+    def count_passages(self) -> int:
+        return self._one("SELECT coalesce(sum(passages), 0) FROM pages")
+
+    def holding(self, phrase: str, pages: str = "", most: int = -1, column: str = "") -> list[int]:
+        """The ids of passages with these terms in a row. `pages` is a JSON list, or "" for all."""
+        statement = f"SELECT json_group_array(rowid) FROM (SELECT rowid {_holding(pages)} LIMIT :n)"
         query = (column and f"{column}:") + _quoted(phrase)
-        statement = "SELECT json_group_array(rowid) FROM passage_terms(?)"
-        return list(json.loads(self._all(statement, query)[0][0]))
+        return list(json.loads(self._all(statement, query=query, pages=pages, n=most)[0][0]))
+
+    def count_holding(self, phrase: str, pages: str = "") -> int:
+        rows = self._all(f"SELECT count(*) {_holding(pages)}", query=_quoted(phrase), pages=pages)
+        return int(rows[0][0])
 
     def rows(self, ids: Collection[int]) -> list[Row]:
         statement = (
@@ -254,6 +261,11 @@ class Store:
 
     def drop_steps(self, start: str) -> None:
         self._all("DELETE FROM steps WHERE start = ?", start)
+
+
+def _holding(pages: str) -> str:
+    among = f" WHERE rowid >> {PAGE_SHIFT} IN (SELECT value FROM json_each(:pages))"
+    return "FROM passage_terms(:query)" + (among if pages else "")
 
 
 def _quoted(phrase: str) -> str:
