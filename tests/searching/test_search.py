@@ -158,3 +158,15 @@ async def test_a_map_has_titles_from_links_and_lists(fetcher, manual, settings):
     assert (titles["retries"], titles["paper-sizes.html"]) == ("Retries", "paper sizes")
     assert len(manual.asked()) < 20 and not list(settings.cache_dir.iterdir())
     assert [e.text for e in await fetcher.map(manual.url, "toner", max_links=1)] == ["Trays"]
+
+
+async def test_later_passages_give_their_gist_in_whole_sentences(fetcher, site):
+    def section(n):
+        words = [f"Filler{n}x{k} is a word that says very little here." for k in range(12)]
+        return f"<h2>Part {n}</h2><p>{' '.join([*words[:9], 'The zebra is fed.', *words[9:]])}"
+
+    found = await fetcher.search(site.add("/", "".join(map(section, range(4)))), "zebra")
+    whole, gist = found.passages[0].content, found.passages[3].content
+    assert whole.count("Filler") == 12 and gist.count("Filler") < 10
+    assert gist.startswith("Filler") and "The zebra is fed." in gist
+    assert gist.removesuffix("\n\n[…]").endswith(".")

@@ -1,5 +1,6 @@
 """A site's pages with their titles, from its sitemaps and from the links of a few pages."""
 
+from collections import Counter
 from contextlib import closing
 from urllib.parse import unquote
 
@@ -58,8 +59,11 @@ def _links(store: Store, site: Known, query: str) -> list[Link]:
         if target.key not in held or held[target.key].state != "no page"
     ]
     targets.sort(key=lambda target: target.key != site.start)
+    # A page's own title is best, unless an app gives it to every page.
+    counts = Counter(page.title for page in held.values())
+    own = {key: page.title for key, page in held.items() if counts[page.title] == 1}
     return [
-        Link(url=each.url, text=each.title or _title_from(each.url))
+        Link(url=each.url, text=own.get(each.key) or each.title or _title_from(each.url))
         for each in by_promise(store, targets, query)
     ]
 

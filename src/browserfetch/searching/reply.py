@@ -97,8 +97,12 @@ def _gist(found: Found, weigh: Weigh) -> _Quote:
         return _Quote(found, text)
     layout = layout_of(text, markdown=True)
     starts = [0, *(mark.end() for mark in _STARTS.finditer(text, 0, len(text) - _BRIEF // 2))]
+    starts = [s for s in starts if not (frame := layout.frame_around(s)) or s < frame.body_end]
     spans = [(start, end_of_piece(layout, start, len(text), _BRIEF)) for start in starts]
     start, end = max(spans, key=lambda span: weigh(text[span[0] : span[1]]))
+    if not text[end - 3 : end].endswith(("\n", ". ")):  # The sentence is worth finishing.
+        following = _STARTS.search(text, end, end + _BRIEF // 2)
+        end = following.end() if following else len(text) if len(text) - end < _BRIEF // 2 else end
     end = with_example(layout, end, len(text))
     return _Quote(found, layout.piece(start, end).strip("\n").rstrip(), start > 0, end < len(text))
 
@@ -121,6 +125,7 @@ def _passages(chosen: list[_Quote]) -> list[Passage]:
             follows = quote.found.row.id == before.found.row.id + 1
             joins = follows and not (before.lacks_end or quote.lacks_start)
             text += (_GAP if joins else _OMITTED) + dedent(quote.text)
+        text += _OMITTED.rstrip() if quotes[-1].lacks_end else ""
         passages.append(
             Passage(
                 url=first.row.url, title=first.page.title, headings=first.headings, content=text
