@@ -18,3 +18,5 @@ class Document:
     omitted: list[Omitted] = field(default_factory=list)
     next_url: str | None = None
     """Where the same document goes on."""
+    inline_images: dict[str, str] = field(default_factory=dict)
+    """The data URI of each figure that has one, by the selector in its mark."""

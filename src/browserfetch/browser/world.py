@@ -36,7 +36,7 @@ HOOKS = _joined(
 )
 LIBRARY = f"globalThis.{NAME} ??= " + _joined(
     "scripts",
-    "dom moves readiness visibility highlighting snapshot losses "
+    "dom moves readiness visibility highlighting figures snapshot losses "
     "panels tabs folds rows scrolling unfold tiles",
     "advance, pulse, stopPainting, isPresent, isValidSelector, unfold, snapshot, frameElements, "
     "scrollToEnd, nextFrame, prepare, layout, showTile, frameTile, leave, moveTo, leftOver",

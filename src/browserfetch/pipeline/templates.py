@@ -18,6 +18,7 @@ from browserfetch.pipeline.job import Job
 from browserfetch.pipeline.plain import Markup
 from browserfetch.pipeline.readings import Reading
 from browserfetch.reading.html import routes
+from browserfetch.splitting.figures import MARK
 from browserfetch.wholeness import lacks_something
 
 MAX_TEMPLATES = 20
@@ -91,5 +92,5 @@ async def _compare(job: Job, options: FetchOptions, markup: Markup, template: _T
 
 def _words(reading: Reading) -> Counter[str]:
     """In a script without spaces, each character counts as one."""
-    text = _TARGET.sub("]", reading.document.content)
+    text = _TARGET.sub("]", MARK.sub("", reading.document.content))
     return Counter(re.findall(r"[\u2e80-\u9fff]|[^\W_]+", text.casefold()))

@@ -61,7 +61,7 @@ def unlinked(layout: Layout) -> Unlinked:
     text = layout.text
     if not layout.is_markdown or "](" not in text:
         return Unlinked(text)
-    links = _links(layout)
+    links = ends_of_links(layout)
     edits = [(*opening.span(), "") for opening, _ in links]
     edits += [(*closing.span(), "") for _, closing in links]
     edits += [(at, at, "\\") for opening, _ in links if (at := _needs_escape(opening))]
@@ -81,7 +81,7 @@ def unlinked(layout: Layout) -> Unlinked:
     return result
 
 
-def _links(layout: Layout) -> list[tuple[re.Match[str], re.Match[str]]]:
+def ends_of_links(layout: Layout) -> list[tuple[re.Match[str], re.Match[str]]]:
     """The two ends of each link or image."""
     code = [(frame.start, frame.end) for frame in layout.frames if frame.fence]
     links = []

@@ -95,7 +95,8 @@ function startTag(element, parent, stack, out, renamed) {
   if (tag === "p") look.paragraph = { start: out.length, end: stack.length };
   if (name === "mjx-container" && !element.hasAttribute("data-tex")) ask("tex", {}, element);
   if (special) return `<div${marks(look)}>${special}</div>`;
-  if (tag === "iframe" || (tag === "object" && element.contentWindow)) return frame(element, look);
+  if (tag === "iframe" || (tag === "object" && element.contentWindow && !showsPicture(element)))
+    return frame(element, look);
 
   // Highlighters make thousands of spans that say only what colour a word has.
   const bare =
@@ -112,7 +113,7 @@ function startTag(element, parent, stack, out, renamed) {
   }
   // The parser drops a newline right after <pre>, so it gets one to drop.
   return wrapped
-    ? `<${tag}${attributes(element, parent)}${marks(look)}>${tag === "pre" ? "\n" : ""}`
+    ? `<${tag}${attributes(element, parent)}${figureMarks(element)}${marks(look)}>${tag === "pre" ? "\n" : ""}`
     : "";
 }
 
@@ -160,7 +161,8 @@ function frame(element, look) {
   const address = element.src ?? element.data;
   const source = escapeHtml(/^https?:/.test(address) ? address : "");
   const title = escapeHtml(element.title);
-  return `<div${marks(look)}><iframe data-bf-frame="${number}" src="${source}" title="${title}"></iframe></div>`;
+  const around = EMBEDDED ? "" : selectorOf(element);
+  return `<div data-bf-around="${around}"${marks(look)}><iframe data-bf-frame="${number}" src="${source}" title="${title}"></iframe></div>`;
 }
 
 /** The source of a diagram or an editor, whose drawing is no use as text. */

@@ -1,6 +1,6 @@
 """The passes that make a tree ready to write, in their order."""
 
-from browserfetch.reading.html.elements import tables, typography, variants
+from browserfetch.reading.html.elements import figures, tables, typography, variants
 from browserfetch.reading.html.elements.code import normalise_code
 from browserfetch.reading.html.elements.footnotes import normalise_footnotes
 from browserfetch.reading.html.elements.formulas import normalise_formulas
@@ -20,6 +20,7 @@ def normalise(root: Node, omissions: Omissions) -> None:
     # These keep something of what is hidden or is no text, so they come before it goes.
     normalise_formulas(root)
     place_noscript_images(root)
+    figures.mark_figures(root)
     furniture.drop_non_text(root)
     label_tabs(root)
     normalise_code(root)
@@ -31,6 +32,7 @@ def normalise(root: Node, omissions: Omissions) -> None:
 
     # These move or copy text, so they see only what a reader sees.
     normalise_footnotes(root)
+    figures.describe_drawings(root)
     furniture.drop_furniture(root)
     variants.list_variants(root)
     typography.bracket_readings(root)

@@ -7,6 +7,7 @@ from browserfetch.options import Format
 from browserfetch.reading.characters import visible
 from browserfetch.reading.html import cloaks, pagination, styles, tree, walls
 from browserfetch.reading.html.css.sources import Downloaded, sheets_of
+from browserfetch.reading.html.elements.figures import locate_figures
 from browserfetch.reading.html.metadata import metadata_of, resolver_of, subject_of, title_of
 from browserfetch.reading.html.passes import normalise
 from browserfetch.reading.html.placement import (
@@ -54,11 +55,13 @@ def read_html(
     """
     root, cut = tree.parse_page(html)
     warnings = [PageWarning(code="TRUNCATED", message=_CUT)] if cut else []
+    if not rendered and format != "html":
+        place_streamed(root)
+        locate_figures(root)
     if not rendered and (selector or format != "html"):
         flatten_shadow_roots(root)
         styles.forget_annotations(root)
     if not rendered and format != "html":
-        place_streamed(root)
         fall_back_on_noscript(root)
     resolve = resolver_of(root, url)
     title, metadata = title_of(root), metadata_of(root, resolve)
@@ -87,7 +90,10 @@ def read_html(
         warnings += walls.warnings_of(title, content, html, signs)
     title = title or next((heading.title for heading in outline), "")
     omitted = omissions.entries()
-    return Document(content, title, metadata, links, outline, anchors, warnings, omitted, next_url)
+    return Document(
+        content, title, metadata, links, outline, anchors, warnings, omitted, next_url,
+        inline_images=writer.inline_images,
+    )  # fmt: skip
 
 
 def _links(root: Node, resolve: Resolver) -> Iterator[tuple[str, str]]:

@@ -9,6 +9,7 @@ from collections.abc import Iterable
 from browserfetch.document import Document
 from browserfetch.reading.html.scripts import WRITES, Mentions
 from browserfetch.results import PageWarning
+from browserfetch.splitting.figures import MARK
 
 LITTLE = 200
 """Characters under which a page is next to empty."""
@@ -34,7 +35,7 @@ def hides_text(plain: Document) -> bool:
 
 
 def text_length(document: Document) -> int:
-    return len(_TARGET.sub("", document.content))
+    return len(_TARGET.sub("", MARK.sub("", document.content)))
 
 
 def length_to_beat(drawn: Document, met: Iterable[PageWarning], same_page: bool) -> int | None:

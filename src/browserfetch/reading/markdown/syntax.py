@@ -181,6 +181,19 @@ class Markdown:
         alt = self.text(alt, in_link=True)
         return f"![{alt}]({_destination(url)})" if url else alt
 
+    def figure(self, label: str, selector: str, url: str) -> str:
+        """`splitting/figures.py` finds these marks again."""
+        parts = [
+            f"Figure: {self.text(label, in_link=True)}" if label else "Figure",
+            selector and f"selector {self.code(selector)}",
+            url and f"file {self._address(url)}",
+        ]
+        return f"[{'; '.join(filter(None, parts))}]"
+
+    def _address(self, url: str) -> str:
+        # With no scheme, it would be taken for a tag.
+        return f"<{_destination(url)}>" if url.startswith(("http:", "https:")) else self.code(url)
+
     def footnote(self, label: str) -> str:
         return f"[^{label}]"
 
@@ -240,6 +253,9 @@ class PlainText(Markdown):
 
     def image(self, alt: str, url: str) -> str:
         return alt
+
+    def _address(self, url: str) -> str:
+        return url
 
     def footnote(self, label: str) -> str:
         return f"[{label}]"

@@ -21,9 +21,11 @@ _ADDRESS = re.compile(r"\]\([^ )]*+")
 class Writer(DefinitionWriter):
     def __init__(self, syntax: Markdown, resolve: Resolver) -> None:
         super().__init__(syntax, resolve)
+        self.inline_images: dict[str, str] = {}
         self._handle("hr", lambda node, flow: flow.add_block("rule", syntax.rule()), leaf=True)
         self._handle("pre", self._code_block, leaf=True)
         self._handle("iframe frame video audio embed", self._embed, leaf=True)
+        self._handle("bf-figure", self._figure, leaf=True)
         self._handle(" ".join(HEADING_TAGS), self._heading)
         self._handle("blockquote", self._quote)
         self._handle("ul ol menu dir", self._list)
@@ -142,6 +144,14 @@ class Writer(DefinitionWriter):
 
     def _cell(self, node: Node) -> str:
         return self._as_line(self._within("cell", [node]).finish(), self._syntax.cell_break)
+
+    def _figure(self, node: Node, flow: Flow) -> None:
+        selector, file = attribute(node, "selector"), attribute(node, "file")
+        if selector and file.startswith("data:") and file != "data:,":
+            self.inline_images[selector] = file
+        url = self._resolve(file) if file and not file.startswith("data:") else ""
+        self.sections.saw_text()
+        flow.add_block("paragraph", self._syntax.figure(attribute(node, "label"), selector, url))
 
     def _embed(self, node: Node, flow: Flow) -> None:
         label, url = embed_of(node, self._resolve)

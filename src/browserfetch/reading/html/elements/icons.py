@@ -10,6 +10,7 @@ import re
 from itertools import islice
 
 from browserfetch.reading.html.elements.editing import words_of_name
+from browserfetch.reading.html.elements.figures import WAITING
 from browserfetch.reading.html.elements.shapes import NO, YES, sign_of
 from browserfetch.reading.html.tree import Node, attribute, find, marked, names, remove, words
 
@@ -20,7 +21,9 @@ MAX_LABEL = 40
 _CELLS = "td, [role=cell], [role=gridcell]"
 _ICON_FONTS = "[class*=material-icons], [class*=material-symbols]"
 _ICON_FONT = re.compile("material-(?:icons|symbols)")
-_NOT_ICONS = names("a button input table bf-math bf-note text iframe video audio embed object")
+_NOT_ICONS = names(
+    "a button input table bf-math bf-note bf-figure text iframe video audio embed object"
+)
 _NAMES = ("class", "href", "xlink:href", "src", "data-icon", "data-testid", "icon", "name")
 _ANYWHERE = {
     NO: names("cross xmark times close cancel unchecked unsupported unavailable excluded"),
@@ -56,7 +59,7 @@ def describe_icon_cells(root: Node) -> None:
 
 def _is_wordless(parts: list[Node]) -> bool:
     for part in parts:
-        if part.tag in _NOT_ICONS or marked(part, "hidden"):
+        if part.tag in _NOT_ICONS or marked(part, "hidden") or WAITING in part.attrs:
             return False
         if part.tag == "img" and attribute(part, "alt").strip():
             return False

@@ -36,6 +36,15 @@ def image_of(node: Node, resolve: Resolver) -> tuple[str, str]:
     return alt, next(filter(None, map(resolve, _references(node))), "")
 
 
+def has_address(image: Node) -> bool:
+    return bool(_references(image))
+
+
+def is_for_reading(reference: str) -> bool:
+    """As opposed to an advert, a counter or a widget."""
+    return bool(reference) and not _NOT_FOR_READING.search(reference[:2000])
+
+
 def _references(image: Node) -> list[str]:
     """Where its file may be, best first. What a script would load comes before `src`."""
     given = image.attributes
@@ -103,11 +112,7 @@ def embed_of(node: Node, resolve: Resolver) -> tuple[str, str]:
     """The label and the address of a video, a sound or a frame that was not read."""
     source = node.css_first("source[src]") or node
     reference = attribute(node, "data-src") or attribute(node, "src") or attribute(source, "src")
-    if (
-        not reference
-        or _NOT_FOR_READING.search(reference)
-        or attribute(node, "width") in ("0", "1")
-    ):
+    if not is_for_reading(reference) or attribute(node, "width") in ("0", "1"):
         return "", ""
     label = one_line(attribute(node, "title") or attribute(node, "aria-label"))
     fallback = {"video": "Video", "audio": "Audio"}.get(node.tag or "", "Embedded page")

@@ -10,7 +10,6 @@ from browserfetch.reading.html.tree import (
     attribute,
     create,
     find,
-    outermost,
     remove,
     remove_all,
     replace,
@@ -39,8 +38,6 @@ def drop_non_text(root: Node) -> None:
 
 
 def drop_furniture(root: Node) -> None:
-    for drawing in outermost(root.css("svg")):
-        _describe(drawing)
     remove_all(root, _ICONS)
     _drop_permalinks(root)
     for control in root.css("a[href^='javascript:'], a[role=button]"):
@@ -65,15 +62,6 @@ def _is_in_sentence(button: Node) -> bool:
     if before is None:
         return bool(_HAS_WORD.search(after.text()))
     return before.tag in ("-text", "b", "strong", "em", "i")
-
-
-def _describe(drawing: Node) -> None:
-    """A diagram leaves its labels, and an icon leaves nothing."""
-    labels = [words(node) for node in find(drawing, "text, foreignObject")]
-    if len(labels := [*filter(None, labels)]) > 1:
-        replace(drawing, create(drawing, "p", "; ".join(labels)))
-    else:
-        remove(drawing)
 
 
 def _drop_permalinks(root: Node) -> None:

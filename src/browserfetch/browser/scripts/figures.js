@@ -1,0 +1,84 @@
+// Names the elements that may be figures, and brings one into view to be photographed.
+// reading/html/elements/locators.py writes the same selectors for pages that are not rendered.
+
+const FIGURE_TAGS = new Set(["canvas", "svg", "object", "embed", "figure"]);
+const PLAIN_NAME = /^[A-Za-z][\w-]{0,60}$/;
+// Such a name is another one at the next load, or gone once a script has run.
+const PASSING_NAME = /\d[a-z]|\d{3}|^(highcharts|apexcharts|svgjs|is-|no-)|load|lazy/i;
+const PICTURE_FILE = /\.(svgz?|png|jpe?g|gif|webp|avif|pdf)([?#]|$)/i;
+const MIN_FIGURE = 100;
+const MAX_STEPS = 40;
+const MAX_SEARCHES = 300;
+
+/** How many elements each selector matches, and the step from its parent to each element. */
+const figurePaths = () => ({ counts: new Map(), steps: new Map() });
+const lasts = (name) => !!name && PLAIN_NAME.test(name) && !PASSING_NAME.test(name);
+
+/** An `object` that shows a picture has a window too, with no text to read in it. */
+const showsPicture = (object) =>
+  /^image\/|pdf/.test(object.contentDocument?.contentType ?? object.type) ||
+  PICTURE_FILE.test(object.data);
+
+/** The attributes that tell the reader where an element is and how large, if it may be a figure. */
+function figureMarks(element) {
+  const name = element.localName;
+  const inline = name === "img" && element.getAttribute("src")?.startsWith("data:");
+  const called = name === "div" && element.getAttribute("role") === "img";
+  if (!(FIGURE_TAGS.has(name) || inline || called)) return "";
+  const { width, height } = element.getBoundingClientRect();
+  // A read loads no pictures, so these do not have their real size.
+  const measured = width > 0 && height > 0 && name !== "object" && name !== "embed";
+  const size = measured ? ` data-bf-size="${Math.round(width)} ${Math.round(height)}"` : "";
+  const unreachable = EMBEDDED || (measured && Math.max(width, height) < MIN_FIGURE);
+  return unreachable ? size : `${size} data-bf-selector="${selectorOf(element)}"`;
+}
+
+/** Where no selector reaches the element alone, that of the shadow host around it. */
+function selectorOf(figure) {
+  const steps = [];
+  for (let node = figure; node && steps.length < MAX_STEPS; node = node.parentElement) {
+    const anchor = ownSelector(node);
+    if (anchor) {
+      const loose = `${anchor} ${figure.localName}`;
+      if (steps.length && figure.localName !== "svg" && isUnique(loose)) return loose;
+      return [anchor, ...steps].join(" > ");
+    }
+    steps.unshift(stepTo(node));
+  }
+  const { host } = figure.getRootNode();
+  return host ? selectorOf(host) : "";
+}
+
+function ownSelector(element) {
+  const tag = element.localName;
+  if (element === document.body) return "body";
+  const [id, first] = [element.getAttribute("id"), element.classList[0]];
+  const offers = [
+    lasts(id) && `#${id}`,
+    (tag === "main" || tag === "article") && tag,
+    lasts(first) && PLAIN_NAME.test(tag) && `${tag}.${first}`,
+  ];
+  return offers.find((each) => each && isUnique(each));
+}
+
+function isUnique(selector) {
+  const { counts } = remembered(figurePaths);
+  if (!counts.has(selector) && counts.size < MAX_SEARCHES)
+    counts.set(selector, findAll(selector).length);
+  return counts.get(selector) === 1;
+}
+
+function stepTo(element) {
+  const { steps } = remembered(figurePaths);
+  if (!steps.has(element)) {
+    const every = [...element.parentNode.children];
+    const alike = Map.groupBy(every, (each) => each.localName);
+    for (const [tag, group] of alike) {
+      for (const [index, each] of group.entries())
+        steps.set(each, group.length > 1 ? `${tag}:nth-of-type(${index + 1})` : tag);
+    }
+    for (const [index, each] of every.entries())
+      if (!PLAIN_NAME.test(each.localName)) steps.set(each, `:nth-child(${index + 1})`);
+  }
+  return steps.get(element);
+}
