@@ -41,6 +41,7 @@ if TYPE_CHECKING:
     from browserfetch.results import (
         Answer,
         Blocked,
+        Figure,
         Heading,
         Image,
         IndexResult,
@@ -81,7 +82,7 @@ _HOMES = {
     "reading.html.read": "to_markdown",
     "reading.html.shell": "looks_like_shell",
     "results": (
-        "Answer Blocked Heading Image Link Metadata Omitted Page PageWarning Passage "
+        "Answer Blocked Figure Heading Image Link Metadata Omitted Page PageWarning Passage "
         "IndexResult Screenshot SearchResult Stats WarningCode "
     ),
     "searching.options": "IndexOptions MapOptions SearchOptions",
@@ -105,6 +106,7 @@ __all__ = [
     "FetchError",
     "FetchOptions",
     "Fetcher",
+    "Figure",
     "Heading",
     "HttpStatus",
     "Image",

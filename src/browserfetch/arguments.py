@@ -40,6 +40,8 @@ class FetchArguments(TypedDict, total=False):
     """Leave out navigation and the like."""
     links: Literal["urls", "text"]
     """text leaves out the targets of links."""
+    figures: bool
+    """Also return its charts and images."""
     prompt: str | None
     """A question: return only the passages that answer it."""
     section: str | None

@@ -140,6 +140,7 @@ class FetchOptions(VisitOptions):
     links: Literal["urls", "text"] = Field(
         default="urls", description="text leaves out the targets of links."
     )
+    figures: bool = Field(default=False, description="Also return its charts and images.")
     prompt: str | None = Field(
         default=None,
         max_length=10_000,
@@ -184,6 +185,8 @@ class FetchOptions(VisitOptions):
     def _can_be_met(self) -> Self:
         if self.render == "never" and self.needs_live_page:
             raise ValueError("actions, wait_for and wait_for_text need the browser: drop render")
+        if self.figures and self.format != "markdown":
+            raise ValueError("figures have their places only in Markdown: drop format")
         return self
 
 

@@ -1,12 +1,16 @@
 """What a fetch returns: frozen models that round-trip through JSON."""
 
 import base64
+import io
+import os
+from pathlib import Path
 from typing import Any, Literal
 
 from pydantic import BaseModel, ConfigDict, JsonValue, field_serializer
 
 from browserfetch.blocks import Provider, image_block, text_block
 from browserfetch.errors import InvalidOption
+from browserfetch.notebook import image_html, text_html
 
 WarningCode = Literal[
     "NOT_SETTLED",
@@ -23,9 +27,13 @@ WarningCode = Literal[
     "REDACTED",
     "CONSENT_WALL",
     "MORE_PAGES",
+    "FIGURE_MISSING",
     "INDEX_STALE",
     "INDEX_FAILED",
 ]
+
+_FORMATS = {".png": "png", ".jpg": "jpeg", ".jpeg": "jpeg", ".webp": "webp"}
+_READ_AS_MARKDOWN = ("html", "markdown", "pdf")
 
 
 class Result(BaseModel):
@@ -110,6 +118,33 @@ class Image(Result):
         """This image as a native content block."""
         return image_block(provider, self.data, self.media_type)
 
+    def save(self, path: str | os.PathLike[str]) -> Path:
+        """Writes the file, converted if its ending is that of another of PNG, JPEG and WebP."""
+        target, data = Path(path).expanduser(), self.data
+        kind = _FORMATS.get(target.suffix.lower())
+        if kind and f"image/{kind}" != self.media_type:
+            from PIL import Image as Pillow
+
+            picture = Pillow.open(io.BytesIO(data), formats=["PNG", "JPEG", "WEBP"]).convert("RGBA")
+            ground, buffer = Pillow.new("RGB", picture.size, "white"), io.BytesIO()
+            ground.paste(picture, mask=picture)
+            ground.save(buffer, kind, quality=90)
+            data = buffer.getvalue()
+        target.parent.mkdir(parents=True, exist_ok=True)
+        target.write_bytes(data)
+        return target
+
+    def _repr_html_(self) -> str:
+        return image_html(self.data, self.media_type)
+
+
+class Figure(Image):
+    """A picture in a page's content, with the `selector` or the `url` that its mark there has."""
+
+    label: str = ""
+    selector: str = ""
+    url: str = ""
+
 
 class Passage(Result):
     """Part of a page. `url` has the nearest anchor, and `headings` are outermost first."""
@@ -130,6 +165,7 @@ class Page(Result):
     metadata: Metadata = Metadata()
     content: str = ""
     images: list[Image] = []
+    figures: list[Figure] = []
     links: list[Link] = []
     outline: list[Heading] = []
     anchors: dict[str, int] = {}
@@ -147,9 +183,23 @@ class Page(Result):
     timings: dict[str, float] = {}
 
     def blocks(self, provider: Provider) -> list[dict[str, Any]]:
-        """The content and any images as native content blocks."""
-        text = [text_block(provider, self.content)] if self.content else []
-        return text + [image.block(provider) for image in self.images]
+        """The content and any images as native content blocks, each figure after its mark."""
+        return [
+            text_block(provider, part) if isinstance(part, str) else part.block(provider)
+            for part in in_reading_order(self)
+        ]
+
+    def __repr_args__(self) -> Any:
+        counts = _counts(images=self.images, figures=self.figures, warnings=self.warnings)
+        head = [("url", _start(self.url)), ("status", self.status), ("title", _start(self.title))]
+        return [*head, ("content", _start(self.content)), *counts]
+
+    def _repr_html_(self) -> str:
+        markdown = any(kind in self.content_type for kind in _READ_AS_MARKDOWN)
+        return _warnings_html(self.warnings) + "".join(
+            text_html(part, markdown=markdown) if isinstance(part, str) else part._repr_html_()
+            for part in in_reading_order(self)
+        )
 
     def chunks(self, max_length: int = 1500) -> list[Passage]:
         """The content in pieces for retrieval, none of which runs past the end of a section."""
@@ -180,6 +230,14 @@ class Screenshot(Result):
     def blocks(self, provider: Provider) -> list[dict[str, Any]]:
         """One native image block for each tile."""
         return [image.block(provider) for image in self.images]
+
+    def __repr_args__(self) -> Any:
+        head = [("url", _start(self.url)), ("status", self.status), ("title", _start(self.title))]
+        more = [] if self.next_tile is None else [("next_tile", self.next_tile)]
+        return [*head, *_counts(images=self.images, warnings=self.warnings), *more]
+
+    def _repr_html_(self) -> str:
+        return _warnings_html(self.warnings) + "".join(each._repr_html_() for each in self.images)
 
 
 class SearchResult(Result):
@@ -215,3 +273,31 @@ class Stats(Result):
     launches: int = 0
     browser_running: bool = False
     cache_bytes: int = 0
+
+
+def in_reading_order(page: Page) -> list[str | Image]:
+    """The content, cut after the mark of each figure. No text is blank, which providers refuse."""
+    parts: list[str | Image] = []
+    waiting, start = {each.url or each.selector: each for each in page.figures}, 0
+    if waiting:
+        from browserfetch.splitting.figures import places_in
+
+        for place in places_in(page.content):
+            if figure := waiting.pop(place.key, None):
+                parts += [page.content[start : place.end], figure]
+                start = place.end
+    parts += [page.content[start:], *waiting.values(), *page.images]
+    return [part for part in parts if not isinstance(part, str) or part.strip()]
+
+
+def _start(text: str) -> str:
+    return text if len(text) <= 80 else text[:79] + "…"
+
+
+def _counts(**lists: list[Any]) -> list[tuple[str, int]]:
+    return [(name, len(each)) for name, each in lists.items() if each]
+
+
+def _warnings_html(warnings: list[PageWarning]) -> str:
+    lines = "\n".join(f"{each.code}: {each.message}" for each in warnings)
+    return lines and text_html(lines, markdown=False)

@@ -8,6 +8,7 @@ from browserfetch.agents.replies import Reply
 from browserfetch.agents.specs import Spec
 from browserfetch.blocks import Provider, text_block
 from browserfetch.errors import InvalidOption
+from browserfetch.results import Figure
 
 Json = dict[str, Any]
 
@@ -106,7 +107,10 @@ def _chat_messages(request: Request, reply: Reply) -> list[Json]:
     # The page's own text stays in the tool message, where it does not speak as the user.
     lead = _images_lead(request.id)
     last_image = max(at for at, part in enumerate(reply.parts) if not isinstance(part, str))
-    shown = reply.parts[1 : last_image + 1]
+    shown = [*reply.parts[1 : last_image + 1]]
+    if isinstance(reply.parts[last_image], Figure):  # The text between these is the page's.
+        numbered = enumerate(reply.images, 1)
+        shown = [part for number, image in numbered for part in (f"figure {number}", image)]
     return [answer, {"role": "user", "content": blocks("openai-chat", Reply([lead, *shown]))}]
 
 

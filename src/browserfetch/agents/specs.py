@@ -124,8 +124,8 @@ FETCH = Spec(
     FetchArguments,
     (
         "prompt", "section", "pattern", "max_length", "start_index", "version", "raw", "format",
-        "main_content", "links", "selector", "render", "wait_for", "wait_for_text", "timeout",
-        "fresh",
+        "main_content", "figures", "links", "selector", "render", "wait_for",
+        "wait_for_text", "timeout", "fresh",
     ),
 )  # fmt: skip
 SCREENSHOT = Spec(

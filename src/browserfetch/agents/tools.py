@@ -22,6 +22,8 @@ Chosen = TypeVar("Chosen", bound=VisitOptions)
 # With their base64 or JSON escapes, either keeps a result under 1 MiB.
 MAX_IMAGE_BYTES = 700_000
 MAX_TEXT_BYTES = 300_000
+FIGURE_LIMITS = {"max_side": 1200, "max_bytes": 120_000}
+"""Several figures share one result."""
 
 
 class Tools:
@@ -81,7 +83,9 @@ class Tools:
         values = {name: value for name, value in call.arguments.items() if name != "url"}
         model = self.specs[call.name].model
         if issubclass(model, VisitOptions):
-            values["limits"] = {"max_bytes": MAX_IMAGE_BYTES}
+            values["limits"] = (
+                FIGURE_LIMITS if values.get("figures") else {"max_bytes": MAX_IMAGE_BYTES}
+            )
         else:
             values["ignore_robots_txt"] = self._robots is None
         options = validate(model, values)
@@ -119,6 +123,8 @@ class Tools:
         usual = specs.DEFAULT_PROMPT_LENGTH if options.prompt else specs.DEFAULT_LENGTH
         length = min(options.max_length or usual, self._text_bytes)
         changes: dict[str, Any] = {"format": "html", "main_content": False} if options.raw else {}
+        if options.raw and options.figures:
+            raise InvalidOption("figures have their places only in Markdown: drop raw.")
         while True:
             options = options.model_copy(update=changes | {"max_length": length})
             page = await self._pipeline.fetch(

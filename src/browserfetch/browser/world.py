@@ -39,7 +39,8 @@ LIBRARY = f"globalThis.{NAME} ??= " + _joined(
     "dom moves readiness visibility highlighting figures snapshot losses "
     "panels tabs folds rows scrolling unfold tiles",
     "advance, pulse, stopPainting, isPresent, isValidSelector, unfold, snapshot, frameElements, "
-    "scrollToEnd, nextFrame, prepare, layout, showTile, frameTile, leave, moveTo, leftOver",
+    "scrollToEnd, nextFrame, prepare, layout, showTile, frameTile, leave, moveTo, leftOver, "
+    "showFigure, frameFigure",
 )
 
 

@@ -36,6 +36,8 @@ def show(page: Page, output: Path | None, as_json: bool) -> None:
         console.save(output, text.encode(errors="replace"))
     else:
         console.write(text)
+    if page.figures and not as_json:
+        _keep_figures(page, output)
     if not as_json:
         console.warn(page.warnings)
         if page.next_index is not None:
@@ -58,3 +60,11 @@ def _keep_image(page: Page, output: Path | None) -> None:
         console.remark(
             f"The URL is an image of {image.width}x{image.height}. Save it with -o FILE."
         )
+
+
+def _keep_figures(page: Page, output: Path | None) -> None:
+    if output is None or output == Path("-"):
+        console.remark(f"Figures: {len(page.figures)}. Save them with -o FILE, or use --json.")
+        return
+    for path in console.save_images(output.with_name(f"{output.stem}-figure.png"), page.figures):
+        console.remark(f"Saved {path}")

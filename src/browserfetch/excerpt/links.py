@@ -7,9 +7,9 @@ from browserfetch.splitting.layout import layout_of
 from browserfetch.splitting.links import unlinked
 
 
-def without_targets(document: Document) -> Document:
+def without_targets(document: Document, *, keep_images: bool = False) -> Document:
     """For Markdown. The outline and anchors count the shorter text, and `links` stays whole."""
-    short = unlinked(layout_of(document.content, markdown=True))
+    short = unlinked(layout_of(document.content, markdown=True), keep_images=keep_images)
     outline = []
     for heading in document.outline:
         start, end = short.moved(heading.start), short.moved(heading.start + heading.length)

@@ -139,6 +139,10 @@ class Permit:
             reach = await self._reach_of(page) or Reach.PUBLIC
             self._reach = min(reach, await self.reach())
 
+    async def narrow(self, reach: Reach) -> None:
+        """For requests on behalf of a page that an earlier fetch read with this reach."""
+        self._reach = min(reach, await self.reach())
+
     def covers(self, route: Route) -> bool:
         """Whether this fetch has the reach for a connection, whoever opened it.
 

@@ -6,6 +6,7 @@ from collections import OrderedDict
 from dataclasses import dataclass, field
 
 from browserfetch.excerpt.prepared import Prepared
+from browserfetch.pipeline.album import Album
 from browserfetch.results import Page
 
 
@@ -19,6 +20,7 @@ class FullPage:
     """Request headers that ask the server whether it has changed, if the server can tell."""
     cookies: str = ""
     """A digest of its session's cookies for the site, once it was read."""
+    album: Album | None = None
     read_at: float = field(default_factory=time.monotonic)
 
     @property
@@ -30,6 +32,7 @@ class FullPage:
         page = self.page
         entries = len(page.links) + len(page.outline) + len(page.anchors) + len(page.omitted)
         pictures = sum(len(each.data) for each in page.images)
+        pictures += self.album.size if self.album else 0
         return sys.getsizeof(page.content) + self.prepared.size + pictures + 600 * entries + 2000
 
 

@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING
 from browserfetch.errors import FetchError, InvalidOption, NoMatch
 from browserfetch.network.download import Download
 from browserfetch.options import FetchOptions
-from browserfetch.pipeline import plain, rendered, reuse, templates
+from browserfetch.pipeline import figures, plain, rendered, reuse, templates
 from browserfetch.pipeline.cache import FullPage
 from browserfetch.pipeline.engine import Call, Engine
 from browserfetch.pipeline.excerpts import excerpt
@@ -51,7 +51,7 @@ async def fetch(
         raise InvalidOption("output_schema needs a model: set model (BROWSERFETCH_MODEL).")
 
     async def read_in_full(job: Job) -> FullPage:
-        return full_page(job, options, await read(job, options, validators))
+        return await full_page(job, options, await read(job, options, validators))
 
     with timed_call("fetch", url, options.timeout, bulk is not None) as clock:
         call = Call(url, options, session, clock, bulk)
@@ -68,12 +68,15 @@ async def fetch(
             with clock.last_steps():
                 fragment = url.fragment if from_anchor else ""
                 page = await excerpt(full, options, fragment, clock, engine.setup.embedder, model)
-            if key:
-                engine.results.recount(key, full)
         # 3. The model, if there is one, screens that part and answers from it.
         if model:
             with clock.last_steps(), clock.phase("model"):
                 page = await consult(model, page, options)
+        # 4. The figures of that part.
+        if full.album:
+            page = await figures.with_figures(engine, call, options, full.album, page)
+        if key:
+            engine.results.recount(key, full)
         age = max(round(cached.age, 3), 0.001) if cached else 0
         page = page.model_copy(update={"timings": clock.timings, "age": age})
         return Fetched(page, full.validators)

@@ -153,7 +153,8 @@ def _reading(options: FetchOptions, document: Document, source: Download) -> Rea
 def _takes_markdown(options: FetchOptions, url: Url) -> bool:
     """A site's own Markdown serves only where no option, and no hash route, needs the DOM."""
     plain = options.format == "markdown" and consoles.wanted(options)
-    return plain and not options.must_render and not url.fragment.startswith(_HASH_ROUTE)
+    needs_dom = options.must_render or options.figures
+    return plain and not needs_dom and not url.fragment.startswith(_HASH_ROUTE)
 
 
 async def _negotiate(

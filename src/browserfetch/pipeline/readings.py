@@ -8,6 +8,7 @@ from browserfetch.document import Document
 from browserfetch.excerpt.prepared import Prepared
 from browserfetch.network.download import Download
 from browserfetch.options import FetchOptions
+from browserfetch.pipeline.album import Album
 from browserfetch.pipeline.cache import FullPage
 from browserfetch.pipeline.job import Job
 from browserfetch.policy.urls import Url
@@ -28,6 +29,8 @@ class Reading:
     images: list[Image] = field(default_factory=list)
     from_source_alone: bool = False
     """Whether it stays the same for as long as `source` does."""
+    drawn: dict[str, Image | None] = field(default_factory=dict)
+    """Figures that were photographed as it was read."""
 
 
 async def convert(
@@ -45,12 +48,12 @@ async def convert(
     )
 
 
-def full_page(job: Job, options: FetchOptions, reading: Reading) -> FullPage:
+async def full_page(job: Job, options: FetchOptions, reading: Reading) -> FullPage:
     document, source = reading.document, reading.source
     if options.links == "text" and reading.is_markdown:
         from browserfetch.excerpt.links import without_targets
 
-        document = without_targets(document)
+        document = without_targets(document, keep_images=options.figures)
     page = Page(
         url=reading.url.href,
         requested_url=job.url.href,
@@ -75,5 +78,13 @@ def full_page(job: Job, options: FetchOptions, reading: Reading) -> FullPage:
     validators = source.conditions if reading.from_source_alone else {}
     if not job.attempt.acted:  # Now, so that the digest below has this page's own cookies.
         job.credentials.hand_back(acted=False)
-    prepared = Prepared(replace(document, links=[]), reading.is_markdown, page.content_type)
-    return FullPage(page, prepared, validators, job.session.logins.digest(job.url))
+    kept = replace(document, links=[], inline_images={})
+    prepared = Prepared(kept, reading.is_markdown, page.content_type)
+    album = await _album(job, reading) if options.figures else None
+    return FullPage(page, prepared, validators, job.session.logins.digest(job.url), album)
+
+
+async def _album(job: Job, reading: Reading) -> Album:
+    reach, cookies = await job.permit.reach(), job.credentials.browser_cookies()
+    inline = reading.document.inline_images
+    return Album(reading.url, reading.is_markdown, reach, cookies, inline, reading.drawn)

@@ -7,8 +7,8 @@ from typing import TYPE_CHECKING
 from browserfetch.document import Document
 from browserfetch.errors import BrowserUnavailable, FetchError, NoMatch, PageCrashed
 from browserfetch.network.download import Download
-from browserfetch.options import FetchOptions
-from browserfetch.pipeline import consoles, plain, routers
+from browserfetch.options import FetchOptions, Viewport
+from browserfetch.pipeline import consoles, figures, plain, routers
 from browserfetch.pipeline.files import read_file
 from browserfetch.pipeline.job import Job
 from browserfetch.pipeline.plain import Markup
@@ -19,6 +19,7 @@ from browserfetch.pipeline.tabs import Navigation, in_browser
 from browserfetch.policy.urls import Url
 from browserfetch.reading.html import routes
 from browserfetch.reading.sniff import decode
+from browserfetch.results import Image
 
 if TYPE_CHECKING:
     from browserfetch.browser.visit import Visit
@@ -114,9 +115,17 @@ async def if_text_is_hidden(
 async def _render(
     job: Job, options: FetchOptions, source: Download | Url, navigation: Navigation
 ) -> Reading:
-    found = await in_browser(
-        job, source, options, lambda visit: _take(job, options, visit), navigation=navigation
-    )
+    drawn: dict[str, Image | None] = {}
+
+    async def take(visit: "Visit") -> tuple[str | Document, Download, Url]:
+        taken, download, url = await _take(job, options, visit)
+        if options.figures and isinstance(taken, str):
+            taken = await convert(job, options, taken, url, rendered=True)
+            drawn.update(await figures.photograph_drawn(job, options, visit, taken))
+        return taken, download, url
+
+    viewport = Viewport() if options.figures else None  # With one, the page is painted.
+    found = await in_browser(job, source, options, take, navigation=navigation, viewport=viewport)
     if isinstance(found, Download):
         if found.status == 304:
             raise await job.status_error(found)
@@ -126,7 +135,7 @@ async def _render(
         taken = await convert(job, options, taken, url, rendered=True)
     if not download.ok:
         await check_status(job, download, taken)
-    return Reading(taken, download, url, "browser", options.format == "markdown")
+    return Reading(taken, download, url, "browser", options.format == "markdown", drawn=drawn)
 
 
 async def _take(

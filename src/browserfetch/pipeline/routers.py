@@ -56,7 +56,7 @@ def of(job: Job, options: FetchOptions, source: Download | Url) -> "Router | Non
     """None where the page has to be loaded, and its app is of no use to the next."""
     if not (job.session.lasting and isinstance(source, Download) and source.ok):
         return None
-    if options.needs_live_page or (job.bulk and job.bulk.load_each):
+    if options.needs_live_page or options.figures or (job.bulk and job.bulk.load_each):
         return None
     # Documents with the same markup and scripts are one app.
     digest = hashlib.sha256(_OF_ONE_PAGE.sub(b"", source.body)).hexdigest()

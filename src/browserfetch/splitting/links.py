@@ -57,11 +57,11 @@ class Unlinked:
         return Layout(self.text, sorted({*map(self.moved, old.blocks)}), frames)
 
 
-def unlinked(layout: Layout) -> Unlinked:
+def unlinked(layout: Layout, *, keep_images: bool = False) -> Unlinked:
     text = layout.text
     if not layout.is_markdown or "](" not in text:
         return Unlinked(text)
-    links = ends_of_links(layout)
+    links = [ends for ends in ends_of_links(layout) if not (keep_images and ends[0][0] == "![")]
     edits = [(*opening.span(), "") for opening, _ in links]
     edits += [(*closing.span(), "") for _, closing in links]
     edits += [(at, at, "\\") for opening, _ in links if (at := _needs_escape(opening))]

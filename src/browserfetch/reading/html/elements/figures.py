@@ -221,7 +221,10 @@ def _is_drawn_by_style(box: Node) -> bool:
 def _size(given: dict[str, str | None]) -> tuple[float, float] | None:
     """As drawn, else as stated. One side alone stands for both."""
     styled = dict(_STYLED.findall((given.get("style") or "")[:1000]))
-    stated = [styled.get(name) or given.get(name) or "" for name in ("width", "height")]
+    stated = [
+        styled[name] if "px" in styled.get(name, "") else given.get(name) or styled.get(name, "")
+        for name in ("width", "height")
+    ]
     drawn = (given.get("data-bf-size") or "").split()
     lengths = filter(None, map(_LENGTH.fullmatch, drawn or stated))
     sides = [float(each[1]) * _PIXELS.get(each[2], 1) for each in lengths]
