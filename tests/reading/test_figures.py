@@ -103,3 +103,9 @@ def test_places_are_in_order_and_not_in_code():
     one, two = places_in(text)
     assert (one.url, text[: one.end]) == ("1.png", "[![One](1.png)](big.png)")
     assert (two.label, two.selector) == ("Two", "#b")
+
+
+def test_a_figure_beside_the_box_of_the_text_stays():
+    text = "".join(f"<p>Sales rose again in week {week} of the year.</p>" for week in range(20))
+    html = f"<main><div><h1>Sales</h1>{text}</div><div><canvas id=c></canvas></div></main>"
+    assert read_html(html, "").content.endswith("[Figure; selector `#c`]")

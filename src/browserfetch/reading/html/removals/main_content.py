@@ -23,6 +23,8 @@ from browserfetch.reading.html.tree import (
     words,
 )
 
+_EXHIBITS = "pre, table, bf-figure"
+
 
 def main_content(body: Node, omissions: Omissions, title: str, subject: Subject) -> list[Node]:
     """The elements to write, in order."""
@@ -100,7 +102,7 @@ def _core(page: Pruning) -> Node:
             break
         if any(_is_plain_text(each, page) for each in children(node) if each.mem_id != best.mem_id):
             break
-        if len(best.css("pre, table")) < len(node.css("pre, table")):
+        if len(best.css(_EXHIBITS)) < len(node.css(_EXHIBITS)):
             break
         node = best
     return node
