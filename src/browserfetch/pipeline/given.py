@@ -53,7 +53,7 @@ async def convert(
 
     async def read_in_full(job: Job) -> FullPage:
         job = replace(job, client=_NoRequests())
-        return full_page(job, options, await _read(job, options, download))
+        return await full_page(job, options, await _read(job, options, download))
 
     with timed_call("convert", url, options.timeout, in_bulk=False) as clock:
         attempt = Attempt(anyio.current_time() + options.timeout)
