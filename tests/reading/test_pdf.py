@@ -4,37 +4,19 @@ import random
 
 import pytest
 from markdown_it import MarkdownIt
+from pdfs import FONT, pdf, text
 from PIL import Image as Pillow
 
-from browserfetch.errors import InvalidOption, UnsupportedContent
+from browserfetch.errors import InvalidOption, TooLarge, UnsupportedContent
 from browserfetch.images.pdf import draw_pages
 from browserfetch.images.size import fits
 from browserfetch.options import ImageLimits
+from browserfetch.reading.pdf import pages
 from browserfetch.reading.pdf import read as reader
 from browserfetch.reading.pdf.read import read_pdf
 
 LIMITS = ImageLimits()
-FONT = "/Font <</F <</Type /Font /Subtype /Type1 /BaseFont /Helvetica>>>>"
 SCAN = "q 612 0 0 792 0 0 cm BI /W 1 /H 1 /BPC 8 /CS /G /F /AHx ID 80> EI Q "
-
-
-def text(*lines):
-    return "BT /F 12 Tf 14 TL 72 720 Td " + " ".join(f"({line}) Tj T*" for line in lines) + " ET"
-
-
-def pdf(*pages, page="", catalog="", trailer="", more=(), size="612 792"):
-    """Page N is object 8 + 2N, and `more` are objects 3 and up."""
-    kids = " ".join(f"{10 + 2 * n} 0 R" for n in range(len(pages)))
-    objects = {
-        1: f"<</Type /Catalog /Pages 2 0 R {catalog}>>",
-        2: f"<</Type /Pages /Kids [{kids}] /Count {len(pages)} /MediaBox [0 0 {size}]>>",
-    } | dict(enumerate(more, 3))
-    for n, content in enumerate(pages):
-        contents = f"/Resources <<{FONT}>> /Contents {11 + 2 * n} 0 R"
-        objects[10 + 2 * n] = f"<</Type /Page /Parent 2 0 R {contents} {page}>>"
-        objects[11 + 2 * n] = f"<</Length {len(content)}>>\nstream\n{content}\nendstream"
-    body = "".join(f"{number} 0 obj\n{each}\nendobj\n" for number, each in objects.items())
-    return f"%PDF-1.4\n{body}trailer\n<</Root 1 0 R {trailer}>>\n%%EOF".encode()
 
 
 def test_text_comes_by_page_and_paragraph():
@@ -80,7 +62,7 @@ def test_metadata_links_and_bookmarks():
         ("https://example.com/a", "the site"),
         ("https://example.com/b", ""),
     ]
-    assert document.anchors["The End"] == document.anchors["page=2"]
+    assert document.content[document.anchors["The End"] :].startswith("# The End\n\nend")
 
 
 def test_what_was_typed_into_a_form_is_read():
@@ -103,6 +85,12 @@ def test_too_many_pages_is_said(monkeypatch):
     monkeypatch.setattr(reader, "MAX_PAGES", 1)
     [warning] = read_pdf(pdf(text("a"), text("b"))).warnings
     assert (warning.code, "first 1 of 2" in warning.message) == ("TRUNCATED", True)
+
+
+def test_a_page_with_too_much_text_is_refused(monkeypatch):
+    monkeypatch.setattr(pages, "MAX_PAGE_CHARACTERS", 5)
+    with pytest.raises(TooLarge, match="Page 2"):
+        read_pdf(pdf(text("few"), text("far too many")))
 
 
 LOCK = f"<</Filter /Standard /V 1 /R 2 /P -4 /O <{'11' * 32}> /U <{'22' * 32}>>>"
@@ -139,7 +127,7 @@ def test_damage_gives_pages_or_a_typed_error():
         for _ in range(3):
             data[chance.randrange(len(data))] = chance.choice(b"0129 -<>[]/\xff")
         try:
-            read += read_pdf(bytes(data)).content.startswith("## Page 1")
+            read += read_pdf(bytes(data)).content.startswith(("## Page 1", "[Page 1]"))
             draw_pages(bytes(data), 0, 2, ImageLimits(max_side=64))
         except UnsupportedContent:
             pass

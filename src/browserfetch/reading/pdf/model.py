@@ -1,0 +1,87 @@
+"""What passes between the steps. Lengths are in points, and y grows down the page."""
+
+from dataclasses import dataclass, field
+from typing import Literal, NamedTuple
+
+Kind = Literal["paragraph", "item", "heading", "code", "table"]
+
+SPACE = 0.15
+"""The narrowest gap between two words, in ems."""
+
+
+@dataclass(slots=True, eq=False)
+class Font:
+    bold: bool = False
+    italic: bool = False
+    mono: bool = False
+
+
+@dataclass(slots=True, eq=False)
+class Word:
+    """A word, or the part of one that has a single font and direction."""
+
+    text: str
+    left: float
+    right: float
+    baseline: float
+    size: float
+    font: Font
+    order: int
+    """Its place in the order in which the file stores the text."""
+    spaced: bool = False
+    """Whether the file has a space before it, however narrow."""
+    url: str = ""
+
+
+@dataclass(slots=True, eq=False)
+class Line:
+    """Words on one baseline, from left to right, or the place of a block that is already made."""
+
+    words: list[Word]
+    left: float
+    right: float
+    baseline: float
+    size: float
+    block: "Block | None" = None
+
+
+class Cell(NamedTuple):
+    lines: list[Line]
+    columns: int = 1
+    rows: int = 1
+
+
+@dataclass(slots=True, eq=False)
+class Block:
+    kind: Kind
+    lines: list[Line] = field(default_factory=list)
+    rows: list[list[Cell]] = field(default_factory=list)
+    level: int = 0
+    title: str = ""
+    """The bookmark that leads to a heading. It is the heading's text if none is printed."""
+    margins: tuple[float, float] = (0, 0)
+    """The edges of the column that it stands in."""
+    rest: "list[Block]" = field(default_factory=list)
+    """How it goes on in other columns or on the next page."""
+
+
+class Rule(NamedTuple):
+    """A horizontal stroke at height `at`, or a vertical one at that distance from the left."""
+
+    at: float
+    start: float
+    end: float
+
+
+@dataclass
+class Page:
+    number: int
+    top: float = 0
+    bottom: float = 0
+    lines: list[Line] = field(default_factory=list)
+    turned: list[list[Line]] = field(default_factory=list)
+    """Text at other angles than most of the page's, each turned upright."""
+    horizontal: list[Rule] = field(default_factory=list)
+    vertical: list[Rule] = field(default_factory=list)
+    links: list[tuple[str, str]] = field(default_factory=list)
+    state: Literal["read", "scanned", "damaged"] = "read"
