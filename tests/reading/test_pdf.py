@@ -31,7 +31,7 @@ def test_text_comes_by_page_and_paragraph():
 
 
 def test_text_that_looks_like_markup_stays_text():
-    lines = ["# not a heading", "*a* <b> snake_case", "1. first", "~~~", "===", "[a](b)"]
+    lines = ["# not a heading", "*a* <b> snake_case", "> quote", "~~~", "===", "[a](b)"]
     data = pdf(text(*lines))
     [*_, paragraph, _] = tokens = MarkdownIt().parse(read_pdf(data).content)
     assert len(tokens) == 6

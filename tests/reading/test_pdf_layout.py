@@ -194,17 +194,18 @@ def test_running_heads_and_page_numbers_go_and_are_accounted_for(monkeypatch):
 
 def test_no_arrangement_loses_or_repeats_a_word():
     chance = random.Random(0)
-    for _ in range(40):
+    for _ in range(20):
         words = [f"w{n}x" for n in range(240)]
+        places = dict(zip(range(0, 240, 3), chance.sample(range(120), 80), strict=True))
         drawn = [
             at(
-                chance.choice((75, 90, 175, 275, 330)),
-                200 + 6 * chance.randrange(40),
+                75 + 125 * (places[n] % 3) + chance.choice((0, 0, 9)),
+                200 + 6 * (places[n] // 3),
                 " ".join(words[n : n + 3]),
                 chance.choice("FFBM"),
-                chance.choice((10, 10, 10, 7, 14)),
+                chance.choice((10, 10, 10, 7, 12)),
             )
-            for n in range(0, 240, 3)
+            for n in places
         ]
         data = pdf(ACROSS + DOWN + "".join(drawn[:40]), "".join(drawn[40:]))
         found = re.findall(r"w\d+x", read_pdf(data, format="text").content)

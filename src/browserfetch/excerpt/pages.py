@@ -17,4 +17,5 @@ def page_span(document: Document, name: str) -> Span | None:
         return None
     number, content = int(match[1]) + 1, document.content
     end = document.anchors.get(f"page={number}", len(content))
-    return start, max(end, content.find(f"\n\n[Page {number}]", max(end - 2, 0)) + 2)
+    marker = re.compile(rf"^(?:<p>)?\[Page {number}\]", re.M).search(content, end)
+    return start, marker.start() if marker else end

@@ -102,12 +102,12 @@ def logical(words: list[Word]) -> list[tuple[Word, bool]]:
     first = _BRACKET.search("".join(each.text for kind, each in ordered if each and kind == "R"))
     is_mirrored = first is not None and first[0] in ")]"
     result, spaced = [], False
-    for kind, word in ordered:
-        if word and is_mirrored and kind == "R":
-            result.append((replace(word, text=word.text.translate(_MIRRORED)), spaced))
-        elif word:
-            result.append((word, spaced))
-        spaced = word is None
+    for kind, slot in ordered:
+        if slot and is_mirrored and kind == "R":
+            result.append((replace(slot, text=slot.text.translate(_MIRRORED)), spaced))
+        elif slot:
+            result.append((slot, spaced))
+        spaced = slot is None
     return result
 
 

@@ -2,7 +2,7 @@
 
 import ctypes
 import re
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Iterable
 from contextlib import suppress
 from itertools import islice
@@ -129,7 +129,7 @@ def _place_below(columns: list[Rows], height: float) -> tuple[Rows, int]:
 
 def body_size(pages: Iterable[Page]) -> float:
     """The size of most of the text that is not code."""
-    sizes: Counter[float] = Counter()
+    sizes: defaultdict[float, float] = defaultdict(float)
     for page in pages:
         for line in page.lines:
             sizes[line.size] += (line.right - line.left) / (10 if line.words[0].font.mono else 1)
