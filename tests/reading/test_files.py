@@ -84,6 +84,25 @@ def test_word_keeps_footnotes_fields_text_boxes_and_equations():
     assert read(data).content == "Figure 7[^1]\n\nBoxed\n\nSo $\\frac{a}{2}$\n\n[^1]: A note."
 
 
+def test_word_numbers_are_those_that_word_shows():
+    level = '<w:lvl w:ilvl="{}"><w:start w:val="1"/><w:numFmt w:val="{}"/><w:lvlText w:val="{}"/></w:lvl>'
+    levels = level.format(0, "decimal", "%1.") + level.format(1, "lowerRoman", "%1(%2)")
+    restart = '<w:lvlOverride w:ilvl="0"><w:startOverride w:val="7"/></w:lvlOverride>'
+    lists = "".join(
+        f'<w:num w:numId="{n}"><w:abstractNumId w:val="0"/>{own}</w:num>'
+        for n, own in [(1, ""), (2, restart)]
+    )
+
+    def item(name, depth, text, more=""):
+        return f'<w:p><w:pPr>{more}<w:numPr><w:ilvl w:val="{depth}"/><w:numId w:val="{name}"/></w:numPr></w:pPr>{run(text)}</w:p>'
+
+    body = item(1, 0, "A") + item(1, 1, "B") + item(1, 1, "C") + item(1, 0, "D") + item(1, 1, "E")
+    body += item(2, 0, "F", '<w:pStyle w:val="Heading1"/>')
+    rules = f'<w:numbering {W}><w:abstractNum w:abstractNumId="0">{levels}</w:abstractNum>{lists}</w:numbering>'
+    found = read(word_of(body, numbering=rules))
+    assert found.content == "1. A\n\n1(i) B\n\n1(ii) C\n\n2. D\n\n2(i) E\n\n# 7. F"
+
+
 def test_no_file_makes_us_read_a_path_or_a_url(tmp_path, site):
     (secret := tmp_path / "secret").write_text("classified")
     for address in (secret.as_uri(), site.add("/secret", "classified")):
@@ -231,7 +250,10 @@ def test_what_only_resembles_a_document_is_not_taken_for_one():
         "binary",
         "application/zip",
     )
-    assert sniff(json.dumps({"cells": [1]}).encode(), "application/json")[1] == "application/json"
+    assert (
+        sniff(json.dumps({"cells": [{"cell_type": "neuron"}]}).encode(), "application/json")[1]
+        == "application/json"
+    )
     assert sniff(b"a,b\n1,2", kinds.XLS)[0] == "text"
     assert sniff(b"<html>Log in", kinds.DOCX)[0] == "html"
 

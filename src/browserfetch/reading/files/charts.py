@@ -24,7 +24,10 @@ def chart(root: Element) -> str:
         indices = sorted({*labels, *(index for _, values in columns for index in values)})
         rows = [["Category", *(name for name, _ in columns)]]
         rows += (
-            [labels.get(at, str(at + 1)), *(values.get(at, "") for _, values in columns)]
+            [
+                labels.get(at, "") if labels else str(at + 1),
+                *(values.get(at, "") for _, values in columns),
+            ]
             for at in indices
         )
         html += table(map(lines, row) for row in rows) if indices else ""

@@ -8,6 +8,7 @@ from lxml import etree
 from browserfetch.reading.files.archive import Element, attribute, tag_of
 from browserfetch.reading.files.drawings import Drawing
 from browserfetch.reading.files.equations import mathml
+from browserfetch.reading.files.numbering import Numbering
 from browserfetch.reading.files.office import Package, choose_alternatives
 from browserfetch.reading.files.write import Draft, paragraph
 from browserfetch.results import PageWarning
@@ -30,20 +31,27 @@ comment-reference => sup
 """
 _WRAPPERS = ("fldSimple", "dir", "bdo", "ruby", "rubyBase")
 _STAND_IN = re.compile("\ufdd0(\\d+)\ufdd1")
+_NUMBER = re.compile("(<li>)?\ufdd2(\\d+)\ufdd3")
+_BODY_TEXT = 9
 _EMBEDDED = "The document embeds {} other files (altChunk), whose text was not read."
 
 
 def read_docx(data: bytes, limit: int) -> Draft:
     package = Package(data, limit)
     main, stand_ins, embedded = package.main, list[str](), 0
-    levels = _heading_levels(package)
+    styles = {
+        attribute(style, "styleId"): style
+        for part in package.related(main, "styles")
+        for style in package.xml(part).iter(W + "style")
+    }
+    rules = next(map(package.xml, package.related(main, "numbering")), etree.Element("none"))
     notes = (package.related(main, kind) for kind in ("footnotes", "endnotes", "comments"))
     for part in (main, *(each for parts in notes for each in parts)):
         root = package.xml(part)
         choose_alternatives(root, "Fallback")
         _lift_text_boxes(root)
         _stand_in(root, Drawing(package, part), stand_ins)
-        _mark_headings(root, levels)
+        _mark_paragraphs(root, styles, Numbering(rules))
         _mark_header_rows(root)
         embedded += len(root.findall(f".//{W}altChunk"))
         etree.strip_elements(root, W + "rt", W + "rubyPr")
@@ -58,6 +66,7 @@ def read_docx(data: bytes, limit: int) -> Draft:
     ).value
     waiting = {str(number): each for number, each in enumerate(stand_ins)}
     html = _STAND_IN.sub(lambda found: waiting.pop(found[1], ""), html)
+    html = _NUMBER.sub(lambda it: f'<li value="{it[2]}">' if it[1] else f"{it[2]}. ", html)
     draft = package.draft(html + _margins(package))
     if embedded:
         draft.warnings.append(PageWarning(code="TRUNCATED", message=_EMBEDDED.format(embedded)))
@@ -84,34 +93,37 @@ def _stand_in(root: Element, drawing: Drawing, stand_ins: list[str]) -> None:
             each.getparent().replace(each, text)
 
 
-def _heading_levels(package: Package) -> dict[str, int]:
-    """The styles that Word's own outline lists. A template may give them any name."""
-    styles = {
-        attribute(style, "styleId"): style
-        for part in package.related(package.main, "styles")
-        for style in package.xml(part).iter(W + "style")
-    }
-    levels = {}
-    for name, style in styles.items():
-        for _ in range(10):
-            if style is None or (level := _outline_level(style)) is not None:
-                break
-            style = styles.get(attribute(style.find(W + "basedOn"), "val"))
-        if style is not None and level:
-            levels[name] = level
-    return levels
+def _mark_paragraphs(root: Element, styles: dict[str, Element], numbering: Numbering) -> None:
+    """Headings are what Word's own outline lists, since a template may name its styles freely."""
+    for properties in root.findall(f".//{W}p/{W}pPr"):
+        holders = [properties.getparent()]
+        name = attribute(properties.find(W + "pStyle"), "val")
+        while name in styles and len(holders) < 10:
+            holders.append(styles[name])
+            name = attribute(styles[name].find(W + "basedOn"), "val")
+        levels = (attribute(each.find(f"{W}pPr/{W}outlineLvl"), "val") for each in holders)
+        level = int(next(filter(None, levels), _BODY_TEXT))
+        is_deleted = properties.find(f"{W}rPr/{W}del") is not None
+        label = "" if is_deleted else numbering.next_label(holders)
+        if level < _BODY_TEXT:
+            etree.strip_elements(properties, W + "pStyle")
+            etree.SubElement(properties, W + "pStyle", {W + "val": f"Heading{min(level + 1, 6)}"})
+        if label:
+            _show_number(properties, label, is_heading=level < _BODY_TEXT)
 
 
-def _outline_level(element: Element) -> int | None:
-    """From 1 to 6; 0 for what is said to be body text, and None if nothing is said."""
-    given = attribute(element.find(f"{W}pPr/{W}outlineLvl"), "val")
-    return None if not given.isdecimal() else min(int(given) + 1, 6) if int(given) < 9 else 0
-
-
-def _mark_headings(root: Element, levels: dict[str, int]) -> None:
-    for style in root.iter(W + "pStyle"):
-        if level := levels.get(attribute(style, "val")):
-            style.set(W + "val", f"Heading{level}")
+def _show_number(properties: Element, label: str, *, is_heading: bool) -> None:
+    """Markdown's lists can count "4.", but "4.2" and "(b)" must be text."""
+    text = etree.Element(W + "t")
+    properties.addnext(text)
+    if not is_heading and re.fullmatch(r"[0-9]{1,8}[.)]", label):
+        text.text = f"\ufdd2{label[:-1]}\ufdd3"
+        return
+    text.text = f"{label} "
+    etree.strip_elements(properties, W + "numPr")
+    no_list = etree.SubElement(properties, W + "numPr")
+    for name in ("ilvl", "numId"):
+        etree.SubElement(no_list, W + name, {W + "val": "0"})
 
 
 def _mark_header_rows(root: Element) -> None:

@@ -58,7 +58,7 @@ _MIMETYPE = re.compile(
 _NOTEBOOK_START = re.compile(
     rb'\s*\{\s*"(?:cells|metadata|nbformat|nbformat_minor|worksheets)"\s*:'
 )
-_NOTEBOOK_KEY = re.compile(rb'"(?:nbformat"\s*:\s*\d|cell_type"\s*:)')
+_NOTEBOOK_KEY = re.compile(rb'"(?:nbformat"\s*:\s*\d|cell_type"\s*:\s*"(?:code|markdown|raw)")')
 
 
 def packaged_type(body: bytes) -> str | None:

@@ -53,7 +53,7 @@ def read_notebook(text: str, url: str, format: Format) -> Document:
 
 def _language(metadata: dict[str, Any]) -> str:
     info, kernel = metadata.get("language_info") or {}, metadata.get("kernelspec") or {}
-    return str(info.get("name") or kernel.get("language") or "")
+    return str(info.get("name") or kernel.get("language") or "python")
 
 
 def _cell(cell: dict[str, Any], language: str, url: str) -> Iterator[str]:

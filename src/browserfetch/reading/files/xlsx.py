@@ -26,6 +26,7 @@ def read_xlsx(data: bytes, limit: int) -> Draft:
     parts = (package.parts[each] for each in package.related(package.main, "worksheet"))
     if sum(part.count(b"</v>") + part.count(b"</is>") for part in parts) > MAX_CELLS:
         raise too_many_cells()
+    package.parts.setdefault("xl/sharedStrings.xml", b"<sst/>")  # Some files only declare it.
     with warnings.catch_warnings(action="ignore"):  # Of features that it could not save again.
         draft = package.draft(workbook(_sheets(package)))
     draft.is_plain = "<math" not in draft.html
