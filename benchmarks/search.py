@@ -53,6 +53,8 @@ async def main(cache: Path, questions: list[str], with_crawl: bool) -> None:
     figures: dict[str, object] = {}
     new = {"policy": Policy(allow_private=SITE_HOSTS), "settings": Settings(cache_dir=cache)}
     memory: list[int] = []
+    async with Fetcher(**new) as fetcher:  # So that neither measure pays for the imports.
+        await fetcher.map(URL)
     async with Fetcher(**new) as fetcher:
         start = processor_seconds()
         result = await fetcher.index(

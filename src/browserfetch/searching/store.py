@@ -145,6 +145,8 @@ class Store:
             self._db.execute("UPDATE pages SET followed = 1 WHERE id = ?", (page,))
         if state == "read" and visit.state != "read" and not visit.is_gone:
             return False  # An error page or a spinner must not replace what was read in full.
+        if len(visit.entries or ()) > MAX_PASSAGES:
+            visit = visit._replace(state="in part")
         self._db.execute(
             "UPDATE pages SET url = ?, title = ?, version = ?, state = ?, read_at = ? WHERE id = ?",
             (visit.url, visit.title, visit.version, visit.state, time.time(), page),
