@@ -166,6 +166,16 @@ async def test_a_public_page_that_a_private_one_leads_to_inherits_nothing(site, 
         assert has_prose(page) and page.blocked and not private.requests("/echo")
 
 
+async def test_the_figures_of_such_a_page_inherit_nothing(site):
+    with Proxy() as proxy, Site() as private:
+        site.add("/", f"{PROSE}<img src='{private.url}/echo'>")
+        policy, settings = Policy(allow_private=[private.url]), Settings(proxy=proxy.place)
+        async with Fetcher(policy, settings, resolver=public) as fetcher:
+            url = f"{private.url}/redirect?to=http://docs.test:{site.port}/"
+            page = await fetcher.fetch(url, figures=True)
+        assert has_prose(page) and page.blocked and not private.requests("/echo")
+
+
 async def test_a_name_cannot_turn_private_in_the_middle_of_a_crawl(site):
     def resolver(host):
         return ["10.0.0.1"] if site.requests("/") else [PUBLIC]

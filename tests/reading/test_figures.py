@@ -30,6 +30,8 @@ def read(html, **options):
         (f"<svg it viewBox='0 0 400 200'><title>Trend</title>{PATH}</svg>", "Trend"),
         (f"<svg it width=100% height=200 aria-label=Trend>{PATH}</svg>", "Trend"),
         ("<svg it><text>Client</text><text>Server</text></svg>", ""),
+        ("<pre class=mermaid><svg it aria-roledescription=c><text>A</text><text>B</svg></pre>", ""),
+        ("<div>" * 60 + "<canvas it></canvas>" + "</div>" * 60, ""),
         ("<div class=chart><svg it></svg></div>", ""),
         (f"<figure><svg it>{PATH}</svg><figcaption>Flow<i hidden>secret</i></figure>", "Flow"),
         ("<div class=figure><p class=title>Tree</p><object it data=t.svg></object></div>", "Tree"),

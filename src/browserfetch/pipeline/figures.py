@@ -60,8 +60,6 @@ async def with_figures(
             deadline = anyio.current_effective_deadline() - RESERVE_SECONDS
         try:
             await engine.run(call, Attempt(deadline), taking.run)
-        except Internal:
-            raise
         except FetchError as error:
             taking.fail(taking.missing(), error)
 
@@ -131,6 +129,8 @@ class _Taking:
         return not place.url and place.selector not in self._album.inline
 
     def fail(self, places: list[Place], why: FetchError | str) -> None:
+        if isinstance(why, Internal):  # Our own fault is no fact about the figure.
+            raise why
         for place in places:
             if place.key not in self._album.images:
                 self.failures.setdefault(place.key, why if isinstance(why, str) else why.message)

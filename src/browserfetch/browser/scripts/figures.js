@@ -7,6 +7,7 @@ const PLAIN_NAME = /^[A-Za-z][\w-]{0,60}$/;
 const PASSING_NAME = /\d[a-z]|\d{3}|^(highcharts|apexcharts|svgjs|is-|no-)|load|lazy/i;
 const PICTURE_FILE = /\.(svgz?|png|jpe?g|gif|webp|avif|pdf)([?#]|$)/i;
 const MIN_FIGURE = 100;
+const LONG_PATH = 8;
 const MAX_STEPS = 40;
 const MAX_SEARCHES = 300;
 
@@ -44,6 +45,7 @@ function selectorOf(figure) {
       return [anchor, ...steps].join(" > ");
     }
     steps.unshift(stepTo(node));
+    if (steps.length % LONG_PATH === 0 && isUnique(steps.join(" > "))) return steps.join(" > ");
   }
   const { host } = figure.getRootNode();
   if (!host) return "";

@@ -78,8 +78,12 @@ def mark_figures(root: Node) -> None:
             del node.attrs[WAITING]
     located = root.css(f"[{locators.SELECTOR}]")
     for box in outermost(root.css(f"[{locators.AROUND}]")):
-        located += box.css(_CANDIDATES)
+        for node in box.css(_CANDIDATES):
+            if not attribute(node, locators.SELECTOR):
+                node.attrs[locators.SELECTOR] = attribute(box, locators.AROUND)
+            located.append(node)
     for node in _figures(distinct(located)):
+        _leave_listing(node)
         if node.tag == "svg":
             node.attrs[WAITING] = _label(node)
             continue
@@ -116,15 +120,21 @@ def describe_drawings(root: Node) -> None:
             sign.attrs["label"] = _short(label)
 
 
+def _leave_listing(figure: Node) -> None:
+    """Only its text is kept of a `pre`, and Mermaid draws a diagram in the place of its source."""
+    listing = next((box for box in ancestors(figure, 3) if box.tag == "pre"), None)
+    if listing is not None and listing.parent is not None and not marked(listing, "hidden"):
+        listing.insert_before(figure, move=True)
+
+
 def _sign(node: Node, label: str) -> Node:
-    selectors = [attribute(node, locators.SELECTOR)]
-    selectors += (attribute(box, locators.AROUND) for box in ancestors(node))
+    selector = attribute(node, locators.SELECTOR)
     return create(
         node,
         "bf-figure",
         label=label,
         by=attribute(node, "aria-labelledby"),
-        selector=next(filter(_SAFE_SELECTOR.fullmatch, selectors), ""),
+        selector=selector if _SAFE_SELECTOR.fullmatch(selector) else "",
         file=_file(node),
     )
 

@@ -16,6 +16,8 @@ SELECTOR = "data-bf-selector"
 AROUND = "data-bf-around"
 """On a frame or a shadow host, for the figures inside, which no selector reaches."""
 MAX_SELECTOR = 400
+LONG_PATH = 8
+"""Steps at which a path needs no anchor, if it is the only one like it."""
 MAX_SEARCHES = 300
 """Each one walks the whole page. Past that, paths start at `body`."""
 
@@ -56,6 +58,8 @@ class _Paths:
                     return loose
                 return " > ".join([anchor, *reversed(steps)])
             steps.append(self._steps(node.parent)[node.mem_id])
+            if len(steps) % LONG_PATH == 0 and self._is_unique(path := " > ".join(steps[::-1])):
+                return path
             node = node.parent
         return ""
 
