@@ -84,7 +84,7 @@ def of_failure(error: FetchError) -> Reply:
 
 def of_page(page: Page, call: Call, extent: str, *, with_outline: bool) -> Reply:
     page = _with_figures_that_fit(page)
-    parts = in_reading_order(page) if page.figures else [page.content]
+    parts = in_reading_order(page.model_copy(update={"images": []}))
     if page.answer:
         parts = [answer_text(page.answer), *page.figures]
     outline = _outline(page.outline) if with_outline else ""
