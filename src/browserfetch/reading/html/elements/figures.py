@@ -76,13 +76,7 @@ def mark_figures(root: Node) -> None:
             node.unwrap(delete_empty=True)
         else:
             del node.attrs[WAITING]
-    located = root.css(f"[{locators.SELECTOR}]")
-    for box in outermost(root.css(f"[{locators.AROUND}]")):
-        for node in box.css(_CANDIDATES):
-            if not attribute(node, locators.SELECTOR):
-                node.attrs[locators.SELECTOR] = attribute(box, locators.AROUND)
-            located.append(node)
-    for node in _figures(distinct(located)):
+    for node in _figures(_located(root)):
         _leave_listing(node)
         if node.tag == "svg":
             node.attrs[WAITING] = _label(node)
@@ -118,6 +112,17 @@ def describe_drawings(root: Node) -> None:
             found += map(caption_of, ancestors(sign, 5))
             label = next((text_of(each) for each in found if each is not None), "")
             sign.attrs["label"] = _short(label)
+
+
+def _located(root: Node) -> list[Node]:
+    """A figure that no selector reaches gets that of the frame or host around it."""
+    located = root.css(f"[{locators.SELECTOR}]")
+    for box in outermost(root.css(f"[{locators.AROUND}]")):
+        for node in box.css(_CANDIDATES):
+            if not attribute(node, locators.SELECTOR):
+                node.attrs[locators.SELECTOR] = attribute(box, locators.AROUND)
+            located.append(node)
+    return distinct(located)
 
 
 def _leave_listing(figure: Node) -> None:
