@@ -66,6 +66,13 @@ def test_a_merged_cell_is_repeated_in_its_rows():
     assert body(across + DOWN + cells(rows)).endswith("| Low water | 16:40 | 0.9 m |")
 
 
+def test_a_diagram_is_no_table():
+    frame = rule(70, 186, 370, 186) + rule(70, 246, 370, 246) + rule(70, 186, 70, 246)
+    box = rule(170, 186, 170, 206) + rule(170, 206, 270, 206) + rule(270, 186, 270, 206)
+    labels = at(75, 200, "Quay") + at(175, 200, "Ferry") + at(275, 240, "Island")
+    assert "|" not in body(frame + box + labels)
+
+
 def test_a_cell_may_take_two_lines():
     page = cells(ROWS, header="B") + at(275, 231, "at the bar")
     assert "| Low water | 04:12 | 0.8 m at the bar |" in body(page.replace(" 552 Td", " 541 Td"))
@@ -190,6 +197,14 @@ def test_running_heads_and_page_numbers_go_and_are_accounted_for(monkeypatch):
     assert [(each.reason, each.preview) for each in document.omitted] == [
         ("repeat", "Harbour guide")
     ]
+
+
+def test_a_very_long_file_keeps_its_text_and_headings(monkeypatch):
+    whole = read_pdf(guide())
+    monkeypatch.setattr("browserfetch.reading.pdf.pages.DETAILED_PAGES", 0)
+    quick = read_pdf(guide())
+    assert quick.content.split() == whole.content.split()
+    assert [heading.title for heading in quick.outline] == ["1 Times", "1.1 Cargo"]
 
 
 def test_no_arrangement_loses_or_repeats_a_word():

@@ -87,7 +87,7 @@ def _continues(block: Block, line: Line, leading: float) -> bool:
     if block.kind != "code":
         return _follows(block, line, is_wrapped)
     # A sentence may begin with a long name in the font of code.
-    if is_sentence := is_wrapped and len(block.lines) == 1:
+    if is_sentence := is_wrapped and len(block.lines) == 1 and step < _PARAGRAPH_GAP * leading:
         block.kind = "paragraph"
     return is_sentence
 

@@ -82,6 +82,9 @@ def _rows(
             column = bisect_right(xs, word.left + min(word.size, word.right - word.left) / 2) - 1
             words[origins[row, min(max(column, 0), len(xs) - 2)]].append(word)
     extents: dict[Place, Place] = {origin: place for place, origin in origins.items()}
+    areas = ((row - top + 1) * (at - left + 1) for (top, left), (row, at) in extents.items())
+    if sum(areas) != len(origins):  # The boxes and arrows of a diagram enclose odd shapes.
+        return []
     if len({column for _, column in words}) < 2 or len(words) < len(extents) / 5:
         return []
     rows: list[list[Cell]] = [[] for _ in ys[1:]]

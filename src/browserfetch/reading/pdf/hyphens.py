@@ -26,6 +26,9 @@ class Vocabulary:
 
     def is_soft(self, before: str, after: str) -> bool:
         """True for "exam-" and "ple", and false for "well-" and "known"."""
+        if before.endswith("/-"):  # An address that was broken after a slash.
+            return True
+        before, after = before.rpartition(" ")[2], after.partition(" ")[0]
         head, tail = _HEAD.search(before[-60:]), _TAIL.match(after)
         if not (head and tail):
             return False

@@ -26,7 +26,7 @@ def line_of(words: list[Word]) -> Line:
     if len({(word.size, word.baseline) for word in words}) > 1:
         weights: dict[tuple[float, float], float] = {}
         for word in words:
-            weight = len(word.text) * word.size**2 / (50 if word.font.mono else 1)
+            weight = len(word.text) * word.size**2 / (8 if word.font.mono else 1)
             weights[word.size, word.baseline] = weights.get((word.size, word.baseline), 0) + weight
         size, baseline = max(weights, key=weights.__getitem__)
     else:

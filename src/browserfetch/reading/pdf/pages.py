@@ -17,6 +17,8 @@ from browserfetch.reading.pdf.rules import shapes_of
 from browserfetch.reading.pdf.words import WordReader, upright
 
 MAX_PAGE_CHARACTERS = 500_000
+DETAILED_PAGES = 1_000
+"""A longer file is measured by line and not by word, so that it can meet its deadline."""
 
 # A scan often carries a stamp or a page number as real text.
 _STAMP_CHARACTERS = 80
@@ -27,19 +29,22 @@ Box = tuple[float, float, float, float]
 
 
 def load_page(pdf: Any, index: int, fonts: Fonts) -> Page:
+    is_detailed = len(pdf) <= DETAILED_PAGES
     try:
         with closing(pdf[index]) as source:
             links = list(_links(pdf, source))
             # Form fields are annotations, whose text is found only once it is part of the page.
             if not (pdf.formenv and source.flatten() == raw.FLATTEN_SUCCESS):
-                return _read(source, index + 1, links, fonts)
+                return _read(source, index + 1, links, fonts, is_detailed)
         with closing(pdf[index]) as source:
-            return _read(source, index + 1, links, fonts)
+            return _read(source, index + 1, links, fonts, is_detailed)
     except pypdfium2.PdfiumError:
         return Page(index + 1, state="damaged")
 
 
-def _read(source: Any, number: int, links: list[tuple[str, Box]], fonts: Fonts) -> Page:
+def _read(
+    source: Any, number: int, links: list[tuple[str, Box]], fonts: Fonts, is_detailed: bool
+) -> Page:
     page = Page(number)
     with closing(source.get_textpage()) as text:
         if text.count_chars() > MAX_PAGE_CHARACTERS:
@@ -47,7 +52,7 @@ def _read(source: Any, number: int, links: list[tuple[str, Box]], fonts: Fonts) 
                 f"Page {number} of the PDF has over {MAX_PAGE_CHARACTERS:,} characters. "
                 "Use screenshot to see it."
             )
-        angles = WordReader(text, fonts).by_angle()
+        angles = WordReader(text, fonts).by_angle(by_line=not is_detailed)
         page.links = [(url, text.get_text_bounded(*box)) for url, box in links]
     amounts = {angle: sum([len(word.text) for word in words]) for angle, words in angles.items()}
     if _is_picture(source, sum(amounts.values())):
@@ -56,11 +61,13 @@ def _read(source: Any, number: int, links: list[tuple[str, Box]], fonts: Fonts) 
         return page
     angle = max(amounts, key=amounts.__getitem__)
     words = angles.pop(angle)
-    for url, box in islice(links, _MAX_INLINE_LINKS):
+    for url, box in islice(links, _MAX_INLINE_LINKS if is_detailed else 0):
         _link(words, url, _turned(box, angle))
     _, page.top, _, page.bottom = _turned(source.get_bbox(), angle)
     page.lines = phrases_of(words)
     page.turned = [phrases_of(each) for each in angles.values() if each]
+    if not is_detailed:
+        return page
     page.horizontal, page.vertical, dots = shapes_of(source, angle)
     if len(dots) <= len(page.lines) <= _MAX_BULLETED_LINES:
         for x, y in dots:

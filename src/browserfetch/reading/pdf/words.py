@@ -22,6 +22,7 @@ from browserfetch.reading.pdf.model import SPACE, Font, Word
 
 # PDFium writes a hyphen at the end of a line as U+FFFE or U+0002, and runs the lines together.
 _WORD = re.compile("[^ \r\n\t\xa0\ufffe\x02]+[\ufffe\x02]?|[\ufffe\x02]")
+_LINE = re.compile(r"[^\s\ufffe\x02](?:[^\r\n\ufffe\x02]*[^\s\ufffe\x02])?[\ufffe\x02]?")
 _PRESENTATION_FORM = re.compile("[\ufb00-\ufdff\ufe70-\ufefc\u2f00-\u2fdf]")
 _SPELLING = str.maketrans(
     {"\ufffe": "-", "\x02": "-", "\xad": "-"}
@@ -42,6 +43,9 @@ _ACCENTS = dict(
     )
 )
 _LOOSE_ACCENT = re.compile(f"([{''.join(_ACCENTS)}])([A-Za-zı])")
+
+
+_MIXED = Font()
 
 
 def _direct(function: Any, result: Any, *arguments: Any) -> Any:
@@ -86,12 +90,13 @@ class WordReader:
         self._doubles = (ctypes.c_double * 2)()
         self._out = ctypes.addressof(self._floats)
 
-    def by_angle(self) -> dict[int, list[Word]]:
-        """In the order of the file, each turned upright."""
+    def by_angle(self, by_line: bool) -> dict[int, list[Word]]:
+        """In the order of the file, each turned upright. `by_line` takes a line as one word."""
         found: defaultdict[int, list[Word]] = defaultdict(list)
         text, page = self._text, self._page
         is_mixed = bidi.RIGHT_TO_LEFT.search(text) is not None
-        for match in _WORD.finditer(text):
+        by_line = by_line and not is_mixed
+        for match in (_LINE if by_line else _WORD).finditer(text):
             start, end = match.span()
             if is_mixed and bidi.RIGHT_TO_LEFT.search(text, max(start - 2, 0), end + 2):
                 for angle, words in self._right_to_left(start, end).items():
@@ -101,11 +106,14 @@ class WordReader:
             if source and (end - start == 1 or source == _object_at(page, end - 1)):
                 run = self._runs.get(source) or self._run(source, start)
                 found[run.angle].append(self._word(run, start, end))
+            elif source and by_line:
+                run = (self._runs.get(source) or self._run(source, start))._replace(font=_MIXED)
+                found[run.angle].append(self._word(run, start, end))
             else:
                 for run, first, last in self._parts(start, end):
                     found[run.angle].append(self._word(run, first, last))
         for words in found.values():
-            self._fonts.measure(words)
+            self._fonts.measure([] if by_line else words)
             for word in words:
                 if not (word.text.isascii() and word.text.isprintable()):
                     word.text = _spelled(word.text)
