@@ -7,7 +7,14 @@ from types import UnionType
 from typing import Annotated, Literal, Union, get_args, get_origin
 
 from browserfetch.crawling.options import CrawlOptions
-from browserfetch.options import Action, FetchOptions, ImageLimits, ScreenshotOptions, Viewport
+from browserfetch.options import (
+    Action,
+    Extract,
+    FetchOptions,
+    ImageLimits,
+    ScreenshotOptions,
+    Viewport,
+)
 from browserfetch.searching.options import IndexOptions, MapOptions, SearchOptions
 
 TARGET = Path(__file__).parents[1] / "src/browserfetch/arguments.py"
@@ -21,7 +28,7 @@ from typing import Any, Literal, TypedDict
 
 from pydantic import BaseModel
 
-from browserfetch.options import Action, ImageLimits, Viewport
+from browserfetch.options import Action, Extract, ImageLimits, Viewport
 '''
 CALLS = {
     "FetchArguments": FetchOptions,
@@ -58,7 +65,7 @@ def spelled(kind) -> str:
         return f"Sequence[{spelled(parts[0])}]"
     if origin is dict:
         return f"Mapping[{spelled(parts[0])}, {spelled(parts[1])}]"
-    if kind in (Action, ImageLimits, Viewport):
+    if kind in (Action, Extract, ImageLimits, Viewport):
         return f"{kind.__name__} | Mapping[str, Any]"
     return "None" if kind is type(None) else kind.__name__
 

@@ -34,13 +34,22 @@ if TYPE_CHECKING:
         UnsupportedContent,
     )
     from browserfetch.fetcher import Fetcher
-    from browserfetch.options import Action, FetchOptions, ImageLimits, ScreenshotOptions, Viewport
+    from browserfetch.options import (
+        Action,
+        Extract,
+        ExtractField,
+        FetchOptions,
+        ImageLimits,
+        ScreenshotOptions,
+        Viewport,
+    )
     from browserfetch.policy.rules import Policy
     from browserfetch.reading.html.read import to_markdown
     from browserfetch.reading.html.shell import looks_like_shell
     from browserfetch.results import (
         Answer,
         Blocked,
+        Control,
         Figure,
         Heading,
         Image,
@@ -54,6 +63,7 @@ if TYPE_CHECKING:
         Screenshot,
         SearchResult,
         Stats,
+        Table,
         WarningCode,
     )
     from browserfetch.searching.options import IndexOptions, MapOptions, SearchOptions
@@ -77,13 +87,13 @@ _HOMES = {
         "PolicyDenied Timeout TlsFailed TooLarge TooManyRedirects UnsupportedContent "
     ),
     "fetcher": "Fetcher",
-    "options": "Action FetchOptions ImageLimits ScreenshotOptions Viewport",
+    "options": "Action Extract ExtractField FetchOptions ImageLimits ScreenshotOptions Viewport",
     "policy.rules": "Policy",
     "reading.html.read": "to_markdown",
     "reading.html.shell": "looks_like_shell",
     "results": (
-        "Answer Blocked Figure Heading Image Link Metadata Omitted Page PageWarning Passage "
-        "IndexResult Screenshot SearchResult Stats WarningCode "
+        "Answer Blocked Control Figure Heading Image Link Metadata Omitted Page PageWarning "
+        "IndexResult Passage Screenshot SearchResult Stats Table WarningCode "
     ),
     "searching.options": "IndexOptions MapOptions SearchOptions",
     "session": "Session",
@@ -99,10 +109,13 @@ __all__ = [
     "BrowserUnavailable",
     "Busy",
     "ConnectionFailed",
+    "Control",
     "Crawl",
     "CrawlOptions",
     "DnsFailed",
     "ErrorCode",
+    "Extract",
+    "ExtractField",
     "FetchError",
     "FetchOptions",
     "Fetcher",
@@ -139,6 +152,7 @@ __all__ = [
     "Session",
     "Settings",
     "Stats",
+    "Table",
     "Timeout",
     "TlsFailed",
     "TooLarge",

@@ -8,7 +8,7 @@ from typing import Any, Literal, TypedDict
 
 from pydantic import BaseModel
 
-from browserfetch.options import Action, ImageLimits, Viewport
+from browserfetch.options import Action, Extract, ImageLimits, Viewport
 
 
 class FetchArguments(TypedDict, total=False):
@@ -48,6 +48,10 @@ class FetchArguments(TypedDict, total=False):
     """Return one section, by heading or anchor."""
     pattern: str | None
     """Return the matches of this regular expression."""
+    extract: Extract | Mapping[str, Any] | None
+    """Rows for data, by CSS: {rows, fields: {name: selector@attr}}."""
+    controls: bool
+    """List the fields, buttons and menus that actions can name."""
     output_schema: Mapping[str, Any] | type[BaseModel] | None
     """JSON Schema of the data that the model extracts."""
     max_length: int | None

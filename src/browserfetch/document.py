@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, field
 
-from browserfetch.results import Heading, Link, Metadata, Omitted, PageWarning
+from browserfetch.results import Control, Heading, Link, Metadata, Omitted, PageWarning, Row
 
 
 @dataclass(frozen=True)
@@ -20,3 +20,6 @@ class Document:
     """Where the same document goes on."""
     inline_images: dict[str, str] = field(default_factory=dict)
     """The data URI of each figure that has one, by the selector in its mark."""
+    captions: list[str] = field(default_factory=list)
+    data: list[Row] | None = None
+    controls: list[Control] = field(default_factory=list)

@@ -1,5 +1,6 @@
 """The options of a call, declared once. The CLI, tool schemas and routes derive from these."""
 
+import json
 import re
 from collections.abc import Mapping
 from typing import Annotated, Any, Literal, Self, TypeVar
@@ -19,6 +20,11 @@ from browserfetch.errors import InvalidOption
 Format = Literal["markdown", "text", "html"]
 Model = TypeVar("Model", bound=BaseModel)
 
+MAX_REPEAT = 200
+USUAL_REPEAT = 20
+
+# Scrapy's spellings are taken too.
+_FIELD_ENDING = re.compile(r"(?:(?<!\\)@([\w:.-]+)|::attr\(([\w:.-]+)\)|::text)$")
 _TOKEN = re.compile(r"[\w!#$%&'*+.^`|~-]+", re.ASCII)
 _FRAMING_HEADERS = {"host", "content-length", "transfer-encoding", "connection", "upgrade"}
 
@@ -52,20 +58,91 @@ class Options(BaseModel):
 class Action(Options):
     """One step to take on the page before it is read."""
 
-    type: Literal["click", "fill", "press", "scroll", "wait"]
+    type: Literal["click", "fill", "select", "hover", "press", "scroll", "wait"]
     selector: str | None = Field(default=None, description="CSS selector of the element to act on.")
-    value: str | None = Field(default=None, description="fill: the text to enter.", repr=False)
+    text: str | None = Field(
+        default=None, max_length=500, description="Or its visible text or label."
+    )
+    value: str | None = Field(
+        default=None, description="fill: the text to enter. select: the option.", repr=False
+    )
     key: str | None = Field(default=None, description="press: a key, such as Enter.")
     seconds: float | None = Field(default=None, ge=0, le=600, description="wait: how long.")
+    repeat: int | None = Field(
+        default=None,
+        ge=1,
+        le=MAX_REPEAT,
+        description="click, scroll: go on until no more loads, at most this many times.",
+    )
+
+    @field_validator("selector", "text", mode="before")
+    @classmethod
+    def _blank_is_unset(cls, value: Any) -> Any:
+        return value.strip() or None if isinstance(value, str) else value
+
+    @field_validator("repeat", mode="before")
+    @classmethod
+    def _true_is_usual(cls, value: Any) -> Any:
+        return USUAL_REPEAT if value is True else value or None
 
     @model_validator(mode="after")
     def _complete(self) -> Self:
-        needed = {"click": ["selector"], "fill": ["selector", "value"], "press": ["key"]}
-        if missing := [name for name in needed.get(self.type, []) if getattr(self, name) is None]:
-            raise ValueError(f"a {self.type} action needs {' and '.join(missing)}")
-        if self.type == "wait" and self.selector is None and self.seconds is None:
-            raise ValueError("a wait action needs selector or seconds")
+        has_target = self.selector or self.text
+        if self.type in ("click", "fill", "select", "hover") and not has_target:
+            raise ValueError(f"a {self.type} action needs selector or text")
+        needed = {"fill": "value", "select": "value", "press": "key"}.get(self.type)
+        if needed and getattr(self, needed) is None:
+            raise ValueError(f"a {self.type} action needs {needed}")
+        if self.type == "wait" and not has_target and self.seconds is None:
+            raise ValueError("a wait action needs selector, text or seconds")
+        if (self.repeat or 1) > 1 and self.type not in ("click", "scroll"):
+            raise ValueError("only a click or a scroll action can repeat")
         return self
+
+
+def spell_action(kind: str, **fields: object) -> str:
+    """An action as a caller would write it, for a warning that says how to go on."""
+    given = {name: value for name, value in fields.items() if value is not None}
+    return json.dumps({"type": kind, **given}, ensure_ascii=False)
+
+
+class ExtractField(Options):
+    """One value of a row. The string `a@href` is short for a selector and an attribute."""
+
+    selector: str = Field(default="", description="CSS selector in the row; empty for the row.")
+    attribute: str | None = Field(default=None, description="Take this instead of the text.")
+    all: bool = Field(default=False, description="Every match as a list, instead of the first.")
+
+    @model_validator(mode="before")
+    @classmethod
+    def _from_text(cls, value: Any) -> Any:
+        if not isinstance(value, str):
+            return value
+        ending = _FIELD_ENDING.search(value := value.strip())
+        if ending is None:
+            return {"selector": value}
+        return {"selector": value[: ending.start()].strip(), "attribute": ending[1] or ending[2]}
+
+    @field_validator("attribute")
+    @classmethod
+    def _as_parsed(cls, name: str | None) -> str | None:
+        return (name and name.strip().lower()) or None
+
+
+class Extract(Options):
+    """Rows of data, chosen by CSS selectors."""
+
+    rows: str = Field(min_length=1, description="CSS selector: each match is a row.")
+    fields: dict[str, ExtractField] = Field(
+        min_length=1, max_length=100, description="The values of a row, by name."
+    )
+
+    @model_validator(mode="before")
+    @classmethod
+    def _has_its_shape(cls, value: Any) -> Any:
+        if isinstance(value, Mapping) and not {"rows", "fields"} <= value.keys():
+            raise ValueError('give {"rows": "li.item", "fields": {"name": "h2", "url": "a@href"}}')
+        return value
 
 
 class ImageLimits(Options):
@@ -152,6 +229,12 @@ class FetchOptions(VisitOptions):
     pattern: str | None = Field(
         default=None, max_length=2_000, description="Return the matches of this regular expression."
     )
+    extract: Extract | None = Field(
+        default=None, description="Rows for data, by CSS: {rows, fields: {name: selector@attr}}."
+    )
+    controls: bool = Field(
+        default=False, description="List the fields, buttons and menus that actions can name."
+    )
     output_schema: dict[str, Any] | None = Field(
         default=None, description="JSON Schema of the data that the model extracts."
     )
@@ -176,6 +259,10 @@ class FetchOptions(VisitOptions):
     @property
     def needs_live_page(self) -> bool:
         return bool(self.actions or self.wait_for or self.wait_for_text)
+
+    @property
+    def wants_parts(self) -> bool:
+        return bool(self.extract or self.controls)
 
     @property
     def must_render(self) -> bool:

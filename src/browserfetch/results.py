@@ -3,10 +3,11 @@
 import base64
 import io
 import os
+from operator import not_
 from pathlib import Path
 from typing import Any, Literal
 
-from pydantic import BaseModel, ConfigDict, JsonValue, field_serializer
+from pydantic import BaseModel, ConfigDict, Field, JsonValue, field_serializer
 
 from browserfetch.blocks import Provider, image_block, text_block
 from browserfetch.errors import InvalidOption
@@ -31,6 +32,8 @@ WarningCode = Literal[
     "INDEX_STALE",
     "INDEX_FAILED",
 ]
+
+Row = dict[str, str | list[str] | None]
 
 _FORMATS = {".png": "png", ".jpg": "jpeg", ".jpeg": "jpeg", ".webp": "webp"}
 _READ_AS_MARKDOWN = ("html", "markdown", "pdf")
@@ -155,6 +158,31 @@ class Passage(Result):
     content: str
 
 
+class Table(Result):
+    """Cells are plain text. `section` is the heading above. `header` may be empty."""
+
+    caption: str = ""
+    section: str = ""
+    header: list[str] = []
+    rows: list[list[str]] = []
+
+
+class Control(Result):
+    """A field, button or menu. An action names it by `label`, as its `text`, or by `selector`."""
+
+    kind: str
+    label: str = ""
+    selector: str
+    options: list[str] = []
+    checked: bool | None = None
+    disabled: bool = False
+
+    def __str__(self) -> str:
+        states = ["checked"] * bool(self.checked) + ["disabled"] * self.disabled
+        options = f": {' | '.join(self.options)}" if self.options else ""
+        return f'{" ".join([*states, self.kind])} "{self.label}" ({self.selector}){options}'
+
+
 class Page(Result):
     url: str
     requested_url: str
@@ -177,10 +205,29 @@ class Page(Result):
     version: str = ""
     age: float = 0
     omitted: list[Omitted] = []
+    captions: list[str] = Field(default=[], exclude_if=not_)
+    """Those of its tables, which in `content` look like any other paragraph."""
+    data: list[Row] | None = Field(default=None, exclude_if=not_)
+    controls: list[Control] = Field(default=[], exclude_if=not_)
     answer: Answer | None = None
     blocked: list[Blocked] = []
     warnings: list[PageWarning] = []
     timings: dict[str, float] = {}
+
+    @property
+    def tables(self) -> list[Table]:
+        """The tables in `content`, which must be Markdown. They are read when asked for."""
+        from browserfetch.splitting.tables import tables_in
+
+        return [
+            Table(
+                caption=each.caption,
+                section=each.section,
+                header=each.lines[0] if any(each.lines[0]) else [],
+                rows=each.lines[1:],
+            )
+            for each in tables_in(self.content, tuple(self.captions))
+        ]
 
     def blocks(self, provider: Provider) -> list[dict[str, Any]]:
         """The content and any images as native content blocks, each figure after its mark."""

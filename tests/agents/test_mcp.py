@@ -1,7 +1,6 @@
 """The official client against the real subprocess."""
 
 import json
-import os
 import re
 import signal
 import subprocess
@@ -12,33 +11,19 @@ import httpx2
 import psutil
 import pytest
 from checks import heed_sigint
-from mcp import Client, StdioServerParameters
+from mcp import Client
 from mcp.client.streamable_http import streamable_http_client
 from mcp.shared.exceptions import MCPError
+from mcp_client import ARGUMENTS, LOOPBACK, connect, text_of
 from sites import PROSE, SENTENCES, app
 
 from browserfetch.agents.mcp_server import build_server
-
-ARGUMENTS = ["-m", "browserfetch", "mcp"]
-LOOPBACK = ["--allow-private", "127.0.0.1"]
-
-
-def connect(*flags, **named):
-    environment = {k: v for k, v in os.environ.items() if k.startswith(("BROWSERFETCH", "PLAYW"))}
-    server = StdioServerParameters(
-        command=sys.executable, args=[*ARGUMENTS, *flags], env=environment
-    )
-    return Client(server, **named)
 
 
 @pytest.fixture(scope="module")
 async def client():
     async with connect(*LOOPBACK, "--concurrency", "1") as connected:
         yield connected
-
-
-async def text_of(client, tool="fetch", **arguments):
-    return (await client.call_tool(tool, arguments)).content[0].text
 
 
 def stalling_page(site):

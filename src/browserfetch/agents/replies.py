@@ -3,6 +3,7 @@
 import json
 import math
 import secrets
+from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from itertools import accumulate
@@ -12,6 +13,7 @@ from browserfetch.errors import FetchError, HttpStatus
 from browserfetch.reading.characters import one_line, visible
 from browserfetch.results import (
     Answer,
+    Control,
     Heading,
     Image,
     Omitted,
@@ -22,6 +24,7 @@ from browserfetch.results import (
 )
 
 OUTLINE_LENGTH = 1_500
+CONTROLS_LENGTH = 3_000
 LINE_LENGTH = 500
 MAX_WARNINGS = 8
 MAX_PREVIEWS = 3
@@ -87,12 +90,14 @@ def of_page(page: Page, call: Call, extent: str, *, with_outline: bool) -> Reply
     parts = in_reading_order(page.model_copy(update={"images": []}))
     if page.answer:
         parts = [answer_text(page.answer), *page.figures]
+    is_asked = call.arguments.get("controls") and not call.arguments.get("start_index")
+    controls = _controls(page.controls) if is_asked else ""
     outline = _outline(page.outline) if with_outline else ""
     # Said once, with the first piece of a page.
     boxes = [each for each in page.omitted if each.reason == "prose"]
     boxes = [] if call.arguments.get("start_index") else boxes
     # Each run of text is a block with a boundary of its own, and the figures stand between them.
-    runs = _runs([*parts, outline, _previews(boxes)])
+    runs = _runs([*parts, controls, outline, _previews(boxes)])
     lines, earlier = [_framed(page, extent + _age(page.age), *runs[0])], list[str | Image]()
     for number, (figure, run) in enumerate(zip(page.figures, runs[1:], strict=True), 1):
         earlier += ["\n".join([*lines, f"figure {number}"]), figure]
@@ -192,6 +197,25 @@ def _previews(boxes: list[Omitted]) -> str:
     """These are the page's words, so they belong inside the boundary."""
     shown = [f"- {line(each.preview or '', _PREVIEW_LENGTH)}" for each in boxes[:MAX_PREVIEWS]]
     return "\n".join(["The longest parts that were left out begin:", *shown]) if shown else ""
+
+
+def _controls(controls: list[Control]) -> str:
+    """If there are too many, the tenth "Copy" button gives way to the first of another kind."""
+    seen: Counter[tuple[str, str]] = Counter()
+    ranked = []
+    for place, each in enumerate(controls):
+        ranked.append((seen[each.kind, each.label], each.kind == "button", place))
+        seen[each.kind, each.label] += 1
+    kept, room = {}, CONTROLS_LENGTH
+    for *_, place in sorted(ranked):
+        text = f"- {line(str(controls[place]))}"
+        if (room := room - len(text.encode(errors="replace"))) < 0:
+            break
+        kept[place] = text
+    left = len(controls) - len(kept)
+    rest = [f"({left} more; selector narrows the list)"] if left else []
+    head = 'Controls, as kind "text" (selector):' if controls else "The page shows no controls."
+    return "\n".join([head, *(kept[place] for place in sorted(kept)), *rest])
 
 
 def answer_text(answer: Answer) -> str:

@@ -66,6 +66,7 @@ class Spec:
                 f"allow_options takes a list of {', '.join(OPT_IN)}, not {', '.join(unknown)}."
             )
         allowed = tuple(name for name in OPT_IN if name in allow_options)
+        allowed += ("controls",) if "actions" in allowed else ()
         allowed = tuple(name for name in allowed if name in self.model.model_fields)
         return replace(self, name=prefix + self.name, offered=self.offered + allowed)
 

@@ -12,6 +12,9 @@ from browserfetch.browser.readiness import settle
 from browserfetch.browser.visit import Visit
 from browserfetch.browser.world import Hung, Navigated, ScriptFailed, World
 from browserfetch.errors import Timeout
+from browserfetch.options import MAX_REPEAT, USUAL_REPEAT, spell_action
+from browserfetch.reading.characters import one_line
+from browserfetch.reading.html.feeds import more_button
 from browserfetch.results import WarningCode
 
 UNFOLD_SECONDS = 15
@@ -20,8 +23,6 @@ MAX_FRAME_DEPTH = 4
 
 _FRAME = re.compile(r'<iframe data-bf-frame="(\d+)" src="([^"]*)" title="[^"]*"></iframe>')
 _REMARKS: dict[str, tuple[WarningCode, str]] = {
-    "feed": ("FEED_CUT", "The page keeps loading more as it is scrolled, so its end was not read."),
-    "more": ("FEED_CUT", "The page has a button that loads more. A click action would press it."),
     "editor": ("TRUNCATED", "A code editor on the page gave only the lines that were in view."),
     "sideways": ("TRUNCATED", "A list on the page draws only the columns that are in view."),
     "panes": ("TRUNCATED", "The page has so many scrolling panes that some were not scrolled."),
@@ -78,6 +79,10 @@ class Snapshots:
             kind, _, detail = remark.partition(":")
             if kind == "panel":
                 labels.append(json.dumps(detail, ensure_ascii=False))
+            elif kind == "feed":
+                self._warn_of_feed()
+            elif kind == "more":
+                self._warn_of_button(detail)
             elif kind == "countdown":
                 self._visit.warn("NOT_SETTLED", f"The page was read before it moved to {detail}.")
             else:
@@ -85,6 +90,16 @@ class Snapshots:
         if labels:
             message = f"These tabs or folded panels could not be opened: {name_some(labels)}."
             self._visit.warn("TRUNCATED", f"{message} A click action may open one.")
+
+    def _warn_of_feed(self) -> None:
+        done = [each.repeat or 0 for each in self._visit.plan.options.actions]
+        action = spell_action("scroll", repeat=min(2 * max([USUAL_REPEAT, *done]), MAX_REPEAT))
+        message = "The page keeps loading more as it is scrolled, so its end was not read."
+        self._visit.warn("FEED_CUT", f"{message} To go on, use the action {action}.")
+
+    def _warn_of_button(self, name: str) -> None:
+        if not self._visit.steps.cut:  # That has said how to go on.
+            self._visit.warn("FEED_CUT", more_button(one_line(name)).message)
 
     async def _unfold(self, world: World) -> None:
         traffic = self._visit.traffic
@@ -97,7 +112,7 @@ class Snapshots:
                 traffic.explain(step.get("losses"))
                 at_rest = step["state"] == "ready" and traffic.changes == changes
                 if not at_rest and not await settle(world, traffic, first=False):
-                    self._visit.warn(*_REMARKS["feed"])
+                    self._warn_of_feed()
         self._visit.warn("FEED_CUT", "Not all of the page could be scrolled through and opened.")
 
     async def _with_frames(self, world: World, html: str, depth: int) -> str:

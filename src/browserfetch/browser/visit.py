@@ -103,6 +103,9 @@ class Visit:
         """Whether the session may move on from this page without loading the next."""
         self.found_running, tab.app = tab.app, None
         self.last_call = plan.deadline - min(RESERVE_SECONDS, plan.options.timeout / 4)
+        self.steps = steps.Steps(
+            tab.page, self.world, self.last_call, plan.deadline, self._settle_step
+        )
         pictures = plan.viewport is not None
         self.traffic = Traffic(
             plan.url.origin,
@@ -143,10 +146,9 @@ class Visit:
             if options.actions:
                 await settle(self.world, self.traffic)
                 await storage.stop_seeding(self.tab)
-        for number, action in enumerate(options.actions, 1):
-            await steps.perform(self.tab.page, self.world, action, number, self.last_call)
-            with self.interruptible_wait():
-                await settle(self.world, self.traffic, first=False)
+        await self.steps.take(options.actions)
+        if self.steps.cut:
+            self.warn("FEED_CUT", self.steps.cut)
         if options.wait_for:
             await steps.wait_until_present(self.world, self.last_call, selector=options.wait_for)
         if words := options.wait_for_text:
@@ -157,6 +159,11 @@ class Visit:
         with self.interruptible_wait():
             if not await settle(self.world, self.traffic):
                 self._cut("it kept changing")
+
+    async def _settle_step(self) -> bool:
+        with self.interruptible_wait():
+            await settle(self.world, self.traffic, first=False)
+        return not self.cut_short
 
     async def restore(self) -> None:
         plan = self.plan

@@ -3,7 +3,7 @@ from typing import Any, BinaryIO
 
 import click
 
-from browserfetch.cli import console
+from browserfetch.cli import console, rows
 from browserfetch.cli.fetch import show
 from browserfetch.cli.flags import flags_of, given
 from browserfetch.options import CONVERT_OPTIONS, FetchOptions
@@ -33,6 +33,8 @@ _BY_ENDING = {
 @click.option("--url", metavar="URL", help="Where the file came from, to make its links absolute.")
 @click.option("-o", "--output", type=click.Path(dir_okay=False, path_type=Path), help="Write here.")
 @click.option("--json", "as_json", is_flag=True, help="Print the whole result as JSON.")
+@click.option("--tables", is_flag=True, help="Print the tables as JSON.")
+@click.option("--csv", "as_csv", is_flag=True, help="Print the tables as CSV.")
 @flags_of(FetchOptions, CONVERT_OPTIONS)
 @flags_of(Settings, ["max_bytes"])
 def command(
@@ -41,6 +43,8 @@ def command(
     url: str | None,
     output: Path | None,
     as_json: bool,
+    tables: bool,
+    as_csv: bool,
     max_bytes: str | None,
     **values: Any,
 ) -> None:
@@ -49,6 +53,8 @@ def command(
 
     media_type = media_type or _BY_ENDING.get(Path(getattr(file, "name", "")).suffix.lower())
     with console.reporting(as_json):
+        write_rows = rows.writer_for(values, output, tables=tables, csv=as_csv, json=as_json)
         settings = Settings(**given({"max_bytes": max_bytes}))
         data = file.read(settings.max_bytes + 1)
-        show(convert(data, media_type, url, settings=settings, **given(values)), output, as_json)
+        page = convert(data, media_type, url, settings=settings, **given(values))
+        show(page, output, as_json, write_rows)

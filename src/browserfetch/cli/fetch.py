@@ -4,7 +4,7 @@ from typing import Any
 
 import click
 
-from browserfetch.cli import console
+from browserfetch.cli import console, rows
 from browserfetch.cli.flags import flags_of, given, operator_flags, operator_values
 from browserfetch.options import FetchOptions
 from browserfetch.results import Page
@@ -14,9 +14,13 @@ from browserfetch.results import Page
 @click.argument("url")
 @click.option("-o", "--output", type=click.Path(dir_okay=False, path_type=Path), help="Write here.")
 @click.option("--json", "as_json", is_flag=True, help="Print the whole result as JSON.")
+@click.option("--tables", is_flag=True, help="Print the tables as JSON.")
+@click.option("--csv", "as_csv", is_flag=True, help="Print the tables, or --extract, as CSV.")
 @flags_of(FetchOptions)
 @operator_flags
-def command(url: str, output: Path | None, as_json: bool, **values: Any) -> None:
+def command(
+    url: str, output: Path | None, as_json: bool, tables: bool, as_csv: bool, **values: Any
+) -> None:
     """Print a page as Markdown, text or HTML."""
     from browserfetch.fetcher import Fetcher
 
@@ -25,11 +29,14 @@ def command(url: str, output: Path | None, as_json: bool, **values: Any) -> None
             return await fetcher.fetch(url, **given(values))
 
     with console.reporting(as_json):
-        show(console.run(fetch()), output, as_json)
+        write_rows = rows.writer_for(values, output, tables=tables, csv=as_csv, json=as_json)
+        show(console.run(fetch()), output, as_json, write_rows)
 
 
-def show(page: Page, output: Path | None, as_json: bool) -> None:
-    text = page.model_dump_json() if as_json else _text_of(page)
+def show(
+    page: Page, output: Path | None, as_json: bool, write_rows: rows.Writer | None = None
+) -> None:
+    text = (write_rows or (Page.model_dump_json if as_json else _text_of))(page)
     if page.images and not as_json:
         _keep_image(page, output)
     elif output and output != Path("-"):
@@ -38,7 +45,7 @@ def show(page: Page, output: Path | None, as_json: bool) -> None:
         console.write(text)
     if page.figures and not as_json:
         _keep_figures(page, output)
-    if not as_json:
+    if write_rows or not as_json:
         console.warn(page.warnings)
         if page.next_index is not None:
             console.remark(f"There is more: add --start-index {page.next_index}")
@@ -46,7 +53,8 @@ def show(page: Page, output: Path | None, as_json: bool) -> None:
 
 def _text_of(page: Page) -> str:
     if page.answer is None:
-        return page.content
+        listed = "\n".join(f"- {each}" for each in page.controls)
+        return f"{page.content}\n\nControls:\n{listed}" if listed else page.content
     if page.answer.data is not None:
         return json.dumps(page.answer.data, indent=2, ensure_ascii=False)
     return "\n\n".join([page.answer.text, *(f"> {quote}" for quote in page.answer.quotes)])

@@ -60,6 +60,7 @@ _SPECIAL: dict[str, tuple[list[str], str, bool, Callable[[Any], Any]]] = {
     "actions": (["--action"], "JSON", True, _actions),
     "login_actions": (["--login-action"], "JSON", True, _actions),
     "output_schema": (["--output-schema"], "JSON|FILE", False, _json),
+    "extract": (["--extract"], "JSON|FILE", False, _json),
     "limits": (["--limits"], "JSON", False, _json),
     "allow_private": (["--allow-private"], "HOST", True, _hosts),
     "allow_hosts": (["--allow-host"], "HOST", True, _hosts),

@@ -50,6 +50,14 @@ def _with_texts(page: Page, change: Callable[[str], str]) -> Page:
         """An address or an id is of no use with a part removed."""
         return change(text) == text
 
+    def value(given: str | list[str] | None) -> str | list[str] | None:
+        return [*map(change, given)] if isinstance(given, list) else given and change(given)
+
+    controls = [
+        changed(each, "label").model_copy(update={"options": value(each.options)})
+        for each in page.controls
+        if kept(each.selector)
+    ]
     own = ("title", "content", "url", "status_text", "content_type")
     update: dict[str, object] = {name: change(getattr(page, name)) for name in own}
     return page.model_copy(
@@ -60,6 +68,9 @@ def _with_texts(page: Page, change: Callable[[str], str]) -> Page:
             "links": [changed(each, "text") for each in page.links if kept(each.url)],
             "anchors": {name: at for name, at in page.anchors.items() if kept(name)},
             "omitted": [changed(each, "preview") for each in page.omitted],
+            "captions": value(page.captions),
+            "data": page.data and [{k: value(v) for k, v in row.items()} for row in page.data],
+            "controls": controls,
             "next_url": page.next_url if page.next_url and kept(page.next_url) else None,
             "blocked": [changed(each, "url", "reason") for each in page.blocked],
             "warnings": [changed(each, "message") for each in page.warnings],

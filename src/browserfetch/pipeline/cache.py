@@ -33,7 +33,10 @@ class FullPage:
         entries = len(page.links) + len(page.outline) + len(page.anchors) + len(page.omitted)
         pictures = sum(len(each.data) for each in page.images)
         pictures += self.album.size if self.album else 0
-        return sys.getsizeof(page.content) + self.prepared.size + pictures + 600 * entries + 2000
+        entries += sum(1 + len(each.options) // 4 for each in page.controls) + len(page.captions)
+        rows = sum(300 + 2 * len(str(row)) for row in page.data or ())
+        held = sys.getsizeof(page.content) + rows
+        return held + self.prepared.size + pictures + 600 * entries + 2000
 
 
 class ResultCache:

@@ -26,7 +26,7 @@ Description = tuple[dict[str, Any], str]
 
 def wanted(options: FetchOptions) -> bool:
     reads_dom = options.selector or options.exclude or options.actions or options.format == "html"
-    return options.main_content and not reads_dom
+    return options.main_content and not (reads_dom or options.wants_parts)
 
 
 async def embedded(job: Job, html: str, url: str) -> list[Description]:

@@ -1,5 +1,6 @@
 """The part of a page that a call asked for."""
 
+from copy import deepcopy
 from functools import partial
 from typing import TYPE_CHECKING
 
@@ -27,7 +28,7 @@ async def excerpt(
 ) -> Page:
     # Lists and maps of its own, since the cached page serves the next caller too.
     own = {name: value.copy() for name, value in full.page if isinstance(value, list | dict)}
-    page = full.page.model_copy(update=own)
+    page = full.page.model_copy(update=own | {"data": deepcopy(full.page.data)})
     if options.version and options.version != page.version:
         page.warnings.append(PageWarning(code="PAGE_CHANGED", message=_CHANGED))
     searches = options.prompt or options.pattern

@@ -82,7 +82,7 @@ async def with_resources(job: Job, options: FetchOptions, markup: Markup) -> Mar
     facts = markup.survey
     if markup.sheets is not None:
         return markup
-    styles = () if options.format == "html" else facts.sheets
+    styles = () if options.format == "html" and not options.wants_parts else facts.sheets
     # A session has the sheets in its cache, and so no wait to fill.
     guessed, early = None if job.bulk else sheets.guess(styles), None
 

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field, replace
 from typing import Literal
 
 from browserfetch.document import Document
+from browserfetch.errors import NoMatch
 from browserfetch.excerpt.prepared import Prepared
 from browserfetch.network.download import Download
 from browserfetch.options import FetchOptions
@@ -43,13 +44,25 @@ async def convert(
     sheets: Downloaded | None = None,
 ) -> Document:
     chosen = options.model_dump(include={"format", "main_content", "selector", "exclude"})
-    return await job.compute(
+    document = await job.compute(
         len(html), read_html, html, url.href, rendered=rendered, sheets=sheets, **chosen
     )
+    if not options.wants_parts:
+        return document
+    from browserfetch.reading.html.parts.read import read_parts
+
+    data, controls, warnings = await job.compute(
+        len(html), read_parts, html, url.href, rendered=rendered, sheets=sheets,
+        extract=options.extract, controls=options.controls,
+        selector=options.selector, exclude=options.exclude,
+    )  # fmt: skip
+    return replace(document, data=data, controls=controls, warnings=document.warnings + warnings)
 
 
 async def full_page(job: Job, options: FetchOptions, reading: Reading) -> FullPage:
     document, source = reading.document, reading.source
+    if options.extract and document.data is None:
+        raise NoMatch("extract needs a web page, and this is a file. Its rows may be in tables.")
     if options.links == "text" and reading.is_markdown:
         from browserfetch.excerpt.links import without_targets
 
@@ -72,6 +85,9 @@ async def full_page(job: Job, options: FetchOptions, reading: Reading) -> FullPa
         version=hashlib.sha256(document.content.encode(errors="replace")).hexdigest()[:16],
         next_url=document.next_url,
         omitted=document.omitted,
+        captions=document.captions,
+        data=document.data,
+        controls=document.controls,
         blocked=job.blocked,
         warnings=list(dict.fromkeys(job.warnings + document.warnings)),
     )

@@ -55,8 +55,8 @@ async def read(job: Job, options: FetchOptions, markup: Markup) -> Reading | Non
         return None
     if template.needs_browser and (whole := await rendered.if_possible(job, options, markup)):
         return whole
-    if not template.needs_browser and options.selector:  # A script may yet make its element.
-        return None
+    if not template.needs_browser and (options.selector or options.extract):
+        return None  # A script may yet make its element.
     sent = await plain.read(job, options, markup)
     if template.needs_browser:
         return sent

@@ -111,9 +111,12 @@ function* reachTheEnd(scroller, stops, changes) {
   }
 }
 
-/** The scroll action: to the end of the page, or of a pane that scrolls. */
+/** The scroll action: to the end of the page, or of a pane that scrolls. Says if it moved. */
 async function scrollToEnd(selector) {
   const scroller = selector ? findAll(selector).find(scrollsItself) : mainScroller();
+  const before = scroller?.scrollTop;
   if (scroller) jump(scroller, scroller.scrollHeight);
+  const moved = scroller?.scrollTop !== before;
   await nextFrame();
+  return moved;
 }

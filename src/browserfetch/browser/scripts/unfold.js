@@ -34,9 +34,17 @@ function* unfoldEverything() {
   const more = (each) =>
     MORE_BUTTON.test(each.textContent.trim()) &&
     !each.ariaExpanded &&
+    !each.matches(":disabled, [aria-disabled=true]") &&
     isShown(each) &&
     !inChrome(each);
-  if (findAll("button, [role=button]").some(more)) remarks.add("more");
+  const button = findAll("button, [role=button]").find(more);
+  if (button) remarks.add(`more:${lastingName(button)}`);
+}
+
+/** What "Load more (20 left)" is still called after a click. */
+function lastingName(button) {
+  const name = (button.ariaLabel || button.innerText).split(/[\d(]/)[0].trim() || textOf(button);
+  return name.split(/\s+/).slice(0, 6).join(" ").slice(0, 80);
 }
 
 /** Takes one step. Returns how the page took it, as `advance` does, or null if there was none left. */

@@ -8,6 +8,7 @@ from browserfetch.document import Document
 from browserfetch.errors import TooLarge
 from browserfetch.options import Format
 from browserfetch.reading.characters import one_line, visible
+from browserfetch.reading.html.elements.tables import captions_in
 from browserfetch.reading.html.passes import normalise
 from browserfetch.reading.html.removals.omissions import Omissions
 from browserfetch.reading.html.tree import attribute, parse_page
@@ -45,6 +46,7 @@ def write(draft: Draft, url: str, format: Format) -> Document:
     links = unique_links((resolve(to), text) for to, text in targets if to[:1] not in ("", "#"))
     if not draft.is_plain:
         normalise(root, omissions)
+    captions = captions_in([root])
     writer = Writer(PlainText() if format == "text" else Markdown(), resolve)
     content, outline, anchors = writer.sections.finish(writer.write([root]))
     title = one_line(draft.title) or next((heading.title for heading in outline), "")
@@ -53,7 +55,9 @@ def write(draft: Draft, url: str, format: Format) -> Document:
     if format == "html":
         return Document(visible(draft.html), title, metadata, links, warnings=warnings)
     omitted = omissions.entries()
-    return Document(content, title, metadata, links, outline, anchors, warnings, omitted)
+    return Document(
+        content, title, metadata, links, outline, anchors, warnings, omitted, captions=captions
+    )
 
 
 def too_many_tags() -> TooLarge:

@@ -5,9 +5,10 @@ from collections.abc import Iterator
 from browserfetch.document import Document
 from browserfetch.options import Format
 from browserfetch.reading.characters import visible
-from browserfetch.reading.html import cloaks, pagination, styles, tree, walls
+from browserfetch.reading.html import cloaks, feeds, pagination, styles, tree, walls
 from browserfetch.reading.html.css.sources import Downloaded, sheets_of
 from browserfetch.reading.html.elements.figures import locate_figures
+from browserfetch.reading.html.elements.tables import captions_in
 from browserfetch.reading.html.metadata import metadata_of, resolver_of, subject_of, title_of
 from browserfetch.reading.html.passes import normalise
 from browserfetch.reading.html.placement import (
@@ -69,8 +70,9 @@ def read_html(
     links = unique_links(_links(root, resolve))
     next_url = pagination.next_url_of(root, url, resolve)
     warnings += pagination.warnings_of(next_url)
+    scripted = not rendered and format != "html" and is_scripted(root)
     if not rendered and format != "html":
-        styles.annotate(root, sheets_of(root, resolve, sheets or {}), is_scripted(root))
+        styles.annotate(root, sheets_of(root, resolve, sheets or {}), scripted)
     chosen = choose(root, selector, exclude)
     if format == "html":
         content = _as_html(root, chosen, rendered)
@@ -81,9 +83,11 @@ def read_html(
     omissions = Omissions()
     normalise(body, omissions)
     warnings += cloaks.warnings_of(cloaked, body)
+    warnings += feeds.warnings_of(body) if scripted else []
     signs = walls.signs_of(body)
     is_pruned = main_content and not chosen
     scopes = find_main_content(body, omissions, title, subject) if is_pruned else [body]
+    captions = captions_in(scopes)
     writer = Writer(PlainText() if format == "text" else Markdown(), resolve)
     content, outline, anchors = writer.sections.finish(writer.write(scopes))
     if not (chosen and content):
@@ -93,6 +97,7 @@ def read_html(
     return Document(
         content, title, metadata, links, outline, anchors, warnings, omitted, next_url,
         inline_images=writer.inline_images,
+        captions=captions,
     )  # fmt: skip
 
 

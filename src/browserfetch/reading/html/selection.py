@@ -10,8 +10,8 @@ from browserfetch.reading.html.tree import Node
 
 def choose(root: Node, selector: str | None, exclude: str | None) -> list[Node]:
     """Removes what `exclude` matches, and returns what `selector` matches."""
-    chosen = _matches(root, "selector", selector) if selector else []
-    excluded = _matches(root, "exclude", exclude) if exclude else []
+    chosen = matches(root, "selector", selector) if selector else []
+    excluded = matches(root, "exclude", exclude) if exclude else []
     gone = {node.mem_id for node in excluded}
     chosen = [n for n in tree.outermost([*chosen, *excluded]) if n.mem_id not in gone]
     if selector and not chosen:
@@ -26,7 +26,7 @@ def choose(root: Node, selector: str | None, exclude: str | None) -> list[Node]:
     return chosen
 
 
-def _matches(root: Node, option: str, selector: str) -> list[Node]:
+def matches(root: Node, option: str, selector: str) -> list[Node]:
     try:
         return tree.find(root, selector)
     except (SelectolaxError, UnicodeError):

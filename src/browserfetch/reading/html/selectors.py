@@ -10,7 +10,8 @@ import re
 from selectolax.lexbor import LexborHTMLParser, SelectolaxError
 
 from browserfetch.errors import InvalidOption
-from browserfetch.options import ScreenshotOptions, VisitOptions
+from browserfetch.options import FetchOptions, ScreenshotOptions, VisitOptions
+from browserfetch.reading.html.parts.rows import as_css
 
 # The browser closes whatever is still open at the end: `a[href="x` is valid.
 _ESCAPE = re.compile(r"\\(?:[0-9a-f]{1,6}\s?|.|$)", re.I | re.S)
@@ -22,6 +23,9 @@ _PSEUDO = re.compile(r"::?[\w-]+|&[\w-]*")
 def check_selectors(options: VisitOptions) -> None:
     """Raises InvalidOption for a selector that would fail on every page."""
     chosen = [("selector", options.selector), ("exclude", options.exclude)]
+    if isinstance(options, FetchOptions) and (extract := options.extract):
+        fields = (as_css(each.selector) for each in extract.fields.values())
+        chosen += [("extract", each) for each in (extract.rows, *fields)]
     live = [("wait_for", options.wait_for), *(("actions", a.selector) for a in options.actions)]
     for option, selector in chosen + live:
         in_browser = isinstance(options, ScreenshotOptions) or (option, selector) in live

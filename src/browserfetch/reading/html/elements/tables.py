@@ -4,6 +4,7 @@ import re
 from collections.abc import Callable
 from typing import NamedTuple
 
+from browserfetch.reading.characters import one_line
 from browserfetch.reading.html.elements.editing import contents, move_contents
 from browserfetch.reading.html.tree import (
     HEADING_TAGS,
@@ -68,6 +69,13 @@ def split_at_headings(root: Node) -> None:
 def _is_heading(cell: Node) -> bool:
     parts = [each for each in contents(cell) if each.tag != "a" or each.first_child is not None]
     return len(parts) == 1 and parts[0].tag in HEADING_TAGS
+
+
+def captions_in(scopes: list[Node]) -> list[str]:
+    """What tables are called by their `caption`, or by that of the figure that they stand in."""
+    found = (node for scope in scopes for node in scope.css("caption, figcaption"))
+    named = (n for n in found if n.parent is not None and n.parent.css_first("table") is not None)
+    return list(dict.fromkeys(filter(None, (one_line(node.text()) for node in named))))
 
 
 def data_table(node: Node) -> Table | None:
