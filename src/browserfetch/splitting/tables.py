@@ -17,7 +17,7 @@ MAX_CAPTION = 500
 MAX_CAPTION_PARAGRAPHS = 3
 
 _MARKUP = re.compile(r"[\\`*_<&\[]")
-_FORMULA = re.compile(r"(?<![\\\w])\$(?=[^$`\s])[^$`]*?\\[a-zA-Z][^$`]*+(?<!\s)\$")
+_FORMULA = re.compile(r"(?<![\\\w])\$(?=[^$`\s])(?>[^$`]*?\\[a-zA-Z])[^$`]*+(?<!\s)\$")
 # "Table 2.1: Limits" is a caption, and "Table 2 shows the limits" is not.
 _NUMBERED = re.compile(
     r"(?:Tab(?:le|elle|leau|la|\.)|TABLE|表) ?[A-Z]?[.-]?\d++(?:[.-]\d++)*+(?!,| [a-z(])"

@@ -12,6 +12,8 @@ from browserfetch.reading.html.tree import (
     attribute,
     children,
     create,
+    lineage,
+    outermost,
     remove,
 )
 
@@ -73,8 +75,9 @@ def _is_heading(cell: Node) -> bool:
 
 def captions_in(scopes: list[Node]) -> list[str]:
     """What tables are called by their `caption`, or by that of the figure that they stand in."""
-    found = (node for scope in scopes for node in scope.css("caption, figcaption"))
-    named = (n for n in found if n.parent is not None and n.parent.css_first("table") is not None)
+    found = outermost([node for scope in scopes for node in scope.css("caption, figcaption")])
+    around = lineage(table for scope in scopes for table in scope.css("table")) if found else ()
+    named = (node for node in found if node.parent is not None and node.parent.mem_id in around)
     return list(dict.fromkeys(filter(None, (one_line(node.text()) for node in named))))
 
 

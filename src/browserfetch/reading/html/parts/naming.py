@@ -6,6 +6,8 @@ from collections.abc import Iterator
 from browserfetch.reading.html.tree import Node, ancestors, attribute
 
 MAX_VALUE = 60
+MAX_SEARCHES = 2000
+"""Each one walks the whole page. Past that, controls are named by their place."""
 
 # An id or a class with a long number in it, such as `ember1042`, differs from load to load.
 _STABLE = re.compile(r"(?!.*\d{3})[A-Za-z][\w-]{0,60}", re.ASCII)
@@ -32,9 +34,9 @@ class Selectors:
         return path
 
     def _is_unique(self, selector: str) -> bool:
-        if selector not in self._counts:
+        if selector not in self._counts and len(self._counts) < MAX_SEARCHES:
             self._counts[selector] = len(self._root.css(selector))
-        return self._counts[selector] == 1
+        return self._counts.get(selector) == 1
 
     def _step(self, node: Node) -> str:
         if node.mem_id not in self._steps:
