@@ -50,6 +50,7 @@ if TYPE_CHECKING:
         Answer,
         Blocked,
         Control,
+        Diagnostic,
         Figure,
         Heading,
         Image,
@@ -93,7 +94,7 @@ _HOMES = {
     "reading.html.shell": "looks_like_shell",
     "results": (
         "Answer Blocked Control Figure Heading Image Link Metadata Omitted Page PageWarning "
-        "IndexResult Passage Screenshot SearchResult Stats Table WarningCode "
+        "Diagnostic IndexResult Passage Screenshot SearchResult Stats Table WarningCode "
     ),
     "searching.options": "IndexOptions MapOptions SearchOptions",
     "session": "Session",
@@ -112,6 +113,7 @@ __all__ = [
     "Control",
     "Crawl",
     "CrawlOptions",
+    "Diagnostic",
     "DnsFailed",
     "ErrorCode",
     "Extract",

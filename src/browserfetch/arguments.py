@@ -32,6 +32,10 @@ class FetchArguments(TypedDict, total=False):
     """Size limits of images."""
     fresh: bool
     """Skip the cache of results."""
+    device: str | None
+    """Pose as a device, such as iPhone 15."""
+    diagnostics: bool
+    """List script errors and failed requests."""
     format: Literal["markdown", "text", "html"]
     """What to return."""
     render: Literal["auto", "always", "never"]
@@ -85,6 +89,10 @@ class ScreenshotArguments(TypedDict, total=False):
     """Size limits of images."""
     fresh: bool
     """Skip the cache of results."""
+    device: str | None
+    """Pose as a device, such as iPhone 15."""
+    diagnostics: bool
+    """List script errors and failed requests."""
     full_page: bool
     """The whole page, as overlapping tiles."""
     viewport: Viewport | Mapping[str, Any] | str | tuple[int, int]
@@ -95,6 +103,8 @@ class ScreenshotArguments(TypedDict, total=False):
     """Most tiles in one result."""
     start_tile: int
     """First tile, from 0; see next_tile."""
+    version: str | None
+    """The version of earlier tiles."""
 
 
 class CrawlArguments(TypedDict, total=False):

@@ -15,6 +15,7 @@ from pydantic import (
     model_validator,
 )
 
+from browserfetch.devices import device_named
 from browserfetch.errors import InvalidOption
 
 Format = Literal["markdown", "text", "html"]
@@ -186,8 +187,15 @@ class VisitOptions(Options):
     cookies: Pairs = Field(default={}, repr=False, description="Sent to the requested host only.")
     limits: ImageLimits = Field(default_factory=ImageLimits, description="Size limits of images.")
     fresh: bool = Field(default=False, description="Skip the cache of results.")
+    device: str | None = Field(default=None, description="Pose as a device, such as iPhone 15.")
+    diagnostics: bool = Field(default=False, description="List script errors and failed requests.")
 
-    @field_validator("selector", "exclude", "wait_for", "wait_for_text", mode="before")
+    @field_validator("device")
+    @classmethod
+    def _known_device(cls, name: str | None) -> str | None:
+        return name and device_named(name).name
+
+    @field_validator("selector", "exclude", "wait_for", "wait_for_text", "device", mode="before")
     @classmethod
     def _blank_is_unset(cls, value: Any) -> Any:
         if isinstance(value, list | tuple) and all(isinstance(each, str) for each in value):
@@ -258,7 +266,7 @@ class FetchOptions(VisitOptions):
 
     @property
     def needs_live_page(self) -> bool:
-        return bool(self.actions or self.wait_for or self.wait_for_text)
+        return bool(self.actions or self.wait_for or self.wait_for_text or self.diagnostics)
 
     @property
     def wants_parts(self) -> bool:
@@ -271,7 +279,9 @@ class FetchOptions(VisitOptions):
     @model_validator(mode="after")
     def _can_be_met(self) -> Self:
         if self.render == "never" and self.needs_live_page:
-            raise ValueError("actions, wait_for and wait_for_text need the browser: drop render")
+            raise ValueError(
+                "actions, wait_for, wait_for_text and diagnostics need the browser: drop render"
+            )
         if self.figures and self.format != "markdown":
             raise ValueError("figures have their places only in Markdown: drop format")
         return self
@@ -292,6 +302,7 @@ class ScreenshotOptions(VisitOptions):
     )
     max_tiles: int = Field(default=8, ge=1, le=100, description="Most tiles in one result.")
     start_tile: int = Field(default=0, ge=0, description="First tile, from 0; see next_tile.")
+    version: str | None = Field(default=None, description="The version of earlier tiles.")
 
 
 def describe(error: ValidationError) -> str:

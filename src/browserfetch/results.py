@@ -29,6 +29,7 @@ WarningCode = Literal[
     "CONSENT_WALL",
     "MORE_PAGES",
     "FIGURE_MISSING",
+    "BLANK_IMAGE",
     "INDEX_STALE",
     "INDEX_FAILED",
 ]
@@ -57,6 +58,19 @@ class Blocked(Result):
 
     url: str
     reason: str
+
+
+class Diagnostic(Result):
+    """Something that went wrong in the page. `url` is the request's, or the script's."""
+
+    kind: Literal["request", "exception", "console"]
+    message: str
+    url: str = ""
+    line: int | None = None
+
+    def __str__(self) -> str:
+        place = self.url + (f":{self.line}" if self.line else "")
+        return f"{self.message} ({place})" if place else self.message
 
 
 class Omitted(Result):
@@ -210,6 +224,7 @@ class Page(Result):
     data: list[Row] | None = Field(default=None, exclude_if=not_)
     controls: list[Control] = Field(default=[], exclude_if=not_)
     answer: Answer | None = None
+    diagnostics: list[Diagnostic] = []
     blocked: list[Blocked] = []
     warnings: list[PageWarning] = []
     timings: dict[str, float] = {}
@@ -261,7 +276,7 @@ class Page(Result):
 
 
 class Screenshot(Result):
-    """Tiles count from 0: pass `next_tile` as `start_tile` to go on."""
+    """Tiles count from 0: pass `next_tile` as `start_tile`, and `version`, to go on."""
 
     url: str
     status: int
@@ -270,6 +285,8 @@ class Screenshot(Result):
     page_height: int = 0
     total_tiles: int = 1
     next_tile: int | None = None
+    version: str = ""
+    diagnostics: list[Diagnostic] = []
     blocked: list[Blocked] = []
     warnings: list[PageWarning] = []
     timings: dict[str, float] = {}

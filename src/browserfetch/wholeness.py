@@ -20,6 +20,7 @@ PARTIAL = frozenset(
         "BOT_CHECK",
         "LOGIN_WALL",
         "CONSENT_WALL",
+        "BLANK_IMAGE",
     }
 )
 """The warnings that say that something is missing. The others describe a page that is all there."""

@@ -140,10 +140,10 @@ def _with_figures_that_fit(page: Page) -> Page:
     return page.model_copy(update={"figures": page.figures[:kept], "warnings": warnings})
 
 
-def of_screenshot(shot: Screenshot, call: Call, first: int, room: int) -> Reply:
+def of_screenshot(shot: Screenshot, call: Call, room: int) -> Reply:
     """As many tiles as `room` bytes of base64 hold. The next call starts at the first left out."""
     tiles: list[str | Image] = []
-    following = first
+    following = (shot.next_tile or shot.total_tiles) - len(shot.images)
     for image in shot.images:
         room -= len(image.data) * 4 // 3
         if tiles and room < 0:
@@ -152,9 +152,12 @@ def of_screenshot(shot: Screenshot, call: Call, first: int, room: int) -> Reply:
         tiles += [f"tile {following} of {shot.total_tiles}", image]
     extent = f"The page is {shot.page_height:,} px tall."
     whole = call.arguments.get("full_page") or "selector" in call.arguments
-    if not whole and shot.total_tiles == 1 and _covered(shot.images) < shot.page_height:
+    # A PDF's page or an image is all there, and its height is the image's own.
+    is_file = shot.page_height == sum(each.height for each in shot.images)
+    if not (whole or is_file) and _covered(shot.images) < shot.page_height:
         extent += " This is its first screen; full_page shows the rest."
-    more = [call.next(start_tile=following)] if following < shot.total_tiles else []
+    onward = call.next(start_tile=following, version=shot.version or None)
+    more = [onward] if following < shot.total_tiles else []
     return Reply([_framed(shot, extent), *tiles, *more])
 
 
@@ -183,6 +186,7 @@ def _framed(result: Page | Screenshot, extent: str, *body: str) -> str:
     head += [f"{each.code}: {line(each.message)}" for each in result.warnings[:MAX_WARNINGS]]
     if len(result.warnings) > MAX_WARNINGS:
         head.append(f"({len(result.warnings) - MAX_WARNINGS} more warnings)")
+    head += [f"Diagnostic, {each.kind}: {line(str(each))}" for each in result.diagnostics]
     return "\n".join([*lead, untrusted("\n\n".join(filter(None, ["\n".join(head), *body])))])
 
 

@@ -25,12 +25,32 @@ OPT_IN: tuple[str, ...] = get_args(OptIn)
 
 Schema = dict[str, Any]
 
-_URL: Schema = {"type": "string", "description": "An http or https URL."}
+_URL: Schema = {"type": "string", "description": "An http(s) URL."}
 _CEILINGS = {"timeout": MAX_TIMEOUT, "max_tiles": MAX_TILES}
-# Where a tool differs from the library, or a provider takes no union of types.
+# A model pays for the listing at every turn, so it has shorter words than the library.
+_DESCRIPTIONS = {
+    "color_scheme": "The theme.",
+    "device": "Such as iPhone 15.",
+    "diagnostics": "List the page's errors.",
+    "figures": "Also its charts and images.",
+    "fresh": "Skip the cache.",
+    "full_page": "The whole page, as tiles.",
+    "links": "text leaves out their targets.",
+    "main_content": "Leave out navigation.",
+    "max_tiles": "Most tiles.",
+    "pattern": "A regular expression to match.",
+    "render": "When to use the browser.",
+    "section": "One section, by heading or anchor.",
+    "selector": "Only this CSS selector.",
+    "start_tile": "First tile, from 0.",
+    "timeout": "Seconds.",
+    "version": "From the last result.",
+    "wait_for": "CSS selector to wait for.",
+    "wait_for_text": "Words to wait for.",
+}
 _DIFFERENCES: dict[str, Schema] = {
-    "start_tile": {"description": "First tile, from 0."},
-    "viewport": {"type": "string"},
+    **{name: {"description": text} for name, text in _DESCRIPTIONS.items()},
+    "viewport": {"type": "string"},  # Some providers take no union of types.
 }
 _OBJECT_ONLY = ("properties", "required", "additionalProperties")
 _KEYWORDS = ("type", "enum", "description", "required", "additionalProperties")
@@ -126,7 +146,7 @@ FETCH = Spec(
     (
         "prompt", "section", "pattern", "max_length", "start_index", "version", "raw", "format",
         "main_content", "figures", "links", "selector", "render", "wait_for",
-        "wait_for_text", "timeout", "fresh",
+        "wait_for_text", "timeout", "fresh", "diagnostics",
     ),
 )  # fmt: skip
 SCREENSHOT = Spec(
@@ -135,7 +155,7 @@ SCREENSHOT = Spec(
     ScreenshotOptions,
     (
         "full_page", "selector", "viewport", "color_scheme", "max_tiles", "start_tile",
-        "wait_for", "timeout",
+        "version", "device", "diagnostics", "wait_for", "timeout",
     ),
 )  # fmt: skip
 SEARCH = Spec(

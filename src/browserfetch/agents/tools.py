@@ -114,7 +114,7 @@ class Tools:
 
     async def _screenshot(self, call: Call, options: ScreenshotOptions) -> tuple[Reply, Url]:
         shot = await self._pipeline.screenshot(parse_typed(call.arguments["url"]), options)
-        reply = replies.of_screenshot(shot, call, options.start_tile, MAX_IMAGE_BYTES * 4 // 3)
+        reply = replies.of_screenshot(shot, call, MAX_IMAGE_BYTES * 4 // 3)
         return reply, parse(shot.url)
 
     async def _fetch(

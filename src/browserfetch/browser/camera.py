@@ -1,52 +1,80 @@
 """Photographs a loaded page: its viewport, or an element or the whole page in overlapping tiles.
 
 Tiles come from scrolling, since one tall capture takes gigabytes and misses inner scrollers.
+What must hold: the tiles show every row, or a warning names what they leave out. scripts/tiles.js
+places them.
 """
 
 import base64
-from dataclasses import dataclass, field, replace
-from typing import Any
+import hashlib
+from contextlib import suppress
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple
 
 import anyio
+from playwright.async_api import Error
 
 from browserfetch.browser.readiness import settle
 from browserfetch.browser.visit import Visit
-from browserfetch.browser.world import World
+from browserfetch.browser.world import Hung, Navigated, ScriptFailed, World
 from browserfetch.errors import InvalidOption, NoMatch
 from browserfetch.options import ScreenshotOptions
 
+MAX_PLACINGS = 8
+"""Of one tile, on a page that moves or grows each time that it is scrolled."""
+
 _TOO_WIDE = "The page is wider than the viewport and is cut at the right. Set a wider viewport."
+_MORE = "The page has a button that loads more. A click action would press it."
+_CHANGED = "The page has changed since the earlier tiles, so these may not join them."
+_HURRIED = (
+    "There was no time to scroll through all the earlier tiles, so these may not join them. "
+    "A longer timeout may help."
+)
+
+
+class Tile(NamedTuple):
+    png: bytes
+    top: int
+    """Where on the page it starts."""
+    width: float
+    """In CSS pixels, of which the image may have several for each."""
 
 
 @dataclass
 class Roll:
-    tiles: list[tuple[bytes, int]] = field(default_factory=list)
-    """Each a PNG, and where on the page it starts."""
+    tiles: list[Tile] = field(default_factory=list)
     title: str = ""
     height: int = 0
     total: int = 1
+    version: str = ""
 
 
 async def photograph(visit: Visit, options: ScreenshotOptions) -> Roll:
-    world = visit.world
+    world, tiled = visit.world, bool(options.full_page or options.selector)
+    if options.start_tile and not tiled:
+        raise InvalidOption("start_tile needs full_page or selector.")
     visit.interceptor.may_navigate = False
     if visit.cut_short:
         await world.stop_scripts()
-    prepared = await world.call("prepare", options.selector, options.exclude)
+    prepared = await world.call("prepare", options.selector, options.exclude, tiled)
     if not prepared:
         raise NoMatch(f"Nothing that is drawn on the page matches {options.selector!r}.")
     roll = Roll(title=prepared["title"])
-    if not (options.full_page or options.selector):
-        if options.start_tile:
-            raise InvalidOption("start_tile needs full_page or selector.")
+    if not tiled:
         visit.tab.on_request = None  # What the page asks for from here on would only slow the shot.
-        await _Camera(visit, world, roll).shoot(None)
-        return replace(roll, total=1)
+        await _Camera(visit, world, roll).capture(await world.call("frameTile", False))
+        return roll
+    if prepared["zoomedIn"]:  # A phone shows only part of a page that overflows its width.
+        await visit.tab.session.send("Emulation.setPageScaleFactor", {"pageScaleFactor": 0.01})
     if prepared["frame"] is not None:
         world = await visit.frames.enter(world, prepared["frame"]) or world
         prepared = await world.call("prepare", None, options.exclude)
-    roll.total = prepared["tiles"]
-    await _Camera(visit, world, roll).take_tiles(options.start_tile, options.max_tiles)
+    roll.version = hashlib.sha256(prepared["state"].encode()).hexdigest()[:16]
+    if options.version and options.version != roll.version:
+        visit.warn("PAGE_CHANGED", _CHANGED)
+    camera = _Camera(visit, world, roll)
+    await camera.go_to(options.start_tile, is_still=prepared["still"])
+    await camera.take_tiles(options.start_tile, options.max_tiles)
     return roll
 
 
@@ -56,37 +84,74 @@ class _Camera:
     world: World
     roll: Roll
 
-    async def take_tiles(self, start: int, count: int) -> None:
-        await self._reach(start)
-        for index in range(start, start + count):
-            # Out of time, the tiles so far are returned, and next_tile says that there are more.
-            late = index > start and anyio.current_time() > self.visit.last_call
-            if late or index >= self.roll.total:
-                return
-            await self._show(index)
-            await self.shoot(index)
+    async def go_to(self, start: int, *, is_still: bool) -> None:
+        """A page that changes as it is scrolled is led through the earlier tiles again."""
+        halfway = (anyio.current_time() + self.visit.last_call) / 2
+        index, left = 0, 1
+        while index < start and left:
+            hurried = not is_still and anyio.current_time() > halfway
+            if (is_still or hurried) and index < start - 1:
+                index += await self.world.call("skipTiles", start - 1 - index)
+                if hurried:
+                    self.visit.warn("NOT_SETTLED", _HURRIED)
+            await self._place()
+            index, left = index + 1, (await self.world.call("frameTile", True))["left"]
+        if not left:
+            raise InvalidOption(f"start_tile is {start}, and the last tile is {index - 1}.")
 
-    async def shoot(self, index: int | None) -> None:
-        framed = await self.world.call("frameTile", index)
+    async def take_tiles(self, start: int, count: int) -> None:
+        for index in range(start, start + count):
+            await self._place()
+            framed = await self.world.call("frameTile", True)
+            await self.capture(framed)
+            self._warn_of(framed)
+            self.roll.total = index + 1 + framed["left"]
+            # Out of time, the tiles so far are returned, and next_tile says that there are more.
+            if not framed["left"] or anyio.current_time() > self.visit.last_call:
+                return
+
+    async def capture(self, framed: dict[str, Any]) -> None:
         request: dict[str, Any] = {"format": "png", "optimizeForSpeed": True}
         if framed["clip"]:
             request["clip"] = framed["clip"]
-        if framed["tooWide"] and index is not None:
-            self.visit.warn("TRUNCATED", _TOO_WIDE)
         picture = await self.visit.tab.session.send("Page.captureScreenshot", request)
-        self.roll.tiles.append((base64.b64decode(picture["data"]), framed["top"]))
-        self.roll.height, self.roll.total = framed["height"], framed["tiles"]
+        png = base64.b64decode(picture["data"])
+        self.roll.tiles.append(Tile(png, framed["top"], framed["width"]))
+        self.roll.height = framed["height"]
 
-    async def _reach(self, index: int) -> None:
-        """A page that grows as it is scrolled has later tiles only once it has been."""
-        while index >= (known := self.roll.total):
-            await self._show(known - 1)
-            self.roll.total = (await self.world.call("layout"))["tiles"]
-            if self.roll.total <= known:
-                raise InvalidOption(f"start_tile is {index}, and the last tile is {known - 1}.")
+    async def _place(self) -> None:
+        """Scrolls to the next tile until the page, having settled, is still there."""
+        resisted = 0
+        for attempt in range(MAX_PLACINGS):
+            shown = await self.world.call("showTile", resisted > 1)
+            resisted += shown["resisted"]
+            if attempt and not (shown["moved"] or shown["frames"]):
+                return
+            with self.visit.interruptible_wait():
+                await self.world.call("nextFrame")
+                await settle(self.world, self.visit.traffic, first=False)
+                for number in shown["frames"]:
+                    await self._stretch_frame(number)
+        self.visit.warn("FEED_CUT", "The page kept moving or growing while a tile was taken.")
 
-    async def _show(self, index: int) -> None:
-        await self.world.call("showTile", index)
-        with self.visit.interruptible_wait():
-            await self.world.call("nextFrame")
-            await settle(self.world, self.visit.traffic, first=False)
+    async def _stretch_frame(self, number: int) -> None:
+        with suppress(Error, Navigated, Hung, ScriptFailed):
+            inner = await self.visit.frames.enter(self.world, number)
+            rows = await inner.call("rowsOutOfView") if inner else 0
+            if inner and rows > 20:
+                await self.world.call("stretchFrame", number, rows)
+                await inner.call("nextFrame")
+                if await inner.call("rowsOutOfView") >= rows:
+                    self.visit.warn("TRUNCATED", "A frame of the page is shown only in part.")
+
+    def _warn_of(self, framed: dict[str, Any]) -> None:
+        warn = self.visit.warn
+        if framed["tooWide"]:
+            warn("TRUNCATED", _TOO_WIDE)
+        if gap := framed.get("gap"):
+            rows = f"Rows {gap[0]:,} to {gap[1]:,}"
+            warn("TRUNCATED", f"{rows} are in no tile, since the page would not scroll to them.")
+        for name in framed["boxes"]:
+            warn("TRUNCATED", f"{name} scrolls by itself and is shown in part. Use it as selector.")
+        if framed["more"]:
+            warn("FEED_CUT", _MORE)

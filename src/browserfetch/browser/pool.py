@@ -16,6 +16,7 @@ from playwright.async_api import Error
 from browserfetch.browser.chromium import CLOSE_SECONDS, Chromium
 from browserfetch.browser.tab import Tab
 from browserfetch.browser.warm import TabKey, WarmTabs
+from browserfetch.devices import Device
 from browserfetch.errors import BrowserLost, BrowserUnavailable
 from browserfetch.settings import Settings
 from browserfetch.tasks import Tasks
@@ -75,7 +76,9 @@ class Pool:
         return chromium
 
     @asynccontextmanager
-    async def lease(self, key: TabKey | None = None, app: str | None = None) -> AsyncIterator[Tab]:
+    async def lease(
+        self, key: TabKey | None = None, app: str | None = None, device: Device | None = None
+    ) -> AsyncIterator[Tab]:
         """A tab of one's own. With a `key` it may be a warm one, and is kept if left `reusable`."""
         self.waiting += 1
         try:
@@ -83,7 +86,7 @@ class Pool:
         finally:
             self.waiting -= 1
         self.active += 1
-        opening = self._take(key, app)
+        opening = self._take(key, app, device)
         try:
             yield await asyncio.shield(opening)
         finally:
@@ -101,9 +104,13 @@ class Pool:
             self._keeper.cancel()
         await self._tasks.join()
 
-    def _take(self, key: TabKey | None, app: str | None) -> asyncio.Task[Tab]:
+    def _take(
+        self, key: TabKey | None, app: str | None, device: Device | None
+    ) -> asyncio.Task[Tab]:
         if key and (warm := self._warm.take(key, app, self.active)):
-            return self._tasks.spawn(self._warm_or_new(warm))
+            return self._tasks.spawn(self._warm_or_new(warm, device))
+        if device:  # The spare is a desktop's.
+            return self._tasks.spawn(self._spare_or_new(None, device))
         spare, self._spare = self._spare, None
         # A session's first page is followed by several; after that its tabs are reused.
         if self.active == 1 if key else self.leases:
@@ -128,34 +135,36 @@ class Pool:
             tab.gate.close()
             self._tasks.spawn(self._close(tab))
 
-    async def _warm_or_new(self, tab: Tab) -> Tab:
+    async def _warm_or_new(self, tab: Tab, device: Device | None) -> Tab:
         if await tab.responds():
             return tab
         self._close_all([tab])
-        return await self._spare_or_new(None)
+        return await self._spare_or_new(None, device)
 
     def _prepare_spare(self) -> None:
         if self._spare is None and self.running and not self._closed:
             self._spare = self._tasks.spawn(self._open())
 
-    async def _spare_or_new(self, spare: asyncio.Task[Tab] | None) -> Tab:
+    async def _spare_or_new(
+        self, spare: asyncio.Task[Tab] | None, device: Device | None = None
+    ) -> Tab:
         if spare:
             await asyncio.wait([spare])
             if (tab := _outcome(spare)) and tab.alive:
                 return tab
             self._tasks.spawn(self._discard(spare))
         with suppress(BrowserLost):  # A browser's death may only show when it is next used.
-            return await self._open()
-        return await self._open()
+            return await self._open(device)
+        return await self._open(device)
 
-    async def _open(self) -> Tab:
+    async def _open(self, device: Device | None = None) -> Tab:
         tab = Tab(await self.chromium())
         try:
             # After a renderer's crash, a call to it would wait for ever.
             async with asyncio.timeout(OPEN_SECONDS) as limit:
                 tab.on_crash = lambda: None if limit.expired() else limit.reschedule(0)
                 try:
-                    await tab.open(self._settings)
+                    await tab.open(self._settings, device)
                 finally:
                     tab.on_crash = None
         except BaseException as error:

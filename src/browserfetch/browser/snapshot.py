@@ -63,9 +63,26 @@ class Snapshots:
                 f"The page had shown nothing when it was given up, since {visit.cut_short}. "
                 "A longer timeout may help."
             )
-        if stage != "content" and visit.script_error:
-            visit.warn("REQUEST_FAILED", f"A script of the page failed: {visit.script_error}")
+        self._warn_of_script(stage)
         return await self._with_frames(visit.world, html, 1)
+
+    async def take_if_short(self, most: int) -> str:
+        """For a screenshot: without frames, and only with the warnings that bear on an image."""
+        visit = self._visit
+        visit.interceptor.may_navigate = False
+        if visit.cut_short:
+            await visit.world.stop_scripts()
+        with suppress(Navigated, ScriptFailed):
+            if taken := await visit.world.call("snapshotIfShort", most):
+                seen = ("loading", "replaced", "countdown")
+                self._warn_of([each for each in taken["remarks"] if each.startswith(seen)])
+                self._warn_of_script(taken["stage"])
+                return str(taken["html"])
+        return ""
+
+    def _warn_of_script(self, stage: str) -> None:
+        if stage != "content" and (error := self._visit.script_error):
+            self._visit.warn("REQUEST_FAILED", f"A script of the page failed: {error}")
 
     async def _take(self, world: World) -> tuple[str, str]:
         taken = await world.call("snapshot") or {"html": "", "stage": "blank", "remarks": []}

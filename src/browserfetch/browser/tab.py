@@ -11,6 +11,7 @@ from playwright.async_api import BrowserContext, CDPSession, Error, Page, Reques
 from browserfetch.browser.chromium import Chromium
 from browserfetch.browser.flags import BYPASS_NOTHING
 from browserfetch.browser.world import HOOKS
+from browserfetch.devices import Device
 from browserfetch.errors import InvalidOption
 from browserfetch.network import identity
 from browserfetch.network.gate import Gate
@@ -56,17 +57,18 @@ class Tab:
     def alive(self) -> bool:
         return not (self.crashed or self.chromium.dead or self.page.is_closed())
 
-    async def open(self, settings: Settings) -> None:
+    async def open(self, settings: Settings, device: Device | None = None) -> None:
         await self.gate.open()
+        agent = device.user_agent if device else identity.user_agent(settings)
         self.context = await self.chromium.browser.new_context(
             proxy={"server": self.gate.url, "bypass": BYPASS_NOTHING},
-            user_agent=identity.user_agent(settings),
+            user_agent=agent,
             locale=settings.locale,
             timezone_id=settings.timezone,
-            viewport={"width": Viewport().width, "height": Viewport().height},
             reduced_motion="reduce",
             service_workers="block",
             accept_downloads=False,
+            **_screen_of(device),
         )
         await self.context.add_init_script(HOOKS)
         try:
@@ -85,12 +87,26 @@ class Tab:
         # Opened now, because a page in a script loop answers no session that comes later.
         self.session = await self.context.new_cdp_session(self.page)
         await self.session.send(
-            "Emulation.setUserAgentOverride", identity.browser_override(settings)
+            "Emulation.setUserAgentOverride", identity.browser_override(settings, agent)
         )
         self.session.on("Fetch.requestPaused", self._paused)
         await self.session.send("Fetch.enable")
         tree = await self.session.send("Page.getFrameTree")
         self.frame_id = tree["frameTree"]["frame"]["id"]
+
+    async def capture_as(self, device: Device) -> None:
+        """A capture knows only its own session's emulation, and would undo Playwright's."""
+        wide = device.width > device.height
+        turned = {"type": "landscapePrimary", "angle": 90 if device.is_mobile else 0}
+        metrics = {
+            **(self.page.viewport_size or {}),
+            "screenWidth": device.screen_width,
+            "screenHeight": device.screen_height,
+            "screenOrientation": turned if wide else {"type": "portraitPrimary", "angle": 0},
+            "deviceScaleFactor": device.pixel_ratio,
+            "mobile": device.is_mobile,
+        }
+        await self.session.send("Emulation.setDeviceMetricsOverride", metrics)
 
     async def responds(self) -> bool:
         """The page that it was left with may have gone into a loop since."""
@@ -132,6 +148,18 @@ class Tab:
         self.crashed = True
         if self.on_crash:
             self.on_crash()
+
+
+def _screen_of(device: Device | None) -> dict[str, Any]:
+    if device is None:
+        return {"viewport": Viewport().model_dump()}
+    return {
+        "viewport": {"width": device.width, "height": device.height},
+        "screen": {"width": device.screen_width, "height": device.screen_height},
+        "device_scale_factor": device.pixel_ratio,
+        "is_mobile": device.is_mobile,
+        "has_touch": device.has_touch,
+    }
 
 
 async def _close_popup(page: Page) -> None:

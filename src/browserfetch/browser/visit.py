@@ -9,6 +9,7 @@ import anyio
 from playwright.async_api import Error, Frame, Request
 
 from browserfetch.browser import failures, steps, storage
+from browserfetch.browser.console import Console, scrubbed
 from browserfetch.browser.frames import Frames
 from browserfetch.browser.interception import Interceptor
 from browserfetch.browser.pool import Pool
@@ -17,6 +18,7 @@ from browserfetch.browser.tab import Tab
 from browserfetch.browser.traffic import Traffic, is_main_navigation
 from browserfetch.browser.warm import TabKey
 from browserfetch.browser.world import Hung, Navigated, ScriptFailed, World
+from browserfetch.devices import device_named
 from browserfetch.errors import BrowserLost, FetchError, PageCrashed, Timeout
 from browserfetch.network.cache import ResponseCache
 from browserfetch.network.credentials import Credentials
@@ -24,7 +26,7 @@ from browserfetch.network.download import Download
 from browserfetch.network.permit import Permit
 from browserfetch.options import Viewport, VisitOptions
 from browserfetch.policy.urls import Url, parse
-from browserfetch.results import Blocked, PageWarning, WarningCode
+from browserfetch.results import Blocked, Diagnostic, PageWarning, WarningCode
 
 MAX_FRAMES = 200
 COLLECT_SECONDS = 10
@@ -64,7 +66,8 @@ class Plan:
 
 @asynccontextmanager
 async def visiting(pool: Pool, plan: Plan) -> AsyncIterator["Visit"]:
-    async with pool.lease(plan.key, plan.app) as tab:
+    device = device_named(plan.options.device) if plan.options.device else None
+    async with pool.lease(plan.key, plan.app, device) as tab:
         visit = Visit(tab, plan)
         try:
             with visit.listening():
@@ -95,6 +98,7 @@ class Visit:
         self.tab, self.plan = tab, plan
         self.world = World(tab.session, tab.frame_id)
         self.frames = Frames(tab)
+        self._console = Console(tab.session)
         self.interruption: Exception | None = None
         self.cut_short = ""
         """Why the page was taken before it was ready, if it was."""
@@ -230,6 +234,22 @@ class Visit:
         )
         return blocked, [PageWarning(code=c, message=m) for c, m in self._warnings] + warnings
 
+    async def diagnose(self) -> list[Diagnostic]:
+        await self._console.listen()
+        failed = self.traffic.failed
+        blocked, _ = failures.review(failed, self.interceptor.refused, self.plan.permit)
+        cookies = [each["value"] for each in await self.tab.context.cookies()]
+        return self._console.report(failed, blocked, self._secrets() + cookies)
+
+    def _secrets(self) -> list[str]:
+        credentials = self.plan.credentials
+        headers = credentials.headers_for(self.plan.permit.requested).values()
+        return [
+            *(part for value in headers for part in (value, value.rpartition(" ")[2])),
+            *(each["value"] for each in credentials.browser_cookies()),
+            *(each.value or "" for each in self.plan.options.actions),
+        ]
+
     @contextmanager
     def listening(self) -> Iterator[None]:
         tab = self.tab
@@ -265,6 +285,10 @@ class Visit:
             await page.set_viewport_size(
                 {"width": plan.viewport.width, "height": plan.viewport.height}
             )
+        if plan.options.device:
+            await self.tab.capture_as(device_named(plan.options.device))
+        if plan.options.diagnostics:
+            await self._console.listen()
         if plan.dark:
             await page.emulate_media(color_scheme="dark")
 
@@ -290,7 +314,8 @@ class Visit:
             self._cut(f"it opened more than {MAX_FRAMES} frames")
 
     def _script_failed(self, error: Error) -> None:
-        self.script_error = self.script_error or error.message.partition("\n")[0][:150]
+        if not self.script_error:
+            self.script_error = scrubbed(error.message.partition("\n")[0], self._secrets())[:150]
 
     def _cut(self, reason: str) -> None:
         self.cut_short = self.cut_short or reason

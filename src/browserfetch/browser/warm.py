@@ -1,8 +1,8 @@
 """The tabs that sessions keep between their fetches.
 
 What must hold: a tab is given out only under the key that it was kept under. The key names the
-session, the origin and the reach, so nothing passes between sessions, and a tab that could reach
-private addresses never shows a public page.
+session, the origin, the device and the reach, so nothing passes between sessions, and a tab that
+could reach private addresses never shows a public page.
 """
 
 from dataclasses import dataclass
@@ -21,6 +21,7 @@ class TabKey:
     credentials: str
     generation: int
     """Of the session's logins. A tab from before a login may hold state that we cannot copy."""
+    device: str | None
 
 
 class WarmTabs:

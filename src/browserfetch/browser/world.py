@@ -37,10 +37,10 @@ HOOKS = _joined(
 LIBRARY = f"globalThis.{NAME} ??= " + _joined(
     "scripts",
     "dom moves readiness visibility highlighting figures snapshot losses "
-    "panels tabs folds rows scrolling unfold tiles",
+    "panels tabs folds rows scrolling unfold overlays boxes tiles",
     "advance, pulse, stopPainting, isPresent, isValidSelector, unfold, snapshot, frameElements, "
-    "scrollToEnd, nextFrame, prepare, layout, showTile, frameTile, leave, moveTo, leftOver, "
-    "showFigure, frameFigure",
+    "scrollToEnd, nextFrame, prepare, showTile, frameTile, leave, moveTo, leftOver, "
+    "skipTiles, rowsOutOfView, stretchFrame, snapshotIfShort, showFigure, frameFigure",
 )
 
 

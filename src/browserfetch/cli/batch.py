@@ -28,7 +28,7 @@ if TYPE_CHECKING:
 
 _OF_ONE_PAGE = ("start_index", "version")
 _FETCH = [name for name in FetchOptions.model_fields if name not in _OF_ONE_PAGE]
-_SCREENSHOT = [name for name in ScreenshotOptions.model_fields if name not in _FETCH]
+_SCREENSHOT = [name for name in ScreenshotOptions.model_fields if name not in (*_FETCH, "version")]
 
 
 @click.command("batch")

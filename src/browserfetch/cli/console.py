@@ -13,7 +13,7 @@ from typing import Any, TypeVar
 import click
 
 from browserfetch.errors import FetchError, HttpStatus, InvalidOption
-from browserfetch.results import Image, PageWarning
+from browserfetch.results import Diagnostic, Image, PageWarning
 
 T = TypeVar("T")
 
@@ -38,6 +38,11 @@ def write(text: str) -> None:
 
 def remark(text: str) -> None:
     click.echo(harmless(text), err=True)
+
+
+def diagnose(found: Iterable[Diagnostic]) -> None:
+    for each in found:
+        remark(f"{each.kind}: {each}")
 
 
 def warn(warnings: Iterable[PageWarning]) -> None:

@@ -46,6 +46,7 @@ def show(
     if page.figures and not as_json:
         _keep_figures(page, output)
     if write_rows or not as_json:
+        console.diagnose(page.diagnostics)
         console.warn(page.warnings)
         if page.next_index is not None:
             console.remark(f"There is more: add --start-index {page.next_index}")

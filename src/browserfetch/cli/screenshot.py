@@ -36,9 +36,10 @@ def command(url: str, output: Path | None, as_json: bool, **values: Any) -> None
             paths = console.save_images(output or Path("screenshot.png"), shot.images, first)
     console.write(shot.model_dump_json() if as_json else "\n".join(map(str, paths)))
     if not as_json:
+        console.diagnose(shot.diagnostics)
         console.warn(shot.warnings)
         if shot.next_tile is not None:
             console.remark(
-                f"The page has {shot.total_tiles} tiles: add --start-tile {shot.next_tile} for the "
-                "next ones, or raise --max-tiles."
+                f"The page has {shot.total_tiles} tiles: add --start-tile {shot.next_tile} "
+                f"--version {shot.version} for the next ones, or raise --max-tiles."
             )

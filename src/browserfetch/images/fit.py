@@ -42,12 +42,13 @@ def fit_image(data: bytes, limits: ImageLimits) -> tuple[Image, list[PageWarning
     return image, [PageWarning(code="TRUNCATED", message=message)] if frames > 1 else []
 
 
-def fit_tile(data: bytes, limits: ImageLimits, top: int = 0) -> Image:
-    """One of the browser's own screenshots. Only its header is read if it fits."""
+def fit_tile(data: bytes, limits: ImageLimits, top: int = 0, width: float = 0) -> Image:
+    """A screenshot of so many CSS pixels in `width`. Only its header is read if it fits."""
     with _opened(data) as picture:
+        scale = picture.width / width if width and abs(picture.width - width) > 1 else 1.0
         if _acceptable(picture, data, limits):
-            return _as_it_is(picture, data, top)
-        return fit_picture(picture, limits, top=top)
+            return _as_it_is(picture, data, top).model_copy(update={"scale": scale})
+        return fit_picture(picture, limits, scale=scale, top=top)
 
 
 def fit_picture(

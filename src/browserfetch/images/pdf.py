@@ -21,7 +21,8 @@ def draw_pages(data: bytes, start: int, count: int, limits: ImageLimits) -> tupl
         total = len(pdf)
         if not 0 <= start < total:
             raise InvalidOption(
-                f"start_tile is {start}, but the PDF has {total} pages. Use 0 to {total - 1}."
+                f"The PDF has {total} page{'s' * (total != 1)}. Use 0 to {total - 1} as "
+                f"start_tile, or 1 to {total} after #page=."
             )
         return [_draw(pdf, at, limits) for at in range(start, min(start + count, total))], total
 

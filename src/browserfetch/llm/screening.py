@@ -72,6 +72,7 @@ def _with_texts(page: Page, change: Callable[[str], str]) -> Page:
             "data": page.data and [{k: value(v) for k, v in row.items()} for row in page.data],
             "controls": controls,
             "next_url": page.next_url if page.next_url and kept(page.next_url) else None,
+            "diagnostics": [changed(each, "message", "url") for each in page.diagnostics],
             "blocked": [changed(each, "url", "reason") for each in page.blocked],
             "warnings": [changed(each, "message") for each in page.warnings],
         }

@@ -54,6 +54,7 @@ class Client:
         connections: Connections,
         cache: ResponseCache | None = None,
         own_client: "httpx2.AsyncClient | None" = None,
+        user_agent: str | None = None,
     ) -> None:
         self._permit = permit
         self._credentials = credentials
@@ -62,6 +63,7 @@ class Client:
         # We see neither where the caller's client connects nor all that it sends.
         self._cache = None if own_client else cache
         self._own_client = own_client
+        self._user_agent = user_agent
         self._slots = anyio.Semaphore(MAX_REQUESTS_AT_ONCE, fast_acquire=True)
 
     async def get(
@@ -103,7 +105,7 @@ class Client:
     def _headers(self, url: Url, accept: str, extra: Mapping[str, str]) -> dict[str, str]:
         locale = self._settings.locale
         headers = {
-            "user-agent": identity.user_agent(self._settings),
+            "user-agent": self._user_agent or identity.user_agent(self._settings),
             "accept": accept,
             "accept-language": f"{locale},{locale.partition('-')[0]};q=0.9",
             "accept-encoding": ACCEPT_ENCODING,

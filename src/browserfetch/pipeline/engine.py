@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any, TypeVar
 
 import anyio
 
+from browserfetch.devices import device_named
 from browserfetch.errors import Busy, InvalidOption
 from browserfetch.loops import LoopThread, can_run_browser
 from browserfetch.network.client import Client
@@ -143,6 +144,7 @@ class Engine:
                 client = Client(
                     permit, credentials, settings,
                     session.connections, session.responses, self.setup.http_client,
+                    options.device and device_named(options.device).user_agent,
                 )  # fmt: skip
                 yield Job(
                     url, attempt, settings, session, call.bulk, permit, credentials, client,

@@ -107,9 +107,11 @@ async def _read_page(job: Job, options: FetchOptions, found: plain.Markup) -> Re
     # 3. Render it if its markup lacks something: by the look of it, or as its template has shown.
     if not found.lacks_content:
         found = await plain.with_resources(job, options, found)
-    if may_render and (compared := await templates.read(job, options, found)):
+    by_trial = may_render and not options.device
+    if by_trial and (compared := await templates.read(job, options, found)):
         return compared
-    if found.lacks_content and (whole := await rendered.if_possible(job, options, found)):
+    needs_browser = found.lacks_content or (options.device and found.adapts_to_screen)
+    if needs_browser and (whole := await rendered.if_possible(job, options, found)):
         return whole
 
     # 4. Otherwise the markup is the page, unless its styles hide text for a script to show.

@@ -18,7 +18,7 @@ from browserfetch.pipeline.stopwatch import Stopwatch
 from browserfetch.policy.urls import Url
 from browserfetch.reading.characters import visible
 from browserfetch.reading.sniff import decode, sniff
-from browserfetch.results import Blocked, PageWarning, WarningCode
+from browserfetch.results import Blocked, Diagnostic, PageWarning, WarningCode
 from browserfetch.settings import Settings
 
 if TYPE_CHECKING:
@@ -56,6 +56,7 @@ class Job:
     workers: Callable[[], "Workers"]
     blocked: list[Blocked] = field(default_factory=list)
     warnings: list[PageWarning] = field(default_factory=list)
+    diagnostics: list[Diagnostic] = field(default_factory=list)
 
     @property
     def deadline(self) -> float:
@@ -63,11 +64,12 @@ class Job:
 
     def on_trial(self) -> Self:
         """For a reading that may be dropped. Its warnings count only once it is accepted."""
-        return replace(self, blocked=[], warnings=[])
+        return replace(self, blocked=[], warnings=[], diagnostics=[])
 
     def accept(self, trial: "Job") -> None:
         self.blocked += trial.blocked
         self.warnings += trial.warnings
+        self.diagnostics += trial.diagnostics
 
     def warn_truncated(self) -> None:
         limit = self.settings.max_bytes

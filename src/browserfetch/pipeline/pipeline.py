@@ -19,7 +19,7 @@ from browserfetch.pipeline.engine import Call, Engine, Engines
 from browserfetch.pipeline.fetch import Fetched, fetch
 from browserfetch.pipeline.job import Job
 from browserfetch.pipeline.pacing import Bulk, Pacer
-from browserfetch.pipeline.screening import screening_errors
+from browserfetch.pipeline.screening import screened, screening_errors
 from browserfetch.pipeline.session import SessionState
 from browserfetch.pipeline.stopwatch import timed_call
 from browserfetch.policy.urls import Url
@@ -108,9 +108,10 @@ class Pipeline:
                         options.timeout,
                         bulk,
                     )
-                with clock.last_steps():
-                    title = await self.model.screen_text(shot.title) if self.model else shot.title
-                return shot.model_copy(update={"title": title, "timings": clock.timings})
+                if self.model:
+                    with clock.last_steps():
+                        shot = await screened(self.model, shot)
+                return shot.model_copy(update={"timings": clock.timings})
 
         return await self._engines.run(take)
 

@@ -28,6 +28,9 @@ MAX_STUB = 500
 """Bytes under which a file with a `Refresh` header is only a signpost."""
 
 _MARKDOWN_TWIN = re.compile(r"""<([^>]+)>(?=[^<]*\brel="?alternate)[^<]*\btype="?text/markdown""")
+_ASKS_OF_SCREEN = re.compile(
+    r"""(?:@media|\bmedia=)[^{};<>]{0,200}?(?:width|height|hover|pointer|orientation)""", re.I
+)
 _HASH_ROUTE = ("/", "!")
 
 
@@ -48,6 +51,12 @@ class Markup:
     @property
     def is_hash_route(self) -> bool:
         return self.survey.scripted and self.download.url.fragment.startswith(_HASH_ROUTE)
+
+    @property
+    def adapts_to_screen(self) -> bool:
+        """The plain route judges media queries for a desktop, and so not for a device."""
+        sheets = [each.css for each in (self.sheets or {}).values()]
+        return any(map(_ASKS_OF_SCREEN.search, [self.html, *sheets]))
 
     @property
     def lacks_content(self) -> bool:

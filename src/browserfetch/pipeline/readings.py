@@ -88,6 +88,7 @@ async def full_page(job: Job, options: FetchOptions, reading: Reading) -> FullPa
         captions=document.captions,
         data=document.data,
         controls=document.controls,
+        diagnostics=job.diagnostics,
         blocked=job.blocked,
         warnings=list(dict.fromkeys(job.warnings + document.warnings)),
     )

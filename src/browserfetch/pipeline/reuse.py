@@ -42,6 +42,8 @@ def cached(engine: Engine, call: Call, options: FetchOptions, key: Key | None) -
     full = engine.results.get(key) if key and not options.fresh else None
     if full is None or options.start_index or options.version:
         return full
+    if options.diagnostics:  # Whoever asks for them is changing the page.
+        return None
     same_cookies = call.session is None or full.cookies == call.session.logins.digest(call.url)
     return full if same_cookies and is_whole(full.page) else None
 

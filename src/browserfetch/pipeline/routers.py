@@ -35,7 +35,7 @@ MAX_LAYOUT = 1_000_000
 
 # A site generator writes these for each page, and the app's router keeps them up to date.
 _OF_ONE_PAGE = re.compile(rb"<title\b[^<>]*+>[^<]*+|<(?:meta|link)\b[^<>]*+>\s*+", re.IGNORECASE)
-_SHAPES_THE_READING = {"format", "main_content", "selector", "exclude"}
+_SHAPES_THE_READING = {"format", "main_content", "selector", "exclude", "device"}
 
 
 @dataclass(frozen=True)

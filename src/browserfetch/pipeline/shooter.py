@@ -1,15 +1,19 @@
 """Takes a URL's screenshot: tiles of a web page, the pages of a PDF, or an image as it is."""
 
+import asyncio
+import hashlib
 import html
+import re
 from dataclasses import replace
 from typing import TYPE_CHECKING
+from urllib.parse import unquote
 
 from browserfetch.errors import BrowserUnavailable, FetchError
 from browserfetch.images.fit import fit_tile
 from browserfetch.images.size import largest_height
 from browserfetch.network.download import Download
 from browserfetch.options import ScreenshotOptions, Viewport
-from browserfetch.pipeline import pictures
+from browserfetch.pipeline import inspection, pictures
 from browserfetch.pipeline.job import Job, unsupported
 from browserfetch.pipeline.tabs import in_browser
 from browserfetch.policy.urls import Url
@@ -23,6 +27,7 @@ if TYPE_CHECKING:
 
 MAX_TEXT_DRAWN = 500_000
 _SMALLEST_TILE = 200
+_PAGE = re.compile(r"(?:^|&)page[-=](\d{1,9})(?:$|&)", re.IGNORECASE)
 
 
 async def shoot(job: Job, options: ScreenshotOptions) -> Screenshot:
@@ -44,12 +49,7 @@ async def _of_download(job: Job, download: Download, options: ScreenshotOptions)
     if kind in ("text", "markdown"):
         return await _of_page(job, _text_as_page(job, download), options)
     if kind == "pdf":
-        from browserfetch.images.pdf import draw_pages
-
-        images, total = await job.compute(
-            None, draw_pages, download.body, options.start_tile, options.max_tiles, options.limits
-        )
-        return _result(job, download.url, download.status, images, total, options)
+        return await _of_pdf(job, download, options)
     if kind == "binary":
         raise unsupported(media_type, "Only web pages, text, PDFs and images can be shown.")
     convert = pictures.from_svg if kind == "svg" else pictures.from_bitmap
@@ -57,34 +57,78 @@ async def _of_download(job: Job, download: Download, options: ScreenshotOptions)
     return _result(job, download.url, download.status, [image], 1, options)
 
 
+async def _of_pdf(job: Job, download: Download, options: ScreenshotOptions) -> Screenshot:
+    from browserfetch.images.pdf import draw_pages
+
+    named = _PAGE.search(unquote(job.url.fragment or download.url.fragment))
+    if named and not options.start_tile:
+        several = options.full_page or "max_tiles" in options.model_fields_set
+        chosen = {"start_tile": int(named[1]) - 1, "max_tiles": options.max_tiles if several else 1}
+        options = options.model_copy(update=chosen)
+    images, total = await job.compute(
+        None, draw_pages, download.body, options.start_tile, options.max_tiles, options.limits
+    )
+    version = hashlib.sha256(download.body).hexdigest()[:16]
+    if options.version and options.version != version:
+        job.warn("PAGE_CHANGED", "The PDF has changed since the earlier pages were drawn.")
+    shot = _result(job, download.url, download.status, images, total, options)
+    return shot.model_copy(update={"version": version})
+
+
 async def _of_page(job: Job, source: Download | Url, options: ScreenshotOptions) -> Screenshot:
     from browserfetch.browser.camera import photograph
-    from browserfetch.pipeline.statuses import check_status
 
-    async def take(visit: "Visit") -> tuple["Roll", int, Url]:
+    async def take(visit: "Visit") -> tuple["Roll", list[Image], int, Url]:
         if not visit.document.ok:
-            from browserfetch.browser.snapshot import Snapshots
-            from browserfetch.reading.html.read import read_html
-
-            drawn = await Snapshots(visit).take(glance=True)
-            page = await job.compute(len(drawn), read_html, drawn, visit.url.href, rendered=True)
-            await check_status(job, visit.document, page)
-        with job.clock.phase("capture"):
-            return await photograph(visit, options), visit.document.status, visit.url
+            await _check_status(job, visit)
+        markup = await inspection.glance(visit, options)
+        # The page is read while Chromium draws it.
+        reading = asyncio.create_task(inspection.warnings_of(job, markup, visit.url.href))
+        try:
+            with job.clock.phase("capture"):
+                roll = await photograph(visit, options)
+            read = await reading
+        finally:
+            reading.cancel()
+        images = [
+            await job.compute(0, fit_tile, tile.png, options.limits, tile.top, tile.width)
+            for tile in roll.tiles
+        ]
+        if await job.compute(0, inspection.is_blank, images, options):
+            has_text = all(each.code != "LITTLE_TEXT" for each in read)
+            visit.warn("BLANK_IMAGE", inspection.why_blank(await visit.diagnose(), has_text))
+            if not has_text:
+                visit.warn("LITTLE_TEXT", "The page has next to no text.")
+        # An image that shows something needs no text.
+        job.warnings += [each for each in read if each.code != "LITTLE_TEXT"]
+        return roll, images, visit.document.status, visit.url
 
     dark = options.color_scheme == "dark"
     found = await in_browser(job, source, options, take, viewport=_viewport(options), dark=dark)
     if isinstance(found, Download):
         return await _of_download(job, found, options)
-    roll, status, url = found
-    images = [await job.compute(0, fit_tile, png, options.limits, top) for png, top in roll.tiles]
-    return _result(job, url, status, images, roll.total, options, roll.title, roll.height)
+    roll, images, status, url = found
+    shot = _result(job, url, status, images, roll.total, options, roll.title, roll.height)
+    return shot.model_copy(update={"version": roll.version})
+
+
+async def _check_status(job: Job, visit: "Visit") -> None:
+    from browserfetch.browser.snapshot import Snapshots
+    from browserfetch.pipeline.statuses import check_status
+    from browserfetch.reading.html.read import read_html
+
+    drawn = await Snapshots(visit).take(glance=True)
+    page = await job.compute(len(drawn), read_html, drawn, visit.url.href, rendered=True)
+    await check_status(job, visit.document, page)
 
 
 def _viewport(options: ScreenshotOptions) -> Viewport:
-    """Tiles of a very tall viewport would be shrunk, so it is cut to what stays legible."""
+    """Tiles of a very tall viewport would be shrunk, so it is cut to what stays legible.
+
+    A device keeps its own size unless another is given.
+    """
     viewport = options.viewport
-    if not (options.full_page or options.selector):
+    if options.device or not (options.full_page or options.selector):
         return viewport
     tallest = max(_SMALLEST_TILE, largest_height(viewport.width, options.limits))
     return Viewport(width=viewport.width, height=min(viewport.height, tallest))
@@ -118,6 +162,7 @@ def _result(
         page_height=sum(each.height for each in images) if height is None else height,
         total_tiles=total,
         next_tile=following if following < total else None,
+        diagnostics=job.diagnostics,
         blocked=job.blocked,
         warnings=job.warnings,
     )

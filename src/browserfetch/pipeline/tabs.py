@@ -51,11 +51,13 @@ async def in_browser(
     navigation = navigation or Navigation()
     url, handed = (source, None) if isinstance(source, Url) else (source.url, _as_page(source))
     # A screenshot changes its tab, and actions may leave anything in theirs.
-    is_warm = job.session.lasting and viewport is None and not options.actions
+    # Diagnostics must not hear the errors of a tab's earlier page.
+    is_warm = job.session.lasting and not (viewport or options.actions or options.diagnostics)
     plan = Plan(
         url, handed, options, job.deadline, job.permit, job.credentials, job.settings.max_bytes,
         _as_page, viewport, dark, job.session.responses,
-        await _key(job, url) if is_warm else None, navigation.app, navigation.may_move,
+        await _key(job, url, options.device) if is_warm else None,
+        navigation.app, navigation.may_move,
     )  # fmt: skip
     try:
         return await _visit(job, plan, use, navigation)
@@ -84,6 +86,8 @@ async def _visit(
                     job.attempt.acted |= bool(plan.options.actions)
                     await visit.load()
             result = await use(visit)
+            if plan.options.diagnostics:
+                job.diagnostics += await visit.diagnose()
             blocked, warnings = visit.report()
             navigation.left_running = await apps.leave_running(visit, navigation.moved)
             job.blocked += blocked
@@ -93,13 +97,13 @@ async def _visit(
     return result
 
 
-async def _key(job: Job, page: Url) -> "TabKey":
+async def _key(job: Job, page: Url, device: str | None) -> "TabKey":
     from browserfetch.browser.warm import TabKey
 
     session = job.session
     return TabKey(
         session.token, job.url.origin, page.origin, await job.permit.reach(),
-        job.credentials.digest, session.logins.generation,
+        job.credentials.digest, session.logins.generation, device,
     )  # fmt: skip
 
 

@@ -1,149 +1,262 @@
-// Gets the page ready to be photographed, and moves it from tile to tile.
+// Moves the page from tile to tile. camera.py has the other half.
+//
+// What must hold: a tile starts no lower than the one before it ended, or the gap is reported. So
+// each is placed from where the last one really was, and never from its number. Rows are CSS pixels
+// of the viewport, counted from the top of the element or of the page.
 
-const CONSENT_WORDS = /cookie|consent|gdpr|privacy|datenschutz|confidentialit|privacidad/i;
-const CONSENT_ANSWER =
-  /accept|agree|allow|reject|decline|got it|understand|\bok|akzept|zustimm|acept|accet/i;
 const OVERLAP = 64;
+const MAX_HASHED = 5000;
+const MAX_STRETCHED_FRAMES = 20;
 let subject = null;
 
-const hide = (element) => element.style.setProperty("display", "none", "important");
-const positionOf = (element) => getComputedStyle(element).position;
-const floating = () =>
-  findAll(":not(pre *)").filter(
-    (each) => /fixed|sticky/.test(positionOf(each)) || each.matches("dialog[open]"),
-  );
-
-function isConsent(element) {
-  const text = textOf(
-    element,
-    (each) => !each.checkVisibility() && getComputedStyle(each).display !== "contents",
-  );
-  if (findAll("main, [role=main], nav", element).length || text.length > 4000) return false;
-  const framed = findAll("iframe", element).some((each) =>
-    CONSENT_WORDS.test(`${each.title} ${each.src}`),
-  );
-  const asks = findAll("button, [role=button], a, input", element).some((each) =>
-    CONSENT_ANSWER.test(each.textContent || each.value),
-  );
-  return framed || (CONSENT_WORDS.test(text) && asks && !findAll("pre", element).length);
-}
-
-function hideConsent() {
-  const overlays = floating();
-  const banners = overlays.filter(isConsent);
-  if (!banners.length) return;
-  const veil = (each) =>
-    each.clientWidth >= innerWidth * 0.9 && each.clientHeight >= innerHeight * 0.9 && !textOf(each);
-  for (const element of [...overlays.filter(veil), ...banners]) {
-    element.close?.();
-    hide(element);
-  }
-  // A banner often locks scrolling until it is answered.
-  for (const root of [document.documentElement, document.body]) {
-    if (getComputedStyle(root).overflowY === "hidden")
-      root.style.setProperty("overflow", "visible", "important");
-    if (positionOf(root) === "fixed") root.style.setProperty("position", "static", "important");
-  }
-}
-
-/** The page itself if it scrolls, else the largest pane that does. */
-function mainScroller() {
-  const page = pageScroller();
-  const area = (each) => each.clientWidth * each.clientHeight;
-  const [pane] = findAll(":not(pre *)")
-    .filter(scrollsItself)
-    .sort((a, b) => area(b) - area(a));
-  const hidden = (each) => each.scrollHeight - each.clientHeight;
-  const dominant = pane && area(pane) > (innerWidth * innerHeight) / 3;
-  return dominant && hidden(page) < Math.min(hidden(pane), innerHeight / 4) ? pane : page;
-}
-
 /** Returns false if the selector matches nothing that is drawn. */
-function prepare(selector, exclude) {
+function prepare(selector, exclude, tiled = true) {
   hideConsent();
   if (exclude) findAll(exclude).forEach(hide);
   const element =
     selector &&
     findAll(selector).find((each) => each.getBoundingClientRect().height && isShown(each));
   if (selector && !element) return false;
-  const scroller = !element
-    ? mainScroller()
-    : scrollsItself(element)
-      ? element
-      : scrollerOf(element);
+  const scroller = tiled ? scrollerFor(element) : mainScroller();
+  // `end` is the row at which the last tile ended, and `lost` counts those removed above it since.
+  subject = { element: element || null, scroller, end: 0, lost: 0, marks: [], frames: new Set() };
+  const title = document.title.toWellFormed();
+  if (!tiled) return { title };
+  for (const each of chainOf(scroller, null))
+    restyle(each, { "scroll-snap-type": "none", "overflow-anchor": "none" });
   if (element && scroller !== pageScroller())
     scroller.scrollIntoView({ block: "start", behavior: "instant" });
-  subject = { element, scroller };
+  stretchBoxes(subject);
   // A page that is little but a frame is scrolled inside that frame.
-  const fills = (each) => each.clientWidth * each.clientHeight > (innerWidth * innerHeight) / 2;
-  const framed = !element && layout().tiles === 1 && findAll("iframe, frame").find(fills);
-  const frame = framed ? frameElements.push(framed) - 1 : null;
-  return { ...layout(), frame, title: document.title.toWellFormed() };
+  const fills = (each) => areaOf(each) > (innerWidth * innerHeight) / 2;
+  const alone = !element && layout().height <= layout().view + 20;
+  const framed = alone && findAll("iframe, frame").find(fills);
+  return {
+    title,
+    frame: framed ? frameElements.push(framed) - 1 : null,
+    state: stateOfPage(),
+    still: isStill(),
+    zoomedIn: visualViewport.height < innerHeight - 20,
+  };
 }
 
-/** Where tiles start and how many there are. Asked again after each, since pages grow. */
+/** What is moved between tiles. A pane will do only if all of its window can be seen at once. */
+function scrollerFor(element) {
+  const page = pageScroller();
+  const around = (each) => closest(each, scrollsItself) ?? page;
+  let scroller = element ? around(element) : mainScroller();
+  while (scroller !== page) {
+    const outer = around(parentOf(scroller));
+    const tall = scroller.getBoundingClientRect().height > innerHeight + 1;
+    const partOfPage = !element && outOfView(page) > 20;
+    if (!(tall || partOfPage) || !canStretch(scroller, outer)) break;
+    stretch(scroller, outer);
+    scroller = outer;
+  }
+  return scroller;
+}
+
+/** What `version` is a digest of: the text, the pictures, the colours and the size. */
+function stateOfPage() {
+  const top = subject.element ?? document.documentElement;
+  const looks = findAll(":not(pre *, head *)", top)
+    .slice(0, MAX_HASHED)
+    .map((each) => getComputedStyle(each).backgroundColor + (each.src ?? "").toString().slice(-99));
+  const { height, view } = layout();
+  const text = textOf(top, (each) => each.hidden);
+  return [height, view, innerWidth, text, ...looks].join().toWellFormed();
+}
+
+/** Whether scrolling through the page would change nothing in it. */
+function isStill() {
+  const waits = (each) =>
+    (each.loading === "lazy" && !each.complete) ||
+    getComputedStyle(each).contentVisibility === "auto";
+  return !(
+    [subject.scroller, ...stretched].some((each) => ask("heedsScrolling", {}, each)?.always) ||
+    askForElements("watched").length ||
+    findAll("iframe").length ||
+    findAll(":not(pre *)").some(waits)
+  );
+}
+
+/** The rows in view, from `top` for `view`, of `height` in all. `y` is where they are on screen. */
 function layout() {
   const { element, scroller } = subject;
-  const pane = windowOf(scroller);
-  const view = Math.max(2 * OVERLAP, Math.min(pane.height, innerHeight - Math.max(0, pane.top)));
-  const part = element && element !== scroller;
-  const start = part ? offsetIn(scroller, element) : 0;
-  const height = Math.ceil(part ? element.getBoundingClientRect().height : scroller.scrollHeight);
-  const tiles = Math.max(1, Math.ceil((height - OVERLAP) / (view - OVERLAP)));
-  const tooWide = element
-    ? element.getBoundingClientRect().width > innerWidth + 20
-    : scroller.scrollWidth > innerWidth + 50;
-  return { start, height, view, tiles, tooWide };
-}
-
-function showTile(index) {
-  const { start, view } = layout();
-  disturb();
-  jump(subject.scroller, start + index * (view - OVERLAP));
-}
-
-/** Fixed bars would cover the same strip of every tile. The first keeps those at its top. */
-function clearFloating(index) {
-  const { element, scroller } = subject;
-  for (const each of floating()) {
-    if (isInside(element ?? scroller, each)) continue;
-    const atTop = each.getBoundingClientRect().top < innerHeight / 4;
-    if (index === 0 && !element && atTop) continue;
-    if (positionOf(each) === "sticky") {
-      each.style.setProperty("position", "relative", "important");
-      each.style.setProperty("inset", "auto", "important");
-    } else if (!(Number(getComputedStyle(each).zIndex) < 0)) {
-      each.style.setProperty("transition", "none", "important");
-      each.style.setProperty("opacity", "0", "important");
-    }
+  const isPage = scroller === pageScroller();
+  const box = scroller.getBoundingClientRect();
+  // A pane counts in its own pixels, which `zoom` and `scale` make larger or smaller.
+  const zoom = isPage ? 1 : box.height / scroller.offsetHeight;
+  const start = isPage ? 0 : box.top + scroller.clientTop * zoom;
+  const y = Math.max(0, start);
+  const bottom = isPage ? innerHeight : Math.min(innerHeight, start + scroller.clientHeight * zoom);
+  const view = Math.max(1, Math.round(bottom - y));
+  if (element && element !== scroller) {
+    const { top, height } = element.getBoundingClientRect();
+    return { top: y - top, height, view, y, zoom };
   }
+  // A chat that grows upwards counts from its end.
+  const reversed = !isPage && getComputedStyle(scroller).flexDirection === "column-reverse";
+  const scrolled = isPage ? scrollY : scroller.scrollTop + (reversed ? outOfView(scroller) : 0);
+  return { top: scrolled * zoom + y - start, height: scroller.scrollHeight * zoom, view, y, zoom };
 }
 
-/** The last touches, and the part of the viewport to keep. A null index is the page as it stands. */
-function frameTile(index) {
+const overlapOf = (view) => Math.min(OVERLAP, Math.floor(view / 2));
+const tilesFor = (rows, view) => Math.max(0, Math.ceil((rows - 1) / (view - overlapOf(view))));
+
+/** Elements at the foot of a tile, by which to tell later whether the content has moved up. */
+function leaveMarks() {
+  const { top, view, y } = layout();
+  const stays = (each) =>
+    /fixed|sticky/.test(positionOf(each)) && !isInside(subject.scroller, each);
+  const { left, width } = (subject.element ?? subject.scroller).getBoundingClientRect();
+  subject.marks = [4, 40, 120]
+    .map((up) => document.elementFromPoint(left + width / 2, y + view - up))
+    .filter((each) => each && !isInside(subject.scroller, each) && !closest(each, stays))
+    .map((each) => ({ each, row: each.getBoundingClientRect().top - y + top }));
+}
+
+/** Rows that vanished above would be skipped below. Rows that were added are only seen twice. */
+function followMarks() {
+  const { top, y } = layout();
+  const marks = subject.marks.filter(({ each }) => each.checkVisibility());
+  const rowOf = (each) => each.getBoundingClientRect().top - y + top;
+  const risen = Math.max(0, ...marks.map(({ each, row }) => Math.floor(row - rowOf(each))));
+  for (const mark of marks) mark.row = Math.min(mark.row, rowOf(mark.each));
+  subject.end -= risen;
+  subject.lost += risen;
+}
+
+/** Scrolls to the next tile. Returns whether anything moved or changed size. */
+function moveToTile() {
+  const { element, scroller } = subject;
+  if (subject.end > 0 && scroller !== pageScroller())
+    scroller.scrollIntoView({ block: "nearest", behavior: "instant" });
+  stretchBoxes(subject);
+  followMarks();
+  const { top, view, height, zoom } = layout();
+  const next = Math.max(0, subject.end - overlapOf(view));
+  const wanted = element ? next : Math.min(next, Math.max(0, height - view));
+  (scroller === pageScroller() ? window : scroller).scrollBy({
+    top: (wanted - top) / zoom,
+    behavior: "instant",
+  });
+  const grew = height !== subject.height;
+  subject.height = height;
+  return grew || Math.abs(layout().top - top) >= 1;
+}
+
+/**
+ * Call it again after the page has settled, until nothing has `moved`. `frames` have come into
+ * view, and may hide something. With `unheard`, a page that scrolls itself back is not told.
+ */
+function showTile(unheard) {
+  disturb();
+  if (unheard)
+    for (const type of ["scroll", "scrollend"])
+      addEventListener(type, (event) => event.stopImmediatePropagation(), true);
+  const { top } = layout();
+  const resisted = subject.placed !== undefined && Math.abs(top - subject.placed) >= 1;
+  const moved = moveToTile();
+  subject.placed = layout().top;
+  if (moved) announceEnds();
+  return { moved, resisted, frames: framesInView() };
+}
+
+function framesInView() {
+  const { element, frames } = subject;
+  const isNew = (each) => {
+    const { top, bottom, height } = each.getBoundingClientRect();
+    const scrolls = each.localName === "iframe" && each.scrolling !== "no" && !inChrome(each);
+    return scrolls && height > 100 && top < innerHeight && bottom > 0 && !frames.has(each);
+  };
+  const found = [...findAll("iframe", element ?? document), element ?? document.documentElement]
+    .filter(isNew)
+    .slice(0, Math.max(0, MAX_STRETCHED_FRAMES - frames.size));
+  for (const each of found) frames.add(each);
+  return found.map((each) => frameElements.push(each) - 1);
+}
+
+const rowsOutOfView = () => outOfView(mainScroller());
+
+function stretchFrame(number, rows) {
+  const [element, { scroller }] = [frameElements[number], subject];
+  if (!canStretch(element, scroller)) return false;
+  stretch(element, scroller, rows);
+  return true;
+}
+
+/** Goes past tiles without showing them. Returns how many, up to `count` and short of the last. */
+function skipTiles(count) {
+  const { view, height } = layout();
+  const first = subject.end > 0 ? 0 : 1;
+  const from = subject.end || view;
+  const skipped = Math.min(count, first + tilesFor(height - from, view) - 1);
+  if (skipped < 1) return 0;
+  Object.assign(subject, { marks: [], placed: undefined });
+  subject.end = from + (skipped - first) * (view - overlapOf(view));
+  return skipped;
+}
+
+/** The last touches, and what to keep of the viewport. The next tile is placed from this one. */
+function frameTile(tiled) {
   hideConsent();
-  if (index !== null) clearFloating(index);
   finishAnimations();
   const { element, scroller } = subject;
-  const plan = layout();
-  if (!element) return { ...plan, top: Math.round(scroller.scrollTop), clip: null };
+  if (!tiled) {
+    const { top, height } = layout();
+    const width = visualViewport.width;
+    return { top: Math.round(top), height: Math.ceil(height), left: 0, width, clip: null };
+  }
+  const first = subject.end <= 0 && !element;
+  const only = layout().height <= layout().view;
+  const keeps = (box) => box.top < innerHeight / 4 || (only && box.bottom < innerHeight - 1);
+  clearFloating(subject, (box) => first && keeps(box));
+  moveToTile();
+  const { top, view, height, y } = layout();
+  const [from, to] = [Math.max(0, top), Math.min(height, top + view)];
+  const gap = from > subject.end + 1 ? [subject.end, from] : null;
+  const stuck = to <= subject.end + 1 && height > to + 1;
+  Object.assign(subject, { end: Math.max(to, subject.end), placed: undefined });
+  leaveMarks();
+  const clip = element && clipOf(element, y, y + view);
+  const rowOf = (row) => Math.round(row + subject.lost);
+  return {
+    top: rowOf(from),
+    height: rowOf(height),
+    left: stuck ? 0 : tilesFor(height - subject.end, view),
+    width: clip?.width ?? visualViewport.width,
+    clip,
+    gap: (stuck ? [subject.end, height] : gap)?.map(rowOf),
+    boxes: stretchBoxes(subject).slice(0, 5).map(nameOf),
+    more: !!moreButtonIn(element ?? document),
+    tooWide: element
+      ? element.getBoundingClientRect().width > innerWidth + 20
+      : scroller.scrollWidth > innerWidth + 50,
+  };
+}
+
+function clipOf(element, from, to) {
   const box = element.getBoundingClientRect();
-  const pane = windowOf(scroller);
-  const [left, top] = [Math.max(0, box.left), Math.max(0, box.top, pane.top)];
-  const [right, bottom] = [
-    Math.min(innerWidth, box.right),
-    Math.min(innerHeight, box.bottom, pane.top + pane.height),
-  ];
-  const clip = {
+  const [left, top] = [Math.max(0, box.left), Math.max(box.top, from)];
+  return {
     x: left + scrollX,
     y: top + scrollY,
-    width: Math.max(1, right - left),
-    height: Math.max(1, bottom - top),
+    width: Math.max(1, Math.min(innerWidth, box.right) - left),
+    height: Math.max(1, Math.min(box.bottom, to) - top),
     scale: 1,
   };
-  return {
-    ...plan,
-    top: Math.round(element === scroller ? scroller.scrollTop : top - box.top),
-    clip,
-  };
+}
+
+/** A selector, for a warning. */
+function nameOf(element) {
+  const [kind] = element.classList;
+  const detail = element.id ? `#${CSS.escape(element.id)}` : kind ? `.${CSS.escape(kind)}` : "";
+  return (element.localName + detail).slice(0, 80).toWellFormed();
+}
+
+/** The page as a fetch would read it, unless it has more than `most` characters of text. */
+function snapshotIfShort(most) {
+  measure();
+  return progress.size <= most ? snapshot() : null;
 }

@@ -23,6 +23,16 @@ function keepFromLeaving() {
   window.navigation?.addEventListener("navigate", navigate, options);
 }
 
+function moreButtonIn(top) {
+  const more = (each) =>
+    MORE_BUTTON.test(each.textContent.trim()) &&
+    !each.ariaExpanded &&
+    !each.matches(":disabled, [aria-disabled=true]") &&
+    isShown(each) &&
+    !inChrome(each);
+  return findAll("button, [role=button]", top).find(more);
+}
+
 function* unfoldEverything() {
   keepFromLeaving();
   const lazyFrames = findAll("iframe[loading=lazy]").filter((each) => !inChrome(each));
@@ -31,13 +41,7 @@ function* unfoldEverything() {
   yield* scrollThrough();
   yield* openPanels(() => document.documentElement);
   if (clicks) yield* scrollPanes(document); // A panel that was opened may hold one.
-  const more = (each) =>
-    MORE_BUTTON.test(each.textContent.trim()) &&
-    !each.ariaExpanded &&
-    !each.matches(":disabled, [aria-disabled=true]") &&
-    isShown(each) &&
-    !inChrome(each);
-  const button = findAll("button, [role=button]").find(more);
+  const button = moreButtonIn(document);
   if (button) remarks.add(`more:${lastingName(button)}`);
 }
 

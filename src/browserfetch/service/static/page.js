@@ -94,6 +94,7 @@ async function takeTiles(request, first, results, signal) {
   const waiting = panels.noteOnTiles("quiet", "Taking the screenshot…");
   try {
     const options = { url, selector, full_page: !selector, start_tile: first };
+    if (first) options.version = results.at(-1).version;
     const shot = await call("screenshot", options, signal);
     panels.addTiles(shot, first);
     panels.showFacts([...results, shot]);
