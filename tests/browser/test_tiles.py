@@ -1,4 +1,4 @@
-"""Tiles show every row of a page. Set BROWSERFETCH_TEST_LAYOUTS to try more layouts."""
+"""Tiles show every row of a page. Set TILE_LAYOUTS to try more layouts."""
 
 import colorsys
 import io
@@ -18,7 +18,7 @@ COLOURS = [
     for n in range(60)
 ]
 HEIGHT = 120
-SEEDS = range(int(os.environ.get("BROWSERFETCH_TEST_LAYOUTS", 6)))
+SEEDS = range(int(os.environ.get("TILE_LAYOUTS", 6)))
 BARS = [
     "",
     "<div style='position:sticky;top:0;height:130px;background:#fff'></div>",
@@ -106,6 +106,7 @@ async def test_every_band_is_in_the_tiles_in_order(fetcher, site, seed):
 
 
 HARD = {
+    "low box": f"<div style='height:35px;overflow:auto'>{bands(0, 5)}</div>{bands(5, 20)}",
     "scrolls itself back": bands(0, 20)
     + "<script>onscroll = () => scrollTo(0, Math.round(scrollY / 1200) * 1200)</script>",
     "loses rows above": f"<div id=hero style='height:400px'></div>{bands(0, 20)}"
@@ -129,6 +130,12 @@ async def test_an_element_is_shown_with_all_of_a_scrolling_box_in_it(fetcher, si
     box = f"<div style='height:300px;overflow:auto'>{bands(0, 12)}</div>"
     url = site.add("/", f"{START}<h1>Build</h1><div id=card style='width:600px'>{box}</div>")
     assert_whole((await fetcher.screenshot(url, selector="#card")).images, 12)
+
+
+async def test_an_element_is_reached_where_the_body_only_seems_to_scroll(fetcher, site):
+    style = "<style>html, body { height: 100% } body { overflow-x: hidden }</style>"
+    url = site.add("/", f"{START}{style}{bands(20, 30)}<div id=end>{bands(0, 10)}</div>")
+    assert_whole((await fetcher.screenshot(url, selector="#end")).images, 10)
 
 
 async def test_what_cannot_be_shown_is_named(fetcher, site):

@@ -6,6 +6,14 @@ const stretched = new Set();
 const outOfView = (box) => box.scrollHeight - box.clientHeight;
 const areaOf = (box) => box.clientWidth * box.clientHeight;
 
+/** However low the box is. The body's `overflow` is the page's own, unless the root has one. */
+const hidesRows = (box) =>
+  box.clientHeight > 10 &&
+  outOfView(box) > 20 &&
+  box !== pageScroller() &&
+  /auto|scroll/.test(getComputedStyle(box).overflowY) &&
+  (box !== document.body || getComputedStyle(document.documentElement).overflowY !== "visible");
+
 /** The page itself if it scrolls, else the largest pane that does. */
 function mainScroller() {
   const page = pageScroller();
@@ -68,7 +76,7 @@ function isMenu(box) {
 
 /** Returns the boxes that still hide something. The innermost go first. */
 function stretchBoxes({ element, scroller }) {
-  const hides = (each) => scrollsItself(each) || (stretched.has(each) && outOfView(each) > 1);
+  const hides = (each) => hidesRows(each) || (stretched.has(each) && outOfView(each) > 1);
   const boxes = [...findAll(":not(pre *)", element ?? document).reverse(), element].filter(
     (each) => each && hides(each) && !isInside(scroller, each) && isShown(each),
   );

@@ -43,7 +43,7 @@ function prepare(selector, exclude, tiled = true) {
 /** What is moved between tiles. A pane will do only if all of its window can be seen at once. */
 function scrollerFor(element) {
   const page = pageScroller();
-  const around = (each) => closest(each, scrollsItself) ?? page;
+  const around = (each) => closest(each, hidesRows) ?? page;
   let scroller = element ? around(element) : mainScroller();
   while (scroller !== page) {
     const outer = around(parentOf(scroller));
