@@ -102,6 +102,12 @@ def kill_browser() -> None:
                 process.kill()
 
 
+def is_alive(process: psutil.Process) -> bool:
+    with suppress(psutil.Error):
+        return process.is_running() and process.status() != psutil.STATUS_ZOMBIE
+    return False
+
+
 async def main(fetches: int) -> bool:
     servers, tally, memory = set(psutil.Process().children()), Counter[str](), []
     me, family, start = psutil.Process(), set[psutil.Process](), time.perf_counter()
@@ -123,11 +129,12 @@ async def main(fetches: int) -> bool:
                 await asyncio.gather(*(work(session, numbers) for _ in range(AT_ONCE)))
             await asyncio.sleep(2)  # Memory is compared at rest, with only the spare page open.
             memory.append(round(megabytes()))
-            print(tally.total(), f"{memory[-1]} MB", me.num_fds(), "descriptors", flush=True)
+            own = me.memory_info().rss // 10**6
+            print(dict(tally), f"{memory[-1]} MB, {own} here, {me.num_fds()} files", flush=True)
         family.update(me.children(recursive=True))
         launches = fetcher.stats().launches
-    left = psutil.wait_procs(list(family - servers), timeout=5)[1]
-    left = [each for each in left if each.status() != psutil.STATUS_ZOMBIE]
+    await asyncio.sleep(3)
+    left = [each for each in family - servers if is_alive(each)]
     quarter = max(1, len(memory) // 4)
     early, late = median(memory[:quarter]), median(memory[-quarter:])
     figures = {
