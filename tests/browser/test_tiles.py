@@ -50,7 +50,7 @@ def layout(seed):
     """A page, how many bands it has, by how much it is zoomed, and the options to take it with."""
     rng, parts, at = random.Random(seed), [], 0
     for _ in range(rng.randint(2, 4)):
-        count, box = rng.randint(3, 10), f"height:{rng.randint(100, 700)}px;overflow"
+        count, box = rng.randint(3, 10), f"height:{rng.randint(130, 730)}px;overflow"
         shell = rng.choice(
             [
                 "<section>{}</section>",
@@ -106,6 +106,9 @@ async def test_every_band_is_in_the_tiles_in_order(fetcher, site, seed):
 
 
 HARD = {
+    "box that hides little": f"<div style='height:222px;overflow:auto'>{bands(0, 2)}</div>{bands(2, 20)}",
+    "box in a pane that fits": "<main style='position:fixed;inset:0;overflow:auto'>"
+    f"<div style='height:200px;overflow:auto'>{bands(0, 18)}</div>{bands(18, 20)}</main>",
     "low box": f"<div style='height:35px;overflow:auto'>{bands(0, 5)}</div>{bands(5, 20)}",
     "scrolls itself back": bands(0, 20)
     + "<script>onscroll = () => scrollTo(0, Math.round(scrollY / 1200) * 1200)</script>",

@@ -7,9 +7,9 @@ const outOfView = (box) => box.scrollHeight - box.clientHeight;
 const areaOf = (box) => box.clientWidth * box.clientHeight;
 
 /** However low the box is. The body's `overflow` is the page's own, unless the root has one. */
-const hidesRows = (box) =>
+const hidesRows = (box, least = 20) =>
   box.clientHeight > 10 &&
-  outOfView(box) > 20 &&
+  outOfView(box) > least &&
   box !== pageScroller() &&
   /auto|scroll/.test(getComputedStyle(box).overflowY) &&
   (box !== document.body || getComputedStyle(document.documentElement).overflowY !== "visible");
@@ -76,13 +76,13 @@ function isMenu(box) {
 
 /** Returns the boxes that still hide something. The innermost go first. */
 function stretchBoxes({ element, scroller }) {
-  const hides = (each) => hidesRows(each) || (stretched.has(each) && outOfView(each) > 1);
+  const hides = (each) => hidesRows(each, 3) || (stretched.has(each) && outOfView(each) > 1);
   const boxes = [...findAll(":not(pre *)", element ?? document).reverse(), element].filter(
     (each) => each && hides(each) && !isInside(scroller, each) && isShown(each),
   );
   return boxes.filter((box) => {
     if (!element && isMenu(box)) return false;
-    if (!canStretch(box, scroller)) return true;
+    if (!canStretch(box, scroller)) return hidesRows(box);
     stretch(box, scroller);
     return false;
   });

@@ -45,6 +45,14 @@ function scrollerFor(element) {
   const page = pageScroller();
   const around = (each) => closest(each, hidesRows) ?? page;
   let scroller = element ? around(element) : mainScroller();
+  // An app's fixed pane may scroll only once the boxes in it are stretched.
+  const holdsBoxes = (each) =>
+    positionOf(each) === "fixed" &&
+    areaOf(each) > (innerWidth * innerHeight) / 2 &&
+    hidesRows(each, -1) &&
+    findAll("*", each).some((box) => hidesRows(box));
+  if (!element && scroller === page && !outOfView(page))
+    scroller = floating().find(holdsBoxes) ?? page;
   while (scroller !== page) {
     const outer = around(parentOf(scroller));
     const tall = scroller.getBoundingClientRect().height > innerHeight + 1;
