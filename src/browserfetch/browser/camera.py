@@ -41,7 +41,7 @@ class Tile(NamedTuple):
 
 
 @dataclass
-class Roll:
+class Capture:
     tiles: list[Tile] = field(default_factory=list)
     title: str = ""
     height: int = 0
@@ -49,7 +49,7 @@ class Roll:
     version: str = ""
 
 
-async def photograph(visit: Visit, options: ScreenshotOptions) -> Roll:
+async def photograph(visit: Visit, options: ScreenshotOptions) -> Capture:
     world, tiled = visit.world, bool(options.full_page or options.selector)
     if options.start_tile and not tiled:
         raise InvalidOption("start_tile needs full_page or selector.")
@@ -59,30 +59,30 @@ async def photograph(visit: Visit, options: ScreenshotOptions) -> Roll:
     prepared = await world.call("prepare", options.selector, options.exclude, tiled)
     if not prepared:
         raise NoMatch(f"Nothing that is drawn on the page matches {options.selector!r}.")
-    roll = Roll(title=prepared["title"])
+    taken = Capture(title=prepared["title"])
     if not tiled:
         visit.tab.on_request = None  # What the page asks for from here on would only slow the shot.
-        await _Camera(visit, world, roll).capture(await world.call("frameTile", False))
-        return roll
+        await _Camera(visit, world, taken).capture(await world.call("frameTile", False))
+        return taken
     if prepared["zoomedIn"]:  # A phone shows only part of a page that overflows its width.
         await visit.tab.session.send("Emulation.setPageScaleFactor", {"pageScaleFactor": 0.01})
     if prepared["frame"] is not None:
         world = await visit.frames.enter(world, prepared["frame"]) or world
         prepared = await world.call("prepare", None, options.exclude)
-    roll.version = hashlib.sha256(prepared["state"].encode()).hexdigest()[:16]
-    if options.version and options.version != roll.version:
+    taken.version = hashlib.sha256(prepared["state"].encode()).hexdigest()[:16]
+    if options.version and options.version != taken.version:
         visit.warn("PAGE_CHANGED", _CHANGED)
-    camera = _Camera(visit, world, roll)
+    camera = _Camera(visit, world, taken)
     await camera.go_to(options.start_tile, is_still=prepared["still"])
     await camera.take_tiles(options.start_tile, options.max_tiles)
-    return roll
+    return taken
 
 
 @dataclass
 class _Camera:
     visit: Visit
     world: World
-    roll: Roll
+    taken: Capture
 
     async def go_to(self, start: int, *, is_still: bool) -> None:
         """A page that changes as it is scrolled is led through the earlier tiles again."""
@@ -105,7 +105,7 @@ class _Camera:
             framed = await self.world.call("frameTile", True)
             await self.capture(framed)
             self._warn_of(framed)
-            self.roll.total = index + 1 + framed["left"]
+            self.taken.total = index + 1 + framed["left"]
             # Out of time, the tiles so far are returned, and next_tile says that there are more.
             if not framed["left"] or anyio.current_time() > self.visit.last_call:
                 return
@@ -116,8 +116,8 @@ class _Camera:
             request["clip"] = framed["clip"]
         picture = await self.visit.tab.session.send("Page.captureScreenshot", request)
         png = base64.b64decode(picture["data"])
-        self.roll.tiles.append(Tile(png, framed["top"], framed["width"]))
-        self.roll.height = framed["height"]
+        self.taken.tiles.append(Tile(png, framed["top"], framed["width"]))
+        self.taken.height = framed["height"]
 
     async def _place(self) -> None:
         """Scrolls to the next tile until the page, having settled, is still there."""

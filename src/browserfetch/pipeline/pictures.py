@@ -28,17 +28,17 @@ async def from_bitmap(job: Job, download: Download, limits: ImageLimits) -> Imag
 
 
 async def from_svg(job: Job, download: Download, limits: ImageLimits) -> Image:
-    from browserfetch.browser.camera import Roll, photograph
+    from browserfetch.browser.camera import Capture, photograph
     from browserfetch.images.fit import fit_tile
 
     html = _SVG_PAGE % base64.b64encode(download.body).decode()
     page = replace(download, headers=[("content-type", "text/html")], body=html.encode())
     options = ScreenshotOptions(selector="img", timeout=max(job.deadline - anyio.current_time(), 1))
     try:
-        roll = await in_browser(
+        taken = await in_browser(
             job, page, options, lambda visit: photograph(visit, options), viewport=_SVG_CANVAS
         )
     except NoMatch:
         raise UnsupportedContent("The SVG image is malformed, and cannot be drawn.") from None
-    assert isinstance(roll, Roll)
-    return await job.compute(0, fit_tile, roll.tiles[0][0], limits)
+    assert isinstance(taken, Capture)
+    return await job.compute(0, fit_tile, taken.tiles[0][0], limits)

@@ -22,7 +22,7 @@ from browserfetch.reading.sniff import decode, sniff
 from browserfetch.results import Image, Screenshot
 
 if TYPE_CHECKING:
-    from browserfetch.browser.camera import Roll
+    from browserfetch.browser.camera import Capture
     from browserfetch.browser.visit import Visit
 
 MAX_TEXT_DRAWN = 500_000
@@ -78,7 +78,7 @@ async def _of_pdf(job: Job, download: Download, options: ScreenshotOptions) -> S
 async def _of_page(job: Job, source: Download | Url, options: ScreenshotOptions) -> Screenshot:
     from browserfetch.browser.camera import photograph
 
-    async def take(visit: "Visit") -> tuple["Roll", list[Image], int, Url]:
+    async def take(visit: "Visit") -> tuple["Capture", list[Image], int, Url]:
         if not visit.document.ok:
             await _check_status(job, visit)
         markup = await inspection.glance(visit, options)
@@ -86,13 +86,13 @@ async def _of_page(job: Job, source: Download | Url, options: ScreenshotOptions)
         reading = asyncio.create_task(inspection.warnings_of(job, markup, visit.url.href))
         try:
             with job.clock.phase("capture"):
-                roll = await photograph(visit, options)
+                taken = await photograph(visit, options)
             read = await reading
         finally:
             reading.cancel()
         images = [
             await job.compute(0, fit_tile, tile.png, options.limits, tile.top, tile.width)
-            for tile in roll.tiles
+            for tile in taken.tiles
         ]
         if await job.compute(0, inspection.is_blank, images, options):
             has_text = all(each.code != "LITTLE_TEXT" for each in read)
@@ -101,15 +101,15 @@ async def _of_page(job: Job, source: Download | Url, options: ScreenshotOptions)
                 visit.warn("LITTLE_TEXT", "The page has next to no text.")
         # An image that shows something needs no text.
         job.warnings += [each for each in read if each.code != "LITTLE_TEXT"]
-        return roll, images, visit.document.status, visit.url
+        return taken, images, visit.document.status, visit.url
 
     dark = options.color_scheme == "dark"
     found = await in_browser(job, source, options, take, viewport=_viewport(options), dark=dark)
     if isinstance(found, Download):
         return await _of_download(job, found, options)
-    roll, images, status, url = found
-    shot = _result(job, url, status, images, roll.total, options, roll.title, roll.height)
-    return shot.model_copy(update={"version": roll.version})
+    taken, images, status, url = found
+    shot = _result(job, url, status, images, taken.total, options, taken.title, taken.height)
+    return shot.model_copy(update={"version": taken.version})
 
 
 async def _check_status(job: Job, visit: "Visit") -> None:
