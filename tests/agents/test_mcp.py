@@ -96,7 +96,7 @@ async def test_the_prompt_is_behind_the_guard(client, refused_site):
 
 async def test_malformed_requests_are_protocol_errors(client):
     with pytest.raises(MCPError, match="Unknown tool"):
-        await client.call_tool("search", {})
+        await client.call_tool("browse", {})
     with pytest.raises(MCPError, match="Unknown prompt"):
         await client.get_prompt("search", {})
     with pytest.raises(MCPError, match="needs a url"):

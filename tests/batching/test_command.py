@@ -87,7 +87,7 @@ def test_a_password_is_sent_but_not_written(site, output):
 def test_the_summary_names_pages_that_came_in_part(site, output):
     url = site.add("/", "<title>Just a moment...</title><p>Verify you are human to continue.")
     result = run([url], output, "--render", "never")
-    assert f"Warnings (1):\n  {url}: BOT_CHECK" in result.stderr
+    assert f"Partial (1):\n  {url}: BOT_CHECK" in result.stderr
 
 
 def test_a_long_list_and_a_long_output_are_not_held_in_memory(site, output):

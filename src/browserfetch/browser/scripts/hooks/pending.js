@@ -30,16 +30,25 @@ wrap(window, "setInterval", { apply: schedule(setInterval, true) });
 wrap(window, "clearTimeout", { apply: forget });
 wrap(window, "clearInterval", { apply: forget });
 
-const turnsWanted = { requestAnimationFrame: false, requestIdleCallback: false };
-for (const name in turnsWanted) {
-  wrap(window, name, {
-    apply(native, _, values) {
-      if (!turnsWanted[name]) apply(native, window, [() => (turnsWanted[name] = false)]);
-      turnsWanted[name] = true;
-      return apply(native, window, values);
-    },
-  });
-}
+let wantsFrame = false;
+wrap(window, "requestAnimationFrame", {
+  apply(native, _, values) {
+    if (!wantsFrame) apply(native, window, [() => (wantsFrame = false)]);
+    wantsFrame = true;
+    return apply(native, window, values);
+  },
+});
+
+// Each idle callback is a task of its own, so ours must come after the page's, not before.
+let idleTurns = 0;
+wrap(window, "requestIdleCallback", {
+  apply(native, _, values) {
+    const id = apply(native, window, values);
+    idleTurns++;
+    apply(native, window, [() => idleTurns--]);
+    return id;
+  },
+});
 
 // Sockets and workers bring content with no request to show for it.
 const expectReply = () => {
@@ -89,7 +98,7 @@ Object.assign(answers, {
       nextDelay: timers[next]?.delay,
       last,
       ticking,
-      wantsTurn: turnsWanted.requestAnimationFrame || turnsWanted.requestIdleCallback,
+      wantsTurn: wantsFrame || idleTurns > 0,
       skew,
       beacons: beacons(),
       deferred: deferred.length,
