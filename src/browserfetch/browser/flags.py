@@ -29,7 +29,8 @@ SWITCHES = [
     # contexts still get processes of their own.
     "--renderer-process-limit=1",
     # A page does not live long enough for V8's optimising compilers to pay.
-    "--js-flags=--max-opt=1",
+    # The heaps of warm tabs would otherwise grow by a fifth, for no gain in speed.
+    "--js-flags=--max-opt=1 --optimize-for-size",
     "--disable-gpu",
     "--disable-software-rasterizer",
     "--disable-lcd-text",

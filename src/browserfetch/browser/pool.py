@@ -113,7 +113,7 @@ class Pool:
             return self._tasks.spawn(self._spare_or_new(None, device))
         spare, self._spare = self._spare, None
         # A session's first page is followed by several; after that its tabs are reused.
-        if self.active == 1 if key else self.leases:
+        if (self.active == 1 and not self._warm) if key else self.leases:
             asyncio.get_running_loop().call_later(HEAD_START, self._prepare_spare)
         return self._tasks.spawn(self._spare_or_new(spare))
 
