@@ -17,8 +17,9 @@ def draw(readers: dict[str, dict[str, Any]]) -> str:
     for key, title in PANELS.items():
         y += ROW
         parts.append(f'<text x="12" y="{y}" font-weight="bold">{title}</text>')
-        most = max(figures[key] for figures in readers.values())
-        for name, figures in readers.items():
+        measured = {name: figures for name, figures in readers.items() if key in figures}
+        most = max(figures[key] for figures in measured.values())
+        for name, figures in measured.items():
             y += ROW
             width = round(BAR * figures[key] / most)
             colour = "#0b6bcb" if name.startswith("browserfetch") else "#a8b1bb"
