@@ -25,11 +25,12 @@ async def test_the_blocking_api_works_inside_a_running_loop_as_in_jupyter(policy
 
 def test_several_threads_share_one_browser(policy, site):
     urls = [site.add(f"/{n}", app(script=f"app.append('Number {n}')")) for n in range(6)]
+    before = set(threading.enumerate())  # The pool of browserfetch.fetch may be running.
     with BlockingFetcher(policy) as fetcher, ThreadPoolExecutor(6) as threads:
         pages = list(threads.map(fetcher.fetch, urls))
         assert fetcher.stats().launches == 1
     assert all(f"Number {n}" in page.content for n, page in enumerate(pages))
-    assert "browserfetch" not in [each.name for each in threading.enumerate()]
+    assert "browserfetch" not in [each.name for each in set(threading.enumerate()) - before]
 
 
 def test_one_fetcher_serves_one_asyncio_run_after_another(policy, site):
