@@ -13,7 +13,7 @@ from browserfetch.service.replies import Forbidden, Unauthorized, WrongHost
 _HOST = re.compile(r"(?:\[([0-9a-f:.]+)\]|([\w.-]+?)\.?)(?::\d{1,5})?", re.ASCII)
 # Browsers send Sec-Fetch-Site over plain HTTP to these hosts only, so any other needs the token.
 _LOOPBACK = re.compile(r"localhost|127(?:\.\d{1,3}){3}|::1")
-_OPEN_PATHS = re.compile(r"/|/healthz|/openapi\.json|/static/[\w.-]+")
+_OPEN_PATHS = re.compile(r"/|/docs|/healthz|/openapi\.json|/static/.*")
 
 
 def is_loopback(host: str) -> bool:
@@ -64,5 +64,7 @@ def _check_token(headers: Headers, token: str) -> None:
     scheme, _, offered = headers.get("authorization", "").partition(" ")
     # Digests are compared so that the time taken does not give the length away.
     ours, theirs = (hashlib.sha256(each.encode()).digest() for each in (token, offered.strip()))
-    if not (hmac.compare_digest(ours, theirs) and scheme.lower() == "bearer"):
+    if scheme.lower() != "bearer" or not offered.strip():
         raise Unauthorized("Send the service's token as `Authorization: Bearer TOKEN`.")
+    if not hmac.compare_digest(ours, theirs):
+        raise Unauthorized("The token is wrong. Ask the service's operator for the current one.")

@@ -5,7 +5,6 @@ import logging
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 from http import HTTPStatus
-from importlib.resources import files
 from typing import Any
 
 from fastapi import APIRouter, FastAPI, Request, Response
@@ -19,6 +18,7 @@ from browserfetch import __version__
 from browserfetch.agents.mcp_server import build_server
 from browserfetch.errors import FetchError
 from browserfetch.fetcher import Fetcher
+from browserfetch.service import page
 from browserfetch.service.api import Api
 from browserfetch.service.config import Config
 from browserfetch.service.jina.routes import Jina
@@ -27,18 +27,6 @@ from browserfetch.service.metrics import Metrics
 from browserfetch.service.middleware import RequestMiddleware
 from browserfetch.service.replies import failure, refusal
 
-_STATIC = {
-    "page.css": "text/css",
-    "page.js": "text/javascript",
-    "calls.js": "text/javascript",
-    "panels.js": "text/javascript",
-    "icon.svg": "image/svg+xml",
-}
-_PAGE_POLICY = (
-    "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self' data:; "
-    "connect-src 'self'; base-uri 'none'; form-action 'none'; frame-ancestors 'none'; "
-    "require-trusted-types-for 'script'"
-)
 _ROUTES = (
     "The routes are POST /v1/fetch, POST /v1/screenshot, POST /v1/site/search, "
     "POST /v1/site/map, POST /mcp and GET /https://..."
@@ -73,7 +61,7 @@ def build_app(fetcher: Fetcher, config: Config, *, robots: bool = True) -> ASGIA
     )
     app.include_router(api.router)
     app.include_router(_operations(metrics))
-    app.include_router(_page(config))
+    app.include_router(page.routes(config))
     app.router.routes.append(Route("/mcp", mcp))
     app.include_router(Jina(fetcher, config).router)
     _handle_errors(app, metrics)
@@ -102,27 +90,6 @@ def _operations(metrics: Metrics) -> APIRouter:
     @router.get("/metrics", include_in_schema=False)
     async def figures() -> Response:
         return Response(generate_latest(metrics.registry), media_type=CONTENT_TYPE_PLAIN_0_0_4)
-
-    return router
-
-
-def _page(config: Config) -> APIRouter:
-    router, folder = APIRouter(include_in_schema=False), files(__package__) / "static"
-    contents = {name: (folder / name).read_bytes() for name in _STATIC}
-    html = (folder / "index.html").read_text("utf-8")
-    if config.token:
-        html = html.replace('id="token-field" hidden', 'id="token-field"')
-
-    @router.api_route("/", methods=["GET", "HEAD"])
-    async def index() -> Response:
-        headers = {"Content-Security-Policy": _PAGE_POLICY}
-        return Response(html, headers=headers, media_type="text/html")
-
-    @router.get("/static/{name}")
-    async def static(name: str) -> Response:
-        if name not in contents:
-            raise HTTPException(404)
-        return Response(contents[name], media_type=_STATIC[name])
 
     return router
 
