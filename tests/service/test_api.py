@@ -102,7 +102,7 @@ def test_large_bodies_are_refused(service, path):
 
 
 def test_unknown_routes_and_methods(service):
-    for path in ("/favicon.ico", "/robots.txt", "/docs", "/v1/other", "/static/none.js", "/.env"):
+    for path in ("/favicon.ico", "/robots.txt", "/v1/other", "/static/none.js", "/.env"):
         assert code_of(service.client.get(path)) == (404, "NOT_FOUND")
     assert code_of(service.client.get("/v1/fetch")) == (405, "METHOD_NOT_ALLOWED")
 

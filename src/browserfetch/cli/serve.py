@@ -28,7 +28,7 @@ from browserfetch.settings import Settings
 def command(ignore_robots_txt: bool, queue_size: Any, **values: Any) -> None:
     """Serve fetches over HTTP: a JSON API, MCP, Jina Reader's routes and a page to try."""
     with console.reporting():
-        require("server", "serve", "fastapi", "prometheus_client", "uvicorn")
+        require("server", "serve", "fastapi", "fastapi_offline", "prometheus_client", "uvicorn")
         config = Config(**given({name: values[name] for name in Config.model_fields}))
         policy, settings = operator_values(values)
         if queue_size is not None:

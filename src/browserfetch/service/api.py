@@ -4,7 +4,7 @@ from codecs import BOM_UTF8
 from typing import Any
 
 from fastapi import APIRouter, Request, Response
-from pydantic import Field, create_model
+from pydantic import BaseModel, Field, create_model
 from pydantic_core import from_json
 
 from browserfetch.errors import InvalidOption
@@ -50,21 +50,21 @@ class Api:
         order = Field(None, description="List the best matches first.")
         self._map_body = _body_model("MapRequest", MapOptions, limit, query=(str | None, order))
         routes = [
-            ("/fetch", self.fetch, self._fetch_body, Page),
-            ("/screenshot", self.screenshot, self._shot_body, Screenshot),
-            ("/site/search", self.site_search, self._search_body, SearchResult),
-            ("/site/map", self.site_map, self._map_body, SiteMap),
+            ("/fetch", "Read a page", self.fetch, self._fetch_body, Page),
+            ("/screenshot", "Photograph a page", self.screenshot, self._shot_body, Screenshot),
+            ("/site/search", "Ask a site", self.site_search, self._search_body, SearchResult),
+            ("/site/map", "List a site's pages", self.site_map, self._map_body, SiteMap),
         ]
-        self.bodies = [body for _, _, body, _ in routes]
-        self.router = APIRouter(prefix="/v1", responses=FAILURES)
-        for path, handler, body, result in routes:
-            schema = {"$ref": f"#/components/schemas/{body.__name__}"}
-            content = {"application/json": {"schema": schema}}
+        self.bodies = [body for _, _, _, body, _ in routes]
+        self.router = APIRouter(prefix="/v1", responses=FAILURES, tags=["browserfetch"])
+        for path, summary, handler, body, result in routes:
+            asks = {"query": "What is it for?"} if body is self._search_body else {}
             self.router.post(
                 path,
+                summary=summary,
                 operation_id=handler.__name__,
                 response_model=result,
-                openapi_extra={"requestBody": {"required": True, "content": content}},
+                openapi_extra=described(body, **asks),
             )(handler)
 
     async def fetch(self, request: Request) -> Response:
@@ -97,6 +97,13 @@ class Api:
                 "The operator can allow that with --allow-option actions."
             )
         return dict(body)
+
+
+def described(body: type[BaseModel], **example: Any) -> dict[str, Any]:
+    """A route's body in OpenAPI. With no example, a console would send "string" for each field."""
+    schema = {"$ref": f"#/components/schemas/{body.__name__}"}
+    content = {"schema": schema, "example": {"url": "https://example.com"} | example}
+    return {"requestBody": {"required": True, "content": {"application/json": content}}}
 
 
 def json_object(body: bytes) -> dict[str, Any]:

@@ -59,6 +59,7 @@ def build_app(fetcher: Fetcher, config: Config, *, robots: bool = True) -> ASGIA
         redirect_slashes=False,
         telemetry={"tracing": False, "metrics": False, "logs": False},  # They record whole URLs.
     )
+    app.state.policy = fetcher.policy  # For the page's calls to copy.
     app.include_router(api.router)
     app.include_router(_operations(metrics))
     app.include_router(page.routes(config))
@@ -79,7 +80,7 @@ async def _check_sandbox(fetcher: Fetcher) -> None:
 
 
 def _operations(metrics: Metrics) -> APIRouter:
-    router = APIRouter()
+    router = APIRouter(tags=["Operations"])
 
     @router.head("/healthz", include_in_schema=False)
     @router.get("/healthz", operation_id="health", openapi_extra={"security": []})
