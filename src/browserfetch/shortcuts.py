@@ -1,17 +1,19 @@
 """`browserfetch.fetch`, `screenshot` and `convert`: blocking calls that need no Fetcher.
 
-Calls with the same policy and settings share one, with its browser and cache. Only the latest is
-kept, so a program that varies them piles up neither threads nor browsers.
+Calls with the same policy and settings share one, with its cache, and only the latest is kept. Its
+thread ends with the call. If it has started a browser or a worker, which the next call would have
+to start again, the thread ends once they have stopped for being idle.
 """
 
 import threading
-from collections import Counter
 from collections.abc import Iterator
 from contextlib import contextmanager
+from dataclasses import dataclass
 from typing import TYPE_CHECKING, Unpack
 
 from browserfetch.blocking import BlockingFetcher, run_on
 from browserfetch.errors import InvalidOption
+from browserfetch.pipeline.pipeline import Pipeline
 from browserfetch.policy.rules import Policy
 from browserfetch.results import Page, Screenshot
 from browserfetch.settings import Settings
@@ -19,10 +21,18 @@ from browserfetch.settings import Settings
 if TYPE_CHECKING:
     from browserfetch.arguments import FetchArguments, ScreenshotArguments
 
+
+@dataclass(eq=False)
+class _Shared:
+    key: tuple[Policy, Settings]
+    fetcher: BlockingFetcher
+    users: int = 0
+    timer: threading.Timer | None = None
+
+
 _lock = threading.Lock()
-_open: list[tuple[Policy, Settings, BlockingFetcher]] = []
+_open: list[_Shared] = []
 """The latest comes last. The others are still in use."""
-_users = Counter[BlockingFetcher]()
 
 
 def fetch(
@@ -68,19 +78,39 @@ def convert(
 
 @contextmanager
 def _shared(policy: Policy, settings: Settings) -> Iterator[BlockingFetcher]:
+    key = (policy, settings)
     with _lock:
-        entry = next((each for each in _open if each[:2] == (policy, settings)), None)
-        entry = entry or (policy, settings, BlockingFetcher(policy, settings))
-        _open[:] = [*(each for each in _open if each is not entry), entry]
-        _users[entry[2]] += 1
+        shared = next((each for each in _open if each.key == key), None)
+        shared = shared or _Shared(key, BlockingFetcher(*key))
+        _open[:] = [*(each for each in _open if each is not shared), shared]
+        shared.users += 1
     try:
-        yield entry[2]
+        yield shared.fetcher
     finally:
         with _lock:
-            _users[entry[2]] -= 1
-            unused = [each for each in _open[:-1] if not _users[each[2]]]
-            for each in unused:
-                _open.remove(each)
-                del _users[each[2]]
-        for *_, fetcher in unused:
-            fetcher.close()
+            shared.users -= 1
+        _close_unused()
+
+
+def _close_unused() -> None:
+    with _lock:
+        latest = _open[-1]
+        unused = [each for each in _open if not each.users]
+        _open[:] = [each for each in _open if each.users or each is latest]
+        for shared in unused:
+            if shared.timer:
+                shared.timer.cancel()
+        if latest in unused:
+            unused.remove(latest)
+            _pause(latest)
+    for shared in unused:
+        shared.fetcher.close()
+
+
+def _pause(shared: _Shared) -> None:
+    if run_on(shared.fetcher, Pipeline.can_pause):
+        shared.fetcher.close()
+    else:
+        shared.timer = threading.Timer(shared.key[1].idle_timeout + 1, _close_unused)
+        shared.timer.daemon = True
+        shared.timer.start()

@@ -1,4 +1,5 @@
 import asyncio
+import gc
 import itertools
 
 import anyio
@@ -6,6 +7,7 @@ from checks import codes, eventually, fails, has_prose
 from sites import PROSE, app
 
 from browserfetch import Fetcher, Settings
+from browserfetch.reading.html.css.sheet import Sheet
 
 
 def changing(site):
@@ -126,3 +128,22 @@ async def test_what_excerpts_compute_counts_against_the_cache(policy, site):
         before = fetcher.stats().cache_bytes
         await fetcher.fetch(url, prompt="Where is the chisel?", max_length=200)
         assert fetcher.stats().cache_bytes > before
+
+
+async def test_style_sheets_are_remembered_only_within_cache_bytes(policy, site):
+    def page(number):
+        css = "".join(f".r{number}-{each} {{ display: none }}" for each in range(2000))
+        sheet = site.add(f"/{number}.css", css, content_type="text/css")
+        link = f"<link rel=stylesheet href={sheet}>"
+        return site.add(f"/{number}", f"{link}<p>Shown.<p class=r{number}-7>Hidden.")
+
+    def parsed():
+        gc.collect()
+        return sum(isinstance(each, Sheet) and each.size > 10_000 for each in gc.get_objects())
+
+    before = parsed()
+    for cache_bytes, kept in ((0, 0), (4_000_000, 1), (64_000_000, 3)):
+        async with Fetcher(policy, Settings(cache_bytes=cache_bytes)) as fetcher:
+            for number in range(3):
+                assert (await fetcher.fetch(page(number))).content == "Shown."
+            assert parsed() - before == kept

@@ -25,7 +25,7 @@ async def test_the_blocking_api_works_inside_a_running_loop_as_in_jupyter(policy
 
 def test_several_threads_share_one_browser(policy, site):
     urls = [site.add(f"/{n}", app(script=f"app.append('Number {n}')")) for n in range(6)]
-    before = set(threading.enumerate())  # The pool of browserfetch.fetch may be running.
+    before = set(threading.enumerate())  # The browser of browserfetch.fetch may be running.
     with BlockingFetcher(policy) as fetcher, ThreadPoolExecutor(6) as threads:
         pages = list(threads.map(fetcher.fetch, urls))
         assert fetcher.stats().launches == 1
@@ -67,14 +67,28 @@ print(read().via)"""
     assert done.stdout.split() == [b"browser"] * 2
 
 
-def test_calls_with_many_policies_pile_up_no_threads(site):
-    code = """import sys, threading, browserfetch
-for number in range(10):
+THREADS_END = """
+for thread in set(threading.enumerate()) - {threading.main_thread()}:
+    thread.join(30)
+print(threading.active_count())"""
+
+
+def printed_by(code, url):
+    code = f"import sys, threading, browserfetch\n{code}{THREADS_END}"
+    done = subprocess.run([sys.executable, "-c", code, url], capture_output=True, check=True)
+    return done.stdout.decode().split()
+
+
+def test_a_call_with_a_policy_leaves_no_thread_and_keeps_its_cache(site):
+    code = """for number in (1, 2, 3, 3):
     policy = browserfetch.Policy(allow_private=True, deny_hosts=[f"{number}.test"])
-    browserfetch.fetch(sys.argv[1], policy=policy)
-    print(threading.active_count())"""
-    done = subprocess.run(
-        [sys.executable, "-c", code, f"{site.url}/echo?text=a"], capture_output=True, check=True
-    )
-    counts = list(map(int, done.stdout.split()))
-    assert max(counts) <= counts[0] + 1
+    page = browserfetch.fetch(sys.argv[1], policy=policy)
+    print(bool(page.age), any(each.name == "browserfetch" for each in threading.enumerate()))"""
+    said = printed_by(code, f"{site.url}/echo?text=a")
+    assert said == [*["False", "False"] * 3, "True", "False", "1"]
+
+
+def test_the_thread_of_a_shared_browser_ends_once_that_is_idle(site):
+    code = """policy, settings = browserfetch.Policy(allow_private=True), browserfetch.Settings(idle_timeout=0.3)
+print(browserfetch.fetch(sys.argv[1], policy=policy, settings=settings).via)"""
+    assert printed_by(code, site.add("/", app())) == ["browser", "1"]

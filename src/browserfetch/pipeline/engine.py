@@ -11,6 +11,7 @@ import anyio
 from browserfetch.devices import device_named
 from browserfetch.errors import Busy, InvalidOption
 from browserfetch.loops import LoopThread, can_run_browser
+from browserfetch.memos import Memos
 from browserfetch.network.client import Client
 from browserfetch.network.credentials import Credentials
 from browserfetch.network.logins import Logins
@@ -35,6 +36,9 @@ if TYPE_CHECKING:
     from browserfetch.worker.pool import Workers
 
 T = TypeVar("T")
+
+MEMOS_SHARE = 1 / 4
+"""Of `cache_bytes`."""
 
 
 @dataclass(frozen=True)
@@ -63,17 +67,25 @@ class Call:
         return self.session and self.session.token
 
 
-class Engine:
-    """Bound to one event loop."""
+class Caches:
+    """Shares out `cache_bytes`. Nothing in here is bound to an event loop."""
 
     def __init__(self, setup: Setup) -> None:
-        self.setup = setup
         room = setup.settings.cache_bytes
+        memos, verdicts = int(room * MEMOS_SHARE), 0
         if setup.model:
             from browserfetch.llm.model import VERDICTS_SHARE
 
-            room -= int(room * VERDICTS_SHARE)
-        self.results = ResultCache(room, setup.settings.cache_ttl)
+            verdicts = int(room * VERDICTS_SHARE)
+        self.memos = Memos(memos)
+        self.results = ResultCache(room - memos - verdicts, setup.settings.cache_ttl)
+
+
+class Engine:
+    """Bound to one event loop."""
+
+    def __init__(self, setup: Setup, caches: Caches) -> None:
+        self.setup, self.caches, self.results = setup, caches, caches.results
         self.calls = SingleFlight()
         self._in_flight = 0
         self._pool: Pool | None = None
@@ -94,6 +106,11 @@ class Engine:
     def stats(self) -> Stats:
         counts = self._pool.counts() if self._pool else {}
         return Stats(in_flight=self._in_flight, cache_bytes=self.results.size, **counts)
+
+    @property
+    def is_warm(self) -> bool:
+        """Whether a browser or a worker is running, which the next call would have to start."""
+        return self.stats().browser_running or bool(self._workers and self._workers.are_running)
 
     async def run(
         self, call: Call, attempt: Attempt, work: Callable[[Job], Awaitable[T]], key: Any = None
@@ -148,7 +165,7 @@ class Engine:
                 )  # fmt: skip
                 yield Job(
                     url, attempt, settings, session, call.bulk, permit, credentials, client,
-                    call.clock, self.pool, self.workers,
+                    call.clock, self.pool, self.workers, self.caches.memos,
                 )  # fmt: skip
         finally:
             self._in_flight -= 1
@@ -161,6 +178,9 @@ class Engines:
         self.setup = setup
         self._engines: dict[asyncio.AbstractEventLoop, Engine] = {}
         self._own_loop: LoopThread | None = None
+        self.keeps_caches = False
+        """Whether the caches of an engine that closes go to the next one."""
+        self._handed_on: Caches | None = None
 
     async def run(self, work: Callable[[Engine], Coroutine[Any, Any, T]]) -> T:
         """On the caller's loop or, if that cannot start a browser, on one of our own."""
@@ -169,7 +189,8 @@ class Engines:
             self._own_loop = self._own_loop or LoopThread()
             return await asyncio.wrap_future(self._own_loop.submit(self.run(work)))
         if loop not in self._engines:
-            self._engines = self.live() | {loop: Engine(self.setup)}
+            caches, self._handed_on = self._handed_on or Caches(self.setup), None
+            self._engines = self.live() | {loop: Engine(self.setup, caches)}
         return await work(self._engines[loop])
 
     def live(self) -> dict[asyncio.AbstractEventLoop, Engine]:
@@ -178,6 +199,7 @@ class Engines:
     async def aclose(self) -> None:
         async def close(engine: Engine) -> None:
             del self._engines[asyncio.get_running_loop()]
+            self._handed_on = engine.caches if self.keeps_caches else None
             await asyncio.shield(engine.aclose())
 
         with anyio.CancelScope(shield=True):

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, ParamSpec, Self, TypeVar
 import anyio.to_thread
 
 from browserfetch.errors import HttpStatus, NotADocument
+from browserfetch.memos import Memos
 from browserfetch.network.client import ACCEPT_HTML, Client
 from browserfetch.network.credentials import Credentials
 from browserfetch.network.download import ConnectionDropped, Download
@@ -54,6 +55,7 @@ class Job:
     clock: Stopwatch
     pool: Callable[[], "Pool"]
     workers: Callable[[], "Workers"]
+    memos: Memos
     blocked: list[Blocked] = field(default_factory=list)
     warnings: list[PageWarning] = field(default_factory=list)
     diagnostics: list[Diagnostic] = field(default_factory=list)
@@ -86,7 +88,7 @@ class Job:
             if size is None or size > THREAD_LIMIT:
                 return await self.workers().run(function, *args, **kwargs)
             work = partial(function, *args, **kwargs)
-            return await anyio.to_thread.run_sync(work, abandon_on_cancel=True)
+            return await anyio.to_thread.run_sync(self.memos.during, work, abandon_on_cancel=True)
 
     async def download(self, url: Url, *, accept: str) -> Download:
         with self.clock.phase("download"):

@@ -187,6 +187,11 @@ class Pipeline:
         engines = list(self._engines.live().values())
         return engines[-1].stats() if engines else Stats()
 
+    async def can_pause(self) -> bool:
+        """Whether closing now would lose nothing. The caches outlast it, for the next call."""
+        self._engines.keeps_caches = True
+        return not any(engine.is_warm for engine in self._engines.live().values())
+
     async def aclose(self) -> None:
         """Ends the session or, if this is none, all that the Fetcher runs."""
         if (state := self._state) is None:

@@ -93,7 +93,7 @@ async def with_resources(job: Job, options: FetchOptions, markup: Markup) -> Mar
         return markup
     styles = () if options.format == "html" and not options.wants_parts else facts.sheets
     # A session has the sheets in its cache, and so no wait to fill.
-    guessed, early = None if job.session.lasting else sheets.guess(styles), None
+    guessed, early = None if job.session.lasting else sheets.guess(job, styles), None
 
     async def read_meanwhile() -> None:
         nonlocal early

@@ -4,13 +4,12 @@ They come through the same guard as the page. Whatever is slow, huge or refused 
 and the markup's word stands: these never fail a fetch, and cost it a bounded time.
 """
 
+import sys
 from collections.abc import Iterable
 from dataclasses import dataclass, field
-from threading import Lock
 
 import anyio
 from anyio.abc import TaskGroup
-from cachetools import LRUCache
 
 from browserfetch.errors import FetchError, InvalidUrl, PolicyDenied, TooLarge
 from browserfetch.network.download import Download
@@ -37,11 +36,6 @@ AT_ONCE = 8
 _FONT_HOSTS = frozenset(("fonts.googleapis.com", "fonts.bunny.net", "use.typekit.net"))
 
 _Addresses = tuple[str, ...]
-_last_seen = LRUCache[_Addresses, dict[str, Linked]](
-    2 * MAX_CHARACTERS,
-    getsizeof=lambda sheets: 20_000 + sum(len(each.css) for each in sheets.values()),
-)
-_lock = Lock()
 
 
 @dataclass
@@ -64,14 +58,14 @@ class Resources:
     """The sheets that another try might get."""
 
 
-def guess(sheets: _Addresses) -> dict[str, Linked] | None:
-    """What these addresses last gave, to anyone.
+def guess(job: Job, sheets: _Addresses) -> dict[str, Linked] | None:
+    """What these addresses last gave, to any call of this Fetcher.
 
     It lets a page be read while its sheets are on their way. That reading may be used only if the
     download gives the very same, so nothing passes from one fetch to another.
     """
-    with _lock:
-        return _last_seen.get(sheets)
+    last: dict[str, Linked] | None = job.memos.get(sheets)
+    return last
 
 
 async def download(job: Job, sheets: _Addresses, scripts: _Addresses = ()) -> Resources:
@@ -87,9 +81,9 @@ async def download(job: Job, sheets: _Addresses, scripts: _Addresses = ()) -> Re
     known = job.session.resources
     missing = sorted(wanted.asked - found.sheets.keys())
     found.faulty = [each for each in missing if each in known and known[each].is_faulty]
-    if sheets and sum(map(len, sheets)) < 20_000:
-        with _lock:
-            _last_seen[sheets] = found.sheets
+    if sheets:
+        held = (*sheets, *found.sheets, *(text for each in found.sheets.values() for text in each))
+        job.memos.put(sheets, found.sheets, 500 + sum(map(sys.getsizeof, held)))
     return found
 
 

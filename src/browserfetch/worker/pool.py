@@ -46,6 +46,10 @@ class Workers:
             raise reply.error
         return cast(T, reply.value)
 
+    @property
+    def are_running(self) -> bool:
+        return any(not process.reaped.done() for process in self._all)
+
     async def aclose(self) -> None:
         """Kill every child and wait until it is gone. A later `run` starts afresh."""
         processes = list(self._all)

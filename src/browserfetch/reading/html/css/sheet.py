@@ -5,20 +5,17 @@ finds the braces. A rule's selector and declarations are parsed when an element 
 """
 
 import re
+import sys
 from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass, field
-from threading import Lock
 from typing import NamedTuple
 
-from cachetools import LRUCache, cached
-
+from browserfetch import memos
 from browserfetch.reading.html.css.media import applies
 from browserfetch.reading.html.css.selectors import MAX_SELECTOR, key_of, split_list
 from browserfetch.reading.html.css.values import MAX_BLOCK
 
-MEMO_CHARACTERS = 2_000_000
-"""Of CSS, kept parsed for the next page of the same site."""
 MAX_NESTING = 16
 MAX_NESTED_SELECTORS = 32
 MAX_RULES = 40_000
@@ -72,9 +69,18 @@ class _Scope(NamedTuple):
     holds: bool | None = True
 
 
-@cached(LRUCache(MEMO_CHARACTERS, getsizeof=lambda sheet: sheet.size + 500), lock=Lock())
 def parse_sheet(css: str) -> Sheet:
-    """The result is shared between pages, and must not be changed."""
+    """The result is remembered for the site's next page, and must not be changed."""
+    remembered = memos.current.get()
+    sheet: Sheet | None = remembered.get(css)
+    if sheet is None:
+        sheet = _parse(css)
+        rules = sum(map(len, sheet.rules.values()))
+        remembered.put(css, sheet, 2 * sys.getsizeof(css) + 300 * rules + 500)
+    return sheet
+
+
+def _parse(css: str) -> Sheet:
     sheet, count = Sheet(len(css)), 0
     for scope, block in _blocks(css, sheet):
         if len(block) <= MAX_BLOCK and _OF_INTEREST.search(block.lower()):

@@ -41,7 +41,11 @@ def anchors_in(node: Node) -> list[Node]:
     return [create(node, "span", id=each.id or each.attrs.get("name") or "") for each in named]
 
 
-@lru_cache(maxsize=4096)
 def words_of_name(name: str) -> tuple[str, ...]:
     """`alertBox--is-warning` gives alert, box, is and warning."""
-    return tuple(word.lower() for word in _WORD.findall(name[:200]))
+    return _words_of(name[:200])
+
+
+@lru_cache(maxsize=4096)
+def _words_of(name: str) -> tuple[str, ...]:
+    return tuple(word.lower() for word in _WORD.findall(name))

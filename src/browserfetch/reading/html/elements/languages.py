@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Iterable
-from functools import lru_cache
 from itertools import chain, islice, takewhile
 
 from browserfetch.reading.html.tree import Node, ancestors, attribute, find, names
@@ -66,7 +65,6 @@ def _is_wrapper(node: Node) -> bool:
     return len([*islice(node.iter(), 7)]) < 7
 
 
-@lru_cache(maxsize=256)
 def _prefixed(classes: str) -> str:
     match = _PREFIXED.search(classes)
     return match[1].lower() if match else ""

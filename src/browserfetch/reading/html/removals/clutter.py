@@ -55,6 +55,9 @@ NAMES = {
 }
 """Words of a class name or an id, the surest first."""
 
+MAX_NAMES = 500
+"""Characters of an attribute that are read, and so kept as the key of a memo."""
+
 _PATTERNS = {level: _any_of(names) for level, names in NAMES.items()}
 _STATE = re.compile(
     r"(?:^|-)(?:has|with|without|no|is|not|show|hide|enable|disable|tag|category|js-has)-|[:\[/]"
@@ -91,9 +94,10 @@ def by_role(node: Node) -> Clutter:
 def by_name(node: Node) -> Clutter:
     """What its classes, its id or the tag of a custom element suggest."""
     given = node.attributes
-    tag, names = node.tag, given.get("class") or ""
-    named = _level_of(f"{names} {tag}" if tag and "-" in tag else names)
-    if (name := given.get("id")) and _level_of(name) > named and not _is_section(node):
+    tag, names = node.tag, (given.get("class") or "")[:MAX_NAMES]
+    named = _level_of(f"{names} {tag[:100]}" if tag and "-" in tag else names)
+    name = (given.get("id") or "")[:MAX_NAMES]
+    if name and _level_of(name) > named and not _is_section(node):
         named = _level_of(name)
     if named == Clutter.IF_LINKS and _FILTERS.search(names) and len(node.css(_FIELDS)) > 2:
         return Clutter.LIKELY
@@ -112,7 +116,7 @@ def _is_section(node: Node) -> bool:
 @lru_cache(maxsize=4096)
 def _level_of(names: str) -> Clutter:
     found = Clutter.LIKELY if _SMALL_SCREENS.search(names) else Clutter.NONE
-    for name in names[:500].split():
+    for name in names.split():
         name = _HASH.sub("", name)
         name = re.sub(r"(?<=[a-z])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z])|_+", "-", name).lower()
         if _STATE.search(name):
