@@ -52,6 +52,31 @@ def test_only_http_and_https_pass(typed):
         parse_typed(typed)
 
 
+@pytest.mark.parametrize(
+    ("typed", "advice"),
+    [
+        ("htp://a.example", "with http://"),
+        ("HTPS://a.example", "with https://"),
+        ("ttps://a.example", "with https://"),
+        ("htttp:/a.example", "with http://"),
+        ("https//a.example", "with https://"),
+        ("http;//a.example", "with http://"),
+        ("localhost:3OOO/docs", "host and port"),
+        ("a.example:port", "host and port"),
+        (r"C:\docs\a.html", "is a path"),
+    ],
+)
+def test_a_slip_of_the_hand_is_no_refusal(typed, advice):
+    with fails("INVALID_URL", advice):
+        parse_typed(typed)
+
+
+@pytest.mark.parametrize("scheme", ["ftps", "sftp", "tftp", "ssh", "smtp", "rtsp", "iris.beep"])
+def test_a_real_scheme_is_not_taken_for_a_slip(scheme):
+    with fails("POLICY_DENIED"):
+        parse_typed(f"{scheme}://a.example")
+
+
 def test_credentials_leave_the_url_and_its_errors():
     url = parse_typed("https://ada:p%40ss@example.com/")
     assert (url.href, url.credentials) == ("https://example.com/", b"ada:p@ss")

@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import dataclass, field
+from difflib import get_close_matches
 from urllib.parse import unquote_to_bytes
 
 import ada_url
@@ -13,6 +14,9 @@ MAX_URL_LENGTH = 32_768
 
 _DEFAULT_PORTS = {"http:": 80, "https:": 443}
 _SCHEME = re.compile(r"[a-z][a-z0-9+.-]*:(?!\d+(?:[/?#]|$))", re.IGNORECASE)
+_BEFORE_SLASHES = re.compile(r"([a-z]{3,7})(?::/|;?//)", re.IGNORECASE)
+_HOST_AND_BAD_PORT = re.compile(r"(?:localhost|[\w-]+\.[\w.-]+):(?!/)[^@]*$", re.IGNORECASE)
+_PATH = re.compile(r"[.~\\]|/(?!/)|[a-z]:(?:\\|/(?!/))", re.IGNORECASE)
 _MARKDOWN_LINK = re.compile(r"\[[^\]]*\]\((\S+)\)")
 _WRAPPERS = {"<>", '""', "''", "``", "“”", "‘’", "()"}
 _INVISIBLE = "\ufeff\u200b\u200e\u200f\u2060"
@@ -72,10 +76,11 @@ def parse_typed(text: str) -> Url:
     text = _unwrap(text)
     if not text:
         raise InvalidUrl("The URL is empty. Give one such as https://example.com/docs.")
-    if _SCHEME.match(text):
-        return parse(text)
-    if text.startswith((".", "~", "\\")) or re.match(r"/(?!/)", text):
+    if _PATH.match(text):
         raise InvalidUrl(f"{_shown(text)} is a path. Give a URL such as https://example.com/docs.")
+    _check_spelling(text)
+    if _SCHEME.match(text) and not _HOST_AND_BAD_PORT.match(text):
+        return parse(text)
     plain = parse("http://" + text.lstrip("/"))
     names_port_80 = re.match(r"[^/?#]*:80(?![^/?#])", text)
     return (
@@ -103,6 +108,15 @@ def _unwrap(text: str) -> str:
         if inner == text:
             return text
         text = inner
+
+
+def _check_spelling(text: str) -> None:
+    """`htp://` and `https//` are slips of the hand. Only a real scheme is the policy's business."""
+    typed = _BEFORE_SLASHES.match(text)
+    if not typed or typed[0].lower() in ("http:/", "https:/", "tftp:/"):
+        return
+    if meant := get_close_matches(typed[1].lower(), ["http", "https"], n=1, cutoff=0.75):
+        raise InvalidUrl(f"The URL's scheme is misspelt. Start it with {meant[0]}://.")
 
 
 def _is_usually_plain(url: Url) -> bool:
