@@ -1,133 +1,147 @@
-import { cliCall, curlCall, pythonCall } from "./calls.js";
-import * as panels from "./panels.js";
+// One try, from top to bottom: read the form, call the service, show the result or the error.
 
-const { byId } = panels;
-const DEFAULTS = { prompt: "", selector: "", format: "markdown", render: "auto" };
-const needsToken = !byId("token-field").hidden;
-const endpoint = (name) => new URL(`v1/${name}`, location.href).href;
+import { describe } from "./advice.js";
+import { cliCall, curlCall, pythonCall } from "./calls.js";
+import { showPage, showPassages } from "./content.js";
+import { button, byId, element, fill } from "./dom.js";
+import { clearFacts, showPageFacts, showSiteFacts } from "./facts.js";
+import * as options from "./options.js";
+import { call, endpoint, needsToken } from "./service.js";
+import { showTiles } from "./tiles.js";
 
 let current = new AbortController();
 
-class Failure extends Error {
-  constructor({ code, message }) {
-    super(message);
-    this.code = code;
-  }
-}
-
-function readForm() {
-  const request = { url: byId("url").value.trim() };
-  for (const [name, usual] of Object.entries(DEFAULTS)) {
-    const value = byId(name).value.trim();
-    if (value !== usual) request[name] = value;
-  }
-  return byId("fresh").checked ? { ...request, fresh: true } : request;
-}
-
-async function call(name, request, signal) {
-  const token = byId("token").value.trim();
-  const headers = { "Content-Type": "application/json" };
-  if (/^[!-~]+$/.test(token)) headers.Authorization = `Bearer ${token}`;
-  const options = { method: "POST", headers, body: JSON.stringify(request), signal };
-  let response, reply;
-  try {
-    response = await fetch(endpoint(name), options);
-    reply = await response.json();
-  } catch {
-    const message = response
-      ? `The service, or a proxy before it, answered ${response.status}.`
-      : "The service did not answer. Is it still running?";
-    throw new Failure({ code: "NO_ANSWER", message });
-  }
-  if (!response.ok) throw new Failure(reply.error);
-  return reply;
-}
-
-async function run() {
-  // Ending the last request frees its page in the service.
+/** Runs `task` in place of the last one. Ending that one frees its page in the service. */
+async function start(waiting, task) {
   current.abort();
   current = new AbortController();
   const { signal } = current;
-  const request = readForm();
-  showCalls(request);
+  // What has the focus may be about to go, and the keyboard would lose its place.
+  if (document.activeElement.closest("#more-options, #status, #result")) byId("go").focus();
+  byId("more-options").open = false; // It would keep the result out of sight.
   byId("error").hidden = byId("result").hidden = true;
-  byId("status").textContent = "Fetching…";
+  byId("status").textContent = waiting;
+  clearFacts();
   try {
-    const page = await call("fetch", request, signal);
-    showPage(page, request);
-    if (byId("with-tiles").checked) await takeTiles(request, 0, [page], signal);
+    await options.load();
+    await task(signal);
   } catch (error) {
     if (!signal.aborted) showError(error);
   }
 }
 
-function showCalls(request) {
-  byId("call-cli").textContent = cliCall(request);
-  byId("call-python").textContent = pythonCall(request);
-  byId("call-curl").textContent = curlCall(request, endpoint("fetch"), needsToken);
-  byId("calls").hidden = false;
+function submit() {
+  const [url, question] = ["url", "question"].map((id) => byId(id).value.trim());
+  if (byId("whole-site").checked) {
+    start("Reading the site. The first search takes longest…", (signal) =>
+      search({ url, query: question, ...options.read("search") }, signal),
+    );
+  } else {
+    const given = { url, prompt: question, fresh: byId("fresh").checked };
+    const set = Object.fromEntries(Object.entries(given).filter(([, value]) => value));
+    start("Fetching…", (signal) => fetchPage({ ...set, ...options.read("fetch") }, signal));
+  }
 }
 
-function showPage(page, request) {
+async function fetchPage(request, signal) {
+  const shot = byId("with-tiles").checked && options.screenshotOf(request);
+  const page = await ask("v1/fetch", request, signal);
+  const again = () => start("Fetching…", (next) => fetchPage({ ...request, fresh: true }, next));
+  showPageFacts(page, button("Fetch again", again));
+  showWarnings(page);
+  showPage(page, request);
+  // An image is its own screenshot.
+  byId("tiles-card").hidden = !shot || page.images.length > 0;
+  if (!byId("tiles-card").hidden) showTiles(shot, page, signal);
+}
+
+async function search(request, signal) {
+  const started = performance.now();
+  const found = await ask("v1/site/search", request, signal);
+  showSiteFacts(found, request.url, (performance.now() - started) / 1000);
+  showWarnings(found);
+  showPassages(found, request.query, readPage);
+  byId("tiles-card").hidden = true;
+}
+
+/** Makes the call, and shows how to make it from elsewhere. */
+async function ask(path, request, signal) {
+  const result = await call(path, request, signal);
+  const allowed = await call("try/allow-private", { url: request.url }, signal);
+  byId("call-cli").textContent = cliCall(request, allowed, result);
+  byId("call-python").textContent = pythonCall(request, allowed, result);
+  byId("call-curl").textContent = curlCall(request, endpoint(path), needsToken);
   byId("result").hidden = false;
-  byId("tiles-card").hidden = !byId("with-tiles").checked;
-  byId("more").hidden = true;
-  byId("tiles").replaceChildren();
-  panels.showSummary(page);
-  panels.showContent(page, request.format);
-  panels.showFacts([page]);
-  panels.showTimings(page.timings);
+  return result;
+}
+
+function readPage(url) {
+  byId("url").value = url;
+  byId("question").value = "";
+  byId("one-page").checked = true;
+  showScope();
+  submit();
+}
+
+function showWarnings({ warnings, next_url: next = "" }) {
+  const item = (warning) => {
+    const goOn = warning.code === "MORE_PAGES" && next;
+    const more = goOn ? [" ", button("Read it", () => readPage(next))] : [];
+    return element("li", "warning", ...describe(warning), ...more);
+  };
+  fill("warnings", warnings.map(item));
 }
 
 function showError(error) {
-  if (error.code === "UNAUTHORIZED") {
-    error.message = "Enter the token that the service was started with.";
-    byId("token").focus();
-  }
   byId("status").textContent = "";
-  byId("error").replaceChildren(...panels.describe(error));
+  byId("result").hidden = true;
+  fill(
+    "error",
+    describe({ code: error.code ?? "INTERNAL", message: error.message, body: error.body }),
+  );
   byId("error").hidden = false;
-}
-
-async function takeTiles(request, first, results, signal) {
-  const { url, selector } = request;
-  const waiting = panels.noteOnTiles("quiet", "Taking the screenshot…");
-  try {
-    const options = { url, selector, full_page: !selector, start_tile: first };
-    if (first) options.version = results.at(-1).version;
-    const shot = await call("screenshot", options, signal);
-    panels.addTiles(shot, first);
-    panels.showFacts([...results, shot]);
-    byId("more").hidden = shot.next_tile === null;
-    byId("more").onclick = () => {
-      byId("more").hidden = true;
-      byId("tiles").focus();
-      takeTiles(request, shot.next_tile, [...results, shot], signal);
-    };
-  } catch (error) {
-    if (!signal.aborted) panels.noteOnTiles("problem", ...panels.describe(error));
-  } finally {
-    waiting.remove();
+  if (error.code === "UNAUTHORIZED") {
+    byId("token").focus();
+    byId("token").select();
   }
 }
 
-async function copy(button) {
-  const source = byId(button.dataset.copy);
+function showScope() {
+  const isSite = byId("whole-site").checked;
+  for (const each of document.querySelectorAll("[data-for]")) {
+    each.toggleAttribute("hidden", each.matches("[data-for=site]") !== isSite);
+  }
+  byId("with-tiles").disabled = byId("fresh").disabled = isSite;
+  byId("go").textContent = isSite ? "Search" : "Fetch";
+  byId("question").required = isSite;
+  byId("question").placeholder = isSite
+    ? "Asked of all pages under the URL"
+    : "Optional: only what answers it";
+  options.showChosen();
+}
+
+async function copy(pressed) {
+  const source = byId(pressed.dataset.copy);
   try {
     await navigator.clipboard.writeText(source.textContent);
-    button.textContent = "Copied";
+    pressed.textContent = "Copied";
   } catch {
     // Plain HTTP beyond localhost has no clipboard.
     getSelection().selectAllChildren(source);
-    button.textContent = "Selected";
+    pressed.textContent = "Selected";
   }
-  setTimeout(() => (button.textContent = "Copy"), 2000);
+  setTimeout(() => (pressed.textContent = "Copy"), 2000);
 }
 
 byId("form").addEventListener("submit", (event) => {
   event.preventDefault();
-  run();
+  submit();
 });
-for (const button of document.querySelectorAll("[data-copy]")) {
-  button.addEventListener("click", () => copy(button));
+byId("scope").addEventListener("change", showScope);
+byId("more-options").addEventListener("input", options.showChosen);
+byId("reset").addEventListener("click", options.reset);
+for (const each of document.querySelectorAll("[data-copy]")) {
+  each.addEventListener("click", () => copy(each));
 }
+showScope();
+options.load().catch(showError);
