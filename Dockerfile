@@ -12,11 +12,10 @@ RUN apt-get update \
 
 WORKDIR /usr/src/browserfetch
 COPY pyproject.toml requirements.lock README.md LICENSE ./
-COPY scripts/install_browsers.sh scripts/
 COPY src src
 RUN python3 -m venv /opt/browserfetch \
     && pip install --no-cache-dir -c requirements.lock '.[server]' \
-    && PYTHON=python scripts/install_browsers.sh --system \
+    && browserfetch install --system \
     && apt-get clean \
     && rm -rf /var/lib/apt/lists/*
 

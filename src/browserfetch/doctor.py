@@ -8,16 +8,13 @@ from typing import Literal
 from browserfetch.browser.chromium import SANDBOX_HINT
 from browserfetch.calls import pipeline_of
 from browserfetch.errors import FetchError, PolicyDenied
+from browserfetch.extras import own_command
 from browserfetch.fetcher import Fetcher
 from browserfetch.policy.rules import Policy
 from browserfetch.settings import Settings
 
 MODEL_SECONDS = 30
 
-_FONT_HINT = (
-    "Screenshots will show empty boxes for it. Install fonts-liberation, fonts-noto-cjk and "
-    "fonts-noto-color-emoji, or run scripts/install_browsers.sh."
-)
 # A socket and a redirect hop, since only the proxy can stop the first.
 _PROBE = """<p id=said></p><script>
 const socket = new Promise(done => new WebSocket("ws://127.0.0.1:{port}/").onclose = done);
@@ -79,9 +76,11 @@ async def _browser(fetcher: Fetcher) -> list[Finding]:
         )
     fonts = Finding("fonts", "ok", "Latin, Chinese, Japanese, Korean and emoji.")
     if facts.missing_fonts:
-        fonts = Finding(
-            "fonts", "warning", f"None for {', '.join(facts.missing_fonts)}. {_FONT_HINT}"
+        detail = (
+            f"None for {', '.join(facts.missing_fonts)}, so screenshots will show empty boxes. "
+            f"To install them, run: {own_command('install')}"
         )
+        fonts = Finding("fonts", "warning", detail)
     return [browser, sandbox, fonts]
 
 

@@ -181,7 +181,7 @@ async def test_a_part_that_died_while_idle_is_replaced(own, site, victim):
 async def test_without_a_browser_static_pages_work_and_shells_name_the_command(policy, site):
     async with Fetcher(policy, Settings(chromium="/no/such/browser")) as fetcher:
         assert has_prose(await fetcher.fetch(site.add("/static", PROSE)))
-        with fails("BROWSER_UNAVAILABLE", "playwright install"):
+        with fails("BROWSER_UNAVAILABLE", "browserfetch install"):
             await fetcher.fetch(site.add("/", app()))
         with fails("BROWSER_UNAVAILABLE"):
             await fetcher.ping()

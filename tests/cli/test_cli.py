@@ -112,7 +112,7 @@ def test_doctor_checks_each_part_and_says_how_to_mend_it():
         "model": "skipped",
     }
     done = run("doctor", "--chromium", "/no/such/browser")
-    assert done.returncode == 1 and "playwright install" in done.stdout
+    assert done.returncode == 1 and "browserfetch install" in done.stdout
 
 
 @pytest.mark.skipif(os.name != "posix", reason="It sends POSIX signals.")

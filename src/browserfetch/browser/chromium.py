@@ -18,9 +18,10 @@ import psutil
 from playwright.async_api import Browser, CDPSession, Error, Playwright, async_playwright
 
 from browserfetch.browser import flags
-from browserfetch.browser.find import INSTALL_HINT, find_chromium
+from browserfetch.browser.find import find_chromium, use_unpacked_libraries
 from browserfetch.browser.processes import ProcessTree
 from browserfetch.errors import BrowserUnavailable
+from browserfetch.extras import own_command
 from browserfetch.network import identity
 from browserfetch.network.gate import Gate
 from browserfetch.settings import Settings
@@ -60,7 +61,7 @@ class Chromium:
         try:
             await self._closed_gate.open()
             self._folder = tempfile.mkdtemp(prefix="browserfetch-")
-            self._driver = await _start_driver()
+            self._driver = await start_driver()
             self.executable = find_chromium(
                 self._settings.chromium, self._driver.chromium.executable_path
             )
@@ -72,7 +73,7 @@ class Chromium:
         except (Error, OSError) as error:
             reason = str(error).partition("\n")[0][:200]
             raise BrowserUnavailable(
-                f"The browser did not start ({reason}). {INSTALL_HINT}"
+                f"The browser did not start ({reason}). To mend it, run: {own_command('install')}"
             ) from error
         pid = next(each["id"] for each in processes if each["type"] == "browser")
         with suppress(psutil.Error, ValueError):  # A launcher may hide it in a container.
@@ -185,13 +186,14 @@ class Chromium:
         await launch(sandbox=False)
 
 
-async def _start_driver() -> Playwright:
+async def start_driver() -> Playwright:
+    use_unpacked_libraries()
     try:
         async with asyncio.timeout(LAUNCH_SECONDS):
             return await async_playwright().start()
     except Exception as error:  # Playwright raises this very class when its driver exits.
         raise BrowserUnavailable(
-            "Playwright's driver did not start. `python -m playwright --version` shows why."
+            f"Playwright's driver did not start. To mend it, run: {own_command('install')}"
         ) from error
 
 

@@ -1,4 +1,4 @@
-"""Where Chromium is: the setting, then Playwright's own download, then the system's."""
+"""Where Chromium is: the setting, then what `install` put in the home folder, then the system."""
 
 import os
 import re
@@ -7,12 +7,11 @@ import sys
 from collections.abc import Iterator
 from pathlib import Path
 
-from browserfetch.errors import BrowserUnavailable
+import platformdirs
 
-INSTALL_HINT = (
-    "Install one with `python -m playwright install --with-deps chromium-headless-shell` "
-    "(or scripts/install_browsers.sh in a checkout), or set BROWSERFETCH_CHROMIUM to its path."
-)
+from browserfetch.errors import BrowserUnavailable
+from browserfetch.extras import own_command
+
 # The headless shell comes first because it opens a page in a third of the time.
 _COMMANDS = (
     "chromium-headless-shell",
@@ -35,14 +34,34 @@ def find_chromium(setting: str | None, playwrights_own: str) -> str:
     if setting:
         if found := shutil.which(Path(setting.strip("\"' ")).expanduser()):
             return str(found)
-        raise BrowserUnavailable(f"The chromium setting names no program. {INSTALL_HINT}")
-    own = _downloaded(Path(playwrights_own))
+        raise BrowserUnavailable(
+            "The chromium setting (BROWSERFETCH_CHROMIUM) names no program. Correct it, or unset "
+            f"it and get a browser with: {own_command('install')}"
+        )
+    # Packages are unpacked only when no other browser runs, so they must come before those.
+    own = (unpacked() / "bin/chromium-headless-shell", *_downloaded(Path(playwrights_own)))
     for candidate in (*map(str, own), *_COMMANDS, *map(str, installed_apps())):
         if found := shutil.which(candidate):
             return str(found)
     raise BrowserUnavailable(
-        f"This page needs a browser, and no Chromium was found. {INSTALL_HINT}"
+        "This page needs a browser, and no Chromium was found. If you have one, set "
+        f"BROWSERFETCH_CHROMIUM to its path. To install one, run: {own_command('install')}"
     )
+
+
+def unpacked() -> Path:
+    """Where `install` puts the system's packages for a user who has no root."""
+    return platformdirs.user_data_path("browserfetch", appauthor=False) / "chromium"
+
+
+def program(name: str) -> str | None:
+    return shutil.which(name) or shutil.which(str(unpacked() / "bin" / name))
+
+
+def use_unpacked_libraries() -> None:
+    """For Playwright's driver, which takes no environment but this process's own."""
+    if (launcher := unpacked() / "bin/node").exists():
+        os.environ.setdefault("PLAYWRIGHT_NODEJS_PATH", str(launcher))
 
 
 def installed_apps(platform: str = sys.platform) -> Iterator[Path]:

@@ -2,12 +2,13 @@
 
 import os
 import re
-import shutil
 import subprocess
 import sys
 from pathlib import Path
 
+from browserfetch.browser.find import program
 from browserfetch.errors import BrowserUnavailable
+from browserfetch.extras import own_command
 
 BYPASS_NOTHING = "<-loopback>"
 """Without this, Chromium skips the proxy for loopback and link-local addresses."""
@@ -56,13 +57,14 @@ def trust(ca_bundle: Path, home: Path) -> None:
     """Makes a Chromium whose HOME is `home` trust the CAs. It has no switch that does so safely."""
     if sys.platform != "linux":
         return  # There it trusts the system's store, and nothing else.
-    if not shutil.which("certutil"):
+    if not (path := program("certutil")):
         raise BrowserUnavailable(
-            "The browser needs certutil to trust ca_bundle. Install libnss3-tools or nss-tools."
+            "The browser needs certutil, from libnss3-tools or nss-tools, to trust ca_bundle. "
+            f"To install it, run: {own_command('install')}"
         )
     database = home / ".pki/nssdb"
     database.mkdir(parents=True)
-    certutil = ["certutil", "-d", f"sql:{database}"]
+    certutil = [path, "-d", f"sql:{database}"]
     try:
         subprocess.run([*certutil, "-N", "--empty-password"], check=True, capture_output=True)
         for number, pem in enumerate(_CERTIFICATE.findall(ca_bundle.read_bytes())):

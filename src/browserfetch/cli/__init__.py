@@ -24,6 +24,7 @@ _COMMANDS = (
     "batch",
     "mcp",
     "serve",
+    "install",
     "doctor",
 )
 
