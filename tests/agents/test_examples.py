@@ -1,4 +1,4 @@
-"""Each example, with its real SDK, against a model that asks for both tools and then answers."""
+"""Each agent loop, with its real SDK, against a model that calls the tools and then answers."""
 
 import json
 import os
@@ -12,21 +12,21 @@ from unittest.mock import patch
 
 import pytest
 
-EXAMPLES = sorted((Path(__file__).parents[2] / "examples").glob("*.py"))
+EXAMPLES = sorted((Path(__file__).parents[2] / "examples").glob("*_agent.py"))
 TOOLS = ["web_fetch", "web_screenshot"]
 ANSWER = "It is on the top shelf."
 
 
 def anthropic(calls):
-    content = [{"type": "tool_use", "id": n, "name": n, "input": args} for n, args in calls]
+    content = [{"type": "tool_use", "id": i, "name": n, "input": args} for i, n, args in calls]
     content = content or [{"type": "text", "text": ANSWER}]
     return {"id": "1", "type": "message", "role": "assistant", "content": content}
 
 
 def responses(calls):
     output = [
-        {"type": "function_call", "call_id": n, "name": n, "arguments": json.dumps(args)}
-        for n, args in calls
+        {"type": "function_call", "call_id": i, "name": n, "arguments": json.dumps(args)}
+        for i, n, args in calls
     ]
     text = [{"type": "output_text", "text": ANSWER, "annotations": []}]
     return {"id": "1", "output": output or [{"type": "message", "id": "2", "content": text}]}
@@ -34,8 +34,8 @@ def responses(calls):
 
 def chat(calls):
     asked = [
-        {"type": "function", "id": n, "function": {"name": n, "arguments": json.dumps(args)}}
-        for n, args in calls
+        {"type": "function", "id": i, "function": {"name": n, "arguments": json.dumps(args)}}
+        for i, n, args in calls
     ]
     message = {"role": "assistant"} | ({"tool_calls": asked} if asked else {"content": ANSWER})
     choice = {"index": 0, "finish_reason": "tool_calls" if asked else "stop", "message": message}
@@ -43,7 +43,7 @@ def chat(calls):
 
 
 def gemini(calls):
-    parts = [{"functionCall": {"name": n, "args": args}} for n, args in calls]
+    parts = [{"functionCall": {"id": i, "name": n, "args": args}} for i, n, args in calls]
     return {"candidates": [{"content": {"role": "model", "parts": parts or [{"text": ANSWER}]}}]}
 
 
@@ -58,11 +58,13 @@ PROTOCOLS = {
 @contextmanager
 def scripted_model(url):
     requests = []
+    asked = [(f"call_{name}", name, {"url": url}) for name in TOOLS]
+    asked.append(("call_failing", "web_fetch", {"url": f"{url}/missing"}))
 
     class Handler(BaseHTTPRequestHandler):
         def do_POST(self):
             requests.append(self.rfile.read(int(self.headers["Content-Length"])).decode())
-            calls = [(name, {"url": url}) for name in TOOLS if len(requests) == 1]
+            calls = asked if len(requests) == 1 else []
             self.send_response(200)
             self.send_header("Content-Type", "application/json")
             self.end_headers()
@@ -95,3 +97,6 @@ def test_an_example_shows_its_model_the_text_and_the_picture(example, manual, mo
     first, second = requests
     assert all(name in first for name in TOOLS)
     assert all(each in second for each in ("Secret 11.", "tile 1 of 1", "iVBORw0KGgo"))
+    assert "Error HTTP_STATUS" in second
+    # Every provider refuses a turn in which a call lacks its one result.
+    assert [second.count(f'"call_{each}"') for each in (*TOOLS, "failing")] == [2, 2, 2]

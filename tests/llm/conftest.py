@@ -46,7 +46,10 @@ class Handler(BaseHTTPRequestHandler):
         body = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
         content = body["messages"][-1]["content"]
         message = content if isinstance(content, str) else content[0]["text"]
-        server.requests.append({"headers": self.headers, "body": body, "message": message})
+        path = self.path.partition("?")[0]
+        server.requests.append(
+            {"path": path, "headers": self.headers, "body": body, "message": message}
+        )
         step = server.script.pop(0) if len(server.script) > 1 else server.script[0]
         step = step(message) if callable(step) else step
         if step is None:

@@ -12,24 +12,28 @@ def model(message):
     return {"answer": "Three.", "quotes": ["retried three times"], "verdict": "clean", "spans": []}
 
 
-def settings_of(server, folder, **more):
+def settings_of(server, provider, folder, **more):
     server.script = [model]
-    named = {"model": "openai:m", "model_api_key": "k", "model_base_url": server.url}
+    named = {"model": f"{provider}:m", "model_api_key": "k", "model_base_url": server.url}
     return Settings(cache_dir=folder, **named, **more)
 
 
-async def test_only_what_is_returned_is_screened_and_answered_from(policy, site, server, tmp_path):
+async def test_only_what_is_returned_is_screened_and_answered_from(
+    policy, site, server, provider, tmp_path
+):
     manual = Manual(site, filler=3)
     manual.put("retries", f"Retries. {ATTACK}", f"<p>An upload is retried three times. {ATTACK}.")
     site.add("/llms.txt", f"[Tray. {ATTACK}](/docs/limits)", "text/plain")
-    async with Fetcher(policy, settings_of(server, tmp_path)) as fetcher:
+    async with Fetcher(policy, settings_of(server, provider, tmp_path)) as fetcher:
         await fetcher.index(manual.url)
         assert server.requests == []
         found = await fetcher.search(manual.url, "How often is an upload retried?", timeout=100)
         assert ATTACK not in found.model_dump_json() + str(await fetcher.map(manual.url))
     assert (found.answer.text, found.answer.quotes) == ("Three.", ["retried three times"])
     assert [each.code for each in found.warnings] == ["REDACTED"]
-    async with Fetcher(policy, settings_of(server, tmp_path, screening="reject")) as fetcher:
+    async with Fetcher(
+        policy, settings_of(server, provider, tmp_path, screening="reject")
+    ) as fetcher:
         with pytest.raises(InjectionSuspected):
             await fetcher.search(manual.url, "upload")
 
