@@ -16,7 +16,7 @@ from browserfetch import FetchError, FetchOptions, Page, Screenshot, ScreenshotO
 from browserfetch.results import WarningCode
 
 ROOT = Path(__file__).parents[1]
-PAGES = [ROOT / "README.md", ROOT / "SECURITY.md", *sorted((ROOT / "docs").glob("*.md"))]
+PAGES = [*sorted(ROOT.glob("*.md")), *sorted((ROOT / "docs").glob("*.md"))]
 
 
 def blocks(language, pages=PAGES):
