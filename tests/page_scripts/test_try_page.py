@@ -1,10 +1,12 @@
 """The service's page, in a real browser, against the real service."""
 
+import asyncio
 import json
 import os
 import re
 import subprocess
 import sys
+from concurrent.futures import ThreadPoolExecutor
 from io import BytesIO
 from pathlib import Path
 
@@ -14,7 +16,9 @@ from playwright.sync_api import expect
 from service.running import TOKEN, Service
 from sites import PROSE, SENTENCES, app
 
-from browserfetch import FetchOptions, ScreenshotOptions, SearchOptions
+from browserfetch import FetchOptions, Policy, ScreenshotOptions, SearchOptions
+from browserfetch.policy.urls import parse_typed
+from browserfetch.service.page import _needs_exception
 
 expect.set_options(timeout=60_000)
 
@@ -206,6 +210,8 @@ def test_errors_say_what_happened_and_lead_to_their_remedy(page, service, site, 
 
     page.goto(service.url)
     alert = page.get_by_role("alert")
+    submit(page, "  ")
+    expect(alert).to_contain_text("The URL is empty")
     submit(page, site.url.replace("http", "htp"))
     expect(alert).to_contain_text("INVALID_URL The URL's scheme is misspelt")
     submit(page, refused_site.url)
@@ -245,6 +251,25 @@ def test_the_page_has_every_option_and_fills_in_an_advised_action(page, service,
     option(page, "actions")
     page.get_by_role("button", name="Reset these").click()
     expect(option(page, "actions")).to_be_empty()
+
+
+def test_rows_controls_and_the_next_page_are_shown(page, service, site, other_site):
+    first = f"<h1>One</h1>{PROSE}<button>Order</button><a rel=next href=?page=2>Next page</a>"
+    page.goto(service.url)
+    option(page, "extract").fill('{"rows": "h1", "fields": {"name": ""}}')
+    option(page, "controls").check()
+    option(page, "render").select_option("never")
+    submit(page, site.add("/", first))
+    expect(page.locator("#controls")).to_contain_text("button “Order”")
+    assert json.loads(page.locator("#data").text_content()) == [{"name": "One"}]
+    site.add("/", f"<h1>Two</h1>{PROSE}")
+    page.get_by_role("button", name="Read it").click()
+    expect(page.locator("#text")).to_contain_text("# Two")
+
+    submit(page, f"{site.url}/redirect?to={other_site.add('/', first)}")
+    expect(page.get_by_role("status")).to_contain_text(f"Led to {other_site.url}")
+    expect(page.locator("#warnings")).to_contain_text("MORE_PAGES")
+    expect(page.get_by_role("button", name="Read it")).to_have_count(0)
 
 
 def test_a_whole_site_is_asked(page, service, site, tmp_path):
@@ -299,6 +324,14 @@ def test_only_the_operator_learns_the_list_of_private_hosts(service, locked, sit
     assert service.client.post(route, json=body).json() == ["127.0.0.1", "127.0.0.2"]
     assert locked.client.post(route, json=body).json() == [f"127.0.0.1:{site.port}"]
     assert locked.client.post(route, json=body, headers={"Authorization": ""}).status_code == 401
+
+
+@pytest.mark.parametrize(("address", "needed"), [("93.184.216.34", False), ("10.1.2.3", True)])
+def test_only_a_private_url_needs_the_flag(address, needed):
+    """An address is judged with no lookup and no connection. Playwright has this thread's loop."""
+    verdict = _needs_exception(Policy(allow_private=True), parse_typed(address))
+    with ThreadPoolExecutor() as thread:
+        assert thread.submit(asyncio.run, verdict).result() is needed
 
 
 def test_the_api_docs_make_a_call_with_the_token(page, locked, site):

@@ -61,7 +61,7 @@ export function pythonCall({ url, query = "", ...options }, allowed, result) {
 
 function lastLine(page) {
   if (imageFile(page)) return `page.images[0].save(${python(imageFile(page))})`;
-  return `print(page.${page.answer ? "answer" : page.data ? "data" : "content"})`;
+  return `print(page.${page.data ? "data" : "content"})`;
 }
 
 export function curlCall(request, endpoint, needsToken) {

@@ -37,9 +37,9 @@ function submit() {
       search({ url, query: question, ...options.read("search") }, signal),
     );
   } else {
-    const given = { url, prompt: question, fresh: byId("fresh").checked };
+    const given = { prompt: question, fresh: byId("fresh").checked };
     const set = Object.fromEntries(Object.entries(given).filter(([, value]) => value));
-    start("Fetching…", (signal) => fetchPage({ ...set, ...options.read("fetch") }, signal));
+    start("Fetching…", (signal) => fetchPage({ url, ...set, ...options.read("fetch") }, signal));
   }
 }
 
@@ -83,9 +83,11 @@ function readPage(url) {
   submit();
 }
 
-function showWarnings({ warnings, next_url: next = "" }) {
+function showWarnings({ warnings, requested_url: asked = "", next_url: next = "" }) {
+  // The form may hold headers and cookies, and a page must not choose another site for them.
+  const staysOnSite = next && new URL(next).origin === new URL(asked).origin;
   const item = (warning) => {
-    const goOn = warning.code === "MORE_PAGES" && next;
+    const goOn = warning.code === "MORE_PAGES" && staysOnSite;
     const more = goOn ? [" ", button("Read it", () => readPage(next))] : [];
     return element("li", "warning", ...describe(warning), ...more);
   };
