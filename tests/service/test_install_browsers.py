@@ -11,6 +11,7 @@ import sys
 import zipfile
 from collections import defaultdict
 from pathlib import Path
+from xml.etree import ElementTree
 
 import pytest
 from sites import app
@@ -152,6 +153,12 @@ def test_without_root_packages_are_unpacked_and_found(publish, monkeypatch):
 
     browser = find.find_chromium(None, sys.executable)
     assert subprocess.check_output([browser], text=True) == "libneeded.so.1\n"
+    fonts = ElementTree.parse(
+        find.unpacked() / "fonts.conf"
+    )  # An include cannot be relative to it.
+    assert str(find.unpacked() / "etc/fonts/conf.d") in [
+        each.text for each in fonts.iter("include")
+    ]
     assert (find.unpacked() / "rule").read_text() == "Found"
     assert list(find.unpacked().parent.iterdir()) == [find.unpacked()]
     monkeypatch.setenv("PATH", "")

@@ -44,7 +44,7 @@ def find_chromium(setting: str | None, playwrights_own: str) -> str:
         if found := shutil.which(candidate):
             return str(found)
     raise BrowserUnavailable(
-        "This page needs a browser, and no Chromium was found. If you have one, set "
+        "A browser is needed, and no Chromium was found. If you have one, set "
         f"BROWSERFETCH_CHROMIUM to its path. To install one, run: {own_command('install')}"
     )
 
