@@ -163,6 +163,13 @@ HEADLINES = "".join(
 )
 VOTES = "<button class=feedback-vote>Ja</button><button class=feedback-vote>Nein</button>"
 COMMENT = "<li><time>May 2</time><p>Other thing: mine never grew at all.</p></li>"
+REVIEW = (
+    "<li>Other thing, 2 May 2024<p>It reaches the top of the tallest tree that we have.</p></li>"
+)
+REVIEWS = f"<div class=product-reviews><ul>{REVIEW}{REVIEW.replace('2 May', '3 May')}</ul></div>"
+BIOGRAPHY = "<div itemprop=author><p>Other thing has grown apples for thirty years.</p></div>"
+VERSIONS = "".join(f" / <a href=/v{n}/a>v{n}.0</a>" for n in range(5))
+NOTICE = "<div class=announcement><p>Other thing is out, and it is our best yet.</p></div>"
 COMMENTS = f"<div id=comments><ol>{COMMENT}{COMMENT.replace('2', '3')}</ol></div>"
 
 
@@ -180,6 +187,11 @@ COMMENTS = f"<div id=comments><ol>{COMMENT}{COMMENT.replace('2', '3')}</ol></div
         f"<main>{TEXT}<div><h3>Other thing</h3><form><input type=email><button>Go</button></form>",
         f"<main><div><a href=/>Home</a> / <a href=/a>Other thing</a></div>{TEXT}</main>",
         f"<main>{TEXT}<div><a href='#'>Other thing</a></div></main>",
+        f"{PRODUCT}<main>{TEXT}{REVIEWS}</main>",
+        f"<main>{TEXT}<form action=/cart/add></form>{REVIEWS}</main>",
+        f"{ARTICLE}<main>{TEXT * 3}{BIOGRAPHY}</main>",
+        f"<main><div>Other thing:{VERSIONS}</div>{TEXT}</main>",
+        f"<main>{NOTICE}{TEXT}</main>",
     ],
 )
 def test_what_is_not_content_goes_without_a_name(html):
@@ -205,6 +217,13 @@ def test_what_is_not_content_goes_without_a_name(html):
         f"<main>{TEXT}<h2>See also</h2><ul>{HEADLINES.replace('days ago', '')}</ul></main>",
         f"<main>{TEXT}<h2>Releases</h2><ul>{HEADLINES.replace('days ago', 'May')}</ul></main>",
         f"<main>{TEXT * 3}{COMMENTS}</main>",
+        f"<main>{TEXT}{REVIEWS}</main>",
+        f"{PRODUCT}<main><h1>Ladder reviews</h1>{START}{REVIEWS}</main>",
+        f"{PRODUCT}<main>{TEXT}{REVIEWS.replace('product-reviews', 'preview')}</main>",
+        f"{ARTICLE}<main><h1>Orchard</h1>{BIOGRAPHY}{START * 6}</main>",
+        f"<main>{TEXT}<div>Other thing:{VERSIONS}</div>{START}</main>",
+        f"<main>{TEXT}{NOTICE}{START}</main>",
+        f"<div><div>{TEXT * 3}</div><div>{cards(90)}</div></div>",
         f"<div><main>{TEXT}</main><div><p>Other thing.</p>{START * 4}</div></div>",
     ],
 )
@@ -223,11 +242,29 @@ def test_a_copy_for_another_screen_is_read_once():
         f"<h1>Song</h1>{START}{START}",
         f"<h1>API</h1><h2>get</h2><div>{START}</div><h2>put</h2><div>{START}</div>",
         f"<h1>API</h1><div>get()</div><div>{START}</div><div>put()</div><div>{START}</div>",
+        f"<h1>Help</h1><h2>When?</h2><div>{START}</div><h2>Why?</h2><div>{START}</div>",
+        f"<h1>Sizes</h1><div><span>{LINES[1]}</span><span>{LINES[1]}</span></div>",
         f"<h1>Thread</h1><div>{START}</div><blockquote>{START}</blockquote>",
     ],
 )
 def test_a_repeat_that_means_something_stays(html):
     assert read(html).content.count(LINES[1]) == 2
+
+
+def test_a_section_that_comes_again_with_its_heading_is_read_once():
+    section = f"<div><h2>Pruning</h2>{START}</div>"
+    assert read(f"<h1>Orchard</h1>{section}{END}{section}").content.count(LINES[1]) == 1
+
+
+def test_a_label_that_is_said_twice_is_read_once():
+    html = f"{TEXT}<div>EUR 20.99<span class=clipped>EUR 20.99</span></div>"
+    assert read(html).content.endswith("\n\nEUR 20.99")
+
+
+def test_an_icon_in_a_link_does_not_break_its_sentence():
+    icon = "<span style='display: inline-block'><span style='display: block'></span></span>"
+    content = read(f"<p>Install the <a href=/kit>kit{icon}</a> first.</p>").content
+    assert content == "Install the [kit](https://example.com/kit) first."
 
 
 @pytest.mark.parametrize("landmark", ["role=main", ""])

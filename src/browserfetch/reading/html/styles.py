@@ -30,6 +30,7 @@ _DEFAULTS = """
 .flex, .d-flex { display: flex }
 .inline-flex { display: inline-flex }
 .flex-col, .flex-column { flex-direction: column }
+.fixed.inset-0 { position: fixed }
 span.block, span.d-block { display: block }
 [hidden]:not(#_), dialog:not([open]) { display: none }
 """

@@ -132,6 +132,10 @@ def join_rows(root: Node) -> None:
     for sign in root.css("span[data-bf~=block]"):
         if (only_text(sign) or "").strip() in (":", ",", ".", "?", "*"):
             sign.attrs["data-bf"] = attribute(sign, "data-bf").replace("block", "")
+    # An icon is a block inside an inline box, and does not break its link's sentence.
+    for icon in root.css("a :is(span, i)[data-bf~=block]"):
+        if not icon.text().strip() and icon.css_first("img") is None:
+            icon.attrs["data-bf"] = attribute(icon, "data-bf").replace("block", "")
     for row in root.css("[data-bf~=row]"):
         items = [*islice(row.iter(), 13)]
         if len(items) > 12 or row.tag in ("ul", "ol", "dl"):

@@ -50,7 +50,7 @@ def drop_page_frame(page: Pruning) -> None:
             continue
         owned = any(a.tag in _OWNERS for a in ancestors(node, 30))
         if node.tag == "footer":
-            if not owned or page.is_small_print(node) or weights.link_share(node) > 0.5:
+            if not owned or page.is_small_print(node, 2000) or weights.link_share(node) > 0.5:
                 page.drop(node, reason_of(node))
         elif not owned and (weights.link_share(node) > 0.3 or not node.css("h1, h2, h3, h4, p")):
             page.drop(node, "navigation")
@@ -138,6 +138,7 @@ def _has_second_sign(node: Node, column: Node, page: Pruning) -> bool:
         return weights.link_share(node) > 0.8 and len(node.css("a")) > 2
     return (
         not (weights.is_under(node, column) or _is_topic(node, page))
+        or page.is_above_title(node)
         or (weights.link_share(node) > 0.5 and len(node.css("a")) > 1)
         or (weights.link_share(node) > 0.3 and len(node.css("li a")) > 7)
         or consent.is_notice(node)
@@ -182,7 +183,8 @@ def _is_part_of_text(node: Node, level: Clutter, column: Node, page: Pruning) ->
     if node.tag == "dialog" or any(
         attribute(n, "role") == "dialog" for n in (node, *ancestors(node, 1))
     ):
-        is_details = page.has_landmark and in_column and weights.prose(node) > 300
+        in_card = any(box.tag == "li" for box in ancestors(node, 5))
+        is_details = page.has_landmark and in_column and weights.prose(node) > 300 and not in_card
         return is_details and is_plain and not consent.is_notice(node)
     in_section = node.parent is not None and node.parent.tag in ("section", "article")
     if node.tag == "aside" and in_column and _is_remark(node, page):

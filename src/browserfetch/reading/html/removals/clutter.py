@@ -31,8 +31,8 @@ NAMES = {
         "onetrust cookiebot cybot usercentrics didomi cookieconsent cky cmplz qc-cmp2"
     ),
     Clutter.SURE: (
-        "breadcrumb bread-crumb skip-link skip-to skip-nav site-footer site-header global-footer "
-        "global-header global-nav mega-?menu navbar mini-?cart cart-drawer back-to-top "
+        "breadcrumb bread-crumb skip-link skip-to skip-nav jump-link site-footer site-header "
+        "global-(?:footer|header|nav) mega-?menu navbar mini-?cart cart-drawer back-to-top "
         "dropdown-menu select-menu details-menu flyout navheader navfooter "
         "cookie-(?:banner|bar|notice|popup|law|consent|modal|message) "
         "consent-(?:banner|manager|modal)"
@@ -44,7 +44,7 @@ NAMES = {
         "pagination pager prev-next post-navigation toc table-of-content tableofcontent feedback "
         "helpful author-bio author-(?:box|card|profile) about-(?:the-)?author respond "
         "comment-form comments-area comment-list disqus recently-viewed also-like edit-this-page "
-        "edit-link last-updated announcement catlink navbox "
+        "edit-link last-updated announcement notices sitenotice catlink navbox "
         "printfooter noprint nocontent copyright suggested similar ad-(?:container|wrapper|unit)"
     ),
     Clutter.IF_LINKS: (

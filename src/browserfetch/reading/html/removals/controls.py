@@ -1,5 +1,8 @@
 """Removes what is there to be operated and not read: small forms, buttons and their prompts."""
 
+import re
+from itertools import takewhile
+
 from browserfetch.reading.html.removals.landmarks import is_home
 from browserfetch.reading.html.removals.pruning import BUTTONS, Pruning, is_in_sentence
 from browserfetch.reading.html.tree import HEADINGS, Node, ancestors, children, find, words
@@ -11,11 +14,14 @@ _SCRIPTED = (
     ":is(a[href='#'], a[href^='javascript:void'], a[href='javascript:;'], [role=button])"
     ":not([aria-expanded], [aria-controls], [role=tab], summary)"
 )
+_FULL_STOP = re.compile(r"[^\W\d][.!?](?: |$)|[。！？]")
 _PERSONAL = "input[type=email i], input[type=tel i], input[name*=email i], textarea"
 
 
 def drop_controls(page: Pruning) -> None:
     main, weights = page.main, page.weights
+    for node in find(main, "select"):
+        page.drop(node, "controls")
     _drop_sign_ups(page)
     _drop_polls(page)
     for node in find(main, "form"):
@@ -26,9 +32,9 @@ def drop_controls(page: Pruning) -> None:
         is_task = node.parent is not None and node.parent.tag in ("li", "p", "td")
         if not is_task and weights.text(node) < 30 and "?" not in node.text():
             page.drop(node, "controls")
-    for node in find(main, f"select, {BUTTONS}"):
+    for node in find(main, BUTTONS):
         worded = weights.text(node) > 40 or "?" in node.text() or node.css_first(HEADINGS)
-        if node.tag == "select" or not (worded or is_in_sentence(node)):
+        if not (worded or is_in_sentence(node)):
             page.drop(node, "controls")
     for node in find(main, _SCRIPTED):
         is_label = weights.text(node) < 25 and not node.css_first(f"code, {HEADINGS}")
@@ -80,14 +86,17 @@ def _drop_polls(page: Pruning) -> None:
 
 
 def drop_trail(page: Pruning) -> None:
-    """Breadcrumbs with no name: a line of links above the title, the first to the home page."""
+    """A line of links above the title: breadcrumbs from the home page, or a choice of version."""
     weights = page.weights
-    if page.title is None:
-        return
-    for link in page.main.css("a[href]")[:30]:
-        if weights.place(link) > weights.place(page.title):
-            break
-        for box in ancestors(link, 2) if is_home(link) else ():
-            is_line = weights.text(box) < 250 and not weights.prose(box)
-            if is_line and len(box.css("a[href]")) > 1 and weights.link_share(box) > 0.2:
+    for link in takewhile(page.is_above_title, page.main.css("a[href]")[:40]):
+        for box in reversed([*ancestors(link, 4)]):
+            count = len(box.css("a[href]")) if weights.text(box) < 250 else 0
+            is_bar = count > 3 and weights.link_share(box) > 0.3
+            is_trail = count > 1 and is_home(link) and weights.link_share(box) > 0.2
+            if (is_bar or is_trail) and not _has_sentence(box, page) and not page.is_technical(box):
                 page.drop(box, "navigation")
+
+
+def _has_sentence(box: Node, page: Pruning) -> bool:
+    """A label that ends in a colon is none."""
+    return bool(page.weights.prose(box)) and bool(_FULL_STOP.search(words(box)))

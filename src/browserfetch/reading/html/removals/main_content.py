@@ -6,12 +6,13 @@ from browserfetch.reading.html.metadata import Subject
 from browserfetch.reading.html.removals.boxes import drop_marked, drop_page_frame, reason_of
 from browserfetch.reading.html.removals.cards import runs_in
 from browserfetch.reading.html.removals.clutter import by_name, by_role
-from browserfetch.reading.html.removals.comments import drop_comments, drop_signatures
+from browserfetch.reading.html.removals.comments import drop_biography, drop_comments, drop_reviews
 from browserfetch.reading.html.removals.controls import drop_controls, drop_trail
 from browserfetch.reading.html.removals.omissions import Omissions
 from browserfetch.reading.html.removals.pruning import TEXT_TAGS, Pruning, is_in_sentence
 from browserfetch.reading.html.removals.repeats import drop_repeats
-from browserfetch.reading.html.removals.teasers import drop_teasers
+from browserfetch.reading.html.removals.teasers import drop_teasers, has_buy_box
+from browserfetch.reading.html.removals.threads import drop_signatures, tidy_thread
 from browserfetch.reading.html.tree import (
     HEADINGS,
     Node,
@@ -35,11 +36,16 @@ def main_content(body: Node, omissions: Omissions, title: str, subject: Subject)
     drop_marked(page)
     if subject == "article":
         drop_comments(page)
+    if subject == "product" or has_buy_box(page):
+        drop_reviews(page)
+    is_thread = tidy_thread(page)
     drop_signatures(page)
     drop_teasers(page, subject)
+    if subject == "article":
+        drop_biography(page)
     drop_controls(page)
     drop_trail(page)
-    drop_repeats(page)
+    drop_repeats(page, is_thread)
     _drop_outskirts(page)
     core = _core(page)
     is_apart = page.title is not None and not page.weights.is_under(page.title, core)
@@ -102,10 +108,18 @@ def _core(page: Pruning) -> Node:
             break
         if any(_is_plain_text(each, page) for each in children(node) if each.mem_id != best.mem_id):
             break
+        if weights.text(node) - weights.text(best) > 1000 and _leaves_goods(node, best, page):
+            break
         if len(best.css(_EXHIBITS)) < len(node.css(_EXHIBITS)):
             break
         node = best
     return node
+
+
+def _leaves_goods(node: Node, best: Node, page: Pruning) -> bool:
+    """Goods on a shelf have next to no text outside links, and are content all the same."""
+    boxes = (run.box for run in runs_in(page) if run.is_goods)
+    return any(page.weights.is_under(b, node) and not page.weights.is_under(b, best) for b in boxes)
 
 
 def _is_plain_text(node: Node, page: Pruning) -> bool:

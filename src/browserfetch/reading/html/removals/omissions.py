@@ -14,7 +14,9 @@ from browserfetch.results import Omitted
 MAX_PROSE_ENTRIES = 8
 PREVIEW_LENGTH = 120
 
-Reason = Literal["prose", "navigation", "footer", "teasers", "controls", "consent", "repeat"]
+Reason = Literal[
+    "prose", "navigation", "footer", "teasers", "controls", "consent", "repeat", "profile"
+]
 
 
 class Omissions:

@@ -1,6 +1,7 @@
 """What the passes share while they work on one page, and the one way in which they remove."""
 
 import re
+from functools import cached_property
 from itertools import islice, takewhile
 
 from browserfetch.reading.html.removals.landmarks import column_of, main_of, title_in
@@ -32,6 +33,11 @@ class Pruning:
         tables = [table for table in body.css("table") if self._holds_data(table)]
         self._technical = lineage([*find(body, _LISTINGS), *tables])
 
+    @cached_property
+    def is_reference(self) -> bool:
+        """Whether it has code or definitions, among which a repeat is likely to be meant."""
+        return self.main.css_first("pre, code, dl") is not None
+
     def _holds_data(self, table: Node) -> bool:
         """As opposed to a table that lays out a page or a menu."""
         rows = [row for part in children(table) for row in children(part) if row.tag == "tr"]
@@ -52,6 +58,9 @@ class Pruning:
             total += sum(weights.prose(n) for n in earlier if n.mem_id != inner.mem_id)
         return total
 
+    def is_above_title(self, node: Node) -> bool:
+        return self.title is not None and self.weights.place(node) < self.weights.place(self.title)
+
     def is_kept(self, node: Node) -> bool:
         """Whether it is the title or the landmark, or holds one of them."""
         return node.mem_id in self._kept or node.tag in ("html", "body")
@@ -63,8 +72,8 @@ class Pruning:
         """Whether it holds a listing, a formula, a footnote or a table of data."""
         return node.mem_id in self._technical
 
-    def is_small_print(self, node: Node) -> bool:
-        return self.weights.text(node) < 600 and bool(_LEGAL.search(node.text()))
+    def is_small_print(self, node: Node, longest: int = 600) -> bool:
+        return self.weights.text(node) < longest and bool(_LEGAL.search(node.text()))
 
     def drop(self, node: Node, reason: Reason) -> None:
         if not self.is_kept(node) and self.weights.is_under(node, self.body):

@@ -23,26 +23,29 @@ MAX_LABEL = 150
 
 _LABEL = re.compile(
     r"(?:related|recent|latest|popular|similar|suggested|recommended|trending|featured|more|other) "
-    r"(?:\w+ )?(?:posts|articles|stories|products|items|topics|news|content|reads|reading|guides)"
+    r"(?:\w+ )?(?:posts|articles|stories|products|items|topics|news|content|reads|reading|guides"
+    r"|insights|resources|blogs?)"
     r"|you (?:may|might|['’]ll) also|(?:customers|people) (?:also|who)|more (?:from|like|on)\b"
     r"|read (?:next|more)|keep reading|further reading|editor['’]s picks|recommended|related\b"
-    r"|frequently bought|recently viewed|most (?:read|popular)|up next",
+    r"|frequently bought|recently viewed|most (?:read|popular)|up next|from (?:the|our) blog"
+    r"|what to read",
     re.I,
 )
 _OTHER_GOODS = re.compile(r"related|similar|sponsored|viewed|also (?:like|bought)", re.I)
 _BUY = (
     "form:is([action*='cart/add'], [action*='basket/add']), :is(button, input):is("
-    "[id*=add-to-cart i], [name*=add-to-cart i], [class*=add-to-cart i], [class*=addtocart i])"
+    "[id*=add-to-cart i], [name*=add-to-cart i], [class*=add-to-cart i], [class*=addtocart i]), "
+    "[id*=buybox i], [id*=buy-box i]"
 )
 _AGE = re.compile(r"\b\d{1,2}[:.]\d\d\b|\d+ ?\w+ ago\b|\b(?:vor|hace|il y a) \d|yesterday", re.I)
 
 
 def drop_teasers(page: Pruning, subject: Subject) -> None:
-    _drop_labelled(page)
+    _drop_labelled(page, subject)
     runs = runs_in(page)
     in_cards = sum(page.weights.prose(card) for run in runs for card in run.cards)
     own_prose = page.weights.prose(page.main) - in_cards
-    sells = _sells(page, runs)
+    sells = bool(runs) and has_buy_box(page, runs)
     doomed = [
         run
         for run in runs
@@ -54,16 +57,17 @@ def drop_teasers(page: Pruning, subject: Subject) -> None:
             page.drop(node, "teasers")
 
 
-def _drop_labelled(page: Pruning) -> None:
+def _drop_labelled(page: Pruning, subject: Subject) -> None:
     """Pictured links under "You may also like". A plain list under "See also" is content."""
     weights = page.weights
     unlinked = weights.unlinked(page.main)
-    if weights.prose(page.main) < 100:
+    if weights.prose(page.main) < 100 and subject != "product":
         return
+    most, depth = (0.85, 7) if subject == "product" else (0.65, 4)
     short = (each for each in page.main.css("h2, h3, h4, h5") if weights.text(each) <= 50)
     for heading in islice((each for each in short if _LABEL.match(words(each))), 20):
-        for box in ancestors(heading, 4):
-            if page.is_kept(box) or weights.unlinked(box) > 0.65 * unlinked:
+        for box in ancestors(heading, depth):
+            if page.is_kept(box) or weights.unlinked(box) > most * unlinked:
                 break
             if box.css_first("pre") or words(box).find(words(heading)) > 80:
                 break
@@ -72,10 +76,11 @@ def _drop_labelled(page: Pruning) -> None:
                 break
 
 
-def _sells(page: Pruning, runs: list[Run]) -> bool:
+def has_buy_box(page: Pruning, runs: list[Run] | None = None) -> bool:
     """Whether the page has a button to buy with that belongs to none of its cards."""
+    buttons = find(page.main, _BUY)[:200] if page.title is not None else []
+    runs = runs_in(page) if buttons and runs is None else runs or []
     cards = {card.mem_id for run in runs for card in run.cards}
-    buttons = find(page.main, _BUY)[:200] if runs and page.title is not None else []
     return any(all(box.mem_id not in cards for box in ancestors(each, 15)) for each in buttons)
 
 
@@ -96,7 +101,8 @@ def _is_labelled(run: Run, page: Pruning) -> bool:
 
 def _ends_text(run: Run, page: Pruning, own_prose: int) -> bool:
     weights = page.weights
-    if not run.most_have("a[href]") or any(weights.prose(card) > 250 for card in run.cards):
+    longest = 450 if run.is_pictured else 250
+    if not run.most_have("a[href]") or any(weights.prose(card) > longest for card in run.cards):
         return False
     before = page.prose_before(run.cards[0])
     after = weights.prose(page.main) - before - sum(map(weights.prose, run.cards))
