@@ -165,7 +165,7 @@ class Engine:
                 )  # fmt: skip
                 yield Job(
                     url, attempt, settings, session, call.bulk, permit, credentials, client,
-                    call.clock, self.pool, self.workers, self.caches.memos,
+                    call.clock, self.pool, self.workers, session.memos or self.caches.memos,
                 )  # fmt: skip
         finally:
             self._in_flight -= 1

@@ -4,6 +4,7 @@ from typing import TYPE_CHECKING
 
 from cachetools import LRUCache
 
+from browserfetch.memos import Memos
 from browserfetch.network.cache import ResponseCache
 from browserfetch.network.connections import Connections
 from browserfetch.network.logins import Logins
@@ -18,6 +19,7 @@ if TYPE_CHECKING:
     from browserfetch.pipeline.templates import Templates
 
 MAX_RESPONSE_BYTES = 32 * 1024 * 1024
+MAX_MEMO_BYTES = 8 * 1024 * 1024
 MAX_ORIGINS = 10_000
 MAX_SITES = 100
 MAX_RESOURCES = 1000
@@ -36,6 +38,8 @@ class SessionState:
         self.logins = logins
         self.connections = Connections(network, settings)
         self.responses = ResponseCache(MAX_RESPONSE_BYTES) if lasting else None
+        self.memos = Memos(MAX_MEMO_BYTES) if lasting else None
+        """The style sheets among those responses, parsed."""
         self.pacer = Pacer()
         self.reaches = LRUCache[str, Reach](MAX_ORIGINS)
         """What each origin first earned, so that its name cannot turn private later."""
@@ -46,6 +50,7 @@ class SessionState:
 
     async def aclose(self) -> None:
         self.closed = True
+        self.memos = None
         if self.responses:
             self.responses.clear()
         await self.connections.aclose()

@@ -9,6 +9,7 @@ from browserfetch.reading.html import cloaks, feeds, pagination, styles, tree, w
 from browserfetch.reading.html.css.sources import Downloaded, sheets_of
 from browserfetch.reading.html.elements.figures import locate_figures
 from browserfetch.reading.html.elements.tables import captions_in
+from browserfetch.reading.html.highlighting import without_colours
 from browserfetch.reading.html.metadata import metadata_of, resolver_of, subject_of, title_of
 from browserfetch.reading.html.passes import normalise
 from browserfetch.reading.html.placement import (
@@ -54,7 +55,8 @@ def read_html(
     `sheets` are those that the page links to. A NOT_RENDERED warning says that scripts would show
     text which is hidden as it stands.
     """
-    root, cut = tree.parse_page(html)
+    is_as_sent = format == "html" or selector or exclude
+    root, cut = tree.parse_page(html if is_as_sent else without_colours(html))
     warnings = [PageWarning(code="TRUNCATED", message=_CUT)] if cut else []
     if not rendered and format != "html":
         place_streamed(root)

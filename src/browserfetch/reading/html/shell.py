@@ -7,6 +7,7 @@ from browserfetch.reading.html import tree
 from browserfetch.reading.html.column import Column
 from browserfetch.reading.html.css.sources import linked_addresses
 from browserfetch.reading.html.gaps import SCRIPT_PLACE, gap_in, has_content_frame, vacant_names
+from browserfetch.reading.html.highlighting import without_colours
 from browserfetch.reading.html.metadata import resolver_of
 from browserfetch.reading.html.placement import (
     flatten_shadow_roots,
@@ -73,7 +74,7 @@ def looks_like_shell(html: str | bytes) -> bool:
 
 
 def survey(html: str, url: str) -> Survey:
-    root, cut = tree.parse_page(html, SURVEYED_TAGS)
+    root, cut = tree.parse_page(without_colours(html), SURVEYED_TAGS)
     flatten_shadow_roots(root)
     for block in tree.outermost(root.css("pre")):
         # Highlighting is most of the elements of many pages, and says nothing here.

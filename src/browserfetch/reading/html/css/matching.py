@@ -18,6 +18,7 @@ SMALL_PAGE = 8000
 
 _FEW = 12
 _QUOTED = re.compile(r"\\.|\[[^\]]*\]|,\s+|\(\s+|\s+\)")
+_NOT_TAGS = re.compile(r":not\(([a-z\d]+(?:, ?[a-z\d]+)*)\)")
 _LOOKS_AROUND = re.compile(r":has\(|:nth-|-of-type|~")
 _LOOKS_UP = re.compile(r"(?<![\s>+~])\s+(?![\s>+~])")
 
@@ -54,7 +55,9 @@ class Elements:
         return selector.needs <= self.named.keys()
 
     def by_tag(self, name: str) -> dict[str, set[int]]:
-        if name[0] not in ".#*":
+        if name == "*":
+            return {tag: each for tag, each in self.named.items() if tag[:1] not in ".#*"}
+        if name[0] not in ".#":
             return {name: self.named[name]}
         groups: dict[str, set[int]] = defaultdict(set)
         for number in self.named[name]:
@@ -83,7 +86,10 @@ class Elements:
             return self._queries[compound.query]
         first, *others = sorted((self.named[name] for name in compound.names or "*"), key=len)
         found = first.intersection(*others) if others else first
-        if compound.query and found:
+        if other_tags := _NOT_TAGS.fullmatch(compound.query):
+            named = (self.named.get(tag.strip(), ()) for tag in other_tags[1].split(","))
+            found = self._queries[compound.query] = found.difference(*named)
+        elif compound.query and found:
             found = self._queries[compound.query] = self._ask(compound.query, found)
         return found
 

@@ -46,7 +46,7 @@ def describe_icon_cells(root: Node) -> None:
     unknown: dict[str, int] = {}
     for cell in find(root, _CELLS):
         first = cell.first_child
-        if first is not None and (first.text_content or "").strip():
+        if first is not None and first.tag in ("-text", "a", "code") and first.text().strip():
             continue
         parts = [*islice((each for each in cell.traverse() if each.is_element_node), MAX_PARTS)]
         if len(parts) == MAX_PARTS or not _is_wordless(parts):

@@ -32,7 +32,7 @@ def is_notice(node: Node) -> bool:
 
 def asks_for_consent(body: Node) -> bool:
     """Whether the page has buttons to answer with, and little text on any other subject."""
-    if not _TOPIC.search(body.text()) or body.css_first("pre"):
+    if body.css_first("pre") or not _TOPIC.search(body.text()):
         return False
     answers = find(body, f"{ANSWERS}, a:is([href*=accept i], [href*=agree i])")[:50]
     labels = [
