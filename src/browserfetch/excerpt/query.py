@@ -62,6 +62,7 @@ def ideas(prompt: str) -> list[Idea]:
     for first, second in pairwise(typed):
         phrase = f"{stem(first)} {stem(second)}"
         found[phrase] = _related(phrase, 1)
-        if first.casefold() not in STOP_WORDS:
+        # In "user's", the two make the same word again.
+        if first.casefold() not in STOP_WORDS and stem(first + second) != stem(first):
             found[phrase][stem(first + second)] = 1  # "keep alive" for keepAlive.
     return list(found.values())

@@ -10,20 +10,30 @@ from browserfetch.searching.rows import Entry
 from browserfetch.splitting.chunks import layout_of_page, sections_of, split
 from browserfetch.splitting.layout import Layout
 from browserfetch.splitting.links import unlinked
+from browserfetch.splitting.sections import unnamed_terms
 
 PASSAGE = 700
+OWN_ENTRY = 250
+"""A term with no id is a section if its entry is this long. Shorter ones share a passage."""
 
 _OPENING_HEADINGS = re.compile(r"(?:\s*+#{1,6} [^\n]*+\n*)*+")
 _DEFINITION = re.compile(r"\n[> ]*+: ")
+_PARAMETERS = re.compile(r"(?<=\w)\(.*,.*")
+_FLAG = re.compile(r"(?<![\w)\]-])-([A-Za-z])\b(?!-)")
 _DEEPEST_PATH = 6
 _MOST_WORDS, _LONGEST_WORD = 50_000, 60
+
+
+def flags(text: str) -> list[str]:
+    """A term for each flag of one letter: `-a` is not "a". FTS5 would split at a plain "-"."""
+    return [f"\N{HYPHEN}{letter}" for letter in _FLAG.findall(text)] if "-" in text else []
 
 
 class Vocabulary(dict[str, str]):
     """The terms of each word seen so far. A site repeats its words, and stemming is slow."""
 
     def __missing__(self, word: str) -> str:
-        found = "".join(f"{term} " for term in terms(word))
+        found = "".join(f"{term} " for term in (*terms(word), *flags(word)))
         if len(self) >= _MOST_WORDS:
             self.clear()
         if len(word) <= _LONGEST_WORD:
@@ -40,27 +50,37 @@ def entries_of(page: Page, vocabulary: Vocabulary) -> list[Entry]:
     short = unlinked(linked)
     layout = short.layout(linked)
     sections = sections_of(page, linked)
+    sections += [
+        each
+        for each in unnamed_terms(linked, {each.start for each in sections})
+        if short.moved(each.end) - short.moved(each.start) >= OWN_ENTRY
+    ]
     labels = _Coverage((each.start, each.end) for each in short.labels)
     code = _Coverage((each.start, each.end) for each in layout.frames if each.fence)
     entries: list[Entry] = []
     before, heading, path = None, "", ""
     for chunk in split(page, layout, sections, PASSAGE, move=short.moved, stretch=True):
         if opens := (chunk.url, chunk.headings) != before:
-            before, titles = (chunk.url, chunk.headings), chunk.headings or [page.title]
-            heading = vocabulary.terms(titles[-1][:300])
-            path = vocabulary.terms(" ".join(each[:300] for each in titles[-_DEEPEST_PATH:-1]))
+            before = chunk.url, chunk.headings
+            *above, own = map(_name, [page.title, *chunk.headings[-_DEEPEST_PATH:]])
+            heading, path = vocabulary.terms(own), vocabulary.terms(" ".join(above))
         content = _without_headings(chunk.content, layout)
         shares = labels.share(chunk.start, chunk.end), code.share(chunk.start, chunk.end)
         body = vocabulary.terms(content)
-        named = f"{heading} {vocabulary.terms(_defined_in(content))}".strip()
+        named = " ".join(dict.fromkeys([heading, *map(vocabulary.terms, _defined_in(content))]))
         entries.append(Entry(chunk.url, chunk.headings, content, opens, *shares, named, path, body))
     return entries
 
 
-def _defined_in(content: str) -> str:
+def _name(title: str) -> str:
+    """Without a signature's parameters: a passage under it is about few of them."""
+    return _PARAMETERS.sub("", title[:300])
+
+
+def _defined_in(content: str) -> list[str]:
     """A term counts as a heading, whether or not it has an id."""
     ends = (mark.start() for mark in _DEFINITION.finditer(content))
-    return " ".join(content[content.rfind("\n", 0, end) + 1 : end][:300] for end in ends)
+    return [_name(content[content.rfind("\n", 0, end) + 1 : end]) for end in ends]
 
 
 def _without_headings(content: str, layout: Layout) -> str:

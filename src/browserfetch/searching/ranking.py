@@ -1,7 +1,7 @@
 """Ranks a site's passages for a question.
 
 Lists of passage ids from FTS5 give a rough order, and the scores of sections and pages. The best
-few hundred are then scored by BM25 from their own terms, and by meaning if there is a model for it.
+few hundred are then scored by BM25 from their own terms.
 """
 
 import heapq
@@ -14,13 +14,12 @@ from itertools import pairwise
 from typing import NamedTuple
 
 from browserfetch.excerpt.query import STOP_WORDS, Idea, ideas
-from browserfetch.excerpt.ranking import Embed
-from browserfetch.excerpt.terms import terms, words
-from browserfetch.searching.rows import Held, Row
-from browserfetch.searching.store import PAGE_SHIFT, SECTION_SHIFT, Store
+from browserfetch.excerpt.terms import stem, terms, words
+from browserfetch.searching.entries import flags
+from browserfetch.searching.rows import PAGE_SHIFT, SECTION_SHIFT, Held, Row
+from browserfetch.searching.store import Store
 
 CANDIDATES = 200
-EMBEDDED = 40
 MOST_IDEAS = 60
 COMMON = 8_000
 """A term in this many passages adds to the scores of candidates, and brings none of its own."""
@@ -35,14 +34,16 @@ _HIGHER_HEADING = 0.5
 _SECTION_SHARE = 0.3
 _PAGE_SHARE = 0.3
 _PAIR = 0.3
+_PHRASE = 0.7
 _OPENING = 1.1
+_OPENING_LIFT = 0.5
 _CODE = 0.1
 _LINKS = 0.7
 _ASIDE = 0.6
-_MEANING_SHARE = 0.65
 _SCATTERED = 0.6
 _CLUSTERED = 0.6
 
+_COMPOUND = re.compile(r"(?<!\w)(?:\w++(?:(?:\.|::)\w++)+|--\w++(?:-\w++)+)")
 # Pages that use every word of a product and explain none: its history, and its source.
 _HISTORY = re.compile(
     r"(?<![a-z])(?:releases?|rel(?:ease)?.?notes|change.?log|changes|whats.?new|history)(?![a-z])",
@@ -71,7 +72,14 @@ def rarity(holding: int, total: int) -> float:
 
 
 def ideas_of(query: str) -> list[Idea]:
-    return [idea for idea in ideas(query) if idea][:MOST_IDEAS]
+    """A name in parts, such as `push.default`, is also sought as a phrase, not as `pushDefault`."""
+    compounds = _COMPOUND.findall(query)
+    joined = {stem(a + b) for name in compounds for a, b in pairwise(words(name))}
+    joined -= set(terms(query))
+    phrases = (" ".join(terms(name)) for name in compounds)
+    names = {each: _PHRASE for each in phrases if " " in each} | dict.fromkeys(flags(query), 1)
+    found = [idea for idea in ideas(query) if idea.keys() - joined]
+    return [*found, *({term: weight} for term, weight in names.items())][:MOST_IDEAS]
 
 
 def weighted(idea: Idea, rarities: Mapping[str, float]) -> Idea:
@@ -110,6 +118,12 @@ class Ranking:
         }
         self._sizes = Counter(page.passages for page in self._pages.values())
         self._rarities = {term: self._worth(term) for term in self._postings}
+        # "git commit" finds GIT_COMMIT too, but what is rare about that was not asked for.
+        for first, second in pairwise(words(query)):
+            if (joined := stem(first + second)) in self._rarities:
+                parts = (self._rarities.get(stem(each), 0) for each in (first, second))
+                self._rarities[joined] = min(self._rarities[joined], max(parts))
+        self._phrases = [term for term in asked if " " in term]
         self._asked = [weighted(idea, self._rarities) for idea in self._ideas]
         plain = [terms(word) for word in words(query) if word.casefold() not in STOP_WORDS]
         self._pairs = {
@@ -152,7 +166,7 @@ class Ranking:
         for row in self._store.rows(chosen):
             score = (self._own(row) + around(row.id)) * _promise(row) * self._standing(row.id)
             found.append(Found(score, row, self._pages[row.id >> PAGE_SHIFT]))
-        return _in_order(found)
+        return lifted(found, lambda row: _OPENING_LIFT * row.opens_section)
 
     def _affordable(self) -> dict[str, list[int]]:
         """The passages of the terms that are worth most. Common terms serve if no other does."""
@@ -185,9 +199,9 @@ class Ranking:
     def _own(self, row: Row) -> float:
         body = row.body.split()
         counts: dict[str, float] = dict(Counter(body))
-        heading = row.heading.split()
-        for weight, above in ((_HIGHER_HEADING, row.path.split()), (_OWN_HEADING, heading)):
-            for term in set(above):
+        counts |= {each: f" {row.body} ".count(f" {each} ") for each in self._phrases}
+        for weight, above in ((_HIGHER_HEADING, row.path), (_OWN_HEADING, row.heading)):
+            for term in self._terms_in(above):
                 counts[term] = counts.get(term, 0) + weight
         length = len(body) / _USUAL_LENGTH
         score = sum(
@@ -199,8 +213,11 @@ class Ranking:
 
     def weigh(self, text: str) -> float:
         """How much of the question a text has."""
-        held = set(terms(text))
+        held = self._terms_in(" ".join([*terms(text), *flags(text)]))
         return sum(max((w for t, w in i.items() if t in held), default=0) for i in self._asked)
+
+    def _terms_in(self, joined: str) -> set[str]:
+        return {*joined.split(), *(each for each in self._phrases if f" {each} " in f" {joined} ")}
 
     def _standing(self, id_: int) -> float:
         if (page := id_ >> PAGE_SHIFT) not in self._standings:
@@ -216,21 +233,6 @@ def standing(url: str, query: str) -> float:
     return _ASIDE if is_aside else 1
 
 
-def by_meaning(found: list[Found], query: str, embed: Embed) -> list[Found]:
-    """The best of `found`, ranked again."""
-    if not (found := found[:EMBEDDED]):
-        return []
-    texts = [" ".join(" ".join([*each.headings[-2:], each.row.content]).split()) for each in found]
-    similar = embed(query, texts, {})
-    least, spread = min(similar), (max(similar) - min(similar)) or 1
-    return _in_order(
-        each._replace(
-            score=(1 - _MEANING_SHARE) * each.score + _MEANING_SHARE * (value - least) / spread
-        )
-        for each, value in zip(found, similar, strict=True)
-    )
-
-
 def gain(count: float, length: float) -> float:
     """BM25's, for a text of `length` times the usual."""
     return count / (count + _SATURATION * (1 + _LENGTH_PENALTY * (length - 1)))
@@ -238,11 +240,19 @@ def gain(count: float, length: float) -> float:
 
 def _promise(row: Row) -> float:
     """A section opens with its point. Examples and lists of links only repeat its words."""
-    number, section = (row.id >> shift & 0xFFFF for shift in (0, SECTION_SHIFT))
-    opening = _OPENING if number == section else 1
+    opening = _OPENING if row.opens_section else 1
     return opening * (1 - _CODE * row.code) * (1 - _LINKS * row.links)
 
 
-def _in_order(found: Iterable[Found]) -> list[Found]:
-    ordered = sorted(found, key=lambda each: (-each.score, each.row.id))
+def lifted(found: list[Found], share: Callable[[Row], float]) -> list[Found]:
+    """Best first, with scores up to 1, after each has gained on the best of its section.
+
+    The passage that matches is often not the one that answers, but is near it.
+    """
+    best = {e.row.id >> SECTION_SHIFT: e.score for e in sorted(found, key=lambda e: e.score)}
+    moved = (
+        e._replace(score=e.score + share(e.row) * (best[e.row.id >> SECTION_SHIFT] - e.score))
+        for e in found
+    )
+    ordered = sorted(moved, key=lambda each: (-each.score, each.row.id))
     return [each._replace(score=each.score / (ordered[0].score or 1)) for each in ordered]

@@ -16,14 +16,15 @@ from browserfetch.splitting.layout import layout_of
 
 _WEAKEST = 0.35
 _SAME = 0.8
-_WHOLE = 2
-_BRIEF = 350
+_LEADING = 2
+_FULL, _BRIEF = 1_000, 350
 _SHORTEST = 200
 _LONGEST_HEADING = 60
 _CONSIDERED = 60
 _GAP = "\n\n"
 _OMITTED = "\n\n[…]\n\n"
 _STARTS = re.compile(r"\n++(?![> ]*+: )|(?<=[a-z)`])\. (?=[A-Z`])")
+_MARGIN = re.compile(r"(?:[ >]|[-+*:] |\d{1,9}[.)] )*+")
 _NAMED = 6
 
 Weigh = Callable[[str], float]
@@ -72,13 +73,14 @@ class _Quote(NamedTuple):
 def choose(found: list[Found], size: int, weigh: Weigh) -> list[Passage]:
     """As many as `written` fits in `size`, best first. Those of one section become one.
 
-    The first few are whole. Of the others only the gist is given, so that more of them fit.
+    The first few are whole, unless they are very long. Of the others only the gist is given, so
+    that more of them fit.
     """
     chosen: list[_Quote] = []
     for each in found[:_CONSIDERED]:
         if each.score < _WEAKEST or any(_repeats(each, other.found) for other in chosen):
             continue
-        quote = _Quote(each, each.row.content) if len(chosen) < _WHOLE else _gist(each, weigh)
+        quote = _gist(each, weigh, _FULL if len(chosen) < _LEADING else _BRIEF)
         over = len(written(_passages([*chosen, quote]))) - size
         if over <= 0:
             chosen.append(quote)
@@ -90,21 +92,28 @@ def choose(found: list[Found], size: int, weigh: Weigh) -> list[Passage]:
     return _passages(chosen)
 
 
-def _gist(found: Found, weigh: Weigh) -> _Quote:
+def _gist(found: Found, weigh: Weigh, size: int) -> _Quote:
     """The few sentences or lines that have most of the question."""
     text = found.row.content
-    if len(text) <= _BRIEF * 1.2:
+    if len(text) <= size * 1.2:
         return _Quote(found, text)
     layout = layout_of(text, markdown=True)
-    starts = [0, *(mark.end() for mark in _STARTS.finditer(text, 0, len(text) - _BRIEF // 2))]
+    starts = [0, *(mark.end() for mark in _STARTS.finditer(text, 0, len(text) - size // 2))]
     starts = [s for s in starts if not (frame := layout.frame_around(s)) or s < frame.body_end]
-    spans = [(start, end_of_piece(layout, start, len(text), _BRIEF)) for start in starts]
+    spans = [(start, end_of_piece(layout, start, len(text), size)) for start in starts]
     start, end = max(spans, key=lambda span: weigh(text[span[0] : span[1]]))
     if not text[end - 3 : end].endswith(("\n", ". ")):  # The sentence is worth finishing.
-        following = _STARTS.search(text, end, end + _BRIEF // 2)
-        end = following.end() if following else len(text) if len(text) - end < _BRIEF // 2 else end
+        following = _STARTS.search(text, end, end + size // 2)
+        end = following.end() if following else len(text) if len(text) - end < size // 2 else end
     end = with_example(layout, end, len(text))
-    return _Quote(found, layout.piece(start, end).strip("\n").rstrip(), start > 0, end < len(text))
+    piece = ("" if layout.frame_around(start) else _margin(text, start)) + layout.piece(start, end)
+    return _Quote(found, piece.strip("\n").rstrip(), start > 0, end < len(text))
+
+
+def _margin(text: str, start: int) -> str:
+    """For a quote that starts inside a line, so that it stays level with the lines after it."""
+    margin = _MARGIN.match(text, text.rfind("\n", 0, start) + 1, start)
+    return re.sub("[^>]", " ", margin[0]) if margin else ""
 
 
 def _repeats(one: Found, other: Found) -> bool:
@@ -139,8 +148,10 @@ def written(passages: Iterable[Passage]) -> str:
 
 
 def _path(passage: Passage) -> str:
-    """The two nearest headings. The URL names the page."""
-    titles = [each for each in map(one_line, passage.headings or [passage.title]) if each]
+    """The two nearest headings. A lone one, such as "Options", comes under the page's title."""
+    titles = [each for each in map(one_line, passage.headings) if each]
+    if (title := one_line(passage.title)) and not any(each in title for each in titles):
+        titles.insert(0, title)
     shown = dict.fromkeys(titles[-2:])
     short = (t if len(t) <= _LONGEST_HEADING else t[: _LONGEST_HEADING - 1] + "…" for t in shown)
     return Markdown().text(" > ".join(short)) or "Untitled"

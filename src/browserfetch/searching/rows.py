@@ -4,6 +4,9 @@ import time
 from typing import Literal, NamedTuple
 
 STALE_SECONDS = 7 * 24 * 3600
+MAX_PASSAGES = 2**16
+"""Of one page. A passage's id is its page, the first passage of its section, and its number."""
+PAGE_SHIFT, SECTION_SHIFT = 32, 16
 
 State = Literal["read", "in part", "failed", "no page"]
 """The last is for a duplicate, a broken link, an image or what robots.txt disallows."""
@@ -107,3 +110,7 @@ class Row(NamedTuple):
     heading: str
     path: str
     body: str
+
+    @property
+    def opens_section(self) -> bool:
+        return self.id % MAX_PASSAGES == (self.id >> SECTION_SHIFT) % MAX_PASSAGES

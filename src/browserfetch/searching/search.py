@@ -19,8 +19,9 @@ from browserfetch.searching.absence import absence
 from browserfetch.searching.consulting import consult
 from browserfetch.searching.exploring import Explorer
 from browserfetch.searching.leads import distinct
+from browserfetch.searching.meaning import by_meaning
 from browserfetch.searching.options import SearchOptions, checked_query
-from browserfetch.searching.ranking import Ranking, by_meaning
+from browserfetch.searching.ranking import Ranking
 from browserfetch.searching.reply import Extent
 from browserfetch.searching.rows import Known, is_stale
 from browserfetch.searching.store import Store

@@ -16,13 +16,21 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
-from browserfetch.searching.rows import Entry, Held, Known, Lead, Row, Target, Visit
+from browserfetch.searching.rows import (
+    MAX_PASSAGES,
+    PAGE_SHIFT,
+    SECTION_SHIFT,
+    Entry,
+    Held,
+    Known,
+    Lead,
+    Row,
+    Target,
+    Visit,
+)
 
 APPLICATION, FORMAT = 0x62667831, 1
 MAX_INDEX_BYTES = 1024**3
-MAX_PASSAGES = 2**16
-"""Of one page. A passage's id is its page, the first passage of its section, and its number."""
-PAGE_SHIFT, SECTION_SHIFT = 32, 16
 LOCK_SECONDS = 20
 
 _TABLES = """

@@ -5,11 +5,17 @@ from collections.abc import Collection, Iterator, Mapping
 from itertools import pairwise
 from typing import NamedTuple
 
+from browserfetch.splitting.layout import Layout
+
 LONGEST_TITLE = 200
 PDF_PAGE = "page="
 
+_MOST_TERMS = 4
 _LINE = re.compile(r"^.*\n?", re.M)
 _MARGIN = re.compile(r"[> ]*")
+_ITEM = re.compile(r"(?:[-+*]|\d{1,9}[.)]) ")
+_COLON = re.compile(r"\n[> ]*+: ")
+_TERM = re.compile(r"[> ]*+(?!: )\S")
 _DEFINITION = re.compile(r"\n(?:[> ]*+: |[> ]*  \S|[> ]*+\n[> ]*+\S)")
 _MARKS = re.compile(
     r"\\(?P<escaped>\W|_)|(?P<ticks>`++)(?P<code>.+?)(?P=ticks)"
@@ -40,6 +46,20 @@ def defined_terms(
     return terms
 
 
+def unnamed_terms(layout: Layout, named: Collection[int]) -> Iterator[Section]:
+    """The defined terms that have no id. One entry may have several, such as `-j` and `--jobs`."""
+    text, done = layout.text, 0
+    for mark in _COLON.finditer(text) if layout.is_markdown else ():
+        starts = [text.rfind("\n", 0, mark.start()) + 1]
+        while starts[0] > done and text.endswith("  \n", 0, starts[0]):
+            starts.insert(0, text.rfind("\n", 0, starts[0] - 1) + 1)
+        done = mark.end()
+        is_term = _TERM.match(text, starts[0]) and not layout.frame_around(mark.start())
+        if is_term and not any(start in named for start in starts):
+            title = ", ".join(title_of(text, start) for start in starts[:_MOST_TERMS])
+            yield Section(title, "", starts[0], definition_end(text, starts[0]))
+
+
 def title_of(text: str, start: int) -> str:
     """The line at `start`, without Markdown's marks."""
     line = text[start : start + 5 * LONGEST_TITLE].partition("\n")[0]
@@ -59,10 +79,12 @@ def definition_end(text: str, start: int) -> int:
     depth, in_terms = len(margin[0]) if margin else 0, True
     for line in _LINE.finditer(text, start):
         outside, inside = line[0][:depth], line[0][depth:]
-        if not line[0].strip("> \r\n"):
-            in_terms = False
-        elif not in_terms and (outside.strip("> ") or not inside.startswith(("  ", ": "))):
+        is_inner = not outside.strip("> ") and inside.startswith(("  ", ": "))
+        is_blank = not line[0].strip("> \r\n")
+        if not (in_terms or is_inner or is_blank):
             return line.start()
+        # In a list, the next entry may follow with no blank line.
+        in_terms = in_terms and not (is_inner or is_blank or _ITEM.match(inside))
     return len(text)
 
 
