@@ -261,6 +261,12 @@ def test_a_label_that_is_said_twice_is_read_once():
     assert read(html).content.endswith("\n\nEUR 20.99")
 
 
+def test_links_in_the_last_sentence_are_no_teasers():
+    links = " and ".join(f"<a href=/chapter{n}>41.1{n}</a>" for n in range(3))
+    content = read(f"{TEXT}<p>See {links} for more.</p>").content
+    assert all(f"[41.1{n}]" in content for n in range(3))
+
+
 def test_an_icon_in_a_link_does_not_break_its_sentence():
     icon = "<span style='display: inline-block'><span style='display: block'></span></span>"
     content = read(f"<p>Install the <a href=/kit>kit{icon}</a> first.</p>").content

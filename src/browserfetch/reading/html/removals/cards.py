@@ -20,6 +20,7 @@ MAX_RUNS = 100
 PRICE = re.compile(
     r"(?:[$€£¥₹₩₽]|\b(?:USD|EUR|GBP|CHF|kr))\s?\d|\d\s?(?:[€₽円元]|(?:kr|zł|Kč|EUR)\b)"
 )
+_WORD = re.compile(r"[^\W\d]")
 _FILE = re.compile(r"\.(?:jpe?g|png|webp|gif|avif|svg|pdf|zip)(?:$|\?)", re.I)
 
 
@@ -70,11 +71,19 @@ def _are_cards(boxes: list[Node], page: Pruning) -> bool:
     classes = {attribute(box, "class").partition(" ")[0] for box in boxes}
     if 2 * len(classes) > len(boxes) + 1 or any(map(page.is_technical, boxes)):
         return False
+    if boxes[0].tag == "a" and any(map(_has_words_beside, boxes)):
+        return False
     sizes = sorted(map(page.weights.text, boxes))
     if sizes[-1] > SMALL_CARD and sizes[-1] > 1.5 * sizes[len(sizes) // 4]:
         return False
     targets = {attribute(link, "href") for box in boxes if (link := box.css_first("a[href]"))}
     return len(targets) >= MIN_CARDS or not targets
+
+
+def _has_words_beside(link: Node) -> bool:
+    """Links in a sentence are siblings of one shape too."""
+    beside = (each.text_content or "" for each in (link.prev, link.next) if each is not None)
+    return any(_WORD.search(text) for text in beside)
 
 
 def _is_outbound(href: str) -> bool:
