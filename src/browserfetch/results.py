@@ -37,7 +37,6 @@ WarningCode = Literal[
 Row = dict[str, str | list[str] | None]
 
 _FORMATS = {".png": "png", ".jpg": "jpeg", ".jpeg": "jpeg", ".webp": "webp"}
-_READ_AS_MARKDOWN = ("html", "markdown", "pdf")
 
 
 class Result(BaseModel):
@@ -257,7 +256,9 @@ class Page(Result):
         return [*head, ("content", _start(self.content)), *counts]
 
     def _repr_html_(self) -> str:
-        markdown = any(kind in self.content_type for kind in _READ_AS_MARKDOWN)
+        from browserfetch.splitting.layout import is_read_as_markdown
+
+        markdown = is_read_as_markdown(self.content_type)
         return _warnings_html(self.warnings) + "".join(
             text_html(part, markdown=markdown) if isinstance(part, str) else part._repr_html_()
             for part in in_reading_order(self)

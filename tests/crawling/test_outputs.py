@@ -8,6 +8,8 @@ from sites import PROSE
 
 from browserfetch import InvalidOption
 from browserfetch.cli import main
+from browserfetch.reading.files.kinds import ENCRYPTED, FORMATS
+from browserfetch.splitting.layout import is_read_as_markdown
 
 
 @pytest.fixture
@@ -68,3 +70,18 @@ async def test_a_file_of_the_users_is_not_overwritten(fetcher, docs, tmp_path):
 def test_without_a_folder_chunks_are_printed(docs):
     done = CliRunner().invoke(main, ["crawl", docs.url, "--chunks", "--allow-private", "127.0.0.1"])
     assert done.exit_code == 0 and chunks_in(done.stdout)[0]["headings"] == ["Home"]
+
+
+async def test_a_document_is_saved_as_the_markdown_that_it_is_read_as(fetcher, docs, tmp_path):
+    cell = {"cell_type": "markdown", "metadata": {}, "source": "# Notes\n\nSee [the guide](a)."}
+    notebook = {"nbformat": 4, "nbformat_minor": 5, "metadata": {}, "cells": [cell]}
+    docs.add("/n.ipynb", json.dumps(notebook), content_type="application/json")
+    docs.add("/c", f"<h1>Questions</h1>{PROSE}<p>See <a href=n.ipynb>the notes</a>.")
+    manifest = await fetcher.crawl_into(docs.url, tmp_path)
+    [saved] = [each for each in manifest.pages if each.url.endswith(".ipynb")]
+    assert saved.markdown and "[the guide](a.md)" in (tmp_path / saved.file).read_text()
+
+
+def test_every_file_format_is_known_to_be_read_as_markdown():
+    assert [each for each in FORMATS if not is_read_as_markdown(each)] == [ENCRYPTED]
+    assert not any(map(is_read_as_markdown, ["text/plain", "text/csv", "application/json"]))

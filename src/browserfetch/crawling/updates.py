@@ -9,6 +9,7 @@ import re
 from browserfetch.crawling.manifest import Saved
 from browserfetch.policy.urls import parse
 from browserfetch.results import Page
+from browserfetch.splitting.layout import is_read_as_markdown
 from browserfetch.wholeness import is_whole, lacks_something
 
 _DESTINATION = re.compile(r"\]\([^()\s]*+\)")
@@ -31,7 +32,7 @@ def is_worse(page: Page, before: Saved, stored: str) -> bool:
 
 def is_markdown(page: Page) -> bool:
     is_source = parse(page.url).without_query.endswith((".md", ".mdx"))
-    return is_source or any(kind in page.content_type for kind in ("html", "markdown", "pdf"))
+    return is_source or is_read_as_markdown(page.content_type)
 
 
 def lives_on_in(page: Page, before: Saved, stored: str) -> bool:

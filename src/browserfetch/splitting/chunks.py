@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, NamedTuple
 from urllib.parse import quote
 
 from browserfetch.splitting.cuts import cut, introduces, with_example
-from browserfetch.splitting.layout import Layout, layout_of
+from browserfetch.splitting.layout import Layout, is_read_as_markdown, layout_of
 from browserfetch.splitting.sections import PDF_PAGE, Section, defined_terms, stretches, title_of
 
 if TYPE_CHECKING:
@@ -28,8 +28,8 @@ class Chunk(NamedTuple):
 
 
 def layout_of_page(page: "Page") -> Layout:
-    marked_up = any(kind in page.content_type for kind in ("html", "markdown", "pdf"))
-    return layout_of(page.content, marked_up or bool(page.outline), page.content_type)
+    marked_up = is_read_as_markdown(page.content_type) or bool(page.outline)
+    return layout_of(page.content, marked_up, page.content_type)
 
 
 def chunks_of(page: "Page", size: int) -> Iterator[Chunk]:

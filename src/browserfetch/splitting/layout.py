@@ -13,6 +13,7 @@ _DELIMITER_ROW = re.compile(r"[ \t>]*+(?=.*\|)\|?(?: *+:?-++:? *+(?:\||\r?$))++\
 _CELL_EDGE = re.compile(r"(?<!\\)\|")
 _LINE = re.compile(r"[^\n]*\n|[^\n]+")
 _DELIMITED = ("text/csv", "application/csv", "text/tab-separated-values")
+_READ_AS_MARKDOWN = re.compile("html|markdown|pdf|officedocument|ms-excel|opendocument|epub|ipynb")
 
 
 @dataclass(frozen=True)
@@ -163,6 +164,11 @@ def _delimited(text: str) -> Layout:
         return _plain(text)
     table = Frame(0, starts[1], len(text), len(text), text[: starts[1]], "")
     return Layout(text, [0, *starts[2:]], [table], is_markdown=False)
+
+
+def is_read_as_markdown(media_type: str) -> bool:
+    """Whether a response of this type becomes Markdown. Any other text is returned as it is."""
+    return bool(_READ_AS_MARKDOWN.search(media_type))
 
 
 def layout_of(text: str, markdown: bool, media_type: str = "") -> Layout:
