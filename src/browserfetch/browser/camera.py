@@ -49,7 +49,7 @@ class Capture:
     version: str = ""
 
 
-async def photograph(visit: Visit, options: ScreenshotOptions) -> Capture:
+async def photograph(visit: Visit, options: ScreenshotOptions, *, is_last: bool = True) -> Capture:
     world, tiled = visit.world, bool(options.full_page or options.selector)
     if options.start_tile and not tiled:
         raise InvalidOption("start_tile needs full_page or selector.")
@@ -61,7 +61,8 @@ async def photograph(visit: Visit, options: ScreenshotOptions) -> Capture:
         raise NoMatch(f"Nothing that is drawn on the page matches {options.selector!r}.")
     taken = Capture(title=prepared["title"])
     if not tiled:
-        visit.tab.on_request = None  # What the page asks for from here on would only slow the shot.
+        if is_last:  # What the page asks for from here on would only slow the shot.
+            visit.tab.on_request = None
         await _Camera(visit, world, taken).capture(await world.call("frameTile", False))
         return taken
     if prepared["zoomedIn"]:  # A phone shows only part of a page that overflows its width.

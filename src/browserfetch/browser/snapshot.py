@@ -80,6 +80,12 @@ class Snapshots:
                 return str(taken["html"])
         return ""
 
+    async def outer_html(self) -> str:
+        """With scripts and styles, but no frames or shadow roots. Empty if it cannot be had."""
+        with suppress(Navigated, Hung, ScriptFailed):
+            return str(await self._visit.world.call("outerHtml"))
+        return ""
+
     def _warn_of_script(self, stage: str) -> None:
         if stage != "content" and (error := self._visit.script_error):
             self._visit.warn("REQUEST_FAILED", f"A script of the page failed: {error}")

@@ -40,7 +40,7 @@ LIBRARY = f"globalThis.{NAME} ??= " + _joined(
     "panels tabs folds rows scrolling unfold overlays boxes tiles",
     "advance, pulse, stopPainting, isPresent, isValidSelector, unfold, snapshot, frameElements, "
     "scrollToEnd, nextFrame, prepare, showTile, frameTile, leave, moveTo, leftOver, "
-    "skipTiles, rowsOutOfView, stretchFrame, snapshotIfShort, showFigure, frameFigure",
+    "skipTiles, rowsOutOfView, stretchFrame, snapshotIfShort, showFigure, frameFigure, outerHtml",
 )
 
 

@@ -21,6 +21,7 @@ from browserfetch.pipeline.pacing import Bulk, Pacer
 from browserfetch.pipeline.readings import Reading, full_page
 from browserfetch.pipeline.screening import consult, screening_errors
 from browserfetch.pipeline.session import SessionState
+from browserfetch.pipeline.statuses import for_error_page
 from browserfetch.pipeline.stopwatch import timed_call
 from browserfetch.policy.urls import Url
 from browserfetch.results import Page
@@ -89,19 +90,23 @@ async def read(job: Job, options: FetchOptions, validators: dict[str, str] | Non
         return await rendered.after_refusal(job, options, job.url, found)
     if isinstance(found, Download):
         return await read_file(job, options, found)
+    if job.refuses(found.download):
+        return await rendered.despite_status(job, options, found)
+    if not (found.download.ok or (found.survey.shell and found.survey.scripted)):
+        # An error page that is to be the result is not the page that the caller meant to act on.
+        options = options.model_copy(update={"wait_for": None, "actions": []})
+        options = await for_error_page(job, options, found.html)
     return await _read_page(job, options, found)
 
 
 async def _read_page(job: Job, options: FetchOptions, found: plain.Markup) -> Reading:
     download, survey = found.download, found.survey
     may_render = options.render != "never" and not download.truncated
-    if not download.ok:
-        return await rendered.despite_status(job, options, found)
     if may_render and options.must_render:
         return await rendered.read_page(job, options, found)
 
     # 2. A page's own source, such as Markdown or an API description, beats reading it.
-    if source := await plain.own_source(job, options, found):
+    if not job.extras.markup and (source := await plain.own_source(job, options, found)):
         return source
 
     # 3. Render it if its markup lacks something: by the look of it, or as its template has shown.

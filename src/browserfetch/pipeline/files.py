@@ -28,7 +28,7 @@ async def read_file(job: Job, options: FetchOptions, download: Download) -> Read
     reading = Reading(Document(""), download, url, from_source_alone=True)
     if download.status == 304:  # The caller asked whether it had changed.
         return reading
-    if not download.ok:
+    if job.refuses(download):
         raise await job.status_error(download)
     kind, media_type = sniff(download.body, download.content_type)
     if kind == "binary" and media_type not in FORMATS:

@@ -13,6 +13,7 @@ from browserfetch.network.client import ACCEPT_HTML, Client
 from browserfetch.network.credentials import Credentials
 from browserfetch.network.download import ConnectionDropped, Download
 from browserfetch.network.permit import Permit
+from browserfetch.options import ScreenshotOptions
 from browserfetch.pipeline.pacing import Attempt, Bulk
 from browserfetch.pipeline.session import SessionState
 from browserfetch.pipeline.stopwatch import Stopwatch
@@ -42,6 +43,17 @@ _ADVICE = {
 }
 
 
+@dataclass(frozen=True)
+class Extras:
+    """What a scrape wants of a load, beyond what a fetch does."""
+
+    error_pages: bool = False
+    """A status outside 2xx is no error, and its page is the result."""
+    markup: bool = False
+    """The page's HTML is needed, so no other source will do in its place."""
+    shots: tuple[ScreenshotOptions, ...] = ()
+
+
 @dataclass
 class Job:
     url: Url
@@ -59,6 +71,7 @@ class Job:
     blocked: list[Blocked] = field(default_factory=list)
     warnings: list[PageWarning] = field(default_factory=list)
     diagnostics: list[Diagnostic] = field(default_factory=list)
+    extras: Extras = Extras()
 
     @property
     def deadline(self) -> float:
@@ -72,6 +85,10 @@ class Job:
         self.blocked += trial.blocked
         self.warnings += trial.warnings
         self.diagnostics += trial.diagnostics
+
+    def refuses(self, download: Download) -> bool:
+        """Whether its status makes it an error."""
+        return not (download.ok or (self.extras.error_pages and download.status != 304))
 
     def warn_truncated(self) -> None:
         limit = self.settings.max_bytes
@@ -101,8 +118,12 @@ class Job:
         accept: str = ACCEPT_HTML,
         truncate: bool = False,
         headers: Mapping[str, str] | None = None,
+        is_final: bool = False,
     ) -> Download | HttpStatus | ConnectionDropped:
-        """An error is returned where the server may treat a real browser better."""
+        """An error is returned where the server may treat a real browser better.
+
+        With `is_final` no browser will try, so a refusal's page is returned if those are wanted.
+        """
         try:
             with self.clock.phase("download"):
                 download = await self.client.get(
@@ -118,7 +139,9 @@ class Job:
                 raise  # More likely a passing fault, and the pacer's second try is cheaper.
             return error
         await self.permit.enter(download.url)
-        return await self.status_error(download) if download.status == 403 else download
+        if download.status == 403 and (self.refuses(download) or not is_final):
+            return await self.status_error(download)
+        return download
 
     async def status_error(self, download: Download, text: str | None = None) -> HttpStatus:
         if text is None:

@@ -6,6 +6,7 @@ Arguments have been validated by now.
 import hashlib
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
+from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
 import anyio
@@ -17,7 +18,7 @@ from browserfetch.network.logins import Logins, StorageState
 from browserfetch.options import FetchOptions, ScreenshotOptions, VisitOptions
 from browserfetch.pipeline.engine import Call, Engine, Engines
 from browserfetch.pipeline.fetch import Fetched, fetch
-from browserfetch.pipeline.job import Job
+from browserfetch.pipeline.job import Extras, Job
 from browserfetch.pipeline.pacing import Bulk, Pacer
 from browserfetch.pipeline.screening import screened, screening_errors
 from browserfetch.pipeline.session import SessionState
@@ -27,6 +28,7 @@ from browserfetch.results import Page, Screenshot, Stats
 
 if TYPE_CHECKING:
     from browserfetch.browser.facts import Facts
+    from browserfetch.pipeline.scrape import Scrape, ScrapeOptions
 
 
 class Pipeline:
@@ -94,19 +96,24 @@ class Pipeline:
         return fetched.page, fetched.validators
 
     async def screenshot(
-        self, url: Url, options: ScreenshotOptions, *, bulk: Bulk | None = None
+        self,
+        url: Url,
+        options: ScreenshotOptions,
+        *,
+        bulk: Bulk | None = None,
+        error_pages: bool = False,
     ) -> Screenshot:
         from browserfetch.pipeline.shooter import shoot
+
+        async def work(job: Job) -> Screenshot:
+            return await shoot(replace(job, extras=Extras(error_pages)), options)
 
         async def take(engine: Engine) -> Screenshot:
             with timed_call("screenshot", url, options.timeout, bulk is not None) as clock:
                 call = Call(url, options, self._state, clock, bulk)
                 async with screening_errors(self.model, clock):
                     shot = await self._pacer.run(
-                        url.origin,
-                        lambda attempt: engine.run(call, attempt, lambda job: shoot(job, options)),
-                        options.timeout,
-                        bulk,
+                        url.origin, lambda it: engine.run(call, it, work), options.timeout, bulk
                     )
                 if self.model:
                     with clock.last_steps():
@@ -114,6 +121,11 @@ class Pipeline:
                 return shot.model_copy(update={"timings": clock.timings})
 
         return await self._engines.run(take)
+
+    async def scrape(self, url: Url, options: "ScrapeOptions") -> "Scrape":
+        from browserfetch.pipeline.scrape import scrape
+
+        return await self._engines.run(lambda it: scrape(it, self._state, url, options))
 
     async def convert(
         self, data: bytes, media_type: str, url: str | None, options: dict[str, Any]

@@ -3,6 +3,7 @@
 import re
 from contextlib import suppress
 from dataclasses import dataclass, replace
+from functools import partial
 
 import anyio
 
@@ -135,7 +136,8 @@ async def read(job: Job, options: FetchOptions, markup: Markup) -> Reading:
     if consoles.wanted(options):
         found = await consoles.embedded(job, markup.html, url.href)
         console = await consoles.viewed(job, options, found, document, url)
-    return replace(_reading(options, console or document, source), from_source_alone=not console)
+    reading = _reading(options, console or document, source)
+    return replace(reading, from_source_alone=not console, sheets=markup.sheets)
 
 
 async def own_source(job: Job, options: FetchOptions, markup: Markup) -> Reading | None:
@@ -169,8 +171,9 @@ def _takes_markdown(options: FetchOptions, url: Url) -> bool:
 async def _negotiate(
     job: Job, options: FetchOptions, url: Url, validators: dict[str, str] | None
 ) -> Download | FetchError:
-    accept = ACCEPT_MARKDOWN if _takes_markdown(options, url) else ACCEPT_HTML
-    get, truncate = job.download_or_refusal, options.truncate
+    takes_markdown = _takes_markdown(options, url) and not job.extras.markup
+    accept, truncate = ACCEPT_MARKDOWN if takes_markdown else ACCEPT_HTML, options.truncate
+    get = partial(job.download_or_refusal, is_final=options.render == "never")
     found = await get(url, accept=accept, truncate=truncate, headers=validators)
     if isinstance(found, Download) and accept == ACCEPT_MARKDOWN and found.status != 304:
         # Sites that negotiate may have no Markdown for this page, and say so badly.

@@ -17,7 +17,7 @@ from browserfetch.reading.characters import visible
 from browserfetch.reading.html.css.sources import Downloaded
 from browserfetch.reading.html.read import read_html
 from browserfetch.reading.sniff import sniff
-from browserfetch.results import Image, Page
+from browserfetch.results import Image, Page, Screenshot
 
 
 @dataclass(frozen=True)
@@ -32,6 +32,14 @@ class Reading:
     """Whether it stays the same for as long as `source` does."""
     drawn: dict[str, Image | None] = field(default_factory=dict)
     """Figures that were photographed as it was read."""
+    sheets: Downloaded | None = None
+    """Those with which the markup was read, on the plain route."""
+    snapshot: str = ""
+    """The HTML that was read, if the browser made it."""
+    dom: str = ""
+    """The same with its scripts and styles, if the job's extras ask for markup."""
+    shots: list[Screenshot] = field(default_factory=list)
+    """Those that the job's extras ask for, if the browser had the page."""
 
 
 async def convert(

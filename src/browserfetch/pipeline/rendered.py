@@ -14,12 +14,12 @@ from browserfetch.pipeline.job import Job
 from browserfetch.pipeline.plain import Markup
 from browserfetch.pipeline.readings import Reading, convert
 from browserfetch.pipeline.routers import Rendering
-from browserfetch.pipeline.statuses import check_status
+from browserfetch.pipeline.statuses import check_status, for_error_page
 from browserfetch.pipeline.tabs import Navigation, in_browser
 from browserfetch.policy.urls import Url
 from browserfetch.reading.html import routes
 from browserfetch.reading.sniff import decode
-from browserfetch.results import Image
+from browserfetch.results import Image, Screenshot
 
 if TYPE_CHECKING:
     from browserfetch.browser.visit import Visit
@@ -116,15 +116,23 @@ async def _render(
     job: Job, options: FetchOptions, source: Download | Url, navigation: Navigation
 ) -> Reading:
     drawn: dict[str, Image | None] = {}
+    extras, shots, snapshot, dom = job.extras, list[Screenshot](), "", ""
 
     async def take(visit: "Visit") -> tuple[str | Document, Download, Url]:
+        nonlocal snapshot, dom
+        # The window is photographed before unfolding moves it. Tiles alter the page, so come last.
+        shots[:] = await _photograph(job, visit, full_page=False)
         taken, download, url = await _take(job, options, visit)
+        snapshot = taken if isinstance(taken, str) else ""
+        dom = await _dom(visit) if extras.markup else ""
+        shots.extend(await _photograph(job, visit, full_page=True))
         if options.figures and isinstance(taken, str):
             taken = await convert(job, options, taken, url, rendered=True)
             drawn.update(await figures.photograph_drawn(job, options, visit, taken))
         return taken, download, url
 
     viewport = Viewport() if options.figures else None  # With one, the page is painted.
+    viewport = extras.shots[0].viewport if extras.shots else viewport
     found = await in_browser(job, source, options, take, navigation=navigation, viewport=viewport)
     if isinstance(found, Download):
         if found.status == 304:
@@ -132,10 +140,29 @@ async def _render(
         return replace(await read_file(job, options, found), via="browser", from_source_alone=False)
     taken, download, url = found
     if not isinstance(taken, Document):
+        if not (download.ok or job.refuses(download)):
+            options = await for_error_page(job, options, taken)
         taken = await convert(job, options, taken, url, rendered=True)
-    if not download.ok:
+    if job.refuses(download):
         await check_status(job, download, taken)
-    return Reading(taken, download, url, "browser", options.format == "markdown", drawn=drawn)
+    return Reading(
+        taken, download, url, "browser", options.format == "markdown",
+        drawn=drawn, snapshot=snapshot, dom=dom, shots=shots,
+    )  # fmt: skip
+
+
+async def _photograph(job: Job, visit: "Visit", *, full_page: bool) -> list[Screenshot]:
+    if not (wanted := [each for each in job.extras.shots if each.full_page == full_page]):
+        return []
+    from browserfetch.pipeline.shooter import of_visit
+
+    return [await of_visit(job, visit, each, is_last=False) for each in wanted]
+
+
+async def _dom(visit: "Visit") -> str:
+    from browserfetch.browser.snapshot import Snapshots
+
+    return await Snapshots(visit).outer_html()
 
 
 async def _take(

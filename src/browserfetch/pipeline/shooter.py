@@ -22,7 +22,6 @@ from browserfetch.reading.sniff import decode, sniff
 from browserfetch.results import Image, Screenshot
 
 if TYPE_CHECKING:
-    from browserfetch.browser.camera import Capture
     from browserfetch.browser.visit import Visit
 
 MAX_TEXT_DRAWN = 500_000
@@ -33,18 +32,18 @@ _PAGE = re.compile(r"(?:^|&)page[-=](\d{1,9})(?:$|&)", re.IGNORECASE)
 async def shoot(job: Job, options: ScreenshotOptions) -> Screenshot:
     found = await job.download_or_refusal(job.url)
     if not isinstance(found, FetchError):
-        return await _of_download(job, found, options)
+        return await of_download(job, found, options)
     try:
         return await _of_page(job, job.url, options)
     except BrowserUnavailable:
         raise found from None
 
 
-async def _of_download(job: Job, download: Download, options: ScreenshotOptions) -> Screenshot:
+async def of_download(job: Job, download: Download, options: ScreenshotOptions) -> Screenshot:
     kind, media_type = sniff(download.body, download.content_type)
     if kind == "html":
         return await _of_page(job, download, options)
-    if not download.ok:
+    if job.refuses(download):
         raise await job.status_error(download)
     if kind in ("text", "markdown"):
         return await _of_page(job, _text_as_page(job, download), options)
@@ -76,39 +75,48 @@ async def _of_pdf(job: Job, download: Download, options: ScreenshotOptions) -> S
 
 
 async def _of_page(job: Job, source: Download | Url, options: ScreenshotOptions) -> Screenshot:
-    from browserfetch.browser.camera import photograph
-
-    async def take(visit: "Visit") -> tuple["Capture", list[Image], int, Url]:
-        if not visit.document.ok:
+    async def take(visit: "Visit") -> Screenshot:
+        if job.refuses(visit.document):
             await _check_status(job, visit)
-        markup = await inspection.glance(visit, options)
-        # The page is read while Chromium draws it.
-        reading = asyncio.create_task(inspection.warnings_of(job, markup, visit.url.href))
-        try:
-            with job.clock.phase("capture"):
-                taken = await photograph(visit, options)
-            read = await reading
-        finally:
-            reading.cancel()
-        images = [
-            await job.compute(0, fit_tile, tile.png, options.limits, tile.top, tile.width)
-            for tile in taken.tiles
-        ]
-        if await job.compute(0, inspection.is_blank, images, options):
-            has_text = all(each.code != "LITTLE_TEXT" for each in read)
-            visit.warn("BLANK_IMAGE", inspection.why_blank(await visit.diagnose(), has_text))
-            if not has_text:
-                visit.warn("LITTLE_TEXT", "The page has next to no text.")
-        # An image that shows something needs no text.
-        job.warnings += [each for each in read if each.code != "LITTLE_TEXT"]
-        return taken, images, visit.document.status, visit.url
+        return await of_visit(job, visit, options)
 
     dark = options.color_scheme == "dark"
     found = await in_browser(job, source, options, take, viewport=_viewport(options), dark=dark)
     if isinstance(found, Download):
-        return await _of_download(job, found, options)
-    taken, images, status, url = found
-    shot = _result(job, url, status, images, taken.total, options, taken.title, taken.height)
+        return await of_download(job, found, options)
+    # The visit makes its report as it ends.
+    reported = {"diagnostics": job.diagnostics, "blocked": job.blocked, "warnings": job.warnings}
+    return found.model_copy(update=reported)
+
+
+async def of_visit(
+    job: Job, visit: "Visit", options: ScreenshotOptions, *, is_last: bool = True
+) -> Screenshot:
+    """Unless it `is_last`, the page goes on loading."""
+    from browserfetch.browser.camera import photograph
+
+    markup = await inspection.glance(visit, options)
+    # The page is read while Chromium draws it.
+    reading = asyncio.create_task(inspection.warnings_of(job, markup, visit.url.href))
+    try:
+        with job.clock.phase("capture"):
+            taken = await photograph(visit, options, is_last=is_last)
+        read = await reading
+    finally:
+        reading.cancel()
+    images = [
+        await job.compute(0, fit_tile, tile.png, options.limits, tile.top, tile.width)
+        for tile in taken.tiles
+    ]
+    if await job.compute(0, inspection.is_blank, images, options):
+        has_text = all(each.code != "LITTLE_TEXT" for each in read)
+        visit.warn("BLANK_IMAGE", inspection.why_blank(await visit.diagnose(), has_text))
+        if not has_text:
+            visit.warn("LITTLE_TEXT", "The page has next to no text.")
+    # An image that shows something needs no text.
+    job.warnings += [each for each in read if each.code != "LITTLE_TEXT"]
+    status = visit.document.status
+    shot = _result(job, visit.url, status, images, taken.total, options, taken.title, taken.height)
     return shot.model_copy(update={"version": taken.version})
 
 

@@ -1,11 +1,16 @@
 """Tells an app that works under an error status from an error page."""
 
 import re
+from typing import TypeVar
 
 from browserfetch.document import Document
 from browserfetch.network.download import Download
+from browserfetch.options import FetchOptions
 from browserfetch.pipeline.job import Job
 from browserfetch.reading.html.shell import looks_like_shell
+from browserfetch.reading.markup import has_match
+
+Options = TypeVar("Options", bound=FetchOptions)
 
 REAL_CONTENT = 300
 """Characters from which a page is more than an apology."""
@@ -22,3 +27,10 @@ async def check_status(job: Job, download: Download, drawn: Document) -> None:
     if not is_app or says_so or walled or len(drawn.content) < REAL_CONTENT:
         raise await job.status_error(download, drawn.content)
     job.warn("ERROR_STATUS", f"The server answered {download.status}, but the page drew content.")
+
+
+async def for_error_page(job: Job, options: Options, html: str) -> Options:
+    """An error page that is to be the result is read whole if it lacks what the caller named."""
+    if options.selector and not await job.compute(len(html), has_match, html, options.selector):
+        return options.model_copy(update={"selector": None})
+    return options

@@ -35,6 +35,13 @@ function snapshot() {
   return { html, remarks: [...remarks, ...(saysLoading() ? ["loading"] : [])], stage: stage() };
 }
 
+/** The document as it stands, with its scripts and styles. Empty if that is too long. */
+function outerHtml() {
+  const html = document.documentElement.outerHTML;
+  const doctype = document.doctype ? `<!DOCTYPE ${document.doctype.name}>` : "";
+  return html.length > MAX_HTML ? "" : doctype + html.toWellFormed();
+}
+
 function inheritedLook(element) {
   const ancestors = [];
   for (let each = parentOf(element); each; each = parentOf(each)) ancestors.unshift(each);
