@@ -76,6 +76,8 @@ class Explorer:
         self, session: Pipeline, store: Store, start: Url, options: CrawlOptions, *, passages: bool
     ) -> None:
         self.known: Known | None = None
+        self.listed: set[str] = set()
+        """The keys of the pages that the site's lists named, if they were read in this call."""
         self._store, self._start, self._passages = store, start, passages
         # The sitemaps are read here, and need not be read for the choice of scope too.
         self._options = options.model_copy(update={"sitemaps": False})
@@ -85,7 +87,7 @@ class Explorer:
         self._contents = 0
         self._words = Vocabulary()
 
-    async def enter(self) -> None:
+    async def enter(self, *, sitemaps: bool = True) -> None:
         """Reads the start page and, unless that was done lately, the sitemaps."""
         first, place = await self._site.enter(), split(self._start)
         async with aclosing(Crawl(self._site, self._start, first, self._options, Earlier())) as it:
@@ -95,7 +97,7 @@ class Explorer:
         known = next(each for each in await run_sync(self._store.sites) if each.start == place.key)
         await run_sync(self._save, [Step(url=place.url, kind="page", page=first)])
         self.known = known
-        if is_stale(known.listed):
+        if sitemaps and is_stale(known.listed):
             gaps: list[str] = []
             with anyio.move_on_after(self._options.timeout / 4) as patience:
                 await self._read_lists(gaps)
@@ -121,6 +123,7 @@ class Explorer:
         for found in self._site.lists:
             layout = layout_of(decode(found.body[:LONGEST_LLMS_TXT], "", "text"), markdown=True)
             listed = leads_of([], layout, found.url.href, self._scope, logged_in=False) + listed
+        self.listed = {lead.key for lead in listed}
         self._store.add_leads(listed)
 
     async def read(self, query: str, most: int) -> None:
