@@ -13,8 +13,9 @@ def service():
 
 @pytest.fixture(scope="session")
 def locked():
-    """A service with a token and a further name."""
-    with Service("--server-name", "Reader.Example", "--sandbox", "auto", token=TOKEN) as running:
+    """A service with a token and a further name, that answers exactly as Jina Reader does."""
+    flags = ("--server-name", "Reader.Example", "--sandbox", "auto", "--jina-exact")
+    with Service(*flags, token=TOKEN) as running:
         yield running
 
 

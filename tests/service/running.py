@@ -88,4 +88,6 @@ def client_of(url, headers):
 
 
 def code_of(response):
-    return response.status_code, response.json()["error"]["code"]
+    """Our own code, which Firecrawl's shape has in `details`."""
+    reply = response.json()
+    return response.status_code, reply.get("details", reply["error"])["code"]

@@ -10,7 +10,11 @@ from sites import app
 ROUTES = [
     ("POST", "/v1/fetch"),
     ("POST", "/v1/screenshot"),
+    ("POST", "/v1/scrape"),
+    ("POST", "/v2/map"),
     ("POST", "/mcp"),
+    ("GET", "/?url={url}"),
+    ("GET", "/?a=b&%75rl={url}"),
     ("POST", "/"),
     ("GET", "/{url}"),
     ("GET", "/metrics"),
@@ -62,6 +66,12 @@ def test_the_token_is_needed(locked, site, article, route):
             assert code_of(response) == (401, "UNAUTHORIZED")
             assert response.headers["WWW-Authenticate"] == "Bearer"
     assert site.connections == 0
+
+
+def test_a_wrong_token_is_told_from_none(locked):
+    with client_of(locked.url, {}) as client:
+        assert "Send the service's token" in client.get("/metrics").text
+        assert "is wrong" in client.get("/metrics", headers={"Authorization": "Bearer x"}).text
 
 
 def test_open_routes_need_no_token(locked):

@@ -112,6 +112,8 @@ def test_actions_under_stored_logins_need_the_operator(tmp_path, site, article):
     with Service("--cookies-file", str(logins), "--queue-size", "9") as service:
         refused = service.fetch(article, actions=[{"type": "press", "key": "Enter"}])
         assert "--allow-option actions" in refused.json()["error"]["message"]
+        body = {"url": article, "actions": [{"type": "press", "key": "Enter"}]}
+        assert "--allow-option actions" in service.client.post("/v2/scrape", json=body).text
         assert service.fetch(article).status_code == 200
     assert [each.headers["Cookie"] for each in site.seen] == ["id=7"]
 

@@ -4,10 +4,14 @@ import json
 
 import PIL.Image
 import pytest
+import yaml
+from markdown_it import MarkdownIt
 from service.running import code_of
 from sites import PROSE, SENTENCES, app
 
-from browserfetch.service.jina.request import target_of
+from browserfetch.service.jina.links import with_links
+from browserfetch.service.jina.parameters import Parameters
+from browserfetch.service.jina.targets import target_of
 
 PAGE = f"""<title>Tools</title><meta name=description content="All about tools">
 <meta property="article:published_time" content="2024-05-01">
@@ -51,7 +55,7 @@ def test_post(service, url):
     body = {"url": url, "targetSelector": ["#more"], "respondWith": "text"}
     assert service.client.post("/", json=body).text.startswith("See the [saws]")
     assert service.client.post(f"/{url}").text == form.text
-    for wrong in ({}, {"url": url, "colour": "red"}, {"url": url, "injectPageScript": ["1"]}):
+    for wrong in ({}, {"url": url, "injectPageScript": ["1"]}):
         assert code_of(service.client.post("/", json=wrong)) == (400, "INVALID_OPTION")
 
 
@@ -166,10 +170,8 @@ def test_robots_txt_on_request(read, site):
 def test_what_cannot_be_honoured_is_refused_or_named(read, site, other_site):
     for headers in (
         {"X_Proxy_Url": other_site.url},
-        {"X_Proxy": "auto"},
-        {"X_Respond_With": "readerlm-v2"},
-        {"X_Engine": "cf-browser-rendering"},
-        {"X_Retain_Images": "all_p"},
+        {"X_Proxy": "de"},
+        {"X_Respond_With": "markdown+html"},
     ):
         assert code_of(read(**headers)) == (400, "INVALID_OPTION")
     assert site.connections == other_site.connections == 0
@@ -222,3 +224,126 @@ def test_pageshot_is_the_whole_page_in_one_picture(read, site):
     first = base64.b64decode(data["screenshotUrl"].removeprefix("data:image/png;base64,"))
     assert PIL.Image.open(io.BytesIO(first)).size == (1280, 896)
     assert "warning" not in data
+
+
+def test_the_url_as_a_query_parameter(service, url):
+    asked = {"url": url, "targetSelector": "#more", "respondWith": "text"}
+    assert service.client.get("/", params=asked).text.startswith("See the [saws]")
+    assert "Warning: colour is not" in service.client.get(f"/?url={url}&colour=red").text
+    assert service.client.get("/?other=1").headers["Content-Type"].startswith("text/html")
+
+
+@pytest.mark.parametrize(
+    ("header", "value", "is_named"),
+    [
+        ("X-No-Cache", "please", False),
+        ("X-With-Links-Summary", "1", False),
+        ("X-Timeout", "30s", False),
+        ("X-Timeout", "0", False),
+        ("X-Token-Budget", "0", False),
+        ("X-Proxy", "none", False),
+        ("X-Respond-With", "Readability", False),
+        ("X-Md-Heading-Style", "atx", False),
+        ("X-Base", "final", False),
+        ("X-Timeout", "soon", True),
+        ("X-Proxy", "auto", True),
+        ("X-Respond-With", "readerlm-v2", True),
+        ("X-Engine", "readerlm-v2", True),
+        ("X-Retain-Images", "all_p", True),
+        ("X-Preload-Url", "/login", True),
+    ],
+)
+def test_values_that_jina_takes(read, header, value, is_named):
+    response = read(**{header: value})
+    assert SENTENCES[0] in response.text
+    assert response.headers.get("X-Browserfetch-Warning", "").startswith(header) == is_named
+    assert ("Warning:" in response.text) == is_named
+
+
+def test_words_that_choose_a_user_agent(read, site):
+    read(X_User_Agent="browser")
+    read(X_User_Agent="inherit", User_Agent="Mine/1")
+    assert [each.headers["User-Agent"][:7] for each in site.seen] == ["Mozilla", "Mine/1"]
+
+
+def test_do_not_track_stores_nothing(read, site):
+    read(DNT="1")
+    read()
+    assert len(site.seen) == 2
+
+
+@pytest.mark.parametrize(
+    ("headers", "parts"),
+    [
+        ({"X_Md_Link_Style": "discarded"}, [r"See the \[saws\] and ![Saw]({0}/a.png)."]),
+        ({"X_Md_Link_Style": "referenced"}, [r"See [the \[saws\]][1]", "\n[1]: {0}/saws_(hand)\n"]),
+        ({"X_Retain_Links": "gpt-oss"}, [r"See 【1†the \[saws\]】", "- [1]({0}/saws_(hand))"]),
+    ],
+)
+def test_link_styles(read, site, headers, parts):
+    text = read(**headers).text
+    assert "Warning" not in text and "[a](b) ![alt](block.png)" in text
+    assert [part for part in parts if part.format(site.url) not in text] == []
+
+
+@pytest.mark.parametrize("style", ["full", "collapsed", "shortcut"])
+def test_references_lead_where_the_links_did(style):
+    markdown = (
+        "[Docs](http://a.test/1), [docs](http://a.test/2), [1](http://a.test/3), "
+        "[Next](http://a.test/4)[Last](http://a.test/5) and [Docs](http://a.test/1)(old).\n\n"
+        "[Term](http://a.test/6): [![Logo](http://a.test/a.png)](http://a.test/(7)) `[a](b)`\n"
+    )
+    params = Parameters(url="", md_link_style="referenced", md_link_reference_style=style)
+    changed = with_links(markdown, params, "")[0]
+    assert "](http://a.test/1)" not in changed
+    assert ("[Docs]: " in changed) == (style != "full")
+    assert MarkdownIt().render(changed) == MarkdownIt().render(markdown)
+
+
+def test_front_matter(read, site):
+    url = site.add("/odd", f'<title>a: "b"\n---</title>{PROSE}')
+    _, head, body = read(url, X_Respond_With="frontmatter").text.split("---\n", 2)
+    assert yaml.safe_load(head) == {"title": 'a: "b" ---', "url": url}
+    assert body.startswith(f"\n{SENTENCES[0]}")
+
+
+def test_several_formats_from_one_load(read, site):
+    url, formats = site.add("/app", app()), "markdown+html, text+screenshot"
+    data = read(url, X_Respond_With=formats, Accept="application/json").json()["data"]
+    assert data["content"].startswith("# Workshop") and data["text"].startswith("Workshop")
+    assert '<div id="app"><h1>Workshop</h1>' in data["html"]
+    assert data["screenshotUrl"].startswith("data:image/png")
+    assert len(site.requests("/app")) == 1
+
+
+@pytest.mark.parametrize("status", [403, 404, 500])
+def test_a_sites_error_page(read, locked, site, status):
+    url = site.add("/gone", "<title>Sorry</title><h1>Try the index</h1>", status=status)
+    assert code_of(read(url, X_Engine="curl")) == (502, "HTTP_STATUS")
+    headers = {"X-Target-Selector": "#content", "X-Engine": "curl"}
+    text = locked.client.get(f"/{url}", headers=headers).text
+    assert f"\nWarning: Target URL returned error {status}: " in text and "# Try the index" in text
+    site.add("/gone", PROSE)
+    assert SENTENCES[0] in locked.client.get(f"/{url}", headers={"X-Engine": "curl"}).text
+
+
+def test_an_asserted_status(read, locked, site):
+    gone = f"{site.url}/gone"
+    assert read(X_Assert_Status_Code="200").status_code == 200
+    assert "Not here" in read(gone, X_Assert_Status_Code="404").text
+    response = locked.client.get(f"/{gone}", headers={"X-Assert-Status-Code": "200"})
+    assert (response.status_code, response.json()["name"]) == (422, "AssertionFailureError")
+
+
+def test_errors_have_jinas_fields_and_its_statuses_when_exact(service, locked, url, refused_site):
+    for target, headers, name, ours, its in (
+        (url, {"X-Token-Budget": "1"}, "BudgetExceededError", 413, 409),
+        (refused_site.url, {}, "SecurityCompromiseError", 403, 451),
+        (url, {"X-Proxy": "de"}, "ParamValidationError", 400, 400),
+    ):
+        for running, status in ((service, ours), (locked, its)):
+            response = running.client.get(f"/{target}", headers=headers)
+            reply = response.json()
+            assert response.status_code == reply["code"] == reply["status"] // 100 == status
+            assert reply["readableMessage"] == f"{name}: {reply['error']['message']}"
+    assert refused_site.connections == 0

@@ -128,6 +128,10 @@ def test_no_request_is_lost_when_a_replica_is_killed(locked, site, article, held
             reply = client.post("/mcp", json=tool_call(url=article), headers=MCP_HEADERS)
             assert SENTENCES[0] in reply.text
         assert doomed.metric("requests_total", route="/mcp") == 1
+        taken = locked.client.post("/v2/scrape", json={"url": article, "formats": ["screenshot"]})
+        picture = taken.json()["data"]["screenshot"].removeprefix(locked.url)
+        assert [client.get(picture).status_code for _ in range(2)] == [200, 200]
+        assert doomed.metric("requests_total", route="/pictures/{name}", status="404")
 
         bodies = [{"url": f"{site.url}/held?{n}", "timeout": 100} for n in range(8)]
         calls = [pool.submit(client.post, "/v1/fetch", json=body) for body in bodies]

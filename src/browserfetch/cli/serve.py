@@ -11,7 +11,7 @@ from browserfetch.settings import Settings
 
 
 @click.command("serve")
-@flags_of(Config, ["host", "port", "token", "max_timeout"])
+@flags_of(Config, ["host", "port", "token", "max_timeout", "jina_exact"])
 @click.option(
     "--server-name", "server_names", metavar="NAME", multiple=True,
     callback=lambda _, __, names: names or None,
@@ -22,11 +22,11 @@ from browserfetch.settings import Settings
     callback=lambda _, __, names: names or None,
     help="Offer this option to MCP clients too.",
 )  # fmt: skip
-@click.option("--ignore-robots-txt", is_flag=True, help="MCP tools do not consult robots.txt.")
+@click.option("--ignore-robots-txt", is_flag=True, help="MCP tools and Firecrawl's map ignore it.")
 @flags_of(Settings, ["queue_size"])
 @operator_flags
 def command(ignore_robots_txt: bool, queue_size: Any, **values: Any) -> None:
-    """Serve fetches over HTTP: a JSON API, MCP, Jina Reader's routes and a page to try."""
+    """Serve fetches over HTTP: a JSON API, MCP, Firecrawl's and Jina's routes, and a page."""
     with console.reporting():
         require("server", "serve", "fastapi", "fastapi_offline", "prometheus_client", "uvicorn")
         config = Config(**given({name: values[name] for name in Config.model_fields}))

@@ -5,27 +5,34 @@ import hmac
 import re
 
 from starlette.datastructures import Headers
+from starlette.requests import Request
 
 from browserfetch.policy.addresses import as_address
 from browserfetch.service.config import Config
+from browserfetch.service.jina.targets import is_for_reader
 from browserfetch.service.replies import Forbidden, Unauthorized, WrongHost
 
 _HOST = re.compile(r"(?:\[([0-9a-f:.]+)\]|([\w.-]+?)\.?)(?::\d{1,5})?", re.ASCII)
 # Browsers send Sec-Fetch-Site over plain HTTP to these hosts only, so any other needs the token.
 _LOOPBACK = re.compile(r"localhost|127(?:\.\d{1,3}){3}|::1")
-_OPEN_PATHS = re.compile(r"/|/docs|/healthz|/openapi\.json|/static/.*")
+_OPEN_PATHS = re.compile(r"/|/docs|/healthz|/openapi\.json|/static/.*|/pictures/[\w.-]+")
 
 
 def is_loopback(host: str) -> bool:
     return bool(_LOOPBACK.fullmatch(host))
 
 
-def admit(config: Config, method: str, path: str, headers: Headers) -> None:
-    """Raises unless the request may go on. The open paths hold no secret and fetch nothing."""
+def admit(config: Config, request: Request) -> None:
+    """Raises unless the request may go on. The open paths fetch nothing.
+
+    Of them only a picture can hold a secret, and its name is the key to that.
+    """
+    headers = request.headers
     host = headers.get("host", "").lower()
     _check_host(config, host)
     _check_origin(headers, host)
-    if method in ("GET", "HEAD") and _OPEN_PATHS.fullmatch(path):
+    is_open = _OPEN_PATHS.fullmatch(request.scope["path"]) and not is_for_reader(request)
+    if is_open and request.method in ("GET", "HEAD"):
         return
     _check_initiator(headers)
     if config.token:

@@ -14,6 +14,7 @@ from browserfetch.results import Link, Page, Result, Screenshot, SearchResult
 from browserfetch.searching.options import MapOptions, SearchOptions
 from browserfetch.service.config import Config
 from browserfetch.service.replies import Failure
+from browserfetch.settings import Settings
 
 FAILURES: dict[int | str, dict[str, Any]] = {
     status: {"model": Failure, "description": description}
@@ -88,15 +89,19 @@ class Api:
         return _reply(SiteMap(links=links))
 
     async def _arguments(self, request: Request, model: type[Options]) -> dict[str, Any]:
-        body, settings = validate(model, json_object(await request.body())), self._fetcher.settings
-        has_logins = settings.storage_state or settings.cookies_file
-        acts = isinstance(body, VisitOptions) and body.actions
-        if acts and has_logins and "actions" not in self._config.allow_options:
-            raise InvalidOption(
-                "actions would click and type under the operator's stored logins. "
-                "The operator can allow that with --allow-option actions."
-            )
+        body = validate(model, json_object(await request.body()))
+        if isinstance(body, VisitOptions) and body.actions:
+            check_actions(self._fetcher.settings, self._config)
         return dict(body)
+
+
+def check_actions(settings: Settings, config: Config) -> None:
+    has_logins = settings.storage_state or settings.cookies_file
+    if has_logins and "actions" not in config.allow_options:
+        raise InvalidOption(
+            "actions would click and type under the operator's stored logins. "
+            "The operator can allow that with --allow-option actions."
+        )
 
 
 def described(body: type[BaseModel], **example: Any) -> dict[str, Any]:

@@ -21,22 +21,24 @@ from browserfetch.fetcher import Fetcher
 from browserfetch.service import page
 from browserfetch.service.api import Api
 from browserfetch.service.config import Config
+from browserfetch.service.dialects import problem_reply, refusal
+from browserfetch.service.firecrawl.routes import Firecrawl
 from browserfetch.service.jina.routes import Jina
 from browserfetch.service.mcp import McpEndpoint
 from browserfetch.service.metrics import Metrics
 from browserfetch.service.middleware import RequestMiddleware
-from browserfetch.service.replies import failure, refusal
+from browserfetch.service.pictures import Pictures
 
 _ROUTES = (
     "The routes are POST /v1/fetch, POST /v1/screenshot, POST /v1/site/search, "
-    "POST /v1/site/map, POST /mcp and GET /https://..."
+    "POST /v1/site/map, POST /v2/scrape, POST /v2/map, POST /mcp and GET /https://..."
 )
 
 logger = logging.getLogger(__name__)
 
 
 def build_app(fetcher: Fetcher, config: Config, *, robots: bool = True) -> ASGIApp:
-    metrics, api = Metrics(fetcher.stats), Api(fetcher, config)
+    metrics, api, pictures = Metrics(fetcher.stats), Api(fetcher, config), Pictures()
     tools = build_server(
         fetcher, robots=robots, allow_options=config.allow_options, max_timeout=config.max_timeout
     )
@@ -62,10 +64,12 @@ def build_app(fetcher: Fetcher, config: Config, *, robots: bool = True) -> ASGIA
     app.state.policy = fetcher.policy  # For the page's calls to copy.
     app.include_router(api.router)
     app.include_router(_operations(metrics))
+    app.include_router(Firecrawl(fetcher, config, pictures, robots).router)
+    app.include_router(pictures.router)
+    app.include_router(Jina(fetcher, config, pictures).router)  # Before the page, for /?url=.
     app.include_router(page.routes(config))
     app.router.routes.append(Route("/mcp", mcp))
-    app.include_router(Jina(fetcher, config).router)
-    _handle_errors(app, metrics)
+    _handle_errors(app, config, metrics)
     _complete_description(app.openapi(), api, config)
     return RequestMiddleware(app, config, metrics)
 
@@ -95,27 +99,28 @@ def _operations(metrics: Metrics) -> APIRouter:
     return router
 
 
-def _handle_errors(app: FastAPI, metrics: Metrics) -> None:
+def _handle_errors(app: FastAPI, config: Config, metrics: Metrics) -> None:
     @app.exception_handler(FetchError)
-    async def failed(_: Request, error: FetchError) -> Response:
+    async def failed(request: Request, error: FetchError) -> Response:
         metrics.errors.labels(error.code).inc()
-        return refusal(error)
+        return refusal(request, config, error)
 
     @app.exception_handler(HTTPException)
-    async def no_route(_: Request, error: HTTPException) -> Response:
+    async def no_route(request: Request, error: HTTPException) -> Response:
         problem = {"code": HTTPStatus(error.status_code).name, "message": _ROUTES}
-        return failure(error.status_code, problem, error.headers)
+        return problem_reply(request, error.status_code, problem, error.headers)
 
     @app.exception_handler(Exception)
-    async def bug(_: Request, __: Exception) -> Response:
+    async def bug(request: Request, _: Exception) -> Response:
         message = "This is a bug in browserfetch. The service's log has the details."
-        return failure(500, {"code": "INTERNAL", "message": message})
+        return problem_reply(request, 500, {"code": "INTERNAL", "message": message}, None)
 
 
 def _complete_description(description: dict[str, Any], api: Api, config: Config) -> None:
     """Adds what FastAPI cannot see: the bodies, which `api` reads itself, and the token."""
     _, schemas = models_json_schema(
-        [(body, "validation") for body in api.bodies], ref_template="#/components/schemas/{model}"
+        [(body, "validation") for body in (*api.bodies, *Firecrawl.bodies)],
+        ref_template="#/components/schemas/{model}",
     )
     description["components"]["schemas"] |= schemas["$defs"]
     description["components"]["schemas"]["Image"]["properties"]["data"] = {

@@ -22,6 +22,10 @@ class Config(FromEnvironment):
     server_names: tuple[str, ...] = ()
     allow_options: tuple[OptIn, ...] = ()
     max_timeout: float = Field(default=180, gt=0, le=3600, description="Most seconds for a call.")
+    jina_exact: bool = Field(
+        default=False,
+        description="Answer as Jina Reader does: error pages as results, screenshots at a URL.",
+    )
 
     @field_validator("token")
     @classmethod

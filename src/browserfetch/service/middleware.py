@@ -15,8 +15,9 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 from browserfetch.errors import FetchError, Timeout, TooLarge
 from browserfetch.service.access import admit
 from browserfetch.service.config import Config
+from browserfetch.service.dialects import refusal
 from browserfetch.service.metrics import Metrics
-from browserfetch.service.replies import SlowRequest, refusal
+from browserfetch.service.replies import SlowRequest
 
 MAX_BODY_BYTES = 1024 * 1024
 BODY_SECONDS = 10
@@ -46,11 +47,11 @@ class RequestMiddleware:
             return await self._app(scope, receive, send)
         request, reply, started = Request(scope, receive), _Reply(send), time.perf_counter()
         try:
-            admit(self._config, request.method, scope["path"], request.headers)
+            admit(self._config, request)
             await self._answer(request, await _body_of(request), reply)
         except FetchError as error:
             self._metrics.errors.labels(error.code).inc()
-            await refusal(error)(scope, receive, reply)
+            await refusal(request, self._config, error)(scope, receive, reply)
         except ClientDisconnect:
             pass
         finally:

@@ -1,12 +1,15 @@
-"""The one shape of every error that the service sends."""
+"""The service's own errors and their shape, and what the replies of all its APIs share."""
 
 import json
 from collections.abc import Mapping
+from http.client import responses
 
 from pydantic import BaseModel, Field
 from starlette.responses import Response
 
 from browserfetch.errors import Busy, FetchError
+from browserfetch.reading.characters import one_line
+from browserfetch.results import Page, Screenshot
 
 RETRY_AFTER_SECONDS = 2
 
@@ -42,16 +45,29 @@ class Failure(BaseModel):
     error: Problem
 
 
-def refusal(error: FetchError) -> Response:
-    headers = {}
+def headers_for(error: FetchError) -> dict[str, str]:
     if isinstance(error, Busy):
-        headers["Retry-After"] = str(RETRY_AFTER_SECONDS)
-    elif isinstance(error, Unauthorized):
-        headers["WWW-Authenticate"] = "Bearer"
-    return failure(error.http_status, error.to_dict(), headers)
+        return {"Retry-After": str(RETRY_AFTER_SECONDS)}
+    return {"WWW-Authenticate": "Bearer"} if isinstance(error, Unauthorized) else {}
 
 
 def failure(
     status: int, problem: Mapping[str, object], headers: Mapping[str, str] | None = None
 ) -> Response:
-    return Response(json.dumps({"error": problem}), status, headers, "application/json")
+    return json_reply({"error": problem}, status, headers)
+
+
+def json_reply(
+    body: Mapping[str, object], status: int = 200, headers: Mapping[str, str] | None = None
+) -> Response:
+    """In ASCII, so that half of a surrogate pair from a page or a caller cannot fail it."""
+    return Response(json.dumps(body), status, headers, "application/json")
+
+
+def warnings_of(result: Page | Screenshot) -> list[str]:
+    return [f"{each.code}: {one_line(each.message)}" for each in result.warnings]
+
+
+def status_line(result: Page | Screenshot) -> str:
+    """The standard words for its status, since a site's own could say anything."""
+    return responses.get(result.status, "Error")

@@ -1,76 +1,103 @@
-"""`GET /{url}`, and `POST /` with the URL in the body."""
+"""`GET /{url}`, `GET /?url=`, and `POST /` with the URL in the body."""
 
 import json
 from codecs import BOM_UTF8
 from typing import Any, Literal
 from urllib.parse import parse_qsl, quote
 
-import anyio.to_thread
+from anyio.to_thread import run_sync
 from fastapi import APIRouter, Request, Response
+from fastapi.routing import APIRoute
 from starlette.convertors import PathConvertor, register_url_convertor
+from starlette.requests import HTTPConnection
+from starlette.routing import Match
+from starlette.types import Scope
 
 from browserfetch.calls import pipeline_of
 from browserfetch.errors import InvalidOption
 from browserfetch.fetcher import Fetcher
-from browserfetch.options import VisitOptions
+from browserfetch.options import ScreenshotOptions, VisitOptions, validate
+from browserfetch.pipeline.scrape import MAX_PAGESHOT_TILES, Scrape, ScrapeOptions
 from browserfetch.policy.urls import Url, parse_typed
-from browserfetch.results import Image
+from browserfetch.results import Image, Screenshot
 from browserfetch.robots import Robots
 from browserfetch.service.api import default_timeout, json_object
 from browserfetch.service.config import Config
-from browserfetch.service.jina.content import Data, as_text, page_data, picture_data
-from browserfetch.service.jina.request import (
-    ReaderRequest,
-    parse_request,
-    target_of,
-    warn_of_bare_reply,
-)
+from browserfetch.service.jina.content import Data, as_text, heading_of, page_data, warnings_for
+from browserfetch.service.jina.errors import WrongStatus
+from browserfetch.service.jina.request import ReaderRequest, check_bare_reply, parse_request
+from browserfetch.service.jina.targets import TARGET, is_for_reader, target_of
+from browserfetch.service.pictures import Pictures, data_url, joined, missing_tiles
+from browserfetch.service.replies import json_reply
 
-MAX_PAGESHOT_TILES = 20
 MAX_WARNING_HEADER = 2000
 
 Form = Literal["bare", "json", "event"]
 
 
 class _Target(PathConvertor):
-    """A scheme or a host. /favicon.ico and its like are files that we lack, not hosts."""
-
-    regex = (
-        r"(?![^/]*\.(?:ico|png|svg|txt|xml|json|html?|css|js|map|php)$)"
-        r"(?:\[|[\w-]+[.:]|localhost/)(?s:.*)"
-    )
+    regex = TARGET
 
 
 register_url_convertor("target", _Target())
 
 
+class _ReaderRoute(APIRoute):
+    """Leaves a `GET /` that has no `url` to the try-it page."""
+
+    def matches(self, scope: Scope) -> tuple[Match, Scope]:
+        return super().matches(scope) if is_for_reader(HTTPConnection(scope)) else (Match.NONE, {})
+
+
 class Jina:
-    def __init__(self, fetcher: Fetcher, config: Config) -> None:
-        self._fetcher, self._config, self._robots = fetcher, config, Robots(pipeline_of(fetcher))
-        self.router = APIRouter(include_in_schema=False)
-        self.router.post("/")(self.read)
-        self.router.api_route("/{url:target}", methods=["GET", "POST"])(self.read)
+    def __init__(self, fetcher: Fetcher, config: Config, pictures: Pictures) -> None:
+        self._pipeline, self._config, self._pictures = pipeline_of(fetcher), config, pictures
+        self._robots = Robots(self._pipeline)
+        self.router = APIRouter(include_in_schema=False, route_class=_ReaderRoute)
+        for path in ("/", "/{url:target}"):
+            self.router.api_route(path, methods=["GET", "POST"])(self.read)
 
     async def read(self, request: Request) -> Response:
-        body = await _fields(request)
         if "url" in request.path_params:
             path, query = (request.scope[part].decode() for part in ("raw_path", "query_string"))
-            body = {"url": target_of(path, query)} | body
+            fields: dict[str, Any] = {"url": target_of(path, query)}
+        else:
+            fields = {name: request.query_params.getlist(name) for name in request.query_params}
+            fields |= {"url": request.query_params["url"]} if "url" in fields else {}
         # Selectors may be UTF-8, which Starlette would read as Latin-1.
         headers = [(k.decode(), v.decode(errors="replace")) for k, v in request.headers.raw]
-        parsed = parse_request(headers, body, self._fetcher.settings.cache_ttl)
+        fields |= await _fields(request)
+        parsed = parse_request(headers, fields, self._pipeline.settings.cache_ttl)
         form = _accepted_form(request.headers.get("accept", "").lower())
         if form == "bare":
-            warn_of_bare_reply(parsed)
-        data, image = await self._fetch(parsed)
-        response = _in_form(form, data, image)
-        if "warning" in data:
-            # Bare HTML, text and pictures have no other place for it.
-            line = quote(data["warning"].replace("\n", " "), safe=" :/,;()'")
-            response.headers["X-Browserfetch-Warning"] = line[:MAX_WARNING_HEADER].strip()
-        return response
+            check_bare_reply(parsed)
+        data, images = await self._data(parsed)
+        if form != "bare":
+            links = self._config.jina_exact and not parsed.params.dnt
+            for name, image in images.items():
+                data[f"{name}Url"] = (
+                    self._pictures.url_of(image, request) if links else data_url(image)
+                )
+        return _reply(form, data, images, parsed)
 
-    async def _fetch(self, parsed: ReaderRequest) -> tuple[Data, Image | None]:
+    async def _data(self, parsed: ReaderRequest) -> tuple[Data, dict[str, Image]]:
+        params, asserted = parsed.params, parsed.params.assert_status_code
+        error_pages = self._config.jina_exact or (asserted or 0) >= 400
+        found = await self._fetch(parsed, error_pages)
+        result = found if isinstance(found, Screenshot) else found.page
+        if asserted and asserted != result.status:
+            message = f"The site answered {result.status}, and X-Assert-Status-Code is {asserted}."
+            raise WrongStatus(message, result.status)
+        warnings = warnings_for(result, error_pages=error_pages) + parsed.warnings
+        if isinstance(found, Screenshot):
+            data, shots = heading_of(found), {str(params.pictures[0]): found}
+        else:
+            data, shots = await run_sync(page_data, found, params, warnings), found.shots
+        images = {name: await run_sync(joined, shot.images) for name, shot in shots.items()}
+        warnings += [line for shot in shots.values() for line in missing_tiles(shot)]
+        return data | ({"warning": "\n".join(dict.fromkeys(warnings))} if warnings else {}), images
+
+    async def _fetch(self, parsed: ReaderRequest, error_pages: bool) -> Scrape | Screenshot:
         params, limit = parsed.params, self._config.max_timeout
         options: dict[str, Any] = parsed.options | {
             "timeout": min(limit, params.timeout or default_timeout(limit))
@@ -85,12 +112,14 @@ class Jina:
         await ask_robots(url)
         if params.is_picture:
             tiles = MAX_PAGESHOT_TILES if options["full_page"] or options["selector"] else 1
-            shot = await self._fetcher.screenshot(params.url, max_tiles=tiles, **options)
+            chosen = validate(ScreenshotOptions, options | {"max_tiles": tiles})
+            shot = await self._pipeline.screenshot(url, chosen, error_pages=error_pages)
             await ask_robots(parse_typed(shot.url))  # Where any redirect led.
-            return await anyio.to_thread.run_sync(picture_data, shot, parsed)
-        page = await self._fetcher.fetch(params.url, **options)
-        await ask_robots(parse_typed(page.url))
-        return await anyio.to_thread.run_sync(page_data, page, parsed), None
+            return shot
+        options["error_pages"] = error_pages
+        found = await self._pipeline.scrape(url, validate(ScrapeOptions, options))
+        await ask_robots(parse_typed(found.page.url))
+        return found
 
 
 async def _fields(request: Request) -> dict[str, Any]:
@@ -111,13 +140,19 @@ def _accepted_form(accept: str) -> Form:
     return "event" if "text/event-stream" in accept else "json" if "/json" in accept else "bare"
 
 
-def _in_form(form: Form, data: Data, image: Image | None) -> Response:
+def _reply(form: Form, data: Data, images: dict[str, Image], parsed: ReaderRequest) -> Response:
+    meta = {"usage": data["usage"]} if "usage" in data else {}
+    headers = {"X-Usage-Tokens": str(data["usage"]["tokens"])} if meta else {}
+    if "warning" in data:  # Bare HTML, text and pictures have no other place for it.
+        line = quote(data["warning"].replace("\n", " "), safe=" :/,;()'", errors="replace")
+        headers["X-Browserfetch-Warning"] = line[:MAX_WARNING_HEADER].strip()
     if form == "event":
         event = f"event: data\ndata: {json.dumps(data)}\n\n"
-        return Response(event, media_type="text/event-stream")
+        return Response(event, 200, headers, "text/event-stream")
     if form == "json":
-        reply = json.dumps({"code": 200, "status": 20000, "data": data})
-        return Response(reply, media_type="application/json")
-    if image:
-        return Response(image.data, media_type=image.media_type)
-    return Response(as_text(data).encode(errors="replace"), media_type="text/plain")
+        return json_reply({"code": 200, "status": 20000, "data": data, "meta": meta}, 200, headers)
+    if image := next(iter(images.values()), None):
+        return Response(image.data, 200, headers, image.media_type)
+    return Response(
+        as_text(data, parsed.params).encode(errors="replace"), 200, headers, "text/plain"
+    )
