@@ -227,6 +227,11 @@ async def test_mathjax_gives_the_tex_that_it_keeps_in_its_list(read):
     assert r"$\mathbb{R}^n$" in page.content
 
 
+async def test_tex_is_a_formula_though_its_typesetter_failed_to_load(read):
+    page = await read("<script src=/mathjax/gone.js></script><p>The field \\(K_1\\) is small.</p>")
+    assert "The field $K_1$ is small." in page.content
+
+
 async def test_a_diagram_that_is_drawn_inside_a_code_block_gives_its_source(read):
     page = await read(
         "<pre><code id=diagram class=language-mermaid>graph TD\n  A[One<br>two]</code></pre>",

@@ -8,6 +8,8 @@ const DROPPED_TAGS = new Set(["style", "noscript", "template", "noframes", "noem
 const RENAMED_TAGS = { frameset: "div", frame: "iframe", plaintext: "pre", xmp: "pre" };
 const ENDS_PARAGRAPH =
   /^(div|p|pre|[uod]l|h[1-6r]|table|section|aside|figure|details|blockquote|form|iframe)$/;
+const TYPESETTER = /mathjax|katex/i;
+const TYPESET = "mjx-container, [class^=MathJax], .katex";
 const DATA_SCRIPT = /^(math\/|application\/ld\+json)/;
 const EDITORS = ["cm-editor", "CodeMirror", "monaco-editor", "ace_editor"];
 const CODE_BOXES = `pre, .${EDITORS.join(", .")}`;
@@ -153,6 +155,9 @@ function attributes(element, parent) {
 }
 
 function dataScript(script) {
+  // A typesetter that did not run tells the reader that TeX stands in the text.
+  if (TYPESETTER.test(script.src) && !document.querySelector(TYPESET))
+    return `<script type="text/plain" src="${escapeHtml(script.src)}"></script>`;
   if (!DATA_SCRIPT.test(script.type)) return "";
   const text = script.textContent.replace(/<(?=\/script|!--)/gi, "<\\");
   return `<script type="${escapeHtml(script.type)}">${text}</script>`;
