@@ -83,7 +83,10 @@ async def fetch(
         return Fetched(page, full.validators)
 
 
-async def read(job: Job, options: FetchOptions, validators: dict[str, str] | None) -> Reading:
+async def read(  # noqa: C901
+    job: Job, options: FetchOptions, validators: dict[str, str] | None
+) -> Reading:
+    """Every choice between the routes is made here, so that they can be read in one place."""
     # 1. Ask over plain HTTP, through the guard. What is no web page needs no browser.
     found = await plain.download(job, options, validators)
     if isinstance(found, FetchError):
@@ -96,10 +99,6 @@ async def read(job: Job, options: FetchOptions, validators: dict[str, str] | Non
         # An error page that is to be the result is not the page that the caller meant to act on.
         options = options.model_copy(update={"wait_for": None, "actions": []})
         options = await for_error_page(job, options, found.html)
-    return await _read_page(job, options, found)
-
-
-async def _read_page(job: Job, options: FetchOptions, found: plain.Markup) -> Reading:
     download, survey = found.download, found.survey
     may_render = options.render != "never" and not download.truncated
     if may_render and options.must_render:
