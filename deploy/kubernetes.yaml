@@ -24,7 +24,7 @@ spec:
         seccompProfile: {type: Unconfined}
       containers:
         - name: browserfetch
-          image: browserfetch:0.1.0
+          image: browserfetch:0.2.0
           args: [serve, --host, 0.0.0.0]
           env:
             - name: BROWSERFETCH_TOKEN

@@ -72,7 +72,7 @@ if TYPE_CHECKING:
     from browserfetch.settings import Settings
     from browserfetch.shortcuts import convert, fetch, screenshot
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 
 # Names load on first use, so that `--help` and worker processes start quickly.
 _HOMES = {
