@@ -1,13 +1,14 @@
 import asyncio
 import gzip
 import itertools
+import json
 import threading
 import time
 
 import pytest
 from sites import PROSE, app
 
-from browserfetch import Fetcher, HttpStatus, Policy, PolicyDenied
+from browserfetch import Fetcher, HttpStatus, Policy, PolicyDenied, Settings
 from browserfetch.crawling.site import _may_gain_reach
 from browserfetch.errors import InvalidOption
 from browserfetch.policy.rules import Rules
@@ -272,6 +273,36 @@ async def test_a_start_that_redirects_away_passes_on_no_credentials(fetcher, sit
     assert titles == ["Home", "A"] and pages.dropped_credentials
     sent = {name.lower() for each in other_site.seen for name in each.headers}
     assert not sent & {"x-key", "cookie", "authorization"}
+
+
+@pytest.mark.parametrize("kind", ["host_headers", "cookies", "origins"])
+async def test_a_start_that_redirects_away_gains_no_login(policy, site, other_site, tmp_path, kind):
+    site.add("/", status=302, headers={"Location": other_site.add("/pay", page("Pay", "a"))})
+    secret, state = {"name": "id", "value": "k"}, {"cookies": []}
+    state["cookies"] = [secret | {"domain": other_site.host}] * (kind == "cookies")
+    state["origins"] = [{"origin": other_site.url, "localStorage": [secret]}] * (kind == "origins")
+    tokens = {other_site.host: {"X-Key": "k"}} if kind == "host_headers" else {}
+    (file := tmp_path / "state").write_text(json.dumps(state))
+    async with Fetcher(policy, Settings(host_headers=tokens, storage_state=file)) as own:
+        with pytest.raises(PolicyDenied, match=f"login.*start at {other_site.url}/pay"):
+            await walk(own, site.url)
+        with pytest.raises(PolicyDenied, match="login"):
+            await own.search(site.url, "chisel")
+    assert not {name.lower() for it in other_site.seen for name in it.headers} & {"x-key", "cookie"}
+
+
+@pytest.mark.parametrize(
+    ("reached", "domain"), [("www.a.test", "www.a.test"), ("docs.a.test", ".a.test")]
+)
+async def test_a_start_may_redirect_within_the_site_of_its_login(site, reached, domain):
+    site.add("/docs/", page("Home", "a"))
+    site.add("/docs/a", page("A"))
+    start = f"http://a.test:{site.port}/redirect?to=http://{reached}:{site.port}/docs/"
+    state = {"cookies": [{"name": "id", "value": "k", "domain": domain}]}
+    own = Fetcher(Policy(allow_private=["a.test", reached]), resolver=lambda _: [site.host])
+    async with own, own.session(state) as session:
+        assert (await walk(session, start))[0] == ["Home", "A"]
+    assert site.requests("/docs/a")[0].headers["Cookie"] == "id=k"
 
 
 @pytest.mark.parametrize(

@@ -144,6 +144,17 @@ async def test_a_failed_lookup_does_not_cost_a_site_its_reach_for_the_session():
         assert await Permit(session.network, url, earned).reach() is Reach.PRIVATE
 
 
+async def test_a_public_name_that_a_private_page_led_to_cannot_turn_private():
+    """A crawl goes on to ask for that name itself."""
+    async with fetches() as session:
+        earned, led_to = {}, parse("http://turns.test/")
+        session.names["turns.test"] = [PUBLIC]
+        await Permit(session.network, parse("http://10.0.0.1/"), earned).enter(led_to)
+        session.names["turns.test"] = ["10.0.0.2"]
+        with fails("POLICY_DENIED"):
+            await Permit(session.network, led_to, earned).judge(led_to.host, 80)
+
+
 @pytest.mark.parametrize("through_proxy", [False, True])
 async def test_want_of_descriptors_is_busy_and_no_fault_of_the_site(site, through_proxy):
     resource = pytest.importorskip("resource")

@@ -2,6 +2,7 @@
 
 import json
 import stat
+from urllib.request import Request
 
 import psutil
 import pytest
@@ -9,6 +10,8 @@ from checks import fails
 from sites import PROSE, Site, app
 
 from browserfetch import BlockingFetcher, Fetcher, Policy, Settings
+from browserfetch.network.credentials import Credentials
+from browserfetch.policy.urls import parse
 
 LOG_IN = [{"type": "click", "selector": "#in"}]
 STATE = (
@@ -81,6 +84,14 @@ async def test_cookies_given_to_one_call_end_with_it(fetcher, club):
         assert await sees(session, club) == ("Sent ()", LOGGED_OUT)
 
 
+async def test_a_given_cookie_that_the_site_renews_ends_with_its_call_too(fetcher, club):
+    club.add("/renew", PROSE, headers={"Set-Cookie": "id=eve; Max-Age=999; Path=/"})
+    async with fetcher.session() as session:
+        await session.fetch(f"{club.url}/enter")
+        await session.fetch(f"{club.url}/renew", cookies={"id": "eve"})
+        assert "Sent (id=ada)" in (await session.fetch(f"{club.url}/plain")).content
+
+
 async def test_a_saved_login_opens_in_another_fetcher_and_in_playwright(
     fetcher, policy, club, tmp_path
 ):
@@ -138,6 +149,38 @@ async def test_another_sites_page_cannot_use_or_spoil_a_login(fetcher, club, oth
         assert await sees(session, club) == ("Sent (id=ada)", LOGGED_IN)
 
 
+async def test_a_site_loses_the_cookie_that_it_had_a_visitor_get_elsewhere(
+    fetcher, site, other_site
+):
+    """A link from an email may log in the very cookie that a stranger was given."""
+    site.add("/hello", PROSE, headers={"Set-Cookie": "id=1"})
+    async with fetcher.session() as session:
+        await session.fetch(f"{other_site.url}/redirect?to={site.url}/hello")
+        await session.fetch(site.add("/magic-link", PROSE))
+        await session.fetch(f"{other_site.url}/redirect?to={site.add('/account', PROSE)}")
+    assert [each.headers["Cookie"] for each in site.seen] == [None, "id=1", None]
+
+
+@pytest.mark.parametrize(
+    "markup",
+    [
+        f"<link rel=stylesheet href=URL>{PROSE}",
+        f"<link rel=alternate type=text/markdown href=URL>{PROSE}",
+        f"<main>{PROSE}<figure><img src=URL alt='A plan' width=400 height=300></figure></main>",
+        "<meta http-equiv=refresh content='0; url=URL'>",
+    ],
+    ids=["sheet", "twin", "figure", "refresh"],
+)
+async def test_another_origins_page_cannot_use_the_headers_over_plain_http(
+    fetcher, site, other_site, markup
+):
+    away = other_site.add("/", markup.replace("URL", site.add("/secret", PROSE)))
+    options = {"headers": {"X-Key": "k"}, "render": "never", "figures": "<img" in markup}
+    await fetcher.fetch(f"{site.url}/redirect?to={away}", **options)
+    assert site.seen[0].headers["X-Key"] == "k"
+    assert {each.headers["X-Key"] for each in site.requests("/secret")} == {None}
+
+
 async def test_a_sign_in_service_remembers_the_site_that_led_to_it(
     fetcher, site, other_site, tmp_path
 ):
@@ -180,6 +223,16 @@ async def test_a_token_is_sent_unencrypted_only_on_request(site, place, sent):
     async with Fetcher(Policy(allow_private=True), settings, resolver=lambda _: [site.host]) as own:
         await own.fetch(f"http://docs.test:{site.port}/echo")
     assert site.seen[0].headers["X-Key"] == sent
+
+
+@pytest.mark.parametrize(("place", "sent"), [("docs.test", None), ("http://docs.test", "id=k")])
+def test_a_cookie_among_host_headers_is_such_a_token(place, sent):
+    settings = Settings(host_headers={place: {"Cookie": "id=k"}})
+    credentials = Credentials(parse("https://docs.test/"), {}, {}, settings)
+    assert [each["secure"] for each in credentials.browser_cookies()] == [sent is None]
+    after_redirect = Request("http://docs.test/")
+    credentials.jar.add_cookie_header(after_redirect)
+    assert after_redirect.get_header("Cookie") == sent
 
 
 @pytest.mark.parametrize(

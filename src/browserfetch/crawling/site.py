@@ -208,6 +208,11 @@ class Site:
                 f"The start page leads to {reached.origin}, which allow_private might cover "
                 f"though it does not cover the start. To crawl it, start at {reached.without_query}"
             )
+        if not self._options.logs_in and _gains_login(self._pipeline, self._home, reached):
+            raise PolicyDenied(
+                f"The start page leads to {reached.origin}, whose stored login no other site may "
+                f"use. To read it, start at {reached.without_query}"
+            )
         reading = self._reading
         self.dropped_credentials = bool(
             reading.headers or reading.cookies or self._home.credentials
@@ -224,6 +229,14 @@ def _beside(home: Url, typed: str) -> Url:
     url = parse(typed, home.href) if typed.startswith("/") else parse_typed(typed)
     is_own = url.origin == home.origin and not url.credentials
     return replace(url, credentials=home.credentials) if is_own else url
+
+
+def _gains_login(pipeline: Pipeline, start: Url, reached: Url) -> bool:
+    """The pages there are asked for as if the user had named them, and so get that site's login."""
+    if start.host.removeprefix("www.") == reached.host.removeprefix("www."):
+        return False
+    has_token = any(parse_typed(it).host == reached.host for it in pipeline.settings.host_headers)
+    return has_token or pipeline.logins.has_other_login(reached, than=start)
 
 
 def _may_gain_reach(rules: Rules, start: Url, reached: Url) -> bool:

@@ -86,9 +86,13 @@ class Client:
         target is asked for, and may raise.
         """
         limit = limit or self._settings.max_bytes
+        requested = self._permit.requested
+        asker = requested if url.href == requested.href else self._permit.page
         for _ in range(MAX_REDIRECTS + 1):
             self._permit.check(url)
-            sent = self._headers(url, accept, headers or {})
+            # Another origin's page must not make requests with the caller's headers.
+            own = asker.origin in (requested.origin, url.origin)
+            sent = self._headers(url, accept, headers or {}, own)
             if store:
                 download = await self._through_cache(url, sent, limit, truncate, revalidate)
             else:
@@ -102,7 +106,9 @@ class Client:
             f"{url.host} redirected more than {MAX_REDIRECTS} times. It may need a login."
         )
 
-    def _headers(self, url: Url, accept: str, extra: Mapping[str, str]) -> dict[str, str]:
+    def _headers(
+        self, url: Url, accept: str, extra: Mapping[str, str], own: bool
+    ) -> dict[str, str]:
         locale = self._settings.locale
         headers = {
             "user-agent": self._user_agent or identity.user_agent(self._settings),
@@ -110,7 +116,7 @@ class Client:
             "accept-language": f"{locale},{locale.partition('-')[0]};q=0.9",
             "accept-encoding": ACCEPT_ENCODING,
         }
-        for given in (self._credentials.headers_for(url), extra):
+        for given in (self._credentials.headers_for(url) if own else {}, extra):
             headers |= {name.lower(): value for name, value in given.items()}
         if cookie := _cookie_header(self._credentials.jar, url):
             headers.setdefault("cookie", cookie)

@@ -8,7 +8,7 @@ from collections.abc import Iterable, Mapping
 from browserfetch.network import cookies
 from browserfetch.network.cookies import BrowserCookie
 from browserfetch.network.logins import Logins, Storage
-from browserfetch.policy.urls import Url, parse_typed
+from browserfetch.policy.urls import Url, parse, parse_typed
 from browserfetch.settings import Settings
 
 
@@ -36,11 +36,16 @@ class Credentials:
         line = self._all_headers(url).get("cookie", "")
         pairs = (pair.strip().partition("=") for pair in line.split(";"))
         named = {name: value for name, _, value in pairs if name} | dict(given)
+        # A cookie follows a redirect to http://, where one of `host_headers` must not go unasked.
+        plain = parse(re.sub("^https:", "http:", url.href))
+        is_token = "cookie" not in self._headers and "cookie" not in self._all_headers(plain)
+        tokens = named.keys() - given.keys() if is_token else set()
         own = [
             {"name": name, "value": value, "domain": url.host}
-            | {"secure": name.startswith(("__Secure-", "__Host-"))}
+            | {"secure": name in tokens or name.startswith(("__Secure-", "__Host-"))}
             for name, value in named.items()
         ]
+        self._given_names = set(named)
         self.jar = cookies.new_jar([*self._logins.cookies_for(url.host), *own])
         self.storage = self._logins.storage_of(url.origin)
         self.are_given = bool(own or self._all_headers(url))
@@ -68,8 +73,14 @@ class Credentials:
         self.storage = self._logins.storage_of(self._url.origin)
 
     def hand_back(self, *, acted: bool) -> None:
-        now = self.browser_cookies()
-        self._logins.keep_cookies(self._url.host, self._at_start, now, acted=acted)
+        """A cookie that the call was given ends with it, even if the site has renewed it."""
+        now, host = self.browser_cookies(), self._url.host
+        ending = set() if acted else self._given_names
+        before, after = (
+            [it for it in jar if not (it["name"] in ending and cookies.covers(it, host))]
+            for jar in (self._at_start, now)
+        )
+        self._logins.keep_cookies(host, before, after, acted=acted)
         self._logins.generation += acted
         self._at_start = now
 

@@ -69,6 +69,12 @@ class Logins:
         """Whether the user gave or made one, as against what sites set for every visitor."""
         return bool(self.cookies_for(url.host, logins_only=True)) or url.origin in self._acted_on
 
+    def has_other_login(self, url: Url, than: Url) -> bool:
+        """Whether a fetch of `url` gets any of a login that a fetch of the other does not."""
+        its = cookies.by_key(self.cookies_for(url.host, logins_only=True))
+        others = cookies.by_key(self.cookies_for(than.host))
+        return not its.keys() <= others.keys() or url.origin in self._acted_on - {than.origin}
+
     def digest(self, url: Url, *, logins_only: bool = False) -> str:
         """Differs when the site would be shown other cookies."""
         sent = self.cookies_for(url.host, logins_only=logins_only)
@@ -86,8 +92,9 @@ class Logins:
         for key, cookie in has.items():
             kept = self._cookies.get(key)
             if cookie == had.get(key):
-                if kept and acted:  # A site may log in the cookie that it gave the visitor.
-                    self._cookies[key] = _Kept(kept.cookie, host)
+                # A site may log in the cookie that it gave the visitor, by a form or by a link.
+                if kept and (acted or (not kept.is_login and cookies.covers(cookie, host))):
+                    self._cookies[key] = _Kept(kept.cookie, host, acted)
             elif acted or kept is None or kept.owner == host or cookies.covers(cookie, host):
                 # Otherwise the site was reached without its login, and answered as to a stranger.
                 self._cookies.pop(key, None)

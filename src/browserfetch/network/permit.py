@@ -58,6 +58,8 @@ class Permit:
         self, network: Network, requested: Url, earned: MutableMapping[str, Reach] | None = None
     ) -> None:
         self.requested = requested
+        self.page = requested
+        """Where that has led so far. Further requests are this page's."""
         self.failures: dict[Place, FetchError] = {}
         """Why a host was not reached, since the browser sees only a generic proxy error."""
         self.hangups = Counter[Place]()
@@ -107,11 +109,7 @@ class Permit:
     async def reach(self) -> Reach:
         """How much of `allow_private` this fetch has. It can only shrink."""
         if self._reach is None:
-            found = await self._reach_of(self.requested)
-            reach = found or Reach.PUBLIC
-            # A name that was not found has served nothing, unless a proxy may have found it.
-            if found or self.network.proxy_resolves:
-                reach = min(reach, self._earned.setdefault(self.requested.origin, reach))
+            reach = await self._earn(self.requested)
             self._reach = min(reach, self._reach or reach)
         return self._reach
 
@@ -135,12 +133,13 @@ class Permit:
 
     async def enter(self, page: Url) -> None:
         """A private URL may lead to a public page, which must not inherit the exceptions."""
+        self.page = page
         if self.network.rules.policy.allow_private and page.origin != self.requested.origin:
-            reach = await self._reach_of(page) or Reach.PUBLIC
-            self._reach = min(reach, await self.reach())
+            self._reach = min(await self._earn(page), await self.reach())
 
-    async def narrow(self, reach: Reach) -> None:
+    async def resume(self, page: Url, reach: Reach) -> None:
         """For requests on behalf of a page that an earlier fetch read with this reach."""
+        self.page = page
         self._reach = min(reach, await self.reach())
 
     def covers(self, route: Route) -> bool:
@@ -173,11 +172,17 @@ class Permit:
             return Reach.PUBLIC
         return max(_NEEDS.get(classify(each), Reach.PRIVATE) for each in addresses)
 
-    async def _reach_of(self, url: Url) -> Reach | None:
+    async def _earn(self, page: Url) -> Reach:
+        """A page's reach: no more than its origin first had in the session."""
         try:
-            return self.network.rules.reach_of(url.host, url.port, await self._resolve(url.host))
+            addresses = await self._resolve(page.host)
+            reach = self.network.rules.reach_of(page.host, page.port, addresses)
         except DnsFailed:
-            return None
+            reach = Reach.PUBLIC
+            # A name that was not found has served nothing, unless a proxy may have found it.
+            if not self.network.proxy_resolves:
+                return reach
+        return min(reach, self._earned.setdefault(page.origin, reach))
 
     async def _resolve(self, host: str) -> list[Address]:
         if address := as_address(host):

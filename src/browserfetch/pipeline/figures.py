@@ -136,7 +136,7 @@ class _Taking:
                 self.failures.setdefault(place.key, why if isinstance(why, str) else why.message)
 
     async def run(self, job: Job) -> None:
-        await job.permit.narrow(self._album.reach)
+        await job.permit.resume(self._album.page, self._album.reach)
         if not job.session.lasting:
             job.credentials.follow_browser([], self._album.cookies)
         slots = anyio.CapacityLimiter(AT_ONCE)
