@@ -160,7 +160,9 @@ class Interceptor:
 
     async def _bundle_arrived(self, event: Event, url: Url) -> None:
         head, key = _head(event, url), self._to_store.pop(event["requestId"], None)
-        if self.responses is None or key is None or head.status != 200:
+        # Chromium can tell when such a body is cut, and we could not.
+        unverifiable = _will_hang_up(head) and _plain_length(head) is None
+        if self.responses is None or key is None or head.status != 200 or unverifiable:
             return await self._send("continueRequest", event)
         bundle = replace(head, body=await self._body(event, head))
         if url.without_query not in self.doubtful:
@@ -179,13 +181,12 @@ class Interceptor:
             if len(body) > self.max_bytes:
                 raise too_large(url, self.max_bytes)
         # The stream ends in the same way when the connection breaks.
-        length = head.header("content-length")
-        if length.isdecimal() and not head.header("content-encoding"):
-            if len(body) < int(length[:20]):
+        if (length := _plain_length(head)) is not None:
+            if len(body) < length:
                 raise BodyCut(f"{url.host} broke off its response. Try again later.")
-        elif length or head.header("transfer-encoding"):
+        elif head.header("content-length") or head.header("transfer-encoding"):
             hung_up = self.permit.hangups[url.host, url.port] > self._hangups.get(url.href, 0)
-            if hung_up and "close" not in head.header("connection").lower():
+            if hung_up and (not _will_hang_up(head) or _is_unfinished_page(body)):
                 self.doubtful.add(url.without_query)
         return bytes(body)
 
@@ -228,6 +229,20 @@ def _head(event: Event, url: Url) -> Download:
     headers = [(each["name"].lower(), each["value"]) for each in event.get("responseHeaders", [])]
     status_text = event.get("responseStatusText", "")
     return Download(url, event["responseStatusCode"], status_text, headers, b"")
+
+
+def _plain_length(head: Download) -> int | None:
+    """Of the body as we get it, which is decoded."""
+    length = head.header("content-length")
+    return int(length[:20]) if length.isdecimal() and not head.header("content-encoding") else None
+
+
+def _will_hang_up(head: Download) -> bool:
+    return "close" in head.header("connection").lower()
+
+
+def _is_unfinished_page(body: bytearray) -> bool:
+    return b"<html" in body[:2000].lower() and b"</html" not in body.lower()
 
 
 def _response(download: Download) -> Event:
