@@ -6,6 +6,7 @@ import json
 import pytest
 from sites import PROSE, app
 
+from browserfetch import Fetcher, Settings
 from browserfetch.crawling import revisits
 from browserfetch.crawling.manifest import Saved
 from browserfetch.crawling.updates import is_worse
@@ -230,3 +231,33 @@ async def test_a_folder_keeps_its_scope(site, update, tmp_path):
     (tmp_path / "manifest.json").write_text(json.dumps(old))
     for _ in range(2):
         assert len((await update("/docs/intro")).pages) == 1
+
+
+async def test_a_new_login_gets_the_pages_again(policy, site, update, tmp_path):
+    """The date of an article is the same for a stranger, who is shown only its start."""
+    dated = {"Last-Modified": "Mon, 01 Jan 2024 10:00:00 GMT"}
+
+    def article(it):
+        body = "" if it.headers["If-Modified-Since"] else page(it.headers["X-Key"] or "Teaser")
+        it.reply(body, status=200 if body else 304, headers=dated)
+
+    site.add("/", article)
+    await update()
+    settings = Settings(host_headers={site.host: {"X-Key": "Member"}})
+    async with Fetcher(policy, settings) as member:
+        await member.crawl_into(site.url + "/", tmp_path)
+    assert "# Member" in texts(tmp_path)["index.md"]
+
+
+async def test_the_folder_holds_no_session_id(site, update, tmp_path):
+    static = Static(site)
+    static.add("/", page("Home", "a?PHPSESSID=hunter2"))
+    static.add("/a", page("A", "./?PHPSESSID=hunter2"))
+    assert len((await update()).pages) == 2
+    assert not any("hunter2" in p.read_text() for p in tmp_path.rglob("*") if p.is_file())
+
+
+async def test_no_path_of_the_site_takes_the_name_of_the_chunks(site, update, tmp_path):
+    site.add("/", page("Home", "chunks.jsonl/a"))
+    site.add("/chunks.jsonl/a", page("A"))
+    assert (await update(chunks=True)).complete and (tmp_path / "chunks.jsonl").is_file()

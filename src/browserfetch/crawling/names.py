@@ -38,7 +38,7 @@ def stem_of(place: Place, folder: str) -> str:
     query = f"{place.query} {arguments}".strip()
     last = f"{_PAGE_ENDING.sub('', last) or 'index'} {query}"
     # A folder must not take the name of a page's file, or of one of the crawl's own.
-    parts = [re.sub(r"\.(md|txt|json)$", r"-\1", _part(each)) for each in folders if each]
+    parts = [re.sub(r"\.(md|txt|jsonl?)$", r"-\1", _part(each)) for each in folders if each]
     parts.append(_part(last))
     while len("/".join(parts)) > MAX_NAME_LENGTH:
         del parts[-2]

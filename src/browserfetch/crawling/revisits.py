@@ -67,13 +67,15 @@ def _name(url: str, format: str) -> str:
     return f"{FOLDER}/{sha256_of(f'{format} {key_of(url)}')[:32]}.json"
 
 
-def recipe_of(start: str, options: CrawlOptions, settings: Settings) -> str:
+def recipe_of(start: str, options: CrawlOptions, settings: Settings, login: str) -> str:
     """Stands for all that makes a page of a response. A slow hash, as headers hold secrets."""
     reading = options.for_pages().model_dump(mode="json", exclude={"timeout"})
     parts = [
         browserfetch.__version__,
         reading,
         options.login_url,
+        [each.model_dump(mode="json") for each in options.login_actions],
+        login,
         settings.model_dump(include=_SETTINGS),
     ]
     text = json.dumps(parts, sort_keys=True).encode()

@@ -27,7 +27,10 @@ async def save(
     start, root = parse_typed(url), Path(folder)
     tell = progress or (lambda _: None)
     with closing(Folder(root, start, options)) as stored:
-        recipe = await anyio.to_thread.run_sync(recipe_of, start.origin, options, pipeline.settings)
+        login = pipeline.identity(start, options.for_pages())
+        recipe = await anyio.to_thread.run_sync(
+            recipe_of, start.origin, options, pipeline.settings, login
+        )
         revisits = Revisits(root, recipe, stored.is_touched)
         earlier = Earlier(stored.urls, stored.siblings, revisits)
         async with crawl(pipeline, url, options, earlier) as pages:

@@ -34,6 +34,10 @@ def signs_out(place: Place, text: str = "") -> bool:
     return bool(_SIGN_OUT_URL.search(address) or _SIGN_OUT_TEXT.fullmatch(text))
 
 
+def has_session_id(page: Page) -> bool:
+    return SessionIds(page).clean(page) is not page
+
+
 class SessionIds:
     """Takes session ids out of a page's URLs, where each new one would make every page new.
 

@@ -10,7 +10,7 @@ from dataclasses import dataclass, replace
 from browserfetch.crawling.options import CrawlOptions
 from browserfetch.crawling.revisits import Revisits
 from browserfetch.crawling.scope import split
-from browserfetch.crawling.sessions import signs_out
+from browserfetch.crawling.sessions import has_session_id, signs_out
 from browserfetch.errors import FetchError, HttpStatus, PolicyDenied, TooManyRedirects
 from browserfetch.network.download import Download
 from browserfetch.options import FetchOptions
@@ -178,7 +178,7 @@ class Site:
         if reached.without_fragment != (redirects.last or url).without_fragment:
             redirects.add(reached, 0)
             await self._check(reached, is_redirect=True)
-        elif revisits and validators and is_whole(page):
+        elif revisits and validators and is_whole(page) and not has_session_id(page):
             lean = page if options is self._reading else page.model_copy(update={"content": ""})
             revisits.put(page.url, options.format, validators, lean)
         return page
