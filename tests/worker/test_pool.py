@@ -4,13 +4,16 @@ import signal
 import subprocess
 import sys
 import time
+from contextlib import aclosing
 
 import anyio
 import psutil
 import pytest
+from pdfs import pdf
 
 from browserfetch.blocks import check_provider
 from browserfetch.errors import Internal, InvalidOption, TooLarge
+from browserfetch.reading.pdf.read import read_pdf
 from browserfetch.worker.pool import Workers
 
 linux = pytest.mark.skipif(sys.platform != "linux", reason="needs Linux's limits and signals")
@@ -178,3 +181,19 @@ def test_a_busy_child_ignores_ctrl_c_and_dies_with_its_parent(tmp_path):
             parent.kill()
         assert parent.stdout.read() == b""
     asyncio.run(until(lambda: not running(pid)))
+
+
+async def test_the_log_says_where_a_fault_was_and_quotes_no_content(workers, caplog):
+    with pytest.raises(Internal):
+        await workers.run(int, "/page?token=hunter2")
+    assert "ValueError" in caplog.text and "child.py" in caplog.text
+    assert "hunter2" not in caplog.text
+
+
+@linux
+async def test_a_library_that_aborts_at_the_memory_cap_gives_too_large():
+    """PDFium does, where Python would raise MemoryError."""
+    pool = Workers(memory=300 * 2**20)
+    async with aclosing(pool):
+        with pytest.raises(TooLarge, match="300 MiB"):
+            await pool.run(read_pdf, pdf("BT /F 9 Tf (a) Tj ET\n" * 1_500_000))

@@ -43,6 +43,13 @@ def receive(pipe: IO[bytes], limit: int = sys.maxsize) -> bytes:
     return message
 
 
+def out_of_memory(memory: int) -> TooLarge:
+    return TooLarge(
+        f"Reading this content needs more than {memory // 2**20} MiB of memory. "
+        "Fetch a smaller document, or a part of this one with selector."
+    )
+
+
 def main(memory: int) -> None:
     # The pipe moves off descriptor 1, so that a library that prints cannot corrupt a reply.
     replies = os.fdopen(os.dup(1), "wb")
@@ -84,16 +91,13 @@ def _answer(call: bytes, memory: int) -> bytes:
     except FetchError as error:
         return wire.encode(Reply(error=error))
     except MemoryError:
-        trace = "MemoryError"
-        failure = TooLarge(
-            f"Reading this content needs more than {memory // 2**20} MiB of memory. "
-            "Fetch a smaller document, or a part of this one with selector."
-        )
+        trace, failure = "MemoryError", out_of_memory(memory)
     except RecursionError:
         trace = "RecursionError"
         failure = TooLarge("This content is nested too deeply to read. Try a screenshot.")
     except Exception as error:  # noqa: BLE001 - the boundary of the process
-        trace = traceback.format_exc()
+        # Without its message, which may quote the content or its URL.
+        trace = f"{type(error).__name__}\n{''.join(traceback.format_tb(error.__traceback__))}"
         failure = Internal(
             f"Reading this content met a fault in browserfetch ({type(error).__name__}). "
             "Please report it."

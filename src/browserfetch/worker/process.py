@@ -9,6 +9,7 @@ import logging
 import os
 import pickle
 import queue
+import select
 import subprocess
 import sys
 import threading
@@ -17,11 +18,17 @@ from concurrent.futures import Future
 from pathlib import Path
 from typing import Any
 
+import psutil
+
 from browserfetch.errors import FetchError, Internal
 from browserfetch.worker import wire
-from browserfetch.worker.child import Reply, receive, send
+from browserfetch.worker.child import Reply, out_of_memory, receive, send
 
 Call = tuple[Callable[..., Any], tuple[Any, ...], dict[str, Any]]
+
+NEAR_THE_CAP = 1 / 3
+"""From this share of the cap, a buffer that doubles no longer fits beside its old copy."""
+SAMPLE_MILLISECONDS = 20
 
 _log = logging.getLogger(__name__)
 _START = (
@@ -109,10 +116,14 @@ class Process:
     def _exchange(self, call: Call) -> Reply:
         popen = self._popen or self._launch()
         assert popen.stdin and popen.stdout
+        peak = 0
         try:
             send(popen.stdin, pickle.dumps(call))
+            peak = _peak_until_reply(popen)
             return _checked(wire.decode(receive(popen.stdout, self._memory)))
         except (EOFError, OSError):
+            if peak > self._memory * NEAR_THE_CAP:  # C code aborts when it is refused memory.
+                raise out_of_memory(self._memory) from None
             raise Internal(
                 "The process that was reading this content died. Try again. If it dies again, the "
                 f"content may be damaged, or need more than {self._memory // 2**20} MiB of memory."
@@ -135,6 +146,18 @@ class Process:
         except (EOFError, OSError) as error:
             raise _cannot_start() from error
         return popen
+
+
+def _peak_until_reply(popen: subprocess.Popen[bytes]) -> int:
+    """The most that the process was seen to hold of what its cap counts. Only Linux has the cap."""
+    peak = 0
+    if sys.platform == "linux" and popen.stdout:
+        pipe = select.poll()
+        pipe.register(popen.stdout, select.POLLIN)
+        with contextlib.suppress(psutil.Error):
+            while not pipe.poll(SAMPLE_MILLISECONDS):
+                peak = max(peak, psutil.Process(popen.pid).memory_info().data)
+    return peak
 
 
 def _checked(reply: object) -> Reply:
