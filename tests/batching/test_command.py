@@ -200,3 +200,12 @@ def test_every_stored_format_still_opens(fixture, site, output):
     first, gone, new = map(Outcome.model_validate, lines(output))
     assert (first.result.content, gone.error.status) == ("The first page.", 404)
     assert new.result.content == "new" and len(site.seen) == 1
+
+
+def test_a_last_line_that_lacks_only_its_line_break_is_kept(site, output):
+    """As an editor may save it. Its URL need not be in the next list."""
+    one, two = (f"{site.url}/echo?text={n}" for n in range(2))
+    run([one], output)
+    output.write_bytes(output.read_bytes().rstrip())
+    assert run([two], output).exit_code == 0
+    assert [each["url"] for each in lines(output)] == [one, two]

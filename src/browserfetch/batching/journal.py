@@ -33,26 +33,34 @@ class Journal:
         opening = as_line(self._format, self._version, {}).partition(b",")[0]
         self._file.seek(0)
         for number, line in enumerate(iter(self._file.readline, b""), 1):
-            if not line.endswith(b"\n") and opening.startswith(line[: len(opening)]):
+            where = f"Line {number} of {self.path}"
+            record, is_open = _parsed(line), not line.endswith(b"\n")
+            if is_open and record is None and opening.startswith(line[: len(opening)]):
                 self._file.truncate(self._file.tell() - len(line))
-            elif line.strip() or not line.endswith(b"\n"):
-                yield self._record(line, number)
+            elif line.strip() or is_open:
+                record = checked(record, self._format, self._version, where)
+                if is_open:  # It is whole, as an editor may save it.
+                    self._write(b"\n")
+                yield record
 
     def append(self, record: Mapping[str, Any]) -> None:
-        with writing(self.path):
-            self._file.write(as_line(self._format, self._version, record))
-            self._file.flush()
+        self._write(as_line(self._format, self._version, record))
 
     def close(self) -> None:
         with writing(self.path):
             self._file.close()
 
-    def _record(self, line: bytes, number: int) -> dict[str, Any]:
-        try:
-            record = json.loads(line) if line.endswith(b"\n") else None
-        except ValueError:
-            record = None
-        return checked(record, self._format, self._version, f"Line {number} of {self.path}")
+    def _write(self, data: bytes) -> None:
+        with writing(self.path):
+            self._file.write(data)
+            self._file.flush()
+
+
+def _parsed(line: bytes) -> Any:
+    try:
+        return json.loads(line)
+    except ValueError:
+        return None
 
 
 def as_line(format: str, version: int, record: Mapping[str, Any]) -> bytes:
