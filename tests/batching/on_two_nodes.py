@@ -16,6 +16,7 @@ import psutil
 from sites import Site, app
 
 WAIT = 300
+SOON = {"Retry-After": 0.01}
 
 
 def worker_processes():
@@ -31,7 +32,9 @@ def worker_processes():
 def run_batch(address, folder, site, refused):
     release = threading.Event()
     site.add("/held", lambda it: release.wait(WAIT) and it.reply(it.path, "text/plain"))
-    urls = [f"{site.url}/echo?text={n}" for n in range(6)]
+    statuses = iter([429])
+    site.add("/busy", lambda it: it.reply("Free", "text/plain", next(statuses, 200), SOON))
+    urls = [f"{site.url}/busy", *(f"{site.url}/echo?text={n}" for n in range(6))]
     urls += [*(f"{site.url}/held?{n}" for n in range(8)), site.add("/app", app()), refused.url]
     (folder / "urls.txt").write_text("\n".join(urls))
     command = [sys.executable, "-m", "browserfetch", "batch", "urls.txt", "-o", "out.jsonl"]

@@ -4,7 +4,7 @@ import itertools
 import pytest
 from sites import PROSE, app
 
-from browserfetch import Fetcher, Page, Screenshot
+from browserfetch import Fetcher, Page, Screenshot, Settings
 from browserfetch.batching.many import Outcome, shown
 from browserfetch.errors import InvalidOption
 
@@ -88,3 +88,15 @@ async def test_wrong_arguments_are_refused_at_once(fetcher, urls, options):
     with pytest.raises(InvalidOption):
         async with fetcher.fetch_many(urls, **options):
             pass
+
+
+async def test_a_paused_url_goes_on_while_the_source_waits_for_its_outcome(policy, site):
+    statuses, answered = iter([429, 200]), asyncio.Event()
+    site.add("/", lambda it: it.reply(PROSE, status=next(statuses), headers={"Retry-After": 0.1}))
+
+    async def source():
+        yield site.url
+        await answered.wait()
+
+    async with Fetcher(policy, Settings(concurrency=1)) as own, own.fetch_many(source()) as found:
+        assert (await asyncio.wait_for(anext(found), 20)).result

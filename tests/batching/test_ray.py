@@ -4,10 +4,16 @@ import shutil
 import subprocess
 import sys
 import tempfile
+from contextlib import aclosing
 from importlib.util import find_spec
 from pathlib import Path
+from types import SimpleNamespace
 
+import anyio
 import pytest
+
+from browserfetch.batching.many import Outcomes, options_of
+from browserfetch.calls import pipeline_of
 
 HERE = Path(__file__).parent
 
@@ -44,3 +50,21 @@ def test_each_url_appears_once_though_a_worker_is_killed(tmp_path):
     assert by_url[rendered]["result"]["via"] == "browser"
     assert by_url[refused]["error"]["code"] == "POLICY_DENIED" and report["leaks"] == 0
     assert report["status"] == 1 and report["stdout"] == ""
+
+
+async def test_a_url_that_waits_for_its_site_leaves_its_actors_slot(fetcher, site, other_site):
+    """Both ends of the exchange, in one process."""
+    cluster = pytest.importorskip("browserfetch.batching.cluster")
+    site.add("/", status=429, headers={"Retry-After": 100})
+    other_site.add("/busy", status=429, headers={"Retry-After": 0.01})
+    healthy = [f"{other_site.url}/echo?text={n}" for n in range(5)]
+    urls = [*(f"{site.url}/?{n}" for n in range(5)), f"{other_site.url}/busy", *healthy]
+    async with fetcher.session() as session:
+        worker = cluster.Worker(lambda: pipeline_of(session), options_of({}, False))
+        handle = SimpleNamespace(advance=SimpleNamespace(remote=worker.advance))
+        actors = cluster.Actors([handle], 2)
+        async with aclosing(Outcomes(urls, actors.fetch, actors.room)) as outcomes:
+            with anyio.fail_after(30):
+                done = [await anext(outcomes) for _ in range(6)]
+    assert sorted(each.url for each in done if each.result) == healthy
+    assert len(other_site.requests("/busy")) == 3 and len(site.seen) <= 2

@@ -1,17 +1,28 @@
 """The same job on a Ray cluster. Actors only fetch: the driver alone knows what is done."""
 
 import asyncio
+import itertools
 import logging
 import os
 from collections.abc import AsyncIterator, Callable
 from contextlib import aclosing, asynccontextmanager, closing
+from dataclasses import dataclass
 from typing import Any
 
 import ray
 from ray.exceptions import RayError
 from ray.util.scheduling_strategies import NodeAffinitySchedulingStrategy
 
-from browserfetch.batching.many import Batch, BatchOptions, Outcome, Outcomes, Problem, Urls, shown
+from browserfetch.batching.many import (
+    Batch,
+    BatchOptions,
+    Outcome,
+    Outcomes,
+    Problem,
+    Urls,
+    Wait,
+    shown,
+)
 from browserfetch.errors import BrowserUnavailable, ConnectionFailed, InvalidOption, PageCrashed
 from browserfetch.pipeline.pipeline import Pipeline
 
@@ -19,17 +30,78 @@ MAX_RETRIES = 3
 """Times that a URL is sent again because its actor died."""
 
 
+class _Fetch:
+    """One URL in an actor. It stops at each pause that its site asks for, until the next call."""
+
+    def __init__(self, batch: Batch, url: str) -> None:
+        self._pause = asyncio.Future[float]()
+        self._over = asyncio.Event()
+        self._task = asyncio.create_task(batch.fetch(url, self._wait))
+
+    async def advance(self) -> Outcome | float:
+        if self._pause.done():
+            self._pause = asyncio.Future()
+            self._over.set()
+        pause = self._pause
+        ends: list[asyncio.Future[Any]] = [self._task, pause]
+        await asyncio.wait(ends, return_when=asyncio.FIRST_COMPLETED)
+        return self._task.result() if self._task.done() else pause.result()
+
+    async def _wait(self, seconds: float) -> None:
+        self._over.clear()
+        self._pause.set_result(seconds)
+        await self._over.wait()
+
+
 class Worker:
     """One actor, with one pool. Its policy is the driver's, whatever its own environment says."""
 
     def __init__(self, open_session: Callable[[], Pipeline], options: BatchOptions) -> None:
         self._batch = Batch(open_session(), options)
+        self._fetches: dict[int, _Fetch] = {}
 
     async def ready(self) -> None:
         pass
 
-    async def fetch(self, url: str) -> Outcome:
-        return await self._batch.fetch(url)
+    async def advance(self, ticket: int, url: str) -> Outcome | float:
+        """The outcome, or the seconds after which to call again. A restarted actor begins anew."""
+        if ticket not in self._fetches:
+            self._fetches[ticket] = _Fetch(self._batch, url)
+        reply = await self._fetches[ticket].advance()
+        if isinstance(reply, Outcome):
+            self._fetches.pop(ticket, None)
+        return reply
+
+
+@dataclass
+class _Actor:
+    handle: Any
+    slots: asyncio.Semaphore
+    load: int = 0
+
+
+class Actors:
+    """Gives each URL to the least busy actor. One that waits for its site holds no slot."""
+
+    def __init__(self, handles: list[Any], width: int) -> None:
+        self.room = len(handles) * width
+        self._actors = [_Actor(each, asyncio.Semaphore(width)) for each in handles]
+        self._tickets = itertools.count()
+
+    async def fetch(self, url: str, wait: Wait) -> Outcome:
+        actor, ticket = min(self._actors, key=lambda it: it.load), next(self._tickets)
+        while True:
+            actor.load += 1
+            try:
+                async with actor.slots:
+                    reply: Outcome | float = await actor.handle.advance.remote(ticket, url)
+            except RayError as error:
+                why = f"Ray lost this URL's worker ({type(error).__name__}). Use --retry-failed."
+                reply = Outcome(url=shown(url), error=Problem.of(PageCrashed(why)))
+            actor.load -= 1
+            if isinstance(reply, Outcome):
+                return reply
+            await wait(reply)
 
 
 class Cluster:
@@ -41,12 +113,10 @@ class Cluster:
             raise ConnectionFailed(
                 f"No Ray cluster could be joined at {address}: {error}"
             ) from None
-        self._free: asyncio.Queue[Any] = asyncio.Queue()
 
     async def start(
         self, per_node: int, open_session: Callable[[], Pipeline], width: int, options: BatchOptions
-    ) -> int:
-        """Starts the actors, and returns how many URLs they take at once."""
+    ) -> Actors:
         nodes = [n["NodeID"] for n in ray.nodes() if n["Alive"] and n["Resources"].get("CPU")]  # type: ignore[no-untyped-call]
         if not nodes:
             raise InvalidOption("The Ray cluster has no node with a CPU. Add a worker node.")
@@ -71,19 +141,7 @@ class Cluster:
                 f"A Ray worker did not start: {str(error).strip().splitlines()[-1]} "
                 "Install the same browserfetch on every node."
             ) from None
-        for actor in actors * width:
-            self._free.put_nowait(actor)
-        return self._free.qsize()
-
-    async def fetch(self, url: str) -> Outcome:
-        actor = await self._free.get()
-        try:
-            outcome: Outcome = await actor.fetch.remote(url)
-        except RayError as error:
-            message = f"Ray lost this URL's worker ({type(error).__name__}). Use --retry-failed."
-            outcome = Outcome(url=shown(url), error=Problem.of(PageCrashed(message)))
-        self._free.put_nowait(actor)
-        return outcome
+        return Actors(actors, width)
 
     def close(self) -> None:
         """The actors end with the job that owns them."""
@@ -101,6 +159,6 @@ async def fetch_on_cluster(
 ) -> AsyncIterator[Outcomes]:
     """Each actor calls `open_session` once, and takes `width` URLs at a time."""
     with closing(Cluster(address)) as cluster:
-        room = await cluster.start(per_node, open_session, width, options)
-        async with aclosing(Outcomes(urls, cluster.fetch, room)) as outcomes:
+        actors = await cluster.start(per_node, open_session, width, options)
+        async with aclosing(Outcomes(urls, actors.fetch, actors.room)) as outcomes:
             yield outcomes

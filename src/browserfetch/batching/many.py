@@ -24,7 +24,9 @@ MAX_ORIGINS = 10_000
 
 Urls = Iterable[str] | AsyncIterable[str]
 BatchOptions = FetchOptions | ScreenshotOptions
-Fetch = Callable[[str], Coroutine[Any, Any, "Outcome"]]
+Wait = Callable[[float], Coroutine[Any, Any, None]]
+"""Spends the seconds for which a URL's site has asked to be left alone."""
+Fetch = Callable[[str, Wait], Coroutine[Any, Any, "Outcome"]]
 
 _USER_INFO = re.compile(r"(^(?!mailto:)|^[^/?#]*//)[^/?#]*@")
 
@@ -70,19 +72,23 @@ class Batch:
     """The URLs of one job in one process, which share a session."""
 
     def __init__(self, session: Pipeline, options: BatchOptions) -> None:
-        self.bulk = Bulk(reads_many=lambda origin: self._counts.get(origin, 0) > 1)
         self._session, self._options = session, options
         self._counts = LRUCache[str, int](MAX_ORIGINS)
 
-    async def fetch(self, address: str) -> Outcome:
+    async def fetch(self, address: str, wait: Wait) -> Outcome:
+        loop = asyncio.get_running_loop()  # The pipeline may be running on another.
+        bulk = Bulk(
+            wait=lambda it: asyncio.wrap_future(asyncio.run_coroutine_threadsafe(wait(it), loop)),
+            reads_many=lambda origin: self._counts.get(origin, 0) > 1,
+        )
         result: Page | Screenshot
         try:
             url = parse_typed(address)
             self._counts[url.origin] = self._counts.get(url.origin, 0) + 1
             if isinstance(self._options, ScreenshotOptions):
-                result = await self._session.screenshot(url, self._options, bulk=self.bulk)
+                result = await self._session.screenshot(url, self._options, bulk=bulk)
             else:
-                result = await self._session.fetch(url, self._options, bulk=self.bulk)
+                result = await self._session.fetch(url, self._options, bulk=bulk)
         except FetchError as error:
             return Outcome(url=shown(address), error=Problem.of(error))
         return Outcome(url=shown(address), result=result)
@@ -96,7 +102,6 @@ class Outcomes:
         self._room = asyncio.Semaphore(room)
         self._finished: asyncio.Queue[asyncio.Task[Outcome] | None] = asyncio.Queue()
         self._owed, self._fed, self._waiting = 0, False, 0
-        self._loop = asyncio.get_running_loop()
         self._feeder = self._tasks.spawn(self._feed(urls))
         self._feeder.add_done_callback(lambda _: self._finished.put_nowait(None))
 
@@ -114,41 +119,38 @@ class Outcomes:
             self._feeder.result()  # The source's own exception, after all that it did give.
         raise StopAsyncIteration
 
-    async def stand_aside(self, seconds: float) -> None:
-        """A URL whose site has asked for a pause leaves its room to the next one meanwhile."""
-
-        async def wait() -> None:
-            if self._waiting >= MAX_WAITING:
-                return await anyio.sleep(seconds)
-            self._waiting += 1
-            self._room.release()
-            await anyio.sleep(seconds)
-            await self._room.acquire()
-            self._waiting -= 1
-
-        # The pipeline may be running on another loop than ours.
-        await asyncio.wrap_future(asyncio.run_coroutine_threadsafe(wait(), self._loop))
-
     async def aclose(self) -> None:
         self._tasks.cancel()
         with anyio.CancelScope(shield=True):
             await self._tasks.join()
         self._owed, self._fed = 0, True
 
+    async def _stand_aside(self, seconds: float) -> None:
+        """A URL whose site has asked for a pause leaves its room to the next one meanwhile."""
+        if self._waiting >= MAX_WAITING:
+            return await anyio.sleep(seconds)
+        self._waiting += 1
+        self._room.release()
+        await anyio.sleep(seconds)
+        await self._room.acquire()
+        self._waiting -= 1
+
     async def _feed(self, urls: Urls) -> None:
         async def start(url: str) -> None:
-            self._owed += 1
-            self._tasks.spawn(self._fetch(url)).add_done_callback(self._finished.put_nowait)
             await self._room.acquire()
+            self._owed += 1
+            fetching = self._tasks.spawn(self._fetch(url, self._stand_aside))
+            fetching.add_done_callback(self._finished.put_nowait)
+            # The room is not kept: the source may wait for a URL that needs it after a pause.
+            await self._room.acquire()
+            self._room.release()
 
-        await self._room.acquire()
         if isinstance(urls, AsyncIterable):
             async for url in urls:
                 await start(url)
         else:
             for url in urls:
                 await start(url)
-        self._room.release()  # It was taken for a URL that never came.
 
 
 @asynccontextmanager
@@ -162,5 +164,4 @@ async def fetch_many(
     async with pipeline.in_session() as session:
         batch = Batch(session, chosen)
         async with aclosing(Outcomes(urls, batch.fetch, session.settings.concurrency)) as outcomes:
-            batch.bulk.wait = outcomes.stand_aside
             yield outcomes
