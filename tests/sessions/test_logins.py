@@ -1,7 +1,9 @@
 """A login made once holds for the session's later pages, and for nothing else."""
 
+import asyncio
 import json
 import stat
+import threading
 from urllib.request import Request
 
 import psutil
@@ -57,6 +59,19 @@ async def test_a_login_holds_when_the_page_after_it_is_an_error(fetcher, club):
     async with fetcher.session() as session:
         with fails("HTTP_STATUS"):
             await session.fetch(f"{club.url}/login", actions=LOG_IN)
+        assert await sees(session, club) == ("Sent (id=ada)", LOGGED_IN)
+
+
+async def test_a_page_that_was_open_meanwhile_does_not_undo_a_login(fetcher, club):
+    release = threading.Event()
+    club.add("/held.js", lambda it: release.wait(60) and it.reply("", "text/javascript"))
+    club.add("/slow", app(markup="<script src=/held.js></script>"))
+    async with fetcher.session() as session:
+        slow = asyncio.create_task(session.fetch(f"{club.url}/slow", timeout=60))
+        await asyncio.to_thread(club.wait_for, "/held.js")
+        await session.fetch(f"{club.url}/login", actions=LOG_IN)
+        release.set()
+        await slow
         assert await sees(session, club) == ("Sent (id=ada)", LOGGED_IN)
 
 

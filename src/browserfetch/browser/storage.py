@@ -38,7 +38,7 @@ async def restore(tab: Tab, credentials: Credentials, origin: str) -> bool:
         source = _SEED % (json.dumps(origin), json.dumps(entries))
         await tab.session.send("Page.enable")
         added = await tab.session.send("Page.addScriptToEvaluateOnNewDocument", {"source": source})
-        tab.seed = added["identifier"]
+        tab.seed, tab.session_storage = added["identifier"], entries
     tab.is_new = False
     return await _restore_cookies(tab, credentials.browser_cookies())
 
@@ -56,11 +56,12 @@ async def collect(tab: Tab, credentials: Credentials, origin: str, *, acted: boo
     credentials.follow_browser(before, tab.cookies)
     if found := await _call(tab, origin, None):
         storage: Storage = json.loads(found) | {"origin": origin}
-        had, tab.local_storage = tab.local_storage, storage["localStorage"]
-        if credentials.storage and credentials.storage["origin"] == origin:
+        had = {"localStorage": tab.local_storage, "sessionStorage": tab.session_storage}
+        tab.local_storage, tab.session_storage = storage["localStorage"], storage["sessionStorage"]
+        if (latest := credentials.storage) and latest["origin"] == origin:
             # Another tab may have written since this one got its copy.
-            latest = credentials.storage.get("localStorage", [])
-            storage["localStorage"] = _with_changes(latest, had, tab.local_storage)
+            for kind, entries in had.items():
+                storage[kind] = _with_changes(latest.get(kind, []), entries, storage[kind])
         credentials.keep_storage([storage], acted=acted)
     if acted:
         state: Any = await tab.context.storage_state(indexed_db=True)

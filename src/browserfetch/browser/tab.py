@@ -49,6 +49,7 @@ class Tab:
         # What storage.py last knew the tab to hold, and its script that fills session storage.
         self.cookies: list[dict[str, Any]] = []
         self.local_storage: list[dict[str, str]] = []
+        self.session_storage: list[dict[str, str]] = []
         self.seed: str | None = None
         self.on_crash: Callable[[], None] | None = None
         self.on_request: Callable[[dict[str, Any]], None] | None = None

@@ -47,9 +47,13 @@ class Credentials:
         ]
         self._given_names = set(named)
         self.jar = cookies.new_jar([*self._logins.cookies_for(url.host), *own])
-        self.storage = self._logins.storage_of(url.origin)
         self.are_given = bool(own or self._all_headers(url))
         self._at_start = self.browser_cookies()
+
+    @property
+    def storage(self) -> Storage | None:
+        """Of the requested origin, as the session has it now."""
+        return self._logins.storage_of(self._url.origin)
 
     def headers_for(self, url: Url) -> dict[str, str]:
         return {name: value for name, value in self._all_headers(url).items() if name != "cookie"}
@@ -70,7 +74,6 @@ class Credentials:
         """Another origin was not given its storage, so what it holds now would only spoil that."""
         own = (each for each in found if acted or each["origin"] == self._url.origin)
         self._logins.keep_storage(own, is_login=acted)
-        self.storage = self._logins.storage_of(self._url.origin)
 
     def hand_back(self, *, acted: bool) -> None:
         """A cookie that the call was given ends with it, even if the site has renewed it."""
