@@ -1,14 +1,17 @@
 """What an index costs: python search.py [--pages N] [--folder FOLDER_OF_A_SITE]
 
 Processor time against a crawl alone, memory as the index grows, and the time of a query. With no
-folder the site is made up, of words that are as unevenly common as those of real text.
+folder the site is made up, of words that are as unevenly common as those of real text. The two runs
+are side by side, since a shared machine changes its speed by more than they differ.
 """
 
 import argparse
 import asyncio
 import json
+import multiprocessing
 import random
 import time
+from concurrent.futures import ProcessPoolExecutor
 from itertools import accumulate
 from pathlib import Path
 from statistics import median
@@ -24,7 +27,6 @@ URL = f"{ORIGIN}/site/"
 RANDOM = random.Random(1)
 WORDS = ["".join(RANDOM.choices("bdfgklmnprtaeiou", k=7)) for _ in range(30_000)]
 ZIPF = list(accumulate(1 / (rank + 5) for rank in range(len(WORDS))))
-SERVERS: list[psutil.Process] = []
 
 
 def words(count: int) -> str:
@@ -43,44 +45,57 @@ def make_site(folder: Path, pages: int) -> None:
 
 
 def processor_seconds() -> float:
-    """With the workers and any browser, and without the servers."""
+    """With the workers and any browser."""
     own = psutil.Process()
-    ours = [each for each in own.children(recursive=True) if each not in SERVERS]
-    return sum(sum(each.cpu_times()[:4]) for each in (own, *ours))
+    return sum(sum(each.cpu_times()[:4]) for each in (own, *own.children(recursive=True)))
 
 
-async def main(cache: Path, questions: list[str], with_crawl: bool) -> None:
-    figures: dict[str, object] = {}
-    new = {"policy": Policy(allow_private=SITE_HOSTS), "settings": Settings(cache_dir=cache)}
-    memory: list[int] = []
-    async with Fetcher(**new) as fetcher:  # So that neither measure pays for the imports.
+async def new_fetcher(cache: Path) -> Fetcher:
+    policy, settings = Policy(allow_private=SITE_HOSTS), Settings(cache_dir=cache)
+    async with Fetcher(policy, settings) as fetcher:  # So that no measure pays for the imports.
         await fetcher.map(URL)
-    async with Fetcher(**new) as fetcher:
+    return Fetcher(policy, settings)
+
+
+async def index(cache: Path, questions: list[str]) -> dict[str, object]:
+    own, memory = psutil.Process(), list[int]()
+    async with await new_fetcher(cache) as fetcher:
         start = processor_seconds()
-        result = await fetcher.index(
-            URL, progress=lambda *_: memory.append(psutil.Process().memory_info().rss)
-        )
-        figures |= {"pages": result.pages, "index_cpu_s": round(processor_seconds() - start, 1)}
-        figures["rss_mb_by_quarter"] = [
-            memory[(len(memory) - 1) * n // 4] >> 20 for n in range(1, 5)
-        ]
-        figures["index_mb"] = sum(each.stat().st_size for each in cache.rglob("*.sqlite")) >> 20
+        result = await fetcher.index(URL, progress=lambda *_: memory.append(own.memory_info().rss))
+        figures: dict[str, object] = {
+            "pages": result.pages,
+            "index_cpu_s": round(processor_seconds() - start, 1),
+            "rss_mb_by_quarter": [memory[(len(memory) - 1) * n // 4] >> 20 for n in range(1, 5)],
+            "index_mb": sum(each.stat().st_size for each in cache.rglob("*.sqlite")) >> 20,
+        }
         wall, processor = [], []
         for question in questions:
             before = time.perf_counter(), time.process_time()
             await fetcher.search(URL, question)
             wall.append(time.perf_counter() - before[0])
             processor.append(time.process_time() - before[1])
-        for name, times in (("query_s", wall), ("query_cpu_s", processor)):
-            figures[name] = {"median": round(median(times), 3), "most": round(max(times), 3)}
-    if with_crawl:
-        async with Fetcher(**new) as fetcher:
-            start = processor_seconds()
-            async with fetcher.crawl(URL) as pages:
-                async for _ in pages:
-                    pass
-            figures["crawl_cpu_s"] = round(processor_seconds() - start, 1)
-    print(json.dumps(figures))
+    for name, times in (("query_s", wall), ("query_cpu_s", processor)):
+        figures[name] = {"median": round(median(times), 3), "most": round(max(times), 3)}
+    return figures
+
+
+async def crawl(cache: Path) -> dict[str, object]:
+    async with await new_fetcher(cache) as fetcher:
+        start = processor_seconds()
+        async with fetcher.crawl(URL) as pages:
+            async for _ in pages:
+                pass
+        return {"crawl_cpu_s": round(processor_seconds() - start, 1)}
+
+
+def measure(cache: Path, questions: list[str] | None) -> dict[str, object]:
+    return asyncio.run(index(cache, questions) if questions else crawl(cache))
+
+
+def main(cache: Path, questions: list[str], with_crawl: bool) -> None:
+    with ProcessPoolExecutor(2, multiprocessing.get_context("spawn")) as pool:
+        runs = pool.map(measure, [cache, cache], [questions, None] if with_crawl else [questions])
+        print(json.dumps({name: value for figures in runs for name, value in figures.items()}))
 
 
 if __name__ == "__main__":
@@ -98,5 +113,4 @@ if __name__ == "__main__":
             make_site(site, arguments.pages)
             asked = [words(count) for count in (1, 3, 6, 10) for _ in range(5)]
         with serving(Path(name), {}):
-            SERVERS += psutil.Process().children()
-            asyncio.run(main(Path(name, "cache"), asked, not arguments.no_crawl))
+            main(Path(name, "cache"), asked, not arguments.no_crawl)

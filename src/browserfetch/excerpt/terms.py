@@ -20,6 +20,8 @@ _PART_EDGE = re.compile(
     r"_+|(?<=[a-z\d])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z]{2})|(?<=[A-Za-z]{2})(?=\d)|(?<=\bv)(?=\d)"
 )
 _ACCENTS = re.compile("[\u0300-\u036f]")
+# The stemmer does not know that -ise and -ize are one ending.
+_ISE = re.compile(r"is(?<=\w{5})(?=(?:e[dsr]?|ers|ing|ations?)$)")
 _LINK_TARGET = re.compile(r"\]\([^()\s]{1,2000}\)")
 _LONGEST_WORD = 80
 
@@ -31,13 +33,13 @@ def stem(word: str) -> str:
     if not hasattr(_local, "stemmer"):
         _local.stemmer = Stemmer.Stemmer("english", 0)
     plain = word if word.isascii() else _ACCENTS.sub("", unicodedata.normalize("NFD", word))
-    # The stemmer does not know that -ise and -ize are one ending.
-    spelled = re.sub(r"(?<=\w{3})is(e[dsr]?|ers|ing|ations?)$", r"iz\1", plain.casefold())
-    return str(_local.stemmer.stemWord(spelled))
+    return str(_local.stemmer.stemWord(_ISE.sub("iz", plain.casefold())))
 
 
 @lru_cache(maxsize=50_000)
 def _terms_of(word: str) -> tuple[str, ...]:
+    if word.isascii() and word.isalpha() and word[1:].islower():
+        return (stem(word),)
     if _IS_UNSPACED.match(word):
         pairs = (word[at : at + 2] for at in range(len(word) - 1))
         return (*pairs, *(each for each in word if each >= "\u3400"))
@@ -47,6 +49,8 @@ def _terms_of(word: str) -> tuple[str, ...]:
 
 
 def words(text: str) -> list[str]:
+    if text.isascii() and text.isidentifier() and len(text) <= _LONGEST_WORD:
+        return [text]
     found = _WORD.findall(unicodedata.normalize("NFKC", text).replace("\\_", "_"))
     return [
         word[at : at + _LONGEST_WORD] for word in found for at in range(0, len(word), _LONGEST_WORD)

@@ -1,8 +1,10 @@
 """Cuts a page into the passages that the index keeps. No I/O."""
 
 import re
+import string
 from bisect import bisect_left
 from collections.abc import Iterable
+from itertools import accumulate
 
 from browserfetch.excerpt.terms import terms
 from browserfetch.results import Page
@@ -19,7 +21,9 @@ OWN_ENTRY = 250
 _OPENING_HEADINGS = re.compile(r"(?:\s*+#{1,6} [^\n]*+\n*)*+")
 _DEFINITION = re.compile(r"\n[> ]*+: ")
 _PARAMETERS = re.compile(r"(?<=\w)\(.*,.*")
-_FLAG = re.compile(r"(?<![\w)\]-])-([A-Za-z])\b(?!-)")
+_FLAG = re.compile(r"(?<![\w-])-([A-Za-z])\b(?!-)")
+_PUNCTUATION = string.punctuation.encode().translate(None, b"_-")
+_UNPUNCTUATED = bytes.maketrans(_PUNCTUATION, b" " * len(_PUNCTUATION))
 _DEEPEST_PATH = 6
 _MOST_WORDS, _LONGEST_WORD = 50_000, 60
 
@@ -29,11 +33,12 @@ def flags(text: str) -> list[str]:
     return [f"\N{HYPHEN}{letter}" for letter in _FLAG.findall(text)] if "-" in text else []
 
 
-class Vocabulary(dict[str, str]):
+class Vocabulary(dict[bytes, str]):
     """The terms of each word seen so far. A site repeats its words, and stemming is slow."""
 
-    def __missing__(self, word: str) -> str:
-        found = "".join(f"{term} " for term in (*terms(word), *flags(word)))
+    def __missing__(self, word: bytes) -> str:
+        text = word.decode()
+        found = " ".join([*terms(text), *flags(text), ""])
         if len(self) >= _MOST_WORDS:
             self.clear()
         if len(word) <= _LONGEST_WORD:
@@ -41,7 +46,9 @@ class Vocabulary(dict[str, str]):
         return found
 
     def terms(self, text: str) -> str:
-        return "".join(map(self.__getitem__, text.split())).rstrip()
+        # Without punctuation there are a third as many words to know. Bytes lose it fastest.
+        bare = text.replace("\\_", "_").encode(errors="replace").translate(_UNPUNCTUATED)
+        return "".join(map(self.__getitem__, bare.split())).rstrip()
 
 
 def entries_of(page: Page, vocabulary: Vocabulary) -> list[Entry]:
@@ -91,10 +98,14 @@ def _without_headings(content: str, layout: Layout) -> str:
 
 class _Coverage:
     def __init__(self, spans: Iterable[tuple[int, int]]) -> None:
-        self._spans = sorted(spans)
+        ordered = sorted(spans)
+        self._starts, self._ends = [a for a, _ in ordered], [b for _, b in ordered]
+        self._sums = list(accumulate(b - a for a, b in ordered))
 
     def share(self, start: int, end: int) -> float:
-        first = max(0, bisect_left(self._spans, (start, 0)) - 1)
-        near = self._spans[first : bisect_left(self._spans, (end, 0))]
-        covered = sum(max(0, min(end, b) - max(start, a)) for a, b in near)
-        return round(min(1, covered / (end - start)), 2)
+        covered = self._before(end) - self._before(start)
+        return covered and round(min(1, covered / (end - start)), 2)
+
+    def _before(self, at: int) -> int:
+        last = bisect_left(self._starts, at) - 1
+        return self._sums[last] - max(0, self._ends[last] - at) if last >= 0 else 0

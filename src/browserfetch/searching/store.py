@@ -165,23 +165,24 @@ class Store:
 
     def _replace_passages(self, page: int, entries: list[Entry]) -> None:
         first = page << PAGE_SHIFT
-        for table in ("passages", "passage_terms"):
-            self._db.execute(
-                f"DELETE FROM {table} WHERE rowid >= ? AND rowid < ?",
-                (first, (page + 1) << PAGE_SHIFT),
-            )
-        section = 0
+        # A DELETE makes FTS5 write out what it has gathered, even if it deletes nothing.
+        if self._all("SELECT 1 FROM pages WHERE id = ? AND passages", page):
+            for table in ("passages", "passage_terms"):
+                self._db.execute(
+                    f"DELETE FROM {table} WHERE rowid >= ? AND rowid < ?",
+                    (first, (page + 1) << PAGE_SHIFT),
+                )
+        section, passages, terms = 0, [], []
         for number, each in enumerate(entries):
-            section = number if each.opens_section else section
+            if each.opens_section or not number:
+                section, headings = number, json.dumps(each.headings)
             id_ = first | section << SECTION_SHIFT | number
-            self._db.execute(
-                "INSERT INTO passages VALUES (?, ?, ?, ?, ?, ?)",
-                (id_, each.url, json.dumps(each.headings), each.content, each.links, each.code),
-            )
-            self._db.execute(
-                "INSERT INTO passage_terms(rowid, heading, path, body) VALUES (?, ?, ?, ?)",
-                (id_, each.heading, each.path, each.body),
-            )
+            passages.append((id_, each.url, headings, each.content, each.links, each.code))
+            terms.append((id_, each.heading, each.path, each.body))
+        self._db.executemany("INSERT INTO passages VALUES (?, ?, ?, ?, ?, ?)", passages)
+        self._db.executemany(
+            "INSERT INTO passage_terms(rowid, heading, path, body) VALUES (?, ?, ?, ?)", terms
+        )
         self._db.execute("UPDATE pages SET passages = ? WHERE id = ?", (len(entries), page))
 
     def remove(self, pages: Iterable[Held]) -> None:
