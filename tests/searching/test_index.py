@@ -136,6 +136,24 @@ async def test_a_search_needs_no_folder_to_write_in(policy, manual, tmp_path):
     assert "three times" in found.content and "cache_dir" in found.warnings[0].message
 
 
+@pytest.mark.skipif(sys.platform != "linux", reason="needs setpriv")
+@pytest.mark.parametrize("days", [0, 30])
+async def test_a_read_only_index_is_searched(fetcher, manual, settings, days):
+    await fetcher.index(manual.url)
+    set_age(path := file_of(settings), days)
+    manual.put("colours", "Colours", "<p>Output is tinted in mauve.")
+    path.chmod(0o400)
+    path.parent.chmod(0o500)
+    before = path.read_bytes()
+    # Root may write anywhere, unless it gives that up.
+    bound = ["setpriv", "--bounding-set=-dac_override"] if os.geteuid() == 0 else []
+    command = [*bound, *COMMAND, "search", manual.url, "tinted", *ALLOW]
+    done = await anyio.run_process(command, env=environment(settings))
+    path.parent.chmod(0o700)
+    assert b"45 pages" in done.stdout and path.read_bytes() == before
+    assert (b"mauve" in done.stdout) == (b"cannot be written" in done.stderr) == bool(days)
+
+
 def test_an_index_and_the_folder_have_limits(tmp_path):
     path, entry = tmp_path / "0.sqlite", Entry("u", [], "x" * 700, True, 0, 0, "", "", "x")
     with closing(Store(path, max_bytes=200_000)) as store:

@@ -55,8 +55,8 @@ async def search(
                 with shelf.translated(path):
                     result = await _search_in(await run_sync(shelf.open_store, path), question)
             except shelf.IndexFailed as error:
-                result = await _search_in(Store(), question)
-                message = f"{error.message} This search read the site anew, and kept nothing."
+                result = await _search_in(await run_sync(shelf.stand_in, path, error), question)
+                message = f"{error.message} Nothing that this search read was kept."
                 warning = PageWarning(code="INDEX_FAILED", message=message)
                 result = result.model_copy(update={"warnings": [warning, *result.warnings]})
         if pipeline.model is None:

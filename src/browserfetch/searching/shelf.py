@@ -92,6 +92,14 @@ def open_store(path: Path) -> Store:
     return Store(path)
 
 
+def stand_in(path: Path, error: IndexFailed) -> Store:
+    """For one search. An index that only cannot be written still gives all that it holds."""
+    if getattr(error.__cause__, "sqlite_errorname", "").startswith("SQLITE_READONLY"):
+        with suppress(sqlite3.Error, Unusable), closing(Store(path)) as store:
+            return store.copy()
+    return Store()
+
+
 def make_room(folder: Path, limit: int = MAX_FOLDER_BYTES - MAX_INDEX_BYTES) -> None:
     """Deletes the indexes that were used longest ago, until the rest are within `limit`."""
     files = []

@@ -59,11 +59,10 @@ class Unusable(Exception):
 class Store:
     """In memory if there is no `path`. Raises `Unusable` or `sqlite3.Error`. Thread-safe."""
 
-    def __init__(self, path: Path | None = None, max_bytes: int = MAX_INDEX_BYTES) -> None:
-        self.path = path
+    def __init__(self, path: Path | str = ":memory:", max_bytes: int = MAX_INDEX_BYTES) -> None:
         self._lock = threading.RLock()
         self._db = sqlite3.connect(
-            path or ":memory:", LOCK_SECONDS, isolation_level=None, check_same_thread=False
+            path, LOCK_SECONDS, isolation_level=None, check_same_thread=False
         )
         try:
             self._prepare(max_bytes)
@@ -93,6 +92,18 @@ class Store:
 
     def _one(self, statement: str, *values: object) -> int:
         return int(self._all(statement, *values)[0][0])
+
+    def copy(self) -> "Store":
+        """In a temporary file, which goes when it is closed."""
+        other = Store("")
+        try:
+            with self.transaction():
+                self._marks()  # Takes the lock, for which a backup would wait without end.
+                self._db.backup(other._db)
+        except sqlite3.Error:
+            other.close()
+            raise
+        return other
 
     def close(self) -> None:
         with self._lock:
