@@ -109,3 +109,22 @@ def test_meaning_outweighs_words_but_not_a_name(query, first):
 
     html = "<h2>Named</h2><p>Call <code>drain_queue</code>.<h2>Meant</h2><p>Empties the queue."
     assert ask(html, query, embed)[0].headings == [first]
+
+
+def test_a_series_of_bold_lines_are_headings():
+    def part(name):
+        return f"<p><b>SET {name} =</b> <i>n</i><b>;</b><p>{filler(name, 3)}<p><b>Note:</b><p>Rare."
+
+    html = f"<h2>Settings</h2>{''.join(map(part, ['age', 'size', 'wait']))}<h2>End</h2><p>Bye."
+    best = ask(html, "size")[0]
+    assert best.headings == ["Settings", "SET size = n;"] and best.content.endswith("Rare.")
+    assert ask(f"<h2>Settings</h2>{part('size')}", "size")[0].headings == ["Settings"]
+
+
+def test_words_in_quotes_are_sought_in_a_row():
+    html = (
+        "<h2>Locked files</h2><p>A locked file is the file that was locked last."
+        f"<h2>Errors</h2><p>It may say that the file is locked. {filler('e', 2)}"
+    )
+    assert ask(html, "Why file is locked?")[0].headings == ["Locked files"]
+    assert ask(html, 'Why "file is locked"?')[0].headings == ["Errors"]

@@ -12,7 +12,7 @@ from browserfetch.searching.rows import Entry
 from browserfetch.splitting.chunks import layout_of_page, sections_of, split
 from browserfetch.splitting.layout import Layout
 from browserfetch.splitting.links import unlinked
-from browserfetch.splitting.sections import unnamed_terms
+from browserfetch.splitting.sections import labelled, unnamed_terms
 
 PASSAGE = 700
 OWN_ENTRY = 250
@@ -62,6 +62,7 @@ def entries_of(page: Page, vocabulary: Vocabulary) -> list[Entry]:
         for each in unnamed_terms(linked, {each.start for each in sections})
         if short.moved(each.end) - short.moved(each.start) >= OWN_ENTRY
     ]
+    sections += labelled(linked, sections[:])
     labels = _Coverage((each.start, each.end) for each in short.labels)
     code = _Coverage((each.start, each.end) for each in layout.frames if each.fence)
     entries: list[Entry] = []

@@ -44,6 +44,7 @@ _SCATTERED = 0.6
 _CLUSTERED = 0.6
 
 _COMPOUND = re.compile(r"(?<!\w)(?:\w++(?:(?:\.|::)\w++)+|--\w++(?:-\w++)+)")
+_QUOTED = re.compile(r'["“]([^"“”]+)["”]')
 # Pages that use every word of a product and explain none: its history, and its source.
 _HISTORY = re.compile(
     r"(?<![a-z])(?:releases?|rel(?:ease)?.?notes|change.?log|changes|whats.?new|history)(?![a-z])",
@@ -72,11 +73,11 @@ def rarity(holding: int, total: int) -> float:
 
 
 def ideas_of(query: str) -> list[Idea]:
-    """A name in parts, such as `push.default`, is also sought as a phrase, not as `pushDefault`."""
+    """Words in quotes are also sought as a phrase. So is push.default, never as pushDefault."""
     compounds = _COMPOUND.findall(query)
     joined = {stem(a + b) for name in compounds for a, b in pairwise(words(name))}
     joined -= set(terms(query))
-    phrases = (" ".join(terms(name)) for name in compounds)
+    phrases = (" ".join(terms(name)) for name in (*compounds, *_QUOTED.findall(query)))
     names = {each: _PHRASE for each in phrases if " " in each} | dict.fromkeys(flags(query), 1)
     found = [idea for idea in ideas(query) if idea.keys() - joined]
     return [*found, *({term: weight} for term, weight in names.items())][:MOST_IDEAS]

@@ -1,6 +1,7 @@
 """The sections of a text: those that headings open, and defined terms that have an id."""
 
 import re
+from bisect import bisect_left, bisect_right
 from collections.abc import Collection, Iterator, Mapping
 from itertools import pairwise
 from typing import NamedTuple
@@ -11,10 +12,15 @@ LONGEST_TITLE = 200
 PDF_PAGE = "page="
 
 _MOST_TERMS = 4
+_SERIES = 3
 _LINE = re.compile(r"^.*\n?", re.M)
 _MARGIN = re.compile(r"[> ]*")
 _ITEM = re.compile(r"(?:[-+*]|\d{1,9}[.)]) ")
 _COLON = re.compile(r"\n[> ]*+: ")
+# Bold from end to end, but for a few words such as a parameter. "**Note:**" only leads in.
+_LABEL = re.compile(
+    r"\n((?:\d{1,9}\. |(?<=\n\n))\*\*(?:[^\n]|(?<=  )\n){1,200}(?<![:.])\*\*)(?=\n\n)"
+)
 _TERM = re.compile(r"[> ]*+(?!: )\S")
 _DEFINITION = re.compile(r"\n(?:[> ]*+: |[> ]*  \S|[> ]*+\n[> ]*+\S)")
 _MARKS = re.compile(
@@ -58,6 +64,17 @@ def unnamed_terms(layout: Layout, named: Collection[int]) -> Iterator[Section]:
         if is_term and not any(start in named for start in starts):
             title = ", ".join(title_of(text, start) for start in starts[:_MOST_TERMS])
             yield Section(title, "", starts[0], definition_end(text, starts[0]))
+
+
+def labelled(layout: Layout, sections: list[Section]) -> Iterator[Section]:
+    """The parts that bold lines open, where a section has a series of them for subheadings."""
+    text = layout.text
+    marks = _LABEL.finditer(text) if layout.is_markdown else ()
+    starts = [mark.start(1) for mark in marks if not layout.frame_around(mark.start(1))]
+    for start, end, _ in stretches(sections, len(text)) if len(starts) >= _SERIES else ():
+        own = starts[bisect_right(starts, start) : bisect_left(starts, end)]
+        for first, last in pairwise([*own, end]) if len(own) >= _SERIES else ():
+            yield Section(title_of(text, first), "", first, last)
 
 
 def title_of(text: str, start: int) -> str:
