@@ -53,6 +53,14 @@ def test_a_long_entry_with_no_id_is_a_section_to_its_end():
     assert "It needs a folder." in best.content and "Quiet" not in best.content
 
 
+def test_a_definition_may_open_with_code():
+    entries = {name: f"<pre>spool {name}</pre><p>{filler(name)}" for name in ("undo", "redo")}
+    listed = f"<ul><li><p>No term<p>{filler('n')}</ul>"
+    page = page_of(f"<h2>Examples</h2><p>Some.{definitions(entries)}{listed}")
+    found = [each.headings[-1] for each in entries_of(page, Vocabulary())]
+    assert found == ["Examples", "undo", "redo", "Examples"]
+
+
 def test_a_colon_in_code_defines_nothing():
     page = page_of(f"<h1>Forth</h1><pre>words\n: square dup ;\n  {filler('f')}</pre>")
     assert [each.headings for each in entries_of(page, Vocabulary())] == [["Forth"]]

@@ -16,7 +16,9 @@ _SERIES = 3
 _LINE = re.compile(r"^.*\n?", re.M)
 _MARGIN = re.compile(r"[> ]*")
 _ITEM = re.compile(r"(?:[-+*]|\d{1,9}[.)]) ")
-_COLON = re.compile(r"\n[> ]*+: ")
+# A definition opens with a colon, or is only indented if it opens with code or a list.
+_TERM_END = re.compile(r"\n(?:(?P<colon>[> ]*+: )|\n  \S)")
+_PLAIN_LINE = re.compile(r"(?<=\n\n)(?![-+*:] |\d{1,9}[.)] |\[\^)[^\s>#|]")
 # Bold from end to end, but for a few words such as a parameter. "**Note:**" only leads in.
 _LABEL = re.compile(
     r"\n((?:\d{1,9}\. |(?<=\n\n))\*\*(?:[^\n]|(?<=  )\n){1,200}(?<![:.])\*\*)(?=\n\n)"
@@ -55,13 +57,14 @@ def defined_terms(
 def unnamed_terms(layout: Layout, named: Collection[int]) -> Iterator[Section]:
     """The defined terms that have no id. One entry may have several, such as `-j` and `--jobs`."""
     text, done = layout.text, 0
-    for mark in _COLON.finditer(text) if layout.is_markdown else ():
+    for mark in _TERM_END.finditer(text) if layout.is_markdown else ():
         starts = [text.rfind("\n", 0, mark.start()) + 1]
         while starts[0] > done and text.endswith("  \n", 0, starts[0]):
             starts.insert(0, text.rfind("\n", 0, starts[0] - 1) + 1)
         done = mark.end()
-        is_term = _TERM.match(text, starts[0]) and not layout.frame_around(mark.start())
-        if is_term and not any(start in named for start in starts):
+        is_term = (_TERM if mark["colon"] else _PLAIN_LINE).match(text, starts[0])
+        is_free = is_term and not any(start in named for start in starts)
+        if is_free and not layout.frame_around(mark.start()):
             title = ", ".join(title_of(text, start) for start in starts[:_MOST_TERMS])
             yield Section(title, "", starts[0], definition_end(text, starts[0]))
 
