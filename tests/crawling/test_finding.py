@@ -1,6 +1,8 @@
 """Which pages a crawl finds: sitemaps, robots.txt, siblings, views, and logins."""
 
+import gzip
 import itertools
+import tracemalloc
 
 import pytest
 from sites import PROSE
@@ -275,3 +277,30 @@ async def test_without_a_login_a_page_named_logout_is_a_page(fetcher, site):
     site.add("/api/logout", page("logout"))
     assert (await walk(fetcher, site.url))[0] == ["Home", "logout"]
     assert (await walk(fetcher, site.url, cookies={"a": "b"}))[0] == ["Home"]
+
+
+async def test_a_list_costs_no_memory_for_what_is_no_link(fetcher, site):
+    """Read as a page is, each megabyte of headings would take hundreds."""
+    site.add("/", page("Home"))
+    links = "[A](</a>)\n\n[b]: b\n\n`[no](/code)` ![no](/picture)\n```\n[no](/fenced)\n```\n"
+    site.add("/llms.txt", gzip.compress(("# a\n" * 100_000 + links).encode()), "text/plain")
+    for name in "ab":
+        site.add(f"/{name}", page(name.upper()))
+    await fetcher.fetch(site.url)  # For the imports.
+    tracemalloc.start()
+    try:
+        titles, pages = await walk(fetcher, site.url)
+        peak = tracemalloc.get_traced_memory()[1]
+    finally:
+        tracemalloc.stop()
+    assert titles == ["Home", "A", "B"] and not pages.failures and peak < 30e6
+
+
+@pytest.mark.parametrize("listing", [sitemap("/a", "/a", "/b"), "[1](/a) [2](/a) [3](/b)"])
+async def test_a_list_with_too_many_entries_leaves_a_gap(fetcher, site, monkeypatch, listing):
+    monkeypatch.setattr("browserfetch.crawling.sitemaps.MAX_URLS", 2)
+    for path, title in (("/", "Home"), ("/a", "A"), ("/b", "B")):
+        site.add(path, page(title))
+    site.add("/sitemap.xml", listing, "text/plain")
+    titles, pages = await walk(fetcher, site.url)
+    assert titles == ["Home", "A"] and "more than 2 entries" in pages.gaps[0]

@@ -7,18 +7,22 @@ usual names are only guesses, and a site may well have nothing there.
 import asyncio
 import re
 import zlib
-from collections.abc import AsyncIterator, Iterable
+from collections.abc import AsyncIterator, Iterable, Iterator
+from itertools import islice
 from typing import NamedTuple
 
 import anyio.to_thread
+from markdown_it.common.utils import unescapeAll
 from w3lib.html import replace_entities
 
+from browserfetch.crawling.frontier import MAX_URLS
 from browserfetch.crawling.scope import place_of
 from browserfetch.crawling.site import Site
 from browserfetch.errors import FetchError, PolicyDenied, TooManyRedirects
 from browserfetch.network.download import Download
+from browserfetch.reading.links import Resolver
+from browserfetch.reading.markdown.outline import prose_spans
 from browserfetch.reading.sniff import decode
-from browserfetch.reading.text import read_text
 
 MAX_SITEMAPS = 100
 MAX_SITEMAP_BYTES = 50 * 1024 * 1024
@@ -32,7 +36,15 @@ _ATOM_LINK = re.compile(
     r"""<(?:\w++:)?link\s(?![^<>]*?\brel=["'](?!alternate))[^<>]*?\bhref=["']()([^"'<>]*+)"""
 )
 _ENTRY = {"rss": _RSS_LINK, "RDF": _RSS_LINK, "feed": _ATOM_LINK}
-_BARE_URL = re.compile(r"^[ \t]*+(https?://\S++)[ \t\r]*+$", re.M)
+# Nor a Markdown reader, which for a list of this size would need gigabytes of this process.
+_IN_TEXT = re.compile(
+    r"`[^`\n]++`|!\[[^\[\]]*+\]\([^()]*+\)"  # Code and pictures are passed over.
+    r"|\]\(\s*+(?:<([^<>\n]*+)>|((?:[^\s()]|\([^\s()]*+\)){1,2001}+))"
+    r"|^ {0,3}\[[^\[\]^\n]++\]:[ \t]*+<?([^\s>]++)"
+    r"|^[ \t]*+(https?://\S++)[ \t\r]*+$"
+    r"|(https?://[^\s<>()\[\]\"`]*[^\s<>()\[\]\"`.,;:!?*'])",
+    re.M,
+)
 
 
 class _Listing(NamedTuple):
@@ -118,18 +130,32 @@ def _listing(download: Download) -> _Listing | None:
         whole = unpacker.eof
     text, kind = decode(body, "", "text").strip(), ""
     if not text.startswith("<"):
-        links = read_text(text, download.url.href, markdown=True).links
-        entries = [*(link.url for link in links), *_BARE_URL.findall(text)]
+        found = _links(text, download.url.href)
     elif root := _ROOT.search(text):
         kind = root[1]
-        entries = [
-            (raw or re.sub(r"&#?\w+;", lambda m: replace_entities(m[0]), escaped)).strip()
-            for raw, escaped in _ENTRY.get(kind, _LOC).findall(text)
-        ]
+        places = _ENTRY.get(kind, _LOC).finditer(text)
+        found = ((each[1] or _unescaped(each[2] or "")).strip() for each in places)
         whole &= root[0].endswith("/>") or bool(re.search(rf"</(?:\w++:)?{kind}\s*+>", text))
     elif text.startswith("<?xml") and "<html" not in text:
         return _Listing(fault="It is cut off, or no sitemap.")
     else:
         return None
-    cut = f"It is cut off, or larger than {MAX_SITEMAP_BYTES:,} bytes."
-    return _Listing(tuple(entries), kind == "sitemapindex", "" if whole else cut)
+    entries = tuple(islice(found, MAX_URLS))
+    fault = "" if whole else f"It is cut off, or larger than {MAX_SITEMAP_BYTES:,} bytes."
+    if next(found, None) is not None:
+        fault = f"It has more than {MAX_URLS:,} entries."
+    return _Listing(entries, kind == "sitemapindex", fault)
+
+
+def _links(text: str, base: str) -> Iterator[str]:
+    """Of Markdown, or of a sitemap with a URL on each line."""
+    resolve = Resolver(base)
+    for start, end in prose_spans(text):
+        for each in _IN_TEXT.finditer(text, start, end):
+            if each.lastindex:
+                address, is_bare = each[each.lastindex], each.lastindex > 3
+                yield resolve(address if is_bare else unescapeAll(address))
+
+
+def _unescaped(address: str) -> str:
+    return re.sub(r"&#?\w+;", lambda found: replace_entities(found[0]), address)
