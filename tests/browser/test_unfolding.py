@@ -228,7 +228,9 @@ async def test_mathjax_gives_the_tex_that_it_keeps_in_its_list(read):
 
 
 async def test_tex_is_a_formula_though_its_typesetter_failed_to_load(read):
-    page = await read("<script src=/mathjax/gone.js></script><p>The field \\(K_1\\) is small.</p>")
+    script = """document.head.append(Object.assign(document.createElement('script'), {src: '/mathjax.js'}));
+      field.textContent = 'The field \\\\(K_1\\\\) is small.'"""
+    page = await read("<p id=field></p>", script)
     assert "The field $K_1$ is small." in page.content
 
 
