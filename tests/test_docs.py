@@ -106,6 +106,12 @@ def test_links_between_pages_lead_somewhere(page):
             ]
 
 
+def test_the_readme_lists_every_page():
+    table = (ROOT / "README.md").read_text("utf-8").partition("## Docs")[2]
+    pages = (ROOT / "docs").glob("*.md")
+    assert [page.name for page in pages if f"(docs/{page.name})" not in table] == []
+
+
 def test_the_reference_names_every_option_setting_and_code():
     models = (FetchOptions, ScreenshotOptions, Settings, Page, Screenshot)
     errors = [
