@@ -2,7 +2,8 @@
 
 Processor time against a crawl alone, memory as the index grows, and the time of a query. With no
 folder the site is made up, of words that are as unevenly common as those of real text. The two runs
-are side by side, since a shared machine changes its speed by more than they differ.
+are side by side, since a shared machine changes its speed by more than they differ. Under
+`taskset -c 0` they also share one core.
 """
 
 import argparse

@@ -46,11 +46,11 @@ class _Revisits(Revisits):
     """Keeps in the index what a crawl's folder keeps in files."""
 
     def __init__(self, store: Store) -> None:
-        self._store = store
+        self._store, self._has_any = store, store.has_responses()
         self.unsaved: list[tuple[str, Record]] = []
 
     def get(self, url: str, format: str) -> Record | None:
-        if packed := self._store.response(f"{format} {key_of(url)}"):
+        if self._has_any and (packed := self._store.response(f"{format} {key_of(url)}")):
             with suppress(ValidationError, zlib.error):
                 record = Record.model_validate_json(zlib.decompress(packed))
                 return record if record.recipe == browserfetch.__version__ else None
@@ -133,7 +133,7 @@ async def index(
     with timed_call("index", start, options.timeout, in_bulk=True) as clock:
         async with screening_errors(pipeline.model, clock):
             with shelf.translated(path), closing(await run_sync(shelf.open_store, path)) as store:
-                run = _Run(store, start, options)
+                run = await run_sync(_Run, store, start, options)
                 return await _crawl(pipeline, url, options, run, progress or (lambda *_: None))
 
 

@@ -267,6 +267,9 @@ class Store:
 
     # For the next crawl: what to ask "has it changed?" with, and the steps of an unfinished one
 
+    def has_responses(self) -> bool:
+        return bool(self._all("SELECT 1 FROM responses LIMIT 1"))
+
     def response(self, name: str) -> bytes | None:
         rows = self._all("SELECT record FROM responses WHERE name = ?", name)
         return rows[0][0] if rows else None
