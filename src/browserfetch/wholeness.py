@@ -51,6 +51,11 @@ def was_taken_early(page: Page) -> bool:
     return early and not says_not_found(page)
 
 
+def improves_on(later: Page, earlier: Page) -> bool:
+    """Whether a second try is to replace a page that was taken early."""
+    return is_whole(later) or later.total_length > earlier.total_length
+
+
 def says_not_found(page: Page) -> bool:
     """An app has no status to say it with."""
     return page.via == "browser" and is_apology(page.content)

@@ -1,12 +1,14 @@
 """The one policy for pacing and retries, counted in the requests that a site sees."""
 
+import asyncio
 import itertools
 import socket
 import struct
+import threading
 
 import pytest
-from checks import fails, has_prose
-from sites import PROSE
+from checks import eventually, fails, has_prose
+from sites import PROSE, app
 
 
 def reset(it):
@@ -81,3 +83,29 @@ async def test_a_rate_limited_host_does_not_hold_up_a_batch(fetcher, site, other
     async with fetcher.fetch_many([f"{site.url}/?{n}" for n in range(20)] + healthy) as outcomes:
         assert sorted([(await anext(outcomes)).url for _ in healthy]) == healthy
     assert len(site.seen) <= fetcher.settings.concurrency
+
+
+@pytest.mark.parametrize(
+    ("second", "kept"),
+    [(app("One"), "One two"), (app("One two three"), "One two three"), (None, "One two")],
+    ids=["shorter", "longer", "error"],
+)
+async def test_the_better_of_two_tries_is_kept(fetcher, site, second, kept):
+    answers = iter([app("One two"), second])
+    site.add("/", lambda it: it.reply(body) if (body := next(answers)) else it.reply(status=500))
+    async with fetcher.fetch_many([site.url]) as outcomes:
+        assert (await anext(outcomes)).result.content.strip() == kept
+    assert len(site.requests("/")) == 2
+
+
+async def test_a_partial_result_is_kept_if_its_site_has_asked_for_a_long_pause(fetcher, site):
+    site.add("/busy", status(429, 3600))
+    answer = threading.Event()
+    site.add("/", lambda it: answer.wait(30) and it.reply(app("One two")))
+    async with fetcher.session() as session, session.fetch_many([site.url]) as outcomes:
+        outcome = asyncio.ensure_future(anext(outcomes))
+        await eventually(lambda: site.seen)
+        with fails("HTTP_STATUS"):
+            await session.fetch(f"{site.url}/busy")
+        answer.set()
+        assert "One two" in (await outcome).result.content

@@ -25,7 +25,7 @@ from browserfetch.pipeline.statuses import for_error_page
 from browserfetch.pipeline.stopwatch import timed_call
 from browserfetch.policy.urls import Url
 from browserfetch.results import Page
-from browserfetch.wholeness import was_taken_early
+from browserfetch.wholeness import improves_on, was_taken_early
 
 if TYPE_CHECKING:
     from browserfetch.llm.model import LanguageModel
@@ -63,8 +63,10 @@ async def fetch(
             if full is None:
                 attempt = partial(reuse.read_or_join, engine, call, key, read_in_full)
                 full = await (session.pacer if session else Pacer()).run(
-                    url.origin, attempt, options.timeout, bulk, lambda it: was_taken_early(it.page)
-                )
+                    url.origin, attempt, options.timeout, bulk,
+                    may_improve=lambda it: was_taken_early(it.page),
+                    improves_on=lambda later, earlier: improves_on(later.page, earlier.page),
+                )  # fmt: skip
             # 2. The part of it that was asked for.
             with clock.last_steps():
                 fragment = url.fragment if from_anchor else ""

@@ -6,6 +6,7 @@ its actions is never repeated, since they may have had their effect.
 
 import itertools
 from collections.abc import Awaitable, Callable
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import TypeVar
 
@@ -65,23 +66,26 @@ class Pacer:
         timeout: float,
         bulk: Bulk | None,
         may_improve: Callable[[T], bool] = lambda _: False,
+        improves_on: Callable[[T, T], bool] = lambda later, earlier: True,
     ) -> T:
-        """In bulk, a result that `may_improve` gets a second try too."""
+        """In bulk, a result that `may_improve` gets a second try too, and the better is kept."""
         deadline = anyio.current_time() + timeout
-        earlier: list[T] = []
-        for number in itertools.count(1):
+
+        async def begin(number: int) -> Attempt:
             await self._turn(origin, deadline, bulk)
-            attempt = Attempt(anyio.current_time() + timeout if bulk else deadline, number == 1)
+            return Attempt(anyio.current_time() + timeout if bulk else deadline, number == 1)
+
+        for number in itertools.count(1):
+            attempt = await begin(number)
             try:
                 result = await work(attempt)
-            except FetchError as error:
-                if earlier:
-                    return earlier[0]
-                await self._recover(origin, error, attempt, number, bulk)
-                continue
-            if not (bulk and attempt.is_first and may_improve(result)) or attempt.acted:
                 break
-            earlier.append(result)
+            except FetchError as error:
+                await self._recover(origin, error, attempt, number, bulk)
+        if bulk and attempt.is_first and not attempt.acted and may_improve(result):
+            with suppress(FetchError):
+                if improves_on(later := await work(await begin(2)), result):
+                    return later
         return result
 
     async def _recover(

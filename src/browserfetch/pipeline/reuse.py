@@ -16,7 +16,7 @@ from browserfetch.pipeline.engine import Call, Engine
 from browserfetch.pipeline.job import Job
 from browserfetch.pipeline.pacing import Attempt
 from browserfetch.settings import Settings
-from browserfetch.wholeness import is_whole, was_taken_early
+from browserfetch.wholeness import improves_on, is_whole, was_taken_early
 
 WORTH_A_TRY = 1.0
 """Seconds by which a call's deadline must be later than that of the one it joined, to try alone."""
@@ -74,6 +74,6 @@ async def read_or_join(
     if was_taken_early(early.page):
         with suppress(FetchError):
             later = await engine.run(call, attempt, read_and_keep)
-            if is_whole(later.page) or later.page.total_length > early.page.total_length:
+            if improves_on(later.page, early.page):
                 return later
     return early
