@@ -161,7 +161,7 @@ class Interceptor:
     async def _bundle_arrived(self, event: Event, url: Url) -> None:
         head, key = _head(event, url), self._to_store.pop(event["requestId"], None)
         # Chromium can tell when such a body is cut, and we could not.
-        unverifiable = _will_hang_up(head) and _plain_length(head) is None
+        unverifiable = (_will_hang_up(head) or _is_http2(head)) and _plain_length(head) is None
         if self.responses is None or key is None or head.status != 200 or unverifiable:
             return await self._send("continueRequest", event)
         bundle = replace(head, body=await self._body(event, head))
@@ -184,11 +184,17 @@ class Interceptor:
         if (length := _plain_length(head)) is not None:
             if len(body) < length:
                 raise BodyCut(f"{url.host} broke off its response. Try again later.")
-        elif head.header("content-length") or head.header("transfer-encoding"):
-            hung_up = self.permit.hangups[url.host, url.port] > self._hangups.get(url.href, 0)
-            if hung_up and (not _will_hang_up(head) or _is_unfinished_page(body)):
-                self.doubtful.add(url.without_query)
+        elif self._may_be_cut(head, body):
+            self.doubtful.add(url.without_query)
         return bytes(body)
+
+    def _may_be_cut(self, head: Download, body: bytearray) -> bool:
+        url = head.url
+        hung_up = self.permit.hangups[url.host, url.port] > self._hangups.get(url.href, 0)
+        if _is_http2(head):  # A stream that is reset leaves its connection open.
+            return hung_up or ("html" in head.content_type and _is_unfinished_page(body))
+        is_framed = bool(head.header("content-length") or head.header("transfer-encoding"))
+        return is_framed and hung_up and (not _will_hang_up(head) or _is_unfinished_page(body))
 
     async def _pass(self, event: Event, url: Url, **more: object) -> None:
         # Headers set here last for one hop, where Playwright's would follow a redirect anywhere.
@@ -241,8 +247,17 @@ def _will_hang_up(head: Download) -> bool:
     return "close" in head.header("connection").lower()
 
 
+def _is_http2(head: Download) -> bool:
+    """Chromium does not say, but HTTP/2 has no reason phrase, and no header about its framing."""
+    is_http1 = head.status_text or head.header("transfer-encoding") or head.header("connection")
+    return head.url.href.startswith("https:") and not is_http1
+
+
 def _is_unfinished_page(body: bytearray) -> bool:
-    return b"<html" in body[:2000].lower() and b"</html" not in body.lower()
+    """End tags are optional, so a page that did not close its head need close nothing."""
+    text = body.lower()
+    should_close = b"</head>" in text or (b"<html" in text[:2000] and b"<body" not in text)
+    return should_close and b"</html" not in text and b"</body" not in text
 
 
 def _response(download: Download) -> Event:

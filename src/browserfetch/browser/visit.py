@@ -33,12 +33,16 @@ COLLECT_SECONDS = 10
 RESERVE_SECONDS = 3.0
 """Kept back from the deadline, or a quarter of a short one, to take what the page has by then."""
 
+_MAY_BE_CUT = "The server may have cut {:.150} short."
+
 
 class NotAPage(Exception):
     """The browser was led to a PDF, an image or the like, which is read without it."""
 
-    def __init__(self, download: Download) -> None:
-        self.download = download
+    def __init__(self, download: Download, doubtful: set[str]) -> None:
+        self.download, url = download, download.url.without_query
+        cut = PageWarning(code="REQUEST_FAILED", message=_MAY_BE_CUT.format(url))
+        self.warnings = [cut] if url in doubtful else []
 
 
 @dataclass(frozen=True)
@@ -228,7 +232,7 @@ class Visit:
         for url in list(self.traffic.abandoned)[:1]:
             self.warn("NOT_SETTLED", f"The page was read while it still waited for {url[:150]}.")
         for url in self.interceptor.doubtful:
-            self.warn("REQUEST_FAILED", f"The server hung up, and may have cut {url[:150]} short.")
+            self.warn("REQUEST_FAILED", _MAY_BE_CUT.format(url))
         blocked, warnings = failures.review(
             self.traffic.failed, self.interceptor.refused, self.plan.permit
         )
@@ -327,7 +331,8 @@ class Visit:
 
     def _interrupt(self, cause: FetchError | Download) -> None:
         if self.interruption is None:
-            self.interruption = NotAPage(cause) if isinstance(cause, Download) else cause
+            doubtful = self.interceptor.doubtful
+            self.interruption = NotAPage(cause, doubtful) if isinstance(cause, Download) else cause
         self._scope.cancel()
 
 

@@ -93,6 +93,7 @@ async def _visit(
             job.blocked += blocked
             job.warnings += warnings
     except NotAPage as found:
+        job.warnings += found.warnings
         return found.download
     return result
 
