@@ -6,11 +6,18 @@ Playwright's is the one that is passed around.
 import re
 import time
 from collections.abc import Iterable, Iterator
+from functools import cache
 from http.cookiejar import Cookie, CookieJar, DefaultCookiePolicy
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
+from urllib.parse import urlsplit
+from urllib.request import Request
 
 from browserfetch.errors import InvalidOption
+from browserfetch.policy.addresses import as_address
+
+if TYPE_CHECKING:
+    from publicsuffixlist import PublicSuffixList
 
 MAX_LIFETIME = 400 * 86_400
 """Seconds. Chromium keeps no cookie for longer, and refuses a date that is far off."""
@@ -37,8 +44,34 @@ def is_expired(cookie: BrowserCookie) -> bool:
     return bool(0 < (cookie.get("expires") or 0) <= time.time())
 
 
+def same_site(host: str, other: str) -> bool:
+    """Whether they are under one registrable domain, as neighbours on github.io are not."""
+    if host == other or as_address(host) or as_address(other):
+        return host == other
+    # Most hosts can be told apart without the list, which is slow to load.
+    if host.split(".")[-2:] != other.split(".")[-2:]:
+        return False
+    site = _suffixes().privatesuffix(host)
+    return site is not None and site == _suffixes().privatesuffix(other)
+
+
+@cache
+def _suffixes() -> "PublicSuffixList":
+    from publicsuffixlist import PublicSuffixList
+
+    return PublicSuffixList()
+
+
+class _WithinSite(DefaultCookiePolicy):
+    def set_ok(self, cookie: Cookie, request: Request) -> bool:
+        host, domain = urlsplit(request.full_url).hostname or "", cookie.domain.lstrip(".")
+        return super().set_ok(cookie, request) and (
+            not cookie.domain_specified or same_site(host, domain)
+        )
+
+
 def new_jar(cookies: Iterable[BrowserCookie]) -> CookieJar:
-    jar = CookieJar(DefaultCookiePolicy(strict_ns_domain=DefaultCookiePolicy.DomainStrictNonDomain))
+    jar = CookieJar(_WithinSite(strict_ns_domain=DefaultCookiePolicy.DomainStrictNonDomain))
     for cookie in cookies:
         jar.set_cookie(_to_jar(cookie))
     return jar
