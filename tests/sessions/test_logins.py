@@ -13,6 +13,7 @@ from sites import PROSE, Site, app
 
 from browserfetch import BlockingFetcher, Fetcher, Policy, Settings
 from browserfetch.network.credentials import Credentials
+from browserfetch.network.logins import Logins
 from browserfetch.policy.urls import parse
 
 LOG_IN = [{"type": "click", "selector": "#in"}]
@@ -162,6 +163,41 @@ async def test_another_sites_page_cannot_use_or_spoil_a_login(fetcher, club, oth
         await session.fetch(f"{other_site.url}/redirect?to={club.url}/stranger")
         assert [each.headers["Cookie"] for each in club.requests("/stranger")] == [None, None]
         assert await sees(session, club) == ("Sent (id=ada)", LOGGED_IN)
+
+
+async def test_actions_that_lead_to_another_site_leave_its_login(fetcher, club, other_site):
+    greets = app(script="localStorage.a = 'guest'; sessionStorage.b = 'guest'")
+    club.add("/stranger", greets, headers={"Set-Cookie": "id=nobody"})
+    other_site.add("/", f"{PROSE}<a id=in href={club.url}/stranger>Club</a>")
+    async with fetcher.session() as session:
+        await session.fetch(f"{club.url}/login", actions=LOG_IN)
+        assert (await session.fetch(other_site.url, actions=LOG_IN)).url.endswith("/stranger")
+        assert await sees(session, club) == ("Sent (id=ada)", LOGGED_IN)
+
+
+@pytest.mark.parametrize(
+    ("first", "second", "replaces"),
+    [
+        ("sso.test", "sso.test", True),
+        ("app.club.test", "login.club.test", True),
+        ("app.club.test", "other.test", False),
+    ],
+)
+def test_a_login_can_be_made_again_from_its_site_or_where_it_was_made(first, second, replaces):
+    logins, origin = Logins(Settings()), "https://app.club.test"
+    for host, value, acted in [
+        (first, "1", True),
+        ("app.club.test", "2", False),
+        (second, "3", True),
+    ]:
+        cookie = {"name": "id", "value": value, "domain": "app.club.test"}
+        logins.keep_cookies(host, [], [cookie], acted=acted)
+        logins.keep_storage([{"origin": origin, "localStorage": [value]}], host, is_login=acted)
+    kept = (
+        logins.cookies_for("app.club.test")[0]["value"],
+        *logins.storage_of(origin)["localStorage"],
+    )
+    assert kept == (("3", "3") if replaces else ("2", "2"))
 
 
 async def test_a_site_loses_the_cookie_that_it_had_a_visitor_get_elsewhere(

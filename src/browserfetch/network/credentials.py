@@ -73,7 +73,7 @@ class Credentials:
     def keep_storage(self, found: Iterable[Storage], *, acted: bool) -> None:
         """Another origin was not given its storage, so what it holds now would only spoil that."""
         own = (each for each in found if acted or each["origin"] == self._url.origin)
-        self._logins.keep_storage(own, is_login=acted)
+        self._logins.keep_storage(own, self._url.host, is_login=acted)
 
     def hand_back(self, *, acted: bool) -> None:
         """A cookie that the call was given ends with it, even if the site has renewed it."""

@@ -13,6 +13,7 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
+from urllib.parse import urlsplit
 
 from browserfetch.errors import InvalidOption
 from browserfetch.network import cookies
@@ -37,6 +38,15 @@ class _Kept:
     """The host that was asked for when it was last set."""
     is_login: bool = True
     """Whether the user gave it, or it came of actions. Such a one is the last to be dropped."""
+    maker: str = ""
+    """The host that was asked for when actions last set it."""
+
+    def yields_to(self, host: str, *, acted: bool) -> bool:
+        """Whether a fetch of that host may replace it."""
+        if self.owner == host or cookies.covers(self.cookie, host):
+            return True
+        domain = cookies.key_of(self.cookie)[0].lstrip(".")
+        return acted and (not self.is_login or _may_log_in_again(host, domain, self.maker))
 
 
 class Logins:
@@ -45,7 +55,8 @@ class Logins:
         """How many calls have run actions. Any of them may have logged in or out."""
         self._cookies: dict[Key, _Kept] = {}
         self._storage: dict[str, tuple[Storage, int]] = {}
-        self._acted_on: set[str] = set()
+        self._acted_on: dict[str, str] = {}
+        """The origins whose storage is a login, each with its maker."""
         if settings.storage_state:
             self._load(settings.storage_state)
         if settings.cookies_file:
@@ -73,7 +84,9 @@ class Logins:
         """Whether a fetch of `url` gets any of a login that a fetch of the other does not."""
         its = cookies.by_key(self.cookies_for(url.host, logins_only=True))
         others = cookies.by_key(self.cookies_for(than.host))
-        return not its.keys() <= others.keys() or url.origin in self._acted_on - {than.origin}
+        return not its.keys() <= others.keys() or url.origin in self._acted_on.keys() - {
+            than.origin
+        }
 
     def digest(self, url: Url, *, logins_only: bool = False) -> str:
         """Differs when the site would be shown other cookies."""
@@ -91,31 +104,37 @@ class Logins:
             self._cookies.pop(key, None)
         for key, cookie in has.items():
             kept = self._cookies.get(key)
+            maker = host if acted else kept.maker if kept else ""
             if cookie == had.get(key):
                 # A site may log in the cookie that it gave the visitor, by a form or by a link.
                 if kept and (acted or (not kept.is_login and cookies.covers(cookie, host))):
-                    self._cookies[key] = _Kept(kept.cookie, host, acted)
-            elif acted or kept is None or kept.owner == host or cookies.covers(cookie, host):
+                    self._cookies[key] = _Kept(kept.cookie, host, acted, maker)
+            elif kept is None or kept.yields_to(host, acted=acted):
                 # Otherwise the site was reached without its login, and answered as to a stranger.
+                is_login = acted or bool(kept and kept.is_login)
                 self._cookies.pop(key, None)
-                self._cookies[key] = _Kept(cookie, host, acted or bool(kept and kept.is_login))
+                self._cookies[key] = _Kept(cookie, host, is_login, maker)
         if (excess := len(self._cookies) - MAX_COOKIES) > 0:
             for key in sorted(self._cookies, key=lambda key: self._cookies[key].is_login)[:excess]:
                 del self._cookies[key]
 
-    def keep_storage(self, found: Iterable[Storage], *, is_login: bool) -> None:
+    def keep_storage(self, found: Iterable[Storage], host: str, *, is_login: bool) -> None:
+        """`host` is the one that was asked for, and empty for what the user gives."""
         for storage in found:
             origin = storage["origin"]
+            place, maker = urlsplit(origin).hostname or "", self._acted_on.get(origin, host)
+            if host and not _may_log_in_again(host, place, maker):
+                continue
             merged = self._storage.pop(origin, ({}, 0))[0] | storage
             self._storage[origin] = (merged, len(json.dumps(merged)))
             if is_login and any(value for name, value in merged.items() if name != "origin"):
-                self._acted_on.add(origin)
+                self._acted_on[origin] = host
         size = sum(size for _, size in self._storage.values())
         for origin in sorted(self._storage, key=self._acted_on.__contains__):
             if size <= MAX_STORAGE:
                 break
             size -= self._storage.pop(origin)[1]
-            self._acted_on.discard(origin)
+            self._acted_on.pop(origin, None)
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Playwright ignores what we add to its format: `owner` and `sessionStorage`."""
@@ -148,7 +167,7 @@ class Logins:
                 owner = cookie.pop("owner", "")
                 cookies.new_jar([cookie])
                 self._cookies[cookies.key_of(cookie)] = _Kept(cookie, owner)
-            self.keep_storage(map(dict, state.get("origins", [])), is_login=True)
+            self.keep_storage(map(dict, state.get("origins", [])), "", is_login=True)
         except OSError as error:
             raise InvalidOption(f"storage_state cannot be read: {error.strerror}.") from None
         except (ValueError, LookupError, TypeError, AttributeError):
@@ -156,6 +175,11 @@ class Logins:
                 "storage_state is not a readable Playwright storage state. Save one with "
                 "session.save(FILE) or `playwright open --save-storage=FILE URL`."
             ) from None
+
+
+def _may_log_in_again(host: str, place: str, maker: str) -> bool:
+    """Whether actions that begin at `host` may replace the login that `maker` made at `place`."""
+    return host == maker or cookies.same_site(host, place)
 
 
 def files_version(settings: Settings) -> list[int]:
