@@ -16,7 +16,7 @@ from browserfetch.errors import (
     TooManyRedirects,
 )
 from browserfetch.network.cache import Key, ResponseCache
-from browserfetch.network.credentials import Credentials
+from browserfetch.network.credentials import Credentials, Hop
 from browserfetch.network.download import BodyCut, Download, too_large
 from browserfetch.network.permit import Permit
 from browserfetch.policy.urls import Url, parse
@@ -54,6 +54,7 @@ class Interceptor:
     _navigations: int = 0
     _to_store: dict[str, Key] = field(default_factory=dict)
     _hangups: dict[str, int] = field(default_factory=dict)
+    _hops: dict[str, Hop] = field(default_factory=dict)
     _own_frames: set[str] = field(default_factory=set)
     _foreign_frames: set[str] = field(default_factory=set)
 
@@ -205,12 +206,19 @@ class Interceptor:
             more["headers"] = [{"name": k, "value": v} for k, v in (sent | own).items()]
         if "interceptResponse" in more:
             self._hangups[url.href] = self.permit.hangups[url.host, url.port]
+        self._hops[event["requestId"]] = self._hop(event, url)
         await self._send("continueRequest", event, **more)
 
     def _own_headers(self, event: Event, url: Url) -> dict[str, str]:
-        return (
-            self.credentials.headers_for(url) if self._speaks_for_origin(event["frameId"]) else {}
-        )
+        is_own = self._hop(event, url).is_own and self._speaks_for_origin(event["frameId"])
+        return self.credentials.headers_for(url) if is_own else {}
+
+    def _hop(self, event: Event, url: Url) -> Hop:
+        if "redirectedRequestId" not in event:
+            return Hop(url)
+        # A chain that began in a warm tab's earlier fetch may have been anywhere.
+        before = self._hops.get(event["redirectedRequestId"], Hop(url, is_own=False))
+        return before.to(url, self.permit.requested)
 
     def _note_frame(self, frame_id: str, url: Url) -> None:
         if url.origin != self.permit.requested.origin:

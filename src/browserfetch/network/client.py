@@ -9,6 +9,7 @@ from collections.abc import AsyncIterator, Awaitable, Callable, Mapping
 from contextlib import AbstractAsyncContextManager, suppress
 from dataclasses import replace
 from email.message import Message
+from functools import partial
 from http.cookiejar import CookieJar
 from io import BytesIO
 from typing import TYPE_CHECKING, Any
@@ -22,7 +23,7 @@ from browserfetch.network import identity
 from browserfetch.network.cache import ResponseCache
 from browserfetch.network.codings import ACCEPT_ENCODING, Decoder, Undecodable
 from browserfetch.network.connections import Connections, Response
-from browserfetch.network.credentials import Credentials
+from browserfetch.network.credentials import Credentials, Hop
 from browserfetch.network.download import BodyCut, Download, too_large
 from browserfetch.network.permit import Permit
 from browserfetch.policy.urls import Url
@@ -88,18 +89,21 @@ class Client:
         limit = limit or self._settings.max_bytes
         requested = self._permit.requested
         asker = requested if url.href == requested.href else self._permit.page
+        hop = Hop(url)
         for _ in range(MAX_REDIRECTS + 1):
             self._permit.check(url)
             # Another origin's page must not make requests with the caller's headers.
-            own = asker.origin in (requested.origin, url.origin)
+            own = hop.is_own and asker.origin in (requested.origin, url.origin)
             sent = self._headers(url, accept, headers or {}, own)
+            request = partial(self._request, url, limit=limit, truncate=truncate, own=own)
             if store:
-                download = await self._through_cache(url, sent, limit, truncate, revalidate)
+                download = await self._through_cache(url, sent, limit, revalidate, request)
             else:
-                download = await self._request(url, sent, limit, truncate)
+                download = await request(sent)
             if not _redirects(download):
                 return download
             url, headers = url.follow(download.first("location")), None
+            hop = hop.to(url, requested)
             if on_redirect:
                 await on_redirect(url, download.status)
         raise TooManyRedirects(
@@ -123,10 +127,15 @@ class Client:
         return identity.hint_headers(headers["user-agent"], url) | headers
 
     async def _through_cache(
-        self, url: Url, headers: dict[str, str], limit: int, truncate: bool, revalidate: bool
+        self,
+        url: Url,
+        headers: dict[str, str],
+        limit: int,
+        revalidate: bool,
+        request: Callable[[dict[str, str]], Awaitable[Download]],
     ) -> Download:
         if self._cache is None:
-            return await self._request(url, headers, limit, truncate)
+            return await request(headers)
         key = await self._cache.key(self._permit, url, headers)
         stored = self._cache.get(key)
         if stored and len(stored.download.body) > limit:
@@ -134,16 +143,16 @@ class Client:
         if stored and stored.is_fresh and not revalidate:
             return stored.download
         conditions = stored.conditions if stored else {}
-        download = await self._request(url, headers | conditions, limit, truncate)
+        download = await request(headers | conditions)
         if stored and conditions and download.status == 304:
             return self._cache.confirm(key, stored, download)
         self._cache.put(key, download)
         return download
 
     async def _request(
-        self, url: Url, headers: dict[str, str], limit: int, truncate: bool
+        self, url: Url, headers: dict[str, str], limit: int, truncate: bool, own: bool
     ) -> Download:
-        async with self._slots, self._send(url, headers) as (head, chunks):
+        async with self._slots, self._send(url, headers, own) as (head, chunks):
             _store_cookies(self._credentials.jar, head)
             if _redirects(head):
                 await _drain(head, chunks)
@@ -153,12 +162,14 @@ class Client:
             raise BodyCut(f"{url.host} sent only part of the page (206). Try again later.")
         return replace(download, truncated=True) if download.is_partial else download
 
-    def _send(self, url: Url, headers: dict[str, str]) -> AbstractAsyncContextManager[Response]:
+    def _send(
+        self, url: Url, headers: dict[str, str], own: bool
+    ) -> AbstractAsyncContextManager[Response]:
         if self._own_client is None:
             return self._connections.get(self._permit, url, headers)
         from browserfetch.network import own_client  # httpx2 is slow to import.
 
-        at_origin = url.origin == self._permit.requested.origin
+        at_origin = own and url.origin == self._permit.requested.origin
         return own_client.get(self._own_client, url, headers, at_origin=at_origin)
 
 

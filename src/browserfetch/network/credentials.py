@@ -4,12 +4,29 @@ import base64
 import hashlib
 import re
 from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
 
 from browserfetch.network import cookies
 from browserfetch.network.cookies import BrowserCookie
 from browserfetch.network.logins import Logins, Storage
 from browserfetch.policy.urls import Url, parse, parse_typed
 from browserfetch.settings import Settings
+
+
+@dataclass(frozen=True)
+class Hop:
+    """A URL in a chain of redirects. It gets no headers if another origin had a say in it."""
+
+    url: Url
+    is_own: bool = True
+
+    def to(self, target: Url, requested: Url) -> "Hop":
+        if target.without_fragment == requested.without_fragment:
+            return Hop(target)
+        # A server behind a proxy may redirect to http://, from where the same URL is sent back.
+        is_upgrade = target.href == re.sub("^http:", "https:", self.url.href)
+        may_choose = self.url.origin in (requested.origin, target.origin) or is_upgrade
+        return Hop(target, self.is_own and may_choose)
 
 
 class Credentials:
