@@ -2,11 +2,12 @@
 
 import hashlib
 import json
+import os
 import sys
 from collections.abc import Iterator, Mapping
 from contextlib import AbstractContextManager, contextmanager
 from pathlib import Path
-from typing import Any, BinaryIO
+from typing import IO, Any, BinaryIO
 
 from browserfetch.errors import InvalidOption
 from browserfetch.options import Options
@@ -91,6 +92,12 @@ def digest_of(options: Options, free: set[str]) -> str:
     """
     chosen = options.model_dump(mode="json", exclude=free, exclude_defaults=True)
     return hashlib.sha256(json.dumps(chosen, sort_keys=True).encode()).hexdigest()
+
+
+def sync(file: IO[Any]) -> None:
+    """Before it replaces a good file. Otherwise a power cut can leave an empty one in its place."""
+    file.flush()
+    os.fsync(file.fileno())
 
 
 def reading(path: Path) -> AbstractContextManager[None]:

@@ -6,7 +6,7 @@ from collections.abc import Callable, Container, Iterator
 from pathlib import Path
 from typing import Any
 
-from browserfetch.batching.journal import Journal, as_line, digest_of, writing
+from browserfetch.batching.journal import Journal, as_line, digest_of, sync, writing
 from browserfetch.batching.ledger import State
 from browserfetch.batching.many import Outcome
 from browserfetch.errors import InvalidOption
@@ -80,6 +80,7 @@ class Output:
                 for record in self._journal.read():
                     if not unwanted(str(record.get("url")), _state_of(record)):
                         file.write(as_line(FORMAT, VERSION, record))
+                sync(file)
             shutil.copymode(path, copy)
             self._journal.close()
             copy.replace(path)

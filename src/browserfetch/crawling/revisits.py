@@ -36,7 +36,7 @@ class Record(BaseModel):
 class Revisits:
     def __init__(self, root: Path, recipe: str, is_touched: Callable[[str], bool]) -> None:
         """`is_touched` says whether the file of the page at a URL was deleted or edited."""
-        self._root, self._disk = root, Files(root)
+        self._root, self._disk = root, Files(root, is_cache=True)
         self._recipe, self._is_touched = recipe, is_touched
 
     def get(self, url: str, format: str) -> Record | None:
