@@ -70,6 +70,9 @@ def main(ip, dnsmasq, folder):
     for address in (PUBLIC, PRIVATE):
         subprocess.run([ip, "address", "add", address, "dev", "lo"], check=True)
     subprocess.run(["mount", "--bind", resolv, "/etc/resolv.conf"], check=True)
+    switch = Path(folder, "nsswitch")  # A module such as mDNS would answer before DNS does.
+    switch.write_text("passwd: files\ngroup: files\nhosts: files dns\n")
+    subprocess.run(["mount", "--bind", switch, "/etc/nsswitch.conf"], check=True)
     command = [dnsmasq, "--no-daemon", "--no-resolv", "--no-hosts", "-C", settings, "-H", hosts]
     with subprocess.Popen(command) as server, Site(PUBLIC, port=80) as public:
 
