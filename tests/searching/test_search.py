@@ -29,6 +29,14 @@ async def test_each_search_reads_further_until_the_site_is_whole(fetcher, manual
     assert manual.asked() == []
 
 
+async def test_a_site_with_nothing_left_to_read_promises_no_more(fetcher, site):
+    site.add("/small/broken", status=500)
+    url = site.add("/small/", f"<h1>Tools</h1>{PROSE}<a href=broken>More tools</a>")
+    found = await fetcher.search(url, "chisel")
+    assert found.content.startswith("Searched 1 page; 1 could not be read in full.")
+    assert not found.complete
+
+
 async def test_only_a_whole_site_is_said_to_have_no_answer(fetcher, manual):
     question = "Are uploads to Dropbox retried?"
     found = await fetcher.search(manual.url, question)

@@ -17,7 +17,7 @@ from browserfetch.settings import Settings
 @click.command("index")
 @click.argument("url", required=False)
 @click.option("--list", "only_list", is_flag=True, help="Print the indexes that are kept.")
-@click.option("--forget", is_flag=True, help="Delete what is kept of the URL's host.")
+@click.option("--forget", is_flag=True, help="Delete what is kept of the URL's origin.")
 @flags_of(IndexOptions)
 @operator_flags
 def command(url: str | None, only_list: bool, forget: bool, **values: Any) -> None:

@@ -35,12 +35,16 @@ class Extent(NamedTuple):
     unread: int
     is_settled: bool
     """Whether the site has been read, but perhaps for a few pages that failed."""
+    failed: int
+    """Pages that were tried, and gave nothing or only a part."""
 
 
 def status(extent: Extent, lacking: Absence, has_passages: bool) -> str:
     """The first line: what was searched, and what was not found."""
     pages = f"{extent.read:,} page{'' if extent.read == 1 else 's'}"
-    if not extent.is_settled:
+    if not extent.is_settled and extent.failed and not extent.unread:
+        parts = [f"Searched {pages}; {extent.failed:,} could not be read in full."]
+    elif not extent.is_settled:
         known = f" of at least {extent.read + extent.unread:,}" if extent.unread else ""
         parts = [f"Searched {pages}{known}, not the whole site; each search reads further."]
     elif extent.unread:

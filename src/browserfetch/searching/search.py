@@ -133,12 +133,13 @@ def _answer(
         targets = [] if settled else distinct(store.targets(site.prefix))
     read = sum(page.is_read for page in pages)
     unread = site.missing if settled else sum(target.key not in held for target in targets)
-    extent = Extent(read, unread, settled)
+    failed = sum(page.state in ("failed", "in part") for page in pages)
+    extent = Extent(read, unread, settled, failed)
     status = reply.status(extent, lacking, bool(found))[: question.options.max_length]
     if embed:
         found = by_meaning(found, query, embed)
     passages = reply.choose(found, question.options.max_length - len(status) - 2, ranking.weigh)
-    if failed := sum(page.state in ("failed", "in part") for page in pages):
+    if failed:
         message = f"{failed:,} of the site's pages could not be read, or only in part."
         warnings = [*warnings, PageWarning(code="REQUEST_FAILED", message=message)]
     if stale := [page.read_at for page in pages if page.is_read and is_stale(page.read_at)]:
