@@ -33,7 +33,7 @@ async def test_a_site_with_nothing_left_to_read_promises_no_more(fetcher, site):
     site.add("/small/broken", status=500)
     url = site.add("/small/", f"<h1>Tools</h1>{PROSE}<a href=broken>More tools</a>")
     found = await fetcher.search(url, "chisel")
-    assert found.content.startswith("Searched 1 page; 1 could not be read in full.")
+    assert found.content.startswith("[Searched 1 page; 1 could not be read in full.]")
     assert not found.complete
 
 
