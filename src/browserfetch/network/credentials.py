@@ -54,7 +54,8 @@ class Credentials:
         pairs = (pair.strip().partition("=") for pair in line.split(";"))
         named = {name: value for name, _, value in pairs if name} | dict(given)
         # A cookie follows a redirect to http://, where one of `host_headers` must not go unasked.
-        plain = parse(re.sub("^https:", "http:", url.href))
+        insecure = re.sub("^https:", "http:", url.href)
+        plain = url if insecure == url.href else parse(insecure)
         is_token = "cookie" not in self._headers and "cookie" not in self._all_headers(plain)
         tokens = named.keys() - given.keys() if is_token else set()
         own = [
