@@ -1,5 +1,4 @@
 import asyncio
-import gc
 import itertools
 
 import anyio
@@ -7,6 +6,7 @@ from checks import codes, eventually, fails, has_prose
 from sites import PROSE, app
 
 from browserfetch import Fetcher, Settings
+from browserfetch.calls import pipeline_of
 from browserfetch.reading.html.css.sheet import Sheet
 
 
@@ -137,13 +137,13 @@ async def test_style_sheets_are_remembered_only_within_cache_bytes(policy, site)
         link = f"<link rel=stylesheet href={sheet}>"
         return site.add(f"/{number}", f"{link}<p>Shown.<p class=r{number}-7>Hidden.")
 
-    def parsed():
-        gc.collect()
-        return sum(isinstance(each, Sheet) and each.size > 10_000 for each in gc.get_objects())
+    def parsed(fetcher):
+        (engine,) = pipeline_of(fetcher)._engines.live().values()
+        kept = [value for value, _ in engine.caches.memos._kept.values()]
+        return sum(isinstance(each, Sheet) and each.size > 10_000 for each in kept)
 
-    before = parsed()
     for cache_bytes, kept in ((0, 0), (4_000_000, 1), (64_000_000, 3)):
         async with Fetcher(policy, Settings(cache_bytes=cache_bytes)) as fetcher:
             for number in range(3):
                 assert (await fetcher.fetch(page(number))).content == "Shown."
-            assert parsed() - before == kept
+            assert parsed(fetcher) == kept
