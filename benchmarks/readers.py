@@ -23,11 +23,13 @@ async def browserfetch(*, in_session: bool = False) -> AsyncIterator[Read]:
     """The product with its defaults, except that it reuses no result."""
     from browserfetch import Fetcher, Policy, Settings
 
-    fetcher = Fetcher(Policy(allow_private=SITE_HOSTS), Settings(cache_bytes=0))
+    # In a session `fresh` would also forbid a running app.
+    settings = Settings(cache_bytes=0) if in_session else Settings()
+    fetcher = Fetcher(Policy(allow_private=SITE_HOSTS), settings)
     async with fetcher, fetcher.session() as session:
 
         async def read(url: str) -> str:
-            page = await (session if in_session else fetcher).fetch(url)
+            page = await (session.fetch(url) if in_session else fetcher.fetch(url, fresh=True))
             text = Annotated(page.content)
             text.via, text.warnings = page.via, [warning.code for warning in page.warnings]
             return text
