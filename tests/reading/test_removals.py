@@ -192,6 +192,8 @@ COMMENTS = f"<div id=comments><ol>{COMMENT}{COMMENT.replace('2', '3')}</ol></div
         f"{ARTICLE}<main>{TEXT * 3}{BIOGRAPHY}</main>",
         f"<main><div>Other thing:{VERSIONS}</div>{TEXT}</main>",
         f"<main>{NOTICE}{TEXT}</main>",
+        f"{ARTICLE}<main>{TEXT}<div id=comments><p>Other thing? <a href=/comment>Tell us</a>.</div>",
+        f"<main>{TEXT}<div><a class=btn>Other thing</a></div></main>",
     ],
 )
 def test_what_is_not_content_goes_without_a_name(html):
@@ -223,6 +225,10 @@ def test_what_is_not_content_goes_without_a_name(html):
         f"{ARTICLE}<main><h1>Orchard</h1>{BIOGRAPHY}{START * 6}</main>",
         f"<main>{TEXT}<div>Other thing:{VERSIONS}</div>{START}</main>",
         f"<main>{TEXT}{NOTICE}{START}</main>",
+        f"{ARTICLE}<main>{TEXT}<div id=comments><p>Other thing, says <a href=/a>Ada</a>.</div>",
+        f"<main>{TEXT}<section class=row>{FACT}</section><section class='row promo'>"
+        f"<p>Other thing is a course for those who have never pruned a tree.</p>"
+        f"{'<a href=/c><img src=c.png></a>' * 2}</section><section class=row>{FACT}</section></main>",
         f"<div><div>{TEXT * 3}</div><div>{cards(90)}</div></div>",
         f"<div><main>{TEXT}</main><div><p>Other thing.</p>{START * 4}</div></div>",
     ],

@@ -144,10 +144,17 @@ def _has_second_sign(node: Node, column: Node, page: Pruning) -> bool:
         or consent.is_notice(node)
         or node.css_first(_FIELDS) is not None
         or (node.css_first(BUTTONS) is not None and weights.prose(node) < 1000)
-        or len(node.css("a[href] img")) > 1
+        or (len(node.css("a[href] img")) > 1 and not _is_among_sections(node, page))
         or node.css_first(_PERSON) is not None
         or page.is_small_print(node)
     )
+
+
+def _is_among_sections(node: Node, page: Pruning) -> bool:
+    """One of a landing page's rows, with more of the same kind before and after it."""
+    beside = (previous_element(node), next_element(node))
+    kinds = {each and (each.tag, *attribute(each, "class").split()[:1]) for each in (node, *beside)}
+    return node.tag == "section" and len(kinds) == 1 and page.weights.link_share(node) < 0.5
 
 
 def _is_topic(node: Node, page: Pruning) -> bool:

@@ -9,9 +9,11 @@ MIN_ARTICLE = 1500
 """The fewest characters of prose that must come before the comments."""
 
 MAX_BIOGRAPHY = 1200
+MAX_INVITATION = 400
 
 _BIOGRAPHIES = ":is(div, section):is([itemprop=author], [class*=author i]:not([class*=authori i]))"
 _COMMENTS = ":is(div, section, ol):is([id*=comments i], [class*=comments i], [class*=comment-list])"
+_TO_FORM = "a:is([href*=comment i], [href*=login i], [href*=reply i], [href*=respond i])"
 _SIGNED = "time, [class*=author i], [class*=avatar i]"
 _REVIEWS = (
     ":is(div, section, ul, ol):is([id*=review i], [class*=review i], [class*=feedback i], "
@@ -22,11 +24,22 @@ _WHEN = re.compile(r"\b(?:(?:19|20)\d\d|\d\d?/\d\d?/\d\d|ago|past|verified)\b", 
 
 
 def drop_comments(page: Pruning) -> None:
-    """Besides its name, the box must follow the text and hold entries that are dated or signed."""
+    """Besides its name, the box must follow the text and hold entries that are dated or signed.
+
+    With none yet, it ends the page with a line that links to a form.
+    """
     boxes = [box for box in find(page.main, _COMMENTS) if not page.is_kept(box)]
     for box in outermost(boxes)[:20]:
-        if len(box.css(_SIGNED)) > 1 and page.prose_before(box) >= MIN_ARTICLE:
+        has_entries = len(box.css(_SIGNED)) > 1 and page.prose_before(box) >= MIN_ARTICLE
+        if has_entries or _invites(box, page):
             page.drop(box, "prose")
+
+
+def _invites(box: Node, page: Pruning) -> bool:
+    weights = page.weights
+    is_last = page.prose_before(box) + weights.prose(box) >= weights.prose(page.main)
+    is_line = weights.text(box) < min(MAX_INVITATION, weights.text(page.main) / 2)
+    return is_last and is_line and box.css_first(_TO_FORM) is not None
 
 
 def drop_biography(page: Pruning) -> None:

@@ -11,7 +11,8 @@ MAX_PROMPT = 400
 """The most characters of a box that only introduces a field."""
 
 _SCRIPTED = (
-    ":is(a[href='#'], a[href^='javascript:void'], a[href='javascript:;'], [role=button])"
+    ":is(a[href='#'], a[href^='javascript:void'], a[href='javascript:;'], [role=button], "
+    "a.button:not([href]), a.btn:not([href]))"
     ":not([aria-expanded], [aria-controls], [role=tab], summary)"
 )
 _FULL_STOP = re.compile(r"[^\W\d][.!?](?: |$)|[。！？]")
