@@ -176,3 +176,32 @@ def test_reopened_elements_are_bounded_for_every_caller():
 def test_long_attributes_are_not_copied_into_every_paragraph():
     root = tree.parse(f"<p><b title={'x' * 50_000}><a href={'x' * 50_000}>{'<p>x' * 2000}")
     assert len(root.html) < MAX_COPIED
+
+
+FIELDS = "<span class=name>amount</span><span class=kind>integer</span>"
+SHEET = "<link rel=stylesheet href=site.css>"
+
+
+@pytest.mark.parametrize(
+    ("markup", "expected"),
+    [
+        (f"<div>{FIELDS}</div>", "amount integer"),
+        (
+            "<p><span class=a>Next</span><!-- --><span class=b><span>Pools</span></span>",
+            "Next Pools",
+        ),
+        (f"<p>The word {FIELDS}</p>", "The word amountinteger"),
+        (f"<p><code>{FIELDS}</code></p>", "`amountinteger`"),
+        ("<p><span class=initial>O</span><span class=rest>nce</span></p>", "Once"),
+        ("<p><span class=run>har</span><span class=run>bour</span></p>", "harbour"),
+        ("<p><span class=a>東京</span><span class=b>大学</span></p>", "東京大学"),
+    ],
+)
+def test_without_its_sheets_a_row_of_fields_is_no_single_word(markup, expected):
+    assert to_markdown(SHEET + markup, URL) == expected
+
+
+def test_a_page_whose_styles_are_known_is_not_second_guessed():
+    sheets = {f"{URL}site.css": Linked(f"{URL}site.css", ".kind{color:red}")}
+    assert read_html(f"{SHEET}<div>{FIELDS}</div>", URL, sheets=sheets).content == "amountinteger"
+    assert to_markdown(f"<div>{FIELDS}</div>") == "amountinteger"

@@ -1,7 +1,7 @@
 """Says in markup what a page says only by style: titles, rows, badges and line breaks."""
 
 import re
-from itertools import islice
+from itertools import islice, pairwise
 
 from browserfetch.reading.html.elements.editing import neighbour, wrap_contents
 from browserfetch.reading.html.tree import (
@@ -29,6 +29,7 @@ _BADGES = (
 _BADGE = re.compile(
     r"(?:badge|pill|chip|label|(?<![a-z])tag|flag|attributes)(?![a-z])|Badge|Tag", re.A
 )
+_NEXT_FIELD = "span[class] + span[class]:not(:is(pre, code, [data-bf~=mono], [data-bf~=pre]) *)"
 _UNSPACED_SCRIPTS = "\u0e00"
 """From here on in Unicode lie the scripts that put no space between words."""
 _LISTS = ("ul", "ol", "menu", "dir")
@@ -64,6 +65,33 @@ def space_badges(root: Node) -> None:
                 (badge.insert_after if after else badge.insert_before)(" ")
             elif is_named and inner.isalnum() and not after and outer in (")", "]", ">"):
                 badge.insert_before(" ")
+
+
+def space_fields(root: Node) -> None:
+    """`<span class=name>amount</span><span class=type>integer</span>`, when the sheets are missing.
+
+    A box that holds nothing but differently named spans is a row of fields, and no single word.
+    """
+    rows = {row.mem_id: row for span in root.css(_NEXT_FIELD) if (row := span.parent) is not None}
+    for row in rows.values():
+        parts = [part for part in row.iter(include_text=True) if not part.is_comment_node]
+        if any((part.text_content or "").strip() for part in parts):
+            continue
+        for left, right in pairwise(parts):
+            if _are_fields(left, right):
+                right.insert_before(" ")
+
+
+def _are_fields(left: Node, right: Node) -> bool:
+    if left.tag != "span" or right.tag != "span":
+        return False
+    named = {attribute(left, "class"), attribute(right, "class")}
+    edges = _edge(left, last=True), _edge(right, last=False)
+    return (
+        len(named - {""}) == 2
+        and all(edge.isalnum() and edge < _UNSPACED_SCRIPTS for edge in edges)
+        and min(len(left.text()), len(right.text())) > 1
+    )
 
 
 def _beside(node: Node, *, after: bool) -> str:
