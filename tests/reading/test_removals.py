@@ -309,3 +309,34 @@ def test_the_heading_of_a_menu_is_not_the_title():
 def test_a_signature_that_is_mostly_links_stays():
     signature = "<div class=signature>plant(<a href=/Tree>Tree</a>, <a href=/Row>Row</a>)</div>"
     assert "plant(Tree, Row)" in read(f"<main>{TEXT}{signature}</main>").content
+
+
+@pytest.mark.parametrize(
+    ("heading", "extra", "stays"),
+    [
+        ("Sample plans", "", True),
+        ("Sample plans", "<time>3 May</time>", False),
+        ("Related articles", "", False),
+    ],
+)
+def test_cards_that_the_text_announces_stay_unless_they_are_news(heading, extra, stays):
+    opening = "<p>If you learn best from a drawing, each of these plans shows a whole orchard.</p>"
+    section = f"<section><h2>{heading}</h2>{opening}{cards(3, extra)}</section>"
+    content = read(f"{ARTICLE}<main>{TEXT}{section}</main>").content
+    assert ("Other thing 2" in content) is stays
+    assert LINES[-1] in content
+
+
+@pytest.mark.parametrize(
+    ("line", "stays"),
+    [
+        ("New: <a href=/fair>Tickets for the autumn fair</a>", False),
+        ("<a href=/ann rel=author>Notes from the autumn fair</a>", True),
+        ("This page was written for the <a href=/fair>autumn fair</a>.", True),
+    ],
+)
+def test_a_linked_line_above_the_text_goes_unless_it_says_something_of_it(line, stays):
+    listing = "<pre>well.deepen(4)</pre>"
+    short = f"<div><h1>Orchard</h1><p>{LINES[0]}</p>{listing}</div>"
+    assert ("autumn fair" in read(f"<div>{line}</div>{short}").content) is stays
+    assert "autumn fair" in read(f"<main><div>{line}</div>{short}</main>").content

@@ -87,15 +87,24 @@ def _drop_polls(page: Pruning) -> None:
 
 
 def drop_trail(page: Pruning) -> None:
-    """A line of links above the title: breadcrumbs from the home page, or a choice of version."""
+    """A line of links above the title: breadcrumbs, a banner or a choice of version."""
     weights = page.weights
     for link in takewhile(page.is_above_title, page.main.css("a[href]")[:40]):
         for box in reversed([*ancestors(link, 4)]):
             count = len(box.css("a[href]")) if weights.text(box) < 250 else 0
             is_bar = count > 3 and weights.link_share(box) > 0.3
             is_trail = count > 1 and is_home(link) and weights.link_share(box) > 0.2
-            if (is_bar or is_trail) and not _has_sentence(box, page) and not page.is_technical(box):
+            is_line = is_bar or is_trail or (count > 0 and _is_outside(box, page))
+            if is_line and not _has_sentence(box, page) and not page.is_technical(box):
                 page.drop(box, "navigation")
+
+
+def _is_outside(box: Node, page: Pruning) -> bool:
+    """With no landmark to go by: mostly links, and in a box that the text has no part in."""
+    if page.has_landmark or page.weights.link_share(box) <= 0.5:
+        return False
+    is_byline = box.css_first(f"time, [rel~=author], {HEADINGS}") is not None
+    return not (is_byline or page.weights.is_under(box, page.column()))
 
 
 def _has_sentence(box: Node, page: Pruning) -> bool:

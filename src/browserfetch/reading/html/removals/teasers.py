@@ -12,6 +12,7 @@ from browserfetch.reading.html.metadata import Subject
 from browserfetch.reading.html.removals.cards import Run, runs_in
 from browserfetch.reading.html.removals.pruning import Pruning
 from browserfetch.reading.html.tree import (
+    HEADINGS,
     Node,
     ancestors,
     find,
@@ -20,6 +21,7 @@ from browserfetch.reading.html.tree import (
 )
 
 MAX_LABEL = 150
+MAX_OPENING = 350
 
 _LABEL = re.compile(
     r"(?:related|recent|latest|popular|similar|suggested|recommended|trending|featured|more|other) "
@@ -116,7 +118,7 @@ def _are_teasers(run: Run, page: Pruning, is_article: bool) -> bool:
     is_dated = run.most_have("time") or run.most_say(_AGE)
     if run.is_pictured:
         is_minor = weights.prose(page.main) > 3 * run.size
-        is_news = is_article or is_dated or _are_headlines(run)
+        is_news = is_dated or ((is_article or _are_headlines(run)) and not _is_announced(run, page))
         return (is_minor and is_news) or _is_labelled(run, page)
     if not is_links or is_dated:
         return is_links
@@ -128,6 +130,17 @@ def _are_teasers(run: Run, page: Pruning, is_article: bool) -> bool:
     )
     is_boxed = box.tag not in ("ul", "ol", "li") and not page.is_technical(page.main)
     return is_boxed and _are_headlines(run) and (not is_introduced or _is_labelled(run, page))
+
+
+def _is_announced(run: Run, page: Pruning) -> bool:
+    """Whether the cards have a section of their own, with a heading and an opening sentence."""
+    opening = previous_element(_with_label(run, page)[0])
+    section = opening.parent if opening is not None else None
+    if opening is None or section is None or not page.weights.prose(opening):
+        return False
+    heading = section.css_first(HEADINGS)
+    is_own = page.weights.text(section) <= run.size + MAX_OPENING
+    return is_own and heading is not None and not _LABEL.match(words(heading))
 
 
 def _are_headlines(run: Run) -> bool:
