@@ -61,9 +61,7 @@ PAGE_OF = {"/guide.css": "/guide"} | dict.fromkeys(
     ["/app.css", "/app.js", "/chunk.js", "/data.json"], "/app"
 )
 ASIDE = "\n\nAn aside."
-"""The plain route does without a slow or broken style sheet, and shows this with no warning.
-That is a stated limit (docs/reading.md), so such cases are counted apart.
-"""
+"""Only a style sheet hides this, so a result that shows it must carry a warning."""
 NO_PAGE = ("/robots.txt", "/map.xml")
 
 
