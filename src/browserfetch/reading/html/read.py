@@ -6,10 +6,9 @@ from browserfetch.document import Document
 from browserfetch.options import Format
 from browserfetch.reading.characters import visible
 from browserfetch.reading.html import cloaks, feeds, pagination, styles, tree, walls
-from browserfetch.reading.html.css.sources import Downloaded, lacks_sheets, sheets_of
+from browserfetch.reading.html.css.sources import Downloaded
 from browserfetch.reading.html.elements.figures import locate_figures
 from browserfetch.reading.html.elements.tables import captions_in
-from browserfetch.reading.html.elements.typography import space_fields
 from browserfetch.reading.html.highlighting import without_colours
 from browserfetch.reading.html.metadata import metadata_of, resolver_of, subject_of, title_of
 from browserfetch.reading.html.passes import normalise
@@ -75,9 +74,7 @@ def read_html(
     warnings += pagination.warnings_of(next_url)
     scripted = not rendered and format != "html" and is_scripted(root)
     if not rendered and format != "html":
-        styles.annotate(root, sheets_of(root, resolve, sheets or {}), scripted)
-        if lacks_sheets(root, resolve, sheets or {}):
-            space_fields(root)
+        styles.apply_sheets(root, resolve, sheets or {}, scripted)
     chosen = choose(root, selector, exclude)
     if format == "html":
         content = _as_html(root, chosen, rendered)

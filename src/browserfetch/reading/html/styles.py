@@ -11,6 +11,8 @@ from browserfetch.reading.html.css.cascade import Cascade, TooSlow
 from browserfetch.reading.html.css.looks import BLOCK_TAGS, Look, look_of
 from browserfetch.reading.html.css.matching import Elements
 from browserfetch.reading.html.css.sheet import Layer, Sheet, parse_sheet
+from browserfetch.reading.html.css.sources import Downloaded, linked_addresses, sheets_of
+from browserfetch.reading.html.elements.typography import space_fields
 from browserfetch.reading.html.tree import (
     Node,
     ancestors,
@@ -20,6 +22,7 @@ from browserfetch.reading.html.tree import (
     marked,
     names,
 )
+from browserfetch.reading.links import Resolver
 
 # What holds when a site's own sheets say nothing, or could not be read: the browser's rules, and
 # the utility classes that mean the same everywhere.
@@ -43,6 +46,13 @@ def forget_annotations(root: Node) -> None:
     """A page cannot vouch for itself with the browser's tokens."""
     for node in root.css("[data-bf]"):
         del node.attrs["data-bf"]
+
+
+def apply_sheets(root: Node, resolve: Resolver, linked: Downloaded, scripted: bool) -> None:
+    """Annotates a page from its own sheets, and makes up for linked ones if none is at hand."""
+    annotate(root, sheets_of(root, resolve, linked), scripted)
+    if not linked and linked_addresses(root, resolve):
+        space_fields(root)
 
 
 def annotate(

@@ -37,11 +37,6 @@ def linked_addresses(root: Node, resolve: Resolver) -> list[str]:
     return [address for address in dict.fromkeys(found) if address]
 
 
-def lacks_sheets(root: Node, resolve: Resolver, linked: Downloaded) -> bool:
-    """Whether the page links to style sheets, and none of them is at hand."""
-    return not linked and bool(linked_addresses(root, resolve))
-
-
 def imported_addresses(sheet: Linked) -> list[str]:
     return _imports(sheet.css, Resolver(sheet.url))
 

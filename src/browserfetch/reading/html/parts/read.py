@@ -4,8 +4,7 @@ from typing import NamedTuple
 
 from browserfetch.options import Extract
 from browserfetch.reading.html import styles, tree
-from browserfetch.reading.html.css.sources import Downloaded, lacks_sheets, sheets_of
-from browserfetch.reading.html.elements.typography import space_fields
+from browserfetch.reading.html.css.sources import Downloaded
 from browserfetch.reading.html.metadata import resolver_of
 from browserfetch.reading.html.parts.controls import MAX_CONTROLS, controls_in
 from browserfetch.reading.html.parts.rows import rows_in
@@ -45,9 +44,7 @@ def read_parts(
         fall_back_on_noscript(root)
     resolve = resolver_of(root, url)
     if not rendered:
-        styles.annotate(root, sheets_of(root, resolve, sheets or {}), is_scripted(root))
-        if lacks_sheets(root, resolve, sheets or {}):
-            space_fields(root)
+        styles.apply_sheets(root, resolve, sheets or {}, is_scripted(root))
     listed, cut = controls_in(root, selector, exclude) if controls else ([], False)
     # Last, since it changes the tree.
     data = rows_in(root, extract, resolve, selector, exclude, rendered) if extract else None
