@@ -21,8 +21,8 @@ from unittest.mock import patch
 
 from markdown_it import MarkdownIt
 
-from browserfetch.document import Document
-from browserfetch.reading.pdf.read import read_pdf
+from browserfetch.document.model import Document
+from browserfetch.readers.pdf.read import read_pdf
 
 MARKITDOWN = """
 import json, sys, time
@@ -78,7 +78,7 @@ def tables(markdown: str) -> int:
 
 def with_margins(path: Path) -> str:
     """Our text with running heads and page numbers left in."""
-    with patch("browserfetch.reading.pdf.read.drop_margins", return_value=[]):
+    with patch("browserfetch.readers.pdf.read.drop_margins", return_value=[]):
         return ours(path, "text").content
 
 

@@ -18,15 +18,15 @@ from typing import Any
 import yaml
 from markdown_it import MarkdownIt
 
-from browserfetch.document import Document
+from browserfetch.document.model import Document
 from browserfetch.errors import FetchError
-from browserfetch.reading.openapi import bare, detect
-from browserfetch.reading.openapi.load import load_description, load_part
-from browserfetch.reading.openapi.operations import operations_of
-from browserfetch.reading.openapi.references import References, missing_files
-from browserfetch.reading.openapi.write import write_description
+from browserfetch.readers.openapi import bare, detect
+from browserfetch.readers.openapi.load import load_description, load_part
+from browserfetch.readers.openapi.operations import operations_of
+from browserfetch.readers.openapi.references import References, missing_files
+from browserfetch.readers.openapi.write import write_description
 
-SOURCE = (Path(__file__).parents[1] / "tests/reading/openapi/library.yaml").read_text()
+SOURCE = (Path(__file__).parents[1] / "tests/readers/openapi/library.yaml").read_text()
 SPEC = load_description(SOURCE)
 URL = "https://example.com/openapi.json"
 PARSER = MarkdownIt("commonmark").enable("table")

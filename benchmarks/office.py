@@ -18,8 +18,8 @@ from pathlib import Path
 from documents import lost, tables, words
 
 from browserfetch import FetchError
-from browserfetch.reading.files.read import read_document
-from browserfetch.reading.sniff import sniff
+from browserfetch.readers.office.read import read_document
+from browserfetch.readers.sniff import sniff
 
 MARKITDOWN = """
 import json, sys, time

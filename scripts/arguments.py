@@ -1,4 +1,4 @@
-"""Writes src/browserfetch/arguments.py from the option models. Run it when an option changes."""
+"""Writes client/arguments.py from the option models. Run it when an option changes."""
 
 import inspect
 import re
@@ -17,7 +17,7 @@ from browserfetch.options import (
 )
 from browserfetch.searching.options import IndexOptions, MapOptions, SearchOptions
 
-TARGET = Path(__file__).parents[1] / "src/browserfetch/arguments.py"
+TARGET = Path(__file__).parents[1] / "src/browserfetch/client/arguments.py"
 HEAD = '''"""The keywords of each call, for editors and type checkers.
 
 Written by scripts/arguments.py from the option models. Change those, and run it again.

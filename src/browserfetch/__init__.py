@@ -7,7 +7,10 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from browserfetch.agents.toolset import Toolset
     from browserfetch.batching.many import Outcome, Problem
-    from browserfetch.blocking import BlockingFetcher, BlockingSession
+    from browserfetch.client.blocking import BlockingFetcher, BlockingSession
+    from browserfetch.client.fetcher import Fetcher
+    from browserfetch.client.session import Session
+    from browserfetch.client.shortcuts import convert, fetch, screenshot
     from browserfetch.crawling.crawler import Crawl
     from browserfetch.crawling.manifest import Manifest
     from browserfetch.crawling.options import CrawlOptions
@@ -33,7 +36,6 @@ if TYPE_CHECKING:
         TooManyRedirects,
         UnsupportedContent,
     )
-    from browserfetch.fetcher import Fetcher
     from browserfetch.options import (
         Action,
         Extract,
@@ -44,8 +46,8 @@ if TYPE_CHECKING:
         Viewport,
     )
     from browserfetch.policy.rules import Policy
-    from browserfetch.reading.html.read import to_markdown
-    from browserfetch.reading.html.shell import looks_like_shell
+    from browserfetch.readers.html.read import to_markdown
+    from browserfetch.readers.html.shell import looks_like_shell
     from browserfetch.results import (
         Answer,
         Blocked,
@@ -68,9 +70,7 @@ if TYPE_CHECKING:
         WarningCode,
     )
     from browserfetch.searching.options import IndexOptions, MapOptions, SearchOptions
-    from browserfetch.session import Session
     from browserfetch.settings import Settings
-    from browserfetch.shortcuts import convert, fetch, screenshot
 
 __version__ = "0.2.0"
 
@@ -78,7 +78,7 @@ __version__ = "0.2.0"
 _HOMES = {
     "agents.toolset": "Toolset",
     "batching.many": "Outcome Problem",
-    "blocking": "BlockingFetcher BlockingSession",
+    "client.blocking": "BlockingFetcher BlockingSession",
     "crawling.crawler": "Crawl",
     "crawling.manifest": "Manifest",
     "crawling.options": "CrawlOptions",
@@ -87,19 +87,19 @@ _HOMES = {
         "InjectionSuspected Internal InvalidOption InvalidUrl ModelFailed NoMatch PageCrashed "
         "PolicyDenied Timeout TlsFailed TooLarge TooManyRedirects UnsupportedContent "
     ),
-    "fetcher": "Fetcher",
+    "client.fetcher": "Fetcher",
     "options": "Action Extract ExtractField FetchOptions ImageLimits ScreenshotOptions Viewport",
     "policy.rules": "Policy",
-    "reading.html.read": "to_markdown",
-    "reading.html.shell": "looks_like_shell",
+    "readers.html.read": "to_markdown",
+    "readers.html.shell": "looks_like_shell",
     "results": (
         "Answer Blocked Control Figure Heading Image Link Metadata Omitted Page PageWarning "
         "Diagnostic IndexResult Passage Screenshot SearchResult Stats Table WarningCode "
     ),
     "searching.options": "IndexOptions MapOptions SearchOptions",
-    "session": "Session",
+    "client.session": "Session",
     "settings": "Settings",
-    "shortcuts": "convert fetch screenshot",
+    "client.shortcuts": "convert fetch screenshot",
 }
 __all__ = [
     "Action",

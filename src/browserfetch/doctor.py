@@ -6,10 +6,10 @@ from dataclasses import dataclass
 from typing import Literal
 
 from browserfetch.browser.chromium import SANDBOX_HINT
-from browserfetch.calls import pipeline_of
+from browserfetch.client.calls import pipeline_of
+from browserfetch.client.fetcher import Fetcher
 from browserfetch.errors import FetchError, PolicyDenied
 from browserfetch.extras import own_command
-from browserfetch.fetcher import Fetcher
 from browserfetch.policy.rules import Policy
 from browserfetch.settings import Settings
 

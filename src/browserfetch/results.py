@@ -231,7 +231,7 @@ class Page(Result):
     @property
     def tables(self) -> list[Table]:
         """The tables in `content`, which must be Markdown. They are read when asked for."""
-        from browserfetch.splitting.tables import tables_in
+        from browserfetch.document.tables import tables_in
 
         return [
             Table(
@@ -256,7 +256,7 @@ class Page(Result):
         return [*head, ("content", _start(self.content)), *counts]
 
     def _repr_html_(self) -> str:
-        from browserfetch.splitting.layout import is_read_as_markdown
+        from browserfetch.document.layout import is_read_as_markdown
 
         markdown = is_read_as_markdown(self.content_type)
         return _warnings_html(self.warnings) + "".join(
@@ -266,7 +266,7 @@ class Page(Result):
 
     def chunks(self, max_length: int = 1500) -> list[Passage]:
         """The content in pieces for retrieval, none of which runs past the end of a section."""
-        from browserfetch.splitting.chunks import chunks_of
+        from browserfetch.document.chunks import chunks_of
 
         if max_length < 1:
             raise InvalidOption("max_length must be at least 1.")
@@ -345,7 +345,7 @@ def in_reading_order(page: Page) -> list[str | Image]:
     parts: list[str | Image] = []
     waiting, start = {each.url or each.selector: each for each in page.figures}, 0
     if waiting:
-        from browserfetch.splitting.figures import places_in
+        from browserfetch.document.figures import places_in
 
         for place in places_in(page.content):
             if figure := waiting.pop(place.key, None):

@@ -11,10 +11,10 @@ from protego import Protego
 
 from browserfetch.errors import InvalidUrl, PolicyDenied, TooManyRedirects
 from browserfetch.options import VisitOptions
-from browserfetch.pipeline.pacing import Bulk
 from browserfetch.pipeline.pipeline import Pipeline
 from browserfetch.policy.urls import Url, parse
-from browserfetch.reading.sniff import decode
+from browserfetch.readers.sniff import decode
+from browserfetch.runtime.pacing import Bulk
 
 AGENT = "browserfetch"
 MAX_ROBOTS_BYTES = 500 * 1024

@@ -13,7 +13,7 @@ import anyio
 import pytest
 
 from browserfetch.batching.many import Outcomes, options_of
-from browserfetch.calls import pipeline_of
+from browserfetch.client.calls import pipeline_of
 
 HERE = Path(__file__).parent
 

@@ -18,7 +18,7 @@ from sites import PROSE, app
 
 from browserfetch import Fetcher, Settings
 from browserfetch.browser import find
-from browserfetch.calls import pipeline_of
+from browserfetch.client.calls import pipeline_of
 
 STALLED = app("", "fetch('/echo?delay=100')")
 posix_only = pytest.mark.skipif(os.name != "posix", reason="It sends POSIX signals.")

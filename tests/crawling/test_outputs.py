@@ -8,8 +8,8 @@ from sites import PROSE
 
 from browserfetch import InvalidOption
 from browserfetch.cli import main
-from browserfetch.reading.files.kinds import ENCRYPTED, FORMATS
-from browserfetch.splitting.layout import is_read_as_markdown
+from browserfetch.document.layout import is_read_as_markdown
+from browserfetch.readers.office.kinds import ENCRYPTED, FORMATS
 
 
 @pytest.fixture

@@ -8,11 +8,11 @@ from pathlib import Path
 
 import pytest
 
+from browserfetch.document.excerpt.take import take
 from browserfetch.errors import InvalidOption, ModelFailed
-from browserfetch.excerpt.take import take
 from browserfetch.llm.embedding import Embedder
 from browserfetch.options import FetchOptions
-from browserfetch.reading.text import read_text
+from browserfetch.readers.text import read_text
 from browserfetch.settings import Settings
 
 NAME = Settings.model_fields["embedding_model"].default

@@ -6,8 +6,8 @@ from checks import codes, eventually, fails, has_prose
 from sites import PROSE, app
 
 from browserfetch import Fetcher, Settings
-from browserfetch.calls import pipeline_of
-from browserfetch.reading.html.css.sheet import Sheet
+from browserfetch.client.calls import pipeline_of
+from browserfetch.readers.html.css.sheet import Sheet
 
 
 def changing(site):

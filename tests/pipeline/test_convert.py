@@ -8,7 +8,7 @@ from samples import epub, excel, notebook, slides, word
 
 from browserfetch import InvalidOption, Settings, Timeout, TooLarge, UnsupportedContent, convert
 from browserfetch.cli import main
-from browserfetch.reading.files import kinds
+from browserfetch.readers.office import kinds
 
 HTML = b"<title>Care</title><h1>Care</h1><p>Oil the <a href='chain'>chain</a>.</p>"
 FILES = {

@@ -11,8 +11,8 @@ from sites import PROSE
 
 from browserfetch import Fetcher, Image, InvalidOption, Page, Screenshot, Toolset
 from browserfetch.agents.mcp_server import build_server
+from browserfetch.document.figures import places_in
 from browserfetch.pipeline.figures import MAX_FIGURES
-from browserfetch.splitting.figures import places_in
 
 RED, GREEN, BLUE, GOLD = (200, 0, 0), (0, 150, 0), (0, 0, 200), (220, 180, 0)
 

@@ -12,7 +12,7 @@ from checks import fails, has_prose
 from sites import app
 
 from browserfetch import BlockingFetcher, Fetcher, loops
-from browserfetch.calls import pipeline_of
+from browserfetch.client.calls import pipeline_of
 
 
 async def test_the_blocking_api_works_inside_a_running_loop_as_in_jupyter(policy, site):

@@ -8,8 +8,8 @@ from sites import PROSE
 
 from browserfetch import Fetcher, Policy
 from browserfetch.pipeline import rendered, sheets
-from browserfetch.reading.html import styles, tree
-from browserfetch.reading.html.css.sources import sheets_of
+from browserfetch.readers.html import styles, tree
+from browserfetch.readers.html.css.sources import sheets_of
 
 CSS = "text/css"
 HIDES = ".off{display:none}"

@@ -13,8 +13,8 @@ import pytest
 from service.running import eventually
 
 from browserfetch import Fetcher, InvalidOption, Policy, SearchOptions, Settings
-from browserfetch.calls import pipeline_of
-from browserfetch.excerpt.terms import terms
+from browserfetch.client.calls import pipeline_of
+from browserfetch.document.excerpt.terms import terms
 from browserfetch.policy.urls import parse
 from browserfetch.searching import shelf
 from browserfetch.searching.rows import Entry, Visit

@@ -5,7 +5,7 @@ from contextlib import closing
 import pytest
 
 from browserfetch import Page
-from browserfetch.reading.html.read import read_html
+from browserfetch.readers.html.read import read_html
 from browserfetch.searching import reply
 from browserfetch.searching.entries import Vocabulary, entries_of
 from browserfetch.searching.meaning import by_meaning

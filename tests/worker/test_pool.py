@@ -13,7 +13,7 @@ from pdfs import pdf
 
 from browserfetch.blocks import check_provider
 from browserfetch.errors import Internal, InvalidOption, TooLarge
-from browserfetch.reading.pdf.read import read_pdf
+from browserfetch.readers.pdf.read import read_pdf
 from browserfetch.worker.pool import Workers
 
 linux = pytest.mark.skipif(sys.platform != "linux", reason="needs Linux's limits and signals")

@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from browserfetch.document import Document
+from browserfetch.document.model import Document
 from browserfetch.errors import HttpStatus
 from browserfetch.results import Image, Link, Metadata
 from browserfetch.worker.child import Reply
@@ -62,8 +62,8 @@ def test_what_was_shared_stays_shared():
         ["browserfetch.worker.wire:_Decoder"],
         ["browserfetch.settings:Settings"],
         ["browserfetch.__main__:main"],
-        ["browserfetch.reading.missing:Thing"],
-        ["browserfetch.document:Document", "content", "and no other field"],
+        ["browserfetch.readers.missing:Thing"],
+        ["browserfetch.document.model:Document", "content", "and no other field"],
         ["tuple", ["ref", 0]],
         ["ref", 7],
         [],

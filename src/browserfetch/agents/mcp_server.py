@@ -14,7 +14,7 @@ from browserfetch import __version__
 from browserfetch.agents import providers
 from browserfetch.agents.specs import MAX_TIMEOUT
 from browserfetch.agents.tools import Tools
-from browserfetch.calls import Calls
+from browserfetch.client.calls import Calls
 
 # Claude Code takes 25,000 tokens in a result, and dense text needs one for every two bytes.
 MAX_MCP_TEXT_BYTES = 45_000

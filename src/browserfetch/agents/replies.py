@@ -10,7 +10,7 @@ from itertools import accumulate
 from typing import Any
 
 from browserfetch.errors import FetchError, HttpStatus
-from browserfetch.reading.characters import one_line, visible
+from browserfetch.readers.characters import one_line, visible
 from browserfetch.results import (
     Answer,
     Control,

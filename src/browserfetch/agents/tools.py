@@ -7,7 +7,7 @@ import anyio
 
 from browserfetch.agents import replies, site_tools, specs
 from browserfetch.agents.replies import Call, Reply
-from browserfetch.calls import Calls, pipeline_of
+from browserfetch.client.calls import Calls, pipeline_of
 from browserfetch.errors import FetchError, InvalidOption, Timeout
 from browserfetch.options import ScreenshotOptions, VisitOptions, validate
 from browserfetch.policy.urls import Url, parse, parse_typed
@@ -155,7 +155,7 @@ def _with_time_left(options: Chosen, started: float) -> Chosen:
 
 def _extent(page: Page, options: specs.FetchArguments, url: Url) -> tuple[str, bool]:
     """What part of the page this is, and whether an outline would help to find the rest."""
-    from browserfetch.excerpt.take import NOTHING_MATCHES
+    from browserfetch.document.excerpt.take import NOTHING_MATCHES
 
     total = f"{page.total_length:,} characters"
     end = page.total_length if page.next_index is None else page.next_index

@@ -11,11 +11,11 @@ from cachetools import LRUCache
 
 from browserfetch.errors import FetchError, HttpStatus, InvalidOption
 from browserfetch.options import FetchOptions, ScreenshotOptions, validate
-from browserfetch.pipeline.pacing import Bulk
 from browserfetch.pipeline.pipeline import Pipeline
 from browserfetch.policy.urls import parse_typed
-from browserfetch.reading.html.selectors import check_selectors
+from browserfetch.readers.html.selectors import check_selectors
 from browserfetch.results import Page, Result, Screenshot
+from browserfetch.runtime.pacing import Bulk
 from browserfetch.tasks import Tasks
 
 MAX_WAITING = 10_000

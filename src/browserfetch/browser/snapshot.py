@@ -13,8 +13,8 @@ from browserfetch.browser.visit import Visit
 from browserfetch.browser.world import Hung, Navigated, ScriptFailed, World
 from browserfetch.errors import Timeout
 from browserfetch.options import MAX_REPEAT, USUAL_REPEAT, spell_action
-from browserfetch.reading.characters import one_line
-from browserfetch.reading.html.feeds import more_button
+from browserfetch.readers.characters import one_line
+from browserfetch.readers.html.feeds import more_button
 from browserfetch.results import WarningCode
 
 UNFOLD_SECONDS = 15

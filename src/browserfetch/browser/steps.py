@@ -16,7 +16,7 @@ from browserfetch.browser import targets
 from browserfetch.browser.world import Navigated, World
 from browserfetch.errors import InvalidOption, NoMatch
 from browserfetch.options import MAX_REPEAT, Action, VisitOptions, spell_action
-from browserfetch.reading.characters import one_line
+from browserfetch.readers.characters import one_line
 
 ACTION_SECONDS = 5
 """How long an action waits for its element. The page has settled by then."""

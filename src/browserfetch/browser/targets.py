@@ -119,8 +119,8 @@ def _spelled(text: str) -> str:
 
 
 async def controls_of(world: World) -> list[Control]:
-    from browserfetch.reading.html import tree
-    from browserfetch.reading.html.parts.controls import controls_in
+    from browserfetch.readers.html import tree
+    from browserfetch.readers.html.parts.controls import controls_in
 
     with suppress(Navigated, Hung, ScriptFailed):
         if taken := await world.call("snapshot"):

@@ -160,8 +160,8 @@ async def _outcomes(
     urls: Iterable[str],
     options: "BatchOptions",
 ) -> AsyncIterator[AsyncIterator["Outcome"]]:
-    from browserfetch.calls import pipeline_of
-    from browserfetch.fetcher import Fetcher
+    from browserfetch.client.calls import pipeline_of
+    from browserfetch.client.fetcher import Fetcher
 
     if ray:
         from browserfetch.batching.cluster import fetch_on_cluster

@@ -7,7 +7,7 @@ from browserfetch.cli import console, rows
 from browserfetch.cli.fetch import show
 from browserfetch.cli.flags import flags_of, given
 from browserfetch.options import CONVERT_OPTIONS, FetchOptions
-from browserfetch.reading.files import kinds
+from browserfetch.readers.office import kinds
 from browserfetch.settings import Settings
 
 # Where the bytes alone would not tell: these look like plain text, and so may a damaged file.
@@ -49,7 +49,7 @@ def command(
     **values: Any,
 ) -> None:
     """Print a file of yours, or stdin for -, as a fetch would."""
-    from browserfetch.shortcuts import convert
+    from browserfetch.client.shortcuts import convert
 
     media_type = media_type or _BY_ENDING.get(Path(getattr(file, "name", "")).suffix.lower())
     with console.reporting(as_json):

@@ -53,11 +53,11 @@ def command(url: str, output: Path | None, only_list: bool, **values: Any) -> No
 async def _run(
     policy: Policy, settings: Settings, url: str, folder: Path | None, options: CrawlOptions
 ) -> "tuple[Crawl, Manifest | None]":
-    from browserfetch.calls import pipeline_of
+    from browserfetch.client.calls import pipeline_of
+    from browserfetch.client.fetcher import Fetcher
     from browserfetch.crawling.crawler import crawl
     from browserfetch.crawling.saving import save
     from browserfetch.crawling.texts import chunk_lines
-    from browserfetch.fetcher import Fetcher
 
     begun: list[Crawl] = []
 

@@ -22,7 +22,7 @@ def command(
     url: str, output: Path | None, as_json: bool, tables: bool, as_csv: bool, **values: Any
 ) -> None:
     """Print a page as Markdown, text or HTML."""
-    from browserfetch.fetcher import Fetcher
+    from browserfetch.client.fetcher import Fetcher
 
     async def fetch() -> Page:
         async with Fetcher(*operator_values(values)) as fetcher:

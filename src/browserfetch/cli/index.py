@@ -22,7 +22,7 @@ from browserfetch.settings import Settings
 @operator_flags
 def command(url: str | None, only_list: bool, forget: bool, **values: Any) -> None:
     """Read a whole site for search. Run it again to resume or to update."""
-    from browserfetch.fetcher import Fetcher
+    from browserfetch.client.fetcher import Fetcher
 
     if only_list == bool(url) or (only_list and forget):
         raise click.UsageError("Give a URL, --forget URL, or --list alone.")

@@ -17,7 +17,7 @@ from browserfetch.searching.options import MapOptions
 @operator_flags
 def command(url: str, query: tuple[str, ...], as_json: bool, **values: Any) -> None:
     """List a site's pages with their titles; with a query, best match first."""
-    from browserfetch.fetcher import Fetcher
+    from browserfetch.client.fetcher import Fetcher
 
     async def site_map() -> list[Link]:
         async with Fetcher(*operator_values(values)) as fetcher:

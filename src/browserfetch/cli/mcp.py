@@ -12,8 +12,8 @@ from browserfetch.cli.flags import operator_flags, operator_values
 if TYPE_CHECKING:
     from mcp.server.lowlevel import Server
 
-    from browserfetch.calls import Calls
-    from browserfetch.fetcher import Fetcher
+    from browserfetch.client.calls import Calls
+    from browserfetch.client.fetcher import Fetcher
 
 
 @click.command("mcp")
@@ -42,7 +42,7 @@ def command(
 ) -> None:
     """Serve the fetch, screenshot, search and map tools to an MCP client over stdio."""
     from browserfetch.agents.mcp_server import build_server
-    from browserfetch.fetcher import Fetcher
+    from browserfetch.client.fetcher import Fetcher
 
     if proxy_url:
         values["proxy"] = proxy_url.replace("socks://", "socks5://", 1)

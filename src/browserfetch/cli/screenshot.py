@@ -22,7 +22,7 @@ from browserfetch.results import Screenshot
 @operator_flags
 def command(url: str, output: Path | None, as_json: bool, **values: Any) -> None:
     """Save a page as images that a model can read, and print their names."""
-    from browserfetch.fetcher import Fetcher
+    from browserfetch.client.fetcher import Fetcher
 
     async def take() -> Screenshot:
         async with Fetcher(*operator_values(values)) as fetcher:

@@ -16,7 +16,7 @@ from browserfetch.searching.options import SearchOptions
 @operator_flags
 def command(url: str, question: tuple[str, ...], as_json: bool, **values: Any) -> None:
     """Print the passages of a site that answer a question."""
-    from browserfetch.fetcher import Fetcher
+    from browserfetch.client.fetcher import Fetcher
 
     async def search() -> SearchResult:
         async with Fetcher(*operator_values(values)) as fetcher:

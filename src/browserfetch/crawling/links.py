@@ -6,7 +6,7 @@ from urllib.parse import quote
 
 from markdown_it.common.utils import unescapeAll
 
-from browserfetch.reading.markdown.outline import prose_spans
+from browserfetch.readers.markdown.outline import prose_spans
 
 _TARGET = r"<[^<>\n]*+>|(?:\\[()]|[^\s()]|\([^\s()]*+\))++"
 _SYNTAX = re.compile(

@@ -14,14 +14,14 @@ from browserfetch.crawling.sessions import has_session_id, signs_out
 from browserfetch.errors import FetchError, HttpStatus, PolicyDenied, TooManyRedirects
 from browserfetch.network.download import Download
 from browserfetch.options import FetchOptions
-from browserfetch.pipeline.pacing import Bulk
 from browserfetch.pipeline.pipeline import Pipeline
 from browserfetch.policy.addresses import as_address
 from browserfetch.policy.rules import Reach, Rules
 from browserfetch.policy.urls import Url, parse, parse_typed
-from browserfetch.reading.html.selectors import check_selectors
+from browserfetch.readers.html.selectors import check_selectors
 from browserfetch.results import Page
 from browserfetch.robots import AGENT, Robots
+from browserfetch.runtime.pacing import Bulk
 from browserfetch.wholeness import is_whole
 
 MAX_CRAWL_DELAY = 60

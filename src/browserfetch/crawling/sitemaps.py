@@ -20,9 +20,9 @@ from browserfetch.crawling.scope import place_of
 from browserfetch.crawling.site import Site
 from browserfetch.errors import FetchError, PolicyDenied, TooManyRedirects
 from browserfetch.network.download import Download
-from browserfetch.reading.links import Resolver
-from browserfetch.reading.markdown.outline import prose_spans
-from browserfetch.reading.sniff import decode
+from browserfetch.readers.links import Resolver
+from browserfetch.readers.markdown.outline import prose_spans
+from browserfetch.readers.sniff import decode
 
 MAX_SITEMAPS = 100
 MAX_SITEMAP_BYTES = 50 * 1024 * 1024

@@ -12,10 +12,10 @@ import yaml
 from browserfetch.crawling.links import as_destination, rewrite_links
 from browserfetch.crawling.manifest import Saved
 from browserfetch.crawling.scope import place_of
-from browserfetch.reading.characters import one_line
-from browserfetch.reading.links import Resolver
-from browserfetch.reading.markdown.outline import front_matter, outline_of
-from browserfetch.reading.markdown.syntax import Markdown
+from browserfetch.readers.characters import one_line
+from browserfetch.readers.links import Resolver
+from browserfetch.readers.markdown.outline import front_matter, outline_of
+from browserfetch.readers.markdown.syntax import Markdown
 from browserfetch.results import Page
 
 

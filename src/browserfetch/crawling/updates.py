@@ -7,9 +7,9 @@ own word. An outage can look like a change, so what is in doubt keeps its file.
 import re
 
 from browserfetch.crawling.manifest import Saved
+from browserfetch.document.layout import is_read_as_markdown
 from browserfetch.policy.urls import parse
 from browserfetch.results import Page
-from browserfetch.splitting.layout import is_read_as_markdown
 from browserfetch.wholeness import is_whole, lacks_something
 
 _DESTINATION = re.compile(r"\]\([^()\s]*+\)")

@@ -6,12 +6,12 @@ from typing import Any
 
 import anyio
 
-from browserfetch.document import Document
+from browserfetch.document.model import Document
 from browserfetch.errors import FetchError, PolicyDenied, TooLarge
 from browserfetch.options import FetchOptions
 from browserfetch.pipeline.job import Job
 from browserfetch.policy.urls import Url, parse
-from browserfetch.reading.sniff import decode
+from browserfetch.readers.sniff import decode
 from browserfetch.results import Blocked
 
 MAX_REFERENCED_FILES = 300
@@ -33,13 +33,13 @@ async def embedded(job: Job, html: str, url: str) -> list[Description]:
     if not (("paths" in html or "webhooks" in html) and _mentions_an_api(html)):
         return []
     # Most pages have been spared this import.
-    from browserfetch.reading.openapi.detect import embedded_descriptions
+    from browserfetch.readers.openapi.detect import embedded_descriptions
 
     return [(each, url) for each in await job.compute(len(html), embedded_descriptions, html)]
 
 
 async def loaded(job: Job, body: bytes, url: str) -> list[Description]:
-    from browserfetch.reading.openapi.load import load_description, might_be_description
+    from browserfetch.readers.openapi.load import load_description, might_be_description
 
     text = decode(body, "", "text")
     if not might_be_description(text):
@@ -56,7 +56,7 @@ async def named(job: Job, html: str, url: Url) -> Description | None:
     """What a page that is nothing but a viewer names. On any failure the browser has its turn."""
     if not _mentions_an_api(html):
         return None
-    from browserfetch.reading.openapi.bare import named_description
+    from browserfetch.readers.openapi.bare import named_description
 
     if address := await job.compute(len(html), named_description, html, url.href):
         try:
@@ -74,7 +74,7 @@ async def viewed(
     """The page written from those of the descriptions that it is a viewer for, if any."""
     if not found:
         return None
-    from browserfetch.reading.openapi.detect import is_viewer
+    from browserfetch.readers.openapi.detect import is_viewer
 
     shown: list[Description] = []
     for spec, base in found:
@@ -87,7 +87,7 @@ async def viewed(
 async def write(
     job: Job, descriptions: list[Description], page: Document, url: Url, options: FetchOptions
 ) -> Document:
-    from browserfetch.reading.openapi.write import write_description
+    from browserfetch.readers.openapi.write import write_description
 
     parts = []
     for spec, base in descriptions:
@@ -108,7 +108,7 @@ def _mentions_an_api(html: str) -> bool:
 
 
 def _own_text(descriptions: list[Description], text: str) -> str:
-    from browserfetch.reading.openapi.detect import own_text
+    from browserfetch.readers.openapi.detect import own_text
 
     for spec, _ in descriptions:
         text = own_text(spec, text)
@@ -134,8 +134,8 @@ def _join(parts: list[Document]) -> Document:
 
 async def _referenced_files(job: Job, spec: dict[str, Any], base: str) -> dict[str, object]:
     """A file that cannot be had is left out, and the writer warns of what it then lacks."""
-    from browserfetch.reading.openapi.load import load_part
-    from browserfetch.reading.openapi.references import missing_files
+    from browserfetch.readers.openapi.load import load_part
+    from browserfetch.readers.openapi.references import missing_files
 
     files: dict[str, object] = {}
     tried: set[str] = set()

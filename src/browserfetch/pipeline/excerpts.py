@@ -7,9 +7,9 @@ from typing import TYPE_CHECKING
 import anyio.to_thread
 
 from browserfetch.options import FetchOptions
-from browserfetch.pipeline.cache import FullPage
 from browserfetch.pipeline.stopwatch import Stopwatch
 from browserfetch.results import Page, PageWarning
+from browserfetch.runtime.cache import FullPage
 
 if TYPE_CHECKING:
     from browserfetch.llm.embedding import Embedder
@@ -35,7 +35,7 @@ async def excerpt(
     if not (searches or options.section or options.max_length or options.start_index):
         return page
 
-    from browserfetch.excerpt.take import take
+    from browserfetch.document.excerpt.take import take
 
     work = partial(
         take, full.prepared, options, fragment=fragment, embed=embedder, for_model=model is not None

@@ -12,19 +12,19 @@ from browserfetch.errors import FetchError, InvalidOption, NoMatch
 from browserfetch.network.download import Download
 from browserfetch.options import FetchOptions
 from browserfetch.pipeline import figures, plain, rendered, reuse, templates
-from browserfetch.pipeline.cache import FullPage
-from browserfetch.pipeline.engine import Call, Engine
 from browserfetch.pipeline.excerpts import excerpt
 from browserfetch.pipeline.files import read_file
 from browserfetch.pipeline.job import Job
-from browserfetch.pipeline.pacing import Bulk, Pacer
 from browserfetch.pipeline.readings import Reading, full_page
 from browserfetch.pipeline.screening import consult, screening_errors
-from browserfetch.pipeline.session import SessionState
 from browserfetch.pipeline.statuses import for_error_page
 from browserfetch.pipeline.stopwatch import timed_call
 from browserfetch.policy.urls import Url
 from browserfetch.results import Page
+from browserfetch.runtime.cache import FullPage
+from browserfetch.runtime.engine import Call, Engine
+from browserfetch.runtime.pacing import Bulk, Pacer
+from browserfetch.runtime.session import SessionState
 from browserfetch.wholeness import improves_on, was_taken_early
 
 if TYPE_CHECKING:

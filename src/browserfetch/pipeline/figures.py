@@ -16,20 +16,20 @@ from urllib.parse import unquote_to_bytes
 
 import anyio
 
-from browserfetch.document import Document
+from browserfetch.document.figures import Place, places_in
+from browserfetch.document.model import Document
 from browserfetch.errors import FetchError, Internal, PolicyDenied, UnsupportedContent
 from browserfetch.network.download import Download
 from browserfetch.options import FetchOptions, Viewport
 from browserfetch.pipeline import pictures
 from browserfetch.pipeline.album import Album
-from browserfetch.pipeline.engine import Call, Engine
 from browserfetch.pipeline.job import Job
-from browserfetch.pipeline.pacing import Attempt
 from browserfetch.pipeline.tabs import in_browser
 from browserfetch.policy.urls import Url, parse
-from browserfetch.reading.sniff import sniff
+from browserfetch.readers.sniff import sniff
 from browserfetch.results import Blocked, Figure, Image, Page, PageWarning
-from browserfetch.splitting.figures import Place, places_in
+from browserfetch.runtime.engine import Call, Engine
+from browserfetch.runtime.pacing import Attempt
 
 if TYPE_CHECKING:
     from browserfetch.browser.visit import Visit

@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 
-from browserfetch.document import Document
+from browserfetch.document.model import Document
 from browserfetch.errors import NotADocument
 from browserfetch.extras import require
 from browserfetch.network.download import Download, too_large
@@ -10,9 +10,9 @@ from browserfetch.options import FetchOptions
 from browserfetch.pipeline import pictures
 from browserfetch.pipeline.job import Job, unsupported
 from browserfetch.pipeline.readings import Reading
-from browserfetch.reading.files.kinds import FORMATS, NOTEBOOK
-from browserfetch.reading.sniff import decode, sniff
-from browserfetch.reading.text import read_text
+from browserfetch.readers.office.kinds import FORMATS, NOTEBOOK
+from browserfetch.readers.sniff import decode, sniff
+from browserfetch.readers.text import read_text
 
 UNPACKED_RATIO = 8
 """An archive may unpack to this many times `max_bytes`."""
@@ -41,7 +41,7 @@ async def read_file(job: Job, options: FetchOptions, download: Download) -> Read
         document = await _read_document(job, options, download, media_type)
         return replace(reading, document=document, is_markdown=options.format == "markdown")
     if kind == "pdf":
-        from browserfetch.reading.pdf.read import read_pdf
+        from browserfetch.readers.pdf.read import read_pdf
 
         document = await job.compute(None, read_pdf, download.body, format=options.format)
         return replace(reading, document=document, is_markdown=options.format != "text")
@@ -59,7 +59,7 @@ async def read_file(job: Job, options: FetchOptions, download: Download) -> Read
 async def _read_document(
     job: Job, options: FetchOptions, download: Download, media_type: str
 ) -> Document:
-    from browserfetch.reading.files.read import read_document
+    from browserfetch.readers.office.read import read_document
 
     name, needs = FORMATS[media_type]
     # As NotADocument, so that a crawl skips the file and does not count it a failure.

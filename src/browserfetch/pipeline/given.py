@@ -13,18 +13,18 @@ from browserfetch.network.client import Client
 from browserfetch.network.download import Download
 from browserfetch.options import CONVERT_OPTIONS, FetchOptions, validate
 from browserfetch.pipeline import plain
-from browserfetch.pipeline.cache import FullPage
-from browserfetch.pipeline.engine import Call, Engine
 from browserfetch.pipeline.excerpts import excerpt
 from browserfetch.pipeline.files import read_file
 from browserfetch.pipeline.job import Job
-from browserfetch.pipeline.pacing import Attempt
 from browserfetch.pipeline.readings import Reading, full_page
 from browserfetch.pipeline.stopwatch import timed_call
 from browserfetch.policy.urls import Url, parse_typed
-from browserfetch.reading.html.shell import survey
-from browserfetch.reading.sniff import decode, sniff
+from browserfetch.readers.html.shell import survey
+from browserfetch.readers.sniff import decode, sniff
 from browserfetch.results import Page
+from browserfetch.runtime.cache import FullPage
+from browserfetch.runtime.engine import Call, Engine
+from browserfetch.runtime.pacing import Attempt
 
 _NO_URL = Url("", "", "", 0, "")
 _NEEDS_SCRIPTS = "Part of the page is missing, since its scripts were not run. Fetch its URL."

@@ -27,7 +27,7 @@ async def glance(visit: "Visit", options: ScreenshotOptions) -> str:
 
 
 async def warnings_of(job: Job, html: str, url: str) -> list[PageWarning]:
-    from browserfetch.reading.html.read import read_html
+    from browserfetch.readers.html.read import read_html
 
     if not html:
         return []

@@ -14,13 +14,13 @@ from browserfetch.network.credentials import Credentials
 from browserfetch.network.download import ConnectionDropped, Download
 from browserfetch.network.permit import Permit
 from browserfetch.options import ScreenshotOptions
-from browserfetch.pipeline.pacing import Attempt, Bulk
-from browserfetch.pipeline.session import SessionState
 from browserfetch.pipeline.stopwatch import Stopwatch
 from browserfetch.policy.urls import Url
-from browserfetch.reading.characters import visible
-from browserfetch.reading.sniff import decode, sniff
+from browserfetch.readers.characters import visible
+from browserfetch.readers.sniff import decode, sniff
 from browserfetch.results import Blocked, Diagnostic, PageWarning, WarningCode
+from browserfetch.runtime.pacing import Attempt, Bulk
+from browserfetch.runtime.session import SessionState
 from browserfetch.settings import Settings
 
 if TYPE_CHECKING:
@@ -158,7 +158,7 @@ def unsupported(media_type: str, can: str) -> NotADocument:
 
 
 def _start_of(download: Download) -> str:
-    from browserfetch.reading.html.read import read_html
+    from browserfetch.readers.html.read import read_html
 
     kind, _ = sniff(download.body, download.content_type)
     if kind not in ("html", "markdown", "text"):

@@ -16,15 +16,15 @@ from browserfetch.network.credentials import Credentials
 from browserfetch.network.download import Download
 from browserfetch.network.logins import Logins, StorageState
 from browserfetch.options import FetchOptions, ScreenshotOptions, VisitOptions
-from browserfetch.pipeline.engine import Call, Engine, Engines
 from browserfetch.pipeline.fetch import Fetched, fetch
 from browserfetch.pipeline.job import Extras, Job
-from browserfetch.pipeline.pacing import Bulk, Pacer
 from browserfetch.pipeline.screening import screened, screening_errors
-from browserfetch.pipeline.session import SessionState
 from browserfetch.pipeline.stopwatch import timed_call
 from browserfetch.policy.urls import Url
 from browserfetch.results import Page, Screenshot, Stats
+from browserfetch.runtime.engine import Call, Engine, Engines
+from browserfetch.runtime.pacing import Bulk, Pacer
+from browserfetch.runtime.session import SessionState
 
 if TYPE_CHECKING:
     from browserfetch.browser.facts import Facts

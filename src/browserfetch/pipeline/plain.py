@@ -7,7 +7,7 @@ from functools import partial
 
 import anyio
 
-from browserfetch.document import Document
+from browserfetch.document.model import Document
 from browserfetch.errors import FetchError, TooManyRedirects
 from browserfetch.network.client import ACCEPT_HTML, ACCEPT_MARKDOWN
 from browserfetch.network.download import Download
@@ -16,11 +16,11 @@ from browserfetch.pipeline import consoles, sheets
 from browserfetch.pipeline.job import Job
 from browserfetch.pipeline.readings import Reading, convert
 from browserfetch.policy.urls import Url, parse
-from browserfetch.reading.html import routes
-from browserfetch.reading.html.css.sources import Downloaded
-from browserfetch.reading.html.shell import Survey, survey
-from browserfetch.reading.sniff import decode, sniff
-from browserfetch.reading.text import read_text
+from browserfetch.readers.html import routes
+from browserfetch.readers.html.css.sources import Downloaded
+from browserfetch.readers.html.shell import Survey, survey
+from browserfetch.readers.sniff import decode, sniff
+from browserfetch.readers.text import read_text
 
 MAX_REFRESHES = 5
 HEAD_START = 0.005

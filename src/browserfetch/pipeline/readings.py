@@ -4,20 +4,20 @@ import hashlib
 from dataclasses import dataclass, field, replace
 from typing import Literal
 
-from browserfetch.document import Document
+from browserfetch.document.excerpt.prepared import Prepared
+from browserfetch.document.model import Document
 from browserfetch.errors import NoMatch
-from browserfetch.excerpt.prepared import Prepared
 from browserfetch.network.download import Download
 from browserfetch.options import FetchOptions
 from browserfetch.pipeline.album import Album
-from browserfetch.pipeline.cache import FullPage
 from browserfetch.pipeline.job import Job
 from browserfetch.policy.urls import Url
-from browserfetch.reading.characters import visible
-from browserfetch.reading.html.css.sources import Downloaded
-from browserfetch.reading.html.read import read_html
-from browserfetch.reading.sniff import sniff
+from browserfetch.readers.characters import visible
+from browserfetch.readers.html.css.sources import Downloaded
+from browserfetch.readers.html.read import read_html
+from browserfetch.readers.sniff import sniff
 from browserfetch.results import Image, Page, Screenshot
+from browserfetch.runtime.cache import FullPage
 
 
 @dataclass(frozen=True)
@@ -57,7 +57,7 @@ async def convert(
     )
     if not options.wants_parts:
         return document
-    from browserfetch.reading.html.parts.read import read_parts
+    from browserfetch.readers.html.parts.read import read_parts
 
     data, controls, warnings = await job.compute(
         len(html), read_parts, html, url.href, rendered=rendered, sheets=sheets,
@@ -72,7 +72,7 @@ async def full_page(job: Job, options: FetchOptions, reading: Reading) -> FullPa
     if options.extract and document.data is None:
         raise NoMatch("extract needs a web page, and this is a file. Its rows may be in tables.")
     if options.links == "text" and reading.is_markdown:
-        from browserfetch.excerpt.links import without_targets
+        from browserfetch.document.excerpt.links import without_targets
 
         document = without_targets(document, keep_images=options.figures)
     page = Page(

@@ -4,7 +4,7 @@ from contextlib import suppress
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
-from browserfetch.document import Document
+from browserfetch.document.model import Document
 from browserfetch.errors import BrowserUnavailable, FetchError, NoMatch, PageCrashed
 from browserfetch.network.download import Download
 from browserfetch.options import FetchOptions, Viewport
@@ -17,8 +17,8 @@ from browserfetch.pipeline.routers import Rendering
 from browserfetch.pipeline.statuses import check_status, for_error_page
 from browserfetch.pipeline.tabs import Navigation, in_browser
 from browserfetch.policy.urls import Url
-from browserfetch.reading.html import routes
-from browserfetch.reading.sniff import decode
+from browserfetch.readers.html import routes
+from browserfetch.readers.sniff import decode
 from browserfetch.results import Image, Screenshot
 
 if TYPE_CHECKING:

@@ -11,10 +11,10 @@ from contextlib import suppress
 from browserfetch.errors import FetchError, NoMatch, Timeout
 from browserfetch.network.logins import files_version
 from browserfetch.options import FetchOptions
-from browserfetch.pipeline.cache import FullPage
-from browserfetch.pipeline.engine import Call, Engine
 from browserfetch.pipeline.job import Job
-from browserfetch.pipeline.pacing import Attempt
+from browserfetch.runtime.cache import FullPage
+from browserfetch.runtime.engine import Call, Engine
+from browserfetch.runtime.pacing import Attempt
 from browserfetch.settings import Settings
 from browserfetch.wholeness import improves_on, is_whole, was_taken_early
 

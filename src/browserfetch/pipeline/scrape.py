@@ -12,23 +12,23 @@ from typing import TYPE_CHECKING, Literal, get_args
 
 from browserfetch.options import FetchOptions, ImageLimits, ScreenshotOptions, Viewport
 from browserfetch.pipeline import reuse
-from browserfetch.pipeline.cache import FullPage
-from browserfetch.pipeline.engine import Call, Engine
 from browserfetch.pipeline.excerpts import excerpt
 from browserfetch.pipeline.fetch import read
 from browserfetch.pipeline.job import Extras, Job
-from browserfetch.pipeline.pacing import Pacer
 from browserfetch.pipeline.readings import Reading, convert, full_page
 from browserfetch.pipeline.screening import screening_errors
-from browserfetch.pipeline.session import SessionState
 from browserfetch.pipeline.shooter import of_download
 from browserfetch.pipeline.statuses import for_error_page
 from browserfetch.pipeline.stopwatch import timed_call
 from browserfetch.policy.urls import Url
-from browserfetch.reading.characters import visible
-from browserfetch.reading.markup import Part, Parts, read_markup
-from browserfetch.reading.sniff import decode, sniff
+from browserfetch.readers.characters import visible
+from browserfetch.readers.markup import Part, Parts, read_markup
+from browserfetch.readers.sniff import decode, sniff
 from browserfetch.results import Page, PageWarning, Screenshot
+from browserfetch.runtime.cache import FullPage
+from browserfetch.runtime.engine import Call, Engine
+from browserfetch.runtime.pacing import Pacer
+from browserfetch.runtime.session import SessionState
 
 if TYPE_CHECKING:
     from browserfetch.llm.model import LanguageModel

@@ -15,8 +15,8 @@ from browserfetch.errors import FetchError, InvalidUrl, PolicyDenied, TooLarge
 from browserfetch.network.download import Download
 from browserfetch.pipeline.job import Job
 from browserfetch.policy.urls import parse
-from browserfetch.reading.html.css.sources import Linked, imported_addresses
-from browserfetch.reading.sniff import decode
+from browserfetch.readers.html.css.sources import Linked, imported_addresses
+from browserfetch.readers.sniff import decode
 
 MAX_SECONDS = 1.5
 MAX_SECONDS_IN_BULK = 6.0

@@ -17,8 +17,8 @@ from browserfetch.pipeline import inspection, pictures
 from browserfetch.pipeline.job import Job, unsupported
 from browserfetch.pipeline.tabs import in_browser
 from browserfetch.policy.urls import Url
-from browserfetch.reading.characters import visible
-from browserfetch.reading.sniff import decode, sniff
+from browserfetch.readers.characters import visible
+from browserfetch.readers.sniff import decode, sniff
 from browserfetch.results import Image, Screenshot
 
 if TYPE_CHECKING:
@@ -123,7 +123,7 @@ async def of_visit(
 async def _check_status(job: Job, visit: "Visit") -> None:
     from browserfetch.browser.snapshot import Snapshots
     from browserfetch.pipeline.statuses import check_status
-    from browserfetch.reading.html.read import read_html
+    from browserfetch.readers.html.read import read_html
 
     drawn = await Snapshots(visit).take(glance=True)
     page = await job.compute(len(drawn), read_html, drawn, visit.url.href, rendered=True)

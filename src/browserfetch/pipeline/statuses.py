@@ -3,12 +3,12 @@
 import re
 from typing import TypeVar
 
-from browserfetch.document import Document
+from browserfetch.document.model import Document
 from browserfetch.network.download import Download
 from browserfetch.options import FetchOptions
 from browserfetch.pipeline.job import Job
-from browserfetch.reading.html.shell import looks_like_shell
-from browserfetch.reading.markup import has_match
+from browserfetch.readers.html.shell import looks_like_shell
+from browserfetch.readers.markup import has_match
 
 Options = TypeVar("Options", bound=FetchOptions)
 

@@ -11,7 +11,7 @@ from browserfetch.network.download import Download
 from browserfetch.options import Viewport, VisitOptions
 from browserfetch.pipeline.job import Job
 from browserfetch.policy.urls import Url
-from browserfetch.reading.sniff import decode, sniff
+from browserfetch.readers.sniff import decode, sniff
 
 if TYPE_CHECKING:
     from browserfetch.browser.visit import Plan, Visit

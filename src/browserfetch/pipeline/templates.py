@@ -11,14 +11,14 @@ from dataclasses import dataclass, field
 
 import anyio
 
+from browserfetch.document.figures import MARK
 from browserfetch.errors import FetchError
 from browserfetch.options import FetchOptions
 from browserfetch.pipeline import plain, rendered
 from browserfetch.pipeline.job import Job
 from browserfetch.pipeline.plain import Markup
 from browserfetch.pipeline.readings import Reading
-from browserfetch.reading.html import routes
-from browserfetch.splitting.figures import MARK
+from browserfetch.readers.html import routes
 from browserfetch.wholeness import lacks_something
 
 MAX_TEMPLATES = 20

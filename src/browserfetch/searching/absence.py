@@ -4,8 +4,8 @@ import re
 from collections.abc import Callable
 from typing import NamedTuple
 
-from browserfetch.excerpt.query import STOP_WORDS, VAGUE, ideas
-from browserfetch.excerpt.terms import terms, words
+from browserfetch.document.excerpt.query import STOP_WORDS, VAGUE, ideas
+from browserfetch.document.excerpt.terms import terms, words
 
 MOST_WORDS = 60
 

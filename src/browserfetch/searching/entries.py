@@ -6,13 +6,13 @@ from bisect import bisect_left
 from collections.abc import Iterable
 from itertools import accumulate
 
-from browserfetch.excerpt.terms import terms
+from browserfetch.document.chunks import layout_of_page, sections_of, split
+from browserfetch.document.excerpt.terms import terms
+from browserfetch.document.layout import Layout
+from browserfetch.document.links import unlinked
+from browserfetch.document.sections import labelled, unnamed_terms
 from browserfetch.results import Page
 from browserfetch.searching.rows import Entry
-from browserfetch.splitting.chunks import layout_of_page, sections_of, split
-from browserfetch.splitting.layout import Layout
-from browserfetch.splitting.links import unlinked
-from browserfetch.splitting.sections import labelled, unnamed_terms
 
 PASSAGE = 700
 OWN_ENTRY = 250

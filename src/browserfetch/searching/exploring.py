@@ -21,11 +21,13 @@ from browserfetch.crawling.site import Site
 from browserfetch.crawling.sitemaps import listed_pages
 from browserfetch.crawling.steps import Step
 from browserfetch.crawling.visits import visit
+from browserfetch.document.chunks import layout_of_page
+from browserfetch.document.layout import layout_of
 from browserfetch.errors import Busy
 from browserfetch.network.download import Download
 from browserfetch.pipeline.pipeline import Pipeline
 from browserfetch.policy.urls import Url
-from browserfetch.reading.sniff import decode
+from browserfetch.readers.sniff import decode
 from browserfetch.searching.entries import Vocabulary, entries_of
 from browserfetch.searching.leads import (
     address_lead,
@@ -38,8 +40,6 @@ from browserfetch.searching.ranking import Ranking
 from browserfetch.searching.rows import Held, Known, Lead, Target, Visit, is_stale
 from browserfetch.searching.store import Store
 from browserfetch.searching.visiting import prefix_of, visits_of
-from browserfetch.splitting.chunks import layout_of_page
-from browserfetch.splitting.layout import layout_of
 
 REQUESTS = 30
 """For one call by the plain route, with robots.txt, sitemaps and style sheets."""

@@ -8,14 +8,14 @@ from urllib.parse import unquote
 
 from browserfetch.crawling.scope import Place, Scope, place_of
 from browserfetch.crawling.sessions import signs_out
-from browserfetch.excerpt.terms import terms
-from browserfetch.reading.markdown.outline import plain
+from browserfetch.document.excerpt.terms import terms
+from browserfetch.document.layout import Layout
+from browserfetch.document.links import Unlinked, unlinked
+from browserfetch.readers.markdown.outline import plain
 from browserfetch.results import Link
 from browserfetch.searching.ranking import gain, ideas_of, rarity, standing, summed, weighted
 from browserfetch.searching.rows import Lead, Target
 from browserfetch.searching.store import Store
-from browserfetch.splitting.layout import Layout
-from browserfetch.splitting.links import Unlinked, unlinked
 
 AROUND = 160
 """Characters on either side of a link that count as saying where it leads."""

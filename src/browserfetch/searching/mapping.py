@@ -12,7 +12,7 @@ from browserfetch.pipeline.pipeline import Pipeline
 from browserfetch.pipeline.screening import screening_errors
 from browserfetch.pipeline.stopwatch import timed_call
 from browserfetch.policy.urls import Url
-from browserfetch.reading.characters import one_line
+from browserfetch.readers.characters import one_line
 from browserfetch.results import Link
 from browserfetch.searching.exploring import Explorer
 from browserfetch.searching.leads import by_promise, distinct

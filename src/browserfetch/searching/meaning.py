@@ -2,7 +2,7 @@
 
 import re
 
-from browserfetch.excerpt.ranking import Embed
+from browserfetch.document.excerpt.ranking import Embed
 from browserfetch.searching.ranking import Found, lifted
 
 EMBEDDED = 60

@@ -13,8 +13,8 @@ from collections.abc import Callable, Iterable, Mapping
 from itertools import pairwise
 from typing import NamedTuple
 
-from browserfetch.excerpt.query import STOP_WORDS, Idea, ideas
-from browserfetch.excerpt.terms import stem, terms, words
+from browserfetch.document.excerpt.query import STOP_WORDS, Idea, ideas
+from browserfetch.document.excerpt.terms import stem, terms, words
 from browserfetch.searching.entries import flags
 from browserfetch.searching.rows import PAGE_SHIFT, SECTION_SHIFT, Held, Row
 from browserfetch.searching.store import Store

@@ -6,13 +6,13 @@ from itertools import pairwise
 from textwrap import dedent
 from typing import NamedTuple
 
-from browserfetch.reading.characters import one_line
-from browserfetch.reading.markdown.syntax import Markdown
+from browserfetch.document.cuts import cut, end_of_piece, with_example
+from browserfetch.document.layout import layout_of
+from browserfetch.readers.characters import one_line
+from browserfetch.readers.markdown.syntax import Markdown
 from browserfetch.results import Passage
 from browserfetch.searching.absence import Absence
 from browserfetch.searching.ranking import Found
-from browserfetch.splitting.cuts import cut, end_of_piece, with_example
-from browserfetch.splitting.layout import layout_of
 
 _WEAKEST = 0.35
 _SAME = 0.8

@@ -7,8 +7,8 @@ from fastapi import APIRouter, Request, Response
 from pydantic import BaseModel, Field, create_model
 from pydantic_core import from_json
 
+from browserfetch.client.fetcher import Fetcher
 from browserfetch.errors import InvalidOption
-from browserfetch.fetcher import Fetcher
 from browserfetch.options import FetchOptions, Options, ScreenshotOptions, VisitOptions, validate
 from browserfetch.results import Link, Page, Result, Screenshot, SearchResult
 from browserfetch.searching.options import MapOptions, SearchOptions

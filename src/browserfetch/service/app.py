@@ -16,8 +16,8 @@ from starlette.types import ASGIApp
 
 from browserfetch import __version__
 from browserfetch.agents.mcp_server import build_server
+from browserfetch.client.fetcher import Fetcher
 from browserfetch.errors import FetchError
-from browserfetch.fetcher import Fetcher
 from browserfetch.service import page
 from browserfetch.service.api import Api
 from browserfetch.service.config import Config

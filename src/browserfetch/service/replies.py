@@ -8,7 +8,7 @@ from pydantic import BaseModel, Field
 from starlette.responses import Response
 
 from browserfetch.errors import Busy, FetchError
-from browserfetch.reading.characters import one_line
+from browserfetch.readers.characters import one_line
 from browserfetch.results import Page, Screenshot
 
 RETRY_AFTER_SECONDS = 2

@@ -9,8 +9,8 @@ import socket
 
 import uvicorn
 
+from browserfetch.client.fetcher import Fetcher
 from browserfetch.errors import InvalidOption
-from browserfetch.fetcher import Fetcher
 from browserfetch.network.permit import guard_ports
 from browserfetch.policy.rules import Policy
 from browserfetch.service.access import is_loopback

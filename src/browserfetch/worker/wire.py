@@ -33,7 +33,7 @@ _SCALARS = (type(None), bool, int, float)
 _COLLECTIONS = {each.__name__: each for each in (list, tuple, set, frozenset)}
 _RECORD = re.compile(r"(browserfetch(?:\.\w+)+):(\w+)")
 # A worker may have loaded one of these before the parent needed it. Importing them has no effect.
-_PURE_MODULE = re.compile(r"browserfetch\.(document|(excerpt|images|reading)\..+)")
+_PURE_MODULE = re.compile(r"browserfetch\.(document|images|readers)\..+")
 _UNFINISHED = object()
 
 

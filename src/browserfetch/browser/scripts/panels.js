@@ -1,5 +1,5 @@
 // What tabs.js and folds.js share: pressing a control, and capturing the panel that it shows.
-// A panel that is in the DOM and declared as one is left to reading/.
+// A panel that is in the DOM and declared as one is left to readers/.
 //
 // Nothing here submits, navigates or presses an ordinary button. A control with no ARIA is pressed
 // only on two signs, under `onTrial`, and counts only if a panel then shows.

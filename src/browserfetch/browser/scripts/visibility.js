@@ -1,5 +1,5 @@
-// What computed style says about an element, as the tokens that reading/html/tree.py lists.
-// reading/html/styles.py writes the same tokens from style sheets, for pages that are not rendered.
+// What computed style says about an element, as the tokens that readers/html/tree.py lists.
+// readers/html/styles.py writes the same tokens from style sheets, for pages that are not rendered.
 
 const BLOCK_TAGS = new Set(
   `html body address article aside blockquote caption center dd details dialog div dl dt fieldset

@@ -11,7 +11,7 @@ from pydantic.alias_generators import to_camel
 
 from browserfetch.errors import InvalidOption
 from browserfetch.options import Headers, Viewport
-from browserfetch.reading.characters import one_line
+from browserfetch.readers.characters import one_line
 
 Milliseconds = Annotated[float, Field(ge=0, description="In milliseconds.")]
 

@@ -8,9 +8,9 @@ from fastapi import APIRouter, Request, Response
 from pydantic import BaseModel, Field
 from starlette.convertors import PathConvertor, register_url_convertor
 
-from browserfetch.calls import pipeline_of
+from browserfetch.client.calls import pipeline_of
+from browserfetch.client.fetcher import Fetcher
 from browserfetch.errors import InvalidOption, Timeout, TlsFailed
-from browserfetch.fetcher import Fetcher
 from browserfetch.options import validate
 from browserfetch.pipeline.scrape import Scrape
 from browserfetch.policy.urls import parse_typed

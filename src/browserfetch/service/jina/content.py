@@ -5,8 +5,8 @@ from typing import Any
 
 from browserfetch.errors import UnsupportedContent
 from browserfetch.pipeline.scrape import Scrape
-from browserfetch.reading.characters import one_line
-from browserfetch.reading.markdown.syntax import Markdown
+from browserfetch.readers.characters import one_line
+from browserfetch.readers.markdown.syntax import Markdown
 from browserfetch.results import Page, Screenshot
 from browserfetch.service.jina.errors import OverBudget
 from browserfetch.service.jina.links import with_images, with_links

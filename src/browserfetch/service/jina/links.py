@@ -3,7 +3,7 @@
 import re
 from collections.abc import Callable
 
-from browserfetch.reading.markdown.outline import prose_spans
+from browserfetch.readers.markdown.outline import prose_spans
 from browserfetch.service.jina.parameters import Parameters
 
 # Escapes and code spans are matched only to be stepped over.

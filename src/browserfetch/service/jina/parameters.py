@@ -11,7 +11,7 @@ from pydantic import BeforeValidator, Field
 
 from browserfetch.errors import InvalidOption
 from browserfetch.options import Options, Viewport, validate
-from browserfetch.reading.characters import one_line
+from browserfetch.readers.characters import one_line
 
 Reply = Literal["content", "markdown", "frontmatter", "html", "text", "screenshot", "pageshot"]
 

@@ -13,9 +13,9 @@ from starlette.requests import HTTPConnection
 from starlette.routing import Match
 from starlette.types import Scope
 
-from browserfetch.calls import pipeline_of
+from browserfetch.client.calls import pipeline_of
+from browserfetch.client.fetcher import Fetcher
 from browserfetch.errors import InvalidOption
-from browserfetch.fetcher import Fetcher
 from browserfetch.options import ScreenshotOptions, VisitOptions, validate
 from browserfetch.pipeline.scrape import MAX_PAGESHOT_TILES, Scrape, ScrapeOptions
 from browserfetch.policy.urls import Url, parse_typed

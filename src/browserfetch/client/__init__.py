@@ -1,0 +1,1 @@
+"""Fetcher, Session and their blocking twins. Each call validates, calls and returns."""

@@ -1,0 +1,62 @@
+"""The library's front door. Every other front end calls this."""
+
+from typing import TYPE_CHECKING
+
+from browserfetch.client.calls import Calls
+from browserfetch.client.session import Session
+from browserfetch.network.dial import Resolver, direct_dialer, system_resolver
+from browserfetch.network.logins import StorageState
+from browserfetch.network.permit import MAX_TRANSFER, Network
+from browserfetch.network.upstream import Upstream
+from browserfetch.pipeline.pipeline import Pipeline
+from browserfetch.policy.rules import Policy, Rules
+from browserfetch.runtime.engine import Engines, Setup
+from browserfetch.settings import Settings
+
+if TYPE_CHECKING:
+    import httpx2
+
+
+class Fetcher(Calls):
+    """Reads and photographs web pages. The browser starts on first need and stops when idle.
+
+    `model` is a model's name or a client for one, `resolver` maps a host name to its addresses,
+    and `http_client` replaces the plain route's client, which puts that route outside the guard.
+    """
+
+    def __init__(
+        self,
+        policy: Policy | None = None,
+        settings: Settings | None = None,
+        model: object | None = None,
+        resolver: Resolver | None = None,
+        http_client: "httpx2.AsyncClient | None" = None,
+    ) -> None:
+        settings, language_model, embedder = settings or Settings(), None, None
+        proxy = settings.proxy
+        upstream = Upstream(proxy.get_secret_value(), settings.ca_bundle) if proxy else None
+        network = Network(
+            Rules(policy or Policy()),
+            resolver or system_resolver,
+            upstream or direct_dialer,
+            proxy_resolves=upstream is not None and (upstream.resolves_names or settings.proxy_dns),
+            max_transfer=max(MAX_TRANSFER, 4 * settings.max_bytes),
+        )
+        if http_client is not None:
+            from browserfetch.network.own_client import check_own_client
+
+            check_own_client(http_client)
+        if model is not None or settings.model:
+            from browserfetch.llm.model import LanguageModel
+
+            language_model = LanguageModel(settings, model)
+        if settings.ranker == "semantic":
+            from browserfetch.llm.embedding import Embedder
+
+            embedder = Embedder(settings.embedding_model)
+        setup = Setup(network, settings, http_client, language_model, embedder)
+        super().__init__(Pipeline(Engines(setup)))
+
+    def session(self, storage_state: StorageState | None = None) -> Session:
+        """Use with `async with`. `storage_state` is a login that a session or Playwright saved."""
+        return Session(self._pipeline.new_session(storage_state))

@@ -1,0 +1,134 @@
+"""Text that a page sends hidden, for its scripts to show. It must never be lost in silence.
+
+<div id=app style="opacity: 0">the whole page</div>      read as it stands
+<div id=story class=is-loading>most of the text</div>    needs the browser
+"""
+
+import re
+from collections.abc import Iterator
+
+from browserfetch.readers.html.scripts import SHOWS, Mentions, inline_sources, is_scripted
+from browserfetch.readers.html.tree import (
+    Node,
+    ancestors,
+    attribute,
+    find,
+    lineage,
+    mark,
+    marked,
+    outermost,
+    previous_element,
+    words,
+)
+from browserfetch.results import PageWarning
+
+MIN_PROSE = 200
+"""Characters from which one hidden box is worth a browser."""
+MIN_ANSWER = 20
+"""The same, for a box that stands under a question."""
+MAX_BOXES = 300
+MAX_LAYERS = 8
+
+_NOT_SHOWN = "[data-bf~=hidden], [data-bf~=unseen]"
+_UNREAD = ("script", "style", "noscript")
+_NOT_PROSE = "script, style, noscript, svg, a, button, label, select, textarea, nav"
+_AROUND = (
+    "nav, footer, aside, body > header, dialog, [role=dialog], [role=alertdialog], [aria-modal], "
+    "[role=navigation], [role=banner], [role=contentinfo], [role=tooltip], [role=alert], "
+    "[role=menu], [data-bf~=fixed], pre, svg"
+)
+_OVERLAY = re.compile(r"modal|pop-?up|dialog|drawer|cookie|consent|tooltip|menu", re.I)
+_WARNING = PageWarning(
+    code="NOT_RENDERED",
+    message="Part of the page is missing: it is hidden until a script shows it, and none was run.",
+)
+
+
+def uncover(root: Node) -> list[str]:
+    """Marks a hidden page as revealed. Returns a sample of each part that awaits a script."""
+    if root.css_first(_NOT_SHOWN) is None:
+        return []
+    _reveal_whole_page(root)
+    return [_sample(node) for node in _awaiting(root)] if is_scripted(root) else []
+
+
+def warnings_of(samples: list[str], kept: Node) -> list[PageWarning]:
+    """None for a part that was kept as a panel, or that repeats what is shown for small screens."""
+    text = "".join(kept.text().split()) if samples else ""
+    return [_WARNING] if any(sample not in text for sample in samples) else []
+
+
+def _reveal_whole_page(root: Node) -> None:
+    landmarks = lineage(root.css("main, [role=main], h1, main > div")[:40])
+    wrappers = [n for n in find(root, _NOT_SHOWN) if n.mem_id in landmarks and n.tag != "h1"][:20]
+    if wrappers:
+        whole = _prose(_scope(root) if is_scripted(root) else root.css_first("body") or root)
+        cloaked = [node for node in wrappers if _prose(node) > 0.9 * whole]
+        for node in cloaked:
+            mark(node, "revealed")
+        for wrapper in outermost(cloaked):
+            _reveal_layers(wrapper, whole)
+
+
+def _reveal_layers(wrapper: Node, whole: int) -> None:
+    """`.box { visibility: hidden }` hides the boxes inside the outermost one too."""
+    for _ in range(MAX_LAYERS):
+        layer = outermost([n for n in find(wrapper, _NOT_SHOWN) if not marked(n, "revealed")])
+        if len(layer) > MAX_BOXES or 2 * sum(map(_prose, layer)) <= whole:
+            return
+        for node in layer:
+            mark(node, "revealed")
+
+
+def _scope(root: Node) -> Node:
+    mains = find(root, "main, [role=main]")
+    return mains[0] if len(mains) == 1 else root.css_first("body") or root
+
+
+def _awaiting(root: Node) -> Iterator[Node]:
+    scope = _scope(root)
+    titled = lineage(root.css("main, [role=main], h1")[:20])
+    around = {node.mem_id for node in scope.css(_AROUND)}
+    hidden = [node for node in find(scope, _NOT_SHOWN) if not marked(node, "revealed")]
+    worded = [node for node in outermost(hidden) if len(node.text().strip()) >= MIN_ANSWER]
+    boxes = [
+        (node, length)
+        for node in worded[:MAX_BOXES]
+        if not any(_is_aside(each, around, titled) for each in (node, *ancestors(node, 30)))
+        and (length := _prose(node)) >= MIN_ANSWER
+    ]
+    if not boxes:
+        return
+    mentions, whole = Mentions(inline_sources(root), SHOWS), _prose(scope)
+    for node, length in boxes:
+        is_most = 2 * length > whole
+        if is_most or node.css_first("input, textarea") is None:  # Not a form's next step.
+            expected = is_most or node in mentions or marked(node, "switched")
+            if (expected and length >= MIN_PROSE) or _is_handle(previous_element(node), mentions):
+                yield node
+
+
+def _sample(node: Node) -> str:
+    texts = (each for each in node.traverse(include_text=True) if each.is_text_node)
+    prose = (each for each in texts if each.parent and each.parent.tag not in _UNREAD)
+    return max(("".join(each.text().split()) for each in prose), key=len, default="")[:80]
+
+
+def _is_aside(node: Node, around: set[int], titled: set[int]) -> bool:
+    if node.mem_id in titled:
+        return False
+    return node.mem_id in around or bool(_OVERLAY.search(f"{attribute(node, 'class')} {node.id}"))
+
+
+def _is_handle(node: Node | None, mentions: Mentions) -> bool:
+    """`<div class=question>Do I have to book?</div>`, before its hidden answer."""
+    if node is None or marked(node, "hidden") or not 0 < len(label := words(node)) <= MIN_PROSE:
+        return False
+    pressed = node in mentions or "onclick" in node.attributes
+    return pressed or label.endswith(("?", "\uff1f"))
+
+
+def _prose(node: Node) -> int:
+    """Characters outside links, controls and scripts."""
+    others = [each for each in outermost(find(node, _NOT_PROSE)) if each.text()]
+    return len(words(node)) - sum(len(words(each)) + 1 for each in others)

@@ -1,0 +1,95 @@
+"""The declarations of one rule, as the few longhand properties that tokens are made from."""
+
+import re
+from functools import lru_cache
+from typing import NamedTuple
+
+from browserfetch.readers.html.css.media import pixels
+from browserfetch.readers.html.tree import names
+
+_LONGHANDS = names(
+    "display visibility opacity position left top width height max-width max-height clip clip-path "
+    "overflow text-indent white-space font-family font-weight font-size user-select flex-direction "
+    "grid-template-columns text-decoration margin-left margin-right padding-left padding-right "
+    "padding-top padding-bottom float transform transition animation will-change filter"
+)
+_COLOURS = names("color background background-clip")
+_ALIASES = {
+    "overflow-y": "overflow",
+    "flex-flow": "flex-direction",
+    "text-decoration-line": "text-decoration",
+    "animation-name": "animation",
+    "transition-duration": "transition",
+    "background-color": "background",
+    "white-space-collapse": "white-space",
+    "margin-inline-start": "margin-left",
+    "margin-inline-end": "margin-right",
+    "padding-inline-start": "padding-left",
+    "padding-inline-end": "padding-right",
+}
+_SIDES = {
+    "": ("top", "right", "bottom", "left"),
+    "inline": ("left", "right"),
+    "block": ("top", "bottom"),
+}
+_BOX = re.compile(r"(margin|padding)(?:-(inline|block))?")
+_WORD = re.compile(
+    r"(?:[^\s()\[]++|\[[^\]]*+\]?|\((?:[^()]++|\((?:[^()]++|\([^()]*+\))*+\))*+\))++"
+)
+_IMPORTANT = re.compile(r"!\s*important")
+_MAX_VALUE = 300
+MAX_BLOCK = 4000
+
+
+class Declaration(NamedTuple):
+    name: str
+    value: str
+    important: bool
+
+
+@lru_cache(maxsize=2048)
+def declarations(block: str, *, colours: bool = False) -> tuple[Declaration, ...]:
+    """Colours are read on request, since only one element's own pair of them can be compared."""
+    found = []
+    for part in block.lower().split(";"):
+        name, _, value = part.partition(":")
+        name = name.strip().removeprefix("-webkit-")
+        value, important = _IMPORTANT.subn("", value[:_MAX_VALUE])
+        for longhand, each in _expanded(_ALIASES.get(name, name), value.strip()):
+            if each and (longhand in _LONGHANDS or (colours and longhand in _COLOURS)):
+                found.append(Declaration(longhand, each, bool(important)))
+    return tuple(found)
+
+
+def _expanded(name: str, value: str) -> list[tuple[str, str]]:
+    if box := _BOX.fullmatch(name):
+        given = _WORD.findall(value)
+        given += given[1:2] if len(given) == 3 else given * 3
+        sides = zip(_SIDES[box[2] or ""], given, strict=False)
+        return [(f"{box[1]}-{side}", length) for side, length in sides]
+    if name == "font":
+        weight = re.match(r"(?:[a-z-]+ )*?(bold|[6-9]00) ", value)
+        return [("font-family", value), ("font-weight", weight[1] if weight else "normal")]
+    if name in ("grid", "grid-template"):
+        return [("grid-template-columns", value.partition("/")[2].strip() or "none")]
+    return [(name, value)]
+
+
+def is_gap(length: str) -> bool:
+    """Whether a margin or padding can be seen. One that names a variable is seldom nothing."""
+    if (known := pixels(length)) is not None:
+        return known >= 2
+    return "var(" in length and not re.search(r"\*\s*(?:-|0\))", length)
+
+
+def count_columns(tracks: str) -> int:
+    """Of `8rem repeat(2, 1fr)`, three. Zero where the number depends on the room."""
+    count = 0
+    for track in _WORD.findall(re.sub(r"\[[^\]]*\]?", " ", tracks)):
+        if repeated := re.fullmatch(r"repeat\(\s*(\d{1,2})\s*,(.*)\)", track, re.S):
+            count += int(repeated[1]) * len(_WORD.findall(repeated[2]))
+        elif track.startswith(("repeat(", "var(", "subgrid")):
+            return 0
+        else:
+            count += 1
+    return count

@@ -1,0 +1,206 @@
+"""Turns each block of code, however it was highlighted, into a bare `pre` with its exact text."""
+
+import re
+from collections.abc import Callable
+from textwrap import dedent
+
+from browserfetch.readers.html.elements.attachments import (
+    drop_links_that_repeat,
+    move_annotations_out,
+    show_callout_numbers,
+)
+from browserfetch.readers.html.elements.gutters import drop_gutter_cells, is_gutter, table_of
+from browserfetch.readers.html.elements.languages import is_language, language_of
+from browserfetch.readers.html.elements.line_boxes import gather_line_boxes
+from browserfetch.readers.html.tree import (
+    Node,
+    ancestors,
+    attribute,
+    children,
+    create,
+    distinct,
+    find,
+    lineage,
+    marked,
+    outermost,
+    remembered,
+    remove,
+    replace,
+)
+
+_BLOCKS = "pre, xmp, listing, div.mermaid, [data-bf~=pre], code[data-bf~=block], code:has(> br)"
+_LINE_CELLS = "td.blob-code, td.hljs-ln-code, td.line-content, td.code-line"
+_LINE_BOXES = ".syntaxhighlighter td.code, .CodeMirror-code, .cm-content, .crayon-pre, .w3-code"
+_EXTRAS = {"copy", "copybtn", "copy-button", "twoslash-popup-container", "code-language"}
+_SUSPECTS = (
+    "button, svg, [role], [data-bf], [aria-hidden], [class]:is([class*=line i]:not([class=line]), "
+    "[class*=gutter], [class*=ln], .gl, .select-none, [class*=copy], [class*=popup], "
+    ".code-language)"
+)
+_LINES = "div, p, li, tr, pre, [data-bf~=block]"
+_LINE_SPANS = ".line, .code-line, .token-line, [data-line]"
+_REMOVED_LINES = ".ec-line.del, .line.diff.remove"
+_ADDED_LINES = ".ec-line.ins, .line.diff.add"
+_LETTER = re.compile(r"[^\W\d_]")
+_NOT_A_CAPTION = "pre, img, iframe, video, audio, embed, h2, h3, h4, label, [role=tab]"
+_COPY = re.compile(r"(?:copy|copied!?|copy (?:code|to clipboard)|\s)+", re.I)
+
+
+def normalise_code(root: Node) -> None:
+    drop_gutter_cells(root)
+    gather_line_boxes(root)
+    show_callout_numbers(root)
+    tables = distinct(table_of(cell) or cell for cell in root.css(_LINE_CELLS))
+    for table in tables:
+        _move_remarks_out(table)
+    text_of = remembered(lambda node: node.text().strip())
+    blocks = [node for node in find(root, _BLOCKS) if _is_code(node, text_of)]
+    for block in outermost(distinct([*blocks, *tables, *find(root, _LINE_BOXES)])):
+        language = language_of(block)
+        language = _drop_captions(block, language)
+        move_annotations_out(block)
+        text = _diagram(block) if language == "mermaid" else _text(block)
+        bare = create(block, "pre", text, data_bf_language=language)
+        for name in ("id", "role", "data-bf", "hidden", "aria-labelledby"):
+            if value := attribute(block, name):
+                bare.attrs[name] = value
+        replace(block, bare)
+        drop_links_that_repeat(bare, text)
+
+
+def _move_remarks_out(table: Node) -> None:
+    """Rows between the lines of a listing, such as a review's comments, follow it as prose."""
+    rows = (row for part in children(table) if part.tag == "tbody" for row in children(part))
+    with_code = {cell.parent.mem_id for cell in table.css(_LINE_CELLS) if cell.parent}
+    for row in reversed([each for each in rows if each.mem_id not in with_code]):
+        if row.css_first("td") is not None and _LETTER.search(row.text()):
+            table.insert_after(row, move=True)
+
+
+def _is_code(node: Node, text_of: Callable[[Node], str]) -> bool:
+    if node.tag in ("pre", "xmp", "listing"):
+        return node.css_first("svg[aria-roledescription]") is None  # A diagram drawn in its place.
+    if "mermaid" in attribute(node, "class").split():
+        return node.css_first("svg") is None
+    if node.tag == "code":
+        parent = node.parent
+        alone = parent is not None and text_of(parent) == text_of(node)
+        if alone and parent is not None and parent.tag not in ("td", "th", "li", "dt", "a"):
+            return marked(node, "block") or "\n" in text_of(node) or bool(node.css("br"))
+        return False
+    is_mono = any(marked(each, "mono") for each in (node, *ancestors(node, 3)))
+    return is_mono and node.tag == "div" and node.css_first("pre, h1, h2, h3") is None
+
+
+def _drop_captions(block: Node, language: str) -> str:
+    """Removes the language's name and "Copy" from around a block, and returns the language."""
+    node = block
+    for wrapper in ancestors(block, 3):
+        if wrapper.tag not in ("div", "figure") or not _has_few_children(wrapper):
+            break
+        for other in children(wrapper):
+            if other.mem_id == node.mem_id or other.tag not in ("div", "span", "figcaption"):
+                continue
+            text = other.text(separator=" ")
+            if len(text) > 60 or other.css_first(_NOT_A_CAPTION):
+                continue
+            label = _COPY.sub("", text).lower()
+            if label == language or (not language and is_language(label)):
+                language = label
+                remove(other)
+        node = wrapper
+    return language
+
+
+def _has_few_children(node: Node) -> bool:
+    return all(index < 6 for index, _ in enumerate(node.iter()))
+
+
+def _sign_changes(block: Node) -> None:
+    """A style sheet draws the signs of a diff, without which old lines would pass for code."""
+    if block.css_first(_REMOVED_LINES) is None:
+        return
+    for selector, sign in ((_REMOVED_LINES, "-"), (_ADDED_LINES, "+")):
+        for line in find(block, selector):
+            texts = (each for each in line.traverse(include_text=True) if each.is_text_node)
+            if (first := next(texts, None)) is not None and not line.text().startswith(sign):
+                first.insert_before(sign)
+
+
+def _text(block: Node) -> str:
+    for node in find(block, _SUSPECTS):
+        if node.mem_id != block.mem_id and not _is_part_of_code(node):
+            remove(node)
+    _sign_changes(block)
+    if block.css_first("td") and (cells := find(block, _LINE_CELLS)):
+        return _trimmed("".join(map(_line, cells)))
+    for line_break in block.css("br"):
+        line_break.replace_with("\n")
+    lines = [node for node in find(block, _LINES) if node.mem_id != block.mem_id]
+    if len(lines) == 1 and not lines[0].text():
+        lines = []  # What is left of a column of numbers.
+    text = block.text()
+    if not lines and "\n" not in text.strip():
+        lines = find(block, _LINE_SPANS)
+    if lines := [line for line in lines if _is_line(line)]:
+        text = _joined(block, lines)
+    return _trimmed(text)
+
+
+def _diagram(block: Node) -> str:
+    """To Mermaid, a `<br>` in its element is part of a label, and the indent is nothing."""
+    if "mermaid" in attribute(block, "class").split() and "\n" in block.text().strip():
+        for line_break in block.css("br"):
+            line_break.replace_with("<br>")
+    return dedent(_text(block))
+
+
+def _line(node: Node) -> str:
+    return node.text().removesuffix("\n") + "\n"
+
+
+def _trimmed(text: str) -> str:
+    text = text.replace("\xa0", " ").replace("\r\n", "\n").rstrip()
+    return re.sub(r"\A(?:[ \t]*\n)+", "", text)
+
+
+def _is_part_of_code(node: Node) -> bool:
+    names = attribute(node, "class").split()
+    is_control = node.tag in ("button", "svg") or attribute(node, "role") in ("button", "tooltip")
+    is_hidden = marked(node, "unseen") or (marked(node, "hidden") and node.tag != "code")
+    is_hidden = is_hidden and not marked(node, "revealed")
+    return not (is_control or is_hidden or _EXTRAS.intersection(names) or is_gutter(node))
+
+
+def _is_line(node: Node) -> bool:
+    """The items of a row are blocks by style, and still share a line."""
+    parent = node.parent
+    in_row = parent is not None and marked(parent, "row") and node.tag != "code"
+    return not in_row and not marked(node, "inline")
+
+
+def _joined(block: Node, lines: list[Node]) -> str:
+    """The text of code whose lines are elements, with or without newlines of their own."""
+    is_line = {line.mem_id for line in lines}
+    has_lines = lineage(line.parent for line in lines if line.parent is not None)
+    parts = ["\n"]
+    after_line = False
+    stack: list[Node | None] = [block]
+    while stack:
+        node = stack.pop()
+        if node is None or node.mem_id in is_line:
+            parts += [] if parts[-1].endswith("\n") else ["\n"]
+        if node is None:
+            continue
+        if node.mem_id in has_lines:
+            stack += [None] if node.mem_id in is_line else []
+            stack += reversed([*node.iter(include_text=True)])
+        elif node.mem_id in is_line:
+            parts.append(_line(node))
+            after_line = True
+        elif not node.is_comment_node and (text := node.text()):
+            if after_line or (text.isspace() and parts[-1].endswith("\n") and "\n" in text):
+                text = re.sub(r"\A *\n(?: +\Z)?", "", text)
+            parts += [text] if text else []
+            after_line = False
+    return "".join(parts)

@@ -1,0 +1,286 @@
+"""Leaves a `bf-figure` where the page shows a picture that no image link can stand for.
+
+    <canvas id="sales" aria-label="Sales by month"></canvas>
+    <figure><svg viewBox="0 0 400 200">...</svg><figcaption>Latency</figcaption></figure>
+    <object data="tree.svg"></object>          <img src="data:image/png;base64,...">
+    <div role="img" aria-label="Bar chart"><div class="bar"></div>...</div>
+
+Icons and ornaments leave none. A mark holds no text, so it has no weight in the choice of the main
+content. Its caption is looked for only once hidden text has gone.
+"""
+
+import re
+from collections.abc import Callable
+from itertools import islice
+
+from browserfetch.readers.characters import one_line
+from browserfetch.readers.html.elements import locators
+from browserfetch.readers.html.elements.media import has_address, is_for_reading
+from browserfetch.readers.html.tree import (
+    HEADING_TAGS,
+    Node,
+    ancestors,
+    attribute,
+    children,
+    create,
+    distinct,
+    find,
+    marked,
+    names,
+    outermost,
+    previous_element,
+    remembered,
+    remove,
+    replace,
+    words,
+)
+
+MIN_LONG_SIDE, MIN_SHORT_SIDE = 100, 40
+MIN_DATA = 600
+"""Characters under which an image in a data URI, of no stated size, is an icon or a placeholder."""
+MAX_LABEL = 200
+WAITING = "data-bf-label"
+"""On a drawing that is to leave a mark."""
+
+_CANDIDATES = "canvas, svg, object, embed, img[src^='data:'], div[role=img], figure"
+_BOXES = ("div", "figure")
+_MEDIA = "img, picture, svg, canvas, object, embed, video, audio, iframe, noscript, math, bf-math"
+_CONTROLS = HEADING_TAGS | names("a button label summary nav")
+_BASIC_SHAPES = "rect, line, polyline, polygon, circle, ellipse, image"
+_CHART = re.compile(r"chart|graph(?!ic)|plot|diagram|mermaid|figure|sparkline", re.I)
+_ORNAMENT = re.compile(
+    r"(?<!sil)(?<!lex)icon|logo|avatar|spinner|loader|divider|separator|decorat|ornament|background|particle"
+    r"|confetti|lottie|\b(?:rating|bg|fa|wave|blob|stars?)\b",
+    re.I,
+)
+_CALLED_ORNAMENT = re.compile(r"\b(?:logo|icon|avatar)\W*$|^(?:logo|loading)\b", re.I)
+_STAND_IN = re.compile("lqip|blur|placeholder|lazy", re.I)
+_SMALL_SQUARE = re.compile(r"0 0 ([1-6]?\d) \1")
+_APOLOGY = re.compile(r"browser|support|plug-?in|javascript", re.I)
+_LENGTH = re.compile(r"\s*(\d{1,6}(?:\.\d+)?)\s*(px|pt|r?em|ex|mm|cm|in)?\s*")
+_PIXELS = {"pt": 4 / 3, "em": 16, "rem": 16, "ex": 8, "mm": 3.78, "cm": 37.8, "in": 96}
+_NUMBER = re.compile(r"\d{1,9}(?:\.\d+)?")
+_STYLED = re.compile(r"(?:^|;)\s*(width|height)\s*:([^;]*)")
+_SAFE_SELECTOR = re.compile(rf"[\w #.:()>-]{{1,{locators.MAX_SELECTOR}}}", re.A)
+
+
+def locate_figures(root: Node) -> None:
+    """For a page as it was sent, before its tree is changed."""
+    locators.locate(root, _figures(root.css(_CANDIDATES)))
+
+
+def mark_figures(root: Node) -> None:
+    """A drawing stays until `describe_drawings`, since some of its labels may be hidden."""
+    for node in root.css(f"bf-figure, [{WAITING}]"):  # The page's own.
+        if node.tag == "bf-figure":
+            node.unwrap(delete_empty=True)
+        else:
+            del node.attrs[WAITING]
+    for node in _figures(_located(root)):
+        _leave_listing(node)
+        if node.tag == "svg":
+            node.attrs[WAITING] = _label(node)
+            continue
+        sign = _sign(node, _label(node))
+        if node.tag in _BOXES:
+            node.insert_child(sign, move=True)
+            continue
+        for name in ("id", "hidden", "data-bf"):
+            if name in node.attrs:
+                sign.attrs[name] = attribute(node, name)
+        if node.tag == "object" and len(words(node)) > MAX_LABEL:
+            node.insert_before(sign, move=True)  # What stands in for it is worth reading.
+        else:
+            replace(node, sign)
+
+
+def describe_drawings(root: Node) -> None:
+    """A diagram leaves its mark and its labels, and an icon leaves nothing."""
+    for drawing in outermost(root.css("svg")):
+        if WAITING in drawing.attrs:
+            drawing.insert_before(_sign(drawing, attribute(drawing, WAITING)), move=True)
+        labels = [words(node) for node in find(drawing, "text, foreignObject")]
+        if len(labels := [*filter(None, labels)]) > 1:
+            replace(drawing, create(drawing, "p", "; ".join(labels)))
+        else:
+            remove(drawing)
+    if unlabelled := root.css("bf-figure[label='']"):
+        named = {each.id: each for each in root.css("[id]")}
+        text_of, caption_of = remembered(words), remembered(_caption)
+        for sign in unlabelled:
+            found = [named.get(name) for name in attribute(sign, "by").split()[:1]]
+            found += map(caption_of, ancestors(sign, 5))
+            label = next((text_of(each) for each in found if each is not None), "")
+            sign.attrs["label"] = _short(label)
+
+
+def _located(root: Node) -> list[Node]:
+    """A figure that no selector reaches gets that of the frame or host around it."""
+    located = root.css(f"[{locators.SELECTOR}]")
+    for box in outermost(root.css(f"[{locators.AROUND}]")):
+        for node in box.css(_CANDIDATES):
+            if not attribute(node, locators.SELECTOR):
+                node.attrs[locators.SELECTOR] = attribute(box, locators.AROUND)
+            located.append(node)
+    return distinct(located)
+
+
+def _leave_listing(figure: Node) -> None:
+    """Only its text is kept of a `pre`, and Mermaid draws a diagram in the place of its source."""
+    listing = next((box for box in ancestors(figure, 3) if box.tag == "pre"), None)
+    if listing is not None and listing.parent is not None and not marked(listing, "hidden"):
+        listing.insert_before(figure, move=True)
+
+
+def _sign(node: Node, label: str) -> Node:
+    selector = attribute(node, locators.SELECTOR)
+    return create(
+        node,
+        "bf-figure",
+        label=label,
+        by=attribute(node, "aria-labelledby"),
+        selector=selector if _SAFE_SELECTOR.fullmatch(selector) else "",
+        file=_file(node),
+    )
+
+
+def _file(node: Node) -> str:
+    return attribute(node, "data" if node.tag == "object" else "src").strip()
+
+
+def _figures(nodes: list[Node]) -> list[Node]:
+    has_caption = remembered(lambda box: _caption(box) is not None)
+    drawn = [node for node in nodes if node.tag not in _BOXES and not _is_trifle(node)]
+    found = [node for node in outermost(drawn) if _is_figure(node, has_caption)]
+    boxes = [node for node in nodes if node.tag in _BOXES and node.css_first(_MEDIA) is None]
+    return found + [box for box in outermost(boxes) if _is_drawn_by_style(box)]
+
+
+def _is_trifle(node: Node) -> bool:
+    """The quick tests, since a page may have a thousand icons."""
+    given = node.attributes
+    if node.tag == "img":
+        # A snapshot leaves long data out.
+        data = given.get("src") or ""
+        return (len(data) < MIN_DATA and data != "data:,") or has_address(node)
+    if _SMALL_SQUARE.fullmatch(given.get("viewBox") or "") and "data-bf-size" not in given:
+        return True
+    size = _size(given)
+    return size is not None and (max(size) < MIN_LONG_SIDE or min(size) < MIN_SHORT_SIDE / 2)
+
+
+def _is_figure(node: Node, has_caption: Callable[[Node], bool]) -> bool:
+    if node.tag in ("object", "embed"):
+        is_player = attribute(node, "type").startswith(("video/", "audio/"))
+        return is_for_reading(_file(node)) and not (is_player and node.tag == "embed")
+    given, around = node.attributes, [*ancestors(node, 4)]
+    texts = len(node.css("text, foreignObject")) if node.tag == "svg" else 0
+    in_control = any(box.tag in _CONTROLS for box in around)
+    size = _size(given)
+    if in_control and texts < 2 and not size:
+        return False
+    own = f"{given.get('class')} {given.get('id')}"[:400]
+    near = " ".join(attribute(box, name)[:200] for box in around[:2] for name in ("class", "id"))
+    is_chart = bool(_CHART.search(f"{own} {near}"))
+    is_captioned = any(map(has_caption, around))
+    if _ORNAMENT.search(own if is_chart or is_captioned else f"{own} {near}"):
+        return texts > 3
+    if not is_captioned and any(map(_CALLED_ORNAMENT.search, _names(node))):
+        return texts > 3
+    if texts > 1 or is_captioned:
+        return True
+    is_mute = given.get("aria-hidden") == "true" or given.get("role") in ("presentation", "none")
+    if in_control or marked(node, "fixed") or (is_mute and not (is_chart and size)):
+        return False
+    if size and min(size) < MIN_SHORT_SIDE and not is_chart:
+        return False
+    if node.tag == "img":
+        is_stand_in = any(_STAND_IN.search(name) for name in (own, *given))
+        return not is_stand_in and bool(_label(node) or "svg" not in _file(node)[:20])
+    return node.tag != "svg" or _is_picture(node, size is not None, is_chart)
+
+
+def _is_picture(drawing: Node, is_sized: bool, is_chart: bool) -> bool:
+    """For a drawing with next to no text. Icons and dividers are a few paths, and charts not."""
+    parts = children(drawing)
+    if all(part.tag in ("defs", "symbol", "style", "title") for part in parts):
+        # A store of shapes for use elsewhere, or room for a script to draw in.
+        return not parts and (is_sized or is_chart)
+    basic = len(drawing.css(_BASIC_SHAPES)) - len(drawing.css("clipPath rect, mask rect"))
+    is_told = is_chart or bool(_label(drawing))
+    if is_sized:
+        return is_told or (basic > 0 and attribute(drawing, "preserveAspectRatio") != "none")
+    # With no stated size, it may be shown at any. Icons are drawn in squares.
+    box = [float(each) for each in _NUMBER.findall(attribute(drawing, "viewBox")[:100])][2:4]
+    if len(box) < 2:
+        return is_told and basic > 2
+    is_large = max(box) >= MIN_LONG_SIDE and min(box) >= MIN_SHORT_SIDE
+    is_wide = box[0] > 1.3 * box[1]
+    return is_large and (is_chart or (basic > 0) + (basic > 2) + is_wide + 2 * is_told > 2)
+
+
+def _is_drawn_by_style(box: Node) -> bool:
+    """Boxes that style or a script makes into a picture, which the page calls one."""
+    caption = _caption(box) if box.tag == "figure" else None
+    parts = [each for each in children(box) if each.tag not in ("figcaption", "script", "style")]
+    if not parts and box.tag == "figure":
+        return False
+    if box.tag == "figure" and attribute(box, "role") != "img":
+        return caption is not None and len(words(box)) == len(words(caption))
+    said = f"{attribute(box, 'class')} {attribute(box, 'aria-label')}"
+    size = _size(box.attributes)
+    is_large = size and max(size) >= MIN_LONG_SIDE and min(size) >= MIN_SHORT_SIDE
+    return bool((_CHART.search(said) or (is_large and _label(box))) and not _ORNAMENT.search(said))
+
+
+def _size(given: dict[str, str | None]) -> tuple[float, float] | None:
+    """As drawn, else as stated. One side alone stands for both."""
+    styled = dict(_STYLED.findall((given.get("style") or "")[:1000]))
+    stated = [
+        styled[name] if "px" in styled.get(name, "") else given.get(name) or styled.get(name, "")
+        for name in ("width", "height")
+    ]
+    drawn = (given.get("data-bf-size") or "").split()
+    lengths = filter(None, map(_LENGTH.fullmatch, drawn or stated))
+    sides = [float(each[1]) * _PIXELS.get(each[2], 1) for each in lengths]
+    if len(sides) == 1 and any("%" in each for each in stated):
+        return max(sides[0], MIN_LONG_SIDE * (sides[0] >= MIN_SHORT_SIDE)), sides[0]
+    return (sides[0], sides[-1]) if sides else None
+
+
+def _label(node: Node) -> str:
+    return _short(next(iter(_names(node)), ""))
+
+
+def _names(node: Node) -> list[str]:
+    """What the page calls it, best first."""
+    said = [attribute(node, name) for name in ("aria-label", "alt", "title")]
+    if node.tag == "svg":
+        said += (each.text() for each in islice(node.iter(), 4) if each.tag in ("title", "desc"))
+    said += (
+        attribute(box, "aria-label")
+        for box in ancestors(node, 2)
+        if attribute(box, "role") in ("img", "figure")
+    )
+    if node.tag in ("canvas", "object"):
+        said += (attribute(image, "alt") for image in node.css("img")[:1])
+        said += (text for text in [words(node)] if not _APOLOGY.search(text))
+    return [each[: 4 * MAX_LABEL] for each in said if each.strip()]
+
+
+def _caption(box: Node) -> Node | None:
+    """`figcaption`, or as generators write it: `<div class="figure"><p class="title">`."""
+    kinds = attribute(box, "class").split()
+    if box.tag != "figure" and "figure" not in kinds and "imageblock" not in kinds:
+        return None
+    parts = [*islice(box.iter(), 10), *([box.last_child] if box.last_child else [])]
+    parts += filter(None, [previous_element(parts[-1])] if parts else [])
+    for part in filter(lambda each: each.is_element_node, parts):
+        if part.tag == "figcaption" or {"title", "caption"} & {*attribute(part, "class").split()}:
+            return part
+    return None
+
+
+def _short(text: str) -> str:
+    line = one_line(text[: 4 * MAX_LABEL])
+    return line if len(line) <= MAX_LABEL else line[: MAX_LABEL - 1] + "…"

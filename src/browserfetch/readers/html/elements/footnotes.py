@@ -1,0 +1,172 @@
+"""Ties each footnote's mark (`bf-note`) to its text (`bf-footnote`).
+
+A mark is a raised link to a place on the page. That place is the note, or the label that opens it:
+
+    <li id="n1">Text <a href="#r1">↩</a></li>
+    <p><a name="n1" href="#r1">[1]</a> Text</p>
+    <h5><a id="n1" href="#r1">(1)</a></h5><p>Text</p>
+
+A note that stands outside the article is moved to its end, so that it is kept when its mark is.
+"""
+
+import re
+from itertools import islice
+from urllib.parse import unquote
+
+from browserfetch.readers.html.elements.editing import contents, move_contents, neighbour
+from browserfetch.readers.html.tree import (
+    HEADING_TAGS,
+    Node,
+    ancestors,
+    attribute,
+    create,
+    lineage,
+    only_text,
+    remove,
+    remove_all,
+    replace,
+    words,
+)
+
+_MARKS = (
+    "sup > a[href^='#'], a[href^='#']:has(> sup), a[role=doc-noteref], a[data-footnote-ref], "
+    "a.footnote-ref, a.footnote-reference, a.footnote[href^='#'], a.fnref, a[rel=footnote]"
+)
+_WAYS_BACK = (
+    "[role=doc-backlink], [data-footnote-backref], [class*=backref], .reversefootnote, "
+    ".footnote-back, .mw-cite-backlink, a[href^='#fnref'], span.label:has(.fn-bracket)"
+)
+_BOXES = ("li", "aside", "div", "p", "table", "section", "dd")
+_LABELS = (*HEADING_TAGS, "dt")
+_BRACKETED = re.compile(r"\[\d{1,3}\]")
+_BRACKETS = re.compile(r"[\[\]()]")
+
+
+def normalise_footnotes(root: Node) -> None:
+    raised = {mark.mem_id for mark in root.css(_MARKS)}
+    marks = [
+        link
+        for link in root.css("a[href*='#']")
+        if link.mem_id in raised
+        or (_BRACKETED.fullmatch(only_text(link) or "") and _is_local(link))
+    ]
+    if not marks:
+        return
+    places = {
+        node.id or attribute(node, "name"): node for node in reversed(root.css("[id], a[name]"))
+    }
+    titled = lineage(root.css("h1")[:1])
+    labels: dict[str, str] = {}
+    taken: set[str] = set()
+    top = [root, *ancestors(root)][-1].mem_id
+    for mark in marks:
+        name = _target(mark)
+        label = _label(mark)
+        if not name or name not in places or not re.fullmatch(r"[\w*†‡:.-]{1,20}", label):
+            continue
+        around = [mark, *ancestors(mark)]
+        if name not in labels:
+            if (around[-1].mem_id != top and len(around) < 200) or places[name].parent is None:
+                continue  # A way back, which has gone with its note's label.
+            parts = _note_at(places[name], label)
+            if not parts or {each.mem_id for each in parts} & {each.mem_id for each in around}:
+                del places[name]
+                continue  # A link to a section, or to the top of its own.
+            labels[name] = f"{label}-{len(labels)}" if label in taken else label
+            taken.add(labels[name])
+            definition = _define(parts, label, labels[name], mark)
+            _keep_with_text(definition, around, titled)
+        # In `<sup>[<a>1</a>]</sup>` the brackets are part of the mark.
+        raised_by = mark.parent if mark.parent is not None and mark.parent.tag == "sup" else mark
+        is_whole = len([*islice(raised_by.iter(), 2)]) < 2 and _label(raised_by) == label
+        replace(raised_by if is_whole else mark, create(mark, "bf-note", labels[name]))
+
+
+def _is_local(link: Node) -> bool:
+    """Whether it leads to this page from within a line. At the start of one it is a label."""
+    return attribute(link, "href").startswith("#") and neighbour(link, after=False) is not None
+
+
+def _target(link: Node) -> str:
+    return unquote(attribute(link, "href").partition("#")[2])
+
+
+def _label(node: Node) -> str:
+    return _BRACKETS.sub("", words(node)).strip().replace(" ", "-")
+
+
+def _note_at(place: Node, label: str) -> list[Node]:
+    """The elements that make up the note at a mark's target; none if that is no note."""
+    if place.tag in _BOXES:
+        text = neighbour(place, after=True)
+        is_label = place.tag == "div" and _label(place) in ("", label)
+        if is_label and text is not None and text.tag == "p":
+            return [place, text]
+        return [] if place.css_first("h1, h2, h3") is not None else [place]
+    node = place
+    for _ in range(4):
+        if node.tag in _LABELS:
+            return _under_label(node) if _label(node).rstrip(".") == label else []
+        if node.tag in _BOXES or node.tag == "tr":
+            return [node]
+        if node.parent is None or neighbour(node, after=False) is not None:
+            break
+        node = node.parent
+    return [place] if place.tag == "span" and len(words(place)) > len(label) + 2 else []
+
+
+def _under_label(label: Node) -> list[Node]:
+    parts = [label]
+    while (node := neighbour(parts[-1], after=True)) and node.tag not in (*_LABELS, "hr"):
+        parts.append(node)
+    return parts if len(parts) > 1 else []
+
+
+def _define(parts: list[Node], shown: str, label: str, mark: Node) -> Node:
+    first = parts[0]
+    definition = create(first, "bf-footnote", label=label)
+    holder = first.parent
+    in_list = first.tag in ("li", "dt", "dd") and holder is not None and holder.parent is not None
+    (holder if holder is not None and in_list else first).insert_before(definition, move=True)
+    for part in parts:
+        if part.tag not in _LABELS:
+            is_box = part.is_element_node and (len(parts) == 1 or part.tag == "dd")
+            if is_box:
+                move_contents(part, definition)
+            else:
+                definition.insert_child(part, move=True)
+                continue
+        remove(part)
+    remove_all(definition, _WAYS_BACK)
+    origins = {each.id or attribute(each, "name") for each in (*mark.css("*"), mark.parent or mark)}
+    for link in definition.css("a[href^='#']"):
+        if _target(link) in origins - {""}:
+            remove(link)
+    _drop_own_label(definition, shown)
+    if (opening := contents(definition)[:1]) and opening[0].is_text_node:
+        opening[0].replace_with(re.sub(r"^\s*[.:)] ", "", opening[0].text()))
+    return definition
+
+
+def _drop_own_label(node: Node, label: str) -> None:
+    for _ in range(4):
+        first = next((each for each in contents(node) if each.text().strip()), None)
+        if first is None or not first.is_element_node:
+            return
+        if _label(first).rstrip(".") == label:
+            remove(first)
+            return
+        node = first
+
+
+def _keep_with_text(definition: Node, around_mark: list[Node], titled: set[int]) -> None:
+    home = next((each for each in around_mark if each.tag in ("article", "main")), None)
+    home = home or next((each for each in around_mark if each.mem_id in titled), None)
+    if home is None or home.tag in ("html", *HEADING_TAGS, "header"):
+        return
+    for above in ancestors(definition):
+        if above.mem_id == home.mem_id:
+            return
+        if above.tag in ("footer", "nav") or (above.tag == "aside" and home.tag == "body"):
+            break
+    home.insert_child(definition, move=True)

@@ -1,0 +1,191 @@
+"""Says in markup what a page says only by style: titles, rows, badges and line breaks."""
+
+import re
+from itertools import islice, pairwise
+
+from browserfetch.readers.html.elements.editing import neighbour, wrap_contents
+from browserfetch.readers.html.tree import (
+    HEADINGS,
+    Node,
+    ancestors,
+    attribute,
+    children,
+    create,
+    find,
+    mark,
+    marked,
+    only_text,
+    outermost,
+    remove,
+    words,
+)
+
+_TITLES = "summary, p:is(.rubric, .sidebar-title, .topic-title)"
+_BADGES = (
+    "[data-bf~=apart], :is(span, small, sup, em, i, b, strong, a):is([class*=badge i], "
+    "[class*=pill i], [class*=chip i], [class*=label i], [class*=tag i], [class*=flag i], "
+    "[class$=-attributes])"
+)
+_BADGE = re.compile(
+    r"(?:badge|pill|chip|label|(?<![a-z])tag|flag|attributes)(?![a-z])|Badge|Tag", re.A
+)
+_NEXT_FIELD = "span[class] + span[class]:not(:is(pre, code, [data-bf~=mono], [data-bf~=pre]) *)"
+_UNSPACED_SCRIPTS = "\u0e00"
+"""From here on in Unicode lie the scripts that put no space between words."""
+_LISTS = ("ul", "ol", "menu", "dir")
+_SMALL_ROW = 120
+
+
+def stress_titles(root: Node) -> None:
+    """The title of a fold or a box is written in bold, so that it reads as one."""
+    for title in find(root, _TITLES):
+        if title.css_first(f"{HEADINGS}, b, strong, pre, p > p, ul, table") is None:
+            wrap_contents(title, "strong")
+    # What stands before a fold's heading, such as a version, belongs under it.
+    for heading in find(root, f"summary > * > :is({HEADINGS})"):
+        if (
+            (box := heading.parent)
+            and (first := box.first_child)
+            and neighbour(heading, after=False)
+        ):
+            first.insert_before(heading, move=True)
+
+
+def space_badges(root: Node) -> None:
+    """`backoff<span class="badge">beta</span>` is two words, though only a margin parts them."""
+    for badge in find(root, _BADGES):
+        is_named = _BADGE.search(attribute(badge, "class"))
+        if not (is_named or marked(badge, "apart")) or badge.tag in ("code", "kbd", "mark"):
+            continue
+        for after in (False, True):
+            inner, outer = _edge(badge, last=after), _beside(badge, after=after)
+            parts = inner.isalnum() and outer.isalnum() and min(inner, outer) < _UNSPACED_SCRIPTS
+            # Letters are boxed one by one to be animated.
+            if parts and len(only_text(badge) or "word") > 1:
+                (badge.insert_after if after else badge.insert_before)(" ")
+            elif is_named and inner.isalnum() and not after and outer in (")", "]", ">"):
+                badge.insert_before(" ")
+
+
+def space_fields(root: Node) -> None:
+    """`<span class=name>amount</span><span class=type>integer</span>`, when the sheets are missing.
+
+    A box that holds nothing but differently named spans is a row of fields, and no single word.
+    """
+    rows = {row.mem_id: row for span in root.css(_NEXT_FIELD) if (row := span.parent) is not None}
+    for row in rows.values():
+        parts = [part for part in row.iter(include_text=True) if not part.is_comment_node]
+        if any((part.text_content or "").strip() for part in parts):
+            continue
+        for left, right in pairwise(parts):
+            if _are_fields(left, right):
+                right.insert_before(" ")
+
+
+def _are_fields(left: Node, right: Node) -> bool:
+    if left.tag != "span" or right.tag != "span":
+        return False
+    named = {attribute(left, "class"), attribute(right, "class")}
+    edges = _edge(left, last=True), _edge(right, last=False)
+    return (
+        len(named - {""}) == 2
+        and all(edge.isalnum() and edge < _UNSPACED_SCRIPTS for edge in edges)
+        and min(len(left.text()), len(right.text())) > 1
+    )
+
+
+def _beside(node: Node, *, after: bool) -> str:
+    """The character that touches an element."""
+    for each in (node, *ancestors(node, 2)):
+        other = each.next if after else each.prev
+        while other is not None and other.is_comment_node:
+            other = other.next if after else other.prev
+        if other is not None:
+            return _edge(other, last=not after)
+    return ""
+
+
+def _edge(node: Node, *, last: bool) -> str:
+    for _ in range(6):
+        if (child := node.last_child if last else node.first_child) is None:
+            break
+        while child.is_comment_node and (other := child.prev if last else child.next):
+            child = other
+        node = child
+    text = node.text_content or ""
+    return text[-1:] if last else text[:1]
+
+
+def bracket_readings(root: Node) -> None:
+    """`<ruby>図<rt>と</rt>書<rt>しょ</rt></ruby>` is 図書(としょ), so that the word stays whole."""
+    for ruby in outermost(root.css("ruby")):
+        readings = outermost(ruby.css("rt"))
+        said = [words(each) for each in readings]
+        for each in readings:
+            remove(each)
+        if any(said):
+            gap = " " if max("".join(said)) < _UNSPACED_SCRIPTS else ""
+            ruby.insert_after(f"({gap.join(filter(None, said))})")
+
+
+def list_stray_items(root: Node) -> None:
+    """`<div><li>a</li><li>b</li></div>` shows its bullets, list or no list."""
+    for item in root.css(":not(ul, ol, menu, dir) > li"):
+        holder = next((a for a in ancestors(item, 4) if a.tag in _LISTS or a.tag == "li"), None)
+        if (holder is not None and holder.tag != "li") or marked(item, "inline"):
+            continue
+        before = neighbour(item, after=False)
+        if before is None or "data-bf-stray" not in (before.attrs if before.tag == "ul" else ()):
+            before = create(item, "ul", data_bf_stray="")
+            item.insert_before(before, move=True)
+        before.insert_child(item, move=True)
+
+
+def mark_inline_code(root: Node) -> None:
+    """Some generators set a name in a monospace `span`, where others write `code`."""
+    for span in outermost(root.css("span[data-bf~=mono]")):
+        in_code = any(each.tag in ("code", "pre", "kbd", "tt") for each in ancestors(span, 6))
+        is_line = not marked(span, "block") and span.css_first("div, p, br, img, code") is None
+        if is_line and not in_code and len(span.css("a")) <= 1:
+            wrap_contents(span, "code")
+
+
+def strike_out(root: Node) -> None:
+    for node in root.css("[data-bf~=struck]:not(ul, ol, dl, table, tbody, tr, pre)"):
+        wrap_contents(node, "del")
+
+
+def join_rows(root: Node) -> None:
+    """Short items that flexbox sets side by side, such as a name and its type, share a line."""
+    for sign in root.css("span[data-bf~=block]"):
+        if (only_text(sign) or "").strip() in (":", ",", ".", "?", "*"):
+            sign.attrs["data-bf"] = attribute(sign, "data-bf").replace("block", "")
+    # An icon is a block inside an inline box, and does not break its link's sentence.
+    for icon in root.css("a :is(span, i)[data-bf~=block]"):
+        if not icon.text().strip() and icon.css_first("img") is None:
+            icon.attrs["data-bf"] = attribute(icon, "data-bf").replace("block", "")
+    for row in root.css("[data-bf~=row]"):
+        items = [*islice(row.iter(), 13)]
+        if len(items) > 12 or row.tag in ("ul", "ol", "dl"):
+            continue
+        spans = all(item.tag not in ("div", "p", "section", "ul", "li") for item in items)
+        if spans or (len(row.text()) < _SMALL_ROW and row.css_first("p, pre, li") is None):
+            for item in children(row):
+                if item.css_first(f"{HEADINGS}, pre, table, ul, ol, p") is None:
+                    mark(item, "beside")
+
+
+def keep_line_breaks(root: Node) -> None:
+    """Prose whose style keeps newlines, as in chat and comments."""
+    for block in outermost(root.css("[data-bf~=pre]:not(pre, code)")):
+        inner = block.css("pre, p, div, li, table")
+        if any(node.mem_id != block.mem_id for node in inner):
+            continue
+        for node in [each for each in block.traverse(include_text=True) if each.is_text_node]:
+            first, *rest = (node.text_content or "").split("\n")
+            if rest:
+                node.insert_before(first)
+                for line in rest:
+                    node.insert_before(create(block, "br"), move=True)
+                    node.insert_before(line)
+                remove(node)

@@ -1,0 +1,232 @@
+"""Holes in a page that has content: places where only a browser would get more.
+
+A hole counts where it stands in the running text (`column.py`), and something says that it will be
+filled: its own markup, a heading with nothing under it, or a script that looks it up.
+"""
+
+import re
+from collections.abc import Callable, Iterator
+
+from browserfetch.readers.html.column import (
+    LOADING,
+    MAX_CANDIDATES,
+    MEDIA,
+    Column,
+    is_empty,
+    name_words,
+    names_an_aside,
+)
+from browserfetch.readers.html.missing_panels import lacks_panels
+from browserfetch.readers.html.scripts import FETCHES, SCROLLS, WRITES, Mentions, handles_of
+from browserfetch.readers.html.tree import (
+    HEADING_TAGS,
+    Node,
+    ancestors,
+    attribute,
+    children,
+    find,
+    names,
+    next_element,
+    only_text,
+    previous_element,
+    words,
+)
+
+SCRIPT_PLACE = "data-bf-script"
+"""Marks where a script that holds up the parser stood, which can write there."""
+
+_NOT_CONTENT = re.compile(
+    r"youtu\.?be|vimeo|wistia|loom\.com|dailymotion|twitch|brightcove|vidyard|player|video|spotify"
+    r"|soundcloud|podcast|googletagmanager|doubleclick|googlesyndication|adservice|\bads?\b|advert"
+    r"|analytics|tracking|pixel|captcha|turnstile|facebook|twitter|instagram|tiktok|linkedin"
+    r"|disqus|giscus|utteranc|\bmaps?\b|widget|\bchat|ghbtns|badge|button|newsletter|subscribe"
+    r"|hubspot|typeform|calendly|trustpilot|stripe|comment|subscription|signup|pardot|jquery",
+    re.I,
+)
+_VIEWERS = (
+    "#swagger-ui, .swagger-ui, redoc, #redoc, #redoc-container, rapi-doc, elements-api, "
+    "#api-reference, openapi-explorer, [spec-url], [data-spec-url]"
+)
+_PLACEHOLDERS = (
+    "[aria-busy=true], [hx-trigger*=load], [hx-trigger*=revealed], [hx-trigger*=intersect], "
+    "include-fragment[src], turbo-frame[src], [data-bf-pending]"
+)
+_NAMED_PLACEHOLDERS = (
+    "[class]:is([class*=skeleton i], [class*=spinner i], [class*=load i], [class*=shimmer])"
+)
+_PLACEHOLDER_NAME = re.compile(r"skeleton|shimmer|(?:^|\s)(?:loading|loader|spinner)(?:\s|$)", re.I)
+_ORNAMENTS = names(
+    "copy clipboard toggle theme time restoration insights outlet mjx astro tools actions bookmark "
+    "header footer scroll"
+)
+_BOXES = ":is(div, section, article, ul, ol, dl, table, tbody, p, span, pre, code, td, dd)"
+_SOURCE = re.compile(r"data-(?:\w+-)*(?:url|src|source|endpoint|api|feed|include|next|cursor)")
+_PICTURE = re.compile(r"\.(?:jpe?g|png|gif|webp|avif|svg|mp[34]|webm)\b|^data:|/im(?:g|age)", re.I)
+_MUSTACHE = re.compile(r"\{\{\s*+[A-Za-z_$][^{}\\\n]{0,100}+\}\}")
+_ITEMS = names("li tr div article section a figure details")
+_LITERAL = names("pre code kbd samp tt var textarea math")
+_NO_DISPLAY = re.compile(r"display:\s*none|visibility:\s*hidden")
+
+
+def has_content_frame(column: Column) -> bool:
+    frames = find(column.main, "iframe, frame, object[type^='text/']")[:MAX_CANDIDATES]
+    return any(_is_content(frame) and not column.is_beside(frame) for frame in frames)
+
+
+def gap_in(column: Column, sources: list[str]) -> str:
+    """The kind of hole that scripts have yet to fill, if any. `sources` are the inline ones."""
+    viewers = (node for node in column.main.css(_VIEWERS) if node.tag not in ("a", "span"))
+    signs: dict[str, Callable[[], bool]] = {
+        "viewer": lambda: any(map(is_empty, viewers)),
+        "placeholder": lambda: _has_placeholder(column),
+        "component": lambda: _has_empty_component(column),
+        "vacancy": lambda: _has_vacancy(column, sources),
+        "list": lambda: _has_growing_list(column, Mentions(sources, SCROLLS)),
+        "snippet": lambda: _has_writing_script(column),
+        "template": lambda: _has_unfilled_template(column),
+        "panel": lambda: lacks_panels(column),
+    }
+    return next((kind for kind, shows in signs.items() if shows()), "")
+
+
+def vacant_names(column: Column) -> frozenset[str]:
+    """What a script would call the empty boxes in the text, if it meant to fill them."""
+    boxes = (node for node in _vacancies(column) if node.tag != "span")  # Most are anchors.
+    boxes = (node for node in boxes if column.holds(node))
+    return frozenset(name for node in boxes for name in handles_of(node))
+
+
+def _is_content(frame: Node) -> bool:
+    given = frame.attributes
+    source = given.get("src") or given.get("data-src") or given.get("data") or ""
+    if not given.get("srcdoc") and (not source or source.startswith(("about:", "javascript:"))):
+        return False
+    sizes = (given.get("width") or "", given.get("height") or "")
+    small = any(re.fullmatch(r"\d{1,2}(?:px)?", size) for size in sizes)
+    hidden = "hidden" in given or _NO_DISPLAY.search(given.get("style") or "")
+    about = f"{source.partition('?')[0]} {given.get('class')} {given.get('id')}"
+    plays = "autoplay" in (given.get("allow") or "")
+    return not (small or hidden or plays or _NOT_CONTENT.search(about))
+
+
+def _has_placeholder(column: Column) -> bool:
+    main = column.main
+    stated = find(main, _PLACEHOLDERS)[:MAX_CANDIDATES]
+    if any(is_empty(node) and not column.is_beside(node) for node in stated):
+        return True
+    named = [
+        node
+        for node in find(main, _NAMED_PLACEHOLDERS)[:MAX_CANDIDATES]
+        if _PLACEHOLDER_NAME.search(attribute(node, "class")) and is_empty(node)
+    ]
+    leaves = main.css(":is(p, div, section, td, li):lexbor-contains('loading' i)")[:MAX_CANDIDATES]
+    said = [node for node in leaves if LOADING.fullmatch(words(node))]
+    return any(column.holds(node) and not _holds_media(node, column) for node in named + said)
+
+
+def _holds_media(node: Node, column: Column) -> bool:
+    """A placeholder that shares its box with a picture stands in for that."""
+    return column.outermost_empty(node).css_first(MEDIA) is not None
+
+
+def _has_empty_component(column: Column) -> bool:
+    """`<stock-table sku=oak></stock-table>`"""
+    components = [n for n in column.main.traverse() if "-" in (n.tag or "") and n.is_element_node]
+    return any(
+        is_empty(node)
+        and (node.attrs.get("client") == "only" or _ORNAMENTS.isdisjoint(name_words(node)))
+        and column.holds(node)
+        for node in components[: 5 * MAX_CANDIDATES]
+    )
+
+
+def _vacancies(column: Column) -> Iterator[Node]:
+    boxes = column.main.css(f"{_BOXES}:not(:has(> *))")
+    blank = [node for node in boxes if node.first_child is None or _is_blank(only_text(node))]
+    named = [node for node in blank if handles_of(node) or node.tag == "tbody"]
+    return (node for node in named[: 5 * MAX_CANDIDATES] if not column.is_beside(node))
+
+
+def _is_blank(text: str | None) -> bool:
+    return text is not None and len(text) < 200 and not text.strip(" \t\r\n\xa0.…-\u2013\u2014")
+
+
+def _has_vacancy(column: Column, sources: list[str]) -> bool:
+    """`<h2>Opening hours</h2><div id=hours data-branch=quay></div>`"""
+    written, fetched = Mentions(sources, WRITES), Mentions(sources, FETCHES)
+    for node in _vacancies(column):
+        if node.tag == "tbody" and node.parent and len(node.parent.css("tr")) == 1:
+            return True  # A table that has only its head.
+        if node in written and (node in fetched or column.holds(node)):
+            return True
+        is_box = node.tag not in ("span", "p", "td", "code")
+        if is_box and (_names_a_source(node) or _is_announced(node, column)) and column.holds(node):
+            return True
+    return False
+
+
+def _names_a_source(node: Node) -> bool:
+    values = (value or "" for name, value in node.attributes.items() if _SOURCE.fullmatch(name))
+    addresses = (value for value in values if value.isdigit() or re.search(r"[/?.]", value))
+    return any(not (_PICTURE.search(each) or _NOT_CONTENT.search(each)) for each in addresses)
+
+
+def _is_announced(node: Node, column: Column) -> bool:
+    """Whether it is all that stands under a heading, and has a name for a script to find it by."""
+    if not (node.id or any(name.startswith("data-") for name in handles_of(node))):
+        return False
+    box = column.outermost_empty(node)
+    before, after = previous_element(box), next_element(box)
+    if before is None or before.tag not in HEADING_TAGS or box.css_first(MEDIA):
+        return False
+    if box.next is not None and (box.next.text_content or "").strip():
+        return False
+    ends = after is None or (after.tag in HEADING_TAGS and (after.tag or "") <= (before.tag or ""))
+    return (
+        ends and before.tag != "h1" and bool(title := words(before)) and not names_an_aside(title)
+    )
+
+
+def _has_growing_list(column: Column, watched: Mentions) -> bool:
+    """A row of like items that a script adds to, or that ends in a mark for one to watch."""
+    marks = "[id*=sentinel i], [class*=sentinel i], [class*=infinite i], [data-infinite-scroll]"
+    others = column.main.css(f"{_BOXES}:is([id], [class])") if watched else []
+    boxes = find(column.main, marks) + [node for node in others if node in watched]
+    for node in boxes[:MAX_CANDIDATES]:
+        if node.parent is not None and not column.is_beside(node.parent):
+            ends = [] if column.has_text(node) else [previous_element(node), node.parent]
+            if any(each is not None and _is_list(each) for each in (node, *ends)):
+                return True
+    return False
+
+
+def _is_list(node: Node) -> bool:
+    kinds = [(each.tag, attribute(each, "class")) for each in children(node)[-6:]]
+    return any(kinds.count(kind) >= 3 and kind[0] in _ITEMS for kind in kinds)
+
+
+def _has_writing_script(column: Column) -> bool:
+    """`<p>Run this:</p><script src=//paste.example/7c41.js></script>`"""
+    for place in column.main.css(f"[{SCRIPT_PLACE}]")[:MAX_CANDIDATES]:
+        if _NOT_CONTENT.search(attribute(place, SCRIPT_PLACE)) or not column.holds(place):
+            continue
+        box = column.outermost_empty(place)
+        before, after = previous_element(box), next_element(box)
+        if before is None or before.tag not in HEADING_TAGS | {"p"} or box.css_first(MEDIA):
+            continue
+        goes_on = after is not None and after.tag in HEADING_TAGS | {"p"}
+        if goes_on or before.tag != "p" or words(before).endswith(":"):
+            return True
+    return False
+
+
+def _has_unfilled_template(column: Column) -> bool:
+    """`<p>{{ count }} left</p>`, but not where a manual shows such a template as code."""
+    if "{{" not in column.main.text():
+        return False
+    for node in column.main.css(":lexbor-contains('{{')")[:MAX_CANDIDATES]:
+        around = (node, *ancestors(node, 12))
+        literal = any(each.tag in _LITERAL or "v-pre" in each.attrs for each in around)
+        if not literal and _MUSTACHE.search(node.text(deep=False)) and not column.is_beside(node):
+            return True
+    return False

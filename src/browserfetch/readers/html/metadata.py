@@ -1,0 +1,127 @@
+"""What a page says about itself: title, base address, description, author and dates."""
+
+import json
+from collections.abc import Iterator
+from typing import Any, Literal
+
+from browserfetch.readers.characters import one_line
+from browserfetch.readers.html.tree import Node, ancestors, attribute
+from browserfetch.readers.links import Resolver
+from browserfetch.results import Metadata
+
+MAX_FIELD = 2000
+
+Subject = Literal["product", "article"] | None
+
+_PRODUCTS = {"Product", "ProductGroup"}
+_ARTICLES = {"Article", "NewsArticle", "BlogPosting", "Recipe"}
+_THREADS = {"DiscussionForumPosting", "SocialMediaPosting", "QAPage"}
+_NAMES = {
+    "description": ("description", "og:description", "twitter:description", "dc.description"),
+    "author": ("author", "citation_author", "dc.creator", "ld:author", "article:author"),
+    "published": (
+        "article:published_time",
+        "ld:datePublished",
+        "datepublished",
+        "citation_publication_date",
+        "citation_date",
+        "dc.date",
+        "dcterms.created",
+        "date",
+    ),
+    "modified": (
+        "article:modified_time",
+        "ld:dateModified",
+        "datemodified",
+        "og:updated_time",
+        "dcterms.modified",
+        "last-modified",
+    ),
+}
+
+
+def resolver_of(root: Node, url: str) -> Resolver:
+    base = root.css_first("base[href]")
+    return Resolver((Resolver(url)(attribute(base, "href")) if base else "") or url)
+
+
+def title_of(root: Node) -> str:
+    titles = (node for node in root.css("title") if all(a.tag != "svg" for a in ancestors(node, 8)))
+    title = one_line(next((node.text() for node in titles), ""))
+    if not title and (shared := root.css_first("meta[property='og:title']")):
+        title = one_line(attribute(shared, "content"))
+    return title[:MAX_FIELD]
+
+
+def metadata_of(root: Node, resolve: Resolver) -> Metadata:
+    said: dict[str, str] = {}
+    for name, value in (*_meta_elements(root), *_linked_data(root)):
+        if name not in said and (value := one_line(value[:MAX_FIELD])):
+            said[name] = value
+    fields = {
+        field: next((said[name] for name in names if name in said), None)
+        for field, names in _NAMES.items()
+    }
+    canonical = root.css_first("link[rel~=canonical i][href]")
+    language = one_line(attribute(root, "lang") or attribute(root, "xml:lang"))[:MAX_FIELD]
+    return Metadata(
+        **fields,
+        language=language or said.get("content-language"),
+        canonical_url=resolve(attribute(canonical, "href")) or None if canonical else None,
+    )
+
+
+def subject_of(root: Node) -> Subject:
+    """What the page says that it is about. A shop's shelf names no product, or many."""
+    things = [(str(kind), thing) for thing in _things(root) for kind in _listed(thing.get("@type"))]
+    products = {_names(thing.get("name")) for kind, thing in things if kind in _PRODUCTS}
+    count = len(products) or len(root.css("[itemtype$='schema.org/Product']"))
+    shared = root.css_first("meta[property='og:type']")
+    kind = attribute(shared, "content").lower().rpartition(":")[2] if shared else ""
+    kinds = {kind for kind, _ in things}
+    if "CollectionPage" in kinds:
+        return None
+    if count == 1 or kind in ("product", "product.item", "item"):
+        return "product"
+    if kinds & _THREADS or root.css_first("[itemtype$=ForumPosting], [itemtype$=QAPage]"):
+        return None
+    return "article" if kind == "article" or kinds & _ARTICLES else None
+
+
+def _meta_elements(root: Node) -> Iterator[tuple[str, str]]:
+    for node in root.css("meta[content]"):
+        given = node.attributes
+        for key in ("name", "property", "itemprop", "http-equiv"):
+            if name := given.get(key):
+                yield name.lower(), given["content"] or ""
+    for node in root.css("time[itemprop][datetime]"):
+        yield attribute(node, "itemprop").lower(), attribute(node, "datetime")
+
+
+def _linked_data(root: Node) -> Iterator[tuple[str, str]]:
+    for thing in _things(root):
+        for key in ("author", "datePublished", "dateModified"):
+            yield f"ld:{key}", _names(thing.get(key))
+
+
+def _things(root: Node) -> Iterator[dict[str, Any]]:
+    for script in root.css("script[type='application/ld+json']"):
+        try:
+            data = json.loads(script.text(), strict=False)
+        except (ValueError, RecursionError):
+            continue
+        for thing in _objects(data):
+            yield from (thing, *_objects(thing.get("@graph")))
+
+
+def _objects(value: Any) -> list[dict[str, Any]]:
+    return [each for each in _listed(value) if isinstance(each, dict)]
+
+
+def _listed(value: Any) -> list[Any]:
+    return value if isinstance(value, list) else [value]
+
+
+def _names(value: Any) -> str:
+    names = (each.get("name") if isinstance(each, dict) else each for each in _listed(value))
+    return ", ".join(name for name in names if isinstance(name, str))

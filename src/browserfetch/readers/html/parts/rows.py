@@ -1,0 +1,114 @@
+"""`extract`: a row for each match of one selector, and in it a value for each field's.
+
+Selectors are matched before hidden elements go, so that `td:nth-child(3)` counts as a browser
+does. Values are taken afterwards, so that they hold only what the Markdown could.
+"""
+
+import re
+from collections.abc import Callable
+
+from browserfetch.errors import NoMatch, TooLarge
+from browserfetch.options import Extract, ExtractField
+from browserfetch.readers.characters import visible
+from browserfetch.readers.html import cloaks
+from browserfetch.readers.html.elements.tabs import label_tabs
+from browserfetch.readers.html.parts.words import inside, text_of
+from browserfetch.readers.html.removals.furniture import drop_non_text
+from browserfetch.readers.html.removals.hidden import drop_hidden
+from browserfetch.readers.html.removals.omissions import Omissions
+from browserfetch.readers.html.selection import choose, matches
+from browserfetch.readers.html.tree import Node, attribute, mark, names
+from browserfetch.readers.links import Resolver
+from browserfetch.results import Row
+
+MAX_MATCHES = 1_000_000
+MAX_CHARACTERS = 20_000_000
+
+_ADDRESSES = names("href src data-src poster action cite")
+_ROW = "data-bf-scope"
+_FROM_THE_ROW = re.compile(r":scope\b|^(?=>)")
+_TOO_MUCH = "extract matches too much of the page. Choose narrower selectors."
+
+
+def rows_in(
+    root: Node,
+    extract: Extract,
+    resolve: Resolver,
+    selector: str | None,
+    exclude: str | None,
+    rendered: bool,
+) -> list[Row]:
+    matched = _match(root, extract)
+    is_chosen = inside(choose(root, selector, exclude) or [root])
+    _drop_unread(root, rendered)
+    is_shown = inside([root])
+    data: list[Row] = []
+    room = MAX_CHARACTERS
+    for row, cells in matched:
+        if is_shown(row) and is_chosen(row):
+            data.append({})
+            for (name, field), nodes in zip(extract.fields.items(), cells, strict=True):
+                values = _values(nodes, field, is_shown, resolve)
+                data[-1][name] = values if field.all else next(iter(values), None)
+                if (room := room - sum(map(len, values))) < 0:
+                    raise TooLarge(_TOO_MUCH)
+    if not data:
+        raise NoMatch(
+            f"Nothing that the page shows matches extract's rows, {extract.rows!r}. "
+            'Use format="html" to see the markup, or wait_for if they appear late.'
+        )
+    return data
+
+
+def as_css(selector: str) -> str:
+    """`> td` and `:scope > td` start at the row, which lexbor has no word for."""
+    return _FROM_THE_ROW.sub(f"[{_ROW}]", selector)
+
+
+def _match(root: Node, extract: Extract) -> list[tuple[Node, list[list[Node]]]]:
+    selectors = [as_css(field.selector) for field in extract.fields.values()]
+    matched, room = [], MAX_MATCHES
+    for row in matches(root, "extract", extract.rows):
+        row.attrs[_ROW] = ""
+        cells = [_in_row(row, each) for each in selectors]
+        del row.attrs[_ROW]
+        matched.append((row, cells))
+        if (room := room - len(cells) - sum(map(len, cells))) < 0:
+            raise TooLarge(_TOO_MUCH)
+    return matched
+
+
+def _in_row(row: Node, selector: str) -> list[Node]:
+    """The row itself counts only if nothing in it matches."""
+    found = matches(row, "extract", selector) if selector else [row]
+    return [node for node in found if node.mem_id != row.mem_id] or found
+
+
+def _drop_unread(root: Node, rendered: bool) -> None:
+    for fact in root.css("meta[itemprop], link[itemprop]"):  # Never drawn, and there to be read.
+        mark(fact, "revealed")
+    if not rendered:
+        cloaks.uncover(root)
+    drop_non_text(root)
+    label_tabs(root)
+    drop_hidden(root, Omissions())
+
+
+def _values(
+    nodes: list[Node], field: ExtractField, is_shown: Callable[[Node], bool], resolve: Resolver
+) -> list[str]:
+    values = []
+    for node in filter(is_shown, nodes):
+        if field.attribute is None:
+            values.append(text_of(node))
+        elif field.attribute in node.attrs and not _is_secret(node, field.attribute):
+            value = visible(attribute(node, field.attribute)).strip()
+            values.append((field.attribute in _ADDRESSES and value and resolve(value)) or value)
+        if values and not field.all:
+            break
+    return values
+
+
+def _is_secret(node: Node, name: str) -> bool:
+    """Some frameworks copy what was typed into the attribute."""
+    return name == "value" and attribute(node, "type").lower() in ("password", "hidden")

@@ -1,0 +1,47 @@
+"""The passes that make a tree ready to write, in their order."""
+
+from browserfetch.readers.html.elements import figures, tables, typography, variants
+from browserfetch.readers.html.elements.code import normalise_code
+from browserfetch.readers.html.elements.footnotes import normalise_footnotes
+from browserfetch.readers.html.elements.formulas import normalise_formulas
+from browserfetch.readers.html.elements.grids import normalise_grids
+from browserfetch.readers.html.elements.icons import describe_icon_cells
+from browserfetch.readers.html.elements.media import place_noscript_images
+from browserfetch.readers.html.elements.notes import mark_notes
+from browserfetch.readers.html.elements.signatures import normalise_signatures
+from browserfetch.readers.html.elements.tabs import label_tabs
+from browserfetch.readers.html.removals import furniture
+from browserfetch.readers.html.removals.hidden import drop_hidden
+from browserfetch.readers.html.removals.omissions import Omissions
+from browserfetch.readers.html.tree import Node
+
+
+def normalise(root: Node, omissions: Omissions) -> None:
+    # These keep something of what is hidden or is no text, so they come before it goes.
+    normalise_formulas(root)
+    place_noscript_images(root)
+    figures.mark_figures(root)
+    furniture.drop_non_text(root)
+    label_tabs(root)
+    normalise_code(root)
+    typography.keep_line_breaks(root)
+    normalise_grids(root)
+    describe_icon_cells(root)
+    variants.spare_radio_buttons(root)
+    drop_hidden(root, omissions)
+
+    # These move or copy text, so they see only what a reader sees.
+    normalise_footnotes(root)
+    figures.describe_drawings(root)
+    furniture.drop_furniture(root)
+    variants.list_variants(root)
+    typography.bracket_readings(root)
+    typography.space_badges(root)
+    normalise_signatures(root)
+    tables.split_at_headings(root)
+    mark_notes(root)
+    typography.list_stray_items(root)
+    typography.mark_inline_code(root)
+    typography.strike_out(root)
+    typography.join_rows(root)
+    typography.stress_titles(root)

@@ -1,0 +1,127 @@
+"""HTML in, a Document out."""
+
+from collections.abc import Iterator
+
+from browserfetch.document.model import Document
+from browserfetch.options import Format
+from browserfetch.readers.characters import visible
+from browserfetch.readers.html import cloaks, feeds, pagination, styles, tree, walls
+from browserfetch.readers.html.css.sources import Downloaded
+from browserfetch.readers.html.elements.figures import locate_figures
+from browserfetch.readers.html.elements.tables import captions_in
+from browserfetch.readers.html.highlighting import without_colours
+from browserfetch.readers.html.metadata import metadata_of, resolver_of, subject_of, title_of
+from browserfetch.readers.html.passes import normalise
+from browserfetch.readers.html.placement import (
+    fall_back_on_noscript,
+    flatten_shadow_roots,
+    place_streamed,
+)
+from browserfetch.readers.html.removals.main_content import main_content as find_main_content
+from browserfetch.readers.html.removals.omissions import Omissions
+from browserfetch.readers.html.scripts import is_scripted
+from browserfetch.readers.html.selection import choose, gather
+from browserfetch.readers.html.tree import Node
+from browserfetch.readers.links import Resolver, unique_links
+from browserfetch.readers.markdown.syntax import Markdown, PlainText
+from browserfetch.readers.markdown.writer import Writer
+from browserfetch.readers.sniff import as_text
+from browserfetch.results import PageWarning
+
+_CUT = (
+    "The page has too many elements, so only its start was read. "
+    "Look for a smaller page with the part that you need."
+)
+
+
+def to_markdown(html: str | bytes, url: str = "") -> str:
+    """The main content of a page as Markdown. `url` makes its links absolute."""
+    return read_html(as_text(html), url).content
+
+
+def read_html(
+    html: str,
+    url: str,
+    *,
+    format: Format = "markdown",
+    main_content: bool = True,
+    selector: str | None = None,
+    exclude: str | None = None,
+    rendered: bool = False,
+    sheets: Downloaded | None = None,
+) -> Document:
+    """Reads a page as the server sent it or, if `rendered`, the browser's snapshot of it.
+
+    `sheets` are those that the page links to. A NOT_RENDERED warning says that scripts would show
+    text which is hidden as it stands.
+    """
+    is_as_sent = format == "html" or selector or exclude
+    root, cut = tree.parse_page(html if is_as_sent else without_colours(html))
+    warnings = [PageWarning(code="TRUNCATED", message=_CUT)] if cut else []
+    if not rendered and format != "html":
+        place_streamed(root)
+        locate_figures(root)
+    if not rendered and (selector or format != "html"):
+        flatten_shadow_roots(root)
+        styles.forget_annotations(root)
+    if not rendered and format != "html":
+        fall_back_on_noscript(root)
+    resolve = resolver_of(root, url)
+    title, metadata = title_of(root), metadata_of(root, resolve)
+    subject = subject_of(root)
+    links = unique_links(_links(root, resolve))
+    next_url = pagination.next_url_of(root, url, resolve)
+    warnings += pagination.warnings_of(next_url)
+    scripted = not rendered and format != "html" and is_scripted(root)
+    if not rendered and format != "html":
+        styles.apply_sheets(root, resolve, sheets or {}, scripted)
+    chosen = choose(root, selector, exclude)
+    if format == "html":
+        content = _as_html(root, chosen, rendered)
+        return Document(content, title, metadata, links, warnings=warnings, next_url=next_url)
+
+    body = gather(root, chosen) if chosen else root
+    cloaked = [] if rendered or chosen else cloaks.uncover(root)
+    omissions = Omissions()
+    normalise(body, omissions)
+    warnings += cloaks.warnings_of(cloaked, body)
+    warnings += feeds.warnings_of(body) if scripted else []
+    signs = walls.signs_of(body)
+    is_pruned = main_content and not chosen
+    scopes = find_main_content(body, omissions, title, subject) if is_pruned else [body]
+    captions = captions_in(scopes)
+    writer = Writer(PlainText() if format == "text" else Markdown(), resolve)
+    content, outline, anchors = writer.sections.finish(writer.write(scopes))
+    if not (chosen and content):
+        warnings += walls.warnings_of(title, content, html, signs)
+    title = title or next((heading.title for heading in outline), "")
+    omitted = omissions.entries()
+    return Document(
+        content, title, metadata, links, outline, anchors, warnings, omitted, next_url,
+        inline_images=writer.inline_images,
+        captions=captions,
+    )  # fmt: skip
+
+
+def _links(root: Node, resolve: Resolver) -> Iterator[tuple[str, str]]:
+    for link in tree.find(root, "a[href], area[href]"):
+        given = link.attributes
+        if (reference := given["href"]) not in (None, "", "#"):
+            text = tree.only_text(link) or link.text(separator=" " if _is_card(link) else "")
+            text = text.strip()
+            if not text and (image := link.css_first("[alt]")):
+                text = tree.attribute(image, "alt")
+            yield resolve(reference), text or given.get("aria-label") or given.get("title") or ""
+
+
+def _is_card(link: Node) -> bool:
+    """Whether its parts are set apart by style, so that their words would run together."""
+    return any(child.tag in ("div", "p", "br", "span") for child in link.iter())
+
+
+def _as_html(root: Node, chosen: list[Node], rendered: bool) -> str:
+    if rendered:
+        styles.forget_annotations(root)
+    if chosen:
+        return visible("\n".join(node.html or "" for node in chosen))
+    return visible(root.parser.html or "")

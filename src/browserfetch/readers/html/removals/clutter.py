@@ -1,0 +1,126 @@
+"""The names and roles by which sites mark what is not their content.
+
+These only make a box a suspect. `boxes.py` decides, and needs more than a name to remove content.
+"""
+
+import re
+from enum import IntEnum
+from functools import lru_cache
+
+from browserfetch.readers.html.tree import Node
+
+
+class Clutter(IntEnum):
+    NONE = 0
+    IF_LINKS = 1
+    """Clutter when it is mostly links, or very short."""
+    LIKELY = 2
+    """Clutter unless it holds much of the page's prose."""
+    SURE = 3
+    """Clutter unless it holds the page's content."""
+    CONSENT = 4
+    """Clutter however much of the page it is."""
+
+
+def _any_of(names: str) -> re.Pattern[str]:
+    return re.compile(rf"(?:^|-)(?:{'|'.join(names.split())})s?(?:-|$)")
+
+
+NAMES = {
+    Clutter.CONSENT: (
+        "onetrust cookiebot cybot usercentrics didomi cookieconsent cky cmplz qc-cmp2"
+    ),
+    Clutter.SURE: (
+        "breadcrumb bread-crumb skip-link skip-to skip-nav jump-link site-footer site-header "
+        "global-(?:footer|header|nav) mega-?menu navbar mini-?cart cart-drawer back-to-top "
+        "dropdown-menu select-menu details-menu flyout navheader navfooter "
+        "cookie-(?:banner|bar|notice|popup|law|consent|modal|message) "
+        "consent-(?:banner|manager|modal)"
+    ),
+    Clutter.LIKELY: (
+        "sidebar side-bar footer topbar top-bar masthead related recommended recommendation "
+        "upsell cross-?sell share sharing sharedaddy social newsletter subscribe signup advert "
+        "advertisement adsbygoogle ad-slot sponsor promo popup modal drawer offcanvas off-canvas "
+        "pagination pager prev-next post-navigation toc table-of-content tableofcontent feedback "
+        "helpful author-bio author-(?:box|card|profile) about-(?:the-)?author respond "
+        "comment-form comments-area comment-list disqus recently-viewed also-like edit-this-page "
+        "edit-link last-updated announcement notices sitenotice catlink navbox "
+        "printfooter noprint nocontent copyright suggested similar ad-(?:container|wrapper|unit)"
+    ),
+    Clutter.IF_LINKS: (
+        "nav navigation menu submenu subnav sidenav toolbar header tag widget aside action cta ad "
+        "dropdown search filter facet categorie popular trending recent more next prev previous "
+        "outline login banner btn button"
+    ),
+}
+"""Words of a class name or an id, the surest first."""
+
+MAX_NAMES = 500
+"""Characters of an attribute that are read, and so kept as the key of a memo."""
+
+_PATTERNS = {level: _any_of(names) for level, names in NAMES.items()}
+_STATE = re.compile(
+    r"(?:^|-)(?:has|with|without|no|is|not|show|hide|enable|disable|tag|category|js-has)-|[:\[/]"
+    r"|-(?:open|closed|enabled|disabled|active|visible)$|^(?:card|panel|table|blockquote)-footer$"
+)
+_SMALL_SCREENS = re.compile(
+    r"(?:^|\s)(?:(?:sm|md|lg):hidden|d-(?:sm|md|lg)-none|visible-xs|mobile-only|hide-desktop)(?:\s|$)"
+)
+_FILTERS = re.compile(r"filter|facet", re.I)
+_FIELDS = "input, select, button"
+_HASH = re.compile(r"__(?=[a-z_-]*[A-Z\d])[\w-]{5}$")
+_NOTE = re.compile(
+    r"admonition|callout|note|warning|caution|\btip\b|danger|alert|starlight-aside|important|hint"
+    r"|example|quote|onebox|infobox|topic"
+)
+_SURE_ROLES = {"navigation", "banner", "contentinfo", "search", "menu", "menubar", "toolbar"}
+_LIKELY_ROLES = {"complementary", "dialog", "alertdialog", "tooltip"}
+
+CANDIDATES = "[class], [id], [role], nav, header, footer, aside, dialog, form, [data-bf~=fixed]"
+
+
+def by_role(node: Node) -> Clutter:
+    """What the element's tag, role or place on the screen says."""
+    given = node.attributes
+    tag, role = node.tag, given.get("role")
+    if tag == "nav" or role in _SURE_ROLES:
+        return Clutter.SURE
+    if tag in ("aside", "dialog") or role in _LIKELY_ROLES:
+        is_note = role == "note" or _NOTE.search((given.get("class") or "").lower())
+        return Clutter.NONE if is_note else Clutter.LIKELY
+    return Clutter.LIKELY if "fixed" in (given.get("data-bf") or "") else Clutter.NONE
+
+
+def by_name(node: Node) -> Clutter:
+    """What its classes, its id or the tag of a custom element suggest."""
+    given = node.attributes
+    tag, names = node.tag, (given.get("class") or "")[:MAX_NAMES]
+    named = _level_of(f"{names} {tag[:100]}" if tag and "-" in tag else names)
+    name = (given.get("id") or "")[:MAX_NAMES]
+    if name and _level_of(name) > named and not _is_section(node):
+        named = _level_of(name)
+    if named == Clutter.IF_LINKS and _FILTERS.search(names) and len(node.css(_FIELDS)) > 2:
+        return Clutter.LIKELY
+    return named
+
+
+def _is_section(node: Node) -> bool:
+    """An id made from a heading says what the text is about, not what the element is for."""
+    heading = node.css_first("h1, h2, h3, h4, h5, h6, dt")
+    if heading is None:
+        return node.tag not in ("div", "ul", "section", "header", "footer", "form", "table", "td")
+    title, name = (re.sub(r"[\W\d_]", "", s.lower()) for s in (heading.text(), node.id or ""))
+    return bool(title) and title in name
+
+
+@lru_cache(maxsize=4096)
+def _level_of(names: str) -> Clutter:
+    found = Clutter.LIKELY if _SMALL_SCREENS.search(names) else Clutter.NONE
+    for name in names.split():
+        name = _HASH.sub("", name)
+        name = re.sub(r"(?<=[a-z])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z])|_+", "-", name).lower()
+        if _STATE.search(name):
+            continue
+        level = next((level for level, words in _PATTERNS.items() if words.search(name)), found)
+        found = max(found, level)
+    return found

@@ -1,0 +1,89 @@
+"""What is never text to read: scripts, icons, permalink glyphs and copy buttons."""
+
+import re
+
+from browserfetch.readers.html.elements.editing import neighbour
+from browserfetch.readers.html.tree import (
+    HEADINGS,
+    Node,
+    ancestors,
+    attribute,
+    create,
+    find,
+    remove,
+    remove_all,
+    replace,
+    words,
+)
+
+# The title of an icon may be all that a cell says.
+_NOT_TEXT = (
+    "head, title:not(td title, [role=cell] title), script, style, noscript, template, noembed, "
+    "noframes, canvas, map, datalist, rp, progress"
+)
+_ICONS = (
+    "[class*=material-icons], [class*=material-symbols], .mw-editsection, .viewcode-link, "
+    "clipboard-copy"
+)
+_PERMALINK = re.compile(r"headerlink|(?:header|heading)-anchor|hash-?link|permalink|anchor-?link")
+_PERMALINK_WORDS = re.compile(r"(?:(?:perma|direct |copy )?link(?: to .*| for .*)?|anchor)?", re.I)
+_COPY = re.compile(r"(?:copy|copied)(?: code| to clipboard| link| page)?!?", re.I)
+_FOLD = re.compile(r"\s*+\[?[-+−–▶►▸▼▾]\]?\s*+")
+_HAS_WORD = re.compile(r"[^\W_]")
+_OPERATOR = re.compile(r"(?![#^]$)[!-~ ±×÷∀-⋿]+")
+
+
+def drop_non_text(root: Node) -> None:
+    remove_all(root, _NOT_TEXT)
+
+
+def drop_furniture(root: Node) -> None:
+    remove_all(root, _ICONS)
+    _drop_permalinks(root)
+    for control in root.css("a[href^='javascript:'], a[role=button]"):
+        if _FOLD.fullmatch(control.text()):
+            remove(control)
+    for button in root.css(f":is({HEADINGS}, dt) button:has(> img)"):
+        if not words(button):
+            remove(button)
+    for node in find(root, f"button, [role=button], [class*=copy i]:not({HEADINGS}, td, th, dt)"):
+        is_copy = node.css_first("pre, code") is None and _COPY.fullmatch(words(node))
+        if is_copy and _is_in_sentence(node):
+            replace(node, create(node, "span", words(node), data_bf=attribute(node, "data-bf")))
+        elif is_copy:
+            remove(node)
+
+
+def _is_in_sentence(button: Node) -> bool:
+    """As in "Press <button>Copy</button> to share". After code, it is there to copy the code."""
+    before, after = neighbour(button, after=False), neighbour(button, after=True)
+    if after is None or not after.is_text_node:
+        return False
+    if before is None:
+        return bool(_HAS_WORD.search(after.text()))
+    return before.tag in ("-text", "b", "strong", "em", "i")
+
+
+def _drop_permalinks(root: Node) -> None:
+    for link in filter(_is_permalink, root.css("a[href*='#']")):
+        if name := link.id or attribute(link, "name"):
+            replace(link, create(link, "span", id=name))
+        else:
+            remove(link)
+
+
+def _is_permalink(link: Node) -> bool:
+    """A link that says nothing but a glyph such as ¶. An operator such as `+=` is a word."""
+    text = link.text().strip()
+    if _HAS_WORD.search(text):
+        return _is_named_permalink(link) and bool(_PERMALINK_WORDS.fullmatch(text))
+    if len(text) > 2 or link.css_first("img[alt]:not([alt=''])") is not None:
+        return False
+    if not text or _is_named_permalink(link) or attribute(link, "href").endswith("#"):
+        return True
+    in_code = link.css_first("code") or any(each.tag == "code" for each in ancestors(link, 2))
+    return not (in_code or _OPERATOR.fullmatch(text))
+
+
+def _is_named_permalink(link: Node) -> bool:
+    return bool(_PERMALINK.search(attribute(link, "class")))

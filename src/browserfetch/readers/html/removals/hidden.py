@@ -1,0 +1,174 @@
+"""One rule for hidden text: what a control on the page reveals is content, and the rest is not."""
+
+import re
+from collections.abc import Callable
+from itertools import islice, takewhile
+from urllib.parse import unquote
+
+from browserfetch.readers.html.removals.omissions import Omissions
+from browserfetch.readers.html.tree import (
+    Node,
+    ancestors,
+    attribute,
+    find,
+    mark,
+    marked,
+    next_element,
+    outermost,
+    previous_element,
+    remembered,
+    remove,
+    words,
+)
+
+MAX_PANELS = 30
+
+_REFERENCES = (
+    "aria-controls",
+    "data-target",
+    "data-bs-target",
+    "data-tab",
+    "popovertarget",
+    "commandfor",
+    "href",
+)
+_CONTROLS = ", ".join("a[href^='#']" if name == "href" else f"[{name}]" for name in _REFERENCES)
+_TOGGLES = "[aria-expanded], [data-toggle], [data-bs-toggle], summary"
+_HEADING_BUTTONS = (
+    ":is(button, [role=button]) :is(h2, h3, h4, h5), :is(h2, h3, h4, h5)[role=button], "
+    ":is(h2, h3, h4, h5) > button:only-child"
+)
+_HANDLES = (
+    "button, a, label, summary, dt, h2, h3, h4, h5, li, [role], [onclick], [tabindex], "
+    "[class*=title i], [class*=head i], [class*=question i], [class*=toggle i], [class*=trigger i]"
+)
+_PANEL = re.compile(
+    r"tab(?:bed|s)?[-_]*(?:pane|content|block|item|body)|accordion|collaps|faq|spoiler"
+    r"|expand(?:able|er)|toggle[-_]*(?:content|body)|carousel-item|(?:swiper|slick)-slide",
+    re.I,
+)
+_MORE = re.compile(
+    r"\b(?:show|read|see|view) (?:more|all|full|answer|solution|details)|expand", re.I
+)
+
+
+def targets_of(control: Node) -> list[str]:
+    """The ids that a control says it shows."""
+    given = control.attributes
+    values = (given.get(name) or "" for name in _REFERENCES)
+    return [unquote(each.rpartition("#")[2]) for value in values for each in value.split()]
+
+
+def drop_hidden(root: Node, omissions: Omissions) -> None:
+    for box in root.css("input[type=checkbox][data-bf]"):
+        # A task list hides the real box and draws a nicer one.
+        if any("task" in attribute(each, "class") for each in (box, *ancestors(box, 3))):
+            mark(box, "revealed")
+    unseen = root.css("[data-bf~=unseen]:not([data-bf~=revealed])")
+    _drop([node for node in unseen if node.mem_id != root.mem_id], omissions)
+    hidden = root.css("[data-bf~=hidden]:not([data-bf~=revealed])")
+    if not hidden:
+        return
+    controlled = {name for control in find(root, _CONTROLS) for name in targets_of(control)}
+    controlled.discard("")
+    has_handle = remembered(lambda node: node.css_first(_HANDLES) is not None)
+    _drop([node for node in hidden if not _is_revealable(node, controlled, has_handle)], omissions)
+
+
+def _drop(nodes: list[Node], omissions: Omissions) -> None:
+    for node in outermost([node for node in nodes if node.tag not in ("html", "body")]):
+        omissions.add_hidden(len(words(node)))
+        remove(node)
+
+
+def _is_revealable(node: Node, controlled: set[str], has_handle: Callable[[Node], bool]) -> bool:
+    given = node.attributes
+    if given.get("role") in ("tooltip", "menu", "listbox", "alert", "status"):
+        return False
+    if given.get("role") == "tabpanel" or given.get("hidden") == "until-found":
+        return True
+    if given.get("role") == "region" and "aria-labelledby" in given:
+        return True
+    if given.get("role") == "group" and any(
+        attribute(each, "role") == "treeitem" for each in ancestors(node, 2)
+    ):
+        return True
+    in_fold = node.parent is not None and node.parent.tag == "details"
+    if node.id in controlled or (in_fold and "hidden" not in given and "style" not in given):
+        return True
+    is_panel = _PANEL.search(given.get("class") or "") or marked(node, "switched")
+    if is_panel and _has_control_nearby(node, has_handle):
+        return True
+    if _is_keyed_panel(node):
+        return True
+    wrappers = takewhile(lambda box: _only_child(box) is not None, ancestors(node, 2))
+    return any(map(_follows_toggle, (node, *wrappers))) or _fills_panel(node, controlled)
+
+
+def _has_control_nearby(node: Node, has_handle: Callable[[Node], bool]) -> bool:
+    """A panel that is only named as one needs something beside it that could be pressed."""
+    for each in (node, *ancestors(node, 3)):
+        before = previous_element(each)
+        for _ in range(MAX_PANELS):
+            if before is None or not _PANEL.search(attribute(before, "class")):
+                break
+            if has_handle(before):
+                return True
+            before = previous_element(before)
+        beside = (before, next_element(each))
+        if any(other is not None and has_handle(other) for other in beside):
+            return True
+    return False
+
+
+def _is_keyed_panel(node: Node) -> bool:
+    """`<div data-kind=2 hidden>` after a box with another key, and a label with its own before."""
+    before = previous_element(node)
+    if before is None or before.tag != node.tag:
+        return False
+    keys = [
+        (name, value)
+        for name, value in node.attributes.items()
+        if name.startswith("data-")
+        and name != "data-bf"
+        and attribute(before, name) not in ("", value or "")
+    ]
+    for box in ancestors(node, 2) if keys else ():
+        labels = (each for each in islice(box.traverse(), 200) if each.is_element_node)
+        for label in takewhile(lambda each: each.mem_id != node.mem_id, labels):
+            if any(attribute(label, name) == value for name, value in keys[:5]):
+                return not marked(label, "hidden")
+    return False
+
+
+def _follows_toggle(node: Node) -> bool:
+    before = previous_element(node)
+    if before is None or marked(before, "hidden"):
+        return False
+    if before.tag == "label":
+        box = previous_element(before)
+        return box is not None and attribute(box, "type") in ("radio", "checkbox")
+    if before.tag in ("button", "a") and _MORE.search(before.text()[:100]):
+        return True
+    if before.css_first(_HEADING_BUTTONS) is not None and len(before.text()) < 200:
+        return True
+    toggle = before.css_first(_TOGGLES)
+    return toggle is not None and not targets_of(toggle) and len(before.text()) < 500
+
+
+def _fills_panel(node: Node, controlled: set[str]) -> bool:
+    """Some widgets hide a panel's only child, and not the panel."""
+    parent = node.parent
+    if parent is None or not (parent.id in controlled or attribute(parent, "role") == "tabpanel"):
+        return False
+    return _only_child(parent) is not None
+
+
+def _only_child(node: Node) -> Node | None:
+    parts = (
+        c
+        for c in node.iter(include_text=True)
+        if c.is_element_node or (c.text_content or "").strip()
+    )
+    first = next(parts, None)
+    return first if next(parts, None) is None else None

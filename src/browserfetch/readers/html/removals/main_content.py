@@ -1,0 +1,140 @@
+"""Finds the part of a page that it is there for, and clears the clutter out of it."""
+
+from itertools import takewhile
+
+from browserfetch.readers.html.metadata import Subject
+from browserfetch.readers.html.removals.boxes import drop_marked, drop_page_frame, reason_of
+from browserfetch.readers.html.removals.cards import runs_in
+from browserfetch.readers.html.removals.clutter import by_name, by_role
+from browserfetch.readers.html.removals.comments import drop_biography, drop_comments, drop_reviews
+from browserfetch.readers.html.removals.controls import drop_controls, drop_trail
+from browserfetch.readers.html.removals.omissions import Omissions
+from browserfetch.readers.html.removals.pruning import TEXT_TAGS, Pruning, is_in_sentence
+from browserfetch.readers.html.removals.repeats import drop_repeats
+from browserfetch.readers.html.removals.teasers import drop_teasers, has_buy_box
+from browserfetch.readers.html.removals.threads import drop_signatures, tidy_thread
+from browserfetch.readers.html.tree import (
+    HEADINGS,
+    Node,
+    ancestors,
+    children,
+    create,
+    lineage,
+    remove,
+    words,
+)
+
+_EXHIBITS = "pre, table, bf-figure"
+
+
+def main_content(body: Node, omissions: Omissions, title: str, subject: Subject) -> list[Node]:
+    """The elements to write, in order."""
+    page = Pruning(body, title, omissions)
+    drop_page_frame(page)
+    if subject != "product":
+        _keep_shelf(page)
+    drop_marked(page)
+    if subject == "article":
+        drop_comments(page)
+    if subject == "product" or has_buy_box(page):
+        drop_reviews(page)
+    is_thread = tidy_thread(page)
+    drop_signatures(page)
+    drop_teasers(page, subject)
+    if subject == "article":
+        drop_biography(page)
+    drop_controls(page)
+    drop_trail(page)
+    drop_repeats(page, is_thread)
+    _drop_outskirts(page)
+    core = _core(page)
+    is_apart = page.title is not None and not page.weights.is_under(page.title, core)
+    scopes = [page.title, core] if page.title is not None and is_apart else [core]
+    _drop_all_but(scopes, page)
+    if page.title is not None and page.title.tag in ("div", "span", "p"):
+        _make_heading(page.title)
+    return scopes
+
+
+def _make_heading(title: Node) -> None:
+    """`<div class="title">Pool Reference</div>`, which repeats the page's `title`."""
+    if title.css_first(HEADINGS) is None and not is_in_sentence(title):
+        heading = create(title, "h1", words(title))
+        for child in [*title.iter(include_text=True)]:
+            remove(child)
+        title.insert_child(heading, move=True)
+
+
+def _keep_shelf(page: Pruning) -> None:
+    """Cards that make up much of a page are what it is for, whatever their box is named."""
+    weights = page.weights
+    for run in runs_in(page):
+        if run.size < 0.2 * weights.text(page.main) or any(map(by_role, ancestors(run.cards[0]))):
+            continue
+        if run.is_goods or (run.is_pictured and run.size > 2 * weights.prose(page.main)):
+            page.keep(run.box)
+
+
+def _drop_outskirts(page: Pruning) -> None:
+    """Outside the element that holds the title and most of a text, lists of links lead away."""
+    main, title, weights = page.main, page.title, page.weights
+    total = weights.unlinked(main)
+    if title is None or total < 1000 or not page.is_present(title):
+        return
+    for node in [*takewhile(lambda node: node.mem_id != main.mem_id, ancestors(title))]:
+        if weights.unlinked(node) < 0.6 * total or weights.link_share(node) > 0.3:
+            continue
+        for other in children(node.parent or node):
+            if other.tag not in TEXT_TAGS and weights.link_share(other) > 0.4:
+                page.drop(other, "navigation")
+
+
+def _core(page: Pruning) -> Node:
+    """Narrows to the element that holds the title and nearly all the text outside links."""
+    weights, node = page.weights, page.main
+    total = weights.unlinked(node)
+    titled = lineage([page.title]) if page.title is not None else set()
+    for _ in range(50 if total >= 500 else 0):
+        best = max(children(node), key=weights.unlinked, default=None)
+        if best is None or best.tag not in ("div", "article", "section", "main", "form", "body"):
+            break
+        if weights.unlinked(best) < 0.9 * total or (titled and best.mem_id not in titled):
+            break
+        # A sentence that the page puts in its landmark is content, however short.
+        has_more = weights.prose(best) < weights.prose(node)
+        if page.has_landmark and (has_more or weights.text(best) < 0.8 * weights.text(node)):
+            break
+        if any(page.is_kept(each) for each in children(node) if each.mem_id != best.mem_id):
+            break
+        if any(_is_plain_text(each, page) for each in children(node) if each.mem_id != best.mem_id):
+            break
+        if weights.text(node) - weights.text(best) > 1000 and _leaves_goods(node, best, page):
+            break
+        if len(best.css(_EXHIBITS)) < len(node.css(_EXHIBITS)):
+            break
+        node = best
+    return node
+
+
+def _leaves_goods(node: Node, best: Node, page: Pruning) -> bool:
+    """Goods on a shelf have next to no text outside links, and are content all the same."""
+    boxes = (run.box for run in runs_in(page) if run.is_goods)
+    return any(page.weights.is_under(b, node) and not page.weights.is_under(b, best) for b in boxes)
+
+
+def _is_plain_text(node: Node, page: Pruning) -> bool:
+    """Sentences with no sign of being clutter, such as the notes under a chapter."""
+    if not page.weights.prose(node) or page.weights.link_share(node) > 0.2:
+        return False
+    is_marked = by_name(node) or page.is_small_print(node)
+    return not (is_marked or node.css_first("button, input, img"))
+
+
+def _drop_all_but(scopes: list[Node], page: Pruning) -> None:
+    """Nothing outside the scopes is written. Removing it enters it in the account."""
+    inside = lineage(scopes)
+    around = {box.mem_id: box for scope in scopes for box in ancestors(scope, 300)}
+    for box in around.values():
+        for child in children(box):
+            if child.mem_id not in inside:
+                page.drop(child, reason_of(child))

@@ -1,0 +1,70 @@
+"""What can be told of a page's scripts without running or downloading them."""
+
+import re
+from collections.abc import Iterable
+
+from browserfetch.readers.html.tree import Node, attribute
+
+MAX_INLINE = 30_000
+"""A longer script is a bundle or a page's data, and names too much to be evidence."""
+
+_WRITES = (
+    r"\.(?:inner(?:HTML|Text)|outerHTML|textContent)\s*\+?=(?!=)|createRoot\(|\.(?:html|load|mount"
+    r"|render|append(?:Child|To)?|prepend|before|after|insertAdjacent\w+|replace(?:Children|With))\("
+)
+WRITES = re.compile(_WRITES)
+FETCHES = re.compile(r"\bfetch\(|XMLHttpRequest|\.(?:ajax|getJSON|load)\(|\baxios\b|\$\.get\(")
+SCROLLS = re.compile(
+    rf"\A(?=.*?(?:IntersectionObserver|[\"']scroll[\"']|onscroll|\.scroll\())(?=.*?(?:{_WRITES}))",
+    re.S,
+)
+SHOWS = re.compile(
+    r"\.style\b|classList|className|\.hidden\b|Attribute\(|\.(?:show|fade|slide|css)"
+)
+
+_EXECUTABLE = re.compile(r"|module|.*(?:java|ecma|j)script.*|text/babel")
+_LOOKUP = re.compile(
+    r"""(?:getElementById|getElementsByClassName|querySelector(?:All)?|\$|jQuery|mount)\(\s*["'`]"""
+    r"""([^"'`\n]{1,200})"""
+)
+_BY_GLOBAL = re.compile(r"(?<![\w.])(\w{1,40}+)\.(?:innerHTML|insertAdjacent|append|textContent)")
+
+
+def executable(root: Node) -> list[Node]:
+    scripts = root.css("script")
+    return [s for s in scripts if _EXECUTABLE.fullmatch(attribute(s, "type").strip().lower()[:80])]
+
+
+def is_scripted(root: Node) -> bool:
+    return bool(executable(root)) or root.css_first("body[onload]") is not None
+
+
+def inline_sources(root: Node) -> list[str]:
+    sources = (script.text() for script in executable(root))
+    return [source for source in sources if 0 < len(source) <= MAX_INLINE]
+
+
+def handles_of(node: Node) -> list[str]:
+    """The names by which a script could look an element up."""
+    given = node.attributes
+    data = (name for name in given if name.startswith("data-") and "data-bf" not in name)
+    return [*filter(None, [given.get("id")]), *(given.get("class") or "").split(), *data]
+
+
+class Mentions:
+    """The names that scripts look up, of those scripts that also do a certain thing."""
+
+    def __init__(self, sources: Iterable[str], does: re.Pattern[str]) -> None:
+        self.names: set[str] = set()
+        for source in filter(does.search, sources):
+            for selectors in _LOOKUP.findall(source):
+                subjects = (each.split()[-1] for each in selectors.split(",") if each.strip())
+                self.names.update(re.findall(r"[\w-]+", " ".join(subjects)))
+            if len(source) <= MAX_INLINE:
+                self.names.update(_BY_GLOBAL.findall(source))
+
+    def __bool__(self) -> bool:
+        return bool(self.names)
+
+    def __contains__(self, node: Node) -> bool:
+        return bool(self.names) and not self.names.isdisjoint(handles_of(node))

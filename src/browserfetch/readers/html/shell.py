@@ -1,0 +1,172 @@
+"""Judges, from the HTML alone, whether a browser would get more of a page."""
+
+import re
+from dataclasses import dataclass
+
+from browserfetch.readers.html import tree
+from browserfetch.readers.html.column import Column
+from browserfetch.readers.html.css.sources import linked_addresses
+from browserfetch.readers.html.gaps import SCRIPT_PLACE, gap_in, has_content_frame, vacant_names
+from browserfetch.readers.html.highlighting import without_colours
+from browserfetch.readers.html.metadata import resolver_of
+from browserfetch.readers.html.placement import (
+    flatten_shadow_roots,
+    offers_without_scripts,
+    place_streamed,
+)
+from browserfetch.readers.html.scripts import executable, inline_sources, is_scripted
+from browserfetch.readers.html.templates import template_of
+from browserfetch.readers.html.tree import Node, attribute
+from browserfetch.readers.links import Resolver
+from browserfetch.readers.sniff import as_text
+
+MIN_CONTENT = 250
+"""A page with scripts and fewer characters of content than this is a shell."""
+MIN_CONTENT_BESIDE_MOUNT = 1500
+"""The same, when the page also has an empty element of the kind that apps are drawn into."""
+MAX_REFRESH_SECONDS = 10
+SURVEYED_TAGS = 40_000
+
+_UNSEEN = "head, script, style, noscript, noframes, template, svg, select, dialog"
+_HIDDEN = "[hidden], [style*='display:none'], [style*='display: none']"
+_CHROME = (
+    "nav, footer, aside, body > header, [role=navigation], [role=banner], [role=contentinfo], "
+    "[role=dialog], .sidebar, #sidebar, .footer, #footer, .navbar, [id*=cookie i], "
+    "div[class*=cookie-], div[class*=consent-]"
+)
+_MOUNTS = (
+    "#root, #app, #__next, #__nuxt, #___gatsby, #svelte, #main, #content, app-root, main, "
+    "[role=main], [ng-view], [ui-view], router-outlet, router-view, [data-reactroot]"
+)
+_REFRESH = re.compile(r"\s*(\d{1,9})[\d.]*\s*[;,\s]\s*(?:url\s*=\s*)?[\"']?([^\"']+)", re.I)
+
+
+@dataclass(frozen=True)
+class Survey:
+    shell: bool = False
+    """There is too little content without a browser."""
+    gap: str = ""
+    """There is real content, and this kind of sign that a browser would get more."""
+    scripted: bool = False
+    stub: bool = False
+    """It has so little text that it may be only a signpost."""
+    refresh: str | None = None
+    """Where such a page sends its reader at once."""
+    markdown_twin: str | None = None
+    sheets: tuple[str, ...] = ()
+    """The addresses of the style sheets that it links to."""
+    vacant: frozenset[str] = frozenset()
+    """The names of empty boxes in the text, which one of `scripts` may turn out to fill."""
+    scripts: tuple[str, ...] = ()
+    template: str = ""
+    """Equal for the pages of a site that are built from one template, with the same scripts."""
+    most_text: int = 0
+    """Characters of text in the markup, hidden or not. No plain reading has much more."""
+
+    @property
+    def incomplete(self) -> bool:
+        return bool(self.gap)
+
+
+def looks_like_shell(html: str | bytes) -> bool:
+    """Whether a page needs a browser before it has anything to read."""
+    return survey(as_text(html), "").shell
+
+
+def survey(html: str, url: str) -> Survey:
+    root, cut = tree.parse_page(without_colours(html), SURVEYED_TAGS)
+    flatten_shadow_roots(root)
+    for block in tree.outermost(root.css("pre")):
+        # Highlighting is most of the elements of many pages, and says nothing here.
+        tree.replace(block, tree.create(block, "pre", block.text()))
+    resolve = resolver_of(root, url)
+    scripted = is_scripted(root) or (cut and "<script" in html)
+    refresh = _refresh(root, resolve, url)
+    twin = root.css_first("link[rel~=alternate i][type^='text/markdown' i][href]")
+    sheets, template = tuple(linked_addresses(root, resolve)), template_of(root, resolve)
+    offered = sum(len(node.text()) for node in root.css("body noscript"))
+    if offered > MIN_CONTENT_BESIDE_MOUNT and _has_edition_without_scripts(root):
+        return Survey(scripted=scripted, sheets=sheets, template=template, most_text=offered)
+    sources, scripts = inline_sources(root), _own_scripts(root, resolve)
+    _mark_places(root, html)
+    place_streamed(root)
+    tree.remove_all(root, _UNSEEN)
+    most_text = offered + len(tree.words(root))
+    _drop_chrome(root)
+    mains = tree.find(root, "main, [role=main]")[:10] or [root]
+    main = max(mains, key=lambda node: len(node.text())) if mains[1:] else mains[0]
+    column = Column(main)
+    framed = has_content_frame(Column(root) if _length(main) < MIN_CONTENT else column)
+    gap = "frame" if framed else gap_in(column, sources) if scripted else ""
+    vacant = vacant_names(column) if scripts and not gap else frozenset()
+    tree.remove_all(root, _HIDDEN)
+    length = _length(root)
+    shell = (scripted or framed) and _length(main) < MIN_CONTENT
+    if scripted and not shell and length < MIN_CONTENT_BESIDE_MOUNT:
+        shell = any(_length(mount) < 30 for mount in root.css(_MOUNTS) if mount.tag != "a")
+    return Survey(
+        shell=shell,
+        gap="" if shell else gap,
+        stub=length < MIN_CONTENT * 2,
+        scripted=scripted,
+        refresh=refresh if length < MIN_CONTENT * 2 else None,
+        markdown_twin=resolve(attribute(twin, "href")) or None if twin else None,
+        sheets=sheets,
+        vacant=vacant,
+        scripts=scripts if vacant else (),
+        template=template,
+        most_text=most_text,
+    )
+
+
+def _has_edition_without_scripts(root: Node) -> bool:
+    """Whether `noscript` holds this very page, under its title, as some forums have it."""
+    title = "".join(tree.words(each) for each in root.css("head > title")[:1]).casefold()
+    for offer in offers_without_scripts(root)[:3]:
+        edition = tree.parse_page(offer.text(), SURVEYED_TAGS).root
+        headings = (tree.words(each).casefold() for each in edition.css("h1")[:3])
+        if any(len(heading) > 10 and heading[:40] in title for heading in headings):
+            _drop_chrome(edition)
+            return _length(edition) > MIN_CONTENT_BESIDE_MOUNT
+    return False
+
+
+def _own_scripts(root: Node, resolve: Resolver) -> tuple[str, ...]:
+    """Those of the page's own host, last first, since a site's code follows its libraries."""
+    site = resolve("/")
+    addresses = (resolve(attribute(each, "src") or None) for each in reversed(executable(root)))
+    return tuple(address for address in addresses if site and address.startswith(site))
+
+
+def _mark_places(root: Node, html: str) -> None:
+    """Leaves an empty box where a script may write, and where a streamed part never came."""
+    for script in root.css("body script:not([async], [defer], [type=module])"):
+        source = attribute(script, "src")
+        if source or "document.write" in (source := script.text()):
+            place = tree.create(script, "div")
+            place.attrs[SCRIPT_PLACE] = source[:500]
+            script.insert_before(place, move=True)
+    for part in root.css("template[id^='B:']")[:50]:
+        if f"S:{attribute(part, 'id')[2:]}" not in html:
+            part.insert_before(tree.create(part, "div", data_bf_pending=""), move=True)
+
+
+def _refresh(root: Node, resolve: Resolver, url: str) -> str | None:
+    meta = root.css_first("meta[http-equiv=refresh i]")
+    match = _REFRESH.match(attribute(meta, "content")[:8000]) if meta else None
+    if not match or int(match[1]) > MAX_REFRESH_SECONDS:
+        return None
+    target = resolve(match[2].strip())
+    return target if target and target != url else None
+
+
+def _drop_chrome(root: Node) -> None:
+    content = tree.lineage(root.css("main, [role=main], h1"))
+    for node in root.css(_CHROME):
+        if node.mem_id not in content or node.tag in ("nav", "footer"):
+            tree.remove(node)
+
+
+def _length(node: Node) -> int:
+    """Characters that are not white space. Past every threshold, the count is rough."""
+    return sum(map(len, node.text().split(maxsplit=MIN_CONTENT_BESIDE_MOUNT)))

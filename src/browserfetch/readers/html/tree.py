@@ -1,0 +1,194 @@
+"""The parsed page, and the few operations on it that every pass needs.
+
+All HTML is parsed here, so that none escapes the limits of `bounds.py`.
+
+Passes speak of appearance only through the tokens of `data-bf`. The browser writes those from
+computed style, and `styles.py` writes them from the page's style sheets on the plain route.
+
+    hidden      not shown, though a control might show it
+    switched    hidden, and a rule of the page shows it in another state (plain route only)
+    unseen      never shown: off screen, of no size, or the colour of its background
+    revealed    to be read, though it is hidden or unseen
+    block       on a line of its own, though its tag is inline; `inline` is the reverse
+    apart       inline, and set off from its neighbours by margin or padding
+    row         its children stand side by side
+    grid        its children fill the columns that `cols-3` counts
+    as-table    laid out as that part of a table; also `as-row` and `as-cell`
+    pre         white space is kept from here down
+    mono        a monospace font from here down, on a block or a span, or where white space is kept
+    struck, bold, noselect, fixed
+"""
+
+import re
+from collections.abc import Callable, Iterable, Iterator
+from typing import NamedTuple, TypeVar
+
+from selectolax.lexbor import LexborHTMLParser, LexborNode
+
+from browserfetch.readers.html.bounds import MAX_TAGS, within_bounds
+
+Node = LexborNode
+T = TypeVar("T")
+
+HEADINGS = "h1, h2, h3, h4, h5, h6"
+HEADING_TAGS = frozenset(HEADINGS.split(", "))
+
+_XHTML = re.compile(r"""<html\b[^<>]{0,300}?\bxmlns\s*=\s*["']http://www.w3.org/1999/xhtml""")
+_SELF_CLOSED = re.compile(
+    r"<(?!(?:area|base|br|col|embed|hr|img|input|link|meta|param|source|track|wbr)\b)"
+    r"([a-z][\w:-]*+)((?:\s[^<>]*)?)/>"
+)
+
+
+class Parsed(NamedTuple):
+    root: Node
+    cut: bool
+    """Whether the page had too many tags, and only its start was parsed."""
+
+
+def names(text: str) -> frozenset[str]:
+    return frozenset(text.split())
+
+
+def parse(html: str) -> Node:
+    """The root element. As in a browser that runs scripts, `noscript` holds only text."""
+    return parse_page(html).root
+
+
+def parse_page(html: str, max_tags: int = MAX_TAGS) -> Parsed:
+    if _XHTML.search(html, 0, 2000):
+        # To an HTML parser, `<title/>` or `<script src="a.js"/>` opens and swallows the page.
+        html = _SELF_CLOSED.sub(r"<\1\2></\1>", html)
+    html, cut = within_bounds(html, max_tags)
+    root = LexborHTMLParser(html, scripting=True).root
+    assert root is not None
+    return Parsed(root, cut)
+
+
+def fill(node: Node, html: str) -> None:
+    """Gives an element the children that `html` spells."""
+    node.inner_html = within_bounds(html).html
+
+
+def find(scope: Node, selector: str) -> list[Node]:
+    """Matches in document order, `scope` included. Lexbor repeats one for each part of a list."""
+    found = scope.css(selector)
+    return distinct(found) if len(found) > 1 else found
+
+
+def distinct(nodes: Iterable[Node]) -> list[Node]:
+    return list({node.mem_id: node for node in nodes}.values())
+
+
+def attribute(node: Node, name: str) -> str:
+    return node.attrs.get(name) or ""
+
+
+def marked(node: Node, token: str) -> bool:
+    return token in attribute(node, "data-bf").split()
+
+
+def mark(node: Node, token: str) -> None:
+    node.attrs["data-bf"] = f"{attribute(node, 'data-bf')} {token}".strip()
+
+
+def ancestors(node: Node, limit: int = 200) -> Iterator[Node]:
+    """Nearest first. The limit keeps a pass linear however deep the page is."""
+    parent = node.parent
+    while limit and parent is not None and parent.is_element_node:
+        yield parent
+        parent, limit = parent.parent, limit - 1
+
+
+def children(node: Node) -> list[Node]:
+    return [child for child in node.iter() if child.is_element_node]
+
+
+def previous_element(node: Node) -> Node | None:
+    sibling = node.prev
+    while sibling is not None and not sibling.is_element_node:
+        sibling = sibling.prev
+    return sibling
+
+
+def next_element(node: Node) -> Node | None:
+    sibling = node.next
+    while sibling is not None and not sibling.is_element_node:
+        sibling = sibling.next
+    return sibling
+
+
+def lineage(nodes: Iterable[Node]) -> set[int]:
+    """The ids of these nodes and of all their ancestors."""
+    found: set[int] = set()
+    for start in nodes:
+        node: Node | None = start
+        while node is not None and node.mem_id not in found:
+            found.add(node.mem_id)
+            node = node.parent
+    return found
+
+
+def outermost(nodes: list[Node]) -> list[Node]:
+    """Those of `nodes` that are not inside another."""
+    covered = dict.fromkeys((node.mem_id for node in nodes), True)
+    kept = []
+    for node in nodes:
+        path, parent = [], node.parent
+        while parent is not None and parent.mem_id not in covered:
+            path.append(parent.mem_id)
+            parent = parent.parent
+        inside = parent is not None and covered[parent.mem_id]
+        covered.update(dict.fromkeys(path, inside))
+        if not inside:
+            kept.append(node)
+    return kept
+
+
+def remembered(ask: Callable[[Node], T]) -> Callable[[Node], T]:
+    """Asks once for each element, so that many small ones do not each search a large one."""
+    answers: dict[int, T] = {}
+
+    def answer(node: Node) -> T:
+        if node.mem_id not in answers:
+            answers[node.mem_id] = ask(node)
+        return answers[node.mem_id]
+
+    return answer
+
+
+def only_text(node: Node) -> str | None:
+    """The text of an element that holds nothing else, which spares it a search."""
+    child = node.first_child
+    return child.text_content if child is not None and child.next is None else None
+
+
+def words(node: Node) -> str:
+    return " ".join(node.text().split())
+
+
+def remove(node: Node) -> None:
+    """Detaches a node, which stays safe to look at."""
+    if node.parent is not None and node.tag not in ("html", "body"):
+        node.decompose(recursive=False)
+
+
+def remove_all(scope: Node, selector: str) -> None:
+    for node in find(scope, selector):
+        if node.mem_id != scope.mem_id:
+            remove(node)
+
+
+def create(near: Node, tag: str, text: str = "", **attributes: str) -> Node:
+    node = near.parser.create_node(tag)
+    for name, value in attributes.items():
+        node.attrs[name.replace("_", "-")] = value
+    if text:
+        node.insert_child(text)
+    return node
+
+
+def replace(old: Node, new: Node) -> None:
+    if old.parent is not None:
+        old.insert_before(new, move=True)
+        remove(old)

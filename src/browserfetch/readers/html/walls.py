@@ -1,0 +1,160 @@
+"""Warns when what was read is a wall in front of the page, or next to nothing.
+
+A wall is a short page that asks for something. What it asks for shows in its markup, which is the
+same in every language: a password field, a CAPTCHA, or buttons under a text about cookies. English
+wording is a further sign, for walls that have no such markup. A page with something else to read
+is never a wall, whatever it holds.
+"""
+
+import re
+from dataclasses import dataclass
+
+from browserfetch.readers.html.removals.consent import asks_for_consent
+from browserfetch.readers.html.tree import Node, ancestors, attribute, find, words
+from browserfetch.results import PageWarning, WarningCode
+
+MAX_WALL_TEXT = 1500
+"""A page with more characters of text than this is not taken for a bot check or a login."""
+MAX_CONSENT_TEXT = 6000
+LITTLE_TEXT = 12
+
+_CHALLENGE = re.compile(
+    r"""id=["']?(?:(?:cf-)?challenge-(?:form|running|error-text)|px-captcha|sec-if-cpt-container"""
+    r"""|anubis_challenge)|/errors/validateCaptcha|geo\.captcha-delivery\.com/"""
+    r"""|<iframe[^<>]{0,200}_Incapsula_Resource|window\._cf_chl_opt"""
+)
+_CAPTCHA = (
+    "[data-sitekey], [class*=captcha i], [id*=captcha i], [name*=captcha i], [src*=captcha i], "
+    "[action*=captcha i], [class*=turnstile i], iframe[src*=challenge i], altcha-widget"
+)
+_NOT_INDEXED = re.compile(r"<meta\b[^<>]{0,200}noindex", re.I)
+_BOT_WORDS = re.compile(
+    r"(?:verify(?:ing)?|confirm|prove|making sure) (?:that )?you(?: are|['’]re) (?:not )?(?:a )?"
+    r"(?:human|robot|bot)|are you (?:a )?(?:human|robot)|checking (?:if the site connection|your "
+    r"browser)|unusual traffic from your|enable javascript and cookies to continue"
+    r"|press (?:&|and) hold to confirm|complete the (?:security check|captcha)",
+    re.I,
+)
+_BOT_TITLES = re.compile(
+    r"just a moment\W*|attention required!.*|pardon our interruption|robot check|ddos-guard"
+    r"|human verification|security checkpoint",
+    re.I,
+)
+_ROBOT = re.compile(r"\b(?:ro)?bot|robô|робот|ロボット|机器人|機器人|로봇|captcha", re.I)
+_SIGN_IN = r"(?:log|sign)[ _-]?(?:in|on)"
+_LOGIN_TITLE = re.compile(rf"(?:^|[|·:–—-] ){_SIGN_IN}(?:$| to\b| [|·:–—-])", re.I)
+_LOGIN_WORDS = re.compile(
+    rf"(?:{_SIGN_IN}|subscribe) to (?:continue|view|read|see|access|keep reading)"
+    r"|you (?:must|need to) (?:be (?:logged|signed)|log|sign) in|(?:login|sign-in) required",
+    re.I,
+)
+_LOGIN_ADDRESS = re.compile(
+    rf"\b(?:{_SIGN_IN}|sso|saml2?|oauth2?|auth(?:orize)?|sessions?)\b", re.I
+)
+_RETURN_ADDRESS = re.compile(r"[?&](?:next|continue|(?:return|redirect)\w*)=", re.I)
+_TYPED = (
+    "textarea, input:not([type=hidden i], [type=submit i], [type=button i], [type=checkbox i], "
+    "[type=radio i], [type=image i], [type=search i])"
+)
+_MESSAGES: dict[WarningCode, str] = {
+    "BOT_CHECK": "The site answered with a bot check, not the page. Look for another source.",
+    "LOGIN_WALL": "The page asks for a login. Pass cookies or headers of a signed-in session.",
+    "CONSENT_WALL": (
+        "The site answered with a request for consent, not the page. Pass the cookies of a "
+        "session that has answered it, or look for another source."
+    ),
+    "LITTLE_TEXT": (
+        "The page has next to no text. Try main_content=False, wait_for or a screenshot."
+    ),
+}
+
+
+@dataclass(frozen=True)
+class Signs:
+    """What the visible page asks for."""
+
+    password: bool = False
+    account: bool = False
+    """The first step of a login: a field for the user's name, or a way to another site's login."""
+    captcha: bool = False
+    """A CAPTCHA that guards no form of the page's own, such as one for a message."""
+    answer: bool = False
+    """A form that takes one answer at most."""
+    consent: bool = False
+
+
+def signs_of(body: Node) -> Signs:
+    """Call it once hidden elements are gone, and before forms and banners are."""
+    fields = _outside_frame(body, _TYPED)
+    password = any(attribute(field, "type").lower() == "password" for field in fields)
+    text = words(body)
+    if len(text) > 4 * MAX_CONSENT_TEXT:
+        return Signs(password=password)
+    own = [field for field in fields if not field.css_matches(_CAPTCHA)]
+    is_personal = any(f.tag == "textarea" or attribute(f, "type") == "email" for f in own)
+    return Signs(
+        password=password,
+        account=len(fields) <= 1 and _asks_for_account(body),
+        captcha=len(own) <= 1 and not (password or is_personal) and _has_captcha(body, own),
+        answer=len(fields) <= 1 and not is_personal and bool(_outside_frame(body, "form")),
+        consent=not fields and asks_for_consent(body),
+    )
+
+
+def warnings_of(title: str, content: str, html: str, signs: Signs) -> list[PageWarning]:
+    if len(content) > 20 * MAX_WALL_TEXT:
+        return []
+    text = re.sub(r"\]\([^)\]\s]*\)", "]", content)
+    is_short = len(text) <= MAX_WALL_TEXT and "```" not in text
+    if is_short and _is_bot_check(title, text, html, signs):
+        return _warning("BOT_CHECK")
+    if is_short and _is_login(title, text, signs):
+        return _warning("LOGIN_WALL")
+    if signs.consent and len(text) <= MAX_CONSENT_TEXT:
+        return _warning("CONSENT_WALL")
+    if not re.match(rf"(?:\W*+\w){{{LITTLE_TEXT}}}", text):
+        return _warning("LITTLE_TEXT")
+    return []
+
+
+def _warning(code: WarningCode) -> list[PageWarning]:
+    return [PageWarning(code=code, message=_MESSAGES[code])]
+
+
+def _is_bot_check(title: str, text: str, html: str, signs: Signs) -> bool:
+    if _BOT_TITLES.fullmatch(title) or _BOT_WORDS.search(text) or _CHALLENGE.search(html):
+        return True
+    return signs.captcha or bool(signs.answer and _ROBOT.search(text) and _NOT_INDEXED.search(html))
+
+
+def _is_login(title: str, text: str, signs: Signs) -> bool:
+    says_so = signs.account or _LOGIN_TITLE.search(title) or _LOGIN_WORDS.search(text)
+    return signs.password or bool(says_so and len(text) <= MAX_WALL_TEXT / 3)
+
+
+def _has_captcha(body: Node, fields: list[Node]) -> bool:
+    """One that is shown, and in the form of the page's only field, so that this is its answer."""
+    for node in _outside_frame(body, _CAPTCHA)[:20]:
+        boxes = (node, *ancestors(node, 10))
+        if any("grecaptcha-badge" in attribute(box, "class") for box in boxes):
+            continue  # It stands in the corner of every page of a site, and asks nothing.
+        form = next((box for box in boxes if box.tag == "form"), None)
+        if not fields or (form is not None and form.css_first(_TYPED) is not None):
+            return True
+    return False
+
+
+def _asks_for_account(body: Node) -> bool:
+    if _outside_frame(body, "input[autocomplete~=username i]"):
+        return True
+    if any(_LOGIN_ADDRESS.search(attribute(f, "action")) for f in _outside_frame(body, "form")):
+        return True
+    # A site's own "Log in" link is one among many. On a wall it is nearly the only way on.
+    links = [attribute(link, "href") for link in _outside_frame(body, "a[href]")]
+    leads_back = (_LOGIN_ADDRESS.search(each) and _RETURN_ADDRESS.search(each) for each in links)
+    return len(links) <= 4 and any(leads_back)
+
+
+def _outside_frame(body: Node, selector: str) -> list[Node]:
+    """A box in the page's frame does not stand between the reader and the content."""
+    return find(body, f":is({selector}):not(:is(header, nav, aside, footer) *)")

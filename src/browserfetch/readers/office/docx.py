@@ -1,0 +1,155 @@
+"""Word, through mammoth. What mammoth would drop is first rewritten in a form that it keeps."""
+
+import re
+
+import mammoth
+from lxml import etree
+
+from browserfetch.readers.office.archive import Element, attribute, tag_of
+from browserfetch.readers.office.drawings import Drawing
+from browserfetch.readers.office.equations import mathml
+from browserfetch.readers.office.numbering import Numbering
+from browserfetch.readers.office.office import Package, choose_alternatives
+from browserfetch.readers.office.write import Draft, paragraph
+from browserfetch.results import PageWarning
+
+W = "{http://schemas.openxmlformats.org/wordprocessingml/2006/main}"
+
+_STYLE_MAP = """
+p[style-name='Title'] => h1:fresh
+p[style-name='Quote'] => blockquote > p:fresh
+p[style-name='Intense Quote'] => blockquote > p:fresh
+p[style-name='Block Text'] => blockquote > p:fresh
+p[style-name='Source Code'] => pre:separator('\\n')
+p[style-name='Code'] => pre:separator('\\n')
+p[style-name='HTML Preformatted'] => pre:separator('\\n')
+p[style-name='Preformatted Text'] => pre:separator('\\n')
+r[style-name='Verbatim Char'] => code
+r[style-name='HTML Code'] => code
+r[style-name='Emphasis'] => em
+comment-reference => sup
+"""
+_WRAPPERS = ("fldSimple", "dir", "bdo", "ruby", "rubyBase")
+_STAND_IN = re.compile("\ufdd0(\\d+)\ufdd1")
+_NUMBER = re.compile("(<li>)?\ufdd2(\\d+)\ufdd3")
+_BODY_TEXT = 9
+_EMBEDDED = "The document embeds {} other files (altChunk), whose text was not read."
+
+
+def read_docx(data: bytes, limit: int) -> Draft:
+    package = Package(data, limit)
+    main, stand_ins, embedded = package.main, list[str](), 0
+    styles = {
+        attribute(style, "styleId"): style
+        for part in package.related(main, "styles")
+        for style in package.xml(part).iter(W + "style")
+    }
+    rules = next(map(package.xml, package.related(main, "numbering")), etree.Element("none"))
+    notes = (package.related(main, kind) for kind in ("footnotes", "endnotes", "comments"))
+    for part in (main, *(each for parts in notes for each in parts)):
+        root = package.xml(part)
+        choose_alternatives(root, "Fallback")
+        _lift_text_boxes(root)
+        _stand_in(root, Drawing(package, part), stand_ins)
+        _mark_paragraphs(root, styles, Numbering(rules))
+        _mark_header_rows(root)
+        embedded += len(root.findall(f".//{W}altChunk"))
+        etree.strip_elements(root, W + "rt", W + "rubyPr")
+        etree.strip_tags(root, *(W + name for name in _WRAPPERS))
+        package.parts[part] = etree.tostring(root)
+    html = mammoth.convert_to_html(
+        package.repacked(),
+        style_map=_STYLE_MAP,
+        include_embedded_style_map=False,
+        external_file_access=False,
+        convert_image=mammoth.images.img_element(lambda image: {}),  # Its description alone.
+    ).value
+    waiting = {str(number): each for number, each in enumerate(stand_ins)}
+    html = _STAND_IN.sub(lambda found: waiting.pop(found[1], ""), html)
+    html = _NUMBER.sub(lambda it: f'<li value="{it[2]}">' if it[1] else f"{it[2]}. ", html)
+    draft = package.draft(html + _margins(package))
+    if embedded:
+        draft.warnings.append(PageWarning(code="TRUNCATED", message=_EMBEDDED.format(embedded)))
+    return draft
+
+
+def _lift_text_boxes(root: Element) -> None:
+    """Their paragraphs follow the one that the box is anchored in."""
+    for box in reversed(list(root.iter(W + "txbxContent"))):
+        if (anchor := next(box.iterancestors(W + "p"), None)) is not None:
+            for block in reversed(box):
+                anchor.addnext(block)
+
+
+def _stand_in(root: Element, drawing: Drawing, stand_ins: list[str]) -> None:
+    """Equations, charts and diagrams pass through mammoth as a number between two noncharacters."""
+    for each in list(root.iter("{*}oMathPara", "{*}oMath", W + "drawing")):
+        if tag_of(each.getparent()) == "oMathPara":
+            continue
+        if html := drawing.graphic(each) if tag_of(each) == "drawing" else mathml(each):
+            text = etree.Element(W + "t")
+            text.text = f"\ufdd0{len(stand_ins)}\ufdd1"
+            stand_ins.append(html)
+            each.getparent().replace(each, text)
+
+
+def _mark_paragraphs(root: Element, styles: dict[str, Element], numbering: Numbering) -> None:
+    """Headings are what Word's own outline lists, since a template may name its styles freely."""
+    for properties in root.findall(f".//{W}p/{W}pPr"):
+        holders = [properties.getparent()]
+        name = attribute(properties.find(W + "pStyle"), "val")
+        while name in styles and len(holders) < 10:
+            holders.append(styles[name])
+            name = attribute(styles[name].find(W + "basedOn"), "val")
+        levels = (attribute(each.find(f"{W}pPr/{W}outlineLvl"), "val") for each in holders)
+        level = int(next(filter(None, levels), _BODY_TEXT))
+        is_deleted = properties.find(f"{W}rPr/{W}del") is not None
+        label = "" if is_deleted else numbering.next_label(holders)
+        if level < _BODY_TEXT:
+            etree.strip_elements(properties, W + "pStyle")
+            etree.SubElement(properties, W + "pStyle", {W + "val": f"Heading{min(level + 1, 6)}"})
+        if label:
+            _show_number(properties, label, is_heading=level < _BODY_TEXT)
+
+
+def _show_number(properties: Element, label: str, *, is_heading: bool) -> None:
+    """Markdown's lists can count "4.", but "4.2" and "(b)" must be text."""
+    text = etree.Element(W + "t")
+    properties.addnext(text)
+    if not is_heading and re.fullmatch(r"[0-9]{1,8}[.)]", label):
+        text.text = f"\ufdd2{label[:-1]}\ufdd3"
+        return
+    text.text = f"{label} "
+    etree.strip_elements(properties, W + "numPr")
+    no_list = etree.SubElement(properties, W + "numPr")
+    for name in ("ilvl", "numId"):
+        etree.SubElement(no_list, W + name, {W + "val": "0"})
+
+
+def _mark_header_rows(root: Element) -> None:
+    """mammoth knows only rows that repeat on each page, and not those styled as a header."""
+    for table in root.iter(W + "tbl"):
+        look, rows = table.find(f"{W}tblPr/{W}tblLook"), table.findall(W + "tr")
+        is_styled = attribute(look, "firstRow") in ("1", "true")
+        is_styled = (
+            is_styled or re.fullmatch(r"..[2367ABEF].", attribute(look, "val"), re.I) is not None
+        )
+        styles = (attribute(each, "val") for each in table.iter(W + "pStyle"))
+        is_layout = table.find(f".//{W}tbl") is not None or any("Heading" in it for it in styles)
+        if is_styled and rows[1:] and not is_layout:
+            if (properties := rows[0].find(W + "trPr")) is None:
+                properties = etree.SubElement(rows[0], W + "trPr")
+            etree.SubElement(properties, W + "tblHeader")
+
+
+def _margins(package: Package) -> str:
+    """Each different header and footer, once. A page number alone says nothing."""
+    texts = []
+    for kind in ("header", "footer"):
+        for part in package.related(package.main, kind):
+            root = package.xml(part)
+            choose_alternatives(root, "Fallback")
+            pieces = (each.text or " " for each in root.iter(W + "t", W + "p", W + "tab", W + "br"))
+            if re.search(r"[^\W\d]", text := " ".join("".join(pieces).split())):
+                texts.append(f"Page {kind}: {text}")
+    return "".join(map(paragraph, dict.fromkeys(texts)))

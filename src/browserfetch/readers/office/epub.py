@@ -1,0 +1,95 @@
+"""EPUB: the chapters in order as one document, so that links and notes cross between them."""
+
+import re
+from urllib.parse import unquote
+
+from browserfetch.readers.html.tree import Node, attribute, parse_page, remove_all
+from browserfetch.readers.office.archive import Archive, Element
+from browserfetch.readers.office.office import described
+from browserfetch.readers.office.write import MAX_TAGS, Draft, Encrypted, too_many_tags
+from browserfetch.readers.sniff import decode
+from browserfetch.results import PageWarning
+
+_ABSOLUTE = re.compile(r"\s*(?:[a-z][a-z\d+.-]*:|//)", re.I)
+_MISSING = "{} of the book's {} chapters are missing from the file."
+
+
+def read_epub(data: bytes, limit: int) -> Draft:
+    archive = Archive(data, limit)
+    path = archive.xml("META-INF/container.xml").find(".//{*}rootfile").get("full-path")
+    path = archive.find(path) or path
+    package = archive.xml(path)
+    listed = _spine(package)
+    found = [archive.find(reference, path) for reference in listed]
+    names = [*dict.fromkeys(filter(None, found))]
+    if not names:
+        raise LookupError("no chapters")
+    if _encrypted(archive) & {*names}:
+        raise Encrypted
+    bodies = {name: _body(archive.parts[name]) for name in names}
+    ids = _make_ids_unique(bodies)
+    for name, body in bodies.items():
+        _point_links(body, name, archive, ids)
+    html = "".join(f'<div id="{ids[name, ""]}">{bodies[name].inner_html}</div>' for name in names)
+    draft = described(html, package)
+    if missing := found.count(None):
+        message = _MISSING.format(missing, len(listed))
+        draft.warnings.append(PageWarning(code="TRUNCATED", message=message))
+    return draft
+
+
+def _spine(package: Element) -> list[str]:
+    items = {item.get("id"): item for item in package.iterfind(".//{*}manifest/{*}item")}
+    listed = (items.get(each.get("idref")) for each in package.iterfind(".//{*}spine/{*}itemref"))
+    return [
+        item.get("href", "").partition("#")[0]
+        for item in listed
+        if item is not None and not re.match("image/(?!svg)", item.get("media-type", ""))
+    ]
+
+
+def _encrypted(archive: Archive) -> set[str | None]:
+    """A book without DRM may still list its fonts here."""
+    listing = archive.find("META-INF/encryption.xml")
+    references = archive.xml(listing).iter("{*}CipherReference") if listing else ()
+    return {archive.find(each.get("URI", "")) for each in references}
+
+
+def _body(data: bytes) -> Node:
+    # XHTML that declares no character set is UTF-8.
+    label = "" if re.match(rb"[^>]*encoding", data[:100]) else "text/html; charset=utf-8"
+    root, cut = parse_page(decode(data, label, "html"), MAX_TAGS)
+    if cut:
+        raise too_many_tags()
+    body = root.css_first("body") or root
+    remove_all(body, "script, style")
+    for node in body.css("img, source"):  # A picture in the archive has no address.
+        if not _ABSOLUTE.match(attribute(node, "src")):
+            node.attrs["src"] = node.attrs["srcset"] = ""
+    for node in body.css(r"[epub\:type~=noteref]"):
+        node.attrs["role"] = "doc-noteref"
+    for node in body.css(r"[epub\:type*=note][hidden]"):  # A reading system shows it on a tap.
+        del node.attrs["hidden"]
+    return body
+
+
+def _make_ids_unique(bodies: dict[str, Node]) -> dict[tuple[str, str], str]:
+    """The new id for each chapter and old id. The empty id is the chapter's start."""
+    ids: dict[tuple[str, str], str] = {}
+    taken: set[str] = set()
+    for number, (name, body) in enumerate(bodies.items(), 1):
+        ids[name, ""] = f"part-{number}"
+        for node in body.css("[id], a[name]"):
+            if (old := node.id or attribute(node, "name")) and node.tag != "body":
+                node.attrs["id"] = ids[name, old] = f"{old}-{number}" if old in taken else old
+                taken.add(old)
+    return ids
+
+
+def _point_links(body: Node, name: str, archive: Archive, ids: dict[tuple[str, str], str]) -> None:
+    for link in body.css("a[href]"):
+        if not _ABSOLUTE.match(reference := attribute(link, "href")):
+            path, _, id_ = reference.partition("#")
+            chapter = (archive.find(path, name) or "") if path else name
+            new = ids.get((chapter, unquote(id_))) or ids.get((chapter, ""))
+            link.attrs["href"] = f"#{new}" if new else ""

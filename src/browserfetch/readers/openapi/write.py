@@ -1,0 +1,230 @@
+"""A description as one Document: the overview, operations by tag, then shared schemas."""
+
+from collections import Counter
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import replace
+from itertools import islice
+
+from browserfetch.document.model import Document
+from browserfetch.errors import TooLarge
+from browserfetch.readers.html.read import read_html
+from browserfetch.readers.openapi.calls import LEVEL, Calls
+from browserfetch.readers.openapi.catalogue import Catalogue, Entry
+from browserfetch.readers.openapi.operations import (
+    MAX_OPERATIONS,
+    Operation,
+    linked,
+    operations_of,
+)
+from browserfetch.readers.openapi.overview import (
+    authentication,
+    introduction,
+    requirement,
+    servers_of,
+)
+from browserfetch.readers.openapi.prose import Prose, parser
+from browserfetch.readers.openapi.references import References
+from browserfetch.readers.openapi.schemas import MAX_DEPTH, Schemas
+from browserfetch.readers.openapi.values import (
+    SYNTAX,
+    Node,
+    code,
+    line,
+    lines,
+    mappings,
+    paragraphs,
+    words,
+)
+from browserfetch.readers.text import read_text
+from browserfetch.results import Heading, Metadata, PageWarning
+
+
+def write_description(
+    spec: Node,
+    url: str,
+    files: Mapping[str, object],
+    *,
+    fragment: str = "",
+    format: str = "markdown",
+) -> Document:
+    """`url` is the description's own address, and `fragment` that of the viewer's URL."""
+    references = References(spec, url, files)
+    prose, catalogue = Prose(references), Catalogue()
+    try:
+        operations = list(islice(operations_of(spec, references), MAX_OPERATIONS + 1))
+        only = linked(operations, fragment)
+        _Draft(spec, Schemas(references, prose, catalogue)).write(operations, only)
+        catalogue.end_survey()
+        draft = _Draft(spec, Schemas(references, prose, catalogue))
+        document = draft.write(operations, only).document()
+        if format == "markdown":
+            return document
+        page = parser().render(document.content)
+    except RecursionError:
+        raise TooLarge(
+            "The API description is nested too deeply to write out. "
+            "Use main_content=False to read the page as it is drawn."
+        ) from None
+    if format == "html":
+        return replace(document, content=page, outline=[], anchors={})
+    return _as_text(document, read_html(page, url, format="text", main_content=False))
+
+
+class _Draft:
+    def __init__(self, spec: Node, schemas: Schemas) -> None:
+        self._spec = spec
+        self._schemas = schemas
+        self._catalogue = schemas.catalogue
+        self._prose = schemas.prose
+        self._info = schemas.references.follow(spec.get("info"))
+        self._title = line(self._info.get("title")) or "API"
+        self._sections: list[str] = []
+        self._length = 0
+        self._anchors: dict[str, int] = {}
+        self._cut = False
+
+    def write(self, operations: list[Operation], only: Operation | None) -> "_Draft":
+        self._catalogue.written.clear()
+        declared = self._declared_schemas()  # First, so that these names are the ones used.
+        self._cut = len(operations) > MAX_OPERATIONS
+        if only:
+            count = f"This is one operation of {len(operations)}."
+            self._section(1, self._title, f"{count} Fetch the URL without its fragment for all.")
+        else:
+            spec = self._spec | {"info": self._info}
+            self._section(1, self._title, introduction(spec, self._prose))
+            self._access()
+        self._operations([only] if only else operations[:MAX_OPERATIONS], whole=not only)
+        self._shared_schemas([] if only else declared)
+        if only:
+            self._access()
+        return self
+
+    def document(self) -> Document:
+        content = "\n\n".join(self._sections)
+        read = read_text(content, self._schemas.references.url, markdown=True)
+        own_page = f"{self._schemas.references.url}#"
+        summary = line(self._info.get("summary")) or line(self._info.get("description"))[:300]
+        return Document(
+            content,
+            title=self._title,
+            metadata=Metadata(description=summary or None),
+            links=[link for link in read.links if not link.url.startswith(own_page)],
+            outline=read.outline,
+            anchors=self._anchors,
+            warnings=list(self._warnings()),
+        )
+
+    def _section(self, level: int, title: str, text: str, anchors: Iterable[str] = ()) -> None:
+        names = [entry.name for entry in self._catalogue.written]
+        self._catalogue.written.clear()
+        forms = (f"{kind}{n}" for n in names for kind in ("schema-", "model/", "/schemas/"))
+        for anchor in filter(None, (*anchors, *forms)):
+            self._anchors.setdefault(anchor, self._length)
+        self._sections.append(paragraphs(SYNTAX.heading(level, words(title)), text))
+        self._length += len(self._sections[-1]) + 2
+
+    def _access(self) -> None:
+        references, budget = self._schemas.references, self._schemas.budget
+        if servers := servers_of(self._spec, references.url, self._prose):
+            self._section(2, "Servers", servers)
+        schemes = []
+        for scheme in authentication(self._spec, references, self._prose):
+            if budget.spent:
+                break
+            schemes.append(budget.charge(scheme))
+        default = self._spec.get("security")
+        usual = f"Unless an operation says otherwise: {requirement(default)}." if default else ""
+        if schemes or usual:
+            self._section(2, "Authentication", paragraphs(usual, lines(*schemes)), ["auth"])
+
+    def _operations(self, operations: list[Operation], whole: bool) -> None:
+        tags = {line(tag.get("name")): tag for tag in mappings(self._spec.get("tags")) if whole}
+        groups: dict[str, list[Operation]] = {name: [] for name in tags if name}
+        for each in operations:
+            name = next(iter(each.tags), "Webhooks" if each.is_webhook else "Operations")
+            groups.setdefault(name, []).append(each)
+        calls = Calls(self._spec, self._schemas)
+        for name, members in groups.items():
+            tag = tags.get(name, {})
+            about = paragraphs(_place_of(tag, tags), self._prose.about(tag, LEVEL))
+            self._schemas.budget.charge(about)
+            if members or about or tag.get("summary"):
+                dashed = name.replace(" ", "-")
+                anchors = (f"/{name}", f"tag/{dashed}", f"tag--{dashed}")
+                self._section(2, _title_of(tag) or name, about, anchors)
+            for each in members:
+                if self._schemas.budget.spent:
+                    return
+                self._schemas.section = each.heading
+                self._section(LEVEL, each.heading, calls.write(each), each.fragments())
+
+    def _declared_schemas(self) -> list[Entry]:
+        follow = self._schemas.references.follow
+        declared = follow(self._spec.get("components")).get(
+            "schemas", self._spec.get("definitions")
+        )
+        return [
+            self._schemas.entry(each, name)
+            for name, each in follow(declared).items()
+            if isinstance(each, dict)
+        ]
+
+    def _shared_schemas(self, entries: list[Entry]) -> None:
+        # Those that nothing mentions come first, since each may hold others.
+        waiting, started = self._catalogue.waiting, False
+        rest = iter(sorted(entries, key=lambda entry: bool(entry.mentions)))
+        while not self._schemas.budget.spent:
+            while not waiting and (entry := next(rest, None)):
+                self._catalogue.give_heading(entry)
+            if not waiting:
+                return
+            if not started:
+                self._section(2, "Schemas", "", ["models"])
+                started = True
+            entry = waiting.popleft()
+            self._schemas.section = title = f"Schema {entry.name}"
+            self._catalogue.written.append(entry)
+            self._section(LEVEL, title, self._schemas.shape(entry.schema, 1).block())
+
+    def _warnings(self) -> Iterator[PageWarning]:
+        if missing := list(self._schemas.references.unresolved):
+            listed = ", ".join(code(each[:200]) for each in missing[:5])
+            more = f" and {len(missing) - 5} more" if missing[5:] else ""
+            message = f"Parts of the API description could not be found: {listed}{more}."
+            yield PageWarning(code="REQUEST_FAILED", message=message)
+        if self._cut or self._schemas.budget.spent:
+            message = (
+                "The API description is too large to write out, and its end is missing. "
+                "A deep link to one operation returns that operation."
+            )
+            yield PageWarning(code="TRUNCATED", message=message)
+        if self._schemas.budget.too_deep:
+            message = f"Callbacks past 3 levels deep and schemas past {MAX_DEPTH} are left out."
+            yield PageWarning(code="TRUNCATED", message=message)
+
+
+def _title_of(tag: Node) -> str:
+    return line(tag.get("summary")) or line(tag.get("x-displayName")) or line(tag.get("name"))
+
+
+def _place_of(tag: Node, tags: dict[str, Node]) -> str:
+    """Tags may nest without limit, and headings cannot, so a tag names its parent."""
+    parent = line(tag.get("parent"))
+    facts = {"Part of": _title_of(tags.get(parent, {})) or parent, "Kind of tag:": tag.get("kind")}
+    return " ".join(f"{label} {words(fact)}." for label, fact in facts.items() if line(fact))
+
+
+def _as_text(markdown: Document, text: Document) -> Document:
+    """Carry the anchors over to the headings' new places."""
+    starts = {key: heading.start for key, heading in _numbered(text.outline)}
+    moved = {h.start: starts[key] for key, h in _numbered(markdown.outline) if key in starts}
+    anchors = {name: moved[start] for name, start in markdown.anchors.items() if start in moved}
+    return replace(markdown, content=text.content, outline=text.outline, anchors=anchors)
+
+
+def _numbered(outline: list[Heading]) -> Iterator[tuple[tuple[str, int], Heading]]:
+    seen: Counter[str] = Counter()
+    for heading in outline:
+        seen[heading.title] += 1
+        yield (heading.title, seen[heading.title]), heading

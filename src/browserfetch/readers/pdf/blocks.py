@@ -1,0 +1,162 @@
+"""Gathers the lines of a column into paragraphs, list items and code."""
+
+import re
+from collections import Counter
+from itertools import pairwise
+
+from browserfetch.readers.pdf.lines import has_leader, is_bold, is_leftwards, is_mono, spelled
+from browserfetch.readers.pdf.model import Block, Kind, Line
+
+BULLETS = "•◦▪▫■□●○‣⁃∙·▶►▸➢➤✓–−-*∗"
+_NUMBERED = re.compile(r"\d{1,3}[.)]")
+_ENUMERATED = re.compile(r"\(?(?:\d{1,3}|[a-z]|[ivx]{1,5})[.)]|\[\w{1,12}\]")
+_SENTENCE_END = tuple(".!?:。！？")
+_LEADER = re.compile(r"(?:\. ?){5}")
+_PARAGRAPH_GAP = 1.17
+
+
+def blocks_of(lines: list[Line]) -> list[Block]:
+    margins = min(line.left for line in lines), max(line.right for line in lines)
+    leading = _leading(lines)
+    blocks: list[Block] = []
+    for line in lines:
+        last = blocks[-1] if blocks else None
+        if line.block:
+            blocks.append(line.block)
+        elif last and _continues(last, line, leading):
+            last.lines.append(line)
+        else:
+            kind: Kind = "code" if _is_code(line) else "item" if marker_of(line) else "paragraph"
+            blocks.append(Block(kind, [line], margins=margins))
+    return blocks
+
+
+def marker_of(line: Line) -> str:
+    """The bullet or number that a list's item starts with."""
+    if len(line.words) < 2 or line.words[0].font.mono:
+        return ""
+    (first, _), (_, spaced) = spelled(line)[:2]
+    is_bullet = len(first.text) == 1 and first.text in BULLETS
+    return first.text if is_bullet or (spaced and _NUMBERED.fullmatch(first.text)) else ""
+
+
+def _leading(lines: list[Line]) -> float:
+    """The usual step from one line of a paragraph to the next, in ems."""
+    pairs = [(a, b) for a, b in pairwise(lines) if a.size == b.size and not (a.block or b.block)]
+    steps = Counter(round((b.baseline - a.baseline) / a.size, 1) for a, b in pairs)
+    # Wider steps are those between paragraphs, unless sentences run across them.
+    running = Counter(
+        round((b.baseline - a.baseline) / a.size, 1)
+        for a, b in pairs
+        if len(a.words) > 5 and _starts_lower(b)
+    )
+    usual = [step for step, _ in running.most_common(1) if step < 2.6]
+    usual += [step for step, _ in steps.most_common() if 0.9 < step < 1.9]
+    return max(usual[0], 1.1) if usual else 1.3
+
+
+def _is_code(line: Line) -> bool:
+    """All of it is monospaced, but for a comment or a placeholder in another face."""
+    words = line.words
+    if not words[0].font.mono:
+        return False
+    for word in words:
+        if not word.font.mono and not word.font.italic and any(map(str.isalnum, word.text)):
+            return False
+        if word.text in ("#", "##", "//", "/*") and word.font.mono:
+            break
+    return not _LEADER.search(" ".join([word.text for word in words if not word.font.mono]))
+
+
+def _continues(block: Block, line: Line, leading: float) -> bool:
+    if block.kind in ("table", "heading"):
+        return False
+    last = block.lines[-1]
+    step = (line.baseline - last.baseline) / max(line.size, last.size)
+    if block.kind == "code" and _is_code(line):
+        return step < 3.2 * leading and abs(line.size - last.size) < 0.15 * line.size
+    # Code within a sentence is often set smaller.
+    if abs(line.size - last.size) > (0.25 if is_mono(line) or is_mono(last) else 0.13) * line.size:
+        return False
+    is_wrapped = wraps(block, last, line)
+    if len(block.lines) > 1:
+        leading = max(leading, (last.baseline - block.lines[-2].baseline) / last.size)
+    is_mid_sentence = is_wrapped and _starts_lower(line) and not _ends_sentence(last)
+    if step > max(_PARAGRAPH_GAP * leading, 2.1 if is_mid_sentence else 0):
+        return False
+    if block.kind != "code":
+        return _follows(block, line, is_wrapped)
+    # A sentence may begin with a long name in the font of code.
+    if is_sentence := is_wrapped and len(block.lines) == 1 and step < _PARAGRAPH_GAP * leading:
+        block.kind = "paragraph"
+    return is_sentence
+
+
+def _follows(block: Block, line: Line, is_wrapped: bool) -> bool:
+    """Whether a line that is close below a paragraph or an item, and in its size, is part of it."""
+    last = block.lines[-1]
+    is_mid_sentence = is_wrapped and not _ends_sentence(last)
+    if marker := marker_of(line):
+        is_plain = marker[0].isdigit() or marker in "–−-*∗"
+        return is_plain and is_mid_sentence and block.kind != "item"
+    if block.kind == "item":
+        return line.left > block.lines[0].left + 1 or is_wrapped
+    shift = line.left - last.left
+    if _is_code(line):
+        return is_wrapped and not (last.words[-1].text.endswith(":") and shift > 1)
+    if not is_wrapped and is_bold(last) != is_bold(line):
+        return False
+    is_centred = abs(shift + line.right - last.right) < line.size
+    if abs(shift) < 0.6 * line.size or is_centred or is_leftwards([line]):
+        return True
+    # The first line of a paragraph may be indented, or hang.
+    return (is_wrapped and len(block.lines) == 1) or (is_mid_sentence and shift > 0)
+
+
+def _starts_lower(line: Line) -> bool:
+    first = line.words[0]
+    return first.text[0].islower() and not first.font.mono
+
+
+def _ends_sentence(line: Line) -> bool:
+    return line.words[-1].text.rstrip("\"'”’)").endswith(_SENTENCE_END)
+
+
+def wraps(block: Block, line: Line, following: Line) -> bool:
+    """Whether the line ends only because the next word would not have fitted on it."""
+    last, first = line.words[-1], following.words[0]
+    if last.text.endswith("-") and len(line.words) + len(last.text) > 3 and first.text[0].islower():
+        return not (is_mono(line) and is_mono(following))
+    shortest = 8 if first.text[0].islower() else 13
+    if line.right - line.left < shortest * line.size or has_leader(line):
+        return False
+    left, right = block.margins
+    if is_leftwards([line]):
+        first = following.words[-1]
+        return line.left - (first.right - first.left) - 2 * line.size < left
+    if _ENUMERATED.fullmatch(first.text) and _ends_sentence(line):
+        return False
+    # Chinese and Japanese lines may break at any character.
+    needed = min(first.right - first.left, 2 * line.size if first.text[0] > "\u2e7f" else right)
+    if line.right + needed + line.size > right - 0.04 * (right - left):
+        return True
+    # A quotation or an abstract is narrower than its column.
+    widest = max(each.right for each in (*block.lines[-8:], following))
+    if len(line.words) > 4 and first.text[0].islower() and not _ends_sentence(line):
+        return line.right - line.left + needed > 0.8 * (widest - line.left)
+    return len(line.words) > 4 and abs(line.right - widest) < 0.5 and len(block.lines) > 2
+
+
+def runs_on(block: Block, following: Block) -> bool:
+    """Whether a paragraph at the foot of a column or page goes on in this one at the next's top."""
+    if block.kind not in ("paragraph", "item") or following.kind != "paragraph":
+        return False
+    last, first = block.lines[-1], following.lines[0]
+    if abs(last.size - first.size) > 0.05 * last.size or _ends_sentence(last):
+        return False
+    is_lower = first.words[0].text[0].islower()
+    is_prose = len(block.lines) > 1 and abs(block.lines[-2].right - last.right) < 0.5
+    word = first.words[0]
+    is_full = last.right + word.right - word.left + 2 * last.size > block.margins[1]
+    is_long = last.right - last.left > 10 * last.size and not has_leader(last)
+    return is_long and is_full and (is_lower or (is_prose and not is_bold(first)))

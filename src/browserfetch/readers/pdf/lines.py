@@ -1,0 +1,159 @@
+"""Gathers words into lines.
+
+A phrase is a line with no wide gap in it, so it never crosses from one column or cell to the next.
+A row is all the phrases on one baseline.
+"""
+
+import re
+from collections.abc import Iterable
+from itertools import pairwise
+from operator import attrgetter
+
+from browserfetch.readers.pdf import bidi
+from browserfetch.readers.pdf.model import SPACE, Line, Word
+
+WIDE_GAP = 0.8
+"""In ems. A space between words is seldom wider, and one between columns seldom narrower."""
+
+_LEFT, _BASELINE = attrgetter("left"), attrgetter("baseline")
+_LEADER = re.compile(r"\.{5}|\.\.[\divx]{1,5}$")
+_NOT_LETTER = re.compile(r"[\W_]+")
+
+
+def line_of(words: list[Word]) -> Line:
+    """It has the size and baseline of its main text, not those of a superscript or of code."""
+    main = words[0]
+    if len({(word.size, word.baseline) for word in words}) > 1:
+        weights: dict[tuple[float, float], float] = {}
+        for word in words:
+            weight = len(word.text) * word.size**2 / (8 if word.font.mono else 1)
+            weights[word.size, word.baseline] = weights.get((word.size, word.baseline), 0) + weight
+        size, baseline = max(weights, key=weights.__getitem__)
+    else:
+        size, baseline = main.size, main.baseline
+    return Line(words, main.left, max([word.right for word in words]), baseline, size)
+
+
+def phrases_of(words: Iterable[Word]) -> list[Line]:
+    """Words are taken in the file's order first, which keeps a superscript with its line."""
+    runs: list[list[Word]] = []
+    last = None
+    for word in words:
+        if (
+            last
+            and -0.3 * word.size < word.left - last.right < WIDE_GAP * last.size
+            and abs(word.baseline - last.baseline)
+            < 0.26 * (last.size + word.size) + 0.3 * abs(last.size - word.size)
+        ):
+            runs[-1].append(word)
+        else:
+            runs.append([word])
+        last = word
+    return [phrase for row in rows_of(map(line_of, runs)) for phrase in _touching(row)]
+
+
+def _touching(row: list[Line]) -> list[Line]:
+    groups = [[row[0]]]
+    right = row[0].right
+    for line in row[1:]:
+        if line.left - right < WIDE_GAP * min(line.size, groups[-1][-1].size):
+            groups[-1].append(line)
+        else:
+            groups.append([line])
+        right = max(right, line.right)
+    return [joined(group) for group in groups]
+
+
+def rows_of(lines: Iterable[Line]) -> list[list[Line]]:
+    """From top to bottom, each from left to right."""
+    rows: list[list[Line]] = []
+    main = None
+    for line in sorted(lines, key=_BASELINE):
+        if main and not (line.block or main.block) and _is_level(main, line):
+            rows[-1].append(line)
+            main = line if line.size > main.size else main
+        else:
+            rows.append([line])
+            main = line
+    for row in rows:
+        row.sort(key=_LEFT)
+    return rows
+
+
+def _is_level(upper: Line, lower: Line) -> bool:
+    small, large = sorted((upper.size, lower.size))
+    return lower.baseline - upper.baseline < min(0.45 * large, 0.7 * small)
+
+
+def joined(row: list[Line]) -> Line:
+    if len(row) == 1:
+        return row[0]
+    words = [word for line in row for word in line.words]
+    if _has_right_to_left(words):
+        words.sort(key=_LEFT)
+    return line_of(words)
+
+
+def lines_of(words: Iterable[Word]) -> list[Line]:
+    return [joined(row) for row in rows_of(phrases_of(words))]
+
+
+def spelled(line: Line) -> list[tuple[Word, bool]]:
+    """The words in reading order, each with whether a space comes before it."""
+    words = line.words
+    if is_bidirectional(line):
+        return bidi.logical(words)
+    result = [(words[0], False)]
+    for last, word in pairwise(words):
+        gap = (word.left - last.right) / word.size
+        is_spaced = gap > SPACE or gap < -1 or (word.spaced and not _is_kerning(last, word, gap))
+        result.append((word, is_spaced))
+    return result
+
+
+def _is_kerning(last: Word, word: Word, gap: float) -> bool:
+    """Ghostscript nudges letters with a space of no width. Italics, f and j overhang a real one."""
+    pair = last.text[-1] + word.text[0]
+    is_upright = not (last.font.italic or word.font.italic or "f" in pair or "j" in pair)
+    return abs(gap) < 0.06 and is_upright and pair.isascii() and word.font is last.font
+
+
+def is_bidirectional(line: Line) -> bool:
+    return _has_right_to_left(line.words)
+
+
+def _has_right_to_left(words: list[Word]) -> bool:
+    text = "".join([word.text for word in words])
+    return not text.isascii() and bidi.RIGHT_TO_LEFT.search(text) is not None
+
+
+def is_leftwards(lines: Iterable[Line]) -> bool:
+    """Whether most of the lines are read from right to left."""
+    votes = [is_bidirectional(line) and bidi.reads_leftwards(line.words) for line in lines]
+    return 3 * sum(votes) > len(votes)
+
+
+def text_of(line: Line) -> str:
+    return "".join([" " + word.text if spaced else word.text for word, spaced in spelled(line)])
+
+
+def letters_of(text: str) -> str:
+    """For comparing text that may be spaced or punctuated otherwise."""
+    return _NOT_LETTER.sub("", text).casefold()
+
+
+def has_leader(line: Line) -> bool:
+    """As a line of a table of contents has, before its page number."""
+    return bool(_LEADER.search("".join([word.text for word in line.words[-12:]])))
+
+
+def is_bold(line: Line) -> bool:
+    """Its punctuation need not be."""
+    plain = (word for word in line.words if not word.font.bold)
+    return not any(any(map(str.isalnum, word.text)) for word in plain) and any(
+        word.font.bold for word in line.words
+    )
+
+
+def is_mono(line: Line) -> bool:
+    return bool(line.words) and all(word.font.mono for word in line.words)

@@ -1,0 +1,1 @@
+"""What outlives a fetch: the engine, the state of a session, the caches and the pacing."""

@@ -1,0 +1,285 @@
+import datetime
+import json
+import zipfile
+
+import docx
+import openpyxl
+import pptx
+import pytest
+import xlwt
+from openpyxl.comments import Comment
+from pptx.chart.data import CategoryChartData
+from pptx.enum.chart import XL_CHART_TYPE
+from samples import epub, excel, notebook, saved, slides, unzipped, word, zipped
+
+from browserfetch import TooLarge, UnsupportedContent
+from browserfetch.readers.office import kinds
+from browserfetch.readers.office.read import read_document
+from browserfetch.readers.sniff import sniff
+
+W = 'xmlns:w="http://schemas.openxmlformats.org/wordprocessingml/2006/main"'
+M = 'xmlns:m="http://schemas.openxmlformats.org/officeDocument/2006/math"'
+RELATION = "http://schemas.openxmlformats.org/officeDocument/2006/relationships"
+
+
+def read(data, format="markdown", limit=10**7, label=""):
+    return read_document(data, sniff(data, label)[1], "", format, limit)
+
+
+def run(text):
+    return f'<w:r><w:t xml:space="preserve">{text}</w:t></w:r>'
+
+
+def word_of(body, prologue="", relations="", **parts):
+    files = unzipped(word())
+    files["word/document.xml"] = (
+        f"{prologue}<w:document {W} {M}><w:body>{body}</w:body></w:document>"
+    )
+    for name, xml in parts.items():
+        files[f"word/{name}.xml"] = xml
+        relations += f'<Relationship Id="{name}" Type="{RELATION}/{name}" Target="{name}.xml"/>'
+    listing, end = "word/_rels/document.xml.rels", b"</Relationships>"
+    files[listing] = files[listing].replace(end, relations.encode() + end)
+    return zipped(files)
+
+
+def open_document(kind, body):
+    return zipped(
+        {"mimetype": kind, "content.xml": f"<document><body>{body}</body></document>"},
+        zipfile.ZIP_STORED,
+    )
+
+
+def test_word_has_headings_lists_tables_and_its_header():
+    document = docx.Document()
+    own = document.styles.add_style("Kapitel", 1)
+    own.base_style = document.styles["Heading 2"]
+    document.core_properties.title = "Manual"
+    document.sections[0].header.paragraphs[0].text = "Draft"
+    document.add_paragraph("Parts", "Kapitel")
+    document.add_paragraph("Use <b> and *stars*")
+    document.add_paragraph("Chain", "List Bullet")
+    table = document.add_table(2, 2)
+    for cell, text in zip(table._cells, ["Part", "Size", "a|b", "3"], strict=True):
+        cell.text = text
+    found = read(saved(document))
+    assert found.title == "Manual"
+    assert [(each.level, each.title) for each in found.outline] == [(2, "Parts")]
+    assert found.content == (
+        "## Parts\n\nUse \\<b> and \\*stars\\*\n\n- Chain\n\n"
+        "| Part | Size |\n| --- | --- |\n| a\\|b | 3 |\n\nPage header: Draft"
+    )
+
+
+def test_word_keeps_footnotes_fields_text_boxes_and_equations():
+    fraction = (
+        "<m:f><m:num><m:r><m:t>a</m:t></m:r></m:num><m:den><m:r><m:t>2</m:t></m:r></m:den></m:f>"
+    )
+    box = f"<w:r><w:drawing><shape><w:txbxContent><w:p>{run('Boxed')}</w:p></w:txbxContent></shape></w:drawing></w:r>"
+    data = word_of(
+        f'<w:p>{run("Figure ")}<w:fldSimple>{run("7")}</w:fldSimple><w:r><w:footnoteReference w:id="2"/></w:r>{box}</w:p>'
+        f"<w:p>{run('So ')}<m:oMath>{fraction}</m:oMath><w:del>{run('gone')}</w:del></w:p>",
+        footnotes=f'<w:footnotes {W}><w:footnote w:id="2"><w:p>{run("A note.")}</w:p></w:footnote></w:footnotes>',
+    )
+    assert read(data).content == "Figure 7[^1]\n\nBoxed\n\nSo $\\frac{a}{2}$\n\n[^1]: A note."
+
+
+def test_word_numbers_are_those_that_word_shows():
+    level = '<w:lvl w:ilvl="{}"><w:start w:val="1"/><w:numFmt w:val="{}"/><w:lvlText w:val="{}"/></w:lvl>'
+    levels = level.format(0, "decimal", "%1.") + level.format(1, "lowerRoman", "%1(%2)")
+    restart = '<w:lvlOverride w:ilvl="0"><w:startOverride w:val="7"/></w:lvlOverride>'
+    lists = "".join(
+        f'<w:num w:numId="{n}"><w:abstractNumId w:val="0"/>{own}</w:num>'
+        for n, own in [(1, ""), (2, restart)]
+    )
+
+    def item(name, depth, text, more=""):
+        return f'<w:p><w:pPr>{more}<w:numPr><w:ilvl w:val="{depth}"/><w:numId w:val="{name}"/></w:numPr></w:pPr>{run(text)}</w:p>'
+
+    body = item(1, 0, "A") + item(1, 1, "B") + item(1, 1, "C") + item(1, 0, "D") + item(1, 1, "E")
+    body += item(2, 0, "F", '<w:pStyle w:val="Heading1"/>')
+    rules = f'<w:numbering {W}><w:abstractNum w:abstractNumId="0">{levels}</w:abstractNum>{lists}</w:numbering>'
+    found = read(word_of(body, numbering=rules))
+    assert found.content == "1. A\n\n1(i) B\n\n1(ii) C\n\n2. D\n\n2(i) E\n\n# 7. F"
+
+
+def test_no_file_makes_us_read_a_path_or_a_url(tmp_path, site):
+    (secret := tmp_path / "secret").write_text("classified")
+    for address in (secret.as_uri(), site.add("/secret", "classified")):
+        entity = f'<!DOCTYPE d [<!ENTITY e SYSTEM "{address}">]>'
+        image = f'<w:r><w:pict><v:imagedata xmlns:v="urn:schemas-microsoft-com:vml" xmlns:r="{RELATION}" r:id="far"/></w:pict></w:r>'
+        far = f'<Relationship Id="far" Type="{RELATION}/image" Target="{address}" TargetMode="External"/>'
+        assert read(word_of(f"<w:p>{run('a&e;b')}{image}</w:p>", entity, far)).content == "ab"
+        assert read(epub({address: "", "a.xhtml": "Own"})).content == "Own"
+        parts, name = unzipped(excel()), "xl/worksheets/sheet1.xml"
+        parts[name] = entity.encode() + parts[name].replace(b"<v>12", b"<v>&e;")
+        with pytest.raises(UnsupportedContent, match="damaged"):
+            read(zipped(parts))
+    assert not site.requests("/secret")
+
+
+SHOWN = [
+    (0.256, "0.0%", "25.6%"),
+    (1234.5, '"$"#,##0.00', "$1,234.50"),
+    (-5, "0;(0)", "(5)"),
+    (42, "00000", "00042"),
+    (0.1 + 0.2, "General", "0.3"),
+    (4006381333931, "General", "4006381333931"),
+    (datetime.date(2024, 3, 5), "d mmm yyyy", "5 Mar 2024"),
+    (datetime.date(2024, 3, 5), "dd/mm/yyyy", "05/03/2024"),
+    (datetime.time(14, 5), "h:mm AM/PM", "2:05 PM"),
+    (1.5, "[h]:mm", "36:00"),
+    (True, "General", "TRUE"),
+]
+
+
+def test_numbers_and_dates_read_as_a_sheet_shows_them():
+    new, old = openpyxl.Workbook(), xlwt.Workbook()
+    sheet = old.add_sheet("Sheet")
+    for row, (value, code, _) in enumerate(SHOWN):
+        new.active.cell(row + 1, 1, value).number_format = code
+        sheet.write(row, 0, value, xlwt.easyxf(num_format_str=code))
+    for book in (new, old):
+        assert read(saved(book), "text").content.split("\n")[2:] == [text for *_, text in SHOWN]
+
+
+def test_a_workbook_has_every_sheet_title_link_comment_and_formula():
+    book = openpyxl.Workbook()
+    sheet = book.active
+    for row in (["Prices"], [], ["Kind", "Part"], ["Drive", "Chain"], [None, "=1+1"]):
+        sheet.append(row)
+    sheet.merge_cells("A4:A5")
+    sheet["B4"].hyperlink = "https://example.com/chain"
+    sheet["B4"].comment = Comment("Oily", "Ann")
+    hidden = book.create_sheet("Old")
+    hidden.sheet_state = "hidden"
+    hidden["XFD900"] = datetime.date(2024, 3, 5)
+    hidden["XFD900"].number_format = "mm-dd-yy"
+    assert read(saved(book)).content == (
+        "## Sheet\n\nPrices\n\n| Kind | Part |\n| --- | --- |\n"
+        "| Drive | [Chain](https://example.com/chain) |\n| Drive | =1+1 |\n\n"
+        "Comment on B4: Oily\n\n## Old (hidden)\n\n2024-03-05"
+    )
+
+
+def test_a_wide_sheet_goes_on_in_further_tables():
+    content = read(excel([range(300), range(1000, 1300)])).content
+    assert "| 0 | 200 | 201 |" in content
+    assert "| 1000 | 1200 | 1201 |" in content
+    assert content.endswith("| 1299 |")
+
+
+def test_slides_have_lists_groups_charts_and_notes_from_the_top_down():
+    deck = pptx.Presentation()
+    slide = deck.slides.add_slide(deck.slide_layouts[1])
+    slide.shapes.title.text = "Plan"
+    slide.placeholders[1].text = "Build\nFrame"
+    slide.placeholders[1].text_frame.paragraphs[1].level = 1
+    data = CategoryChartData(number_format="0%")
+    data.categories = ["May"]
+    data.add_series("Done", [0.5])
+    slide.shapes.add_chart(XL_CHART_TYPE.PIE, 0, 6_000_000, 9, 9, data)
+    slide.shapes.add_group_shape().shapes.add_textbox(0, 5_000_000, 9, 9).text = "Grouped"
+    slide.notes_slide.notes_text_frame.text = "Smile."
+    assert read(saved(deck)).content == (
+        "## Slide 1: Plan\n\n- Build\n  - Frame\n\nGrouped\n\nChart\n\n"
+        "| Category | Done |\n| --- | --- |\n| May | 50% |\n\n### Notes\n\nSmile."
+    )
+
+
+def test_a_book_is_in_spine_order_with_notes_and_links_across_chapters():
+    found = read(
+        epub(
+            {
+                "z.xhtml": '<h1 id="t">One</h1><p>Café<a epub:type="noteref" href="a.xhtml#n">1</a> <a href="a.xhtml#t">on</a></p>',
+                "a.xhtml": '<h1 id="t">Two</h1><img src="x.png" alt="A wheel"/><aside epub:type="footnote" hidden="" id="n">Note.</aside>',
+                "lost.xhtml": "",
+            }
+        )
+    )
+    assert found.content == "# One\n\nCafé[^1] [on](#t-2)\n\n[^1]: Note.\n\n# Two\n\nA wheel"
+    assert (found.title, [each.anchor for each in found.outline]) == ("Bikes", ["t", "t-2"])
+    assert "1 of the book's 3 chapters" in found.warnings[0].message
+
+
+def test_opendocument():
+    note = "<note><note-citation>i</note-citation><note-body><p>Note.</p></note-body></note>"
+    text = f'<text><h outline-level="2">Care</h><list><list-item><p>Oil<s/>it{note}</p></list-item></list></text>'
+    assert read(open_document(kinds.ODT, text)).content == "## Care\n\n- Oil it[^1]\n\n[^1]: Note."
+    row = '<table-row number-rows-repeated="{}"><table-cell number-columns-repeated="{}">{}</table-cell></table-row>'
+    sheet = '<spreadsheet><table name="S">{}</table></spreadsheet>'
+    rows = row.format(2, 2, "<p>5%</p>") + row.format(10**6, 1024, "")
+    assert (
+        read(open_document(kinds.ODS, sheet.format(rows)), "text").content == "S\n\n5%\t5%\n5%\t5%"
+    )
+    with pytest.raises(TooLarge, match="1,000,000 cells"):
+        read(open_document(kinds.ODS, sheet.format(row.format(10**6, 1024, "<p>x</p>"))))
+    page = '<presentation><page><frame class="title"><p>Plan</p></frame><notes><p>Smile.</p></notes></page></presentation>'
+    assert read(open_document(kinds.ODP, page)).content == "## Slide 1: Plan\n\n### Notes\n\nSmile."
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
+def test_a_notebook_has_cells_and_text_output_and_no_base64(encoding):
+    picture = "QUJD" * 100
+    outputs = [
+        {"output_type": "stream", "text": ["10%\r100%\n", "\x1b[31m```\x1b[0m\n"]},
+        {"data": {"image/png": picture, "text/plain": "<Figure size 1x1>"}},
+        {"data": {"text/html": "<table><tr><th>a<th>b<tr><td>1<td>2</table>", "text/plain": "a b"}},
+        {"ename": "KeyError", "evalue": "x", "traceback": []},
+    ]
+    data = notebook(
+        {
+            "cell_type": "markdown",
+            "source": ["# Fit\n", f"$a_1$ ![plot](data:image/png;base64,{picture})\n```\nopen"],
+        },
+        {"cell_type": "code", "source": "# no heading", "outputs": outputs},
+    )
+    found = read(data.decode().encode(encoding), label="text/plain")
+    assert found.content.split("\n\nOutput:\n\n") == [
+        "# Fit\n$a_1$ plot\n```\nopen\n```\n\n```python\n# no heading\n```",
+        "````\n100%\n```\n````",
+        "(An image.)",
+        "| a | b |\n| --- | --- |\n| 1 | 2 |",
+        "```\nKeyError: x\n```",
+    ]
+    assert [each.title for each in found.outline] == ["Fit"]
+
+
+def test_what_only_resembles_a_document_is_not_taken_for_one():
+    assert sniff(zipped({"a.docx": word()}, zipfile.ZIP_STORED), "application/zip") == (
+        "binary",
+        "application/zip",
+    )
+    assert (
+        sniff(json.dumps({"cells": [{"cell_type": "neuron"}]}).encode(), "application/json")[1]
+        == "application/json"
+    )
+    assert sniff(b"a,b\n1,2", kinds.XLS)[0] == "text"
+    assert sniff(b"<html>Log in", kinds.DOCX)[0] == "html"
+
+
+@pytest.mark.parametrize(
+    "make", [word, excel, slides, lambda: epub({"a": "A"}), lambda: notebook({"cell_type": "raw"})]
+)
+def test_a_file_that_is_cut_short_is_refused(make):
+    with pytest.raises(UnsupportedContent, match="damaged or incomplete"):
+        read(make()[:-40])
+
+
+def test_an_encrypted_file_is_refused():
+    office = kinds.COMPOUND_FILE.ljust(1152, b"\0") + "EncryptedPackage\0".encode("utf-16-le")
+    drm = {"META-INF/encryption.xml": '<e><CipherReference URI="book/a"/></e>'}
+    for data in (office, epub({"a": "A"}, drm)):
+        with pytest.raises(UnsupportedContent, match="is encrypted"):
+            read(data)
+    assert read(epub({"b": "Only a font is."}, drm)).content == "Only a font is."
+
+
+def test_the_limit_counts_the_bytes_that_are_unpacked():
+    data = epub({"a": "A"}, {"big": b" " * 3_000_000})
+    with pytest.raises(TooLarge, match="unpacks to more than 2,000,000 bytes"):
+        read(data, limit=2_000_000)
+    true, small, huge = (size.to_bytes(4, "little") for size in (3_000_000, 10, 2**31))
+    with pytest.raises(UnsupportedContent, match="damaged"):
+        read(data.replace(true, small), limit=2_000_000)
+    assert read(data.replace(true, huge), limit=4_000_000).content == "A"
