@@ -52,7 +52,7 @@ async def main(seconds: float, seed: int) -> bool:
         raise ConnectionRefusedError
 
     # A tunnel's task logs any exception that it did not handle.
-    logger = logging.getLogger("browserfetch.tasks")
+    logger = logging.getLogger("browserfetch.support.tasks")
     logger.setLevel(logging.DEBUG)
     logger.addFilter(lambda record: faults.append(record.getMessage()))
     network = Network(Rules(Policy()), lambda _: ["10.0.0.1"], dialer)

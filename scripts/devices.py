@@ -1,11 +1,11 @@
-"""Writes src/browserfetch/devices.json from Playwright's list. Run it when Playwright changes."""
+"""Writes src/browserfetch/support/devices.json from Playwright's list. Run it when Playwright changes."""
 
 import json
 from pathlib import Path
 
 from playwright.sync_api import sync_playwright
 
-TARGET = Path(__file__).parents[1] / "src/browserfetch/devices.json"
+TARGET = Path(__file__).parents[1] / "src/browserfetch/support/devices.json"
 
 
 def row(name: str, device: dict) -> list:

@@ -15,8 +15,8 @@ from pydantic import (
     model_validator,
 )
 
-from browserfetch.devices import device_named
 from browserfetch.errors import InvalidOption
+from browserfetch.support.devices import device_named
 
 Format = Literal["markdown", "text", "html"]
 Model = TypeVar("Model", bound=BaseModel)

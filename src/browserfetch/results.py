@@ -9,9 +9,9 @@ from typing import Any, Literal
 
 from pydantic import BaseModel, ConfigDict, Field, JsonValue, field_serializer
 
-from browserfetch.blocks import Provider, image_block, text_block
 from browserfetch.errors import InvalidOption
-from browserfetch.notebook import image_html, text_html
+from browserfetch.support.blocks import Provider, image_block, text_block
+from browserfetch.support.notebook import image_html, text_html
 
 WarningCode = Literal[
     "NOT_SETTLED",

@@ -8,9 +8,9 @@ import pytest
 from sites import PROSE
 
 from browserfetch import FetchError, PolicyDenied
+from browserfetch.crawling.robots import AGENT, rules_for
 from browserfetch.crawling.scope import place_of
 from browserfetch.crawling.sessions import signs_out
-from browserfetch.robots import AGENT, rules_for
 
 
 def page(title, *links, more=""):

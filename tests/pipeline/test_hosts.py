@@ -11,8 +11,9 @@ import pytest
 from checks import fails, has_prose
 from sites import app
 
-from browserfetch import BlockingFetcher, Fetcher, loops
+from browserfetch import BlockingFetcher, Fetcher
 from browserfetch.client.calls import pipeline_of
+from browserfetch.support import loops
 
 
 async def test_the_blocking_api_works_inside_a_running_loop_as_in_jupyter(policy, site):

@@ -16,11 +16,12 @@ from xml.etree import ElementTree
 import pytest
 from sites import app
 
-from browserfetch import InvalidOption, extras
+from browserfetch import InvalidOption
 from browserfetch.browser import find
 from browserfetch.browser.install.commands import Failed
 from browserfetch.browser.install.packages import NAMES
 from browserfetch.browser.install.unpack import unpack
+from browserfetch.support import extras
 
 SCRIPT = Path(__file__).parents[2] / "scripts/install_browsers.sh"
 BROWSER = "#!/bin/sh\necho Chromium 1.2\n"

@@ -11,9 +11,9 @@ import psutil
 import pytest
 from pdfs import pdf
 
-from browserfetch.blocks import check_provider
 from browserfetch.errors import Internal, InvalidOption, TooLarge
 from browserfetch.readers.pdf.read import read_pdf
+from browserfetch.support.blocks import check_provider
 from browserfetch.worker.pool import Workers
 
 linux = pytest.mark.skipif(sys.platform != "linux", reason="needs Linux's limits and signals")

@@ -6,9 +6,9 @@ from typing import Any
 
 from browserfetch.agents.replies import Reply
 from browserfetch.agents.specs import Spec
-from browserfetch.blocks import Provider, text_block
 from browserfetch.errors import InvalidOption
 from browserfetch.results import Figure
+from browserfetch.support.blocks import Provider, text_block
 
 Json = dict[str, Any]
 

@@ -8,11 +8,11 @@ import anyio
 from browserfetch.agents import replies, site_tools, specs
 from browserfetch.agents.replies import Call, Reply
 from browserfetch.client.calls import Calls, pipeline_of
+from browserfetch.crawling.robots import AGENT, Robots
 from browserfetch.errors import FetchError, InvalidOption, Timeout
 from browserfetch.options import ScreenshotOptions, VisitOptions, validate
 from browserfetch.policy.urls import Url, parse, parse_typed
 from browserfetch.results import Page
-from browserfetch.robots import AGENT, Robots
 from browserfetch.searching.options import MapOptions, SearchOptions
 from browserfetch.settings import USER_AGENT
 from browserfetch.wholeness import is_whole

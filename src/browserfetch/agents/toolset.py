@@ -8,9 +8,9 @@ import anyio
 from browserfetch.agents import providers
 from browserfetch.agents.providers import Request
 from browserfetch.agents.tools import Tools
-from browserfetch.blocks import Provider, check_provider
 from browserfetch.client.fetcher import Fetcher
 from browserfetch.client.session import Session
+from browserfetch.support.blocks import Provider, check_provider
 
 
 class Toolset:

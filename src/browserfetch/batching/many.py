@@ -16,7 +16,7 @@ from browserfetch.policy.urls import parse_typed
 from browserfetch.readers.html.selectors import check_selectors
 from browserfetch.results import Page, Result, Screenshot
 from browserfetch.runtime.pacing import Bulk
-from browserfetch.tasks import Tasks
+from browserfetch.support.tasks import Tasks
 
 MAX_WAITING = 10_000
 """URLs that may wait for sites that asked for a pause, while the others go on."""

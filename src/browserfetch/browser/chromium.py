@@ -21,10 +21,10 @@ from browserfetch.browser import flags
 from browserfetch.browser.find import find_chromium, use_unpacked_libraries
 from browserfetch.browser.processes import ProcessTree
 from browserfetch.errors import BrowserUnavailable
-from browserfetch.extras import own_command
 from browserfetch.network import identity
 from browserfetch.network.gate import Gate
 from browserfetch.settings import Settings
+from browserfetch.support.extras import own_command
 
 LAUNCH_SECONDS = 30
 CLOSE_SECONDS = 3

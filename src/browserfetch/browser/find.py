@@ -10,7 +10,7 @@ from pathlib import Path
 import platformdirs
 
 from browserfetch.errors import BrowserUnavailable
-from browserfetch.extras import own_command
+from browserfetch.support.extras import own_command
 
 # The headless shell comes first because it opens a page in a third of the time.
 _COMMANDS = (

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from browserfetch.browser.find import program
 from browserfetch.errors import BrowserUnavailable
-from browserfetch.extras import own_command
+from browserfetch.support.extras import own_command
 
 BYPASS_NOTHING = "<-loopback>"
 """Without this, Chromium skips the proxy for loopback and link-local addresses."""

@@ -20,7 +20,7 @@ from browserfetch.network.credentials import Credentials, Hop
 from browserfetch.network.download import BodyCut, Download, too_large
 from browserfetch.network.permit import Permit
 from browserfetch.policy.urls import Url, parse
-from browserfetch.tasks import Tasks
+from browserfetch.support.tasks import Tasks
 
 MAX_NAVIGATIONS = 30
 

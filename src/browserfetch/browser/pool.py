@@ -16,10 +16,10 @@ from playwright.async_api import Error
 from browserfetch.browser.chromium import CLOSE_SECONDS, Chromium
 from browserfetch.browser.tab import Tab
 from browserfetch.browser.warm import TabKey, WarmTabs
-from browserfetch.devices import Device
 from browserfetch.errors import BrowserLost, BrowserUnavailable
 from browserfetch.settings import Settings
-from browserfetch.tasks import Tasks
+from browserfetch.support.devices import Device
+from browserfetch.support.tasks import Tasks
 
 CHECK_SECONDS = 0.5
 CAPPED_CHECK_SECONDS = 2.0

@@ -11,12 +11,12 @@ from playwright.async_api import BrowserContext, CDPSession, Error, Page, Reques
 from browserfetch.browser.chromium import Chromium
 from browserfetch.browser.flags import BYPASS_NOTHING
 from browserfetch.browser.world import HOOKS
-from browserfetch.devices import Device
 from browserfetch.errors import InvalidOption
 from browserfetch.network import identity
 from browserfetch.network.gate import Gate
 from browserfetch.options import Viewport
 from browserfetch.settings import Settings
+from browserfetch.support.devices import Device
 
 MAX_HELD = 100
 RESPONSE_SECONDS = 2

@@ -18,7 +18,6 @@ from browserfetch.browser.tab import Tab
 from browserfetch.browser.traffic import Traffic, is_main_navigation
 from browserfetch.browser.warm import TabKey
 from browserfetch.browser.world import Hung, Navigated, ScriptFailed, World
-from browserfetch.devices import device_named
 from browserfetch.errors import BrowserLost, FetchError, PageCrashed, Timeout
 from browserfetch.network.cache import ResponseCache
 from browserfetch.network.credentials import Credentials
@@ -27,6 +26,7 @@ from browserfetch.network.permit import Permit
 from browserfetch.options import Viewport, VisitOptions
 from browserfetch.policy.urls import Url, parse
 from browserfetch.results import Blocked, Diagnostic, PageWarning, WarningCode
+from browserfetch.support.devices import device_named
 
 MAX_FRAMES = 200
 COLLECT_SECONDS = 10

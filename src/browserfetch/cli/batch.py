@@ -17,10 +17,10 @@ from browserfetch.cli import console
 from browserfetch.cli.flags import flags_of, given, operator_flags, operator_values
 from browserfetch.cli.progress import MAX_LISTED, counted, listing, progress
 from browserfetch.errors import InvalidOption
-from browserfetch.extras import require
 from browserfetch.options import FetchOptions, ScreenshotOptions
 from browserfetch.policy.rules import Policy
 from browserfetch.settings import Settings
+from browserfetch.support.extras import require
 from browserfetch.wholeness import is_whole
 
 if TYPE_CHECKING:

@@ -14,7 +14,7 @@ from browserfetch.cli.flags import operator_flags, operator_values
 @operator_flags
 def command(as_json: bool, **values: Any) -> None:
     """Check the browser, its sandbox, fonts, the guard and the model."""
-    from browserfetch.doctor import examine
+    from browserfetch.client.doctor import examine
 
     with console.reporting(as_json):
         findings = console.run(examine(operator_values(values)[1]))

@@ -5,9 +5,9 @@ import click
 from browserfetch.agents.specs import OPT_IN
 from browserfetch.cli import console
 from browserfetch.cli.flags import flags_of, given, operator_flags, operator_values
-from browserfetch.extras import require
 from browserfetch.service.config import Config
 from browserfetch.settings import Settings
+from browserfetch.support.extras import require
 
 
 @click.command("serve")

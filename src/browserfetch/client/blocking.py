@@ -12,13 +12,13 @@ from browserfetch.client.calls import Calls, pipeline_of
 from browserfetch.client.fetcher import Fetcher
 from browserfetch.client.session import Session
 from browserfetch.errors import InvalidOption
-from browserfetch.loops import LoopThread
 from browserfetch.network.dial import Resolver
 from browserfetch.network.logins import StorageState
 from browserfetch.pipeline.pipeline import Pipeline
 from browserfetch.policy.rules import Policy
 from browserfetch.results import IndexResult, Link, Page, Screenshot, SearchResult, Stats
 from browserfetch.settings import Settings
+from browserfetch.support.loops import LoopThread
 
 if TYPE_CHECKING:
     import httpx2

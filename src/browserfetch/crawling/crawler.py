@@ -27,7 +27,7 @@ from browserfetch.crawling.visits import visit
 from browserfetch.pipeline.pipeline import Pipeline
 from browserfetch.policy.urls import Url, parse, parse_typed
 from browserfetch.results import Page
-from browserfetch.tasks import Tasks
+from browserfetch.support.tasks import Tasks
 from browserfetch.wholeness import is_whole
 
 LOOKAHEAD = 8

@@ -9,6 +9,7 @@ from dataclasses import dataclass, replace
 
 from browserfetch.crawling.options import CrawlOptions
 from browserfetch.crawling.revisits import Revisits
+from browserfetch.crawling.robots import AGENT, Robots
 from browserfetch.crawling.scope import split
 from browserfetch.crawling.sessions import has_session_id, signs_out
 from browserfetch.errors import FetchError, HttpStatus, PolicyDenied, TooManyRedirects
@@ -20,7 +21,6 @@ from browserfetch.policy.rules import Reach, Rules
 from browserfetch.policy.urls import Url, parse, parse_typed
 from browserfetch.readers.html.selectors import check_selectors
 from browserfetch.results import Page
-from browserfetch.robots import AGENT, Robots
 from browserfetch.runtime.pacing import Bulk
 from browserfetch.wholeness import is_whole
 

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from browserfetch.errors import ModelFailed
-from browserfetch.extras import require
+from browserfetch.support.extras import require
 
 LONGEST_INPUT = 128  # Tokens; enough for a passage.
 THREADS = 4

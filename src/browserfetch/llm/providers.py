@@ -5,8 +5,8 @@ from typing import TYPE_CHECKING, Any
 from urllib.parse import urlsplit
 
 from browserfetch.errors import InvalidOption
-from browserfetch.extras import require
 from browserfetch.settings import Settings
+from browserfetch.support.extras import require
 
 if TYPE_CHECKING:
     from pydantic_ai.models import Model

@@ -18,7 +18,7 @@ from browserfetch.network.permit import Network, Permit, Route
 from browserfetch.network.tls import transfer_error, trust
 from browserfetch.policy.urls import Url
 from browserfetch.settings import Settings
-from browserfetch.tasks import Tasks
+from browserfetch.support.tasks import Tasks
 
 MAX_IDLE = 32
 IDLE_SECONDS = 30

@@ -14,7 +14,7 @@ from browserfetch.network.dial import Streams, check_descriptors
 from browserfetch.network.permit import Permit, Route, guard_ports
 from browserfetch.network.relay import relay
 from browserfetch.policy.urls import canonical_host
-from browserfetch.tasks import Tasks
+from browserfetch.support.tasks import Tasks
 
 MAX_OPEN_CONNECTIONS = 128
 HANDSHAKE_SECONDS = 10

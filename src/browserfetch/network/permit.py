@@ -17,7 +17,7 @@ from browserfetch.network.dial import Dialer, Resolver, Streams, check_descripto
 from browserfetch.policy.addresses import FAKE_IP, Address, as_address, classify
 from browserfetch.policy.rules import Reach, Rules
 from browserfetch.policy.urls import Url
-from browserfetch.tasks import Tasks
+from browserfetch.support.tasks import Tasks
 
 MAX_HOSTS = 200
 MAX_CONNECTIONS = 2_000

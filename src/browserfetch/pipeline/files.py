@@ -4,7 +4,6 @@ from dataclasses import replace
 
 from browserfetch.document.model import Document
 from browserfetch.errors import NotADocument
-from browserfetch.extras import require
 from browserfetch.network.download import Download, too_large
 from browserfetch.options import FetchOptions
 from browserfetch.pipeline import pictures
@@ -13,6 +12,7 @@ from browserfetch.pipeline.readings import Reading
 from browserfetch.readers.office.kinds import FORMATS, NOTEBOOK
 from browserfetch.readers.sniff import decode, sniff
 from browserfetch.readers.text import read_text
+from browserfetch.support.extras import require
 
 UNPACKED_RATIO = 8
 """An archive may unpack to this many times `max_bytes`."""

@@ -8,7 +8,6 @@ from typing import TYPE_CHECKING, ParamSpec, Self, TypeVar
 import anyio.to_thread
 
 from browserfetch.errors import HttpStatus, NotADocument
-from browserfetch.memos import Memos
 from browserfetch.network.client import ACCEPT_HTML, Client
 from browserfetch.network.credentials import Credentials
 from browserfetch.network.download import ConnectionDropped, Download
@@ -22,6 +21,7 @@ from browserfetch.results import Blocked, Diagnostic, PageWarning, WarningCode
 from browserfetch.runtime.pacing import Attempt, Bulk
 from browserfetch.runtime.session import SessionState
 from browserfetch.settings import Settings
+from browserfetch.support.memos import Memos
 
 if TYPE_CHECKING:
     from browserfetch.browser.pool import Pool

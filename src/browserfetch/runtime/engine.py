@@ -8,10 +8,7 @@ from typing import TYPE_CHECKING, Any, TypeVar
 
 import anyio
 
-from browserfetch.devices import device_named
 from browserfetch.errors import Busy, InvalidOption
-from browserfetch.loops import LoopThread, can_run_browser
-from browserfetch.memos import Memos
 from browserfetch.network.client import Client
 from browserfetch.network.credentials import Credentials
 from browserfetch.network.logins import Logins
@@ -26,6 +23,9 @@ from browserfetch.runtime.pacing import Attempt, Bulk
 from browserfetch.runtime.session import SessionState
 from browserfetch.runtime.single_flight import SingleFlight
 from browserfetch.settings import Settings
+from browserfetch.support.devices import device_named
+from browserfetch.support.loops import LoopThread, can_run_browser
+from browserfetch.support.memos import Memos
 
 if TYPE_CHECKING:
     import httpx2

@@ -4,7 +4,6 @@ from typing import TYPE_CHECKING
 
 from cachetools import LRUCache
 
-from browserfetch.memos import Memos
 from browserfetch.network.cache import ResponseCache
 from browserfetch.network.connections import Connections
 from browserfetch.network.logins import Logins
@@ -12,6 +11,7 @@ from browserfetch.network.permit import Network
 from browserfetch.policy.rules import Reach
 from browserfetch.runtime.pacing import Pacer
 from browserfetch.settings import Settings
+from browserfetch.support.memos import Memos
 
 if TYPE_CHECKING:
     from browserfetch.pipeline.routers import Router

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from typing import Any, TypeVar
 
 from browserfetch.errors import BrowserUnavailable
-from browserfetch.tasks import Tasks
+from browserfetch.support.tasks import Tasks
 
 T = TypeVar("T")
 

@@ -5,10 +5,10 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
+from browserfetch.crawling.robots import AGENT
 from browserfetch.errors import InvalidOption
 from browserfetch.options import Viewport
 from browserfetch.policy.urls import parse_typed
-from browserfetch.robots import AGENT
 from browserfetch.service.jina.parameters import Parameters, header_of, parameters_of
 
 _MARKDOWN_ONLY = ("with_images_summary", "retain_images", "retain_links", "md_link_style")

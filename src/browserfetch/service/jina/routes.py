@@ -15,12 +15,12 @@ from starlette.types import Scope
 
 from browserfetch.client.calls import pipeline_of
 from browserfetch.client.fetcher import Fetcher
+from browserfetch.crawling.robots import Robots
 from browserfetch.errors import InvalidOption
 from browserfetch.options import ScreenshotOptions, VisitOptions, validate
 from browserfetch.pipeline.scrape import MAX_PAGESHOT_TILES, Scrape, ScrapeOptions
 from browserfetch.policy.urls import Url, parse_typed
 from browserfetch.results import Image, Screenshot
-from browserfetch.robots import Robots
 from browserfetch.service.api import default_timeout, json_object
 from browserfetch.service.config import Config
 from browserfetch.service.jina.content import Data, as_text, heading_of, page_data, warnings_for

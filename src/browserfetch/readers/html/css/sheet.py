@@ -11,10 +11,10 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from browserfetch import memos
 from browserfetch.readers.html.css.media import applies
 from browserfetch.readers.html.css.selectors import MAX_SELECTOR, key_of, split_list
 from browserfetch.readers.html.css.values import MAX_BLOCK
+from browserfetch.support import memos
 
 MAX_NESTING = 16
 MAX_NESTED_SELECTORS = 32

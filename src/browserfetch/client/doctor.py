@@ -9,9 +9,9 @@ from browserfetch.browser.chromium import SANDBOX_HINT
 from browserfetch.client.calls import pipeline_of
 from browserfetch.client.fetcher import Fetcher
 from browserfetch.errors import FetchError, PolicyDenied
-from browserfetch.extras import own_command
 from browserfetch.policy.rules import Policy
 from browserfetch.settings import Settings
+from browserfetch.support.extras import own_command
 
 MODEL_SECONDS = 30
 
