@@ -5,7 +5,6 @@ import gc
 import logging
 import os
 import sys
-import warnings
 from difflib import get_close_matches
 from importlib import import_module
 
@@ -30,13 +29,10 @@ _COMMANDS = (
 
 
 def _start_quickly() -> None:
-    """A run that reads one page is mostly imports. These spare it a third of them."""
+    """A run that reads one page is mostly imports. These make them cheaper."""
     gc.set_threshold(200_000)  # Imports make many objects and no garbage.
     atexit.register(gc.freeze)
     os.environ.setdefault("PYDANTIC_DISABLE_PLUGINS", "__all__")
-    # markdownify brings Beautiful Soup, whose optional selector engine we never call.
-    sys.modules.setdefault("soupsieve", None)  # type: ignore[arg-type]
-    warnings.filterwarnings("ignore", "The soupsieve package is not installed")
 
 
 class _Commands(click.Group):
