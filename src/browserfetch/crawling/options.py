@@ -82,6 +82,10 @@ class CrawlOptions(Options):
     def logs_in(self) -> bool:
         return bool(self.login_url or self.login_actions)
 
+    def accepts(self, url: str) -> bool:
+        """A further test of each URL, for front ends whose patterns are not globs."""
+        return True
+
     def for_login(self) -> FetchOptions:
         """None of what is asked of the site's pages, such as `selector`, is asked of this one."""
         shared = self.model_dump(include={"timeout", "headers", "cookies"})

@@ -1,8 +1,8 @@
 """Which page a URL names, and whether a crawl wants it. No I/O."""
 
 import re
-from collections.abc import Iterable
-from dataclasses import dataclass, replace
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass, field, replace
 from fnmatch import fnmatchcase
 from typing import NamedTuple
 from urllib.parse import quote, unquote, unquote_to_bytes
@@ -103,9 +103,12 @@ class Scope:
     """The start path, with a slash at each end."""
     include: tuple[str, ...] = ()
     exclude: tuple[str, ...] = ()
+    accepts: Callable[[str], bool] = field(default=lambda url: True, compare=False)
 
     def admits(self, place: Place) -> bool:
         if place.origin != self.origin or any(self._match(each, place) for each in self.exclude):
+            return False
+        if not self.accepts(place.url):
             return False
         if not self.include:
             return self.is_under(place)
