@@ -8,6 +8,7 @@ from http import HTTPStatus
 from typing import Any
 
 from fastapi import APIRouter, FastAPI, Request, Response
+from fastapi_offline import FastAPIOffline
 from prometheus_client import CONTENT_TYPE_PLAIN_0_0_4, generate_latest
 from pydantic.json_schema import models_json_schema
 from starlette.exceptions import HTTPException
@@ -51,12 +52,14 @@ def build_app(fetcher: Fetcher, config: Config, *, robots: bool = True) -> ASGIA
             yield
             check.cancel()
 
-    app = FastAPI(
+    # FastAPI's own console loads from a CDN. This serves Swagger UI's files for ours, at /docs.
+    app = FastAPIOffline(
+        static_url="/static/swagger",
         title="browserfetch",
         description="Read any web page, JavaScript or not, as Markdown or screenshots.",
         version=__version__,
         lifespan=lifespan,
-        docs_url=None,  # Both of FastAPI's consoles load from a CDN.
+        docs_url=None,
         redoc_url=None,
         redirect_slashes=False,
         telemetry={"tracing": False, "metrics": False, "logs": False},  # They record whole URLs.

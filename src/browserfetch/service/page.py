@@ -15,7 +15,6 @@ from browserfetch.service.config import Config
 from browserfetch.settings import Settings
 
 _MEDIA_TYPES = {".css": "text/css", ".js": "text/javascript", ".svg": "image/svg+xml"}
-_SWAGGER_UI = ("swagger-ui-bundle.js", "swagger-ui.css")
 _DOCS_CSP = (
     "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self' data: blob:; "
     "connect-src 'self'; base-uri 'none'; form-action 'none'; frame-ancestors 'none'"
@@ -26,10 +25,9 @@ _PAGE_CSP = f"{_DOCS_CSP}; require-trusted-types-for 'script'"
 
 def routes(config: Config) -> APIRouter:
     router, folder = APIRouter(include_in_schema=False), files(__package__) / "static"
-    assets = [*folder.iterdir(), *(files("fastapi_offline") / "static" / n for n in _SWAGGER_UI)]
     contents = {
         each.name: (each.read_bytes(), media_type)
-        for each in assets
+        for each in folder.iterdir()
         if (media_type := _MEDIA_TYPES.get(PurePath(each.name).suffix))
     }
     console = (folder / "docs.html").read_text("utf-8")
