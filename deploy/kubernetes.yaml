@@ -1,10 +1,13 @@
-# Needs your own image, and a Secret named browserfetch with a key `token`. See docs/deployment.md.
+# Two replicas behind nginx, which finds the one that has a crawl or a screenshot. Needs your own
+# image, the Secret browserfetch and the ConfigMap browserfetch-proxy. See docs/deployment.md.
 apiVersion: apps/v1
-kind: Deployment
+kind: StatefulSet
 metadata:
   name: browserfetch
 spec:
   replicas: 2
+  serviceName: browserfetch
+  podManagementPolicy: Parallel
   selector:
     matchLabels: {app: browserfetch}
   template:
@@ -24,7 +27,7 @@ spec:
         seccompProfile: {type: Unconfined}
       containers:
         - name: browserfetch
-          image: browserfetch:0.2.0
+          image: browserfetch:0.3.0
           args: [serve, --host, 0.0.0.0]
           env:
             - name: BROWSERFETCH_TOKEN
@@ -65,12 +68,64 @@ spec:
         - {name: tmp, emptyDir: {}}
         - {name: home, emptyDir: {}}
 ---
+# The names in nginx.conf. A Service keeps its address when its pod is replaced.
+apiVersion: v1
+kind: Service
+metadata:
+  name: replica-1
+spec:
+  selector: {statefulset.kubernetes.io/pod-name: browserfetch-0}
+  ports:
+    - {name: http, port: 8000, targetPort: http}
+---
+apiVersion: v1
+kind: Service
+metadata:
+  name: replica-2
+spec:
+  selector: {statefulset.kubernetes.io/pod-name: browserfetch-1}
+  ports:
+    - {name: http, port: 8000, targetPort: http}
+---
+apiVersion: apps/v1
+kind: Deployment
+metadata:
+  name: browserfetch-proxy
+spec:
+  replicas: 2
+  selector:
+    matchLabels: {app: browserfetch-proxy}
+  template:
+    metadata:
+      labels: {app: browserfetch-proxy}
+    spec:
+      automountServiceAccountToken: false
+      terminationGracePeriodSeconds: 205
+      securityContext:
+        runAsNonRoot: true
+        seccompProfile: {type: RuntimeDefault}
+      containers:
+        - name: nginx
+          image: nginxinc/nginx-unprivileged:stable-alpine
+          ports:
+            - {name: http, containerPort: 8080}
+          readinessProbe:
+            tcpSocket: {port: http}
+          securityContext:
+            allowPrivilegeEscalation: false
+            capabilities: {drop: [ALL]}
+          volumeMounts:
+            - {name: config, mountPath: /etc/nginx/conf.d}
+      volumes:
+        - name: config
+          configMap: {name: browserfetch-proxy}
+---
 apiVersion: v1
 kind: Service
 metadata:
   name: browserfetch
 spec:
-  selector: {app: browserfetch}
+  selector: {app: browserfetch-proxy}
   ports:
     - {name: http, port: 8000, targetPort: http}
 ---

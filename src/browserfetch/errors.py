@@ -26,6 +26,7 @@ ErrorCode = Literal[
     "FORBIDDEN",
     "WRONG_HOST",
     "SLOW_REQUEST",
+    "NOT_FOUND",
 ]
 
 

@@ -234,10 +234,13 @@ def test_failures_reach_the_sdk_and_are_not_retried(sdk, locked, site, held, ref
     assert status == 401 and "The token is wrong" in message
 
 
-def test_jobs_are_out_of_scope_and_the_reply_says_so(sdk, locked, site):
-    for call, given in ((sdk.crawl, site.url), (sdk.batch_scrape, [site.url]), (sdk.search, "a")):
-        assert "only Firecrawl's scrape and map" in failure_of(call, given)[1]
-    assert "only Firecrawl's scrape and map" in locked.client.get("/v1/crawl/7").json()["error"]
+def test_other_jobs_are_out_of_scope_and_the_reply_says_so(sdk, locked, site):
+    for call, given in ((sdk.batch_scrape, [site.url]), (sdk.search, "a")):
+        assert "only Firecrawl's scrape, map and crawl" in failure_of(call, given)[1]
+    assert (
+        "only Firecrawl's scrape, map and crawl"
+        in locked.client.get("/v1/crawl/active").json()["error"]
+    )
     assert site.connections == 0
 
 

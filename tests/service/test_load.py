@@ -132,6 +132,10 @@ def test_no_request_is_lost_when_a_replica_is_killed(locked, site, article, held
         picture = taken.json()["data"]["screenshot"].removeprefix(locked.url)
         assert [client.get(picture).status_code for _ in range(2)] == [200, 200]
         assert doomed.metric("requests_total", route="/pictures/{name}", status="404")
+        job = "/v2/crawl/" + locked.client.post("/v2/crawl", json={"url": article}).json()["id"]
+        assert [client.get(job).status_code for _ in range(2)] == [200, 200]
+        assert [client.delete(job).status_code for _ in range(2)] == [200, 200]
+        assert doomed.metric("requests_total", route="/v2/crawl/{job_id}", status="404")
 
         bodies = [{"url": f"{site.url}/held?{n}", "timeout": 100} for n in range(8)]
         calls = [pool.submit(client.post, "/v1/fetch", json=body) for body in bodies]

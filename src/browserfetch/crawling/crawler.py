@@ -71,7 +71,9 @@ class Crawl:
         """Whether a link led out of the start path, though not out of the site."""
         reached = split(parse(first.url))
         folder = start_folder(split(start), reached)
-        self.scope = Scope(reached.origin, folder, options.include, options.exclude, options.accepts)
+        self.scope = Scope(
+            reached.origin, folder, options.include, options.exclude, options.accepts
+        )
         self.dropped_credentials = site.dropped_credentials
         self._site, self._options = site, options
         self._ids = SessionIds(first)

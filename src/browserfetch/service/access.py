@@ -46,8 +46,10 @@ def _check_host(config: Config, host: str) -> None:
     known = name in (*config.server_names, config.host.lower()) or as_address(name)
     if not (is_loopback(name) or (config.token and known)):
         raise WrongHost(
-            "The service does not answer to this host name. The operator can add it with "
-            "--server-name (BROWSERFETCH_SERVER_NAMES), which needs a token."
+            "The service does not answer to this host name. To let in a client that uses it, such "
+            "as one in a container, set BROWSERFETCH_TOKEN to a secret, run `browserfetch serve "
+            f"--host 0.0.0.0 --server-name {name[:100] or 'NAME'}`, and give the client that "
+            "token as its key."
         )
 
 

@@ -3,7 +3,7 @@
 import asyncio
 import logging
 from collections.abc import AsyncIterator
-from contextlib import asynccontextmanager
+from contextlib import aclosing, asynccontextmanager
 from http import HTTPStatus
 from typing import Any
 
@@ -32,7 +32,7 @@ from browserfetch.service.pictures import Pictures
 
 _ROUTES = (
     "The routes are POST /v1/fetch, POST /v1/screenshot, POST /v1/site/search, "
-    "POST /v1/site/map, POST /v2/scrape, POST /v2/map, POST /mcp and GET /https://..."
+    "POST /v1/site/map, POST /v2/scrape, POST /v2/map, POST /v2/crawl, POST /mcp and GET /https://..."
 )
 
 logger = logging.getLogger(__name__)
@@ -43,11 +43,11 @@ def build_app(fetcher: Fetcher, config: Config, *, robots: bool = True) -> ASGIA
     tools = build_server(
         fetcher, robots=robots, allow_options=config.allow_options, max_timeout=config.max_timeout
     )
-    mcp = McpEndpoint(tools)
+    mcp, firecrawl = McpEndpoint(tools), Firecrawl(fetcher, config, pictures, robots)
 
     @asynccontextmanager
     async def lifespan(_: FastAPI) -> AsyncIterator[None]:
-        async with fetcher, mcp.running():
+        async with fetcher, mcp.running(), aclosing(firecrawl.crawls):
             check = asyncio.create_task(_check_sandbox(fetcher))
             yield
             check.cancel()
@@ -67,7 +67,7 @@ def build_app(fetcher: Fetcher, config: Config, *, robots: bool = True) -> ASGIA
     app.state.policy = fetcher.policy  # For the page's calls to copy.
     app.include_router(api.router)
     app.include_router(_operations(metrics))
-    app.include_router(Firecrawl(fetcher, config, pictures, robots).router)
+    app.include_router(firecrawl.router)
     app.include_router(pictures.router)
     app.include_router(Jina(fetcher, config, pictures).router)  # Before the page, for /?url=.
     app.include_router(page.routes(config))

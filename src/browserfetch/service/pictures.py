@@ -15,7 +15,7 @@ from fastapi import APIRouter, Request, Response
 
 from browserfetch.errors import TooLarge
 from browserfetch.results import Image, Screenshot
-from browserfetch.service.replies import failure
+from browserfetch.service.replies import failure, own_origin
 
 KEEP_SECONDS = 3600
 MAX_BYTES = 128 * 1024 * 1024
@@ -30,13 +30,11 @@ class Pictures:
         self.router.api_route("/pictures/{name}", methods=["GET", "HEAD"])(self._download)
 
     def url_of(self, image: Image, request: Request) -> str:
-        """By the name and scheme that the client used. `admit` has checked the name."""
         if len(image.data) > self._kept.maxsize:
             raise TooLarge("The picture is too large to keep. /v1/screenshot gives it as tiles.")
         name = f"{secrets.token_urlsafe(24)}.{image.media_type.removeprefix('image/')}"
         self._kept[name] = image
-        is_tls = request.headers.get("x-forwarded-proto", "").lower().startswith("https")
-        return f"{'https' if is_tls else 'http'}://{request.headers['host']}/pictures/{name}"
+        return f"{own_origin(request)}/pictures/{name}"
 
     async def _download(self, name: str) -> Response:
         if (image := self._kept.get(name)) is None:

@@ -5,6 +5,7 @@ from collections.abc import Mapping
 from http.client import responses
 
 from pydantic import BaseModel, Field
+from starlette.requests import Request
 from starlette.responses import Response
 
 from browserfetch.errors import Busy, FetchError
@@ -27,6 +28,11 @@ class Forbidden(FetchError):
 class WrongHost(FetchError):
     code = "WRONG_HOST"
     http_status = 421
+
+
+class NotFound(FetchError):
+    code = "NOT_FOUND"
+    http_status = 404
 
 
 class SlowRequest(FetchError):
@@ -62,6 +68,12 @@ def json_reply(
 ) -> Response:
     """In ASCII, so that half of a surrogate pair from a page or a caller cannot fail it."""
     return Response(json.dumps(body), status, headers, "application/json")
+
+
+def own_origin(request: Request) -> str:
+    """The service's origin, by the name and scheme that the client used. `admit` has checked it."""
+    is_tls = request.headers.get("x-forwarded-proto", "").lower().startswith("https")
+    return f"{'https' if is_tls else 'http'}://{request.headers['host']}"
 
 
 def warnings_of(result: Page | Screenshot) -> list[str]:

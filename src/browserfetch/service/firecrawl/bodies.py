@@ -23,6 +23,8 @@ _REFUSED = {
     "minAge": "the service would contact the site",
     "redactPII": "personal data would not be removed",
     "threatProtection": "only the operator can set which hosts are refused",
+    "zeroDataRetention": "a crawl's pages are kept until they are collected",
+    "webhook": "the service calls nobody back. Ask for the crawl's status",
     "profile": "the service keeps no browser profiles. Send a Cookie in headers",
 }
 
@@ -169,6 +171,28 @@ class FirecrawlMap(SiteBody):
         if self.ignore_sitemap or self.sitemap_only:
             self.sitemap = "only" if self.sitemap_only else "skip"
         return self
+
+
+class FirecrawlCrawl(Body):
+    url: str
+    scrape_options: dict[str, Any] = Field(default={}, description="As for scrape, less `url`.")
+    limit: int = Field(default=10_000, ge=1)
+    include_paths: list[str] = Field(default=[], max_length=100, description="Regular expressions.")
+    exclude_paths: list[str] = Field(default=[], max_length=100, description="Regular expressions.")
+    regex_on_full_url: bool = Field(default=False, alias="regexOnFullURL")
+    max_discovery_depth: int | None = Field(default=None, ge=0, description="Links from the start.")
+    max_depth: int | None = Field(default=None, ge=0, description="v1: parts of the path.")
+    sitemap: Literal["include", "only", "skip"] = "include"
+    ignore_sitemap: bool = False
+    ignore_query_parameters: bool = False
+    ignore_robots_txt: bool = False
+    crawl_entire_domain: bool = False
+    allow_backward_links: bool = False
+    delay: float = Field(default=0, ge=0, le=60, description="Seconds between two pages.")
+    max_concurrency: int = Field(default=4, ge=1)
+    deduplicate_similar_urls: bool = Field(
+        default=True, alias="deduplicateSimilarURLs", description="A page always comes once."
+    )
 
 
 def no_effect(name: str) -> str:

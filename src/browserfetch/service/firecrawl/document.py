@@ -120,6 +120,10 @@ def metadata_of(page: Page, found: Scrape, request: ScrapeRequest) -> Data:
     return data | {name: value for name, value in own.items() if value is not None}
 
 
+def warned(warnings: list[str]) -> Data:
+    return {"warning": "\n".join(dict.fromkeys(warnings))} if warnings else {}
+
+
 def _as_html(page: Page) -> str:
     """For a file, which has none of its own."""
     if _PLAIN_TEXT.fullmatch(page.content_type):

@@ -31,6 +31,13 @@ class ScrapeRequest:
     """The actions that take a picture or the HTML, which all come after the others."""
     warnings: list[str] = field(default_factory=list)
 
+    @property
+    def needs_own_load(self) -> bool:
+        """Whether it asks for more than the Page that a crawl gives."""
+        options = self.options
+        of_markup = set(options.forms) - {"tags"} or options.attributes
+        return bool(of_markup or options.prompt or options.device)
+
 
 def parse_scrape(
     fields: dict[str, Any], settings: Settings, *, has_model: bool, max_timeout: float

@@ -1,12 +1,13 @@
-"""`POST /v1/scrape`, `/v2/scrape`, `/v1/map` and `/v2/map`. The SDKs allow no prefix."""
+"""`scrape`, `map` and `crawl`, under `/v1` and `/v2`. The SDKs allow no prefix."""
 
+from dataclasses import replace
 from typing import Any
 
 import anyio
 from anyio.to_thread import run_sync
 from fastapi import APIRouter, Request, Response
 from pydantic import BaseModel, Field
-from starlette.convertors import PathConvertor, register_url_convertor
+from starlette.convertors import PathConvertor, StringConvertor, register_url_convertor
 
 from browserfetch.client.calls import pipeline_of
 from browserfetch.client.fetcher import Fetcher
@@ -18,19 +19,26 @@ from browserfetch.results import Page
 from browserfetch.service.api import check_actions, described, json_object
 from browserfetch.service.config import Config
 from browserfetch.service.firecrawl.answers import answers_of
-from browserfetch.service.firecrawl.bodies import FirecrawlMap, FirecrawlScrape, Shot
+from browserfetch.service.firecrawl.bodies import (
+    FirecrawlCrawl,
+    FirecrawlMap,
+    FirecrawlScrape,
+    Shot,
+)
+from browserfetch.service.firecrawl.crawls import MAX_PAGES, CrawlJobs, parse_crawl
 from browserfetch.service.firecrawl.document import (
     Data,
     as_parsed,
     metadata_of,
     source_of,
     texts_of,
+    warned,
 )
 from browserfetch.service.firecrawl.errors import JOBS, FirecrawlFailure
 from browserfetch.service.firecrawl.mapping import links_of
 from browserfetch.service.firecrawl.request import ScrapeRequest, form_of, parse_scrape
 from browserfetch.service.pictures import Pictures, data_url, joined, missing_tiles
-from browserfetch.service.replies import json_reply, warnings_of
+from browserfetch.service.replies import json_reply, own_origin, warnings_of
 
 _FAILURES: dict[int | str, dict[str, Any]] = {
     status: {"model": FirecrawlFailure, "description": description}
@@ -44,16 +52,21 @@ _FAILURES: dict[int | str, dict[str, Any]] = {
     }.items()
 }
 _NO_JOBS = (
-    "browserfetch serves only Firecrawl's scrape and map. It runs no crawl, batch, extract, search "
-    "or agent jobs. Use map and then scrape each link, or the command `browserfetch crawl`."
+    "browserfetch serves only Firecrawl's scrape, map and crawl. It runs no batch, extract, search "
+    "or agent jobs, and lists no jobs. Use crawl, or scrape each URL."
 )
 
 
 class _Other(PathConvertor):
-    regex = rf"v0/.*|v2/(?!(?:scrape|map)/?$).*|v1/(?:{JOBS})(?:/.*)?"
+    regex = rf"v0/.*|v2/(?!(?:scrape|map|crawl)/?$).*|v1/(?!crawl/?$)(?:{JOBS})(?:/.*)?"
+
+
+class _JobId(StringConvertor):
+    regex = "(?!active$|ongoing$|params-preview$)[^/]+"
 
 
 register_url_convertor("firecrawl_job", _Other())
+register_url_convertor("crawl_id", _JobId())
 
 
 class FirecrawlScraped(BaseModel):
@@ -68,17 +81,30 @@ class FirecrawlMapped(BaseModel):
     warning: str | None = None
 
 
+class _Part(BaseModel):
+    skip: int = Field(default=0, ge=0)
+    limit: int | None = Field(default=None, ge=1)
+
+
+class FirecrawlStarted(BaseModel):
+    success: bool = True
+    id: str
+    url: str = Field(description="GET gives the status and the documents, and DELETE cancels.")
+
+
 class Firecrawl:
-    bodies: tuple[type[BaseModel], ...] = (FirecrawlScrape, FirecrawlMap)
+    bodies: tuple[type[BaseModel], ...] = (FirecrawlScrape, FirecrawlMap, FirecrawlCrawl)
 
     def __init__(self, fetcher: Fetcher, config: Config, pictures: Pictures, robots: bool) -> None:
         self._pipeline, self._config = pipeline_of(fetcher), config
         self._pictures, self._robots = pictures, robots
+        self.crawls = CrawlJobs(self._pipeline)
         self.router = APIRouter(responses=_FAILURES, tags=["Firecrawl"])
         for version in ("v2", "v1"):
             for handler, body, result in (
                 (self.scrape, FirecrawlScrape, FirecrawlScraped),
                 (self.map, FirecrawlMap, FirecrawlMapped),
+                (self.crawl, FirecrawlCrawl, FirecrawlStarted),
             ):
                 path = f"/{version}/{handler.__name__}"
                 self.router.post(f"{path}/", include_in_schema=False)(handler)
@@ -89,6 +115,15 @@ class Firecrawl:
                     response_model=result,
                     openapi_extra=described(body),
                 )(handler)
+            job = f"/{version}/crawl/{{job_id:crawl_id}}"
+            for method, path, endpoint in (
+                ("GET", job, self.crawl_status),
+                ("DELETE", job, self.cancel_crawl),
+                ("GET", f"{job}/errors", self.crawl_errors),
+                ("GET", f"/{version}/team/credit-usage", self.credit_usage),
+            ):
+                name = f"firecrawl_{endpoint.__name__}_{version}"
+                self.router.add_api_route(path, endpoint, methods=[method], operation_id=name)
         methods = ["GET", "POST", "PUT", "PATCH", "DELETE"]
         self.router.api_route("/{job:firecrawl_job}", methods=methods, include_in_schema=False)(
             self._refuse_job
@@ -96,32 +131,10 @@ class Firecrawl:
 
     async def scrape(self, request: Request) -> Response:
         """Read a page in several formats, from one load."""
-        pipeline = self._pipeline
-        asked = parse_scrape(
-            json_object(await request.body()),
-            pipeline.settings,
-            has_model=pipeline.model is not None,
-            max_timeout=self._config.max_timeout,
-        )
-        if any(each.type != "wait" for each in asked.options.actions):
-            check_actions(pipeline.settings, self._config)
-        deadline = anyio.current_time() + asked.options.timeout
-        found = await self._load(asked)
-        warnings = warnings_of(found.page)
-        page, counts = as_parsed(found, asked, warnings)
-        data = await run_sync(texts_of, page, found, asked)
-        data |= await self._pictures_and_records(page, found, asked, request)
-        if "pageshot" in found.shots:
-            warnings += missing_tiles(found.shots["pageshot"])
-        if pipeline.model:
-            with anyio.CancelScope(deadline=deadline) as answering:
-                data |= await answers_of(pipeline.model, page, asked.formats, warnings)
-            if answering.cancelled_caught:
-                raise Timeout("The time ran out while waiting for the model. Raise timeout.")
-        # Clients differ in where they look. Some loaders keep only the metadata.
-        warned = _warned(warnings + asked.warnings)
-        data["metadata"] = metadata_of(page, found, asked) | counts | warned
-        return json_reply({"success": True, "data": data | warned} | warned)
+        asked = self._parse_scrape(json_object(await request.body()))
+        data = await self._document(asked, request)
+        warning = {"warning": data["warning"]} if "warning" in data else {}
+        return json_reply({"success": True, "data": data} | warning)
 
     async def map(self, request: Request) -> Response:
         """List a site's pages."""
@@ -132,7 +145,72 @@ class Firecrawl:
         is_v1 = request.scope["path"].startswith("/v1/")
         listed = [it.url if is_v1 else {"url": it.url, "title": it.text} for it in links]
         hints = {"agent_hints": warnings} if warnings else {}  # The v2 SDKs drop `warning` here.
-        return json_reply({"success": True, "links": listed} | _warned(warnings) | hints)
+        return json_reply({"success": True, "links": listed} | warned(warnings) | hints)
+
+    async def crawl(self, request: Request) -> Response:
+        """Start to read a site's pages."""
+        body = validate(FirecrawlCrawl, json_object(await request.body()))
+        asked = self._parse_scrape(body.scrape_options | {"url": body.url})
+        options, warnings = parse_crawl(body, asked, robots=self._robots)
+
+        async def document_of(page: Page) -> Data:
+            own = replace(asked, body=asked.body.model_copy(update={"url": page.url}), warnings=[])
+            return await self._document(own, request, None if asked.needs_own_load else page)
+
+        job = self.crawls.start(body.url, options, warnings, document_of)
+        url = f"{own_origin(request)}{request.scope['path'].rstrip('/')}/{job.id}"
+        return json_reply({"success": True, "id": job.id, "url": url} | warned(warnings))
+
+    async def crawl_status(self, request: Request, job_id: str) -> Response:
+        """A crawl's progress and its documents, from `?skip=`. `next` leads to the rest."""
+        part = validate(_Part, request.query_params)
+        url = own_origin(request) + request.scope["path"]
+        return json_reply(self.crawls.get(job_id).report(part.skip, part.limit, url))
+
+    async def cancel_crawl(self, job_id: str) -> Response:
+        """Stop a crawl. The documents that it has can still be collected."""
+        job = self.crawls.get(job_id)
+        job.cancel()
+        return json_reply({"success": True, "status": job.status})
+
+    async def crawl_errors(self, job_id: str) -> Response:
+        """The URLs of a crawl that failed, and those that robots.txt disallows."""
+        return json_reply(self.crawls.get(job_id).errors())
+
+    async def credit_usage(self) -> Response:
+        """Clients check a key with this. Nothing is charged, so it gives a crawl's most pages."""
+        credits = {"remainingCredits": MAX_PAGES, "remaining_credits": MAX_PAGES}
+        return json_reply({"success": True, "data": credits})
+
+    def _parse_scrape(self, fields: dict[str, Any]) -> ScrapeRequest:
+        settings, has_model = self._pipeline.settings, self._pipeline.model is not None
+        asked = parse_scrape(
+            fields, settings, has_model=has_model, max_timeout=self._config.max_timeout
+        )
+        if any(each.type != "wait" for each in asked.options.actions):
+            check_actions(settings, self._config)
+        return asked
+
+    async def _document(
+        self, asked: ScrapeRequest, request: Request, crawled: Page | None = None
+    ) -> Data:
+        """The document of a page that a crawl has read, or else of the URL that was asked for."""
+        deadline = anyio.current_time() + asked.options.timeout
+        found = Scrape(crawled) if crawled else await self._load(asked)
+        warnings = warnings_of(found.page)
+        page, counts = as_parsed(found, asked, warnings)
+        data = await run_sync(texts_of, page, found, asked)
+        data |= await self._pictures_and_records(page, found, asked, request)
+        if "pageshot" in found.shots:
+            warnings += missing_tiles(found.shots["pageshot"])
+        if model := self._pipeline.model:
+            with anyio.CancelScope(deadline=deadline) as answering:
+                data |= await answers_of(model, page, asked.formats, warnings)
+            if answering.cancelled_caught:
+                raise Timeout("The time ran out while waiting for the model. Raise timeout.")
+        # Clients differ in where they look. Some loaders keep only the metadata.
+        warning = warned(warnings + asked.warnings)
+        return data | {"metadata": metadata_of(page, found, asked) | counts | warning} | warning
 
     async def _refuse_job(self) -> Response:
         raise InvalidOption(_NO_JOBS)
@@ -167,7 +245,3 @@ class Firecrawl:
             scrapes = [{"url": page.url, "html": source_of(page, found)}] if wants_html else []
             data["actions"] = {"screenshots": shots, "scrapes": scrapes, "pdfs": []}
         return data
-
-
-def _warned(warnings: list[str]) -> Data:
-    return {"warning": "\n".join(dict.fromkeys(warnings))} if warnings else {}
