@@ -1,11 +1,11 @@
-"""Cookies in the three forms that they come in: Playwright's, cookies.txt and Python's jar.
+"""Cookies as they come: from Playwright, a browser extension, cookies.txt or Python's jar.
 
-Playwright's is the one that is passed around.
+Playwright's form is the one that is passed around.
 """
 
 import re
 import time
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from functools import cache
 from http.cookiejar import Cookie, CookieJar, DefaultCookiePolicy
 from pathlib import Path
@@ -25,6 +25,8 @@ MAX_LIFETIME = 400 * 86_400
 BrowserCookie = dict[str, Any]
 """A domain with a leading dot covers subdomains."""
 Key = tuple[str, str, str]
+
+_SAME_SITE = {"strict": "Strict", "lax": "Lax", "none": "None", "no_restriction": "None"}
 
 
 def key_of(cookie: BrowserCookie) -> Key:
@@ -79,6 +81,23 @@ def new_jar(cookies: Iterable[BrowserCookie]) -> CookieJar:
 
 def in_jar(jar: CookieJar, host: str) -> list[BrowserCookie]:
     return [_from_jar(cookie, host) for cookie in jar]
+
+
+def from_json(given: Mapping[str, Any]) -> BrowserCookie:
+    """Playwright's form, or that of the `cookies` API which browser extensions export."""
+    names = ("path", "secure", "httpOnly", "owner", "partitionKey")
+    cookie = {name: given[name] for name in names if given.get(name) is not None}
+    if "hostOnly" in given:  # An extension's key is not one that Playwright takes.
+        cookie.pop("partitionKey", None)
+    domain = given["domain"].lower()
+    is_wide = not given.get("hostOnly", not domain.startswith("."))
+    cookie["domain"] = "." * is_wide + domain.lstrip(".")
+    cookie |= {"name": given["name"], "value": given["value"]}
+    if (expires := given.get("expires", given.get("expirationDate"))) is not None:
+        cookie["expires"] = float(expires)
+    if same_site := _SAME_SITE.get(str(given.get("sameSite") or "").lower()):
+        cookie["sameSite"] = same_site
+    return cookie
 
 
 def read_netscape(file: Path) -> Iterator[BrowserCookie]:

@@ -41,6 +41,7 @@ class Credentials:
         logins: Logins | None = None,
     ) -> None:
         self._url, self._logins = url, logins or Logins(settings)
+        self._logins.read_files(settings)
         self._headers = {name.lower(): value for name, value in headers.items()}
         if url.credentials:
             token = base64.b64encode(url.credentials).decode()

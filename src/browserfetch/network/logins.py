@@ -8,6 +8,7 @@ as from a sign-in service or an API on another host.
 import hashlib
 import json
 import os
+import re
 import tempfile
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
@@ -29,6 +30,9 @@ StorageState = str | os.PathLike[str] | Mapping[str, Any]
 """Playwright's storage state, or a file that holds it."""
 Storage = dict[str, Any]
 """One of its `origins`, to which we add `sessionStorage`."""
+_Stamp = tuple[int, int, int]
+
+_JSON_START = re.compile(rb"(\xef\xbb\xbf|\xff\xfe)?[\s\0]*(\{|\[[\s\0]*[{\]])")
 
 
 @dataclass(frozen=True)
@@ -52,18 +56,47 @@ class _Kept:
 class Logins:
     def __init__(self, settings: Settings, state: StorageState | None = None) -> None:
         self.generation = 0
-        """How many calls have run actions. Any of them may have logged in or out."""
+        """Counts the logins given and the calls with actions, which may log in or out."""
         self._cookies: dict[Key, _Kept] = {}
         self._storage: dict[str, tuple[Storage, int]] = {}
         self._acted_on: dict[str, str] = {}
         """The origins whose storage is a login, each with its maker."""
-        if settings.storage_state:
-            self._load(settings.storage_state)
-        if settings.cookies_file:
-            for cookie in cookies.read_netscape(settings.cookies_file):
-                self._cookies[cookies.key_of(cookie)] = _Kept(cookie)
+        self._files: dict[Path, tuple[_Stamp, set[Key], set[str]]] = {}
+        """Each login file as it was last read, with the cookies and origins that it gave."""
+        self.read_files(settings)
         if state is not None:
-            self._load(state)
+            self.add(state)
+        self.generation = 0
+
+    def read_files(self, settings: Settings) -> None:
+        """Reads the settings' login files if they are new, or have changed since the last call."""
+        for setting in ("storage_state", "cookies_file"):
+            file: Path | None = getattr(settings, setting)
+            if file is None:
+                continue
+            stamp, keys, origins = self._files.get(file, (None, set[Key](), set[str]()))
+            now = _stamp_of(file)
+            if stamp and now in (stamp, None):
+                continue
+            found, storages = _parse(file, setting)
+            # What the file no longer has is a login that has ended.
+            for key in keys:
+                self._cookies.pop(key, None)
+            for origin in origins:
+                self._forget_storage(origin)
+            self._add(found, storages)
+            keys = {cookies.key_of(each.cookie) for each in found}
+            self._files[file] = (now or (0, 0, 0), keys, {each["origin"] for each in storages})
+
+    def add(self, state: StorageState) -> None:
+        """Takes in a login that the user gives."""
+        self._add(*_parse(state, "storage_state"))
+
+    def hosts(self) -> list[str]:
+        """Those for which the user has given or made a login."""
+        kept = [each for each in self._cookies.values() if each.is_login]
+        named = {each.owner or cookies.key_of(each.cookie)[0].lstrip(".") for each in kept}
+        return sorted(named | {urlsplit(origin).hostname or "" for origin in self._acted_on})
 
     def cookies_for(self, host: str, *, logins_only: bool = False) -> list[BrowserCookie]:
         return [
@@ -161,23 +194,59 @@ class Logins:
                 draft.replace(target)
         except OSError as error:
             raise InvalidOption(f"{target} cannot be written: {error.strerror}.") from None
+        for file, (_, keys, origins) in self._files.items():
+            if file.resolve() == target.resolve():  # The session need not read back its own state.
+                self._files[file] = (_stamp_of(file) or (0, 0, 0), keys, origins)
 
-    def _load(self, state: StorageState) -> None:
-        try:
-            if not isinstance(state, Mapping):
-                state = dict(json.loads(Path(state).expanduser().read_bytes()))
-            for cookie in map(dict, state["cookies"]):
-                owner = cookie.pop("owner", "")
-                cookies.new_jar([cookie])
-                self._cookies[cookies.key_of(cookie)] = _Kept(cookie, owner)
-            self.keep_storage(map(dict, state.get("origins", [])), "", is_login=True)
-        except OSError as error:
-            raise InvalidOption(f"storage_state cannot be read: {error.strerror}.") from None
-        except (ValueError, LookupError, TypeError, AttributeError):
-            raise InvalidOption(
-                "storage_state is not a readable Playwright storage state. Save one with "
-                "session.save(FILE) or `playwright open --save-storage=FILE URL`."
-            ) from None
+    def _add(self, found: list[_Kept], storages: list[Storage]) -> None:
+        self._cookies |= {cookies.key_of(each.cookie): each for each in found}
+        for storage in storages:
+            self._forget_storage(storage["origin"])
+        self.keep_storage(storages, "", is_login=True)
+        self.generation += 1
+
+    def _forget_storage(self, origin: str) -> None:
+        self._storage.pop(origin, None)
+        self._acted_on.pop(origin, None)
+
+
+def _parse(state: StorageState, setting: str) -> tuple[list[_Kept], list[Storage]]:
+    """A storage state, an extension's list of cookies or, for `cookies_file`, a cookies.txt."""
+    try:
+        data: Any = state
+        if not isinstance(state, Mapping):
+            file = Path(state).expanduser()
+            content = file.read_bytes()
+            if setting == "cookies_file" and not _JSON_START.match(content):
+                return [_Kept(each) for each in cookies.read_netscape(file)], []
+            data = json.loads(content)
+        data = {"cookies": data} if isinstance(data, list) else data
+        found = []
+        for cookie in map(cookies.from_json, data["cookies"]):
+            owner = cookie.pop("owner", "")
+            cookies.new_jar([cookie])
+            found.append(_Kept(cookie, owner))
+        storages = [dict(each) for each in data.get("origins", [])]
+        if not all(
+            isinstance(each["origin"], str) and urlsplit(each["origin"]) for each in storages
+        ):
+            raise ValueError
+        return found, storages
+    except OSError as error:
+        raise InvalidOption(f"{setting} cannot be read: {error.strerror}.") from None
+    except (ValueError, LookupError, TypeError, AttributeError):
+        raise InvalidOption(
+            f"{setting} is not a readable Playwright storage state, or a list of cookies in JSON. "
+            "Save one with `browserfetch login URL -o FILE` or session.save(FILE)."
+        ) from None
+
+
+def _stamp_of(file: Path) -> _Stamp | None:
+    try:
+        stat = file.stat()
+    except OSError:
+        return None
+    return stat.st_ino, stat.st_mtime_ns, stat.st_size
 
 
 def _may_log_in_again(host: str, place: str, maker: str) -> bool:
