@@ -1,4 +1,4 @@
-"""Writes src/browserfetch/support/devices.json from Playwright's list. Run it when Playwright changes."""
+"""Writes src/browserfetch/support/devices.json from Playwright's list, when that changes."""
 
 import json
 from pathlib import Path

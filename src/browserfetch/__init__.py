@@ -8,8 +8,7 @@ if TYPE_CHECKING:
     from browserfetch.agents.toolset import Toolset
     from browserfetch.batching.many import Outcome, Problem
     from browserfetch.client.blocking import BlockingFetcher, BlockingSession
-    from browserfetch.client.fetcher import Fetcher
-    from browserfetch.client.session import Session
+    from browserfetch.client.fetcher import Fetcher, Session
     from browserfetch.client.shortcuts import convert, fetch, screenshot
     from browserfetch.crawling.crawler import Crawl
     from browserfetch.crawling.manifest import Manifest
@@ -87,7 +86,7 @@ _HOMES = {
         "InjectionSuspected Internal InvalidOption InvalidUrl ModelFailed NoMatch PageCrashed "
         "PolicyDenied Timeout TlsFailed TooLarge TooManyRedirects UnsupportedContent "
     ),
-    "client.fetcher": "Fetcher",
+    "client.fetcher": "Fetcher Session",
     "options": "Action Extract ExtractField FetchOptions ImageLimits ScreenshotOptions Viewport",
     "policy.rules": "Policy",
     "readers.html.read": "to_markdown",
@@ -97,7 +96,6 @@ _HOMES = {
         "Diagnostic IndexResult Passage Screenshot SearchResult Stats Table WarningCode "
     ),
     "searching.options": "IndexOptions MapOptions SearchOptions",
-    "client.session": "Session",
     "settings": "Settings",
     "client.shortcuts": "convert fetch screenshot",
 }

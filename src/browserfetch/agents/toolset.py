@@ -8,8 +8,7 @@ import anyio
 from browserfetch.agents import providers
 from browserfetch.agents.providers import Request
 from browserfetch.agents.tools import Tools
-from browserfetch.client.fetcher import Fetcher
-from browserfetch.client.session import Session
+from browserfetch.client.fetcher import Fetcher, Session
 from browserfetch.support.blocks import Provider, check_provider
 
 

@@ -9,8 +9,7 @@ from functools import partial
 from typing import TYPE_CHECKING, Any, Generic, Self, TypeVar, Unpack
 
 from browserfetch.client.calls import Calls, pipeline_of
-from browserfetch.client.fetcher import Fetcher
-from browserfetch.client.session import Session
+from browserfetch.client.fetcher import Fetcher, Session
 from browserfetch.errors import InvalidOption
 from browserfetch.network.dial import Resolver
 from browserfetch.network.logins import StorageState
@@ -207,7 +206,11 @@ class BlockingSession(BlockingCalls):
 def run_on(calls: BlockingCalls, work: Callable[[Pipeline], Coroutine[Any, Any, T]]) -> T:
     """For the package's own front ends, which need more than the public calls."""
     thread, running = calls._running()
-    return thread.run(work(pipeline_of(running)))
+
+    async def on_thread() -> T:
+        return await work(pipeline_of(running))
+
+    return thread.run(on_thread())
 
 
 _inherited: list[object] = []

@@ -1,9 +1,9 @@
 """The library's front door. Every other front end calls this."""
 
+import os
 from typing import TYPE_CHECKING
 
 from browserfetch.client.calls import Calls
-from browserfetch.client.session import Session
 from browserfetch.network.dial import Resolver, direct_dialer, system_resolver
 from browserfetch.network.logins import StorageState
 from browserfetch.network.permit import MAX_TRANSFER, Network
@@ -15,6 +15,17 @@ from browserfetch.settings import Settings
 
 if TYPE_CHECKING:
     import httpx2
+
+
+class Session(Calls):
+    """Calls that share cookies, connections and warm tabs, as a browser's window does.
+
+    Made by `Fetcher.session`. Nothing passes between it and any other session or fetch.
+    """
+
+    async def save(self, path: str | os.PathLike[str]) -> None:
+        """Writes its cookies and storage as a Playwright storage state that only you can read."""
+        self._pipeline.logins.save(path)
 
 
 class Fetcher(Calls):

@@ -6,6 +6,7 @@ reach and all the headers that it would send, cookies and tokens among them.
 """
 
 import hashlib
+import math
 import time
 from collections import OrderedDict
 from collections.abc import Mapping
@@ -85,11 +86,13 @@ class ResponseCache:
         digest = hashlib.sha256(request.encode()).digest()
         return Key(digest, url, referer, _FOR_THE_SERVER.isdisjoint(sent), time.time())
 
-    def get(self, key: Key) -> Stored | None:
+    def get(self, key: Key, max_bytes: float = math.inf) -> Stored | None:
         """What is stored for the request. Unless it `is_fresh`, only a 304 makes it usable."""
         stored = self._stored.get(key.digest) if key.cacheable else None
         # Every other header that Vary could name is part of the key.
         if not stored or ("referer" in _vary(stored.download) and stored.referer != key.referer):
+            return None
+        if len(stored.download.body) > max_bytes:
             return None
         self._stored.move_to_end(key.digest)
         return replace(stored, download=replace(stored.download, url=key.url))
@@ -113,6 +116,13 @@ class ResponseCache:
         self.size += stored.size
         while self.size > self._max_bytes:
             self.size -= self._stored.popitem(last=False)[1].size
+
+    def update(self, key: Key, stored: Stored | None, answer: Download) -> Download:
+        """Takes the answer to a request made with `stored`'s conditions, and returns the body."""
+        if stored and stored.conditions and answer.status == 304:
+            return self.confirm(key, stored, answer)
+        self.put(key, answer)
+        return answer
 
     def confirm(self, key: Key, stored: Stored, not_modified: Download) -> Download:
         """The stored response, with the headers of the 304 that answered its `conditions`."""

@@ -9,7 +9,6 @@ from collections.abc import AsyncIterator, Awaitable, Callable, Mapping
 from contextlib import AbstractAsyncContextManager, suppress
 from dataclasses import replace
 from email.message import Message
-from functools import partial
 from http.cookiejar import CookieJar
 from io import BytesIO
 from typing import TYPE_CHECKING, Any
@@ -89,17 +88,21 @@ class Client:
         limit = limit or self._settings.max_bytes
         requested = self._permit.requested
         asker = requested if url.href == requested.href else self._permit.page
-        hop = Hop(url)
+        hop, cache = Hop(url), self._cache if store else None
         for _ in range(MAX_REDIRECTS + 1):
             self._permit.check(url)
             # Another origin's page must not make requests with the caller's headers.
             own = hop.is_own and asker.origin in (requested.origin, url.origin)
             sent = self._headers(url, accept, headers or {}, own)
-            request = partial(self._request, url, limit=limit, truncate=truncate, own=own)
-            if store:
-                download = await self._through_cache(url, sent, limit, revalidate, request)
+            key = await cache.key(self._permit, url, sent) if cache else None
+            stored = cache.get(key, limit) if cache and key else None
+            if stored and stored.is_fresh and not revalidate:
+                download = stored.download
             else:
-                download = await request(sent)
+                conditions = stored.conditions if stored else {}
+                download = await self._request(url, sent | conditions, limit, truncate, own)
+                if cache and key:
+                    download = cache.update(key, stored, download)
             if not _redirects(download):
                 return download
             url, headers = url.follow(download.first("location")), None
@@ -120,34 +123,11 @@ class Client:
             "accept-language": f"{locale},{locale.partition('-')[0]};q=0.9",
             "accept-encoding": ACCEPT_ENCODING,
         }
-        for given in (self._credentials.headers_for(url) if own else {}, extra):
-            headers |= {name.lower(): value for name, value in given.items()}
+        for added in (self._credentials.headers_for(url) if own else {}, extra):
+            headers |= {name.lower(): value for name, value in added.items()}
         if cookie := _cookie_header(self._credentials.jar, url):
             headers.setdefault("cookie", cookie)
         return identity.hint_headers(headers["user-agent"], url) | headers
-
-    async def _through_cache(
-        self,
-        url: Url,
-        headers: dict[str, str],
-        limit: int,
-        revalidate: bool,
-        request: Callable[[dict[str, str]], Awaitable[Download]],
-    ) -> Download:
-        if self._cache is None:
-            return await request(headers)
-        key = await self._cache.key(self._permit, url, headers)
-        stored = self._cache.get(key)
-        if stored and len(stored.download.body) > limit:
-            stored = None
-        if stored and stored.is_fresh and not revalidate:
-            return stored.download
-        conditions = stored.conditions if stored else {}
-        download = await request(headers | conditions)
-        if stored and conditions and download.status == 304:
-            return self._cache.confirm(key, stored, download)
-        self._cache.put(key, download)
-        return download
 
     async def _request(
         self, url: Url, headers: dict[str, str], limit: int, truncate: bool, own: bool

@@ -27,7 +27,8 @@ MAX_LOOKUPS_AT_ONCE = 16
 _THIS_MACHINE = ("loopback", "unspecified")
 _NEEDS = {None: Reach.PUBLIC, FAKE_IP: Reach.FAKE_IP}
 
-Place = tuple[str, int]
+Endpoint = tuple[str, int]
+"""A host and a port."""
 
 guard_ports: set[int] = set()
 """The listeners of this process. One fetch must not tunnel through another's."""
@@ -60,9 +61,9 @@ class Permit:
         self.requested = requested
         self.page = requested
         """Where that has led so far. Further requests are this page's."""
-        self.failures: dict[Place, FetchError] = {}
+        self.failures: dict[Endpoint, FetchError] = {}
         """Why a host was not reached, since the browser sees only a generic proxy error."""
-        self.hangups = Counter[Place]()
+        self.hangups = Counter[Endpoint]()
         """How often each server has closed a connection first."""
         self.exhausted: TooLarge | None = None
         self.network = network
@@ -157,9 +158,9 @@ class Permit:
         if self._transferred > self.network.max_transfer:
             raise self._exhaust(f"transferred more than {self.network.max_transfer:,} bytes")
 
-    def note_failure(self, place: Place, error: FetchError) -> None:
+    def note_failure(self, endpoint: Endpoint, error: FetchError) -> None:
         if len(self.failures) < MAX_CONNECTIONS:
-            self.failures[place] = error
+            self.failures[endpoint] = error
 
     def close(self) -> None:
         self._lookups.cancel()

@@ -1,5 +1,5 @@
-"""One call from URL to result. Start at fetch.py, which has a fetch from top to bottom.
+"""One call, from URL to result. The layers above see only `Pipeline`.
 
-An `Engine` is what a Fetcher owns, a `SessionState` what passes from page to page, and a `Job` one
-attempt at one URL. The layers above see only `Pipeline`.
+To follow a fetch, read `Pipeline.fetch`, then fetch.py (cache, attempts, excerpt), route.py (plain
+HTTP or the browser), and plain.py or rendered.py. job.py has the `Call` and `Job` that they use.
 """

@@ -21,7 +21,7 @@ ACCEPT_DESCRIPTION = "application/json,application/yaml;q=0.9,*/*;q=0.8"
 _MENTIONS = ("openapi", "swagger", "redoc", "rapi-doc", "rapidoc", "scalar", "elements-api")
 
 Description = tuple[dict[str, Any], str]
-"""With the URL that its references are relative to."""
+"""An API description, with the URL that its references are relative to."""
 
 
 def wanted(options: FetchOptions) -> bool:
@@ -32,7 +32,7 @@ def wanted(options: FetchOptions) -> bool:
 async def embedded(job: Job, html: str, url: str) -> list[Description]:
     if not (("paths" in html or "webhooks" in html) and _mentions_an_api(html)):
         return []
-    # Most pages have been spared this import.
+    # Imported late, since few pages get this far.
     from browserfetch.readers.openapi.detect import embedded_descriptions
 
     return [(each, url) for each in await job.compute(len(html), embedded_descriptions, html)]
@@ -53,7 +53,7 @@ async def loaded(job: Job, body: bytes, url: str) -> list[Description]:
 
 
 async def named(job: Job, html: str, url: Url) -> Description | None:
-    """What a page that is nothing but a viewer names. On any failure the browser has its turn."""
+    """Downloads the description that a bare viewer page names. None leaves it to the browser."""
     if not _mentions_an_api(html):
         return None
     from browserfetch.readers.openapi.bare import named_description
@@ -71,7 +71,7 @@ async def named(job: Job, html: str, url: Url) -> Description | None:
 async def viewed(
     job: Job, options: FetchOptions, found: list[Description], page: Document, url: Url
 ) -> Document | None:
-    """The page written from those of the descriptions that it is a viewer for, if any."""
+    """Writes the page from the descriptions that it displays, or returns None if it shows none."""
     if not found:
         return None
     from browserfetch.readers.openapi.detect import is_viewer

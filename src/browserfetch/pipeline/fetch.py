@@ -1,132 +1,146 @@
-"""One fetch, from top to bottom.
+"""The two halves of a fetch: `load` gets the whole page, and `answer` the part that was asked for.
 
-`fetch` is the call: cache, retries, excerpt and model. `read` is one attempt at the page: plain
-HTTP, the choice of route, the browser. Each step has a module of its own beside this one.
+A call may have another call's page, from the cache or by joining it while it runs. For that the key
+must cover the session and all that changes the page, and a call with actions shares nothing. A page
+that is not whole is reused only to go on through its pieces.
 """
 
-from dataclasses import dataclass
+import hashlib
+from collections.abc import Awaitable, Callable
+from contextlib import suppress
+from copy import deepcopy
 from functools import partial
-from typing import TYPE_CHECKING
 
-from browserfetch.errors import FetchError, InvalidOption, NoMatch
-from browserfetch.network.download import Download
+import anyio.to_thread
+
+from browserfetch.errors import FetchError, NoMatch, Timeout
+from browserfetch.network.logins import files_version
 from browserfetch.options import FetchOptions
-from browserfetch.pipeline import figures, plain, rendered, reuse, templates
-from browserfetch.pipeline.excerpts import excerpt
-from browserfetch.pipeline.files import read_file
-from browserfetch.pipeline.job import Job
+from browserfetch.pipeline import figures, route
+from browserfetch.pipeline.job import Call, Job
 from browserfetch.pipeline.readings import Reading, full_page
-from browserfetch.pipeline.screening import consult, screening_errors
-from browserfetch.pipeline.statuses import for_error_page
-from browserfetch.pipeline.stopwatch import timed_call
-from browserfetch.policy.urls import Url
-from browserfetch.results import Page
-from browserfetch.runtime.cache import FullPage
-from browserfetch.runtime.engine import Call, Engine
-from browserfetch.runtime.pacing import Bulk, Pacer
-from browserfetch.runtime.session import SessionState
-from browserfetch.wholeness import improves_on, was_taken_early
+from browserfetch.pipeline.screening import consult
+from browserfetch.results import Page, PageWarning
+from browserfetch.runtime.cache import FullPage, Key
+from browserfetch.wholeness import improves_on, is_whole, was_taken_early
 
-if TYPE_CHECKING:
-    from browserfetch.llm.model import LanguageModel
+WORTH_A_TRY = 1.0
+"""Seconds by which a call must outlast the call that it joined, to try again alone."""
 
-
-@dataclass(frozen=True)
-class Fetched:
-    page: Page
-    validators: dict[str, str]
+_CHANGED = "The page has changed since the earlier piece. Read it again from start_index 0."
+_AFTER_READING = {
+    "prompt", "section", "pattern", "output_schema", "max_length", "start_index", "version",
+    "timeout", "fresh",
+}  # fmt: skip
 
 
-async def fetch(
-    engine: Engine,
-    session: SessionState | None,
-    url: Url,
-    options: FetchOptions,
+async def load(
+    call: Call[FetchOptions],
+    validators: dict[str, str] | None = None,
     *,
-    bulk: Bulk | None,
-    validators: dict[str, str] | None,
-    from_anchor: bool,
-    model: "LanguageModel | None",
-) -> Fetched:
-    if options.output_schema is not None and model is None:
-        raise InvalidOption("output_schema needs a model: set model (BROWSERFETCH_MODEL).")
+    shares: bool = True,
+    finish: Callable[[Job, FetchOptions, Reading], Awaitable[FullPage]] = full_page,
+) -> FullPage:
+    """Gets the whole page: from the cache, from an identical call, or by attempts of its own."""
+    options, engine = call.options, call.engine
+    key = _key_of(call) if shares else None
+    if key and (cached := _cached(call, key)):
+        return cached
 
-    async def read_in_full(job: Job) -> FullPage:
-        return await full_page(job, options, await read(job, options, validators))
-
-    with timed_call("fetch", url, options.timeout, bulk is not None) as clock:
-        call = Call(url, options, session, clock, bulk)
-        async with screening_errors(model, clock):
-            # 1. The whole page: from the cache, or by as many attempts as the pacer allows.
-            key = reuse.key_of(call, engine.setup.settings)
-            full = cached = reuse.cached(engine, call, options, key)
-            if full is None:
-                attempt = partial(reuse.read_or_join, engine, call, key, read_in_full)
-                full = await (session.pacer if session else Pacer()).run(
-                    url.origin, attempt, options.timeout, bulk,
-                    may_improve=lambda it: was_taken_early(it.page),
-                    improves_on=lambda later, earlier: improves_on(later.page, earlier.page),
-                )  # fmt: skip
-            # 2. The part of it that was asked for.
-            with clock.last_steps():
-                fragment = url.fragment if from_anchor else ""
-                page = await excerpt(full, options, fragment, clock, engine.setup.embedder, model)
-        # 3. The model, if there is one, screens that part and answers from it.
-        if model:
-            with clock.last_steps(), clock.phase("model"):
-                page = await consult(model, page, options)
-        # 4. The figures of that part.
-        if full.album:
-            page = await figures.with_figures(engine, call, options, full.album, page)
+    async def read() -> FullPage:
+        async with call.job(attempt) as job:
+            full = await finish(job, options, await route.read(job, options, validators))
         if key:
-            engine.results.recount(key, full)
-        age = max(round(cached.age, 3), 0.001) if cached else 0
-        page = page.model_copy(update={"timings": clock.timings, "age": age})
-        return Fetched(page, full.validators)
+            engine.results.put(key, full)
+        return full
+
+    shared = (key, options.timeout) if key and not options.fresh else None
+    attempts = call.attempts()
+    attempt = await attempts.next()
+    while True:
+        theirs = engine.calls.deadline_of(shared)
+        outlasts_theirs = theirs is not None and attempt.deadline - theirs >= WORTH_A_TRY
+        try:
+            full = await call.run(attempt, read, shared)
+            break
+        except FetchError as error:
+            if outlasts_theirs and isinstance(error, Timeout | NoMatch):
+                shared = None
+            else:
+                attempt = await attempts.retry(attempt, error)
+
+    # A page that ran out of time gets a second try if there is more time to give it.
+    has_time = outlasts_theirs or (call.bulk and attempt.is_first and not attempt.acted)
+    if has_time and was_taken_early(full.page):
+        with suppress(FetchError):
+            attempt = attempt if outlasts_theirs else await attempts.next()
+            later = await call.run(attempt, read)
+            return later if improves_on(later.page, full.page) else full
+    return full
 
 
-async def read(  # noqa: C901
-    job: Job, options: FetchOptions, validators: dict[str, str] | None
-) -> Reading:
-    """Every choice between the routes is made here, so that they can be read in one place."""
-    # 1. Ask over plain HTTP, through the guard. What is no web page needs no browser.
-    found = await plain.download(job, options, validators)
-    if isinstance(found, FetchError):
-        return await rendered.after_refusal(job, options, job.url, found)
-    if isinstance(found, Download):
-        return await read_file(job, options, found)
-    if job.refuses(found.download):
-        return await rendered.despite_status(job, options, found)
-    if not (found.download.ok or (found.survey.shell and found.survey.scripted)):
-        # An error page that is to be the result is not the page that the caller meant to act on.
-        options = options.model_copy(update={"wait_for": None, "actions": []})
-        options = await for_error_page(job, options, found.html)
-    download, survey = found.download, found.survey
-    may_render = options.render != "never" and not download.truncated
-    if may_render and options.must_render:
-        return await rendered.read_page(job, options, found)
+async def answer(call: Call[FetchOptions], full: FullPage, fragment: str = "") -> Page:
+    """Takes the excerpt, has the model screen it and answer from it, and gets its figures."""
+    clock = call.clock
+    with clock.last_steps():
+        page = await excerpt(call, full, fragment, for_model=call.model is not None)
+    if call.model:
+        with clock.last_steps(), clock.phase("model"):
+            page = await consult(call.model, page, call.options)
+    if full.figures:
+        page = await figures.with_figures(call, full.figures, page)
+    call.engine.results.recount(full)
+    return page.model_copy(update={"timings": clock.timings, "age": age_of(call, full)})
 
-    # 2. A page's own source, such as Markdown or an API description, beats reading it.
-    if not job.extras.markup and (source := await plain.own_source(job, options, found)):
-        return source
 
-    # 3. Render it if its markup lacks something: by the look of it, or as its template has shown.
-    if not found.lacks_content:
-        found = await plain.with_resources(job, options, found)
-    by_trial = may_render and not options.device
-    if by_trial and (compared := await templates.read(job, options, found)):
-        return compared
-    needs_browser = found.lacks_content or (options.device and found.adapts_to_screen)
-    if needs_browser and (whole := await rendered.if_possible(job, options, found)):
-        return whole
+async def excerpt(
+    call: Call[FetchOptions], full: FullPage, fragment: str = "", *, for_model: bool = False
+) -> Page:
+    options, embedder = call.options, call.engine.setup.embedder
+    # The caller gets lists and maps of its own, since the cached page serves the next one too.
+    own = {name: value.copy() for name, value in full.page if isinstance(value, list | dict)}
+    page = full.page.model_copy(update=own | {"data": deepcopy(full.page.data)})
+    if options.version and options.version != page.version:
+        page.warnings.append(PageWarning(code="PAGE_CHANGED", message=_CHANGED))
+    searches = options.prompt or options.pattern
+    if not (searches or options.section or options.max_length or options.start_index):
+        return page
 
-    # 4. Otherwise the markup is the page, unless its styles hide text for a script to show.
-    try:
-        sent = await plain.read(job, options, found)
-    except NoMatch:
-        if may_render and survey.scripted:  # A script may yet make the selected element.
-            return await rendered.read(job, options, download)
-        raise
-    if may_render and not found.lacks_content:
-        return await rendered.if_text_is_hidden(job, options, found, sent)
-    return sent
+    from browserfetch.document.excerpt.take import take
+
+    work = partial(
+        take, full.prepared, options, fragment=fragment, embed=embedder, for_model=for_model
+    )
+    with call.clock.phase("excerpt"):
+        quick = not searches and page.total_length < 200_000
+        part = work() if quick else await anyio.to_thread.run_sync(work, abandon_on_cancel=True)
+    changes = {"content": part.content, "next_index": part.next_index}
+    return page.model_copy(update=changes | {"warnings": page.warnings + list(part.warnings)})
+
+
+def age_of(call: Call[FetchOptions], full: FullPage) -> float:
+    """Seconds since the page was read, or 0 if that was during this call."""
+    return max(round(full.age, 3), 0.001) if full.read_at < call.started else 0
+
+
+def _key_of(call: Call[FetchOptions]) -> Key | None:
+    """None if the page is for this call alone. A crawl would only push out what agents need."""
+    if call.bulk or call.options.actions:
+        return None
+    settings = call.engine.setup.settings
+    logins = call.session.logins.generation if call.session else files_version(settings)
+    parts = (call.url.href, call.url.credentials, call.options.model_dump(exclude=_AFTER_READING))
+    return call.token, hashlib.sha256(ascii((parts, logins)).encode()).hexdigest()
+
+
+def _cached(call: Call[FetchOptions], key: Key) -> FullPage | None:
+    options = call.options
+    full = None if options.fresh else call.engine.results.get(key)
+    if full is None or (call.extras.error_pages and full.page.status >= 300):  # It may have passed.
+        return None
+    if options.start_index or options.version:
+        return full
+    if options.diagnostics:  # A caller who asks for these is editing the page between fetches.
+        return None
+    same_cookies = call.session is None or full.cookies == call.session.logins.digest(call.url)
+    return full if same_cookies and is_whole(full.page) else None

@@ -22,13 +22,12 @@ from browserfetch.errors import FetchError, Internal, PolicyDenied, UnsupportedC
 from browserfetch.network.download import Download
 from browserfetch.options import FetchOptions, Viewport
 from browserfetch.pipeline import pictures
-from browserfetch.pipeline.album import Album
-from browserfetch.pipeline.job import Job
+from browserfetch.pipeline.job import Call, Job
 from browserfetch.pipeline.tabs import in_browser
 from browserfetch.policy.urls import Url, parse
 from browserfetch.readers.sniff import sniff
 from browserfetch.results import Blocked, Figure, Image, Page, PageWarning
-from browserfetch.runtime.engine import Call, Engine
+from browserfetch.runtime.cache import FigureCache
 from browserfetch.runtime.pacing import Attempt
 
 if TYPE_CHECKING:
@@ -41,7 +40,7 @@ MAX_FILE_BYTES = 20 * 1024 * 1024
 AT_ONCE = 6
 RESERVE_SECONDS = 0.25
 ICON_SIDE, ICON_STRIP = 48, 24
-"""No longer than the first, or no wider than the second, and an image is an icon or a badge."""
+"""An image is an icon or badge if its long side is within the first, or its short the second."""
 
 _ACCEPT = "image/png,image/jpeg,image/webp,image/svg+xml,image/*;q=0.8,*/*;q=0.5"
 _SVG_TAG = re.compile(rb"<svg\b[^<>]{0,2000}")
@@ -50,31 +49,29 @@ _SVG_BOX = re.compile(rb"""\sviewBox=["']0 0 (\d{1,6}) (\d{1,6})["']""")
 _IN_PDF = "The figures of a PDF are not returned. A screenshot shows its pages."
 
 
-async def with_figures(
-    engine: Engine, call: Call, options: FetchOptions, album: Album, page: Page
-) -> Page:
-    places = places_in(page.content) if album.is_markdown else []
-    taking = _Taking(options, album, places[:MAX_TRIED])
-    if taking.missing():
+async def with_figures(call: Call[FetchOptions], cache: FigureCache, page: Page) -> Page:
+    places = places_in(page.content) if cache.is_markdown else []
+    collector = _Collector(call.options, cache, places[:MAX_TRIED])
+    if collector.missing():
         with call.clock.last_steps():
             deadline = anyio.current_effective_deadline() - RESERVE_SECONDS
         try:
-            await engine.run(call, Attempt(deadline), taking.run)
+            await call.once(Attempt(deadline), collector.run)
         except FetchError as error:
-            taking.fail(taking.missing(), error)
+            collector.fail(collector.missing(), error)
 
     figures: list[Figure] = []
     said, left_out = [], 0
     for place in places:
-        if image := album.images.get(place.key):
+        if image := cache.images.get(place.key):
             if len(figures) < MAX_FIGURES:
                 names = {"label": place.label, "selector": place.selector, "url": place.url}
                 figures.append(Figure.model_validate(dict(image) | names))
                 continue
-        elif place.key in album.images:
+        elif place.key in cache.images:
             continue
-        if place.key in taking.failures:
-            said.append(f"The figure {place.key[:150]} is missing: {taking.failures[place.key]}")
+        if place.key in collector.failures:
+            said.append(f"The figure {place.key[:150]} is missing: {collector.failures[place.key]}")
         else:
             left_out += 1
     if left_out:
@@ -87,7 +84,7 @@ async def with_figures(
         update={
             "figures": figures,
             "warnings": page.warnings + warnings,
-            "blocked": page.blocked + [each for each in taking.blocked if each.url not in known],
+            "blocked": page.blocked + [each for each in collector.blocked if each.url not in known],
         }
     )
 
@@ -95,29 +92,29 @@ async def with_figures(
 async def photograph_drawn(
     job: Job, options: FetchOptions, visit: "Visit", document: Document
 ) -> dict[str, Image | None]:
-    """While the page that was read is still open, and as the caller's actions left it."""
+    """Photographs drawn figures while the page is still open, as the caller's actions left it."""
     from browserfetch.browser.figures import collect_cookies
 
-    album = Album(visit.url, inline=document.inline_images)
-    taking = _Taking(options, album, places_in(document.content)[:MAX_TRIED])
-    drawn = [place for place in taking.places if taking.is_drawn(place)]
+    cache = FigureCache(visit.url, inline=document.inline_images)
+    collector = _Collector(options, cache, places_in(document.content)[:MAX_TRIED])
+    drawn = [place for place in collector.places if collector.is_drawn(place)]
     with anyio.CancelScope(deadline=visit.last_call):
         if not job.session.lasting:  # Image files may need the cookies that the page was given.
             await collect_cookies(visit)
-        await taking.photograph(job, drawn[:MAX_FIGURES], visit)
-    return album.images
+        await collector.photograph(job, drawn[:MAX_FIGURES], visit)
+    return cache.images
 
 
-class _Taking:
-    def __init__(self, options: FetchOptions, album: Album, places: list[Place]) -> None:
+class _Collector:
+    def __init__(self, options: FetchOptions, cache: FigureCache, places: list[Place]) -> None:
         self.places = places
         self.failures: dict[str, str] = {}
         self.blocked: list[Blocked] = []
-        self._options, self._album = options, album
+        self._options, self._cache = options, cache
 
     def missing(self) -> list[Place]:
-        """Those still to be got, for the limit to be reached."""
-        images = self._album.images
+        """The figures that must still be obtained to reach MAX_FIGURES."""
+        images = self._cache.images
         hopeful = [
             place
             for place in self.places
@@ -126,19 +123,19 @@ class _Taking:
         return [place for place in hopeful[:MAX_FIGURES] if place.key not in images]
 
     def is_drawn(self, place: Place) -> bool:
-        return not place.url and place.selector not in self._album.inline
+        return not place.url and place.selector not in self._cache.inline
 
     def fail(self, places: list[Place], why: FetchError | str) -> None:
         if isinstance(why, Internal):  # Our own fault is no fact about the figure.
             raise why
         for place in places:
-            if place.key not in self._album.images:
+            if place.key not in self._cache.images:
                 self.failures.setdefault(place.key, why if isinstance(why, str) else why.message)
 
     async def run(self, job: Job) -> None:
-        await job.permit.resume(self._album.page, self._album.reach)
+        await job.permit.resume(self._cache.page, self._cache.reach)
         if not job.session.lasting:
-            job.credentials.follow_browser([], self._album.cookies)
+            job.credentials.follow_browser([], self._cache.cookies)
         slots = anyio.CapacityLimiter(AT_ONCE)
         while missing := self.missing():
             async with anyio.create_task_group() as group:
@@ -157,7 +154,7 @@ class _Taking:
             try:
                 with job.clock.phase("capture"):
                     png = await photograph_figure(visit, place.selector, limits.max_side)
-                self._album.images[place.key] = await job.compute(0, fit_tile, png, limits)
+                self._cache.images[place.key] = await job.compute(0, fit_tile, png, limits)
             except FetchError as error:
                 self.fail([place], error)
 
@@ -169,7 +166,7 @@ class _Taking:
             return self.fail(places, "It could not be photographed after the actions.")
         use = partial(self.photograph, job, places)
         try:
-            await in_browser(job, self._album.page, options, use, viewport=Viewport())
+            await in_browser(job, self._cache.page, options, use, viewport=Viewport())
         except FetchError as error:
             self.fail(places, error)
         self.fail(places, "The page did not load again.")
@@ -178,15 +175,15 @@ class _Taking:
         try:
             async with slots:
                 file = await self._download(job, place)
-                self._album.images[place.key] = await self._decode(job, file)
+                self._cache.images[place.key] = await self._decode(job, file)
         except FetchError as error:
             self.fail([place], error)
             if isinstance(error, PolicyDenied):
                 self.blocked.append(Blocked(url=place.url[:2000], reason=error.message))
 
     async def _download(self, job: Job, place: Place) -> Download:
-        page = self._album.page
-        address = place.url or self._album.inline[place.selector]
+        page = self._cache.page
+        address = place.url or self._cache.inline[place.selector]
         if address.startswith("data:"):
             return _from_data_uri(address, page)
         file = await job.client.get(
@@ -202,7 +199,7 @@ class _Taking:
         return replace(file, url=page)
 
     async def _decode(self, job: Job, file: Download) -> Image | None:
-        """None for an icon."""
+        """Returns the image, or None if it is an icon."""
         from browserfetch.images.fit import fit_image
 
         kind, limits = sniff(file.body, file.content_type)[0], self._options.limits

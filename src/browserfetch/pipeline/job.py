@@ -1,34 +1,48 @@
-"""One attempt at one URL, and the steps that reading it and photographing it both take."""
+"""A `Call` is one use of the API. Each of its attempts is a `Job`, with a permit of its own."""
 
-from collections.abc import Callable, Mapping
+import asyncio
+import time
+from collections.abc import AsyncIterator, Awaitable, Callable, Coroutine, Hashable
+from contextlib import AsyncExitStack, aclosing, asynccontextmanager, closing
 from dataclasses import dataclass, field, replace
 from functools import partial
-from typing import TYPE_CHECKING, ParamSpec, Self, TypeVar
+from typing import TYPE_CHECKING, Any, Generic, ParamSpec, Self, TypeVar
 
 import anyio.to_thread
 
-from browserfetch.errors import HttpStatus, NotADocument
-from browserfetch.network.client import ACCEPT_HTML, Client
+from browserfetch.errors import (
+    BrowserUnavailable,
+    FetchError,
+    HttpStatus,
+    InvalidOption,
+    NotADocument,
+)
+from browserfetch.network.client import Client
 from browserfetch.network.credentials import Credentials
-from browserfetch.network.download import ConnectionDropped, Download
+from browserfetch.network.download import Download
+from browserfetch.network.logins import Logins
 from browserfetch.network.permit import Permit
-from browserfetch.options import ScreenshotOptions
-from browserfetch.pipeline.stopwatch import Stopwatch
+from browserfetch.options import ScreenshotOptions, VisitOptions
+from browserfetch.pipeline.stopwatch import Stopwatch, own_faults
 from browserfetch.policy.urls import Url
 from browserfetch.readers.characters import visible
 from browserfetch.readers.sniff import decode, sniff
 from browserfetch.results import Blocked, Diagnostic, PageWarning, WarningCode
-from browserfetch.runtime.pacing import Attempt, Bulk
+from browserfetch.runtime.engine import Engine
+from browserfetch.runtime.pacing import Attempt, Attempts, Bulk, Pacer
 from browserfetch.runtime.session import SessionState
 from browserfetch.settings import Settings
+from browserfetch.support.devices import device_named
 from browserfetch.support.memos import Memos
 
 if TYPE_CHECKING:
     from browserfetch.browser.pool import Pool
+    from browserfetch.llm.model import LanguageModel
     from browserfetch.worker.pool import Workers
 
 P = ParamSpec("P")
 T = TypeVar("T")
+Options = TypeVar("Options", bound=VisitOptions)
 
 THREAD_LIMIT = 600_000
 """Characters up to which a document is read in a thread, which no deadline can stop."""
@@ -52,6 +66,85 @@ class Extras:
     markup: bool = False
     """The page's HTML is needed, so no other source will do in its place."""
     shots: tuple[ScreenshotOptions, ...] = ()
+
+
+@dataclass(frozen=True)
+class Call(Generic[Options]):
+    engine: Engine
+    url: Url
+    options: Options
+    session: SessionState | None
+    """If None, each attempt is a session of its own."""
+    clock: Stopwatch
+    bulk: Bulk | None = None
+    model: "LanguageModel | None" = None
+    extras: Extras = Extras()
+    started: float = field(default_factory=time.monotonic)
+
+    @property
+    def token(self) -> object:
+        return self.session and self.session.token
+
+    def attempts(self, origin: str | None = None) -> Attempts:
+        pacer = self.session.pacer if self.session else Pacer()
+        return Attempts(pacer, origin or self.url.origin, self.options.timeout, self.bulk)
+
+    async def run(
+        self, attempt: Attempt, work: Callable[[], Coroutine[Any, Any, T]], key: Hashable = None
+    ) -> T:
+        """Runs `work` in a task until the attempt's deadline. Calls with one `key` share it."""
+        calls, deadline = self.engine.calls, attempt.deadline
+        with self.clock.until(deadline), calls.join(key, work, self.token, deadline) as task:
+            await asyncio.wait([task])
+            if task.cancelled():
+                raise BrowserUnavailable("The fetcher or session was closed during the fetch.")
+            return task.result()
+
+    async def once(self, attempt: Attempt, work: Callable[["Job"], Awaitable[T]]) -> T:
+        async def as_job() -> T:
+            async with self.job(attempt) as job:
+                return await work(job)
+
+        return await self.run(attempt, as_job)
+
+    async def with_retries(
+        self, work: Callable[["Job"], Awaitable[T]], origin: str | None = None
+    ) -> T:
+        attempts = self.attempts(origin)
+        attempt = await attempts.next()
+        while True:
+            try:
+                return await self.once(attempt, work)
+            except FetchError as error:
+                attempt = await attempts.retry(attempt, error)
+
+    @asynccontextmanager
+    async def job(self, attempt: Attempt) -> AsyncIterator["Job"]:
+        """Opens the attempt's permit and credentials, and gives cookies back at the end."""
+        engine, url, options, session = self.engine, self.url, self.options, self.session
+        network, settings = engine.setup.network, engine.setup.settings
+        if session and session.closed:
+            raise InvalidOption("The session has been closed. Open another with fetcher.session().")
+        with own_faults(), engine.admit():
+            async with AsyncExitStack() as stack:
+                if session is None:
+                    session = SessionState(network, settings, Logins(settings), lasting=False)
+                    await stack.enter_async_context(aclosing(session))
+                credentials = Credentials(
+                    url, options.headers, options.cookies, settings, session.logins
+                )
+                stack.callback(lambda: credentials.hand_back(acted=attempt.acted))
+                permit = stack.enter_context(closing(Permit(network, url, session.reaches)))
+                client = Client(
+                    permit, credentials, settings,
+                    session.connections, session.responses, engine.setup.http_client,
+                    options.device and device_named(options.device).user_agent,
+                )  # fmt: skip
+                yield Job(
+                    url, attempt, settings, session, self.bulk, permit, credentials, client,
+                    self.clock, engine.pool, engine.workers, session.memos or engine.caches.memos,
+                    extras=self.extras,
+                )  # fmt: skip
 
 
 @dataclass
@@ -78,7 +171,7 @@ class Job:
         return self.attempt.deadline
 
     def on_trial(self) -> Self:
-        """For a reading that may be dropped. Its warnings count only once it is accepted."""
+        """A copy for a reading that may be dropped. Its warnings count once it is accepted."""
         return replace(self, blocked=[], warnings=[], diagnostics=[])
 
     def accept(self, trial: "Job") -> None:
@@ -87,7 +180,7 @@ class Job:
         self.diagnostics += trial.diagnostics
 
     def refuses(self, download: Download) -> bool:
-        """Whether its status makes it an error."""
+        """Whether the response's status makes this job fail."""
         return not (download.ok or (self.extras.error_pages and download.status != 304))
 
     def warn_truncated(self) -> None:
@@ -110,38 +203,6 @@ class Job:
     async def download(self, url: Url, *, accept: str) -> Download:
         with self.clock.phase("download"):
             return await self.client.get(url, accept=accept)
-
-    async def download_or_refusal(
-        self,
-        url: Url,
-        *,
-        accept: str = ACCEPT_HTML,
-        truncate: bool = False,
-        headers: Mapping[str, str] | None = None,
-        is_final: bool = False,
-    ) -> Download | HttpStatus | ConnectionDropped:
-        """An error is returned where the server may treat a real browser better.
-
-        With `is_final` no browser will try, so a refusal's page is returned if those are wanted.
-        """
-        try:
-            with self.clock.phase("download"):
-                download = await self.client.get(
-                    url,
-                    accept=accept,
-                    truncate=truncate,
-                    headers=headers,
-                    store=not self.bulk,  # A crawl reads each page only once.
-                    on_redirect=self.bulk.on_redirect if self.bulk else None,
-                )
-        except ConnectionDropped as error:
-            if self.attempt.is_first and self.deadline - anyio.current_time() > 2:
-                raise  # More likely a passing fault, and the pacer's second try is cheaper.
-            return error
-        await self.permit.enter(download.url)
-        if download.status == 403 and (self.refuses(download) or not is_final):
-            return await self.status_error(download)
-        return download
 
     async def status_error(self, download: Download, text: str | None = None) -> HttpStatus:
         if text is None:

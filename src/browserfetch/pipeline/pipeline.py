@@ -4,31 +4,47 @@ Arguments have been validated by now.
 """
 
 import hashlib
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Callable, Coroutine
 from contextlib import asynccontextmanager
 from dataclasses import replace
-from typing import TYPE_CHECKING, Any
+from functools import wraps
+from typing import TYPE_CHECKING, Any, Concatenate, ParamSpec, TypeVar
 
 import anyio
 
-from browserfetch.errors import HttpStatus
+from browserfetch.errors import HttpStatus, InvalidOption
 from browserfetch.network.credentials import Credentials
 from browserfetch.network.download import Download
 from browserfetch.network.logins import Logins, StorageState
 from browserfetch.options import FetchOptions, ScreenshotOptions, VisitOptions
-from browserfetch.pipeline.fetch import Fetched, fetch
-from browserfetch.pipeline.job import Extras, Job
+from browserfetch.pipeline.fetch import answer, load
+from browserfetch.pipeline.job import Call, Extras, Job, Options
 from browserfetch.pipeline.screening import screened, screening_errors
 from browserfetch.pipeline.stopwatch import timed_call
 from browserfetch.policy.urls import Url
 from browserfetch.results import Page, Screenshot, Stats
-from browserfetch.runtime.engine import Call, Engine, Engines
-from browserfetch.runtime.pacing import Bulk, Pacer
+from browserfetch.runtime.engine import Engines
+from browserfetch.runtime.pacing import Bulk
 from browserfetch.runtime.session import SessionState
 
 if TYPE_CHECKING:
     from browserfetch.browser.facts import Facts
     from browserfetch.pipeline.scrape import Scrape, ScrapeOptions
+
+P = ParamSpec("P")
+T = TypeVar("T")
+
+
+def _on_capable_loop(
+    method: Callable[Concatenate["Pipeline", P], Coroutine[Any, Any, T]],
+) -> Callable[Concatenate["Pipeline", P], Coroutine[Any, Any, T]]:
+    """Runs the method on an event loop that can start a browser, which the caller's may not."""
+
+    @wraps(method)
+    def start(self: "Pipeline", /, *args: P.args, **kwargs: P.kwargs) -> Coroutine[Any, Any, T]:
+        return self._engines.on_capable_loop(method(self, *args, **kwargs))
+
+    return start
 
 
 class Pipeline:
@@ -46,18 +62,18 @@ class Pipeline:
 
     @property
     def requests(self) -> int:
-        """How many the session has sent by the plain route."""
+        """The number of requests that the session has sent by the plain route."""
         return self._state.connections.requests if self._state else 0
 
-    def new_session(self, storage_state: StorageState | None = None) -> "Pipeline":
-        """One that has nothing of this one's. The caller closes it."""
-        logins = Logins(self.settings, storage_state)
+    def new_session(self, login: StorageState | Logins | None = None) -> "Pipeline":
+        """Opens a session with no connections, and no cookies but `login`. The caller closes it."""
+        logins = login if isinstance(login, Logins) else Logins(self.settings, login)
         state = SessionState(self._engines.setup.network, self.settings, logins, lasting=True)
         return Pipeline(self._engines, state)
 
     @asynccontextmanager
     async def in_session(self, *, apart: bool = False) -> AsyncIterator["Pipeline"]:
-        """This one if it is a session already, unless one `apart` from it is wanted."""
+        """Yields the current session, or a temporary one if there is none or `apart` is set."""
         if self._state and not apart:
             yield self
             return
@@ -67,6 +83,7 @@ class Pipeline:
         finally:
             await session.aclose()
 
+    @_on_capable_loop
     async def fetch(
         self,
         url: Url,
@@ -77,9 +94,11 @@ class Pipeline:
         with_model: bool = True,
     ) -> Page:
         """With `from_anchor`, a window starts at the section that the URL's fragment names."""
-        fetched = await self._fetch(url, options, bulk, None, from_anchor, with_model)
-        return fetched.page
+        async with self._call("fetch", url, options, bulk, with_model) as call:
+            full = await load(call)
+            return await answer(call, full, url.fragment if from_anchor else "")
 
+    @_on_capable_loop
     async def fetch_if_changed(
         self,
         url: Url,
@@ -89,12 +108,14 @@ class Pipeline:
         *,
         with_model: bool = True,
     ) -> tuple[Page | None, dict[str, str]]:
-        """The page, or None if it is as when `validators` were given, and those for next time."""
-        fetched = await self._fetch(url, options, bulk, validators, False, with_model)
-        if fetched.page.status == 304:
-            return None, validators
-        return fetched.page, fetched.validators
+        """Returns the page, or None if `validators` still hold, and those for next time."""
+        async with self._call("fetch", url, options, bulk, with_model) as call:
+            full = await load(call, validators)
+            if full.page.status == 304:
+                return None, validators
+            return await answer(call, full), full.validators
 
+    @_on_capable_loop
     async def screenshot(
         self,
         url: Url,
@@ -103,37 +124,31 @@ class Pipeline:
         bulk: Bulk | None = None,
         error_pages: bool = False,
     ) -> Screenshot:
-        from browserfetch.pipeline.shooter import shoot
+        from browserfetch.pipeline.screenshots import take
 
-        async def work(job: Job) -> Screenshot:
-            return await shoot(replace(job, extras=Extras(error_pages)), options)
+        async with self._call("screenshot", url, options, bulk) as call:
+            call = replace(call, extras=Extras(error_pages))
+            shot = await call.with_retries(lambda job: take(job, options))
+            if self.model:
+                with call.clock.last_steps():
+                    shot = await screened(self.model, shot)
+            return shot.model_copy(update={"timings": call.clock.timings})
 
-        async def take(engine: Engine) -> Screenshot:
-            with timed_call("screenshot", url, options.timeout, bulk is not None) as clock:
-                call = Call(url, options, self._state, clock, bulk)
-                async with screening_errors(self.model, clock):
-                    shot = await self._pacer.run(
-                        url.origin, lambda it: engine.run(call, it, work), options.timeout, bulk
-                    )
-                if self.model:
-                    with clock.last_steps():
-                        shot = await screened(self.model, shot)
-                return shot.model_copy(update={"timings": clock.timings})
-
-        return await self._engines.run(take)
-
+    @_on_capable_loop
     async def scrape(self, url: Url, options: "ScrapeOptions") -> "Scrape":
         from browserfetch.pipeline.scrape import scrape
 
-        return await self._engines.run(lambda it: scrape(it, self._state, url, options))
+        return await scrape(self._engines.current(), self._state, url, options)
 
+    @_on_capable_loop
     async def convert(
         self, data: bytes, media_type: str, url: str | None, options: dict[str, Any]
     ) -> Page:
-        from browserfetch.pipeline.given import convert
+        from browserfetch.pipeline.convert import convert
 
-        return await self._engines.run(lambda it: convert(it, data, media_type, url, options))
+        return await convert(self._engines.current(), data, media_type, url, options)
 
+    @_on_capable_loop
     async def download(
         self,
         url: Url,
@@ -143,9 +158,9 @@ class Pipeline:
         limit: int | None = None,
         bulk: Bulk | None = None,
     ) -> Download:
-        """A side request such as robots.txt, whatever its status; cut at `limit` if there is one.
+        """Makes a side request such as robots.txt, and returns it whatever its status.
 
-        It has the reach and the credentials of the URL that it is made for.
+        It has the reach and the credentials of `on_behalf_of`, and is cut at `limit`.
         """
         chosen, answers = options or VisitOptions(), list[Download]()
 
@@ -153,23 +168,18 @@ class Pipeline:
             with job.clock.phase("download"):
                 found = await job.client.get(url, accept="*/*", limit=limit, truncate=bool(limit))
             answers.append(found)
-            if found.status >= 500 or found.status == 429:  # So that the pacer learns of it.
+            if found.status >= 500 or found.status == 429:  # The pacer must learn of these.
                 raise HttpStatus("", found.status, retry_after=found.retry_after)
             return found
 
-        async def run(engine: Engine) -> Download:
-            with timed_call("download", url, chosen.timeout, bulk is not None) as clock:
-                call = Call(on_behalf_of, chosen, self._state, clock, bulk)
-                try:
-                    return await self._pacer.run(
-                        url.origin, lambda it: engine.run(call, it, get), chosen.timeout, bulk
-                    )
-                except HttpStatus:
-                    if not answers:
-                        raise
-                    return answers[-1]
-
-        return await self._engines.run(run)
+        with timed_call("download", url, chosen.timeout, bulk is not None) as clock:
+            call = Call(self._engines.current(), on_behalf_of, chosen, self._state, clock, bulk)
+            try:
+                return await call.with_retries(get, url.origin)
+            except HttpStatus:
+                if not answers:
+                    raise
+                return answers[-1]
 
     def logged_in(self, url: Url, options: VisitOptions) -> bool:
         """Whether the user has given or made a login for the site. A visitor's cookies are none."""
@@ -177,23 +187,22 @@ class Pipeline:
 
     def identity(self, url: Url, options: VisitOptions) -> str:
         """A digest of that login. It is the same in any process, and for all who have none."""
-        given = self._credentials(url, options)
-        parts = (given.digest, given.headers_for(url), self.logins.digest(url, logins_only=True))
+        found = self._credentials(url, options)
+        parts = (found.digest, found.headers_for(url), self.logins.digest(url, logins_only=True))
         return hashlib.sha256(ascii(parts).encode()).hexdigest()
 
+    @_on_capable_loop
     async def ping(self) -> None:
-        async def check(engine: Engine) -> None:
-            async with engine.pool().lease():
-                pass
-            if self.model:
-                await self.model.ping()
+        async with self._engines.current().pool().lease():
+            pass
+        if self.model:
+            await self.model.ping()
 
-        await self._engines.run(check)
-
+    @_on_capable_loop
     async def browser_facts(self) -> "Facts":
         from browserfetch.browser.facts import facts_of
 
-        return await self._engines.run(lambda engine: facts_of(engine.pool()))
+        return await facts_of(self._engines.current().pool())
 
     def stats(self) -> Stats:
         engines = list(self._engines.live().values())
@@ -205,32 +214,28 @@ class Pipeline:
         return not any(engine.is_warm for engine in self._engines.live().values())
 
     async def aclose(self) -> None:
-        """Ends the session or, if this is none, all that the Fetcher runs."""
-        if (state := self._state) is None:
+        """Ends the session or, if this is no session, all that the Fetcher runs."""
+        if self._state is None:
             await self._engines.aclose()
-        elif not state.closed:
+        elif not self._state.closed:
             with anyio.CancelScope(shield=True):
-                await self._engines.run(lambda engine: engine.end(state))
+                await self._end(self._state)
 
-    @property
-    def _pacer(self) -> Pacer:
-        return self._state.pacer if self._state else Pacer()
+    @_on_capable_loop
+    async def _end(self, state: SessionState) -> None:
+        await self._engines.current().end(state)
 
     def _credentials(self, url: Url, options: VisitOptions) -> Credentials:
         return Credentials(url, options.headers, options.cookies, self.settings, self.logins)
 
-    async def _fetch(
-        self,
-        url: Url,
-        options: FetchOptions,
-        bulk: Bulk | None,
-        validators: dict[str, str] | None,
-        from_anchor: bool,
-        with_model: bool,
-    ) -> Fetched:
-        return await self._engines.run(
-            lambda engine: fetch(
-                engine, self._state, url, options, bulk=bulk, validators=validators,
-                from_anchor=from_anchor, model=self.model if with_model else None,
-            )
-        )  # fmt: skip
+    @asynccontextmanager
+    async def _call(
+        self, kind: str, url: Url, options: Options, bulk: Bulk | None, with_model: bool = True
+    ) -> AsyncIterator[Call[Options]]:
+        """Times and logs a call, and has the model screen the text of any error that it raises."""
+        model = self.model if with_model else None
+        if isinstance(options, FetchOptions) and options.output_schema is not None and not model:
+            raise InvalidOption("output_schema needs a model: set model (BROWSERFETCH_MODEL).")
+        with timed_call(kind, url, options.timeout, bulk is not None) as clock:
+            async with screening_errors(model, clock):
+                yield Call(self._engines.current(), url, options, self._state, clock, bulk, model)

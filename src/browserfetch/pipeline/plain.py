@@ -1,6 +1,7 @@
 """The plain route: what a GET gives, read as it was sent."""
 
 import re
+from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import partial
@@ -8,9 +9,9 @@ from functools import partial
 import anyio
 
 from browserfetch.document.model import Document
-from browserfetch.errors import FetchError, TooManyRedirects
+from browserfetch.errors import FetchError, HttpStatus, TooManyRedirects
 from browserfetch.network.client import ACCEPT_HTML, ACCEPT_MARKDOWN
-from browserfetch.network.download import Download
+from browserfetch.network.download import ConnectionDropped, Download
 from browserfetch.options import FetchOptions
 from browserfetch.pipeline import consoles, sheets
 from browserfetch.pipeline.job import Job
@@ -26,7 +27,7 @@ MAX_REFRESHES = 5
 HEAD_START = 0.005
 """Seconds in which the requests for sheets go out, before a thread competes with the loop."""
 MAX_STUB = 500
-"""Bytes under which a file with a `Refresh` header is only a signpost."""
+"""Bytes under which a file with a `Refresh` header counts as a redirect."""
 
 _MARKDOWN_TWIN = re.compile(r"""<([^>]+)>(?=[^<]*\brel="?alternate)[^<]*\btype="?text/markdown""")
 _ASKS_OF_SCREEN = re.compile(
@@ -43,11 +44,11 @@ class Markup:
     html: str
     survey: Survey
     sheets: Downloaded | None = None
-    """None until they have been asked for."""
+    """The page's style sheets; None until they have been asked for."""
     faulty_sheet: str | None = None
-    """One of the site's own that failed to load."""
+    """The address of a style sheet of the site's own that failed to load."""
     document: Document | None = None
-    """As read with those sheets, if that has been done."""
+    """The page as read with those sheets, if it was read while they downloaded."""
 
     @property
     def is_hash_route(self) -> bool:
@@ -67,10 +68,17 @@ class Markup:
 async def download(
     job: Job, options: FetchOptions, validators: dict[str, str] | None
 ) -> Markup | Download | FetchError:
-    """A web page, another kind of file, or a refusal that a real browser may not get."""
+    """Returns a web page, another kind of file, or a refusal that a browser may not get."""
     url = job.url
+    get = partial(request, job, truncate=options.truncate, is_final=options.render == "never")
     for _ in range(MAX_REFRESHES + 1):
-        found = await _negotiate(job, options, url, validators)
+        takes_markdown = _takes_markdown(options, url) and not job.extras.markup
+        accept = ACCEPT_MARKDOWN if takes_markdown else ACCEPT_HTML
+        found = await get(url, accept=accept, headers=validators)
+        if takes_markdown and isinstance(found, Download) and _has_no_markdown(found):
+            found = await get(url, headers=validators)
+        if isinstance(found, Download) and found.status == 304 and not validators:
+            raise await job.status_error(found)
         if isinstance(found, FetchError) or found.status == 304:
             return found
         page: Markup | Download = found
@@ -87,13 +95,46 @@ async def download(
     raise TooManyRedirects(f"{url.host} sent the reader on more than {MAX_REFRESHES} times.")
 
 
+async def request(
+    job: Job,
+    url: Url,
+    *,
+    accept: str = ACCEPT_HTML,
+    truncate: bool = False,
+    headers: Mapping[str, str] | None = None,
+    is_final: bool = False,
+) -> Download | HttpStatus | ConnectionDropped:
+    """Asks for the page itself. An error is returned, not raised, if a browser may fare better.
+
+    With `is_final` no browser will try, so a refusal's page is returned if those are wanted.
+    """
+    try:
+        with job.clock.phase("download"):
+            download = await job.client.get(
+                url,
+                accept=accept,
+                truncate=truncate,
+                headers=headers,
+                store=not job.bulk,  # A crawl reads each page only once.
+                on_redirect=job.bulk.on_redirect if job.bulk else None,
+            )
+    except ConnectionDropped as error:
+        if job.attempt.is_first and job.deadline - anyio.current_time() > 2:
+            raise  # More likely a passing fault, and the pacer's second try is cheaper.
+        return error
+    await job.permit.enter(download.url)
+    if download.status == 403 and (job.refuses(download) or not is_final):
+        return await job.status_error(download)
+    return download
+
+
 async def with_resources(job: Job, options: FetchOptions, markup: Markup) -> Markup:
     """Gets the page's sheets, and asks its scripts whether they fill a box that it leaves empty."""
     facts = markup.survey
     if markup.sheets is not None:
         return markup
     styles = () if options.format == "html" and not options.wants_parts else facts.sheets
-    # A session has the sheets in its cache, and so no wait to fill.
+    # While the sheets download, read the page with their last copies. A session has no such wait.
     guessed, early = None if job.session.lasting else sheets.guess(job, styles), None
 
     async def read_meanwhile() -> None:
@@ -168,21 +209,11 @@ def _takes_markdown(options: FetchOptions, url: Url) -> bool:
     return plain and not needs_dom and not url.fragment.startswith(_HASH_ROUTE)
 
 
-async def _negotiate(
-    job: Job, options: FetchOptions, url: Url, validators: dict[str, str] | None
-) -> Download | FetchError:
-    takes_markdown = _takes_markdown(options, url) and not job.extras.markup
-    accept, truncate = ACCEPT_MARKDOWN if takes_markdown else ACCEPT_HTML, options.truncate
-    get = partial(job.download_or_refusal, is_final=options.render == "never")
-    found = await get(url, accept=accept, truncate=truncate, headers=validators)
-    if isinstance(found, Download) and accept == ACCEPT_MARKDOWN and found.status != 304:
-        # Sites that negotiate may have no Markdown for this page, and say so badly.
-        negotiated = "markdown" in found.content_type and "accept" in found.header("vary").lower()
-        if found.status == 406 or (negotiated and not (found.ok and found.body.strip())):
-            found = await get(url, truncate=truncate, headers=validators)
-    if isinstance(found, Download) and found.status == 304 and not validators:
-        raise await job.status_error(found)
-    return found
+def _has_no_markdown(found: Download) -> bool:
+    """Sites that negotiate may have no Markdown for a page, and say so badly."""
+    negotiated = "markdown" in found.content_type and "accept" in found.header("vary").lower()
+    is_empty = negotiated and found.status != 304 and not (found.ok and found.body.strip())
+    return found.status == 406 or is_empty
 
 
 async def _twin(job: Job, address: str, page: Url) -> Document | None:

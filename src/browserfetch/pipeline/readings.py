@@ -1,27 +1,38 @@
-"""What either route gives, and the Page that is made of it."""
+"""The steps that both routes share: HTML to a `Reading`, and a `Reading` to the whole `Page`."""
 
 import hashlib
+import re
 from dataclasses import dataclass, field, replace
-from typing import Literal
+from typing import Literal, TypeVar
 
 from browserfetch.document.excerpt.prepared import Prepared
 from browserfetch.document.model import Document
 from browserfetch.errors import NoMatch
 from browserfetch.network.download import Download
 from browserfetch.options import FetchOptions
-from browserfetch.pipeline.album import Album
 from browserfetch.pipeline.job import Job
 from browserfetch.policy.urls import Url
 from browserfetch.readers.characters import visible
 from browserfetch.readers.html.css.sources import Downloaded
 from browserfetch.readers.html.read import read_html
+from browserfetch.readers.html.shell import looks_like_shell
+from browserfetch.readers.markup import has_match
 from browserfetch.readers.sniff import sniff
 from browserfetch.results import Image, Page, Screenshot
-from browserfetch.runtime.cache import FullPage
+from browserfetch.runtime.cache import FigureCache, FullPage
+
+Options = TypeVar("Options", bound=FetchOptions)
+
+REAL_CONTENT = 300
+"""Characters from which a page is more than an error message."""
+
+_ERROR_HEADING = re.compile(r"\b([45]\d\d|not found|forbidden|denied|error|unavailable)\b", re.I)
 
 
 @dataclass(frozen=True)
 class Reading:
+    """A document, and how it was obtained."""
+
     document: Document
     source: Download
     url: Url
@@ -29,17 +40,17 @@ class Reading:
     is_markdown: bool = False
     images: list[Image] = field(default_factory=list)
     from_source_alone: bool = False
-    """Whether it stays the same for as long as `source` does."""
+    """Whether the document stays the same for as long as `source` does."""
     drawn: dict[str, Image | None] = field(default_factory=dict)
-    """Figures that were photographed as it was read."""
+    """Figures that were photographed while the page was open."""
     sheets: Downloaded | None = None
-    """Those with which the markup was read, on the plain route."""
+    """The style sheets with which the plain route read the markup."""
     snapshot: str = ""
     """The HTML that was read, if the browser made it."""
     dom: str = ""
-    """The same with its scripts and styles, if the job's extras ask for markup."""
+    """The rendered HTML with its scripts and styles, if the job's extras ask for markup."""
     shots: list[Screenshot] = field(default_factory=list)
-    """Those that the job's extras ask for, if the browser had the page."""
+    """The screenshots that the job's extras ask for, if the browser had the page."""
 
 
 async def convert(
@@ -65,6 +76,24 @@ async def convert(
         selector=options.selector, exclude=options.exclude,
     )  # fmt: skip
     return replace(document, data=data, controls=controls, warnings=document.warnings + warnings)
+
+
+async def check_status(job: Job, download: Download, drawn: Document) -> None:
+    """Static hosts serve an app's deep links as their 404 page. Other errors stay errors."""
+    is_app = await job.compute(len(download.body), looks_like_shell, download.body)
+    heading = drawn.outline[0].title if drawn.outline else drawn.title
+    says_so = _ERROR_HEADING.search(heading) and len(drawn.content) < 5 * REAL_CONTENT
+    walled = any(each.code in ("BOT_CHECK", "LOGIN_WALL") for each in drawn.warnings)
+    if not is_app or says_so or walled or len(drawn.content) < REAL_CONTENT:
+        raise await job.status_error(download, drawn.content)
+    job.warn("ERROR_STATUS", f"The server answered {download.status}, but the page drew content.")
+
+
+async def for_error_page(job: Job, options: Options, html: str) -> Options:
+    """Drops a selector that matches nothing in an error page, so that the page is read whole."""
+    if options.selector and not await job.compute(len(html), has_match, html, options.selector):
+        return options.model_copy(update={"selector": None})
+    return options
 
 
 async def full_page(job: Job, options: FetchOptions, reading: Reading) -> FullPage:
@@ -101,15 +130,15 @@ async def full_page(job: Job, options: FetchOptions, reading: Reading) -> FullPa
         warnings=list(dict.fromkeys(job.warnings + document.warnings)),
     )
     validators = source.conditions if reading.from_source_alone else {}
-    if not job.attempt.acted:  # Now, so that the digest below has this page's own cookies.
+    if not job.attempt.acted:  # The digest below must include the cookies that this page set.
         job.credentials.hand_back(acted=False)
     kept = replace(document, links=[], inline_images={})
     prepared = Prepared(kept, reading.is_markdown, page.content_type)
-    album = await _album(job, reading) if options.figures else None
-    return FullPage(page, prepared, validators, job.session.logins.digest(job.url), album)
+    figures = await _figure_cache(job, reading) if options.figures else None
+    return FullPage(page, prepared, validators, job.session.logins.digest(job.url), figures)
 
 
-async def _album(job: Job, reading: Reading) -> Album:
+async def _figure_cache(job: Job, reading: Reading) -> FigureCache:
     reach, cookies = await job.permit.reach(), job.credentials.browser_cookies()
     inline = reading.document.inline_images
-    return Album(reading.url, reading.is_markdown, reach, cookies, inline, reading.drawn)
+    return FigureCache(reading.url, reading.is_markdown, reach, cookies, inline, reading.drawn)

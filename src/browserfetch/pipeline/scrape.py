@@ -7,18 +7,14 @@ the same tab, so they agree with it and actions run once.
 import sys
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
-from functools import partial
 from typing import TYPE_CHECKING, Literal, get_args
 
 from browserfetch.options import FetchOptions, ImageLimits, ScreenshotOptions, Viewport
-from browserfetch.pipeline import reuse
-from browserfetch.pipeline.excerpts import excerpt
-from browserfetch.pipeline.fetch import read
-from browserfetch.pipeline.job import Extras, Job
-from browserfetch.pipeline.readings import Reading, convert, full_page
+from browserfetch.pipeline.fetch import age_of, excerpt, load
+from browserfetch.pipeline.job import Call, Extras, Job
+from browserfetch.pipeline.readings import Reading, convert, for_error_page, full_page
 from browserfetch.pipeline.screening import screening_errors
-from browserfetch.pipeline.shooter import of_download
-from browserfetch.pipeline.statuses import for_error_page
+from browserfetch.pipeline.screenshots import of_download
 from browserfetch.pipeline.stopwatch import timed_call
 from browserfetch.policy.urls import Url
 from browserfetch.readers.characters import visible
@@ -26,8 +22,7 @@ from browserfetch.readers.markup import Part, Parts, read_markup
 from browserfetch.readers.sniff import decode, sniff
 from browserfetch.results import Page, PageWarning, Screenshot
 from browserfetch.runtime.cache import FullPage
-from browserfetch.runtime.engine import Call, Engine
-from browserfetch.runtime.pacing import Pacer
+from browserfetch.runtime.engine import Engine
 from browserfetch.runtime.session import SessionState
 
 if TYPE_CHECKING:
@@ -97,35 +92,38 @@ class _Scraped(FullPage):
 async def scrape(
     engine: Engine, session: SessionState | None, url: Url, options: ScrapeOptions
 ) -> Scrape:
-    model, embedder = engine.setup.model, engine.setup.embedder
+    model, shots = engine.setup.model, _shots(options)
+    needs_markup = bool(options.attributes or _OF_MARKUP.intersection(options.forms))
+    extras = Extras(options.error_pages, needs_markup, tuple(shots.values()))
+    if shots:
+        options = options.model_copy(update={"render": "always"})
+
+    async def finish(job: Job, _: FetchOptions, reading: Reading) -> _Scraped:
+        # A file has had no tab, and neither has a page whose markup was better than what it drew.
+        taken = reading.shots or [await of_download(job, reading.source, it) for it in extras.shots]
+        full = await full_page(job, options, reading)
+        forms = await _forms(job, options, reading, Scrape(full.page))
+        forms = replace(forms, shots=dict(zip(shots, taken, strict=True)))
+        return _Scraped(full.page, full.prepared, full.validators, full.cookies, forms=forms)
+
     with timed_call("fetch", url, options.timeout, in_bulk=False) as clock:
-        call = Call(url, options, session, clock)
+        call = Call[FetchOptions](engine, url, options, session, clock, extras=extras)
         async with screening_errors(model, clock):
-            keeps = options.store and not _shots(options)
-            key = reuse.key_of(call, engine.setup.settings) if keeps else None
-            full = cached = reuse.cached(engine, call, options, key)
-            if full is None or full.page.status >= 300:  # An error may have passed.
-                load = partial(_load, options=options)
-                attempt = partial(reuse.read_or_join, engine, call, key, load)
-                pacer = session.pacer if session else Pacer()
-                full, cached = await pacer.run(url.origin, attempt, options.timeout, None), None
+            full = await load(call, shares=options.store and not shots, finish=finish)
         assert isinstance(full, _Scraped), "The key covers the forms."
-        age = max(round(cached.age, 3), 0.001) if cached else 0
-        found = replace(full.forms, page=full.page.model_copy(update={"age": age}))
+        found = replace(full.forms, page=full.page.model_copy(update={"age": age_of(call, full)}))
         with clock.last_steps():
             if options.prompt:
-                part = await excerpt(full, options, "", clock, embedder, None)
-                found = replace(found, passages=part.content)
+                found = replace(found, passages=(await excerpt(call, full)).content)
             if model:
                 with clock.phase("model"):
                     found = await _screened(model, found)
-        if key:
-            engine.results.recount(key, full)
+        engine.results.recount(full)
         return found
 
 
 def _shots(options: ScrapeOptions) -> dict[str, ScreenshotOptions]:
-    """In the order in which they are taken."""
+    """The screenshots that were asked for, in the order in which they are taken."""
     window = ScreenshotOptions(
         viewport=options.viewport, device=options.device, timeout=options.timeout, max_tiles=1
     )
@@ -134,21 +132,6 @@ def _shots(options: ScrapeOptions) -> dict[str, ScreenshotOptions]:
         "pageshot": window.model_copy(update={"full_page": True, "max_tiles": MAX_PAGESHOT_TILES}),
     }
     return {name: each for name, each in shots.items() if name in options.forms}
-
-
-async def _load(job: Job, options: ScrapeOptions) -> _Scraped:
-    shots = _shots(options)
-    needs_markup = bool(options.attributes or _OF_MARKUP.intersection(options.forms))
-    job = replace(job, extras=Extras(options.error_pages, needs_markup, tuple(shots.values())))
-    if shots:
-        options = options.model_copy(update={"render": "always"})
-    reading = await read(job, options, None)
-    # A file has had no tab, and neither has a page whose markup was better than what it drew.
-    taken = reading.shots or [await of_download(job, reading.source, it) for it in shots.values()]
-    full = await full_page(job, options, reading)
-    forms = await _forms(job, options, reading, Scrape(full.page))
-    forms = replace(forms, shots=dict(zip(shots, taken, strict=True)))
-    return _Scraped(full.page, full.prepared, full.validators, full.cookies, forms=forms)
 
 
 async def _forms(job: Job, options: ScrapeOptions, reading: Reading, found: Scrape) -> Scrape:
@@ -165,7 +148,7 @@ async def _forms(job: Job, options: ScrapeOptions, reading: Reading, found: Scra
             selector=options.selector, exclude=options.exclude, main_content=options.main_content,
         )  # fmt: skip
         found = replace(found, parts=read_parts)
-    is_console = reading.via == "browser" and not rendered  # Its markup has only a part of it.
+    is_console = reading.via == "browser" and not rendered  # Its markup lacks most of the API.
     if "text" in wanted and not is_console:
         as_text = options.model_copy(update={"format": "text", "main_content": False})
         document = await convert(

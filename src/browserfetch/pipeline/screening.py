@@ -22,7 +22,7 @@ async def consult(model: "LanguageModel", page: Page, options: FetchOptions) -> 
 
 
 async def screened(model: "LanguageModel", shot: Screenshot) -> Screenshot:
-    """Its title, diagnostics and warnings hold the page's words."""
+    """Screens a screenshot's title, diagnostics and warnings, which hold the page's words."""
     texts = [shot.title, *(each.message for each in shot.warnings)]
     texts += [text for each in shot.diagnostics for text in (each.message, each.url)]
     if not (cleaned := await model.screen_texts(texts)):
@@ -46,7 +46,7 @@ async def screened(model: "LanguageModel", shot: Screenshot) -> Screenshot:
 
 @asynccontextmanager
 async def screening_errors(model: "LanguageModel | None", clock: Stopwatch) -> AsyncIterator[None]:
-    """An error page's body reaches the caller too, and so do the headings near a missed one."""
+    """Screens the page's text in errors: an error page's body, or the headings a NoMatch lists."""
     try:
         yield
     except HttpStatus as error:

@@ -1,7 +1,7 @@
 """Downloads a page's style sheets for the plain route, and the scripts that may rule it out.
 
-They come through the same guard as the page. Whatever is slow, huge or refused is done without,
-and the markup's word stands: these never fail a fetch, and cost it a bounded time.
+They come through the same guard as the page. A resource that is slow, huge or refused is left out:
+it never fails the fetch, and costs it a bounded time.
 """
 
 import sys
@@ -17,19 +17,20 @@ from browserfetch.pipeline.job import Job
 from browserfetch.policy.urls import parse
 from browserfetch.readers.html.css.sources import Linked, imported_addresses
 from browserfetch.readers.sniff import decode
+from browserfetch.runtime.session import Resource
 
 MAX_SECONDS = 1.5
 MAX_SECONDS_IN_BULK = 6.0
-"""Nobody is waiting, and a stored page should not change with the speed of a sheet."""
+"""A crawl waits longer, since a stored page should not change with the speed of a sheet."""
 MAX_SHEETS = 24
 MAX_SHEET_BYTES = 1024 * 1024
 MAX_CHARACTERS = 2 * 1024 * 1024
-"""Of all the sheets together."""
+"""The limit for all the sheets of a page together."""
 MAX_SCRIPTS = 4
 MAX_SCRIPT_BYTES = 200 * 1024
 MAX_ADDRESS = 4000
 MAX_FAILURES = 3
-"""In a row, after which a session asks no more."""
+"""Failures in a row after which a session stops asking for an address."""
 AT_ONCE = 8
 
 # These only name fonts, and a great many sites link to one of them.
@@ -39,27 +40,16 @@ _Addresses = tuple[str, ...]
 
 
 @dataclass
-class Resource:
-    """What a session knows of one address."""
-
-    failures: int = 0
-    is_faulty: bool = False
-    """Whether it failed in a way that may pass, and is not just absent, refused or too large."""
-    answered: anyio.Event | None = None
-    """Pages that are read side by side wait for the first download, which the cache may keep."""
-
-
-@dataclass
 class Resources:
     sheets: dict[str, Linked] = field(default_factory=dict)
-    """By the address that names them, with those that they import."""
+    """The linked sheets and those that they import, by address."""
     scripts: list[str] = field(default_factory=list)
     faulty: list[str] = field(default_factory=list)
     """The sheets that another try might get."""
 
 
 def guess(job: Job, sheets: _Addresses) -> dict[str, Linked] | None:
-    """What these addresses last gave, to any call of this Fetcher.
+    """Returns the sheets that these addresses last gave to any call of this Fetcher.
 
     It lets a page be read while its sheets are on their way. That reading may be used only if the
     download gives the very same, so nothing passes from one fetch to another.

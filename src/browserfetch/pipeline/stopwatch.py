@@ -27,7 +27,7 @@ logger = logging.getLogger("browserfetch")
 
 @contextmanager
 def timed_call(kind: str, url: Url, timeout: float, in_bulk: bool) -> Iterator["Stopwatch"]:
-    """The one span and log line of a call. Only a FetchError leaves it."""
+    """Makes a call's span and log line, and turns any other error into a FetchError."""
     clock, outcome = Stopwatch(timeout, in_bulk), "cancelled"
     try:
         with span(kind, {"url.full": url.without_query, "server.address": url.host}), own_faults():
@@ -75,7 +75,7 @@ class Stopwatch:
         raise Timeout(f"{self._timeout:g} s ran out while {doing}. A longer timeout may help.")
 
     def last_steps(self) -> AbstractContextManager[None]:
-        """What follows the page's arrival. In a crawl or batch that has the timeout anew."""
+        """Bounds the steps after the page has arrived. In bulk they get the whole timeout anew."""
         return self.until(self._deadline or anyio.current_time() + self._timeout)
 
     @contextmanager

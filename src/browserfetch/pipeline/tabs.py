@@ -28,10 +28,11 @@ class Navigation:
     """How a page may be reached, and then how it was. By default it is loaded."""
 
     app: str | None = None
-    """The name under which its app is left running."""
-    may_move: bool = False
-    moved: bool = False
+    """The name under which the page's app is left running in the tab."""
+    may_be_soft: bool = False
+    was_soft: bool = False
     leftovers: frozenset[str] | None = None
+    """Text of the page before that a soft navigation left standing, if that is known."""
     left_running: bool = False
 
 
@@ -45,7 +46,7 @@ async def in_browser(
     viewport: Viewport | None = None,
     dark: bool = False,
 ) -> T | Download:
-    """Reaches the page and calls `use`. Returns a Download if the browser was led to one."""
+    """Reaches the page and calls `use`. Returns a Download if the browser was led to a file."""
     from browserfetch.browser.visit import Plan
 
     navigation = navigation or Navigation()
@@ -57,14 +58,14 @@ async def in_browser(
         url, handed, options, job.deadline, job.permit, job.credentials, job.settings.max_bytes,
         _as_page, viewport, dark, job.session.responses,
         await _key(job, url, options.device) if is_warm else None,
-        navigation.app, navigation.may_move,
+        navigation.app, navigation.may_be_soft,
     )  # fmt: skip
     try:
         return await _visit(job, plan, use, navigation)
     except BrowserLost:
         if job.attempt.acted:
             raise
-        navigation.moved = False
+        navigation.was_soft = False
         return await _visit(job, plan, use, navigation)
 
 
@@ -79,8 +80,8 @@ async def _visit(
             with job.clock.phase("queue"):
                 visit = await stack.enter_async_context(visiting(job.pool(), plan))
             with job.clock.phase("render"):
-                navigation.moved = apps.can_move(visit)
-                if navigation.moved:
+                navigation.was_soft = apps.can_move(visit)
+                if navigation.was_soft:
                     navigation.leftovers = await apps.move(visit)
                 else:
                     job.attempt.acted |= bool(plan.options.actions)
@@ -89,7 +90,7 @@ async def _visit(
             if plan.options.diagnostics:
                 job.diagnostics += await visit.diagnose()
             blocked, warnings = visit.report()
-            navigation.left_running = await apps.leave_running(visit, navigation.moved)
+            navigation.left_running = await apps.leave_running(visit, navigation.was_soft)
             job.blocked += blocked
             job.warnings += warnings
     except NotAPage as found:

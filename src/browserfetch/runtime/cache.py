@@ -6,8 +6,33 @@ from collections import OrderedDict
 from dataclasses import dataclass, field
 
 from browserfetch.document.excerpt.prepared import Prepared
-from browserfetch.pipeline.album import Album
-from browserfetch.results import Page
+from browserfetch.network.cookies import BrowserCookie
+from browserfetch.policy.rules import Reach
+from browserfetch.policy.urls import Url
+from browserfetch.results import Image, Page
+
+Key = tuple[object, str]
+"""The token of a session, or None, and a digest of the request."""
+
+
+@dataclass(frozen=True)
+class FigureCache:
+    """The figures obtained for a page so far, and what a later call needs to obtain more."""
+
+    page: Url
+    is_markdown: bool = True
+    reach: Reach = Reach.PUBLIC
+    cookies: list[BrowserCookie] = field(default_factory=list)
+    """The fetch's cookies after it read the page. Requests for figures start from these."""
+    inline: dict[str, str] = field(default_factory=dict)
+    """Data URIs, by selector."""
+    images: dict[str, Image | None] = field(default_factory=dict)
+    """By address or selector. None marks an image that proved to be an icon."""
+
+    @property
+    def size(self) -> int:
+        pictures = sum(len(each.data) for each in self.images.values() if each)
+        return pictures + sum(map(len, self.inline.values())) + 600 * len(self.images)
 
 
 @dataclass(frozen=True)
@@ -19,8 +44,8 @@ class FullPage:
     validators: dict[str, str] = field(default_factory=dict)
     """Request headers that ask the server whether it has changed, if the server can tell."""
     cookies: str = ""
-    """A digest of its session's cookies for the site, once it was read."""
-    album: Album | None = None
+    """A digest of the session's cookies for the site, taken just after the page was read."""
+    figures: FigureCache | None = None
     read_at: float = field(default_factory=time.monotonic)
 
     @property
@@ -32,7 +57,7 @@ class FullPage:
         page = self.page
         entries = len(page.links) + len(page.outline) + len(page.anchors) + len(page.omitted)
         pictures = sum(len(each.data) for each in page.images)
-        pictures += self.album.size if self.album else 0
+        pictures += self.figures.size if self.figures else 0
         entries += sum(1 + len(each.options) // 4 for each in page.controls) + len(page.captions)
         rows = sum(300 + 2 * len(str(row)) for row in page.data or ())
         held = sys.getsizeof(page.content) + rows
@@ -45,10 +70,9 @@ class ResultCache:
     def __init__(self, max_bytes: int, seconds: float) -> None:
         self.size = 0
         self._max_bytes, self._seconds = max_bytes, seconds
-        self._entries: OrderedDict[tuple[object, str], tuple[FullPage, int]] = OrderedDict()
+        self._entries: OrderedDict[Key, tuple[FullPage, int]] = OrderedDict()
 
-    def get(self, key: tuple[object, str]) -> FullPage | None:
-        """A key is the token of a session, or None, and a digest of the request."""
+    def get(self, key: Key) -> FullPage | None:
         if key not in self._entries:
             return None
         full = self._entries[key][0]
@@ -58,7 +82,7 @@ class ResultCache:
         self._entries.move_to_end(key)
         return full
 
-    def put(self, key: tuple[object, str], full: FullPage) -> None:
+    def put(self, key: Key, full: FullPage) -> None:
         for old, (each, _) in list(self._entries.items()):
             if each.age >= self._seconds or old == key:
                 self._drop(old)
@@ -68,15 +92,15 @@ class ResultCache:
         while self.size > self._max_bytes:
             self._drop(next(iter(self._entries)))
 
-    def recount(self, key: tuple[object, str], full: FullPage) -> None:
-        """An entry grows when an excerpt is taken from it."""
-        kept, size = self._entries.get(key, (None, 0))
-        if kept is full and full.size != size:
-            self.put(key, full)
+    def recount(self, full: FullPage) -> None:
+        """Updates the size of an entry, which grows when an excerpt is taken from it."""
+        for key, (kept, size) in self._entries.items():
+            if kept is full and full.size != size:
+                return self.put(key, full)
 
     def forget(self, session: object) -> None:
         for key in [key for key in self._entries if key[0] is session]:
             self._drop(key)
 
-    def _drop(self, key: tuple[object, str]) -> None:
+    def _drop(self, key: Key) -> None:
         self.size -= self._entries.pop(key)[1]

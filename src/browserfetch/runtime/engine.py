@@ -1,29 +1,20 @@
 """What a Fetcher owns and all its sessions use: the browser, the workers, the queue, the model."""
 
 import asyncio
-from collections.abc import AsyncIterator, Awaitable, Callable, Coroutine
-from contextlib import AsyncExitStack, aclosing, asynccontextmanager, closing
+from collections.abc import Coroutine, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, TypeVar
 
 import anyio
 
-from browserfetch.errors import Busy, InvalidOption
-from browserfetch.network.client import Client
-from browserfetch.network.credentials import Credentials
-from browserfetch.network.logins import Logins
-from browserfetch.network.permit import Network, Permit
-from browserfetch.options import VisitOptions
-from browserfetch.pipeline.job import Job
-from browserfetch.pipeline.stopwatch import Stopwatch, own_faults
-from browserfetch.policy.urls import Url
+from browserfetch.errors import Busy
+from browserfetch.network.permit import Network
 from browserfetch.results import Stats
 from browserfetch.runtime.cache import ResultCache
-from browserfetch.runtime.pacing import Attempt, Bulk
 from browserfetch.runtime.session import SessionState
 from browserfetch.runtime.single_flight import SingleFlight
 from browserfetch.settings import Settings
-from browserfetch.support.devices import device_named
 from browserfetch.support.loops import LoopThread, can_run_browser
 from browserfetch.support.memos import Memos
 
@@ -38,7 +29,7 @@ if TYPE_CHECKING:
 T = TypeVar("T")
 
 MEMOS_SHARE = 1 / 4
-"""Of `cache_bytes`."""
+"""The share of `cache_bytes` that holds parsed style sheets and the like."""
 
 
 @dataclass(frozen=True)
@@ -50,21 +41,6 @@ class Setup:
     http_client: "httpx2.AsyncClient | None"
     model: "LanguageModel | None"
     embedder: "Embedder | None"
-
-
-@dataclass(frozen=True)
-class Call:
-    """One call of the API. With no `session`, each attempt is a session of its own."""
-
-    url: Url
-    options: VisitOptions
-    session: SessionState | None
-    clock: Stopwatch
-    bulk: Bulk | None = None
-
-    @property
-    def token(self) -> object:
-        return self.session and self.session.token
 
 
 class Caches:
@@ -82,7 +58,7 @@ class Caches:
 
 
 class Engine:
-    """Bound to one event loop."""
+    """The browser, the workers and the calls in flight, all bound to one event loop."""
 
     def __init__(self, setup: Setup, caches: Caches) -> None:
         self.setup, self.caches, self.results = setup, caches, caches.results
@@ -112,18 +88,17 @@ class Engine:
         """Whether a browser or a worker is running, which the next call would have to start."""
         return self.stats().browser_running or bool(self._workers and self._workers.are_running)
 
-    async def run(
-        self, call: Call, attempt: Attempt, work: Callable[[Job], Awaitable[T]], key: Any = None
-    ) -> T:
-        """Does the work as a job, by the attempt's deadline. Calls with one `key` share the job."""
-
-        async def as_job() -> T:
-            with own_faults():
-                async with self._job(call, attempt) as job:
-                    return await work(job)
-
-        with call.clock.until(attempt.deadline):
-            return await self.calls.run(key, as_job, call.token, attempt.deadline)
+    @contextmanager
+    def admit(self) -> Iterator[None]:
+        """Counts a job as in flight, or refuses it if the queue is full."""
+        settings = self.setup.settings
+        if self._in_flight >= settings.concurrency + settings.queue_size:
+            raise Busy(f"{self._in_flight} fetches are under way (queue_size). Try again shortly.")
+        self._in_flight += 1
+        try:
+            yield
+        finally:
+            self._in_flight -= 1
 
     async def end(self, session: SessionState) -> None:
         session.closed = True
@@ -139,40 +114,9 @@ class Engine:
             if owned:
                 await owned.aclose()
 
-    @asynccontextmanager
-    async def _job(self, call: Call, attempt: Attempt) -> AsyncIterator[Job]:
-        network, settings, session = self.setup.network, self.setup.settings, call.session
-        if session and session.closed:
-            raise InvalidOption("The session has been closed. Open another with fetcher.session().")
-        if self._in_flight >= settings.concurrency + settings.queue_size:
-            raise Busy(f"{self._in_flight} fetches are under way (queue_size). Try again shortly.")
-        self._in_flight += 1
-        try:
-            async with AsyncExitStack() as stack:
-                if session is None:
-                    session = SessionState(network, settings, Logins(settings), lasting=False)
-                    await stack.enter_async_context(aclosing(session))
-                url, options = call.url, call.options
-                credentials = Credentials(
-                    url, options.headers, options.cookies, settings, session.logins
-                )
-                stack.callback(lambda: credentials.hand_back(acted=attempt.acted))
-                permit = stack.enter_context(closing(Permit(network, url, session.reaches)))
-                client = Client(
-                    permit, credentials, settings,
-                    session.connections, session.responses, self.setup.http_client,
-                    options.device and device_named(options.device).user_agent,
-                )  # fmt: skip
-                yield Job(
-                    url, attempt, settings, session, call.bulk, permit, credentials, client,
-                    call.clock, self.pool, self.workers, session.memos or self.caches.memos,
-                )  # fmt: skip
-        finally:
-            self._in_flight -= 1
-
 
 class Engines:
-    """One for each event loop that a Fetcher is used on, as after each asyncio.run()."""
+    """Keeps an engine for each event loop that a Fetcher is used on, as by asyncio.run()."""
 
     def __init__(self, setup: Setup) -> None:
         self.setup = setup
@@ -182,28 +126,38 @@ class Engines:
         """Whether the caches of an engine that closes go to the next one."""
         self._handed_on: Caches | None = None
 
-    async def run(self, work: Callable[[Engine], Coroutine[Any, Any, T]]) -> T:
-        """On the caller's loop or, if that cannot start a browser, on one of our own."""
+    def on_capable_loop(self, work: Coroutine[Any, Any, T]) -> Coroutine[Any, Any, T]:
+        """Leaves `work` on the caller's loop if that can start a browser, or moves it to ours."""
         loop = asyncio.get_running_loop()
-        if not can_run_browser(loop) and loop is not (self._own_loop and self._own_loop.loop):
-            self._own_loop = self._own_loop or LoopThread()
-            return await asyncio.wrap_future(self._own_loop.submit(self.run(work)))
+        if can_run_browser(loop) or loop is (self._own_loop and self._own_loop.loop):
+            return work
+        thread = self._own_loop = self._own_loop or LoopThread()
+
+        async def elsewhere() -> T:
+            return await asyncio.wrap_future(thread.submit(work))
+
+        return elsewhere()
+
+    def current(self) -> Engine:
+        """The engine of the running loop. Call it only in work given to `on_capable_loop`."""
+        loop = asyncio.get_running_loop()
         if loop not in self._engines:
             caches, self._handed_on = self._handed_on or Caches(self.setup), None
             self._engines = self.live() | {loop: Engine(self.setup, caches)}
-        return await work(self._engines[loop])
+        return self._engines[loop]
 
     def live(self) -> dict[asyncio.AbstractEventLoop, Engine]:
         return {loop: engine for loop, engine in self._engines.items() if not loop.is_closed()}
 
     async def aclose(self) -> None:
-        async def close(engine: Engine) -> None:
+        async def close() -> None:
+            engine = self.current()
             del self._engines[asyncio.get_running_loop()]
             self._handed_on = engine.caches if self.keeps_caches else None
             await asyncio.shield(engine.aclose())
 
         with anyio.CancelScope(shield=True):
-            await self.run(close)
+            await self.on_capable_loop(close())
         if self._own_loop:
             self._own_loop.stop()
             self._own_loop = None

@@ -1,7 +1,9 @@
-"""What passes from one page to the next. Every part is bounded, and none is shared."""
+"""What a session carries from one page to the next. Every part is bounded, and none is shared."""
 
-from typing import TYPE_CHECKING
+import math
+from dataclasses import dataclass, field
 
+import anyio
 from cachetools import LRUCache
 
 from browserfetch.network.cache import ResponseCache
@@ -13,11 +15,6 @@ from browserfetch.runtime.pacing import Pacer
 from browserfetch.settings import Settings
 from browserfetch.support.memos import Memos
 
-if TYPE_CHECKING:
-    from browserfetch.pipeline.routers import Router
-    from browserfetch.pipeline.sheets import Resource
-    from browserfetch.pipeline.templates import Templates
-
 MAX_RESPONSE_BYTES = 32 * 1024 * 1024
 MAX_MEMO_BYTES = 8 * 1024 * 1024
 MAX_ORIGINS = 10_000
@@ -25,10 +22,45 @@ MAX_SITES = 100
 MAX_RESOURCES = 1000
 
 
-class SessionState:
-    """Its warm tabs are in the browser's pool, and its results in the engine's cache, by `token`.
+@dataclass
+class Resource:
+    """How requests for one style sheet or script have fared on the plain route."""
 
-    One that is not `lasting` serves a single fetch, and so keeps no tab and no response.
+    failures: int = 0
+    is_faulty: bool = False
+    """Whether it failed in a way that may pass, and is not just absent, refused or too large."""
+    answered: anyio.Event | None = None
+    """Pages that are read side by side wait for the first download, which the cache may keep."""
+
+
+@dataclass
+class Template:
+    """Whether pages with the same markup around their content need the browser."""
+
+    needs_browser: bool | None = None
+    trials: int = 0
+    lock: anyio.Lock = field(default_factory=anyio.Lock)
+
+
+@dataclass
+class App:
+    """Whether a single-page app's own navigation gives the same pages as loading them does."""
+
+    name: str
+    credit: int
+    """Rises with each soft navigation that stood alone, and falls with each that needed a load."""
+    navigates_truly: bool = True
+    layout: frozenset[str] | None = None
+    """Text that may stay from one page to the next, since loading has been seen to draw it too."""
+    pages: int = 0
+    checking: anyio.Lock = field(default_factory=anyio.Lock)
+    tabs: anyio.CapacityLimiter = field(default_factory=lambda: anyio.CapacityLimiter(math.inf))
+
+
+class SessionState:
+    """The session's tabs are in the pool and its results in the engine's cache, both by `token`.
+
+    A session that is not `lasting` serves a single fetch, and so keeps no tab and no response.
     """
 
     def __init__(self, network: Network, settings: Settings, logins: Logins, lasting: bool) -> None:
@@ -42,11 +74,11 @@ class SessionState:
         """The style sheets among those responses, parsed."""
         self.pacer = Pacer()
         self.reaches = LRUCache[str, Reach](MAX_ORIGINS)
-        """What each origin first earned, so that its name cannot turn private later."""
-        self.routers: LRUCache[str, Router] = LRUCache(MAX_SITES)
-        self.resources: LRUCache[str, Resource] = LRUCache(MAX_RESOURCES)
-        """How the sheets and scripts that the plain route asked for have fared, by address."""
-        self.templates: LRUCache[str, Templates] = LRUCache(MAX_SITES)
+        """The reach that each origin first had, so that its name cannot turn private later."""
+        self.apps = LRUCache[str, App](MAX_SITES)
+        self.resources = LRUCache[str, Resource](MAX_RESOURCES)
+        self.templates = LRUCache[str, dict[object, Template]](MAX_SITES)
+        """By origin, and then by all that distinguishes one template from another."""
 
     async def aclose(self) -> None:
         self.closed = True

@@ -1,11 +1,11 @@
 """Work that identical calls share, in a task of its own for as long as anybody waits for it."""
 
 import asyncio
-from collections.abc import Callable, Coroutine, Hashable
+from collections.abc import Callable, Coroutine, Hashable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import Any, TypeVar
 
-from browserfetch.errors import BrowserUnavailable
 from browserfetch.support.tasks import Tasks
 
 T = TypeVar("T")
@@ -25,29 +25,29 @@ class SingleFlight:
         self._calls: dict[Hashable, _Call] = {}
 
     def deadline_of(self, key: Hashable) -> float | None:
-        """Of the work that a call with this key would join, if there is any."""
+        """The deadline of the work that a call with this key would join, if there is any."""
         call = self._calls.get(key)
         return call.deadline if call and not call.task.done() else None
 
-    async def run(
+    @contextmanager
+    def join(
         self,
         key: Hashable,
         work: Callable[[], Coroutine[Any, Any, T]],
         session: object,
         deadline: float,
-    ) -> T:
-        """With None as its `key`, the work is shared with nobody."""
+    ) -> Iterator[asyncio.Task[T]]:
+        """Yields the task running under `key`, or a new one. A key of None shares with nobody.
+
+        The task is cancelled when the last caller leaves the block.
+        """
         key = object() if key is None else key
         if self.deadline_of(key) is None:
             self._calls[key] = _Call(self._tasks.spawn(work()), session, deadline)
         call = self._calls[key]
         call.waiters += 1
         try:
-            await asyncio.wait([call.task])
-            if call.task.cancelled():
-                raise BrowserUnavailable("The fetcher or session was closed during the fetch.")
-            result: T = call.task.result()
-            return result
+            yield call.task
         finally:
             call.waiters -= 1
             if not call.waiters:

@@ -13,9 +13,9 @@ from browserfetch.network.client import Client
 from browserfetch.network.download import Download
 from browserfetch.options import CONVERT_OPTIONS, FetchOptions, validate
 from browserfetch.pipeline import plain
-from browserfetch.pipeline.excerpts import excerpt
+from browserfetch.pipeline.fetch import excerpt
 from browserfetch.pipeline.files import read_file
-from browserfetch.pipeline.job import Job
+from browserfetch.pipeline.job import Call, Job
 from browserfetch.pipeline.readings import Reading, full_page
 from browserfetch.pipeline.stopwatch import timed_call
 from browserfetch.policy.urls import Url, parse_typed
@@ -23,7 +23,7 @@ from browserfetch.readers.html.shell import survey
 from browserfetch.readers.sniff import decode, sniff
 from browserfetch.results import Page
 from browserfetch.runtime.cache import FullPage
-from browserfetch.runtime.engine import Call, Engine
+from browserfetch.runtime.engine import Engine
 from browserfetch.runtime.pacing import Attempt
 
 _NO_URL = Url("", "", "", 0, "")
@@ -56,10 +56,10 @@ async def convert(
         return await full_page(job, options, await _read(job, options, download))
 
     with timed_call("convert", url, options.timeout, in_bulk=False) as clock:
-        attempt = Attempt(anyio.current_time() + options.timeout)
-        full = await engine.run(Call(url, options, None, clock), attempt, read_in_full)
+        call = Call(engine, url, options, None, clock)
+        full = await call.once(Attempt(anyio.current_time() + options.timeout), read_in_full)
         with clock.last_steps():
-            page = await excerpt(full, options, "", clock, engine.setup.embedder, None)
+            page = await excerpt(call, full)
         return page.model_copy(update={"timings": clock.timings})
 
 

@@ -9,28 +9,37 @@ from typing import TYPE_CHECKING
 from urllib.parse import unquote
 
 from browserfetch.errors import BrowserUnavailable, FetchError
+from browserfetch.images.blank import only_colour
 from browserfetch.images.fit import fit_tile
 from browserfetch.images.size import largest_height
 from browserfetch.network.download import Download
 from browserfetch.options import ScreenshotOptions, Viewport
-from browserfetch.pipeline import inspection, pictures
+from browserfetch.pipeline import pictures, plain
 from browserfetch.pipeline.job import Job, unsupported
+from browserfetch.pipeline.readings import check_status
 from browserfetch.pipeline.tabs import in_browser
 from browserfetch.policy.urls import Url
 from browserfetch.readers.characters import visible
+from browserfetch.readers.html.read import read_html
 from browserfetch.readers.sniff import decode, sniff
-from browserfetch.results import Image, Screenshot
+from browserfetch.results import Diagnostic, Image, PageWarning, Screenshot
 
 if TYPE_CHECKING:
     from browserfetch.browser.visit import Visit
 
 MAX_TEXT_DRAWN = 500_000
+MAX_TEXT = 8_000
+"""Characters up to which a page is also read for warnings. A login or bot wall has fewer."""
+MAX_TEXT_IF_TILED = 100_000
+
+_WHITE = (255, 255, 255)
+_OF_THE_PAGE = ("BOT_CHECK", "LOGIN_WALL", "CONSENT_WALL", "MORE_PAGES", "LITTLE_TEXT")
 _SMALLEST_TILE = 200
 _PAGE = re.compile(r"(?:^|&)page[-=](\d{1,9})(?:$|&)", re.IGNORECASE)
 
 
-async def shoot(job: Job, options: ScreenshotOptions) -> Screenshot:
-    found = await job.download_or_refusal(job.url)
+async def take(job: Job, options: ScreenshotOptions) -> Screenshot:
+    found = await plain.request(job, job.url)
     if not isinstance(found, FetchError):
         return await of_download(job, found, options)
     try:
@@ -75,13 +84,13 @@ async def _of_pdf(job: Job, download: Download, options: ScreenshotOptions) -> S
 
 
 async def _of_page(job: Job, source: Download | Url, options: ScreenshotOptions) -> Screenshot:
-    async def take(visit: "Visit") -> Screenshot:
+    async def use(visit: "Visit") -> Screenshot:
         if job.refuses(visit.document):
             await _check_status(job, visit)
         return await of_visit(job, visit, options)
 
     dark = options.color_scheme == "dark"
-    found = await in_browser(job, source, options, take, viewport=_viewport(options), dark=dark)
+    found = await in_browser(job, source, options, use, viewport=_viewport(options), dark=dark)
     if isinstance(found, Download):
         return await of_download(job, found, options)
     # The visit makes its report as it ends.
@@ -92,12 +101,12 @@ async def _of_page(job: Job, source: Download | Url, options: ScreenshotOptions)
 async def of_visit(
     job: Job, visit: "Visit", options: ScreenshotOptions, *, is_last: bool = True
 ) -> Screenshot:
-    """Unless it `is_last`, the page goes on loading."""
+    """Photographs an open page. Unless this `is_last`, the page may go on loading."""
     from browserfetch.browser.camera import photograph
 
-    markup = await inspection.glance(visit, options)
+    markup = await _glance(visit, options)
     # The page is read while Chromium draws it.
-    reading = asyncio.create_task(inspection.warnings_of(job, markup, visit.url.href))
+    reading = asyncio.create_task(_warnings_of(job, markup, visit.url.href))
     try:
         with job.clock.phase("capture"):
             taken = await photograph(visit, options, is_last=is_last)
@@ -108,9 +117,9 @@ async def of_visit(
         await job.compute(0, fit_tile, tile.png, options.limits, tile.top, tile.width)
         for tile in taken.tiles
     ]
-    if await job.compute(0, inspection.is_blank, images, options):
+    if await job.compute(0, _is_blank, images, options):
         has_text = all(each.code != "LITTLE_TEXT" for each in read)
-        visit.warn("BLANK_IMAGE", inspection.why_blank(await visit.diagnose(), has_text))
+        visit.warn("BLANK_IMAGE", _why_blank(await visit.diagnose(), has_text))
         if not has_text:
             visit.warn("LITTLE_TEXT", "The page has next to no text.")
     # An image that shows something needs no text.
@@ -122,8 +131,6 @@ async def of_visit(
 
 async def _check_status(job: Job, visit: "Visit") -> None:
     from browserfetch.browser.snapshot import Snapshots
-    from browserfetch.pipeline.statuses import check_status
-    from browserfetch.readers.html.read import read_html
 
     drawn = await Snapshots(visit).take(glance=True)
     page = await job.compute(len(drawn), read_html, drawn, visit.url.href, rendered=True)
@@ -174,3 +181,43 @@ def _result(
         blocked=job.blocked,
         warnings=job.warnings,
     )
+
+
+async def _glance(visit: "Visit", options: ScreenshotOptions) -> str:
+    """The page's HTML if it is short. Call it before the camera hides anything."""
+    from browserfetch.browser.snapshot import Snapshots
+
+    most = MAX_TEXT_IF_TILED if options.full_page else MAX_TEXT
+    return await Snapshots(visit).take_if_short(most)
+
+
+async def _warnings_of(job: Job, html: str, url: str) -> list[PageWarning]:
+    """The warnings that a fetch of this page would give, and that an image cannot show."""
+    if not html:
+        return []
+    page = await job.compute(len(html), read_html, html, url, rendered=True)
+    return [each for each in page.warnings if each.code in _OF_THE_PAGE]
+
+
+def _is_blank(images: list[Image], options: ScreenshotOptions) -> bool:
+    """A later tile, or an element, may well be of one colour."""
+    first = None if options.start_tile else only_colour(images[0])
+    if first is None or (options.selector and first != _WHITE):
+        return False
+    return all(only_colour(each) == first for each in images[1:])
+
+
+def _why_blank(found: list[Diagnostic], has_text: bool) -> str:
+    """A failed script or request for data explains an error better than the other way round."""
+
+    def rank(each: Diagnostic) -> int:
+        if each.kind == "request":
+            return 3 if " of image " in each.message or " of font " in each.message else 0
+        return 1 if each.kind == "exception" else 2
+
+    causes = [str(each) for each in sorted(found, key=rank)[:2]]
+    if causes:
+        return f"The image is blank. The likely cause: {'; '.join(causes)}"
+    if has_text:
+        return "The image is blank, though the page has text. It may be covered or out of view."
+    return "The image is blank. No script or request failed, so wait_for or actions may help."

@@ -1,0 +1,208 @@
+"""Chooses between plain HTTP and the browser. Every such choice is made in this file.
+
+A single page is judged by its markup. Where many pages of a site are read, the first page of each
+template is read both ways, and the template's other pages take the route that gave more.
+"""
+
+import re
+from collections import Counter
+from contextlib import suppress
+from dataclasses import replace
+
+from browserfetch.document.figures import MARK
+from browserfetch.errors import BrowserUnavailable, FetchError, NoMatch, PageCrashed
+from browserfetch.network.download import Download
+from browserfetch.options import FetchOptions
+from browserfetch.pipeline import plain, rendered
+from browserfetch.pipeline.files import read_file
+from browserfetch.pipeline.job import Job
+from browserfetch.pipeline.plain import Markup
+from browserfetch.pipeline.readings import Reading, for_error_page
+from browserfetch.policy.urls import Url
+from browserfetch.readers.html import routes
+from browserfetch.runtime.session import Template
+from browserfetch.wholeness import lacks_something
+
+MAX_TEMPLATES = 20
+"""Templates kept for one origin. A site with more has little in common from page to page."""
+MAX_TRIALS = 2
+"""Comparisons of one template that may fail before its pages are judged by their markup."""
+MIN_GAIN = 4
+"""Words that the browser must add to count. Fewer are an ornament, such as a date or a counter."""
+
+_TARGET = re.compile(r"\]\([^()\s]*+\)")
+
+
+async def read(  # noqa: C901
+    job: Job, options: FetchOptions, validators: dict[str, str] | None
+) -> Reading:
+    # 1. Ask over plain HTTP, through the guard. What is no web page needs no browser.
+    found = await plain.download(job, options, validators)
+    if isinstance(found, FetchError):
+        return await _after_refusal(job, options, job.url, found)
+    if isinstance(found, Download):
+        return await read_file(job, options, found)
+    if job.refuses(found.download):
+        return await _despite_status(job, options, found)
+    if not (found.download.ok or (found.survey.shell and found.survey.scripted)):
+        # The caller wants error pages as results, but meant its actions for the real page.
+        options = options.model_copy(update={"wait_for": None, "actions": []})
+        options = await for_error_page(job, options, found.html)
+    download, survey = found.download, found.survey
+    may_render = options.render != "never" and not download.truncated
+    if may_render and options.must_render:
+        return await _render_or_markup(job, options, found)
+
+    # 2. A page's own source, such as Markdown or an API description, beats reading it.
+    if not job.extras.markup and (source := await plain.own_source(job, options, found)):
+        return source
+
+    # 3. Render it if its markup lacks something: by the look of it, or as its template has shown.
+    if not found.lacks_content:
+        found = await plain.with_resources(job, options, found)
+    by_trial = may_render and not options.device
+    if by_trial and (compared := await _by_template(job, options, found)):
+        return compared
+    needs_browser = found.lacks_content or (options.device and found.adapts_to_screen)
+    if needs_browser and (whole := await _render_if_possible(job, options, found)):
+        return whole
+
+    # 4. Otherwise the markup is the page, unless its styles hide text for a script to show.
+    try:
+        sent = await plain.read(job, options, found)
+    except NoMatch:
+        if may_render and survey.scripted:  # A script may yet make the selected element.
+            return await rendered.read(job, options, download)
+        raise
+    if may_render and not found.lacks_content:
+        return await _render_if_text_is_hidden(job, options, found, sent)
+    return sent
+
+
+async def _render_or_markup(job: Job, options: FetchOptions, markup: Markup) -> Reading:
+    """The rendered page or, with a warning, its markup if the scripts left less than that has."""
+    source = markup.download
+    # The markup is no fallback for a hash route, or for a page that the caller acts on.
+    if options.needs_live_page or markup.is_hash_route or options.format == "html":
+        return await rendered.read(job, options, source)
+    try:
+        drawn = await rendered.read(job, options, source)
+    except (NoMatch, PageCrashed):
+        if sent := await _as_sent(job, options, markup, routes.LITTLE):
+            return sent
+        raise
+    same_page = drawn.url.without_query == source.url.without_query
+    needed = routes.length_to_beat(drawn.document, job.warnings, same_page)
+    if needed is None or drawn.images:
+        return drawn
+    return await _as_sent(job, options, markup, needed) or drawn
+
+
+async def _as_sent(job: Job, options: FetchOptions, markup: Markup, least: int) -> Reading | None:
+    """The plain reading, if it has at least so much text."""
+    if markup.survey.most_text >= least:
+        with suppress(NoMatch):
+            sent = await plain.read(job, options, markup)
+            if routes.text_length(sent.document) >= least:
+                job.warn("NOT_RENDERED", routes.FELL_BACK)
+                return replace(sent, from_source_alone=False)
+    return None
+
+
+async def _after_refusal(
+    job: Job, options: FetchOptions, source: Download | Url, refusal: FetchError
+) -> Reading:
+    """Lets the browser try. The plain route's refusal stands if there is no browser."""
+    if options.render == "never":
+        raise refusal
+    try:
+        return await rendered.read(job, options, source)
+    except BrowserUnavailable:
+        raise refusal from None
+
+
+async def _despite_status(job: Job, options: FetchOptions, markup: Markup) -> Reading:
+    """An error page that is a shell may be an app's deep link. Any other is an error."""
+    error = await job.status_error(markup.download)
+    if markup.survey.shell and markup.survey.scripted and not markup.download.truncated:
+        return await _after_refusal(job, options, markup.download, error)
+    raise error
+
+
+async def _render_if_possible(job: Job, options: FetchOptions, markup: Markup) -> Reading | None:
+    """The rendered page or, with a warning, None where the markup will have to do."""
+    why = "It needs the browser, which render=never and truncate rule out."
+    try:
+        if options.render != "never" and not markup.download.truncated:
+            return await _render_or_markup(job, options, markup)
+    except BrowserUnavailable as error:
+        if markup.survey.shell:
+            raise
+        why = error.message
+    job.warn("NOT_RENDERED", f"Part of the page is missing. {why}")
+    return None
+
+
+async def _render_if_text_is_hidden(
+    job: Job, options: FetchOptions, markup: Markup, sent: Reading
+) -> Reading:
+    """If there is no browser the plain reading stands, and it already has a warning."""
+    if routes.hides_text(sent.document):
+        with suppress(BrowserUnavailable):
+            return await _render_or_markup(job, options, markup)
+    return sent
+
+
+async def _by_template(job: Job, options: FetchOptions, markup: Markup) -> Reading | None:
+    """Reads the page by the route that its template needs, or returns None if that is unknown."""
+    template = _template_of(job, options, markup)
+    if template is None:
+        return None
+    async with template.lock:
+        if template.needs_browser is None and template.trials < MAX_TRIALS:
+            template.trials += 1
+            with suppress(FetchError):
+                return await _compare(job, options, markup, template)
+    if template.needs_browser is None:
+        return None
+    if template.needs_browser and (whole := await _render_if_possible(job, options, markup)):
+        return whole
+    if not template.needs_browser and (options.selector or options.extract):
+        return None  # A script may yet make its element.
+    sent = await plain.read(job, options, markup)
+    if template.needs_browser:
+        return sent
+    return await _render_if_text_is_hidden(job, options, markup, sent)
+
+
+def _template_of(job: Job, options: FetchOptions, markup: Markup) -> Template | None:
+    survey, origin = markup.survey, markup.download.url.origin
+    if not (job.bulk and job.bulk.reads_many(job.url.origin)) or options.format == "html":
+        return None
+    if not survey.scripted or survey.shell or markup.is_hash_route:
+        return None
+    known = job.session.templates.setdefault(origin, {})
+    # That one page's signs of a gap were false says nothing of a page with other signs.
+    key = (survey.template, survey.gap, options.main_content, options.selector)
+    return known.setdefault(key, Template()) if len(known) < MAX_TEMPLATES else known.get(key)
+
+
+async def _compare(job: Job, options: FetchOptions, markup: Markup, template: Template) -> Reading:
+    as_sent, as_drawn = job.on_trial(), job.on_trial()
+    sent = await plain.read(as_sent, options, markup)
+    drawn = await _render_or_markup(as_drawn, options, markup)
+    gained = (_words(drawn) - _words(sent)).total() >= MIN_GAIN
+    codes = [each.code for each in as_drawn.warnings + drawn.document.warnings]
+    failed = lacks_something(codes, rendered=True)
+    if gained or not failed:
+        template.needs_browser = gained
+    # A page whose markup shows a gap keeps the warning that the browser could not fill it.
+    use_drawn = gained or (failed and markup.lacks_content) or routes.hides_text(sent.document)
+    job.accept(as_drawn if use_drawn else as_sent)
+    return drawn if use_drawn else sent
+
+
+def _words(reading: Reading) -> Counter[str]:
+    """Counts the words. In a script without spaces, each character counts as one."""
+    text = _TARGET.sub("]", MARK.sub("", reading.document.content))
+    return Counter(re.findall(r"[\u2e80-\u9fff]|[^\W_]+", text.casefold()))
