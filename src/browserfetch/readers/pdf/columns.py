@@ -9,10 +9,8 @@ from collections.abc import Iterator
 from functools import partial
 from itertools import groupby, pairwise
 
-from browserfetch.readers.pdf.lines import is_leftwards, is_mono, joined, rows_of
-from browserfetch.readers.pdf.model import Line
-
-Rows = list[list[Line]]
+from browserfetch.readers.pdf.lines import is_leftwards, is_mono, is_numeric, joined, rows_of
+from browserfetch.readers.pdf.model import Line, Rows
 
 _MAX_CUTS = 8
 _MAX_GUTTERS = 8
@@ -96,6 +94,12 @@ def _are_columns(rows: Rows, x: float) -> bool:
     widths = [max(e.right for e in side) - min(e.left for e in side) for side in sides]
     if min(widths) < _NARROWEST * sides[0][0].size:
         return False
+    flowing = [[line for line in _flat(rows) if (line.left < x) == side] for side in (True, False)]
+    # Numbers with no labels of their own belong to those on their left.
+    if sum(map(is_numeric, flowing[1])) > 0.6 * len(flowing[1]):
+        firsts = [next(e for e in row if e.left >= x) for row in rows if row[-1].left >= x]
+        if sum(map(is_numeric, firsts)) > 0.6 * len(firsts) and not _is_running_text(flowing[0]):
+            return False
     stored = sorted((line.words[0].order, line.left < x) for line in _flat(rows) if line.words)
     changes = sum(a[1] != b[1] for a, b in pairwise(stored))
     if changes <= 1 + len(rows) // 20:
@@ -103,7 +107,6 @@ def _are_columns(rows: Rows, x: float) -> bool:
         level = sum(row[0].left < x <= row[-1].left for row in rows)
         is_short = all(len(line.words) < 5 for line in sides[0])
         return not (is_short and level >= len(rows) - 1 and len(rows) < 30)
-    flowing = [[line for line in _flat(rows) if (line.left < x) == side] for side in (True, False)]
     return all(map(_is_running_text, flowing))
 
 

@@ -12,7 +12,7 @@ from pypdfium2 import raw  # type: ignore[import-untyped]
 
 from browserfetch.readers.characters import one_line
 from browserfetch.readers.pdf.lines import is_bold, joined, letters_of, line_of, text_of
-from browserfetch.readers.pdf.model import Block, Font, Line, Page, Word
+from browserfetch.readers.pdf.model import Block, Font, Line, Page, Rows, Word
 
 MAX_BOOKMARKS = 20_000
 MAX_LEVEL = 6
@@ -23,8 +23,6 @@ _MAX_LENGTH = 200
 # What is printed before a title, or what a bookmark puts there: "Chapter 2", "A.1", "IV".
 _LABEL = re.compile(r"(?:\w{1,12}?(?=\d)|appendix|part|annex)?(?:[a-z]?\d+|[ivx]+|[a-z])?章?")
 _NUMBER = re.compile(r"(?:\d+|[A-Z](?=\.\d))((?:\.\d+)*)\.? ")
-
-Rows = list[list[Line]]
 
 
 class Bookmark(NamedTuple):

@@ -4,22 +4,28 @@ from browserfetch.readers.pdf.blocks import blocks_of, runs_on
 from browserfetch.readers.pdf.columns import columns_of
 from browserfetch.readers.pdf.grids import with_grids
 from browserfetch.readers.pdf.headings import Bookmark, place_bookmarks
-from browserfetch.readers.pdf.lines import is_bold
+from browserfetch.readers.pdf.lines import is_bold, is_mono
 from browserfetch.readers.pdf.model import Block, Page
 from browserfetch.readers.pdf.tables import with_tables
 
 
-def lay_out(page: Page, bookmarks: list[Bookmark]) -> list[Block]:
+def is_typewritten(pages: list[Page]) -> bool:
+    """Whether even the prose is in a monospaced font."""
+    lines = [line for page in pages for line in page.lines]
+    return sum(map(is_mono, lines)) > 0.8 * len(lines)
+
+
+def lay_out(page: Page, bookmarks: list[Bookmark], is_typed: bool) -> list[Block]:
     columns = list(columns_of(with_grids(page)))
     place_bookmarks(columns, bookmarks, page)
     blocks: list[Block] = []
     for rows in columns:
-        following = blocks_of(list(with_tables(rows, page.horizontal)))
+        following = blocks_of(with_tables(rows, page.horizontal, is_typed))
         carry_over(blocks, following)
         blocks += following
     for lines in page.turned:
         for rows in columns_of(lines):
-            blocks += blocks_of(list(with_tables(rows, [])))
+            blocks += blocks_of(with_tables(rows, []))
     return blocks
 
 

@@ -17,6 +17,7 @@ WIDE_GAP = 0.8
 
 _LEFT, _BASELINE = attrgetter("left"), attrgetter("baseline")
 _LEADER = re.compile(r"\.{5}|\.\.[\divx]{1,5}$")
+_NUMBER = re.compile(r"\W*+\d[\d\W]*+[a-zA-Z]?\W*+|[-–—−†‡#*%$€£±]++|[nN][./]?[aA]\.?")
 _NOT_LETTER = re.compile(r"[\W_]+")
 
 
@@ -49,7 +50,25 @@ def phrases_of(words: Iterable[Word]) -> list[Line]:
         else:
             runs.append([word])
         last = word
-    return [phrase for row in rows_of(map(line_of, runs)) for phrase in _touching(row)]
+    return [phrase for row in rows_of(map(line_of, runs)) for phrase in _touching(_once(row))]
+
+
+def _once(row: list[Line]) -> list[Line]:
+    """Without the words that are drawn again in the same place, for boldness or a shadow."""
+    if all(line.left > last.right - 1 for last, line in pairwise(row)):
+        return row
+    drawn: dict[str, list[float]] = {}
+    lines = []
+    for line in row:
+        words = []
+        for word in line.words:
+            places = drawn.setdefault(word.text, [])
+            reach = min(0.3 * word.size, 0.6 * (word.right - word.left))
+            if not any(abs(word.left - left) <= reach for left in places[-50:]):
+                words.append(word)
+                places.append(word.left)
+        lines += [line_of(words)] if words else []
+    return sorted(lines, key=_LEFT)
 
 
 def _touching(row: list[Line]) -> list[Line]:
@@ -157,3 +176,31 @@ def is_bold(line: Line) -> bool:
 
 def is_mono(line: Line) -> bool:
     return bool(line.words) and all(word.font.mono for word in line.words)
+
+
+def is_number(text: str) -> bool:
+    """Whether a word is a number with its signs, or a mark that stands for a missing one."""
+    return _NUMBER.fullmatch(text) is not None
+
+
+def is_numeric(line: Line) -> bool:
+    """Whether it holds only numbers, and perhaps the mark of a footnote."""
+    words = line.words
+    return bool(words) and all(is_number(e.text) or e.size < 0.9 * line.size for e in words)
+
+
+def are_apart(line: Line, following: Line) -> bool:
+    """Whether the break between two lines must stay, since numbers would run together."""
+    if line.words[-1].text[-1].isdigit() and following.words[0].text[0].isdigit():
+        return True
+    return _is_tabular(line) or _is_tabular(following)
+
+
+def _is_tabular(line: Line) -> bool:
+    """Whether it looks like a row of a table: it ends with a number that stands off."""
+    if len(line.words) < 2 or not is_number(line.words[-1].text):
+        return False
+    last, word = line.words[-2:]
+    is_second = is_number(last.text) and last.text[-1].isdigit() and word.text[-1].isdigit()
+    is_second = is_second and last.size == word.size == line.size
+    return is_second or word.left - last.right > 2 * line.size

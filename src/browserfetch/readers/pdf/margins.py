@@ -1,77 +1,132 @@
-"""Takes away running heads, running feet and page numbers.
+"""Takes away running heads, running feet and page numbers, and nothing that only might be one.
 
-Such a line is the first or last of its page, stands apart from the text, and recurs at the same
-height on pages nearby: with the same words, or with a number that keeps step with the pages.
+Each is in the first or last row of its page, apart from the text. A page number stands alone and
+keeps step with the pages. A running head repeats a heading, or recurs in the same place on the
+pages nearby. An amount always stays, and so does a label whose number changes, as an invoice's does.
 """
 
 import re
+from collections import Counter
 from collections.abc import Iterator
 from itertools import pairwise
 from typing import NamedTuple
 
-from browserfetch.readers.pdf.lines import is_bold, joined, rows_of, text_of
+from browserfetch.readers.pdf.lines import is_bold, joined, letters_of, rows_of, text_of
 from browserfetch.readers.pdf.model import Line, Page
 
 _NEARBY = 4
+"""In pages."""
 _MARGIN = 0.2
+"""The share of the page's height, at the top and at the bottom, in which a row may be a margin."""
 _MAX_ROWS = 3
-_NUMBER = re.compile(r"(?<![\w.,:])(?:\d{1,5}|[ivxl]{1,7})(?![\w]|[.,:]\d)")
 _ROMAN = {"i": 1, "v": 5, "x": 10, "l": 50}
-_FOLIO = re.compile(r"\W*(?:page )?\d+(?: ?(?:/|of) ?\d+)?\W*", re.I)
+_PAGE = r"(?i:page|p\.|seite|p[aá]gina|第) ?"
+_COUNT = r"(\d{1,5}|[ivxl]{1,7})(?: ?(?:/|of|von|de|sur) ?\d+| ?[页頁])?"
+_ALONE = re.compile(rf"[^\w$€£¥#]*(?:{_PAGE}|[A-Z]-|\d\d? ?- ?)?{_COUNT}[^\w$€£¥%]*")
+_WITHIN = re.compile(rf"\b{_PAGE}{_COUNT}\b|(?<= )[|•·–—/] {_COUNT}$|^(\d{{1,5}}) ")
+_AMOUNT = re.compile(r"[$€£¥]|\d[.,]\d\d(?: [A-Z]{3})?$|\b(?i:total|sum|balance)\b.*\d")
+_FIELD_LABEL = re.compile(r"(?:[:#]|\b(?:no|nr|number|total)\.?)$", re.I)
+_HEADING_LABEL = re.compile(r"^(?:\w+ )?(?:\d+|[A-Z])(?:\.\d+)*[.:]? (?=\D)")
+_DIGITS = re.compile(r"\d+")
 
 
-class _Candidate(NamedTuple):
+class _Phrase(NamedTuple):
     page: Page
-    row: list[Line]
-    text: str
+    line: Line
+    wording: str
+    """Its text without the page number."""
+    offset: int | None
+    """How far what may be its page number is from the page's place in the file."""
     height: float
     """From the nearer edge of the page, and negative from the bottom."""
-    size: float
-    offsets: set[int]
-    """How far each number that could be the page's is from its place in the file."""
     is_apart: bool
 
 
 def drop_margins(pages: list[Page], body_size: float) -> list[str]:
     """Returns the text of what went."""
-    found = [list(_candidates(page, body_size)) for page in pages]
-
-    def peers(index: int, one: _Candidate) -> list[_Candidate]:
-        near = found[max(index - _NEARBY, 0) : index + _NEARBY + 1]
-        return [
-            other
-            for candidates in near
-            for other in candidates
-            if other.page is not one.page and abs(other.height - one.height) < 2.5
+    found = [list(_phrases(page, body_size)) for page in pages]
+    headings = _headings(pages, found, body_size)
+    spread = Counter(wording for each in found for wording in {one.wording for one in each})
+    dropped: list[str] = []
+    kept: set[str] = set()
+    for index, phrases in enumerate(found):
+        near = [*found[max(index - _NEARBY, 0) : index], *found[index + 1 : index + _NEARBY + 1]]
+        peers = [[e for each in near for e in each if _is_level(e, one)] for one in phrases]
+        numbers = [
+            one for one, each in zip(phrases, peers, strict=True) if _counts_pages(one, each)
         ]
-
-    compared = [(one, peers(index, one)) for index, each in enumerate(found) for one in each]
-    sure = {id(one) for one, others in compared if _recurs(one, others)}
-    dropped = []
-    for one, others in compared:
-        # A head that names the section may differ on every page, but it keeps its place.
-        alike = sum(id(other) in sure and other.size == one.size for other in others)
-        if id(one) in sure or (one.is_apart and one.height > 0 and alike > 2):
-            one.page.lines = [line for line in one.page.lines if line not in one.row]
-            dropped.append(one.text)
+        for one, others in zip(phrases, peers, strict=True):
+            is_numbered = any(_is_level(one, number) for number in numbers)
+            if not one.wording:
+                goes = one in numbers
+            elif _AMOUNT.search(one.wording) or (one.offset is not None and one not in numbers):
+                goes = False
+            elif _title(one.wording) in headings and (is_numbered or one.is_apart):
+                goes = is_numbered or (len(others) > 1 and _is_slight(one, body_size))
+            else:
+                goes = _recurs(one, others, len(near), is_numbered, body_size)
+                # What names only a part of the file, or has a number, is kept where it first comes.
+                is_general = spread[one.wording] > 0.4 * len(pages)
+                if one.wording not in kept and (_DIGITS.search(one.wording) or not is_general):
+                    kept.add(one.wording)
+                    goes = False
+            if goes:
+                one.page.lines = [line for line in one.page.lines if line is not one.line]
+                dropped.append(text_of(one.line))
     return dropped
 
 
-def _recurs(one: _Candidate, others: list[_Candidate]) -> bool:
-    if _FOLIO.fullmatch(one.text) and (0 in one.offsets and one.is_apart):
-        return True
-    if any(one.offsets & other.offsets for other in others):
-        # Rows of a table and footnotes are numbered too, but seldom one to a page.
-        worded = _NUMBER.sub("", one.text)
-        steps = [other for other in others if one.offsets & other.offsets]
-        return len(steps) > 2 or any(_NUMBER.sub("", other.text) == worded for other in steps)
-    return one.is_apart and any(other.text == one.text and other.is_apart for other in others)
+def _is_level(one: _Phrase, other: _Phrase) -> bool:
+    return abs(one.height - other.height) < 2.5
 
 
-def _candidates(page: Page, body_size: float) -> Iterator[_Candidate]:
+def _counts_pages(one: _Phrase, others: list[_Phrase]) -> bool:
+    """A roman number or "Page 3" needs no neighbour to keep step with."""
+    if one.offset is None:
+        return False
+    text = text_of(one.line)
+    is_named = re.search(_PAGE, text) is not None or not _DIGITS.search(text)
+    is_plain = one.is_apart and (is_named or (one.offset == 0 and not one.wording))
+    return is_plain or any(other.offset == one.offset for other in others)
+
+
+def _recurs(
+    one: _Phrase, others: list[_Phrase], pages: int, is_numbered: bool, body_size: float
+) -> bool:
+    pattern = _DIGITS.sub("", one.wording)
+    alike = [other for other in others if _DIGITS.sub("", other.wording) == pattern]
+    if not alike or any(other.wording != one.wording for other in alike):
+        return False
+    return is_numbered or (one.is_apart and 3 * len(alike) >= pages and _is_slight(one, body_size))
+
+
+def _is_slight(one: _Phrase, body_size: float) -> bool:
+    """Whether it is nearer the edge, and in smaller type, than a heading or a total would be."""
+    share = one.height / (one.page.bottom - one.page.top)
+    return -0.11 < share < 0.14 and one.line.size < 1.1 * body_size
+
+
+def _title(text: str) -> str:
+    return letters_of(_HEADING_LABEL.sub("", text))
+
+
+def _headings(pages: list[Page], found: list[list[_Phrase]], body_size: float) -> set[str]:
+    """The lines in large or bold type that are in no margin."""
+    margins = {one.line for each in found for one in each}
+    return {
+        _title(text_of(line))
+        for page in pages
+        for line in page.lines
+        if (line.size > 1.1 * body_size or line.words[-1].font.bold) and line not in margins
+    } - {""}
+
+
+def _phrases(page: Page, body_size: float) -> Iterator[_Phrase]:
+    """Those of the rows that stand where a margin would."""
     rows = rows_of(page.lines)
-    if len(rows) == 1 and not _NUMBER.fullmatch(text_of(joined(rows[0]))):
+    if len(rows) == 1 and not _ALONE.fullmatch(text_of(joined(rows[0]))):
         return
+    seen: set[Line] = set()
     for edge, inwards in ((page.top, rows), (page.bottom, rows[::-1])):
         lines = [joined(row) for row in inwards[: _MAX_ROWS + 2]]
         steps = [abs(b.baseline - a.baseline) for a, b in pairwise(lines)]
@@ -84,16 +139,34 @@ def _candidates(page: Page, body_size: float) -> Iterator[_Candidate]:
             and (abs(steps[at] - steps[at + 1]) > 0.15 * steps[at] or steps[at] > 3 * line.size)
         ]
         for at, line in enumerate(lines[: wide[0] + 1 if wide else 1]):
-            height = line.baseline - edge
+            row, height = inwards[at], line.baseline - edge
             if abs(height) > _MARGIN * (page.bottom - page.top) or line.size > 1.25 * body_size:
                 break
-            if _is_in_table(inwards[at : at + 3], page):
+            if row[0] in seen or _is_in_table(inwards[at : at + 3], page):
                 break
-            text = text_of(line)
-            offsets = {_value(number) - page.number for number in _NUMBER.findall(text)}
             # Text that fills the page from its first line has no margin to stand in.
-            if wide or _FOLIO.fullmatch(text) or len(inwards[at]) > 1:
-                yield _Candidate(page, inwards[at], text, height, line.size, offsets, bool(wide))
+            if wide or len(row) > 1 or _ALONE.fullmatch(text_of(line)):
+                seen.update(row)
+                for each, wording, number in _parsed(row, page.number):
+                    offset = None if number is None else number - page.number
+                    yield _Phrase(page, each, wording, offset, height, bool(wide))
+
+
+def _parsed(row: list[Line], place: int) -> Iterator[tuple[Line, str, int | None]]:
+    """Each phrase, its text without what may be a page number, and that number."""
+    texts = [text_of(line) for line in row]
+    matches = [_ALONE.fullmatch(text) or _WITHIN.search(text) for text in texts]
+    numbers = [_value(next(filter(None, each.groups()))) if each else 0 for each in matches]
+    # A label and its value are judged as one, so that neither goes without the other.
+    fields: dict[int, str] = {}
+    for at, (label, text) in enumerate(pairwise(texts)):
+        if _FIELD_LABEL.search(label) or _AMOUNT.search(text) or numbers[at + 1] - place > 900:
+            fields[at] = fields[at + 1] = f"{label} {text}"
+    for at, (line, text, match) in enumerate(zip(row, texts, matches, strict=True)):
+        if match and at not in fields and (match[0][-1] != " " or numbers[at] == place):
+            yield line, (text[: match.start()] + text[match.end() :]).strip(), numbers[at]
+        else:
+            yield line, fields.get(at, text), None
 
 
 def _is_in_table(rows: list[list[Line]], page: Page) -> bool:

@@ -8,7 +8,7 @@ from statistics import median
 
 from browserfetch.readers.pdf.blocks import marker_of, wraps
 from browserfetch.readers.pdf.hyphens import Vocabulary
-from browserfetch.readers.pdf.lines import is_bidirectional, is_bold, spelled, text_of
+from browserfetch.readers.pdf.lines import are_apart, is_bidirectional, is_bold, spelled, text_of
 from browserfetch.readers.pdf.model import Block, Cell, Line, Word
 
 _MAX_INDENT = 200
@@ -81,6 +81,7 @@ class Markup:
             words = spelled(line)[0 if last else skip :]
             if last and runs:
                 is_wrapped = flows or line is part.lines[0] or wraps(part, last, line)
+                is_wrapped = is_wrapped and not are_apart(last, line)
                 gap = self._joint(runs[-1][1], words[0][0]) if is_wrapped else "\n"
             for word, spaced in words:
                 style = _style(word, line, plain)

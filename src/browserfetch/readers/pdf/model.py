@@ -45,6 +45,10 @@ class Line:
     block: "Block | None" = None
 
 
+Rows = list[list[Line]]
+"""From top to bottom, each the phrases on one baseline from left to right."""
+
+
 class Cell(NamedTuple):
     lines: list[Line]
     columns: int = 1

@@ -13,7 +13,7 @@ from browserfetch.readers.links import Resolver, unique_links
 from browserfetch.readers.pdf.fonts import Fonts
 from browserfetch.readers.pdf.headings import TypeSizes, body_size, bookmarks_of
 from browserfetch.readers.pdf.hyphens import Vocabulary
-from browserfetch.readers.pdf.layout import carry_over, lay_out, repeat_header
+from browserfetch.readers.pdf.layout import carry_over, is_typewritten, lay_out, repeat_header
 from browserfetch.readers.pdf.margins import drop_margins
 from browserfetch.readers.pdf.markup import Markup
 from browserfetch.readers.pdf.metadata import metadata_of, title_of
@@ -78,7 +78,8 @@ class _Reader:
         body = body_size(pages)
         self.dropped += drop_margins(pages, body)
         self._vocabulary.learn(pages)
-        laid_out = [lay_out(page, self._bookmarks.get(page.number, [])) for page in pages]
+        is_typed = is_typewritten(pages)
+        laid_out = [lay_out(page, self._bookmarks.get(page.number, []), is_typed) for page in pages]
         every = [block for blocks in laid_out for block in blocks]
         # A lone bookmark is the file's name or title, and says nothing of its parts.
         if sum(map(len, self._bookmarks.values())) < 2:

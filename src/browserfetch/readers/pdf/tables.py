@@ -1,116 +1,208 @@
 """Tables that only alignment marks: rows whose phrases leave the same strips blank.
 
+A table grows up and down from its fullest row, for as long as the gutters of that row stay open.
+Its body gives the columns, and each line of the header is then laid over those that it spans.
 Lists, code, contents pages and terms with their definitions line up too, and are left alone.
 """
 
 import re
-from bisect import bisect_right
-from collections.abc import Iterator
-from itertools import pairwise
+from collections import Counter
+from itertools import pairwise, zip_longest
+from statistics import median
 
+from browserfetch.readers.pdf.cells import (
+    NARROWEST_GUTTER,
+    Strip,
+    columns_in,
+    cut,
+    divided,
+    level_of,
+    split_rows,
+)
 from browserfetch.readers.pdf.lines import (
     has_leader,
     is_bold,
     is_leftwards,
     is_mono,
+    is_number,
+    is_numeric,
     joined,
-    line_of,
     text_of,
 )
-from browserfetch.readers.pdf.model import Block, Cell, Line, Rule, Word
+from browserfetch.readers.pdf.model import Block, Cell, Line, Rows, Rule, Word
 
-Level = dict[int, Line]
-"""What stands on one baseline, by column."""
-Strip = tuple[float, float]
-
-_MARKER = re.compile(r"[^\w\s]|o|\(?(?:\d{1,3}|[a-zA-Z]|[ivx]{1,5})[.)]|\[\w{1,12}\]")
+MARKER = re.compile(r"[^\w\s]|[^\x00-\u036f]|o|\(?(?:\d{1,3}|[a-zA-Z]|[ivx]{1,5})[.)]|\[\w{1,12}\]")
 _SECTION = re.compile(r"\d+(?:\.\d+)*\.?")
-_NEARBY = 8
-_NARROWEST_GUTTER = 0.5
-"""In points."""
+_CAPTION = re.compile(r"(?:tab(?:le|elle|leau|la|ella)?|fig(?:ure)?|exhibit)\.? ?[A-Z]?-?\d", re.I)
+_TICK = re.compile(r"-?\d+(?:\.\d+)?")
+_TYPED_RULE = re.compile(r"[-_=─]{3,}")
 _WIDEST_STEP = 3.6
 """In ems."""
+_MAX_HEADER_LINES = 8
 
 
-def with_tables(rows: list[list[Line]], rules: list[Rule]) -> Iterator[Line]:
-    """Each row as a line, or several as the line of a table."""
-    rows = _divided(rows)
-    at = done = tried = 0
-    while at < len(rows):
-        if len(rows[at]) > 1 and at >= tried:
-            start, end = at, _end(rows, at)
-            while start > done and _overlaps(rows[start - 1], rows[start]):
-                start -= 1
-            while end < len(rows) and _overlaps(rows[end - 1], rows[end]):
-                end += 1
-            if table := _table(rows[start:end], rules):
-                yield from map(joined, rows[done:start])
-                yield table
-                at = done = end
+def with_tables(rows: Rows, rules: list[Rule], is_typed: bool = False) -> list[Line]:
+    """Each row as a line, or several as the line of a table.
+
+    Monospaced columns are a program's output, unless the whole file `is_typed` in such a font.
+    """
+    dashes = [row for row in rows if is_typed and _is_typed_rule(row)]
+    rules = rules + [Rule(e.baseline - e.size / 4, e.left, e.right) for row in dashes for e in row]
+    finder = _Finder(divided([row for row in rows if row not in dashes]), rules, is_typed)
+    lines = finder.lines()
+    if not dashes:
+        return lines
+    tables = [line.block.lines for line in lines if line.block and line.block.kind == "table"]
+    spans = [(min(e.baseline for e in each), max(e.baseline for e in each)) for each in tables]
+    for line in map(joined, dashes):
+        if not any(a - 2 * line.size < line.baseline < b + 2 * line.size for a, b in spans):
+            lines.append(line)
+    return sorted(lines, key=lambda line: line.baseline)
+
+
+def _is_typed_rule(row: list[Line]) -> bool:
+    words = [word.text for line in row for word in line.words]
+    return sum(map(len, words)) > 9 and all(map(_TYPED_RULE.fullmatch, words))
+
+
+def is_caption(row: list[Line]) -> bool:
+    return _CAPTION.match(" ".join([word.text for word in row[0].words[:2]])) is not None
+
+
+def _is_heading(row: list[Line], size: float) -> bool:
+    return is_caption(row) or row[0].size > (1.2 if len(row) < 3 else 1.5) * size
+
+
+class _Finder:
+    def __init__(self, rows: Rows, rules: list[Rule], is_typed: bool) -> None:
+        self._rows, self._rules, self._is_typed = rows, rules, is_typed
+        self._taken = {at for at, row in enumerate(rows) if any(line.block for line in row)}
+
+    def lines(self) -> list[Line]:
+        rows = self._rows
+        seeds = [at for at, row in enumerate(rows) if len(row) > 1]
+        seeds.sort(key=lambda at: (-len(rows[at]), -sum(map(is_numeric, rows[at]))))
+        made: dict[int, Line | None] = {}
+        tried: dict[int, int] = {}
+        for seed in seeds:
+            # A row that failed with its neighbours may yet do without them, but is not tried often.
+            if seed in self._taken or tried.get(seed, 0) > 1 or is_caption(rows[seed]):
                 continue
-            # The next row may yet start one, but a long run is not searched again from each row.
-            tried = at + (end - at) // 4
-        at += 1
-    yield from map(joined, rows[done:])
+            start, end = self._reach(seed, -1), self._reach(seed, 1) + 1
+            if found := self._table(start, end):
+                start, table = found
+                self._taken.update(range(start, end))
+                made |= dict.fromkeys(range(start, end)) | {start: table}
+            else:
+                tried |= {at: tried.get(at, 0) + 1 for at in range(start, end)}
+        lines = (made[at] if at in made else joined(row) for at, row in enumerate(rows))
+        return [line for line in lines if line]
 
+    def _is_free(self, at: int) -> bool:
+        return 0 <= at < len(self._rows) and at not in self._taken
 
-def _overlaps(above: list[Line], below: list[Line]) -> bool:
-    """Cells that are centred in their row put lines half a line apart."""
-    step = below[0].baseline - above[0].baseline
-    return not (above[0].block or below[0].block) and step < 0.8 * min(above[0].size, below[0].size)
+    def _step(self, one: int, other: int) -> float:
+        return abs(self._rows[one][0].baseline - self._rows[other][0].baseline)
 
+    def _reach(self, seed: int, direction: int) -> int:
+        """The last row, upwards or downwards, that keeps the gutters of the seed."""
+        rows, size = self._rows, self._rows[seed][0].size
+        gutters = [[(a.right, b.left)] for a, b in pairwise(rows[seed])]
+        known, last, usual, is_broken = [rows[seed]], seed, 0.0, False
+        at = seed
+        while self._is_free(at := at + direction) and abs(at - last) < 5:
+            row, step = rows[at], self._step(at, at - direction)
+            if step > _WIDEST_STEP * size or _is_heading(row, size):
+                break
+            left = [[e for strip in each for e in _narrowed(strip, row)] for each in gutters]
+            crossed = left.count([])
+            is_far = len(known) > 2 and step > max(1.7 * usual, 2.2 * size)
+            is_aside = row[0].left > rows[seed][0].right
+            if (3 if row[1:] else 2) * crossed > len(gutters) or (is_far and is_aside):
+                break
+            # After a blank line or a heading, only rows that line up go on with the table.
+            is_broken = is_broken or is_far or (crossed > 0 and len(row) == 1)
+            if len(row) > 1:
+                if is_broken and (len(gutters) < 2 or crossed or not _lines_up(row, known)):
+                    break
+                gutters = [new or old for new, old in zip(left, gutters, strict=True)]
+                known.append(row)
+                last, usual, is_broken = at, usual if is_far else max(usual, step), False
+            elif not crossed and abs(at - last) == 1:
+                goes_on = step < 1.35 * size and row[0].words[0].text[0].islower()
+                is_wrapped = goes_on or (is_aside and step <= max(usual, 1.35 * size))
+                if step < 0.8 * size or (is_wrapped and direction > 0):
+                    last = at
+        return last
 
-def _divided(rows: list[list[Line]]) -> list[list[Line]]:
-    """A full cell may nearly touch the next, which starts exactly where it does in rows nearby."""
-    stops = [[line.left for line in row[1:]] for row in rows]
-    if not any(stops):
-        return rows
-    divided = []
-    for at, row in enumerate(rows):
-        near = [stop for each in stops[max(at - _NEARBY, 0) : at + _NEARBY + 1] for stop in each]
-        near.sort()
-        divided.append([part for line in row for part in _at_stops(line, near)] if near else row)
-    return divided
+    def _table(self, start: int, end: int) -> tuple[int, Line] | None:
+        """The table of these rows, and where it starts with its header."""
+        rows = self._rows[start:end]
+        if sum(len(row) > 1 for row in rows) < 2 or any(test(rows) for test in _LOOK_ALIKES):
+            return None
+        across = self._rules_across(rows)
+        count = _header_lines(rows, across)
+        body = [row for row in rows[count:] if len(row) > 1]
+        if not body or len(columns := columns_in(body)) < 2:
+            return None
+        top = self._header_start(start, columns, across)
+        head, rows = self._rows[top : start + count], rows[count:]
+        columns = _with_empty_columns(columns, head)
+        starts = [left - NARROWEST_GUTTER / 2 for left, _ in columns[1:]]
+        levels = [level_of([e for it in row for e in _split(it, columns)], starts) for row in rows]
+        lines = [line for row in (*head, *rows) for line in row]
+        header = [_header(head, columns, self._rules)] if head else []
+        if is_leftwards(lines):
+            levels = [{len(starts) - at: line for at, line in each.items()} for each in levels]
+            header = [row[::-1] for row in header]
+        cells = header + [
+            [Cell([level[at] for level in part if at in level]) for at in range(len(columns))]
+            for part in split_rows(levels, across)
+        ]
+        first, last = lines[0], lines[-1]
+        above, below = first.baseline - 2 * first.size, last.baseline + 1.5 * first.size
+        if sum(map(is_mono, lines)) > 0.9 * len(lines):
+            is_parted = any(first.baseline < at < last.baseline for at in across)
+            if not (is_parted or (self._is_typed and _has_numbers(cells))):
+                return None
+        if not _is_table(cells, is_ruled=sum(above < at < below for at in across) > 1):
+            return None
+        left, right = min(line.left for line in lines), max(line.right for line in lines)
+        return top, Line([], left, right, first.baseline, first.size, Block("table", lines, cells))
 
+    def _rules_across(self, rows: Rows) -> list[float]:
+        """The heights of the rules that are about as wide as the rows, or wider."""
+        left, right = min(row[0].left for row in rows), max(row[-1].right for row in rows)
+        widths: dict[float, float] = {}
+        for rule in self._rules:
+            if rule.start < left + 0.2 * (right - left) or rule.at in widths:
+                shared = min(rule.end, right) - max(rule.start, left)
+                widths[rule.at] = widths.get(rule.at, 0) + max(shared, 0)
+        return [at for at, width in widths.items() if width > 0.7 * (right - left)]
 
-def _at_stops(line: Line, stops: list[float]) -> list[Line]:
-    words = line.words
-    starts = [
-        at
-        for at, word in enumerate(words)
-        if at
-        and word.left - words[at - 1].right > 0.5
-        and bisect_right(stops, word.left + 0.1) > bisect_right(stops, word.left - 0.1)
-    ]
-    if not starts or is_mono(line):
-        return [line]
-    return [line_of(words[a:b]) for a, b in pairwise([0, *starts, len(words)])]
-
-
-def _end(rows: list[list[Line]], start: int) -> int:
-    """Where the rows that keep the gutters of the first one stop."""
-    size = rows[start][0].size
-    gutters = [(a.right, b.left) for a, b in pairwise(rows[start])]
-    end, usual = start + 1, 0.0
-    for at in range(start + 1, len(rows)):
-        row = rows[at]
-        step = row[0].baseline - rows[at - 1][0].baseline
-        if row[0].block or step > _WIDEST_STEP * size or row[0].size > 1.2 * size:
-            break
-        if at > start + 2 and step > max(1.7 * usual, 2.2 * size):
-            break
-        left = [_narrowed(gutter, row) for gutter in gutters]
-        kept = [strip for strips in left for strip in strips]
-        if not kept or 3 * sum(not strips for strips in left) > len(gutters):
-            break
-        gutters, usual = kept, max(usual, step)
-        # A line alone in the first column ends the table, unless more rows follow.
-        is_wrapped = step < 1.35 * size and (end == at) and row[0].words[0].text[0].islower()
-        if len(row) > 1 or (row[0].left > gutters[0][0] and step <= usual) or is_wrapped:
-            end = at + 1
-        elif at - end > 2:
-            break
-    return end
+    def _header_start(self, start: int, columns: list[Strip], across: list[float]) -> int:
+        """Lines that span columns close the gutters, so the table has not grown over them."""
+        rows, size = self._rows, self._rows[start][0].size
+        middle = (columns[0][0] + columns[-1][1]) / 2
+        sure, is_open = start, len(columns) > 2
+        for at in range(start - 1, start - _MAX_HEADER_LINES - 2, -1):
+            if not self._is_free(at) or self._step(at, at + 1) > _WIDEST_STEP * size:
+                break
+            row, below = rows[at], rows[at + 1][0].baseline
+            first = row[0]
+            is_prose = first.left < columns[0][1] and first.right > columns[1][0] + size
+            if is_prose or _is_heading(row, size) or _is_data(row):
+                break
+            is_aside = first.left > columns[0][1]
+            is_title = len(row) == 1 and abs((first.left + first.right) / 2 - middle) < size
+            is_parted = any(first.baseline < rule < below for rule in across)
+            is_near = self._step(at, at + 1) < 2.2 * size
+            is_label = len(row) == 1 and (is_title or is_parted or not is_aside)
+            is_open = is_open and is_near and not is_label
+            is_topped = any(0 < first.baseline - rule < 2 * size for rule in across)
+            if is_open or (is_topped and not is_title and (is_aside or len(row) > 1)):
+                sure = at
+        return sure
 
 
 def _narrowed(gutter: Strip, row: list[Line]) -> list[Strip]:
@@ -120,159 +212,215 @@ def _narrowed(gutter: Strip, row: list[Line]) -> list[Strip]:
             strips.append((start, line.left))
             start = line.right
     strips.append((start, end))
-    return [(a, b) for a, b in strips if b - a >= _NARROWEST_GUTTER]
+    return [(a, b) for a, b in strips if b - a >= NARROWEST_GUTTER]
 
 
-def _table(rows: list[list[Line]], rules: list[Rule]) -> Line | None:
+def _lines_up(row: list[Line], known: Rows) -> bool:
+    """Whether most of the row's cells share an edge or a middle with cells of the last rows."""
+    others = [line for each in known[-6:] for line in each[1:]]
+    aligned = sum(any(_are_aligned(line, other) for other in others) for line in row[1:])
+    return len(known) < 2 or aligned > 0.6 * len(row[1:])
+
+
+def _are_aligned(one: Line, other: Line) -> bool:
+    left, right = one.left - other.left, one.right - other.right
+    return min(abs(left), abs(right), abs(left + right) / 2) < 2
+
+
+def _is_contents(rows: Rows) -> bool:
+    """Leaders lead to one page number there, and in a table to several numbers."""
     full = [row for row in rows if len(row) > 1]
-    if len(full) < 2:
-        return None
-    lines = [line for row in rows for line in row]
-    if sum(map(is_mono, lines)) > 0.9 * len(lines):
-        return None
-    if sum(map(has_leader, lines)) > len(rows) / 3:
-        return None
     if len(full) < 4 and all(len(row) == 2 and _is_section_number(row[0]) for row in full):
-        return None
-    cuts = _under_headers(rows, _cuts(rows))
-    levels = [_level(row, cuts) for row in rows]
-    left, right = min(line.left for line in lines), max(line.right for line in lines)
-    top, bottom, size = rows[0][0].baseline, rows[-1][0].baseline, rows[0][0].size
-    heights = [
-        rule.at
-        for rule in rules
-        if top - 2 * size < rule.at < bottom + 1.5 * size
-        and min(rule.end, right) - max(rule.start, left) > 0.7 * (right - left)
-    ]
-    if is_leftwards(lines):
-        levels = [{len(cuts) - at: line for at, line in level.items()} for level in levels]
-    parts = split_rows(levels, heights)
-    cells = [
-        [Cell([level[at] for level in part if at in level]) for at in range(len(cuts) + 1)]
-        for part in parts
-    ]
-    if not (cuts and _is_table(cells, is_ruled=len(heights) > 1)):
-        return None
-    return Line([], left, right, top, size, Block("table", lines, cells))
+        return True
+    led = [row for row in rows if any(map(has_leader, row))]
+    return len(led) > len(rows) / 3 and 2 * sum(map(_is_data, led)) < len(led)
+
+
+def _is_listing(rows: Rows) -> bool:
+    """Whether the rows are numbered lines of code, whose wide spaces fall anywhere."""
+    firsts = [row[0].words[0].text for row in rows]
+    counted = sum(a.isdecimal() and b == str(int(a[:9]) + 1) for a, b in pairwise(firsts))
+    if counted < 0.7 * (len(rows) - 1):
+        return False
+    rest = [line for row in rows for line in row[1:]]
+    usual = max(Counter(map(len, rows)).values())
+    return usual < 0.7 * len(rows) and 3 * sum(map(is_numeric, rest)) < len(rest)
+
+
+def _is_derivation(rows: Rows) -> bool:
+    """Whether the rows are the steps of a formula, lined up on their equals signs."""
+    return sum(any(line.words[0].text == "=" for line in row[:2]) for row in rows) > 1
+
+
+_LOOK_ALIKES = (_is_contents, _is_listing, _is_derivation)
 
 
 def _is_section_number(line: Line) -> bool:
     return is_bold(line) and _SECTION.fullmatch(text_of(line)) is not None
 
 
-def _cuts(rows: list[list[Line]]) -> list[float]:
-    """Where each column but the first begins. A few phrases may cross, as a wide heading does."""
-    events = sorted(
-        event for row in rows for line in row for event in ((line.left, 1), (line.right, -1))
-    )
-    allowed = (len(rows) + 2) // 6
-    cuts: list[float] = []
-    depth = peak = 0
-    lowest: tuple[int, float] | None = None
-    for (x, change), (following, _) in pairwise(events):
-        depth += change
-        if change > 0 and lowest and (depth > allowed or lowest[0] == 0):
-            cuts.append(lowest[1])
-            lowest, peak = None, 0
-        peak = max(peak, depth)
-        is_gap = depth == 0 or (depth <= allowed < peak)
-        if (
-            change < 0
-            and is_gap
-            and following - x > _NARROWEST_GUTTER
-            and (not lowest or depth <= lowest[0])
-        ):
-            lowest = depth, following - _NARROWEST_GUTTER / 2
-    return cuts
+def _is_data(row: list[Line]) -> bool:
+    """Whether it ends with two numbers that are not years."""
+    last = [line.words[0].text for line in row[-2:] if is_numeric(line)]
+    return len(row) > 2 and len(last) == 2 and not re.match(r"(?:19|20)\d\d\b", last[1])
 
 
-def _level(row: list[Line], cuts: list[float]) -> Level:
-    """A phrase that crosses into the next column is divided if it has a wide space there."""
-    words: dict[int, list[Word]] = {}
-    for line in row:
-        column, right = bisect_right(cuts, line.left), line.left
-        for word in line.words:
-            if word.left - right > 0.4 * word.size and not word.spaced:
-                column = bisect_right(cuts, word.left)
-            words.setdefault(column, []).append(word)
-            right = word.right
-    return {column: line_of(each) for column, each in words.items()}
-
-
-def _under_headers(rows: list[list[Line]], cuts: list[float]) -> list[float]:
-    """A centred header may stand clear of its column's short cells, and seem a column itself."""
-    head, *body = (_level(row, cuts) for row in rows)
-    return [
-        cut
-        for at, cut in enumerate(cuts)
-        if not at
-        or at in head
-        or at + 1 not in head
-        or 3 * sum(at + 1 in e for e in body) > len(body)
+def _header_lines(rows: Rows, across: list[float]) -> int:
+    """How many of the first rows are the header. If that is not clear, the first row will be."""
+    heights = [row[0].baseline for row in rows]
+    first = next((at for at, row in enumerate(rows) if at and _is_data(row)), len(rows))
+    stub = median(row[0].right for row in rows)
+    has_stub = [row[0].left < stub for row in rows]
+    counted = [at for at, row in enumerate(rows) if at and has_stub[at] and is_numeric(row[0])]
+    limit = min(first, *counted[:1], _MAX_HEADER_LINES, len(rows) - 1)
+    ruled = [
+        at
+        for at, (above, below) in enumerate(pairwise(heights[: limit + 1]), 1)
+        if any(above < rule < below for rule in across)
     ]
+    if ruled:
+        # A rule under a line that spans the columns is within the header.
+        return next((at for at in ruled if any(has_stub[:at]) or has_stub[at]), ruled[0])
+    if first > limit:
+        return 0
+    labelled = (at for at in range(first + 1) if has_stub[at] and len(rows[at]) == 1)
+    count = next(labelled, first)
+    return 0 if sum(has_stub[:count]) > 2 or (has_stub[0] and _is_data(rows[0])) else count
 
 
-def split_rows(levels: list[Level], rules: list[float]) -> list[list[Level]]:
-    """Gathers baselines into rows, since a cell may take several lines."""
-    heights = [max(line.baseline for line in level.values()) for level in levels]
-    steps = [below - above for above, below in pairwise(heights)]
-    ruled = [any(a < rule < b for rule in rules) for a, b in pairwise(heights)]
-    leading = min(_leadings(levels), default=0)
-    wide = [step > 1.07 * leading for step in steps]
-    opens = [_opens_row(level, above) for above, level in pairwise(levels)]
-    starts = wide if steps and min(steps) < 0.8 * leading else opens
-    # Rules or spacing say where rows start, if they mark most of the lines that look like starts.
-    for marks in (wide, ruled):
-        if sum(marks) > 1 and 2 * sum(marks) >= sum(opens):
-            starts = marks
-    rows = [[levels[0]]]
-    for level, is_start, is_ruled in zip(levels[1:], starts, ruled, strict=True):
-        if is_start or is_ruled:
-            rows.append([])
-        rows[-1].append(level)
-    return rows
+def _with_empty_columns(columns: list[Strip], head: Rows) -> list[Strip]:
+    """A heading that stands clear of every column has its own, if the nearest one is headed."""
+    last = head[-1] if head else []
+    headed = [any(e.left < right and e.right > left for e in last) for left, right in columns]
+    added = [
+        (line.left, line.right)
+        for line in last
+        if not _covered(line.left, line.right, columns) and headed[_nearest(line, columns)]
+    ]
+    return sorted(columns + added) if len(last) > len(columns) else columns
 
 
-def _leadings(levels: list[Level]) -> Iterator[float]:
-    """The steps from each line to the next in its column."""
-    last: Level = {}
-    for level in levels:
-        yield from (line.baseline - last[at].baseline for at, line in level.items() if at in last)
-        last |= level
+def _covered(left: float, right: float, columns: list[Strip]) -> list[int]:
+    return [at for at, (a, b) in enumerate(columns) if min(b, right) - max(a, left) > 1]
 
 
-def _opens_row(level: Level, above: Level) -> bool:
-    goes_on = [line.words[0].text[0].islower() for line in level.values()]
-    if 0 not in level:
-        return len(level) > 1 and not any(goes_on)
-    if len(level) > 1:
-        is_new = 0 in above and not above[0].words[0].text[0].islower()
-        return not (all(goes_on) and is_new and len(level) < len(above))
-    return not goes_on[0] or len(above) == 1 or level[0].words[0].font.mono
+def _nearest(line: Line, columns: list[Strip]) -> int:
+    gaps = [max(left - line.right, line.left - right) for left, right in columns]
+    return gaps.index(min(gaps))
+
+
+def _split(line: Line, columns: list[Strip], at_any_space: bool = False) -> list[Line]:
+    """A phrase that crosses into the next column is divided, if its words keep to the columns."""
+    covered = _covered(line.left, line.right, columns)
+    starts = set()
+    for before, after in pairwise(columns[at] for at in covered):
+        gaps = [
+            (word.left - last.right, at)
+            for at, (last, word) in enumerate(pairwise(line.words), 1)
+            if word.left > before[1] - 1
+            and last.right < after[1]
+            and _is_cell_start(last, word, before, after, at_any_space)
+        ]
+        starts |= {at for _, at in sorted(gaps)[-1:]}
+    return cut(line, sorted(starts))
+
+
+def _is_cell_start(last: Word, word: Word, before: Strip, after: Strip, at_any_space: bool) -> bool:
+    gap = (word.left - last.right) / word.size
+    if gap < 0.1 or last.right > after[0] + 1:
+        return gap > 0.1 and is_number(word.text) and abs(word.right - after[1]) < 1
+    is_flush = abs(last.right - before[1]) < 1 or abs(word.left - after[0]) < 1
+    is_value = is_number(word.text) and word.left > after[0] - 1
+    return at_any_space or is_flush or is_value or (gap > 0.4 and not word.spaced)
+
+
+def _header(head: Rows, columns: list[Strip], rules: list[Rule]) -> list[Cell]:
+    """Each column's heading is made of all the lines that stand over it."""
+    cells = [Cell([]) for _ in columns]
+    for row, below in zip(head, [*head[1:], None], strict=True):
+        for line in row:
+            span = _underlined(line, row, below, columns, rules) if below else []
+            for part in [line] if span else _split(line, columns, at_any_space=not below):
+                own = _covered(part.left, part.right, columns) or [_nearest(part, columns)]
+                for at in span or (_centred(part, row, own, columns) if below else own[:1]):
+                    cells[at].lines.append(part)
+    return cells
+
+
+def _centred(line: Line, row: list[Line], own: list[int], columns: list[Strip]) -> list[int]:
+    """A line that is over several columns heads all the free ones that it is centred on."""
+    others = {at for e in row if e is not line for at in _covered(e.left, e.right, columns)}
+    spans = [
+        list(range(first, last + 1))
+        for first in range(1, own[0] + 1)
+        for last in range(own[-1], len(columns))
+        if abs(columns[first][0] + columns[last][1] - line.left - line.right) < 3 * line.size
+    ]
+    return max(
+        (each for each in spans if own[1:] and others.isdisjoint(each)), key=len, default=own
+    )
+
+
+def _underlined(
+    line: Line, row: list[Line], below: list[Line], columns: list[Strip], rules: list[Rule]
+) -> list[int]:
+    """The columns of a rule that is under this line of a header, and under no other of its row."""
+    for rule in rules:
+        if line.baseline < rule.at < min(below[0].baseline, line.baseline + 2.5 * line.size):
+            over = [e for e in row if rule.start < (e.left + e.right) / 2 < rule.end]
+            span = _covered(rule.start, rule.end, columns)
+            if over == [line] and len(span) > 1:
+                return span[span[0] == 0 and line.left > columns[0][1] :]
+    return []
+
+
+def _has_numbers(rows: list[list[Cell]]) -> bool:
+    values = [cell.lines[0] for row in rows[1:] for cell in row[1:] if cell.lines]
+    return len(rows) > 2 and sum(map(is_numeric, values)) > 0.6 * len(values)
 
 
 def _is_table(rows: list[list[Cell]], is_ruled: bool) -> bool:
     width = len(rows[0])
-    filled = [sum(bool(cell.lines) for cell in row) for row in rows]
-    full = sum(count > 1 for count in filled)
     has_header = is_ruled or (
         all(is_bold(line) for cell in rows[0] for line in cell.lines)
         and not all(is_bold(line) for cell in rows[-1] for line in cell.lines)
     )
-    if full < (2 if has_header or width > 3 else 3):
+    if has_numbers := _has_numbers(rows):  # The headings within such a table are not empty rows.
+        rows = [row for row in rows if any(cell.lines for cell in row[1:])]
+    filled = [sum(bool(cell.lines) for cell in row) for row in rows]
+    if sum(count > 1 for count in filled) < (2 if has_header or width > 3 else 3):
         return False
-    if sum(filled) < (0.45 if has_header else 0.7) * width * len(rows) or filled[0] < width / 2:
+    if sum(filled) < (0.45 if has_header else 0.7) * width * len(rows):
         return False
     # Justified text has wide spaces that line up by chance, and so do formulas and charts.
-    body = rows[has_header:]
+    body = rows[has_header or has_numbers :]
     columns = [[row[at].lines[0] for row in body if row[at].lines] for at in range(width)]
-    aligned = sum(map(_is_aligned, columns))
+    aligned = sum(_is_aligned(each) or (has_header and len(each) < 2) for each in columns)
+    if width == 2 and all(MARKER.fullmatch(text_of(e)) for row in rows for e in row[0].lines):
+        return False
+    if is_chart(rows) or aligned <= (0.5 if has_header else 0.7) * width:
+        return False
     if has_header:
-        return len(body) < 2 or aligned >= width / 2
-    firsts = [text_of(line) for line in columns[0]]
+        return has_numbers or 2 * filled[0] >= width
     wordy = sum(sum(len(line.words) for line in row[-1].lines) > 8 for row in rows)
-    is_list = width == 2 and (all(map(_MARKER.fullmatch, firsts)) or wordy > len(rows) / 3)
-    return aligned > 0.7 * width and filled[0] >= width - 1 and not is_list
+    is_list = width == 2 and wordy > len(rows) / 3
+    return filled[0] >= width - 1 and not is_list
+
+
+def is_chart(rows: list[list[Cell]]) -> bool:
+    """Whether the first column is an axis, and each of the others is one too or is mostly empty."""
+    columns = [[cell.lines for cell in each if cell and cell.lines] for each in zip_longest(*rows)]
+    return _is_axis(columns[0]) and all(
+        _is_axis(each) or len(each) < 0.6 * len(columns[0]) for each in columns[1:]
+    )
+
+
+def _is_axis(cells: list[list[Line]]) -> bool:
+    """Whether their numbers count down in even steps."""
+    firsts = [line.words[0].text for lines in cells for line in lines]
+    ticks = [float(text) for text in firsts if _TICK.fullmatch(text)]
+    steps = {round(above - below, 6) for above, below in pairwise(ticks)}
+    return len(ticks) > 3 and len(steps) == 1 and min(steps) > 0
 
 
 def _is_aligned(lines: list[Line]) -> bool:
