@@ -2,7 +2,7 @@
 
 Each is in the first or last row of its page, apart from the text. A page number stands alone and
 keeps step with the pages. A running head repeats a heading, or recurs in the same place on the
-pages nearby. An amount always stays, and so does a label whose number changes, as an invoice's does.
+pages nearby. An amount always stays, and so does a number that changes, such as an invoice's.
 """
 
 import re
