@@ -13,7 +13,7 @@ from sites import PROSE, Site, app
 
 from browserfetch import BlockingFetcher, Fetcher, Policy, Settings
 from browserfetch.network.credentials import Credentials
-from browserfetch.network.logins import Logins
+from browserfetch.network.logins import Logins, Trip
 from browserfetch.policy.urls import parse
 
 LOG_IN = [{"type": "click", "selector": "#in"}]
@@ -191,13 +191,87 @@ def test_a_login_can_be_made_again_from_its_site_or_where_it_was_made(first, sec
         (second, "3", True),
     ]:
         cookie = {"name": "id", "value": value, "domain": "app.club.test"}
-        logins.keep_cookies(host, [], [cookie], acted=acted)
-        logins.keep_storage([{"origin": origin, "localStorage": [value]}], host, is_login=acted)
+        trip = Trip(parse(f"https://{host}/"), acted=acted)
+        logins.keep_cookies(trip, [], [cookie])
+        logins.keep_storage(trip, [{"origin": origin, "localStorage": [value]}])
     kept = (
         logins.cookies_for("app.club.test")[0]["value"],
         *logins.storage_of(origin)["localStorage"],
     )
     assert kept == (("3", "3") if replaces else ("2", "2"))
+
+
+def given(value):
+    return {"cookies": [{"name": "id", "value": value, "domain": "club.test"}]}
+
+
+def fetched(logins, value, *way, **facts):
+    """As a fetch that goes this way, and ends with that value in the club's cookie."""
+    requested, *documents = (parse(each, "https://club.test/") for each in way)
+    trip, before = Trip(requested, documents=documents, **facts), logins.cookies_for(requested.host)
+    logins.keep_cookies(trip, before, given(value)["cookies"])
+    return logins.identity(parse("https://club.test/"))
+
+
+@pytest.mark.parametrize(
+    ("way", "makes", "replaces"),
+    [
+        (["/docs/intro"], False, False),
+        (["/docs", "/docs/"], False, False),
+        (["/search?q=log4j"], False, False),
+        (["/account", "/login?next=/account"], False, False),
+        (["/magic"], True, False),
+        (["/enter/ada", "/"], True, False),
+        (["/welcome?token=abcdef"], True, True),
+        (["/#access_token=abcdef"], True, True),
+        (["/i/9f8e7d6c", "/home"], True, True),
+        (["https://portal.test/", "/"], False, False),
+        (["https://portal.test/", "/callback", "/"], True, False),
+        (["https://mail.test/click?key=abcdef", "/callback", "/"], True, True),
+    ],
+)
+def test_which_fetches_sign_in(way, makes, replaces):
+    assert bool(fetched(Logins(Settings()), "ada", *way).user) is makes
+    logins = Logins(Settings(), given("eve"))
+    before = logins.identity(parse("https://club.test/"))
+    assert (fetched(logins, "ada", *way).user != before.user) is replaces
+
+
+def test_a_renewed_login_is_the_same_login_and_stays_so_when_saved(tmp_path):
+    club, logins = parse("https://club.test/"), Logins(Settings(), given("1"))
+    first = logins.identity(club)
+    assert fetched(logins, "2", "/page?token=abcdef", in_bulk=True) == first
+    renewed = fetched(logins, "3", "/page")
+    assert renewed.user == first.user and renewed.revision != first.revision
+    logins.save(file := tmp_path / "login.json")
+    assert Logins(Settings(), file).identity(club).user == first.user
+    file.write_text(file.read_text().replace('"3"', '"another user"'))
+    assert Logins(Settings(), file).identity(club).user != first.user
+
+
+async def test_a_login_through_another_domain_replaces_the_stored_one(fetcher, club, other_site):
+    other_site.add("/", f"{PROSE}<form method=post action=/go><button id=in>In</button></form>")
+    other_site.add("/go", status=303, headers={"Location": f"{club.url}/enter"})
+    stored = {"cookies": [{"name": "id", "value": "eve", "domain": club.host}]}
+    async with fetcher.session(stored) as session:
+        await session.fetch(other_site.url, actions=LOG_IN)
+        assert "Sent (id=ada)" in (await session.fetch(f"{club.url}/plain")).content
+
+
+async def test_save_leaves_out_unrelated_sites(policy, site, other_site, tmp_path):
+    exported, saved = tmp_path / "all.json", tmp_path / "saved.json"
+    cookies = [{"name": "id", "value": "k", "domain": each} for each in (site.host, "bank.test")]
+    origins = [{"origin": "https://bank.test", "localStorage": [{"name": "a", "value": "b"}]}]
+    exported.write_text(json.dumps({"cookies": cookies, "origins": origins}))
+    sheet = other_site.add("/s.css", "p {}", "text/css", headers={"Set-Cookie": "tracker=1"})
+    own = Fetcher(policy, Settings(storage_state=exported))
+    async with own, own.session() as session:
+        await session.fetch(site.add("/", f"<link rel=stylesheet href={sheet}>{PROSE}"))
+        await session.save(saved)
+        await session.save(exported)
+    state = json.loads(saved.read_text())
+    assert [each["domain"] for each in state["cookies"]] == [site.host] and not state["origins"]
+    assert other_site.seen and exported.read_text().count("bank.test") == 2
 
 
 async def test_a_site_loses_the_cookie_that_it_had_a_visitor_get_elsewhere(

@@ -106,6 +106,7 @@ class Interceptor:
         if self._navigations > MAX_NAVIGATIONS:
             raise TooManyRedirects(f"{url.host} moved on more than {MAX_NAVIGATIONS} times.")
         self.permit.check(url)
+        self.credentials.came_to(url)
         if self.handed:
             return await self._show(event, self.handed)
         await self._pass(event, url, interceptResponse=True)

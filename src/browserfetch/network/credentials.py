@@ -4,11 +4,11 @@ import base64
 import hashlib
 import re
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from browserfetch.network import cookies
 from browserfetch.network.cookies import BrowserCookie
-from browserfetch.network.logins import Logins, Storage
+from browserfetch.network.logins import Logins, Storage, Trip
 from browserfetch.policy.urls import Url, parse, parse_typed
 from browserfetch.settings import Settings
 
@@ -39,7 +39,10 @@ class Credentials:
         given: Mapping[str, str],
         settings: Settings,
         logins: Logins | None = None,
+        *,
+        in_bulk: bool = False,
     ) -> None:
+        self._trip = Trip(url, in_bulk)
         self._url, self._logins = url, logins or Logins(settings)
         self._logins.read_files(settings)
         self._headers = {name.lower(): value for name, value in headers.items()}
@@ -89,10 +92,12 @@ class Credentials:
         changed = {key: each for key, each in has.items() if each != had.get(key)}
         self.jar = cookies.new_jar((kept | changed).values())
 
+    def came_to(self, url: Url) -> None:
+        """Told of each document that the fetch is led to, by a redirect, a script or an action."""
+        self._trip.documents.append(url)
+
     def keep_storage(self, found: Iterable[Storage], *, acted: bool) -> None:
-        """Another origin was not given its storage, so what it holds now would only spoil that."""
-        own = (each for each in found if acted or each["origin"] == self._url.origin)
-        self._logins.keep_storage(own, self._url.host, is_login=acted)
+        self._logins.keep_storage(replace(self._trip, acted=acted), found)
 
     def hand_back(self, *, acted: bool) -> None:
         """A cookie that the call was given ends with it, even if the site has renewed it."""
@@ -102,7 +107,7 @@ class Credentials:
             [it for it in jar if not (it["name"] in ending and cookies.covers(it, host))]
             for jar in (self._at_start, now)
         )
-        self._logins.keep_cookies(host, before, after, acted=acted)
+        self._logins.keep_cookies(replace(self._trip, acted=acted), before, after)
         self._logins.generation += acted
         self._at_start = now
 

@@ -131,8 +131,9 @@ class Call(Generic[Options]):
                     session = SessionState(network, settings, Logins(settings), lasting=False)
                     await stack.enter_async_context(aclosing(session))
                 credentials = Credentials(
-                    url, options.headers, options.cookies, settings, session.logins
-                )
+                    url, options.headers, options.cookies, settings, session.logins,
+                    in_bulk=self.bulk is not None,
+                )  # fmt: skip
                 stack.callback(lambda: credentials.hand_back(acted=attempt.acted))
                 permit = stack.enter_context(closing(Permit(network, url, session.reaches)))
                 client = Client(

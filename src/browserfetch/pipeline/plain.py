@@ -92,6 +92,7 @@ async def download(
         if not (onward and found.ok):
             return page
         url, validators = onward, None
+        job.credentials.came_to(url)
     raise TooManyRedirects(f"{url.host} sent the reader on more than {MAX_REFRESHES} times.")
 
 
@@ -108,6 +109,12 @@ async def request(
 
     With `is_final` no browser will try, so a refusal's page is returned if those are wanted.
     """
+
+    async def on_redirect(target: Url, status: int) -> None:
+        job.credentials.came_to(target)
+        if job.bulk and job.bulk.on_redirect:
+            await job.bulk.on_redirect(target, status)
+
     try:
         with job.clock.phase("download"):
             download = await job.client.get(
@@ -116,7 +123,7 @@ async def request(
                 truncate=truncate,
                 headers=headers,
                 store=not job.bulk,  # A crawl reads each page only once.
-                on_redirect=job.bulk.on_redirect if job.bulk else None,
+                on_redirect=on_redirect,
             )
     except ConnectionDropped as error:
         if job.attempt.is_first and job.deadline - anyio.current_time() > 2:
