@@ -5,9 +5,10 @@ from dataclasses import dataclass, field
 from typing import Literal
 
 from browserfetch.readers.characters import one_line, visible
-from browserfetch.readers.html import styles, tree
+from browserfetch.readers.html import tree
 from browserfetch.readers.html.elements.media import image_of
 from browserfetch.readers.html.metadata import MAX_FIELD, resolver_of
+from browserfetch.readers.html.placement import forget_annotations
 from browserfetch.readers.html.selection import choose, matches
 from browserfetch.readers.html.tree import Node
 from browserfetch.readers.links import Resolver
@@ -45,7 +46,7 @@ def read_markup(
     """`selector`, `exclude` and `main_content` bear on `html` alone."""
     root = tree.parse_page(html).root
     resolve = resolver_of(root, url)
-    styles.forget_annotations(root)
+    forget_annotations(root)
     values = [_values(root, *pair) for pair in attributes]
     tags = _tags(root, resolve) if "tags" in wanted else {}
     images = _images(root, resolve) if "images" in wanted else []
@@ -99,5 +100,5 @@ def _tidy(
     if main_content and not chosen:
         for node in tree.find(root, f"{_NAVIGATION}, {_OUTSKIRTS}"):
             if node.css_first("h1, main, [role=main]") is None:
-                tree.remove(node)
+                tree.remove(node, "navigation")
     return visible("\n".join(node.html or "" for node in chosen or [root]))

@@ -13,6 +13,7 @@ from browserfetch.readers.html.tree import (
     ancestors,
     attribute,
     find,
+    find_first,
     lineage,
     mark,
     marked,
@@ -46,7 +47,7 @@ _WARNING = PageWarning(
 
 def uncover(root: Node) -> list[str]:
     """Marks a hidden page as revealed. Returns a sample of each part that awaits a script."""
-    if root.css_first(_NOT_SHOWN) is None:
+    if find_first(root, _NOT_SHOWN) is None:
         return []
     _reveal_whole_page(root)
     return [_sample(node) for node in _awaiting(root)] if is_scripted(root) else []
@@ -59,10 +60,10 @@ def warnings_of(samples: list[str], kept: Node) -> list[PageWarning]:
 
 
 def _reveal_whole_page(root: Node) -> None:
-    landmarks = lineage(root.css("main, [role=main], h1, main > div")[:40])
+    landmarks = lineage(find(root, "main, [role=main], h1, main > div")[:40])
     wrappers = [n for n in find(root, _NOT_SHOWN) if n.mem_id in landmarks and n.tag != "h1"][:20]
     if wrappers:
-        whole = _prose(_scope(root) if is_scripted(root) else root.css_first("body") or root)
+        whole = _prose(_scope(root) if is_scripted(root) else find_first(root, "body") or root)
         cloaked = [node for node in wrappers if _prose(node) > 0.9 * whole]
         for node in cloaked:
             mark(node, "revealed")
@@ -82,12 +83,12 @@ def _reveal_layers(wrapper: Node, whole: int) -> None:
 
 def _scope(root: Node) -> Node:
     mains = find(root, "main, [role=main]")
-    return mains[0] if len(mains) == 1 else root.css_first("body") or root
+    return mains[0] if len(mains) == 1 else find_first(root, "body") or root
 
 
 def _awaiting(root: Node) -> Iterator[Node]:
     scope = _scope(root)
-    titled = lineage(root.css("main, [role=main], h1")[:20])
+    titled = lineage(find(root, "main, [role=main], h1")[:20])
     around = {node.mem_id for node in scope.css(_AROUND)}
     hidden = [node for node in find(scope, _NOT_SHOWN) if not marked(node, "revealed")]
     worded = [node for node in outermost(hidden) if len(node.text().strip()) >= MIN_ANSWER]

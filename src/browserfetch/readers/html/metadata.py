@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from typing import Any, Literal
 
 from browserfetch.readers.characters import one_line
-from browserfetch.readers.html.tree import Node, ancestors, attribute
+from browserfetch.readers.html.tree import Node, ancestors, attribute, find, find_first
 from browserfetch.readers.links import Resolver
 from browserfetch.results import Metadata
 
@@ -41,14 +41,16 @@ _NAMES = {
 
 
 def resolver_of(root: Node, url: str) -> Resolver:
-    base = root.css_first("base[href]")
+    base = find_first(root, "base[href]")
     return Resolver((Resolver(url)(attribute(base, "href")) if base else "") or url)
 
 
 def title_of(root: Node) -> str:
-    titles = (node for node in root.css("title") if all(a.tag != "svg" for a in ancestors(node, 8)))
+    titles = (
+        node for node in find(root, "title") if all(a.tag != "svg" for a in ancestors(node, 8))
+    )
     title = one_line(next((node.text() for node in titles), ""))
-    if not title and (shared := root.css_first("meta[property='og:title']")):
+    if not title and (shared := find_first(root, "meta[property='og:title']")):
         title = one_line(attribute(shared, "content"))
     return title[:MAX_FIELD]
 
@@ -62,7 +64,7 @@ def metadata_of(root: Node, resolve: Resolver) -> Metadata:
         field: next((said[name] for name in names if name in said), None)
         for field, names in _NAMES.items()
     }
-    canonical = root.css_first("link[rel~=canonical i][href]")
+    canonical = find_first(root, "link[rel~=canonical i][href]")
     language = one_line(attribute(root, "lang") or attribute(root, "xml:lang"))[:MAX_FIELD]
     return Metadata(
         **fields,
@@ -75,26 +77,26 @@ def subject_of(root: Node) -> Subject:
     """What the page says that it is about. A shop's shelf names no product, or many."""
     things = [(str(kind), thing) for thing in _things(root) for kind in _listed(thing.get("@type"))]
     products = {_names(thing.get("name")) for kind, thing in things if kind in _PRODUCTS}
-    count = len(products) or len(root.css("[itemtype$='schema.org/Product']"))
-    shared = root.css_first("meta[property='og:type']")
+    count = len(products) or len(find(root, "[itemtype$='schema.org/Product']"))
+    shared = find_first(root, "meta[property='og:type']")
     kind = attribute(shared, "content").lower().rpartition(":")[2] if shared else ""
     kinds = {kind for kind, _ in things}
     if "CollectionPage" in kinds:
         return None
     if count == 1 or kind in ("product", "product.item", "item"):
         return "product"
-    if kinds & _THREADS or root.css_first("[itemtype$=ForumPosting], [itemtype$=QAPage]"):
+    if kinds & _THREADS or find_first(root, "[itemtype$=ForumPosting], [itemtype$=QAPage]"):
         return None
     return "article" if kind == "article" or kinds & _ARTICLES else None
 
 
 def _meta_elements(root: Node) -> Iterator[tuple[str, str]]:
-    for node in root.css("meta[content]"):
+    for node in find(root, "meta[content]"):
         given = node.attributes
         for key in ("name", "property", "itemprop", "http-equiv"):
             if name := given.get(key):
                 yield name.lower(), given["content"] or ""
-    for node in root.css("time[itemprop][datetime]"):
+    for node in find(root, "time[itemprop][datetime]"):
         yield attribute(node, "itemprop").lower(), attribute(node, "datetime")
 
 
@@ -105,7 +107,7 @@ def _linked_data(root: Node) -> Iterator[tuple[str, str]]:
 
 
 def _things(root: Node) -> Iterator[dict[str, Any]]:
-    for script in root.css("script[type='application/ld+json']"):
+    for script in find(root, "script[type='application/ld+json']"):
         try:
             data = json.loads(script.text(), strict=False)
         except (ValueError, RecursionError):

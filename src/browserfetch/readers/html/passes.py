@@ -13,10 +13,11 @@ from browserfetch.readers.html.elements.tabs import label_tabs
 from browserfetch.readers.html.removals import furniture
 from browserfetch.readers.html.removals.hidden import drop_hidden
 from browserfetch.readers.html.removals.omissions import Omissions
-from browserfetch.readers.html.tree import Node
+from browserfetch.readers.html.tree import Node, keep_ledger
 
 
 def normalise(root: Node, omissions: Omissions) -> None:
+    keep_ledger(root, omissions)
     # These keep something of what is hidden or is no text, so they come before it goes.
     normalise_formulas(root)
     place_noscript_images(root)
@@ -28,7 +29,7 @@ def normalise(root: Node, omissions: Omissions) -> None:
     normalise_grids(root)
     describe_icon_cells(root)
     variants.spare_radio_buttons(root)
-    drop_hidden(root, omissions)
+    drop_hidden(root)
 
     # These move or copy text, so they see only what a reader sees.
     normalise_footnotes(root)

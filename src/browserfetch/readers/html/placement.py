@@ -5,9 +5,11 @@ from collections import defaultdict
 
 from browserfetch.readers.html.tree import (
     Node,
+    assign,
     attribute,
     create,
     fill,
+    find,
     lineage,
     remove,
     remove_all,
@@ -25,20 +27,33 @@ _TAG = re.compile(r"<[^<>]*+>")
 _TEMPLATES = "template[shadowrootmode], template[shadowroot]"
 
 
-def flatten_shadow_roots(root: Node) -> None:
-    for _ in range(MAX_SHADOW_DEPTH):
-        templates = root.css(_TEMPLATES)
-        if not templates:
-            return
+def forget_annotations(root: Node) -> bool:
+    """A page cannot vouch for itself with the browser's tokens.
+
+    Like the other functions here, it returns whether it changed the tree.
+    """
+    annotated = root.css("[data-bf]")
+    for node in annotated:
+        del node.attrs["data-bf"]
+    return bool(annotated)
+
+
+def flatten_shadow_roots(root: Node) -> bool:
+    templates = outer = find(root, _TEMPLATES)
+    for _ in range(MAX_SHADOW_DEPTH if outer else 0):
         for template in templates:
             if (host := template.parent) is not None:
                 _attach(host, template)
+        if not (templates := root.css(_TEMPLATES)):
+            break
+    return bool(outer)
 
 
-def place_streamed(root: Node) -> None:
+def place_streamed(root: Node) -> bool:
     """React streams late parts into hidden elements, each paired by id with a placeholder."""
-    places = {node.id: node for node in root.css("template[id^='B:'], template[id^='P:']")}
-    for part in root.css("[hidden][id^='S:']"):
+    places = {node.id: node for node in find(root, "template[id^='B:'], template[id^='P:']")}
+    parts = find(root, "[hidden][id^='S:']") if places else []
+    for part in parts:
         number = attribute(part, "id")[2:]
         place = places.get(f"B:{number}") or places.get(f"P:{number}")
         if place is None or place.parent is None or part.mem_id in lineage([place]):
@@ -46,22 +61,25 @@ def place_streamed(root: Node) -> None:
         while place.id == f"B:{number}" and (fallback := place.next) is not None:
             if fallback.is_comment_node:
                 break
-            remove(fallback)
+            remove(fallback, "hidden")
         for child in [*part.iter(include_text=True)]:
             place.insert_before(child, move=True)
+    return bool(parts)
 
 
-def fall_back_on_noscript(root: Node) -> None:
+def fall_back_on_noscript(root: Node) -> bool:
     """Some forums and shops put the whole page there, for clients such as this one."""
-    for offer in offers_without_scripts(root):
+    offers = offers_without_scripts(root)
+    for offer in offers:
         holder = create(offer, "div")
         fill(holder, offer.text())
         replace(offer, holder)
+    return bool(offers)
 
 
 def offers_without_scripts(root: Node) -> list[Node]:
     """The `noscript` elements that say more than a notice, if the page has little else."""
-    long = (node for node in root.css("body noscript") if len(node.text()) > MIN_OFFER)
+    long = (node for node in find(root, "body noscript") if len(node.text()) > MIN_OFFER)
     offers = [node for node in long if len(_TAG.sub("", node.text()).strip()) > MIN_OFFER]
     if not offers:
         return []
@@ -73,20 +91,20 @@ def offers_without_scripts(root: Node) -> list[Node]:
 def _attach(host: Node, template: Node) -> None:
     fragment = template.template_fragments()[0]
     for sheet in fragment.css("style, link"):  # Its rules would reach the whole page.
-        remove(sheet)
+        remove(sheet, "hidden")
     shadow = [*fragment.iter(include_text=True)]
-    remove(template)
+    remove(template, "hidden")
     light: dict[str, list[Node]] = defaultdict(list)
     for child in [*host.iter(include_text=True)]:
         light[attribute(child, "slot") if child.is_element_node else ""].append(child)
-        remove(child)
+        remove(child, "hidden")
     for child in shadow:
         host.insert_child(child, move=True)
     for slot in host.css("slot:not([data-bf-filled])"):
-        slot.attrs["data-bf-filled"] = ""
+        assign(slot, "data-bf-filled", "")
         given = light.pop(attribute(slot, "name"), [])
         if any(not child.is_empty_text_node for child in given):
             for fallback in [*slot.iter(include_text=True)]:
-                remove(fallback)
+                remove(fallback, "hidden")
             for child in given:
                 slot.insert_child(child, move=True)

@@ -7,20 +7,19 @@ from browserfetch.options import Format
 from browserfetch.readers.characters import visible
 from browserfetch.readers.html import cloaks, feeds, pagination, styles, tree, walls
 from browserfetch.readers.html.css.sources import Downloaded
-from browserfetch.readers.html.elements.figures import locate_figures
 from browserfetch.readers.html.elements.tables import captions_in
-from browserfetch.readers.html.highlighting import without_colours
 from browserfetch.readers.html.metadata import metadata_of, resolver_of, subject_of, title_of
 from browserfetch.readers.html.passes import normalise
 from browserfetch.readers.html.placement import (
     fall_back_on_noscript,
     flatten_shadow_roots,
-    place_streamed,
+    forget_annotations,
 )
 from browserfetch.readers.html.removals.main_content import main_content as find_main_content
 from browserfetch.readers.html.removals.omissions import Omissions
 from browserfetch.readers.html.scripts import is_scripted
 from browserfetch.readers.html.selection import choose, gather
+from browserfetch.readers.html.source import Source, arrange, without_colours
 from browserfetch.readers.html.tree import Node
 from browserfetch.readers.links import Resolver, unique_links
 from browserfetch.readers.markdown.syntax import Markdown, PlainText
@@ -40,7 +39,7 @@ def to_markdown(html: str | bytes, url: str = "") -> str:
 
 
 def read_html(
-    html: str,
+    html: str | Source,
     url: str,
     *,
     format: Format = "markdown",
@@ -49,23 +48,51 @@ def read_html(
     exclude: str | None = None,
     rendered: bool = False,
     sheets: Downloaded | None = None,
+    omissions: Omissions | None = None,
 ) -> Document:
     """Reads a page as the server sent it or, if `rendered`, the browser's snapshot of it.
 
     `sheets` are those that the page links to. A NOT_RENDERED warning says that scripts would show
-    text which is hidden as it stands.
+    text which is hidden as it stands. `omissions` receives the whole text of all that is left out.
     """
-    is_as_sent = format == "html" or selector or exclude
-    root, cut = tree.parse_page(html if is_as_sent else without_colours(html))
+    source = html if isinstance(html, Source) else Source(html)
+    if rendered or format == "html" or selector or exclude:
+        is_as_sent = format == "html" or selector or exclude
+        parsed = tree.parse_page(source.html if is_as_sent else without_colours(source.html))
+        if rendered or format == "html":
+            if selector and not rendered:
+                flatten_shadow_roots(parsed.root)
+                forget_annotations(parsed.root)
+            tree.walk(parsed.root)
+        else:
+            arrange(parsed.root)
+    else:
+        parsed = source.take()
+    try:
+        return _read(
+            parsed, source.html, url, format, main_content, selector, exclude, rendered, sheets,
+            omissions or Omissions(),
+        )  # fmt: skip
+    finally:
+        tree.close(parsed.root)
+
+
+def _read(
+    parsed: tree.Parsed,
+    html: str,
+    url: str,
+    format: Format,
+    main_content: bool,
+    selector: str | None,
+    exclude: str | None,
+    rendered: bool,
+    sheets: Downloaded | None,
+    omissions: Omissions,
+) -> Document:
+    root, cut = parsed
     warnings = [PageWarning(code="TRUNCATED", message=_CUT)] if cut else []
-    if not rendered and format != "html":
-        place_streamed(root)
-        locate_figures(root)
-    if not rendered and (selector or format != "html"):
-        flatten_shadow_roots(root)
-        styles.forget_annotations(root)
-    if not rendered and format != "html":
-        fall_back_on_noscript(root)
+    if not rendered and format != "html" and fall_back_on_noscript(root):
+        tree.walk(root)
     resolve = resolver_of(root, url)
     title, metadata = title_of(root), metadata_of(root, resolve)
     subject = subject_of(root)
@@ -81,14 +108,15 @@ def read_html(
         return Document(content, title, metadata, links, warnings=warnings, next_url=next_url)
 
     body = gather(root, chosen) if chosen else root
+    if chosen:
+        tree.walk(body)
     cloaked = [] if rendered or chosen else cloaks.uncover(root)
-    omissions = Omissions()
     normalise(body, omissions)
     warnings += cloaks.warnings_of(cloaked, body)
     warnings += feeds.warnings_of(body) if scripted else []
     signs = walls.signs_of(body)
     is_pruned = main_content and not chosen
-    scopes = find_main_content(body, omissions, title, subject) if is_pruned else [body]
+    scopes = find_main_content(body, title, subject) if is_pruned else [body]
     captions = captions_in(scopes)
     writer = Writer(PlainText() if format == "text" else Markdown(), resolve)
     content, outline, anchors = writer.sections.finish(writer.write(scopes))
@@ -121,7 +149,7 @@ def _is_card(link: Node) -> bool:
 
 def _as_html(root: Node, chosen: list[Node], rendered: bool) -> str:
     if rendered:
-        styles.forget_annotations(root)
+        forget_annotations(root)
     if chosen:
         return visible("\n".join(node.html or "" for node in chosen))
     return visible(root.parser.html or "")

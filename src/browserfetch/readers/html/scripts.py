@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterable
 
-from browserfetch.readers.html.tree import Node, attribute
+from browserfetch.readers.html.tree import Node, attribute, find, find_first
 
 MAX_INLINE = 30_000
 """A longer script is a bundle or a page's data, and names too much to be evidence."""
@@ -31,12 +31,12 @@ _BY_GLOBAL = re.compile(r"(?<![\w.])(\w{1,40}+)\.(?:innerHTML|insertAdjacent|app
 
 
 def executable(root: Node) -> list[Node]:
-    scripts = root.css("script")
+    scripts = find(root, "script")
     return [s for s in scripts if _EXECUTABLE.fullmatch(attribute(s, "type").strip().lower()[:80])]
 
 
 def is_scripted(root: Node) -> bool:
-    return bool(executable(root)) or root.css_first("body[onload]") is not None
+    return bool(executable(root)) or find_first(root, "body[onload]") is not None
 
 
 def inline_sources(root: Node) -> list[str]:

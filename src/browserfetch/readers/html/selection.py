@@ -22,13 +22,13 @@ def choose(root: Node, selector: str | None, exclude: str | None) -> list[Node]:
         )
     for node in excluded:
         for part in tree.children(node) if node.tag in ("html", "body") else [node]:
-            tree.remove(part)
+            tree.remove(part, "hidden")
     return chosen
 
 
 def matches(root: Node, option: str, selector: str) -> list[Node]:
     try:
-        return tree.find(root, selector)
+        return tree.scan(root, selector)
     except (SelectolaxError, UnicodeError):
         raise InvalidOption(f"{option}: {selector!r} is not a valid CSS selector.") from None
 

@@ -7,16 +7,14 @@ from browserfetch.readers.html import tree
 from browserfetch.readers.html.column import Column
 from browserfetch.readers.html.css.sources import linked_addresses
 from browserfetch.readers.html.gaps import SCRIPT_PLACE, gap_in, has_content_frame, vacant_names
-from browserfetch.readers.html.highlighting import without_colours
 from browserfetch.readers.html.metadata import resolver_of
 from browserfetch.readers.html.placement import (
-    flatten_shadow_roots,
     offers_without_scripts,
-    place_streamed,
 )
 from browserfetch.readers.html.scripts import executable, inline_sources, is_scripted
+from browserfetch.readers.html.source import Source
 from browserfetch.readers.html.templates import template_of
-from browserfetch.readers.html.tree import Node, attribute
+from browserfetch.readers.html.tree import Node, assign, attribute, find, find_first
 from browserfetch.readers.links import Resolver
 from browserfetch.readers.sniff import as_text
 
@@ -73,23 +71,21 @@ def looks_like_shell(html: str | bytes) -> bool:
     return survey(as_text(html), "").shell
 
 
-def survey(html: str, url: str) -> Survey:
-    root, cut = tree.parse_page(without_colours(html), SURVEYED_TAGS)
-    flatten_shadow_roots(root)
-    for block in tree.outermost(root.css("pre")):
-        # Highlighting is most of the elements of many pages, and says nothing here.
-        tree.replace(block, tree.create(block, "pre", block.text()))
+def survey(html: str | Source, url: str) -> Survey:
+    source = html if isinstance(html, Source) else Source(html)
+    root, cut = source.look()
     resolve = resolver_of(root, url)
-    scripted = is_scripted(root) or (cut and "<script" in html)
+    scripted = is_scripted(root) or (cut and "<script" in source.html)
     refresh = _refresh(root, resolve, url)
-    twin = root.css_first("link[rel~=alternate i][type^='text/markdown' i][href]")
+    twin = find_first(root, "link[rel~=alternate i][type^='text/markdown' i][href]")
     sheets, template = tuple(linked_addresses(root, resolve)), template_of(root, resolve)
-    offered = sum(len(node.text()) for node in root.css("body noscript"))
+    offered = sum(len(node.text()) for node in find(root, "body noscript"))
     if offered > MIN_CONTENT_BESIDE_MOUNT and _has_edition_without_scripts(root):
         return Survey(scripted=scripted, sheets=sheets, template=template, most_text=offered)
     sources, scripts = inline_sources(root), _own_scripts(root, resolve)
-    _mark_places(root, html)
-    place_streamed(root)
+    markdown_twin = resolve(attribute(twin, "href")) or None if twin else None
+    root = _copy(root)
+    _mark_places(root, source.html)
     tree.remove_all(root, _UNSEEN)
     most_text = offered + len(tree.words(root))
     _drop_chrome(root)
@@ -103,14 +99,14 @@ def survey(html: str, url: str) -> Survey:
     length = _length(root)
     shell = (scripted or framed) and _length(main) < MIN_CONTENT
     if scripted and not shell and length < MIN_CONTENT_BESIDE_MOUNT:
-        shell = any(_length(mount) < 30 for mount in root.css(_MOUNTS) if mount.tag != "a")
+        shell = any(_length(mount) < 30 for mount in find(root, _MOUNTS) if mount.tag != "a")
     return Survey(
         shell=shell,
         gap="" if shell else gap,
         stub=length < MIN_CONTENT * 2,
         scripted=scripted,
         refresh=refresh if length < MIN_CONTENT * 2 else None,
-        markdown_twin=resolve(attribute(twin, "href")) or None if twin else None,
+        markdown_twin=markdown_twin,
         sheets=sheets,
         vacant=vacant,
         scripts=scripts if vacant else (),
@@ -119,9 +115,17 @@ def survey(html: str, url: str) -> Survey:
     )
 
 
+def _copy(root: Node) -> Node:
+    """A tree that may be cut down. Highlighting is most of many pages, and says nothing here."""
+    copy = root.clone()
+    for block in tree.outermost(copy.css("pre")):
+        tree.replace(block, tree.create(block, "pre", block.text()))
+    return copy
+
+
 def _has_edition_without_scripts(root: Node) -> bool:
     """Whether `noscript` holds this very page, under its title, as some forums have it."""
-    title = "".join(tree.words(each) for each in root.css("head > title")[:1]).casefold()
+    title = "".join(tree.words(each) for each in find(root, "head > title")[:1]).casefold()
     for offer in offers_without_scripts(root)[:3]:
         edition = tree.parse_page(offer.text(), SURVEYED_TAGS).root
         headings = (tree.words(each).casefold() for each in edition.css("h1")[:3])
@@ -140,19 +144,19 @@ def _own_scripts(root: Node, resolve: Resolver) -> tuple[str, ...]:
 
 def _mark_places(root: Node, html: str) -> None:
     """Leaves an empty box where a script may write, and where a streamed part never came."""
-    for script in root.css("body script:not([async], [defer], [type=module])"):
+    for script in find(root, "body script:not([async], [defer], [type=module])"):
         source = attribute(script, "src")
         if source or "document.write" in (source := script.text()):
             place = tree.create(script, "div")
-            place.attrs[SCRIPT_PLACE] = source[:500]
+            assign(place, SCRIPT_PLACE, source[:500])
             script.insert_before(place, move=True)
-    for part in root.css("template[id^='B:']")[:50]:
+    for part in find(root, "template[id^='B:']")[:50]:
         if f"S:{attribute(part, 'id')[2:]}" not in html:
             part.insert_before(tree.create(part, "div", data_bf_pending=""), move=True)
 
 
 def _refresh(root: Node, resolve: Resolver, url: str) -> str | None:
-    meta = root.css_first("meta[http-equiv=refresh i]")
+    meta = find_first(root, "meta[http-equiv=refresh i]")
     match = _REFRESH.match(attribute(meta, "content")[:8000]) if meta else None
     if not match or int(match[1]) > MAX_REFRESH_SECONDS:
         return None
@@ -161,10 +165,10 @@ def _refresh(root: Node, resolve: Resolver, url: str) -> str | None:
 
 
 def _drop_chrome(root: Node) -> None:
-    content = tree.lineage(root.css("main, [role=main], h1"))
-    for node in root.css(_CHROME):
+    content = tree.lineage(find(root, "main, [role=main], h1"))
+    for node in find(root, _CHROME):
         if node.mem_id not in content or node.tag in ("nav", "footer"):
-            tree.remove(node)
+            tree.remove(node, "navigation")
 
 
 def _length(node: Node) -> int:

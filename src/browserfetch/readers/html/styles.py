@@ -9,18 +9,20 @@ from functools import lru_cache
 
 from browserfetch.readers.html.css.cascade import Cascade, TooSlow
 from browserfetch.readers.html.css.looks import BLOCK_TAGS, Look, look_of
-from browserfetch.readers.html.css.matching import Elements
 from browserfetch.readers.html.css.sheet import Layer, Sheet, parse_sheet
 from browserfetch.readers.html.css.sources import Downloaded, linked_addresses, sheets_of
 from browserfetch.readers.html.elements.typography import space_fields
 from browserfetch.readers.html.tree import (
     Node,
     ancestors,
+    assign,
     attribute,
     children,
+    index_of,
     mark,
     marked,
     names,
+    unmark,
 )
 from browserfetch.readers.links import Resolver
 
@@ -42,12 +44,6 @@ _INHERITED = names("pre monospace noselect bold")
 _IN_CODE = names("block inline row noselect fixed")
 
 
-def forget_annotations(root: Node) -> None:
-    """A page cannot vouch for itself with the browser's tokens."""
-    for node in root.css("[data-bf]"):
-        del node.attrs["data-bf"]
-
-
 def apply_sheets(root: Node, resolve: Resolver, linked: Downloaded, scripted: bool) -> None:
     """Annotates a page from its own sheets, and makes up for linked ones if none is at hand."""
     annotate(root, sheets_of(root, resolve, linked), scripted)
@@ -55,21 +51,19 @@ def apply_sheets(root: Node, resolve: Resolver, linked: Downloaded, scripted: bo
         space_fields(root)
 
 
-def annotate(
-    root: Node, sheets: Iterable[tuple[Sheet, Layer]] = (), scripted: bool = False
-) -> None:
-    elements, defaults = Elements(root), parse_sheet(_DEFAULTS)
-    styled = root.css("[style]:not([style^='--shiki'])")
-    cascade = Cascade(elements)
+def annotate(root: Node, sheets: Iterable[tuple[Sheet, Layer]], scripted: bool) -> None:
+    index, defaults = index_of(root), parse_sheet(_DEFAULTS)
+    assert index is not None
+    cascade = Cascade(index)
     try:
-        styles = cascade.styles(defaults, sheets, styled)
+        styles = cascade.styles(defaults, sheets)
     except TooSlow:
-        cascade = Cascade(elements, deadline=float("inf"))
-        styles = cascade.styles(defaults, (), styled)
+        cascade = Cascade(index, seconds=float("inf"))
+        styles = cascade.styles(defaults, ())
     writer = _Writer(cascade, scripted)
-    for node, said in styles:
-        if (tag := node.tag or "") not in _UNDRAWN_TAGS:
-            writer.write(node, tag, look_of(said, tag))
+    for node, blocks in styles:
+        if (tag := index.tags[node.mem_id]) not in _UNDRAWN_TAGS:
+            writer.write(node, tag, look_of(blocks, tag))
 
 
 class _Writer:
@@ -91,7 +85,7 @@ class _Writer:
             tokens |= self._sight(node, look.sight)
         if tokens:
             given = attribute(node, "data-bf").split()
-            node.attrs["data-bf"] = " ".join(sorted(tokens.union(given)))
+            assign(node, "data-bf", " ".join(sorted(tokens.union(given))))
 
     def _inherited(self, parent: Node | None) -> frozenset[str]:
         passed, node = [], parent
@@ -119,8 +113,7 @@ class _Writer:
         """A child may be visible inside a parent that is not."""
         for outer in ancestors(node):
             if self._invisible.pop(outer.mem_id, None) is not None and marked(outer, "hidden"):
-                kept = set(attribute(outer, "data-bf").split()) - {"hidden", "switched"}
-                outer.attrs["data-bf"] = " ".join(sorted(kept))
+                unmark(outer, "hidden", "switched")
 
     def _may_be_undone(self, node: Node, sight: str) -> bool:
         """Whether a child's style is likely to undo a zero font, or a script a zero opacity."""

@@ -8,7 +8,7 @@ import re
 from hashlib import blake2b
 
 from browserfetch.readers.html.scripts import MAX_INLINE, executable
-from browserfetch.readers.html.tree import Node, ancestors, attribute
+from browserfetch.readers.html.tree import Node, ancestors, attribute, find_first
 from browserfetch.readers.links import Resolver
 
 _CALL = re.compile(r"\.(\w{1,40})\(")
@@ -24,7 +24,7 @@ def template_of(root: Node, resolve: Resolver) -> str:
         elif len(code := script.text()) <= MAX_INLINE:  # Its calls, and not its data.
             parts.update(_CALL.findall(_STRING.sub("", code)))
     # The classes of `body` and of the content itself tend to name the page.
-    content = root.css_first("main, [role=main]") or root.css_first("article, h1")
+    content = find_first(root, "main, [role=main]") or find_first(root, "article, h1")
     frame = [_sketch(each) for each in ancestors(content, 30)][:-2] if content else []
     text = "\n".join([*sorted(parts), *frame])
     return blake2b(text.encode(errors="replace"), digest_size=8).hexdigest()

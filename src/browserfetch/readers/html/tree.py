@@ -1,6 +1,8 @@
 """The parsed page, and the few operations on it that every pass needs.
 
-All HTML is parsed here, so that none escapes the limits of `bounds.py`.
+All HTML is parsed here, so that none escapes the limits of `bounds.py`. All changes go through
+here too, which keeps two things true: the index that `find` answers from, and the ledger. Text
+leaves the tree only by `remove` and `replace`, and both enter it there.
 
 Passes speak of appearance only through the tokens of `data-bf`. The browser writes those from
 computed style, and `styles.py` writes them from the page's style sheets on the plain route.
@@ -26,6 +28,9 @@ from typing import NamedTuple, TypeVar
 from selectolax.lexbor import LexborHTMLParser, LexborNode
 
 from browserfetch.readers.html.bounds import MAX_TAGS, within_bounds
+from browserfetch.readers.html.css.selectors import parse_list
+from browserfetch.readers.html.index import Index, Matcher
+from browserfetch.readers.html.removals.omissions import Omissions, Reason
 
 Node = LexborNode
 T = TypeVar("T")
@@ -33,11 +38,23 @@ T = TypeVar("T")
 HEADINGS = "h1, h2, h3, h4, h5, h6"
 HEADING_TAGS = frozenset(HEADINGS.split(", "))
 
+NOT_TEXT = frozenset(
+    ("head", "title", "script", "style", "noscript", "template", "noembed", "noframes")
+)
+"""What these hold is never drawn, so the ledger does not count it."""
+
 _XHTML = re.compile(r"""<html\b[^<>]{0,300}?\bxmlns\s*=\s*["']http://www.w3.org/1999/xhtml""")
 _SELF_CLOSED = re.compile(
     r"<(?!(?:area|base|br|col|embed|hr|img|input|link|meta|param|source|track|wbr)\b)"
     r"([a-z][\w:-]*+)((?:\s[^<>]*)?)/>"
 )
+
+
+class _Document(LexborHTMLParser):
+    """Every node leads here, by its `parser`."""
+
+    index: Index | None = None
+    ledger: Omissions | None = None
 
 
 class Parsed(NamedTuple):
@@ -60,7 +77,7 @@ def parse_page(html: str, max_tags: int = MAX_TAGS) -> Parsed:
         # To an HTML parser, `<title/>` or `<script src="a.js"/>` opens and swallows the page.
         html = _SELF_CLOSED.sub(r"<\1\2></\1>", html)
     html, cut = within_bounds(html, max_tags)
-    root = LexborHTMLParser(html, scripting=True).root
+    root = _Document(html, scripting=True).root
     assert root is not None
     return Parsed(root, cut)
 
@@ -70,8 +87,43 @@ def fill(node: Node, html: str) -> None:
     node.inner_html = within_bounds(html).html
 
 
+def walk(root: Node) -> Index:
+    """Indexes the elements under `root`, until `close` is called."""
+    assert isinstance(root.parser, _Document)
+    index = root.parser.index = Index(root)
+    return index
+
+
+def index_of(node: Node) -> Index | None:
+    return getattr(node.parser, "index", None)
+
+
+def keep_ledger(root: Node, ledger: Omissions) -> None:
+    """From now on, all text that leaves this tree is entered in `ledger`."""
+    assert isinstance(root.parser, _Document)
+    root.parser.ledger = ledger
+
+
+def close(root: Node) -> None:
+    """The index and the tree refer to each other, and would wait for the garbage collector."""
+    assert isinstance(root.parser, _Document)
+    root.parser.index = None
+
+
 def find(scope: Node, selector: str) -> list[Node]:
-    """Matches in document order, `scope` included. Lexbor repeats one for each part of a list."""
+    """Matches in document order, `scope` included. The whole page is answered from the index."""
+    index = index_of(scope)
+    if index is None or scope.mem_id != index.root.mem_id or not (parsed := parse_list(selector)):
+        return scan(scope, selector)
+    return index.in_order(Matcher(index, trusted=True).any_of(parsed))
+
+
+def find_first(scope: Node, selector: str) -> Node | None:
+    return next(iter(find(scope, selector)), None)
+
+
+def scan(scope: Node, selector: str) -> list[Node]:
+    """As `find`, by the parser's engine. That repeats a match for each part of a list."""
     found = scope.css(selector)
     return distinct(found) if len(found) > 1 else found
 
@@ -89,7 +141,18 @@ def marked(node: Node, token: str) -> bool:
 
 
 def mark(node: Node, token: str) -> None:
-    node.attrs["data-bf"] = f"{attribute(node, 'data-bf')} {token}".strip()
+    assign(node, "data-bf", f"{attribute(node, 'data-bf')} {token}".strip())
+
+
+def unmark(node: Node, *tokens: str) -> None:
+    kept = (each for each in attribute(node, "data-bf").split() if each not in tokens)
+    assign(node, "data-bf", " ".join(kept))
+
+
+def assign(node: Node, name: str, value: str) -> None:
+    node.attrs[name] = value
+    if index := index_of(node):
+        index.assign(node.mem_id, name, value)
 
 
 def ancestors(node: Node, limit: int = 200) -> Iterator[Node]:
@@ -167,28 +230,48 @@ def words(node: Node) -> str:
     return " ".join(node.text().split())
 
 
-def remove(node: Node) -> None:
-    """Detaches a node, which stays safe to look at."""
-    if node.parent is not None and node.tag not in ("html", "body"):
-        node.decompose(recursive=False)
+def remove(node: Node, reason: Reason, preview: str = "") -> None:
+    """Detaches a node, which stays safe to look at, and enters its text in the ledger."""
+    _detach(node, reason, preview=preview)
 
 
-def remove_all(scope: Node, selector: str) -> None:
-    for node in find(scope, selector):
-        if node.mem_id != scope.mem_id:
-            remove(node)
+def remove_all(scope: Node, selector: str, reason: Reason = "decoration") -> None:
+    for node in outermost([each for each in find(scope, selector) if each.mem_id != scope.mem_id]):
+        _detach(node, reason)
+
+
+def replace(old: Node, new: Node, reason: Reason = "decoration") -> None:
+    """Whatever text of `old` is not in `new` is entered in the ledger."""
+    if old.parent is not None:
+        old.insert_before(new, move=True)
+        _detach(old, reason, new.text())
+
+
+def respell(old: Node, said: str, reason: Reason = "decoration") -> None:
+    """Removes a node whose text the caller has written elsewhere, as part of `said`."""
+    _detach(old, reason, said)
+
+
+def _detach(node: Node, reason: Reason, kept: str = "", preview: str = "") -> None:
+    if node.parent is None or (tag := node.tag) in ("html", "body"):
+        return
+    index, ledger = index_of(node), getattr(node.parser, "ledger", None)
+    is_present = index is None or node.parent.mem_id in index.nodes  # Else it is entered already.
+    if ledger is not None and is_present and tag not in NOT_TEXT:
+        pieces = node.text(separator="\0", strip=True, skip_empty=True)
+        if pieces:
+            ledger.enter(reason, pieces.split("\0"), kept, preview)
+    if index is not None:
+        index.forget(node)
+    node.decompose(recursive=False)
 
 
 def create(near: Node, tag: str, text: str = "", **attributes: str) -> Node:
     node = near.parser.create_node(tag)
+    if index := index_of(near):
+        index.add(node, near)
     for name, value in attributes.items():
-        node.attrs[name.replace("_", "-")] = value
+        assign(node, name.replace("_", "-"), value)
     if text:
         node.insert_child(text)
     return node
-
-
-def replace(old: Node, new: Node) -> None:
-    if old.parent is not None:
-        old.insert_before(new, move=True)
-        remove(old)

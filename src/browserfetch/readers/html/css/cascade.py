@@ -7,16 +7,21 @@ matched first, and the others only against the elements that those have touched.
 import re
 import time
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, field
-from itertools import chain
-from operator import attrgetter, itemgetter
+from collections.abc import Iterable
+from operator import itemgetter
 
 from browserfetch.readers.html.css.looks import is_telling
-from browserfetch.readers.html.css.matching import CannotJudge, Elements
-from browserfetch.readers.html.css.selectors import Selector, parse_selector
-from browserfetch.readers.html.css.sheet import Layer, Rule, Sheet
-from browserfetch.readers.html.css.values import MAX_BLOCK, Declaration, declarations
+from browserfetch.readers.html.css.selectors import Compound, Selector
+from browserfetch.readers.html.css.sheet import Layer, Sheet
+from browserfetch.readers.html.css.values import (
+    MAX_BLOCK,
+    Block,
+    Declaration,
+    block_of,
+    parse_block,
+    showing,
+)
+from browserfetch.readers.html.index import CannotJudge, Ids, Index, Matcher
 from browserfetch.readers.html.tree import Node, attribute
 
 MAX_SECONDS = 1.5
@@ -24,127 +29,118 @@ MAX_SECONDS = 1.5
 MAX_APPLIED = 2_000_000
 """The same for declarations, counted once for each element that they apply to."""
 
+_STEPS_BETWEEN_CHECKS = 50
 _OUTSIDE_LAYERS = 1 << 30
 _ATTRIBUTE = 1 << 40
 _POINTER = re.compile(r":(?:hover|focus)")
 
 _Rank = tuple[int, ...]
-_Place = tuple[_Rank, int]
-"""The rank of a rule's layer, and the number of its sheet."""
+_Entry = tuple[tuple[_Rank, int, int, int], Block]
+"""A rule's layer, specificity, sheet and place in that sheet; and its declarations."""
 
 
 class TooSlow(Exception):
     """Matching has used up `MAX_SECONDS` or `MAX_APPLIED`."""
 
 
-@dataclass
 class Cascade:
-    elements: Elements
-    deadline: float = field(default_factory=lambda: time.thread_time() + MAX_SECONDS)
-    _rules: dict[str, list[tuple[Rule, _Place]]] = field(default_factory=lambda: defaultdict(list))
-    _applied: int = 0
-    _switched: dict[str, bool] = field(default_factory=dict)
-    _said: dict[int, list[tuple[tuple[_Rank, int, int, int], tuple[Declaration, ...]]]] = field(
-        default_factory=lambda: defaultdict(list)
-    )
+    def __init__(self, index: Index, seconds: float = MAX_SECONDS) -> None:
+        self._index = index
+        self._matcher = Matcher(index, trusted=False)
+        self._deadline = time.thread_time() + seconds
+        self._sheets: list[Sheet] = []
+        self._applied = self._steps = 0
+        self._switched: dict[str, bool] = {}
+        self._said: dict[int, list[_Entry]] = defaultdict(list)
 
     def styles(
-        self, defaults: Sheet, sheets: Iterable[tuple[Sheet, Layer]], styled: list[Node]
-    ) -> Iterator[tuple[Node, tuple[Declaration, ...]]]:
-        """Elements in document order, each with its declarations from the weakest up.
-
-        `styled` are the elements with a `style` attribute.
-        """
-        self._file(defaults, sheets)
-        for node in styled:
-            said = declarations(attribute(node, "style")[:MAX_BLOCK], colours=True)
-            if said:
-                self._said[node.mem_id].append((((_ATTRIBUTE,), 0, 0, 0), said))
-        nodes, waiting = self.elements.nodes, []
-        for key, rules in self._rules.items():
-            by_tag = self.elements.by_tag(key)
-            for rule, place in rules:
-                selector, said = parse_selector(rule.selector), declarations(rule.block)
-                if not (said and selector and self.elements.may_match(selector)):
-                    continue
-                self._check_time()
-                told = [members for tag, members in by_tag.items() if is_telling(said, tag)]
-                if told:
-                    self._apply(rule, selector, place, set().union(*told) if told[1:] else told[0])
-                if len(told) < len(by_tag):
-                    waiting.append((key, rule, selector, place))
+        self, defaults: Sheet, sheets: Iterable[tuple[Sheet, Layer]]
+    ) -> list[tuple[Node, tuple[Block, ...]]]:
+        """Elements in document order, each with its declarations from the weakest up."""
+        index, names = self._index, self._index.names
+        for style, numbers in index.values("style").items():
+            if block := parse_block(style[:MAX_BLOCK], colours=True):
+                for number in numbers:
+                    self._said[number].append((((_ATTRIBUTE,), 0, 0, 0), block))
+        layers: dict[Layer, int] = {}
+        waiting = []
+        for number, (sheet, outer) in enumerate([(defaults, ("",)), *sheets]):
+            self._sheets.append(sheet)
+            ranks = {
+                each: _rank(outer + each, layers) for each in dict.fromkeys([(), *sheet.layers])
+            }
+            for key in sheet.rules.keys() & names:
+                members = index.named(key)
+                tags = set(map(index.tags.__getitem__, members))
+                for rule, selector, block in sheet.compiled(key):
+                    if not selector.needs <= names:
+                        continue
+                    weight = (ranks[rule.layer], selector.specificity, number, rule.order)
+                    told = [tag for tag in tags if is_telling(block, tag)]
+                    if len(told) == len(tags):
+                        self._apply(selector, (weight, block), members)
+                        continue
+                    among = {n for n in members if index.tags[n] in told} if told else set()
+                    self._apply(selector, (weight, block), among)
+                    waiting.append(
+                        (selector, (weight, block), members - among if told else members)
+                    )
         touched = set(self._said)
-        for key, rule, selector, place in waiting:
-            if among := touched & self.elements.named[key]:
-                self._check_time()
-                self._apply(rule, selector, place, among)
-        return ((node, self._in_order(n)) for n, node in nodes.items() if n in touched)
+        for selector, entry, members in waiting:
+            self._apply(selector, entry, touched & members)
+        return [(node, _in_order(self._said[node.mem_id])) for node in index.in_order(touched)]
 
     def is_switched(self, node: Node) -> bool:
         """Whether a rule would show a hidden element in another state, as `.answer.open` does."""
         keys = [f"#{node.id}", *(f".{name}" for name in attribute(node, "class").split()[:20])]
         for key in [key for key in keys if key not in self._switched]:
             self._switched[key] = any(
-                rule.selector != key and not _POINTER.search(rule.selector) and _showing(rule)
-                for rule, _ in self._rules.get(key, ())
+                rule.selector != key
+                and not _POINTER.search(rule.selector)
+                and showing(parse_block(rule.block))
+                for sheet in self._sheets
+                for rule in sheet.rules.get(key, ())
             )
         return any(self._switched[key] for key in keys)
 
-    def _file(self, defaults: Sheet, sheets: Iterable[tuple[Sheet, Layer]]) -> None:
-        layers: dict[Layer, int] = {}
-        for number, (sheet, outer) in enumerate([(defaults, ("",)), *sheets]):
-            ranks = {
-                layer: _rank(outer + layer, layers) for layer in dict.fromkeys([(), *sheet.layers])
-            }
-            for key in sheet.rules.keys() & self.elements.named.keys():
-                self._rules[key] += [(r, (ranks[r.layer], number)) for r in sheet.rules[key]]
-
-    def _check_time(self) -> None:
-        if time.thread_time() > self.deadline or self._applied > MAX_APPLIED:
-            raise TooSlow
-
-    def _apply(self, rule: Rule, selector: Selector, place: _Place, among: set[int]) -> None:
-        said = declarations(rule.block) if rule.certain else _showing(rule)
+    def _apply(self, selector: Selector, entry: _Entry, among: Ids) -> None:
+        self._steps += 1 + len(among)
+        if self._steps > _STEPS_BETWEEN_CHECKS:
+            self._steps = 0
+            if time.thread_time() > self._deadline or self._applied > MAX_APPLIED:
+                raise TooSlow
         try:
-            matches = self.elements.matching(selector, among) if said else ()
+            matches = self._matcher.matching(selector, among) if among else ()
         except CannotJudge:
-            said = _showing(rule)
-            named = [each._replace(query="") for each in selector.compounds]
-            loose = selector._replace(compounds=tuple(named))
-            matches = self.elements.matching(loose, among) if said else ()
-            said = tuple(_reverted(each) for each in said)
-        entry = ((place[0], selector.specificity, place[1], rule.order), said)
-        self._applied += len(matches) * len(said)
+            if (block := showing(entry[1])) is None:
+                return
+            loose = selector._replace(
+                compounds=tuple(Compound(c.names) for c in selector.compounds)
+            )
+            matches = self._matcher.matching(loose, among)
+            entry = (entry[0], block_of(tuple(map(_reverted, block.declarations))))
+        self._applied += len(matches) * len(entry[1].declarations)
         for number in matches:
             self._said[number].append(entry)
 
-    def _in_order(self, number: int) -> tuple[Declaration, ...]:
-        entries = self._said[number]
-        entries.sort(key=itemgetter(0))
-        ordered = tuple(chain.from_iterable(map(itemgetter(1), entries)))
-        if not any(map(attrgetter("important"), ordered)):
-            return ordered
-        # Among `!important` declarations, it is the earliest layer that wins.
-        urgent = [(rank[0], each) for rank, said in entries for each in said if each.important]
-        urgent.sort(key=lambda pair: (pair[0] == (_ATTRIBUTE,), [-place for place in pair[0]]))
-        return ordered + tuple(each for _, each in urgent)
+
+def _in_order(entries: list[_Entry]) -> tuple[Block, ...]:
+    if len(entries) == 1 and not entries[0][1].is_important:
+        return (entries[0][1],)
+    entries.sort(key=itemgetter(0))
+    blocks = tuple([block for _, block in entries])
+    if not (urgent := [(weight[0], block) for weight, block in entries if block.is_important]):
+        return blocks
+    # Among `!important` declarations, it is the earliest layer that wins.
+    urgent.sort(key=lambda pair: (pair[0] == (_ATTRIBUTE,), [-place for place in pair[0]]))
+    said = (each for _, block in urgent for each in block.declarations if each.important)
+    return (*blocks, block_of(tuple(said)))
 
 
 def _rank(layer: Layer, known: dict[Layer, int]) -> _Rank:
     """A later layer beats an earlier one, and a rule outside any layer beats both."""
     outer = (known.setdefault(layer[: at + 1], len(known)) for at in range(len(layer)))
     return (*outer, _OUTSIDE_LAYERS)
-
-
-def _showing(rule: Rule) -> tuple[Declaration, ...]:
-    """What is believed of a rule that may not apply: only that it might show an element."""
-    return tuple(
-        each
-        for each in declarations(rule.block)
-        if (each.name == "display" and each.value != "none")
-        or (each.name == "visibility" and each.value == "visible")
-        or (each.name in ("height", "max-height") and each.value.strip("0.pxrem%"))
-    )
 
 
 def _reverted(said: Declaration) -> Declaration:

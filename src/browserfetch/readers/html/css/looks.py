@@ -1,11 +1,11 @@
 """What one element's winning declarations say of it, whatever stands around it."""
 
 import re
+from dataclasses import dataclass
 from functools import lru_cache
-from typing import NamedTuple
 
 from browserfetch.readers.html.css.media import pixels
-from browserfetch.readers.html.css.values import Declaration, count_columns, is_gap
+from browserfetch.readers.html.css.values import Block, count_columns, is_gap
 from browserfetch.readers.html.tree import names
 
 Style = dict[str, str]
@@ -28,11 +28,13 @@ _MONOSPACE = re.compile(r"mono|courier|consolas|menlo|var\([^)]*code")
 _CLIPPED_AWAY = re.compile(r"rect\((?:[01](?:px)?[, ]*){4}\)|inset\((?:50|100)%\)|circle\(0\w*\)")
 _COLOURS = {"white": "#fff", "#ffffff": "#fff", "black": "#000", "#000000": "#000"}
 _SIDES = ("margin-left", "margin-right", "padding-left", "padding-right")
+_SIZES = names("width max-width height max-height font-size")
 _MOVES = ("transform", "transition", "animation", "will-change", "filter")
 _FAR_OFF = -900
 
 
-class Look(NamedTuple):
+@dataclass(frozen=True, slots=True, eq=False)
+class Look:
     layout: frozenset[str]
     type: frozenset[str]
     ends: frozenset[str]
@@ -43,45 +45,51 @@ class Look(NamedTuple):
     """`hidden`, `unseen`, `invisible`, `visible`, `tiny`, `transparent`, or empty."""
 
 
-@lru_cache(maxsize=2048)
-def look_of(said: tuple[Declaration, ...], tag: str) -> Look:
+@lru_cache(maxsize=4096)
+def look_of(blocks: tuple[Block, ...], tag: str) -> Look:
     """Of two declarations for one property, the later wins."""
-    style = {name: value for name, value, _ in said}
+    style = {name: value for block in blocks for name, value, _ in block.declarations}
     has_items = style.get("display", "").endswith(("flex", "grid"))
-    return Look(
-        frozenset(_layout(tag, style)),
-        frozenset(_type(tag, style)),
-        frozenset(_ends(style)),
-        has_items,
-        _sight(style),
-    )
+    parts = (_layout(tag, style), _type(tag, style), _ends(style))
+    return _shared(*map(frozenset, parts), has_items, _sight(style))
+
+
+_shared = lru_cache(maxsize=1024)(Look)
 
 
 @lru_cache(maxsize=8192)
-def is_telling(said: tuple[Declaration, ...], tag: str) -> bool:
-    style = {name: value for name, value, _ in said}
-    small = any(
-        _is_tiny(style.get(name)) for name in ("width", "max-width", "height", "max-height")
+def is_telling(block: Block, tag: str) -> bool:
+    """Whether it could give such an element a token, alone or with other rules."""
+    style = {name: value for name, value, _ in block.declarations}
+    return _tells_of_any(block) or bool(_layout(tag, style) or _type(tag, style))
+
+
+@lru_cache(maxsize=4096)
+def _tells_of_any(block: Block) -> bool:
+    style = {name: value for name, value, _ in block.declarations}
+    return (
+        style.get("display", "").endswith(("none", "flex", "grid"))
+        or "visibility" in style
+        or any(_is_tiny(style[name]) for name in style.keys() & _SIZES)
+        or _is_transparent(style)
+        or bool(_ends(style))
+        or _is_out_of_sight({"position": "absolute"} | style)
     )
-    faint = _is_tiny(style.get("font-size")) or _is_transparent(style)
-    placed = {"position": "absolute"} | style
-    boxed = style.get("display", "").endswith(("none", "flex", "grid"))
-    has_say = boxed or _ends(style) or "visibility" in style or _is_out_of_sight(placed)
-    return bool(small or faint or has_say or _layout(tag, style) or _type(tag, style))
 
 
 def _sight(style: Style) -> str:
     visibility = style.get("visibility")
-    fades_in = any(style.get(name, "none") != "none" for name in _MOVES)
-    signs = {
-        "hidden": style.get("display") == "none" or _is_folded(style),
-        "unseen": _is_out_of_sight(style) or _blends_in(style),
-        "invisible": visibility in ("hidden", "collapse"),
-        "tiny": _is_tiny(style.get("font-size")),
-        "transparent": _is_transparent(style) and not fades_in,
-        "visible": visibility == "visible",
-    }
-    return next((sight for sight, holds in signs.items() if holds), "")
+    if style.get("display") == "none" or _is_folded(style):
+        return "hidden"
+    if _is_out_of_sight(style) or _blends_in(style):
+        return "unseen"
+    if visibility in ("hidden", "collapse"):
+        return "invisible"
+    if _is_tiny(style.get("font-size")):
+        return "tiny"
+    if _is_transparent(style) and all(style.get(name, "none") == "none" for name in _MOVES):
+        return "transparent"
+    return "visible" if visibility == "visible" else ""
 
 
 def _layout(tag: str, style: Style) -> set[str]:
@@ -91,7 +99,7 @@ def _layout(tag: str, style: Style) -> set[str]:
         tokens |= {"inline"} if is_inline else set()
     elif _BLOCK_DISPLAY.match(display) or style.get("float") in ("left", "right"):
         tokens.add("block")
-    elif tag not in _PADDED_TAGS and any(is_gap(style.get(side, "0")) for side in _SIDES):
+    elif tag not in _PADDED_TAGS and any(is_gap(style[side]) for side in _SIDES if side in style):
         tokens.add("apart")
     if display.endswith("flex"):
         tokens |= set() if "column" in style.get("flex-direction", "") else {"row"}
@@ -132,27 +140,35 @@ def _is_tiny(length: str | None) -> bool:
 
 
 def _is_transparent(style: Style) -> bool:
-    return pixels(style.get("opacity", "1").removesuffix("%")) == 0
+    return "opacity" in style and pixels(style["opacity"].removesuffix("%")) == 0
 
 
 def _clips(style: Style) -> bool:
     """A box with no height and some padding keeps the shape of a video, and shows it."""
-    padded = any(pixels(style.get(side, "0")) != 0 for side in ("padding-top", "padding-bottom"))
-    return style.get("overflow", "").endswith(("hidden", "clip")) and not padded
+    return style.get("overflow", "").endswith(("hidden", "clip")) and all(
+        pixels(style.get(side, "0")) == 0 for side in ("padding-top", "padding-bottom")
+    )
 
 
 def _is_folded(style: Style) -> bool:
-    flat = any(pixels(style.get(name, "")) == 0 for name in ("height", "max-height"))
-    return flat and _clips(style) and not _is_tiny(style.get("width"))
+    if not _clips(style) or _is_tiny(style.get("width")):
+        return False
+    return any(pixels(style.get(name, "")) == 0 for name in ("height", "max-height"))
 
 
 def _is_out_of_sight(style: Style) -> bool:
     placed = style.get("position", "static") != "static"
     offsets = ("text-indent", "margin-left", *(("left", "top") if placed else ()))
     return (
-        any((pixels(style.get(name, "")) or 0) < _FAR_OFF for name in offsets)
+        any((pixels(style[name]) or 0) < _FAR_OFF for name in offsets if name in style)
         or (_clips(style) and any(_is_tiny(style.get(name)) for name in ("width", "max-width")))
-        or any(_CLIPPED_AWAY.fullmatch(style.get(name, "")) for name in ("clip", "clip-path"))
+        or any(
+            [
+                _CLIPPED_AWAY.fullmatch(style[name])
+                for name in ("clip", "clip-path")
+                if name in style
+            ]
+        )
     )
 
 

@@ -23,6 +23,7 @@ _PIXELS = {None: 1, "px": 1, "pt": 4 / 3, "em": 16, "rem": 16, "ch": 8, "ex": 8}
 _MAX_QUERY = 500
 
 
+@lru_cache(maxsize=1024)
 def pixels(length: str) -> float | None:
     """None for what only layout can tell, such as `50%` or `calc(1px + 2vw)`."""
     found = _LENGTH.fullmatch(length) if len(length) < 30 else None

@@ -2,6 +2,7 @@
 
 import re
 import sys
+from dataclasses import dataclass
 from functools import lru_cache
 from typing import NamedTuple
 
@@ -16,26 +17,51 @@ for _ in range(3):
     _PARENS = rf"\((?:[^()\\]++|\\.|{_PARENS})*+\)"
 _ITEM = re.compile(rf"(?:[^,(\[\\]++|\\.|{_BRACKETS}|{_PARENS})++", re.S)
 _COMPOUND = re.compile(rf"([\s>+~]*+)((?:[^\s>+~(\[\\]++|{_ESCAPE}|{_BRACKETS}|{_PARENS})++)")
-_SIMPLE = re.compile(rf"([.#]|::?|)({_NAME})({_PARENS})?|{_BRACKETS}")
+_SIMPLE = re.compile(rf"([.#]|::?|)({_NAME})({_PARENS})?|({_BRACKETS})")
+_ATTRIBUTE = re.compile(
+    r"""\[\s*([a-z][a-z\d_-]*)\s*(?:([*^$~|]?=)\s*(?:"([^"\\]*)"|'([^'\\]*)'|([\w-]+))\s*(i?)\s*)?]"""
+)
+_CASELESS = ("type", "rel", "lang", "dir", "method")
 _PLAIN_END = re.compile(r"(?:^|[ >+~])[a-z0-9]*+([.#][\w-]++)[\w.:-]*+$")
+_ONE_CLASS = re.compile(r"\.[\w-]+")
+_LISTS = ("is", "where", "not")
 _PSEUDO_ELEMENTS = ("before", "after", "first-line", "first-letter")
 # Nobody points at a page that is fetched.
 _POINTED_AT = re.compile(r"(?<!\\):(?:hover|focus(?:-within|-visible)?|active|visited|target)\b")
 
 
-class Compound(NamedTuple):
+class Attribute(NamedTuple):
+    """`[rel~=next i]`"""
+
+    name: str
+    operator: str
+    value: str
+    ignores_case: bool
+
+
+class AnyOf(NamedTuple):
+    """`:is()` and `:where()`, or `:not()` if it is negated."""
+
+    selectors: tuple["Selector", ...]
+    negated: bool
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class Compound:
     """`li.done[title]` in `ul > li.done[title]`."""
 
-    combinator: str
-    """What joins it to the compound before: a space, `>`, `+` or `~`."""
     names: tuple[str, ...]
     """Its tag, `.class` and `#id`."""
-    query: str
-    """All of it, if it asks for more than those names. Otherwise empty."""
+    tests: tuple[Attribute | AnyOf, ...] = ()
+    query: str = ""
+    """All of it, if it has a part that only the parser's engine can judge."""
+    specificity: int = 0
 
 
 class Selector(NamedTuple):
     compounds: tuple[Compound, ...]
+    combinators: tuple[str, ...]
+    """Between each two compounds: a space, `>`, `+` or `~`."""
     specificity: int
     needs: frozenset[str]
     """The names of all its compounds."""
@@ -58,28 +84,58 @@ def key_of(selector: str) -> str:
     return next((name for name in names if name[0] in ".#"), names[0] if names else "*")
 
 
+@lru_cache(maxsize=1024)
+def parse_list(selectors: str) -> tuple[Selector, ...] | None:
+    """None if one of them cannot be taken apart."""
+    parsed = [parse_selector(each.strip()) for each in split_list(selectors)]
+    known = tuple(filter(None, parsed))
+    return known if parsed and len(known) == len(parsed) else None
+
+
 @lru_cache(maxsize=4096)
 def parse_selector(selector: str) -> Selector | None:
     """None for one that styles no element, such as `a::after`."""
-    compounds = []
     pieces = _COMPOUND.findall(selector)
     if not 0 < len(pieces) <= MAX_COMPOUNDS or "".join(map("".join, pieces)) != selector:
         return None
-    for combinator, text in pieces:
-        parts = _SIMPLE.findall(text)
-        if any(sign == "::" or (sign == ":" and n in _PSEUDO_ELEMENTS) for sign, n, _ in parts):
+    compounds = tuple(filter(None, [_compound(text) for _, text in pieces]))
+    if len(compounds) < len(pieces):
+        return None
+    return Selector(
+        compounds,
+        tuple([combinator.strip() or " " for combinator, _ in pieces[1:]]),
+        sum([each.specificity for each in compounds]),
+        frozenset([name for each in compounds for name in each.names]),
+    )
+
+
+@lru_cache(maxsize=4096)
+def _compound(text: str) -> Compound | None:
+    if _ONE_CLASS.fullmatch(text):
+        return Compound((text,), specificity=1 << 10)
+    tests: list[Attribute | AnyOf] = []
+    query = ""
+    judged = _POINTED_AT.sub(":not(*)", text)
+    for sign, name, arguments, brackets in _SIMPLE.findall(judged):
+        if sign == "::" or (sign == ":" and name in _PSEUDO_ELEMENTS):
             return None
-        names = _names(text)
-        query = "" if len(names) == len(parts) else _POINTED_AT.sub(":not(*)", text)
-        compounds.append(Compound(combinator.strip() or " ", names, query))
-    needs = frozenset(name for each in compounds for name in each.names)
-    return Selector(tuple(compounds), _specificity(selector), needs)
+        if brackets and (found := _ATTRIBUTE.fullmatch(brackets)):
+            value = found[3] or found[4] or found[5] or ""
+            is_caseless = bool(found[6]) or found[1] in _CASELESS
+            value = value.lower() if is_caseless else value
+            tests.append(Attribute(found[1], found[2] or "", value, is_caseless))
+        elif sign == ":" and name in _LISTS and (inner := parse_list(arguments[1:-1])):
+            tests.append(AnyOf(inner, name == "not"))
+        elif brackets or sign == ":":
+            query = judged
+    tests.sort(key=lambda test: isinstance(test, AnyOf) and test.negated)
+    return Compound(_names(text), tuple(tests), query, _specificity(text))
 
 
 def _names(compound: str) -> tuple[str, ...]:
     return tuple(
         sign + re.sub(_ESCAPE, _unescaped, name if sign else name.lower())
-        for sign, name, _ in _SIMPLE.findall(compound)
+        for sign, name, _, _ in _SIMPLE.findall(compound)
         if name and not sign.startswith(":")
     )
 
@@ -93,7 +149,7 @@ def _unescaped(escape: re.Match[str]) -> str:
 
 def _specificity(selector: str) -> int:
     total = 0
-    for sign, name, arguments in _SIMPLE.findall(selector):
+    for sign, name, arguments, _ in _SIMPLE.findall(selector):
         if sign == ":" and name in ("is", "not", "has"):
             total += max(map(_specificity, split_list(arguments[1:-1])), default=0)
         elif sign != ":" or name != "where":

@@ -12,8 +12,14 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from browserfetch.readers.html.css.media import applies
-from browserfetch.readers.html.css.selectors import MAX_SELECTOR, key_of, split_list
-from browserfetch.readers.html.css.values import MAX_BLOCK
+from browserfetch.readers.html.css.selectors import (
+    MAX_SELECTOR,
+    Selector,
+    key_of,
+    parse_selector,
+    split_list,
+)
+from browserfetch.readers.html.css.values import MAX_BLOCK, Block, parse_block, showing
 from browserfetch.support import memos
 
 MAX_NESTING = 16
@@ -61,6 +67,19 @@ class Sheet:
     imports: list[Import] = field(default_factory=list)
     layers: list[Layer] = field(default_factory=list)
     """In the order in which they are first named."""
+    _compiled: dict[str, list[tuple[Rule, Selector, Block]]] = field(default_factory=dict)
+
+    def compiled(self, key: str) -> list[tuple[Rule, Selector, Block]]:
+        """The rules under a name, parsed. They are kept for the other pages that use the sheet."""
+        if (found := self._compiled.get(key)) is None:
+            found = []
+            for rule in self.rules[key]:
+                block = parse_block(rule.block)
+                block = block if rule.certain else showing(block)
+                if block and (selector := parse_selector(rule.selector)):
+                    found.append((rule, selector, block))
+            self._compiled[key] = found
+        return found
 
 
 class _Scope(NamedTuple):
@@ -70,13 +89,13 @@ class _Scope(NamedTuple):
 
 
 def parse_sheet(css: str) -> Sheet:
-    """The result is remembered for the site's next page, and must not be changed."""
+    """The result is remembered for the site's next page."""
     remembered = memos.current.get()
     sheet: Sheet | None = remembered.get(css)
     if sheet is None:
         sheet = _parse(css)
         rules = sum(map(len, sheet.rules.values()))
-        remembered.put(css, sheet, 2 * sys.getsizeof(css) + 300 * rules + 500)
+        remembered.put(css, sheet, 2 * sys.getsizeof(css) + 600 * rules + 500)
     return sheet
 
 

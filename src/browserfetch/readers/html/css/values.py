@@ -1,6 +1,7 @@
 """The declarations of one rule, as the few longhand properties that tokens are made from."""
 
 import re
+from dataclasses import dataclass
 from functools import lru_cache
 from typing import NamedTuple
 
@@ -12,6 +13,9 @@ _LONGHANDS = names(
     "overflow text-indent white-space font-family font-weight font-size user-select flex-direction "
     "grid-template-columns text-decoration margin-left margin-right padding-left padding-right "
     "padding-top padding-bottom float transform transition animation will-change filter"
+)
+_READ = _LONGHANDS | names(
+    "margin margin-inline padding padding-inline padding-block font grid grid-template"
 )
 _COLOURS = names("color background background-clip")
 _ALIASES = {
@@ -47,18 +51,49 @@ class Declaration(NamedTuple):
     important: bool
 
 
-@lru_cache(maxsize=2048)
-def declarations(block: str, *, colours: bool = False) -> tuple[Declaration, ...]:
+@dataclass(frozen=True, slots=True, eq=False)
+class Block:
+    """One rule's declarations. It is compared by identity, which makes it a cheap key."""
+
+    declarations: tuple[Declaration, ...]
+    is_important: bool = False
+    """Whether any of them is."""
+
+
+@lru_cache(maxsize=4096)
+def parse_block(text: str, *, colours: bool = False) -> Block | None:
     """Colours are read on request, since only one element's own pair of them can be compared."""
     found = []
-    for part in block.lower().split(";"):
+    for part in text.lower().split(";"):
         name, _, value = part.partition(":")
         name = name.strip().removeprefix("-webkit-")
-        value, important = _IMPORTANT.subn("", value[:_MAX_VALUE])
-        for longhand, each in _expanded(_ALIASES.get(name, name), value.strip()):
-            if each and (longhand in _LONGHANDS or (colours and longhand in _COLOURS)):
-                found.append(Declaration(longhand, each, bool(important)))
-    return tuple(found)
+        name = _ALIASES.get(name, name)
+        if name in _READ or (colours and name in _COLOURS):
+            value, important = (
+                _IMPORTANT.subn("", value[:_MAX_VALUE]) if "!" in value else (value[:_MAX_VALUE], 0)
+            )
+            for longhand, each in _expanded(name, value.strip()):
+                if each and longhand not in ("margin-top", "margin-bottom"):
+                    found.append(Declaration(longhand, each, bool(important)))
+    return block_of(tuple(found)) if found else None
+
+
+@lru_cache(maxsize=4096)
+def block_of(declarations: tuple[Declaration, ...]) -> Block:
+    """Many rules differ only in what is not read here, and so share a block."""
+    return Block(declarations, any(each.important for each in declarations))
+
+
+def showing(block: Block | None) -> Block | None:
+    """What is believed of a rule that may not apply: only that it might show an element."""
+    said = tuple(
+        each
+        for each in (block.declarations if block else ())
+        if (each.name == "display" and each.value != "none")
+        or (each.name == "visibility" and each.value == "visible")
+        or (each.name in ("height", "max-height") and each.value.strip("0.pxrem%"))
+    )
+    return block_of(said) if said else None
 
 
 def _expanded(name: str, value: str) -> list[tuple[str, str]]:

@@ -8,8 +8,10 @@ from browserfetch.readers.html.elements.editing import move_contents
 from browserfetch.readers.html.tree import (
     Node,
     ancestors,
+    assign,
     attribute,
     create,
+    find,
     mark,
     marked,
     next_element,
@@ -26,11 +28,11 @@ _PACKED = 200
 
 def show_callout_numbers(root: Node) -> None:
     """Style draws the number of `<i data-value="1"></i><b>(1)</b>`, and hides the one in words."""
-    for drawn in root.css("i[data-value]:empty"):
+    for drawn in find(root, "i[data-value]:empty"):
         number, written = attribute(drawn, "data-value"), next_element(drawn)
         if written is not None and number.isdigit() and words(written).strip("()") == number:
             mark(written, "revealed")
-            remove(drawn)
+            remove(drawn, "decoration")
 
 
 def move_annotations_out(block: Node) -> None:
@@ -43,7 +45,7 @@ def move_annotations_out(block: Node) -> None:
     for number, aside in enumerate(folded, 1):
         # The remark is a tooltip, shut until its number is pressed.
         for fold in aside.css("aside > [data-bf~=hidden], [role=tooltip]"):
-            fold.attrs["role"] = "none"
+            assign(fold, "role", "none")
             mark(fold, "revealed")
         remarks.insert_child(move_contents(aside, create(block, "li")), move=True)
         replace(aside, create(block, "span", f"({number})"))
@@ -62,7 +64,7 @@ def drop_links_that_repeat(block: Node, text: str) -> None:
                 said = "".join(unquote("".join(carried)).replace("+", " ").split())
                 repeats = len(start) > 15 and start.replace("+", "") in said
                 if len(other.text().strip()) <= 40 and (repeats or len(said) > _PACKED):
-                    remove(link)
+                    remove(link, "decoration")
 
 
 def _is_small(node: Node) -> bool:

@@ -15,6 +15,7 @@ from browserfetch.readers.html.elements.line_boxes import gather_line_boxes
 from browserfetch.readers.html.tree import (
     Node,
     ancestors,
+    assign,
     attribute,
     children,
     create,
@@ -50,7 +51,7 @@ def normalise_code(root: Node) -> None:
     drop_gutter_cells(root)
     gather_line_boxes(root)
     show_callout_numbers(root)
-    tables = distinct(table_of(cell) or cell for cell in root.css(_LINE_CELLS))
+    tables = distinct(table_of(cell) or cell for cell in find(root, _LINE_CELLS))
     for table in tables:
         _move_remarks_out(table)
     text_of = remembered(lambda node: node.text().strip())
@@ -63,7 +64,7 @@ def normalise_code(root: Node) -> None:
         bare = create(block, "pre", text, data_bf_language=language)
         for name in ("id", "role", "data-bf", "hidden", "aria-labelledby"):
             if value := attribute(block, name):
-                bare.attrs[name] = value
+                assign(bare, name, value)
         replace(block, bare)
         drop_links_that_repeat(bare, text)
 
@@ -107,7 +108,7 @@ def _drop_captions(block: Node, language: str) -> str:
             label = _COPY.sub("", text).lower()
             if label == language or (not language and is_language(label)):
                 language = label
-                remove(other)
+                remove(other, "decoration")
         node = wrapper
     return language
 
@@ -130,12 +131,12 @@ def _sign_changes(block: Node) -> None:
 def _text(block: Node) -> str:
     for node in find(block, _SUSPECTS):
         if node.mem_id != block.mem_id and not _is_part_of_code(node):
-            remove(node)
+            remove(node, "hidden" if _is_hidden(node) else "decoration")
     _sign_changes(block)
     if block.css_first("td") and (cells := find(block, _LINE_CELLS)):
         return _trimmed("".join(map(_line, cells)))
     for line_break in block.css("br"):
-        line_break.replace_with("\n")
+        _spell(line_break, "\n")
     lines = [node for node in find(block, _LINES) if node.mem_id != block.mem_id]
     if len(lines) == 1 and not lines[0].text():
         lines = []  # What is left of a column of numbers.
@@ -151,8 +152,13 @@ def _diagram(block: Node) -> str:
     """To Mermaid, a `<br>` in its element is part of a label, and the indent is nothing."""
     if "mermaid" in attribute(block, "class").split() and "\n" in block.text().strip():
         for line_break in block.css("br"):
-            line_break.replace_with("<br>")
+            _spell(line_break, "<br>")
     return dedent(_text(block))
+
+
+def _spell(line_break: Node, text: str) -> None:
+    line_break.insert_before(text)
+    remove(line_break, "decoration")
 
 
 def _line(node: Node) -> str:
@@ -167,9 +173,12 @@ def _trimmed(text: str) -> str:
 def _is_part_of_code(node: Node) -> bool:
     names = attribute(node, "class").split()
     is_control = node.tag in ("button", "svg") or attribute(node, "role") in ("button", "tooltip")
+    return not (is_control or _is_hidden(node) or _EXTRAS.intersection(names) or is_gutter(node))
+
+
+def _is_hidden(node: Node) -> bool:
     is_hidden = marked(node, "unseen") or (marked(node, "hidden") and node.tag != "code")
-    is_hidden = is_hidden and not marked(node, "revealed")
-    return not (is_control or is_hidden or _EXTRAS.intersection(names) or is_gutter(node))
+    return is_hidden and not marked(node, "revealed")
 
 
 def _is_line(node: Node) -> bool:

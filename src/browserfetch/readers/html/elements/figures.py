@@ -15,11 +15,13 @@ from itertools import islice
 
 from browserfetch.readers.characters import one_line
 from browserfetch.readers.html.elements import locators
+from browserfetch.readers.html.elements.editing import move_contents
 from browserfetch.readers.html.elements.media import has_address, is_for_reading
 from browserfetch.readers.html.tree import (
     HEADING_TAGS,
     Node,
     ancestors,
+    assign,
     attribute,
     children,
     create,
@@ -66,20 +68,20 @@ _SAFE_SELECTOR = re.compile(rf"[\w #.:()>-]{{1,{locators.MAX_SELECTOR}}}", re.A)
 
 def locate_figures(root: Node) -> None:
     """For a page as it was sent, before its tree is changed."""
-    locators.locate(root, _figures(root.css(_CANDIDATES)))
+    locators.locate(root, _figures(find(root, _CANDIDATES)))
 
 
 def mark_figures(root: Node) -> None:
     """A drawing stays until `describe_drawings`, since some of its labels may be hidden."""
-    for node in root.css(f"bf-figure, [{WAITING}]"):  # The page's own.
+    for node in find(root, f"bf-figure, [{WAITING}]"):  # The page's own.
         if node.tag == "bf-figure":
-            node.unwrap(delete_empty=True)
+            replace(node, move_contents(node, create(node, "span")))
         else:
             del node.attrs[WAITING]
     for node in _figures(_located(root)):
         _leave_listing(node)
         if node.tag == "svg":
-            node.attrs[WAITING] = _label(node)
+            assign(node, WAITING, _label(node))
             continue
         sign = _sign(node, _label(node))
         if node.tag in _BOXES:
@@ -87,7 +89,7 @@ def mark_figures(root: Node) -> None:
             continue
         for name in ("id", "hidden", "data-bf"):
             if name in node.attrs:
-                sign.attrs[name] = attribute(node, name)
+                assign(sign, name, attribute(node, name))
         if node.tag == "object" and len(words(node)) > MAX_LABEL:
             node.insert_before(sign, move=True)  # What stands in for it is worth reading.
         else:
@@ -96,31 +98,31 @@ def mark_figures(root: Node) -> None:
 
 def describe_drawings(root: Node) -> None:
     """A diagram leaves its mark and its labels, and an icon leaves nothing."""
-    for drawing in outermost(root.css("svg")):
+    for drawing in outermost(find(root, "svg")):
         if WAITING in drawing.attrs:
             drawing.insert_before(_sign(drawing, attribute(drawing, WAITING)), move=True)
         labels = [words(node) for node in find(drawing, "text, foreignObject")]
         if len(labels := [*filter(None, labels)]) > 1:
             replace(drawing, create(drawing, "p", "; ".join(labels)))
         else:
-            remove(drawing)
-    if unlabelled := root.css("bf-figure[label='']"):
-        named = {each.id: each for each in root.css("[id]")}
+            remove(drawing, "decoration")
+    if unlabelled := find(root, "bf-figure[label='']"):
+        named = {each.id: each for each in find(root, "[id]")}
         text_of, caption_of = remembered(words), remembered(_caption)
         for sign in unlabelled:
             found = [named.get(name) for name in attribute(sign, "by").split()[:1]]
             found += map(caption_of, ancestors(sign, 5))
             label = next((text_of(each) for each in found if each is not None), "")
-            sign.attrs["label"] = _short(label)
+            assign(sign, "label", _short(label))
 
 
 def _located(root: Node) -> list[Node]:
     """A figure that no selector reaches gets that of the frame or host around it."""
-    located = root.css(f"[{locators.SELECTOR}]")
-    for box in outermost(root.css(f"[{locators.AROUND}]")):
+    located = find(root, f"[{locators.SELECTOR}]")
+    for box in outermost(find(root, f"[{locators.AROUND}]")):
         for node in box.css(_CANDIDATES):
             if not attribute(node, locators.SELECTOR):
-                node.attrs[locators.SELECTOR] = attribute(box, locators.AROUND)
+                assign(node, locators.SELECTOR, attribute(box, locators.AROUND))
             located.append(node)
     return distinct(located)
 

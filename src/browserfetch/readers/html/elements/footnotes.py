@@ -20,11 +20,13 @@ from browserfetch.readers.html.tree import (
     ancestors,
     attribute,
     create,
+    find,
     lineage,
     only_text,
     remove,
     remove_all,
     replace,
+    respell,
     words,
 )
 
@@ -43,19 +45,19 @@ _BRACKETS = re.compile(r"[\[\]()]")
 
 
 def normalise_footnotes(root: Node) -> None:
-    raised = {mark.mem_id for mark in root.css(_MARKS)}
+    raised = {mark.mem_id for mark in find(root, _MARKS)}
     marks = [
         link
-        for link in root.css("a[href*='#']")
+        for link in find(root, "a[href*='#']")
         if link.mem_id in raised
         or (_BRACKETED.fullmatch(only_text(link) or "") and _is_local(link))
     ]
     if not marks:
         return
     places = {
-        node.id or attribute(node, "name"): node for node in reversed(root.css("[id], a[name]"))
+        node.id or attribute(node, "name"): node for node in reversed(find(root, "[id], a[name]"))
     }
-    titled = lineage(root.css("h1")[:1])
+    titled = lineage(find(root, "h1")[:1])
     labels: dict[str, str] = {}
     taken: set[str] = set()
     top = [root, *ancestors(root)][-1].mem_id
@@ -136,16 +138,25 @@ def _define(parts: list[Node], shown: str, label: str, mark: Node) -> Node:
             else:
                 definition.insert_child(part, move=True)
                 continue
-        remove(part)
+        remove(part, "decoration")
     remove_all(definition, _WAYS_BACK)
     origins = {each.id or attribute(each, "name") for each in (*mark.css("*"), mark.parent or mark)}
     for link in definition.css("a[href^='#']"):
         if _target(link) in origins - {""}:
-            remove(link)
+            remove(link, "decoration")
     _drop_own_label(definition, shown)
-    if (opening := contents(definition)[:1]) and opening[0].is_text_node:
-        opening[0].replace_with(re.sub(r"^\s*[.:)] ", "", opening[0].text()))
+    _drop_stop(definition)
     return definition
+
+
+def _drop_stop(definition: Node) -> None:
+    """Of "1. Text", once its number has gone."""
+    for opening in contents(definition)[:1]:
+        if stop := re.match(r"\s*[.:)] ", text := opening.text_content or ""):
+            opening.insert_before(sign := create(definition, "span", stop[0]), move=True)
+            opening.insert_before(text[stop.end() :])
+            respell(opening, text)
+            remove(sign, "decoration")
 
 
 def _drop_own_label(node: Node, label: str) -> None:
@@ -154,7 +165,7 @@ def _drop_own_label(node: Node, label: str) -> None:
         if first is None or not first.is_element_node:
             return
         if _label(first).rstrip(".") == label:
-            remove(first)
+            remove(first, "decoration")
             return
         node = first
 

@@ -6,6 +6,7 @@ from browserfetch.readers.html.elements.mathml import from_glyphs, from_katex, f
 from browserfetch.readers.html.tree import (
     Node,
     ancestors,
+    assign,
     attribute,
     create,
     find,
@@ -13,6 +14,7 @@ from browserfetch.readers.html.tree import (
     previous_element,
     remove,
     replace,
+    respell,
 )
 
 _FORMULAS = (
@@ -64,7 +66,7 @@ def _read_delimited(root: Node) -> None:
             node.insert_before(_formula(node, tex, match.lastindex in (2, 3)), move=True)
             done = match.end()
         node.insert_before(text[done:])
-        remove(node)
+        respell(node, text)  # Only the delimiters have changed.
 
 
 def _replace(node: Node, tex: str, display: bool) -> None:
@@ -74,14 +76,14 @@ def _replace(node: Node, tex: str, display: bool) -> None:
 def _formula(near: Node, tex: str, display: bool) -> Node:
     formula = create(near, "bf-math", tex)
     if display:
-        formula.attrs["display"] = ""
+        assign(formula, "display", "")
     return formula
 
 
 def _drop_typeset(script: Node) -> None:
     """MathJax 2 draws a formula in the elements before its source."""
     while (before := previous_element(script)) and "MathJax" in attribute(before, "class"):
-        remove(before)
+        remove(before, "decoration")
 
 
 def _is_display(node: Node) -> bool:

@@ -13,6 +13,7 @@ from browserfetch.readers.html.elements.editing import contents
 from browserfetch.readers.html.tree import (
     HEADINGS,
     Node,
+    assign,
     attribute,
     children,
     create,
@@ -49,7 +50,7 @@ def normalise_grids(root: Node) -> None:
     # Or each row is a box: a grid of one row, a row by `display`, or one that adds no box.
     lines = find(root, f":is({_BOXES}):is([data-bf~=grid], [data-bf~=as-row], [data-bf~=row])")
     boxes = [line.parent for line in lines if line.parent is not None]
-    for box in distinct([*boxes, *grids, *root.css("[data-bf~=as-table]")]):
+    for box in distinct([*boxes, *grids, *find(root, "[data-bf~=as-table]")]):
         if not attribute(box, "role") and (rows := _rows_of_boxes(box)):
             _give_roles(box, rows)
 
@@ -124,9 +125,9 @@ def _holds_rows(grid: Node) -> bool:
 
 def _give_roles(box: Node, rows: Rows) -> None:
     has_header = _has_header(rows)
-    box.attrs["role"] = "table"
+    assign(box, "role", "table")
     for index, cells in enumerate(rows):
         if (row := cells[0].parent) is not None:
-            row.attrs["role"] = "row"
+            assign(row, "role", "row")
         for cell in cells:
-            cell.attrs["role"] = "columnheader" if has_header and not index else "cell"
+            assign(cell, "role", "columnheader" if has_header and not index else "cell")

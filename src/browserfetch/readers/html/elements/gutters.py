@@ -5,6 +5,7 @@ import re
 from browserfetch.readers.html.tree import (
     Node,
     ancestors,
+    assign,
     attribute,
     find,
     next_element,
@@ -57,8 +58,8 @@ def drop_gutter_cells(root: Node) -> None:
             by_name = named and any(each and has_code(each) for each in (before, after))
         if counts or by_name:
             if table is not None and (counts or has_code(table)):
-                table.attrs["role"] = "presentation"
-            remove(cell)
+                assign(table, "role", "presentation")
+            remove(cell, "decoration")
 
 
 def table_of(cell: Node) -> Node | None:

@@ -12,7 +12,15 @@ from itertools import islice
 from browserfetch.readers.html.elements.editing import words_of_name
 from browserfetch.readers.html.elements.figures import WAITING
 from browserfetch.readers.html.elements.shapes import NO, YES, sign_of
-from browserfetch.readers.html.tree import Node, attribute, find, marked, names, remove, words
+from browserfetch.readers.html.tree import (
+    Node,
+    attribute,
+    find,
+    marked,
+    names,
+    respell,
+    words,
+)
 
 DASH = "–"
 MAX_PARTS = 40
@@ -53,7 +61,7 @@ def describe_icon_cells(root: Node) -> None:
             continue
         if said := _label(cell, parts) or _by_name(cell, parts) or _by_drawing(cell, unknown):
             for child in [*cell.iter(include_text=True)]:
-                remove(child)
+                respell(child, said)
             cell.insert_child(said)
 
 

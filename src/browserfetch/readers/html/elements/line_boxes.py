@@ -54,9 +54,9 @@ def gather_line_boxes(root: Node) -> None:
 
 def _gather_typed_tables(root: Node) -> None:
     """A table with a line in each row, all of whose text is in a monospace font."""
-    typed = root.css("td span[data-bf~=mono]")
+    typed = find(root, "td span[data-bf~=mono]")
     tables = distinct(each for span in typed for each in ancestors(span, 8) if each.tag == "table")
-    tables = distinct([*root.css("table[data-bf~=mono]"), *tables])
+    tables = distinct([*find(root, "table[data-bf~=mono]"), *tables])
     for table in outermost([*filter(_is_typed, tables)]):
         replace(table, create(table, "pre", "\n".join(_lines_of(table))))
 
@@ -99,7 +99,7 @@ def _gather(run: list[Node], box: Node) -> None:
     place.insert_before(listing, move=True)
     for line in run:
         if line.tag == "tr" and len(cells := children(line)) == 2:
-            remove(cells[0])
+            remove(cells[0], "decoration")
         listing.insert_child(line, move=True)
 
 

@@ -10,7 +10,7 @@ there `browser/scripts/figures.js` writes the same selectors.
 import re
 from collections import Counter
 
-from browserfetch.readers.html.tree import Node, attribute, children, remembered
+from browserfetch.readers.html.tree import Node, assign, attribute, children, find, remembered
 
 SELECTOR = "data-bf-selector"
 AROUND = "data-bf-around"
@@ -29,15 +29,15 @@ _PASSING = re.compile(r"\d[a-z]|\d{3}|^(?:highcharts|apexcharts|svgjs|is-|no-)|l
 
 
 def locate(root: Node, figures: list[Node]) -> None:
-    for node in root.css(f"[{SELECTOR}], [{AROUND}]"):  # A page cannot write them itself.
+    for node in find(root, f"[{SELECTOR}], [{AROUND}]"):  # A page cannot write them itself.
         for name in {SELECTOR, AROUND}.intersection(node.attributes):
             del node.attrs[name]
     paths = _Paths(root)
     for node in figures:
-        node.attrs[SELECTOR] = paths.to(node)
-    for template in root.css(_HOSTS):
+        assign(node, SELECTOR, paths.to(node))
+    for template in find(root, _HOSTS):
         if (host := template.parent) is not None and _DRAWS.search(template.html or ""):
-            host.attrs[AROUND] = paths.to(host)
+            assign(host, AROUND, paths.to(host))
 
 
 class _Paths:

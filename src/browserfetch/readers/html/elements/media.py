@@ -5,7 +5,7 @@ from itertools import islice
 
 from browserfetch.readers.characters import one_line
 from browserfetch.readers.html.elements.editing import neighbour
-from browserfetch.readers.html.tree import Node, ancestors, attribute, create, parse, remove
+from browserfetch.readers.html.tree import Node, ancestors, attribute, create, find, parse, remove
 from browserfetch.readers.links import Resolver
 
 MAX_NOSCRIPT = 5000
@@ -70,7 +70,7 @@ def _is_placeholder(reference: str) -> bool:
 
 def place_noscript_images(root: Node) -> None:
     """A page that loads pictures by script gives the real `img` only in `noscript`."""
-    for offer in root.css("body noscript"):
+    for offer in find(root, "body noscript"):
         markup = offer.text()
         if len(markup) > MAX_NOSCRIPT or "<img" not in markup.lower():
             continue
@@ -85,7 +85,7 @@ def place_noscript_images(root: Node) -> None:
             shown = _references(twin) if twin is not None else []
             if twin is not None and all(map(_is_placeholder, shown)):
                 alt = alt or attribute(twin, "alt")
-                remove(twin)
+                remove(twin, "decoration")
             elif twin is not None and (url in shown or attribute(twin, "alt") == alt):
                 continue
             offer.insert_before(create(offer, "img", src=url, alt=alt), move=True)

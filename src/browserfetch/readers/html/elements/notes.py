@@ -23,6 +23,7 @@ from browserfetch.readers.html.tree import (
     HEADINGS,
     Node,
     ancestors,
+    assign,
     attribute,
     create,
     find,
@@ -72,7 +73,7 @@ def mark_notes(root: Node) -> None:
         # The parts of a note are often named after it.
         if any(KIND in each.attrs for each in (box, *above[:3])):
             if KIND in above[0].attrs and kind != "NOTE" and len(contents(above[0])) == 1:
-                above[0].attrs[KIND] = kind
+                assign(above[0], KIND, kind)
         elif _is_box_of_text(box):
             _make_note(box, kind)
 
@@ -105,7 +106,7 @@ def _kind_by_name(box: Node) -> str:
 def _titled_boxes(root: Node) -> list[tuple[Node, str]]:
     """Boxes of any name that open with a heading: "Note", or any if running text goes on after."""
     found = []
-    for heading in root.css("h2, h3, h4, h5, h6"):
+    for heading in find(root, "h2, h3, h4, h5, h6"):
         node = heading
         for box in ancestors(heading, 3):
             if neighbour(node, after=False) is not None:
@@ -135,7 +136,7 @@ def _interrupts(box: Node) -> bool:
 def _signed_tables(root: Node) -> list[tuple[Node, str]]:
     """Tables that set a picture beside a text: one named as a kind, or beside a title too."""
     found = []
-    for sign in root.css("tr:first-child > td:first-child > img:only-child"):
+    for sign in find(root, "tr:first-child > td:first-child > img:only-child"):
         cell, *_, table = [*ancestors(sign, 4)]
         file = attribute(sign, "src").rpartition("/")[2]
         said = (*words_of_name(attribute(sign, "alt")), *words_of_name(file))
@@ -191,17 +192,17 @@ def _make_note(box: Node, kind: str) -> None:
         wrap_contents(line, "strong")
         replace(heading, line)
     if box.tag == "blockquote":
-        box.attrs["role"] = "note"  # It is not quoted twice.
-    box.attrs[KIND] = kind
+        assign(box, "role", "note")  # It is not quoted twice.
+    assign(box, KIND, kind)
 
 
 def _unframe(table: Node) -> None:
     """A table that sets a sign beside the text is no data."""
     cells = table.css("td, th")
     if len(cells) <= 4 and cells and len(words(cells[0])) <= 12 and cells[0].tag == "td":
-        table.attrs["role"] = "presentation"
+        assign(table, "role", "presentation")
         if not words(cells[0]):
-            remove(cells[0])
+            remove(cells[0], "decoration")
 
 
 def _title_of(box: Node) -> Node | None:

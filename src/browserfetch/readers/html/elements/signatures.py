@@ -19,6 +19,7 @@ from browserfetch.readers.html.tree import (
     outermost,
     remove,
     replace,
+    respell,
     words,
 )
 
@@ -44,7 +45,7 @@ _CALL = re.compile(r"[^()]{0,300}[^\s(] ?\(.*\)[^()]{0,60}")
 
 
 def normalise_signatures(root: Node) -> None:
-    for table in root.css("table"):
+    for table in find(root, "table"):
         if lines := _declaration(table):
             for anchor in anchors_in(table):
                 table.insert_before(anchor, move=True)
@@ -102,13 +103,13 @@ def _as_code(node: Node) -> None:
     for control in node.css("a[href], label, button"):
         # A parameter may be called "source" too, but more follows it.
         if _SOURCE_LINK.fullmatch(words(control)) and _ends(node, control):
-            remove(control)
+            remove(control, "controls")
     for part in node.css("br, div, dd, [data-bf~=block]"):
         if part.mem_id != node.mem_id:
             part.insert_before(" ")
     text = _tidy(words(node))
     for child in [*node.iter(include_text=True)]:
-        remove(child)
+        respell(child, text)
     for child in (*anchors, create(node, "code", text)):
         node.insert_child(child, move=True)
 

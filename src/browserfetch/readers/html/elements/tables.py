@@ -12,6 +12,7 @@ from browserfetch.readers.html.tree import (
     attribute,
     children,
     create,
+    find,
     lineage,
     outermost,
     remove,
@@ -48,7 +49,7 @@ class Table(NamedTuple):
 
 def split_at_headings(root: Node) -> None:
     """A row that is one heading, as in `<tr><td colspan=2><h2>Methods`, starts a new table."""
-    for table in root.css("table"):
+    for table in find(root, "table"):
         bodies = [part for part in children(table) if part.tag in ("tbody", "thead")]
         rows = [row for body in bodies for row in children(body)]
         if not rows or (len(cells := children(rows[0])) > 1 and cells[-1].tag == "th"):
@@ -63,7 +64,7 @@ def split_at_headings(root: Node) -> None:
                 last.insert_after(current, move=True)
                 last.insert_after(title, move=True)
                 last = current
-                remove(row)
+                remove(row, "decoration")
             elif current is not None:
                 current.insert_child(row, move=True)
 

@@ -27,7 +27,7 @@ from browserfetch.readers.html.tree import (
     marked,
     next_element,
     outermost,
-    remove,
+    respell,
     words,
 )
 
@@ -88,8 +88,8 @@ def panels_of(tabs: list[Node], by_id: dict[str, Node]) -> list[Node | None]:
 
 def ids_of(root: Node) -> dict[str, Node]:
     """Elements by id. A panel is also listed under `^` and the id of the tab that labels it."""
-    by_id = {node.id or "": node for node in reversed(root.css("[id]"))}
-    for panel in root.css("[role=tabpanel][aria-labelledby]"):
+    by_id = {node.id or "": node for node in reversed(find(root, "[id]"))}
+    for panel in find(root, "[role=tabpanel][aria-labelledby]"):
         by_id["^" + attribute(panel, "aria-labelledby")] = panel
     by_id.pop("", None)
     return by_id
@@ -98,7 +98,7 @@ def ids_of(root: Node) -> dict[str, Node]:
 def label_tabs(root: Node) -> None:
     bars = tab_bars(root)
     by_id = ids_of(root) if bars else {}
-    captured = root.css("[role=tabpanel][aria-label][data-bf~=revealed]")
+    captured = find(root, "[role=tabpanel][aria-label][data-bf~=revealed]")
     labels = {panel.mem_id: (panel, attribute(panel, "aria-label")) for panel in captured}
     captured_labels = {label for _, label in labels.values()}
     by_parent: dict[int, list[Node]] = defaultdict(list)
@@ -111,11 +111,11 @@ def label_tabs(root: Node) -> None:
             label = words(tab) or attribute(tab, "aria-label")
             if panel is not None and tab.css_first("h1, h2, h3, h4, h5, h6") is None:
                 labels.setdefault(panel.mem_id, (panel, label))
-                remove(tab)
+                respell(tab, labels[panel.mem_id][1])
             elif panel is not None:
                 mark(panel, "revealed")
             elif label in captured_labels:
-                remove(tab)
+                respell(tab, label)
     for panel, _ in labels.values():
         mark(panel, "revealed")
     _rule_off([group for group in groups if len(group) > 1], root)
@@ -124,7 +124,7 @@ def label_tabs(root: Node) -> None:
 
 
 def _rule_off(groups: list[list[Node]], root: Node) -> None:
-    revealed = root.css("[data-bf~=revealed]") if groups else []
+    revealed = find(root, "[data-bf~=revealed]") if groups else []
     place = {panel.mem_id: number for number, panel in enumerate(revealed)}
     for group in groups:
         last = max(group, key=lambda panel: place.get(panel.mem_id, -1))

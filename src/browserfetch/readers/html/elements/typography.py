@@ -16,7 +16,8 @@ from browserfetch.readers.html.tree import (
     marked,
     only_text,
     outermost,
-    remove,
+    respell,
+    unmark,
     words,
 )
 
@@ -72,7 +73,7 @@ def space_fields(root: Node) -> None:
 
     A box that holds nothing but differently named spans is a row of fields, and no single word.
     """
-    rows = {row.mem_id: row for span in root.css(_NEXT_FIELD) if (row := span.parent) is not None}
+    rows = {row.mem_id: row for span in find(root, _NEXT_FIELD) if (row := span.parent) is not None}
     for row in rows.values():
         parts = [part for part in row.iter(include_text=True) if not part.is_comment_node]
         if any((part.text_content or "").strip() for part in parts):
@@ -118,11 +119,11 @@ def _edge(node: Node, *, last: bool) -> str:
 
 def bracket_readings(root: Node) -> None:
     """`<ruby>図<rt>と</rt>書<rt>しょ</rt></ruby>` is 図書(としょ), so that the word stays whole."""
-    for ruby in outermost(root.css("ruby")):
+    for ruby in outermost(find(root, "ruby")):
         readings = outermost(ruby.css("rt"))
         said = [words(each) for each in readings]
-        for each in readings:
-            remove(each)
+        for each, text in zip(readings, said, strict=True):
+            respell(each, text)
         if any(said):
             gap = " " if max("".join(said)) < _UNSPACED_SCRIPTS else ""
             ruby.insert_after(f"({gap.join(filter(None, said))})")
@@ -130,7 +131,7 @@ def bracket_readings(root: Node) -> None:
 
 def list_stray_items(root: Node) -> None:
     """`<div><li>a</li><li>b</li></div>` shows its bullets, list or no list."""
-    for item in root.css(":not(ul, ol, menu, dir) > li"):
+    for item in find(root, ":not(ul, ol, menu, dir) > li"):
         holder = next((a for a in ancestors(item, 4) if a.tag in _LISTS or a.tag == "li"), None)
         if (holder is not None and holder.tag != "li") or marked(item, "inline"):
             continue
@@ -143,7 +144,7 @@ def list_stray_items(root: Node) -> None:
 
 def mark_inline_code(root: Node) -> None:
     """Some generators set a name in a monospace `span`, where others write `code`."""
-    for span in outermost(root.css("span[data-bf~=mono]")):
+    for span in outermost(find(root, "span[data-bf~=mono]")):
         in_code = any(each.tag in ("code", "pre", "kbd", "tt") for each in ancestors(span, 6))
         is_line = not marked(span, "block") and span.css_first("div, p, br, img, code") is None
         if is_line and not in_code and len(span.css("a")) <= 1:
@@ -151,20 +152,20 @@ def mark_inline_code(root: Node) -> None:
 
 
 def strike_out(root: Node) -> None:
-    for node in root.css("[data-bf~=struck]:not(ul, ol, dl, table, tbody, tr, pre)"):
+    for node in find(root, "[data-bf~=struck]:not(ul, ol, dl, table, tbody, tr, pre)"):
         wrap_contents(node, "del")
 
 
 def join_rows(root: Node) -> None:
     """Short items that flexbox sets side by side, such as a name and its type, share a line."""
-    for sign in root.css("span[data-bf~=block]"):
+    for sign in find(root, "span[data-bf~=block]"):
         if (only_text(sign) or "").strip() in (":", ",", ".", "?", "*"):
-            sign.attrs["data-bf"] = attribute(sign, "data-bf").replace("block", "")
+            unmark(sign, "block")
     # An icon is a block inside an inline box, and does not break its link's sentence.
-    for icon in root.css("a :is(span, i)[data-bf~=block]"):
+    for icon in find(root, "a :is(span, i)[data-bf~=block]"):
         if not icon.text().strip() and icon.css_first("img") is None:
-            icon.attrs["data-bf"] = attribute(icon, "data-bf").replace("block", "")
-    for row in root.css("[data-bf~=row]"):
+            unmark(icon, "block")
+    for row in find(root, "[data-bf~=row]"):
         items = [*islice(row.iter(), 13)]
         if len(items) > 12 or row.tag in ("ul", "ol", "dl"):
             continue
@@ -177,7 +178,7 @@ def join_rows(root: Node) -> None:
 
 def keep_line_breaks(root: Node) -> None:
     """Prose whose style keeps newlines, as in chat and comments."""
-    for block in outermost(root.css("[data-bf~=pre]:not(pre, code)")):
+    for block in outermost(find(root, "[data-bf~=pre]:not(pre, code)")):
         inner = block.css("pre, p, div, li, table")
         if any(node.mem_id != block.mem_id for node in inner):
             continue
@@ -188,4 +189,4 @@ def keep_line_breaks(root: Node) -> None:
                 for line in rest:
                     node.insert_before(create(block, "br"), move=True)
                     node.insert_before(line)
-                remove(node)
+                respell(node, node.text())

@@ -20,7 +20,7 @@ from browserfetch.readers.html.tree import (
     mark,
     names,
     remembered,
-    remove,
+    respell,
     words,
 )
 
@@ -52,7 +52,7 @@ class Group(NamedTuple):
 
 def spare_radio_buttons(root: Node) -> None:
     """Shops hide the button and style its label. It has no text, and says what the label is."""
-    for button in root.css("input[type=radio][data-bf]"):
+    for button in find(root, "input[type=radio][data-bf]"):
         mark(button, "revealed")
 
 
@@ -60,7 +60,7 @@ def list_variants(root: Node) -> None:
     controls = find(root, "select, input[type=radio], [role=radio], button, [role=option]")
     if not controls:
         return
-    labels = {attribute(label, "for"): label for label in root.css("label[for]")}
+    labels = {attribute(label, "for"): label for label in find(root, "label[for]")}
     labels.pop("", None)
     sells = remembered(_sells)
     first_form = None
@@ -102,7 +102,7 @@ def _write(group: Group, title: Node | None, place: Node, written: set[str]) -> 
         place.insert_before(create(place, "p", f"{name}: {listed}" if name else listed), move=True)
     for node in (title, *(part for choice in group.choices for part in choice)):
         if node is not None:
-            remove(node)
+            respell(node, f"{name}: {listed}", "controls")
 
 
 def _groups(controls: list[Node], labels: dict[str, Node]) -> Iterator[Group]:

@@ -11,6 +11,7 @@ from browserfetch.readers.html.parts.rows import rows_in
 from browserfetch.readers.html.placement import (
     fall_back_on_noscript,
     flatten_shadow_roots,
+    forget_annotations,
     place_streamed,
 )
 from browserfetch.readers.html.scripts import is_scripted
@@ -39,12 +40,14 @@ def read_parts(
     root = tree.parse(html)
     if not rendered:
         flatten_shadow_roots(root)
-        styles.forget_annotations(root)
+        forget_annotations(root)
         place_streamed(root)
         fall_back_on_noscript(root)
     resolve = resolver_of(root, url)
     if not rendered:
+        tree.walk(root)
         styles.apply_sheets(root, resolve, sheets or {}, is_scripted(root))
+        tree.close(root)
     listed, cut = controls_in(root, selector, exclude) if controls else ([], False)
     # Last, since it changes the tree.
     data = rows_in(root, extract, resolve, selector, exclude, rendered) if extract else None

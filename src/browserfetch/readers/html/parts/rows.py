@@ -15,7 +15,6 @@ from browserfetch.readers.html.elements.tabs import label_tabs
 from browserfetch.readers.html.parts.words import inside, text_of
 from browserfetch.readers.html.removals.furniture import drop_non_text
 from browserfetch.readers.html.removals.hidden import drop_hidden
-from browserfetch.readers.html.removals.omissions import Omissions
 from browserfetch.readers.html.selection import choose, matches
 from browserfetch.readers.html.tree import Node, attribute, mark, names
 from browserfetch.readers.links import Resolver
@@ -91,7 +90,7 @@ def _drop_unread(root: Node, rendered: bool) -> None:
         cloaks.uncover(root)
     drop_non_text(root)
     label_tabs(root)
-    drop_hidden(root, Omissions())
+    drop_hidden(root)
 
 
 def _values(

@@ -9,21 +9,20 @@ import re
 from collections import Counter
 
 from browserfetch.readers.html.removals import consent
-from browserfetch.readers.html.removals.clutter import CANDIDATES, Clutter, by_name, by_role
-from browserfetch.readers.html.removals.omissions import Reason
+from browserfetch.readers.html.removals.clutter import Clutter, by_name, by_role, suspects_in
 from browserfetch.readers.html.removals.pruning import (
     BUTTONS,
     STEPS,
     TEXT_TAGS,
     Pruning,
     is_in_sentence,
+    reason_of,
 )
 from browserfetch.readers.html.tree import (
     HEADINGS,
     Node,
     ancestors,
     attribute,
-    find,
     lineage,
     next_element,
     outermost,
@@ -45,7 +44,7 @@ def drop_page_frame(page: Pruning) -> None:
     """A header or footer frames the page unless it belongs to a part of the content."""
     weights = page.weights
     total = weights.text(page.main)
-    for node in find(page.main, "header, footer"):
+    for node in page.find("header, footer"):
         if weights.text(node) == total:
             continue
         owned = any(a.tag in _OWNERS for a in ancestors(node, 30))
@@ -59,10 +58,10 @@ def drop_page_frame(page: Pruning) -> None:
 def drop_marked(page: Pruning) -> None:
     main, weights = page.main, page.weights
     unlinked, text = weights.unlinked(main), weights.text(main)
-    bodies = lineage(n for n in find(main, _BODIES) if weights.unlinked(n) > 0.3 * unlinked)
+    bodies = lineage(n for n in page.find(_BODIES) if weights.unlinked(n) > 0.3 * unlinked)
     suspects = [
         (node, role, level)
-        for node in find(main, CANDIDATES)
+        for node in page.in_main(suspects_in(page.body))
         if not (page.is_kept(node) or node.mem_id in bodies or node.tag in TEXT_TAGS)
         and not (node.tag == "button" and node.css_matches(BUTTONS) and weights.text(node) <= 40)
         and (level := max(role := by_role(node), by_name(node)))
@@ -86,13 +85,6 @@ def drop_marked(page: Pruning) -> None:
             doomed.append(node)
     for node in _spare_index(outermost(doomed), page):
         page.drop(node, reason_of(node))
-
-
-def reason_of(node: Node) -> Reason:
-    if by_name(node) == Clutter.CONSENT or consent.is_banner(node):
-        return "consent" if node.css_first(consent.ANSWERS) else "navigation"
-    is_footer = node.tag == "footer" or attribute(node, "role") == "contentinfo"
-    return "footer" if is_footer and len(node.text()) < 5000 else "navigation"
 
 
 def _is_minor(node: Node, level: Clutter, unlinked: int, page: Pruning) -> bool:

@@ -9,7 +9,7 @@ from collections import defaultdict
 from dataclasses import dataclass
 
 from browserfetch.readers.html.removals.pruning import Pruning
-from browserfetch.readers.html.tree import HEADINGS, Node, attribute, find, lineage, outermost
+from browserfetch.readers.html.tree import HEADINGS, Node, attribute, lineage, outermost
 
 MIN_CARDS = 3
 MAX_CARD = 3000
@@ -50,11 +50,11 @@ class Run:
 def runs_in(page: Pruning) -> list[Run]:
     """The outermost runs, in document order."""
     weights = page.weights
-    links = [link for link in page.main.css("a[href]") if _is_outbound(attribute(link, "href"))]
+    links = [link for link in page.find("a[href]") if _is_outbound(attribute(link, "href"))]
     # Some cards are opened by a script, and have a picture and a heading but no link.
-    leading = lineage(links) | (lineage(page.main.css("img")) & lineage(page.main.css("h3, h4")))
+    leading = lineage(links) | (lineage(page.find("img")) & lineage(page.find("h3, h4")))
     shapes: dict[tuple[int, str | None], list[Node]] = defaultdict(list)
-    for node in find(page.main, "li, div, article, a, section, figure"):
+    for node in page.find("li, div, article, a, section, figure"):
         is_card = node.mem_id in leading and 0 < weights.text(node) <= MAX_CARD
         if is_card and node.parent is not None and not page.is_kept(node):
             shapes[node.parent.mem_id, node.tag].append(node)

@@ -7,7 +7,7 @@ import re
 from enum import IntEnum
 from functools import lru_cache
 
-from browserfetch.readers.html.tree import Node
+from browserfetch.readers.html.tree import Node, find, index_of, names
 
 
 class Clutter(IntEnum):
@@ -22,30 +22,27 @@ class Clutter(IntEnum):
     """Clutter however much of the page it is."""
 
 
-def _any_of(names: str) -> re.Pattern[str]:
-    return re.compile(rf"(?:^|-)(?:{'|'.join(names.split())})s?(?:-|$)")
-
-
 NAMES = {
     Clutter.CONSENT: (
         "onetrust cookiebot cybot usercentrics didomi cookieconsent cky cmplz qc-cmp2"
     ),
     Clutter.SURE: (
         "breadcrumb bread-crumb skip-link skip-to skip-nav jump-link site-footer site-header "
-        "global-(?:footer|header|nav) mega-?menu navbar mini-?cart cart-drawer back-to-top "
-        "dropdown-menu select-menu details-menu flyout navheader navfooter "
-        "cookie-(?:banner|bar|notice|popup|law|consent|modal|message) "
-        "consent-(?:banner|manager|modal)"
+        "global-footer global-header global-nav megamenu mega-menu navbar minicart mini-cart "
+        "cart-drawer back-to-top dropdown-menu select-menu details-menu flyout navheader "
+        "navfooter cookie-banner cookie-bar cookie-notice cookie-popup cookie-law cookie-consent "
+        "cookie-modal cookie-message consent-banner consent-manager consent-modal"
     ),
     Clutter.LIKELY: (
         "sidebar side-bar footer topbar top-bar masthead related recommended recommendation "
-        "upsell cross-?sell share sharing sharedaddy social newsletter subscribe signup advert "
-        "advertisement adsbygoogle ad-slot sponsor promo popup modal drawer offcanvas off-canvas "
-        "pagination pager prev-next post-navigation toc table-of-content tableofcontent feedback "
-        "helpful author-bio author-(?:box|card|profile) about-(?:the-)?author respond "
-        "comment-form comments-area comment-list disqus recently-viewed also-like edit-this-page "
-        "edit-link last-updated announcement notices sitenotice catlink navbox "
-        "printfooter noprint nocontent copyright suggested similar ad-(?:container|wrapper|unit)"
+        "upsell crosssell cross-sell share sharing sharedaddy social newsletter subscribe signup "
+        "advert advertisement adsbygoogle ad-slot sponsor promo popup modal drawer offcanvas "
+        "off-canvas pagination pager prev-next post-navigation toc table-of-content "
+        "tableofcontent feedback helpful author-bio author-box author-card author-profile "
+        "about-author about-the-author respond comment-form comments-area comment-list disqus "
+        "recently-viewed also-like edit-this-page edit-link last-updated announcement notices "
+        "sitenotice catlink navbox printfooter noprint nocontent copyright suggested similar "
+        "ad-container ad-wrapper ad-unit"
     ),
     Clutter.IF_LINKS: (
         "nav navigation menu submenu subnav sidenav toolbar header tag widget aside action cta ad "
@@ -58,13 +55,18 @@ NAMES = {
 MAX_NAMES = 500
 """Characters of an attribute that are read, and so kept as the key of a memo."""
 
-_PATTERNS = {level: _any_of(names) for level, names in NAMES.items()}
+_LEVELS = {
+    name + plural: level for level in NAMES for name in NAMES[level].split() for plural in ("", "s")
+}
+_FIRST_WORDS = frozenset(name.partition("-")[0] for name in _LEVELS)
+_WORD_BREAK = re.compile(r"(?<=[a-z])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z])|_+")
 _STATE = re.compile(
     r"(?:^|-)(?:has|with|without|no|is|not|show|hide|enable|disable|tag|category|js-has)-|[:\[/]"
     r"|-(?:open|closed|enabled|disabled|active|visible)$|^(?:card|panel|table|blockquote)-footer$"
 )
-_SMALL_SCREENS = re.compile(
-    r"(?:^|\s)(?:(?:sm|md|lg):hidden|d-(?:sm|md|lg)-none|visible-xs|mobile-only|hide-desktop)(?:\s|$)"
+_SMALL_SCREENS = names(
+    "sm:hidden md:hidden lg:hidden d-sm-none d-md-none d-lg-none "
+    "visible-xs mobile-only hide-desktop"
 )
 _FILTERS = re.compile(r"filter|facet", re.I)
 _FIELDS = "input, select, button"
@@ -76,7 +78,18 @@ _NOTE = re.compile(
 _SURE_ROLES = {"navigation", "banner", "contentinfo", "search", "menu", "menubar", "toolbar"}
 _LIKELY_ROLES = {"complementary", "dialog", "alertdialog", "tooltip"}
 
-CANDIDATES = "[class], [id], [role], nav, header, footer, aside, dialog, form, [data-bf~=fixed]"
+_BY_ROLE = "nav, aside, dialog, [role], [data-bf~=fixed]"
+
+
+def suspects_in(body: Node) -> list[Node]:
+    """The elements that may have a role or a name of clutter. Each name is judged only once."""
+    index = index_of(body)
+    assert index is not None
+    found = {node.mem_id for node in find(body, _BY_ROLE)}
+    for table in (index.values("class"), index.values("id")):
+        found = found.union(*[each for name, each in table.items() if _level_of(name[:MAX_NAMES])])
+    custom = [tag for tag in set(index.tags.values()) if "-" in tag and _level_of(tag[:100])]
+    return index.in_order(found.union(*map(index.named, custom)))
 
 
 def by_role(node: Node) -> Clutter:
@@ -94,12 +107,12 @@ def by_role(node: Node) -> Clutter:
 def by_name(node: Node) -> Clutter:
     """What its classes, its id or the tag of a custom element suggest."""
     given = node.attributes
-    tag, names = node.tag, (given.get("class") or "")[:MAX_NAMES]
-    named = _level_of(f"{names} {tag[:100]}" if tag and "-" in tag else names)
+    tag, classes = node.tag, (given.get("class") or "")[:MAX_NAMES]
+    named = _level_of(f"{classes} {tag[:100]}" if tag and "-" in tag else classes)
     name = (given.get("id") or "")[:MAX_NAMES]
     if name and _level_of(name) > named and not _is_section(node):
         named = _level_of(name)
-    if named == Clutter.IF_LINKS and _FILTERS.search(names) and len(node.css(_FIELDS)) > 2:
+    if named == Clutter.IF_LINKS and _FILTERS.search(classes) and len(node.css(_FIELDS)) > 2:
         return Clutter.LIKELY
     return named
 
@@ -113,14 +126,19 @@ def _is_section(node: Node) -> bool:
     return bool(title) and title in name
 
 
-@lru_cache(maxsize=4096)
-def _level_of(names: str) -> Clutter:
-    found = Clutter.LIKELY if _SMALL_SCREENS.search(names) else Clutter.NONE
-    for name in names.split():
-        name = _HASH.sub("", name)
-        name = re.sub(r"(?<=[a-z])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z])|_+", "-", name).lower()
-        if _STATE.search(name):
-            continue
-        level = next((level for level, words in _PATTERNS.items() if words.search(name)), found)
-        found = max(found, level)
-    return found
+def _level_of(classes: str) -> Clutter:
+    return max(map(_level_of_name, classes.split()), default=Clutter.NONE)
+
+
+@lru_cache(maxsize=8192)
+def _level_of_name(name: str) -> Clutter:
+    if name in _SMALL_SCREENS:
+        return Clutter.LIKELY
+    if "_" in name or not name.islower():
+        name = _WORD_BREAK.sub("-", _HASH.sub("", name)).lower()
+    parts = name.split("-")
+    if _FIRST_WORDS.isdisjoint(parts) or _STATE.search(name):
+        return Clutter.NONE
+    starts = [at for at, part in enumerate(parts) if part in _FIRST_WORDS]
+    phrases = ["-".join(parts[at : at + count]) for at in starts for count in (1, 2, 3)]
+    return max([_LEVELS.get(phrase, Clutter.NONE) for phrase in phrases])

@@ -3,7 +3,7 @@
 import re
 
 from browserfetch.readers.html.removals.pruning import Pruning
-from browserfetch.readers.html.tree import Node, children, find, outermost, words
+from browserfetch.readers.html.tree import Node, children, outermost, words
 
 MIN_ARTICLE = 1500
 """The fewest characters of prose that must come before the comments."""
@@ -28,7 +28,7 @@ def drop_comments(page: Pruning) -> None:
 
     With none yet, it ends the page with a line that links to a form.
     """
-    boxes = [box for box in find(page.main, _COMMENTS) if not page.is_kept(box)]
+    boxes = [box for box in page.find(_COMMENTS) if not page.is_kept(box)]
     for box in outermost(boxes)[:20]:
         has_entries = len(box.css(_SIGNED)) > 1 and page.prose_before(box) >= MIN_ARTICLE
         if has_entries or _invites(box, page):
@@ -45,7 +45,7 @@ def _invites(box: Node, page: Pruning) -> bool:
 def drop_biography(page: Pruning) -> None:
     """Besides its name, the box must be short, and follow all of a long text."""
     weights = page.weights
-    named = [box for box in find(page.main, _BIOGRAPHIES) if 0 < weights.prose(box) < MAX_BIOGRAPHY]
+    named = [box for box in page.find(_BIOGRAPHIES) if 0 < weights.prose(box) < MAX_BIOGRAPHY]
     for box in outermost(named)[-3:]:
         before = page.prose_before(box)
         after = weights.prose(page.main) - before - weights.prose(box)
@@ -60,7 +60,7 @@ def drop_reviews(page: Pruning) -> None:
     """
     if page.title is None or _REVIEW.search(words(page.title)):
         return
-    named = [box for box in find(page.main, _REVIEWS) if not page.is_kept(box) and _is_named(box)]
+    named = [box for box in page.find(_REVIEWS) if not page.is_kept(box) and _is_named(box)]
     for box in outermost(named)[:20]:
         if not page.is_above_title(box) and _has_entries(box, page):
             page.drop(box, "prose")

@@ -1,15 +1,24 @@
 """Tells a request for consent from a text about cookies: the request has buttons to answer with."""
 
 import re
+from itertools import islice
 
-from browserfetch.readers.html.tree import Node, ancestors, attribute, find, lineage, marked, words
+from browserfetch.readers.html.tree import (
+    Node,
+    ancestors,
+    attribute,
+    find,
+    lineage,
+    marked,
+    names,
+    words,
+)
 
 MAX_BANNER_TEXT = 3000
 
-_TOPIC = re.compile(
-    r"cookie|consent|privacy|personal data|gdpr|dsgvo|rgpd|datenschutz|einwillig|privacidad"
-    r"|toestemming|samtyk?c?ke|eväste|çerez|ciastecz|sütik|informasjonskaps|куки|クッキー|쿠키",
-    re.I,
+_TOPICS = {"personal data"} | names(
+    "cookie consent privacy gdpr dsgvo rgpd datenschutz einwillig privacidad toestemming samtycke "
+    "samtykke eväste çerez ciastecz sütik informasjonskaps куки クッキー 쿠키"
 )
 ANSWERS = "button, [role=button], input[type=submit i], input[type=button i]"
 _LINES = ":is(p, li, td, div):not(:has(div, p, li, td), footer *)"
@@ -20,44 +29,55 @@ def is_banner(node: Node) -> bool:
     """A box over the page that speaks of cookies and waits for an answer."""
     overlay = marked(node, "fixed") or "dialog" in attribute(node, "role") or node.tag == "dialog"
     asks = overlay and node.css_first(ANSWERS) and not node.css_first("h1, pre")
-    return bool(asks and len(text := words(node)) < MAX_BANNER_TEXT and _TOPIC.search(text))
+    return bool(asks and len(text := words(node)) < MAX_BANNER_TEXT and _mentions(text))
 
 
 def is_notice(node: Node) -> bool:
     """A few lines about cookies, with something to press or a link to the policy."""
     if len(text := node.text()) > 20 * MAX_BANNER_TEXT or node.css_first("code, pre"):
         return False
-    return bool(node.css_first(f"{ANSWERS}, a") and len(_TOPIC.findall(text)) > 1)
+    return bool(node.css_first(f"{ANSWERS}, a") and _mentions(text) > 1)
 
 
 def asks_for_consent(body: Node) -> bool:
     """Whether the page has buttons to answer with, and little text on any other subject."""
-    if body.css_first("pre") or not _TOPIC.search(body.text()):
+    if find(body, "pre") or _has_other_prose(body) or not _mentions(body.text()):
         return False
     answers = find(body, f"{ANSWERS}, a:is([href*=accept i], [href*=agree i])")[:50]
     labels = [
         label for each in answers if len(label := words(each) or attribute(each, "value")) > 1
     ]
-    named = (*answers, *body.css("form")[:10])
+    named = (*answers, *find(body, "form")[:10])
     is_named = any(_CHOICE.search(value or "") for n in named for value in n.attributes.values())
     is_named = is_named or any(_CHOICE.search(label) for label in labels)
     if len(labels) < (1 if is_named else 2):
         return False
     lines = [(node, words(node)) for node in find(body, _LINES)[:500] if _is_sentence(node)]
     total = sum(len(text) for _, text in lines)
-    others = [(n, t) for n, t in lines if not (_TOPIC.search(t) or any(b in t for b in labels))]
-    if not any(_TOPIC.search(text) for _, text in lines):
+    others = [(n, t) for n, t in lines if not (_mentions(t) or any(b in t for b in labels))]
+    if not any(_mentions(text) for _, text in lines):
         return False
     if sum(len(text) for _, text in others) > (0.7 if is_named else 0.5) * total:
         return False
     # A short page under a banner is still a page: its text is outside the request's box.
-    first = next(node for node, text in lines if _TOPIC.search(text))
+    first = next(node for node, text in lines if _mentions(text))
     around = lineage(answers)
     box = next((each for each in (first, *ancestors(first)) if each.mem_id in around), body)
     inside = {node.mem_id for node in box.traverse()}
     return all(node.mem_id in inside for node, _ in others)
 
 
+def _has_other_prose(body: Node) -> bool:
+    """A quick test that spares most pages the rest: a dozen paragraphs on another subject."""
+    long = (text for each in find(body, "p") if len(text := each.text()) > 100)
+    return next(islice((text for text in long if not _mentions(text)), 11, None), None) is not None
+
+
 def _is_sentence(node: Node) -> bool:
     length = len(words(node))
     return length >= 20 and length > 2 * sum(len(words(each)) for each in node.css("a, button"))
+
+
+def _mentions(text: str) -> int:
+    """How often it names the topic."""
+    return sum(map(text.lower().count, _TOPICS))

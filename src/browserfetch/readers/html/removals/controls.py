@@ -5,7 +5,7 @@ from itertools import takewhile
 
 from browserfetch.readers.html.removals.landmarks import is_home
 from browserfetch.readers.html.removals.pruning import BUTTONS, Pruning, is_in_sentence
-from browserfetch.readers.html.tree import HEADINGS, Node, ancestors, children, find, words
+from browserfetch.readers.html.tree import HEADINGS, Node, ancestors, children, words
 
 MAX_PROMPT = 400
 """The most characters of a box that only introduces a field."""
@@ -21,23 +21,23 @@ _PERSONAL = "input[type=email i], input[type=tel i], input[name*=email i], texta
 
 def drop_controls(page: Pruning) -> None:
     main, weights = page.main, page.weights
-    for node in find(main, "select"):
+    for node in page.find("select"):
         page.drop(node, "controls")
     _drop_sign_ups(page)
     _drop_polls(page)
-    for node in find(main, "form"):
+    for node in page.find("form"):
         most = min(1500 if node.css_first(_PERSONAL) else 500, 0.3 * weights.unlinked(main))
         if weights.unlinked(node) < most and not page.is_technical(node):
             page.drop(node, "controls")
-    for node in main.css("label[for], label:has(> input)"):
+    for node in page.find("label[for], label:has(> input)"):
         is_task = node.parent is not None and node.parent.tag in ("li", "p", "td")
         if not is_task and weights.text(node) < 30 and "?" not in node.text():
             page.drop(node, "controls")
-    for node in find(main, BUTTONS):
+    for node in page.find(BUTTONS):
         worded = weights.text(node) > 40 or "?" in node.text() or node.css_first(HEADINGS)
         if not (worded or is_in_sentence(node)):
             page.drop(node, "controls")
-    for node in find(main, _SCRIPTED):
+    for node in page.find(_SCRIPTED):
         is_label = weights.text(node) < 25 and not node.css_first(f"code, {HEADINGS}")
         if is_label and not (is_in_sentence(node) or any(map(str.isdigit, node.text()))):
             page.drop(node, "controls")
@@ -46,7 +46,7 @@ def drop_controls(page: Pruning) -> None:
 def _drop_sign_ups(page: Pruning) -> None:
     """A field for the reader's address or message goes with the few words that ask for it."""
     weights = page.weights
-    for field in find(page.main, _PERSONAL)[:50]:
+    for field in page.find(_PERSONAL)[:50]:
         most = 0.2 * weights.unlinked(page.main)
         box = None
         for each in ancestors(field, 8):
@@ -71,7 +71,7 @@ def _has_facts(box: Node) -> bool:
 def _drop_polls(page: Pruning) -> None:
     """A question that ends the page, with buttons for its answers: "Did this help?" Yes, No."""
     weights = page.weights
-    buttons = page.main.css(BUTTONS)[-12:]
+    buttons = page.find(BUTTONS)[-12:]
     rows = {row.mem_id: row for button in buttons if (row := button.parent) is not None}
     for row in rows.values():
         if not 2 <= sum(child.tag == "button" for child in children(row)) <= 5:
@@ -89,7 +89,7 @@ def _drop_polls(page: Pruning) -> None:
 def drop_trail(page: Pruning) -> None:
     """A line of links above the title: breadcrumbs, a banner or a choice of version."""
     weights = page.weights
-    for link in takewhile(page.is_above_title, page.main.css("a[href]")[:40]):
+    for link in takewhile(page.is_above_title, page.find("a[href]")[:40]):
         for box in reversed([*ancestors(link, 4)]):
             count = len(box.css("a[href]")) if weights.text(box) < 250 else 0
             is_bar = count > 3 and weights.link_share(box) > 0.3

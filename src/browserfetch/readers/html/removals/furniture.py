@@ -40,18 +40,18 @@ def drop_non_text(root: Node) -> None:
 def drop_furniture(root: Node) -> None:
     remove_all(root, _ICONS)
     _drop_permalinks(root)
-    for control in root.css("a[href^='javascript:'], a[role=button]"):
+    for control in find(root, "a[href^='javascript:'], a[role=button]"):
         if _FOLD.fullmatch(control.text()):
-            remove(control)
-    for button in root.css(f":is({HEADINGS}, dt) button:has(> img)"):
+            remove(control, "controls")
+    for button in find(root, f":is({HEADINGS}, dt) button:has(> img)"):
         if not words(button):
-            remove(button)
+            remove(button, "controls")
     for node in find(root, f"button, [role=button], [class*=copy i]:not({HEADINGS}, td, th, dt)"):
         is_copy = node.css_first("pre, code") is None and _COPY.fullmatch(words(node))
         if is_copy and _is_in_sentence(node):
             replace(node, create(node, "span", words(node), data_bf=attribute(node, "data-bf")))
         elif is_copy:
-            remove(node)
+            remove(node, "controls")
 
 
 def _is_in_sentence(button: Node) -> bool:
@@ -65,11 +65,11 @@ def _is_in_sentence(button: Node) -> bool:
 
 
 def _drop_permalinks(root: Node) -> None:
-    for link in filter(_is_permalink, root.css("a[href*='#']")):
+    for link in filter(_is_permalink, find(root, "a[href*='#']")):
         if name := link.id or attribute(link, "name"):
             replace(link, create(link, "span", id=name))
         else:
-            remove(link)
+            remove(link, "decoration")
 
 
 def _is_permalink(link: Node) -> bool:

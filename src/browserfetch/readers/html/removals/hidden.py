@@ -5,7 +5,6 @@ from collections.abc import Callable
 from itertools import islice, takewhile
 from urllib.parse import unquote
 
-from browserfetch.readers.html.removals.omissions import Omissions
 from browserfetch.readers.html.tree import (
     Node,
     ancestors,
@@ -18,7 +17,6 @@ from browserfetch.readers.html.tree import (
     previous_element,
     remembered,
     remove,
-    words,
 )
 
 MAX_PANELS = 30
@@ -59,26 +57,25 @@ def targets_of(control: Node) -> list[str]:
     return [unquote(each.rpartition("#")[2]) for value in values for each in value.split()]
 
 
-def drop_hidden(root: Node, omissions: Omissions) -> None:
-    for box in root.css("input[type=checkbox][data-bf]"):
+def drop_hidden(root: Node) -> None:
+    for box in find(root, "input[type=checkbox][data-bf]"):
         # A task list hides the real box and draws a nicer one.
         if any("task" in attribute(each, "class") for each in (box, *ancestors(box, 3))):
             mark(box, "revealed")
-    unseen = root.css("[data-bf~=unseen]:not([data-bf~=revealed])")
-    _drop([node for node in unseen if node.mem_id != root.mem_id], omissions)
-    hidden = root.css("[data-bf~=hidden]:not([data-bf~=revealed])")
+    unseen = find(root, "[data-bf~=unseen]:not([data-bf~=revealed])")
+    _drop([node for node in unseen if node.mem_id != root.mem_id])
+    hidden = find(root, "[data-bf~=hidden]:not([data-bf~=revealed])")
     if not hidden:
         return
     controlled = {name for control in find(root, _CONTROLS) for name in targets_of(control)}
     controlled.discard("")
     has_handle = remembered(lambda node: node.css_first(_HANDLES) is not None)
-    _drop([node for node in hidden if not _is_revealable(node, controlled, has_handle)], omissions)
+    _drop([node for node in hidden if not _is_revealable(node, controlled, has_handle)])
 
 
-def _drop(nodes: list[Node], omissions: Omissions) -> None:
+def _drop(nodes: list[Node]) -> None:
     for node in outermost([node for node in nodes if node.tag not in ("html", "body")]):
-        omissions.add_hidden(len(words(node)))
-        remove(node)
+        remove(node, "hidden")
 
 
 def _is_revealable(node: Node, controlled: set[str], has_handle: Callable[[Node], bool]) -> bool:

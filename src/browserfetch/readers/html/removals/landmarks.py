@@ -35,7 +35,7 @@ def main_of(body: Node, weights: Weights) -> Node:
         return body
     (main,) = mains
     rest = weights.unlinked(body) - sum(map(weights.unlinked, outermost(find(body, _FRAMING))))
-    articles = sum(map(weights.text, outermost(body.css("article"))))
+    articles = sum(map(weights.text, outermost(find(body, "article"))))
     enough = weights.text(main) >= max(min(0.25 * rest, 1000), min(0.4 * articles, 2000), 1)
     return _with_text_beside(main, weights) if enough else body
 
@@ -55,7 +55,7 @@ def _with_text_beside(main: Node, weights: Weights) -> Node:
 
 def title_in(main: Node, body: Node, title: str, weights: Weights) -> Node | None:
     """The page's own h1 or, failing that, the element that repeats a part of its `title`."""
-    headings = (each for scope in (main, body) for each in scope.css("h1")[:20])
+    headings = (each for scope in (main, body) for each in find(scope, "h1")[:20])
     own = [each for each in headings if words(each) and _is_own(each)]
     heading = min(own, key=lambda each: _heads_menu(each, weights), default=None)
     parts = {title, *_TITLE_PARTS.split(title), *_TITLE_PARTS.split(title, maxsplit=1)} - {""}

@@ -3,12 +3,11 @@
 from itertools import takewhile
 
 from browserfetch.readers.html.metadata import Subject
-from browserfetch.readers.html.removals.boxes import drop_marked, drop_page_frame, reason_of
+from browserfetch.readers.html.removals.boxes import drop_marked, drop_page_frame
 from browserfetch.readers.html.removals.cards import runs_in
 from browserfetch.readers.html.removals.clutter import by_name, by_role
 from browserfetch.readers.html.removals.comments import drop_biography, drop_comments, drop_reviews
 from browserfetch.readers.html.removals.controls import drop_controls, drop_trail
-from browserfetch.readers.html.removals.omissions import Omissions
 from browserfetch.readers.html.removals.pruning import TEXT_TAGS, Pruning, is_in_sentence
 from browserfetch.readers.html.removals.repeats import drop_repeats
 from browserfetch.readers.html.removals.teasers import drop_teasers, has_buy_box
@@ -20,16 +19,16 @@ from browserfetch.readers.html.tree import (
     children,
     create,
     lineage,
-    remove,
+    respell,
     words,
 )
 
 _EXHIBITS = "pre, table, bf-figure"
 
 
-def main_content(body: Node, omissions: Omissions, title: str, subject: Subject) -> list[Node]:
+def main_content(body: Node, title: str, subject: Subject) -> list[Node]:
     """The elements to write, in order."""
-    page = Pruning(body, title, omissions)
+    page = Pruning(body, title)
     drop_page_frame(page)
     if subject != "product":
         _keep_shelf(page)
@@ -50,7 +49,7 @@ def main_content(body: Node, omissions: Omissions, title: str, subject: Subject)
     core = _core(page)
     is_apart = page.title is not None and not page.weights.is_under(page.title, core)
     scopes = [page.title, core] if page.title is not None and is_apart else [core]
-    _drop_all_but(scopes, page)
+    page.keep_only(scopes)
     if page.title is not None and page.title.tag in ("div", "span", "p"):
         _make_heading(page.title)
     return scopes
@@ -61,7 +60,7 @@ def _make_heading(title: Node) -> None:
     if title.css_first(HEADINGS) is None and not is_in_sentence(title):
         heading = create(title, "h1", words(title))
         for child in [*title.iter(include_text=True)]:
-            remove(child)
+            respell(child, heading.text())
         title.insert_child(heading, move=True)
 
 
@@ -128,13 +127,3 @@ def _is_plain_text(node: Node, page: Pruning) -> bool:
         return False
     is_marked = by_name(node) or page.is_small_print(node)
     return not (is_marked or node.css_first("button, input, img"))
-
-
-def _drop_all_but(scopes: list[Node], page: Pruning) -> None:
-    """Nothing outside the scopes is written. Removing it enters it in the account."""
-    inside = lineage(scopes)
-    around = {box.mem_id: box for scope in scopes for box in ancestors(scope, 300)}
-    for box in around.values():
-        for child in children(box):
-            if child.mem_id not in inside:
-                page.drop(child, reason_of(child))

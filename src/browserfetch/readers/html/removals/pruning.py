@@ -4,10 +4,23 @@ import re
 from functools import cached_property
 from itertools import islice, takewhile
 
+from browserfetch.readers.html.removals import consent
+from browserfetch.readers.html.removals.clutter import Clutter, by_name
 from browserfetch.readers.html.removals.landmarks import column_of, main_of, title_in
-from browserfetch.readers.html.removals.omissions import Omissions, Reason
+from browserfetch.readers.html.removals.omissions import Reason
 from browserfetch.readers.html.removals.weights import Weights
-from browserfetch.readers.html.tree import HEADING_TAGS, Node, ancestors, children, find, lineage
+from browserfetch.readers.html.tree import (
+    HEADING_TAGS,
+    Node,
+    ancestors,
+    attribute,
+    children,
+    find,
+    lineage,
+    outermost,
+    remove,
+    words,
+)
 
 TEXT_TAGS = HEADING_TAGS | {"p", "td", "th", "tr", "dt", "dd", "pre", "code"}
 BUTTONS = "button:not([aria-expanded], [aria-controls], [role=tab], [popovertarget])"
@@ -22,21 +35,44 @@ _LISTINGS = "pre, bf-math, bf-footnote"
 
 
 class Pruning:
-    def __init__(self, body: Node, title: str, omissions: Omissions) -> None:
+    def __init__(self, body: Node, title: str) -> None:
         self.body = body
         self.weights = Weights(body)
         self.main = main_of(body, self.weights)
         self.has_landmark = self.main.mem_id != body.mem_id
         self.title = title_in(self.main, body, title, self.weights)
         self._kept = lineage(node for node in (self.title, self.main) if node is not None)
-        self._omissions = omissions
-        tables = [table for table in body.css("table") if self._holds_data(table)]
+        tables = [table for table in find(body, "table") if self._holds_data(table)]
         self._technical = lineage([*find(body, _LISTINGS), *tables])
+        scopes = [node for node in (self.title, self.main) if node is not None]
+        self.keep_only(outermost(scopes))
+        inside = self.title is None or self.is_present(self.title)
+        apart = (
+            [] if inside or self.title is None else [*self.title.traverse(), *ancestors(self.title)]
+        )
+        self._outside = {node.mem_id for node in (*ancestors(self.main, 300), *apart)}
+
+    def find(self, selector: str) -> list[Node]:
+        return self.in_main(find(self.body, selector))
+
+    def in_main(self, nodes: list[Node]) -> list[Node]:
+        return [node for node in nodes if node.mem_id not in self._outside]
+
+    def keep_only(self, scopes: list[Node]) -> None:
+        """Removes all that is neither in these elements nor around them."""
+        inside = lineage(scopes)
+        around = {box.mem_id: box for scope in scopes for box in ancestors(scope, 300)}
+        for box in around.values():
+            for child in [*box.iter(include_text=True, skip_empty=True)]:
+                if child.is_text_node:
+                    remove(child, "prose" if len(words(child)) >= 90 else "navigation")
+                elif child.is_element_node and child.mem_id not in inside:
+                    self.drop(child, reason_of(child))
 
     @cached_property
     def is_reference(self) -> bool:
         """Whether it has code or definitions, among which a repeat is likely to be meant."""
-        return self.main.css_first("pre, code, dl") is not None
+        return bool(self.find("pre, code, dl"))
 
     def _holds_data(self, table: Node) -> bool:
         """As opposed to a table that lays out a page or a menu."""
@@ -77,26 +113,35 @@ class Pruning:
 
     def drop(self, node: Node, reason: Reason) -> None:
         if not self.is_kept(node) and self.weights.is_under(node, self.body):
-            self._enter(node, reason)
-            self.weights.remove(node)
+            reason = self._reason(node, reason)
+            self.weights.subtract(node)
+            remove(node, reason, self._opening(node) if reason == "prose" else "")
 
-    def _enter(self, node: Node, reason: Reason) -> None:
+    def _reason(self, node: Node, reason: Reason) -> Reason:
         """Whatever a pass took it for, a box with something to read is entered as prose."""
-        weights, length = self.weights, self.weights.text(node)
-        if not length:
-            return
+        if not (length := self.weights.text(node)):
+            return reason
         if reason == "navigation" and self.is_small_print(node):
             reason = "footer"
-        is_readable = weights.prose(node) >= 40 or self.is_technical(node)
+        is_readable = self.weights.prose(node) >= 40 or self.is_technical(node)
         is_readable = is_readable and not (length < 500 and node.css_first(STEPS))
-        if is_readable and reason not in ("consent", "repeat", "footer"):
-            reason = "prose"
-            for _ in range(30):  # The preview starts where the prose does.
-                inner = next((each for each in children(node) if weights.prose(each)), None)
-                if inner is None or node.tag == "p":
-                    break
-                node = inner
-        self._omissions.add(reason, length, node.text(separator=" ", strip=True))
+        return "prose" if is_readable and reason not in ("consent", "repeat", "footer") else reason
+
+    def _opening(self, box: Node) -> str:
+        """A box's text from where its prose starts."""
+        for _ in range(30):
+            inner = next((each for each in children(box) if self.weights.prose(each)), None)
+            if inner is None or box.tag == "p":
+                break
+            box = inner
+        return box.text(separator=" ", strip=True)
+
+
+def reason_of(node: Node) -> Reason:
+    if by_name(node) == Clutter.CONSENT or consent.is_banner(node):
+        return "consent" if node.css_first(consent.ANSWERS) else "navigation"
+    is_footer = node.tag == "footer" or attribute(node, "role") == "contentinfo"
+    return "footer" if is_footer and len(node.text()) < 5000 else "navigation"
 
 
 def is_in_sentence(node: Node) -> bool:

@@ -18,7 +18,6 @@ from browserfetch.readers.html.tree import (
     Node,
     ancestors,
     attribute,
-    find,
     outermost,
 )
 
@@ -42,7 +41,7 @@ def drop_repeats(page: Pruning, is_thread: bool) -> None:
     texts = [" ".join((node.text_content or "").split()) for node in nodes]
     repeats = [each for each in _repeats(texts) if _is_idle(each, nodes, page, is_thread)]
     twins = [] if page.is_reference else [*_twins(texts)]
-    boxes = outermost(find(page.main, _MEANT)) if repeats or twins else []
+    boxes = outermost(page.find(_MEANT)) if repeats or twins else []
     meant = {node.mem_id for box in boxes for node in box.traverse()}
     for first, start, end in repeats:
         originals = {box.mem_id for box in ancestors(nodes[first], 2)}

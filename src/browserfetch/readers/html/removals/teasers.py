@@ -15,7 +15,6 @@ from browserfetch.readers.html.tree import (
     HEADINGS,
     Node,
     ancestors,
-    find,
     previous_element,
     words,
 )
@@ -66,7 +65,7 @@ def _drop_labelled(page: Pruning, subject: Subject) -> None:
     if weights.prose(page.main) < 100 and subject != "product":
         return
     most, depth = (0.85, 7) if subject == "product" else (0.65, 4)
-    short = (each for each in page.main.css("h2, h3, h4, h5") if weights.text(each) <= 50)
+    short = (each for each in page.find("h2, h3, h4, h5") if weights.text(each) <= 50)
     for heading in islice((each for each in short if _LABEL.match(words(each))), 20):
         for box in ancestors(heading, depth):
             if page.is_kept(box) or weights.unlinked(box) > most * unlinked:
@@ -80,7 +79,7 @@ def _drop_labelled(page: Pruning, subject: Subject) -> None:
 
 def has_buy_box(page: Pruning, runs: list[Run] | None = None) -> bool:
     """Whether the page has a button to buy with that belongs to none of its cards."""
-    buttons = find(page.main, _BUY)[:200] if page.title is not None else []
+    buttons = page.find(_BUY)[:200] if page.title is not None else []
     runs = runs_in(page) if buttons and runs is None else runs or []
     cards = {card.mem_id for run in runs for card in run.cards}
     return any(all(box.mem_id not in cards for box in ancestors(each, 15)) for each in buttons)

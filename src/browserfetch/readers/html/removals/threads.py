@@ -15,7 +15,6 @@ from browserfetch.readers.html.tree import (
     ancestors,
     attribute,
     children,
-    find,
     lineage,
     outermost,
     words,
@@ -39,7 +38,7 @@ def tidy_thread(page: Pruning) -> bool:
     """Returns whether the page is a thread."""
     weights = page.weights
     alike: dict[object, list[Node]] = defaultdict(list)
-    named = [n for n in find(page.main, _PROFILES) if 0 < weights.text(n) < MAX_PROFILE]
+    named = [n for n in page.find(_PROFILES) if 0 < weights.text(n) < MAX_PROFILE]
     for box in outermost([box for box in named if _is_profile(box, page)]):
         alike[_shape(box)].append(box)
     thread: list[Node] = []
@@ -51,12 +50,12 @@ def tidy_thread(page: Pruning) -> bool:
     if thread:
         _drop_buttons(thread, page)
         _drop_after(thread[-1], page)
-    return bool(thread) or len(page.main.css("[itemprop=comment]")) > 1
+    return bool(thread) or len(page.find("[itemprop=comment]")) > 1
 
 
 def drop_signatures(page: Pruning) -> None:
     """A member's motto under a post. A function's signature has no portrait or time beside it."""
-    for box in find(page.main, _SIGNATURES)[:200]:
+    for box in page.find(_SIGNATURES)[:200]:
         if page.is_technical(box) or box.css_first("code, var, tt") is not None:
             continue
         posts = (each for each in ancestors(box, 4) if not page.is_kept(each))

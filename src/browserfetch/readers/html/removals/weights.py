@@ -3,14 +3,14 @@
 import re
 from collections import defaultdict
 
-from browserfetch.readers.html.tree import Node, names, remove
+from browserfetch.readers.html.tree import Node, find, names
 
 SENTENCE = 20
 """The fewest characters of a block that count as prose if it ends a sentence."""
 PARAGRAPH = 90
 """The fewest characters of a block that count as prose however it ends."""
 
-_STOP = re.compile(r"""[.!?:।؟]["'”’)]*$|(?<=[^\W\d])[.!?] |[。！？]""")
+_STOP = re.compile(r"""[.!?:।؟。！？](?:["'”’)]*$| (?<=[^\W\d][.!?] )|(?<=[。！？]))""")
 _INLINE = names(
     "a abbr b bdi bdo big br cite code data del dfn em font i ins kbd mark q s samp small span "
     "strong sub sup time tt u var wbr"
@@ -27,33 +27,35 @@ class Weights:
         self._prose: dict[int, int] = defaultdict(int)
         self._parents: dict[int, int] = {}
         self._order: dict[int, int] = {}
-        links = {link.mem_id for link in root.css("a[href]")}
-        links -= {link.mem_id for link in root.css(":is(h1, h2, h3, h4) a[href^='#']")}
+        links = {link.mem_id for link in find(root, "a[href]")}
+        links -= {link.mem_id for link in find(root, ":is(h1, h2, h3, h4) a[href^='#']")}
         self._measure(root, links)
 
     def _measure(self, root: Node, links: set[int]) -> None:
         """Children before parents. `line` is the unlinked text that no block has claimed yet."""
         text, linked, prose = self._text, self._linked, self._prose
+        parents, order = self._parents, self._order
         line: dict[int, int] = defaultdict(int)
         stopped: set[int] = set()
         for place, node in enumerate(reversed([*root.traverse(True, skip_empty=True)])):
-            if (parent := node.parent) is None:
-                continue
-            above = parent.mem_id
+            above = parent.mem_id if (parent := node.parent) is not None else 0
             if (content := node.text_content) is not None:
                 content = " ".join(content.split())
                 text[above] += len(content)
                 line[above] += len(content) * (2 if content.endswith(("。", "！", "？")) else 1)
-                if _STOP.search(content):
+                if above not in stopped and _STOP.search(content):
                     stopped.add(above)
                 continue
-            own, tag = node.mem_id, node.tag
-            self._parents[own], self._order[own] = above, -place
+            own = node.mem_id
+            parents[own], order[own] = above, -place
+            if own not in text:
+                continue
             if own in links:
                 linked[own], prose[own] = text[own], 0
-            elif tag in _INLINE:
+            elif (tag := node.tag) in _INLINE:
                 line[above] += line[own]
-                stopped.update([above] if own in stopped else [])
+                if own in stopped:
+                    stopped.add(above)
             elif tag in _NEVER_PROSE:
                 prose[own] = 0
             elif line[own] >= (SENTENCE if own in stopped else PARAGRAPH):
@@ -87,7 +89,7 @@ class Weights:
             own = self._parents.get(own)
         return own is not None
 
-    def remove(self, node: Node) -> None:
+    def subtract(self, node: Node) -> None:
         own = node.mem_id
         text, linked, prose = self._text[own], self._linked[own], self._prose[own]
         above = self._parents.pop(own, None)
@@ -96,4 +98,3 @@ class Weights:
             self._linked[above] = min(max(self._linked[above] - linked, 0), self._text[above])
             self._prose[above] = min(max(self._prose[above] - prose, 0), self._text[above])
             above = self._parents.get(above)
-        remove(node)

@@ -1,0 +1,246 @@
+"""The one walk over a page's elements, and selectors answered from what it gathered.
+
+The walk files each element under its tag and its attributes. A pass or a style rule then gets its
+elements from those files, and one that asks for something the page lacks costs next to nothing.
+
+Matching takes time in proportion to the page. Combinators are followed here, with each answer
+remembered, since a page can write selectors on which an engine that backtracks never ends. Only
+pseudo-classes such as `:has()` go to the parser's engine.
+"""
+
+import re
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Set
+
+from selectolax.lexbor import LexborNode as Node
+from selectolax.lexbor import SelectolaxError
+
+from browserfetch.readers.html.css.selectors import AnyOf, Attribute, Compound, Selector
+
+SMALL_PAGE = 8000
+"""Elements up to which a page's own selector may look at all siblings or descendants of each."""
+
+Ids = Set[int]
+"""Elements, each by its `mem_id`."""
+
+_NONE: frozenset[int] = frozenset()
+_FEW = 12
+_QUOTED = re.compile(r"\\.|\[[^\]]*\]|,\s+|\(\s+|\s+\)")
+_LOOKS_AROUND = re.compile(r":has\(|:nth-|-of-type|~")
+_LOOKS_UP = re.compile(r"(?<![\s>+~])\s+(?![\s>+~])")
+_OPERATORS: dict[str, Callable[[str, str], bool]] = {
+    "=": str.__eq__,
+    "*=": str.__contains__,
+    "^=": str.startswith,
+    "$=": str.endswith,
+    "~=": lambda value, word: word in value.split(),
+    "|=": lambda value, start: f"{value}-".startswith(f"{start}-"),
+}
+
+
+class Index:
+    """Stays true while the tree is changed through `tree.py`, but for the order of moved nodes."""
+
+    def __init__(self, root: Node) -> None:
+        self.root = root
+        every = root.css("*")
+        self.nodes = {node.mem_id: node for node in every}
+        """Those that are still in the tree."""
+        self.attributes = {number: node.attributes for number, node in self.nodes.items()}
+        self.tags = {number: node.tag or "" for number, node in self.nodes.items()}
+        self._order: dict[int, float] = dict(zip(self.nodes, range(len(every)), strict=True))
+        self._by_tag: dict[str, set[int]] = defaultdict(set)
+        self._having: dict[str, list[int]] = defaultdict(list)
+        self._values: dict[str, dict[str, set[int]]] = {}
+        self._all_values: dict[str, str] = {}
+        self._classes: dict[str, list[str]] = defaultdict(list)
+        self._by_class: dict[str, Ids] = {}
+        by_tag, having = self._by_tag, self._having
+        for number, tag in self.tags.items():
+            by_tag[tag].add(number)
+        for number, given in self.attributes.items():
+            for name in given:
+                having[name].append(number)
+        for tag in [tag for tag in by_tag if not tag.islower()]:  # As in `foreignObject`.
+            by_tag[tag.lower()] |= by_tag[tag]
+        for value in self.values("class"):
+            for name in value.split():
+                self._classes[f".{name}"].append(value)
+        self.names = {"*", *by_tag, *self._classes, *(f"#{name}" for name in self.values("id"))}
+        """Every tag, `.class` and `#id` that the page has."""
+
+    def add(self, node: Node, near: Node) -> None:
+        """Files an element that a pass has made, in the place of `near`. It has no class."""
+        number, tag = node.mem_id, node.tag or ""
+        self.nodes[number], self.tags[number], self.attributes[number] = node, tag, {}
+        self._order[number] = self._order.get(near.mem_id, len(self._order)) + 0.5
+        self._by_tag[tag].add(number)
+        self.names.add(tag)
+
+    def assign(self, number: int, name: str, value: str) -> None:
+        if (given := self.attributes.get(number)) is None:
+            return
+        table = self._values.get(name)
+        if name not in given:
+            self._having[name].append(number)
+        elif table is not None:
+            table[given[name] or ""].discard(number)
+        given[name] = value
+        if table is not None:
+            if value not in table:
+                self._all_values.pop(name, None)
+            table[value].add(number)
+
+    def forget(self, removed: Node) -> None:
+        for node in removed.traverse():
+            self.nodes.pop(node.mem_id, None)
+
+    def in_order(self, numbers: Ids) -> list[Node]:
+        nodes = self.nodes
+        return [nodes[n] for n in sorted(numbers, key=self._order.__getitem__) if n in nodes]
+
+    def values(self, name: str) -> dict[str, set[int]]:
+        """The elements that have an attribute, by its value."""
+        if (table := self._values.get(name)) is None:
+            table = self._values[name] = defaultdict(set)
+            for number in self._having.get(name, ()):
+                table[self.attributes[number][name] or ""].add(number)
+        return table
+
+    def named(self, name: str) -> Ids:
+        """By a tag, a `.class`, an `#id` or `*`."""
+        if name not in self.names:
+            return _NONE
+        if name[0] == ".":
+            if name not in self._by_class:
+                table = self._values["class"]
+                self._by_class[name] = _NONE.union(*map(table.__getitem__, self._classes[name]))
+            return self._by_class[name]
+        if name[0] == "#":
+            return self._values["id"][name[1:]]
+        return self.nodes.keys() if name == "*" else self._by_tag[name]
+
+    def having(self, test: Attribute) -> Ids:
+        name, operator, wanted, ignores_case = test
+        if name not in self._having:
+            return _NONE
+        if not operator:
+            return set(self._having[name])
+        table = self.values(name)
+        if operator == "=" and not ignores_case:
+            return table.get(wanted, _NONE)
+        if name not in self._all_values:
+            self._all_values[name] = "\0".join(table).lower()
+        if wanted.lower() not in self._all_values[name] or not (wanted or operator == "="):
+            return _NONE
+        holds = _OPERATORS[operator]
+        seen = self._all_values[name].split("\0") if ignores_case else table
+        pairs = zip(seen, table.values(), strict=False)
+        return _NONE.union(*[n for value, n in pairs if wanted in value and holds(value, wanted)])
+
+
+class CannotJudge(Exception):
+    """The selector needs a browser, or would take too long."""
+
+
+class Matcher:
+    """Remembers its answers, so it serves only while the tree stays as it is."""
+
+    def __init__(self, index: Index, *, trusted: bool) -> None:
+        self._index = index
+        self._trusted = trusted
+        self._members: dict[Compound, Ids] = {}
+        self._scans: dict[str, Ids] = {}
+        self._tests: dict[tuple[object, ...], Callable[[Node], bool]] = {}
+
+    def any_of(self, selectors: Iterable[Selector], among: Ids | None = None) -> Ids:
+        found: set[int] = set()
+        for selector in selectors:
+            if selector.needs <= self._index.names:
+                found |= self.matching(selector, among)
+        return found
+
+    def matching(self, selector: Selector, among: Ids | None = None) -> Ids:
+        compounds = selector.compounds
+        found = self._of(compounds[-1], among)
+        if not found or len(compounds) == 1:
+            return found
+        test: Callable[[Node], bool] | None = None
+        path: tuple[object, ...] = ()
+        for compound, combinator in zip(compounds, selector.combinators, strict=False):
+            if (members := self._members.get(compound)) is None:
+                members = self._members[compound] = self._of(compound, None)
+            if not members:
+                return _NONE
+            path += (compound, combinator)  # Many rules begin alike: `.prose p`.
+            if path not in self._tests:
+                self._tests[path] = _related(combinator, members, test)
+            test = self._tests[path]
+        assert test is not None
+        nodes = self._index.nodes
+        return {number for number in found if number in nodes and test(nodes[number])}
+
+    def _of(self, compound: Compound, found: Ids | None) -> Ids:
+        index = self._index
+        for name in compound.names:
+            found = index.named(name) if found is None else found & index.named(name)
+        for test in compound.tests:
+            if found is not None and not found:
+                return _NONE
+            if not isinstance(test, AnyOf):
+                found = index.having(test) if found is None else found & index.having(test)
+            elif test.negated:
+                found = set(index.nodes) if found is None else found
+                found = found - self.any_of(test.selectors, found)
+            else:
+                found = self.any_of(test.selectors, found)
+        if found is None:
+            found = set(index.nodes)
+        return self._ask(compound.query, found) if compound.query and found else found
+
+    def _ask(self, query: str, among: Ids) -> Ids:
+        if query in self._scans:
+            return among & self._scans[query]
+        nodes = self._index.nodes
+        if not self._trusted and _is_costly(query, len(nodes)):
+            raise CannotJudge
+        try:
+            if len(left := nodes.keys() & among) > _FEW:
+                self._scans[query] = {node.mem_id for node in self._index.root.css(query)}
+                return left & self._scans[query]
+            return {n for n in left if (first := nodes[n].css_first(query)) and first.mem_id == n}
+        except (SelectolaxError, UnicodeError):
+            raise CannotJudge from None
+
+
+def _is_costly(query: str, size: int) -> bool:
+    bare = _QUOTED.sub(lambda found: found[0].strip() if "[" not in found[0] else "x", query)
+    around = len(_LOOKS_AROUND.findall(bare))
+    return around + len(_LOOKS_UP.findall(bare)) > 1 or bool(around and size > SMALL_PAGE)
+
+
+def _related(
+    combinator: str, members: Ids, further: Callable[[Node], bool] | None
+) -> Callable[[Node], bool]:
+    """A test of whether an element stands, as `combinator` says, to a member that passes too."""
+    is_sideways, is_direct = combinator in "+~", combinator in ">+"
+    reaches: dict[int, bool] = {}
+
+    def test(node: Node) -> bool:
+        passed, verdict = [], False
+        other: Node | None = node
+        while other is not None and (other := other.prev if is_sideways else other.parent):
+            if is_sideways and not other.is_element_node:
+                continue
+            if (number := other.mem_id) in reaches:
+                verdict = reaches[number]
+                break
+            passed.append(number)
+            verdict = number in members and (further is None or further(other))
+            if verdict or is_direct:
+                break
+        for number in passed:
+            reaches[number] = verdict
+        return verdict
+
+    return test
