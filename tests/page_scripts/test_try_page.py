@@ -288,10 +288,116 @@ def test_a_whole_site_is_asked(page, service, site, tmp_path):
         assert run(page, name, program, tmp_path) == shown
     assert json.loads(run(page, "Copy the curl call", "sh", tmp_path))["content"].strip() == shown
 
-    page.get_by_role("button", name="/care#oil").click()
+    page.get_by_role("link", name="/care#oil").click()
     expect(page.locator("#content-title")).to_have_text("Markdown")
     expect(page.locator("#text")).to_contain_text("Linseed")
     expect(page.get_by_label("This page")).to_be_checked()
+
+
+def ask_site(page, question, url=None):
+    page.get_by_label("Whole site").check()
+    if url:
+        page.get_by_label("URL", exact=True).fill(url)
+    page.get_by_label("Question").fill(question)
+    page.get_by_role("button", name="Search").click()
+
+
+def test_credentials_go_only_to_the_origin_that_they_were_typed_for(
+    page, service, site, other_site
+):
+    def sent(server, path):
+        return {(it.headers["X-Key"], it.headers["Cookie"]) for it in server.requests(path)}
+
+    for each in (site, other_site):
+        each.add("/", f"<h1>Workshop</h1>{PROSE}<a href=/care>Care</a>")
+        each.add("/care", f"<h1>Care</h1><h2 id=oil>Oiling</h2><p>Use linseed oil.</p>{PROSE}")
+    page.goto(service.url)
+    option(page, "headers").fill("X-Key: secret")
+    option(page, "cookies").fill("id=1")
+    submit(page, f"127.0.0.1:{site.port}")
+    expect(page.locator("#text")).to_contain_text("# Workshop")
+
+    def open_the_source(url):
+        ask_site(page, "linseed", url)
+        page.get_by_role("link", name="/care#oil").click()
+        expect(page.locator("#text mark")).to_contain_text("Use linseed oil")
+
+    open_the_source(other_site.url)
+    expect(page.locator("#withheld")).to_contain_text(f"headers and cookies typed for {site.url}")
+    expect(page.locator("#call-cli")).not_to_contain_text("secret")
+    assert sent(other_site, "/") | sent(other_site, "/care") == {(None, None)}
+
+    open_the_source(site.url)
+    expect(page.locator("#call-cli")).to_contain_text("X-Key: secret")
+    assert sent(site, "/") | sent(site, "/care") == {("secret", "id=1")}
+    assert "secret" not in page.evaluate("JSON.stringify(history.state)")
+
+    page.get_by_label("URL", exact=True).fill(other_site.add("/own", f"<h1>Own</h1>{PROSE}"))
+    page.get_by_label("Question").focus()
+    page.get_by_role("button", name="Use them here too").click()
+    page.keyboard.press("Enter")
+    expect(page.locator("#text")).to_contain_text("# Own")
+    assert sent(other_site, "/own") == {("secret", "id=1")}
+
+
+def test_a_source_opens_at_its_passage_and_back_returns(page, service, site):
+    oil = "<p>Linseed <a href=/>oil</a> keeps the handles of old chisels supple.</p>"
+    site.add("/wood/care", f"<h1>Care</h1><h2 id=all>All</h2>{PROSE * 12}<h3>Last</h3>{oil}")
+    site.add("/metal/rust", "<h1>Rust</h1><p>Vinegar lifts rust from a blade.</p>")
+    links = "<a href=/wood/care>Care</a> <a href=/metal/rust>Rust</a>"
+    page.goto(service.url)
+    page.get_by_role("checkbox", name="Screenshot").uncheck()
+    ask_site(page, "linseed", site.add("/", f"<h1>Workshop</h1>{PROSE}{links}"))
+    source = page.locator("#sources a").first
+    expect(source).to_have_attribute("href", re.compile(f"^{site.url}/wood/care#"))
+    source.click()
+    expect(page.locator("#text mark")).to_contain_text("Linseed")
+    expect(page.locator("#text mark")).to_be_in_viewport()
+
+    calls = []
+    page.on("request", lambda request: "/v1/" in request.url and calls.append(request.url))
+    for _ in range(2):
+        page.go_back()
+        expect(page.locator("#content-title")).to_have_text("Passages")
+        expect(page.locator("#text")).to_contain_text("Linseed")
+        expect(page.get_by_label("Question")).to_have_value("linseed")
+        expect(page.get_by_label("Whole site")).to_be_checked()
+        page.get_by_role("link", name="API docs").click()
+        page.wait_for_url("**/docs")
+    page.go_back()
+    expect(source).to_be_visible()
+    assert not calls
+
+    source.click()
+    expect(page.locator("#content-title")).to_have_text("Markdown")
+    ask_site(page, "rust")
+    expect(page.locator("#text")).to_contain_text("Vinegar")
+    expect(page.get_by_label("URL", exact=True)).to_have_value(f"{site.url}/")
+
+
+def test_a_partial_search_offers_to_read_further(page, service, site):
+    paths = [site.add(f"/{n}", f"<h1>Tool {n}</h1><p>Tool {n} is a rasp.</p>") for n in range(30)]
+    links = "".join(f"<li><a href={path}>Tool</a>" for path in paths)
+    page.goto(service.url)
+    ask_site(page, "rasp", site.add("/", f"<h1>Workshop</h1>{PROSE}<ul>{links}</ul>"))
+    expect(page.get_by_role("status")).to_contain_text("part of the site")
+    page.get_by_role("button", name="Read further").click()
+    expect(page.get_by_role("status")).to_contain_text("whole site, 31 pages")
+    expect(page.get_by_role("button", name="Read further")).to_have_count(0)
+
+
+def test_a_screenshot_takes_corrected_options_and_next_reaches_each_tile(page, service, site):
+    page.goto(service.url)
+    option(page, "max_tiles").fill("many")
+    submit(page, site.add("/", f"{PROSE}<div style=height:1000px></div>End"), tiles=True)
+    expect(page.locator("#tiles").get_by_role("alert")).to_contain_text("max_tiles")
+    option(page, "max_tiles").fill("1")
+    page.get_by_role("button", name="Try again").click()
+    page.get_by_role("button", name="Enlarge Tile 1 of 2").click()
+    viewer = page.get_by_role("dialog")
+    viewer.get_by_role("button", name="Next").click()
+    expect(viewer.get_by_role("heading")).to_contain_text("Tile 2 of 2")
+    expect(viewer.get_by_role("button", name="Next")).to_have_attribute("aria-disabled", "true")
 
 
 @pytest.mark.parametrize("start", ["http://127.0.0.1", "localhost"])

@@ -6,7 +6,8 @@ import { picture } from "./pictures.js";
 
 const FORMATS = { markdown: ["Markdown", "md"], text: ["Text", "txt"], html: ["HTML", "html"] };
 
-export function showPage(page, { format = "markdown" }) {
+/** `passage` is a search's quote from the page, which is then brought into view. */
+export function showPage(page, { format = "markdown" }, passage) {
   const [title, ending] = FORMATS[format];
   const stem = fileStem(page.title || page.url.split(/[?#]/)[0].replace(/.*\/(?=.)|\.\w+$/g, ""));
   const isImage = !page.content && page.images.length > 0;
@@ -20,9 +21,27 @@ export function showPage(page, { format = "markdown" }) {
     ...page.images.map((image) => picture(image, "Image", stem)),
     ...page.figures.map((it, n) => picture(it, it.label || `Figure ${n + 1}`, `${stem}-${n + 1}`)),
   ]);
+  if (passage) scrollToPassage(passage);
 }
 
-/** `read` is called with the URL of a passage whose page the user wants. */
+/** A quote has no link targets, so it is found by its first words. */
+function scrollToPassage(passage) {
+  const first = passage.match(/[\p{L}\p{N}]+/gu)?.slice(0, 8) ?? [];
+  const pattern = new RegExp(first.join("(?:\\]\\([^()\\s]*\\))?[^\\p{L}\\p{N}]+"), "u");
+  for (const node of byId("text").childNodes) {
+    const found = node instanceof Text && first.length && pattern.exec(node.data);
+    if (!found) continue;
+    const [range, marked] = [new Range(), element("mark")];
+    range.setStart(node, found.index);
+    range.setEnd(node, found.index + found[0].length);
+    range.surroundContents(marked);
+    byId("content").scrollTop = marked.offsetTop - 72;
+    byId("content").scrollIntoView({ block: "nearest" });
+    return;
+  }
+}
+
+/** `read` is called with a passage whose page the user wants. */
 export function showPassages(found, query, read) {
   showText(found, "Passages", `${fileStem(query)}.md`);
   let after = 0;
@@ -33,9 +52,16 @@ export function showPassages(found, query, read) {
     return [{ ...passage, start: found.content.lastIndexOf("\n", address - 1) + 1 }];
   });
   const marks = mark(found.content, places);
-  const entry = ({ url, title, headings }, index) => {
-    const open = button(url.replace(/^\w+:\/\/[^/]+/, ""), () => read(url), "plain quiet");
-    open.title = "Read this page";
+  const entry = (passage, index) => {
+    const { url, title, headings } = passage;
+    const open = element("a", "quiet", url.replace(/^\w+:\/\/[^/]+/, ""));
+    if (/^https?:/.test(url)) Object.assign(open, { href: url, rel: "noreferrer" });
+    open.onclick = (event) => {
+      // With a key held, the browser opens the site's own page in another tab or window.
+      if (event.ctrlKey || event.metaKey || event.shiftKey || event.altKey) return;
+      event.preventDefault();
+      read(passage);
+    };
     return element("li", "", jumpTo(marks[index], headings.at(-1) || title || "Untitled"), open);
   };
   fill("sources", places.map(entry));

@@ -36,13 +36,14 @@ export function showPageFacts(page, refetch) {
   fill("timings", page.age ? [] : timings(page.timings));
 }
 
-export function showSiteFacts(found, url, seconds) {
+/** `further` is the button that goes with a search of part of the site. */
+export function showSiteFacts(found, url, seconds, further) {
   const pages = count(found.pages_read, "page");
   showStatus(url, [
     found.complete ? chip(`whole site, ${pages}`) : chip(`part of the site, ${pages}`, "old"),
+    ...(found.complete ? [] : [further]),
     chip(count(found.passages.length, "passage")),
     chip(duration(seconds)),
-    element("span", "place", "Pages that an earlier search read are not read again for a week."),
   ]);
 }
 

@@ -1,6 +1,7 @@
 // "More options": a field for every option in the API's description, under the API's own name.
 // So whichever option a message advises, the page has it.
 
+import * as credentials from "./credentials.js";
 import { byId, element } from "./dom.js";
 import { call, Failure } from "./service.js";
 
@@ -53,8 +54,11 @@ function add(group, properties, shared = []) {
     const field = { name, type, input, usual: schema.default };
     groups[group].push(field);
     restore(field);
+    if (isPrivate(field)) credentials.watch(name, input);
   }
 }
+
+const isPrivate = ({ name }) => credentials.PRIVATE.includes(name);
 
 function inputFor(name, type, schema) {
   if (schema.enum) return element("select", "", ...schema.enum.map((each) => new Option(each)));
@@ -79,8 +83,7 @@ function isSet({ type, input, usual }) {
 }
 
 /** What is typed, as JSON. What fits no type is sent as it is, and the service names the fault. */
-function typedIn({ name, type, input }) {
-  const text = input.value.trim();
+function typedIn({ name, type, input }, text = input.value.trim()) {
   if (type === "boolean") return input.checked;
   if (type === "string") return text;
   if (type === "integer" || type === "number") return Number.isFinite(+text) ? +text : text;
@@ -104,12 +107,31 @@ function pairs(items, separator) {
   );
 }
 
-/** The options of one group that differ from their defaults. */
-export const read = (group) =>
-  Object.fromEntries(groups[group].filter(isSet).map((field) => [field.name, typedIn(field)]));
+/** The options of one group that differ from their defaults, without the private ones. */
+export function read(group) {
+  const set = groups[group].filter((field) => isSet(field) && !isPrivate(field));
+  return Object.fromEntries(set.map((field) => [field.name, typedIn(field)]));
+}
 
-/** The screenshot that shows what this fetch read. */
-export function screenshotOf(request) {
+/** `request`, with the private options that were typed for the origin of its URL. */
+export function withCredentials(group, request) {
+  const own = groups[group].filter(isPrivate).flatMap((field) => {
+    const text = credentials.typedFor(request.url, field.name).trim();
+    return text ? [[field.name, typedIn(field, text)]] : [];
+  });
+  return { ...request, ...Object.fromEntries(own) };
+}
+
+/** The inputs whose text may be kept in the browser's history, by a name that lasts. */
+export const keepable = (names = Object.keys(groups)) =>
+  names.flatMap((group) =>
+    groups[group].filter((it) => !isPrivate(it)).map((it) => [`${group} ${it.name}`, it.input]),
+  );
+
+/** The screenshot of `url` by the options as they are now. */
+export function screenshotOf(url) {
+  const request = withCredentials("fetch", { url, ...read("fetch") });
+  if (byId("fresh").checked) request.fresh = true;
   const shared = Object.entries(request).filter(([name]) => screenshotTakes[name]);
   return { ...Object.fromEntries(shared), full_page: !request.selector, ...read("screenshot") };
 }
@@ -126,13 +148,19 @@ export function showChosen() {
 
 export function reset() {
   offered().forEach(restore);
+  for (const { name } of offered().filter(isPrivate)) credentials.set(name, "");
   showChosen();
+}
+
+/** Options that were set for some other page would hide the passage of a source. */
+export function resetPage() {
+  [...groups.fetch, ...groups.screenshot].filter((field) => !isPrivate(field)).forEach(restore);
 }
 
 /** `advised` goes into an empty field. Nothing is sent until the user has seen it. */
 export function reveal({ input }, advised) {
   if (advised) input.value ||= advised;
-  showChosen();
+  input.dispatchEvent(new Event("input", { bubbles: true }));
   byId("more-options").open = true;
   input.focus();
 }

@@ -1,15 +1,26 @@
 // One try, from top to bottom: read the form, call the service, show the result or the error.
+// Each try is an entry of the browser's history, so Back shows it again without another call.
 
 import { describe } from "./advice.js";
 import { cliCall, curlCall, pythonCall } from "./calls.js";
 import { showPage, showPassages } from "./content.js";
+import { follow, originOf } from "./credentials.js";
 import { button, byId, element, fill } from "./dom.js";
 import { clearFacts, showPageFacts, showSiteFacts } from "./facts.js";
 import * as options from "./options.js";
 import { call, endpoint, needsToken } from "./service.js";
 import { showTiles } from "./tiles.js";
 
+const MODES = {
+  fetch: { path: "v1/fetch", waiting: "Fetching…" },
+  search: { path: "v1/site/search", waiting: "Reading the site. The first search takes longest…" },
+};
+const ON_THE_FORM = ["url", "question", "one-page", "whole-site", "with-tiles", "fresh"];
+const INVITATION = byId("status").textContent;
+
 let current = new AbortController();
+/** While the URL field holds a page that a search led to: that `page`, and the search's `site`. */
+let opened = null;
 
 /** Runs `task` in place of the last one. Ending that one frees its page in the service. */
 async function start(waiting, task) {
@@ -19,79 +30,130 @@ async function start(waiting, task) {
   // What has the focus may be about to go, and the keyboard would lose its place.
   if (document.activeElement.closest("#more-options, #status, #result")) byId("go").focus();
   byId("more-options").open = false; // It would keep the result out of sight.
+  byId("viewer").close();
   byId("error").hidden = byId("result").hidden = true;
   byId("status").textContent = waiting;
   clearFacts();
   try {
     await options.load();
-    await task(signal);
+    if (!signal.aborted) await task(signal);
   } catch (error) {
     if (!signal.aborted) showError(error);
   }
 }
 
-function submit() {
+/** `passage` is the text to scroll to, if a source is being opened. */
+function submit(passage = "") {
   const [url, question] = ["url", "question"].map((id) => byId(id).value.trim());
-  if (byId("whole-site").checked) {
-    start("Reading the site. The first search takes longest…", (signal) =>
-      search({ url, query: question, ...options.read("search") }, signal),
+  const mode = byId("whole-site").checked ? "search" : "fetch";
+  const given = {
+    [mode === "search" ? "query" : "prompt"]: question,
+    fresh: byId("fresh").checked,
+  };
+  const set = Object.fromEntries(Object.entries(given).filter(([, value]) => value));
+  showAddress();
+  start(MODES[mode].waiting, (signal) => {
+    // A try that gave no result is not worth going back to.
+    history[history.state?.result ? "pushState" : "replaceState"](
+      { form: formValues(), opened },
+      "",
     );
-  } else {
-    const given = { prompt: question, fresh: byId("fresh").checked };
-    const set = Object.fromEntries(Object.entries(given).filter(([, value]) => value));
-    start("Fetching…", (signal) => fetchPage({ url, ...set, ...options.read("fetch") }, signal));
-  }
+    return ask({ mode, passage, request: { url, ...set, ...options.read(mode) } }, signal);
+  });
 }
 
-async function fetchPage(request, signal) {
-  const shot = byId("with-tiles").checked && options.screenshotOf(request);
-  const page = await ask("v1/fetch", request, signal);
-  const again = () => start("Fetching…", (next) => fetchPage({ ...request, fresh: true }, next));
-  showPageFacts(page, button("Fetch again", again));
-  showWarnings(page);
-  showPage(page, request);
-  // An image is its own screenshot.
-  byId("tiles-card").hidden = !shot || page.images.length > 0;
-  if (!byId("tiles-card").hidden) showTiles(shot, page, signal);
+/** Makes the call of the entry that is shown once more, in its place. */
+function again(entry, changes = {}) {
+  const request = { ...entry.request, ...changes };
+  start(MODES[entry.mode].waiting, (signal) => ask({ ...entry, request }, signal));
 }
 
-async function search(request, signal) {
+async function ask({ mode, request, passage }, signal) {
   const started = performance.now();
-  const found = await ask("v1/site/search", request, signal);
-  showSiteFacts(found, request.url, (performance.now() - started) / 1000);
-  showWarnings(found);
-  showPassages(found, request.query, readPage);
-  byId("tiles-card").hidden = true;
-}
-
-/** Makes the call, and shows how to make it from elsewhere. */
-async function ask(path, request, signal) {
-  const result = await call(path, request, signal);
+  const result = await call(MODES[mode].path, options.withCredentials(mode, request), signal);
+  const seconds = (performance.now() - started) / 1000;
   const allowed = await call("try/allow-private", { url: request.url }, signal);
-  byId("call-cli").textContent = cliCall(request, allowed, result);
-  byId("call-python").textContent = pythonCall(request, allowed, result);
-  byId("call-curl").textContent = curlCall(request, endpoint(path), needsToken);
-  byId("result").hidden = false;
-  return result;
+  const entry = { ...history.state, mode, request, passage, result, seconds, allowed };
+  try {
+    history.replaceState(entry, "");
+  } catch {
+    // The browser will not keep a result this large. Back then brings only its form.
+  }
+  show(entry, signal, true);
 }
 
-function readPage(url) {
+function show(entry, signal, isNew) {
+  const { mode, request, result, allowed } = entry;
+  const whole = options.withCredentials(mode, request);
+  byId("call-cli").textContent = cliCall(whole, allowed, result);
+  byId("call-python").textContent = pythonCall(whole, allowed, result);
+  byId("call-curl").textContent = curlCall(whole, endpoint(MODES[mode].path), needsToken);
+  byId("result").hidden = false;
+  // An image is its own screenshot.
+  const hasTiles = mode === "fetch" && byId("with-tiles").checked && !result.images.length;
+  byId("tiles-card").hidden = !hasTiles;
+  showWarnings(result);
+  if (mode === "search") {
+    const further = button("Read further", () => again(entry));
+    showSiteFacts(result, request.url, entry.seconds, further);
+    showPassages(result, request.query, (source) => openSource(source, request.url));
+  } else {
+    const refetch = button("Fetch again", () => again(entry, { fresh: true }));
+    showPageFacts(result, refetch);
+    showPage(result, request, entry.passage);
+  }
+  if (hasTiles) showTiles(() => options.screenshotOf(request.url), result, signal, isNew);
+}
+
+const keptInputs = () => [...ON_THE_FORM.map((id) => [id, byId(id)]), ...options.keepable()];
+const propertyOf = (input) => (["checkbox", "radio"].includes(input.type) ? "checked" : "value");
+const formValues = () =>
+  Object.fromEntries(keptInputs().map(([name, input]) => [name, input[propertyOf(input)]]));
+
+/** Shows the history's present entry: after Back or Forward, or when the page is loaded again. */
+function restore() {
+  const entry = history.state;
+  start(INVITATION, (signal) => {
+    if (!entry?.form) return;
+    for (const [name, input] of keptInputs()) {
+      if (name in entry.form) input[propertyOf(input)] = entry.form[name];
+    }
+    opened = entry.opened;
+    showAddress();
+    showScope();
+    if (entry.result) show(entry, signal, false);
+  });
+}
+
+function openSource({ url, content }, site) {
+  opened = { page: url, site };
+  options.resetPage();
+  readPage(url, content);
+}
+
+function readPage(url, passage = "") {
+  if (opened?.page === byId("url").value) opened = { ...opened, page: url };
   byId("url").value = url;
   byId("question").value = "";
   byId("one-page").checked = true;
   showScope();
-  submit();
+  submit(passage);
 }
 
 function showWarnings({ warnings, requested_url: asked = "", next_url: next = "" }) {
-  // The form may hold headers and cookies, and a page must not choose another site for them.
-  const staysOnSite = next && new URL(next).origin === new URL(asked).origin;
+  // A page must not choose another site for the options on the form.
+  const staysOnSite = next && originOf(next) === originOf(asked);
   const item = (warning) => {
     const goOn = warning.code === "MORE_PAGES" && staysOnSite;
     const more = goOn ? [" ", button("Read it", () => readPage(next))] : [];
     return element("li", "warning", ...describe(warning), ...more);
   };
   fill("warnings", warnings.map(item));
+}
+
+function showAddress() {
+  follow();
+  options.showChosen();
 }
 
 function showError(error) {
@@ -139,11 +201,21 @@ byId("form").addEventListener("submit", (event) => {
   event.preventDefault();
   submit();
 });
-byId("scope").addEventListener("change", showScope);
+byId("url").addEventListener("change", showAddress);
+byId("scope").addEventListener("change", () => {
+  // The next question is for the site that was searched, and not for the folder of one source.
+  if (byId("whole-site").checked && opened?.page === byId("url").value) {
+    byId("url").value = opened.site;
+    showAddress();
+  }
+  showScope();
+});
+addEventListener("popstate", restore);
 byId("more-options").addEventListener("input", options.showChosen);
 byId("reset").addEventListener("click", options.reset);
 for (const each of document.querySelectorAll("[data-copy]")) {
   each.addEventListener("click", () => copy(each));
 }
 showScope();
-options.load().catch(showError);
+if (history.state) restore();
+else options.load().catch(showError);

@@ -32,14 +32,31 @@ export function picture(image, name, stem) {
   return figure;
 }
 
+/** For a panel that has further pictures to load: the function that loads them. */
+export const loaders = new WeakMap();
+
+const figuresBeside = (figure) => [...figure.parentElement.querySelectorAll("figure")];
+
 function enlarge(figure) {
   const it = shown.get(figure);
-  const all = [...figure.parentElement.querySelectorAll("figure")];
-  for (const [id, step] of Object.entries({ previous: -1, next: 1 })) {
-    const other = all[all.indexOf(figure) + step];
-    byId(id).hidden = all.length === 1;
-    byId(id).ariaDisabled = String(!other); // A disabled button would drop the focus.
-    byId(id).onclick = () => other && enlarge(other);
+  const [all, load] = [figuresBeside(figure), loaders.get(figure.parentElement)];
+  const at = all.indexOf(figure);
+  const open = (other) => other && (() => enlarge(other));
+  async function loadNext() {
+    const waiting = element("span", "", "Taking the next tiles…");
+    byId("viewer-title").replaceChildren(waiting);
+    await load();
+    if (!waiting.isConnected || !figure.isConnected || !byId("viewer").open) return;
+    const next = figuresBeside(figure)[at + 1];
+    // If the tiles did not come, the panel behind the viewer says why.
+    if (next) enlarge(next);
+    else byId("viewer").close();
+  }
+  const moves = { previous: open(all[at - 1]), next: open(all[at + 1]) ?? (load && loadNext) };
+  for (const [id, move] of Object.entries(moves)) {
+    byId(id).hidden = !(moves.previous || moves.next);
+    byId(id).ariaDisabled = String(!move); // A disabled button would drop the focus.
+    byId(id).onclick = move ?? null;
   }
   byId("viewer-title").textContent = caption(it);
   byId("viewer-save").onclick = () => savePicture(it);

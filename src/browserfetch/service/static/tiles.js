@@ -3,30 +3,34 @@
 import { describe } from "./advice.js";
 import { byId, element, fileStem } from "./dom.js";
 import { showRequests } from "./facts.js";
-import { picture } from "./pictures.js";
+import { loaders, picture } from "./pictures.js";
 import { call } from "./service.js";
 
-export function showTiles(request, page, signal) {
+/** `requestNow` reads the form. Unless `atOnce`, the page is not loaded until the user asks. */
+export function showTiles(requestNow, page, signal, atOnce) {
   const results = [page];
   const told = new Set(page.warnings.map((each) => each.message));
   let failure;
 
-  async function take(options) {
+  /** `place` says where to go on, and `earlier` is the request that gave the tiles above. */
+  async function take(place = {}, earlier = undefined) {
     byId("more").hidden = true;
     failure?.remove();
     const waiting = note(element("p", "quiet", "Taking the screenshot…"));
     try {
+      const options = { ...(earlier ?? requestNow()), ...place };
       const shot = await call("v1/screenshot", options, signal);
       waiting.remove();
       add(shot, options);
-      const next = { ...options, start_tile: shot.next_tile, version: shot.version };
-      if (shot.next_tile !== null) offer("More tiles", next);
+      const next = { start_tile: shot.next_tile, version: shot.version };
+      if (shot.next_tile === null) loaders.delete(byId("tiles"));
+      else offer("More tiles", () => take(next, options));
     } catch (error) {
       waiting.remove();
       if (signal.aborted) return;
       failure = note(element("div", "problem", ...describe(error)));
       failure.role = "alert";
-      offer("Try again", options);
+      offer("Try again", () => take(place));
     }
   }
 
@@ -47,15 +51,20 @@ export function showTiles(request, page, signal) {
     if (join) bringUp(join); // Only now is there enough below it.
   }
 
-  function offer(label, options) {
+  function offer(label, action) {
+    let taking; // The button and the viewer's Next share one load.
+    const once = () => (taking ??= action());
+    loaders.set(byId("tiles"), once);
     Object.assign(byId("more"), { textContent: label, hidden: false }).onclick = () => {
       byId("tiles").focus(); // The button is about to go.
-      take(options);
+      once();
     };
   }
 
   byId("tiles").replaceChildren();
-  take(request);
+  loaders.delete(byId("tiles"));
+  if (atOnce) take();
+  else offer("Take it again", () => take());
 }
 
 function note(made) {
