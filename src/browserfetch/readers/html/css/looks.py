@@ -162,11 +162,7 @@ def _is_out_of_sight(style: Style) -> bool:
     return (
         any((pixels(style[name]) or 0) < _FAR_OFF for name in offsets if name in style)
         or (_clips(style) and any(_is_tiny(style.get(name)) for name in ("width", "max-width")))
-        or any(_CLIPPED_AWAY.fullmatch(style[name)
-                for name in ("clip", "clip-path")
-                if name in style
-            ]
-        )
+        or any(map(_CLIPPED_AWAY.fullmatch, filter(None, map(style.get, ("clip", "clip-path")))))
     )
 
 
