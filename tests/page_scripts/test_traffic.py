@@ -1,6 +1,6 @@
 import pytest
 
-from browserfetch.browser.traffic import Traffic
+from browserfetch.browser.readiness import Traffic
 
 
 @pytest.mark.parametrize(

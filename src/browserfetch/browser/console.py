@@ -11,7 +11,7 @@ from typing import Any
 import anyio
 from playwright.async_api import CDPSession, Error
 
-from browserfetch.browser.losses import Failure
+from browserfetch.browser.failures import Failure
 from browserfetch.readers.characters import one_line
 from browserfetch.results import Blocked, Diagnostic
 

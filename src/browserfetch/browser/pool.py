@@ -1,5 +1,9 @@
 """One browser, and a tab for each fetch: a fresh one, or a warm one of the fetch's session.
 
+A warm tab is given out only under the key that it was kept under. The key names the session, the
+origin, the device and the reach, so nothing passes between sessions, and a tab that could reach
+private addresses never shows a public page.
+
 State changes without awaiting. Whatever opens or closes runs in the pool's own tasks, because a
 cancelled `new_context` or `close` leaks a context.
 """
@@ -9,14 +13,17 @@ import logging
 import math
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager, suppress
+from dataclasses import dataclass
+from importlib.resources import files
+from time import monotonic
 from typing import Any
 
 from playwright.async_api import Error
 
 from browserfetch.browser.chromium import CLOSE_SECONDS, Chromium
 from browserfetch.browser.tab import Tab
-from browserfetch.browser.warm import TabKey, WarmTabs
 from browserfetch.errors import BrowserLost, BrowserUnavailable
+from browserfetch.policy.rules import Reach
 from browserfetch.settings import Settings
 from browserfetch.support.devices import Device
 from browserfetch.support.tasks import Tasks
@@ -31,6 +38,60 @@ SPARE_DELAY = 0.02
 """A program that fetches once has closed the pool by then, and pays for no spare."""
 
 logger = logging.getLogger(__name__)
+_SAMPLES = {"A": "Latin", "漢": "Chinese and Japanese", "한": "Korean", "😀": "emoji"}
+
+
+@dataclass(frozen=True)
+class TabKey:
+    session: object
+    requested_origin: str
+    page_origin: str
+    reach: Reach
+    credentials: str
+    generation: int
+    """Of the session's logins. A tab from before a login may hold state that we cannot copy."""
+    device: str | None
+
+
+class WarmTabs:
+    """Methods that return tabs have given them up, for the caller to use or close."""
+
+    def __init__(self, capacity: int) -> None:
+        self._capacity = capacity
+        self._kept: dict[Tab, tuple[TabKey, float]] = {}
+        """The longest idle first."""
+
+    def __len__(self) -> int:
+        return len(self._kept)
+
+    def take(self, key: TabKey, app: str | None, in_use: int) -> Tab | None:
+        """One that runs this app or none. Another app gives way only if there is no room."""
+        tabs = [tab for tab, (its, _) in self._kept.items() if its == key and tab.alive]
+        running = [tab for tab in tabs if tab.app and tab.app.name == app]
+        idle = [tab for tab in tabs if tab.app is None]
+        others = tabs if len(self._kept) + in_use > self._capacity else []
+        tab = next(iter(running[::-1] + idle + others), None)
+        if tab:
+            del self._kept[tab]
+        return tab
+
+    def keep(self, key: TabKey, tab: Tab) -> list[Tab]:
+        self._kept[tab] = (key, monotonic())
+        return self._remove(list(self._kept)[: -self._capacity])
+
+    def of_session(self, session: object) -> list[Tab]:
+        return self._remove([tab for tab, (key, _) in self._kept.items() if key.session is session])
+
+    def unusable(self, max_idle: float) -> list[Tab]:
+        due = monotonic() - max_idle
+        return self._remove(
+            [tab for tab, (_, at) in self._kept.items() if at < due or not tab.alive]
+        )
+
+    def _remove(self, tabs: list[Tab]) -> list[Tab]:
+        for tab in tabs:
+            del self._kept[tab]
+        return tabs
 
 
 class Pool:
@@ -231,3 +292,25 @@ class Pool:
 def _outcome(opening: asyncio.Future[Tab]) -> Tab | None:
     succeeded = opening.done() and not opening.cancelled() and opening.exception() is None
     return opening.result() if succeeded else None
+
+
+@dataclass(frozen=True)
+class Facts:
+    """What the running browser is and has, for `doctor`."""
+
+    executable: str
+    version: str
+    sandboxed: bool
+    missing_fonts: list[str]
+
+
+async def facts_of(pool: Pool) -> Facts:
+    script = (files(__package__) / "scripts/fonts.js").read_text("utf-8")
+    async with pool.lease() as tab:
+        try:
+            missing = await tab.page.evaluate(f"({script})", list(_SAMPLES))
+        except Error as error:
+            raise BrowserLost from error
+        chromium = tab.chromium
+        fonts = [_SAMPLES[each] for each in missing]
+        return Facts(chromium.executable, chromium.browser.version, chromium.sandboxed, fonts)

@@ -10,7 +10,8 @@ from playwright.async_api import BrowserContext, CDPSession, Error, Page, Reques
 
 from browserfetch.browser.chromium import Chromium
 from browserfetch.browser.flags import BYPASS_NOTHING
-from browserfetch.browser.world import HOOKS
+from browserfetch.browser.readiness import Traffic
+from browserfetch.browser.world import HOOKS, World
 from browserfetch.errors import InvalidOption
 from browserfetch.network import identity
 from browserfetch.network.gate import Gate
@@ -20,11 +21,12 @@ from browserfetch.support.devices import Device
 
 MAX_HELD = 100
 RESPONSE_SECONDS = 2
+FRAME_HANG_SECONDS = 4
 
 
 @dataclass
 class App:
-    """What a tab was left running, which the next fetch may move to its page. See apps.py."""
+    """What a tab was left running, which the next fetch may use. See soft_navigation.py."""
 
     name: str
     started: float
@@ -52,6 +54,8 @@ class Tab:
         self.session_storage: list[dict[str, str]] = []
         self.seed: str | None = None
         self.on_crash: Callable[[], None] | None = None
+        self.traffic: Traffic | None = None
+        self.on_failure: Callable[[Request], None] | None = None
         self.on_request: Callable[[dict[str, Any]], None] | None = None
 
     @property
@@ -80,7 +84,8 @@ class Tab:
             raise
         self.page.on("crash", self._crash)
         self.page.on("close", lambda _: self.on_crash and self.on_crash())
-        self.page.on("request", lambda request: self.pending.add(request))
+        # Playwright inspects each listener on every event, so a visit shares these.
+        self.page.on("request", self._started)
         self.page.on("response", self._answered)
         self.page.on("requestfinished", self._ended)
         self.page.on("requestfailed", self._ended)
@@ -131,17 +136,28 @@ class Tab:
         else:
             self._failed()
 
-    def _ended(self, request: Request) -> None:
-        self.pending.discard(request)
-        if request.failure:
-            self._failed()
+    def _started(self, request: Request) -> None:
+        self.pending.add(request)
+        if self.traffic:
+            self.traffic.started(request)
 
     def _answered(self, response: Response) -> None:
+        if self.traffic:
+            self.traffic.answered(response)
         if response.status >= 400:
             self._failed()
 
+    def _ended(self, request: Request) -> None:
+        self.pending.discard(request)
+        if self.traffic:
+            self.traffic.ended(request)
+        if request.failure:
+            self._failed()
+            if self.on_failure:
+                self.on_failure(request)
+
     def _failed(self) -> None:
-        """Between fetches nobody would warn of it, and the app would not ask again."""
+        """Drops an app whose request failed between fetches, since it would not ask again."""
         if self.app:
             self.app = self.gate.permit = None
 
@@ -171,3 +187,34 @@ async def quietly(call: Awaitable[object]) -> None:
     """For calls that fail only because their page or request has gone already."""
     with suppress(Error):
         await call
+
+
+class Frames:
+    """Reaches into the frames of a page, whatever their origin."""
+
+    def __init__(self, tab: Tab) -> None:
+        self._tab = tab
+        self._sessions: dict[str, CDPSession] = {}
+
+    async def enter(self, parent: World, number: int) -> World | None:
+        """The world inside the frame element to which our script in `parent` gave this number."""
+        frame_id = await parent.frame_id_of(number)
+        if frame_id is None:
+            return None
+        world = World(await self._own_session(frame_id) or parent.session, frame_id)
+        world.hang_seconds = FRAME_HANG_SECONDS
+        return world
+
+    async def _own_session(self, frame_id: str) -> CDPSession | None:
+        """A frame from another site runs in another process, as a target of its own."""
+        tab = self._tab
+        targets = (await tab.session.send("Target.getTargets"))["targetInfos"]
+        is_target = any(each["targetId"] == frame_id for each in targets)
+        for frame in tab.page.frames[1:] if is_target else []:
+            if frame_id in self._sessions:
+                break
+            with suppress(Error):
+                session = await tab.context.new_cdp_session(frame)
+                target = (await session.send("Target.getTargetInfo"))["targetInfo"]
+                self._sessions[target["targetId"]] = session
+        return self._sessions.get(frame_id)

@@ -10,13 +10,10 @@ from playwright.async_api import Error, Frame, Request
 
 from browserfetch.browser import failures, steps, storage
 from browserfetch.browser.console import Console, scrubbed
-from browserfetch.browser.frames import Frames
 from browserfetch.browser.interception import Interceptor
-from browserfetch.browser.pool import Pool
-from browserfetch.browser.readiness import settle
-from browserfetch.browser.tab import Tab
-from browserfetch.browser.traffic import Traffic, is_main_navigation
-from browserfetch.browser.warm import TabKey
+from browserfetch.browser.pool import Pool, TabKey
+from browserfetch.browser.readiness import Traffic, is_main_navigation, settle
+from browserfetch.browser.tab import Frames, Tab
 from browserfetch.browser.world import Hung, Navigated, ScriptFailed, World
 from browserfetch.errors import BrowserLost, FetchError, PageCrashed, Timeout
 from browserfetch.network.cache import ResponseCache
@@ -65,7 +62,7 @@ class Plan:
     """Set if a warm tab will do, and this one may be kept."""
     app: str | None = None
     """The name of the app in `handed`, if it is to be left running."""
-    may_move: bool = False
+    may_be_soft: bool = False
 
 
 @asynccontextmanager
@@ -108,7 +105,7 @@ class Visit:
         """Why the page was taken before it was ready, if it was."""
         self.script_error = ""
         self.keeps_app = True
-        """Whether the session may move on from this page without loading the next."""
+        """Whether the session may reach its next page from this one by soft navigation."""
         self.found_running, tab.app = tab.app, None
         self.last_call = plan.deadline - min(RESERVE_SECONDS, plan.options.timeout / 4)
         self.steps = steps.Steps(
@@ -258,10 +255,6 @@ class Visit:
     def listening(self) -> Iterator[None]:
         tab = self.tab
         listeners: dict[Any, Callable[..., None]] = {
-            "request": self.traffic.started,
-            "response": self.traffic.answered,
-            "requestfinished": self.traffic.ended,
-            "requestfailed": self._request_failed,
             "frameattached": self._frame_attached,
             "pageerror": self._script_failed,
         }
@@ -271,6 +264,7 @@ class Visit:
                 stack.callback(tab.page.remove_listener, event, listener)
             stack.callback(self._stop_listening)
             tab.gate.permit, tab.on_request = self.plan.permit, self.interceptor
+            tab.traffic, tab.on_failure = self.traffic, self._request_failed
             tab.on_crash = self._died
             tab.chromium.on_death.add(self._died)
             if not tab.alive:
@@ -278,7 +272,7 @@ class Visit:
             yield
 
     def _stop_listening(self) -> None:
-        self.tab.on_request = self.tab.on_crash = None
+        self.tab.on_request = self.tab.on_crash = self.tab.on_failure = self.tab.traffic = None
         self.tab.chromium.on_death.discard(self._died)
         if not self.tab.app:
             self.interceptor.tasks.cancel()
@@ -306,7 +300,6 @@ class Visit:
             raise failures.navigation_error(url, reason, self.plan.permit)
 
     def _request_failed(self, request: Request) -> None:
-        self.traffic.ended(request)
         reason = request.failure or ""
         is_web = request.url.startswith(("http:", "https:"))
         if is_web and is_main_navigation(request) and "ERR_ABORTED" not in reason:

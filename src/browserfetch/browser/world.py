@@ -31,15 +31,15 @@ def _joined(folder: str, parts: str, exports: str = "", prelude: str = "") -> st
 
 HOOKS = _joined(
     "scripts/hooks",
-    "channel pending controls requests prefetch streams watchers sources nuisances",
+    "channel pending listeners requests prefetch streams sources muting",
     prelude=_ORIGINALS,
 )
 LIBRARY = f"globalThis.{NAME} ??= " + _joined(
     "scripts",
-    "dom moves readiness visibility highlighting figures snapshot losses "
+    "dom soft_navigation readiness visibility highlighting figures snapshot losses "
     "panels tabs folds rows scrolling unfold overlays boxes tiles",
     "advance, pulse, stopPainting, isPresent, isValidSelector, unfold, snapshot, frameElements, "
-    "scrollToEnd, nextFrame, prepare, showTile, frameTile, leave, moveTo, leftOver, "
+    "scrollToEnd, nextFrame, prepare, showTile, frameTile, leave, navigateSoftly, leftOver, "
     "skipTiles, rowsOutOfView, stretchFrame, snapshotIfShort, showFigure, frameFigure, outerHtml",
 )
 

@@ -28,7 +28,7 @@ async def from_bitmap(job: Job, download: Download, limits: ImageLimits) -> Imag
 
 
 async def from_svg(job: Job, download: Download, limits: ImageLimits) -> Image:
-    from browserfetch.browser.camera import Capture, photograph
+    from browserfetch.browser.screenshots import Capture, photograph
     from browserfetch.images.fit import fit_tile
 
     html = _SVG_PAGE % base64.b64encode(download.body).decode()

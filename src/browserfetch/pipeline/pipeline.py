@@ -28,7 +28,7 @@ from browserfetch.runtime.pacing import Bulk
 from browserfetch.runtime.session import SessionState
 
 if TYPE_CHECKING:
-    from browserfetch.browser.facts import Facts
+    from browserfetch.browser.pool import Facts
     from browserfetch.pipeline.scrape import Scrape, ScrapeOptions
 
 P = ParamSpec("P")
@@ -200,7 +200,7 @@ class Pipeline:
 
     @_on_capable_loop
     async def browser_facts(self) -> "Facts":
-        from browserfetch.browser.facts import facts_of
+        from browserfetch.browser.pool import facts_of
 
         return await facts_of(self._engines.current().pool())
 

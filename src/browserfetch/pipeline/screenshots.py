@@ -102,7 +102,7 @@ async def of_visit(
     job: Job, visit: "Visit", options: ScreenshotOptions, *, is_last: bool = True
 ) -> Screenshot:
     """Photographs an open page. Unless this `is_last`, the page may go on loading."""
-    from browserfetch.browser.camera import photograph
+    from browserfetch.browser.screenshots import photograph
 
     markup = await _glance(visit, options)
     # The page is read while Chromium draws it.

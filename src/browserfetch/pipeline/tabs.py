@@ -14,8 +14,8 @@ from browserfetch.policy.urls import Url
 from browserfetch.readers.sniff import decode, sniff
 
 if TYPE_CHECKING:
+    from browserfetch.browser.pool import TabKey
     from browserfetch.browser.visit import Plan, Visit
-    from browserfetch.browser.warm import TabKey
 
 T = TypeVar("T")
 
@@ -72,7 +72,7 @@ async def in_browser(
 async def _visit(
     job: Job, plan: "Plan", use: Callable[["Visit"], Awaitable[T]], navigation: Navigation
 ) -> T | Download:
-    from browserfetch.browser import apps
+    from browserfetch.browser import soft_navigation
     from browserfetch.browser.visit import NotAPage, visiting
 
     try:
@@ -80,9 +80,9 @@ async def _visit(
             with job.clock.phase("queue"):
                 visit = await stack.enter_async_context(visiting(job.pool(), plan))
             with job.clock.phase("render"):
-                navigation.was_soft = apps.can_move(visit)
+                navigation.was_soft = soft_navigation.is_possible(visit)
                 if navigation.was_soft:
-                    navigation.leftovers = await apps.move(visit)
+                    navigation.leftovers = await soft_navigation.navigate(visit)
                 else:
                     job.attempt.acted |= bool(plan.options.actions)
                     await visit.load()
@@ -90,7 +90,9 @@ async def _visit(
             if plan.options.diagnostics:
                 job.diagnostics += await visit.diagnose()
             blocked, warnings = visit.report()
-            navigation.left_running = await apps.leave_running(visit, navigation.was_soft)
+            navigation.left_running = await soft_navigation.leave_running(
+                visit, navigation.was_soft
+            )
             job.blocked += blocked
             job.warnings += warnings
     except NotAPage as found:
@@ -100,7 +102,7 @@ async def _visit(
 
 
 async def _key(job: Job, page: Url, device: str | None) -> "TabKey":
-    from browserfetch.browser.warm import TabKey
+    from browserfetch.browser.pool import TabKey
 
     session = job.session
     return TabKey(

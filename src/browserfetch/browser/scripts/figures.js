@@ -87,20 +87,20 @@ function stepTo(element) {
   return steps.get(element);
 }
 
-let sitter = null;
+let shownFigure = null;
 const force = (element, name, value) => element.style?.setProperty(name, value, "important");
 
 /** Brings a figure into view, out of a closed panel if need be. False if there is none. */
 function showFigure(selector) {
   const found = findAll(selector);
-  sitter = found.find(isShown) ?? found[0];
-  for (let each = sitter; each && !isShown(sitter); each = parentOf(each)) {
+  shownFigure = found.find(isShown) ?? found[0];
+  for (let each = shownFigure; each && !isShown(shownFigure); each = parentOf(each)) {
     if (each.localName === "details") each.open = true;
     if (getComputedStyle(each).display === "none") force(each, "display", "block");
     force(each, "visibility", "visible");
   }
-  sitter?.scrollIntoView({ block: "center", inline: "center", behavior: "instant" });
-  return !!sitter;
+  shownFigure?.scrollIntoView({ block: "center", inline: "center", behavior: "instant" });
+  return !!shownFigure;
 }
 
 /** Clears away what covers or clips the figure, and says where on the page it is. */
@@ -108,16 +108,16 @@ function frameFigure() {
   finishAnimations();
   for (const each of findAll(":not(pre *, svg *)")) {
     const floats = /fixed|sticky/.test(getComputedStyle(each).position);
-    if (floats && !isInside(each, sitter))
-      force(each, "opacity", isInside(sitter, each) ? "1" : "0");
+    if (floats && !isInside(each, shownFigure))
+      force(each, "opacity", isInside(shownFigure, each) ? "1" : "0");
   }
-  for (let each = sitter; each && each !== document.body; each = parentOf(each)) {
-    const [inner, outer] = [sitter.getBoundingClientRect(), each.getBoundingClientRect()];
+  for (let each = shownFigure; each && each !== document.body; each = parentOf(each)) {
+    const [inner, outer] = [shownFigure.getBoundingClientRect(), each.getBoundingClientRect()];
     if (inner.width > outer.width + 2 || inner.height > outer.height + 2)
       force(each, "overflow", "visible");
     if (getComputedStyle(each).opacity === "0") force(each, "opacity", "1");
   }
-  const { left, top, right, bottom, width, height } = sitter.getBoundingClientRect();
+  const { left, top, right, bottom, width, height } = shownFigure.getBoundingClientRect();
   const fits = left >= 0 && top >= 0 && right <= innerWidth && bottom <= innerHeight;
   return { x: left + scrollX, y: top + scrollY, width, height, fits };
 }

@@ -1,5 +1,5 @@
 // Signs that a page lacks something: a hole in its content, a stream that is still bringing text,
-// or content that a timer took away. They decide what a failed request means, in losses.py.
+// or content that a timer took away. They decide what a failed request means, in failures.py.
 
 const STREAM_QUIET_MILLISECONDS = 3000;
 const MAX_CHANGES = 50_000;

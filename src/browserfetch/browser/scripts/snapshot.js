@@ -4,6 +4,7 @@ const VOID_TAGS = new Set(
   "area base br col embed hr img input link meta source track wbr".split(" "),
 );
 const DROPPED_TAGS = new Set(["style", "noscript", "template", "noframes", "noembed"]);
+const STYLELESS_TAGS = new Set("head path circle rect line polyline polygon use".split(" "));
 // The parser would treat what follows these differently from the tree that we have.
 const RENAMED_TAGS = { frameset: "div", frame: "iframe", plaintext: "pre", xmp: "pre" };
 const ENDS_PARAGRAPH =
@@ -95,7 +96,7 @@ function startTag(element, parent, stack, out, renamed) {
   let tag = renamed || RENAMED_TAGS[name] || (/^[a-z][\w:.-]*$/i.test(name) ? name : "span");
   if (name === "frameset" && element === document.body && !renamed) tag = "body";
   // Style costs more with every level, and the reader flattens what is this deep anyway.
-  const unstyled = name === "head" || parent.unstyled || parent.depth > MAX_STYLED_DEPTH;
+  const unstyled = STYLELESS_TAGS.has(name) || parent.unstyled || parent.depth > MAX_STYLED_DEPTH;
   const look = unstyled ? { unstyled, tokens: [] } : lookOf(element, parent);
   if (parent.invisible && !look.invisible && !look.undrawn) unhide(parent, out);
   if (look.invisible && !parent.invisible && !look.undrawn) look.hiddenAt = out.length;
@@ -163,7 +164,7 @@ function dataScript(script) {
   return `<script type="${escapeHtml(script.type)}">${text}</script>`;
 }
 
-/** frames.py replaces the numbered element with the frame's own snapshot. */
+/** snapshot.py replaces the numbered element with the frame's own snapshot. */
 function frame(element, look) {
   const box = element.getBoundingClientRect();
   const tiny = !look.undrawn && (box.width < 30 || box.height < 20);

@@ -1,4 +1,4 @@
-// Moves the page from tile to tile. camera.py has the other half.
+// Moves the page from tile to tile. screenshots.py has the other half.
 //
 // What must hold: a tile starts no lower than the one before it ended, or the gap is reported. So
 // each is placed from where the last one really was, and never from its number. Rows are CSS pixels

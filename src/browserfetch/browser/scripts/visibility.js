@@ -59,10 +59,9 @@ function lookOf(element, parent) {
   starts("noselect", style.userSelect === "none");
   if (!parent.inCode) {
     starts("pre", /^(preserve|break-spaces)$/.test(style.whiteSpaceCollapse));
-    starts(
-      "mono",
-      MONOSPACE.test(style.fontFamily) && (look.pre || !inline || element.localName === "span"),
-    );
+    // The family is the dearest property to read, so it is asked for last.
+    const mayBeMono = look.pre || !inline || element.localName === "span";
+    starts("mono", mayBeMono && MONOSPACE.test(style.fontFamily));
     look.bold = Number(style.fontWeight) >= 600;
     if (look.bold && !parent.bold && /^(div|span|p)$/.test(element.localName)) tokens.push("bold");
     look.inCode = element.localName === "pre";
@@ -122,15 +121,18 @@ function misplaced(look, position) {
   const { element, style, page, dx: x, dy: y } = look;
   if (look.display === "inline" && position === "static") return null;
   if (element === page.root || element === page.body) return null;
-  const box = element.getBoundingClientRect();
   const clips = style.overflow !== "visible";
+  // Measuring costs five times what a property does, and few boxes can have left their place.
+  const mayBeAway = clips || position !== "static" || isDisplaced(style);
+  const box = mayBeAway && element.getBoundingClientRect();
   // Under content-visibility, a section has no size until it comes into view.
   if (clips && style.contentVisibility !== "auto" && (box.width <= 1 || box.height <= 1))
     return box.width <= 1 && box.height <= 1 ? "unseen" : "hidden";
   if (position !== "static" && /^rect\((\dpx),? \1,? \1,? \1\)/.test(style.clip)) return "unseen";
   if (/^(inset\((50|100)%|circle\(0)/.test(style.clipPath)) return "unseen";
-  if (!box.width && !box.height && style.transform.startsWith("matrix(0, 0, 0, 0")) return "hidden";
   if (parseFloat(style.textIndent) < -900) return "unseen";
+  if (!box) return null;
+  if (!box.width && !box.height && style.transform.startsWith("matrix(0, 0, 0, 0")) return "hidden";
 
   const before = box.right + x < 0 && !page.rightToLeft;
   const beyond =
@@ -146,6 +148,9 @@ function misplaced(look, position) {
   }
   return null;
 }
+
+const isDisplaced = (style) =>
+  style.transform !== "none" || style.translate !== "none" || /\d{3}(\.|px)/.test(style.margin);
 
 function channels(colour) {
   return colour.startsWith("rgb") ? colour.match(/[\d.]+/g).map(Number) : null;

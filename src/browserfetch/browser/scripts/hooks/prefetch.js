@@ -62,3 +62,10 @@ window.navigation?.addEventListener("navigate", ({ destination }) => {
 });
 
 Object.assign(answers, { sendDeferred });
+
+// Sites prefetch dozens of pages that a read will never open.
+const rel = Object.getOwnPropertyDescriptor(HTMLLinkElement.prototype, "rel");
+wrap(rel, "set", {
+  apply: (native, link, [value]) => value === "prefetch" || apply(native, link, [value]),
+});
+Object.defineProperty(HTMLLinkElement.prototype, "rel", rel);

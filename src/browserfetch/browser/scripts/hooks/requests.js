@@ -1,5 +1,5 @@
 // What the page makes of its requests that go wrong. The network alone cannot tell a beacon that
-// nobody waits for from the article's data, nor see that a body did not parse. losses.py judges.
+// nobody waits for from the article's data, nor see that a body did not parse. failures.py judges.
 
 const MAX_MISHAPS = 100;
 const WEB_PAGE = /^\s*<(!doctype html|html)\b/i;

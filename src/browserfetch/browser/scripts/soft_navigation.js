@@ -2,7 +2,7 @@
 
 /** What the page before had drawn and is still there, each with what it said then. */
 const leftovers = new Map();
-let moved = false;
+let navigated = false;
 
 // Taken whole, since a block of code is thousands of text nodes and a picture none.
 const WHOLE = "pre, img, iframe";
@@ -10,7 +10,7 @@ const saying = (node) => node.src ?? node.textContent;
 
 /**
  * Undoes what reading the page did; the next call gets these scripts anew. Returns false for an app
- * with sockets or workers, since a move would not know to wait for what they bring.
+ * with sockets or workers, since the next page would not know to wait for what they bring.
  */
 function leave() {
   untilLeft.abort();
@@ -19,12 +19,12 @@ function leave() {
   return !pending().talks;
 }
 
-function moveTo(url) {
+function navigateSoftly(url) {
   const wholes = [];
   const skip = (each) => each.matches(NOT_CONTENT) || (each.matches(WHOLE) && wholes.push(each));
   for (const node of [...textNodes(document.body, skip), ...wholes])
     leftovers.set(node, saying(node));
-  moved = true;
+  navigated = true;
   if (followLink(url)) return;
   // Routers that mind only their own links still follow the back and forward buttons.
   history.pushState({}, "", url);
@@ -61,5 +61,5 @@ function leftoverSize() {
 
 /** Null if the app has loaded the page after all. */
 function leftOver() {
-  return moved ? stillThere().map(([, said]) => said) : null;
+  return navigated ? stillThere().map(([, said]) => said) : null;
 }

@@ -1,13 +1,5 @@
-// Turns off what costs time and brings no content.
+// Mutes dialogs and the console. Each use costs the driver an event, so a page could flood it.
 
-// Sites prefetch dozens of pages that a read will never open.
-const rel = Object.getOwnPropertyDescriptor(HTMLLinkElement.prototype, "rel");
-wrap(rel, "set", {
-  apply: (native, link, [value]) => value === "prefetch" || apply(native, link, [value]),
-});
-Object.defineProperty(HTMLLinkElement.prototype, "rel", rel);
-
-// Each of these costs the driver an event, so a page could flood it.
 for (const name of ["alert", "confirm", "prompt", "print", "open"]) window[name] = () => null;
 const logError = console.error;
 for (const name in console) if (typeof console[name] === "function") console[name] = () => {};

@@ -1,4 +1,4 @@
-// Which elements listen for a click, and a hold on what a press could send to the site.
+// What listens for a click or a scroll, and a hold on what a press could send to the site.
 
 const clickable = new Set();
 const hold = { on: false, refused: [] };
@@ -33,4 +33,32 @@ Object.assign(answers, {
     Object.assign(hold, { on, refused: [] });
   },
   refused: () => hold.refused.splice(0).some(isWanted),
+});
+
+const watched = new Set();
+const heeded = new WeakSet();
+const listens = { always: false, once: false };
+
+wrap(
+  IntersectionObserver.prototype,
+  "observe",
+  noting(([target]) => watched.add(target)),
+);
+onListening((target, type, options) => {
+  if (type !== "scroll" && type !== "scrollend") return;
+  if (target instanceof Element) heeded.add(target);
+  else listens[options?.once ? "once" : "always"] = true;
+});
+
+Object.assign(answers, {
+  heedsScrolling(_, pane) {
+    const always = listens.always || window.onscroll || document.onscroll;
+    return { always: !!(always || heeded.has(pane) || pane.onscroll), once: listens.once };
+  },
+  watched() {
+    for (const target of watched) {
+      if (!target.isConnected) watched.delete(target);
+      else point(target);
+    }
+  },
 });

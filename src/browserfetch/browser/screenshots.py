@@ -1,4 +1,4 @@
-"""Photographs a loaded page: its viewport, or an element or the whole page in overlapping tiles.
+"""Takes screenshots of a loaded page: its viewport, or an element or all of it in tiles.
 
 Tiles come from scrolling, since one tall capture takes gigabytes and misses inner scrollers.
 What must hold: the tiles show every row, or a warning names what they leave out. scripts/tiles.js
@@ -63,7 +63,7 @@ async def photograph(visit: Visit, options: ScreenshotOptions, *, is_last: bool 
     if not tiled:
         if is_last:  # What the page asks for from here on would only slow the shot.
             visit.tab.on_request = None
-        await _Camera(visit, world, taken).capture(await world.call("frameTile", False))
+        await _Tiler(visit, world, taken).capture(await world.call("frameTile", False))
         return taken
     if prepared["zoomedIn"]:  # A phone shows only part of a page that overflows its width.
         await visit.tab.session.send("Emulation.setPageScaleFactor", {"pageScaleFactor": 0.01})
@@ -73,14 +73,14 @@ async def photograph(visit: Visit, options: ScreenshotOptions, *, is_last: bool 
     taken.version = hashlib.sha256(prepared["state"].encode()).hexdigest()[:16]
     if options.version and options.version != taken.version:
         visit.warn("PAGE_CHANGED", _CHANGED)
-    camera = _Camera(visit, world, taken)
-    await camera.go_to(options.start_tile, is_still=prepared["still"])
-    await camera.take_tiles(options.start_tile, options.max_tiles)
+    tiler = _Tiler(visit, world, taken)
+    await tiler.go_to(options.start_tile, is_still=prepared["still"])
+    await tiler.take_tiles(options.start_tile, options.max_tiles)
     return taken
 
 
 @dataclass
-class _Camera:
+class _Tiler:
     visit: Visit
     world: World
     taken: Capture

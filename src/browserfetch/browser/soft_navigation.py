@@ -1,7 +1,7 @@
-"""Client-side navigation: takes an app that a tab is running to another of its pages.
+"""Soft navigation: has the app that a tab is running show another of its pages, with no load.
 
-Most of a client-rendered page's cost is starting the app. Nothing here says that the outcome equals
-a load: pipeline/routers.py judges that.
+Most of a client-rendered page's cost is starting the app. pipeline/soft_navigation.py judges
+whether the outcome equals a load.
 """
 
 from contextlib import suppress
@@ -15,20 +15,20 @@ from browserfetch.browser.world import Navigated
 
 MAX_APP_SECONDS = 300
 """An app keeps data of its own, whatever the headers say, so it is started anew this often."""
-MOVE_SECONDS = 10
-"""The longest wait for a move, and at most half of the time left, so that a load can follow."""
+NAVIGATION_SECONDS = 10
+"""The longest wait for one. It gets at most half of the time left, so that a load can follow."""
 
 
-def can_move(visit: Visit) -> bool:
+def is_possible(visit: Visit) -> bool:
     plan, app = visit.plan, visit.found_running
-    if not (plan.may_move and app and app.name == plan.app):
+    if not (plan.may_be_soft and app and app.name == plan.app):
         return False
     is_young = anyio.current_time() - app.started < MAX_APP_SECONDS
     return is_young and visit.tab.page.url != plan.url.href
 
 
-async def move(visit: Visit) -> frozenset[str] | None:
-    """What the page before had drawn outside navigation and is still there, if that is known."""
+async def navigate(visit: Visit) -> frozenset[str] | None:
+    """Returns the content of the page before that is still there, if that is known."""
     tab, plan, app, now = visit.tab, visit.plan, visit.found_running, anyio.current_time()
     assert app and plan.handed
     await visit.interceptor.adopt(plan.handed)
@@ -37,9 +37,9 @@ async def move(visit: Visit) -> frozenset[str] | None:
     for event in app.held:
         visit.interceptor(event)
     last_call = visit.last_call
-    visit.last_call = now + min(MOVE_SECONDS, (last_call - now) / 2)
+    visit.last_call = now + min(NAVIGATION_SECONDS, (last_call - now) / 2)
     with visit.interruptible_wait(), suppress(Navigated):
-        await visit.world.call("moveTo", plan.url.href)
+        await visit.world.call("navigateSoftly", plan.url.href)
     await visit.settle()
     visit.last_call = last_call
     with visit.interruptible_wait(), suppress(Navigated):
@@ -48,14 +48,14 @@ async def move(visit: Visit) -> frozenset[str] | None:
     return None
 
 
-async def leave_running(visit: Visit, moved: bool) -> bool:
-    """Marks the tab for the next move, unless its app may lack something that a fresh one has."""
+async def leave_running(visit: Visit, was_soft: bool) -> bool:
+    """Keeps the app for the next fetch, unless it may lack something that a fresh one has."""
     if not (visit.plan.app and _is_sound(visit)):
         return False
     with visit.interruptible_wait(), suppress(Navigated):
         if await visit.world.call("leave") and _is_sound(visit):
             before = visit.found_running
-            started = before.started if before and moved else anyio.current_time()
+            started = before.started if before and was_soft else anyio.current_time()
             visit.tab.app = App(visit.plan.app, started)
     return visit.tab.app is not None
 
