@@ -126,7 +126,9 @@ class _Grid:
 
     def cells(self, lines: list[Line]) -> list[list[Cell]]:
         """None, if the rules are those of a frame or a chart."""
-        rows = divided(rows_of(lines))
+        rows, drawn = divided(rows_of(lines)), self._origins()
+        if not _are_rectangles(drawn) and sum(map(len, rows)) < 0.6 * len(drawn):
+            return []
         self._add_columns(rows)
         self._part_rows(self._bands(rows))
         self._part_columns(self._bands(rows))
@@ -139,8 +141,7 @@ class _Grid:
                 at = bisect_right(xs, word.left + min(word.size, word.right - word.left) / 2) - 1
                 words[origins[row, min(max(at, 0), len(xs) - 2)]].append(word)
         extents: dict[Place, Place] = {origin: place for place, origin in origins.items()}
-        areas = ((row - top + 1) * (at - left + 1) for (top, left), (row, at) in extents.items())
-        if sum(areas) != len(origins):  # The boxes and arrows of a diagram enclose odd shapes.
+        if not _are_rectangles(origins):
             return []
         if len({column for _, column in words}) < 2 or len(words) < len(extents) / 5:
             return []
@@ -226,6 +227,13 @@ class _Grid:
                     origin = above if above[1] == column else origin
                 origins[row, column] = origin
         return origins
+
+
+def _are_rectangles(origins: dict[Place, Place]) -> bool:
+    """Not so for a diagram, whose boxes and arrows enclose odd shapes."""
+    extents = {origin: place for place, origin in origins.items()}
+    areas = ((row - top + 1) * (at - left + 1) for (top, left), (row, at) in extents.items())
+    return sum(areas) == len(origins)
 
 
 def _is_whole(line: Line) -> bool:
