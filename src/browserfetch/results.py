@@ -1,55 +1,37 @@
 """What a fetch returns: frozen models that round-trip through JSON."""
 
+# ruff: noqa: RUF012  (pydantic copies the defaults of a model)
+
 import base64
+import hashlib
 import io
 import os
+from collections.abc import Mapping
+from dataclasses import replace
 from operator import not_
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any, Literal, Self
 
-from pydantic import BaseModel, ConfigDict, Field, JsonValue, field_serializer
+from pydantic import Field, JsonValue, field_serializer
 
+from browserfetch.document.layout import Layout, is_read_as_markdown
+from browserfetch.document.model import Control as Control
+from browserfetch.document.model import Document
+from browserfetch.document.model import Heading as Heading
+from browserfetch.document.model import Link as Link
+from browserfetch.document.model import Metadata as Metadata
+from browserfetch.document.model import Omitted as Omitted
+from browserfetch.document.model import PageWarning as PageWarning
+from browserfetch.document.model import Result as Result
+from browserfetch.document.model import Row as Row
+from browserfetch.document.model import Table as Table
+from browserfetch.document.model import WarningCode as WarningCode
 from browserfetch.errors import InvalidOption
 from browserfetch.support.blocks import Provider, image_block, text_block
 from browserfetch.support.notebook import image_html, text_html
 
-WarningCode = Literal[
-    "NOT_SETTLED",
-    "FEED_CUT",
-    "REQUEST_BLOCKED",
-    "REQUEST_FAILED",
-    "ERROR_STATUS",
-    "LOGIN_WALL",
-    "BOT_CHECK",
-    "NOT_RENDERED",
-    "LITTLE_TEXT",
-    "TRUNCATED",
-    "PAGE_CHANGED",
-    "REDACTED",
-    "CONSENT_WALL",
-    "MORE_PAGES",
-    "FIGURE_MISSING",
-    "BLANK_IMAGE",
-    "INDEX_STALE",
-    "INDEX_FAILED",
-]
-
-Row = dict[str, str | list[str] | None]
-
+_LAYOUT = "_layout"
 _FORMATS = {".png": "png", ".jpg": "jpeg", ".jpeg": "jpeg", ".webp": "webp"}
-
-
-class Result(BaseModel):
-    model_config = ConfigDict(
-        frozen=True, ser_json_bytes="base64", val_json_bytes="base64", defer_build=True
-    )
-
-
-class PageWarning(Result):
-    """A reason to think that the result is not the whole page."""
-
-    code: WarningCode
-    message: str
 
 
 class Blocked(Result):
@@ -70,38 +52,6 @@ class Diagnostic(Result):
     def __str__(self) -> str:
         place = self.url + (f":{self.line}" if self.line else "")
         return f"{self.message} ({place})" if place else self.message
-
-
-class Omitted(Result):
-    """Text that was left out. What no reader could see has no `preview`."""
-
-    reason: str
-    length: int
-    preview: str | None = None
-
-
-class Link(Result):
-    url: str
-    text: str = ""
-
-
-class Heading(Result):
-    """`start` and `length` count characters of the whole content, subsections included."""
-
-    level: int
-    title: str
-    anchor: str
-    start: int
-    length: int
-
-
-class Metadata(Result):
-    description: str | None = None
-    language: str | None = None
-    author: str | None = None
-    published: str | None = None
-    modified: str | None = None
-    canonical_url: str | None = None
 
 
 class Answer(Result):
@@ -169,31 +119,22 @@ class Passage(Result):
     title: str = ""
     headings: list[str] = []
     content: str
+    id: str = ""
+    """Stays the same while its place in the page does."""
+    hash: str = ""
+    """Of `content`."""
 
 
-class Table(Result):
-    """Cells are plain text. `section` is the heading above. `header` may be empty."""
+def passage(*, url: str, title: str, headings: list[str], content: str, number: int) -> Passage:
+    """`number` counts the passages before it that have the same `url` and `headings`."""
+    place = digest("\n".join([url, *headings, str(number)]))
+    return Passage(
+        url=url, title=title, headings=headings, content=content, id=place, hash=digest(content)
+    )
 
-    caption: str = ""
-    section: str = ""
-    header: list[str] = []
-    rows: list[list[str]] = []
 
-
-class Control(Result):
-    """A field, button or menu. An action names it by `label`, as its `text`, or by `selector`."""
-
-    kind: str
-    label: str = ""
-    selector: str
-    options: list[str] = []
-    checked: bool | None = None
-    disabled: bool = False
-
-    def __str__(self) -> str:
-        states = ["checked"] * bool(self.checked) + ["disabled"] * self.disabled
-        options = f": {' | '.join(self.options)}" if self.options else ""
-        return f'{" ".join([*states, self.kind])} "{self.label}" ({self.selector}){options}'
+def digest(text: str) -> str:
+    return hashlib.sha256(text.encode(errors="replace")).hexdigest()[:16]
 
 
 class Page(Result):
@@ -210,7 +151,7 @@ class Page(Result):
     links: list[Link] = []
     outline: list[Heading] = []
     anchors: dict[str, int] = {}
-    """The page's other ids, each with the start of the section or defined term that has it."""
+    """The page's other ids, each with the start of the section or entry that has it."""
     via: Literal["http", "browser"] = "http"
     total_length: int = 0
     next_index: int | None = None
@@ -231,17 +172,15 @@ class Page(Result):
     @property
     def tables(self) -> list[Table]:
         """The tables in `content`, which must be Markdown. They are read when asked for."""
-        from browserfetch.document.tables import tables_in
+        from browserfetch.readers.markdown.tables import tables_in
 
-        return [
-            Table(
-                caption=each.caption,
-                section=each.section,
-                header=each.lines[0] if any(each.lines[0]) else [],
-                rows=each.lines[1:],
-            )
-            for each in tables_in(self.content, tuple(self.captions))
-        ]
+        return tables_in(_layout_of(self, markdown=True), self.captions)
+
+    def model_copy(self, *, update: Mapping[str, Any] | None = None, deep: bool = False) -> Self:
+        copy = super().model_copy(update=update, deep=deep)
+        if copy.content != self.content:
+            vars(copy).pop(_LAYOUT, None)
+        return copy
 
     def blocks(self, provider: Provider) -> list[dict[str, Any]]:
         """The content and any images as native content blocks, each figure after its mark."""
@@ -256,8 +195,6 @@ class Page(Result):
         return [*head, ("content", _start(self.content)), *counts]
 
     def _repr_html_(self) -> str:
-        from browserfetch.document.layout import is_read_as_markdown
-
         markdown = is_read_as_markdown(self.content_type)
         return _warnings_html(self.warnings) + "".join(
             text_html(part, markdown=markdown) if isinstance(part, str) else part._repr_html_()
@@ -271,8 +208,10 @@ class Page(Result):
         if max_length < 1:
             raise InvalidOption("max_length must be at least 1.")
         return [
-            Passage(url=each.url, title=self.title, headings=each.headings, content=each.content)
-            for each in chunks_of(self, max_length)
+            passage(url=url, title=self.title, headings=headings, content=content, number=number)
+            for url, headings, content, number, *_ in chunks_of(
+                document_of(self), self.url, max_length
+            )
         ]
 
 
@@ -340,17 +279,56 @@ class Stats(Result):
     cache_bytes: int = 0
 
 
+def keep_layout(page: Page, layout: Layout | None) -> Page:
+    """Lets a page know where its blocks were written. That is no part of its JSON."""
+    if layout and layout.text == page.content:
+        vars(page)[_LAYOUT] = layout
+    return page
+
+
+def document_of(page: Page) -> Document:
+    """The page's content, with the headings and anchors that hold for it."""
+    layout = _layout_of(page)
+    document = Document(page.content, page.title, links=page.links, layout=layout)
+    if page.total_length in (0, len(page.content)):
+        return replace(document, outline=page.outline, anchors=page.anchors)
+    from browserfetch.readers.markdown.layout import outline_of
+
+    # In an excerpt or a redacted page the offsets do not hold, so headings are matched by title.
+    known: dict[str, Heading | None] = {}
+    for heading in page.outline:
+        known[heading.title] = None if heading.title in known else heading
+    outline = []
+    for heading in outline_of(layout):
+        own = known.get(heading.title)
+        update = {"anchor": own.anchor, "on_page": own.on_page} if own else {"on_page": False}
+        outline.append(heading.model_copy(update=update))
+    return replace(document, outline=outline)
+
+
+def _layout_of(page: Page, markdown: bool = False) -> Layout:
+    """An excerpt, and a page that was stored or sent as JSON, go through the Markdown reader."""
+    kept: Layout | None = vars(page).get(_LAYOUT)
+    if kept and (kept.is_markdown or not markdown):
+        return kept
+    from browserfetch.readers.markdown.layout import layout_of
+
+    markdown = markdown or is_read_as_markdown(page.content_type) or bool(page.outline)
+    named = {*page.anchors.values()} if page.total_length in (0, len(page.content)) else ()
+    return layout_of(page.content, markdown, page.content_type, named)
+
+
 def in_reading_order(page: Page) -> list[str | Image]:
     """The content, cut after the mark of each figure. No text is blank, which providers refuse."""
     parts: list[str | Image] = []
     waiting, start = {each.url or each.selector: each for each in page.figures}, 0
     if waiting:
-        from browserfetch.document.figures import places_in
+        from browserfetch.document.links import figures_in
 
-        for place in places_in(page.content):
-            if figure := waiting.pop(place.key, None):
-                parts += [page.content[start : place.end], figure]
-                start = place.end
+        for mark in figures_in(_layout_of(page, markdown=True)):
+            if figure := waiting.pop(mark.key, None):
+                parts += [page.content[start : mark.end], figure]
+                start = mark.end
     parts += [page.content[start:], *waiting.values(), *page.images]
     return [part for part in parts if not isinstance(part, str) or part.strip()]
 

@@ -7,7 +7,9 @@ what another would call a loss.
 import re
 from collections.abc import Iterable
 
-from browserfetch.results import Page, Screenshot
+from browserfetch.document.layout import Layout
+from browserfetch.document.links import words_of
+from browserfetch.results import Page, Screenshot, document_of
 
 PARTIAL = frozenset(
     {
@@ -28,7 +30,7 @@ MAX_APOLOGY = 300
 """Characters outside links up to which a page that says "not found" is believed."""
 
 _NOT_FOUND = re.compile(r"\W*+((error )?404(\W*+(\w+ )?not found)?|page not found)\W*+", re.I)
-_LINK = re.compile(r"(?:[-*] )?\[[^\[\]]*+\]\([^()]*+\)\s*")
+_EMPTY_ITEM = re.compile(r"^[ \t]*+(?:[-*]\s*+)?\n", re.M)
 
 
 def is_whole(result: Page | Screenshot) -> bool:
@@ -58,9 +60,9 @@ def improves_on(later: Page, earlier: Page) -> bool:
 
 def says_not_found(page: Page) -> bool:
     """An app has no status to say it with."""
-    return page.via == "browser" and is_apology(page.content)
+    return page.via == "browser" and is_apology(document_of(page).laid_out())
 
 
-def is_apology(content: str) -> bool:
-    words = _LINK.sub("", content)
+def is_apology(layout: Layout) -> bool:
+    words = _EMPTY_ITEM.sub("", words_of(layout, labels=False) + "\n").strip()
     return len(words) <= MAX_APOLOGY and any(map(_NOT_FOUND.fullmatch, words.splitlines()))

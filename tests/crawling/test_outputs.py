@@ -46,12 +46,14 @@ async def test_anchors_lead_to_headings_and_titles_differ(fetcher, docs, tmp_pat
 
 async def test_chunks_follow_updates_and_keep_a_page_that_failed(fetcher, docs, tmp_path):
     await fetcher.crawl_into(docs.url, tmp_path, chunks=True)
+    chunks = chunks_in((tmp_path / "chunks.jsonl").read_text())
+    assert all(each.pop("id") and each.pop("hash") for each in chunks)
     assert {
         "url": f"{docs.url}/a#RATE",
         "title": "App",
         "headings": ["Guide", "Set up, fast", "rate"],
         "content": "## Set up, fast\n\nrate\n: Jobs a second.",
-    } in chunks_in((tmp_path / "chunks.jsonl").read_text())
+    } in chunks
     docs.add("/a", "No", status=403)
     docs.add("/c", f"<h1>Answers</h1>{PROSE}")
     await fetcher.crawl_into(docs.url, tmp_path)

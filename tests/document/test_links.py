@@ -1,6 +1,6 @@
 import pytest
 
-from browserfetch.document.excerpt.links import without_targets
+from browserfetch.document.links import without_targets
 from browserfetch.readers.text import read_text
 
 

@@ -11,8 +11,9 @@ from sites import PROSE
 
 from browserfetch import Fetcher, Image, InvalidOption, Page, Screenshot, Toolset
 from browserfetch.agents.mcp_server import build_server
-from browserfetch.document.figures import places_in
+from browserfetch.document.links import figures_in
 from browserfetch.pipeline.figures import MAX_FIGURES
+from browserfetch.results import document_of
 
 RED, GREEN, BLUE, GOLD = (200, 0, 0), (0, 150, 0), (0, 0, 200), (220, 180, 0)
 
@@ -82,7 +83,7 @@ async def test_both_routes_give_the_same_marks_and_screenshot_takes_them(fetcher
     sent = await fetcher.fetch(url)
     assert (sent.via, sent.figures) == ("http", [])
     assert (await fetcher.fetch(url, render="always")).content == sent.content
-    selectors = [place.selector for place in places_in(sent.content) if place.selector]
+    selectors = [e.selector for e in figures_in(document_of(sent).layout) if e.selector]
     shots = [await fetcher.screenshot(url, selector=each) for each in selectors]
     assert [colour_of(shot.images[0].data) for shot in shots] == [RED, GREEN, BLUE]
 

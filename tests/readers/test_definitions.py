@@ -3,7 +3,7 @@ from pathlib import Path
 import pytest
 from markdown_it import MarkdownIt
 
-from browserfetch.document.sections import definition_end
+from browserfetch.document.sections import named_entries
 from browserfetch.readers.html.read import read_html
 
 PAGE = "<h1>Reference</h1>" + (Path(__file__).parent / "pages/definitions.html").read_text()
@@ -21,7 +21,8 @@ PAGE = "<h1>Reference</h1>" + (Path(__file__).parent / "pages/definitions.html")
 def test_an_id_leads_to_its_term(format, anchor, first, last):
     document = read_html(PAGE, "", format=format)
     start = document.anchors[anchor]
-    entry = document.content[start : definition_end(document.content, start)].strip("` \n")
+    (end,) = (each.end for each in named_entries(document) if each.start == start)
+    entry = document.content[start:end].strip("` \n")
     assert entry.startswith(first)
     assert entry.endswith(last)
     assert document.anchors["after"] == 0

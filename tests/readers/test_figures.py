@@ -2,13 +2,18 @@
 
 import pytest
 
-from browserfetch.document.figures import places_in
+from browserfetch.document.links import figures_in
 from browserfetch.readers.html import tree
 from browserfetch.readers.html.read import read_html
+from browserfetch.readers.markdown.layout import layout_of
 
 BARS = "<rect width=9 height=9 /><rect x=20 width=9 height=30 /><rect x=40 width=9 height=5 />"
 PATH = "<path d='M0 0L9 9'/>"
 DATA = "data:image/png;base64," + "A" * 800
+
+
+def places_in(markdown):
+    return figures_in(layout_of(markdown, markdown=True))
 
 
 def read(html, **options):

@@ -1,4 +1,3 @@
-from browserfetch.readers.markdown.outline import outline_of
 from browserfetch.readers.text import read_text
 
 URL = "https://example.com/docs/a.md"
@@ -34,6 +33,10 @@ def test_markdown_is_unchanged_and_described():
         ("Linked", "https://example.com/docs/b.md"),
         ("ref", "https://example.com/c"),
     ]
+
+
+def outline_of(markdown):
+    return read_text(markdown, URL, markdown=True).outline
 
 
 def test_outline():

@@ -9,6 +9,7 @@ from markdown_it import MarkdownIt
 from service.running import code_of
 from sites import PROSE, SENTENCES, app
 
+from browserfetch.readers.text import read_text
 from browserfetch.service.jina.links import with_links
 from browserfetch.service.jina.parameters import Parameters
 from browserfetch.service.jina.targets import target_of
@@ -294,7 +295,7 @@ def test_references_lead_where_the_links_did(style):
         "[Term](http://a.test/6): [![Logo](http://a.test/a.png)](http://a.test/(7)) `[a](b)`\n"
     )
     params = Parameters(url="", md_link_style="referenced", md_link_reference_style=style)
-    changed = with_links(markdown, params, "")[0]
+    changed = with_links(read_text(markdown, "", markdown=True), params, "")[0]
     assert "](http://a.test/1)" not in changed
     assert ("[Docs]: " in changed) == (style != "full")
     assert MarkdownIt().render(changed) == MarkdownIt().render(markdown)

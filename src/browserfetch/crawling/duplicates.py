@@ -4,11 +4,11 @@ import hashlib
 import re
 from typing import Literal, NamedTuple
 
-from browserfetch.crawling.links import rewrite_links
 from browserfetch.crawling.scope import Place, place_of
 from browserfetch.crawling.steps import Step
 from browserfetch.crawling.views import Views
-from browserfetch.results import Page
+from browserfetch.document.links import with_targets
+from browserfetch.results import Page, document_of
 from browserfetch.wholeness import is_whole
 
 _PAGINATION = re.compile(r"[?&](p|page|paged|offset|start)=\d")
@@ -75,7 +75,7 @@ def fingerprint(page: Page, place: Place) -> str:
         to = place_of(target, page.url) if "#" in target else None
         return f"#{to.anchor}" if to and to.key == place.key else target
 
-    return _digest(rewrite_links(page.content, relink))
+    return _digest(with_targets(document_of(page), relink).content)
 
 
 def subject(page: Page) -> str:

@@ -26,7 +26,7 @@ from browserfetch.crawling.steps import Step
 from browserfetch.crawling.updates import is_markdown, is_worse, lives_on_in
 from browserfetch.errors import InvalidOption
 from browserfetch.policy.urls import Url, parse
-from browserfetch.readers.markdown.outline import front_matter
+from browserfetch.readers.markdown.layout import front_matter
 from browserfetch.results import Page
 
 JOURNAL_FORMAT, JOURNAL_VERSION = "browserfetch-crawl-journal", 1

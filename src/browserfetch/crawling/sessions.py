@@ -1,16 +1,12 @@
 """What a site's login sessions put in its links: session ids, and the way to sign out. No I/O."""
 
-import hashlib
 import re
-from bisect import bisect_right
 from collections import defaultdict
-from collections.abc import Callable
-from itertools import accumulate
 from urllib.parse import unquote
 
-from browserfetch.crawling.links import rewrite_links
 from browserfetch.crawling.scope import Place, place_of
-from browserfetch.results import Page
+from browserfetch.document.links import with_targets
+from browserfetch.results import Page, digest, document_of, keep_layout
 
 _ALWAYS_ID = r"jsessionid|phpsessid|aspsessionid\w*|cfid|cftoken|oscsid|zenid"
 _MAYBE_ID = re.compile(r"[?&](s|sid|\w*sess\w*)=((?=[^&#]*\d)[\w.%-]{8,})(?=[&#]|$)", re.I)
@@ -58,44 +54,21 @@ class SessionIds:
         urls = [page.url, page.next_url or "", *(link.url for link in page.links)]
         if not any(map(self._pattern.search, urls)):
             return page
-        content = rewrite_links(page.content, lambda url, _: self.without(url))
-        moved = _offsets(page.content, content)
-        outline = [
-            each.model_copy(
-                update={
-                    "start": moved(each.start),
-                    "length": moved(each.start + each.length) - moved(each.start),
-                }
-            )
-            for each in page.outline
-        ]
+        document = with_targets(document_of(page), lambda url, _: self.without(url))
         links = [each.model_copy(update={"url": self.without(each.url)}) for each in page.links]
-        return page.model_copy(
+        clean = page.model_copy(
             update={
                 "url": self.without(page.url),
                 "next_url": page.next_url and self.without(page.next_url),
                 "links": links,
-                "content": content,
-                "outline": outline,
-                "anchors": {name: moved(at) for name, at in page.anchors.items()},
-                "total_length": len(content),
-                "version": hashlib.sha256(content.encode(errors="replace")).hexdigest()[:16],
+                "content": document.content,
+                "outline": document.outline,
+                "anchors": document.anchors,
+                "total_length": len(document.content),
+                "version": digest(document.content),
             }
         )
-
-
-def _offsets(old: str, new: str) -> Callable[[int], int]:
-    """Maps an offset in `old` to the same line of `new`, whose lines differ only in length."""
-    before, after = (
-        list(accumulate((len(line) + 1 for line in text.split("\n")), initial=0))
-        for text in (old, new)
-    )
-
-    def moved(at: int) -> int:
-        line = bisect_right(before, min(at, len(old))) - 1
-        return min(after[line] + at - before[line], after[line + 1] - 1)
-
-    return moved
+        return keep_layout(clean, document.layout)
 
 
 def _names_on_most_links(page: Page) -> list[str]:

@@ -12,7 +12,6 @@ from itertools import islice
 from typing import NamedTuple
 
 import anyio.to_thread
-from markdown_it.common.utils import unescapeAll
 from w3lib.html import replace_entities
 
 from browserfetch.crawling.frontier import MAX_URLS
@@ -20,9 +19,9 @@ from browserfetch.crawling.scope import place_of
 from browserfetch.crawling.site import Site
 from browserfetch.errors import FetchError, PolicyDenied, TooManyRedirects
 from browserfetch.network.download import Download
-from browserfetch.readers.links import Resolver
-from browserfetch.readers.markdown.outline import prose_spans
+from browserfetch.readers.markdown.layout import layout_of
 from browserfetch.readers.sniff import decode
+from browserfetch.readers.text import links_of
 
 MAX_SITEMAPS = 100
 MAX_SITEMAP_BYTES = 50 * 1024 * 1024
@@ -37,14 +36,7 @@ _ATOM_LINK = re.compile(
 )
 _ENTRY = {"rss": _RSS_LINK, "RDF": _RSS_LINK, "feed": _ATOM_LINK}
 # Nor a Markdown reader, which for a list of this size would need gigabytes of this process.
-_IN_TEXT = re.compile(
-    r"`[^`\n]++`|!\[[^\[\]]*+\]\([^()]*+\)"  # Code and pictures are passed over.
-    r"|\]\(\s*+(?:<([^<>\n]*+)>|((?:[^\s()]|\([^\s()]*+\)){1,2001}+))"
-    r"|^ {0,3}\[[^\[\]^\n]++\]:[ \t]*+<?([^\s>]++)"
-    r"|^[ \t]*+(https?://\S++)[ \t\r]*+$"
-    r"|(https?://[^\s<>()\[\]\"`]*[^\s<>()\[\]\"`.,;:!?*'])",
-    re.M,
-)
+_URL_LINE = re.compile(r"^[ \t]*+(https?://[^\s<>]++)[ \t\r]*+$", re.M)
 
 
 class _Listing(NamedTuple):
@@ -149,12 +141,9 @@ def _listing(download: Download) -> _Listing | None:
 
 def _links(text: str, base: str) -> Iterator[str]:
     """Of Markdown, or of a sitemap with a URL on each line."""
-    resolve = Resolver(base)
-    for start, end in prose_spans(text):
-        for each in _IN_TEXT.finditer(text, start, end):
-            if each.lastindex:
-                address, is_bare = each[each.lastindex], each.lastindex > 3
-                yield resolve(address if is_bare else unescapeAll(address))
+    # An address that fills its line is whole, though it may end in punctuation.
+    layout = layout_of(_URL_LINE.sub(r"[](<\1>)", text), markdown=True)
+    return (url for url, _ in links_of(layout, base))
 
 
 def _unescaped(address: str) -> str:

@@ -4,19 +4,21 @@ import json
 import posixpath
 from bisect import bisect_right
 from collections import Counter
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from urllib.parse import quote, unquote
 
 import yaml
 
-from browserfetch.crawling.links import as_destination, rewrite_links
 from browserfetch.crawling.manifest import Saved
 from browserfetch.crawling.scope import place_of
+from browserfetch.document.links import as_destination, with_targets
+from browserfetch.document.model import Document
+from browserfetch.document.syntax import escape, escape_line_starts
 from browserfetch.readers.characters import one_line
 from browserfetch.readers.links import Resolver
-from browserfetch.readers.markdown.outline import front_matter, outline_of
-from browserfetch.readers.markdown.syntax import Markdown
-from browserfetch.results import Page
+from browserfetch.readers.markdown.layout import front_matter, layout_of, outline_of
+from browserfetch.readers.text import with_layout
+from browserfetch.results import Page, document_of
 
 
 def page_file(saved: Saved, content: str) -> str:
@@ -34,7 +36,7 @@ def page_file(saved: Saved, content: str) -> str:
 
 def slugs_of(page: Page) -> dict[str, str]:
     """For each id of a page, the anchor of its heading in a file. A viewer knows no others."""
-    headings = outline_of(page.content)
+    headings = outline_of(document_of(page).laid_out())
     starts = [each.start for each in headings]
     places = page.anchors | {each.anchor: each.start for each in reversed(page.outline)}
     under = {name: bisect_right(starts, at) - 1 for name, at in places.items()}
@@ -71,7 +73,7 @@ def with_local_links(
             quote(posixpath.relpath(f"/{files[place.key]}", posixpath.dirname(f"/{file}"))) + anchor
         )
 
-    return rewrite_links(content, relink)
+    return _relinked(content, relink)
 
 
 def with_web_links(text: str, saved: Saved, urls: Mapping[str, str]) -> str:
@@ -84,7 +86,7 @@ def with_web_links(text: str, saved: Saved, urls: Mapping[str, str]) -> str:
         return target if url is None else url if "#" in url else url + mark + anchor
 
     content = text.removeprefix(front_matter(text))
-    return (rewrite_links(content, relink) if saved.markdown else content).strip("\n")
+    return (_relinked(content, relink) if saved.markdown else content).strip("\n")
 
 
 def page_from(text: str, saved: Saved, urls: Mapping[str, str]) -> Page:
@@ -97,7 +99,7 @@ def page_from(text: str, saved: Saved, urls: Mapping[str, str]) -> Page:
         content_type="text/markdown" if saved.markdown else "text/plain",
         title=saved.title,
         content=content,
-        outline=outline_of(content) if saved.markdown else [],
+        outline=outline_of(layout_of(content, markdown=True)) if saved.markdown else [],
     )
 
 
@@ -105,7 +107,7 @@ def heading(pages: Sequence[Saved], start_url: str) -> str:
     first = pages[0] if pages else None
     title = _text(first.title if first else "") or _text(start_url)
     summary = _text(first.description or "") if first else ""
-    return f"# {title}\n\n" + (f"> {Markdown().paragraph(summary)}\n\n" if summary else "")
+    return f"# {title}\n\n" + (f"> {escape_line_starts(summary)}\n\n" if summary else "")
 
 
 def index(pages: Sequence[Saved], start_url: str) -> str:
@@ -139,5 +141,9 @@ def section(saved: Saved, page: Page) -> str:
     return f"---\n\nSource: <{as_destination(saved.url)}>\n\n{content}\n\n"
 
 
+def _relinked(markdown: str, relink: Callable[[str, bool], str]) -> str:
+    return with_targets(with_layout(Document(markdown)), relink).content
+
+
 def _text(text: str) -> str:
-    return Markdown().text(one_line(text), in_link=True)
+    return escape(one_line(text), in_link=True)

@@ -8,9 +8,9 @@ pages that were kept under the same path already say all that it says.
 import re
 from urllib.parse import parse_qsl
 
-from browserfetch.crawling.links import rewrite_links
 from browserfetch.crawling.scope import Place, place_of
-from browserfetch.results import Page
+from browserfetch.document.links import with_targets
+from browserfetch.results import Page, document_of
 
 _PAGINATION = re.compile(r"p|pg|paged?|page_?(no|num|number)|offset|start|skip|after|cursor", re.I)
 _ARRANGING = re.compile(r"sort|order|filter|facet|^(dir|direction|view|limit|per_?page)$", re.I)
@@ -79,5 +79,5 @@ def _lines(page: Page, place: Place) -> set[str]:
         to = place_of(target, page.url)
         return "" if to and _list_of(to) == own else target
 
-    lines = rewrite_links(page.content, relink).splitlines()
+    lines = with_targets(document_of(page), relink).content.splitlines()
     return {_MARKER.sub("", line).strip() for line in lines} - {""}

@@ -1,5 +1,6 @@
-"""Cuts Markdown or text into pieces that each make sense alone. No I/O lives here.
+"""What every reader gives, the writers, and the views of what they wrote. No I/O lives here.
 
-`Page.chunks` needs this, so it is the lowest layer and imports nothing else of the package.
+A reader gives `blocks`, and `writer` turns them into a `Document`: the content, and a `Layout`
+of where each block and link is. Sections, chunks, links and excerpts are views of that layout.
 What must hold: pieces lose no text, and part of a code block or a table is valid on its own.
 """

@@ -1,9 +1,15 @@
-"""Where one character, as a reader sees it, ends and the next begins."""
+"""Characters that no reader sees, and where one that a reader does see ends."""
 
+import re
 import unicodedata
 
 LONGEST_CHARACTER = 64  # Code points. A longer pile of marks is not writing, and may be cut.
 
+# These may hide an instruction or drive a terminal.
+_UNSEEN = re.compile(
+    "[\x00-\x08\x0b-\x1f\x7f-\x9f\xad\u200b\u202d\u202e\u2060-\u2064\ufeff"
+    "\ud800-\udfff\U000e0000-\U000e007f]"
+)
 _JOINER = "\u200d"
 _VIRAMA = 9
 _CONTINUING = (
@@ -15,6 +21,15 @@ _CONTINUING = (
     ("\U0001f3fb", "\U0001f3ff"),  # Skin tones.
     ("\U000e0020", "\U000e007f"),  # The tags of regional flags.
 )
+
+
+def visible(text: str) -> str:
+    return _UNSEEN.sub("", text)
+
+
+def one_line(text: str) -> str:
+    line = " ".join(text.split())
+    return line if line.isprintable() else " ".join(visible(line).split())
 
 
 def _is_flag_half(point: str) -> bool:

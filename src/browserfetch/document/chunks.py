@@ -1,20 +1,28 @@
-"""A page in pieces, each with the headings over it and an address that leads to it."""
+"""A document in pieces, each with the headings over it and an address that leads to it."""
 
 import re
 from bisect import bisect_left, bisect_right
-from collections.abc import Callable, Iterator
-from typing import TYPE_CHECKING, NamedTuple
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from itertools import accumulate
+from typing import NamedTuple
 from urllib.parse import quote
 
 from browserfetch.document.cuts import cut, introduces, with_example
-from browserfetch.document.layout import Layout, is_read_as_markdown, layout_of
-from browserfetch.document.sections import PDF_PAGE, Section, defined_terms, stretches, title_of
+from browserfetch.document.layout import Layout
+from browserfetch.document.links import without_targets
+from browserfetch.document.model import Document
+from browserfetch.document.sections import (
+    PDF_PAGE,
+    Section,
+    sections_of,
+    stretches,
+    unnamed_entries,
+)
 
-if TYPE_CHECKING:
-    from browserfetch.results import Page
+OWN_ENTRY = 250
+"""For search, a term with no id is a section if its entry is this long."""
 
-_HEADING = re.compile(r"^#{1,6} +", re.M)
-_ONLY_HEADINGS = re.compile(r"(?:\s*+#{1,6} [^\n]*+)*+\s*+")
 _ANCHOR = re.compile(r"#(?![/!]).*|[?&]id=(?!\d+$)[^&]*$")
 _UNSAFE = re.compile(r"[\s<>\"#%&]")
 
@@ -23,80 +31,85 @@ class Chunk(NamedTuple):
     url: str
     headings: list[str]
     content: str
+    number: int
+    """How many chunks before it have the same `url` and `headings`."""
     start: int
     end: int
 
 
-def layout_of_page(page: "Page") -> Layout:
-    marked_up = is_read_as_markdown(page.content_type) or bool(page.outline)
-    return layout_of(page.content, marked_up, page.content_type)
+class Searchable(NamedTuple):
+    """A chunk for an index. Its content has no link targets, and no headings in front."""
+
+    chunk: Chunk
+    opens: bool
+    """Whether it is the first of its section."""
+    link_share: float
+    code_share: float
+    terms: list[str]
+    """Those that it defines."""
 
 
-def chunks_of(page: "Page", size: int) -> Iterator[Chunk]:
-    layout = layout_of_page(page)
-    return split(page, layout, sections_of(page, layout), size)
+def chunks_of(document: Document, url: str, size: int) -> Iterator[Chunk]:
+    return _split(document, url, sections_of(document), size, stretch=False)
 
 
-def sections_of(page: "Page", layout: Layout) -> list[Section]:
-    if page.total_length not in (0, len(page.content)):
-        return _found_again(page, layout)
-    headings = [Section(h.title, h.anchor, h.start, h.start + h.length) for h in page.outline]
-    return headings + defined_terms(page.content, page.anchors, {h.start for h in headings})
+def searchable_chunks(document: Document, url: str, size: int) -> Iterator[Searchable]:
+    """Link targets are left out: they would take a sixth of a reply, and answer nothing."""
+    document = without_targets(document)
+    layout, sections = document.laid_out(), sections_of(document)
+    sections += unnamed_entries(layout, sections, OWN_ENTRY)
+    links = _Coverage((each.start, each.end) for each in layout.links if each.kind == "text")
+    code = _Coverage((each.start, each.end) for each in layout.frames if each.fence)
+    terms = [part for part in layout.parts if part.kind == "definition"]
+    starts, before = [term.start for term in terms], None
+    for chunk in _split(document, url, sections, size, stretch=True):
+        start, end = chunk.start, chunk.end
+        if start < (body := _past_headings(layout, start)) < end:
+            chunk = chunk._replace(content=layout.piece(body, end).strip("\r\n"))
+        defined = [
+            term.title for term in terms[bisect_left(starts, start) : bisect_left(starts, end)]
+        ]
+        opens, before = chunk[:2] != before, chunk[:2]
+        yield Searchable(chunk, opens, links.share(start, end), code.share(start, end), defined)
 
 
-def _found_again(page: "Page", layout: Layout) -> list[Section]:
-    """In an excerpt or a redacted page, where the outline's offsets do not hold."""
-    text = layout.text
-    anchors: dict[str, str] = {}
-    for heading in page.outline:  # A title that is used twice does not say which is meant.
-        anchors[heading.title] = "" if heading.title in anchors else heading.anchor
-    sections: list[Section] = []
-    unclosed: list[tuple[int, int]] = []
-    for mark in _HEADING.finditer(text) if layout.is_markdown else ():
-        if layout.frame_around(mark.start()) is None:
-            level, title = mark[0].count("#"), title_of(text, mark.end())
-            while unclosed and unclosed[-1][0] >= level:
-                index = unclosed.pop()[1]
-                sections[index] = sections[index]._replace(end=mark.start())
-            unclosed.append((level, len(sections)))
-            sections.append(Section(title, anchors.get(title, ""), mark.start(), len(text)))
-    return sections
-
-
-def split(
-    page: "Page",
-    layout: Layout,
-    sections: list[Section],
-    size: int,
-    *,
-    move: Callable[[int], int] = int,
-    stretch: bool = False,
+def _split(
+    document: Document, url: str, sections: list[Section], size: int, *, stretch: bool
 ) -> Iterator[Chunk]:
-    """`move` turns an offset of the page into one of `layout`, if that has another text.
-
-    With `stretch`, a chunk runs over `size` to hold the example that it introduces.
-    """
-    text, start = layout.text, 0
-    base, joint = _address(page)
-    pdf_pages = [
-        (move(at), name)
-        for name, at in page.anchors.items()
-        if name.startswith(PDF_PAGE) and page.total_length in (0, len(page.content))
-    ]
-    sections = [each._replace(start=move(each.start), end=move(each.end)) for each in sections]
-    for _, stop, around in stretches(sections, len(text)):
-        if stop < len(text) and _ONLY_HEADINGS.fullmatch(text, start, stop):
+    """With `stretch`, a chunk runs over `size` to hold the example that it introduces."""
+    layout, start = document.laid_out(), 0
+    total, (base, joint) = len(layout.text), _address(document, url)
+    pages = sorted((at, name) for name, at in document.anchors.items() if name.startswith(PDF_PAGE))
+    counts: Counter[tuple[str, ...]] = Counter()
+    for _, stop, around in stretches(sections, total):
+        if stop < total and _past_headings(layout, start) >= stop:
             continue  # They go with the text that follows.
         anchor = next((each.anchor for each in reversed(around) if each.anchor), "")
-        anchor = _UNSAFE.sub(lambda c: quote(c[0]), anchor)
+        anchor = _UNSAFE.sub(lambda unsafe: quote(unsafe[0]), anchor)
+        headings = [each.title for each in around if each.title]
         while start < stop:
             piece, end = _next_piece(layout, start, stop, size, stretch)
-            if before := bisect_right(pdf_pages, start, key=lambda each: each[0]):
-                anchor = pdf_pages[before - 1][1]  # A viewer knows pages, and no headings.
+            if before := bisect_right(pages, start, key=lambda page: page[0]):
+                anchor = pages[before - 1][1]  # A PDF viewer knows pages, and no headings.
             if piece.strip():
-                url, headings = base + (anchor and joint + anchor), [e.title for e in around]
-                yield Chunk(url, headings, piece.strip("\r\n"), start, end)
+                cited = base + (anchor and joint + anchor)
+                yield Chunk(
+                    cited, headings, piece.strip("\r\n"), counts[cited, *headings], start, end
+                )
+                counts[cited, *headings] += 1
             start = end
+
+
+def _past_headings(layout: Layout, at: int) -> int:
+    """Where the text goes on after any headings that stand at an offset."""
+    parts = layout.parts
+    index = bisect_right(parts, at, key=lambda part: part.start) - 1
+    if not layout.is_markdown or (index >= 0 and parts[index].start < at < parts[index].end):
+        return at
+    index += index < 0 or parts[index].start < at
+    while index < len(parts) and parts[index].kind == "heading" and not parts[index].indent:
+        index += 1
+    return parts[index].start if index < len(parts) else len(layout.text)
 
 
 def _next_piece(layout: Layout, start: int, stop: int, size: int, stretch: bool) -> tuple[str, int]:
@@ -112,9 +125,26 @@ def _next_piece(layout: Layout, start: int, stop: int, size: int, stretch: bool)
     return layout.piece(start, end), end
 
 
-def _address(page: "Page") -> tuple[str, str]:
+def _address(document: Document, url: str) -> tuple[str, str]:
     """The page's URL, and what joins an anchor to it: after a hash route, docsify has `?id=`."""
-    path, mark, fragment = page.url.partition("#")
+    path, mark, fragment = url.partition("#")
     route = _ANCHOR.sub("", mark + fragment)
-    uses_query = route and any("?id=" in link.url.partition("#")[2] for link in page.links)
+    uses_query = route and any("?id=" in link.url.partition("#")[2] for link in document.links)
     return path + route, ("&id=" if "?" in route else "?id=") if uses_query else "#"
+
+
+class _Coverage:
+    """How much of any stretch of text some spans cover."""
+
+    def __init__(self, spans: Iterable[tuple[int, int]]) -> None:
+        ordered = sorted(spans)
+        self._starts, self._ends = [a for a, _ in ordered], [b for _, b in ordered]
+        self._sums = list(accumulate(b - a for a, b in ordered))
+
+    def share(self, start: int, end: int) -> float:
+        covered = self._before(end) - self._before(start)
+        return covered and round(min(1, covered / (end - start)), 2)
+
+    def _before(self, at: int) -> int:
+        last = bisect_left(self._starts, at) - 1
+        return self._sums[last] - max(0, self._ends[last] - at) if last >= 0 else 0

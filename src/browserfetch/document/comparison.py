@@ -7,9 +7,9 @@ import re
 from collections import Counter
 from typing import NamedTuple
 
-from browserfetch.document.figures import MARK
+from browserfetch.document.layout import Layout
+from browserfetch.document.links import words_of
 
-_TARGET = re.compile(r"\]\([^()\s]*+\)")
 _WORD = re.compile(r"[\u2e80-\u9fff]|[^\W_\u2e80-\u9fff]+")
 
 
@@ -26,12 +26,12 @@ class Difference(NamedTuple):
         return self.shared / (self.shared + self.lost) if self.lost else 1
 
 
-def compare(old: str, new: str) -> Difference:
+def compare(old: Layout, new: Layout) -> Difference:
     before, after = words(old), words(new)
     shared = (before & after).total()
     return Difference(shared, before.total() - shared, after.total() - shared)
 
 
-def words(text: str) -> Counter[str]:
+def words(layout: Layout) -> Counter[str]:
     """In a script without spaces, each character counts as one word."""
-    return Counter(_WORD.findall(_TARGET.sub("]", MARK.sub("", text)).casefold()))
+    return Counter(_WORD.findall(words_of(layout).casefold()))

@@ -1,23 +1,58 @@
-"""Finds the blocks of a text, and what makes part of a code block or table valid on its own."""
+"""Where the blocks and links of a written text are, and what makes a piece of it valid alone.
+
+The writers note this as they write. For Markdown that comes as text, its reader finds it.
+"""
 
 import re
 from bisect import bisect_left
 from dataclasses import dataclass, field
+from functools import cached_property
+from itertools import pairwise
+from typing import Literal, NamedTuple
 
-_MARKER = r"(?:[-+*]|\d{1,9}[.)])[ \t]"
-_CONTAINERS = re.compile(rf"(?:[ \t>]|{_MARKER})*+")
-_ITEM = re.compile(_MARKER)
-_FENCE = re.compile(r"(`{3,}+)[^`]*$|(~{3,})")
-_HEADING = re.compile(r"#{1,6}[ \t]")
-_DELIMITER_ROW = re.compile(r"[ \t>]*+(?=.*\|)\|?(?: *+:?-++:? *+(?:\||\r?$))++\s*$")
-_CELL_EDGE = re.compile(r"(?<!\\)\|")
-_LINE = re.compile(r"[^\n]*\n|[^\n]+")
+PartKind = Literal["paragraph", "heading", "label", "definition", "code", "verbatim", "table"]
+
+_FENCE = re.compile(r"`+|~+")
 _DELIMITED = ("text/csv", "application/csv", "text/tab-separated-values")
 _READ_AS_MARKDOWN = re.compile("html|markdown|pdf|officedocument|ms-excel|opendocument|epub|ipynb")
+_CELL_EDGE = re.compile(r"(?<!\\)\|")
 
 
-@dataclass(frozen=True)
-class Frame:
+class Part(NamedTuple):
+    """A block, from the start of its first line to the end of its last.
+
+    A label is a bold line that may stand for a subheading. A definition holds the parts that follow
+    it up to its end, and is empty if its term has no meaning under it. Verbatim text is front
+    matter, or code with no fence.
+    """
+
+    kind: PartKind
+    start: int
+    end: int
+    indent: int = 0
+    """The width of the markers of the lists and quotes that it stands in."""
+    title: str = ""
+    level: int = 0
+
+
+class LinkSpan(NamedTuple):
+    """`[label](target)`, an image, a figure's mark, or the text that is left of a link.
+
+    Markdown that comes as text also has bare addresses, and references: `[label]: target`.
+    """
+
+    kind: Literal["link", "image", "figure", "text", "address", "reference"]
+    start: int
+    label_end: int
+    end: int
+    target: str
+    """As it is written."""
+    label: str = ""
+    """The plain text of an image, a figure or a reference."""
+    selector: str = ""
+
+
+class Frame(NamedTuple):
     """A code block or a table: an opening, a body and, for code, a closing fence."""
 
     start: int
@@ -32,10 +67,52 @@ class Frame:
 @dataclass(frozen=True)
 class Layout:
     text: str
-    blocks: list[int] = field(default_factory=list)
-    """Where blocks start. A heading and the block after it count as one."""
-    frames: list[Frame] = field(default_factory=list)
+    parts: list[Part] = field(default_factory=list)
+    links: list[LinkSpan] = field(default_factory=list)
+    """In the order of their ends."""
     is_markdown: bool = True
+    header: int = 0
+    """In CSV, the length of the first record. The whole text is then one table."""
+
+    @property
+    def size(self) -> int:
+        """Roughly the bytes that it holds, apart from the text."""
+        return 200 * len(self.parts) + 350 * len(self.links)
+
+    @cached_property
+    def blocks(self) -> list[int]:
+        """Where a piece may start. A heading and the block after it count as one."""
+        parts = [part for part in self.parts if part.kind != "definition"]
+        after_heading = [False, *(part.kind == "heading" for part in parts)]
+        return [part.start for part, joins in zip(parts, after_heading, strict=False) if not joins]
+
+    @cached_property
+    def frames(self) -> list[Frame]:
+        if self.header:
+            end = len(self.text)
+            return [Frame(0, self.header, end, end, self.text[: self.header], "")]
+        parts = self.parts if self.is_markdown else []
+        return [self._frame(part) for part in parts if part.kind in ("code", "table")]
+
+    def _frame(self, part: Part) -> Frame:
+        text, first = self.text, part.start + part.indent
+        margin = re.sub(r"[^>\t]", " ", self.margin(part))
+        body, end = self._next_line(first), self._next_line(part.end)
+        fence = _FENCE.match(text, first) if part.kind == "code" else None
+        if fence is None:
+            body = self._next_line(body)
+            return Frame(part.start, body, end, end, _standalone(margin) + text[first:body], margin)
+        last = text.rfind("\n", 0, part.end) + 1
+        line = text[last:end].strip(" \t>\r\n")
+        is_closed = last >= body and line.startswith(fence[0]) and not line.strip(line[0])
+        opening = _standalone(margin) + text[first:body]
+        return Frame(part.start, body, last if is_closed else end, end, opening, margin, fence[0])
+
+    def margin(self, part: Part) -> str:
+        return self.text[part.start : part.start + part.indent]
+
+    def _next_line(self, at: int) -> int:
+        return self.text.find("\n", at) + 1 or len(self.text)
 
     def frame_around(self, at: int) -> Frame | None:
         index = bisect_left(self.frames, at, key=lambda frame: frame.start)
@@ -64,6 +141,29 @@ class Layout:
         return self.opening(start) + self.text[start:end] + self.closing(end)
 
 
+def is_read_as_markdown(media_type: str) -> bool:
+    """Whether a response of this type becomes Markdown. Any other text is returned as it is."""
+    return bool(_READ_AS_MARKDOWN.search(media_type))
+
+
+def plain_layout(text: str, media_type: str = "") -> Layout:
+    """Text has paragraphs. CSV is one table, whose blocks are its records."""
+    records = _records(text) if media_type in _DELIMITED else []
+    header = records.pop(1) if len(records) > 1 else 0
+    starts = records if header else [0, *(gap.end() for gap in re.finditer(r"\n(?:\r?\n)+", text))]
+    parts = [Part("paragraph", *span) for span in pairwise([*starts, len(text)])]
+    return Layout(text, parts, is_markdown=False, header=header)
+
+
+def _records(text: str) -> list[int]:
+    """Where each starts. A quoted field may hold line breaks."""
+    starts, is_quoted = [], False
+    for line in re.finditer(r"[^\n]*\n|[^\n]+", text):
+        starts += [] if is_quoted else [line.start()]
+        is_quoted ^= line[0].count('"') % 2 == 1
+    return starts
+
+
 def _standalone(margin: str) -> str:
     """A margin that needs no list above it: four spaces alone would mean indented code."""
 
@@ -71,107 +171,4 @@ def _standalone(margin: str) -> str:
         pairs, odd = divmod(len(spaces[0]), 2)
         return "- " * pairs + " " * odd
 
-    return re.sub(r"(?:^|(?<=> )) {4,}", bullets, margin.expandtabs(4))
-
-
-class _Scanner:
-    def __init__(self, text: str) -> None:
-        self.text = text
-        self.at = 0
-
-    def peek(self, at: int | None = None) -> str:
-        """The line that starts there, or else the next one."""
-        start = self.at if at is None else at
-        return self.text[start : self.text.find("\n", start) + 1 or len(self.text)]
-
-    def advance(self) -> str:
-        line = self.peek()
-        self.at += len(line)
-        return line
-
-    def code(self, prefix: str, fence: str) -> Frame:
-        start, margin = self.at, re.sub(r"[^>\t]", " ", prefix)
-        opening = _standalone(margin) + self.advance()[len(prefix) :]
-        body, quotes = self.at, margin.count(">")
-        while (line := self.peek()) and (not quotes or line.lstrip().startswith(">")):
-            body_end = self.at
-            self.at += len(line)
-            if fence not in line and not quotes:
-                found = self.text.find(fence, self.at)  # No line before that one can close it.
-                self.at = len(self.text) if found < 0 else self.text.rfind("\n", 0, found) + 1
-            elif fence in line:
-                lead, _, rest = line.partition(fence)
-                aligned = lead.count(">") == quotes and len(lead) < len(margin) + 4
-                if aligned and not lead.strip(" \t>") and not rest.rstrip().strip(fence[0]):
-                    return Frame(start, body, body_end, self.at, opening, margin, fence)
-        return Frame(start, body, self.at, self.at, opening, margin, fence)
-
-    def table(self, prefix: str) -> Frame:
-        start, margin = self.at, re.sub(r"[^>\t]", " ", prefix)
-        opening = _standalone(margin) + self.advance()[len(prefix) :] + self.advance()
-        body = self.at
-        while "|" in self.peek() and not self.peek().lstrip(" \t>").startswith(
-            ("```", "~~~", "# ")
-        ):
-            self.advance()
-        return Frame(start, body, self.at, self.at, opening, margin)
-
-    def frame(self, prefix: str, rest: str) -> Frame | None:
-        if fence := _FENCE.match(rest):
-            return self.code(prefix, fence[1] or fence[2])
-        if "|" in rest and _DELIMITER_ROW.match(self.peek(self.at + len(prefix + rest))):
-            return self.table(prefix)
-        return None
-
-    def scan(self) -> Layout:
-        layout = Layout(self.text)
-        after_gap, after_heading = True, False
-        while line := self.peek():
-            if line == "\n":
-                self.at, after_gap = self.at + 1, True
-                continue
-            start, margin = self.at, _CONTAINERS.match(line)
-            prefix = margin[0] if margin else ""
-            rest = line[len(prefix) :]
-            if frame := self.frame(prefix, rest):
-                layout.frames.append(frame)
-            else:
-                self.at += len(line)
-            if not rest.strip():
-                after_gap = True
-                continue
-            is_heading = bool(_HEADING.match(rest))
-            if (after_gap or frame or is_heading or _ITEM.search(prefix)) and not after_heading:
-                layout.blocks.append(start)
-            after_gap, after_heading = bool(frame) or is_heading, is_heading
-        return layout
-
-
-def _plain(text: str) -> Layout:
-    blocks = [0, *(gap.end() for gap in re.finditer(r"\n(?:\r?\n)+", text))]
-    return Layout(text, blocks, is_markdown=False)
-
-
-def _delimited(text: str) -> Layout:
-    """CSV: one table, whose blocks are its records. A quoted field may hold line breaks."""
-    starts, at, quoted = [], 0, False
-    for line in _LINE.findall(text):
-        if not quoted:
-            starts.append(at)
-        at += len(line)
-        quoted ^= line.count('"') % 2 == 1
-    if len(starts) < 2:
-        return _plain(text)
-    table = Frame(0, starts[1], len(text), len(text), text[: starts[1]], "")
-    return Layout(text, [0, *starts[2:]], [table], is_markdown=False)
-
-
-def is_read_as_markdown(media_type: str) -> bool:
-    """Whether a response of this type becomes Markdown. Any other text is returned as it is."""
-    return bool(_READ_AS_MARKDOWN.search(media_type))
-
-
-def layout_of(text: str, markdown: bool, media_type: str = "") -> Layout:
-    if markdown:
-        return _Scanner(text).scan()
-    return _delimited(text) if media_type in _DELIMITED else _plain(text)
+    return margin and re.sub(r"(?:^|(?<=> )) {4,}", bullets, margin.expandtabs(4))

@@ -1,116 +1,144 @@
-"""Takes the targets out of Markdown's links and images, and leaves code as it is."""
+"""The links, images and figures of a laid-out text, and the text with other links in it."""
 
 import re
 from bisect import bisect_right
-from collections.abc import Iterator
-from dataclasses import dataclass, field
-from itertools import pairwise
+from collections.abc import Callable, Iterable
+from dataclasses import replace
 from typing import NamedTuple
+from urllib.parse import quote
 
-from browserfetch.document.layout import Frame, Layout
+from browserfetch.document.layout import Layout, LinkSpan, Part
+from browserfetch.document.model import Document
 
-_TARGET = r"<[^<>\n]*+>|(?:\\[()]|[^\s()]|\([^\s()]*+\))*+"
-_TITLE = r"""(?:[ \t]++(?:"[^"\n]*+"|'[^'\n]*+'))?"""
-# The lookahead lets the engine skip to the next mark.
-_SYNTAX = re.compile(
-    r"(?=[\\`!\[\]\n])(?:\\.|(?P<ticks>`++)[^\n]{1,1000}?(?<!`)(?P=ticks)(?!`)|`++|(?P<gap>\n\n)"
-    rf"|(?P<open>!?\[)|(?P<close>\])(?:\((?P<target>{_TARGET}){_TITLE}\))?)"
-)
-_MARGIN = re.compile(r"(?:[ \t>]|[-+*:] |\d{1,9}[.)] )*+")
+Edit = tuple[int, int, str]
+"""The start and the end of a stretch of text, and what is to stand in its place."""
+
 _BLOCK_MARK = re.compile(r"\d{1,9}(?=[.)] )|(?=#{1,6} |>|[-+] |```|~~~)")
+_MARGIN = re.compile(r"(?:[ \t>]|[-+*:] |\d{1,9}[.)] )*+")
 _WIDEST_MARGIN = 80
+_UNSAFE = re.compile(r"[\s()<>\\|`]")
 
 
-class Label(NamedTuple):
-    """What is left of a link. `start` and `end` count characters of the new text."""
+class FigureMark(NamedTuple):
+    """An image, or the mark that stands for a drawing."""
 
-    start: int
     end: int
-    target: str
+    """Where the figure is shown: after its mark, and after any link around that."""
+    label: str
+    selector: str
+    url: str
+
+    @property
+    def key(self) -> str:
+        return self.url or self.selector
 
 
-@dataclass
-class Unlinked:
-    text: str = ""
-    labels: list[Label] = field(default_factory=list)
-    _old: list[int] = field(default_factory=lambda: [0])
-    _new: list[int] = field(default_factory=lambda: [0])
+def address_of(link: LinkSpan) -> str:
+    """Where it leads, as far as its own spelling says."""
+    target = link.target.removeprefix("<").removesuffix(">")
+    if link.kind in ("address", "figure") or not ("\\" in target or ";" in target):
+        return target
+    from markdown_it.common.utils import unescapeAll  # Slow to import, and seldom needed.
 
-    def moved(self, at: int) -> int:
-        """Where an offset of the old text is in the new."""
-        index = bisect_right(self._old, at) - 1
-        new = self._new[index] + at - self._old[index]
-        return new if index + 1 == len(self._new) else min(new, self._new[index + 1])
-
-    def layout(self, old: Layout) -> Layout:
-        """That of the new text, which is quicker to derive than to scan for."""
-        if len(self._old) == 1:
-            return old
-        frames = []
-        for frame in old.frames:
-            opening = frame.opening
-            if not frame.fence and "](" in opening:
-                opening = unlinked(Layout(opening)).text
-            places = map(self.moved, (frame.start, frame.body, frame.body_end, frame.end))
-            start, body, body_end, end = places
-            frames.append(Frame(start, body, body_end, end, opening, frame.margin, frame.fence))
-        return Layout(self.text, sorted({*map(self.moved, old.blocks)}), frames)
+    return unescapeAll(target)
 
 
-def unlinked(layout: Layout, *, keep_images: bool = False) -> Unlinked:
-    text = layout.text
-    if not layout.is_markdown or "](" not in text:
-        return Unlinked(text)
-    links = [ends for ends in ends_of_links(layout) if not (keep_images and ends[0][0] == "![")]
-    edits = [(*opening.span(), "") for opening, _ in links]
-    edits += [(*closing.span(), "") for _, closing in links]
-    edits += [(at, at, "\\") for opening, _ in links if (at := _needs_escape(opening))]
-    result, pieces, copied, length = Unlinked(), [], 0, 0
-    for start, end, new in sorted(edits):
-        pieces += [text[copied:start], new]
-        length += start - copied + len(new)
-        copied = end
-        result._old.append(end)
-        result._new.append(length)
-    result.text = "".join([*pieces, text[copied:]])
-    result.labels = [
-        Label(result.moved(opening.start()), result.moved(closing.end()), closing["target"])
-        for opening, closing in links
-        if opening[0] == "["
+def figures_in(layout: Layout) -> list[FigureMark]:
+    """In reading order. Of a figure that occurs again, only the first mark."""
+    link_ends = {link.label_end: link.end for link in layout.links if link.kind == "link"}
+    marks: dict[str, FigureMark] = {}
+    for link in layout.links:
+        if link.kind in ("image", "figure") and (link.target or link.selector):
+            end = link_ends.get(link.end, link.end)
+            mark = FigureMark(end, link.label, link.selector, address_of(link))
+            marks.setdefault(mark.key, mark)
+    return [*marks.values()]
+
+
+def words_of(layout: Layout, *, labels: bool = True) -> str:
+    """The text without addresses and the marks of figures, and perhaps without links at all."""
+    edits = []
+    for link in layout.links:
+        if link.kind in ("link", "image", "figure"):
+            is_kept = labels and link.kind != "figure"
+            edits.append((link.label_end + 1 if is_kept else link.start, link.end, ""))
+    return edited(layout.text, edits)[0]
+
+
+def with_targets(document: Document, relink: Callable[[str, bool], str]) -> Document:
+    """`relink` is given each address, and whether it is an image's, and returns the new one."""
+    layout, edits, links = document.laid_out(), [], []
+    for link in layout.links:
+        if link.kind in ("link", "image", "reference") and link.target:
+            old = address_of(link)
+            if (new := relink(old, link.kind == "image")) != old:
+                start = layout.text.index(link.target, link.label_end + 2)
+                edits.append((start, start + len(link.target), as_destination(new)))
+                link = link._replace(target=edits[-1][2])
+        links.append(link)
+    return with_edits(document, edits, links)
+
+
+def as_destination(url: str) -> str:
+    """Safe between parentheses or angle brackets, whatever it holds."""
+    return _UNSAFE.sub(lambda found: quote(found[0]), url)
+
+
+def without_targets(document: Document, *, keep_images: bool = False) -> Document:
+    """Each link becomes its text. The layout still says where it is and where it led."""
+    layout, edits, links = document.laid_out(), [], []
+    for link in layout.links:
+        if link.kind == "link" or (link.kind == "image" and not keep_images):
+            label = link.start + (2 if link.kind == "image" else 1)
+            edits += [(link.start, label, ""), (link.label_end, link.end, "")]
+            # At the start of a line, the label `1. Setup` would become a list.
+            if (mark := _BLOCK_MARK.match(layout.text, label)) and _starts_line(layout, link.start):
+                edits.append((mark.end(), mark.end(), "\\"))
+            links += [link._replace(kind="text")] if link.kind == "link" else []
+        else:
+            links.append(link)
+    return with_edits(document, edits, links)
+
+
+def _starts_line(layout: Layout, at: int) -> bool:
+    before = layout.text[max(0, at - _WIDEST_MARGIN) : at].rpartition("\n")[2]
+    return bool(_MARGIN.fullmatch(before))
+
+
+def edited(text: str, edits: Iterable[Edit]) -> tuple[str, Callable[[int], int]]:
+    """The new text, and where each old offset is in it. An edit within another has no effect."""
+    pieces, old, new = [], [0], [0]
+    for start, end, replacement in sorted(edits):
+        if start >= old[-1]:
+            pieces += [text[old[-1] : start], replacement]
+            new.append(new[-1] + start - old[-1] + len(replacement))
+            old.append(end)
+
+    def moved(at: int) -> int:
+        index = bisect_right(old, at) - 1
+        shifted = new[index] + at - old[index]
+        return shifted if index + 1 == len(new) else min(shifted, new[index + 1])
+
+    return "".join([*pieces, text[old[-1] :]]), moved
+
+
+def with_edits(document: Document, edits: list[Edit], links: list[LinkSpan]) -> Document:
+    """Its offsets follow the edits. `links` are those that remain, at their old places."""
+    if not edits:
+        return document
+    text, moved = edited(document.content, edits)
+    parts = [
+        Part(kind, moved(start), moved(end), *rest)
+        for kind, start, end, *rest in document.laid_out().parts
     ]
-    return result
-
-
-def ends_of_links(layout: Layout) -> list[tuple[re.Match[str], re.Match[str]]]:
-    """The two ends of each link or image."""
-    code = [(frame.start, frame.end) for frame in layout.frames if frame.fence]
-    links = []
-    for (_, start), (end, _) in pairwise([(0, 0), *code, (len(layout.text), 0)]):
-        opened: list[re.Match[str]] = []
-        for match in _marks(layout.text, start, end):
-            if match["open"]:
-                opened.append(match)
-            elif match["gap"]:
-                opened.clear()
-            elif match["close"] and opened:
-                opening = opened.pop()
-                if match["target"] is not None:
-                    links.append((opening, match))
-    return links
-
-
-def _marks(text: str, start: int, end: int) -> Iterator[re.Match[str]]:
-    """Those of each paragraph that may have a link. Most have none, and are not looked at."""
-    while (found := text.find("](", start, end)) >= 0:
-        first = max(start, text.rfind("\n\n", start, found))
-        start = end if (gap := text.find("\n\n", found, end)) < 0 else gap
-        yield from _SYNTAX.finditer(text, first, start)
-
-
-def _needs_escape(opening: re.Match[str]) -> int:
-    """Where a label needs a backslash: at the start of a line, `1. Setup` would become a list."""
-    text, start = opening.string, opening.start()
-    if (mark := _BLOCK_MARK.match(text, opening.end())) is None:
-        return 0
-    before = text[max(0, start - _WIDEST_MARGIN) : start].rpartition("\n")[2]
-    return mark.end() if _MARGIN.fullmatch(before) else 0
+    links = [
+        LinkSpan(kind, moved(start), moved(label_end), moved(end), *rest)
+        for kind, start, label_end, end, *rest in links
+    ]
+    outline = []
+    for heading in document.outline:
+        start, end = moved(heading.start), moved(heading.start + heading.length)
+        outline.append(heading.model_copy(update={"start": start, "length": end - start}))
+    anchors = {name: moved(start) for name, start in document.anchors.items()}
+    layout = Layout(text, parts, links)
+    return replace(document, content=text, outline=outline, anchors=anchors, layout=layout)

@@ -1,19 +1,119 @@
-"""A page once it is read: the whole content, before any excerpt is taken."""
+"""A page once it is read, and the public records that are part of it."""
 
 from dataclasses import dataclass, field
+from typing import Literal
 
-from browserfetch.results import Control, Heading, Link, Metadata, Omitted, PageWarning, Row
+from pydantic import BaseModel, ConfigDict, Field
+
+from browserfetch.document.layout import Layout, plain_layout
+
+WarningCode = Literal[
+    "NOT_SETTLED",
+    "FEED_CUT",
+    "REQUEST_BLOCKED",
+    "REQUEST_FAILED",
+    "ERROR_STATUS",
+    "LOGIN_WALL",
+    "BOT_CHECK",
+    "NOT_RENDERED",
+    "LITTLE_TEXT",
+    "TRUNCATED",
+    "PAGE_CHANGED",
+    "REDACTED",
+    "CONSENT_WALL",
+    "MORE_PAGES",
+    "FIGURE_MISSING",
+    "BLANK_IMAGE",
+    "INDEX_STALE",
+    "INDEX_FAILED",
+]
+
+Row = dict[str, str | list[str] | None]
+
+
+class Result(BaseModel):
+    model_config = ConfigDict(
+        frozen=True, ser_json_bytes="base64", val_json_bytes="base64", defer_build=True
+    )
+
+
+class PageWarning(Result):
+    """A reason to think that the result is not the whole page."""
+
+    code: WarningCode
+    message: str
+
+
+class Omitted(Result):
+    """Text that was left out. What no reader could see has no `preview`."""
+
+    reason: str
+    length: int
+    preview: str | None = None
+
+
+class Link(Result):
+    url: str
+    text: str = ""
+
+
+class Heading(Result):
+    """`start` and `length` count characters of the whole content, subsections included."""
+
+    level: int
+    title: str
+    anchor: str
+    start: int
+    length: int
+    on_page: bool = Field(default=True, exclude_if=bool)
+    """Whether a browser would find `anchor`. If not, it was made from the title."""
+
+
+class Metadata(Result):
+    description: str | None = None
+    language: str | None = None
+    author: str | None = None
+    published: str | None = None
+    modified: str | None = None
+    canonical_url: str | None = None
+
+
+class Table(Result):
+    """Cells are plain text. `section` is the heading above. `header` may be empty."""
+
+    caption: str = ""
+    section: str = ""
+    header: list[str] = []
+    rows: list[list[str]] = []
+
+
+class Control(Result):
+    """A field, button or menu. An action names it by `label`, as its `text`, or by `selector`."""
+
+    kind: str
+    label: str = ""
+    selector: str
+    options: list[str] = []
+    checked: bool | None = None
+    disabled: bool = False
+
+    def __str__(self) -> str:
+        states = ["checked"] * bool(self.checked) + ["disabled"] * self.disabled
+        options = f": {' | '.join(self.options)}" if self.options else ""
+        return f'{" ".join([*states, self.kind])} "{self.label}" ({self.selector}){options}'
 
 
 @dataclass(frozen=True)
 class Document:
+    """The whole content, before any excerpt is taken."""
+
     content: str
     title: str = ""
     metadata: Metadata = field(default_factory=Metadata)
     links: list[Link] = field(default_factory=list)
     outline: list[Heading] = field(default_factory=list)
     anchors: dict[str, int] = field(default_factory=dict)
-    """Further ids of the page, each with the `start` of the heading that it stands under."""
+    """Further ids of the page, each with the start of the section or entry that has it."""
     warnings: list[PageWarning] = field(default_factory=list)
     omitted: list[Omitted] = field(default_factory=list)
     next_url: str | None = None
@@ -23,3 +123,10 @@ class Document:
     captions: list[str] = field(default_factory=list)
     data: list[Row] | None = None
     controls: list[Control] = field(default_factory=list)
+    layout: Layout | None = None
+    """Where the blocks and links of `content` are. Text that no reader looked into has none."""
+
+    def laid_out(self, media_type: str = "") -> Layout:
+        if self.layout and self.layout.text == self.content:
+            return self.layout
+        return plain_layout(self.content, media_type)

@@ -16,7 +16,7 @@ from urllib.parse import unquote_to_bytes
 
 import anyio
 
-from browserfetch.document.figures import Place, places_in
+from browserfetch.document.links import FigureMark, figures_in
 from browserfetch.document.model import Document
 from browserfetch.errors import FetchError, Internal, PolicyDenied, UnsupportedContent
 from browserfetch.network.download import Download
@@ -26,7 +26,8 @@ from browserfetch.pipeline.job import Call, Job
 from browserfetch.pipeline.tabs import in_browser
 from browserfetch.policy.urls import Url, parse
 from browserfetch.readers.sniff import sniff
-from browserfetch.results import Blocked, Figure, Image, Page, PageWarning
+from browserfetch.readers.text import with_layout
+from browserfetch.results import Blocked, Figure, Image, Page, PageWarning, document_of
 from browserfetch.runtime.cache import FigureCache
 from browserfetch.runtime.pacing import Attempt
 
@@ -50,8 +51,8 @@ _IN_PDF = "The figures of a PDF are not returned. A screenshot shows its pages."
 
 
 async def with_figures(call: Call[FetchOptions], cache: FigureCache, page: Page) -> Page:
-    places = places_in(page.content) if cache.is_markdown else []
-    collector = _Collector(call.options, cache, places[:MAX_TRIED])
+    marks = figures_in(document_of(page).laid_out()) if cache.is_markdown else []
+    collector = _Collector(call.options, cache, marks[:MAX_TRIED])
     if collector.missing():
         with call.clock.last_steps():
             deadline = anyio.current_effective_deadline() - RESERVE_SECONDS
@@ -62,16 +63,16 @@ async def with_figures(call: Call[FetchOptions], cache: FigureCache, page: Page)
 
     figures: list[Figure] = []
     said, left_out = [], 0
-    for place in places:
-        if image := cache.images.get(place.key):
+    for mark in marks:
+        if image := cache.images.get(mark.key):
             if len(figures) < MAX_FIGURES:
-                names = {"label": place.label, "selector": place.selector, "url": place.url}
+                names = {"label": mark.label, "selector": mark.selector, "url": mark.url}
                 figures.append(Figure.model_validate(dict(image) | names))
                 continue
-        elif place.key in cache.images:
+        elif mark.key in cache.images:
             continue
-        if place.key in collector.failures:
-            said.append(f"The figure {place.key[:150]} is missing: {collector.failures[place.key]}")
+        if mark.key in collector.failures:
+            said.append(f"The figure {mark.key[:150]} is missing: {collector.failures[mark.key]}")
         else:
             left_out += 1
     if left_out:
@@ -96,8 +97,8 @@ async def photograph_drawn(
     from browserfetch.browser.figures import collect_cookies
 
     cache = FigureCache(visit.url, inline=document.inline_images)
-    collector = _Collector(options, cache, places_in(document.content)[:MAX_TRIED])
-    drawn = [place for place in collector.places if collector.is_drawn(place)]
+    collector = _Collector(options, cache, figures_in(with_layout(document).laid_out())[:MAX_TRIED])
+    drawn = [mark for mark in collector.marks if collector.is_drawn(mark)]
     with anyio.CancelScope(deadline=visit.last_call):
         if not job.session.lasting:  # Image files may need the cookies that the page was given.
             await collect_cookies(visit)
@@ -106,31 +107,31 @@ async def photograph_drawn(
 
 
 class _Collector:
-    def __init__(self, options: FetchOptions, cache: FigureCache, places: list[Place]) -> None:
-        self.places = places
+    def __init__(self, options: FetchOptions, cache: FigureCache, marks: list[FigureMark]) -> None:
+        self.marks = marks
         self.failures: dict[str, str] = {}
         self.blocked: list[Blocked] = []
         self._options, self._cache = options, cache
 
-    def missing(self) -> list[Place]:
+    def missing(self) -> list[FigureMark]:
         """The figures that must still be obtained to reach MAX_FIGURES."""
         images = self._cache.images
         hopeful = [
-            place
-            for place in self.places
-            if images.get(place.key, True) and place.key not in self.failures
+            mark
+            for mark in self.marks
+            if images.get(mark.key, True) and mark.key not in self.failures
         ]
-        return [place for place in hopeful[:MAX_FIGURES] if place.key not in images]
+        return [mark for mark in hopeful[:MAX_FIGURES] if mark.key not in images]
 
-    def is_drawn(self, place: Place) -> bool:
-        return not place.url and place.selector not in self._cache.inline
+    def is_drawn(self, mark: FigureMark) -> bool:
+        return not mark.url and mark.selector not in self._cache.inline
 
-    def fail(self, places: list[Place], why: FetchError | str) -> None:
+    def fail(self, marks: list[FigureMark], why: FetchError | str) -> None:
         if isinstance(why, Internal):  # Our own fault is no fact about the figure.
             raise why
-        for place in places:
-            if place.key not in self._cache.images:
-                self.failures.setdefault(place.key, why if isinstance(why, str) else why.message)
+        for mark in marks:
+            if mark.key not in self._cache.images:
+                self.failures.setdefault(mark.key, why if isinstance(why, str) else why.message)
 
     async def run(self, job: Job) -> None:
         await job.permit.resume(self._cache.page, self._cache.reach)
@@ -139,51 +140,51 @@ class _Collector:
         slots = anyio.CapacityLimiter(AT_ONCE)
         while missing := self.missing():
             async with anyio.create_task_group() as group:
-                if drawn := [place for place in missing if self.is_drawn(place)]:
+                if drawn := [mark for mark in missing if self.is_drawn(mark)]:
                     group.start_soon(self._visit, job, drawn)
-                for place in missing:
-                    if place not in drawn:
-                        group.start_soon(self._load, job, place, slots)
+                for mark in missing:
+                    if mark not in drawn:
+                        group.start_soon(self._load, job, mark, slots)
 
-    async def photograph(self, job: Job, places: list[Place], visit: "Visit") -> None:
+    async def photograph(self, job: Job, marks: list[FigureMark], visit: "Visit") -> None:
         from browserfetch.browser.figures import photograph_figure
         from browserfetch.images.fit import fit_tile
 
         limits = self._options.limits
-        for place in places:
+        for mark in marks:
             try:
                 with job.clock.phase("capture"):
-                    png = await photograph_figure(visit, place.selector, limits.max_side)
-                self._cache.images[place.key] = await job.compute(0, fit_tile, png, limits)
+                    png = await photograph_figure(visit, mark.selector, limits.max_side)
+                self._cache.images[mark.key] = await job.compute(0, fit_tile, png, limits)
             except FetchError as error:
-                self.fail([place], error)
+                self.fail([mark], error)
 
-    async def _visit(self, job: Job, places: list[Place]) -> None:
+    async def _visit(self, job: Job, marks: list[FigureMark]) -> None:
         options = self._options
         if options.render == "never":
-            return self.fail(places, "It needs the browser, which render=never rules out.")
+            return self.fail(marks, "It needs the browser, which render=never rules out.")
         if options.actions:
-            return self.fail(places, "It could not be photographed after the actions.")
-        use = partial(self.photograph, job, places)
+            return self.fail(marks, "It could not be photographed after the actions.")
+        use = partial(self.photograph, job, marks)
         try:
             await in_browser(job, self._cache.page, options, use, viewport=Viewport())
         except FetchError as error:
-            self.fail(places, error)
-        self.fail(places, "The page did not load again.")
+            self.fail(marks, error)
+        self.fail(marks, "The page did not load again.")
 
-    async def _load(self, job: Job, place: Place, slots: anyio.CapacityLimiter) -> None:
+    async def _load(self, job: Job, mark: FigureMark, slots: anyio.CapacityLimiter) -> None:
         try:
             async with slots:
-                file = await self._download(job, place)
-                self._cache.images[place.key] = await self._decode(job, file)
+                file = await self._download(job, mark)
+                self._cache.images[mark.key] = await self._decode(job, file)
         except FetchError as error:
-            self.fail([place], error)
+            self.fail([mark], error)
             if isinstance(error, PolicyDenied):
-                self.blocked.append(Blocked(url=place.url[:2000], reason=error.message))
+                self.blocked.append(Blocked(url=mark.url[:2000], reason=error.message))
 
-    async def _download(self, job: Job, place: Place) -> Download:
+    async def _download(self, job: Job, mark: FigureMark) -> Download:
         page = self._cache.page
-        address = place.url or self._cache.inline[place.selector]
+        address = mark.url or self._cache.inline[mark.selector]
         if address.startswith("data:"):
             return _from_data_uri(address, page)
         file = await job.client.get(

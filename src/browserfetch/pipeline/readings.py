@@ -1,11 +1,11 @@
 """The steps that both routes share: HTML to a `Reading`, and a `Reading` to the whole `Page`."""
 
-import hashlib
 import re
 from dataclasses import dataclass, field, replace
 from typing import Literal, TypeVar
 
 from browserfetch.document.excerpt.prepared import Prepared
+from browserfetch.document.links import without_targets
 from browserfetch.document.model import Document
 from browserfetch.errors import NoMatch
 from browserfetch.network.download import Download
@@ -18,7 +18,8 @@ from browserfetch.readers.html.read import read_html
 from browserfetch.readers.html.shell import looks_like_shell
 from browserfetch.readers.markup import has_match
 from browserfetch.readers.sniff import sniff
-from browserfetch.results import Image, Page, Screenshot
+from browserfetch.readers.text import with_layout
+from browserfetch.results import Image, Page, Screenshot, digest, keep_layout
 from browserfetch.runtime.cache import FigureCache, FullPage
 
 Options = TypeVar("Options", bound=FetchOptions)
@@ -100,9 +101,9 @@ async def full_page(job: Job, options: FetchOptions, reading: Reading) -> FullPa
     document, source = reading.document, reading.source
     if options.extract and document.data is None:
         raise NoMatch("extract needs a web page, and this is a file. Its rows may be in tables.")
+    if reading.is_markdown:
+        document = with_layout(document)
     if options.links == "text" and reading.is_markdown:
-        from browserfetch.document.excerpt.links import without_targets
-
         document = without_targets(document, keep_images=options.figures)
     page = Page(
         url=reading.url.href,
@@ -119,7 +120,7 @@ async def full_page(job: Job, options: FetchOptions, reading: Reading) -> FullPa
         anchors=document.anchors,
         via=reading.via,
         total_length=len(document.content),
-        version=hashlib.sha256(document.content.encode(errors="replace")).hexdigest()[:16],
+        version=digest(document.content),
         next_url=document.next_url,
         omitted=document.omitted,
         captions=document.captions,
@@ -129,11 +130,12 @@ async def full_page(job: Job, options: FetchOptions, reading: Reading) -> FullPa
         blocked=job.blocked,
         warnings=list(dict.fromkeys(job.warnings + document.warnings)),
     )
+    keep_layout(page, document.layout)
     validators = source.conditions if reading.from_source_alone else {}
     if not job.attempt.acted:  # The digest below must include the cookies that this page set.
         job.credentials.hand_back(acted=False)
     kept = replace(document, links=[], inline_images={})
-    prepared = Prepared(kept, reading.is_markdown, page.content_type)
+    prepared = Prepared(kept, page.content_type)
     figures = await _figure_cache(job, reading) if options.figures else None
     return FullPage(page, prepared, validators, job.session.logins.digest(job.url), figures)
 

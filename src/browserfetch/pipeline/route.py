@@ -9,7 +9,7 @@ from collections import Counter
 from contextlib import suppress
 from dataclasses import replace
 
-from browserfetch.document.figures import MARK
+from browserfetch.document.links import words_of
 from browserfetch.errors import BrowserUnavailable, FetchError, NoMatch, PageCrashed
 from browserfetch.network.download import Download
 from browserfetch.options import FetchOptions
@@ -20,6 +20,7 @@ from browserfetch.pipeline.plain import Markup
 from browserfetch.pipeline.readings import Reading, for_error_page
 from browserfetch.policy.urls import Url
 from browserfetch.readers.html import routes
+from browserfetch.readers.text import with_layout
 from browserfetch.runtime.session import Template
 from browserfetch.wholeness import lacks_something
 
@@ -29,8 +30,6 @@ MAX_TRIALS = 2
 """Comparisons of one template that may fail before its pages are judged by their markup."""
 MIN_GAIN = 4
 """Words that the browser must add to count. Fewer are an ornament, such as a date or a counter."""
-
-_TARGET = re.compile(r"\]\([^()\s]*+\)")
 
 
 async def read(  # noqa: C901
@@ -204,5 +203,5 @@ async def _compare(job: Job, options: FetchOptions, markup: Markup, template: Te
 
 def _words(reading: Reading) -> Counter[str]:
     """Counts the words. In a script without spaces, each character counts as one."""
-    text = _TARGET.sub("]", MARK.sub("", reading.document.content))
+    text = words_of(with_layout(reading.document).laid_out())
     return Counter(re.findall(r"[\u2e80-\u9fff]|[^\W_]+", text.casefold()))

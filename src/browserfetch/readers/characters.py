@@ -1,17 +1,5 @@
-"""Characters that no reader sees, and that may hide an instruction or drive a terminal."""
+"""Moved to document/characters.py."""
 
-import re
+from browserfetch.document.characters import one_line, visible
 
-_UNSEEN = re.compile(
-    "[\x00-\x08\x0b-\x1f\x7f-\x9f\xad\u200b\u202d\u202e\u2060-\u2064\ufeff"
-    "\ud800-\udfff\U000e0000-\U000e007f]"
-)
-
-
-def visible(text: str) -> str:
-    return _UNSEEN.sub("", text)
-
-
-def one_line(text: str) -> str:
-    line = " ".join(text.split())
-    return line if line.isprintable() else " ".join(visible(line).split())
+__all__ = ["one_line", "visible"]

@@ -4,8 +4,8 @@ from collections.abc import Iterable
 
 from ada_url import join_url
 
+from browserfetch.document.model import Link
 from browserfetch.readers.characters import one_line, visible
-from browserfetch.results import Link
 
 MAX_LINK_TEXT = 300
 

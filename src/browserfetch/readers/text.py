@@ -2,49 +2,53 @@
 
 import re
 from collections.abc import Iterator
+from dataclasses import replace
 
-from browserfetch.document.model import Document
-from browserfetch.readers.characters import one_line
-from browserfetch.readers.links import Resolver, unique_links
-from browserfetch.readers.markdown.outline import front_matter, outline_of, plain, prose_spans
-from browserfetch.results import Metadata
-
-_LINK = re.compile(
-    r"`[^`\n]++`|\\."
-    r"|(?P<image>!?)\[(?P<text>(?:[^\[\]\\]|\\.|\[[^\[\]]*+\])*+)\]"
-    r"\(\s*+(?:<(?P<angled>[^<>\n]*+)>|(?P<target>(?:[^\s()]|\([^\s()]*+\))++))"
-    r"|^ {0,3}\[(?P<label>[^\[\]^\n]++)\]:[ \t]*+<?(?P<defined>[^\s>]++)"
-    r"|(?P<bare>https?://[^\s<>()\[\]\"`]*[^\s<>()\[\]\"`.,;:!?*'])",
-    re.M,
-)
+from browserfetch.document.characters import one_line
+from browserfetch.document.layout import Layout
+from browserfetch.document.links import address_of
+from browserfetch.document.model import Document, Metadata
+from browserfetch.readers.links import MAX_LINK_TEXT, Resolver, unique_links
+from browserfetch.readers.markdown.layout import front_matter, layout_of, outline_of
+from browserfetch.readers.markdown.spans import links_in, plain
 
 
 def read_text(text: str, url: str, *, markdown: bool) -> Document:
     if not markdown:
         return Document(text)
-    outline = outline_of(text)
-    head = front_matter(text)
+    layout, head = layout_of(text, markdown=True), front_matter(text)
+    outline = outline_of(layout)
     top = min(outline, key=lambda heading: heading.level, default=None)
     return Document(
         text,
         title=_field(head, "title") or (top.title if top else ""),
         metadata=Metadata(description=_field(head, "description"), author=_field(head, "author")),
-        links=unique_links(_links(text, Resolver(url))),
+        links=unique_links(links_of(layout, url)),
         outline=outline,
+        layout=layout,
     )
+
+
+def with_layout(document: Document) -> Document:
+    """For Markdown that was put together as text."""
+    if document.layout and document.layout.text == document.content:
+        return document
+    named = {*document.anchors.values()}
+    return replace(document, layout=layout_of(document.content, markdown=True, named=named))
+
+
+def links_of(layout: Layout, base: str) -> Iterator[tuple[str, str]]:
+    """Each address with its text. What is indented counts too, since in MDX it is no code."""
+    text, resolve, links = layout.text, Resolver(base), layout.links[:]
+    for part in layout.parts:
+        if part.kind == "verbatim" and part.indent:
+            links += links_in(text, part.start, part.end)
+    for link in sorted(links, key=lambda each: each.start):
+        if link.kind in ("link", "reference", "address") and link.target:
+            label = text[link.start + 1 : link.label_end][: 2 * MAX_LINK_TEXT]
+            yield resolve(address_of(link)), link.label or plain(label)
 
 
 def _field(head: str, name: str) -> str | None:
     match = re.search(rf"^{name}:[ \t]*+([^>|\s].*)", head, re.M)
     return one_line(match[1]).strip("\"'") if match else None
-
-
-def _links(text: str, resolve: Resolver) -> Iterator[tuple[str, str]]:
-    from markdown_it.common.utils import unescapeAll  # Slow to import, and HTML has no use for it.
-
-    for start, end in prose_spans(text):
-        for match in _LINK.finditer(text, start, end):
-            target = match["angled"] or match["target"] or match["defined"] or match["bare"]
-            if target and not match["image"]:
-                address = match["bare"] or unescapeAll(target)
-                yield resolve(address), plain(match["text"] or match["label"] or "")

@@ -61,6 +61,7 @@ class FullPage:
         entries += sum(1 + len(each.options) // 4 for each in page.controls) + len(page.captions)
         rows = sum(300 + 2 * len(str(row)) for row in page.data or ())
         held = sys.getsizeof(page.content) + rows
+        held += layout.size if (layout := self.prepared.document.layout) else 0
         return held + self.prepared.size + pictures + 600 * entries + 2000
 
 

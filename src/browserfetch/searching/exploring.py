@@ -21,13 +21,14 @@ from browserfetch.crawling.site import Site
 from browserfetch.crawling.sitemaps import listed_pages
 from browserfetch.crawling.steps import Step
 from browserfetch.crawling.visits import visit
-from browserfetch.document.chunks import layout_of_page
-from browserfetch.document.layout import layout_of
+from browserfetch.document.model import Document
 from browserfetch.errors import Busy
 from browserfetch.network.download import Download
 from browserfetch.pipeline.pipeline import Pipeline
 from browserfetch.policy.urls import Url
 from browserfetch.readers.sniff import decode
+from browserfetch.readers.text import with_layout
+from browserfetch.results import document_of
 from browserfetch.searching.entries import Vocabulary, entries_of
 from browserfetch.searching.leads import (
     address_lead,
@@ -121,8 +122,8 @@ class Explorer:
 
     def _save_lists(self, listed: list[Lead]) -> None:
         for found in self._site.lists:
-            layout = layout_of(decode(found.body[:LONGEST_LLMS_TXT], "", "text"), markdown=True)
-            listed = leads_of([], layout, found.url.href, self._scope, logged_in=False) + listed
+            document = with_layout(Document(decode(found.body[:LONGEST_LLMS_TXT], "", "text")))
+            listed = leads_of(document, found.url.href, self._scope, logged_in=False) + listed
         self.listed = {lead.key for lead in listed}
         self._store.add_leads(listed)
 
@@ -184,9 +185,7 @@ class Explorer:
             if step.page:
                 page, logged_in = self._ids.clean(step.page), self._site.logged_in
                 self._tried.add(visits[-1].key)
-                leads = leads_of(
-                    page.links, layout_of_page(page), page.url, self._scope, logged_in=logged_in
-                )
+                leads = leads_of(document_of(page), page.url, self._scope, logged_in=logged_in)
                 is_new = self._passages and self._store.version(visits[-1].key) != page.version
                 entries = entries_of(page, self._words) if is_new else None
                 visits[-1] = visits[-1]._replace(entries=entries, leads=leads)

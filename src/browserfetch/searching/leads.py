@@ -2,17 +2,15 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterable
 from functools import cache
 from urllib.parse import unquote
 
 from browserfetch.crawling.scope import Place, Scope, place_of
 from browserfetch.crawling.sessions import signs_out
 from browserfetch.document.excerpt.terms import terms
-from browserfetch.document.layout import Layout
-from browserfetch.document.links import Unlinked, unlinked
-from browserfetch.readers.markdown.outline import plain
-from browserfetch.results import Link
+from browserfetch.document.links import without_targets
+from browserfetch.document.model import Document
+from browserfetch.readers.markdown.spans import plain
 from browserfetch.searching.ranking import gain, ideas_of, rarity, standing, summed, weighted
 from browserfetch.searching.rows import Lead, Target
 from browserfetch.searching.store import Store
@@ -34,15 +32,14 @@ _SAYS_NOTHING = re.compile(
 )
 
 
-def leads_of(
-    links: Iterable[Link], layout: Layout, base: str, scope: Scope, *, logged_in: bool
-) -> list[Lead]:
+def leads_of(document: Document, base: str, scope: Scope, *, logged_in: bool) -> list[Lead]:
     """From a page's navigation, and from the words around each link of its content."""
-    short = unlinked(layout)
-    found = [(link.url, link.text, link.text) for link in links]
+    short = without_targets(document).laid_out()
+    found = [(link.url, link.text, link.text) for link in document.links]
     found += [
-        (target.strip("<>"), plain(short.text[start:end]), _around(short, start, end))
-        for start, end, target in short.labels
+        (target.strip("<>"), plain(short.text[start:end]), _around(short.text, start, end))
+        for kind, start, _, end, target, *_ in short.links
+        if kind == "text"
     ]
 
     @cache
@@ -74,11 +71,11 @@ def address_lead(place: Place, scope: Scope) -> Lead | None:
     return Lead(place.key, place.url, "", " ".join(terms(own)))
 
 
-def _around(short: Unlinked, start: int, end: int) -> str:
+def _around(text: str, start: int, end: int) -> str:
     """An index has the subject beside the link: `work_mem parameter, [Memory](...)`."""
-    before = short.text[max(0, start - AROUND) : start].rpartition("\n")[2].rpartition(". ")[2]
-    after = short.text[end : end + AROUND].partition("\n")[0].partition(". ")[0]
-    return before + short.text[start : min(end, start + 2 * AROUND)] + after
+    before = text[max(0, start - AROUND) : start].rpartition("\n")[2].rpartition(". ")[2]
+    after = text[end : end + AROUND].partition("\n")[0].partition(". ")[0]
+    return before + text[start : min(end, start + 2 * AROUND)] + after
 
 
 def lists_contents(target: Target) -> bool:

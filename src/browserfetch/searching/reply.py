@@ -7,9 +7,9 @@ from textwrap import dedent
 from typing import NamedTuple
 
 from browserfetch.document.cuts import cut, end_of_piece, with_example
-from browserfetch.document.layout import layout_of
+from browserfetch.document.syntax import escape
 from browserfetch.readers.characters import one_line
-from browserfetch.readers.markdown.syntax import Markdown
+from browserfetch.readers.markdown.layout import layout_of
 from browserfetch.results import Passage
 from browserfetch.searching.absence import Absence
 from browserfetch.searching.ranking import Found
@@ -158,4 +158,4 @@ def _path(passage: Passage) -> str:
         titles.insert(0, title)
     shown = dict.fromkeys(titles[-2:])
     short = (t if len(t) <= _LONGEST_HEADING else t[: _LONGEST_HEADING - 1] + "…" for t in shown)
-    return Markdown().text(" > ".join(short)) or "Untitled"
+    return escape(" > ".join(short)) or "Untitled"

@@ -11,8 +11,8 @@ from browserfetch.document.cuts import cut
 from browserfetch.document.excerpt.prepared import Prepared
 from browserfetch.document.excerpt.quoting import Excerpt, Quoter
 from browserfetch.document.excerpt.window import Span
+from browserfetch.document.model import PageWarning
 from browserfetch.errors import InvalidOption
-from browserfetch.results import PageWarning
 
 CONTEXT = 200
 MOST_MATCHES = 100_000

@@ -4,7 +4,7 @@ from typing import TYPE_CHECKING
 
 from browserfetch.document.excerpt.quoting import Quoter
 from browserfetch.document.excerpt.window import Span
-from browserfetch.document.layout import Layout, layout_of
+from browserfetch.document.layout import Layout
 from browserfetch.document.model import Document
 
 if TYPE_CHECKING:
@@ -14,18 +14,18 @@ if TYPE_CHECKING:
 class Prepared:
     """It grows with use, and its keeper counts `size`. Threads may share one."""
 
-    def __init__(self, document: Document, markdown: bool = True, media_type: str = "") -> None:
+    def __init__(self, document: Document, media_type: str = "") -> None:
         self.document = document
         self.matches: tuple[object, list[Span]] = (None, [])
         """The last pattern's, for paging through them."""
-        self._markdown, self._media_type = markdown, media_type
+        self._media_type = media_type
         self._quoter: Quoter | None = None
         self._index: Index | None = None
 
     @property
     def quoter(self) -> Quoter:
         if self._quoter is None:
-            layout = layout_of(self.document.content, self._markdown, self._media_type)
+            layout = self.document.laid_out(self._media_type)
             self._quoter = Quoter(layout, self.document.outline)
         return self._quoter
 
@@ -45,4 +45,5 @@ class Prepared:
         """Roughly the bytes that it holds, apart from the document."""
         layout = self._quoter and self._quoter.layout
         places = 40 * len(layout.blocks) + 400 * len(layout.frames) if layout else 0
+        places += layout.size if layout and layout is not self.document.layout else 0
         return places + 120 * len(self.matches[1]) + (self._index.size if self._index else 0)

@@ -6,8 +6,8 @@ from dataclasses import dataclass, field
 from browserfetch.document.excerpt.sections import parents_of
 from browserfetch.document.excerpt.window import Span, joined
 from browserfetch.document.layout import Layout
-from browserfetch.readers.markdown.syntax import Markdown
-from browserfetch.results import Heading, PageWarning
+from browserfetch.document.model import Heading, PageWarning
+from browserfetch.document.syntax import escape
 
 GAP = "[…]"
 LONGEST_TITLE = 200
@@ -41,7 +41,7 @@ class Quoter:
 
     def escaped(self, title: str) -> str:
         """A title is plain text, so `<Teleport>` must not be quoted as a tag."""
-        return Markdown().text(title) if self.layout.is_markdown else title
+        return escape(title) if self.layout.is_markdown else title
 
     def _goes_on(self, at: int | None) -> bool:
         """Whether an offset is inside a section, rather than at its edge."""

@@ -8,10 +8,9 @@ from urllib.parse import parse_qs, unquote
 
 from browserfetch.document.excerpt.pages import page_span
 from browserfetch.document.excerpt.window import Span, span_around
-from browserfetch.document.model import Document
-from browserfetch.document.sections import defined_terms
+from browserfetch.document.model import Document, Heading
+from browserfetch.document.sections import named_entries
 from browserfetch.errors import NoMatch
-from browserfetch.results import Heading
 
 NEAREST_HEADINGS = 8
 
@@ -81,9 +80,7 @@ def _by_path(outline: list[Heading], steps: list[str]) -> list[Heading]:
 def _terms(document: Document) -> list[Heading]:
     return [
         Heading(level=0, title=title, anchor=anchor, start=start, length=end - start)
-        for title, anchor, start, end in defined_terms(
-            document.content, document.anchors, {each.start for each in document.outline}
-        )
+        for title, anchor, start, end in named_entries(document)
     ]
 
 

@@ -7,10 +7,9 @@ from browserfetch.document.excerpt.prepared import Prepared
 from browserfetch.document.excerpt.quoting import Excerpt
 from browserfetch.document.excerpt.sections import anchor_span, anchor_start, find_sections
 from browserfetch.document.excerpt.window import Span, window
-from browserfetch.document.model import Document
+from browserfetch.document.model import Document, PageWarning
 from browserfetch.errors import InvalidOption
 from browserfetch.options import FetchOptions
-from browserfetch.results import PageWarning
 
 if TYPE_CHECKING:
     from browserfetch.document.excerpt.ranking import Embed
@@ -24,7 +23,6 @@ def take(
     source: Prepared | Document,
     options: FetchOptions,
     *,
-    markdown: bool = True,
     fragment: str = "",
     embed: "Embed | None" = None,
     for_model: bool = False,
@@ -33,7 +31,7 @@ def take(
 
     `fragment` is a URL's. It chooses a section if no option does, and `next_index` leads past it.
     """
-    prepared = source if isinstance(source, Prepared) else Prepared(source, markdown)
+    prepared = source if isinstance(source, Prepared) else Prepared(source)
     if options.prompt and options.pattern and not for_model:
         raise InvalidOption("prompt and pattern each choose passages: give only one of them.")
     excerpt = _take(prepared, options, fragment, embed, for_model)

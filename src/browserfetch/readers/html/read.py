@@ -1,13 +1,16 @@
 """HTML in, a Document out."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 
 from browserfetch.document.model import Document
+from browserfetch.document.writer import write
 from browserfetch.options import Format
 from browserfetch.readers.characters import visible
 from browserfetch.readers.html import cloaks, feeds, pagination, styles, tree, walls
+from browserfetch.readers.html.blocks import Walk
 from browserfetch.readers.html.css.sources import Downloaded
-from browserfetch.readers.html.elements.tables import captions_in
+from browserfetch.readers.html.data_tables import captions_in
 from browserfetch.readers.html.metadata import metadata_of, resolver_of, subject_of, title_of
 from browserfetch.readers.html.passes import normalise
 from browserfetch.readers.html.placement import (
@@ -22,8 +25,6 @@ from browserfetch.readers.html.selection import choose, gather
 from browserfetch.readers.html.source import Source, arrange, without_colours
 from browserfetch.readers.html.tree import Node
 from browserfetch.readers.links import Resolver, unique_links
-from browserfetch.readers.markdown.syntax import Markdown, PlainText
-from browserfetch.readers.markdown.writer import Writer
 from browserfetch.readers.sniff import as_text
 from browserfetch.results import PageWarning
 
@@ -117,18 +118,21 @@ def _read(
     signs = walls.signs_of(body)
     is_pruned = main_content and not chosen
     scopes = find_main_content(body, title, subject) if is_pruned else [body]
-    captions = captions_in(scopes)
-    writer = Writer(PlainText() if format == "text" else Markdown(), resolve)
-    content, outline, anchors = writer.sections.finish(writer.write(scopes))
-    if not (chosen and content):
-        warnings += walls.warnings_of(title, content, html, signs)
-    title = title or next((heading.title for heading in outline), "")
-    omitted = omissions.entries()
-    return Document(
-        content, title, metadata, links, outline, anchors, warnings, omitted, next_url,
-        inline_images=writer.inline_images,
-        captions=captions,
-    )  # fmt: skip
+    walk = Walk(resolve)
+    document = write(walk.blocks_of(scopes), format)
+    if not (chosen and document.content):
+        warnings += walls.warnings_of(title, document.content, html, signs)
+    return replace(
+        document,
+        title=title or next((heading.title for heading in document.outline), ""),
+        metadata=metadata,
+        links=links,
+        warnings=warnings,
+        omitted=omissions.entries(),
+        next_url=next_url,
+        inline_images=walk.inline_images,
+        captions=captions_in(scopes),
+    )
 
 
 def _links(root: Node, resolve: Resolver) -> Iterator[tuple[str, str]]:

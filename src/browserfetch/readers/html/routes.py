@@ -3,12 +3,12 @@
 What must hold: rendering never makes a page worse.
 """
 
-import re
 from collections.abc import Iterable
 
-from browserfetch.document.figures import MARK
+from browserfetch.document.links import words_of
 from browserfetch.document.model import Document
 from browserfetch.readers.html.scripts import WRITES, Mentions
+from browserfetch.readers.text import with_layout
 from browserfetch.results import PageWarning
 
 LITTLE = 200
@@ -21,7 +21,6 @@ FELL_BACK = (
 
 _FAILURES = frozenset(("REQUEST_FAILED", "REQUEST_BLOCKED", "NOT_SETTLED"))
 _WALLS = frozenset(("BOT_CHECK", "LOGIN_WALL", "CONSENT_WALL"))
-_TARGET = re.compile(r"\]\([^()\s]*+\)")
 
 
 def fills(scripts: list[str], vacant: frozenset[str]) -> bool:
@@ -35,7 +34,7 @@ def hides_text(plain: Document) -> bool:
 
 
 def text_length(document: Document) -> int:
-    return len(_TARGET.sub("", MARK.sub("", document.content)))
+    return len(words_of(with_layout(document).laid_out()))
 
 
 def length_to_beat(drawn: Document, met: Iterable[PageWarning], same_page: bool) -> int | None:

@@ -1,1 +1,1 @@
-"""Writes a cleaned tree as Markdown or plain text, and finds the outline of the result."""
+"""Reads Markdown that comes as text. The text itself is never changed."""

@@ -8,12 +8,12 @@ from typing import Any
 
 from markdown_it import MarkdownIt
 
+from browserfetch.document import syntax
 from browserfetch.document.model import Document
 from browserfetch.errors import UnsupportedContent
 from browserfetch.options import Format
 from browserfetch.readers.characters import one_line, visible
 from browserfetch.readers.html.read import read_html
-from browserfetch.readers.markdown.syntax import Markdown
 from browserfetch.readers.office.write import Draft, write
 from browserfetch.readers.text import read_text
 
@@ -62,7 +62,7 @@ def _cell(cell: dict[str, Any], language: str, url: str) -> Iterator[str]:
         case "markdown":
             yield _prose(source)
         case "heading":
-            yield Markdown().heading(min(int(cell.get("level", 1)), 6), one_line(source))
+            yield syntax.heading(min(int(cell.get("level", 1)), 6), one_line(source))
         case "code":
             yield _fenced(source, cell.get("language") or language)
             for output in cell.get("outputs") or ():
@@ -116,7 +116,7 @@ def _printed(text: str) -> str:
 
 def _fenced(code: str, language: str = "") -> str:
     code = visible(code).strip("\n").rstrip()
-    return code and Markdown().code_block(code, re.sub(r"[^\w#+.-]", "", language).lower())
+    return code and syntax.code_block(code, re.sub(r"[^\w#+.-]", "", language).lower())
 
 
 def _joined(text: str | list[str] | None) -> str:

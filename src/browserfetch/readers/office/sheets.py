@@ -5,8 +5,8 @@ from dataclasses import dataclass, field
 from datetime import timedelta
 from html import escape
 
+from browserfetch.document.grid import MAX_COLUMNS
 from browserfetch.errors import TooLarge
-from browserfetch.readers.html.elements.tables import MAX_COLUMNS
 from browserfetch.readers.office.write import table
 
 MAX_CELLS = 1_000_000

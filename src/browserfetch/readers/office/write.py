@@ -1,20 +1,20 @@
 """The HTML that a reader makes, and the Document that is written from it."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from html import escape
 
+from browserfetch.document import writer
 from browserfetch.document.model import Document
 from browserfetch.errors import TooLarge
 from browserfetch.options import Format
 from browserfetch.readers.characters import one_line, visible
-from browserfetch.readers.html.elements.tables import captions_in
+from browserfetch.readers.html.blocks import Walk
+from browserfetch.readers.html.data_tables import captions_in
 from browserfetch.readers.html.passes import normalise
 from browserfetch.readers.html.removals.omissions import Omissions
 from browserfetch.readers.html.tree import attribute, parse_page
 from browserfetch.readers.links import Resolver, unique_links
-from browserfetch.readers.markdown.syntax import Markdown, PlainText
-from browserfetch.readers.markdown.writer import Writer
 from browserfetch.results import Metadata, PageWarning
 
 MAX_TAGS = 3_000_000
@@ -47,16 +47,21 @@ def write(draft: Draft, url: str, format: Format) -> Document:
     if not draft.is_plain:
         normalise(root, omissions)
     captions = captions_in([root])
-    writer = Writer(PlainText() if format == "text" else Markdown(), resolve)
-    content, outline, anchors = writer.sections.finish(writer.write([root]))
+    document = writer.write(Walk(resolve).blocks_of([root]), format)
+    content, outline = document.content, document.outline
     title = one_line(draft.title) or next((heading.title for heading in outline), "")
     metadata = Metadata(**{name: one_line(value) for name, value in draft.metadata if value})
     warnings = draft.warnings + [PageWarning(code="LITTLE_TEXT", message=_NO_TEXT)] * (not content)
     if format == "html":
         return Document(visible(draft.html), title, metadata, links, warnings=warnings)
-    omitted = omissions.entries()
-    return Document(
-        content, title, metadata, links, outline, anchors, warnings, omitted, captions=captions
+    return replace(
+        document,
+        title=title,
+        metadata=metadata,
+        links=links,
+        warnings=warnings,
+        omitted=omissions.entries(),
+        captions=captions,
     )
 
 

@@ -2,14 +2,14 @@
 
 from collections.abc import Iterator
 
+from browserfetch.document import syntax
+from browserfetch.document.outline import slug
 from browserfetch.readers.characters import visible
-from browserfetch.readers.markdown.outline import slug
 from browserfetch.readers.openapi.messages import Messages
 from browserfetch.readers.openapi.operations import Operation, operations_in
 from browserfetch.readers.openapi.overview import requirement, servers_of
 from browserfetch.readers.openapi.schemas import Schemas
 from browserfetch.readers.openapi.values import (
-    SYNTAX,
     Node,
     code,
     codes,
@@ -114,7 +114,7 @@ class Calls:
             source = self._references.end(sample.get("source"))
             if isinstance(source, str) and not self._schemas.budget.spent:
                 language = line(sample.get("lang"))
-                block = SYNTAX.code_block(visible(source).strip("\n"), language and slug(language))
+                block = syntax.code_block(visible(source).strip("\n"), language and slug(language))
                 title = f"Code sample: {words(sample.get('label')) or words(language)}"
                 yield self._schemas.budget.charge(paragraphs(title.strip(), block))
 
@@ -131,4 +131,4 @@ class Calls:
                     yield title
                 else:
                     self._callbacks[id(call.node)] = call.node, self._schemas.section
-                    yield paragraphs(SYNTAX.heading(level + 1, title), self.write(call, level + 1))
+                    yield paragraphs(syntax.heading(level + 1, title), self.write(call, level + 1))

@@ -8,8 +8,9 @@ other under a heading of its own.
 from collections import deque
 from dataclasses import dataclass
 
-from browserfetch.readers.markdown.outline import slug
-from browserfetch.readers.openapi.values import SYNTAX, Node, code, line
+from browserfetch.document import syntax
+from browserfetch.document.outline import slug
+from browserfetch.readers.openapi.values import Node, code, line
 
 MAX_INLINE_DEPTH = 5
 
@@ -32,8 +33,8 @@ class Entry:
     @property
     def pointer(self) -> str:
         if not self.home:
-            return f"[{SYNTAX.text(self.name, in_link=True)}](#{self.anchor})"
-        return f"{SYNTAX.text(self.name)} as sent to {code(self.home)}"
+            return f"[{syntax.escape(self.name, in_link=True)}](#{self.anchor})"
+        return f"{syntax.escape(self.name)} as sent to {code(self.home)}"
 
 
 class Catalogue:

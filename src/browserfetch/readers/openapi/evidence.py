@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import pairwise
 
-from browserfetch.readers.markdown.outline import prose_spans
+from browserfetch.readers.markdown.layout import layout_of
 from browserfetch.readers.openapi.operations import METHODS
 from browserfetch.readers.openapi.values import Node, line, mapping, mappings
 
@@ -134,10 +134,11 @@ def _strings(spec: Node) -> Iterator[str]:
 
 def _blocks(markdown: str) -> Iterator[tuple[str, bool]]:
     done = 0
-    for start, end in [*prose_spans(markdown), (len(markdown), len(markdown))]:
-        if fenced := markdown[done:start].strip("\n"):
-            yield fenced, True
-        for text in re.split(r"\n[ \t]*\n", markdown[start:end]):
+    code = [(p.start, p.end) for p in layout_of(markdown, markdown=True).parts if p.kind == "code"]
+    for start, end in [*code, (len(markdown), len(markdown))]:
+        for text in re.split(r"\n[ \t]*\n", markdown[done:start]):
             if text.strip():
                 yield text.strip("\n"), False
+        if start < end:
+            yield markdown[start:end], True
         done = end

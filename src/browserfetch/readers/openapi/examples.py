@@ -3,9 +3,10 @@
 import json
 from itertools import chain, islice
 
+from browserfetch.document import syntax
 from browserfetch.readers.characters import visible
 from browserfetch.readers.openapi.references import References
-from browserfetch.readers.openapi.values import SYNTAX, Node, line, mapping, sequence
+from browserfetch.readers.openapi.values import Node, line, mapping, sequence
 
 MAX_EXAMPLE = 700
 MAX_EXAMPLES = 3
@@ -53,8 +54,8 @@ def brief(value: object, limit: int = MAX_EXAMPLE) -> str:
 def fenced(value: object, media_type: str) -> str:
     text = brief(value)
     if not isinstance(value, str) or ("json" in media_type and text.startswith(("{", "["))):
-        return SYNTAX.code_block(text, "json")
-    return SYNTAX.code_block(text, "xml" if text.startswith("<") else "")
+        return syntax.code_block(text, "json")
+    return syntax.code_block(text, "xml" if text.startswith("<") else "")
 
 
 def _has_more_values(value: object, width: int, depth: int, most: int) -> bool:

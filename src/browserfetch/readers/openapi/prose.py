@@ -5,11 +5,12 @@ import re
 from functools import cache
 from typing import TYPE_CHECKING, Any
 
+from browserfetch.document import syntax
 from browserfetch.readers.characters import visible
 from browserfetch.readers.html.read import read_html
 from browserfetch.readers.links import Resolver
 from browserfetch.readers.openapi.references import References
-from browserfetch.readers.openapi.values import SYNTAX, Node, line, mapping, paragraphs
+from browserfetch.readers.openapi.values import Node, line, mapping, paragraphs
 
 if TYPE_CHECKING:
     from markdown_it import MarkdownIt
@@ -92,8 +93,8 @@ class Prose:
         url = self._resolve(line(address)) if line(address) else ""
         text = line(label) or url
         if not url:
-            return SYNTAX.paragraph(SYNTAX.text(text))
-        return SYNTAX.link(SYNTAX.text(text, in_link=True), url)
+            return syntax.escape_line_starts(syntax.escape(text))
+        return syntax.link(syntax.escape(text, in_link=True), url)
 
 
 def item(label: str, facts: list[str], text: str = "", children: str = "") -> str:

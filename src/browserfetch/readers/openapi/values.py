@@ -3,12 +3,10 @@
 import json
 from typing import Any
 
+from browserfetch.document import syntax
 from browserfetch.readers.characters import one_line
-from browserfetch.readers.markdown.syntax import Markdown
 
 Node = dict[str, Any]
-
-SYNTAX = Markdown()
 
 
 def mapping(value: object) -> Node:
@@ -33,13 +31,13 @@ def line(value: object) -> str:
 def words(value: object) -> str:
     """A name or a title as Markdown text."""
     text = line(value)
-    return text if not text or text.isalnum() else SYNTAX.text(text)
+    return text if not text or text.isalnum() else syntax.escape(text)
 
 
 def code(value: object) -> str:
     """Any value as a code span."""
     text = line(value if isinstance(value, str) else json.dumps(value, ensure_ascii=False))
-    return SYNTAX.code(text or '""')
+    return syntax.code(text or '""')
 
 
 def codes(values: object) -> str:

@@ -5,7 +5,8 @@ from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import replace
 from itertools import islice
 
-from browserfetch.document.model import Document
+from browserfetch.document import syntax
+from browserfetch.document.model import Document, Heading, Metadata, PageWarning
 from browserfetch.errors import TooLarge
 from browserfetch.readers.html.read import read_html
 from browserfetch.readers.openapi.calls import LEVEL, Calls
@@ -26,7 +27,6 @@ from browserfetch.readers.openapi.prose import Prose, parser
 from browserfetch.readers.openapi.references import References
 from browserfetch.readers.openapi.schemas import MAX_DEPTH, Schemas
 from browserfetch.readers.openapi.values import (
-    SYNTAX,
     Node,
     code,
     line,
@@ -36,7 +36,6 @@ from browserfetch.readers.openapi.values import (
     words,
 )
 from browserfetch.readers.text import read_text
-from browserfetch.results import Heading, Metadata, PageWarning
 
 
 def write_description(
@@ -112,6 +111,7 @@ class _Draft:
             links=[link for link in read.links if not link.url.startswith(own_page)],
             outline=read.outline,
             anchors=self._anchors,
+            layout=read.layout,
             warnings=list(self._warnings()),
         )
 
@@ -121,7 +121,7 @@ class _Draft:
         forms = (f"{kind}{n}" for n in names for kind in ("schema-", "model/", "/schemas/"))
         for anchor in filter(None, (*anchors, *forms)):
             self._anchors.setdefault(anchor, self._length)
-        self._sections.append(paragraphs(SYNTAX.heading(level, words(title)), text))
+        self._sections.append(paragraphs(syntax.heading(level, words(title)), text))
         self._length += len(self._sections[-1]) + 2
 
     def _access(self) -> None:
@@ -220,7 +220,9 @@ def _as_text(markdown: Document, text: Document) -> Document:
     starts = {key: heading.start for key, heading in _numbered(text.outline)}
     moved = {h.start: starts[key] for key, h in _numbered(markdown.outline) if key in starts}
     anchors = {name: moved[start] for name, start in markdown.anchors.items() if start in moved}
-    return replace(markdown, content=text.content, outline=text.outline, anchors=anchors)
+    return replace(
+        markdown, content=text.content, outline=text.outline, anchors=anchors, layout=text.layout
+    )
 
 
 def _numbered(outline: list[Heading]) -> Iterator[tuple[tuple[str, int], Heading]]:

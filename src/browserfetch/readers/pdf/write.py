@@ -7,12 +7,12 @@ the real sections, so a page starts with the line "[Page 3]".
 import re
 from typing import NamedTuple
 
+from browserfetch.document import writer
 from browserfetch.document.model import Document
+from browserfetch.document.outline import Mark, outline_from
+from browserfetch.readers.html.blocks import Walk
 from browserfetch.readers.html.tree import parse_page
 from browserfetch.readers.links import Resolver
-from browserfetch.readers.markdown.outline import Mark, outline_from
-from browserfetch.readers.markdown.syntax import Markdown, PlainText
-from browserfetch.readers.markdown.writer import Writer
 
 _HEADING = re.compile("<h[1-6]>")
 
@@ -24,14 +24,8 @@ class PageHtml(NamedTuple):
     """The end of the page, from the start of a paragraph that goes on in the next one."""
 
 
-class _SoftBreaks(Markdown):
-    """Where a PDF's line was ended on purpose is a guess, so no renderer is made to show it."""
-
-    line_break = "\n"
-
-
 def write(pages: list[PageHtml], format: str, has_headings: bool) -> Document:
-    syntax, resolve = PlainText() if format == "text" else _SoftBreaks(), Resolver("")
+    resolve = Resolver("")
     parts: list[str] = []
     marks: list[Mark] = []
     anchors: dict[str, int] = {}
@@ -44,8 +38,9 @@ def write(pages: list[PageHtml], format: str, has_headings: bool) -> Document:
                 continue
             if is_shared:
                 anchors[f"page={number + 1}"] = length
-            writer, root = Writer(syntax, resolve), parse_page(html, max_tags=len(html)).root
-            text, outline, _ = writer.sections.finish(writer.write([root]))
+            root = parse_page(html, max_tags=len(html)).root
+            part = writer.write(Walk(resolve).blocks_of([root]), format, soft_breaks=True)
+            text, outline = part.content, part.outline
             if format == "html":
                 text = html.strip()
                 starts = [match.start() for match in _HEADING.finditer(text)]

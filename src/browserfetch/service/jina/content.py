@@ -3,11 +3,11 @@
 import json
 from typing import Any
 
+from browserfetch.document import syntax
 from browserfetch.errors import UnsupportedContent
 from browserfetch.pipeline.scrape import Scrape
 from browserfetch.readers.characters import one_line
-from browserfetch.readers.markdown.syntax import Markdown
-from browserfetch.results import Page, Screenshot
+from browserfetch.results import Page, Screenshot, document_of
 from browserfetch.service.jina.errors import OverBudget
 from browserfetch.service.jina.links import with_images, with_links
 from browserfetch.service.jina.parameters import Parameters
@@ -27,8 +27,8 @@ def page_data(found: Scrape, params: Parameters, warnings: list[str]) -> Data:
     texts: dict[str, str] = {name: it for name, it in others.items() if name in params.respond_with}
     extras: Data = {"links": _links(page, params)} if params.with_links_summary else {}
     if params.has_markdown:
-        content, images = with_images(page.content, params)
-        texts["content"], cited = with_links(content, params, page.url)
+        document, images = with_images(document_of(page), params)
+        texts["content"], cited = with_links(document, params, page.url)
         if params.with_images_summary:
             extras["images"] = images
         if cited:
@@ -61,13 +61,13 @@ def as_text(data: Data, params: Parameters) -> str:
     if "content" not in data:
         return str(data.get("html", data.get("text")))
     head = _front_matter(data) if "frontmatter" in params.respond_with else _head(data)
-    blocks, syntax = [head + data["content"].rstrip()], Markdown()
+    blocks = [head + data["content"].rstrip()]
     if "images" in data:
         images = (f"- ![{alt}]({url})" for alt, url in data["images"].items())
         blocks.append("\n".join(["Images:", *images]))
     if "links" in data:
         pairs = data["links"].items() if isinstance(data["links"], dict) else data["links"]
-        links = (f"- {syntax.link(syntax.text(text, in_link=True), url)}" for text, url in pairs)
+        links = (f"- {syntax.link(syntax.escape(text, in_link=True), url)}" for text, url in pairs)
         blocks.append("\n".join(["Links/Buttons:", *links]))
     return "\n\n".join(blocks) + "\n"
 

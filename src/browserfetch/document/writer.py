@@ -1,0 +1,286 @@
+"""Writes blocks as Markdown or as plain text, and notes where each one ends up."""
+
+from collections.abc import Callable, Iterable
+from functools import partial
+from itertools import takewhile
+from typing import Any
+
+from browserfetch.document import blocks as b
+from browserfetch.document import syntax
+from browserfetch.document.characters import one_line, visible
+from browserfetch.document.grid import grid_of
+from browserfetch.document.inline import MarkdownLines, TextLines
+from browserfetch.document.layout import Layout, Part, PartKind
+from browserfetch.document.model import Document
+from browserfetch.document.outline import MAX_TITLE, MOST_TERMS, Mark, is_label, outline_from
+
+
+def write(
+    blocks: Iterable[b.Block], format: str = "markdown", soft_breaks: bool = False
+) -> Document:
+    """The content, with its outline, anchors, captions and layout. A reader adds the rest.
+
+    `format` is "markdown" or "text". With `soft_breaks`, no renderer is made to show a line break.
+    """
+    writer = _TextWriter() if format == "text" else _MarkdownWriter(soft_breaks)
+    writer.write(blocks)
+    return writer.document()
+
+
+class _TextWriter:
+    """Writes no syntax but the markers of lists.
+
+    Each line is written once, with the margin of all the lists and quotes around it. A container's
+    marker waits for its first text, so an empty container leaves nothing behind.
+    """
+
+    is_markdown = False
+    line_break, cell_break = "\n", " "
+    quote_mark, definition_mark, rule = "", "  ", ""
+
+    def __init__(self) -> None:
+        self._lines = TextLines()
+        self._pieces: list[str] = []
+        self._length = 0
+        self._margin = ""
+        """What the lines of the current container start with."""
+        self._lead = ""
+        """The same for the next line, with the markers that are still to be written."""
+        self._gap = ""
+        """What comes between the last block and the next."""
+        self._touches = False
+        """Whether the next block goes on from the last, with no place to cut between them."""
+        self._parts: list[Part] = []
+        self._marks: list[Mark] = []
+        self._ids: dict[str, int] = {}
+        self._captions: list[str] = []
+        self._writers: dict[type, Callable[[Any], None]] = {
+            b.Paragraph: self._paragraph,
+            b.Heading: self._heading,
+            b.Code: self._code,
+            b.Formula: self._formula,
+            b.Rule: self._rule,
+            b.Quote: self._quote,
+            b.Footnote: self._footnote,
+            b.List: self._list,
+            b.Definition: self._definition,
+            b.Table: self._table,
+        }
+
+    def document(self) -> Document:
+        content, links = self._lines.finished("".join(self._pieces))
+        outline = outline_from(self._marks, len(content))
+        own = {heading.anchor for heading in outline if heading.on_page}
+        return Document(
+            content,
+            outline=outline,
+            anchors={name: at for name, at in self._ids.items() if name not in own},
+            captions=self._captions,
+            layout=Layout(content, self._parts, links, self.is_markdown),
+        )
+
+    def write(self, blocks: Iterable[b.Block], in_item: bool = False) -> None:
+        previous = None
+        for block in blocks:
+            if in_item and _follows_closely(previous, block) and self._lead == self._margin:
+                self._gap = "\n"
+            start = self._length + len(self._gap) if block.ids else 0
+            self._writers[type(block)](block)
+            if block.ids:
+                self._ids.update(dict.fromkeys(map(visible, block.ids), min(start, self._length)))
+            previous = block
+
+    def _add(self, kind: PartKind, text: str, title: str = "", level: int = 0) -> None:
+        lead, margin = self._lead, self._margin
+        if margin and "\n" in text:
+            first, *rest = text.split("\n")
+            blank = margin.rstrip()
+            text = "\n".join([first, *[margin + line if line else blank for line in rest]])
+        start = self._length + len(self._gap)
+        self._length = end = start + len(lead) + len(text)
+        self._pieces.append(f"{self._gap}{lead}{text}")
+        if self._touches:
+            last = self._parts[-1]
+            self._parts[-1] = Part("paragraph", last.start, end, last.indent)
+            self._touches = False
+        else:
+            self._parts.append(Part(kind, start, end, len(lead), title, level))
+        self._lead, self._gap = margin, f"\n{margin.rstrip()}\n" if margin else "\n\n"
+
+    def _within(self, marker: str, margin: str, write: Callable[[], None]) -> None:
+        outer, lead, length = self._margin, self._lead, self._length
+        self._margin, self._lead = outer + margin, lead + marker
+        write()
+        self._margin = outer
+        if self._length == length:
+            self._lead = lead
+        else:
+            self._lead, self._gap = outer, f"\n{outer.rstrip()}\n"
+
+    def _touch(self, write: Callable[[], None]) -> None:
+        """Writes on the very next line, as part of the last block."""
+        gap, self._gap, self._touches = self._gap, "\n", True
+        write()
+        if self._touches:
+            self._gap, self._touches = gap, False
+
+    def _paragraph(self, block: b.Paragraph) -> None:
+        for text in self._lines.paragraphs(block.line):
+            text = self._spell_paragraph(text)
+            if "\n" in text:
+                text = text.replace("\n", self.line_break)
+            if is_label(text) and self.is_markdown:
+                self._add("label", text, _title(_first_line(block.line)))
+            else:
+                self._add("paragraph", text, _title(_first_line(block.line)) if block.ids else "")
+
+    def _heading(self, block: b.Heading) -> None:
+        if text := self._lines.unbroken(block.line, " "):
+            title = (b.text_of(block.line) if block.title is None else block.title)[:MAX_TITLE]
+            self._add("heading", self._spell_heading(block.level, text), title, block.level)
+            if title:
+                anchor = visible(block.anchor)
+                self._marks.append(Mark(block.level, title, anchor, self._parts[-1].start))
+
+    def _code(self, block: b.Code) -> None:
+        if (text := visible(block.text)).strip():
+            self._add("code", self._spell_code(text, one_line(block.language)))
+
+    def _formula(self, block: b.Formula) -> None:
+        if tex := "\n".join(filter(None, map(one_line, block.tex.split("\n")))):
+            self._add("paragraph", syntax.math(tex, display=True) if self.is_markdown else tex)
+
+    def _rule(self, block: b.Rule) -> None:
+        # A rule at the very start would be taken for front matter.
+        if self.rule and (self._length or self._lead):
+            self._add("paragraph", self.rule)
+
+    def _quote(self, block: b.Quote) -> None:
+        def write() -> None:
+            rest = block.blocks
+            if block.kind and rest:
+                self._add("paragraph", self._spell_alert(block.kind))
+                if type(rest[0]) is b.Paragraph:
+                    self._touch(lambda: self.write(block.blocks[:1]))
+                    rest = rest[1:]
+            self.write(rest)
+
+        self._within(self.quote_mark, self.quote_mark, write)
+
+    def _footnote(self, block: b.Footnote) -> None:
+        label = self._lines.note(one_line(block.label))
+        self._within(f"{label}: ", "    ", lambda: self.write(block.blocks))
+
+    def _list(self, block: b.List) -> None:
+        length, outer = self._length, self._margin
+        for item in block.items:
+            if self._length > length:
+                self._gap = "\n"
+            marker = b.marker_of(item)
+            self._within(marker, " " * len(marker), partial(self.write, item.blocks, True))
+        if self._length > length:
+            self._gap = f"\n{outer.rstrip()}\n"
+
+    def _definition(self, block: b.Definition) -> None:
+        """Keeps all of a definition under its term.
+
+            term                     - class Spool
+            : First paragraph.         : Holds jobs.
+
+              Later blocks.            close()
+                                       : Releases the file.
+
+        CommonMark has no such lists, and takes four spaces for code. Only a list item may indent
+        further, so a list whose definitions hold other definitions is written as items.
+        """
+        first, terms = len(self._parts), block.terms
+        if all(type(term) is b.Paragraph for term in terms):
+            terms = [b.Paragraph(b.as_line(terms))]
+        indent = "" if block.nests else "  "
+
+        def write() -> None:
+            self.write(terms)
+            may_touch = type(terms[-1]) is b.Paragraph and len(self._parts) > first
+            for meaning in filter(None, block.meanings):
+                if type(meaning[0]) is b.Paragraph:
+                    opening = partial(self.write, meaning[:1])
+                    opening = partial(self._within, self.definition_mark, indent, opening)
+                    self._touch(opening) if may_touch else opening()
+                    meaning = meaning[1:]
+                if meaning:
+                    self._within(indent, indent, partial(self.write, meaning))
+                may_touch = not meaning and len(self._parts) > first
+
+        self._within("- ", "  ", write) if block.nests else write()
+        if len(self._parts) > first and (block.ids or any(block.meanings)):
+            title = _title(_first_line(b.as_line(block.terms[:1])))
+            names = [_title(b.as_line([term])) for term in block.terms[:MOST_TERMS]]
+            term = self._parts[first]
+            title = title if block.ids else ", ".join(names)
+            end = self._length if any(block.meanings) else term.start
+            self._parts.insert(first, Part("definition", term.start, end, term.indent, title))
+
+    def _table(self, block: b.Table) -> None:
+        if rows := grid_of(block, lambda line: self._lines.unbroken(line, self.cell_break)):
+            self._add("table", self._spell_table(rows))
+            self._captions += filter(None, [one_line(block.caption)])
+
+    def _spell_paragraph(self, text: str) -> str:
+        return text
+
+    def _spell_heading(self, level: int, text: str) -> str:
+        return text
+
+    def _spell_code(self, text: str, language: str) -> str:
+        return text
+
+    def _spell_alert(self, kind: str) -> str:
+        return f"{kind.title()}:"
+
+    def _spell_table(self, rows: list[list[str]]) -> str:
+        return "\n".join("\t".join(row) for row in rows if any(row))
+
+
+class _MarkdownWriter(_TextWriter):
+    is_markdown = True
+    cell_break = "<br>"
+    quote_mark, definition_mark, rule = "> ", ": ", "---"
+
+    def __init__(self, soft_breaks: bool) -> None:
+        super().__init__()
+        self._lines = MarkdownLines()
+        self.line_break = "\n" if soft_breaks else "  \n"
+
+    def _spell_paragraph(self, text: str) -> str:
+        text = syntax.escape_line_starts(text)
+        is_task = text.startswith(("\\[x] ", "\\[ ] ")) and self._lead.endswith(("- ", ". "))
+        return text[1:] if is_task else text
+
+    def _spell_heading(self, level: int, text: str) -> str:
+        return syntax.heading(level, text)
+
+    def _spell_code(self, text: str, language: str) -> str:
+        return syntax.code_block(text, language)
+
+    def _spell_alert(self, kind: str) -> str:
+        return f"[!{kind}]"
+
+    def _spell_table(self, rows: list[list[str]]) -> str:
+        lines = [" | ".join([cell.replace("|", "\\|") for cell in row]) for row in rows]
+        lines.insert(1, " | ".join(["---"] * len(rows[0])))
+        return "\n".join([f"| {line} |" for line in lines])
+
+
+def _follows_closely(previous: b.Block | None, block: b.Block) -> bool:
+    """A list needs no blank line after its lead-in, unless its number would join that text."""
+    if type(block) is not b.List or type(previous) is not b.Paragraph:
+        return False
+    return all(item.number in (None, 1) for item in block.items[:1])
+
+
+def _first_line(line: b.Line) -> b.Line:
+    return [*takewhile(lambda part: part is not b.BREAK, line)] or line
+
+
+def _title(line: b.Line) -> str:
+    return b.text_of(line)[:MAX_TITLE]
