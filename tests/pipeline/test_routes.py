@@ -54,7 +54,7 @@ async def test_the_browser_asks_for_itself_when_the_plain_client_is_turned_away(
     fetcher, site, refusal, body, label
 ):
     def picky(handler):
-        if handler.headers["Sec-Fetch-Mode"]:
+        if fetcher.stats().active:  # The two routes send the same headers.
             handler.reply(body, label)
         elif refusal == "403":
             handler.reply("No robots", status=403)

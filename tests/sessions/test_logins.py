@@ -4,7 +4,6 @@ import asyncio
 import json
 import stat
 import threading
-from urllib.request import Request
 
 import psutil
 import pytest
@@ -355,9 +354,7 @@ def test_a_cookie_among_host_headers_is_such_a_token(place, sent):
     settings = Settings(host_headers={place: {"Cookie": "id=k"}})
     credentials = Credentials(parse("https://docs.test/"), {}, {}, settings)
     assert [each["secure"] for each in credentials.browser_cookies()] == [sent is None]
-    after_redirect = Request("http://docs.test/")
-    credentials.jar.add_cookie_header(after_redirect)
-    assert after_redirect.get_header("Cookie") == sent
+    assert credentials.jar.header_for(parse("http://docs.test/")) == (sent or "")
 
 
 @pytest.mark.parametrize(

@@ -8,22 +8,18 @@ import re
 from collections.abc import AsyncIterator, Awaitable, Callable, Mapping
 from contextlib import AbstractAsyncContextManager, suppress
 from dataclasses import replace
-from email.message import Message
-from http.cookiejar import CookieJar
-from io import BytesIO
-from typing import TYPE_CHECKING, Any
-from urllib.request import Request
-from urllib.response import addinfourl
+from typing import TYPE_CHECKING
 
 import anyio
 
-from browserfetch.errors import InvalidUrl, TooManyRedirects
+from browserfetch.errors import TooManyRedirects
 from browserfetch.network import identity
 from browserfetch.network.cache import ResponseCache
-from browserfetch.network.codings import ACCEPT_ENCODING, Decoder, Undecodable
+from browserfetch.network.codings import Decoder, Undecodable
 from browserfetch.network.connections import Connections, Response
 from browserfetch.network.credentials import Credentials, Hop
 from browserfetch.network.download import BodyCut, Download, too_large
+from browserfetch.network.identity import Destination
 from browserfetch.network.permit import Permit
 from browserfetch.policy.urls import Url
 from browserfetch.settings import Settings
@@ -37,9 +33,8 @@ ERROR_BODY_BYTES = 2 * 1024 * 1024
 DRAIN_BYTES, DRAIN_SECONDS = 16 * 1024, 0.02
 """How much of a redirect's body is worth reading, to keep its connection."""
 
-ACCEPT_HTML = "text/html,application/xhtml+xml,application/xml;q=0.9,*/*;q=0.8"
-ACCEPT_MARKDOWN = "text/markdown,text/html;q=0.9,application/xhtml+xml;q=0.9,*/*;q=0.8"
-
+_NOT_DECODED = ("image/jxl", "application/signed-exchange")
+"""Types that Chromium's Accept header invites, and that we could not read."""
 _REDIRECTS = (301, 302, 303, 307, 308)
 
 
@@ -56,6 +51,10 @@ class Client:
         own_client: "httpx2.AsyncClient | None" = None,
         user_agent: str | None = None,
     ) -> None:
+        self.referrer_policy = ""
+        """The policy of the page that further requests are made for, if it states one."""
+        self.asked_at: float | None = None
+        """When the latest request set out, for as long as no head has come back."""
         self._permit = permit
         self._credentials = credentials
         self._settings = settings
@@ -69,8 +68,9 @@ class Client:
     async def get(
         self,
         url: Url,
+        destination: Destination = "document",
         *,
-        accept: str = ACCEPT_HTML,
+        accept: str | None = None,
         limit: int | None = None,
         truncate: bool = False,
         revalidate: bool = True,
@@ -85,16 +85,17 @@ class Client:
         If-None-Match, its 304 is returned. `on_redirect` gets each target and status before the
         target is asked for, and may raise.
         """
-        limit = limit or self._settings.max_bytes
+        limit, is_part = limit or self._settings.max_bytes, destination != "document"
         requested = self._permit.requested
         asker = requested if url.href == requested.href else self._permit.page
-        hop, cache = Hop(url), self._cache if store else None
+        hop, chain, cache = Hop(url), [url], self._cache if store else None
         for _ in range(MAX_REDIRECTS + 1):
             self._permit.check(url)
             # Another origin's page must not make requests with the caller's headers.
             own = hop.is_own and asker.origin in (requested.origin, url.origin)
-            sent = self._headers(url, accept, headers or {}, own)
-            key = await cache.key(self._permit, url, sent) if cache else None
+            sent = self._headers(destination, chain, headers or {}, own)
+            sent |= {"accept": accept} if accept else {}
+            key = await cache.key(self._permit, url, sent, any_referer=is_part) if cache else None
             stored = cache.get(key, limit) if cache and key else None
             if stored and stored.is_fresh and not revalidate:
                 download = stored.download
@@ -103,10 +104,14 @@ class Client:
                 download = await self._request(url, sent | conditions, limit, truncate, own)
                 if cache and key:
                     download = cache.update(key, stored, download)
+            if not accept and not is_part and download.content_type.startswith(_NOT_DECODED):
+                accept = "text/html,image/webp,image/png,image/jpeg,*/*;q=0.8"
+                continue
             if not _redirects(download):
                 return download
             url, headers = url.follow(download.first("location")), None
             hop = hop.to(url, requested)
+            chain.append(url)
             if on_redirect:
                 await on_redirect(url, download.status)
         raise TooManyRedirects(
@@ -114,26 +119,25 @@ class Client:
         )
 
     def _headers(
-        self, url: Url, accept: str, extra: Mapping[str, str], own: bool
+        self, destination: Destination, chain: list[Url], extra: Mapping[str, str], own: bool
     ) -> dict[str, str]:
-        locale = self._settings.locale
-        headers = {
-            "user-agent": self._user_agent or identity.user_agent(self._settings),
-            "accept": accept,
-            "accept-language": f"{locale},{locale.partition('-')[0]};q=0.9",
-            "accept-encoding": ACCEPT_ENCODING,
-        }
+        url, page = chain[-1], self._permit.page
+        headers = identity.request_headers(
+            self._settings, self._user_agent, destination, chain, page, self.referrer_policy
+        )
+        if cookie := self._credentials.jar.header_for(url):
+            headers["cookie"] = cookie
         for added in (self._credentials.headers_for(url) if own else {}, extra):
             headers |= {name.lower(): value for name, value in added.items()}
-        if cookie := _cookie_header(self._credentials.jar, url):
-            headers.setdefault("cookie", cookie)
-        return identity.hint_headers(headers["user-agent"], url) | headers
+        return headers
 
     async def _request(
         self, url: Url, headers: dict[str, str], limit: int, truncate: bool, own: bool
     ) -> Download:
+        self.asked_at = anyio.current_time()
         async with self._slots, self._send(url, headers, own) as (head, chunks):
-            _store_cookies(self._credentials.jar, head)
+            self.asked_at = None
+            self._credentials.jar.store(head)
             if _redirects(head):
                 await _drain(head, chunks)
                 return head
@@ -197,26 +201,3 @@ async def _read(
     if not (decoder.finished or meant_empty):
         raise BodyCut(f"{url.host} broke off its compressed response. Try again later.")
     return replace(head, body=bytes(body))
-
-
-def _cookie_header(jar: CookieJar, url: Url) -> str | None:
-    request = _as_request(url)
-    jar.add_cookie_header(request)
-    return request.get_header("Cookie")
-
-
-def _store_cookies(jar: CookieJar, head: Download) -> None:
-    fields = Message()
-    for name, value in head.headers:
-        if name == "set-cookie":
-            fields[name] = value
-    if fields:
-        response: Any = addinfourl(BytesIO(), fields, head.url.href)
-        jar.extract_cookies(response, _as_request(head.url))
-
-
-def _as_request(url: Url) -> Request:
-    try:
-        return Request(url.without_fragment)
-    except ValueError as error:
-        raise InvalidUrl(f"A request to {url.host[:100]} cannot be sent over HTTP.") from error

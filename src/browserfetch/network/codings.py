@@ -11,7 +11,6 @@ from typing import Any
 
 from browserfetch.network.download import split_list
 
-ACCEPT_ENCODING = "gzip, deflate, br, zstd"
 MAX_CODINGS = 5
 _PIECE = 1024 * 1024
 _STEP = 16 * 1024

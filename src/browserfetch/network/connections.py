@@ -31,7 +31,7 @@ class Connections:
     def __init__(self, network: Network, settings: Settings) -> None:
         self.requests = 0
         self._network = network
-        self._ca_bundle = settings.ca_bundle
+        self._settings = settings
         self._idle: dict[_Connection, asyncio.Task[None]] = {}
         """Each with the task that watches it, the longest idle first."""
         self._watchers = Tasks()
@@ -70,14 +70,16 @@ class Connections:
         if kept := await self._take(permit, url, addresses):
             try:
                 response = await kept.send(permit, url, headers)
-                if kept.answered:
+                # A response that needed no new bytes came behind the last one, and is not ours.
+                # A 408 or 421 is about the old connection (RFC 9110, 15.5.9 and 15.5.20).
+                if kept.answered and response.status not in (408, 421):
                     return kept, response
-                kept.close()  # That response came behind the last one, and so is not ours.
+                kept.close()
             except ConnectionDropped:
                 # A server may close an idle connection just as a request sets out on it.
                 if kept.answered:
                     raise
-        tls = trust(self._ca_bundle) if url.origin.startswith("https:") else None
+        tls = trust(self._settings.ca_bundle) if url.origin.startswith("https:") else None
         route, streams = await permit.connect(url.host, url.port)
         connection = _Connection(url, route, streams)
         if tls:
@@ -143,7 +145,8 @@ class _Connection(httpcore2.AsyncNetworkStream):
         self.permit, self.answered = permit, False
         with self.closing_on_failure(url):
             named = {"Host": url.origin.partition("://")[2]} | {
-                name.title(): value for name, value in headers.items()
+                name if name.startswith("sec-ch-") else name.title(): value  # As Chromium has them.
+                for name, value in headers.items()
             }
             # Sites do set cookies that are not ASCII.
             fields = [(name.encode(), value.encode()) for name, value in named.items()]

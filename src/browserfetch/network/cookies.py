@@ -1,31 +1,42 @@
-"""Cookies as they come: from Playwright, a browser extension, cookies.txt or Python's jar.
+"""Cookies, parsed and sent as Chromium does (RFC 6265bis), and the files that users give them in.
 
-Playwright's form is the one that is passed around.
+Playwright's form is the one that is passed around. What must hold: an attribute that does not parse
+is ignored and its cookie kept, and no response sets a cookie outside its own site.
 """
 
 import re
 import time
 from collections.abc import Iterable, Iterator, Mapping
+from datetime import UTC, datetime
 from functools import cache
-from http.cookiejar import Cookie, CookieJar, DefaultCookiePolicy
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
-from urllib.parse import urlsplit
-from urllib.request import Request
 
 from browserfetch.errors import InvalidOption
+from browserfetch.network.download import Download, parse_date
 from browserfetch.policy.addresses import as_address
+from browserfetch.policy.urls import Url
 
 if TYPE_CHECKING:
     from publicsuffixlist import PublicSuffixList
 
 MAX_LIFETIME = 400 * 86_400
 """Seconds. Chromium keeps no cookie for longer, and refuses a date that is far off."""
+MAX_BYTES = 4096
+MAX_IN_JAR = 10_000
 
 BrowserCookie = dict[str, Any]
 """A domain with a leading dot covers subdomains."""
 Key = tuple[str, str, str]
 
+_CONTROL = re.compile(r"[\0-\x08\n-\x1f\x7f]")
+_MONTHS = ["jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec"]
+_DATE_FIELDS = {
+    "time": re.compile(r"(\d\d?):(\d\d?):(\d\d?)(?!\d)"),
+    "day": re.compile(r"(\d\d?)(?!\d)"),
+    "month": re.compile("|".join(_MONTHS), re.IGNORECASE),
+    "year": re.compile(r"(\d{2,4})(?!\d)"),
+}
 _SAME_SITE = {"strict": "Strict", "lax": "Lax", "none": "None", "no_restriction": "None"}
 
 
@@ -64,23 +75,149 @@ def _suffixes() -> "PublicSuffixList":
     return PublicSuffixList()
 
 
-class _WithinSite(DefaultCookiePolicy):
-    def set_ok(self, cookie: Cookie, request: Request) -> bool:
-        host, domain = urlsplit(request.full_url).hostname or "", cookie.domain.lstrip(".")
-        return super().set_ok(cookie, request) and (
-            not cookie.domain_specified or same_site(host, domain)
+class Jar:
+    """The cookies of one fetch, the oldest first."""
+
+    def __init__(self, cookies: Iterable[BrowserCookie] = ()) -> None:
+        self._cookies = by_key(map(_normalised, cookies))
+
+    def __iter__(self) -> Iterator[BrowserCookie]:
+        return (each for each in self._cookies.values() if not is_expired(each))
+
+    def header_for(self, url: Url) -> str:
+        """The value of a request's Cookie header, with the longest paths first."""
+        path = _path_of(url)
+        sent = [
+            each
+            for each in self
+            if covers(each, url.host) and _is_under(path, each["path"])
+            if url.is_trustworthy or not each["secure"]
+        ]
+        sent.sort(key=lambda each: -len(each["path"]))
+        return "; ".join(
+            f"{it['name']}={it['value']}" if it["name"] else it["value"] for it in sent
+        )
+
+    def store(self, response: Download) -> None:
+        """Applies a response's Set-Cookie headers."""
+        url = response.url
+        for line in [value for name, value in response.headers if name == "set-cookie"]:
+            cookie = parse_set_cookie(line, url, parse_date(response.first("date")))
+            if cookie is None or (not url.is_trustworthy and self._shadows_secure(cookie)):
+                continue
+            if is_expired(cookie):
+                self._cookies.pop(key_of(cookie), None)
+            elif len(self._cookies) < MAX_IN_JAR or key_of(cookie) in self._cookies:
+                self._cookies[key_of(cookie)] = _normalised(cookie)
+
+    def _shadows_secure(self, new: BrowserCookie) -> bool:
+        """Whoever can alter plain HTTP must not replace a cookie that was set over TLS."""
+        return any(
+            (covers(old, key_of(new)[0].lstrip(".")) or covers(new, key_of(old)[0].lstrip(".")))
+            and _is_under(new["path"], old["path"])
+            for old in self._cookies.values()
+            if old["secure"] and old["name"] == new["name"]
         )
 
 
-def new_jar(cookies: Iterable[BrowserCookie]) -> CookieJar:
-    jar = CookieJar(_WithinSite(strict_ns_domain=DefaultCookiePolicy.DomainStrictNonDomain))
-    for cookie in cookies:
-        jar.set_cookie(_to_jar(cookie))
-    return jar
+def parse_set_cookie(line: str, url: Url, server_time: float | None = None) -> BrowserCookie | None:
+    """The cookie that a Set-Cookie header sets, or None if a browser would refuse it."""
+    pair, *rest = line.split(";")
+    name, value = (
+        each.strip(" \t") for each in (pair if "=" in pair else f"={pair}").split("=", 1)
+    )
+    if _CONTROL.search(line) or not 0 < len((name + value).encode()) <= MAX_BYTES:
+        return None
+    parts = (each.partition("=") for each in rest)
+    attributes = {
+        key.strip(" \t").lower(): text.strip(" \t") for key, _, text in parts if len(text) <= 1024
+    }
+    path, secure = attributes.get("path", ""), "secure" in attributes
+    cookie: BrowserCookie = {
+        "name": name,
+        "value": value,
+        "domain": _domain(attributes.get("domain", ""), url.host),
+        "path": path if path.startswith("/") else _path_of(url).rpartition("/")[0] or "/",
+        "secure": secure,
+        "httpOnly": "httponly" in attributes,
+        "sameSite": attributes.get("samesite", "").capitalize(),
+        "expires": _expiry(attributes, server_time),
+    }
+    prefix = (name or value).lower()
+    is_prefixed = prefix.startswith(("__secure-", "__host-"))
+    needs_secure = is_prefixed or cookie["sameSite"] == "None" or "partitioned" in attributes
+    if not cookie["domain"] or (not url.is_trustworthy if secure else needs_secure):
+        return None
+    if not name and (is_prefixed or "=" in value):  # It would pass for a cookie with a name.
+        return None
+    if prefix.startswith("__host-") and (cookie["domain"].startswith(".") or path != "/"):
+        return None
+    return cookie
 
 
-def in_jar(jar: CookieJar, host: str) -> list[BrowserCookie]:
-    return [_from_jar(cookie, host) for cookie in jar]
+def _domain(attribute: str, host: str) -> str:
+    """The cookie's domain, or nothing if the host may not set a cookie there."""
+    domain = attribute.lower().removeprefix(".")
+    if not attribute or (domain.strip("[]") == host and _is_outside_any_site(host)):
+        return f"[{host}]" if ":" in host else host
+    return f".{domain}" if f".{host}".endswith(f".{domain}") and same_site(host, domain) else ""
+
+
+def _is_outside_any_site(host: str) -> bool:
+    return bool(as_address(host)) or "." not in host or _suffixes().privatesuffix(host) is None
+
+
+def _expiry(attributes: dict[str, str], server_time: float | None) -> float | None:
+    """A time in the past is 1, since 0 stands for a cookie that ends with its session."""
+    now = time.time()
+    if re.fullmatch(r"[+-]?[0-9]+", seconds := attributes.get("max-age", "")):
+        return now + min(int(seconds), MAX_LIFETIME) if int(seconds) > 0 else 1
+    if (date := _cookie_date(attributes.get("expires", ""))) is None:
+        return None
+    # The date is by the server's clock, which may differ from ours.
+    return max(date + now - (server_time or now), 1)
+
+
+def _cookie_date(text: str) -> float | None:
+    """RFC 6265, 5.1.1: the first token that fits each field counts, in any order."""
+    found: dict[str, re.Match[str]] = {}
+    for token in re.findall(r"[0-9A-Za-z:]+", text):
+        for field, pattern in _DATE_FIELDS.items():
+            if field not in found and (match := pattern.match(token)):
+                found[field] = match
+                break
+    try:
+        year, month = int(found["year"][1]), _MONTHS.index(found["month"][0].lower()) + 1
+        year += 2000 if year < 70 else 1900 if year < 100 else 0
+        hour, minute, second = map(int, found["time"].groups())
+        date = datetime(year, month, int(found["day"][1]), hour, minute, second, tzinfo=UTC)
+    except (KeyError, ValueError):
+        return None
+    return date.timestamp()
+
+
+def _path_of(url: Url) -> str:
+    return url.without_query.removeprefix(url.origin)
+
+
+def _is_under(path: str, prefix: str) -> bool:
+    return path == prefix or path.startswith(prefix if prefix.endswith("/") else f"{prefix}/")
+
+
+def _normalised(cookie: BrowserCookie) -> BrowserCookie:
+    """The fields that Chromium takes, in one spelling, so that equal cookies compare equal."""
+    domain, path, name = key_of(cookie)
+    if "." not in domain.lstrip("."):  # A host with no dot has no subdomains to share with.
+        domain = f"[{domain}]" if ":" in domain else domain.lstrip(".")
+    found = {"name": name, "value": cookie["value"] or "", "domain": domain, "path": path}
+    found |= {flag: bool(cookie.get(flag)) for flag in ("secure", "httpOnly")}
+    if (expires := cookie.get("expires") or 0) > 0:
+        # The limit is in whole days, so that it is the same a moment later.
+        found["expires"] = min(int(expires), int(time.time() // 86_400) * 86_400 + MAX_LIFETIME)
+    same = cookie.get("sameSite")
+    if same in ("Strict", "Lax") or (same == "None" and found["secure"]):
+        found["sameSite"] = same
+    return found
 
 
 def from_json(given: Mapping[str, Any]) -> BrowserCookie:
@@ -132,38 +269,3 @@ def read_netscape(file: Path) -> Iterator[BrowserCookie]:
             "expires": expiry,
             "httpOnly": entry != line.strip(),
         }
-
-
-def _to_jar(cookie: BrowserCookie) -> Cookie:
-    domain, path, name = key_of(cookie)
-    if "." not in domain.lstrip("."):  # The standard library's name for a host with no dot.
-        domain = (f"[{domain}]" if ":" in domain else domain.lstrip(".")) + ".local"
-    rest = {"HttpOnly": ""} if cookie.get("httpOnly") else {}
-    if cookie.get("sameSite"):
-        rest["SameSite"] = cookie["sameSite"]
-    wide, expires = domain.startswith("."), cookie.get("expires") or 0
-    return Cookie(
-        0, name, cookie["value"], None, False, domain, wide, wide, path, True,
-        bool(cookie.get("secure")), int(expires) if expires > 0 else None, False, None, None, rest,
-    )  # fmt: skip
-
-
-def _from_jar(cookie: Cookie, host: str) -> BrowserCookie:
-    bare = cookie.domain.removesuffix(".local")
-    rest = {name.lower(): value for name, value in vars(cookie)["_rest"].items()}
-    found: BrowserCookie = {
-        "name": cookie.name,
-        "value": cookie.value or "",
-        "domain": bare if bare.strip("[]") in (host, "localhost") else cookie.domain,
-        "path": cookie.path,
-        "secure": cookie.secure,
-        "httpOnly": "httponly" in rest,
-    }
-    if cookie.expires:
-        # In whole days, so that the same cookie compares equal a moment later.
-        found["expires"] = min(cookie.expires, int(time.time() // 86_400) * 86_400 + MAX_LIFETIME)
-    if (same_site := str(rest.get("samesite")).capitalize()) in ("Strict", "Lax") or (
-        same_site == "None" and "samesite" in rest and cookie.secure
-    ):
-        found["sameSite"] = same_site
-    return found

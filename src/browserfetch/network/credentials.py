@@ -68,7 +68,7 @@ class Credentials:
             for name, value in named.items()
         ]
         self._given_names = set(named)
-        self.jar = cookies.new_jar([*self._logins.cookies_for(url.host), *own])
+        self.jar = cookies.Jar([*self._logins.cookies_for(url.host), *own])
         self.are_given = bool(own or self._all_headers(url))
         self._at_start = self.browser_cookies()
 
@@ -82,7 +82,7 @@ class Credentials:
 
     def browser_cookies(self) -> list[BrowserCookie]:
         """The jar, with what responses have added to it."""
-        return cookies.in_jar(self.jar, self._url.host)
+        return list(self.jar)
 
     def follow_browser(self, before: list[BrowserCookie], after: list[BrowserCookie]) -> None:
         """Makes the same changes to the jar that a page made to its browser's cookies."""
@@ -90,7 +90,7 @@ class Credentials:
         kept = cookies.by_key(self.browser_cookies())
         kept = {key: each for key, each in kept.items() if key in has or key not in had}
         changed = {key: each for key, each in has.items() if each != had.get(key)}
-        self.jar = cookies.new_jar((kept | changed).values())
+        self.jar = cookies.Jar((kept | changed).values())
 
     def came_to(self, url: Url) -> None:
         """Told of each document that the fetch is led to, by a redirect, a script or an action."""

@@ -373,7 +373,7 @@ def _parse(state: StorageState, setting: str) -> tuple[list[_Kept], list[Storage
         found = []
         for cookie in map(cookies.from_json, data["cookies"]):
             owner = cookie.pop("owner", "")
-            cookies.new_jar([cookie])
+            cookies.Jar([cookie])
             found.append(_Kept(cookie, owner))
         storages = [dict(each) for each in data.get("origins", [])]
         if not all(

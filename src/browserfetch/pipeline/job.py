@@ -203,7 +203,7 @@ class Job:
 
     async def download(self, url: Url, *, accept: str) -> Download:
         with self.clock.phase("download"):
-            return await self.client.get(url, accept=accept)
+            return await self.client.get(url, "empty", accept=accept)
 
     async def status_error(self, download: Download, text: str | None = None) -> HttpStatus:
         if text is None:

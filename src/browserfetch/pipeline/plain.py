@@ -10,7 +10,6 @@ import anyio
 
 from browserfetch.document.model import Document
 from browserfetch.errors import FetchError, HttpStatus, TooManyRedirects
-from browserfetch.network.client import ACCEPT_HTML, ACCEPT_MARKDOWN
 from browserfetch.network.download import ConnectionDropped, Download
 from browserfetch.options import FetchOptions
 from browserfetch.pipeline import consoles, sheets
@@ -23,6 +22,8 @@ from browserfetch.readers.html.shell import Survey, survey
 from browserfetch.readers.sniff import decode, sniff
 from browserfetch.readers.text import read_text
 
+ACCEPT_HTML = None
+ACCEPT_MARKDOWN = "text/markdown,text/html;q=0.9"
 MAX_REFRESHES = 5
 HEAD_START = 0.005
 """Seconds in which the requests for sheets go out, before a thread competes with the loop."""
@@ -100,7 +101,7 @@ async def request(
     job: Job,
     url: Url,
     *,
-    accept: str = ACCEPT_HTML,
+    accept: str | None = ACCEPT_HTML,
     truncate: bool = False,
     headers: Mapping[str, str] | None = None,
     is_final: bool = False,

@@ -13,6 +13,7 @@ from anyio.abc import TaskGroup
 
 from browserfetch.errors import FetchError, InvalidUrl, PolicyDenied, TooLarge
 from browserfetch.network.download import Download
+from browserfetch.network.identity import Destination
 from browserfetch.pipeline.job import Job
 from browserfetch.policy.urls import parse
 from browserfetch.readers.html.css.sources import Linked, imported_addresses
@@ -94,7 +95,7 @@ class _Sheets:
 
     async def _get(self, address: str) -> None:
         async with self._slots:
-            sheet = await _text(self._job, address, "text/css", min(self._room, MAX_SHEET_BYTES))
+            sheet = await _text(self._job, address, "style", min(self._room, MAX_SHEET_BYTES))
         if sheet and len(sheet.css) <= self._room:
             self._room -= len(sheet.css)
             self._found[address] = sheet
@@ -103,12 +104,12 @@ class _Sheets:
 
 
 async def _get_script(job: Job, address: str, found: list[str]) -> None:
-    if script := await _text(job, address, "text/javascript", MAX_SCRIPT_BYTES):
+    if script := await _text(job, address, "script", MAX_SCRIPT_BYTES):
         _, source = script
         found.append(source)
 
 
-async def _text(job: Job, address: str, kind: str, limit: int) -> Linked | None:
+async def _text(job: Job, address: str, kind: Destination, limit: int) -> Linked | None:
     if len(address) > MAX_ADDRESS or limit <= 0:
         return None
     resource = job.session.resources.setdefault(address, Resource())
@@ -135,8 +136,8 @@ async def _text(job: Job, address: str, kind: str, limit: int) -> Linked | None:
     return None
 
 
-async def _get(job: Job, address: str, kind: str, limit: int) -> Download | None:
+async def _get(job: Job, address: str, kind: Destination, limit: int) -> Download | None:
     url, limit = parse(address), min(limit, job.settings.max_bytes)
     if url.host in _FONT_HOSTS:
         return None
-    return await job.client.get(url, accept=f"{kind},*/*;q=0.1", limit=limit, revalidate=False)
+    return await job.client.get(url, kind, limit=limit, revalidate=False)

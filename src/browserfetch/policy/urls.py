@@ -42,12 +42,22 @@ class Url:
         """For logs and traces, since queries and fragments often carry tokens."""
         return self.without_fragment.partition("?")[0]
 
+    @property
+    def is_trustworthy(self) -> bool:
+        """Whether a browser counts the origin as secure: it has TLS, or is this machine."""
+        return self.origin.startswith("https:") or is_loopback(self.host)
+
     def follow(self, location: str) -> "Url":
         """Where a redirect leads. It inherits the fragment unless it has one (RFC 9110)."""
         target = parse(location, self.href)
         if self.fragment and "#" not in target.href:
             return parse(f"{target.href}#{self.fragment}")
         return target
+
+
+def is_loopback(host: str) -> bool:
+    """Whether a canonical host names this machine by its very spelling."""
+    return bool(re.fullmatch(r"(.+\.)?localhost\.?|127(\.\d+){3}|::1", host))
 
 
 def parse(text: str, base: str | None = None) -> Url:
