@@ -1,18 +1,51 @@
 """Keeps time and memory in proportion to a page's size, whatever its markup.
 
-The parser searches all open elements at many tags, and reopens each unclosed `b` or `font` in
-every later block. So both are limited in the text, before it is parsed, and `attributes.py` limits
-what a tag may carry. Only `tree.py` calls this, and the parser.
+The parser compares each attribute of a tag with all before it, and searches all open elements at
+many tags. It also copies a link or a `b` that is left open into every later block, with all its
+attributes. So each of these is limited in the text, before it is parsed.
 """
 
 import re
 from collections import Counter
-from functools import lru_cache
-from itertools import accumulate
+from functools import cached_property
+from itertools import accumulate, repeat
 from typing import NamedTuple
 
-from browserfetch.readers.html.attributes import FORMATTING, with_few_attributes
+MAX_ATTRIBUTES = 200
+"""Of one tag. Later ones are dropped."""
+MAX_COPIED = 50_000_000
+"""Characters of long tags that the parser might copy. Past that, one loses its attributes."""
+_FORMATTING = "a|b|big|code|em|font|i|nobr|s|small|strike|strong|tt|u"
 
+_LONG_TAG = 200
+_MAX_ROOTS = 20
+_RAW = "script|style|title|textarea|xmp|iframe|noembed|noframes|noscript"
+_RAW_ENDS = {name: re.compile(rf"</{name}[\s/>]", re.I | re.A) for name in _RAW.split("|")}
+_ATTRIBUTE = r"""[\s/]*+[^\s/>][^\s/>=]*+(?:\s*+=\s*+(?:"[^"]*+"?|'[^']*+'?|[^\s>]*+))?+"""
+_FEW = rf"(?:{_ATTRIBUTE}){{0,{MAX_ATTRIBUTES}}}+"
+# The most common tags, written in the most common way. This only saves time.
+_COMMON = (
+    r'(?-i:<(?:/(?:div|span|a|li|p|ul)|a(?=[^>]{0,200}+>)(?: [-a-z]++="[^">]*+")*+'
+    r'|(?:div|span|li|p|ul|img|path|meta|link|button)(?: [-a-z]++="[^"]*+"){0,99}+ ?/?)>)'
+)
+# Passes over text, comments and ordinary tags, up to a tag that is long or changes how to read on.
+_NOTABLE = re.compile(
+    rf"(?:[^<]++|{_COMMON}|<(?!(?:{_RAW}|html|body|/?svg|/?math)[\s/>]|(?:{_FORMATTING})[\s/])"
+    rf"/?[a-z][^\s/>]*+(?:>|{_FEW}[\s/]*+>)"
+    r"|<!--(?:-?>|.*?(?:--!?>|\Z))|<(?:[!?]|/(?![a-z]))[^>]*+|<(?![a-z/]))*+"
+    rf"<(?P<name>/?[a-z][^\s/>]*+)(?P<few>{_FEW})(?P<more>(?:{_ATTRIBUTE})*+)[\s/]*+>?",
+    re.I | re.S | re.A,
+)
+_NEXT_LINK = re.compile(r"<a[\s/>]", re.I)
+_IS_FORMATTING = frozenset(_FORMATTING.split("|"))
+# Content in which nothing can keep an end tag from closing its element.
+_INSIDE = r"span|div|p|h[1-6]|ul|li|br|img|picture|source|figure|svg|g|path|use|b|i|em|strong|code"
+_PLAINLY_CLOSED = {
+    name: rf"(?:[^<]*+<(?:!--[^<>]*+(?<=--)>"
+    rf"|(?!/?{name}\b)/?(?:{_INSIDE})(?=[\s/>]){_FEW}[\s/]*+>))"
+    rf"{{0,200}}+[^<]*+</{name}>"
+    for name in _IS_FORMATTING
+}
 MAX_TAGS = 300_000
 """Start and end tags. A 3 MB page of highlighted code has about 100,000."""
 MAX_DEPTH = 256
@@ -21,7 +54,6 @@ MAX_UNCLOSED_STRESS = 16
 
 _SAFE_STEPS = 80_000_000
 _SAFE_DEPTH = 1000
-_CHUNK = 2048
 _SPARE_DEPTH = 16
 _TOKEN = re.compile(
     r"<(?:!--.*?(?:-->|\Z)|(script|style)[\s/>].*?(?:</\1|\Z)|(/?)([a-z][^\s/>]*+)[^>]*+>?)",
@@ -34,9 +66,59 @@ _NEVER_NESTED = frozenset(
         "script source style tbody td th thead tr track wbr",
     )
 )
-_STRESS = frozenset(FORMATTING.split("|")) - {"a"}
+_STRESS = _IS_FORMATTING - {"a"}
 _STRUCTURE = _STRESS | {*re.split(" ", "h1 h2 h3 h4 h5 h6 pre ul ol table blockquote svg template")}
-_VARIANT = re.compile(rf"<(?!/|span)(?i:{'|'.join(sorted(_STRESS))})[\s/][^<>]*")
+# What follows each `<`: the start of a span, an end tag or a comment, or a whole formatting tag.
+_OPENING = re.compile(rf"<(/?span|[/!]|(?i:{'|'.join(sorted(_STRESS))})[\s/][^<>]*|)")
+_DEPTH_CHANGES = {"/": -1, "/span": -1, "!": 0}
+
+
+def _with_few_attributes(html: str) -> str:
+    kept: list[str] = []
+    start = at = foreign = 0
+    limits = _Limits(html)
+    while tag := _NOTABLE.match(html, at):
+        at, name = tag.end(), tag["name"].lower()
+        if (end := limits.end_of(tag, name)) < tag.end("more"):
+            kept += html[start:end], " "
+            start = tag.end("more")
+        if name in ("svg", "math") and html[at - 2 : at] != "/>":
+            foreign += 1
+        elif name in ("/svg", "/math"):
+            foreign = max(0, foreign - 1)
+        elif name in _RAW_ENDS and not foreign:
+            closing = _RAW_ENDS[name].search(html, at)
+            at = closing.start() if closing else len(html)
+    return "".join([*kept, html[start:]]) if kept else html
+
+
+class _Limits:
+    def __init__(self, html: str) -> None:
+        self._html = html
+        self._roots = 0
+        self._room = MAX_COPIED
+
+    @cached_property
+    def _tags(self) -> int:
+        return self._html.count("<")
+
+    def end_of(self, tag: re.Match[str], name: str) -> int:
+        """Where the attributes that may stay end."""
+        start, end = tag.span("few")
+        if name in ("html", "body"):  # A repeated one adds its attributes to the first.
+            self._roots += 1
+            return end if self._roots <= _MAX_ROOTS else start
+        if name in _IS_FORMATTING and end - start > _LONG_TAG:
+            closed = re.compile(_PLAINLY_CLOSED[name], re.I | re.A).match(self._html, tag.end())
+            copied = (end - start) * (closed[0].count("<") if closed else self._tags)
+            if copied > self._room:
+                return start
+            if name == "a" and not closed:  # A link is copied only until the next one begins.
+                following = _NEXT_LINK.search(self._html, tag.end())
+                stop = following.start() if following else len(self._html)
+                copied = (end - start) * self._html.count("<", tag.end(), stop)
+            self._room -= copied
+        return end
 
 
 class Bounded(NamedTuple):
@@ -45,7 +127,7 @@ class Bounded(NamedTuple):
 
 
 def within_bounds(html: str, max_tags: int = MAX_TAGS) -> Bounded:
-    html = with_few_attributes(html)
+    html = _with_few_attributes(html)
     if _is_plainly_safe(html):
         return Bounded(html)
     nesting = _Nesting()
@@ -64,19 +146,17 @@ def within_bounds(html: str, max_tags: int = MAX_TAGS) -> Bounded:
     return Bounded("".join([*kept, html[start:]]))
 
 
-@lru_cache(maxsize=1)  # A page is surveyed, and then read.
 def _is_plainly_safe(html: str) -> bool:
     """A few counts, which spare most pages the walk over their tags."""
-    tags = html.count("<")
+    *_, rest = parts = _OPENING.split(html, MAX_TAGS // 10)
+    openings = parts[1::2]
     # Spans cost nothing among themselves, and only three alike elements are ever reopened.
-    others = tags - html.count("<span") - html.count("</span>")
-    if tags * others > _SAFE_STEPS or tags > MAX_TAGS / 10:
+    others = len(openings) - openings.count("span") - openings.count("/span")
+    if len(openings) * others > _SAFE_STEPS or "<" in rest:
         return False
-    chunks = (html[at : at + _CHUNK] for at in range(0, len(html), _CHUNK))
-    opened = accumulate(c.count("<") - 2 * c.count("</") - c.count("<!") for c in chunks)
-    if max(opened, default=0) > _SAFE_DEPTH:
+    if max(accumulate(map(_DEPTH_CHANGES.get, openings, repeat(1))), default=0) > _SAFE_DEPTH:
         return False
-    return 3 * len({*_VARIANT.findall(html)}) * others <= MAX_TAGS
+    return 3 * len({*openings} - {"", "span", *_DEPTH_CHANGES}) * others <= MAX_TAGS
 
 
 class _Nesting:

@@ -11,6 +11,7 @@ pseudo-classes such as `:has()` go to the parser's engine.
 import re
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Set
+from itertools import count
 
 from selectolax.lexbor import LexborNode as Node
 from selectolax.lexbor import SelectolaxError
@@ -43,99 +44,84 @@ class Index:
 
     def __init__(self, root: Node) -> None:
         self.root = root
-        every = root.css("*")
-        self.nodes = {node.mem_id: node for node in every}
+        self.nodes: dict[int, Node] = {}
         """Those that are still in the tree."""
-        self.attributes = {number: node.attributes for number, node in self.nodes.items()}
-        self.tags = {number: node.tag or "" for number, node in self.nodes.items()}
-        self._order: dict[int, float] = dict(zip(self.nodes, range(len(every)), strict=True))
+        self.tags: dict[int, str] = {}
         self._by_tag: dict[str, set[int]] = defaultdict(set)
-        self._having: dict[str, list[int]] = defaultdict(list)
-        self._values: dict[str, dict[str, set[int]]] = {}
-        self._all_values: dict[str, str] = {}
-        self._classes: dict[str, list[str]] = defaultdict(list)
-        self._by_class: dict[str, Ids] = {}
-        by_tag, having = self._by_tag, self._having
-        for number, tag in self.tags.items():
+        self._attributes: dict[str, dict[int, str | None]] = defaultdict(dict)
+        self._by_value: dict[str, dict[str, list[int]]] = {}
+        self._lowered: dict[str, tuple[str, list[str]]] = {}
+        nodes, tags, by_tag, attributes = self.nodes, self.tags, self._by_tag, self._attributes
+        for node in root.css("*"):
+            nodes[number := node.mem_id] = node
+            tags[number] = tag = node.tag or ""
             by_tag[tag].add(number)
-        for number, given in self.attributes.items():
-            for name in given:
-                having[name].append(number)
+            for name, value in node.attributes.items():
+                attributes[name][number] = value
+        self._order: dict[int, float] = dict(zip(nodes, count()))
         for tag in [tag for tag in by_tag if not tag.islower()]:  # As in `foreignObject`.
             by_tag[tag.lower()] |= by_tag[tag]
-        for value in self.values("class"):
+        self.classes: dict[str, list[int]] = defaultdict(list)
+        for value, numbers in self.values("class").items():
             for name in value.split():
-                self._classes[f".{name}"].append(value)
-        self.names = {"*", *by_tag, *self._classes, *(f"#{name}" for name in self.values("id"))}
-        """Every tag, `.class` and `#id` that the page has."""
+                self.classes[name] += numbers
+        self.names = {"*", *by_tag, *map(".".__add__, self.classes)}
+        """Every tag, `.class`, `#id` and `[attribute` that the page has."""
+        self.names.update(map("#".__add__, self.values("id")), map("[".__add__, attributes))
 
     def add(self, node: Node, near: Node) -> None:
         """Files an element that a pass has made, in the place of `near`. It has no class."""
         number, tag = node.mem_id, node.tag or ""
-        self.nodes[number], self.tags[number], self.attributes[number] = node, tag, {}
+        self.nodes[number], self.tags[number] = node, tag
         self._order[number] = self._order.get(near.mem_id, len(self._order)) + 0.5
         self._by_tag[tag].add(number)
         self.names.add(tag)
 
     def assign(self, number: int, name: str, value: str) -> None:
-        if (given := self.attributes.get(number)) is None:
-            return
-        table = self._values.get(name)
-        if name not in given:
-            self._having[name].append(number)
-        elif table is not None:
-            table[given[name] or ""].discard(number)
-        given[name] = value
-        if table is not None:
-            if value not in table:
-                self._all_values.pop(name, None)
-            table[value].add(number)
+        self._attributes[name][number] = value
+        self.names.add(f"[{name}")
+        if self._by_value.pop(name, None) is not None:
+            self._lowered.pop(name, None)
 
     def forget(self, removed: Node) -> None:
         for node in removed.traverse():
             self.nodes.pop(node.mem_id, None)
 
     def in_order(self, numbers: Ids) -> list[Node]:
-        nodes = self.nodes
-        return [nodes[n] for n in sorted(numbers, key=self._order.__getitem__) if n in nodes]
+        present = sorted(self.nodes.keys() & numbers, key=self._order.__getitem__)
+        return [*map(self.nodes.__getitem__, present)]
 
-    def values(self, name: str) -> dict[str, set[int]]:
+    def values(self, name: str) -> dict[str, list[int]]:
         """The elements that have an attribute, by its value."""
-        if (table := self._values.get(name)) is None:
-            table = self._values[name] = defaultdict(set)
-            for number in self._having.get(name, ()):
-                table[self.attributes[number][name] or ""].add(number)
+        if (table := self._by_value.get(name)) is None:
+            table = self._by_value[name] = defaultdict(list)
+            for number, value in self._attributes[name].items():
+                table[value or ""].append(number)
         return table
 
     def named(self, name: str) -> Ids:
         """By a tag, a `.class`, an `#id` or `*`."""
-        if name not in self.names:
-            return _NONE
         if name[0] == ".":
-            if name not in self._by_class:
-                table = self._values["class"]
-                self._by_class[name] = _NONE.union(*map(table.__getitem__, self._classes[name]))
-            return self._by_class[name]
+            return set(self.classes.get(name[1:], ()))
         if name[0] == "#":
-            return self._values["id"][name[1:]]
-        return self.nodes.keys() if name == "*" else self._by_tag[name]
+            return set(self.values("id").get(name[1:], ()))
+        return self.nodes.keys() if name == "*" else self._by_tag.get(name, _NONE)
 
     def having(self, test: Attribute) -> Ids:
         name, operator, wanted, ignores_case = test
-        if name not in self._having:
-            return _NONE
         if not operator:
-            return set(self._having[name])
+            return self._attributes[name].keys()
         table = self.values(name)
         if operator == "=" and not ignores_case:
-            return table.get(wanted, _NONE)
-        if name not in self._all_values:
-            self._all_values[name] = "\0".join(table).lower()
-        if wanted.lower() not in self._all_values[name] or not (wanted or operator == "="):
+            return set(table.get(wanted, ()))
+        if name not in self._lowered:
+            joined = "\0".join(table).lower()
+            self._lowered[name] = joined, joined.split("\0")
+        joined, lowered = self._lowered[name]
+        if wanted.lower() not in joined or not (wanted or operator == "="):
             return _NONE
         holds = _OPERATORS[operator]
-        seen = self._all_values[name].split("\0") if ignores_case else table
-        pairs = zip(seen, table.values(), strict=False)
+        pairs = zip(lowered if ignores_case else table, table.values(), strict=False)
         return _NONE.union(*[n for value, n in pairs if wanted in value and holds(value, wanted)])
 
 
@@ -190,12 +176,12 @@ class Matcher:
             if not isinstance(test, AnyOf):
                 found = index.having(test) if found is None else found & index.having(test)
             elif test.negated:
-                found = set(index.nodes) if found is None else found
+                found = index.nodes.keys() if found is None else found
                 found = found - self.any_of(test.selectors, found)
             else:
                 found = self.any_of(test.selectors, found)
         if found is None:
-            found = set(index.nodes)
+            found = index.nodes.keys()
         return self._ask(compound.query, found) if compound.query and found else found
 
     def _ask(self, query: str, among: Ids) -> Ids:

@@ -2,19 +2,17 @@
 
 import re
 from dataclasses import dataclass
+from hashlib import blake2b
 
 from browserfetch.readers.html import tree
 from browserfetch.readers.html.column import Column
 from browserfetch.readers.html.css.sources import linked_addresses
 from browserfetch.readers.html.gaps import SCRIPT_PLACE, gap_in, has_content_frame, vacant_names
 from browserfetch.readers.html.metadata import resolver_of
-from browserfetch.readers.html.placement import (
-    offers_without_scripts,
-)
-from browserfetch.readers.html.scripts import executable, inline_sources, is_scripted
+from browserfetch.readers.html.placement import offers_without_scripts
+from browserfetch.readers.html.scripts import MAX_INLINE, executable, inline_sources, is_scripted
 from browserfetch.readers.html.source import Source
-from browserfetch.readers.html.templates import template_of
-from browserfetch.readers.html.tree import Node, assign, attribute, find, find_first
+from browserfetch.readers.html.tree import Node, ancestors, assign, attribute, find, find_first
 from browserfetch.readers.links import Resolver
 from browserfetch.readers.sniff import as_text
 
@@ -37,6 +35,9 @@ _MOUNTS = (
     "[role=main], [ng-view], [ui-view], router-outlet, router-view, [data-reactroot]"
 )
 _REFRESH = re.compile(r"\s*(\d{1,9})[\d.]*\s*[;,\s]\s*(?:url\s*=\s*)?[\"']?([^\"']+)", re.I)
+_CALL = re.compile(r"\.(\w{1,40})\(")
+_STRING = re.compile(r""""(?:[^"\\]++|\\.)*+"?|'(?:[^'\\]++|\\.)*+'?""", re.S)
+_NUMBERED = re.compile(r"[\w-]*\d[\w-]*")
 
 
 @dataclass(frozen=True)
@@ -78,7 +79,7 @@ def survey(html: str | Source, url: str) -> Survey:
     scripted = is_scripted(root) or (cut and "<script" in source.html)
     refresh = _refresh(root, resolve, url)
     twin = find_first(root, "link[rel~=alternate i][type^='text/markdown' i][href]")
-    sheets, template = tuple(linked_addresses(root, resolve)), template_of(root, resolve)
+    sheets, template = tuple(linked_addresses(root, resolve)), _template_of(root, resolve)
     offered = sum(len(node.text()) for node in find(root, "body noscript"))
     if offered > MIN_CONTENT_BESIDE_MOUNT and _has_edition_without_scripts(root):
         return Survey(scripted=scripted, sheets=sheets, template=template, most_text=offered)
@@ -174,3 +175,27 @@ def _drop_chrome(root: Node) -> None:
 def _length(node: Node) -> int:
     """Characters that are not white space. Past every threshold, the count is rough."""
     return sum(map(len, node.text().split(maxsplit=MIN_CONTENT_BESIDE_MOUNT)))
+
+
+def _template_of(root: Node, resolve: Resolver) -> str:
+    """A fingerprint of the template that a page was built from.
+
+    Pages with the same one are taken to need the same route, so it covers what decides that: the
+    scripts, and the frame of elements around the content.
+    """
+    parts = set()
+    for script in executable(root):
+        if source := attribute(script, "src"):
+            parts.add(resolve(source).partition("?")[0])
+        elif len(code := script.text()) <= MAX_INLINE:  # Its calls, and not its data.
+            parts.update(_CALL.findall(_STRING.sub("", code)))
+    # The classes of `body` and of the content itself tend to name the page.
+    content = find_first(root, "main, [role=main]") or find_first(root, "article, h1")
+    frame = [_sketch(each) for each in ancestors(content, 30)][:-2] if content else []
+    text = "\n".join([*sorted(parts), *frame])
+    return blake2b(text.encode(errors="replace"), digest_size=8).hexdigest()
+
+
+def _sketch(node: Node) -> str:
+    first_class = "".join(attribute(node, "class").split()[:1])[:100]
+    return f"{node.tag}.{_NUMBERED.sub('', first_class)}"

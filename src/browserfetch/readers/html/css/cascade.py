@@ -70,11 +70,10 @@ class Cascade:
                 each: _rank(outer + each, layers) for each in dict.fromkeys([(), *sheet.layers])
             }
             for key in sheet.rules.keys() & names:
-                members = index.named(key)
+                rules = [each for each in sheet.compiled(key) if each[1].needs <= names]
+                members = index.named(key) if rules else set()
                 tags = set(map(index.tags.__getitem__, members))
-                for rule, selector, block in sheet.compiled(key):
-                    if not selector.needs <= names:
-                        continue
+                for rule, selector, block in rules:
                     weight = (ranks[rule.layer], selector.specificity, number, rule.order)
                     told = [tag for tag in tags if is_telling(block, tag)]
                     if len(told) == len(tags):

@@ -4,8 +4,7 @@ import re
 from dataclasses import dataclass
 from functools import lru_cache
 
-from browserfetch.readers.html.css.media import pixels
-from browserfetch.readers.html.css.values import Block, count_columns, is_gap
+from browserfetch.readers.html.css.values import Block, count_columns, is_gap, pixels
 from browserfetch.readers.html.tree import names
 
 Style = dict[str, str]

@@ -56,6 +56,8 @@ class Compound:
     query: str = ""
     """All of it, if it has a part that only the parser's engine can judge."""
     specificity: int = 0
+    attributes: tuple[str, ...] = ()
+    """Those that it needs, each as `[name`."""
 
 
 class Selector(NamedTuple):
@@ -64,7 +66,7 @@ class Selector(NamedTuple):
     """Between each two compounds: a space, `>`, `+` or `~`."""
     specificity: int
     needs: frozenset[str]
-    """The names of all its compounds."""
+    """The names and attributes of all its compounds."""
 
 
 def split_list(selectors: str) -> list[str]:
@@ -105,7 +107,7 @@ def parse_selector(selector: str) -> Selector | None:
         compounds,
         tuple([combinator.strip() or " " for combinator, _ in pieces[1:]]),
         sum([each.specificity for each in compounds]),
-        frozenset([name for each in compounds for name in each.names]),
+        frozenset([name for each in compounds for name in (*each.names, *each.attributes)]),
     )
 
 
@@ -128,8 +130,16 @@ def _compound(text: str) -> Compound | None:
             tests.append(AnyOf(inner, name == "not"))
         elif brackets or sign == ":":
             query = judged
-    tests.sort(key=lambda test: isinstance(test, AnyOf) and test.negated)
-    return Compound(_names(text), tuple(tests), query, _specificity(text))
+    tests.sort(key=_breadth)
+    needed = tuple([f"[{test.name}" for test in tests if isinstance(test, Attribute)])
+    return Compound(_names(text), tuple(tests), query, _specificity(text), needed)
+
+
+def _breadth(test: Attribute | AnyOf) -> int:
+    """Tests that few elements pass are made first, which leaves the others little to do."""
+    if isinstance(test, Attribute):
+        return 0
+    return 3 if test.negated else 1 if test.selectors[0].specificity >= 1 << 10 else 2
 
 
 def _names(compound: str) -> tuple[str, ...]:

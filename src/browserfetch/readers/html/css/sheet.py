@@ -4,14 +4,15 @@ A site's sheets are often larger than its pages, and a page uses few of their ru
 finds the braces. A rule's selector and declarations are parsed when an element might match it.
 """
 
+import operator
 import re
 import sys
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
+from functools import lru_cache
 from typing import NamedTuple
 
-from browserfetch.readers.html.css.media import applies
 from browserfetch.readers.html.css.selectors import (
     MAX_SELECTOR,
     Selector,
@@ -19,7 +20,7 @@ from browserfetch.readers.html.css.selectors import (
     parse_selector,
     split_list,
 )
-from browserfetch.readers.html.css.values import MAX_BLOCK, Block, parse_block, showing
+from browserfetch.readers.html.css.values import MAX_BLOCK, Block, parse_block, pixels, showing
 from browserfetch.support import memos
 
 MAX_NESTING = 16
@@ -29,7 +30,12 @@ MAX_RULES = 40_000
 _STRING = r""""(?:[^"\\\n]++|\\.)*+"?|'(?:[^'\\\n]++|\\.)*+'?"""
 _URL = r"""url\((?!\s*+["'])[^)]*+\)?"""
 _COMMENT = re.compile(rf"({_STRING}|{_URL}|\\.)|/\*.*?(?:\*/|\Z)|<!--|-->", re.S)
-_PIECE = re.compile(rf"""((?:[^{{}}"'\\]++|{_STRING}|\\.?)*+)([{{}}]|\Z)""", re.S)
+# A whole rule with nothing nested in it, or else the text up to the next brace.
+_PIECE = re.compile(
+    r"""([^{}"'\\;@]++)\{([^{}"'\\]*+)\}|"""
+    rf"""((?:[^{{}}"'\\]++|{_STRING}|\\.?)*+)([{{}}]|\Z)""",
+    re.S,
+)
 _STATEMENT = re.compile(rf"""(?:[^;"'\\u]++|{_STRING}|{_URL}|\\.?|u)++""", re.S)
 _IMPORT = re.compile(
     r"""@import\s*+(?:url\(\s*+)?["']?([^"')]++)["']?\s*+\)?\s*+"""
@@ -44,6 +50,22 @@ _OF_INTEREST = re.compile(
 
 Layer = tuple[str, ...]
 """The names from the outermost cascade layer inwards. Empty outside any layer."""
+# Media queries are judged for the screen that the browser would use: a light desktop window.
+_SIZES = {"width": 1280.0, "height": 896.0}
+_STATES = {
+    "orientation": "landscape",
+    "hover": "hover",
+    "any-hover": "hover",
+    "pointer": "fine",
+    "any-pointer": "fine",
+    "prefers-color-scheme": "light",
+    "prefers-reduced-motion": "no-preference",
+    "prefers-contrast": "no-preference",
+    "forced-colors": "none",
+    "scripting": "none",
+}
+_COMPARE = {"<": operator.lt, "<=": operator.le, ">": operator.gt, ">=": operator.ge}
+_MAX_QUERY = 500
 
 
 class Rule(NamedTuple):
@@ -101,9 +123,9 @@ def parse_sheet(css: str) -> Sheet:
 
 def _parse(css: str) -> Sheet:
     sheet, count = Sheet(len(css)), 0
-    for scope, block in _blocks(css, sheet):
-        if len(block) <= MAX_BLOCK and _OF_INTEREST.search(block.lower()):
-            for selector in scope.selectors:
+    for scope, selectors, block in _blocks(css, sheet):
+        for selector in selectors:
+            if len(selector) <= MAX_SELECTOR and "::" not in selector:
                 count += 1
                 rule = Rule(selector, block, count, scope.layer, scope.holds is True)
                 sheet.rules[key_of(selector)].append(rule)
@@ -113,31 +135,51 @@ def _parse(css: str) -> Sheet:
     return sheet
 
 
-def _blocks(css: str, sheet: Sheet) -> Iterator[tuple[_Scope, str]]:
+def _blocks(css: str, sheet: Sheet) -> Iterator[tuple[_Scope, Sequence[str], str]]:
     """Each run of declarations that may apply. Imports and layers are noted in `sheet`."""
     if "/*" in css or "<!--" in css:
         css = _COMMENT.sub(lambda found: found[1] or "", css)
     scopes, skipped = [_Scope()], 0
     for piece in _PIECE.finditer(css):
-        text, brace = piece.groups()
-        if skipped:
+        prelude, block, text, brace = piece.groups()
+        scope = scopes[-1]
+        if prelude:
+            if not skipped and _is_of_interest(block):
+                yield scope, _selectors(scope, prelude.strip()), block
+        elif skipped:
             skipped += 1 if brace == "{" else -1
-            continue
-        scope, prelude = scopes[-1], ""
-        if brace == "{":
-            text, prelude = _before_prelude(text)
-        if text and scope.selectors:
-            yield scope, text
-        elif "@" in text:
-            _note_statements(text, scope, sheet)
-        if brace == "{":
-            inner = _enter(scope, prelude.strip(), sheet) if len(scopes) < MAX_NESTING else None
-            if inner is None or inner.holds is False:
-                skipped = 1
-            else:
-                scopes.append(inner)
-        elif len(scopes) > 1:
-            scopes.pop()
+        else:
+            text, prelude = _before_prelude(text) if brace == "{" else (text, "")
+            if scope.selectors and _is_of_interest(text):
+                yield scope, scope.selectors, text
+            elif not scope.selectors and "@" in text:
+                _note_statements(text, scope, sheet)
+            skipped = _follow(brace, prelude.strip(), scopes, sheet)
+
+
+def _follow(brace: str, prelude: str, scopes: list[_Scope], sheet: Sheet) -> bool:
+    """Enters or leaves a block. Returns whether one was entered that is to be skipped."""
+    if brace != "{":
+        del scopes[max(len(scopes) - 1, 1) :]
+        return False
+    inner = _enter(scopes[-1], prelude, sheet) if len(scopes) < MAX_NESTING else None
+    if inner is None or inner.holds is False:
+        return True
+    scopes.append(inner)
+    return False
+
+
+def _is_of_interest(block: str) -> bool:
+    return len(block) <= MAX_BLOCK and bool(_OF_INTEREST.search(block.lower()))
+
+
+def _selectors(scope: _Scope, prelude: str) -> list[str]:
+    selectors = split_list(prelude)
+    if not scope.selectors:
+        return selectors
+    if len(scope.selectors) * len(selectors) > MAX_NESTED_SELECTORS:
+        return []
+    return [each for inner in selectors for each in _nested(scope.selectors, inner)]
 
 
 def _before_prelude(text: str) -> tuple[str, str]:
@@ -165,12 +207,7 @@ def _layer(outer: Layer, name: str) -> Layer:
 def _enter(scope: _Scope, prelude: str, sheet: Sheet) -> _Scope | None:
     """The scope inside a block. None for one with no rules for elements, such as `@keyframes`."""
     if not (at_rule := _AT_RULE.match(prelude)):
-        selectors = split_list(prelude)
-        if len(scope.selectors) * len(selectors) > MAX_NESTED_SELECTORS:
-            return None
-        if scope.selectors:
-            selectors = [each for inner in selectors for each in _nested(scope.selectors, inner)]
-        kept = tuple(each for each in selectors if len(each) <= MAX_SELECTOR)
+        kept = tuple(each for each in _selectors(scope, prelude) if len(each) <= MAX_SELECTOR)
         return _Scope(kept, scope.layer, scope.holds) if kept else None
     name, condition = at_rule[1].lower(), at_rule[2].strip()
     if name == "layer":
@@ -192,3 +229,39 @@ def _nested(outer: tuple[str, ...], inner: str) -> list[str]:
     if len(inner) > MAX_SELECTOR or inner.count("&") > 4:
         return []
     return [inner.replace("&", each) if "&" in inner else f"{each} {inner}" for each in outer]
+
+
+def applies(queries: str) -> bool | None:
+    """Whether a list such as `print, (min-width: 60em)` holds. None if that cannot be told."""
+    return _applies(queries.lower()) if len(queries) <= _MAX_QUERY else None
+
+
+@lru_cache(maxsize=256)
+def _applies(queries: str) -> bool | None:
+    verdicts = {_query(query.strip()) for query in re.split(r",|\bor\b", queries)}
+    return True if True in verdicts else None if None in verdicts else False
+
+
+def _query(query: str) -> bool | None:
+    negated = query.startswith(("not ", "not("))
+    terms = re.split(r"\band\b", query.removeprefix("not").removeprefix("only"))
+    verdicts = {_term(term.strip()) for term in terms}
+    verdict = False if False in verdicts else None if None in verdicts else True
+    return verdict if verdict is None else verdict != negated
+
+
+def _term(term: str) -> bool | None:
+    if not term.startswith("("):
+        return term in ("", "all", "screen")
+    feature = "".join(term.strip("()").split()).replace("device-", "")
+    name, _, value = feature.partition(":")
+    if name in _STATES:
+        return _STATES[name] == value if value else _STATES[name] not in ("none", "no-preference")
+    if name[:4] in ("min-", "max-"):
+        feature = f"{name[4:]}{'>=' if name[:4] == 'min-' else '<='}{value}"
+    parts = re.split(r"([<>]=?)", feature)  # As in `40em<=width<60em`.
+    sides = [_SIZES.get(part, pixels(part)) for part in parts[::2]]
+    known = [side for side in sides if side is not None]
+    if len(known) < max(2, len(sides)):
+        return None
+    return all(_COMPARE[sign](known[at], known[at + 1]) for at, sign in enumerate(parts[1::2]))

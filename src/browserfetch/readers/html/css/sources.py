@@ -3,8 +3,7 @@
 from collections.abc import Iterator, Mapping
 from typing import NamedTuple
 
-from browserfetch.readers.html.css.media import applies
-from browserfetch.readers.html.css.sheet import Layer, Sheet, parse_sheet
+from browserfetch.readers.html.css.sheet import Layer, Sheet, applies, parse_sheet
 from browserfetch.readers.html.tree import Node, attribute, find
 from browserfetch.readers.links import Resolver
 

@@ -5,7 +5,6 @@ from dataclasses import dataclass
 from functools import lru_cache
 from typing import NamedTuple
 
-from browserfetch.readers.html.css.media import pixels
 from browserfetch.readers.html.tree import names
 
 _LONGHANDS = names(
@@ -41,6 +40,8 @@ _WORD = re.compile(
     r"(?:[^\s()\[]++|\[[^\]]*+\]?|\((?:[^()]++|\((?:[^()]++|\([^()]*+\))*+\))*+\))++"
 )
 _IMPORTANT = re.compile(r"!\s*important")
+_LENGTH = re.compile(r"(-?\d*\.?\d+)(px|r?em|ch|ex|pt)?")
+_PIXELS = {None: 1, "px": 1, "pt": 4 / 3, "em": 16, "rem": 16, "ch": 8, "ex": 8}
 _MAX_VALUE = 300
 MAX_BLOCK = 4000
 
@@ -108,6 +109,13 @@ def _expanded(name: str, value: str) -> list[tuple[str, str]]:
     if name in ("grid", "grid-template"):
         return [("grid-template-columns", value.partition("/")[2].strip() or "none")]
     return [(name, value)]
+
+
+@lru_cache(maxsize=1024)
+def pixels(length: str) -> float | None:
+    """None for what only layout can tell, such as `50%` or `calc(1px + 2vw)`."""
+    found = _LENGTH.fullmatch(length) if len(length) < 30 else None
+    return float(found[1]) * _PIXELS[found[2]] if found else None
 
 
 def is_gap(length: str) -> bool:

@@ -15,9 +15,8 @@ _LAZY = re.compile(
     r"(?:src|srcset|original|lazy|echo|url)|data-[\w-]*lazy-?load(?:-src|-srcset)?"
 )
 _PLACEHOLDER = re.compile(
-    r"^data:|(?:placeholder|blank|spacer|lazy|loading|loader|spinner|pixel|transparent|lqip|1x1"
-    r"|empty|grey|gray)[^/]*$",
-    re.I,
+    r"placeholder|blank|spacer|lazy|loading|loader|spinner|pixel|transparent|lqip|1x1"
+    r"|empty|grey|gray"
 )
 _NOT_FOR_READING = re.compile(
     r"googletagmanager|doubleclick|googlesyndication|adservice|/ads?/|recaptcha|hcaptcha"
@@ -61,11 +60,11 @@ def _references(image: Node) -> list[str]:
         if value and value.strip() and not value.startswith("data:")
         if name in ("src", "data-src") or "." in value or "/" in value
     ]
-    return sorted(found, key=_is_placeholder)
+    return sorted(found, key=_is_placeholder) if len(found) > 1 else found
 
 
 def _is_placeholder(reference: str) -> bool:
-    return bool(_PLACEHOLDER.search(reference[:5] + reference[5:][-200:]))
+    return bool(_PLACEHOLDER.search(reference.rpartition("/")[2][-200:].lower()))
 
 
 def place_noscript_images(root: Node) -> None:
