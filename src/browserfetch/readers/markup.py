@@ -4,7 +4,7 @@ from collections.abc import Collection, Iterable
 from dataclasses import dataclass, field
 from typing import Literal
 
-from browserfetch.readers.characters import one_line, visible
+from browserfetch.document.characters import one_line, visible
 from browserfetch.readers.html import tree
 from browserfetch.readers.html.elements.media import image_of
 from browserfetch.readers.html.metadata import MAX_FIELD, resolver_of

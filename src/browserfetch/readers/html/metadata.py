@@ -4,10 +4,10 @@ import json
 from collections.abc import Iterator
 from typing import Any, Literal
 
-from browserfetch.readers.characters import one_line
+from browserfetch.document.characters import one_line
+from browserfetch.document.model import Metadata
 from browserfetch.readers.html.tree import Node, ancestors, attribute, find, find_first
 from browserfetch.readers.links import Resolver
-from browserfetch.results import Metadata
 
 MAX_FIELD = 2000
 

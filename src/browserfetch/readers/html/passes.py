@@ -10,19 +10,19 @@ from browserfetch.readers.html.elements.media import place_noscript_images
 from browserfetch.readers.html.elements.notes import mark_notes
 from browserfetch.readers.html.elements.signatures import normalise_signatures
 from browserfetch.readers.html.elements.tabs import label_tabs
-from browserfetch.readers.html.removals import furniture
+from browserfetch.readers.html.removals import decoration
 from browserfetch.readers.html.removals.hidden import drop_hidden
 from browserfetch.readers.html.removals.omissions import Omissions
 from browserfetch.readers.html.tree import Node, keep_ledger
 
 
-def normalise(root: Node, omissions: Omissions) -> None:
+def normalise(root: Node, omissions: Omissions | None = None) -> None:
     keep_ledger(root, omissions)
     # These keep something of what is hidden or is no text, so they come before it goes.
     normalise_formulas(root)
     place_noscript_images(root)
     figures.mark_figures(root)
-    furniture.drop_non_text(root)
+    decoration.drop_non_text(root)
     label_tabs(root)
     normalise_code(root)
     typography.keep_line_breaks(root)
@@ -34,7 +34,7 @@ def normalise(root: Node, omissions: Omissions) -> None:
     # These move or copy text, so they see only what a reader sees.
     normalise_footnotes(root)
     figures.describe_drawings(root)
-    furniture.drop_furniture(root)
+    decoration.drop_decoration(root)
     variants.list_variants(root)
     typography.bracket_readings(root)
     typography.space_badges(root)

@@ -1,13 +1,21 @@
-"""HTML in, a Document out."""
+"""HTML in, a Document out.
+
+source.py     parses the page, and walks it once to build the index
+styles.py     marks how each element looks, unless the browser has done so
+passes.py     rewrites each kind of element in one markup, and removes what is hidden
+removals/     finds the main content, and removes the clutter in it
+blocks.py     makes the tree that is left into the blocks of a document
+"""
 
 from collections.abc import Iterator
+from contextlib import closing
 from dataclasses import replace
 
-from browserfetch.document.model import Document
+from browserfetch.document.characters import visible
+from browserfetch.document.model import Document, PageWarning
 from browserfetch.document.writer import write
 from browserfetch.options import Format
-from browserfetch.readers.characters import visible
-from browserfetch.readers.html import cloaks, feeds, pagination, styles, tree, walls
+from browserfetch.readers.html import feeds, pagination, styles, tree, walls, withheld
 from browserfetch.readers.html.blocks import Walk
 from browserfetch.readers.html.css.sources import Downloaded
 from browserfetch.readers.html.data_tables import captions_in
@@ -18,15 +26,14 @@ from browserfetch.readers.html.placement import (
     flatten_shadow_roots,
     forget_annotations,
 )
-from browserfetch.readers.html.removals.main_content import main_content as find_main_content
+from browserfetch.readers.html.removals.main_content import main_content
 from browserfetch.readers.html.removals.omissions import Omissions
 from browserfetch.readers.html.scripts import is_scripted
 from browserfetch.readers.html.selection import choose, gather
-from browserfetch.readers.html.source import Source, arrange, without_colours
+from browserfetch.readers.html.source import Source
 from browserfetch.readers.html.tree import Node
 from browserfetch.readers.links import Resolver, unique_links
 from browserfetch.readers.sniff import as_text
-from browserfetch.results import PageWarning
 
 _CUT = (
     "The page has too many elements, so only its start was read. "
@@ -36,7 +43,11 @@ _CUT = (
 
 def to_markdown(html: str | bytes, url: str = "") -> str:
     """The main content of a page as Markdown. `url` makes its links absolute."""
-    return read_html(as_text(html), url).content
+    with closing(_Reading(Source(as_text(html)).take(), url, rendered=False)) as page:
+        page.apply_sheets({})
+        withheld.reveal_whole_page(page.root)
+        normalise(page.root)
+        return page.write("markdown", is_pruned=True).content
 
 
 def read_html(
@@ -57,81 +68,73 @@ def read_html(
     text which is hidden as it stands. `omissions` receives the whole text of all that is left out.
     """
     source = html if isinstance(html, Source) else Source(html)
-    if rendered or format == "html" or selector or exclude:
-        is_as_sent = format == "html" or selector or exclude
-        parsed = tree.parse_page(source.html if is_as_sent else without_colours(source.html))
-        if rendered or format == "html":
-            if selector and not rendered:
-                flatten_shadow_roots(parsed.root)
-                forget_annotations(parsed.root)
-            tree.walk(parsed.root)
-        else:
-            arrange(parsed.root)
-    else:
-        parsed = source.take()
-    try:
-        return _read(
-            parsed, source.html, url, format, main_content, selector, exclude, rendered, sheets,
-            omissions or Omissions(),
-        )  # fmt: skip
-    finally:
-        tree.close(parsed.root)
-
-
-def _read(
-    parsed: tree.Parsed,
-    html: str,
-    url: str,
-    format: Format,
-    main_content: bool,
-    selector: str | None,
-    exclude: str | None,
-    rendered: bool,
-    sheets: Downloaded | None,
-    omissions: Omissions,
-) -> Document:
-    root, cut = parsed
-    warnings = [PageWarning(code="TRUNCATED", message=_CUT)] if cut else []
-    if not rendered and format != "html" and fall_back_on_noscript(root):
-        tree.walk(root)
-    resolve = resolver_of(root, url)
-    title, metadata = title_of(root), metadata_of(root, resolve)
-    subject = subject_of(root)
-    links = unique_links(_links(root, resolve))
-    next_url = pagination.next_url_of(root, url, resolve)
-    warnings += pagination.warnings_of(next_url)
-    scripted = not rendered and format != "html" and is_scripted(root)
-    if not rendered and format != "html":
-        styles.apply_sheets(root, resolve, sheets or {}, scripted)
-    chosen = choose(root, selector, exclude)
     if format == "html":
-        content = _as_html(root, chosen, rendered)
-        return Document(content, title, metadata, links, warnings=warnings, next_url=next_url)
-
-    body = gather(root, chosen) if chosen else root
-    if chosen:
-        tree.walk(body)
-    cloaked = [] if rendered or chosen else cloaks.uncover(root)
-    normalise(body, omissions)
-    warnings += cloaks.warnings_of(cloaked, body)
-    warnings += feeds.warnings_of(body) if scripted else []
-    signs = walls.signs_of(body)
-    is_pruned = main_content and not chosen
-    scopes = find_main_content(body, title, subject) if is_pruned else [body]
-    walk = Walk(resolve)
-    document = write(walk.blocks_of(scopes), format)
+        return _as_html(source.html, url, selector, exclude, rendered)
+    parsed = source.take(rendered=rendered, is_exact=bool(selector or exclude))
+    with closing(_Reading(parsed, url, rendered)) as page:
+        facts = _facts(parsed, url, page.resolve)
+        page.apply_sheets(sheets or {})
+        if chosen := choose(page.root, selector, exclude):
+            page.root = gather(page.root, chosen)
+            tree.walk(page.root)
+        samples = [] if rendered or chosen else withheld.samples_of(page.root)
+        normalise(page.root, omissions := omissions or Omissions())
+        warnings = facts.warnings + withheld.warnings_of(samples, page.root)
+        warnings += feeds.warnings_of(page.root) if page.is_scripted else []
+        signs = walls.signs_of(page.root)
+        document = page.write(format, is_pruned=main_content and not chosen)
     if not (chosen and document.content):
-        warnings += walls.warnings_of(title, document.content, html, signs)
+        warnings += walls.warnings_of(page.title, document.content, source.html, signs)
     return replace(
         document,
-        title=title or next((heading.title for heading in document.outline), ""),
-        metadata=metadata,
-        links=links,
+        title=page.title or next((heading.title for heading in document.outline), ""),
+        metadata=facts.metadata,
+        links=facts.links,
+        next_url=facts.next_url,
         warnings=warnings,
         omitted=omissions.entries(),
+    )
+
+
+class _Reading:
+    """A tree on its way to a document, and what was noted of it before its head was removed."""
+
+    def __init__(self, parsed: tree.Parsed, url: str, rendered: bool) -> None:
+        self.root = root = parsed.root
+        if not rendered and fall_back_on_noscript(root):
+            tree.walk(root)
+        self.title = title_of(root)
+        self.is_scripted = not rendered and is_scripted(root)
+        self._rendered = rendered
+        self.resolve = resolver_of(root, url)
+        self._subject = subject_of(root)
+
+    def apply_sheets(self, sheets: Downloaded) -> None:
+        if not self._rendered:
+            styles.apply_sheets(self.root, self.resolve, sheets, self.is_scripted)
+
+    def write(self, format: Format, *, is_pruned: bool) -> Document:
+        scopes = main_content(self.root, self.title, self._subject) if is_pruned else [self.root]
+        walk = Walk(self.resolve)
+        document = write(walk.blocks_of(scopes), format)
+        return replace(document, inline_images=walk.inline_images, captions=captions_in(scopes))
+
+    def close(self) -> None:
+        tree.close(self.root)
+
+
+def _facts(parsed: tree.Parsed, url: str, resolve: Resolver) -> Document:
+    """All but the content, from the whole page: its head and its navigation too."""
+    root, cut = parsed
+    next_url = pagination.next_url_of(root, url, resolve)
+    warnings = [PageWarning(code="TRUNCATED", message=_CUT)] if cut else []
+    return Document(
+        "",
+        title_of(root),
+        metadata_of(root, resolve),
+        unique_links(_links(root, resolve)),
+        warnings=warnings + pagination.warnings_of(next_url),
         next_url=next_url,
-        inline_images=walk.inline_images,
-        captions=captions_in(scopes),
     )
 
 
@@ -151,9 +154,15 @@ def _is_card(link: Node) -> bool:
     return any(child.tag in ("div", "p", "br", "span") for child in link.iter())
 
 
-def _as_html(root: Node, chosen: list[Node], rendered: bool) -> str:
-    if rendered:
+def _as_html(
+    html: str, url: str, selector: str | None, exclude: str | None, rendered: bool
+) -> Document:
+    root = (parsed := tree.parse_page(html)).root
+    if selector and not rendered:
+        flatten_shadow_roots(root)
+    facts = _facts(parsed, url, resolver_of(root, url))
+    chosen = choose(root, selector, exclude)
+    if rendered or selector:
         forget_annotations(root)
-    if chosen:
-        return visible("\n".join(node.html or "" for node in chosen))
-    return visible(root.parser.html or "")
+    markup = "\n".join(node.html or "" for node in chosen) if chosen else root.parser.html or ""
+    return replace(facts, content=visible(markup))

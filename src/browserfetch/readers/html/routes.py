@@ -6,10 +6,9 @@ What must hold: rendering never makes a page worse.
 from collections.abc import Iterable
 
 from browserfetch.document.links import words_of
-from browserfetch.document.model import Document
+from browserfetch.document.model import Document, PageWarning
 from browserfetch.readers.html.scripts import WRITES, Mentions
 from browserfetch.readers.text import with_layout
-from browserfetch.results import PageWarning
 
 LITTLE = 200
 """Characters under which a page is next to empty."""

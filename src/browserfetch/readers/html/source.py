@@ -1,6 +1,7 @@
 """A page's HTML, parsed and walked once for both the survey and the reading."""
 
 import re
+from contextlib import suppress
 
 from browserfetch.readers.html import tree
 from browserfetch.readers.html.elements.figures import locate_figures
@@ -29,16 +30,18 @@ class Source:
             self._unread.append(self._parse())
         return self._unread[0]
 
-    def take(self) -> Parsed:
-        """The caller owns the tree, and ends with `tree.close`."""
-        try:
-            return self._unread.pop()
-        except IndexError:
-            return self._parse()
+    def take(self, *, rendered: bool = False, is_exact: bool = False) -> Parsed:
+        """The caller owns the tree, and ends with `tree.close`. An exact one has every element."""
+        with suppress(IndexError):
+            if not (rendered or is_exact):
+                return self._unread.pop()
+        return self._parse(rendered, is_exact)
 
-    def _parse(self) -> Parsed:
-        parsed = tree.parse_page(without_colours(self.html))
-        arrange(parsed.root)
+    def _parse(self, rendered: bool = False, is_exact: bool = False) -> Parsed:
+        parsed = tree.parse_page(self.html if is_exact else without_colours(self.html))
+        tree.walk(parsed.root)
+        if not rendered:
+            _arrange(parsed.root)
         return parsed
 
     def __reduce__(self) -> tuple[type["Source"], tuple[str]]:
@@ -50,9 +53,8 @@ class Source:
             tree.close(parsed.root)
 
 
-def arrange(root: tree.Node) -> None:
+def _arrange(root: tree.Node) -> None:
     """Puts a page that was not rendered in the order in which a browser would show it."""
-    tree.walk(root)
     if place_streamed(root):
         tree.walk(root)
     locate_figures(root)

@@ -98,10 +98,14 @@ def index_of(node: Node) -> Index | None:
     return getattr(node.parser, "index", None)
 
 
-def keep_ledger(root: Node, ledger: Omissions) -> None:
+def keep_ledger(root: Node, ledger: Omissions | None) -> None:
     """From now on, all text that leaves this tree is entered in `ledger`."""
     assert isinstance(root.parser, _Document)
     root.parser.ledger = ledger
+
+
+def ledger_of(node: Node) -> Omissions | None:
+    return getattr(node.parser, "ledger", None)
 
 
 def close(root: Node) -> None:
@@ -255,7 +259,7 @@ def respell(old: Node, said: str, reason: Reason = "decoration") -> None:
 def _detach(node: Node, reason: Reason, kept: str = "", preview: str = "") -> None:
     if node.parent is None or (tag := node.tag) in ("html", "body"):
         return
-    index, ledger = index_of(node), getattr(node.parser, "ledger", None)
+    index, ledger = index_of(node), ledger_of(node)
     is_present = index is None or node.parent.mem_id in index.nodes  # Else it is entered already.
     if ledger is not None and is_present and tag not in NOT_TEXT:
         pieces = node.text(separator="\0", strip=True, skip_empty=True)

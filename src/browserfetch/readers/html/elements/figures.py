@@ -13,7 +13,7 @@ import re
 from collections.abc import Callable
 from itertools import islice
 
-from browserfetch.readers.characters import one_line
+from browserfetch.document.characters import one_line
 from browserfetch.readers.html.elements import locators
 from browserfetch.readers.html.elements.editing import move_contents
 from browserfetch.readers.html.elements.media import has_address, is_for_reading

@@ -3,7 +3,7 @@
 import re
 from itertools import islice
 
-from browserfetch.readers.characters import one_line
+from browserfetch.document.characters import one_line
 from browserfetch.readers.html.elements.editing import neighbour
 from browserfetch.readers.html.tree import Node, ancestors, attribute, create, find, parse, remove
 from browserfetch.readers.links import Resolver

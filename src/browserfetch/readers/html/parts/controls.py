@@ -8,10 +8,10 @@ import re
 from collections import defaultdict
 from collections.abc import Iterator
 
-from browserfetch.readers.characters import one_line
+from browserfetch.document.characters import one_line
+from browserfetch.document.model import Control
 from browserfetch.readers.html.parts.words import inside, text_of
 from browserfetch.readers.html.tree import Node, ancestors, attribute, find, names
-from browserfetch.results import Control
 
 MAX_CONTROLS = 500
 MAX_OPTIONS = 300

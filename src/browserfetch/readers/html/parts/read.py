@@ -2,6 +2,7 @@
 
 from typing import NamedTuple
 
+from browserfetch.document.model import Control, PageWarning, Row
 from browserfetch.options import Extract
 from browserfetch.readers.html import styles, tree
 from browserfetch.readers.html.css.sources import Downloaded
@@ -15,7 +16,6 @@ from browserfetch.readers.html.placement import (
     place_streamed,
 )
 from browserfetch.readers.html.scripts import is_scripted
-from browserfetch.results import Control, PageWarning, Row
 
 _CUT = f"Only the first {MAX_CONTROLS} controls are listed. Pass selector to get others."
 

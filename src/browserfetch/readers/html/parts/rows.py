@@ -7,18 +7,18 @@ does. Values are taken afterwards, so that they hold only what the Markdown coul
 import re
 from collections.abc import Callable
 
+from browserfetch.document.characters import visible
+from browserfetch.document.model import Row
 from browserfetch.errors import NoMatch, TooLarge
 from browserfetch.options import Extract, ExtractField
-from browserfetch.readers.characters import visible
-from browserfetch.readers.html import cloaks
+from browserfetch.readers.html import withheld
 from browserfetch.readers.html.elements.tabs import label_tabs
 from browserfetch.readers.html.parts.words import inside, text_of
-from browserfetch.readers.html.removals.furniture import drop_non_text
+from browserfetch.readers.html.removals.decoration import drop_non_text
 from browserfetch.readers.html.removals.hidden import drop_hidden
 from browserfetch.readers.html.selection import choose, matches
 from browserfetch.readers.html.tree import Node, attribute, mark, names
 from browserfetch.readers.links import Resolver
-from browserfetch.results import Row
 
 MAX_MATCHES = 1_000_000
 MAX_CHARACTERS = 20_000_000
@@ -87,7 +87,7 @@ def _drop_unread(root: Node, rendered: bool) -> None:
     for fact in root.css("meta[itemprop], link[itemprop]"):  # Never drawn, and there to be read.
         mark(fact, "revealed")
     if not rendered:
-        cloaks.uncover(root)
+        withheld.reveal_whole_page(root)
     drop_non_text(root)
     label_tabs(root)
     drop_hidden(root)

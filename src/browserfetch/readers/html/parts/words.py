@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterable
 
-from browserfetch.readers.characters import one_line, visible
+from browserfetch.document.characters import one_line, visible
 from browserfetch.readers.html.css.looks import BLOCK_TAGS
 from browserfetch.readers.html.tree import Node, attribute
 

@@ -16,7 +16,6 @@ from browserfetch.readers.html.removals.pruning import (
     TEXT_TAGS,
     Pruning,
     is_in_sentence,
-    reason_of,
 )
 from browserfetch.readers.html.tree import (
     HEADINGS,
@@ -50,7 +49,7 @@ def drop_page_frame(page: Pruning) -> None:
         owned = any(a.tag in _OWNERS for a in ancestors(node, 30))
         if node.tag == "footer":
             if not owned or page.is_small_print(node, 2000) or weights.link_share(node) > 0.5:
-                page.drop(node, reason_of(node))
+                page.drop(node)
         elif not owned and (weights.link_share(node) > 0.3 or not node.css("h1, h2, h3, h4, p")):
             page.drop(node, "navigation")
 
@@ -84,7 +83,7 @@ def drop_marked(page: Pruning) -> None:
         if role or not _has_content(node, column, page) or _has_second_sign(node, column, page):
             doomed.append(node)
     for node in _spare_index(outermost(doomed), page):
-        page.drop(node, reason_of(node))
+        page.drop(node)
 
 
 def _is_minor(node: Node, level: Clutter, unlinked: int, page: Pruning) -> bool:

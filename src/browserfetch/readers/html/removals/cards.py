@@ -5,11 +5,10 @@
 """
 
 import re
-from collections import defaultdict
 from dataclasses import dataclass
 
 from browserfetch.readers.html.removals.pruning import Pruning
-from browserfetch.readers.html.tree import HEADINGS, Node, attribute, lineage, outermost
+from browserfetch.readers.html.tree import HEADINGS, Node, attribute, lineage, names, outermost
 
 MIN_CARDS = 3
 MAX_CARD = 3000
@@ -20,6 +19,7 @@ MAX_RUNS = 100
 PRICE = re.compile(
     r"(?:[$€£¥₹₩₽]|\b(?:USD|EUR|GBP|CHF|kr))\s?\d|\d\s?(?:[€₽円元]|(?:kr|zł|Kč|EUR)\b)"
 )
+_CARD_TAGS = names("li div article a section figure")
 _WORD = re.compile(r"[^\W\d]")
 _FILE = re.compile(r"\.(?:jpe?g|png|webp|gif|avif|svg|pdf|zip)(?:$|\?)", re.I)
 
@@ -47,22 +47,22 @@ class Run:
         return (self.is_pictured or self.most_have(HEADINGS)) and self.most_say(PRICE)
 
 
-def runs_in(page: Pruning) -> list[Run]:
-    """The outermost runs, in document order."""
+def runs_in(page: Pruning, least: float = 0) -> list[Run]:
+    """The outermost runs with at least so much text, in document order."""
     weights = page.weights
     links = [link for link in page.find("a[href]") if _is_outbound(attribute(link, "href"))]
     # Some cards are opened by a script, and have a picture and a heading but no link.
-    leading = lineage(links) | (lineage(page.find("img")) & lineage(page.find("h3, h4")))
-    shapes: dict[tuple[int, str | None], list[Node]] = defaultdict(list)
-    for node in page.find("li, div, article, a, section, figure"):
-        is_card = node.mem_id in leading and 0 < weights.text(node) <= MAX_CARD
-        if is_card and node.parent is not None and not page.is_kept(node):
-            shapes[node.parent.mem_id, node.tag].append(node)
-    runs = [
-        Run(box, cards, sum(map(weights.text, cards)))
-        for cards in shapes.values()
-        if len(cards) >= MIN_CARDS and (box := cards[0].parent) and _are_cards(cards, page)
-    ]
+    headed = lineage(page.find("h3, h4"))
+    leading = lineage(links) | (headed and headed & lineage(page.find("img")))
+    runs = []
+    for boxes in page.siblings(leading, _CARD_TAGS, MIN_CARDS):
+        cards = [
+            box for box in boxes if 0 < weights.text(box) <= MAX_CARD and not page.is_kept(box)
+        ]
+        size = sum(map(weights.text, cards))
+        if len(cards) >= MIN_CARDS and size >= least and _are_cards(cards, page):
+            runs.append(Run(cards[0].parent or cards[0], cards, size))
+    runs.sort(key=lambda run: weights.place(run.cards[0]))
     outer = {card.mem_id for card in outermost([card for run in runs for card in run.cards])}
     return [run for run in runs if run.cards[0].mem_id in outer][:MAX_RUNS]
 

@@ -53,7 +53,8 @@ NAMES = {
 """Words of a class name or an id, the surest first."""
 
 MAX_NAMES = 500
-"""Characters of an attribute that are read, and so kept as the key of a memo."""
+MAX_NAME = 100
+"""Characters of a name that are read, and so kept as the key of a memo."""
 
 _LEVELS = {
     name + plural: level for level in NAMES for name in NAMES[level].split() for plural in ("", "s")
@@ -86,9 +87,11 @@ def suspects_in(body: Node) -> list[Node]:
     index = index_of(body)
     assert index is not None
     found = {node.mem_id for node in find(body, _BY_ROLE)}
-    for table in (index.values("class"), index.values("id")):
-        found = found.union(*[each for name, each in table.items() if _level_of(name[:MAX_NAMES])])
-    custom = [tag for tag in set(index.tags.values()) if "-" in tag and _level_of(tag[:100])]
+    is_gone = index.nodes.keys().isdisjoint
+    for table in (index.classes, index.values("id")):
+        named = (each for name, each in table.items() if not is_gone(each) and _level_of(name))
+        found.update(*named)
+    custom = [tag for tag in set(index.tags.values()) if "-" in tag and _level_of(tag)]
     return index.in_order(found.union(*map(index.named, custom)))
 
 
@@ -106,11 +109,10 @@ def by_role(node: Node) -> Clutter:
 
 def by_name(node: Node) -> Clutter:
     """What its classes, its id or the tag of a custom element suggest."""
-    given = node.attributes
-    tag, classes = node.tag, (given.get("class") or "")[:MAX_NAMES]
-    named = _level_of(f"{classes} {tag[:100]}" if tag and "-" in tag else classes)
-    name = (given.get("id") or "")[:MAX_NAMES]
-    if name and _level_of(name) > named and not _is_section(node):
+    given, tag = node.attributes, node.tag or ""
+    classes = (given.get("class") or "")[:MAX_NAMES]
+    named = max(map(_level_of, [*classes.split(), tag if "-" in tag else ""]))
+    if (name := given.get("id")) and _level_of(name) > named and not _is_section(node):
         named = _level_of(name)
     if named == Clutter.IF_LINKS and _FILTERS.search(classes) and len(node.css(_FIELDS)) > 2:
         return Clutter.LIKELY
@@ -126,12 +128,12 @@ def _is_section(node: Node) -> bool:
     return bool(title) and title in name
 
 
-def _level_of(classes: str) -> Clutter:
-    return max(map(_level_of_name, classes.split()), default=Clutter.NONE)
+def _level_of(name: str) -> Clutter:
+    return _level_of_short(name[:MAX_NAME])
 
 
 @lru_cache(maxsize=8192)
-def _level_of_name(name: str) -> Clutter:
+def _level_of_short(name: str) -> Clutter:
     if name in _SMALL_SCREENS:
         return Clutter.LIKELY
     if "_" in name or not name.islower():

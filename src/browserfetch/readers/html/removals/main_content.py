@@ -67,8 +67,8 @@ def _make_heading(title: Node) -> None:
 def _keep_shelf(page: Pruning) -> None:
     """Cards that make up much of a page are what it is for, whatever their box is named."""
     weights = page.weights
-    for run in runs_in(page):
-        if run.size < 0.2 * weights.text(page.main) or any(map(by_role, ancestors(run.cards[0]))):
+    for run in runs_in(page, 0.2 * weights.text(page.main)):
+        if any(map(by_role, ancestors(run.cards[0]))):
             continue
         if run.is_goods or (run.is_pictured and run.size > 2 * weights.prose(page.main)):
             page.keep(run.box)

@@ -8,8 +8,8 @@ page would put words meant for a model.
 from collections import Counter
 from typing import Literal, NamedTuple
 
-from browserfetch.readers.characters import one_line
-from browserfetch.results import Omitted
+from browserfetch.document.characters import one_line
+from browserfetch.document.model import Omitted
 
 MAX_PROSE_ENTRIES = 8
 PREVIEW_LENGTH = 120

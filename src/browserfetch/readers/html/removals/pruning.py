@@ -1,6 +1,7 @@
 """What the passes share while they work on one page, and the one way in which they remove."""
 
 import re
+from collections import defaultdict
 from functools import cached_property
 from itertools import islice, takewhile
 
@@ -16,6 +17,8 @@ from browserfetch.readers.html.tree import (
     attribute,
     children,
     find,
+    index_of,
+    ledger_of,
     lineage,
     outermost,
     remove,
@@ -28,14 +31,15 @@ BUTTONS = "button:not([aria-expanded], [aria-controls], [role=tab], [popovertarg
 STEPS = "a[rel~=next], a[rel~=prev], a[accesskey]"
 """The links of a bar that steps through a manual."""
 
-_LEGAL = re.compile(
-    r"©|copyright \d|all rights reserved|powered by|(?:released|licensed) under", re.I
-)
+_LEGAL = re.compile(r"©|copyright \d|all rights reserved|powered by|(?:released|licensed) under")
 _LISTINGS = "pre, bf-math, bf-footnote"
 
 
 class Pruning:
     def __init__(self, body: Node, title: str) -> None:
+        index = index_of(body)
+        assert index is not None
+        self._index = index
         self.body = body
         self.weights = Weights(body)
         self.main = main_of(body, self.weights)
@@ -58,6 +62,20 @@ class Pruning:
     def in_main(self, nodes: list[Node]) -> list[Node]:
         return [node for node in nodes if node.mem_id not in self._outside]
 
+    def siblings(self, numbers: set[int], tags: frozenset[str], least: int) -> list[list[Node]]:
+        """Groups of at least so many of these elements, each with one parent and one tag."""
+        groups: dict[tuple[int, str], set[int]] = defaultdict(set)
+        for number in numbers - self._outside:
+            if (tag := self._index.tags.get(number, "")) in tags:
+                groups[self.weights.parents.get(number, 0), tag].add(number)
+        return [self._index.in_order(each) for each in groups.values() if len(each) >= least]
+
+    def texts(self) -> tuple[list[Node], list[str]]:
+        """The text nodes that are left in `main`, and their words."""
+        present = self._index.nodes.keys() - self._outside
+        left = [each for each in reversed(self.weights.texts) if each[2] in present]
+        return [each[0] for each in left], [each[1] for each in left]
+
     def keep_only(self, scopes: list[Node]) -> None:
         """Removes all that is neither in these elements nor around them."""
         inside = lineage(scopes)
@@ -67,7 +85,7 @@ class Pruning:
                 if child.is_text_node:
                     remove(child, "prose" if len(words(child)) >= 90 else "navigation")
                 elif child.is_element_node and child.mem_id not in inside:
-                    self.drop(child, reason_of(child))
+                    self.drop(child)
 
     @cached_property
     def is_reference(self) -> bool:
@@ -109,23 +127,28 @@ class Pruning:
         return node.mem_id in self._technical
 
     def is_small_print(self, node: Node, longest: int = 600) -> bool:
-        return self.weights.text(node) < longest and bool(_LEGAL.search(node.text()))
+        return self.weights.text(node) < longest and bool(_LEGAL.search(node.text().lower()))
 
-    def drop(self, node: Node, reason: Reason) -> None:
+    def drop(self, node: Node, reason: Reason | None = None) -> None:
+        """With no reason, the box is a part of the page's frame, and is asked which."""
         if not self.is_kept(node) and self.weights.is_under(node, self.body):
-            reason = self._reason(node, reason)
+            entry: tuple[Reason, str]
+            entry = self._entry(node, reason) if ledger_of(node) else ("navigation", "")
             self.weights.subtract(node)
-            remove(node, reason, self._opening(node) if reason == "prose" else "")
+            remove(node, *entry)
 
-    def _reason(self, node: Node, reason: Reason) -> Reason:
+    def _entry(self, node: Node, reason: Reason | None) -> tuple[Reason, str]:
         """Whatever a pass took it for, a box with something to read is entered as prose."""
         if not (length := self.weights.text(node)):
-            return reason
+            return "decoration", ""
+        reason = reason or _reason_of(node)
         if reason == "navigation" and self.is_small_print(node):
             reason = "footer"
         is_readable = self.weights.prose(node) >= 40 or self.is_technical(node)
         is_readable = is_readable and not (length < 500 and node.css_first(STEPS))
-        return "prose" if is_readable and reason not in ("consent", "repeat", "footer") else reason
+        if reason == "prose" or (is_readable and reason not in ("consent", "repeat", "footer")):
+            return "prose", self._opening(node)
+        return reason, ""
 
     def _opening(self, box: Node) -> str:
         """A box's text from where its prose starts."""
@@ -137,7 +160,7 @@ class Pruning:
         return box.text(separator=" ", strip=True)
 
 
-def reason_of(node: Node) -> Reason:
+def _reason_of(node: Node) -> Reason:
     if by_name(node) == Clutter.CONSENT or consent.is_banner(node):
         return "consent" if node.css_first(consent.ANSWERS) else "navigation"
     is_footer = node.tag == "footer" or attribute(node, "role") == "contentinfo"

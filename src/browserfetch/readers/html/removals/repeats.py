@@ -8,7 +8,7 @@ of a page that is no reference, or a post of a thread.
 
 from collections import Counter
 from collections.abc import Iterator
-from itertools import pairwise
+from itertools import accumulate, pairwise
 from typing import NamedTuple
 
 from browserfetch.readers.html.removals.pruning import Pruning
@@ -37,8 +37,7 @@ class _Repeat(NamedTuple):
 
 
 def drop_repeats(page: Pruning, is_thread: bool) -> None:
-    nodes = [n for n in page.main.traverse(True, skip_empty=True) if n.text_content is not None]
-    texts = [" ".join((node.text_content or "").split()) for node in nodes]
+    nodes, texts = page.texts()
     repeats = [each for each in _repeats(texts) if _is_idle(each, nodes, page, is_thread)]
     twins = [] if page.is_reference else [*_twins(texts)]
     boxes = outermost(page.find(_MEANT)) if repeats or twins else []
@@ -56,19 +55,21 @@ def drop_repeats(page: Pruning, is_thread: bool) -> None:
 
 
 def _repeats(texts: list[str]) -> Iterator[_Repeat]:
-    offsets = [0]
-    for text in texts:
-        offsets.append(offsets[-1] + len(text))
+    offsets = [0, *accumulate(map(len, texts))]
     seen: dict[str, int] = {}
     at = 0
     while at < len(texts):
         first, count = seen.get(texts[at]), 0
-        while first is not None and first + count < at and at + count < len(texts):
+        if first is None:
+            seen[texts[at]] = at
+            at += 1
+            continue
+        while first + count < at and at + count < len(texts):
             if texts[first + count] != texts[at + count]:
                 break
             count += 1
         step = 1
-        if first is not None and offsets[at + count] - offsets[at] >= MIN_REPEAT:
+        if offsets[at + count] - offsets[at] >= MIN_REPEAT:
             step = count
             yield _Repeat(first, at, at + count)
         seen.update((texts[index], index) for index in range(at, at + step))

@@ -25,8 +25,10 @@ class Weights:
         self._text: dict[int, int] = defaultdict(int)
         self._linked: dict[int, int] = defaultdict(int)
         self._prose: dict[int, int] = defaultdict(int)
-        self._parents: dict[int, int] = {}
+        self.parents: dict[int, int] = {}
         self._order: dict[int, int] = {}
+        self.texts: list[tuple[Node, str, int]] = []
+        """Each text node, last first, with its words and its parent."""
         links = {link.mem_id for link in find(root, "a[href]")}
         links -= {link.mem_id for link in find(root, ":is(h1, h2, h3, h4) a[href^='#']")}
         self._measure(root, links)
@@ -34,15 +36,16 @@ class Weights:
     def _measure(self, root: Node, links: set[int]) -> None:
         """Children before parents. `line` is the unlinked text that no block has claimed yet."""
         text, linked, prose = self._text, self._linked, self._prose
-        parents, order = self._parents, self._order
+        parents, order, texts = self.parents, self._order, self.texts
         line: dict[int, int] = defaultdict(int)
         stopped: set[int] = set()
         for place, node in enumerate(reversed([*root.traverse(True, skip_empty=True)])):
             above = parent.mem_id if (parent := node.parent) is not None else 0
             if (content := node.text_content) is not None:
                 content = " ".join(content.split())
-                text[above] += len(content)
-                line[above] += len(content) * (2 if content.endswith(("。", "！", "？")) else 1)
+                texts.append((node, content, above))
+                text[above] += (length := len(content))
+                line[above] += 2 * length if content.endswith(("。", "！", "？")) else length
                 if above not in stopped and _STOP.search(content):
                     stopped.add(above)
                 continue
@@ -61,8 +64,8 @@ class Weights:
             elif line[own] >= (SENTENCE if own in stopped else PARAGRAPH):
                 prose[own] = min(prose[own] + line[own], text[own])
             text[above] += text[own]
-            linked[above] += linked[own]
-            prose[above] += prose[own]
+            linked[above] += linked.get(own, 0)
+            prose[above] += prose.get(own, 0)
 
     def text(self, node: Node) -> int:
         return self._text[node.mem_id]
@@ -86,15 +89,15 @@ class Weights:
         own: int | None = node.mem_id
         goal = above.mem_id
         while own is not None and own != goal:
-            own = self._parents.get(own)
+            own = self.parents.get(own)
         return own is not None
 
     def subtract(self, node: Node) -> None:
         own = node.mem_id
         text, linked, prose = self._text[own], self._linked[own], self._prose[own]
-        above = self._parents.pop(own, None)
+        above = self.parents.pop(own, None)
         while text and above is not None:
             self._text[above] -= text
             self._linked[above] = min(max(self._linked[above] - linked, 0), self._text[above])
             self._prose[above] = min(max(self._prose[above] - prose, 0), self._text[above])
-            above = self._parents.get(above)
+            above = self.parents.get(above)

@@ -7,6 +7,7 @@
 import re
 from collections.abc import Iterator
 
+from browserfetch.document.model import PageWarning
 from browserfetch.readers.html.scripts import SHOWS, Mentions, inline_sources, is_scripted
 from browserfetch.readers.html.tree import (
     Node,
@@ -21,7 +22,6 @@ from browserfetch.readers.html.tree import (
     previous_element,
     words,
 )
-from browserfetch.results import PageWarning
 
 MIN_PROSE = 200
 """Characters from which one hidden box is worth a browser."""
@@ -45,11 +45,9 @@ _WARNING = PageWarning(
 )
 
 
-def uncover(root: Node) -> list[str]:
+def samples_of(root: Node) -> list[str]:
     """Marks a hidden page as revealed. Returns a sample of each part that awaits a script."""
-    if find_first(root, _NOT_SHOWN) is None:
-        return []
-    _reveal_whole_page(root)
+    reveal_whole_page(root)
     return [_sample(node) for node in _awaiting(root)] if is_scripted(root) else []
 
 
@@ -59,15 +57,16 @@ def warnings_of(samples: list[str], kept: Node) -> list[PageWarning]:
     return [_WARNING] if any(sample not in text for sample in samples) else []
 
 
-def _reveal_whole_page(root: Node) -> None:
+def reveal_whole_page(root: Node) -> None:
+    """`<div id=app style="opacity: 0">`, around all the text, waits only until it has loaded."""
     landmarks = lineage(find(root, "main, [role=main], h1, main > div")[:40])
     wrappers = [n for n in find(root, _NOT_SHOWN) if n.mem_id in landmarks and n.tag != "h1"][:20]
     if wrappers:
         whole = _prose(_scope(root) if is_scripted(root) else find_first(root, "body") or root)
-        cloaked = [node for node in wrappers if _prose(node) > 0.9 * whole]
-        for node in cloaked:
+        whole_page = [node for node in wrappers if _prose(node) > 0.9 * whole]
+        for node in whole_page:
             mark(node, "revealed")
-        for wrapper in outermost(cloaked):
+        for wrapper in outermost(whole_page):
             _reveal_layers(wrapper, whole)
 
 
@@ -89,8 +88,10 @@ def _scope(root: Node) -> Node:
 def _awaiting(root: Node) -> Iterator[Node]:
     scope = _scope(root)
     titled = lineage(find(root, "main, [role=main], h1")[:20])
-    around = {node.mem_id for node in scope.css(_AROUND)}
+    around = {node.mem_id for node in find(root, _AROUND)} - lineage([scope])
     hidden = [node for node in find(scope, _NOT_SHOWN) if not marked(node, "revealed")]
+    if not hidden:
+        return
     worded = [node for node in outermost(hidden) if len(node.text().strip()) >= MIN_ANSWER]
     boxes = [
         (node, length)

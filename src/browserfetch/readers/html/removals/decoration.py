@@ -37,7 +37,7 @@ def drop_non_text(root: Node) -> None:
     remove_all(root, _NOT_TEXT)
 
 
-def drop_furniture(root: Node) -> None:
+def drop_decoration(root: Node) -> None:
     remove_all(root, _ICONS)
     _drop_permalinks(root)
     for control in find(root, "a[href^='javascript:'], a[role=button]"):
