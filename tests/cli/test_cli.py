@@ -1,9 +1,11 @@
 import json
 import os
+import resource
 import signal
 import subprocess
 import sys
 import time
+from functools import partial
 from pathlib import Path
 
 import psutil
@@ -151,3 +153,17 @@ def test_a_full_disk_under_stdout_is_named(site):
         done = subprocess.run(command, stdout=full, stderr=subprocess.PIPE, text=True, check=False)
     assert done.returncode and "Traceback" not in done.stderr
     assert "cannot be written: No space left" in done.stderr
+
+
+def test_an_output_file_is_replaced_whole_or_not_at_all(cli, site, tmp_path):
+    (file := tmp_path / "page.md").write_text("Good")
+    file.chmod(0o640)
+    (link := tmp_path / "link.md").symlink_to(file)
+    url, limits = site.add("/", PROSE), resource.getrlimit(resource.RLIMIT_FSIZE)
+    small = partial(resource.setrlimit, resource.RLIMIT_FSIZE, (100, limits[1]))
+    done = run(url, *ALLOW, "-o", link, preexec_fn=small, env={"PYTHONDONTWRITEBYTECODE": "1"})
+    assert done.returncode == 2 and "cannot be written" in done.stderr
+    assert file.read_text() == "Good" and sorted(tmp_path.iterdir()) == [link, file]
+    cli(url, *ALLOW, "-o", link)
+    assert link.is_symlink() and SENTENCES[0] in file.read_text()
+    assert file.stat().st_mode & 0o777 == 0o640

@@ -45,7 +45,9 @@ class Chromium:
     executable: str
     sandboxed: bool
 
-    def __init__(self, settings: Settings) -> None:
+    def __init__(self, settings: Settings, *, visible: bool = False) -> None:
+        """A `visible` one has windows, for a person to sign in."""
+        self._visible = visible
         self.dead = self.capped = False
         self.on_death: set[Callable[[], None]] = set()
         self._settings = settings
@@ -63,7 +65,7 @@ class Chromium:
             self._folder = tempfile.mkdtemp(prefix="browserfetch-")
             self._driver = await start_driver()
             self.executable = find_chromium(
-                self._settings.chromium, self._driver.chromium.executable_path
+                self._settings.chromium, self._driver.chromium.executable_path, self._visible
             )
             await self._launch_sandboxed_if_possible(self._driver, self._folder, try_sandbox)
             identity.note_browser(self._settings, self.browser.version)
@@ -143,7 +145,7 @@ class Chromium:
         self, driver: Playwright, folder: str, try_sandbox: bool
     ) -> None:
         mode = self._settings.sandbox
-        environment = flags.environment() | {"TMPDIR": self._short_path(folder)}
+        environment = flags.environment(self._visible) | {"TMPDIR": self._short_path(folder)}
         if self._settings.ca_bundle:
             await anyio.to_thread.run_sync(flags.trust, self._settings.ca_bundle, Path(folder))
             environment["HOME"] = folder
@@ -153,7 +155,8 @@ class Chromium:
             self.browser = await driver.chromium.launch(
                 executable_path=self.executable,
                 chromium_sandbox=sandbox,
-                args=flags.SWITCHES,
+                headless=not self._visible,
+                args=flags.GUARD_SWITCHES if self._visible else flags.SWITCHES,
                 ignore_default_args=flags.IGNORED_DEFAULTS,
                 proxy={"server": self._closed_gate.url, "bypass": flags.BYPASS_NOTHING},
                 env=environment,

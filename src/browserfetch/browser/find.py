@@ -30,8 +30,9 @@ _WINDOWS_APPS = (
 )
 
 
-def find_chromium(setting: str | None, playwrights_own: str) -> str:
-    if setting:
+def find_chromium(setting: str | None, playwrights_own: str, visible: bool = False) -> str:
+    """The headless shell has no windows, so it is passed over if a `visible` browser is wanted."""
+    if setting and not (visible and "headless" in Path(setting).name):
         if found := shutil.which(Path(setting.strip("\"' ")).expanduser()):
             return str(found)
         raise BrowserUnavailable(
@@ -41,8 +42,15 @@ def find_chromium(setting: str | None, playwrights_own: str) -> str:
     # Packages are unpacked only when no other browser runs, so they must come before those.
     own = (unpacked() / "bin/chromium-headless-shell", *_downloaded(Path(playwrights_own)))
     for candidate in (*map(str, own), *_COMMANDS, *map(str, installed_apps())):
-        if found := shutil.which(candidate):
+        if not (visible and "headless" in Path(candidate).name) and (
+            found := shutil.which(candidate)
+        ):
             return str(found)
+    if visible:
+        raise BrowserUnavailable(
+            "A window needs Chrome or the full Chromium, and neither was found. Install one, or "
+            "give its path as --chromium."
+        )
     raise BrowserUnavailable(
         "A browser is needed, and no Chromium was found. If you have one, set "
         f"BROWSERFETCH_CHROMIUM to its path. To install one, run: {own_command('install')}"

@@ -13,7 +13,7 @@ from browserfetch.support.extras import own_command
 BYPASS_NOTHING = "<-loopback>"
 """Without this, Chromium skips the proxy for loopback and link-local addresses."""
 
-SWITCHES = [
+GUARD_SWITCHES = [
     # Every name goes to the guard, and WebRTC may not use UDP, which no SOCKS proxy sees.
     # The headless shell and the full browser each obey only one of the two WebRTC switches.
     "--host-resolver-rules=MAP * ~NOTFOUND , EXCLUDE 127.0.0.1",
@@ -22,6 +22,9 @@ SWITCHES = [
     "--disable-quic",
     "--no-pings",
     "--disable-domain-reliability",
+]
+SWITCHES = [
+    *GUARD_SWITCHES,
     # A frame from another site that loops for ever must not freeze the page around it.
     "--site-per-process",
     "--block-new-web-contents",
@@ -45,12 +48,17 @@ _INHERITED = re.compile(
     r"|CHROME_DEVEL_SANDBOX|SYSTEM(ROOT|DRIVE)|WINDIR|(LOCAL)?APPDATA|USERPROFILE|PROGRAM.*",
     re.IGNORECASE,
 )
+_DESKTOP = re.compile(r"(WAYLAND_)?DISPLAY|XAUTHORITY|DBUS_SESSION_BUS_ADDRESS|GTK_\w+|XMODIFIERS")
 _CERTIFICATE = re.compile(rb"-----BEGIN CERTIFICATE-----.*?-----END CERTIFICATE-----", re.DOTALL)
 
 
-def environment() -> dict[str, str | float | bool]:
+def environment(visible: bool = False) -> dict[str, str | float | bool]:
     """Only what a browser needs, so that no key of ours is within a renderer's reach."""
-    return {name: value for name, value in os.environ.items() if _INHERITED.fullmatch(name)}
+    wanted = [_INHERITED, _DESKTOP] if visible else [_INHERITED]
+    # X looks under HOME for its key, and `trust` gives the browser another HOME.
+    given = {"XAUTHORITY": str(Path("~/.Xauthority").expanduser())} if visible else {}
+    given |= os.environ
+    return {name: text for name, text in given.items() if any(it.fullmatch(name) for it in wanted)}
 
 
 def trust(ca_bundle: Path, home: Path) -> None:

@@ -1,24 +1,62 @@
-"""Runs a command and writes for a terminal: content to stdout, all else to stderr."""
+"""Runs a command and writes for a terminal: content to stdout, all else to stderr.
+
+A command reaches its files and its Fetcher through this module too, so that it runs the same in its
+own process and in a session's.
+"""
 
 import asyncio
 import json
 import re
 import signal
 import sys
-from collections.abc import Coroutine, Iterable, Iterator
-from contextlib import contextmanager, suppress
+from collections.abc import Callable, Coroutine, Iterable, Iterator
+from contextlib import AbstractAsyncContextManager, contextmanager, suppress
+from contextvars import ContextVar
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import TYPE_CHECKING, Any, Protocol, TypeVar
 
 import click
 
+from browserfetch.cli.session_client import print_bytes
 from browserfetch.errors import FetchError, HttpStatus, InvalidOption
 from browserfetch.results import Diagnostic, Image, PageWarning
+from browserfetch.support.files import write_file
+
+if TYPE_CHECKING:
+    from browserfetch.client.calls import Calls
+    from browserfetch.policy.rules import Policy
+    from browserfetch.settings import Settings
 
 T = TypeVar("T")
 
 _CONTROL = re.compile(r"[\x00-\x08\x0b\x0e-\x1f\x7f-\x9f]|\r(?!\n)")
 _EXTENSIONS = {"image/png": (".png",), "image/jpeg": (".jpg", ".jpeg"), "image/webp": (".webp",)}
+
+
+class Caller(Protocol):
+    """The process that a command was typed in, as seen from the session that runs the command."""
+
+    cwd: Path
+    environment: dict[str, str]
+    verbose: bool
+
+    @property
+    def session(self) -> Callable[["Policy", "Settings"], AbstractAsyncContextManager["Calls"]]: ...
+    def run(self, work: Coroutine[Any, Any, T]) -> T: ...
+    def read(self, path: Path) -> bytes: ...
+    def save(self, path: Path, data: bytes) -> None: ...
+
+
+caller = ContextVar[Caller | None]("caller", default=None)
+"""None unless the command is running in a session."""
+
+
+def fetcher(policy: "Policy", settings: "Settings") -> AbstractAsyncContextManager["Calls"]:
+    """The command's session if it has one, or else a Fetcher that ends with the command."""
+    from browserfetch.client.fetcher import Fetcher
+
+    remote = caller.get()
+    return remote.session(policy, settings) if remote else Fetcher(policy, settings)
 
 
 def harmless(text: str) -> str:
@@ -28,12 +66,7 @@ def harmless(text: str) -> str:
 
 def write(text: str) -> None:
     ending = "" if text.endswith("\n") or not text else "\n"
-    try:
-        click.echo((harmless(text) + ending).encode(errors="replace"), nl=False)
-    except BrokenPipeError:
-        raise  # click ends quietly, as `| head` expects.
-    except OSError as error:
-        raise click.ClickException(f"The output cannot be written: {error.strerror}.") from None
+    print_bytes((harmless(text) + ending).encode(errors="replace"))
 
 
 def remark(text: str) -> None:
@@ -67,6 +100,8 @@ def reporting(as_json: bool = False) -> Iterator[None]:
 
 def run(work: Coroutine[Any, Any, T]) -> T:
     """Ctrl-C and SIGTERM cancel the work, which then closes the browser on its way out."""
+    if remote := caller.get():
+        return remote.run(work)
 
     async def until_signalled() -> T:
         task = asyncio.current_task()
@@ -83,10 +118,18 @@ def run(work: Coroutine[Any, Any, T]) -> T:
         sys.exit(128 + signal.SIGTERM)
 
 
+def located(path: str | Path) -> Path:
+    """A path that the user typed, in a form that this process can open."""
+    return remote.cwd / path if (remote := caller.get()) else Path(path)
+
+
+def read(path: Path) -> bytes:
+    return remote.read(path) if (remote := caller.get()) else path.read_bytes()
+
+
 def save(path: Path, data: bytes) -> None:
     try:
-        path.parent.mkdir(parents=True, exist_ok=True)
-        path.write_bytes(data)
+        (remote.save if (remote := caller.get()) else write_file)(path, data)
     except OSError as error:
         raise InvalidOption(f"{path} cannot be written: {error.strerror}.") from None
 

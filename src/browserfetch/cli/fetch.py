@@ -12,7 +12,7 @@ from browserfetch.results import Page
 
 @click.command("fetch")
 @click.argument("url")
-@click.option("-o", "--output", type=click.Path(dir_okay=False, path_type=Path), help="Write here.")
+@click.option("-o", "--output", type=Path, metavar="FILE", help="Write here.")
 @click.option("--json", "as_json", is_flag=True, help="Print the whole result as JSON.")
 @click.option("--tables", is_flag=True, help="Print the tables as JSON.")
 @click.option("--csv", "as_csv", is_flag=True, help="Print the tables, or --extract, as CSV.")
@@ -22,19 +22,26 @@ def command(
     url: str, output: Path | None, as_json: bool, tables: bool, as_csv: bool, **values: Any
 ) -> None:
     """Print a page as Markdown, text or HTML."""
-    from browserfetch.client.fetcher import Fetcher
 
     async def fetch() -> Page:
-        async with Fetcher(*operator_values(values)) as fetcher:
+        async with console.fetcher(*operator_values(values)) as fetcher:
             return await fetcher.fetch(url, **given(values))
 
     with console.reporting(as_json):
         write_rows = rows.writer_for(values, output, tables=tables, csv=as_csv, json=as_json)
-        show(console.run(fetch()), output, as_json, write_rows)
+        page = console.run(fetch())
+        show(page, output, as_json, write_rows, can_version=True)
+    if page.age and not (as_json or values["start_index"]):
+        console.remark(f"From the session's cache, {page.age:.0f} s old. --fresh reads it again.")
 
 
 def show(
-    page: Page, output: Path | None, as_json: bool, write_rows: rows.Writer | None = None
+    page: Page,
+    output: Path | None,
+    as_json: bool,
+    write_rows: rows.Writer | None = None,
+    *,
+    can_version: bool = False,
 ) -> None:
     text = (write_rows or (Page.model_dump_json if as_json else _text_of))(page)
     if page.images and not as_json:
@@ -49,7 +56,8 @@ def show(
         console.diagnose(page.diagnostics)
         console.warn(page.warnings)
         if page.next_index is not None:
-            console.remark(f"There is more: add --start-index {page.next_index}")
+            onward = f" --version {page.version}" if can_version else ""
+            console.remark(f"There is more: add --start-index {page.next_index}{onward}")
 
 
 def _text_of(page: Page) -> str:

@@ -10,6 +10,7 @@ import click
 from pydantic import BaseModel
 from pydantic.fields import FieldInfo
 
+from browserfetch.cli import console
 from browserfetch.policy.rules import Policy
 from browserfetch.settings import Settings
 
@@ -21,6 +22,8 @@ _SETTINGS_AS_FLAGS = (
     "chromium", "sandbox", "concurrency", "max_bytes", "user_agent", "locale", "timezone",
     "proxy", "ca_bundle", "storage_state", "cookies_file", "ranker", "model", "screening",
 )  # fmt: skip
+_PATH_SETTINGS = ("ca_bundle", "storage_state", "cookies_file", "cache_dir")
+_PATH_OR_NAME_SETTINGS = ("chromium", "embedding_model")
 
 
 def _pairs(separator: str) -> Callable[[Any], dict[str, str]]:
@@ -39,7 +42,7 @@ def _pairs(separator: str) -> Callable[[Any], dict[str, str]]:
 def _json(given: str) -> Any:
     """JSON itself, or a file that holds it."""
     try:
-        return json.loads(given if given.lstrip()[:1] in "[{" else Path(given).read_bytes())
+        return json.loads(given if given.lstrip()[:1] in "[{" else console.read(Path(given)))
     except (OSError, ValueError) as error:
         raise click.BadParameter(f"give JSON, or a file of JSON ({error})") from None
 
@@ -94,7 +97,19 @@ def operator_values(values: Values) -> tuple[Policy, Settings]:
     """Takes the operator's flags out of `values`. Those not given come from the environment."""
     policy = given({name: values.pop(name) for name in Policy.model_fields})
     settings = given({name: values.pop(name) for name in _SETTINGS_AS_FLAGS})
+    if remote := console.caller.get():
+        policy = _variables(Policy, remote.environment) | policy
+        settings = _variables(Settings, remote.environment) | settings
+        for name, value in settings.items():
+            may_be_path = name in _PATH_OR_NAME_SETTINGS and (remote.cwd / value).exists()
+            if name in _PATH_SETTINGS or (may_be_path and "/" in value):
+                settings[name] = str(remote.cwd / value)
     return Policy(**policy), Settings(**settings)
+
+
+def _variables(model: type[BaseModel], environment: dict[str, str]) -> Values:
+    named = {key.lower().removeprefix("browserfetch_"): text for key, text in environment.items()}
+    return {name: text for name, text in named.items() if text and name in model.model_fields}
 
 
 def given(values: Values) -> Values:
@@ -129,5 +144,7 @@ def _flag(name: str, field: FieldInfo) -> Callable[[Command], Command]:
 
 
 def _log_more(_: click.Context, __: click.Parameter, verbose: bool) -> None:
-    if verbose:
+    if remote := console.caller.get():
+        remote.verbose = verbose
+    elif verbose:
         logging.getLogger("browserfetch").setLevel(logging.INFO)

@@ -17,10 +17,9 @@ from browserfetch.searching.options import MapOptions
 @operator_flags
 def command(url: str, query: tuple[str, ...], as_json: bool, **values: Any) -> None:
     """List a site's pages with their titles; with a query, best match first."""
-    from browserfetch.client.fetcher import Fetcher
 
     async def site_map() -> list[Link]:
-        async with Fetcher(*operator_values(values)) as fetcher:
+        async with console.fetcher(*operator_values(values)) as fetcher:
             return await fetcher.map(url, " ".join(query), **given(values))
 
     with console.reporting(as_json):

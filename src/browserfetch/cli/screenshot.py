@@ -14,7 +14,8 @@ from browserfetch.results import Screenshot
 @click.option(
     "-o",
     "--output",
-    type=click.Path(dir_okay=False, path_type=Path),
+    type=Path,
+    metavar="FILE",
     help="The first tile's file; the next are NAME-2.png and so on.  [default: screenshot.png]",
 )
 @click.option("--json", "as_json", is_flag=True, help="Print the result, images in base64.")
@@ -22,10 +23,9 @@ from browserfetch.results import Screenshot
 @operator_flags
 def command(url: str, output: Path | None, as_json: bool, **values: Any) -> None:
     """Save a page as images that a model can read, and print their names."""
-    from browserfetch.client.fetcher import Fetcher
 
     async def take() -> Screenshot:
-        async with Fetcher(*operator_values(values)) as fetcher:
+        async with console.fetcher(*operator_values(values)) as fetcher:
             return await fetcher.screenshot(url, **given(values))
 
     with console.reporting(as_json):

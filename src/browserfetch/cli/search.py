@@ -16,10 +16,9 @@ from browserfetch.searching.options import SearchOptions
 @operator_flags
 def command(url: str, question: tuple[str, ...], as_json: bool, **values: Any) -> None:
     """Print the passages of a site that answer a question."""
-    from browserfetch.client.fetcher import Fetcher
 
     async def search() -> SearchResult:
-        async with Fetcher(*operator_values(values)) as fetcher:
+        async with console.fetcher(*operator_values(values)) as fetcher:
             return await fetcher.search(url, " ".join(question), **given(values))
 
     with console.reporting(as_json):

@@ -17,6 +17,18 @@ if TYPE_CHECKING:
     import httpx2
 
 
+def network_of(policy: Policy, settings: Settings, resolver: Resolver | None = None) -> Network:
+    proxy = settings.proxy
+    upstream = Upstream(proxy.get_secret_value(), settings.ca_bundle) if proxy else None
+    return Network(
+        Rules(policy),
+        resolver or system_resolver,
+        upstream or direct_dialer,
+        proxy_resolves=upstream is not None and (upstream.resolves_names or settings.proxy_dns),
+        max_transfer=max(MAX_TRANSFER, 4 * settings.max_bytes),
+    )
+
+
 class Session(Calls):
     """Calls that share cookies, connections and warm tabs, as a browser's window does.
 
@@ -44,15 +56,7 @@ class Fetcher(Calls):
         http_client: "httpx2.AsyncClient | None" = None,
     ) -> None:
         settings, language_model, embedder = settings or Settings(), None, None
-        proxy = settings.proxy
-        upstream = Upstream(proxy.get_secret_value(), settings.ca_bundle) if proxy else None
-        network = Network(
-            Rules(policy or Policy()),
-            resolver or system_resolver,
-            upstream or direct_dialer,
-            proxy_resolves=upstream is not None and (upstream.resolves_names or settings.proxy_dns),
-            max_transfer=max(MAX_TRANSFER, 4 * settings.max_bytes),
-        )
+        network = network_of(policy or Policy(), settings, resolver)
         if http_client is not None:
             from browserfetch.network.own_client import check_own_client
 
