@@ -9,8 +9,8 @@ from dataclasses import dataclass
 from itertools import accumulate
 from typing import Any
 
+from browserfetch.document.characters import one_line, visible
 from browserfetch.errors import FetchError, HttpStatus
-from browserfetch.readers.characters import one_line, visible
 from browserfetch.results import (
     Answer,
     Control,

@@ -337,9 +337,9 @@ class Logins:
                 draft.replace(target)
         except OSError as error:
             raise InvalidOption(f"{target} cannot be written: {error.strerror}.") from None
-        for file, (_, keys, origins) in self._files.items():
-            if file.resolve() == target.resolve():  # The session need not read back its own state.
-                self._files[file] = (_stamp_of(file) or (0, 0, 0), keys, origins)
+        for known, (_, keys, origins) in self._files.items():
+            if known.resolve() == target.resolve():  # The session need not read back its own state.
+                self._files[known] = (_stamp_of(known) or (0, 0, 0), keys, origins)
 
     def _was_asked(self, host: str) -> bool:
         return any(cookies.same_site(host, each) for each in self._asked)
