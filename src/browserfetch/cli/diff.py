@@ -14,14 +14,13 @@ from browserfetch.cli import console
 from browserfetch.cli.flags import flags_of, given, operator_flags, operator_values
 from browserfetch.cli.progress import counted
 from browserfetch.crawling.folder import MANIFEST
-from browserfetch.crawling.links import rewrite_links
 from browserfetch.crawling.manifest import Manifest, Saved, read_manifest
 from browserfetch.crawling.scope import key_of, place_of
-from browserfetch.crawling.texts import with_web_links
+from browserfetch.crawling.texts import relinked, with_web_links
 from browserfetch.errors import InvalidOption
 from browserfetch.options import FetchOptions
 from browserfetch.policy.urls import parse, parse_typed
-from browserfetch.readers.markdown.outline import front_matter
+from browserfetch.readers.markdown.layout import front_matter
 from browserfetch.readers.sniff import decode
 from browserfetch.results import Page
 
@@ -60,7 +59,7 @@ class _Crawl:
         if web_links:
             return with_web_links(text, page, self.urls)
         origin = parse(page.url).origin
-        return rewrite_links(text.removeprefix(front_matter(text)), lambda to, _: _path(to, origin))
+        return relinked(text.removeprefix(front_matter(text)), lambda to, _: _path(to, origin))
 
 
 @dataclass
@@ -221,7 +220,7 @@ def _comparable(side: _Text, other: _Text) -> str:
         target = pages.get(place.key, target) if place else target
         return _path(target, own)
 
-    return rewrite_links(side.content, relink) if pages or own else side.content
+    return relinked(side.content, relink) if pages or own else side.content
 
 
 def _path(target: str, origin: str) -> str:

@@ -73,7 +73,7 @@ def with_local_links(
             quote(posixpath.relpath(f"/{files[place.key]}", posixpath.dirname(f"/{file}"))) + anchor
         )
 
-    return _relinked(content, relink)
+    return relinked(content, relink)
 
 
 def with_web_links(text: str, saved: Saved, urls: Mapping[str, str]) -> str:
@@ -86,7 +86,7 @@ def with_web_links(text: str, saved: Saved, urls: Mapping[str, str]) -> str:
         return target if url is None else url if "#" in url else url + mark + anchor
 
     content = text.removeprefix(front_matter(text))
-    return (_relinked(content, relink) if saved.markdown else content).strip("\n")
+    return (relinked(content, relink) if saved.markdown else content).strip("\n")
 
 
 def page_from(text: str, saved: Saved, urls: Mapping[str, str]) -> Page:
@@ -141,7 +141,7 @@ def section(saved: Saved, page: Page) -> str:
     return f"---\n\nSource: <{as_destination(saved.url)}>\n\n{content}\n\n"
 
 
-def _relinked(markdown: str, relink: Callable[[str, bool], str]) -> str:
+def relinked(markdown: str, relink: Callable[[str, bool], str]) -> str:
     return with_targets(with_layout(Document(markdown)), relink).content
 
 
