@@ -26,6 +26,10 @@ _AGENT_LINE = re.compile(
 )
 
 
+class RobotsUnavailable(PolicyDenied):
+    """The server gave an error for robots.txt, so the site's rules are not known."""
+
+
 def rules_for(agent: str, text: str) -> Protego:
     """The rules of a robots.txt, with every group that names a product of `agent` under AGENT.
 
@@ -109,7 +113,7 @@ class Robots:
             return ""
         status = download.status
         if status in (401, 403) if self._assisting else status >= 500 or status == 429:
-            raise PolicyDenied(
+            raise RobotsUnavailable(
                 f"The robots.txt of {url.host} answered {status}, which allows nothing. "
                 "Try again later, or the operator can overrule it with --ignore-robots-txt."
             )

@@ -27,7 +27,7 @@ async def save(
     start, root = parse_typed(url), Path(folder)
     tell = progress or (lambda _: None)
     with closing(Folder(root, start, options)) as stored:
-        login = pipeline.identity(start, options.for_pages())
+        login = pipeline.identity(start, options.for_pages()).user
         recipe = await anyio.to_thread.run_sync(
             recipe_of, start.origin, options, pipeline.settings, login
         )

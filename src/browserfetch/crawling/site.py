@@ -165,7 +165,7 @@ class Site:
         known = revisits.get(url.href, options.format) if revisits else None
         bulk = replace(self._bulk, on_redirect=on_redirect)
         try:
-            page, validators = await self._pipeline.fetch_if_changed(
+            page, validity, _ = await self._pipeline.fetch_if_changed(
                 url, options, bulk, known.validators if known else {}
             )
         except _SeenBefore as redirect:
@@ -178,9 +178,9 @@ class Site:
         if reached.without_fragment != (redirects.last or url).without_fragment:
             redirects.add(reached, 0)
             await self._check(reached, is_redirect=True)
-        elif revisits and validators and is_whole(page) and not has_session_id(page):
+        elif revisits and validity.validators and is_whole(page) and not has_session_id(page):
             lean = page if options is self._reading else page.model_copy(update={"content": ""})
-            revisits.put(page.url, options.format, validators, lean)
+            revisits.put(page.url, options.format, validity.validators, lean)
         return page
 
     async def _as_html(self, page: Page) -> Page:

@@ -138,6 +138,13 @@ class ResponseCache:
         self.size = 0
 
 
+def stated_fresh_until(download: Download, requested: float) -> float:
+    """The time up to which the server says that the response holds, with nothing guessed."""
+    directives = _directives(download)
+    is_stated = "max-age" in directives or download.first("expires")
+    return _fresh_until(download, requested) if is_stated and "no-store" not in directives else 0
+
+
 def _fresh_until(download: Download, requested: float) -> float:
     """RFC 9111, 4.2: its lifetime, less the age that it had on arrival."""
     now, directives = time.time(), _directives(download)

@@ -54,8 +54,8 @@ class Credentials:
         """Equal for calls that were given the same headers and cookies."""
 
         # Chromium ignores a Cookie header that is set by interception, so it goes in the jar.
-        line = self._all_headers(url).get("cookie", "")
-        pairs = (pair.strip().partition("=") for pair in line.split(";"))
+        self.cookie_header = self._all_headers(url).get("cookie", "")
+        pairs = (pair.strip().partition("=") for pair in self.cookie_header.split(";"))
         named = {name: value for name, _, value in pairs if name} | dict(given)
         # A cookie follows a redirect to http://, where one of `host_headers` must not go unasked.
         insecure = re.sub("^https:", "http:", url.href)

@@ -8,14 +8,14 @@ from collections.abc import AsyncIterator, Callable, Coroutine
 from contextlib import asynccontextmanager
 from dataclasses import replace
 from functools import wraps
-from typing import TYPE_CHECKING, Any, Concatenate, ParamSpec, TypeVar
+from typing import TYPE_CHECKING, Any, Concatenate, NamedTuple, ParamSpec, TypeVar
 
 import anyio
 
 from browserfetch.errors import HttpStatus, InvalidOption
 from browserfetch.network.credentials import Credentials
 from browserfetch.network.download import Download
-from browserfetch.network.logins import Logins, StorageState
+from browserfetch.network.logins import Identity, Logins, StorageState
 from browserfetch.options import FetchOptions, ScreenshotOptions, VisitOptions
 from browserfetch.pipeline.fetch import answer, load
 from browserfetch.pipeline.job import Call, Extras, Job, Options
@@ -23,6 +23,7 @@ from browserfetch.pipeline.screening import screened, screening_errors
 from browserfetch.pipeline.stopwatch import timed_call
 from browserfetch.policy.urls import Url
 from browserfetch.results import Page, Screenshot, Stats
+from browserfetch.runtime.cache import Validity
 from browserfetch.runtime.engine import Engines
 from browserfetch.runtime.pacing import Bulk
 from browserfetch.runtime.session import SessionState
@@ -33,6 +34,15 @@ if TYPE_CHECKING:
 
 P = ParamSpec("P")
 T = TypeVar("T")
+
+
+class Checked(NamedTuple):
+    """The answer to a conditional fetch. `page` is None if the validators still hold."""
+
+    page: Page | None
+    validity: Validity
+    lacks_links: bool = False
+    """Whether the page is the site's own Markdown, without the navigation of its HTML."""
 
 
 def _on_capable_loop(
@@ -100,20 +110,20 @@ class Pipeline:
 
     @_on_capable_loop
     async def fetch_if_changed(
-        self,
-        url: Url,
-        options: FetchOptions,
-        bulk: Bulk,
-        validators: dict[str, str],
-        *,
-        with_model: bool = True,
-    ) -> tuple[Page | None, dict[str, str]]:
-        """Returns the page, or None if `validators` still hold, and those for next time."""
-        async with self._call("fetch", url, options, bulk, with_model) as call:
+        self, url: Url, options: FetchOptions, bulk: Bulk, validators: dict[str, str]
+    ) -> Checked:
+        async with self._call("fetch", url, options, bulk) as call:
             full = await load(call, validators)
-            if full.page.status == 304:
-                return None, validators
-            return await answer(call, full), full.validators
+            page = None if full.page.status == 304 else await answer(call, full)
+            return Checked(page, full.validity, full.lacks_links)
+
+    @_on_capable_loop
+    async def in_background(self, name: str, work: Callable[[], Coroutine[Any, Any, None]]) -> bool:
+        """In a session, starts `work` unless it has been started. Returns whether it is running."""
+        state = self._state
+        return bool(
+            state and not state.closed and self._engines.current().in_background(state, name, work)
+        )
 
     @_on_capable_loop
     async def screenshot(
@@ -185,11 +195,13 @@ class Pipeline:
         """Whether the user has given or made a login for the site. A visitor's cookies are none."""
         return self._credentials(url, options).are_given or self.logins.has_login(url)
 
-    def identity(self, url: Url, options: VisitOptions) -> str:
-        """A digest of that login. It is the same in any process, and for all who have none."""
-        found = self._credentials(url, options)
-        parts = (found.digest, found.headers_for(url), self.logins.digest(url, logins_only=True))
-        return hashlib.sha256(ascii(parts).encode()).hexdigest()
+    def identity(self, url: Url, options: VisitOptions) -> Identity:
+        """Stands for that login. It is the same in any process, and empty for all who have none."""
+        given, (user, revision) = self._credentials(url, options), self.logins.identity(url)
+        if given.are_given:
+            parts = (given.digest, given.headers_for(url), given.cookie_header, user)
+            user = hashlib.sha256(ascii(parts).encode()).hexdigest()
+        return Identity(user, revision)
 
     @_on_capable_loop
     async def ping(self) -> None:

@@ -1,5 +1,6 @@
 """The plain route: what a GET gives, read as it was sent."""
 
+import hashlib
 import re
 from collections.abc import Mapping
 from contextlib import suppress
@@ -70,7 +71,8 @@ async def download(
     job: Job, options: FetchOptions, validators: dict[str, str] | None
 ) -> Markup | Download | FetchError:
     """Returns a web page, another kind of file, or a refusal that a browser may not get."""
-    url = job.url
+    url, validators = job.url, dict(validators or {})
+    digest = validators.pop("digest", None)
     get = partial(request, job, truncate=options.truncate, is_final=options.render == "never")
     for _ in range(MAX_REFRESHES + 1):
         takes_markdown = _takes_markdown(options, url) and not job.extras.markup
@@ -82,6 +84,8 @@ async def download(
             raise await job.status_error(found)
         if isinstance(found, FetchError) or found.status == 304:
             return found
+        if digest and found.status == 200 and hashlib.sha256(found.body).hexdigest() == digest:
+            return replace(found, status=304, body=b"")
         page: Markup | Download = found
         onward = found.refresh if len(found.body) < MAX_STUB else None
         if sniff(found.body, found.content_type)[0] == "html":
@@ -92,7 +96,7 @@ async def download(
                 onward = found.url.follow(facts.refresh)
         if not (onward and found.ok):
             return page
-        url, validators = onward, None
+        url, validators, digest = onward, {}, None
         job.credentials.came_to(url)
     raise TooManyRedirects(f"{url.host} sent the reader on more than {MAX_REFRESHES} times.")
 
@@ -198,7 +202,7 @@ async def own_source(job: Job, options: FetchOptions, markup: Markup) -> Reading
         page = await convert(job, options, markup.html, url)
         links = list({each.url: each for each in page.links + own.links}.values())
         document = replace(own, title=page.title or own.title, metadata=page.metadata, links=links)
-        return _reading(options, document, source)
+        return replace(_reading(options, document, source), lacks_links=markup.survey.shell)
     may_be_viewer = markup.survey.shell and consoles.wanted(options)
     if may_be_viewer and (description := await consoles.named(job, markup.html, url)):
         document = await consoles.write(job, [description], Document(""), url, options)

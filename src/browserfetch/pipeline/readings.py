@@ -1,6 +1,8 @@
 """The steps that both routes share: HTML to a `Reading`, and a `Reading` to the whole `Page`."""
 
+import hashlib
 import re
+import time
 from dataclasses import dataclass, field, replace
 from typing import Literal, TypeVar
 
@@ -8,6 +10,7 @@ from browserfetch.document.excerpt.prepared import Prepared
 from browserfetch.document.links import without_targets
 from browserfetch.document.model import Document
 from browserfetch.errors import NoMatch
+from browserfetch.network.cache import stated_fresh_until
 from browserfetch.network.download import Download
 from browserfetch.options import FetchOptions
 from browserfetch.pipeline.job import Job
@@ -20,7 +23,7 @@ from browserfetch.readers.markup import has_match
 from browserfetch.readers.sniff import sniff
 from browserfetch.readers.text import with_layout
 from browserfetch.results import Image, Page, Screenshot, digest, keep_layout
-from browserfetch.runtime.cache import FigureCache, FullPage
+from browserfetch.runtime.cache import FigureCache, FullPage, Validity
 
 Options = TypeVar("Options", bound=FetchOptions)
 
@@ -42,6 +45,8 @@ class Reading:
     images: list[Image] = field(default_factory=list)
     from_source_alone: bool = False
     """Whether the document stays the same for as long as `source` does."""
+    lacks_links: bool = False
+    """Whether it is the Markdown twin of a shell, whose navigation only a browser shows."""
     drawn: dict[str, Image | None] = field(default_factory=dict)
     """Figures that were photographed while the page was open."""
     sheets: Downloaded | None = None
@@ -131,13 +136,18 @@ async def full_page(job: Job, options: FetchOptions, reading: Reading) -> FullPa
         warnings=list(dict.fromkeys(job.warnings + document.warnings)),
     )
     keep_layout(page, document.layout)
-    validators = source.conditions if reading.from_source_alone else {}
+    validity = Validity()
+    if reading.from_source_alone and job.bulk:
+        fresh_until = stated_fresh_until(source, time.time())
+        validity = Validity(source.conditions, hashlib.sha256(source.body).hexdigest(), fresh_until)
     if not job.attempt.acted:  # The digest below must include the cookies that this page set.
         job.credentials.hand_back(acted=False)
     kept = replace(document, links=[], inline_images={})
     prepared = Prepared(kept, page.content_type)
     figures = await _figure_cache(job, reading) if options.figures else None
-    return FullPage(page, prepared, validators, job.session.logins.digest(job.url), figures)
+    lacks_links = reading.lacks_links or "markdown" in page.content_type
+    cookies = job.session.logins.digest(job.url)
+    return FullPage(page, prepared, validity, cookies, figures, lacks_links)
 
 
 async def _figure_cache(job: Job, reading: Reading) -> FigureCache:

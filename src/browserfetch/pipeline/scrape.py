@@ -104,7 +104,7 @@ async def scrape(
         full = await full_page(job, options, reading)
         forms = await _forms(job, options, reading, Scrape(full.page))
         forms = replace(forms, shots=dict(zip(shots, taken, strict=True)))
-        return _Scraped(full.page, full.prepared, full.validators, full.cookies, forms=forms)
+        return _Scraped(full.page, full.prepared, full.validity, full.cookies, forms=forms)
 
     with timed_call("fetch", url, options.timeout, in_bulk=False) as clock:
         call = Call[FetchOptions](engine, url, options, session, clock, extras=extras)

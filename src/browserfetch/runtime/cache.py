@@ -36,16 +36,28 @@ class FigureCache:
 
 
 @dataclass(frozen=True)
+class Validity:
+    """How to tell later whether a page still holds. All is empty unless one response made it."""
+
+    validators: dict[str, str] = field(default_factory=dict)
+    """Request headers that ask the server whether it has changed, if the server can tell."""
+    digest: str = ""
+    """Of the response's body. Give it as the validator "digest" to have that body count as 304."""
+    fresh_until: float = 0
+
+
+@dataclass(frozen=True)
 class FullPage:
     """A page before any excerpt is taken, with all that has been computed from it."""
 
     page: Page
     prepared: Prepared
-    validators: dict[str, str] = field(default_factory=dict)
-    """Request headers that ask the server whether it has changed, if the server can tell."""
+    validity: Validity = field(default_factory=Validity)
     cookies: str = ""
     """A digest of the session's cookies for the site, taken just after the page was read."""
     figures: FigureCache | None = None
+    lacks_links: bool = False
+    """Whether it is the site's own Markdown, and the navigation in the HTML was not seen."""
     read_at: float = field(default_factory=time.monotonic)
 
     @property

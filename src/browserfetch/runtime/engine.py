@@ -1,7 +1,7 @@
 """What a Fetcher owns and all its sessions use: the browser, the workers, the queue, the model."""
 
 import asyncio
-from collections.abc import Coroutine, Iterator
+from collections.abc import Callable, Coroutine, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, TypeVar
@@ -17,6 +17,7 @@ from browserfetch.runtime.single_flight import SingleFlight
 from browserfetch.settings import Settings
 from browserfetch.support.loops import LoopThread, can_run_browser
 from browserfetch.support.memos import Memos
+from browserfetch.support.tasks import Tasks
 
 if TYPE_CHECKING:
     import httpx2
@@ -63,6 +64,7 @@ class Engine:
     def __init__(self, setup: Setup, caches: Caches) -> None:
         self.setup, self.caches, self.results = setup, caches, caches.results
         self.calls = SingleFlight()
+        self._background: dict[tuple[object, str], Tasks] = {}
         self._in_flight = 0
         self._pool: Pool | None = None
         self._workers: Workers | None = None
@@ -100,7 +102,22 @@ class Engine:
         finally:
             self._in_flight -= 1
 
+    def in_background(
+        self, session: SessionState, name: str, work: Callable[[], Coroutine[Any, Any, None]]
+    ) -> bool:
+        """Starts work that ends with the session, once for each name. Returns whether it runs."""
+        if (session.token, name) not in self._background:
+            self._background[session.token, name] = Tasks()
+            self._background[session.token, name].spawn(work())
+        return bool(self._background[session.token, name])
+
+    async def end_background(self, session: SessionState | None = None) -> None:
+        """Ends that work for one session, or for all."""
+        for key in [key for key in self._background if not session or key[0] is session.token]:
+            await self._background.pop(key, Tasks()).aclose()
+
     async def end(self, session: SessionState) -> None:
+        await self.end_background(session)
         session.closed = True
         await self.calls.cancel(session.token)
         self.results.forget(session.token)
@@ -152,6 +169,7 @@ class Engines:
     async def aclose(self) -> None:
         async def close() -> None:
             engine = self.current()
+            await engine.end_background()
             del self._engines[asyncio.get_running_loop()]
             self._handed_on = engine.caches if self.keeps_caches else None
             await asyncio.shield(engine.aclose())

@@ -6,6 +6,8 @@ import traceback
 from collections.abc import Callable, Coroutine
 from typing import Any, TypeVar
 
+import anyio
+
 from browserfetch.errors import FetchError
 
 T = TypeVar("T")
@@ -39,6 +41,12 @@ class Tasks:
     async def join(self) -> None:
         while self._running:
             await asyncio.wait(self._running)
+
+    async def aclose(self) -> None:
+        """Cancels them all and waits for their end, even if the caller is being cancelled."""
+        self.cancel()
+        with anyio.CancelScope(shield=True):
+            await self.join()
 
     def _finished(self, task: asyncio.Task[Any]) -> None:
         self._running.discard(task)
