@@ -215,6 +215,13 @@ class VisitOptions(Options):
         return cookies
 
 
+def joined_words(value: Any) -> Any:
+    """Keywords are one string, and a list of them is as good."""
+    if isinstance(value, list | tuple) and all(isinstance(each, str) for each in value):
+        value = " ".join(value)
+    return (value.strip() or None) if isinstance(value, str) else value
+
+
 class FetchOptions(VisitOptions):
     format: Format = Field(default="markdown", description="What to return.")
     render: Literal["auto", "always", "never"] = Field(
@@ -252,6 +259,20 @@ class FetchOptions(VisitOptions):
     truncate: bool = Field(
         default=False, description="Cut text at the size cap instead of failing."
     )
+    keywords: str | None = Field(
+        default=None, max_length=1_000, description="With prompt: words that the answer might use."
+    )
+
+    @field_validator("keywords", mode="before")
+    @classmethod
+    def _one_string(cls, value: Any) -> Any:
+        return joined_words(value)
+
+    @model_validator(mode="after")
+    def _keywords_need_a_prompt(self) -> Self:
+        if self.keywords and not self.prompt:
+            raise ValueError("keywords help to answer a prompt: give prompt too")
+        return self
 
     @field_validator("prompt", "section", "pattern", "version", mode="before")
     @classmethod
@@ -289,7 +310,7 @@ class FetchOptions(VisitOptions):
 
 CONVERT_OPTIONS = (
     "format", "main_content", "links", "selector", "exclude", "prompt", "section", "pattern",
-    "max_length", "start_index", "limits", "timeout",
+    "max_length", "start_index", "limits", "timeout", "keywords",
 )  # fmt: skip
 """Those of a fetch that need neither the network nor a browser."""
 

@@ -253,6 +253,8 @@ class SearchResult(Result):
     complete: bool = False
     answer: Answer | None = None
     warnings: list[PageWarning] = []
+    next_best: list[Link] = []
+    """Further sections that match, which `content` lists after the passages."""
 
 
 class IndexResult(Result):

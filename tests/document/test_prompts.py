@@ -68,6 +68,14 @@ def test_the_passage_that_answers_is_returned(prompt, answer):
     assert answer in ask(MANUAL, prompt, max_length=500).content
 
 
+def test_keywords_find_what_the_prompt_does_not():
+    assert ask(MANUAL, "flaky wifi").content == NOTHING_MATCHES
+    assert "three times" in ask(MANUAL, "flaky wifi", keywords=["retry", "upload"]).content
+    assert "72 seconds" in ask(MANUAL, "keep alive", keywords="cafe menu", max_length=90).content
+    with pytest.raises(ValueError, match="give prompt too"):
+        ask(MANUAL, None, keywords="retry")
+
+
 def test_passages_are_verbatim_in_page_order_under_their_headings():
     assert ask(MANUAL, "profile, retries").content == (
         "# Manual\n\n## Network\n\n### Retries\n\nFailed uploads are retried three times.\n\n"

@@ -1,5 +1,6 @@
 import pytest
 from searching.manual import Manual
+from sites import PROSE
 
 from browserfetch import Fetcher, InjectionSuspected, Settings
 
@@ -36,6 +37,23 @@ async def test_only_what_is_returned_is_screened_and_answered_from(
     ) as fetcher:
         with pytest.raises(InjectionSuspected):
             await fetcher.search(manual.url, "upload")
+
+
+@pytest.mark.parametrize("given", [None, "tinted"])
+async def test_a_model_supplies_keywords_if_the_caller_gave_none(
+    policy, site, server, provider, tmp_path, given
+):
+    manual, question = Manual(site, filler=0), "Flaky wifi?"
+    sections = "".join(f"<h2>Part {n}</h2>{PROSE * 4}" for n in range(30))
+    long = site.add("/long", f"{sections}<h2>Uploads</h2><p>Retried three times, or tinted.")
+    settings = settings_of(server, provider, tmp_path, screening="off")
+    server.script = [lambda message: {"keywords": "upload retried"} | model(message)]
+    async with Fetcher(policy, settings) as fetcher:
+        found = await fetcher.search(manual.url, question, keywords=given, timeout=100)
+        page = await fetcher.fetch(long, prompt=question, keywords=given, timeout=100)
+    assert found.passages[0].title == ("Colours" if given else "Retries")
+    assert "three times" in page.content and "Part 3" not in page.content
+    assert len(server.requests) == (2 if given else 4)
 
 
 async def test_the_semantic_ranker_reorders_the_candidates(policy, site, tmp_path):

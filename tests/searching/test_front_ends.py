@@ -27,7 +27,13 @@ async def test_a_toolset_offers_them_on_request(fetcher, manual):
     tools = Toolset(fetcher, site_tools=True, allow_options=["actions", "headers"])
     search, site_map = tools.definitions("anthropic")[2:]
     assert (search["name"], site_map["name"]) == ("web_site_search", "web_site_map")
-    assert list(search["input_schema"]["properties"]) == ["url", "query", "max_length", "headers"]
+    assert list(search["input_schema"]["properties"]) == [
+        "url",
+        "query",
+        "keywords",
+        "max_length",
+        "headers",
+    ]
     call = {"id": "1", "name": search["name"], "input": {"url": manual.url, "query": "retries"}}
     assert "three times" in json.dumps(await tools.run("anthropic", call | {"type": "tool_use"}))
 

@@ -114,7 +114,7 @@ async def test_a_stale_index_says_so_and_reads_again_what_it_would_quote(fetcher
         (lambda path: path.write_bytes(b"not a database" * 99), "is damaged"),
         (lambda path: os.truncate(path, path.stat().st_size // 2), "is damaged"),
         (lambda path: execute(path, "DROP TABLE passages"), "is damaged"),
-        (lambda path: execute(path, "PRAGMA user_version = 2"), "from a newer browserfetch"),
+        (lambda path: execute(path, "PRAGMA user_version = 99"), "from a newer browserfetch"),
     ],
 )
 async def test_a_file_that_cannot_be_used_is_named_and_left(fetcher, manual, settings, spoil, said):

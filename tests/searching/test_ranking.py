@@ -5,11 +5,11 @@ from contextlib import closing
 import pytest
 
 from browserfetch import Page
+from browserfetch.document.excerpt.query import Question, ideas
 from browserfetch.readers.html.read import read_html
-from browserfetch.searching import reply
+from browserfetch.searching import quotes
 from browserfetch.searching.entries import Vocabulary, entries_of
-from browserfetch.searching.meaning import by_meaning
-from browserfetch.searching.ranking import Ranking, ideas_of
+from browserfetch.searching.ranking import Passages, Ranking, by_meaning
 from browserfetch.searching.rows import Visit
 from browserfetch.searching.store import Store
 
@@ -29,9 +29,11 @@ def page_of(html):
 def ask(html, query, embed=None):
     with closing(Store()) as store:
         store.save([Visit(URL, URL, "read", "spool", "1", entries_of(page_of(html), Vocabulary()))])
-        ranking = Ranking(store, store.pages(""), query)
+        ranking = Ranking(store, store.pages(""), Question(query))
         found = by_meaning(ranking.best(), query, embed) if embed else ranking.best()
-        return reply.choose(found, 4000, ranking.weigh)
+        passages = quotes.choose(found, 4000, ranking.weigh)
+    assert all(each.headings[0] == "spool" for each in passages)
+    return [each.model_copy(update={"headings": each.headings[1:]}) for each in passages]
 
 
 def definitions(entries):
@@ -87,7 +89,9 @@ def test_a_flag_or_a_name_in_parts_is_found_as_typed(query, term):
 
 
 def test_a_possessive_counts_once():
-    assert sum("spooler" in idea for idea in ideas_of("the spooler's queue")) == 1
+    with closing(Store()) as store:
+        found = ideas("the spooler's queue", Passages(store, []))
+    assert sum("spooler" in idea for idea in found) == 1
 
 
 def test_the_parameters_of_a_signature_are_no_heading():
@@ -106,7 +110,9 @@ def test_a_gist_from_inside_a_definition_is_not_indented():
 
 
 def test_a_lone_heading_comes_under_the_title_of_its_page():
-    assert reply.written(ask("<h2>Options</h2><p>Zebra.", "zebra")).startswith("## spool > Options")
+    best = ask("<h2>Options</h2><p>Zebra.", "zebra")[0]
+    titled = best.model_copy(update={"headings": ["spool | Tools", *best.headings]})
+    assert quotes.written([titled]).startswith("## spool > Options")
 
 
 @pytest.mark.parametrize(("query", "first"), [("drain queue", "Meant"), ("drain_queue", "Named")])

@@ -2,7 +2,6 @@ import pytest
 from sites import PROSE
 
 from browserfetch import Fetcher, HttpStatus, InvalidOption, Policy, PolicyDenied, Timeout
-from browserfetch.searching.absence import absence
 
 
 async def test_a_cold_search_goes_by_the_index_page_and_cites_an_anchor(fetcher, manual):
@@ -33,36 +32,17 @@ async def test_a_site_with_nothing_left_to_read_promises_no_more(fetcher, site):
     site.add("/small/broken", status=500)
     url = site.add("/small/", f"<h1>Tools</h1>{PROSE}<a href=broken>More tools</a>")
     found = await fetcher.search(url, "chisel")
-    assert found.content.startswith("[Searched 1 page; 1 could not be read in full.]")
+    assert found.content.startswith("[Searched 1 page under /small/; 1 could not be read in full.]")
     assert not found.complete
 
 
 async def test_only_a_whole_site_is_said_to_have_no_answer(fetcher, manual):
-    question = "Are uploads to Dropbox retried?"
+    question = "Can I use Dropbox on a shelf?"
     found = await fetcher.search(manual.url, question)
-    assert found.passages and "Not on those: Dropbox." in found.content
+    assert found.passages and "Not in their main content: Dropbox." in found.content
     await fetcher.index(manual.url)
     found = await fetcher.search(manual.url, question)
-    assert found.passages == [] and "Nowhere on it: Dropbox. So the site has no" in found.content
-
-
-@pytest.mark.parametrize(
-    ("question", "absent", "is_decisive"),
-    [
-        ("Does the queue keep jobs in innodb_pool?", ["innodb_pool"], True),
-        ("Does the queue keep jobs on SFTP?", ["SFTP"], True),
-        ("Does the queue keep `zebra` jobs?", ["zebra"], True),
-        ("kubernetes helm queue", ["kubernetes", "helm"], True),
-        ("Zebra jobs keep the queue alive", ["Zebra"], False),
-        ("DOES THE QUEUE KEEP ZEBRA JOBS?", ["ZEBRA"], False),
-        ("Does The Queue Keep Zebra Jobs?", ["Zebra"], False),
-        ("Does the queue keepAlive for 4096 jobs?", [], False),
-        ("erase jobs", ["erase"], False),
-    ],
-)
-def test_a_missing_name_is_decisive_and_a_missing_word_is_not(question, absent, is_decisive):
-    terms = {"queue", "keep", "job", "aliv", "keep aliv", "delet"}
-    assert absence(question, terms.__contains__) == (absent, is_decisive)
+    assert found.passages == [] and "Dropbox. So they have no answer" in found.content
 
 
 async def test_any_query_is_text_and_any_length_holds(fetcher, manual):

@@ -65,6 +65,11 @@ class FetchArguments(FetchOptions):
 
 class SearchArguments(SearchOptions):
     query: str | None = Field(default=None, description="A question, or an exact name.")
+    keywords: str | None = as_in(
+        SearchOptions,
+        "keywords",
+        "Always give 3-6 words or names that you expect the answer to use, in the site's language.",
+    )
 
 
 class MapArguments(MapOptions):
@@ -144,8 +149,8 @@ FETCH = Spec(
     "A #anchor returns that section. A cut result ends with the next call.",
     FetchArguments,
     (
-        "prompt", "section", "pattern", "max_length", "start_index", "version", "raw", "format",
-        "main_content", "figures", "links", "selector", "render", "wait_for",
+        "prompt", "keywords", "section", "pattern", "max_length", "start_index", "version", "raw",
+        "format", "main_content", "figures", "links", "selector", "render", "wait_for",
         "wait_for_text", "timeout", "fresh", "diagnostics",
     ),
 )  # fmt: skip
@@ -163,7 +168,7 @@ SEARCH = Spec(
     "Answer a question from a whole site, such as a manual, given its root URL. "
     "Returns passages with their URLs. Use it when you do not know the page.",
     SearchArguments,
-    ("query", "max_length"),
+    ("query", "keywords", "max_length"),
     required=("url", "query"),
 )
 MAP = Spec("map", "List a site's pages, with titles.", MapArguments, ("query", "max_links"))

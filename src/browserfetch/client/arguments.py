@@ -66,6 +66,8 @@ class FetchArguments(TypedDict, total=False):
     """The version of an earlier piece."""
     truncate: bool
     """Cut text at the size cap instead of failing."""
+    keywords: str | None
+    """With prompt: words that the answer might use."""
 
 
 class ScreenshotArguments(TypedDict, total=False):
@@ -167,6 +169,10 @@ class SearchArguments(TypedDict, total=False):
     """Most characters to return."""
     timeout: float
     """Seconds for the whole call."""
+    keywords: str | None
+    """Words that the answer might use."""
+    fresh: bool
+    """Ask the site again about what is quoted, however lately it was read."""
 
 
 class IndexArguments(TypedDict, total=False):

@@ -3,6 +3,9 @@
 from collections.abc import Iterable
 from typing import Any
 
+from pydantic import BaseModel
+
+from browserfetch.errors import ModelFailed
 from browserfetch.llm.chat import Chat
 from browserfetch.llm.providers import Provider
 from browserfetch.llm.screening import Screener
@@ -11,6 +14,16 @@ from browserfetch.settings import Settings
 
 VERDICTS_SHARE = 1 / 16
 """The part of `cache_bytes` that screening's verdicts may take."""
+
+_GUESS = """\
+The message is a question for a keyword search of a manual. Do not answer it. Guess three to six \
+words or names that the manual's own answer uses, in the language of the question.
+
+Reply with one JSON object and nothing else: {"keywords": "the words, with spaces between"}"""
+
+
+class _Guess(BaseModel):
+    keywords: str
 
 
 class LanguageModel:
@@ -39,6 +52,13 @@ class LanguageModel:
         from browserfetch.llm.answering import Question
 
         return await Question(self._chat, prompt, schema).answer(page, self._settings.model_window)
+
+    async def keywords(self, question: str) -> str:
+        """A guess at the words that the answer uses, or "". The model sees no page for it."""
+        try:
+            return await self._chat.ask(_GUESS, question, _Guess, lambda it: it.keywords[:200])
+        except ModelFailed:
+            return ""  # The question alone will do. A model that is down fails again later.
 
     async def aclose(self) -> None:
         await self._chat.aclose()

@@ -9,6 +9,7 @@ import hashlib
 from collections.abc import Awaitable, Callable
 from contextlib import suppress
 from copy import deepcopy
+from dataclasses import replace
 from functools import partial
 
 import anyio.to_thread
@@ -30,7 +31,7 @@ WORTH_A_TRY = 1.0
 _CHANGED = "The page has changed since the earlier piece. Read it again from start_index 0."
 _AFTER_READING = {
     "prompt", "section", "pattern", "output_schema", "max_length", "start_index", "version",
-    "timeout", "fresh",
+    "timeout", "fresh", "keywords",
 }  # fmt: skip
 
 
@@ -82,6 +83,7 @@ async def load(
 async def answer(call: Call[FetchOptions], full: FullPage, fragment: str = "") -> Page:
     """Takes the excerpt, has the model screen it and answer from it, and gets its figures."""
     clock = call.clock
+    call = await _with_keywords(call, full)
     with clock.last_steps():
         page = await excerpt(call, full, fragment, for_model=call.model is not None)
     if call.model:
@@ -91,6 +93,20 @@ async def answer(call: Call[FetchOptions], full: FullPage, fragment: str = "") -
         page = await figures.with_figures(call, full.figures, page)
     call.engine.results.recount(full)
     return page.model_copy(update={"timings": clock.timings, "age": age_of(call, full)})
+
+
+async def _with_keywords(call: Call[FetchOptions], full: FullPage) -> Call[FetchOptions]:
+    """A model that will read only the best passages guesses keywords, if the caller gave none."""
+    options = call.options
+    if not (call.model and options.prompt) or options.keywords or options.output_schema is not None:
+        return call
+    from browserfetch.document.excerpt.passages import MODEL_BUDGET
+
+    if full.page.total_length <= (options.max_length or MODEL_BUDGET):
+        return call
+    with call.clock.last_steps(), call.clock.phase("model"):
+        keywords = await call.model.keywords(options.prompt)
+    return replace(call, options=options.model_copy(update={"keywords": keywords}))
 
 
 async def excerpt(

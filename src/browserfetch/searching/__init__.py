@@ -3,7 +3,8 @@
     search.py     one search, top to bottom           exploring.py  which pages to read for it
     indexing.py   a whole crawl into the index        mapping.py    the pages that a site lists
     entries.py    a page as rows       store.py  the SQLite file    shelf.py  the folder of files
-    ranking.py    the best passages    absence.py  what is lacking  reply.py  the text of a result
+    ranking.py    the best passages    absence.py  what is lacking  quotes.py  what is quoted
+    reply.py      the result, and a model's part in it
 
 What must hold: every request goes through `crawling.Site`, and so obeys the guard and robots.txt.
 An index is opened only by callers with the policy and credentials that filled it. It holds

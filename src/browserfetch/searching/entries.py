@@ -1,61 +1,99 @@
 """Cuts a page into the passages that the index keeps. No I/O."""
 
+import json
 import re
 import string
+from collections.abc import Iterable
 
 from browserfetch.document.chunks import searchable_chunks
-from browserfetch.document.excerpt.terms import terms
+from browserfetch.document.excerpt.terms import Compounds, language_of, symbols, terms
 from browserfetch.results import Page, document_of
-from browserfetch.searching.rows import Entry
+from browserfetch.searching.rows import Entry, Row
 
 PASSAGE = 700
 
 _PARAMETERS = re.compile(r"(?<=\w)\(.*,.*")
-_FLAG = re.compile(r"(?<![\w-])-([A-Za-z])\b(?!-)")
-_PUNCTUATION = string.punctuation.encode().translate(None, b"_-")
+_PUNCTUATION = string.punctuation.encode().translate(None, b"_")
 _UNPUNCTUATED = bytes.maketrans(_PUNCTUATION, b" " * len(_PUNCTUATION))
 _DEEPEST_PATH = 6
 _MOST_WORDS, _LONGEST_WORD = 50_000, 60
 
 
-def flags(text: str) -> list[str]:
-    """A term for each flag of one letter: `-a` is not "a". FTS5 would split at a plain "-"."""
-    return [f"\N{HYPHEN}{letter}" for letter in _FLAG.findall(text)] if "-" in text else []
-
-
-class Vocabulary(dict[bytes, str]):
-    """The terms of each word seen so far. A site repeats its words, and stemming is slow."""
+class _Words(dict[bytes, str]):
+    def __init__(self, language: str) -> None:
+        self._language = language
 
     def __missing__(self, word: bytes) -> str:
-        text = word.decode()
-        found = " ".join([*terms(text), *flags(text), ""])
+        found = " ".join([*terms(word.decode(), self._language), ""])
         if len(self) >= _MOST_WORDS:
             self.clear()
         if len(word) <= _LONGEST_WORD:
             self[word] = found
         return found
 
-    def terms(self, text: str) -> str:
+
+class Vocabulary(dict[str, _Words]):
+    """The terms of each word seen so far. A site repeats its words, and stemming is slow."""
+
+    def __missing__(self, language: str) -> _Words:
+        return self.setdefault(language, _Words(language))
+
+    def terms(self, text: str, language: str) -> str:
         # Without punctuation there are a third as many words to know. Bytes lose it fastest.
         bare = text.replace("\\_", "_").encode(errors="replace").translate(_UNPUNCTUATED)
-        return "".join(map(self.__getitem__, bare.split())).rstrip()
+        found = "".join(map(self[language].__getitem__, bare.split()))
+        return (found + " ".join(symbols(text))).rstrip()
+
+
+def language_of_page(page: Page) -> str:
+    return language_of(page.content, page.metadata.language)
 
 
 def entries_of(page: Page, vocabulary: Vocabulary) -> list[Entry]:
-    entries: list[Entry] = []
-    heading = path = ""
-    for chunk, opens, links, code, defined in searchable_chunks(
-        document_of(page), page.url, PASSAGE
-    ):
-        url, headings, content, *_ = chunk
-        if opens:
-            *above, own = map(_name, [page.title, *headings[-_DEEPEST_PATH:]])
-            heading, path = vocabulary.terms(own), vocabulary.terms(" ".join(above))
+    language, found = language_of_page(page), []
+    chunks = searchable_chunks(document_of(page), page.url, PASSAGE)
+    for (url, headings, content, *_), opens, links, code, defined in chunks:
         # A term counts as a heading, whether or not it has an id.
-        named = " ".join(dict.fromkeys([heading, *(vocabulary.terms(_name(t)) for t in defined)]))
-        body = vocabulary.terms(content)
-        entries.append(Entry(url, headings, content, opens, links, code, named, path, body))
-    return entries
+        named = " ".join(vocabulary.terms(_name(term), language) for term in defined)
+        found.append(Entry(url, headings, content, opens, links, code, named, "", ""))
+    return _with_terms(found, page.title, language, vocabulary)
+
+
+def from_rows(title: str, rows: list[Row]) -> tuple[str, list[Entry]]:
+    """The language and the entries of a page whose stored terms are those of an older format."""
+    language = language_of("\n".join(row.content for row in rows[:100]))
+    found = [
+        Entry(
+            r.url,
+            json.loads(r.headings),
+            r.content,
+            r.opens_section,
+            r.links,
+            r.code,
+            r.heading,
+            "",
+            "",
+        )
+        for r in rows
+    ]
+    return language, _with_terms(found, title, language, Vocabulary())
+
+
+def _with_terms(
+    entries: Iterable[Entry], title: str, language: str, vocabulary: Vocabulary
+) -> list[Entry]:
+    """Fills in the terms. `heading` keeps those that it has."""
+    bodies = [(each, vocabulary.terms(each.content, language)) for each in entries]
+    with_parts = Compounds(language, (body for _, body in bodies)).with_parts
+    found, heading, path = [], "", ""
+    for entry, body in bodies:
+        if entry.opens_section:
+            *above, own = map(_name, [title, *entry.headings[-_DEEPEST_PATH:]])
+            heading, path = (vocabulary.terms(it, language) for it in (own, " ".join(above)))
+        named = " ".join(dict.fromkeys([heading, entry.heading]))
+        named, above_it, body = (with_parts(it.strip()) for it in (named, path, body))
+        found.append(entry._replace(heading=named, path=above_it, body=body))
+    return found
 
 
 def _name(title: str) -> str:

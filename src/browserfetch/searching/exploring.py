@@ -21,6 +21,7 @@ from browserfetch.crawling.site import Site
 from browserfetch.crawling.sitemaps import listed_pages
 from browserfetch.crawling.steps import Step
 from browserfetch.crawling.visits import visit
+from browserfetch.document.excerpt.query import Question
 from browserfetch.document.model import Document
 from browserfetch.errors import Busy
 from browserfetch.network.download import Download
@@ -29,15 +30,14 @@ from browserfetch.policy.urls import Url
 from browserfetch.readers.sniff import decode
 from browserfetch.readers.text import with_layout
 from browserfetch.results import document_of
-from browserfetch.searching.entries import Vocabulary, entries_of
+from browserfetch.searching.entries import Vocabulary, entries_of, language_of_page
 from browserfetch.searching.leads import (
     address_lead,
-    by_promise,
     distinct,
     leads_of,
     lists_contents,
 )
-from browserfetch.searching.ranking import Ranking
+from browserfetch.searching.ranking import Ranking, by_promise
 from browserfetch.searching.rows import Held, Known, Lead, Target, Visit, is_stale
 from browserfetch.searching.store import Store
 from browserfetch.searching.visiting import prefix_of, visits_of
@@ -127,10 +127,10 @@ class Explorer:
         self.listed = {lead.key for lead in listed}
         self._store.add_leads(listed)
 
-    async def read(self, query: str, most: int) -> None:
+    async def read(self, question: Question, most: int) -> None:
         """Reads up to `most` pages, within `REQUESTS`, and notes it if no other is left."""
         count = 0
-        while urls := await run_sync(self._next, query, self._site.width):
+        while urls := await run_sync(self._next, question, self._site.width):
             # One is spare, for a style sheet that the next pages may need.
             spare = REQUESTS - 1 - (self._session.requests - self._requests_before)
             room = min(most - count, max(spare, FEWEST_PAGES - count))
@@ -155,7 +155,7 @@ class Explorer:
         step = await visit(self._site, self._scope, Entry(place, 1), is_stored=False)
         done(step.model_copy(update={"url": url}))
 
-    def _next(self, query: str, count: int) -> list[str]:
+    def _next(self, question: Question, count: int) -> list[str]:
         """Contents pages, then stale pages that would be quoted, then what links promise."""
         assert self.known
         store, prefix = self._store, self.known.prefix
@@ -166,9 +166,9 @@ class Explorer:
             self._contents += len(contents)
             return [each.url for each in contents]
         stale = {key for key, page in held.items() if is_stale(page.read_at)} - self._tried
-        quoted = Ranking(store, held.values(), query).best()[:8] if stale else []
+        quoted = Ranking(store, held.values(), question).best()[:8] if stale else []
         urls = [each.page.url for each in quoted if each.page.key in stale]
-        urls += [each.url for each in by_promise(store, waiting, query)[:count]]
+        urls += [each.url for each in by_promise(store, waiting, question)[:count]]
         return list(dict.fromkeys(urls))[:count]
 
     def _waits(self, target: Target, page: Held | None) -> bool:
@@ -188,7 +188,9 @@ class Explorer:
                 leads = leads_of(document_of(page), page.url, self._scope, logged_in=logged_in)
                 is_new = self._passages and self._store.version(visits[-1].key) != page.version
                 entries = entries_of(page, self._words) if is_new else None
-                visits[-1] = visits[-1]._replace(entries=entries, leads=leads)
+                visits[-1] = visits[-1]._replace(
+                    entries=entries, leads=leads, language=language_of_page(page)
+                )
         self._store.save(visits)
 
     def _finish(self) -> None:

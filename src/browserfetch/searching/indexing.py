@@ -26,7 +26,7 @@ from browserfetch.pipeline.stopwatch import timed_call
 from browserfetch.policy.urls import Url, parse_typed
 from browserfetch.results import IndexResult, Page
 from browserfetch.searching import shelf
-from browserfetch.searching.entries import Vocabulary, entries_of
+from browserfetch.searching.entries import Vocabulary, entries_of, language_of_page
 from browserfetch.searching.options import IndexOptions
 from browserfetch.searching.rows import Known, Visit
 from browserfetch.searching.store import Store
@@ -86,7 +86,9 @@ class _Run:
         for step in steps:
             visits += visits_of(step)
             if step.page and (before := self._store.version(visits[-1].key)) != step.page.version:
-                visits[-1] = visits[-1]._replace(entries=entries_of(step.page, self._words))
+                visits[-1] = visits[-1]._replace(
+                    entries=entries_of(step.page, self._words), language=language_of_page(step.page)
+                )
                 self._changes["changed" if before else "added"] += 1
         packed = [(name, zlib.compress(_json(record), 1)) for name, record in responses]
         with self._store.transaction(write=True):

@@ -8,6 +8,7 @@ from urllib.parse import unquote
 import anyio
 from anyio.to_thread import run_sync
 
+from browserfetch.document.excerpt.query import Question
 from browserfetch.pipeline.pipeline import Pipeline
 from browserfetch.pipeline.screening import screening_errors
 from browserfetch.pipeline.stopwatch import timed_call
@@ -15,8 +16,9 @@ from browserfetch.policy.urls import Url
 from browserfetch.readers.characters import one_line
 from browserfetch.results import Link
 from browserfetch.searching.exploring import Explorer
-from browserfetch.searching.leads import by_promise, distinct
+from browserfetch.searching.leads import distinct
 from browserfetch.searching.options import MapOptions, checked_query
+from browserfetch.searching.ranking import by_promise
 from browserfetch.searching.rows import Known, Lead
 from browserfetch.searching.store import Store
 from browserfetch.searching.visiting import reading_time, session_for
@@ -54,7 +56,7 @@ async def map_site(
                     explorer = Explorer(session, store, start, options.for_crawl(), passages=False)
                     await explorer.enter(sitemaps=sitemap != "skip")
                     with anyio.CancelScope(deadline=deadline):
-                        await explorer.read(query, 0 if sitemap == "only" else PAGES)
+                        await explorer.read(Question(query), 0 if sitemap == "only" else PAGES)
         known = explorer.known
         assert known
         found = await run_sync(_links, store, known, query)
@@ -90,7 +92,7 @@ def _links(store: Store, site: Known, query: str) -> dict[str, Link]:
     own = {key: page.title for key, page in held.items() if counts[page.title] == 1}
     return {
         each.key: Link(url=each.url, text=own.get(each.key) or each.title or _title_from(each.url))
-        for each in by_promise(store, targets, query)
+        for each in by_promise(store, targets, Question(query))
     }
 
 

@@ -6,13 +6,15 @@ from pydantic import Field, field_validator
 
 from browserfetch.crawling.options import CrawlOptions, as_in
 from browserfetch.errors import InvalidOption
-from browserfetch.options import Options, Pairs, validate
+from browserfetch.options import Options, Pairs, joined_words, validate
 
 MAX_QUERY = 1_000
 
 
 def checked_query(query: object) -> str:
-    if not isinstance(query, str) or not any(map(str.isalnum, query)):
+    from browserfetch.document.excerpt.query import operators  # The stemmer is slow to import.
+
+    if not isinstance(query, str) or not (any(map(str.isalnum, query)) or operators(query)):
         raise InvalidOption("query needs a word to look for, such as: How are retries set?")
     if len(query) > MAX_QUERY:
         raise InvalidOption(f"query is longer than {MAX_QUERY:,} characters. Ask one thing.")
@@ -39,6 +41,18 @@ class SiteOptions(Options):
 class SearchOptions(SiteOptions):
     max_length: int = Field(default=4_000, ge=200, description="Most characters to return.")
     timeout: float = Field(default=30, gt=0, le=3600, description="Seconds for the whole call.")
+    keywords: str | None = Field(
+        default=None, max_length=MAX_QUERY, description="Words that the answer might use."
+    )
+    fresh: bool = Field(
+        default=False,
+        description="Ask the site again about what is quoted, however lately it was read.",
+    )
+
+    @field_validator("keywords", mode="before")
+    @classmethod
+    def _one_string(cls, value: Any) -> Any:
+        return joined_words(value)
 
 
 class MapOptions(SiteOptions):

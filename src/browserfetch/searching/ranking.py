@@ -1,40 +1,34 @@
-"""Ranks a site's passages for a question.
+"""Ranks a site's passages for a question, and its unread pages by what links say of them.
 
 Lists of passage ids from FTS5 give a rough order, and the scores of sections and pages. The best
 few hundred are then scored by BM25 from their own terms.
 """
 
-import heapq
 import json
 import math
 import re
-from collections import Counter, defaultdict
-from collections.abc import Callable, Iterable, Mapping
-from itertools import pairwise
+from collections import Counter
+from collections.abc import Callable, Iterable, Sequence
 from typing import NamedTuple
 
-from browserfetch.document.excerpt.query import STOP_WORDS, Idea, ideas
-from browserfetch.document.excerpt.terms import stem, terms, words
-from browserfetch.searching.entries import flags
-from browserfetch.searching.rows import PAGE_SHIFT, SECTION_SHIFT, Held, Row
+from browserfetch.document.excerpt.bm25 import Scorer, fused, gain, largest, rarity, scaled, trust
+from browserfetch.document.excerpt.query import Question
+from browserfetch.document.excerpt.ranking import Embed
+from browserfetch.document.excerpt.terms import ENGLISH, terms
+from browserfetch.searching.rows import PAGE_SHIFT, SECTION_SHIFT, Held, Row, Target
 from browserfetch.searching.store import Store
 
 CANDIDATES = 200
-MOST_IDEAS = 60
+EMBEDDED = 60
 COMMON = 8_000
 """A term in this many passages adds to the scores of candidates, and brings none of its own."""
 MOST_POSTINGS = 40_000
 """That one question chooses its candidates from, so that its time does not grow with the site."""
 
-_SATURATION = 1.0
-_LENGTH_PENALTY = 0.3
+_MOST_LANGUAGES = 6
 _USUAL_LENGTH = 70
-_OWN_HEADING = 1.5
-_HIGHER_HEADING = 0.5
 _SECTION_SHARE = 0.3
 _PAGE_SHARE = 0.3
-_PAIR = 0.3
-_PHRASE = 0.7
 _OPENING = 1.1
 _OPENING_LIFT = 0.5
 _CODE = 0.1
@@ -43,8 +37,17 @@ _ASIDE = 0.6
 _SCATTERED = 0.6
 _CLUSTERED = 0.6
 
-_COMPOUND = re.compile(r"(?<!\w)(?:\w++(?:(?:\.|::)\w++)+|--\w++(?:-\w++)+)")
-_QUOTED = re.compile(r'["“]([^"“”]+)["”]')
+_USUAL_LINK_LENGTH = 40
+_ALL_LINKS = 0.5
+
+_MEANING = 2.0
+"""What a cosine of 1 adds to the score by words, which is at most 1."""
+_MEANING_BESIDE_NAME = 0.8
+"""The model cannot tell `on_commit` from `commit`, and whoever types such a name means it."""
+_SECTION_LIFT = 0.3
+
+_NAME = re.compile(r"\w[_.]\w|[a-z][A-Z]|(?<!\S)--?\w|\(\)|`")
+_MARKS = re.compile(r"```\w*|[`*\\|>]|-{3,}")
 # Pages that use every word of a product and explain none: its history, and its source.
 _HISTORY = re.compile(
     r"(?<![a-z])(?:releases?|rel(?:ease)?.?notes|change.?log|changes|whats.?new|history)(?![a-z])",
@@ -68,175 +71,132 @@ class Found(NamedTuple):
         return list(json.loads(self.row.headings))
 
 
-def rarity(holding: int, total: int) -> float:
-    return math.log(1 + (total - holding + 0.5) / (holding + 0.5))
+class Passages:
+    """The corpus of some pages of an index. It lasts for one question."""
+
+    def __init__(self, store: Store, pages: Iterable[Held]) -> None:
+        self.store, self.pages = store, {page.id: page for page in pages if page.passages}
+        self.total = sum(page.passages for page in self.pages.values())
+        languages: Counter[str] = Counter()
+        for page in self.pages.values():
+            languages[page.language or ENGLISH] += page.passages
+        self.languages = [code for code, _ in languages.most_common(_MOST_LANGUAGES)] or [ENGLISH]
+        self._among = "" if self.total == store.count_passages() else json.dumps([*self.pages])
+        self._sizes = Counter(page.passages for page in self.pages.values())
+        self._postings: dict[tuple[str, str], list[int]] = {}
+
+    def holding(self, term: str, column: str = "") -> list[int]:
+        """The ids of at most `COMMON` passages."""
+        if (term, column) not in self._postings:
+            self._postings[term, column] = self.store.holding(term, self._among, COMMON, column)
+        return self._postings[term, column]
+
+    def in_pages(self, term: str) -> Counter[int]:
+        return Counter(id_ >> PAGE_SHIFT for id_ in self.holding(term))
+
+    def count(self, term: str) -> int:
+        return len(self.holding(term))
+
+    def rarity(self, term: str) -> float:
+        """A subject gathers on few pages. "another" may be as rare, but falls as chance would."""
+        if (count := self.count(term)) == COMMON:
+            return rarity(self.store.count_holding(term, self._among), self.total)
+        missed = 1 - count / max(1, self.total)
+        by_chance = sum(pages * (1 - missed**size) for size, pages in self._sizes.items())
+        gathered = math.log((by_chance + 2) / (len(self.in_pages(term)) + 2)) / _CLUSTERED
+        topical = _SCATTERED + (1 - _SCATTERED) * min(1, max(0, gathered))
+        return rarity(count, self.total) * topical
 
 
-def ideas_of(query: str) -> list[Idea]:
-    """Words in quotes are also sought as a phrase. So is push.default, never as pushDefault."""
-    compounds = _COMPOUND.findall(query)
-    joined = {stem(a + b) for name in compounds for a, b in pairwise(words(name))}
-    joined -= set(terms(query))
-    phrases = (" ".join(terms(name)) for name in (*compounds, *_QUOTED.findall(query)))
-    names = {each: _PHRASE for each in phrases if " " in each} | dict.fromkeys(flags(query), 1)
-    found = [idea for idea in ideas(query) if idea.keys() - joined]
-    return [*found, *({term: weight} for term, weight in names.items())][:MOST_IDEAS]
+class _Match:
+    """How the passages match one string: the question, or its keywords."""
 
+    def __init__(self, corpus: Passages, text: str) -> None:
+        self.scorer, self._corpus = Scorer(text, corpus), corpus
+        self._postings = self._affordable()
+        self._sections = self.scorer.summed(self._of_sections)
+        self._pages = self.scorer.summed(self._of_pages)
+        self.presence = self.scorer.summed(self._presence)
 
-def weighted(idea: Idea, rarities: Mapping[str, float]) -> Idea:
-    """A rare synonym of a common word says no more than that word."""
-    ceiling = rarities[max(idea, key=idea.__getitem__)]
-    return {term: weight * min(rarities[term], ceiling) for term, weight in idea.items()}
+    def _affordable(self) -> dict[str, list[int]]:
+        """The passages of the terms that are worth most. Common terms serve if no other does."""
+        corpus, worth = self._corpus, self.scorer.terms
+        usable = [term for term in worth if 0 < corpus.count(term) < COMMON]
+        postings, room = {}, MOST_POSTINGS
+        for term in sorted(usable or worth, key=lambda each: -worth[each]):
+            if room > 0:
+                postings[term] = corpus.holding(term)
+                room -= len(postings[term])
+        return postings
 
+    def _presence(self, term: str) -> dict[int, float]:
+        if not (gains := dict.fromkeys(self._postings.get(term, ()), 0.5)):
+            return gains
+        return gains | dict.fromkeys(self._corpus.holding(term, "heading"), 0.75)
 
-def summed(asked: list[Idea], gains: Callable[[str], Mapping[int, float]]) -> dict[int, float]:
-    """Each id's score: for every idea, what the best of its terms gains there."""
-    scores: defaultdict[int, float] = defaultdict(float)
-    for idea in asked:
-        best: dict[int, float] = {}
-        for term, worth in idea.items():
-            for id_, gain in gains(term).items():
-                if worth * gain > best.get(id_, 0):
-                    best[id_] = worth * gain
-        for id_, score in best.items():
-            scores[id_] += score
-    return scores
+    def _of_sections(self, term: str) -> dict[int, float]:
+        counts = Counter(id_ >> SECTION_SHIFT for id_ in self._postings.get(term, ()))
+        return {section: gain(count) for section, count in counts.items()}
+
+    def _of_pages(self, term: str) -> dict[int, float]:
+        pages = self._corpus.pages
+        usual = self._corpus.total / max(1, len(pages))
+        counts = self._corpus.in_pages(term).items() if term in self._postings else ()
+        return {id_: gain(count, pages[id_].passages / usual) for id_, count in counts}
+
+    def _around(self, id_: int) -> float:
+        """What a passage gains from how well its section and its page match."""
+        section, page = self._sections[id_ >> SECTION_SHIFT], self._pages[id_ >> PAGE_SHIFT]
+        return _SECTION_SHARE * section + _PAGE_SHARE * page
+
+    def roughly(self, id_: int) -> float:
+        return self.presence.get(id_, 0) + self._around(id_)
+
+    def exactly(self, row: Row) -> float:
+        own = self.scorer.score(row.heading, row.path, row.body, _USUAL_LENGTH)
+        return (own + self._around(row.id)) * _promise(row)
 
 
 class Ranking:
     """Of the passages of `pages`, for one question."""
 
-    def __init__(self, store: Store, pages: Iterable[Held], query: str) -> None:
-        self._store, self._query = store, query
-        self._pages = {page.id: page for page in pages if page.passages}
-        self._total = sum(page.passages for page in self._pages.values())
-        self._ideas = ideas_of(query)
-        self._among = "" if self._total == store.count_passages() else json.dumps([*self._pages])
-        asked = dict.fromkeys(term for idea in self._ideas for term in idea)
-        self._postings = {term: store.holding(term, self._among, COMMON) for term in asked}
-        self._in_pages = {
-            term: Counter(id_ >> PAGE_SHIFT for id_ in ids) for term, ids in self._postings.items()
-        }
-        self._sizes = Counter(page.passages for page in self._pages.values())
-        self._rarities = {term: self._worth(term) for term in self._postings}
-        # "git commit" finds GIT_COMMIT too, but what is rare about that was not asked for.
-        for first, second in pairwise(words(query)):
-            if (joined := stem(first + second)) in self._rarities:
-                parts = (self._rarities.get(stem(each), 0) for each in (first, second))
-                self._rarities[joined] = min(self._rarities[joined], max(parts))
-        self._phrases = [term for term in asked if " " in term]
-        self._asked = [weighted(idea, self._rarities) for idea in self._ideas]
-        plain = [terms(word) for word in words(query) if word.casefold() not in STOP_WORDS]
-        self._pairs = {
-            f" {a[-1]} {b[0]} ": min(self._rarities.get(a[-1], 0), self._rarities.get(b[0], 0))
-            for a, b in pairwise(filter(None, plain))
-        }
+    def __init__(self, store: Store, pages: Iterable[Held], question: Question) -> None:
+        self.corpus, self._query = Passages(store, pages), question.text
+        self._matches = [_Match(self.corpus, text) for text in question]
         self._standings: dict[int, float] = {}
-
-    def occurs(self, phrase: str) -> bool:
-        return bool(self._postings.get(phrase) or self._store.holding(phrase, self._among, 1))
-
-    def _worth(self, term: str) -> float:
-        """A subject gathers on few pages. "another" may be as rare, but falls as chance would."""
-        if (count := len(self._postings[term])) == COMMON:
-            return rarity(self._store.count_holding(term, self._among), self._total)
-        missed = 1 - count / max(1, self._total)
-        by_chance = sum(pages * (1 - missed**size) for size, pages in self._sizes.items())
-        gathered = math.log((by_chance + 2) / (len(self._in_pages[term]) + 2)) / _CLUSTERED
-        topical = _SCATTERED + (1 - _SCATTERED) * min(1, max(0, gathered))
-        return rarity(count, self._total) * topical
+        self._trust = 1.0
 
     def best(self) -> list[Found]:
         """Best first, with scores up to 1."""
-        postings = self._affordable()
-        around = self._surroundings(postings)
-
-        def presence(term: str) -> dict[int, float]:
-            if not (gains := dict.fromkeys(postings.get(term, ()), 0.5)):
-                return gains
-            return gains | dict.fromkeys(
-                self._store.holding(term, self._among, COMMON, "heading"), 0.75
-            )
-
-        rough = summed(self._asked, presence)
-        first = heapq.nlargest(4 * CANDIDATES, rough, key=rough.__getitem__)
-        chosen = heapq.nlargest(
-            CANDIDATES, first, key=lambda id_: (rough[id_] + around(id_)) * self._standing(id_)
-        )
-        found = []
-        for row in self._store.rows(chosen):
-            score = (self._own(row) + around(row.id)) * _promise(row) * self._standing(row.id)
-            found.append(Found(score, row, self._pages[row.id >> PAGE_SHIFT]))
-        return lifted(found, lambda row: _OPENING_LIFT * row.opens_section)
-
-    def _affordable(self) -> dict[str, list[int]]:
-        """The passages of the terms that are worth most. Common terms serve if no other does."""
-        worth = {term: value for idea in self._asked for term, value in idea.items()}
-        usable = [term for term, ids in self._postings.items() if 0 < len(ids) < COMMON]
-        postings, room = {}, MOST_POSTINGS
-        for term in sorted(usable or self._postings, key=lambda each: -worth[each]):
-            if room > 0:
-                postings[term] = self._postings[term]
-                room -= len(postings[term])
-        return postings
-
-    def _surroundings(self, postings: dict[str, list[int]]) -> Callable[[int], float]:
-        """What a passage gains from how well its section and its page match."""
-        usual = self._total / max(1, len(self._pages))
-
-        def of_sections(term: str) -> dict[int, float]:
-            counts = Counter(id_ >> SECTION_SHIFT for id_ in postings.get(term, ()))
-            return {section: gain(count, 1) for section, count in counts.items()}
-
-        def of_pages(term: str) -> dict[int, float]:
-            counts = self._in_pages[term].items() if term in postings else ()
-            return {id_: gain(count, self._pages[id_].passages / usual) for id_, count in counts}
-
-        sections, pages = summed(self._asked, of_sections), summed(self._asked, of_pages)
-        return lambda id_: (
-            _SECTION_SHARE * sections[id_ >> SECTION_SHIFT] + _PAGE_SHARE * pages[id_ >> PAGE_SHIFT]
-        )
-
-    def _own(self, row: Row) -> float:
-        body = row.body.split()
-        counts: dict[str, float] = dict(Counter(body))
-        counts |= {each: f" {row.body} ".count(f" {each} ") for each in self._phrases}
-        for weight, above in ((_HIGHER_HEADING, row.path), (_OWN_HEADING, row.heading)):
-            for term in self._terms_in(above):
-                counts[term] = counts.get(term, 0) + weight
-        length = len(body) / _USUAL_LENGTH
-        score = sum(
-            max((w * gain(counts[t], length) for t, w in idea.items() if t in counts), default=0)
-            for idea in self._asked
-        )
-        text = f" {row.heading} | {row.body} "
-        return score + _PAIR * sum(worth for pair, worth in self._pairs.items() if pair in text)
+        # Each string brings its own best, so that their agreement is judged on exact scores.
+        first = {id_ for m in self._matches for id_ in largest(4 * CANDIDATES, m.presence)}
+        rough = [
+            {id_: m.roughly(id_) * self._standing(id_) for id_ in first} for m in self._matches
+        ]
+        own = (id_ for each in rough for id_ in largest(CANDIDATES // 4, scaled(each)))
+        rows = self.corpus.store.rows({*largest(CANDIDATES, fused(*rough)), *own})
+        exact = [{r.id: m.exactly(r) * self._standing(r.id) for r in rows} for m in self._matches]
+        scores, pages, self._trust = fused(*exact), self.corpus.pages, trust(*exact)
+        found = [Found(scores.get(r.id, 0), r, pages[r.id >> PAGE_SHIFT]) for r in rows]
+        return _lifted(found, lambda row: _OPENING_LIFT * row.opens_section)
 
     def weigh(self, text: str) -> float:
-        """How much of the question a text has."""
-        held = self._terms_in(" ".join([*terms(text), *flags(text)]))
-        return sum(max((w for t, w in i.items() if t in held), default=0) for i in self._asked)
-
-    def _terms_in(self, joined: str) -> set[str]:
-        return {*joined.split(), *(each for each in self._phrases if f" {each} " in f" {joined} ")}
+        """How much of the question and its keywords a text has."""
+        asked, guessed = (each.scorer.weigh(text) for each in self._matches)
+        return asked + self._trust * guessed
 
     def _standing(self, id_: int) -> float:
         if (page := id_ >> PAGE_SHIFT) not in self._standings:
-            self._standings[page] = standing(self._pages[page].url, self._query)
+            self._standings[page] = _standing(self.corpus.pages[page].url, self._query)
         return self._standings[page]
 
 
-def standing(url: str, query: str) -> float:
+def _standing(url: str, query: str) -> float:
     path = url.split("/", 3)[-1]
     is_aside = _SOURCE.search(f"/{path}") or (
         _HISTORY.search(path) and not _ABOUT_HISTORY.search(query)
     )
     return _ASIDE if is_aside else 1
-
-
-def gain(count: float, length: float) -> float:
-    """BM25's, for a text of `length` times the usual."""
-    return count / (count + _SATURATION * (1 + _LENGTH_PENALTY * (length - 1)))
 
 
 def _promise(row: Row) -> float:
@@ -245,7 +205,7 @@ def _promise(row: Row) -> float:
     return opening * (1 - _CODE * row.code) * (1 - _LINKS * row.links)
 
 
-def lifted(found: list[Found], share: Callable[[Row], float]) -> list[Found]:
+def _lifted(found: list[Found], share: Callable[[Row], float]) -> list[Found]:
     """Best first, with scores up to 1, after each has gained on the best of its section.
 
     The passage that matches is often not the one that answers, but is near it.
@@ -257,3 +217,69 @@ def lifted(found: list[Found], share: Callable[[Row], float]) -> list[Found]:
     )
     ordered = sorted(moved, key=lambda each: (-each.score, each.row.id))
     return [each._replace(score=each.score / (ordered[0].score or 1)) for each in ordered]
+
+
+def by_meaning(found: list[Found], query: str, embed: Embed) -> list[Found]:
+    """Ranks the best passages again, by their words and their meaning together."""
+    if not (found := found[:EMBEDDED]):
+        return []
+    weight = _MEANING_BESIDE_NAME if _NAME.search(query) else _MEANING
+    # The model reads only the first tokens, and each of Markdown's marks would take one.
+    texts = (_MARKS.sub("", " ".join([*each.headings[-2:], each.row.content])) for each in found)
+    similar = embed(query, [" ".join(text.split()) for text in texts], {})
+    scored = [
+        each._replace(score=each.score + weight * max(0, value))
+        for each, value in zip(found, similar, strict=True)
+    ]
+    return _lifted(scored, lambda _: _SECTION_LIFT)
+
+
+class _Links(dict[str, list[tuple[int, int, int]]]):
+    """The corpus of a site's links: for a term, each link's id, its target's id and its length."""
+
+    def __init__(self, store: Store, languages: Sequence[str]) -> None:
+        self._store, self._total = store, store.count_targets()
+        # Addresses, and the links of an index of format 1, are stemmed as English.
+        self.languages = list(dict.fromkeys([*languages, ENGLISH]))
+
+    def __missing__(self, term: str) -> list[tuple[int, int, int]]:
+        return self.setdefault(term, self._store.leads_holding(term))
+
+    def count(self, term: str) -> int:
+        return len({target for _, target, _ in self[term]})
+
+    def rarity(self, term: str) -> float:
+        return rarity(self.count(term), self._total)
+
+    def scores(self, text: str, wanted: set[int]) -> dict[int, float]:
+        """Of each target: by its best link, and by what all its links say together."""
+        scorer = Scorer(text, self)
+        targets = {link: target for term in scorer.terms for link, target, _ in self[term]}
+
+        def of_links(term: str) -> dict[int, float]:
+            return {link: gain(1, length / _USUAL_LINK_LENGTH) for link, _, length in self[term]}
+
+        def of_targets(term: str) -> dict[int, float]:
+            counts = Counter(target for _, target, _ in self[term])
+            return {target: gain(count) for target, count in counts.items()}
+
+        best: dict[int, float] = {}
+        for link, score in scorer.summed(of_links).items():
+            best[targets[link]] = max(score, best.get(targets[link], 0))
+        together = scorer.summed(of_targets)
+        return {id_: best[id_] + _ALL_LINKS * together[id_] for id_ in wanted & best.keys()}
+
+
+def by_promise(store: Store, targets: list[Target], question: Question) -> list[Target]:
+    """The pages that are most worth reading come first. Ties keep their order."""
+    links = _Links(store, Passages(store, store.pages("")).languages)
+    scores = fused(*(links.scores(text, {each.id for each in targets}) for text in question))
+    asked = terms(question.text)
+
+    def promise(target: Target) -> float:
+        if not (score := scores.get(target.id, 0)):
+            return 0
+        is_named = len(target.title) <= 2 * len(question.text) and terms(target.title) == asked
+        return is_named + score * _standing(target.url, question.text)
+
+    return sorted(targets, key=lambda target: -promise(target))

@@ -65,6 +65,8 @@ class Visit(NamedTuple):
     version: str = ""
     entries: list[Entry] | None = None
     leads: list[Lead] | None = None
+    language: str = ""
+    """That of its `entries`."""
 
     @property
     def is_gone(self) -> bool:
@@ -83,6 +85,9 @@ class Held(NamedTuple):
     passages: int
     followed: bool
     """Whether its links are among the leads."""
+    language: str = ""
+    """That in which its terms were stemmed."""
+    is_confirmed: bool = True
 
     @property
     def is_read(self) -> bool:

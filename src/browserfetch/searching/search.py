@@ -8,20 +8,17 @@ import anyio
 from anyio.to_thread import run_sync
 
 from browserfetch.crawling.scope import Scope, split, start_folder
+from browserfetch.document.excerpt.query import Question
 from browserfetch.errors import FetchError, PolicyDenied, Timeout
 from browserfetch.pipeline.pipeline import Pipeline
 from browserfetch.pipeline.screening import screening_errors
 from browserfetch.pipeline.stopwatch import timed_call
-from browserfetch.policy.urls import Url
+from browserfetch.policy.urls import Url, parse
 from browserfetch.results import PageWarning, SearchResult
 from browserfetch.searching import reply, shelf
-from browserfetch.searching.absence import absence
-from browserfetch.searching.consulting import consult
 from browserfetch.searching.exploring import Explorer
 from browserfetch.searching.leads import distinct
-from browserfetch.searching.meaning import by_meaning
 from browserfetch.searching.options import SearchOptions, checked_query
-from browserfetch.searching.ranking import Ranking
 from browserfetch.searching.reply import Extent
 from browserfetch.searching.rows import Known, is_stale
 from browserfetch.searching.store import Store
@@ -36,7 +33,7 @@ TOLERATED = 0.05
 class _Question(NamedTuple):
     pipeline: Pipeline
     start: Url
-    query: str
+    query: Question
     options: SearchOptions
     deadline: float
     """For reading pages."""
@@ -47,10 +44,12 @@ async def search(
 ) -> SearchResult:
     """Raises if the start page fails and the index has nothing of the site."""
     deadline = anyio.current_time() + reading_time(pipeline, options.timeout)
-    question = _Question(pipeline, start, checked_query(query), options, deadline)
+    asked = Question(checked_query(query), options.keywords or "")
     path = shelf.path_of(pipeline, start, options)
     with timed_call("search", start, options.timeout, in_bulk=False) as clock:
         async with screening_errors(pipeline.model, clock):
+            asked = await reply.with_keywords(pipeline.model, asked, deadline)
+            question = _Question(pipeline, start, asked, options, deadline)
             try:
                 with shelf.translated(path):
                     result = await _search_in(await run_sync(shelf.open_store, path), question)
@@ -62,7 +61,7 @@ async def search(
         if pipeline.model is None:
             return result
         with clock.last_steps(), clock.phase("model"):
-            return await consult(pipeline.model, result, question.query, options.max_length)
+            return await reply.consult(pipeline.model, result, asked.text, options.max_length)
 
 
 async def _search_in(store: Store, question: _Question) -> SearchResult:
@@ -126,19 +125,13 @@ def _answer(
     query, embed = question.query, question.pipeline.embedder
     with store.transaction():
         pages, settled = store.pages(site.prefix), _is_settled(store, site)
-        ranking = Ranking(store, pages, query)
-        lacking = absence(query, ranking.occurs)
-        found = [] if settled and lacking.is_decisive else ranking.best()
         held = {page.key for page in pages}
         targets = [] if settled else distinct(store.targets(site.prefix))
     read = sum(page.is_read for page in pages)
-    unread = site.missing if settled else sum(target.key not in held for target in targets)
     failed = sum(page.state in ("failed", "in part") for page in pages)
-    extent = Extent(read, unread, settled, failed)
-    status = reply.status(extent, lacking, bool(found))[: question.options.max_length]
-    if embed:
-        found = by_meaning(found, query, embed)
-    passages = reply.choose(found, question.options.max_length - len(status) - 2, ranking.weigh)
+    unread = max(0, site.missing - failed) if settled else sum(t.key not in held for t in targets)
+    extent = Extent(read, unread, settled, failed, folder=split(parse(site.prefix)).path)
+    result = reply.compose(store, pages, query, extent, question.options.max_length, embed)
     if failed:
         message = f"{failed:,} of the site's pages could not be read, or only in part."
         warnings = [*warnings, PageWarning(code="REQUEST_FAILED", message=message)]
@@ -146,10 +139,4 @@ def _answer(
         days = int((time.time() - min(stale)) // (24 * 3600))
         message = f"{len(stale):,} pages were read up to {days} days ago. Index the site again."
         warnings = [*warnings, PageWarning(code="INDEX_STALE", message=message)]
-    return SearchResult(
-        content=reply.content(status, passages),
-        passages=passages,
-        pages_read=read,
-        complete=settled and not site.missing,
-        warnings=warnings,
-    )
+    return result.model_copy(update={"warnings": warnings})

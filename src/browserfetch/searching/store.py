@@ -16,6 +16,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
+from browserfetch.searching.entries import from_rows
 from browserfetch.searching.rows import (
     MAX_PASSAGES,
     PAGE_SHIFT,
@@ -29,7 +30,7 @@ from browserfetch.searching.rows import (
     Visit,
 )
 
-APPLICATION, FORMAT = 0x62667831, 1
+APPLICATION, FORMAT = 0x62667831, 2
 MAX_INDEX_BYTES = 1024**3
 LOCK_SECONDS = 20
 
@@ -39,7 +40,7 @@ CREATE TABLE sites(
     listed REAL, unlisted INTEGER, finished REAL, missing INTEGER);
 CREATE TABLE pages(
     id INTEGER PRIMARY KEY, key TEXT UNIQUE, url TEXT, title TEXT, version TEXT,
-    state TEXT, read_at REAL, passages INTEGER, followed INTEGER);
+    state TEXT, read_at REAL, passages INTEGER, followed INTEGER, language TEXT);
 CREATE TABLE passages(
     id INTEGER PRIMARY KEY, url TEXT, headings TEXT, content TEXT, links REAL, code REAL);
 CREATE VIRTUAL TABLE passage_terms USING fts5(heading, path, body, tokenize=ascii, columnsize=0);
@@ -84,6 +85,22 @@ class Store:
         if version > FORMAT:
             raise Unusable(f"has format {version}, from a newer browserfetch")
         self._db.execute(f"PRAGMA max_page_count = {max_bytes // self._one('PRAGMA page_size')}")
+        if version == 1:
+            self._migrate()
+
+    def _migrate(self) -> None:
+        """Format 1 stemmed every language as English, and had no terms for operators."""
+        with self.transaction(write=True):
+            if self._marks()[1] != 1:  # Another process may have been quicker.
+                return
+            self._db.execute("ALTER TABLE pages ADD COLUMN language TEXT DEFAULT ''")
+            for page in self.pages(""):
+                span = page.id << PAGE_SHIFT, (page.id + 1) << PAGE_SHIFT
+                ids = self._all("SELECT id FROM passages WHERE id >= ? AND id < ?", *span)
+                language, entries = from_rows(page.title, self.rows([id_ for (id_,) in ids]))
+                self._replace_passages(page.id, entries)
+                self._db.execute("UPDATE pages SET language = ? WHERE id = ?", (language, page.id))
+            self._db.execute(f"PRAGMA user_version = {FORMAT}")
 
     def _marks(self) -> tuple[int, ...]:
         names = ("application_id", "user_version", "schema_version")
@@ -140,9 +157,9 @@ class Store:
     # Pages
 
     def pages(self, prefix: str) -> list[Held]:
-        columns = ", ".join(Held._fields)
+        columns = ", ".join(Held._fields[:-1])
         rows = self._all(f"SELECT {columns} FROM pages WHERE {_UNDER}", prefix=prefix)
-        return list(map(Held._make, rows))
+        return [Held(*row) for row in rows]
 
     def version(self, key: str) -> str | None:
         rows = self._all("SELECT version FROM pages WHERE key = ?", key)
@@ -155,7 +172,7 @@ class Store:
 
     def _save(self, visit: Visit) -> bool:
         self._db.execute(
-            "INSERT OR IGNORE INTO pages VALUES (NULL, ?, ?, '', '', ?, ?, 0, 0)",
+            "INSERT OR IGNORE INTO pages VALUES (NULL, ?, ?, '', '', ?, ?, 0, 0, '')",
             (visit.key, visit.url, visit.state, time.time()),
         )
         ((page, state),) = self._all("SELECT id, state FROM pages WHERE key = ?", visit.key)
@@ -172,6 +189,7 @@ class Store:
         )
         if visit.entries is not None:
             self._replace_passages(page, visit.entries[:MAX_PASSAGES])
+            self._db.execute("UPDATE pages SET language = ? WHERE id = ?", (visit.language, page))
         return state == "read" and visit.is_gone
 
     def _replace_passages(self, page: int, entries: list[Entry]) -> None:

@@ -3,6 +3,7 @@
 from bisect import bisect_left
 
 from browserfetch.document.cuts import cut, with_example
+from browserfetch.document.excerpt.query import Question
 from browserfetch.document.excerpt.quoting import GAP, Quoter
 from browserfetch.document.excerpt.ranking import Embed, Index
 from browserfetch.document.excerpt.window import Span, span_around
@@ -16,7 +17,7 @@ _MISFITS = 30
 
 
 def rank(
-    index: Index, prompt: str, scope: list[Span], embed: Embed | None
+    index: Index, question: Question, scope: list[Span], embed: Embed | None
 ) -> list[tuple[float, Span]]:
     """The passages that have to do with the prompt, best first, with scores up to 1."""
     # No passage runs past the end of a section, but `start_index` may fall inside one.
@@ -25,9 +26,9 @@ def rank(
         for number, (start, end) in enumerate(index.spans)
         if (around := span_around(scope, end - 1))
     }
-    scores = index.by_words(prompt, list(inside))
+    scores = index.by_words(question, list(inside))
     if embed and inside:
-        scores = index.by_meaning(prompt, list(inside), scores, embed)
+        scores = index.by_meaning(question.text, list(inside), scores, embed)
     return [(scores[n], inside[n]) for n in sorted(scores, key=lambda n: (-scores[n], n))]
 
 

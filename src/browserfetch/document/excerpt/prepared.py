@@ -37,7 +37,7 @@ class Prepared:
     def index(self) -> "Index":
         from browserfetch.document.excerpt.ranking import Index  # The stemmer is slow to import.
 
-        self._index = self._index or Index(self.quoter)
+        self._index = self._index or Index(self.quoter, self.document.metadata.language)
         return self._index
 
     @property

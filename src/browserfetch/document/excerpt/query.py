@@ -1,34 +1,76 @@
-"""Reads a prompt as a list of ideas, each of which a page may put in several ways."""
+"""Reads a question as a list of ideas, each of which a text may put in several ways."""
 
+import math
+import re
 from collections import defaultdict
+from collections.abc import Iterator, Sequence
 from functools import cache
 from importlib.resources import files
 from itertools import pairwise
+from typing import NamedTuple, Protocol
 
-from browserfetch.document.excerpt.terms import stem, terms, words
+from browserfetch.document.excerpt.terms import (
+    COMPOUNDING,
+    ENGLISH,
+    SHORTEST_PART,
+    is_unspaced,
+    pairs_of,
+    stem,
+    stop_words,
+    symbols,
+    terms,
+    words,
+)
 
 Idea = dict[str, float]
-"""Terms with weights. A passage scores for the best of them only."""
+"""Terms with weights. A text scores for the best of them only. A term with spaces is a phrase."""
+
+MOST_IDEAS = 60
+MOST_WORDS = 200
 
 _SYNONYM = 0.65
 _VAGUE_WEIGHT = 0.4
+_STOP_WEIGHT = 0.2
+"""For the library's stop words. Its lists also have words such as "name" and "value"."""
 _PART = 0.4
+_PHRASE = 0.7
+
+_DOTTED = re.compile(r"(?<!\w)(?:\w++(?:(?:\.|::)\w++)+|--\w++(?:-\w++)+)")
+_QUOTED = re.compile(r'["“„«「]([^"“”„«»「」]+)["”“»」]')
+_LONE_SIGNS = re.compile(r"(?<!\S)['\"]?([-+*/<>=~!@#%^&|?:.$]{1,4}?)['\"]?(?:[?,]?$|,?(?=\s))")
+# Japanese writes its grammar in hiragana, loan words in katakana and the rest in Han characters.
+_SCRIPT_RUN = re.compile("[\u3040-\u309f]+|[\u30a0-\u30fa\u30fc-\u30ff]+|[^\u3040-\u30ff]+")
 
 
 def word_set(text: str) -> frozenset[str]:
     return frozenset(text.split())
 
 
-STOP_WORDS = word_set(
-    """a about am an and any are as at be been but by can could d did do does doing don for from had
-    has have he her his how i if in into is it its itself ll m me much my of on or our please re s
-    she should so some such t tell than that the their them then there these they this those to us
-    ve want was we were what when where whether which who why will with would you your"""
-)
+STOP_WORDS = stop_words(ENGLISH)
 VAGUE = word_set(
     """able already also describe each explain find get gets give given happen happens just keep
     know like make most need now one out possible put see take thing up use used using way while"""
 )
+
+
+class Question(NamedTuple):
+    """`keywords` are the asker's guess at the words that the answer uses."""
+
+    text: str
+    keywords: str = ""
+
+
+class Corpus(Protocol):
+    """The texts that are searched."""
+
+    @property
+    def languages(self) -> Sequence[str]:
+        """Those in which the texts were stemmed, the commonest first."""
+
+    def count(self, term: str) -> int:
+        """How many texts have the term."""
+
+    def rarity(self, term: str) -> float: ...
 
 
 @cache
@@ -46,23 +88,121 @@ def _related(key: str, weight: float) -> Idea:
     return dict.fromkeys(_synonyms().get(key, ()), weight * _SYNONYM)
 
 
-def ideas(prompt: str) -> list[Idea]:
-    """Without the words that only make it a question, unless it has no others."""
-    typed = words(prompt)
-    found: dict[str, Idea] = {}
-    for word in [each for each in typed if each.casefold() not in STOP_WORDS] or typed:
-        weight = _VAGUE_WEIGHT if word.casefold() in VAGUE else 1
-        own = terms(word)
-        if len(own) == 1:
-            found[own[0]] = _related(own[0], weight) | {own[0]: weight}
-        # An identifier is sought whole, and its parts only faintly.
-        for term in own:
-            is_part = own[0] == stem(word.replace("_", "")) != term and word.isascii()
-            found.setdefault(term, {term: _PART if is_part else 1})
-    for first, second in pairwise(typed):
-        phrase = f"{stem(first)} {stem(second)}"
-        found[phrase] = _related(phrase, 1)
-        # In "user's", the two make the same word again.
+def content_words(text: str, languages: Sequence[str]) -> dict[str, float]:
+    """The words as typed, each with its weight, without those that only make it a question."""
+    typed = [
+        run
+        for word in words(text)[:MOST_WORDS]
+        for run in (_SCRIPT_RUN.findall(word) if is_unspaced(word) else [word])
+    ]
+    found = {word: weight for word in typed if (weight := _weight(word, languages))}
+    return found or ({} if operators(text) else dict.fromkeys(typed, 1))
+
+
+def _weight(word: str, languages: Sequence[str]) -> float:
+    folded = word.casefold()
+    if folded in STOP_WORDS or "\u3040" <= word[0] <= "\u309f":
+        return 0
+    if folded in stop_words(languages[0]):
+        return _STOP_WEIGHT
+    return _VAGUE_WEIGHT if folded in VAGUE else 1
+
+
+def operators(text: str) -> list[str]:
+    """The terms of flags and operators. Signs that stand alone need no backticks in a question."""
+
+    def quoted(match: re.Match[str]) -> str:
+        is_punctuation = match[1] in ("-", "--", "/", "&", "?!") or not match[1].strip(".")
+        return match[0] if is_punctuation or match[1] in ("?", "!", ":") else f"`{match[1]}`"
+
+    # A question mark at the end may or may not be part of an operator, so both are sought.
+    lone = _LONE_SIGNS.sub(quoted, text.strip())
+    bare = symbols(text) if re.search(r"[^\w\s]\?$", text.strip()) else []
+    return list(dict.fromkeys([*symbols(lone), *bare]))
+
+
+def spellings(text: str, languages: Sequence[str]) -> list[list[str]]:
+    """The terms of a text in each of the languages, without repeats."""
+    return [*map(list, dict.fromkeys(tuple(terms(text, language)) for language in languages))]
+
+
+def ideas(text: str, corpus: Corpus) -> list[Idea]:
+    """Words in quotes are also sought as a phrase. So is push.default, never as pushDefault."""
+    languages, found = corpus.languages, dict[frozenset[str], Idea]()
+
+    def add(idea: Idea) -> None:
+        best = max(idea.values(), default=0)
+        own = frozenset(term for term, weight in idea.items() if weight == best)
+        if best > max(found.get(own, {}).values(), default=0):
+            found[own] = idea
+
+    for term in operators(text):
+        add({term: 1})
+    for word, weight in content_words(text, languages).items():
+        for idea in (_of_unspaced if is_unspaced(word) else _of_word)(word, weight, corpus):
+            add(idea)
+    dotted = _DOTTED.findall(text)
+    for name in (*dotted, *_QUOTED.findall(text)):
+        add({" ".join(each): _PHRASE for each in spellings(name, languages) if len(each) > 1})
+    apart = {pair for name in dotted for pair in pairwise(words(name))}
+    for first, second in pairwise(words(text)[:MOST_WORDS]):
+        if (first, second) in apart or is_unspaced(first) or is_unspaced(second):
+            continue
+        idea = _related(f"{stem(first)} {stem(second)}", 1)
+        # "keep alive" finds keepAlive. In "user's", the two make the same word again.
         if first.casefold() not in STOP_WORDS and stem(first + second) != stem(first):
-            found[phrase][stem(first + second)] = 1  # "keep alive" for keepAlive.
-    return list(found.values())
+            idea |= {stem(first + second, language): 1 for language in languages}
+        add(idea if any(map(corpus.count, idea)) else {})
+    return list(found.values())[:MOST_IDEAS]
+
+
+def _of_word(word: str, weight: float, corpus: Corpus) -> Iterator[Idea]:
+    whole, *parts = [*zip(*spellings(word, corpus.languages), strict=True)] or [()]
+    related = _related(stem(word), weight) if corpus.languages[0] == ENGLISH and not parts else {}
+    yield related | dict.fromkeys(whole, weight)
+    # An identifier is sought whole, and its parts only faintly.
+    yield from (dict.fromkeys(part, _PART) for part in parts)
+    if not parts and weight == 1:
+        is_there = any(map(corpus.count, whole))
+        if not is_there or corpus.languages[0] in COMPOUNDING:
+            yield from ({part: _PART if is_there else 1} for part in compounded(word, corpus))
+
+
+def compounded(word: str, corpus: Corpus) -> list[str]:
+    """The terms of two words of the corpus that make up this one, as in German, or none."""
+    language = corpus.languages[0]
+    splits = [
+        [stem(word[:at], language), stem(word[at:], language)]
+        for at in range(SHORTEST_PART, len(word) - SHORTEST_PART + 1)
+    ]
+    there = (pair for pair in splits if all(map(corpus.count, pair)))
+    return max(there, key=lambda pair: min(map(len, pair)), default=[])
+
+
+def _of_unspaced(run: str, weight: float, corpus: Corpus) -> Iterator[Idea]:
+    """Finds the words in a run of characters by how well each pair holds together in the corpus."""
+    pairs = pairs_of(run)
+    if "\u30a0" <= run[0] <= "\u30ff" and pairs:  # A run of katakana is one word.
+        is_there = corpus.count(" ".join(pairs))
+        yield from [{" ".join(pairs): weight}] if is_there else ({p: _PART} for p in pairs)
+        return
+
+    def cohesion(at: int) -> float:
+        apart = math.prod(corpus.count(each) or 1 for each in pairs[at])
+        return 2 if _is_unspaced_stop_word(pairs[at]) else corpus.count(pairs[at]) / apart**0.5
+
+    taken: set[int] = set()
+    for at in sorted(range(len(pairs)), key=cohesion, reverse=True):
+        if _is_unspaced_stop_word(pairs[at]):
+            taken |= {at, at + 1}
+        elif corpus.count(pairs[at]):
+            is_word = taken.isdisjoint((at, at + 1))
+            taken |= {at, at + 1} if is_word else set()
+            yield {pairs[at]: weight if is_word else _STOP_WEIGHT}
+    for at, character in enumerate(run):
+        if character >= "\u3400" and not (pairs and _is_unspaced_stop_word(character)):
+            yield {character: _STOP_WEIGHT if at in taken else _PHRASE}
+
+
+def _is_unspaced_stop_word(text: str) -> bool:
+    return any(text in stop_words(language) for language in ("zh", "ja", "ko", "th"))

@@ -72,7 +72,7 @@ def _take(
     if options.prompt:
         from browserfetch.document.excerpt.asking import Asking
 
-        asking = Asking(prepared, options.prompt, scope)
+        asking = Asking(prepared, options.prompt, scope, options.keywords or "")
         if not for_model:
             return asking.for_reader(size, embed) or Excerpt(NOTHING_MATCHES[:size], total)
         if options.output_schema is None and (selection := asking.for_model(size, embed)):
