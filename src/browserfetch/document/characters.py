@@ -24,7 +24,7 @@ _CONTINUING = (
 
 
 def visible(text: str) -> str:
-    return _UNSEEN.sub("", text)
+    return text if text.isprintable() else _UNSEEN.sub("", text)
 
 
 def one_line(text: str) -> str:

@@ -107,7 +107,11 @@ def _past_headings(layout: Layout, at: int) -> int:
     if not layout.is_markdown or (index >= 0 and parts[index].start < at < parts[index].end):
         return at
     index += index < 0 or parts[index].start < at
-    while index < len(parts) and parts[index].kind == "heading" and not parts[index].indent:
+    while (
+        index < len(parts)
+        and parts[index].kind == "heading"
+        and not layout.margin(parts[index]).strip()
+    ):
         index += 1
     return parts[index].start if index < len(parts) else len(layout.text)
 

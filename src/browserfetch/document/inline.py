@@ -8,13 +8,14 @@ No text can hold one, since `visible` has removed them.
 import re
 
 from browserfetch.document import syntax
-from browserfetch.document.blocks import Line, Span, text_of
+from browserfetch.document.blocks import BREAK, Line, Span, text_of
 from browserfetch.document.characters import one_line, visible
 from browserfetch.document.layout import LinkSpan
 
-_LINK, _IMAGE, _FIGURE, _MIDDLE, _END, _FIGURE_END = "\1\2\3\4\5\6"
-_BRACKETS = {_LINK: "[", _IMAGE: "!", _FIGURE: "[", _MIDDLE: "]", _END: ")", _FIGURE_END: "]"}
-_SIGNS = re.compile("[\1\2\3\4](?:(?<=\4)\\(([^\5]*+)\5|(?<=\3)[^\6]*+\6|)")
+_LINK, _IMAGE, _FIGURE, _MIDDLE, _LINK_END, _IMAGE_END, _FIGURE_END = "\1\2\3\4\5\6\7"
+_BRACKETS = dict(zip("\1\2\3\4\5\6\7", "[![]))]", strict=True))
+_TARGETS = re.compile(f"{_MIDDLE}\\(([^{_LINK_END}{_IMAGE_END}]*+).")
+_FIGURES = re.compile(f"{_FIGURE}[^{_FIGURE_END}]*+.")
 _SEAMS = frozenset(("![", f"!{_LINK}", f"!{_FIGURE}", "](", f"{_FIGURE_END}(", "[^", "~~"))
 """Pairs of characters that make markup if two pieces bring them together."""
 _MERGING = frozenset(("strong", "em", "del", "code"))
@@ -23,89 +24,103 @@ _OTHER_SPACES = re.compile(r"[\t\r\f\u2028\u2029]")
 _SPACES = re.compile("  +")
 _WHITE_SPACE = re.compile(r"\s+")
 _BREAKS = re.compile(r" ?\n[ \n]*")
+_PARAGRAPH_ENDS = re.compile(r"(\A\s++| ?\n ?\n\s*+|(?<!\s)\s++\Z)")
+
+_Run = tuple[Span | None, str]
+"""A span with the text that its markup goes around, or text that is not yet escaped."""
 
 
 class TextLines:
     """Writes the words with no markup. In what it returns, a newline is a forced break."""
 
-    def paragraphs(self, line: Line) -> list[str]:
-        text = self._line(line).strip()
-        return _paragraphs(text) if "\n" in text else [text] if text else []
+    def written(self, line: Line, in_link: bool = False, nested: bool = False) -> str:
+        """With any white space at its edges. A `nested` line cannot know what came before it."""
+        if len(line) == 1:
+            if isinstance(part := line[0], str):
+                return self._text(part, in_link, nested)
+            inner = self._inside(part, in_link)
+            if inner is inner.strip() and "\n" not in inner:
+                return inner and self._spell(part, inner)
+            return self._joined(self._runs(line, in_link, inner), in_link, nested)
+        return self._joined(self._runs(line, in_link), in_link, nested)
 
     def unbroken(self, line: Line, gap: str) -> str:
         """With `gap` for each break."""
-        text = self._line(line).strip()
+        text = self.written(line).strip()
         return _BREAKS.sub(gap, text) if "\n" in text else text
 
     def finished(self, draft: str) -> tuple[str, list[LinkSpan]]:
         return draft, []
 
-    def _line(self, parts: Line, in_link: bool = False, nested: bool = False) -> str:  # noqa: C901
-        if len(parts) == 1 and isinstance(parts[0], str):
-            return self._text(_collapsed(parts[0]), in_link, nested)
-        pieces: list[str] = []
-        stressed: dict[int, tuple[str, str]] = {}
-        raw = last_kind = last_core = ""
-        after_tilde = nested  # Part of a line cannot know what came before it.
-        # Text is escaped a run at a time, since markup may span parts: `<`, `b`, `>`.
-        for part in (*parts, None):
+    def _runs(self, line: Line, in_link: bool, known: str | None = None) -> list[_Run]:
+        """Moves the white space at the edges of spans outside them, and joins what touches.
+
+        Text is escaped a run at a time, since markup may span parts: `<`, `b`, `>`.
+        """
+        runs: list[_Run] = []
+        text = ""
+        for part in line:
             if isinstance(part, str):
-                raw += part
+                text += part
                 continue
-            inner = self._inside(part, in_link) if part else ""
+            inner = self._inside(part, in_link) if known is None else known
             core = inner.strip()
-            lead = inner[: inner.find(core[0])] if core and core is not inner else ""
-            if not core and part:
-                if "\n" not in inner:
-                    raw += inner and " "
-                    continue
-                lead = inner
-            if lead and "\n" not in lead:
-                raw += " "
-            if raw:
-                raw = _collapsed(raw)
-                if raw := raw.lstrip(" ") if pieces and pieces[-1][-1] == " " else raw:
-                    self._append(pieces, self._text(raw, in_link, after_tilde))
-                    after_tilde, last_kind, raw = after_tilde or "~" in raw, "", ""
-            if "\n" in lead:
-                pieces.append("\n" * lead.count("\n"))
-                last_kind = ""
-            if not (core and part):
+            if "\n" in inner:
+                runs += [(None, text)] * bool(text) + _around_breaks(part, inner)
+                text = ""
                 continue
-            kind, trail = part.kind, "" if core is inner else inner[len(lead) + len(core) :]
-            if kind == last_kind and kind in _MERGING and len(last_core) < _LONGEST_MERGE:
-                pieces.pop()
-                both = (last_core, core) if kind == "code" else self._apart(last_core, core)
-                core = "".join(both)
-            if "\n" in core:  # Markup cannot span paragraphs, so each gets its own.
-                *others, core = _paragraphs(core)
-                for other in others:
-                    self._append(pieces, self._spell(part, other) + "\n\n")
-            self._append(pieces, self._spell(part, core))
-            after_tilde, last_kind, last_core = after_tilde or "~" in pieces[-1], kind, core
-            if kind in syntax.STRESS:
-                stressed[len(pieces) - 1] = (kind, core)
-            if "\n" in trail:
-                pieces.append("\n" * trail.count("\n"))
-                last_kind = ""
-            elif trail:
-                raw = " "
-        return self._joined(pieces, stressed) if stressed else "".join(pieces)
+            if core is not inner and inner[0].isspace():
+                text += " "
+            if not core:
+                continue
+            if text:
+                runs.append((None, text))
+            elif runs and (last := runs[-1][0]) and last.kind == part.kind in _MERGING:
+                core = self._merged(part, runs, core)
+            runs.append((part, core))
+            text = " " if inner[-1].isspace() else ""
+        return [*runs, (None, text)] if text else runs
+
+    def _merged(self, span: Span, runs: list[_Run], core: str) -> str:
+        if len(runs[-1][1]) >= _LONGEST_MERGE:
+            return core
+        both = runs.pop()[1], core
+        return "".join(both if span.kind == "code" else self._apart(*both))
+
+    def _joined(self, runs: list[_Run], in_link: bool, after_tilde: bool) -> str:
+        pieces: list[str] = []
+        stressed = []
+        for span, text in runs:
+            if span is None:
+                piece = self._text(text, in_link, after_tilde)
+                piece = piece.lstrip(" ") if pieces and pieces[-1][-1] == " " else piece
+            else:
+                piece = self._spell(span, text)
+                if span.kind in syntax.STRESS:
+                    stressed.append((len(pieces), span.kind, text))
+            if piece:
+                if pieces and pieces[-1][-1] + piece[0] in _SEAMS:
+                    pieces[-1], piece = self._apart(pieces[-1], piece)
+                pieces.append(piece)
+                after_tilde = after_tilde or "~" in piece
+        if stressed:
+            self._settle_stress(pieces, stressed)
+        return "".join(pieces)
 
     def _inside(self, span: Span, in_link: bool) -> str:
         """What the span's markup goes around, with any white space at its edges."""
         kind, parts = span.kind, span.parts
         if kind == "link":
-            return self._line(parts, True, True)
+            return self.written(parts, True, True)
         if kind in syntax.STRESS or kind == "quotation":
-            return self._line(parts, in_link, True)
+            return self.written(parts, in_link, True)
         if kind == "break":
             return "\n"
         if kind == "row":
-            cells = (self._line([cell], in_link, True).strip() for cell in parts)
+            cells = (self.written([cell], in_link, True).strip() for cell in parts)
             return " | ".join(filter(None, cells))
         if kind == "cell":
-            return self._line(parts, in_link, True)
+            return self.written(parts, in_link, True)
         if kind in ("code", "listing"):
             text = "".join([part for part in parts if isinstance(part, str)])
             if kind == "listing":
@@ -119,21 +134,18 @@ class TextLines:
         return self.note(text) if kind == "note" else text
 
     def _spell(self, span: Span, text: str) -> str:
+        if span.kind == "del":  # Without its marks, an old price would read as the current one.
+            return f"~~{text}~~"
         return f'"{text}"' if span.kind == "quotation" else text
 
     def _text(self, text: str, in_link: bool, after_tilde: bool) -> str:
-        return text
-
-    def _append(self, pieces: list[str], piece: str) -> None:
-        if pieces and pieces[-1][-1] + piece[0] in _SEAMS:
-            pieces[-1], piece = self._apart(pieces[-1], piece)
-        pieces.append(piece)
+        return _collapsed(text)
 
     def _apart(self, before: str, after: str) -> tuple[str, str]:
         return before, after
 
-    def _joined(self, pieces: list[str], stressed: dict[int, tuple[str, str]]) -> str:
-        return "".join(pieces)
+    def _settle_stress(self, pieces: list[str], stressed: list[tuple[int, str, str]]) -> None:
+        pass
 
     def _code(self, text: str) -> str:
         return text
@@ -158,29 +170,25 @@ class MarkdownLines(TextLines):
         for sign, bracket in _BRACKETS.items():
             text = text.replace(sign, bracket)
         links: list[LinkSpan] = []
-        opened: list[int] = []
-        for match in _SIGNS.finditer(draft):
+        for match in _TARGETS.finditer(draft):
             at, end = match.span()
-            if (url := match[1]) is not None:
-                start = opened.pop()
-                if draft[start] == _LINK:
-                    links.append(LinkSpan("link", start, at, end, url))
-                else:
-                    alt = syntax.unescape(text[start + 2 : at])
-                    links.append(LinkSpan("image", start, at, end, url, alt))
-            elif end == at + 1:
-                opened.append(at)
+            if draft[end - 1] == _LINK_END:
+                links.append(LinkSpan("link", draft.rfind(_LINK, 0, at), at, end, match[1]))
             else:
-                url, label, selector = self._figures[match[0].replace("\\|", "|")]
-                links.append(LinkSpan("figure", at, end, end, url, label, selector))
-        return text, links
+                start = draft.rfind(_IMAGE, 0, at)
+                alt = syntax.unescape(text[start + 2 : at])
+                links.append(LinkSpan("image", start, at, end, match[1], alt))
+        for match in _FIGURES.finditer(draft) if self._figures else ():
+            facts = self._figures[match[0].replace("\\|", "|")]
+            links.append(LinkSpan("figure", match.start(), match.end(), match.end(), *facts))
+        return text, sorted(links, key=lambda link: link.end) if self._figures else links
 
     def _spell(self, span: Span, text: str) -> str:
         kind = span.kind
         if kind == "link":
-            if syntax.is_autolink(text, span.url):
+            if text == span.url and syntax.is_autolink(text, span.url):
                 return f"<{text}>"
-            return f"{_LINK}{text}{_MIDDLE}({syntax.destination(span.url)}{_END}"
+            return f"{_LINK}{text}{_MIDDLE}({syntax.destination(span.url)}{_LINK_END}"
         if kind == "code":
             return syntax.code(text)
         if kind in syntax.STRESS:
@@ -188,6 +196,8 @@ class MarkdownLines(TextLines):
         return syntax.math(text, display=False) if kind == "math" else super()._spell(span, text)
 
     def _text(self, text: str, in_link: bool, after_tilde: bool) -> str:
+        if "  " in text or not text.isprintable():
+            text = _collapsed(text)
         text = syntax.escape(text, in_link)
         return syntax.escape_tildes(text, after_tilde) if "~" in text else text
 
@@ -200,24 +210,25 @@ class MarkdownLines(TextLines):
             return f"{before[:-1]}\\{before[-1]}", after
         return before, after if after.startswith("~~") else f"\\{after}"
 
-    def _joined(self, pieces: list[str], stressed: dict[int, tuple[str, str]]) -> str:
+    def _settle_stress(self, pieces: list[str], stressed: list[tuple[int, str, str]]) -> None:
         """Whether stress holds depends on its neighbours, which are known only now."""
-        done: list[str] = []
-        for at, piece in enumerate(pieces):
-            if at in stressed:
-                before = pieces[at - 1][-1] if at else ""
-                after = pieces[at + 1][0] if at + 1 < len(pieces) else ""
-                if (before + after).strip():
-                    piece = syntax.stress_between(*stressed[at], before, after)
-            self._append(done, piece)
-        return "".join(done)
+        changes = {}
+        for at, kind, text in stressed:
+            before = pieces[at - 1][-1] if at else ""
+            after = pieces[at + 1][0] if at + 1 < len(pieces) else ""
+            if (before + after).strip():
+                changes[at] = syntax.stress_between(kind, text, before, after)
+        for at, piece in changes.items():
+            pieces[at] = piece
+        for at in sorted({at + step for at in changes for step in (0, 1)} - {0, len(pieces)}):
+            pieces[at - 1], pieces[at] = self._apart(pieces[at - 1], pieces[at])
 
     def _code(self, text: str) -> str:
         return syntax.code(text)
 
     def _image(self, alt: str, url: str) -> str:
         alt = syntax.escape(alt, in_link=True)
-        return f"{_IMAGE}[{alt}{_MIDDLE}({syntax.destination(url)}{_END}" if url else alt
+        return f"{_IMAGE}[{alt}{_MIDDLE}({syntax.destination(url)}{_IMAGE_END}" if url else alt
 
     def _figure(self, label: str, selector: str, url: str) -> str:
         is_web = url.startswith(("http:", "https:"))
@@ -248,5 +259,17 @@ def _collapsed(text: str) -> str:
     return _SPACES.sub(" ", text) if "  " in text else text
 
 
-def _paragraphs(text: str) -> list[str]:
+def _around_breaks(span: Span, inner: str) -> list[_Run]:
+    """Markup cannot start or end with a break, nor span paragraphs."""
+    runs: list[_Run] = []
+    for at, text in enumerate(_PARAGRAPH_ENDS.split(inner)):
+        if at % 2:
+            runs.append((BREAK, "\n" * text.count("\n")) if "\n" in text else (None, " "))
+        elif text:
+            runs.append((span, text))
+    return runs
+
+
+def paragraphs_of(text: str) -> list[str]:
+    """A written line, split wherever it has two breaks in a row."""
     return _BREAKS.sub(lambda gap: "\n" * min(gap[0].count("\n"), 2), text).split("\n\n")

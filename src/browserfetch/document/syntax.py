@@ -42,9 +42,13 @@ _BALANCED = re.compile(r"(?:[^()]++|\([^()]*+\))*+")
 
 def escape(text: str, in_link: bool = False) -> str:
     """Plain text as it must be written within a line."""
-    if _MARKUP.search(text):
+    has_bracket = "[" in text or "]" in text
+    # Each of these tests is many times quicker than a search with the pattern.
+    if has_bracket or "_" in text or "*" in text or "&" in text or "<" in text or "`" in text:
         text = _MARKUP.sub(_escaped, text)
-    if in_link and ("[" in text or "]" in text):
+    elif "\\" in text or "~" in text:
+        return _MARKUP.sub(_escaped, text)
+    if in_link and has_bracket:
         return _BRACKET.sub(lambda match: match[0].rjust(2, "\\"), text)
     return text
 

@@ -9,7 +9,7 @@ from browserfetch.document import blocks as b
 from browserfetch.document import syntax
 from browserfetch.document.characters import one_line, visible
 from browserfetch.document.grid import grid_of
-from browserfetch.document.inline import MarkdownLines, TextLines
+from browserfetch.document.inline import MarkdownLines, TextLines, paragraphs_of
 from browserfetch.document.layout import Layout, Part, PartKind
 from browserfetch.document.model import Document
 from browserfetch.document.outline import MAX_TITLE, MOST_TERMS, Mark, is_label, outline_from
@@ -35,7 +35,7 @@ class _TextWriter:
     """
 
     is_markdown = False
-    line_break, cell_break = "\n", " "
+    cell_break = " "
     quote_mark, definition_mark, rule = "", "  ", ""
 
     def __init__(self) -> None:
@@ -82,12 +82,14 @@ class _TextWriter:
     def write(self, blocks: Iterable[b.Block], in_item: bool = False) -> None:
         previous = None
         for block in blocks:
-            if in_item and _follows_closely(previous, block) and self._lead == self._margin:
-                self._gap = "\n"
-            start = self._length + len(self._gap) if block.ids else 0
-            self._writers[type(block)](block)
+            if in_item and previous and _follows_closely(previous, block):
+                self._gap = "\n" if self._lead == self._margin else self._gap
             if block.ids:
+                start = self._length + len(self._gap)
+                self._writers[type(block)](block)
                 self._ids.update(dict.fromkeys(map(visible, block.ids), min(start, self._length)))
+            else:
+                self._writers[type(block)](block)
             previous = block
 
     def _add(self, kind: PartKind, text: str, title: str = "", level: int = 0) -> None:
@@ -125,14 +127,13 @@ class _TextWriter:
             self._gap, self._touches = gap, False
 
     def _paragraph(self, block: b.Paragraph) -> None:
-        for text in self._lines.paragraphs(block.line):
-            text = self._spell_paragraph(text)
-            if "\n" in text:
-                text = text.replace("\n", self.line_break)
-            if is_label(text) and self.is_markdown:
-                self._add("label", text, _title(_first_line(block.line)))
+        text = self._lines.written(block.line).strip()
+        for each in paragraphs_of(text) if "\n" in text else (text,) if text else ():
+            each = self._spell_paragraph(each)
+            if each[-1] == "*" and self.is_markdown and is_label(each):
+                self._add("label", each, _title(_first_line(block.line)))
             else:
-                self._add("paragraph", text, _title(_first_line(block.line)) if block.ids else "")
+                self._add("paragraph", each, _title(_first_line(block.line)) if block.ids else "")
 
     def _heading(self, block: b.Heading) -> None:
         if text := self._lines.unbroken(block.line, " "):
@@ -252,7 +253,12 @@ class _MarkdownWriter(_TextWriter):
         self.line_break = "\n" if soft_breaks else "  \n"
 
     def _spell_paragraph(self, text: str) -> str:
-        text = syntax.escape_line_starts(text)
+        if "\n" in text:
+            text = syntax.escape_line_starts(text).replace("\n", self.line_break)
+        elif text[0].isalpha():
+            return text
+        else:
+            text = syntax.escape_line_starts(text)
         is_task = text.startswith(("\\[x] ", "\\[ ] ")) and self._lead.endswith(("- ", ". "))
         return text[1:] if is_task else text
 
@@ -271,7 +277,7 @@ class _MarkdownWriter(_TextWriter):
         return "\n".join([f"| {line} |" for line in lines])
 
 
-def _follows_closely(previous: b.Block | None, block: b.Block) -> bool:
+def _follows_closely(previous: b.Block, block: b.Block) -> bool:
     """A list needs no blank line after its lead-in, unless its number would join that text."""
     if type(block) is not b.List or type(previous) is not b.Paragraph:
         return False

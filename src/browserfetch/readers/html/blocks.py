@@ -16,6 +16,7 @@ from browserfetch.readers.html.tree import (
     Node,
     attribute,
     children,
+    index_of,
     names,
     only_text,
 )
@@ -39,6 +40,8 @@ _ROLES |= {"list": "ul", "note": "div"}
 _STRESS: dict[str | None, SpanKind] = {"b": "strong", "i": "em", "s": "del", "strike": "del"}
 _STRESS |= {kind: kind for kind in _STRESS.values()}
 _MAY_HOLD_ENTRIES = frozenset(("", "item", "strong", "em", "a"))
+_TELLING = frozenset(("id", "name", "role", "data-bf", KIND))
+_NOT_IN_HEADINGS = frozenset(("pre", "table", "ul"))
 _BLANK = " \n\t\r\f\xa0\u200b\ufeff"
 _SHORT_CELL = 300
 _SUFFIXES = ("st", "nd", "rd", "th", "TM")
@@ -57,6 +60,8 @@ class Walk:
         self.inline_images: dict[str, str] = {}
         """The data URI of each figure that has one, by its selector."""
         self._resolve = resolve
+        self._known: dict[int, dict[str, str | None]] = {}
+        """The attributes that the index has read already."""
         self._line: Line = []
         self._blocks: list[Block] = []
         self._open: list[str] = []
@@ -71,6 +76,7 @@ class Walk:
         """The last element with an id that came before any text of its paragraph."""
         self._outer_lines: list[Line] = []
         self._last_block: Block | None = None
+        self._alert = 0
         self._leaves: dict[str, Callable[[Node], None]] = {
             "br": lambda node: self._line.append(BREAK),
             "hr": lambda node: self._add(b.Rule()),
@@ -101,6 +107,7 @@ class Walk:
 
     def blocks_of(self, scopes: Iterable[Node]) -> list[Block]:
         for scope in scopes:
+            self._known = index.attributes if (index := index_of(scope)) else {}
             self._walk([scope])
             self._end_paragraph()
         self._anchor = None
@@ -110,14 +117,12 @@ class Walk:
     def _walk(self, nodes: Iterable[Node]) -> None:  # noqa: C901
         """Plain wrappers are entered without recursion, so any depth will do."""
         handlers = self._handlers if len(self._open) < MAX_NESTING else self._leaves
-        line, waiting = self._line, self._waiting
+        line, waiting, known = self._line, self._waiting, self._known
         outer: list[tuple[Iterator[Node], str | None]] = []
         siblings, closing = iter(nodes), None
         while True:
             for node in siblings:
-                tag = node.tag
-                if tag == "-text":
-                    text = node.text_content or ""
+                if (text := node.text_content) is not None:
                     if not text.isspace():
                         if waiting:
                             self._saw_text()
@@ -125,20 +130,13 @@ class Walk:
                     elif line or self._outer_lines:
                         line.append(text)
                     continue
-                if tag is None or tag[0] == "-":
-                    continue
-                if given := node.attributes:
-                    if name := given.get("id") or (tag == "a" and given.get("name")):
-                        self._saw_id(name, node)
-                    if "role" in given:
-                        tag = _ROLES.get(given["role"] or "", tag)
-                    if KIND in given and given[KIND] in KINDS:
-                        tag = "bf-callout"
+                tag = node.tag or ""
+                if (given := known.get(node.mem_id)) is None:
+                    given = node.attributes
+                if _TELLING.isdisjoint(given):
                     gap = _GAPS.get(tag)
-                    if tokens := given.get("data-bf"):
-                        gap = _styled_gap(tokens, gap)
                 else:
-                    gap = _GAPS.get(tag)
+                    tag, gap = self._as_what(node, tag, given)
                 if gap is _SPACE:
                     line.append(gap)
                 elif gap and line:
@@ -160,6 +158,23 @@ class Walk:
                 if not outer:
                     return
                 siblings, closing = outer.pop()
+
+    def _as_what(
+        self, node: Node, tag: str, given: dict[str, str | None]
+    ) -> tuple[str, str | None]:
+        """Notes an element's id. Returns the tag that it stands for, and what sets it apart."""
+        if name := given.get("id") or (tag == "a" and given.get("name")):
+            self._waiting.append(name)
+            if not (self._line or self._outer_lines) or self._is_line_empty():
+                self._anchor = node
+        if KIND in given and given[KIND] in KINDS and node.mem_id != self._alert:
+            tag = "bf-callout"
+        elif "role" in given:
+            tag = _ROLES.get(given["role"] or "", tag)
+        gap, tokens = _GAPS.get(tag), given.get("data-bf") or ""
+        if "beside" in tokens or (gap and "inline" in tokens):
+            return tag, _SPACE
+        return tag, _PARAGRAPH if "block" in tokens or "frame" in tokens else gap
 
     def _end_paragraph(self) -> None:
         line = self._line
@@ -217,10 +232,8 @@ class Walk:
 
     # Ids
 
-    def _saw_id(self, name: str, node: Node) -> None:
-        self._waiting.append(name)
-        if not any(map(_has_content, (self._line, *self._outer_lines))):
-            self._anchor = node
+    def _is_line_empty(self) -> bool:
+        return not any(map(_has_content, (self._line, *self._outer_lines)))
 
     def _saw_text(self, kind: str = "") -> None:
         """Gives the waiting ids their place."""
@@ -294,13 +307,17 @@ class Walk:
     def _code(self, node: Node) -> None:
         url = ""
         if (text := only_text(node)) is None:
-            if node.css_first("pre") is not None:
+            inner = [*node.traverse(include_text=True)]
+            tags = [each.tag for each in inner]
+            if "pre" in tags:
                 self._plainly(node)
                 return
-            for line_break in node.css("br"):
-                line_break.insert_after(" ")
-            text = re.sub(r"\s+", " ", node.text())
-            link = None if "a" in self._open else node.css_first("a[href]")
+            texts = (
+                each.text_content or " " * (tag == "br")
+                for each, tag in zip(inner, tags, strict=True)
+            )
+            text = re.sub(r"\s+", " ", "".join(texts))
+            link = node.css_first("a[href]") if "a" in tags and "a" not in self._open else None
             if link is not None and one_line(link.text()) == one_line(text):
                 url = self._resolve(attribute(link, "href"))
         if self._waiting:
@@ -370,14 +387,17 @@ class Walk:
             self._add(Paragraph([Span("link", [label], url)]))
 
     def _heading(self, node: Node) -> None:
-        is_simple = only_text(node) is not None
-        if self._on_one_line or not (is_simple or node.css_first("pre, table, ul, p + p") is None):
+        inner = [] if only_text(node) else [*node.traverse()][1:]
+        tags = [each.tag for each in inner]
+        is_mixed = not _NOT_IN_HEADINGS.isdisjoint(tags)
+        if self._on_one_line or is_mixed or (tags.count("p") > 1 and node.css_first("p + p")):
             self._plainly(node)
             return
         title, anchor = one_line(node.text()), node.id or ""
-        named = None if anchor or is_simple else node.css_first("[id], a[name]")
-        if named is not None and named.tag in ("a", "span"):
-            anchor = named.id or attribute(named, "name")
+        for each in () if anchor else inner:
+            if name := each.id or (each.tag == "a" and attribute(each, "name")):
+                anchor = name if each.tag in ("a", "span") else ""
+                break
         anchor = anchor or (self._waiting[-1] if self._waiting else "")
         ids = self._begin() if title else []
         if blocks := self._within("heading", node.iter(include_text=True)):
@@ -397,7 +417,7 @@ class Walk:
 
     def _callout(self, node: Node) -> None:
         kind = attribute(node, KIND)
-        del node.attrs[KIND]  # Now it is walked as the table, list or box that it is.
+        self._alert = node.mem_id  # Now it is walked as the table, list or box that it is.
         if blocks := self._within("quote", [node]):
             alert = b.Quote(blocks, kind)
             self._add(Paragraph(b.as_line([alert])) if self._on_one_line else alert)
@@ -488,13 +508,6 @@ class Walk:
             row = Span("row", [Span("cell", each.line) for each in short])
             blocks = [Paragraph([row], ids=short[0].ids)]
         self._add(*blocks)
-
-
-def _styled_gap(tokens: str, usual: str | None) -> str | None:
-    """What sets an element off from its neighbours: nothing, a space or a new paragraph."""
-    if "beside" in tokens or ("inline" in tokens and usual):
-        return _SPACE
-    return _PARAGRAPH if "block" in tokens or "frame" in tokens else usual
 
 
 def _has_content(line: Line) -> bool:
