@@ -11,6 +11,8 @@ ALLOWED = ["127.0.0.1", "127.0.0.2"]
 for name in [name for name in os.environ if name.startswith("BROWSERFETCH_")]:
     if name not in ("BROWSERFETCH_CHROMIUM", "BROWSERFETCH_LIVE_URL"):
         del os.environ[name]
+for name in [name for name in os.environ if name.lower().endswith("_proxy")]:
+    del os.environ[name]
 
 
 @pytest.fixture(scope="session", autouse=True)

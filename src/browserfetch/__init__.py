@@ -14,6 +14,7 @@ if TYPE_CHECKING:
     from browserfetch.crawling.manifest import Manifest
     from browserfetch.crawling.options import CrawlOptions
     from browserfetch.errors import (
+        BotCheck,
         BrowserUnavailable,
         Busy,
         ConnectionFailed,
@@ -82,9 +83,9 @@ _HOMES = {
     "crawling.manifest": "Manifest",
     "crawling.options": "CrawlOptions",
     "errors": (
-        "BrowserUnavailable Busy ConnectionFailed DnsFailed ErrorCode FetchError HttpStatus "
-        "InjectionSuspected Internal InvalidOption InvalidUrl ModelFailed NoMatch PageCrashed "
-        "PolicyDenied Timeout TlsFailed TooLarge TooManyRedirects UnsupportedContent "
+        "BotCheck BrowserUnavailable Busy ConnectionFailed DnsFailed ErrorCode FetchError "
+        "HttpStatus InjectionSuspected Internal InvalidOption InvalidUrl ModelFailed NoMatch "
+        "PageCrashed PolicyDenied Timeout TlsFailed TooLarge TooManyRedirects UnsupportedContent "
     ),
     "client.fetcher": "Fetcher Session",
     "options": "Action Extract ExtractField FetchOptions ImageLimits ScreenshotOptions Viewport",
@@ -105,6 +106,7 @@ __all__ = [
     "Blocked",
     "BlockingFetcher",
     "BlockingSession",
+    "BotCheck",
     "BrowserUnavailable",
     "Busy",
     "ConnectionFailed",

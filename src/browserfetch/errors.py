@@ -11,6 +11,7 @@ ErrorCode = Literal[
     "TLS_FAILED",
     "TOO_MANY_REDIRECTS",
     "HTTP_STATUS",
+    "BOT_CHECK",
     "TOO_LARGE",
     "UNSUPPORTED_CONTENT",
     "NO_MATCH",
@@ -82,7 +83,7 @@ class TooManyRedirects(FetchError):
 class HttpStatus(FetchError):
     """The site answered with a status outside 2xx. `body` is the start of what it said."""
 
-    code = "HTTP_STATUS"
+    code: ClassVar[ErrorCode] = "HTTP_STATUS"
 
     def __init__(
         self, message: str, status: int = 0, body: str = "", retry_after: float | None = None
@@ -94,6 +95,16 @@ class HttpStatus(FetchError):
 
     def to_dict(self) -> dict[str, Any]:
         return super().to_dict() | {"status": self.status, "body": self.body}
+
+
+class BotCheck(HttpStatus):
+    """The site answered with a check that wants a person, or that did not let the browser in."""
+
+    code = "BOT_CHECK"
+    ADVICE = (
+        "Look for another source, such as the site's API; ask its owner to allow this client; or "
+        "pass the check in your own browser and give its cookies (cookies_file)."
+    )
 
 
 class TooLarge(FetchError):

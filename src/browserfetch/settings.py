@@ -74,6 +74,9 @@ class Settings(FromEnvironment):
     ca_bundle: FilePath | None = Field(
         default=None, description="PEM file of further CAs to trust."
     )
+    trust_env: bool = Field(
+        default=True, description="Read HTTPS_PROXY and its kin, NO_PROXY and SSL_CERT_FILE."
+    )
     storage_state: FilePath | None = Field(
         default=None, description="Playwright storage state file."
     )

@@ -1,20 +1,17 @@
 """Squid and dnsmasq themselves. Each test is skipped where its program is not installed."""
 
 import json
-import shutil
-import socket
 import ssl
 import subprocess
 import sys
 import tempfile
-import time
-from contextlib import suppress
 from pathlib import Path
 from types import SimpleNamespace
 
 import pytest
 import trustme
 from checks import fails, has_prose
+from programs import free_port, installed, wait_for_port
 from sites import PROSE, Site, app
 
 from browserfetch import Fetcher, Policy, Settings
@@ -45,23 +42,6 @@ netdb_filename none
 pinger_enable off
 shutdown_lifetime 0 seconds
 """
-
-
-def installed(name):
-    return shutil.which(name) or shutil.which(name, path="/usr/sbin") or pytest.skip(f"No {name}.")
-
-
-def free_port():
-    with socket.create_server(("127.0.0.1", 0)) as spare:
-        return spare.getsockname()[1]
-
-
-def wait_for_port(process, port):
-    while process.poll() is None:
-        with suppress(OSError), socket.create_connection(("127.0.0.1", port)):
-            return
-        time.sleep(0.05)
-    pytest.fail(f"It did not start: {process.stderr.read()}")
 
 
 def serve_app(site):

@@ -4,9 +4,11 @@ import os
 
 import pytest
 from checks import codes, fails, has_prose
-from sites import PROSE, app
+from sites import PROSE, SENTENCES, app
 
 from browserfetch import Fetcher, Page
+
+SOURCE = "\n\n".join(["# Source", *SENTENCES])
 
 
 async def test_a_static_page_needs_no_browser(fetcher, site):
@@ -141,17 +143,44 @@ async def test_a_script_that_moves_to_a_file_gives_the_file(fetcher, site):
     assert (page.url, page.content) == (f"{site.url}/notes.txt", "Plain notes")
 
 
-async def test_a_sites_own_markdown_is_asked_for_unless_the_dom_is_needed(fetcher, site):
-    def negotiate(handler):
-        if "text/markdown" in handler.headers["Accept"]:
-            handler.reply("# Source", "text/markdown")
-        else:
-            handler.reply(PROSE)
+def negotiating(markdown, page=PROSE, status=200):
+    def answer(it):
+        if "text/markdown" in it.headers["Accept"]:
+            return it.reply(markdown, "text/markdown", status, {"Vary": "Accept"})
+        return it.reply(page, headers={"Vary": "Accept-Encoding, Accept"})
 
-    url = site.add("/", negotiate)
-    assert (await fetcher.fetch(url)).content == "# Source"
+    return answer
+
+
+async def test_a_sites_own_markdown_is_asked_for_unless_the_dom_is_needed(fetcher, site):
+    url = site.add("/", negotiating(SOURCE))
+    assert (await fetcher.fetch(url)).content == SOURCE
     for options in ({"selector": "p"}, {"format": "html"}, {"main_content": False}):
-        assert has_prose(await fetcher.fetch(url, **options))
+        page = await fetcher.fetch(url, **options)
+        assert has_prose(page) and "Source" not in page.content
+
+
+@pytest.mark.parametrize(
+    "answer",
+    [
+        negotiating("---\ntitle: Workshop\n---\n\n# Source\n", app()),
+        negotiating(SOURCE.replace(SENTENCES[2], "<Shelves />")),
+        negotiating("No Source here", status=404),
+        negotiating("No Source here", status=500),
+    ],
+    ids=["front matter", "a part", "404", "500"],
+)
+async def test_markdown_that_is_worse_than_the_page_is_not_used(fetcher, site, answer):
+    page = await fetcher.fetch(site.add("/", answer))
+    assert has_prose(page) and "Source" not in page.content
+
+
+async def test_a_session_stops_asking_a_site_that_has_no_markdown(fetcher, site):
+    url = site.add("/", PROSE, headers={"Vary": "Accept"})
+    async with fetcher.session() as session:
+        for number in range(3):
+            assert has_prose(await session.fetch(f"{url}?{number}"))
+    assert len(site.seen) == 4
 
 
 async def test_a_server_that_will_not_negotiate_is_asked_for_html(fetcher, site):
@@ -168,7 +197,7 @@ async def test_a_server_that_will_not_negotiate_is_asked_for_html(fetcher, site)
 )
 async def test_a_markdown_twin_is_used_if_it_is_one(fetcher, site, where, twin, used):
     for path in ("/a.md", "/llms.txt"):
-        site.add(path, "# Twin", "text/markdown")
+        site.add(path, SOURCE, "text/markdown")
     site.add("/html.md", f"<!doctype html>{PROSE}", "text/markdown")
     link = f"<link rel=alternate type=text/markdown href={twin}>" if where == "element" else ""
     headers = (
@@ -177,7 +206,7 @@ async def test_a_markdown_twin_is_used_if_it_is_one(fetcher, site, where, twin, 
     page = await fetcher.fetch(
         site.add("/", f"{link}<nav><a href=/b>B</a></nav>{PROSE}", headers=headers)
     )
-    assert (page.content == "# Twin") if used else has_prose(page)
+    assert (page.content == SOURCE) == used and has_prose(page)
     assert f"{site.url}/b" in [each.url for each in page.links]
 
 

@@ -146,9 +146,7 @@ class Chromium:
     ) -> None:
         mode = self._settings.sandbox
         environment = flags.environment(self._visible) | {"TMPDIR": self._short_path(folder)}
-        if self._settings.ca_bundle:
-            await anyio.to_thread.run_sync(flags.trust, self._settings.ca_bundle, Path(folder))
-            environment["HOME"] = folder
+        environment |= await anyio.to_thread.run_sync(flags.trust, self._settings, Path(folder))
 
         async def launch(sandbox: bool) -> None:
             self.sandboxed = sandbox

@@ -8,6 +8,8 @@ from pathlib import Path
 
 from browserfetch.browser.find import program
 from browserfetch.errors import BrowserUnavailable
+from browserfetch.network.tls import private_authorities
+from browserfetch.settings import Settings
 from browserfetch.support.extras import own_command
 
 BYPASS_NOTHING = "<-loopback>"
@@ -49,7 +51,7 @@ _INHERITED = re.compile(
     re.IGNORECASE,
 )
 _DESKTOP = re.compile(r"(WAYLAND_)?DISPLAY|XAUTHORITY|DBUS_SESSION_BUS_ADDRESS|GTK_\w+|XMODIFIERS")
-_CERTIFICATE = re.compile(rb"-----BEGIN CERTIFICATE-----.*?-----END CERTIFICATE-----", re.DOTALL)
+_XDG = {"XDG_DATA_HOME": "~/.local/share", "XDG_CACHE_HOME": "~/.cache"}
 
 
 def environment(visible: bool = False) -> dict[str, str | float | bool]:
@@ -61,22 +63,30 @@ def environment(visible: bool = False) -> dict[str, str | float | bool]:
     return {name: text for name, text in given.items() if any(it.fullmatch(name) for it in wanted)}
 
 
-def trust(ca_bundle: Path, home: Path) -> None:
-    """Makes a Chromium whose HOME is `home` trust the CAs. It has no switch that does so safely."""
-    if sys.platform != "linux":
-        return  # There it trusts the system's store, and nothing else.
+def trust(settings: Settings, home: Path) -> dict[str, str]:
+    """Returns the variables under which Chromium trusts the private CAs. No switch is safe."""
+    if sys.platform != "linux" or not (authorities := private_authorities(settings)):
+        return {}  # Outside Linux it trusts the system's store, and nothing else.
     if not (path := program("certutil")):
+        if not settings.ca_bundle:
+            return {}  # Most pages need none of the CAs in SSL_CERT_FILE.
         raise BrowserUnavailable(
             "The browser needs certutil, from libnss3-tools or nss-tools, to trust ca_bundle. "
             f"To install it, run: {own_command('install')}"
         )
     database = home / ".pki/nssdb"
     database.mkdir(parents=True)
-    certutil = [path, "-d", f"sql:{database}"]
+    for number, pem in enumerate(authorities):
+        (database / f"{number}.pem").write_text(pem)
+    commands = (f"-A -a -t C,, -n ca-{it} -i {it}.pem\n" for it in range(len(authorities)))
+    (database / "batch").write_text("".join(commands))
     try:
-        subprocess.run([*certutil, "-N", "--empty-password"], check=True, capture_output=True)
-        for number, pem in enumerate(_CERTIFICATE.findall(ca_bundle.read_bytes())):
-            add = [*certutil, "-A", "-a", "-t", "C,,", "-n", f"ca-{number}"]
-            subprocess.run(add, input=pem, check=True, capture_output=True)
+        for arguments in (["-N", "--empty-password"], ["-B", "-i", "batch"]):
+            command = [path, "-d", f"sql:{database}", *arguments]
+            subprocess.run(command, cwd=database, check=True, capture_output=True)
     except (OSError, subprocess.CalledProcessError) as error:
-        raise BrowserUnavailable("certutil could not load ca_bundle. Is it PEM?") from error
+        source = "ca_bundle" if settings.ca_bundle else "SSL_CERT_FILE"
+        raise BrowserUnavailable(f"certutil could not load {source}. Is it PEM?") from error
+    # Chromium looks for the database under HOME. The user's fonts must still be found.
+    places = {name: os.environ.get(name) or os.path.expanduser(at) for name, at in _XDG.items()}  # noqa: PTH111
+    return places | {"HOME": str(home)}

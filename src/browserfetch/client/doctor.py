@@ -1,19 +1,32 @@
-"""Checks an installation with its real parts, and says how to mend each."""
+"""Checks an installation with its real parts, or each step of reaching one URL.
+
+What must hold: a finding can be pasted into a bug report. It has no path or query of a URL, no
+header that was sent, no cookie and no proxy's address.
+"""
 
 import asyncio
+import re
 from contextlib import aclosing, closing, suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Literal
 
 from browserfetch.browser.chromium import SANDBOX_HINT
 from browserfetch.client.calls import pipeline_of
-from browserfetch.client.fetcher import Fetcher
+from browserfetch.client.fetcher import Fetcher, network_of
+from browserfetch.document.characters import one_line
 from browserfetch.errors import FetchError, PolicyDenied
+from browserfetch.network.probe import STEPS, probe
+from browserfetch.options import VisitOptions
 from browserfetch.policy.rules import Policy
+from browserfetch.policy.urls import Url
+from browserfetch.readers.html.walls import may_be_bot_check
 from browserfetch.settings import Settings
 from browserfetch.support.extras import own_command
 
 MODEL_SECONDS = 30
+ANSWER_SECONDS = 30
+
+_BEYOND_ORIGIN = re.compile(r"(\w+://)(?:[^\s/]*@)?([^\s/?#]*)\S*")
 
 # A socket and a redirect hop, since only the proxy can stop the first.
 _PROBE = """<p id=said></p><script>
@@ -57,6 +70,50 @@ async def examine(settings: Settings) -> list[Finding]:
     if reached:
         guard = Finding("guard", "failed", "A refused address was reached. Do not fetch with this.")
     return [*findings, guard, await _model(settings)]
+
+
+async def trace(url: Url, policy: Policy, settings: Settings) -> list[Finding]:
+    """Follows a fetch of the URL: proxy, name, connection, TLS, and each route's answer."""
+    findings: list[Finding] = []
+    try:
+        async for account in probe(network_of(policy, settings), settings, url):
+            findings.append(Finding(STEPS[len(findings)], "ok", account))
+    except FetchError as error:
+        step = "policy" if isinstance(error, PolicyDenied) else STEPS[len(findings)]
+        findings.append(Finding(step, "failed", error.message))
+    if len(findings) < len(STEPS):
+        rest = (*STEPS[len(findings) :], "plain", "browser")
+        findings += [Finding(each, "skipped", "An earlier step failed.") for each in rest]
+    else:
+        async with Fetcher(policy, settings.model_copy(update={"model": None})) as fetcher:
+            findings += [await _answer(fetcher, url, route) for route in ("plain", "browser")]
+    # A fetch succeeds if either route does.
+    works = any(each.state == "ok" for each in findings[-2:])
+    return [
+        replace(
+            each,
+            state="warning" if works and each.state == "failed" else each.state,
+            detail=_BEYOND_ORIGIN.sub(r"\1\2", one_line(each.detail)),
+        )
+        for each in findings
+    ]
+
+
+async def _answer(fetcher: Fetcher, url: Url, route: str) -> Finding:
+    options = VisitOptions(timeout=ANSWER_SECONDS)
+    try:
+        found = await pipeline_of(fetcher).probe(url, options, by_browser=route == "browser")
+    except FetchError as error:
+        return Finding(route, "failed", f"{error.code}: {error.message}")
+    kind = found.content_type.partition(";")[0][:60] or "no type"
+    facts = [f"Status {found.status}", kind, f"{len(found.body):,} bytes"]
+    if server := found.first("server"):
+        facts.append(f"server {server[:60]}")
+    if found.url.href != url.href:
+        facts.append(f"after a redirect to {found.url.origin}")
+    is_check = found.challenge or may_be_bot_check(found.body)
+    facts += ["a bot check"] if is_check else []
+    return Finding(route, "ok" if found.ok and not is_check else "failed", f"{', '.join(facts)}.")
 
 
 async def _browser(fetcher: Fetcher) -> list[Finding]:

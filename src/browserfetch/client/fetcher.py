@@ -7,7 +7,7 @@ from browserfetch.client.calls import Calls
 from browserfetch.network.dial import Resolver, direct_dialer, system_resolver
 from browserfetch.network.logins import StorageState
 from browserfetch.network.permit import MAX_TRANSFER, Network
-from browserfetch.network.upstream import Upstream
+from browserfetch.network.proxies import Proxies
 from browserfetch.pipeline.pipeline import Pipeline
 from browserfetch.policy.rules import Policy, Rules
 from browserfetch.runtime.engine import Engines, Setup
@@ -18,13 +18,11 @@ if TYPE_CHECKING:
 
 
 def network_of(policy: Policy, settings: Settings, resolver: Resolver | None = None) -> Network:
-    proxy = settings.proxy
-    upstream = Upstream(proxy.get_secret_value(), settings.ca_bundle) if proxy else None
     return Network(
         Rules(policy),
         resolver or system_resolver,
-        upstream or direct_dialer,
-        proxy_resolves=upstream is not None and (upstream.resolves_names or settings.proxy_dns),
+        direct_dialer,
+        Proxies(settings),
         max_transfer=max(MAX_TRANSFER, 4 * settings.max_bytes),
     )
 

@@ -49,8 +49,8 @@ def rules_for(agent: str, text: str) -> Protego:
 class Robots:
     """Each origin's rules, downloaded through the guard and kept for an hour.
 
-    `agent` holds the names to answer to. With `assisting`, statuses count as in mcp-server-fetch,
-    which reads single pages for a person: 401 and 403 allow nothing, and a 5xx is no refusal.
+    `agent` holds the names to answer to. With `assisting`, single pages are read for a person who
+    is waiting, and so a server error for the file is no refusal.
 
     For a URL that a site sent us to, pass the one that the user gave as `on_behalf_of`: the
     download then has that one's reach, and another origin gets none of its credentials.
@@ -112,9 +112,9 @@ class Robots:
         except (TooManyRedirects, InvalidUrl):
             return ""
         status = download.status
-        if status in (401, 403) if self._assisting else status >= 500 or status == 429:
+        if not self._assisting and (status >= 500 or status == 429):
             raise RobotsUnavailable(
                 f"The robots.txt of {url.host} answered {status}, which allows nothing. "
                 "Try again later, or the operator can overrule it with --ignore-robots-txt."
             )
-        return decode(download.body, "", "text") if download.ok else ""
+        return decode(download.body, "", "text") if download.ok and not download.challenge else ""

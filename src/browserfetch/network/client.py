@@ -53,8 +53,7 @@ class Client:
     ) -> None:
         self.referrer_policy = ""
         """The policy of the page that further requests are made for, if it states one."""
-        self.asked_at: float | None = None
-        """When the latest request set out, for as long as no head has come back."""
+        self._asked_at: float | None = None
         self._permit = permit
         self._credentials = credentials
         self._settings = settings
@@ -64,6 +63,11 @@ class Client:
         self._own_client = own_client
         self._user_agent = user_agent
         self._slots = anyio.Semaphore(MAX_REQUESTS_AT_ONCE, fast_acquire=True)
+
+    @property
+    def waited(self) -> float:
+        """Seconds for which the latest request has gone without an answer, or 0 once it has one."""
+        return 0 if self._asked_at is None else anyio.current_time() - self._asked_at
 
     async def get(
         self,
@@ -134,9 +138,9 @@ class Client:
     async def _request(
         self, url: Url, headers: dict[str, str], limit: int, truncate: bool, own: bool
     ) -> Download:
-        self.asked_at = anyio.current_time()
+        self._asked_at = anyio.current_time()
         async with self._slots, self._send(url, headers, own) as (head, chunks):
-            self.asked_at = None
+            self._asked_at = None
             self._credentials.jar.store(head)
             if _redirects(head):
                 await _drain(head, chunks)

@@ -79,7 +79,7 @@ class Connections:
                 # A server may close an idle connection just as a request sets out on it.
                 if kept.answered:
                     raise
-        tls = trust(self._settings.ca_bundle) if url.origin.startswith("https:") else None
+        tls = trust(self._settings) if url.origin.startswith("https:") else None
         route, streams = await permit.connect(url.host, url.port)
         connection = _Connection(url, route, streams)
         if tls:

@@ -13,6 +13,8 @@ LONGEST_DELAY = float(2**31)
 MAX_REFRESH_SECONDS = 10
 """A page that moves on later than this is meant to be read first."""
 
+_CHALLENGE_HEADERS = ("cf-mitigated", "x-vercel-mitigated", "x-amzn-waf-action")
+"""As Cloudflare, Vercel and AWS document them. AWS sends its own with status 202 or 405."""
 _REFRESH = re.compile(
     r"([0-9]{1,9})(?:\.[0-9.]*)?(?:\s*[;,]|\s)\s*(?:url\s*=\s*)?(?:'([^']*)|\"([^\"]*)|(.*))",
     re.IGNORECASE,
@@ -43,6 +45,11 @@ class Download:
     @property
     def ok(self) -> bool:
         return self.status // 100 == 2
+
+    @property
+    def challenge(self) -> str:
+        """What a firewall says that it sent instead of the page, such as "captcha", if any."""
+        return next(filter(None, map(self.first, _CHALLENGE_HEADERS)), "").lower()
 
     @property
     def content_type(self) -> str:

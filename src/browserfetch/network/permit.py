@@ -14,9 +14,11 @@ from typing import NamedTuple
 
 from browserfetch.errors import ConnectionFailed, DnsFailed, FetchError, PolicyDenied, TooLarge
 from browserfetch.network.dial import Dialer, Resolver, Streams, check_descriptors, dial_first
+from browserfetch.network.proxies import Proxies
+from browserfetch.network.upstream import PROXY_DNS, Upstream
 from browserfetch.policy.addresses import FAKE_IP, Address, as_address, classify
 from browserfetch.policy.rules import Reach, Rules
-from browserfetch.policy.urls import Url
+from browserfetch.policy.urls import Url, is_loopback
 from browserfetch.support.tasks import Tasks
 
 MAX_HOSTS = 200
@@ -50,7 +52,8 @@ class Network:
     rules: Rules
     resolver: Resolver
     dialer: Dialer
-    proxy_resolves: bool = False
+    """Opens a connection that goes through no proxy."""
+    proxies: Proxies | None = None
     max_transfer: int = MAX_TRANSFER
 
 
@@ -66,10 +69,12 @@ class Permit:
         self.hangups = Counter[Endpoint]()
         """How often each server has closed a connection first."""
         self.exhausted: TooLarge | None = None
+        self.has_connected = False
         self.network = network
         self._answers: dict[str, asyncio.Task[list[Address]]] = {}
         self._lookups = Tasks()
         self._lookup_slots = asyncio.Semaphore(MAX_LOOKUPS_AT_ONCE)
+        self._schemes: dict[Endpoint, str] = {}
         self._connections = 0
         self._transferred = 0
         self._earned = {} if earned is None else earned
@@ -79,6 +84,8 @@ class Permit:
         """All that can be judged with no lookup."""
         rules, requested = self.network.rules, self.requested
         rules.check_host(url.host, url.port)
+        if len(self._schemes) < MAX_CONNECTIONS:
+            self._schemes.setdefault((url.host, url.port), url.origin.partition(":")[0])
         address, own = as_address(url.host), as_address(requested.host)
         if address and own:
             reach = rules.reach_of(requested.host, requested.port, [own])
@@ -92,13 +99,19 @@ class Permit:
 
         Where the upstream proxy resolves names, the name stands for its addresses.
         """
+        proxy = self.proxy_for(host, port)
         self.network.rules.check_host(host, port)
-        by_name = self.network.proxy_resolves and not as_address(host)
+        by_name = bool(proxy and proxy.resolves_names) and not as_address(host)
         try:
             addresses = await self._resolve(host)
         except DnsFailed:
             if by_name:
                 return [host]
+            if proxy:
+                raise DnsFailed(
+                    f"The name {host} was not found. If only the proxy of {proxy.source} can "
+                    f"resolve names, set {PROXY_DNS}."
+                ) from None
             raise
         admitted = self.network.rules.admit(host, port, addresses, await self.reach())
         if port in guard_ports and any(classify(each) in _THIS_MACHINE for each in admitted):
@@ -106,6 +119,11 @@ class Permit:
                 f"Port {port} of {host} is browserfetch itself, which is never allowed."
             )
         return [host] if by_name and admitted == addresses else [str(each) for each in admitted]
+
+    def proxy_for(self, host: str, port: int) -> Upstream | None:
+        """The gate hears only a host and a port, so the scheme is that of a URL checked before."""
+        scheme = self._schemes.get((host, port), "http" if port == 80 else "https")
+        return self.network.proxies.choose(host, port, scheme) if self.network.proxies else None
 
     async def reach(self) -> Reach:
         """How much of `allow_private` this fetch has. It can only shrink."""
@@ -118,10 +136,14 @@ class Permit:
         self._connections += 1
         if self._connections > MAX_CONNECTIONS:
             raise self._exhaust(f"opened more than {MAX_CONNECTIONS:,} connections")
+        # No await between these two: a name that `judge` leaves to a proxy must go to that proxy.
+        proxy = self.proxy_for(host, port)
         targets = await self.judge(host, port)
+        if proxy and proxy.variable and host not in targets and all(map(is_loopback, targets)):
+            proxy = None
         needs = {each: await self._needs(host, each) for each in targets}
         try:
-            address, streams = await dial_first(self.network.dialer, targets, port)
+            address, streams = await dial_first(proxy or self.network.dialer, targets, port)
         except OSError as error:
             check_descriptors(error)
             why = (
@@ -130,6 +152,7 @@ class Permit:
             raise ConnectionFailed(
                 f"{host} {why} on port {port}. Check the URL, and that the site is up."
             ) from None
+        self.has_connected = True
         return Route(host, port, address, needs[address]), streams
 
     async def enter(self, page: Url) -> None:
@@ -181,7 +204,7 @@ class Permit:
         except DnsFailed:
             reach = Reach.PUBLIC
             # A name that was not found has served nothing, unless a proxy may have found it.
-            if not self.network.proxy_resolves:
+            if not (self.network.proxies and self.network.proxies.may_resolve):
                 return reach
         return min(reach, self._earned.setdefault(page.origin, reach))
 
@@ -206,7 +229,7 @@ class Permit:
         if not addresses:
             raise DnsFailed(
                 f"The name {host} was not found. Check its spelling and your connection; "
-                "if only your proxy can resolve names, set proxy_dns."
+                "if only a proxy can resolve names, set proxy and proxy_dns."
             )
         return addresses
 

@@ -8,7 +8,6 @@ import base64
 import ssl
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
-from pathlib import Path
 from urllib.parse import unquote_to_bytes, urlsplit
 
 from browserfetch.errors import ConnectionFailed, InvalidOption, TlsFailed
@@ -16,6 +15,10 @@ from browserfetch.network import socks
 from browserfetch.network.dial import Streams, check_descriptors, direct_dialer
 from browserfetch.network.forwarding import Forwarder, authority
 from browserfetch.network.tls import trust
+from browserfetch.policy.addresses import as_address
+from browserfetch.settings import Settings
+
+PROXY_DNS = "proxy_dns (BROWSERFETCH_PROXY_DNS=true)"
 
 _DEFAULT_PORTS = {"http": 80, "https": 443, "socks5": 1080, "socks5h": 1080}
 _BROKEN = (OSError, EOFError, ValueError, asyncio.LimitOverrunError, socks.ProtocolError)
@@ -24,9 +27,11 @@ _NO_TUNNELS = (403, 405)
 
 
 class Upstream:
-    """A dialer. Its messages never hold the proxy's address or credentials."""
+    """A dialer. Its messages name the `variable` that it came from, but never its address."""
 
-    def __init__(self, url: str, ca_bundle: Path | None = None) -> None:
+    def __init__(self, url: str, settings: Settings | None = None, variable: str = "") -> None:
+        self._settings, self.variable = settings or Settings(), variable
+        self.source = f"the variable {variable}" if variable else "the proxy setting"
         try:
             parts = urlsplit(url.strip() if "://" in url else f"http://{url.strip()}")
             self._port = parts.port or _DEFAULT_PORTS[parts.scheme]
@@ -35,27 +40,31 @@ class Upstream:
             self._host = ""
         if not self._host or parts.scheme not in _DEFAULT_PORTS:
             raise InvalidOption(
-                "proxy must be http://HOST:PORT, https://HOST:PORT, socks5://HOST:PORT or "
-                "socks5h://HOST:PORT, with an optional USER:PASSWORD@ before the host."
+                f"{variable or 'proxy'} must be http://HOST:PORT, https://HOST:PORT, "
+                "socks5://HOST:PORT or socks5h://HOST:PORT, with an optional USER:PASSWORD@ before "
+                "the host."
             )
-        self.resolves_names = parts.scheme == "socks5h"
-        self._scheme, self._ca_bundle = parts.scheme, ca_bundle
+        self.resolves_names = parts.scheme == "socks5h" or self._settings.proxy_dns
+        self.scheme = parts.scheme
         self._login = [unquote_to_bytes(each or "") for each in (parts.username, parts.password)]
         token = base64.b64encode(b":".join(self._login)).decode()
         self._headers = [("Proxy-Authorization", f"Basic {token}")] if any(self._login) else []
 
     async def __call__(self, host: str, port: int) -> Streams:
         async with self._opening() as streams:
-            if self._scheme.startswith("socks"):
+            if self.scheme.startswith("socks"):
                 await self._socks_tunnel(streams.reader, streams.writer, host, port)
                 return streams
             status = await self._http_tunnel(streams.reader, streams.writer, host, port)
             if status // 100 == 2:
                 return streams
             if status == 407:
-                raise _failed("did not accept the credentials")
+                raise self._failed("did not accept the credentials")
             if status not in _NO_TUNNELS or port == 443:
-                raise _failed(f"answered {status} to CONNECT for port {port}")
+                # The guard asks for an address, where a proxy's rules often list names.
+                by_address = status == 403 and as_address(host) and not self.resolves_names
+                advice = f" If it allows sites by name, set {PROXY_DNS}." if by_address else ""
+                raise self._failed(f"answered {status} to CONNECT for port {port}", advice)
             streams.writer.transport.abort()
         async with self._opening() as streams:
             return streams._replace(rewrite=Forwarder(host, port, self._headers))
@@ -63,7 +72,7 @@ class Upstream:
     @asynccontextmanager
     async def _opening(self) -> AsyncIterator[Streams]:
         """A connection to the proxy, which stays open unless the block fails."""
-        tls = trust(self._ca_bundle) if self._scheme == "https" else None
+        tls = trust(self._settings) if self.scheme == "https" else None
         try:
             streams = await direct_dialer(self._host, self._port)
             try:
@@ -75,12 +84,12 @@ class Upstream:
                 raise
         except ssl.SSLCertVerificationError:
             raise TlsFailed(
-                "The certificate of the upstream proxy was rejected. Check the proxy setting; "
+                f"The certificate of the upstream proxy was rejected. Check {self.source}; "
                 "for a private CA, set ca_bundle (BROWSERFETCH_CA_BUNDLE)."
             ) from None
         except _BROKEN as error:
             check_descriptors(error)
-            raise _failed("does not answer as a proxy of that kind") from None
+            raise self._failed("does not answer as a proxy of that kind") from None
 
     async def _http_tunnel(
         self, reader: asyncio.StreamReader, writer: asyncio.StreamWriter, host: str, port: int
@@ -102,12 +111,11 @@ class Upstream:
             writer.write(b"\x01" + b"".join(bytes([len(each)]) + each for each in self._login))
             _, method = await reader.readexactly(2)
         if method != 0:
-            raise _failed("did not accept the credentials")
+            raise self._failed("did not accept the credentials")
         writer.write(socks.message(socks.CONNECT, host, port))
         status, _, _ = await socks.read_message(reader.readexactly)
         if status != socks.SUCCEEDED:
-            raise _failed(f"could not connect (SOCKS reply {status})")
+            raise self._failed(f"could not connect (SOCKS reply {status})")
 
-
-def _failed(what: str) -> ConnectionFailed:
-    return ConnectionFailed(f"The upstream proxy {what}. Check the proxy setting.")
+    def _failed(self, what: str, advice: str = "") -> ConnectionFailed:
+        return ConnectionFailed(f"The upstream proxy {what}. Check {self.source}.{advice}")

@@ -10,7 +10,9 @@ from typing import TYPE_CHECKING, Any, Generic, ParamSpec, Self, TypeVar
 
 import anyio.to_thread
 
+from browserfetch.document.model import Document
 from browserfetch.errors import (
+    BotCheck,
     BrowserUnavailable,
     FetchError,
     HttpStatus,
@@ -166,6 +168,8 @@ class Job:
     warnings: list[PageWarning] = field(default_factory=list)
     diagnostics: list[Diagnostic] = field(default_factory=list)
     extras: Extras = Extras()
+    on_document: Callable[[Download], None] | None = None
+    """Told of each document that the browser has downloaded for the page itself."""
 
     @property
     def deadline(self) -> float:
@@ -182,7 +186,8 @@ class Job:
 
     def refuses(self, download: Download) -> bool:
         """Whether the response's status makes this job fail."""
-        return not (download.ok or (self.extras.error_pages and download.status != 304))
+        is_page = download.ok and not download.challenge
+        return not (is_page or (self.extras.error_pages and download.status != 304))
 
     def warn_truncated(self) -> None:
         limit = self.settings.max_bytes
@@ -205,11 +210,14 @@ class Job:
         with self.clock.phase("download"):
             return await self.client.get(url, "empty", accept=accept)
 
-    async def status_error(self, download: Download, text: str | None = None) -> HttpStatus:
-        if text is None:
-            text = await self.compute(0, _start_of, download)
-        body = visible(text.strip()[:ERROR_EXCERPT])
+    async def status_error(self, download: Download, read: Document | None = None) -> HttpStatus:
+        """The error for a response that the job refuses. `read` is its page, if that is read."""
+        read = read or await self.compute(0, _start_of, download)
+        body = visible(read.content.strip()[:ERROR_EXCERPT])
         status = f"{download.status} {visible(download.status_text)[:60]}".strip()
+        if download.challenge or any(each.code == "BOT_CHECK" for each in read.warnings):
+            message = f"{download.url.host} answered {status} with a bot check. {BotCheck.ADVICE}"
+            return BotCheck(message, download.status, body, download.retry_after)
         advice = _ADVICE.get(download.status, "Try again later." if download.status >= 500 else "")
         message = f"{download.url.host} answered {status}. {advice}".strip()
         return HttpStatus(message, download.status, body, download.retry_after)
@@ -219,11 +227,11 @@ def unsupported(media_type: str, can: str) -> NotADocument:
     return NotADocument(f"The URL is a file of type {visible(media_type)[:80]}. {can}")
 
 
-def _start_of(download: Download) -> str:
+def _start_of(download: Download) -> Document:
     from browserfetch.readers.html.read import read_html
 
     kind, _ = sniff(download.body, download.content_type)
     if kind not in ("html", "markdown", "text"):
-        return ""
+        return Document("")
     text = decode(download.body[:200_000], download.content_type, kind)
-    return read_html(text, download.url.href, format="text").content if kind == "html" else text
+    return read_html(text, download.url.href, format="text") if kind == "html" else Document(text)

@@ -7,7 +7,7 @@ import hashlib
 from collections.abc import AsyncIterator, Callable, Coroutine
 from contextlib import asynccontextmanager
 from dataclasses import replace
-from functools import wraps
+from functools import partial, wraps
 from typing import TYPE_CHECKING, Any, Concatenate, NamedTuple, ParamSpec, TypeVar
 
 import anyio
@@ -17,6 +17,7 @@ from browserfetch.network.credentials import Credentials
 from browserfetch.network.download import Download
 from browserfetch.network.logins import Identity, Logins, StorageState
 from browserfetch.options import FetchOptions, ScreenshotOptions, VisitOptions
+from browserfetch.pipeline import fallback, tabs
 from browserfetch.pipeline.fetch import answer, load
 from browserfetch.pipeline.job import Call, Extras, Job, Options
 from browserfetch.pipeline.screening import screened, screening_errors
@@ -175,8 +176,13 @@ class Pipeline:
         chosen, answers = options or VisitOptions(), list[Download]()
 
         async def get(job: Job) -> Download:
-            with job.clock.phase("download"):
-                found = await job.client.get(url, accept="*/*", limit=limit, truncate=bool(limit))
+            most, by_browser = (
+                limit or self.settings.max_bytes,
+                partial(tabs.download, options=chosen),
+            )
+            found = await fallback.get(job, url, by_browser, truncate=bool(limit), side_limit=most)
+            if len(found.body) > most:  # The browser reads it all.
+                found = replace(found, body=found.body[:most], truncated=True)
             answers.append(found)
             if found.status >= 500 or found.status == 429:  # The pacer must learn of these.
                 raise HttpStatus("", found.status, retry_after=found.retry_after)
@@ -190,6 +196,18 @@ class Pipeline:
                 if not answers:
                     raise
                 return answers[-1]
+
+    @_on_capable_loop
+    async def probe(self, url: Url, options: VisitOptions, *, by_browser: bool) -> Download:
+        """Asks once, by one route, and returns the answer unread. It serves `doctor`."""
+
+        async def ask(job: Job) -> Download:
+            if by_browser:
+                return await tabs.download(job, url, options)
+            return await job.client.get(url, truncate=True)
+
+        async with self._call("probe", url, options, None, with_model=False) as call:
+            return await call.once(await call.attempts().next(), ask)
 
     def logged_in(self, url: Url, options: VisitOptions) -> bool:
         """Whether the user has given or made a login for the site. A visitor's cookies are none."""

@@ -2,29 +2,30 @@
 
 import hashlib
 import re
-from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import dataclass, replace
-from functools import partial
 
 import anyio
 
+from browserfetch.document.comparison import compare
 from browserfetch.document.model import Document
-from browserfetch.errors import FetchError, HttpStatus, TooManyRedirects
-from browserfetch.network.download import ConnectionDropped, Download
+from browserfetch.errors import FetchError, TooManyRedirects
+from browserfetch.network.download import Download, split_list
 from browserfetch.options import FetchOptions
-from browserfetch.pipeline import consoles, sheets
+from browserfetch.pipeline import consoles, fallback, sheets
 from browserfetch.pipeline.job import Job
 from browserfetch.pipeline.readings import Reading, convert
 from browserfetch.policy.urls import Url, parse
 from browserfetch.readers.html import routes
 from browserfetch.readers.html.css.sources import Downloaded
 from browserfetch.readers.html.shell import Survey, survey
+from browserfetch.readers.html.source import Source
 from browserfetch.readers.sniff import decode, sniff
-from browserfetch.readers.text import read_text
+from browserfetch.readers.text import read_text, with_layout
 
-ACCEPT_HTML = None
-ACCEPT_MARKDOWN = "text/markdown,text/html;q=0.9"
+ACCEPT_MARKDOWN = "text/markdown,text/plain;q=0.9,*/*;q=0.1"
+MIN_SHARE = 0.95
+"""The share of a page's words that its site's Markdown must have, to be used in its place."""
 MAX_REFRESHES = 5
 HEAD_START = 0.005
 """Seconds in which the requests for sheets go out, before a thread competes with the loop."""
@@ -35,6 +36,11 @@ _MARKDOWN_TWIN = re.compile(r"""<([^>]+)>(?=[^<]*\brel="?alternate)[^<]*\btype="
 _ASKS_OF_SCREEN = re.compile(
     r"""(?:@media|\bmedia=)[^{};<>]{0,200}?(?:width|height|hover|pointer|orientation)""", re.I
 )
+_FRONT_MATTER = re.compile(
+    r"\A\s*+(---|\+\+\+)[ \t]*\r?\n.*?^\1[ \t\r]*$", re.DOTALL | re.MULTILINE
+)
+_REFERRER_META = re.compile(r"""<meta\b[^<>]{0,200}?\bname=["']?referrer\b[^<>]{0,200}""", re.I)
+_CONTENT = re.compile(r"""\bcontent=["']?([\w, -]*)""", re.I)
 _HASH_ROUTE = ("/", "!")
 
 
@@ -45,6 +51,8 @@ class Markup:
     download: Download
     html: str
     survey: Survey
+    source: Source | None = None
+    """The same HTML with the tree that the survey parsed, which the first reading takes."""
     sheets: Downloaded | None = None
     """The page's style sheets; None until they have been asked for."""
     faulty_sheet: str | None = None
@@ -68,76 +76,41 @@ class Markup:
 
 
 async def download(
-    job: Job, options: FetchOptions, validators: dict[str, str] | None
-) -> Markup | Download | FetchError:
-    """Returns a web page, another kind of file, or a refusal that a browser may not get."""
-    url, validators = job.url, dict(validators or {})
+    job: Job,
+    options: FetchOptions,
+    validators: dict[str, str] | None,
+    by_browser: fallback.ByBrowser[Reading] | None,
+) -> Markup | Download | Reading:
+    """Returns a web page, another kind of file, or the browser's reading if it had to ask."""
+    url, insists, validators = job.url, options.render == "always", dict(validators or {})
     digest = validators.pop("digest", None)
-    get = partial(request, job, truncate=options.truncate, is_final=options.render == "never")
     for _ in range(MAX_REFRESHES + 1):
-        takes_markdown = _takes_markdown(options, url) and not job.extras.markup
-        accept = ACCEPT_MARKDOWN if takes_markdown else ACCEPT_HTML
-        found = await get(url, accept=accept, headers=validators)
-        if takes_markdown and isinstance(found, Download) and _has_no_markdown(found):
-            found = await get(url, headers=validators)
-        if isinstance(found, Download) and found.status == 304 and not validators:
-            raise await job.status_error(found)
-        if isinstance(found, FetchError) or found.status == 304:
+        found = await fallback.get(
+            job, url, by_browser, insists=insists, truncate=options.truncate, headers=validators
+        )
+        if isinstance(found, Reading) or (found.status == 304 and validators):
             return found
+        if found.status == 304:
+            raise await job.status_error(found)
         if digest and found.status == 200 and hashlib.sha256(found.body).hexdigest() == digest:
             return replace(found, status=304, body=b"")
         page: Markup | Download = found
         onward = found.refresh if len(found.body) < MAX_STUB else None
         if sniff(found.body, found.content_type)[0] == "html":
-            html = decode(found.body, found.content_type, "html")
-            facts = await job.compute(len(html), survey, html, found.url.href)
-            page, onward = Markup(found, html, facts), found.refresh if facts.stub else None
+            source = Source(decode(found.body, found.content_type, "html"))
+            facts = await job.compute(len(source.html), survey, source, found.url.href)
+            page, onward = (
+                Markup(found, source.html, facts, source),
+                found.refresh if facts.stub else None,
+            )
             if not onward and facts.refresh and found.ok:
                 onward = found.url.follow(facts.refresh)
+            job.client.referrer_policy = _referrer_policy(found, source.html)
         if not (onward and found.ok):
             return page
         url, validators, digest = onward, {}, None
         job.credentials.came_to(url)
     raise TooManyRedirects(f"{url.host} sent the reader on more than {MAX_REFRESHES} times.")
-
-
-async def request(
-    job: Job,
-    url: Url,
-    *,
-    accept: str | None = ACCEPT_HTML,
-    truncate: bool = False,
-    headers: Mapping[str, str] | None = None,
-    is_final: bool = False,
-) -> Download | HttpStatus | ConnectionDropped:
-    """Asks for the page itself. An error is returned, not raised, if a browser may fare better.
-
-    With `is_final` no browser will try, so a refusal's page is returned if those are wanted.
-    """
-
-    async def on_redirect(target: Url, status: int) -> None:
-        job.credentials.came_to(target)
-        if job.bulk and job.bulk.on_redirect:
-            await job.bulk.on_redirect(target, status)
-
-    try:
-        with job.clock.phase("download"):
-            download = await job.client.get(
-                url,
-                accept=accept,
-                truncate=truncate,
-                headers=headers,
-                store=not job.bulk,  # A crawl reads each page only once.
-                on_redirect=on_redirect,
-            )
-    except ConnectionDropped as error:
-        if job.attempt.is_first and job.deadline - anyio.current_time() > 2:
-            raise  # More likely a passing fault, and the pacer's second try is cheaper.
-        return error
-    await job.permit.enter(download.url)
-    if download.status == 403 and (job.refuses(download) or not is_final):
-        return await job.status_error(download)
-    return download
 
 
 async def with_resources(job: Job, options: FetchOptions, markup: Markup) -> Markup:
@@ -153,7 +126,9 @@ async def with_resources(job: Job, options: FetchOptions, markup: Markup) -> Mar
         nonlocal early
         await anyio.sleep(HEAD_START)
         with suppress(FetchError):  # The reading that counts will raise it again.
-            early = await convert(job, options, markup.html, markup.download.url, sheets=guessed)
+            early = await convert(
+                job, options, markup.source or markup.html, markup.download.url, sheets=guessed
+            )
 
     async with anyio.create_task_group() as group:
         if guessed is not None:
@@ -183,7 +158,7 @@ async def read(job: Job, options: FetchOptions, markup: Markup) -> Reading:
         name = markup.faulty_sheet.partition("?")[0][:150]
         job.warn("REQUEST_FAILED", f"The style sheet {name} did not load, so hidden text may show.")
     document = markup.document or await convert(
-        job, options, markup.html, url, sheets=markup.sheets
+        job, options, markup.source or markup.html, url, sheets=markup.sheets
     )
     console = None
     if consoles.wanted(options):
@@ -194,15 +169,18 @@ async def read(job: Job, options: FetchOptions, markup: Markup) -> Reading:
 
 
 async def own_source(job: Job, options: FetchOptions, markup: Markup) -> Reading | None:
-    """The page's own source, if it names one: a Markdown twin or an API description."""
+    """Reads the page's own source, if it offers one: its Markdown, or an API description."""
     source, url = markup.download, markup.download.url
-    linked = _MARKDOWN_TWIN.search(source.header("link"))
-    twin = markup.survey.markdown_twin or (linked and linked[1])
-    if twin and _takes_markdown(options, url) and (own := await _twin(job, twin, url)):
-        page = await convert(job, options, markup.html, url)
-        links = list({each.url: each for each in page.links + own.links}.values())
-        document = replace(own, title=page.title or own.title, metadata=page.metadata, links=links)
-        return replace(_reading(options, document, source), lacks_links=markup.survey.shell)
+    if _takes_markdown(options, url) and (own := await _own_markdown(job, markup)):
+        markup = await with_resources(job, options, markup) if not markup.survey.shell else markup
+        page = markup.document or await convert(
+            job, options, markup.source or markup.html, url, sheets=markup.sheets
+        )
+        if await job.compute(0, _is_as_good, own, None if markup.survey.shell else page):
+            links = list({each.url: each for each in page.links + own.links}.values())
+            title = page.title or own.title
+            document = replace(own, title=title, metadata=page.metadata, links=links)
+            return replace(_reading(options, document, source), lacks_links=markup.survey.shell)
     may_be_viewer = markup.survey.shell and consoles.wanted(options)
     if may_be_viewer and (description := await consoles.named(job, markup.html, url)):
         document = await consoles.write(job, [description], Document(""), url, options)
@@ -221,23 +199,44 @@ def _takes_markdown(options: FetchOptions, url: Url) -> bool:
     return plain and not needs_dom and not url.fragment.startswith(_HASH_ROUTE)
 
 
-def _has_no_markdown(found: Download) -> bool:
-    """Sites that negotiate may have no Markdown for a page, and say so badly."""
-    negotiated = "markdown" in found.content_type and "accept" in found.header("vary").lower()
-    is_empty = negotiated and found.status != 304 and not (found.ok and found.body.strip())
-    return found.status == 406 or is_empty
-
-
-async def _twin(job: Job, address: str, page: Url) -> Document | None:
-    try:
-        url = parse(address, page.href)
-        if re.search(r"/llms(-full)?\.txt$", url.without_query):  # An index of the whole site.
-            return None
-        twin = await job.download(url, accept="text/markdown,text/plain;q=0.9,*/*;q=0.1")
-    except FetchError:
+async def _own_markdown(job: Job, markup: Markup) -> Document | None:
+    """The Markdown that the page links to or, if its answers vary with Accept, gives when asked."""
+    source, origin = markup.download, job.session.origin(markup.download.url)
+    linked = _MARKDOWN_TWIN.search(source.header("link"))
+    address = markup.survey.markdown_twin or (linked and linked[1])
+    negotiates = "accept" in split_list(source.header("vary").lower())
+    if not (address or (negotiates and origin.offers_markdown is not False)):
+        return None
+    twin = None
+    with suppress(FetchError), anyio.move_on_after((job.deadline - anyio.current_time()) / 4):
+        url = parse(address, source.url.href) if address else source.url
+        if not re.search(r"/llms(-full)?\.txt$", url.without_query):  # An index of the whole site.
+            twin = await job.download(url, accept=ACCEPT_MARKDOWN)
+    if twin is None:
         return None
     kind, _ = sniff(twin.body, twin.content_type)
-    if not twin.ok or kind not in ("markdown", "text") or not twin.body.strip():
+    is_markdown = twin.ok and (kind == "markdown" or bool(address and kind == "text"))
+    if not address and twin.status not in (404, 410):  # A site may lack it for some pages only.
+        origin.offers_markdown = origin.offers_markdown or is_markdown
+    if not is_markdown:
         return None
     text = decode(twin.body, twin.content_type, kind)
     return await job.compute(len(text), read_text, text, twin.url.href, markdown=True)
+
+
+def _is_as_good(own: Document, page: Document | None) -> bool:
+    """Whether a site's Markdown says more than its title, and nearly all that its HTML says."""
+    body = _FRONT_MATTER.sub("", own.content)
+    if all(line.startswith("#") or not line.strip() for line in body.splitlines()):
+        return False
+    if page is None:
+        return True
+    return compare(with_layout(page).laid_out(), own.laid_out()).share_kept >= MIN_SHARE
+
+
+def _referrer_policy(page: Download, html: str) -> str:
+    stated = _REFERRER_META.search(html, 0, 20_000)
+    content = stated and _CONTENT.search(stated[0])
+    return (
+        (content[1] if content else page.header("referrer-policy")).lower().split(",")[-1].strip()
+    )

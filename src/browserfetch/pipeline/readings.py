@@ -9,7 +9,7 @@ from typing import Literal, TypeVar
 from browserfetch.document.excerpt.prepared import Prepared
 from browserfetch.document.links import without_targets
 from browserfetch.document.model import Document
-from browserfetch.errors import NoMatch
+from browserfetch.errors import BotCheck, NoMatch
 from browserfetch.network.cache import stated_fresh_until
 from browserfetch.network.download import Download
 from browserfetch.options import FetchOptions
@@ -19,6 +19,7 @@ from browserfetch.readers.characters import visible
 from browserfetch.readers.html.css.sources import Downloaded
 from browserfetch.readers.html.read import read_html
 from browserfetch.readers.html.shell import looks_like_shell
+from browserfetch.readers.html.source import Source
 from browserfetch.readers.markup import has_match
 from browserfetch.readers.sniff import sniff
 from browserfetch.readers.text import with_layout
@@ -62,15 +63,16 @@ class Reading:
 async def convert(
     job: Job,
     options: FetchOptions,
-    html: str,
+    source: Source | str,
     url: Url,
     *,
     rendered: bool = False,
     sheets: Downloaded | None = None,
 ) -> Document:
+    html = source if isinstance(source, str) else source.html
     chosen = options.model_dump(include={"format", "main_content", "selector", "exclude"})
     document = await job.compute(
-        len(html), read_html, html, url.href, rendered=rendered, sheets=sheets, **chosen
+        len(html), read_html, source, url.href, rendered=rendered, sheets=sheets, **chosen
     )
     if not options.wants_parts:
         return document
@@ -90,8 +92,8 @@ async def check_status(job: Job, download: Download, drawn: Document) -> None:
     heading = drawn.outline[0].title if drawn.outline else drawn.title
     says_so = _ERROR_HEADING.search(heading) and len(drawn.content) < 5 * REAL_CONTENT
     walled = any(each.code in ("BOT_CHECK", "LOGIN_WALL") for each in drawn.warnings)
-    if not is_app or says_so or walled or len(drawn.content) < REAL_CONTENT:
-        raise await job.status_error(download, drawn.content)
+    if not is_app or download.challenge or says_so or walled or len(drawn.content) < REAL_CONTENT:
+        raise await job.status_error(download, drawn)
     job.warn("ERROR_STATUS", f"The server answered {download.status}, but the page drew content.")
 
 
@@ -106,6 +108,11 @@ async def full_page(job: Job, options: FetchOptions, reading: Reading) -> FullPa
     document, source = reading.document, reading.source
     if options.extract and document.data is None:
         raise NoMatch("extract needs a web page, and this is a file. Its rows may be in tables.")
+    if any(each.code == "BOT_CHECK" for each in document.warnings):
+        if not (document.content.strip() or job.extras.error_pages):
+            raise await job.status_error(source, document)
+    elif source.challenge:  # The caller wants error pages as results.
+        job.warn("BOT_CHECK", f"The site answered with a bot check. {BotCheck.ADVICE}")
     if reading.is_markdown:
         document = with_layout(document)
     if options.links == "text" and reading.is_markdown:

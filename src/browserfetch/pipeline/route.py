@@ -1,15 +1,14 @@
-"""Chooses between plain HTTP and the browser. Every such choice is made in this file.
+"""Chooses between plain HTTP and the browser. fallback.py decides it where a request has failed.
 
 A single page is judged by its markup. Where many pages of a site are read, the first page of each
 template is read both ways, and the template's other pages take the route that gave more.
 """
 
-import re
-from collections import Counter
 from contextlib import suppress
 from dataclasses import replace
+from functools import partial
 
-from browserfetch.document.links import words_of
+from browserfetch.document.comparison import compare
 from browserfetch.errors import BrowserUnavailable, FetchError, NoMatch, PageCrashed
 from browserfetch.network.download import Download
 from browserfetch.options import FetchOptions
@@ -35,10 +34,11 @@ MIN_GAIN = 4
 async def read(  # noqa: C901
     job: Job, options: FetchOptions, validators: dict[str, str] | None
 ) -> Reading:
-    # 1. Ask over plain HTTP, through the guard. What is no web page needs no browser.
-    found = await plain.download(job, options, validators)
-    if isinstance(found, FetchError):
-        return await _after_refusal(job, options, job.url, found)
+    # 1. Ask over plain HTTP or, failing that, by the browser. A file needs no rendering.
+    by_browser = None if options.render == "never" else partial(_read_url, options=options)
+    found = await plain.download(job, options, validators, by_browser)
+    if isinstance(found, Reading):
+        return found
     if isinstance(found, Download):
         return await read_file(job, options, found)
     if job.refuses(found.download):
@@ -66,7 +66,7 @@ async def read(  # noqa: C901
     if needs_browser and (whole := await _render_if_possible(job, options, found)):
         return whole
 
-    # 4. Otherwise the markup is the page, unless its styles hide text for a script to show.
+    # 4. Otherwise the markup is the page, unless a script would show more of it.
     try:
         sent = await plain.read(job, options, found)
     except NoMatch:
@@ -74,7 +74,7 @@ async def read(  # noqa: C901
             return await rendered.read(job, options, download)
         raise
     if may_render and not found.lacks_content:
-        return await _render_if_text_is_hidden(job, options, found, sent)
+        return await _render_if_hidden(job, options, found, sent)
     return sent
 
 
@@ -108,24 +108,18 @@ async def _as_sent(job: Job, options: FetchOptions, markup: Markup, least: int) 
     return None
 
 
-async def _after_refusal(
-    job: Job, options: FetchOptions, source: Download | Url, refusal: FetchError
-) -> Reading:
-    """Lets the browser try. The plain route's refusal stands if there is no browser."""
-    if options.render == "never":
-        raise refusal
-    try:
-        return await rendered.read(job, options, source)
-    except BrowserUnavailable:
-        raise refusal from None
+async def _read_url(job: Job, url: Url, options: FetchOptions) -> Reading:
+    return await rendered.read(job, options, url)
 
 
 async def _despite_status(job: Job, options: FetchOptions, markup: Markup) -> Reading:
     """An error page that is a shell may be an app's deep link. Any other is an error."""
-    error = await job.status_error(markup.download)
-    if markup.survey.shell and markup.survey.scripted and not markup.download.truncated:
-        return await _after_refusal(job, options, markup.download, error)
-    raise error
+    download, survey = markup.download, markup.survey
+    is_app = survey.shell and survey.scripted and not (download.truncated or download.challenge)
+    if is_app and options.render != "never":
+        with suppress(BrowserUnavailable):
+            return await rendered.read(job, options, download)
+    raise await job.status_error(download)
 
 
 async def _render_if_possible(job: Job, options: FetchOptions, markup: Markup) -> Reading | None:
@@ -142,11 +136,12 @@ async def _render_if_possible(job: Job, options: FetchOptions, markup: Markup) -
     return None
 
 
-async def _render_if_text_is_hidden(
+async def _render_if_hidden(
     job: Job, options: FetchOptions, markup: Markup, sent: Reading
 ) -> Reading:
-    """If there is no browser the plain reading stands, and it already has a warning."""
-    if routes.hides_text(sent.document):
+    """Renders a page that a script would show or let us into. Without a browser, `sent` stands."""
+    is_check = any(each.code == "BOT_CHECK" for each in sent.document.warnings)
+    if routes.hides_text(sent.document) or (is_check and markup.survey.scripted):
         with suppress(BrowserUnavailable):
             return await _render_or_markup(job, options, markup)
     return sent
@@ -171,7 +166,7 @@ async def _by_template(job: Job, options: FetchOptions, markup: Markup) -> Readi
     sent = await plain.read(job, options, markup)
     if template.needs_browser:
         return sent
-    return await _render_if_text_is_hidden(job, options, markup, sent)
+    return await _render_if_hidden(job, options, markup, sent)
 
 
 def _template_of(job: Job, options: FetchOptions, markup: Markup) -> Template | None:
@@ -190,7 +185,8 @@ async def _compare(job: Job, options: FetchOptions, markup: Markup, template: Te
     as_sent, as_drawn = job.on_trial(), job.on_trial()
     sent = await plain.read(as_sent, options, markup)
     drawn = await _render_or_markup(as_drawn, options, markup)
-    gained = (_words(drawn) - _words(sent)).total() >= MIN_GAIN
+    before, after = (with_layout(each.document).laid_out() for each in (sent, drawn))
+    gained = compare(before, after).added >= MIN_GAIN
     codes = [each.code for each in as_drawn.warnings + drawn.document.warnings]
     failed = lacks_something(codes, rendered=True)
     if gained or not failed:
@@ -199,9 +195,3 @@ async def _compare(job: Job, options: FetchOptions, markup: Markup, template: Te
     use_drawn = gained or (failed and markup.lacks_content) or routes.hides_text(sent.document)
     job.accept(as_drawn if use_drawn else as_sent)
     return drawn if use_drawn else sent
-
-
-def _words(reading: Reading) -> Counter[str]:
-    """Counts the words. In a script without spaces, each character counts as one."""
-    text = words_of(with_layout(reading.document).laid_out())
-    return Counter(re.findall(r"[\u2e80-\u9fff]|[^\W_]+", text.casefold()))

@@ -5,16 +5,16 @@ import hashlib
 import html
 import re
 from dataclasses import replace
+from functools import partial
 from typing import TYPE_CHECKING
 from urllib.parse import unquote
 
-from browserfetch.errors import BrowserUnavailable, FetchError
 from browserfetch.images.blank import only_colour
 from browserfetch.images.fit import fit_tile
 from browserfetch.images.size import largest_height
 from browserfetch.network.download import Download
 from browserfetch.options import ScreenshotOptions, Viewport
-from browserfetch.pipeline import pictures, plain
+from browserfetch.pipeline import fallback, pictures
 from browserfetch.pipeline.job import Job, unsupported
 from browserfetch.pipeline.readings import check_status
 from browserfetch.pipeline.tabs import in_browser
@@ -39,13 +39,8 @@ _PAGE = re.compile(r"(?:^|&)page[-=](\d{1,9})(?:$|&)", re.IGNORECASE)
 
 
 async def take(job: Job, options: ScreenshotOptions) -> Screenshot:
-    found = await plain.request(job, job.url)
-    if not isinstance(found, FetchError):
-        return await of_download(job, found, options)
-    try:
-        return await _of_page(job, job.url, options)
-    except BrowserUnavailable:
-        raise found from None
+    found = await fallback.get(job, job.url, partial(_of_page, options=options))
+    return await of_download(job, found, options) if isinstance(found, Download) else found
 
 
 async def of_download(job: Job, download: Download, options: ScreenshotOptions) -> Screenshot:

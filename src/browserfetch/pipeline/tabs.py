@@ -11,6 +11,7 @@ from browserfetch.network.download import Download
 from browserfetch.options import Viewport, VisitOptions
 from browserfetch.pipeline.job import Job
 from browserfetch.policy.urls import Url
+from browserfetch.readers.html.shell import looks_like_shell
 from browserfetch.readers.sniff import decode, sniff
 
 if TYPE_CHECKING:
@@ -45,18 +46,34 @@ async def in_browser(
     navigation: Navigation | None = None,
     viewport: Viewport | None = None,
     dark: bool = False,
+    only_download: bool = False,
 ) -> T | Download:
-    """Reaches the page and calls `use`. Returns a Download if the browser was led to a file."""
+    """Reaches the page and calls `use`. Returns a Download if the browser was led to a file.
+
+    With `only_download` any document is returned so, once any bot check before it has passed.
+    """
+    from browserfetch.browser import interstitials
     from browserfetch.browser.visit import Plan
 
     navigation = navigation or Navigation()
     url, handed = (source, None) if isinstance(source, Url) else (source.url, _as_page(source))
+    waits = options.actions or options.wait_for or options.wait_for_text
+
+    def arrived(download: Download) -> Download | None:
+        if job.on_document:
+            job.on_document(download)
+        # An error page will never show what the caller waits for, unless it is an app.
+        is_in_vain = waits and job.refuses(download) and not looks_like_shell(download.body)
+        if (only_download or is_in_vain) and not interstitials.may_be_check(download):
+            return None
+        return _as_page(download)
+
     # A screenshot changes its tab, and actions may leave anything in theirs.
     # Diagnostics must not hear the errors of a tab's earlier page.
     is_warm = job.session.lasting and not (viewport or options.actions or options.diagnostics)
     plan = Plan(
         url, handed, options, job.deadline, job.permit, job.credentials, job.settings.max_bytes,
-        _as_page, viewport, dark, job.session.responses,
+        arrived, viewport, dark, job.session.responses,
         await _key(job, url, options.device) if is_warm else None,
         navigation.app, navigation.may_be_soft,
     )  # fmt: skip
@@ -69,10 +86,20 @@ async def in_browser(
         return await _visit(job, plan, use, navigation)
 
 
+async def download(job: Job, url: Url, options: VisitOptions) -> Download:
+    """Has the browser ask for a file, such as a sitemap, that the plain route could not get."""
+
+    async def document(visit: "Visit") -> Download:
+        return visit.document
+
+    only_time = VisitOptions(timeout=options.timeout, device=options.device)
+    return await in_browser(job, url, only_time, document, only_download=True)
+
+
 async def _visit(
     job: Job, plan: "Plan", use: Callable[["Visit"], Awaitable[T]], navigation: Navigation
 ) -> T | Download:
-    from browserfetch.browser import soft_navigation
+    from browserfetch.browser import interstitials, soft_navigation
     from browserfetch.browser.visit import NotAPage, visiting
 
     try:
@@ -86,6 +113,7 @@ async def _visit(
                 else:
                     job.attempt.acted |= bool(plan.options.actions)
                     await visit.load()
+                    await interstitials.wait_through(visit)
             result = await use(visit)
             if plan.options.diagnostics:
                 job.diagnostics += await visit.diagnose()

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 
 import anyio
 
-from browserfetch.errors import Busy, FetchError, HttpStatus, PageCrashed, Timeout
+from browserfetch.errors import BotCheck, Busy, FetchError, HttpStatus, PageCrashed, Timeout
 from browserfetch.network.download import BodyCut, ConnectionDropped
 from browserfetch.policy.urls import Url
 
@@ -89,6 +89,8 @@ class Attempts:
 
     async def retry(self, failed: Attempt, error: FetchError) -> Attempt:
         """Returns the next attempt if the error is worth one, and otherwise raises the error."""
+        if isinstance(error, BotCheck):
+            raise error
         limited = isinstance(error, HttpStatus) and error.status in (429, 503)
         asked = error.retry_after if limited and isinstance(error, HttpStatus) else None
         pause = (BULK_PAUSE * self._made if self._bulk else SHORT_PAUSE) if asked is None else asked

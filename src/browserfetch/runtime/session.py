@@ -4,13 +4,14 @@ import math
 from dataclasses import dataclass, field
 
 import anyio
-from cachetools import LRUCache
+from cachetools import LRUCache, TTLCache
 
 from browserfetch.network.cache import ResponseCache
 from browserfetch.network.connections import Connections
 from browserfetch.network.logins import Logins
 from browserfetch.network.permit import Network
 from browserfetch.policy.rules import Reach
+from browserfetch.policy.urls import Url
 from browserfetch.runtime.pacing import Pacer
 from browserfetch.settings import Settings
 from browserfetch.support.memos import Memos
@@ -20,6 +21,20 @@ MAX_MEMO_BYTES = 8 * 1024 * 1024
 MAX_ORIGINS = 10_000
 MAX_SITES = 100
 MAX_RESOURCES = 1000
+ORIGIN_SECONDS = 600
+"""How long a session trusts what it has learnt of how an origin treats each route."""
+
+
+@dataclass
+class Origin:
+    """How an origin has treated the plain route and the browser."""
+
+    serves_plain: bool = False
+    needs_browser: bool = False
+    asked_in_vain: set[str] = field(default_factory=set)
+    """The failures of the plain route after which the browser has fared no better."""
+    offers_markdown: bool | None = None
+    """Whether it answers a request for Markdown with Markdown; None until it has been asked."""
 
 
 @dataclass
@@ -75,10 +90,15 @@ class SessionState:
         self.pacer = Pacer()
         self.reaches = LRUCache[str, Reach](MAX_ORIGINS)
         """The reach that each origin first had, so that its name cannot turn private later."""
+        self._origins: TTLCache[tuple[str, bool], Origin] = TTLCache(MAX_ORIGINS, ORIGIN_SECONDS)
         self.apps = LRUCache[str, App](MAX_SITES)
         self.resources = LRUCache[str, Resource](MAX_RESOURCES)
         self.templates = LRUCache[str, dict[object, Template]](MAX_SITES)
         """By origin, and then by all that distinguishes one template from another."""
+
+    def origin(self, url: Url, of_pages: bool = True) -> Origin:
+        """Side requests have a record of their own, since a site often refuses only those."""
+        return self._origins.setdefault((url.origin, of_pages), Origin())
 
     async def aclose(self) -> None:
         self.closed = True

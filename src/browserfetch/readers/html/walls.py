@@ -9,6 +9,7 @@ is never a wall, whatever it holds.
 import re
 from dataclasses import dataclass
 
+from browserfetch.errors import BotCheck
 from browserfetch.readers.html.removals.consent import asks_for_consent
 from browserfetch.readers.html.tree import Node, ancestors, attribute, find, words
 from browserfetch.results import PageWarning, WarningCode
@@ -16,6 +17,7 @@ from browserfetch.results import PageWarning, WarningCode
 MAX_WALL_TEXT = 1500
 """A page with more characters of text than this is not taken for a bot check or a login."""
 MAX_CONSENT_TEXT = 6000
+MAX_CHECK_BYTES = 64 * 1024
 LITTLE_TEXT = 12
 
 _CHALLENGE = re.compile(
@@ -27,6 +29,7 @@ _CAPTCHA = (
     "[data-sitekey], [class*=captcha i], [id*=captcha i], [name*=captcha i], [src*=captcha i], "
     "[action*=captcha i], [class*=turnstile i], iframe[src*=challenge i], altcha-widget"
 )
+_TITLE = re.compile(r"<title[^<>]{0,100}>([^<]{0,200})", re.I)
 _NOT_INDEXED = re.compile(r"<meta\b[^<>]{0,200}noindex", re.I)
 _BOT_WORDS = re.compile(
     r"(?:verify(?:ing)?|confirm|prove|making sure) (?:that )?you(?: are|['’]re) (?:not )?(?:a )?"
@@ -57,7 +60,7 @@ _TYPED = (
     "[type=radio i], [type=image i], [type=search i])"
 )
 _MESSAGES: dict[WarningCode, str] = {
-    "BOT_CHECK": "The site answered with a bot check, not the page. Look for another source.",
+    "BOT_CHECK": f"The site answered with a bot check, not the page. {BotCheck.ADVICE}",
     "LOGIN_WALL": "The page asks for a login. Pass cookies or headers of a signed-in session.",
     "CONSENT_WALL": (
         "The site answered with a request for consent, not the page. Pass the cookies of a "
@@ -106,7 +109,7 @@ def warnings_of(title: str, content: str, html: str, signs: Signs) -> list[PageW
         return []
     text = re.sub(r"\]\([^)\]\s]*\)", "]", content)
     is_short = len(text) <= MAX_WALL_TEXT and "```" not in text
-    if is_short and _is_bot_check(title, text, html, signs):
+    if is_short and (is_bot_check(title, text, html) or _asks_for_proof(text, html, signs)):
         return _warning("BOT_CHECK")
     if is_short and _is_login(title, text, signs):
         return _warning("LOGIN_WALL")
@@ -121,9 +124,21 @@ def _warning(code: WarningCode) -> list[PageWarning]:
     return [PageWarning(code=code, message=_MESSAGES[code])]
 
 
-def _is_bot_check(title: str, text: str, html: str, signs: Signs) -> bool:
-    if _BOT_TITLES.fullmatch(title) or _BOT_WORDS.search(text) or _CHALLENGE.search(html):
-        return True
+def may_be_bot_check(body: bytes) -> bool:
+    """A quick look at a small document, which also hears what its scripts would say."""
+    if len(body) > MAX_CHECK_BYTES:
+        return False
+    html = body.decode(errors="replace")
+    title = _TITLE.search(html)
+    return is_bot_check(title[1].strip() if title else "", html, html)
+
+
+def is_bot_check(title: str, text: str, html: str) -> bool:
+    """Whether a short page says that it is one, or has a vendor's markup."""
+    return bool(_BOT_TITLES.fullmatch(title) or _BOT_WORDS.search(text) or _CHALLENGE.search(html))
+
+
+def _asks_for_proof(text: str, html: str, signs: Signs) -> bool:
     return signs.captcha or bool(signs.answer and _ROBOT.search(text) and _NOT_INDEXED.search(html))
 
 
