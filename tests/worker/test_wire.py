@@ -6,6 +6,7 @@ from hypothesis import strategies as st
 
 from browserfetch.document.model import Document
 from browserfetch.errors import HttpStatus
+from browserfetch.readers.html.read import read_html
 from browserfetch.results import Image, Link, Metadata
 from browserfetch.worker.child import Reply
 from browserfetch.worker.wire import decode, encode
@@ -39,6 +40,15 @@ def test_records_and_errors_come_back_as_they_were():
     )
 
 
+def test_a_document_keeps_its_layout():
+    document = read_html(
+        "<h1>One</h1><p>See <a href=/two>two</a>.<pre>3</pre>", "https://a.example"
+    )
+    layout = decode(encode(document)).layout
+    assert layout == document.layout and layout.links[0].target == "https://a.example/two"
+    assert layout.frames[0].fence == "```"
+
+
 def test_what_was_shared_stays_shared():
     value = {"text": "a" * 1000}
     value["self"] = value
@@ -64,6 +74,9 @@ def test_what_was_shared_stays_shared():
         ["browserfetch.__main__:main"],
         ["browserfetch.readers.missing:Thing"],
         ["browserfetch.document.model:Document", "content", "and no other field"],
+        ["rows", "browserfetch.document.model:Document", ["content"]],
+        ["rows", "browserfetch.document.layout:Part", ["code", 0]],
+        ["rows", "browserfetch.document.layout:Part", ["code", 0, 1, 0, ["ref", 0], 0]],
         ["tuple", ["ref", 0]],
         ["ref", 7],
         [],

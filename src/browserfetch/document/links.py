@@ -55,14 +55,15 @@ def figures_in(layout: Layout) -> list[FigureMark]:
     return [*marks.values()]
 
 
-def words_of(layout: Layout, *, labels: bool = True) -> str:
+def words_of(layout: Layout, start: int = 0, end: int | None = None, *, labels: bool = True) -> str:
     """The text without addresses and the marks of figures, and perhaps without links at all."""
-    edits = []
-    for link in layout.links:
+    end, edits = len(layout.text) if end is None else end, []
+    first, last = (bisect_right(layout.links, at, key=lambda link: link.end) for at in (start, end))
+    for link in layout.links[first:last]:
         if link.kind in ("link", "image", "figure"):
-            is_kept = labels and link.kind != "figure"
-            edits.append((link.label_end + 1 if is_kept else link.start, link.end, ""))
-    return edited(layout.text, edits)[0]
+            gone = link.label_end + 1 if labels and link.kind != "figure" else link.start
+            edits.append((max(gone - start, 0), link.end - start, ""))
+    return edited(layout.text[start:end], edits)[0]
 
 
 def with_targets(document: Document, relink: Callable[[str, bool], str]) -> Document:

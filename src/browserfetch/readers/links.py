@@ -5,8 +5,8 @@ from collections.abc import Iterable
 
 from ada_url import join_url
 
+from browserfetch.document.characters import one_line, visible
 from browserfetch.document.model import Link
-from browserfetch.readers.characters import one_line, visible
 
 MAX_LINK_TEXT = 300
 

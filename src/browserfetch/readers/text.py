@@ -12,6 +12,8 @@ from browserfetch.readers.links import MAX_LINK_TEXT, Resolver, unique_links
 from browserfetch.readers.markdown.layout import front_matter, layout_of, outline_of
 from browserfetch.readers.markdown.spans import links_in, plain
 
+_ANCHOR = re.compile(r"""(?<!`)<a (?:name|id)=["']?([^\s"'<>]++)["']? ?/?>(?:</a>)?\r?""")
+
 
 def read_text(text: str, url: str, *, markdown: bool) -> Document:
     if not markdown:
@@ -25,6 +27,7 @@ def read_text(text: str, url: str, *, markdown: bool) -> Document:
         metadata=Metadata(description=_field(head, "description"), author=_field(head, "author")),
         links=unique_links(links_of(layout, url)),
         outline=outline,
+        anchors=_anchors(layout),
         layout=layout,
     )
 
@@ -47,6 +50,18 @@ def links_of(layout: Layout, base: str) -> Iterator[tuple[str, str]]:
         if link.kind in ("link", "reference", "address") and link.target:
             label = text[link.start + 1 : link.label_end][: 2 * MAX_LINK_TEXT]
             yield resolve(address_of(link)), link.label or plain(label)
+
+
+def _anchors(layout: Layout) -> dict[str, int]:
+    """Authors mark a place with `<a name>`, in its first line or in a paragraph just before it."""
+    text, anchors = layout.text, dict[str, int]()
+    parts = [part for part in layout.parts if part.kind != "definition"] if "<a " in text else []
+    for part, following in zip(parts, [*parts[1:], *parts[-1:]], strict=True):
+        is_prose = part.kind in ("paragraph", "label", "heading")
+        for anchor in _ANCHOR.finditer(text, part.start, part.end) if is_prose else ():
+            is_alone = part.kind != "heading" and anchor.span() == (part.start, part.end)
+            anchors.setdefault(anchor[1], following.start if is_alone else part.start)
+    return anchors
 
 
 def _field(head: str, name: str) -> str | None:

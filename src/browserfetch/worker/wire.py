@@ -10,6 +10,9 @@ A scalar is itself, and anything else is an array that starts with its kind:
     [1, (2, b"a")]      ["list", 1, ["tuple", 2, ["bytes", "YQ=="]]]
     Link(url="u")       ["browserfetch.results:Link", "url", "u", "text", ""]
 
+A list of named tuples of scalars, such as the places of a document's blocks, is one table:
+`["rows", kind, [values], ...]`.
+
 A value that occurs again is `["ref", n]`, for the nth array begun. YAML aliases therefore stay
 shared, where copies would grow exponentially.
 """
@@ -67,8 +70,23 @@ class _Encoder:
             return ["str", value]
         if type(value) is bytes:
             return ["bytes", base64.b64encode(value).decode()]
+        if _is_table(value):
+            return ["rows", _kind_of(value[0]), *value]
         kind, parts = _take_apart(value)
         return [kind, *map(self.encode, parts)]
+
+
+def _is_table(value: Any) -> bool:
+    is_list = type(value) is list and value and hasattr(type(value[0]), "_fields")
+    return bool(is_list and len({*map(type, value)}) == 1 and _are_scalars(value))
+
+
+def _are_scalars(rows: Iterable[Iterable[object]]) -> bool:
+    return {*map(type, chain.from_iterable(rows))} <= {str, *_SCALARS}
+
+
+def _kind_of(record: object) -> str:
+    return f"{type(record).__module__}:{type(record).__qualname__}"
 
 
 def _take_apart(value: Any) -> tuple[str, Iterable[object]]:
@@ -76,7 +94,7 @@ def _take_apart(value: Any) -> tuple[str, Iterable[object]]:
     if cls in _COLLECTIONS.values():
         return cls.__name__, value
     if (fields := _fields_of(value)) is not None:
-        return f"{cls.__module__}:{cls.__qualname__}", chain.from_iterable(fields.items())
+        return _kind_of(value), chain.from_iterable(fields.items())
     if isinstance(value, dict):
         return "dict", chain.from_iterable(value.items())
     raise TypeError(f"A worker can return only data, which a {cls.__qualname__} is not.")
@@ -106,6 +124,9 @@ class _Decoder:
             if self._values[node[1]] is _UNFINISHED:
                 raise ValueError("Only a list or a dict may hold itself.")
             return self._values[node[1]]
+        if kind == "rows":
+            self._values.append(_rows(_class_named(node[1]), node[2:]))
+            return self._values[number]
         value: Any = [] if kind == "list" else {} if kind == "dict" else _UNFINISHED
         self._values.append(value)
         parts = [*map(self.decode, node[1:])]
@@ -116,6 +137,12 @@ class _Decoder:
         else:
             self._values[number] = _put_together(kind, parts)
         return self._values[number]
+
+
+def _rows(cls: Any, rows: list[Any]) -> list[Any]:
+    if {*map(len, rows)} != {len(cls._fields)} or not _are_scalars(rows):
+        raise ValueError("The message has a malformed table.")
+    return [tuple.__new__(cls, row) for row in rows]
 
 
 def _pairs(parts: list[Any]) -> dict[Any, Any]:

@@ -13,9 +13,9 @@ from browserfetch.document.excerpt.terms import (
     Compounds,
     all_terms,
     language_of,
-    without_link_targets,
 )
 from browserfetch.document.excerpt.window import Span
+from browserfetch.document.links import words_of
 
 PASSAGE = 350
 MOST_EMBEDDED = 200
@@ -118,7 +118,7 @@ class Index:
         return (1 + _POSITION / (1 + place)) * code * (1 - _LINKS * targets)
 
     def _text(self, span: Span) -> str:
-        return without_link_targets(self.quoter.layout.text[span[0] : span[1]])
+        return words_of(self.quoter.layout, *span)
 
     def by_words(self, question: Question, among: list[int]) -> dict[int, float]:
         """Scores up to 1 for the passages of every section that shares a term with the question."""

@@ -129,7 +129,8 @@ def anchor_start(document: Document, fragment: str) -> int | None:
         # A hash route holds its anchor in `?id=` (docsify) or after a second `#` (Vue Router).
         route, _, inner = fragment.partition("#")
         names += [inner, *parse_qs(route.partition("?")[2]).get("id", [])]
-    known = document.anchors | {each.anchor: each.start for each in reversed(document.outline)}
+    # A real id goes before the same name made from a title, which the outline alone has.
+    known = {each.anchor: each.start for each in reversed(document.outline)} | document.anchors
     folded = {unquote(anchor).casefold(): start for anchor, start in known.items()}
     for name in filter(None, names):
         if (start := known.get(name, known.get(unquote(name)))) is not None:

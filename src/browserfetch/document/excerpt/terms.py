@@ -43,7 +43,6 @@ _PART_EDGE = re.compile(
 _ACCENTS = re.compile("[\u0300-\u036f]")
 # The English stemmer does not know that -ise and -ize are one ending.
 _ISE = re.compile(r"is(?<=\w{5})(?=(?:e[dsr]?|ers|ing|ations?)$)")
-_LINK_TARGET = re.compile(r"\]\([^()\s]{1,2000}\)")
 _LONGEST_WORD = 80
 
 _FLAG = re.compile(r"(?<![\w-])-([A-Za-z])\b(?!-)")
@@ -140,10 +139,6 @@ def words(text: str) -> list[str]:
     return [
         word[at : at + _LONGEST_WORD] for word in found for at in range(0, len(word), _LONGEST_WORD)
     ]
-
-
-def without_link_targets(text: str) -> str:
-    return _LINK_TARGET.sub("]", text)
 
 
 def terms(text: str, language: str = ENGLISH) -> list[str]:

@@ -45,7 +45,7 @@ def layout_of(
         if part.kind == "paragraph":
             parts += _as_term(text, part, part.start in named)
             if is_label(own := text[part.start + part.indent : part.end]):
-                part = part._replace(kind="label", title=_title(own.partition("  \n")[0]))
+                part = part._replace(kind="label", title=_label(own))
         parts.append(part)
     return Layout(text, parts, links)
 
@@ -136,6 +136,11 @@ def _other_block(text: str, line: re.Match[str]) -> Part | None:
 
 def _title(inline: str) -> str:
     return one_line(plain(inline[:MAX_TITLE]))
+
+
+def _label(paragraph: str) -> str:
+    """Stress that touches other stress, as in `*n***;**`, is not always read as such."""
+    return _title(paragraph.partition("  \n")[0]).replace("**", "")
 
 
 def _as_term(text: str, part: Part, is_named: bool) -> list[Part]:

@@ -3,8 +3,8 @@
 from collections.abc import Iterator
 
 from browserfetch.document import syntax
+from browserfetch.document.characters import visible
 from browserfetch.document.outline import slug
-from browserfetch.readers.characters import visible
 from browserfetch.readers.openapi.messages import Messages
 from browserfetch.readers.openapi.operations import Operation, operations_in
 from browserfetch.readers.openapi.overview import requirement, servers_of

@@ -4,7 +4,7 @@ import json
 from itertools import chain, islice
 
 from browserfetch.document import syntax
-from browserfetch.readers.characters import visible
+from browserfetch.document.characters import visible
 from browserfetch.readers.openapi.references import References
 from browserfetch.readers.openapi.values import Node, line, mapping, sequence
 

@@ -6,7 +6,7 @@ from functools import cache
 from typing import TYPE_CHECKING, Any
 
 from browserfetch.document import syntax
-from browserfetch.readers.characters import visible
+from browserfetch.document.characters import visible
 from browserfetch.readers.html.read import read_html
 from browserfetch.readers.links import Resolver
 from browserfetch.readers.openapi.references import References

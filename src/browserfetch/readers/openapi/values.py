@@ -4,7 +4,7 @@ import json
 from typing import Any
 
 from browserfetch.document import syntax
-from browserfetch.readers.characters import one_line
+from browserfetch.document.characters import one_line
 
 Node = dict[str, Any]
 

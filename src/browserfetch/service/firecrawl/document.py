@@ -7,9 +7,11 @@ from typing import Any
 
 from markdown_it import MarkdownIt
 
+from browserfetch.document.excerpt.pages import page_span
+from browserfetch.document.sections import PDF_PAGE
 from browserfetch.errors import UnsupportedContent
 from browserfetch.pipeline.scrape import Scrape
-from browserfetch.results import Page
+from browserfetch.results import Page, document_of
 from browserfetch.service.firecrawl.bodies import no_effect
 from browserfetch.service.firecrawl.request import ScrapeRequest
 from browserfetch.service.replies import status_line
@@ -41,7 +43,6 @@ _TAGS = {
 }
 # A page must not speak for us. The Python SDK would take `status_code` for `statusCode`.
 _OWN_NAME = re.compile(r"error|warning|(?!citation_)[a-z]+_\w+")
-_PAGE_MARK = re.compile(r"^(?:## Page (\d+)|\[Page (\d+)\])$", re.MULTILINE)
 _PLAIN_TEXT = re.compile(r"text/(?!markdown|html).*|application/(.*\+)?(json|xml|yaml|javascript)")
 
 
@@ -58,11 +59,10 @@ def as_parsed(found: Scrape, request: ScrapeRequest, warnings: list[str]) -> tup
     elif parser.mode == "ocr":
         warnings.append(no_effect("parsers: mode ocr"))
     warnings += parser.unmet("parsers: ") if parser else []
-    marks = [(int(it[1] or it[2]), it.start()) for it in _PAGE_MARK.finditer(page.content)]
-    total = max((number for number, _ in marks), default=0)
+    total = sum(name.startswith(PDF_PAGE) for name in page.anchors)
     most = min(total, (parser and parser.max_pages) or total)
-    end = next((start for number, start in marks if number > most), None)
-    kept = page.model_copy(update={"content": page.content[:end].rstrip()}) if end else page
+    span = page_span(document_of(page), f"{PDF_PAGE}{most}") if most < total else None
+    kept = page.model_copy(update={"content": page.content[: span[1]].rstrip()}) if span else page
     return kept, {"numPages": most, "totalPages": total} if total else {}
 
 

@@ -4,9 +4,9 @@ import json
 from typing import Any
 
 from browserfetch.document import syntax
+from browserfetch.document.characters import one_line
 from browserfetch.errors import UnsupportedContent
 from browserfetch.pipeline.scrape import Scrape
-from browserfetch.readers.characters import one_line
 from browserfetch.results import Page, Screenshot, document_of
 from browserfetch.service.jina.errors import OverBudget
 from browserfetch.service.jina.links import with_images, with_links

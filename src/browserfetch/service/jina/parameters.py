@@ -9,9 +9,9 @@ from typing import Annotated, Any, Literal, get_args
 
 from pydantic import BeforeValidator, Field
 
+from browserfetch.document.characters import one_line
 from browserfetch.errors import InvalidOption
 from browserfetch.options import Options, Viewport, validate
-from browserfetch.readers.characters import one_line
 
 Reply = Literal["content", "markdown", "frontmatter", "html", "text", "screenshot", "pageshot"]
 

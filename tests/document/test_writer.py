@@ -1,0 +1,82 @@
+"""What the writers note about their output, against what the Markdown reader finds in it."""
+
+from pathlib import Path
+
+import pytest
+
+from browserfetch.document.blocks import (
+    BREAK,
+    Code,
+    Heading,
+    Item,
+    List,
+    Merged,
+    Paragraph,
+    Quote,
+    Span,
+    Table,
+)
+from browserfetch.document.links import figures_in, with_targets, words_of
+from browserfetch.document.writer import write
+from browserfetch.readers.html.read import read_html
+from browserfetch.readers.markdown.layout import layout_of
+
+PAGES = sorted((Path(__file__).parents[1] / "readers" / "pages").glob("*.html"))
+PICTURE = Span("link", [Span("image", ["A [b]"], "/a.png")], "/big.png")
+BLOCKS = [
+    Heading(1, ["Fees"], "fees"),
+    Quote([List([Item([Paragraph(["Run:"]), Code("a\n\nb", "sh")], 9), Item([], 10)])]),
+    Paragraph(["Was ", Span("del", ["9 "]), "now!", PICTURE], ids=["offer"]),
+    Table([[Merged(["Plan"], columns=2)], ["a|b", [Span("figure", ["Use"], selector="#x")]]]),
+]
+
+
+def test_markdown_and_its_layout():
+    document = write(BLOCKS)
+    assert [document.content[part.start : part.end] for part in document.layout.parts] == [
+        "# Fees",
+        "> 9. Run:",
+        ">    ```sh\n>    a\n>\n>    b\n>    ```",
+        "Was ~~9~~ now\\![![A \\[b\\]](/a.png)](/big.png)",
+        "| Plan |  |\n| --- | --- |\n| a\\|b | [Figure: Use; selector `#x`] |",
+    ]
+    assert document.content[document.anchors["offer"] :].startswith("Was")
+    image, drawing = figures_in(document.layout)
+    assert (image.label, image.url, drawing.selector) == ("A [b]", "/a.png", "#x")
+    assert document.content[: image.end].endswith("(/big.png)")
+
+
+def test_text_has_no_syntax_but_markers_and_what_is_struck_out():
+    assert write(BLOCKS, "text").content == (
+        "Fees\n\n9. Run:\n\n   a\n\n   b\n\nWas ~~9~~ now!A [b]\n\n"
+        "Plan\t\na|b\t[Figure: Use; selector #x]"
+    )
+
+
+def test_the_layout_follows_new_targets():
+    document = with_targets(write(BLOCKS), lambda url, _: f"https://example.com{url}")
+    again = layout_of(document.content, markdown=True)
+    assert (document.layout.links, document.layout.frames) == (again.links, again.frames)
+    assert "example.com" not in words_of(document.layout) and "Figure" not in words_of(again)
+
+
+def test_stress_closes_in_each_paragraph():
+    line = [Span("em", ["One. ", BREAK, " ", BREAK, "Two."])]
+    assert write([Paragraph(line)]).content == "*One.*\n\n*Two.*"
+
+
+def test_no_text_can_forge_a_link():
+    signs = "".join(map(chr, range(9)))
+    kinds = ["code", "listing", "math", "note", "image", "figure", "link"]
+    line = [signs, *(Span(kind, [f"{signs}x"], f"/{signs}", signs) for kind in kinds)]
+    document = write([Paragraph(line), Code(f"{signs}x", signs), Heading(1, line, signs)])
+    assert not set(signs) & set(document.content)
+    assert [link.kind for link in document.layout.links] == ["image", "figure", "link"] * 2
+
+
+@pytest.mark.parametrize("path", PAGES, ids=lambda path: path.stem)
+def test_the_reader_finds_what_the_writer_noted(path):
+    document = read_html(path.read_text(encoding="utf-8"), "https://example.com/")
+    noted, found = document.layout, layout_of(document.content, markdown=True)
+    assert (noted.blocks, noted.frames) == (found.blocks, found.frames)
+    assert noted.links == [link for link in found.links if link.kind != "address"]
