@@ -6,7 +6,7 @@ import threading
 import time
 
 import pytest
-from sites import PROSE, app
+from sites import PROSE, SENTENCES, app
 
 from browserfetch import Fetcher, HttpStatus, Policy, PolicyDenied, Settings
 from browserfetch.crawling.site import _may_gain_reach
@@ -112,11 +112,13 @@ async def test_a_sitemap_that_fails_leaves_the_crawl_incomplete(fetcher, site):
 
 
 async def test_a_site_that_answers_in_markdown_still_shows_its_navigation(fetcher, site):
+    words = " ".join(["Its own words.", *SENTENCES])
+
     def negotiating(title, *links):
         def answer(it):
             if it.headers["Accept"].startswith("text/markdown"):
-                return it.reply(f"# {title}\n\nIts own words.", "text/markdown")
-            return it.reply(page(title, *links))
+                return it.reply(f"# {title}\n\n{words}", "text/markdown")
+            return it.reply(page(title, *links), headers={"Vary": "Accept"})
 
         return answer
 
@@ -125,7 +127,7 @@ async def test_a_site_that_answers_in_markdown_still_shows_its_navigation(fetche
     site.add("/b", negotiating("B"))
     async with fetcher.crawl(site.url) as pages:
         contents = [each.content async for each in pages]
-    assert contents == [f"# {title}\n\nIts own words." for title in ("Home", "A", "B")]
+    assert contents == [f"# {title}\n\n{words}" for title in ("Home", "A", "B")]
 
 
 async def test_a_shell_with_a_markdown_twin_still_shows_its_navigation(fetcher, site):

@@ -146,7 +146,7 @@ async def _referenced_files(job: Job, spec: dict[str, Any], base: str) -> dict[s
         try:
             async with slots:
                 download = await job.client.get(
-                    parse(address), accept=ACCEPT_DESCRIPTION, limit=max(room, 1)
+                    parse(address), "empty", accept=ACCEPT_DESCRIPTION, limit=max(room, 1)
                 )
             room -= len(download.body)
             if download.ok:

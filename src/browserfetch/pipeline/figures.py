@@ -43,7 +43,6 @@ RESERVE_SECONDS = 0.25
 ICON_SIDE, ICON_STRIP = 48, 24
 """An image is an icon or badge if its long side is within the first, or its short the second."""
 
-_ACCEPT = "image/png,image/jpeg,image/webp,image/svg+xml,image/*;q=0.8,*/*;q=0.5"
 _SVG_TAG = re.compile(rb"<svg\b[^<>]{0,2000}")
 _SVG_SIDE = re.compile(rb"""\s(?:width|height)=["'](\d{1,6})(?:\.\d+)?(?:px)?["']""")
 _SVG_BOX = re.compile(rb"""\sviewBox=["']0 0 (\d{1,6}) (\d{1,6})["']""")
@@ -189,10 +188,9 @@ class _Collector:
             return _from_data_uri(address, page)
         file = await job.client.get(
             parse(address, page.href),
-            accept=_ACCEPT,
+            "image",
             limit=min(MAX_FILE_BYTES, job.settings.max_bytes),
             revalidate=False,
-            headers={"referer": f"{page.origin}/"},  # Some hosts serve only their own pages.
         )
         if not file.ok:
             raise UnsupportedContent(f"The server answered {file.status}.")
