@@ -184,3 +184,12 @@ async def test_one_fetch_has_a_bounded_number_of_connections_open(site):
         client = session.client(session.permit(site.url))
         await asyncio.gather(*(client.get(url) for _ in range(2 * MAX_REQUESTS_AT_ONCE)))
     assert site.connections <= MAX_REQUESTS_AT_ONCE < len(site.seen)
+
+
+@pytest.mark.parametrize("status", [408, 421])
+async def test_an_answer_about_a_kept_connection_is_asked_for_on_a_new_one(site, status):
+    statuses = iter([200, status, 200])
+    url = site.add("/", lambda it: it.reply("Hello", status=next(statuses)))
+    async with fetches() as session:
+        assert [(await session.get(url)).status for _ in range(2)] == [200, 200]
+    assert site.connections == 2

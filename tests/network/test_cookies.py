@@ -2,7 +2,7 @@
 
 import pytest
 from clients import fetches
-from sites import app
+from sites import PROSE, app
 
 from browserfetch import Fetcher
 from browserfetch.network.cookies import Jar
@@ -84,3 +84,10 @@ def test_plain_http_cannot_replace_a_secure_cookie():
     for url, line in ((secure, "id=1; Secure"), (plain, "id=2"), (plain, "id=; Max-Age=0")):
         jar.store(Download(url, 200, "OK", [("set-cookie", line)], b""))
     assert (jar.header_for(secure), jar.header_for(plain)) == ("id=1", "")
+
+
+@pytest.mark.parametrize("render", ["never", "always"])
+async def test_another_sites_page_asks_without_the_cookies(fetcher, site, other_site, render):
+    away = other_site.add("/", f"<link rel=stylesheet href={site.url}/act>{PROSE}")
+    await fetcher.fetch(f"{site.url}/redirect?to={away}", cookies={"id": "1"}, render=render)
+    assert [each.headers["Cookie"] for each in site.seen] == ["id=1", None]

@@ -5,6 +5,8 @@ import ssl
 import pytest
 import trustme
 from checks import codes, fails, has_prose
+from cryptography import x509
+from cryptography.hazmat.primitives import hashes, serialization
 from sites import PROSE, Site
 
 from browserfetch import BotCheck, Fetcher, HttpStatus, PolicyDenied, Settings, TlsFailed
@@ -120,23 +122,56 @@ async def test_the_browsers_own_request_is_judged(fetcher, site, refused_site):
     assert refused_site.connections == 0
 
 
-async def test_old_ciphers_are_left_to_the_browser_and_a_wrong_name_is_final(policy, tmp_path):
-    authority = trustme.CA(key_type=trustme.KeyType.RSA)
-    authority.cert_pem.write_to_path(tmp_path / "ca.pem")
+def serving(issuer, name="127.0.0.1", ciphers="DEFAULT", issuer_at=None):
+    """With `issuer_at`, the site sends only its own certificate, which names that address."""
+    leaf = issuer.issue_cert(name, key_type=trustme.KeyType.RSA)
+    pem = leaf.private_key_and_cert_chain_pem.bytes()
+    if issuer_at:
+        old = x509.load_pem_x509_certificate(leaf.cert_chain_pems[0].bytes())
+        where = x509.AccessDescription(
+            x509.AuthorityInformationAccessOID.CA_ISSUERS, x509.UniformResourceIdentifier(issuer_at)
+        )
+        draft = x509.CertificateBuilder(
+            old.issuer, old.subject, old.public_key(), old.serial_number,
+            old.not_valid_before_utc.replace(tzinfo=None),
+            old.not_valid_after_utc.replace(tzinfo=None), list(old.extensions),
+        ).add_extension(x509.AuthorityInformationAccess([where]), critical=False)  # fmt: skip
+        key = serialization.load_pem_private_key(issuer.private_key_pem.bytes(), None)
+        signed = draft.sign(key, hashes.SHA256()).public_bytes(serialization.Encoding.PEM)
+        pem = leaf.private_key_pem.bytes() + signed
+    context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
+    with trustme.Blob(pem).tempfile() as file:
+        context.load_cert_chain(file)
+    context.maximum_version = ssl.TLSVersion.TLSv1_2
+    context.set_ciphers(ciphers)
+    return Site(tls=context)
 
-    def serving(name):
-        context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
-        authority.issue_cert(name, key_type=trustme.KeyType.RSA).configure_cert(context)
-        context.maximum_version = ssl.TLSVersion.TLSv1_2
-        context.set_ciphers("AES128-GCM-SHA256" if name == "127.0.0.1" else "DEFAULT")
-        return Site(tls=context)
 
-    with serving("127.0.0.1") as old, serving("other.test") as wrong:
+async def test_tls_that_only_chromium_manages_is_left_to_it_behind_the_guard(
+    policy, tmp_path, site, refused_site
+):
+    root = trustme.CA()
+    root.cert_pem.write_to_path(tmp_path / "ca.pem")
+    near, far = root.create_child_ca(), root.create_child_ca()
+    places = [
+        host.add("/ca.cer", ssl.PEM_cert_to_DER_cert(each.cert_pem.bytes().decode()), None)
+        for host, each in ((site, near), (refused_site, far))
+    ]
+    with (
+        serving(root, "other.test") as misnamed,
+        serving(root, ciphers="AES128-GCM-SHA256") as old,
+        serving(near, issuer_at=places[0]) as short,
+        serving(far, issuer_at=places[1]) as luring,
+    ):
         async with Fetcher(policy, Settings(ca_bundle=tmp_path / "ca.pem")) as fetcher:
             with fails("TLS_FAILED", "certificate"):
-                await fetcher.fetch(wrong.url)
+                await fetcher.fetch(misnamed.url)
             assert fetcher.stats().launches == 0
-            assert has_prose(await fetcher.fetch(old.add("/", PROSE)))
+            with fails("TLS_FAILED", "certificate"):
+                await fetcher.fetch(luring.add("/", PROSE))
+            for served in (old, short):
+                assert has_prose(await fetcher.fetch(served.add("/", PROSE)))
+    assert refused_site.connections == 0
 
 
 @pytest.mark.parametrize(

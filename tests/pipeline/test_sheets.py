@@ -140,3 +140,13 @@ async def test_a_session_asks_once_for_a_sheet_whether_it_is_there_or_not(fetche
         pages = await asyncio.gather(*(session.fetch(site.add(f"/{n}", html)) for n in range(4)))
     assert not any("Sold out" in page.content for page in pages)
     assert len(site.requests("/a.css")) == len(site.requests("/gone.css")) == 1
+
+
+async def test_a_mislabelled_sheet_hides_nothing_on_either_route(fetcher, site):
+    site.add("/a.css", ".off { display: none }", "text/plain")
+    url = site.add(
+        "/", f"<!doctype html><link rel=stylesheet href=/a.css>{PROSE}<p class=off>Shown."
+    )
+    for render in ("never", "always"):
+        page = await fetcher.fetch(url, render=render)
+        assert "Shown." in page.content

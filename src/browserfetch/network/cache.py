@@ -160,7 +160,7 @@ def _fresh_until(download: Download, requested: float) -> float:
         lifetime = min((date - changed) * share, MAX_HEURISTIC_SECONDS)
     else:
         return 0
-    return min(date, requested - _seconds(download.first("age"))) + lifetime
+    return min(date, requested - _seconds(download.first("age").partition(",")[0])) + lifetime
 
 
 def _directives(download: Download) -> dict[str, str]:

@@ -17,6 +17,7 @@ from browserfetch.network import identity
 from browserfetch.network.cache import ResponseCache
 from browserfetch.network.codings import Decoder, Undecodable
 from browserfetch.network.connections import Connections, Response
+from browserfetch.network.cookies import same_site
 from browserfetch.network.credentials import Credentials, Hop
 from browserfetch.network.download import BodyCut, Download, too_large
 from browserfetch.network.identity import Destination
@@ -129,7 +130,8 @@ class Client:
         headers = identity.request_headers(
             self._settings, self._user_agent, destination, chain, page, self.referrer_policy
         )
-        if cookie := self._credentials.jar.header_for(url):
+        cross_site = destination != "document" and not same_site(url.host, page.host)
+        if cookie := self._credentials.jar.header_for(url, cross_site=cross_site):
             headers["cookie"] = cookie
         for added in (self._credentials.headers_for(url) if own else {}, extra):
             headers |= {name.lower(): value for name, value in added.items()}

@@ -84,14 +84,15 @@ class Jar:
     def __iter__(self) -> Iterator[BrowserCookie]:
         return (each for each in self._cookies.values() if not is_expired(each))
 
-    def header_for(self, url: Url) -> str:
-        """The value of a request's Cookie header, with the longest paths first."""
+    def header_for(self, url: Url, *, cross_site: bool = False) -> str:
+        """A request's Cookie header. `cross_site` is for one that another site's page makes."""
         path = _path_of(url)
         sent = [
             each
             for each in self
             if covers(each, url.host) and _is_under(path, each["path"])
             if url.is_trustworthy or not each["secure"]
+            if not cross_site or each.get("sameSite") == "None"
         ]
         sent.sort(key=lambda each: -len(each["path"]))
         return "; ".join(

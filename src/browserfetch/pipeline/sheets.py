@@ -121,9 +121,10 @@ async def _text(job: Job, address: str, kind: Destination, limit: int) -> Linked
     failures, resource.is_faulty = 1, True  # These stand if the time runs out.
     try:
         got = await _get(job, address, kind, limit)
-        resource.is_faulty = got is not None and (got.ok or got.status >= 500 or got.status == 429)
-        # Many servers answer any address with a page.
-        if got and got.ok and "html" not in got.content_type:
+        # An error page in place of the file may pass, but a wrong label will not.
+        is_error_page = got is not None and got.ok and "html" in got.content_type
+        resource.is_faulty = is_error_page or bool(got and (got.status >= 500 or got.status == 429))
+        if got and got.ok and _is_usable(got, kind):
             failures, resource.is_faulty = 0, False
             return Linked(got.url.href, decode(got.body, got.content_type, "text"))
         if not got or got.ok or got.status in (404, 410):
@@ -136,8 +137,18 @@ async def _text(job: Job, address: str, kind: Destination, limit: int) -> Linked
     return None
 
 
+def _is_usable(got: Download, kind: Destination) -> bool:
+    """Many servers answer any address with a page. A browser also ignores a mislabelled sheet.
+
+    Only a page with no doctype would use one, and leaving it out can hide no text.
+    """
+    label = got.content_type.partition(";")[0].strip().lower()
+    return label in ("", "text/css") if kind == "style" else "html" not in label
+
+
 async def _get(job: Job, address: str, kind: Destination, limit: int) -> Download | None:
     url, limit = parse(address), min(limit, job.settings.max_bytes)
-    if url.host in _FONT_HOSTS:
+    is_mixed = job.permit.page.origin.startswith("https:") and not url.is_trustworthy
+    if url.host in _FONT_HOSTS or is_mixed:  # A browser loads no mixed content.
         return None
     return await job.client.get(url, kind, limit=limit, revalidate=False)
