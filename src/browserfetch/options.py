@@ -21,6 +21,7 @@ from browserfetch.support.devices import device_named
 Format = Literal["markdown", "text", "html"]
 Model = TypeVar("Model", bound=BaseModel)
 
+MAX_PAGES = 200
 MAX_REPEAT = 200
 USUAL_REPEAT = 20
 
@@ -258,6 +259,9 @@ class FetchOptions(VisitOptions):
     version: str | None = Field(default=None, description="The version of an earlier piece.")
     truncate: bool = Field(
         default=False, description="Cut text at the size cap instead of failing."
+    )
+    max_pages: int = Field(
+        default=1, ge=1, le=MAX_PAGES, description="Go on through a pager, and join so many pages."
     )
     keywords: str | None = Field(
         default=None, max_length=1_000, description="With prompt: words that the answer might use."

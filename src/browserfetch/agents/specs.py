@@ -61,6 +61,7 @@ class FetchArguments(FetchOptions):
     max_length: int | None = as_in(
         FetchOptions, "max_length", f"Most characters to return; {DEFAULT_LENGTH} if unset."
     )
+    max_pages: int = as_in(FetchOptions, "max_pages", "Pages of a list to join.")
 
 
 class SearchArguments(SearchOptions):
@@ -151,7 +152,7 @@ FETCH = Spec(
     (
         "prompt", "keywords", "section", "pattern", "max_length", "start_index", "version", "raw",
         "format", "main_content", "figures", "links", "selector", "render", "wait_for",
-        "wait_for_text", "timeout", "fresh", "diagnostics",
+        "wait_for_text", "timeout", "fresh", "diagnostics", "max_pages",
     ),
 )  # fmt: skip
 SCREENSHOT = Spec(

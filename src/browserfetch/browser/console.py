@@ -12,7 +12,7 @@ import anyio
 from playwright.async_api import CDPSession, Error
 
 from browserfetch.browser.failures import Failure
-from browserfetch.readers.characters import one_line
+from browserfetch.document.characters import one_line
 from browserfetch.results import Blocked, Diagnostic
 
 MAX_OF_A_KIND = 10

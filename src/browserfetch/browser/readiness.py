@@ -38,7 +38,7 @@ _FAULTS = {
 PATIENCE = {"blank": math.inf, "thin": 10.0, "content": 3.0}
 """Seconds for which one request is awaited, by how much the page has to show."""
 RESTLESS_SECONDS = 10.0
-"""How long a page that has content may go on changing."""
+"""How long a page that has content may go on changing, or a third of the timeout if that is more."""
 _PULSE_SECONDS = 0.5
 
 
@@ -254,9 +254,10 @@ def _identity(request: Request) -> str:
     return f"{request.method} {address} {hash(request.post_data_buffer)}"
 
 
-async def settle(world: World, traffic: Traffic, *, first: bool = True) -> bool:
-    """Returns False for a page that has content and never comes to rest."""
+async def settle(world: World, traffic: Traffic, *, first: bool = True, seconds: float = 0) -> bool:
+    """Returns False for a page that has content and never rests. `seconds` is the timeout."""
     patience = PATIENCE["blank" if first else "content"]
+    restless = max(RESTLESS_SECONDS, seconds / 3)
     timer, size, changes, give_up = None, 0, -1, math.inf
     while anyio.current_time() < give_up:
         with suppress(Navigated):
@@ -286,8 +287,10 @@ async def settle(world: World, traffic: Traffic, *, first: bool = True) -> bool:
             if state["size"] != size:
                 size = state["size"]
                 traffic.forget_repeats()
-            if state["stage"] != "blank":
-                give_up = min(give_up, anyio.current_time() + RESTLESS_SECONDS)
+            if state.get("state") == "busy":  # scripts/busy.js has a limit of its own.
+                give_up = math.inf
+            elif state["stage"] != "blank":
+                give_up = min(give_up, anyio.current_time() + restless)
             continue
         timer, patience, give_up = None, PATIENCE["blank"], math.inf
         await anyio.sleep(0.01)

@@ -1,27 +1,31 @@
 """Unfolds a loaded page and takes it as HTML, with its frames written in."""
 
 import json
+import math
 import re
 from contextlib import suppress
+from typing import Any
 
 import anyio
-from playwright.async_api import Error
+from playwright.async_api import Error, Response
 
 from browserfetch.browser.failures import name_some
 from browserfetch.browser.readiness import settle
 from browserfetch.browser.visit import Visit
 from browserfetch.browser.world import Hung, Navigated, ScriptFailed, World
+from browserfetch.document.characters import one_line
 from browserfetch.errors import Timeout
 from browserfetch.options import MAX_REPEAT, USUAL_REPEAT, spell_action
-from browserfetch.readers.characters import one_line
-from browserfetch.readers.html.feeds import more_button
+from browserfetch.readers.html.feeds import more_button, more_pages, shortfall
 from browserfetch.results import WarningCode
 
-UNFOLD_SECONDS = 15
+MIN_UNFOLD_SECONDS = 15
+"""Unfolding may take half of the timeout if that is more, and all of it to turn pages."""
 MAX_FRAMES_READ = 30
 MAX_FRAME_DEPTH = 4
 
 _FRAME = re.compile(r'<iframe data-bf-frame="(\d+)" src="([^"]*)" title="[^"]*"></iframe>')
+_PDF_ADDRESS = re.compile(r"https?:[^?#]*\.pdf(?:[?#]|$)", re.IGNORECASE)
 _REMARKS: dict[str, tuple[WarningCode, str]] = {
     "editor": ("TRUNCATED", "A code editor on the page gave only the lines that were in view."),
     "sideways": ("TRUNCATED", "A list on the page draws only the columns that are in view."),
@@ -30,13 +34,14 @@ _REMARKS: dict[str, tuple[WarningCode, str]] = {
     "frames": ("TRUNCATED", f"Only {MAX_FRAMES_READ} frames, {MAX_FRAME_DEPTH} deep, were read."),
     "frame": ("NOT_SETTLED", "A frame of the page did not finish loading and may be missing."),
     "replaced": ("NOT_SETTLED", "A timer replaced the page's content, which was read as it was."),
+    "canvas": ("LITTLE_TEXT", "The page is drawn on a canvas. A screenshot will show it."),
     "loading": ("NOT_SETTLED", "The page still says that it is loading. wait_for may help."),
 }
 
 
 class Snapshots:
-    def __init__(self, visit: Visit) -> None:
-        self._visit = visit
+    def __init__(self, visit: Visit, max_pages: int = 1) -> None:
+        self._visit, self._max_pages = visit, max_pages
         self._frames_read = 0
         self._glancing = False
 
@@ -80,6 +85,18 @@ class Snapshots:
                 return str(taken["html"])
         return ""
 
+    async def framed_pdf(self) -> str | None:
+        """The address of the PDF, if the page is only a frame or a viewer around one."""
+        visit = self._visit
+        loaded = {each.url: None for each in visit.traffic.responses if _is_pdf(each)}
+        with suppress(Navigated, Hung, ScriptFailed):
+            framed = await visit.world.call("framedFile")
+            if framed and len(loaded) == 1:
+                return next(iter(loaded))
+            if framed and (_PDF_ADDRESS.match(framed["url"]) or "pdf" in framed["type"]):
+                return str(framed["url"]).partition("#")[0] or None
+        return None
+
     async def outer_html(self) -> str:
         """With scripts and styles, but no frames or shadow roots. Empty if it cannot be had."""
         with suppress(Navigated, Hung, ScriptFailed):
@@ -94,6 +111,8 @@ class Snapshots:
         taken = await world.call("snapshot") or {"html": "", "stage": "blank", "remarks": []}
         if not self._glancing:
             self._warn_of(taken["remarks"])
+            for each in taken.get("shortfalls", []):
+                self._warn_of_shortfall(**each)
         return taken["html"], taken["stage"]
 
     def _warn_of(self, remarks: list[str]) -> None:
@@ -114,6 +133,17 @@ class Snapshots:
             message = f"These tabs or folded panels could not be opened: {name_some(labels)}."
             self._visit.warn("TRUNCATED", f"{message} A click action may open one.")
 
+    def _warn_of_shortfall(
+        self, kind: str, held: int, declared: int | None, **details: Any
+    ) -> None:
+        """`declared` is None if the page only shows that there is more."""
+        if kind == "pages":
+            rows = (details["rows"], details["all_rows"]) if "rows" in details else None
+            warning = more_pages(held, declared, rows, self._max_pages, turns=details["turns"])
+        else:
+            warning = shortfall(kind, held, declared)
+        self._visit.warn(warning.code, warning.message)
+
     def _warn_of_feed(self) -> None:
         done = [each.repeat or 0 for each in self._visit.plan.options.actions]
         action = spell_action("scroll", repeat=min(2 * max([USUAL_REPEAT, *done]), MAX_REPEAT))
@@ -125,11 +155,14 @@ class Snapshots:
             self._visit.warn("FEED_CUT", more_button(one_line(name)).message)
 
     async def _unfold(self, world: World) -> None:
-        traffic = self._visit.traffic
-        with anyio.move_on_after(UNFOLD_SECONDS), suppress(Navigated, ScriptFailed):
+        visit, traffic = self._visit, self._visit.traffic
+        share = max(MIN_UNFOLD_SECONDS, visit.plan.options.timeout / 2)
+        ends = math.inf if self._max_pages > 1 else anyio.current_time() + share
+        with anyio.CancelScope(deadline=ends), suppress(Navigated, ScriptFailed):
             while True:
                 changes = traffic.changes
-                step = await world.call("unfold")
+                left = min(ends, visit.last_call) - anyio.current_time()
+                step = await world.call("unfold", left, self._max_pages)
                 if step is None:
                     return
                 traffic.explain(step.get("losses"))
@@ -182,3 +215,8 @@ class Snapshots:
             self._visit.warn(*_REMARKS["frame"])
         html, _ = await self._take(world)
         return await self._with_frames(world, html, depth + 1)
+
+
+def _is_pdf(response: Response) -> bool:
+    media_type = response.headers.get("content-type", "").lower()
+    return response.ok and ("/pdf" in media_type or bool(_PDF_ADDRESS.match(response.url)))

@@ -14,9 +14,9 @@ from playwright.async_api import TimeoutError as PlaywrightTimeout
 
 from browserfetch.browser import targets
 from browserfetch.browser.world import Navigated, World
+from browserfetch.document.characters import one_line
 from browserfetch.errors import InvalidOption, NoMatch
 from browserfetch.options import MAX_REPEAT, Action, VisitOptions, spell_action
-from browserfetch.readers.characters import one_line
 
 ACTION_SECONDS = 5
 """How long an action waits for its element. The page has settled by then."""

@@ -162,7 +162,7 @@ class Visit:
 
     async def settle(self) -> None:
         with self.interruptible_wait():
-            if not await settle(self.world, self.traffic):
+            if not await settle(self.world, self.traffic, seconds=self.plan.options.timeout):
                 self._cut("it kept changing")
 
     async def _settle_step(self) -> bool:

@@ -36,11 +36,12 @@ HOOKS = _joined(
 )
 LIBRARY = f"globalThis.{NAME} ??= " + _joined(
     "scripts",
-    "dom soft_navigation readiness visibility highlighting figures snapshot losses "
-    "panels tabs folds rows scrolling unfold overlays boxes tiles",
+    "dom soft_navigation readiness visibility code figures snapshot losses "
+    "busy panels tabs folds rows grids pagers joining scrolling unfold overlays boxes tiles",
     "advance, pulse, stopPainting, isPresent, isValidSelector, unfold, snapshot, frameElements, "
     "scrollToEnd, nextFrame, prepare, showTile, frameTile, leave, navigateSoftly, leftOver, "
-    "skipTiles, rowsOutOfView, stretchFrame, snapshotIfShort, showFigure, frameFigure, outerHtml",
+    "skipTiles, rowsOutOfView, stretchFrame, snapshotIfShort, showFigure, frameFigure, outerHtml, "
+    "framedFile",
 )
 
 

@@ -66,6 +66,8 @@ class FetchArguments(TypedDict, total=False):
     """The version of an earlier piece."""
     truncate: bool
     """Cut text at the size cap instead of failing."""
+    max_pages: int
+    """Go on through a pager, and join so many pages."""
     keywords: str | None
     """With prompt: words that the answer might use."""
 

@@ -93,4 +93,5 @@ class CrawlOptions(Options):
 
     def for_pages(self) -> FetchOptions:
         shared = {name: value for name, value in self if name in FetchOptions.model_fields}
+        del shared["max_pages"]  # A crawl's counts its pages, and a fetch's those of one pager.
         return validate(FetchOptions, shared | {"exclude": self.exclude_selector, "fresh": True})

@@ -17,7 +17,7 @@ import anyio.to_thread
 from browserfetch.errors import FetchError, NoMatch, Timeout
 from browserfetch.network.logins import files_version
 from browserfetch.options import FetchOptions
-from browserfetch.pipeline import figures, route
+from browserfetch.pipeline import figures, paging
 from browserfetch.pipeline.job import Call, Job
 from browserfetch.pipeline.readings import Reading, full_page
 from browserfetch.pipeline.screening import consult
@@ -50,7 +50,7 @@ async def load(
 
     async def read() -> FullPage:
         async with call.job(attempt) as job:
-            full = await finish(job, options, await route.read(job, options, validators))
+            full = await finish(job, options, await paging.read(job, options, validators))
         if key:
             engine.results.put(key, full)
         return full

@@ -4,7 +4,8 @@ from dataclasses import replace
 from functools import partial
 from typing import TYPE_CHECKING
 
-from browserfetch.document.model import Document
+from browserfetch.document.model import Document, Link
+from browserfetch.errors import FetchError, NotADocument
 from browserfetch.network.download import Download
 from browserfetch.options import FetchOptions, Viewport
 from browserfetch.pipeline import consoles, figures, soft_navigation
@@ -13,10 +14,11 @@ from browserfetch.pipeline.job import Job
 from browserfetch.pipeline.readings import Reading, check_status, convert, for_error_page
 from browserfetch.pipeline.tabs import Navigation, in_browser
 from browserfetch.policy.urls import Url
-from browserfetch.readers.sniff import decode
+from browserfetch.readers.sniff import decode, sniff
 from browserfetch.results import Image, Screenshot
 
 if TYPE_CHECKING:
+    from browserfetch.browser.snapshot import Snapshots
     from browserfetch.browser.visit import Visit
 
 
@@ -87,10 +89,13 @@ async def _dom(visit: "Visit") -> str:
 async def _take(
     job: Job, options: FetchOptions, visit: "Visit"
 ) -> tuple[str | Document, Download, Url]:
-    """Returns the snapshot, to be read once the tab is free, or an API console as a document."""
+    """Returns the snapshot, to be read once the tab is free, or a PDF or an API console."""
     from browserfetch.browser.snapshot import Snapshots
 
-    snapshots, download, url = Snapshots(visit), visit.document, visit.url
+    snapshots, download, url = Snapshots(visit, options.max_pages), visit.document, visit.url
+    if pdf := await _framed_pdf(job, options, snapshots, url):
+        visit.clear_warnings()
+        return pdf, download, url
     if consoles.wanted(options) and (found := await _descriptions(job, visit)):
         visit.keeps_app = False  # The app would not download its descriptions again.
         page = await convert(job, options, await snapshots.take(glance=True), url, rendered=True)
@@ -101,6 +106,27 @@ async def _take(
         await snapshots.unfold()
     with job.clock.phase("snapshot"):
         return await snapshots.take(), download, url
+
+
+async def _framed_pdf(
+    job: Job, options: FetchOptions, snapshots: "Snapshots", url: Url
+) -> Document | None:
+    """A page that is only a frame or a viewer around a PDF reads as that PDF."""
+    is_about_page = options.format == "html" or options.selector or options.wants_parts
+    if is_about_page or not (address := await snapshots.framed_pdf()):
+        return None
+    try:
+        download = await job.download(url.follow(address), accept="application/pdf, */*")
+        if not download.ok:
+            raise await job.status_error(download)
+        if sniff(download.body, download.content_type)[0] != "pdf":
+            raise NotADocument("It is no PDF.")
+        document = (await read_file(job, options, download)).document
+    except FetchError as error:
+        named = address.partition("?")[0][:200]
+        job.warn("REQUEST_FAILED", f"The page shows {named}, which was not read: {error.message}")
+        return None
+    return replace(document, links=[Link(url=download.url.href), *document.links])
 
 
 async def _descriptions(job: Job, visit: "Visit") -> list[consoles.Description]:

@@ -2,6 +2,7 @@
 
 const CHROME =
   "nav, footer, body > header, aside, [role=navigation], [role=banner], [role=contentinfo]";
+const APP_FRAME = `${CHROME}, [role=complementary], [role=toolbar], [role=menubar]`;
 const NOT_TEXT = new Set(["script", "style", "noscript", "template", "head", "svg"]);
 const EMBEDDED = window !== top;
 const MAX_NODES = 400_000;
@@ -32,6 +33,24 @@ const isInside = (node, ancestor) => !!closest(node, (each) => each === ancestor
 const isChrome = (element) => Element.prototype.matches.call(element, CHROME);
 const inChrome = (node) => !!closest(node, isChrome);
 const isShown = (element) => element.checkVisibility({ visibilityProperty: true });
+
+/** Whether the node is in an application's own bars and side columns, which unfolding leaves alone. */
+function inAppFrame(node) {
+  const isFrame = (each) => Element.prototype.matches.call(each, APP_FRAME);
+  if (closest(node, isFrame)) return true;
+  const isMain = (each) => each.localName === "main" || each.role === "main";
+  return !closest(node, isMain) && !!closest(node, isSideColumn);
+}
+
+/** It stands at one side of the window, is about as high, and stays there. */
+function isSideColumn(element) {
+  const { left, right, top, width, height } = element.getBoundingClientRect();
+  const atSide = left < 80 !== right > innerWidth - 80;
+  if (!atSide || !width || height < innerHeight * 0.7 || height > innerHeight + 1) return false;
+  const stays = /fixed|sticky/.test(getComputedStyle(element).position);
+  if (stays) return width < innerWidth * 0.45;
+  return width < innerWidth * 0.3 && top < 200 && pageScroller().scrollHeight < innerHeight + 20;
+}
 
 /** What is known of the document for as long as it does not change. */
 const facts = new Map();
@@ -150,11 +169,15 @@ function nextFrame() {
   });
 }
 
+/** Returns whether there was any to finish. */
 function finishAnimations() {
-  for (const animation of document.getAnimations()) {
-    const ends = Number.isFinite(animation.effect?.getComputedTiming().endTime);
-    if (ends && animation.playbackRate) animation.finish();
-  }
+  const ends = (animation) =>
+    animation.playState !== "finished" &&
+    animation.playbackRate &&
+    Number.isFinite(animation.effect?.getComputedTiming().endTime);
+  const running = document.getAnimations().filter(ends);
+  for (const animation of running) animation.finish();
+  return running.length > 0;
 }
 
 function scrollsItself(element) {

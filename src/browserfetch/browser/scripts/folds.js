@@ -16,6 +16,7 @@ const isSummary = (element) => element.localName === "summary";
 const isQuestion = (control) => /[?？؟]\P{L}{0,3}$/u.test(labelOf(control));
 const isHeading = (control) =>
   !!(control.closest(`${HEADINGS}, dt`) ?? control.querySelector(HEADINGS));
+const isBar = (control) => control.offsetWidth > Math.max(300, parentOf(control).offsetWidth * 0.8);
 const isClosed = (panel) =>
   isFilled(panel) && !NOT_TEXT.has(panel.localName) && !isOpenToView(panel);
 
@@ -49,8 +50,10 @@ function* openAccordions(scope, later) {
     );
   };
   for (let depth = 0; depth < 4 && scope(); depth++) {
-    const folded = findAll("details:not([open])", scope()).filter((each) => !inChrome(each));
-    const empty = folded.filter((each) => textOf(each, isSummary).length < BLANK);
+    const folded = findAll("details:not([open])", scope());
+    const empty = folded.filter(
+      (each) => textOf(each, isSummary).length < BLANK && !inAppFrame(each),
+    );
     for (const details of empty) {
       details.removeAttribute("name"); // Or opening one would close the others.
       details.open = true;
@@ -59,11 +62,42 @@ function* openAccordions(scope, later) {
     if (!controls.length && !empty.length) return;
     const folds = controls.map(declaredFold);
     // Any other control may be a menu's or a drawer's, which holds none of the content.
-    const sections = folds.filter((_, at) => isHeading(controls[at]) || isQuestion(controls[at]));
+    const isSection = (control) =>
+      isHeading(control) || isQuestion(control) || (controlled(control) && isBar(control));
+    const sections = folds.filter(({ label }, at) => label && isSection(controls[at]));
     const opened = yield* openFolds(folds, later);
     for (const fold of sections) if (!opened.has(fold)) unopened(fold.label);
     for (const { find } of folds) if (find()) tried.add(find());
   }
+}
+
+/** Opens the branches of trees with the right arrow key, since a click would also choose the item. */
+function* openTrees(scope) {
+  const isEmpty = (item) =>
+    !findAll("[role=treeitem]", item).length &&
+    !isFilled(controlled(item)) &&
+    item.nextElementSibling?.role !== "group";
+  const closed = () =>
+    findAll("[role=treeitem][aria-expanded=false]", scope()).filter(
+      (item) => isEmpty(item) && mayPress(item) && !isRead(item),
+    );
+  if (!closed().length) return;
+  yield* onTrial(function* () {
+    const tried = new WeakSet();
+    for (let item = closed()[0]; item && clicks++ < MAX_CLICKS; ) {
+      const find = track(item);
+      tried.add(item);
+      item.focus({ preventScroll: true });
+      yield pressRightArrow(item);
+      // Some trees mind only their own arrow, which is the first thing in the item.
+      const arrow = find()?.ariaExpanded === "false" && find().querySelector("svg, i, button");
+      if (arrow) yield press(arrow);
+      if (find()) tried.add(find());
+      item = closed().find((each) => !tried.has(each));
+    }
+    return true;
+  });
+  for (const item of closed()) unopened(labelOf(item));
 }
 
 /** Presses all at once, and returns those that showed something. */
@@ -146,13 +180,13 @@ function foldsAmong(group) {
   const isNamed = (each) =>
     FOLD_CLASS.test(each.getAttribute("class")) ||
     (!each.previousElementSibling && FOLD_CLASS.test(each.parentElement?.getAttribute("class")));
-  const isBar = (each) =>
-    !each.closest(BUTTON_LIKE) ||
-    each.offsetWidth > Math.max(300, each.parentElement.offsetWidth * 0.8);
   const hides = (each) =>
     isClosed(following(each)) &&
     !following(each).matches(NOT_A_PANEL) &&
-    (isQuestion(each) || isHeading(each) || isNamed(each) || (isStack && isBar(each)));
+    (isQuestion(each) ||
+      isHeading(each) ||
+      isNamed(each) ||
+      (isStack && (!each.closest(BUTTON_LIKE) || isBar(each))));
   const closed = group.filter(hides);
   if (closed.length || !isStack || !group.every((each) => isQuestion(each) || isNamed(each)))
     return closed;
@@ -206,15 +240,11 @@ function* openPopovers(scope, later) {
       const popover = dialogs().find((each) => !before.includes(each));
       if (wasRefused() || !viewOf(popover)) unopened(label);
       else {
-        const parts = childrenOf(popover).map((node) =>
-          node instanceof Element
-            ? serialize(node)
-            : escapeHtml(node instanceof Text ? node.data : ""),
-        );
+        const inner = serializeChildren(popover);
         later.push(() => {
           const block = find()?.closest("p") ?? find();
           if (!block) return unopened(label);
-          const html = `<div data-bf="revealed">${parts.join("")}</div>`;
+          const html = `<div data-bf="revealed">${inner}</div>`;
           captures.after.set(block, (captures.after.get(block) ?? "") + html);
           captures.instead.set(popover, "");
         });

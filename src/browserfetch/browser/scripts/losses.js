@@ -1,7 +1,6 @@
-// Signs that a page lacks something: a hole in its content, a stream that is still bringing text,
-// or content that a timer took away. They decide what a failed request means, in failures.py.
+// Signs that a page lacks something: a hole in its content, or content that a timer took away.
+// They decide what a failed request means, in failures.py.
 
-const STREAM_QUIET_MILLISECONDS = 3000;
 const MAX_CHANGES = 50_000;
 const HOLES =
   ":is(p, div, section, article, ul, ol, tbody, table, pre, span)[id], ul, ol, tbody, section, article, [class]:is(div, p)";
@@ -59,23 +58,6 @@ function reviewLosses(doubts) {
 
 // What went wrong on this page of an app says nothing of its next.
 untilLeft.signal.addEventListener("abort", () => ask("forgetMishaps"));
-
-const streaming = { until: 0, size: 0, greeted: false };
-
-/**
- * Whether a stream may have more text to bring: it brought some a moment ago, or the page has a hole
- * and the stream is yet to speak, or speaks in sentences. `fetched` counts those read by `fetch`.
- */
-function awaitsStream(open, fetched) {
-  const grew = progress.most > streaming.size;
-  streaming.size = progress.most;
-  const said = open ? { ...ask("streams", { grew }) } : {};
-  const awaited = (said.silent || fetched) && !streaming.greeted;
-  streaming.greeted ||= !!awaited;
-  if (said.fed || (fetched && grew) || ((said.prose || awaited) && looksUnfinished()))
-    streaming.until = performance.now() + STREAM_QUIET_MILLISECONDS;
-  return !!(open || fetched) && performance.now() < streaming.until;
-}
 
 /** Records changes to the document, so that they can be taken back. */
 function recordChanges() {

@@ -9,6 +9,7 @@ const MAX_CLICKS = 300;
 const ACTION =
   /^(delete|remove|buy|pay|order|submit|send|save|cancel|confirm|(un)?subscribe|add|vote|reset|clear|start|stop|run|accept|reject|(sign|log) ?(in|out|up))\b/i;
 let clicks = 0;
+let isOnTrial = false;
 const panelsRead = new Set();
 const isRead = (element) => !!closest(element, (each) => panelsRead.has(each));
 
@@ -31,7 +32,7 @@ function mayPress(control) {
     !leaves &&
     !off &&
     isShown(control) &&
-    !inChrome(control) &&
+    !inAppFrame(control) &&
     !control.closest("[role=dialog], dialog")
   );
 }
@@ -54,17 +55,27 @@ function press(control) {
   removeEventListener("click", cancel, true);
 }
 
+function pressRightArrow(target) {
+  const key = { key: "ArrowRight", code: "ArrowRight", keyCode: 39, which: 39 };
+  const options = { ...key, bubbles: true, cancelable: true, composed: true };
+  for (const type of ["keydown", "keyup"]) target.dispatchEvent(new KeyboardEvent(type, options));
+}
+
 /**
  * Runs `steps` with the page's writes to the site held back. If they return false, or the page
  * tried to leave, its changes are undone: a router draws its next page even when it may not go there.
  */
 function* onTrial(steps) {
   const [changes, stopped] = [recordChanges(), navigationsStopped];
-  const release = () => void ask("hold", { on: false });
-  untilLeft.signal.addEventListener("abort", release);
-  ask("hold", { on: true });
+  const wasOnTrial = isOnTrial;
+  const hold = (on) => {
+    isOnTrial = on;
+    ask("hold", { on });
+  };
+  untilLeft.signal.addEventListener("abort", () => hold(false));
+  hold(true);
   const stands = yield* steps(() => navigationsStopped > stopped);
-  release();
+  hold(wasOnTrial);
   if (stands && navigationsStopped === stopped) changes.stop();
   else changes.undo();
 }
@@ -107,6 +118,7 @@ function viewOf(box) {
 function* openPanels(scope) {
   const later = [];
   const listening = () => new Set(askForElements("clickable"));
+  yield* openTrees(scope);
   yield* openAccordions(scope, later);
   yield* openPlainFolds(scope, listening(), later);
   yield* openPopovers(scope, later);
@@ -114,22 +126,35 @@ function* openPanels(scope) {
     if (find() && !isRead(find())) yield* readTabs(find, later);
   }
   for (const place of later) place();
+  yield* readPagers(scope());
+}
+
+function* unfoldInside(scope) {
+  yield* readGrids(scope());
+  yield* openPanels(scope);
+  yield* scrollPanes(scope());
+  noteShortfalls(scope());
 }
 
 /** Unfolds what an open panel holds, and captures it before it is closed again. */
 function* readPanel(element) {
   const panel = track(element);
   const scope = () => panel() ?? document.createElement("div");
-  yield* openPanels(scope);
-  yield* scrollPanes(scope());
+  yield* unfoldInside(scope);
   panelsRead.add(scope());
   return revealed(panel() ?? element);
 }
 
 /** The next tab may be drawn with the same elements, so what is known of them no longer holds. */
 function forgetInside(panel) {
-  for (const known of [panelsRead, panesRead, ...Object.values(captures)]) {
+  for (const known of [panelsRead, panesRead, rowsCollected, ...Object.values(captures)]) {
     for (const element of known.keys()) if (isInside(element, panel)) known.delete(element);
+  }
+  // What the last panel lacked is still lacking, whatever is found of the same element next.
+  for (const [element, shortfall] of isTurning ? [] : [...shortfalls]) {
+    if (!(element instanceof Element && isInside(element, panel))) continue;
+    shortfalls.delete(element);
+    shortfalls.set(shortfall, shortfall);
   }
 }
 

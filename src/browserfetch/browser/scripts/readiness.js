@@ -20,6 +20,7 @@ const progress = {
   size: 0,
   grewAt: performance.now(),
   heardAt: 0,
+  polls: 0,
   skewAtGrowth: 0,
   hurried: 0,
   floor: 0,
@@ -80,7 +81,8 @@ function restartClock() {
 
 /** From here on, only timers that are set later are evidence. */
 function disturb() {
-  progress.floor = pending().last;
+  Object.assign(progress, { floor: pending().last, polls: 0 });
+  fadesEnd = 0;
   restartClock();
 }
 
@@ -148,6 +150,7 @@ async function advance({
   fetched = 0,
 }) {
   if (heard) progress.heardAt = performance.now();
+  if (heard && progress.hurried) progress.polls += 1; // A timer led to a request, and no text came.
   if (timer) {
     const mayBeCountdown = first && progress.nextDelay >= COUNTDOWN_TICK && stage() === "content";
     if (mayBeCountdown && !saysLoading()) progress.endGuard ??= guardContent();
@@ -185,12 +188,18 @@ async function advance({
     expectsReply ? 1000 : 0,
     first ? unfinished : 0,
   );
-  if (awaitsStream(streams, fetched) || still < grace) {
-    await sleep(10);
+  const isStreaming = awaitsStream(streams, fetched);
+  if (isStreaming || still < grace) {
+    await sleep(isStreaming || grace - still > 300 ? 50 : 10);
     return report("waiting");
   }
   const worthHurrying = () =>
     progress.hurried < MAX_HURRIED && skew - progress.skewAtGrowth < horizon;
+  const listens = streams || fetched || talks || (ticking && progress.polls > 1);
+  if (listens && isBusy()) {
+    await sleep(50);
+    return report("busy");
+  }
   if (next && worthHurrying()) return report("waiting", next);
   if (
     wary &&
@@ -205,7 +214,8 @@ async function advance({
   if (!framed) await nextFrame();
   for (let turn = 0; turn < MAX_TURNS && pending().wantsTurn; turn++) await nextFrame();
   const stirred = measure() || (pending(horizon).next && worthHurrying());
-  if (stirred) return report("waiting");
+  const animates = ticking || pending().wantsTurn;
+  if (stirred || (animates && (await isFading()))) return report("waiting");
   progress.endGuard?.();
   progress.endGuard = null;
   return { ...report("ready"), losses: reviewLosses(doubts) };

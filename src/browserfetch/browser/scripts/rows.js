@@ -74,10 +74,13 @@ function* collectRows(scroller, list) {
   const started = performance.now();
   const firstHeight = scroller.scrollHeight;
   // Set now, so that what has been collected is kept if time runs out.
-  const publish = () => captures.inside.set(find() ?? list, inPlaceOrder(rows));
+  const publish = () => {
+    captures.inside.set(find() ?? list, inPlaceOrder(rows));
+    rowsCollected.set(find() ?? list, rows.length);
+  };
   const wasCut = remarks.has("feed");
   remarks.add("feed");
-  for (let top = 0, drift = 0, before = []; ; ) {
+  for (let top = 0, drift = 0, reached = -1, before = []; ; ) {
     yield jump(scroller, top);
     captures.inside.delete(find());
     let reach = 0;
@@ -90,8 +93,13 @@ function* collectRows(scroller, list) {
       known.set(row.element, row.text);
     }
     publish();
-    if (scroller.scrollTop + view >= scroller.scrollHeight - 1 || scroller.scrollTop < top - 2)
+    if (scroller.scrollTop + view >= scroller.scrollHeight - 1) break;
+    // A list may correct its position, to the start of a row. One that goes no further is cut.
+    if (scroller.scrollTop <= reached) {
+      if (scroller.scrollTop + view * 1.5 < scroller.scrollHeight) return;
       break;
+    }
+    reached = scroller.scrollTop;
     const endless = scroller.scrollHeight > firstHeight * 2;
     if (endless && performance.now() - started > FEED_MILLISECONDS) return;
     top = Math.max(

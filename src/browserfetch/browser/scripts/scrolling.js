@@ -33,6 +33,7 @@ const panesRead = new Set();
 let scrollers = 0;
 
 function* scrollThrough() {
+  yield* readGrids(document);
   yield* readScroller(pageScroller());
   yield* scrollPanes(document);
 }
@@ -44,7 +45,7 @@ function* scrollPanes(top) {
   const boxes = [...(top === document ? [] : [top]), ...blocksIn(top), ...hosts];
   if (boxes.some(hasUndrawnColumns)) remarks.add("sideways");
   for (const pane of boxes.filter(scrollsItself)) {
-    if (panesRead.has(pane) || inChrome(pane) || isRead(pane) || pane.closest(CODE_BOXES)) continue;
+    if (panesRead.has(pane) || !isContent(pane) || pane.closest(CODE_BOXES)) continue;
     if (scrollers >= MAX_SCROLLERS) return void remarks.add("panes");
     panesRead.add(pane);
     scrollers += 1;
@@ -58,7 +59,8 @@ function hasUndrawnColumns(box) {
   if (clientWidth < 100 || scrollWidth < clientWidth * 1.5 || box === pageScroller()) return false;
   if (
     !/auto|scroll/.test(getComputedStyle(box).overflowX) ||
-    inChrome(box) ||
+    !isContent(box) ||
+    panesRead.has(box) ||
     box.closest(CODE_BOXES)
   )
     return false;

@@ -12,15 +12,16 @@ const ENDS_PARAGRAPH =
 const TYPESETTER = /mathjax|katex/i;
 const TYPESET = "mjx-container, [class^=MathJax], .katex";
 const DATA_SCRIPT = /^(math\/|application\/ld\+json)/;
-const EDITORS = ["cm-editor", "CodeMirror", "monaco-editor", "ace_editor"];
-const CODE_BOXES = `pre, .${EDITORS.join(", .")}`;
-const EDITOR_LINES = ".cm-line, .CodeMirror-line, .view-line, .ace_line";
+const UNWRITTEN = /^(data-bf|on|checked$|selected$|srcdoc$)|[^\w:.-]/;
 const ESCAPES = { "&": "&amp;", "<": "&lt;", ">": "&gt;", '"': "&quot;" };
 const MAX_ATTRIBUTE = 20_000;
 const MAX_STYLED_DEPTH = 1000;
 const MAX_HTML = 30_000_000;
 
-/** HTML that unfolding captured, to stand instead of an element, inside it or after it. */
+/**
+ * HTML that unfolding captured, to stand instead of an element, inside it or after it. What stands
+ * instead may be a function that writes it.
+ */
 const captures = { instead: new Map(), inside: new Map(), after: new Map() };
 const frameElements = [];
 const remarks = new Set();
@@ -35,7 +36,12 @@ function snapshot() {
     EMBEDDED ? "div" : null,
   );
   measure();
-  return { html, remarks: [...remarks, ...(saysLoading() ? ["loading"] : [])], stage: stage() };
+  if (saysLoading() || isStillBusy()) remarks.add("loading");
+  else remarks.delete("loading");
+  if (isAllCanvas()) remarks.add("canvas");
+  else remarks.delete("canvas");
+  const short = [...shortfalls.values()].filter(isShort);
+  return { html, remarks: [...remarks], shortfalls: short, stage: stage() };
 }
 
 /** The document as it stands, with its scripts and styles. Empty if that is too long. */
@@ -48,6 +54,7 @@ function outerHtml() {
 function inheritedLook(element) {
   const ancestors = [];
   for (let each = parentOf(element); each; each = parentOf(each)) ancestors.unshift(each);
+  if (ancestors.some((each) => each.localName === "canvas")) return { unstyled: true };
   return ancestors.reduce((look, each) => lookOf(each, look), rootLook());
 }
 
@@ -78,6 +85,13 @@ function serialize(first, firstTag = null) {
   return out.join("").toWellFormed();
 }
 
+const serializeChildren = (element) => childrenOf(element).map(serializeNode).join("");
+
+function serializeNode(node) {
+  if (node instanceof Element) return serialize(node);
+  return node instanceof Text ? escapeHtml(node.data) : "";
+}
+
 function textIn(text, look) {
   if (!look.style || !/\S/.test(text)) return escapeHtml(text);
   look.unseenText ??= textIsUnseen(look);
@@ -88,7 +102,8 @@ function textIn(text, look) {
 function startTag(element, parent, stack, out, renamed) {
   const name = element.localName;
   if (captures.after.has(element)) stack.push(captures.after.get(element));
-  if (captures.instead.has(element)) return captures.instead.get(element);
+  const captured = captures.instead.get(element);
+  if (captured !== undefined) return typeof captured === "function" ? captured() : captured;
   if (DROPPED_TAGS.has(name)) return "";
   if (name === "script") return dataScript(element);
   const special = standIn(element);
@@ -98,6 +113,8 @@ function startTag(element, parent, stack, out, renamed) {
   // Style costs more with every level, and the reader flattens what is this deep anyway.
   const unstyled = STYLELESS_TAGS.has(name) || parent.unstyled || parent.depth > MAX_STYLED_DEPTH;
   const look = unstyled ? { unstyled, tokens: [] } : lookOf(element, parent);
+  if (name === "canvas") look.unstyled = true; // What is in it is for screen readers, and has no box.
+  if (isPartOfStep(element, look) && look.tokens.includes("hidden")) look.tokens.push("revealed");
   if (parent.invisible && !look.invisible && !look.undrawn) unhide(parent, out);
   if (look.invisible && !parent.invisible && !look.undrawn) look.hiddenAt = out.length;
   if (parent.paragraph && (special || ENDS_PARAGRAPH.test(tag)))
@@ -111,20 +128,30 @@ function startTag(element, parent, stack, out, renamed) {
   // Highlighters make thousands of spans that say only what colour a word has.
   const bare =
     name === "slot" || (parent.inCode && name === "span" && !element.getAttribute("class"));
-  const wrapped = !bare || look.tokens.length > 0;
+  const sign = drawnSign(element, look);
+  const wrapped = !bare || look.tokens.length > 0 || !!sign;
   if (wrapped && !VOID_TAGS.has(tag)) stack.push(`</${tag}>`);
   if (captures.inside.has(element)) stack.push(captures.inside.get(element));
-  else if (name === "textarea") stack.push(escapeHtml(element.value));
+  else if (name === "textarea") stack.push(isSecret(element) ? "" : escapeHtml(element.value));
   else if (look.inCode && name !== "span" && isOnlyColoured(element, look))
     stack.push(escapeHtml(element.textContent));
   else {
     const children = childrenOf(element);
     for (let index = children.length; index--; ) stack.push([children[index], look]);
+    const label = isSpokenOnly && element.ariaLabel;
+    if (label && !element.textContent.includes(label)) stack.push(escapeHtml(label));
   }
   // The parser drops a newline right after <pre>, so it gets one to drop.
   return wrapped
-    ? `<${tag}${attributes(element, parent)}${figureMarks(element)}${marks(look)}>${tag === "pre" ? "\n" : ""}`
+    ? `<${tag}${attributes(element, parent)}${figureMarks(element)}${sign}${marks(look)}>${tag === "pre" ? "\n" : ""}`
     : "";
+}
+
+/** What a step shows bit by bit keeps its room meanwhile. A section in it is a step of its own. */
+function isPartOfStep(element, look) {
+  const isStep = revealedSteps.has(element);
+  look.inStep ||= isStep;
+  return isStep || (look.inStep && (look.display !== "none" || element.localName === "section"));
 }
 
 /** Scripts can put a block in a paragraph. The parser would end the paragraph there, but not a div. */
@@ -140,11 +167,28 @@ function unhide({ hiddenAt }, out) {
 
 const marks = ({ tokens }) => (tokens.length ? ` data-bf="${tokens.join(" ")}"` : "");
 
+/** A password, even while it is shown, and a code or a card's number. */
+const isSecret = (field) =>
+  field.type === "password" ||
+  /password|one-time-code|cc-/.test(field.autocomplete) ||
+  getComputedStyle(field).getPropertyValue("-webkit-text-security") !== "none";
+
+/** The attributes that say what a field holds now, where the markup says what it started with. */
+function stateOfField(element) {
+  if (element.localName === "option") return element.selected ? " selected" : "";
+  if (element.localName !== "input") return element.checked === true ? " checked" : "";
+  const isShared = !/^(hidden|file)$/.test(element.type) && !isSecret(element);
+  const isToggle = /^(checkbox|radio)$/.test(element.type);
+  const value = isToggle ? element.getAttribute("value") : isShared && element.value;
+  const written = value ? ` value="${escapeHtml(value.slice(0, MAX_ATTRIBUTE))}"` : "";
+  return element.checked ? ` checked${written}` : written;
+}
+
 function attributes(element, parent) {
-  let written = element.checked === true ? " checked" : "";
+  let written = stateOfField(element);
   for (const name of element.getAttributeNames()) {
-    if (/^(data-bf|on|checked$|srcdoc$)|[^\w:.-]/.test(name) || (name === "style" && parent.inCode))
-      continue;
+    if (UNWRITTEN.test(name) || (name === "style" && parent.inCode)) continue;
+    if (name === "value" && element.localName === "input") continue;
     let value = element.getAttribute(name) ?? "";
     if (value.length > MAX_ATTRIBUTE) value = value.startsWith("data:") ? "data:," : "";
     // A frame's links are relative to the frame, which the reader of the whole page cannot know.
@@ -176,29 +220,4 @@ function frame(element, look) {
   const title = escapeHtml(element.title);
   const around = EMBEDDED ? "" : selectorOf(element);
   return `<div data-bf-around="${around}"${marks(look)}><iframe data-bf-frame="${number}" src="${source}" title="${title}"></iframe></div>`;
-}
-
-/** The source of a diagram or an editor, whose drawing is no use as text. */
-function standIn(element) {
-  const diagram = element.getAttribute("data-bf-mermaid");
-  if (diagram && element.querySelector("svg"))
-    return `<pre><code class="language-mermaid">${escapeHtml(diagram)}</code></pre>`;
-  if (element.localName !== "div" && element.localName !== "pre") return null;
-  if (!EDITORS.some((name) => element.classList.contains(name))) return null;
-  const model = ask("code", {}, element);
-  const lines = [...element.querySelectorAll(EDITOR_LINES)];
-  let text = model?.text;
-  if (typeof text !== "string") {
-    if (!lines.length) return null;
-    lines.sort((a, b) => a.getBoundingClientRect().top - b.getBoundingClientRect().top);
-    text = lines.map((line) => line.textContent).join("\n");
-    const room = lines[0].parentElement.scrollHeight;
-    if (room > lines.reduce((sum, line) => sum + line.offsetHeight, 0) + element.clientHeight / 2)
-      remarks.add("editor");
-  }
-  const named =
-    element.querySelector("[data-language]")?.dataset.language ??
-    element.parentElement?.dataset.modeId;
-  const language = `${model?.language ?? named ?? ""}`.split("/").pop().replace(/^x-/, "");
-  return `<pre><code class="language-${escapeHtml(language)}">${escapeHtml(text)}</code></pre>`;
 }

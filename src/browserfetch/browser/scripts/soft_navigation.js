@@ -16,7 +16,7 @@ function leave() {
   untilLeft.abort();
   for (const scroller of [pageScroller(), ...panesRead]) jump(scroller, 0);
   delete globalThis[CHANNEL];
-  return !pending().talks;
+  return !pending().talks && !wasLedOn;
 }
 
 function navigateSoftly(url) {

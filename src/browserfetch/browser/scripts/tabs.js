@@ -15,7 +15,14 @@ const TAB_CLASS = /tab(?!le|ular)/i;
 const OTHER_WIDGETS =
   "[role=tablist], [role=listbox], [role=menu], [role=tree], [role=radiogroup], [role=toolbar], pre, tr, tbody, select";
 
-const isDeclared = (bar) => bar.role === "tablist";
+const isDeclared = (bar) => bar.role === "tablist" || bar.firstElementChild?.role === "tab";
+/** Some put the role on a box that also holds the panels. */
+const rowOfTabs = (list) =>
+  (list.querySelector("[role=tabpanel]") && list.querySelector("[role=tab]")?.parentElement) ||
+  list;
+/** Rows that are drawn only in view, or that are paged, can be read only while their panel shows. */
+const isReady = (panel) =>
+  isFilled(panel) && !panel.querySelector("[aria-rowcount]") && !RANGE.test(panel.textContent);
 const controlOf = (tab) => (tab.role === "tab" ? tab : (tab.querySelector("a, button") ?? tab));
 
 function tabsOf(bar) {
@@ -89,8 +96,8 @@ function tabBars(scope, listening) {
   const plain = [...new Set(boxes)].filter(
     (box) => box && looksLikeTabs(box, listening) && isInside(box, scope),
   );
-  const declared = findAll("[role=tablist]", scope).filter((each) => !inChrome(each));
-  return [...declared, ...plain].sort((a, b) => (isAfter(a, b) ? -1 : 1));
+  const declared = findAll("[role=tablist]", scope).filter((each) => !inAppFrame(each));
+  return [...declared.map(rowOfTabs), ...plain].sort((a, b) => (isAfter(a, b) ? -1 : 1));
 }
 
 /** The panels that the markup ties to the bar. */
@@ -106,7 +113,7 @@ function panelsOf(bar) {
     const outermost = panels.filter(
       (each) => !panels.some((other) => other !== each && other.contains(each)),
     );
-    const others = findAll("[role=tablist]", box).filter((each) => each !== bar);
+    const others = findAll("[role=tablist]", box).filter((each) => !each.contains(bar));
     const nextBar = others.find(
       (each) => isAfter(bar, each) && !outermost.some((panel) => panel.contains(each)),
     );
@@ -181,7 +188,7 @@ let panelsNamed = 0;
 function* readTabs(find, later) {
   const [bar, tabs] = [find(), tabsOf(find())];
   const declared = panelsOf(bar);
-  if (tabs.length < 2 || declared.filter(isFilled).length >= tabs.length) return;
+  if (tabs.length < 2 || declared.filter(isReady).length >= tabs.length) return;
   if (!declared.length && nameReadyPanels(bar, tabs)) return;
   const steps = declared.length
     ? () => readDeclaredPanels(find, later)

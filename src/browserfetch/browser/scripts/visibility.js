@@ -64,6 +64,7 @@ function lookOf(element, parent) {
     starts("mono", mayBeMono && MONOSPACE.test(style.fontFamily));
     look.bold = Number(style.fontWeight) >= 600;
     if (look.bold && !parent.bold && /^(div|span|p)$/.test(element.localName)) tokens.push("bold");
+    if (isLigature(element, style, parent.style)) tokens.push("icon");
     look.inCode = element.localName === "pre";
   }
 
@@ -83,6 +84,19 @@ function lookOf(element, parent) {
     tokens.push("unseen"); // Words for screen readers in a closed panel, which has no boxes to measure.
   }
   return look;
+}
+
+/** A name such as "arrow_drop_down", which a font of its own draws as one picture. */
+function isLigature(element, style, around) {
+  if (BLOCK_TAGS.has(element.localName) || PADDED_TAGS.has(element.localName)) return false;
+  if (element.firstElementChild || !/^\s*[a-z][a-z\d_]+\s*$/.test(element.textContent))
+    return false;
+  const { fontFamily } = style;
+  if (fontFamily === around?.fontFamily) return false;
+  return (
+    /^[^,]*(icon|symbol)/i.test(fontFamily) ||
+    (!fontFamily.includes(",") && /"liga"(?! 0)/.test(style.fontFeatureSettings))
+  );
 }
 
 /** Grids, tables made by style, and inline text that is struck out or set off. */

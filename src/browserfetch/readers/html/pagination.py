@@ -10,9 +10,9 @@ from contextlib import suppress
 from itertools import islice
 from urllib.parse import parse_qsl, urlsplit
 
+from browserfetch.document.model import PageWarning
 from browserfetch.readers.html.tree import Node, ancestors, attribute, find, words
 from browserfetch.readers.links import Resolver
-from browserfetch.results import PageWarning
 
 MAX_LINKS = 5000
 MAX_PAGER_NODES = 100
@@ -33,9 +33,7 @@ _PAGER = re.compile(r"pag(?:in|er|e-?(?:nav|link|num))", re.I)
 def next_url_of(root: Node, url: str, resolve: Resolver) -> str | None:
     """Call it before the page's head and navigation are removed."""
     declared = find(root, "link[rel~=next i][href], a[rel~=next i][href]")[:10]
-    numbered = [
-        link for link in root.css("a[href]")[:MAX_LINKS] if _may_be_page(attribute(link, "href"))
-    ]
+    numbered = [link for link in root.css("a[href]")[:MAX_LINKS] if _may_be_page(link)]
     with suppress(ValueError):
         here = _Address(url)
         for link in (*declared, *numbered):
@@ -52,8 +50,14 @@ def warnings_of(next_url: str | None) -> list[PageWarning]:
     return [PageWarning(code="MORE_PAGES", message=f"This goes on at another address: {next_url}")]
 
 
-def _may_be_page(href: str) -> bool:
-    return bool(re.search(r"[=/_,epg-]\d{1,5}(?:$|[/&#.])", href[-200:]))
+def _may_be_page(link: Node) -> bool:
+    href = attribute(link, "href")
+    has_number = re.search(r"[=/_,epg-]\d{1,5}(?:$|[/&#.])", href[-200:])
+    return bool(has_number) or ("?" in href and _says_next_page(link))
+
+
+def _says_next_page(link: Node) -> bool:
+    return words(link).lower().strip(" »›>→") == "next page"
 
 
 class _Address:
@@ -74,6 +78,8 @@ def _continues(here: _Address, there: _Address, link: Node) -> bool:
         return False
     is_declared = "next" in attribute(link, "rel").lower().split()
     if here.path == there.path:
+        if there.query.keys() - here.query.keys() and _says_next_page(link):
+            return True  # Its cursor may have any name.
         return _query_continues(here.query, there.query, link, is_declared)
     if here.query != there.query:
         return False

@@ -69,7 +69,9 @@ onListening((stream, type) => {
 
 wrap(WebSocket.prototype, "send", {
   apply(native, socket, values) {
-    if (!isHeldBack({ method: "SEND" })) apply(native, socket, values);
+    if (isHeldBack({ method: "SEND" })) return;
+    expectReply();
+    apply(native, socket, values);
   },
 });
 

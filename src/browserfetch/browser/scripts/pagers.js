@@ -1,0 +1,402 @@
+// Finds the controls that page through content in place, and turns their pages:
+//
+//   <button>Previous</button> <span>Page 1 of 5</span> <button>Next</button>
+//
+// Slides, steps and a viewer's pages are one document, and are all read, with the page's writes held
+// back. The pages of a list are read only up to the caller's max_pages, since they ask the site for
+// data. A pager made of links is left to readers/html/pagination.py.
+
+const MAX_TURNED = 200;
+const MAX_FIGURES_TEXT = 80;
+const MAX_BAR_TEXT = 200;
+const MAX_PAGE_NUMBERS = 15;
+const MAX_NUMBERED = 60;
+const OF = String.raw`(?:\b(?:of|von|de|sur|di|van)\b|из|/)`;
+const COUNT = String.raw`(\d{1,3}(?:[,.\u202f\xa0]\d{3})+|\d{1,9})`;
+const HAS_TOTAL = /(?:of|von|de|sur|di|van|из|\/)\s*\d/;
+const RANGE = new RegExp(
+  String.raw`${COUNT}\s*(?:[-–—]|to|through|bis|à|a)\s*${COUNT}\D{0,15}?${OF}\D{0,12}?${COUNT}`,
+  "i",
+);
+const POSITION = new RegExp(String.raw`(?<![\d/.,])(\d{1,4})\s*${OF}\s*(\d{1,6})(?![\d/]|[.,]\d)`);
+const STEP_WORD = /\b(step|slide|question|schritt|folie|étape|paso)\b/i;
+const PAGE_WORD = /\b(page|seite|p[aá]gina)\b/i;
+const NEXT_WORD =
+  /^(go to )?(the )?(next|older|weiter|nächste|(page )?suivante?|siguiente|próxima|avanti|volgende|次へ|下一[页步]|다음|далее)( (page|step|slide|question|seite))?$/i;
+const NEXT_SIGN = /^([›>→❯▶⟩]|(chevron|arrow|keyboard_arrow)_(right|forward)|navigate_next)$/;
+const PREVIOUS_WORD = /\b(prev(ious)?|back|newer|zurück|précédente?|anterior)\b/i;
+const PRESSABLE = "button, [role=button], input[type=button], a:not([href]), a[href^='#']";
+const DISABLED = ":disabled, [aria-disabled=true], .disabled, [class*=-disabled]";
+const NOT_A_STEP =
+  "script, style, dialog, [role=dialog], [role=alert], [role=menu], [role=tooltip]";
+const FIELDS = "input:not([type=checkbox], [type=hidden]), select, textarea";
+
+/** Whether a pager is being turned. What its pages hold is not searched for another. */
+let isTurning = false;
+/** Whether the app may change its address in place, as it does for the next slide. */
+let mayChangeAddress = false;
+/** Whether the app was led to another of its addresses, so that it is of no use to a later fetch. */
+let wasLedOn = false;
+const revealedSteps = new WeakSet();
+
+const wordsOf = (text) => text.replace(/[^\p{L}\p{N}]+/gu, " ").trim();
+const nameOfControl = (control) =>
+  control.ariaLabel || control.title || control.textContent.trim() || control.value || "";
+const isNumber = (each) => /^\s*\d{1,5}\s*$/.test(each.textContent);
+const isDisabled = (control) => control.matches(DISABLED) || parentOf(control).matches(DISABLED);
+
+function saysNext(control) {
+  if (control.textContent.length > MAX_FIGURES_TEXT) return false;
+  const name = `${nameOfControl(control)}`;
+  if (name) return NEXT_WORD.test(wordsOf(name)) || NEXT_SIGN.test(name);
+  const icon = control.querySelector("[aria-label]")?.ariaLabel ?? "";
+  return NEXT_WORD.test(icon) || /(^|[-_ ])next($|[-_ ])/i.test(control.getAttribute("class"));
+}
+
+/** The text of a small box, with what its fields show, as in "Page [2] of 5". */
+function spelling(box) {
+  const parts = [];
+  const skip = (each) => each.localName === "select" || !each.checkVisibility();
+  const add = (node) => {
+    if (node instanceof Text) parts.push(node.data);
+    else if (node instanceof HTMLInputElement) parts.push(node.value || node.placeholder);
+    else if (node instanceof Element && (node === box || !skip(node)))
+      childrenOf(node).forEach(add);
+  };
+  add(box);
+  return parts.join(" ").replace(/\s+/g, " ");
+}
+
+/** Reads "21–40 of 100" or "2 / 5". `at` and `total` count pages. */
+function figuresIn(element) {
+  const text = spelling(element);
+  const count = (digits) => Number(digits.replace(/\D/g, ""));
+  const [from, to, rows] = text.match(RANGE)?.slice(1).map(count) ?? [];
+  if (from <= to && to <= rows) {
+    const size = to === rows && from > 1 ? Math.max(to - from + 1, 1) : to - from + 1;
+    const at = Math.ceil((from - 1) / size) + 1;
+    return { element, at, total: at + Math.ceil((rows - to) / size), range: { from, to, rows } };
+  }
+  const [at, total] = text.match(POSITION)?.slice(1).map(Number) ?? [];
+  const unit = STEP_WORD.test(text) ? "step" : PAGE_WORD.test(text) ? "page" : null;
+  return at >= 1 && at <= total ? { element, at, total, unit } : null;
+}
+
+/** The smallest boxes that hold such figures. Only boxes whose text has a total are entered. */
+function figuresUnder(top) {
+  const hasTotal = (each) => HAS_TOTAL.test(each.textContent);
+  const open = rootsUnder(top === document.documentElement ? document : top)
+    .flatMap((root) =>
+      root === document ? [document.body] : root.host ? [...root.children] : root,
+    )
+    .filter((each) => each && hasTotal(each));
+  const found = new Map();
+  for (const box of open) {
+    if (NOT_TEXT.has(box.localName) || box.matches("pre, code, a[href], tbody")) continue;
+    const inner = [...box.children].filter(hasTotal);
+    open.push(...inner);
+    let each = inner.length ? null : box;
+    for (let up = 0; each && up < 3 && lengthOf(each) <= MAX_FIGURES_TEXT; up++) {
+      const figures = each.checkVisibility() && figuresIn(each);
+      if (figures) found.set(each, figures);
+      each = figures ? null : each.parentElement;
+    }
+  }
+  return [...found.values()];
+}
+
+/** A row of page numbers, of which one is marked. Its figures, and the control of the next page. */
+function numbersAround(control) {
+  for (let bar = parentOf(control), up = 0; bar && up < 3; bar = parentOf(bar), up++) {
+    if (lengthOf(bar) > MAX_BAR_TEXT || bar.closest("tbody, [role=grid], [role=tablist]")) break;
+    const items = [...bar.children].filter(isNumber);
+    const numbers = items.map((each) => Number(each.textContent));
+    const rises = numbers.every((number, at) => !at || number > numbers[at - 1]);
+    if (items.length < 2 || items.length > MAX_PAGE_NUMBERS || !rises) continue;
+    const isCurrent = (each) =>
+      [each, controlOf(each)].some((it) => isMarked(it) || it.matches("[aria-current=page]"));
+    const at = items.findIndex(isCurrent);
+    if (at < 0 || items.findLastIndex(isCurrent) !== at) return null;
+    const next = items[at + 1] && controlOf(items[at + 1]);
+    return { element: bar, at: numbers[at], total: numbers.at(-1), unit: "page", next };
+  }
+  return null;
+}
+
+/** The nearest box around both, if it is at most `levels` above each. */
+function boxAround(one, other, levels) {
+  const near = (element) => chainOf(element, null).slice(0, levels + 1);
+  return near(one).find((box) => near(other).includes(box));
+}
+
+/** Among two or four icons beside the figures, Next is the first of the second half. */
+function unnamedNext(figures, controls, isUsable) {
+  for (let bar = figures.element, up = 0; bar && up < 3; bar = parentOf(bar), up++) {
+    if (lengthOf(bar) > MAX_BAR_TEXT) break;
+    const icons = controls.filter(
+      (each) => isInside(each, bar) && isUsable(each) && !/\p{L}|\d/u.test(textOf(each)),
+    );
+    if (icons.length === 2 || icons.length === 4) return icons[icons.length / 2];
+  }
+  return null;
+}
+
+/** Each pager under `top`: its `next` control, its `figures`, and the `scope` that it pages. */
+function pagersIn(top) {
+  const isLink = (each) =>
+    /^(?!#|javascript:)./.test(each.closest("a")?.getAttribute("href") ?? "");
+  const heard = askForElements("clickable").filter((each) => !each.firstElementChild?.firstChild);
+  const controls = [...new Set([...findAll(PRESSABLE, top), ...heard])];
+  const isUsable = (each) => isShown(each) && !isLink(each) && isInside(each, top);
+  const named = controls.filter(saysNext).filter(isUsable);
+  const pagers = [];
+  for (const figures of figuresUnder(top)) {
+    const pairs = (each) => {
+      const box = boxAround(each, figures.element, 6);
+      return (
+        box &&
+        (figures.range ||
+          figures.unit ||
+          lengthOf(box) <= MAX_BAR_TEXT ||
+          (figures.at === 1 && isDeck()))
+      );
+    };
+    const goesOn = (each) => figures.unit === "step" && /^continue$/i.test(wordsOf(textOf(each)));
+    const distance = (each) => chainOf(figures.element, boxAround(each, figures.element, 6)).length;
+    const paired = [...named, ...controls.filter(goesOn).filter(isUsable)].filter(pairs);
+    const next =
+      paired.sort((a, b) => distance(a) - distance(b))[0] ??
+      unnamedNext(figures, controls, isUsable);
+    if (next || figures.range || isDeck()) pagers.push({ next, figures });
+  }
+  const numbered = controls.filter(isNumber).slice(-MAX_NUMBERED).filter(isUsable);
+  for (const control of [...named, ...numbered]) {
+    const figures = numbersAround(control);
+    const isKnown = (pager) =>
+      pager.next === control ||
+      (figures && pager.next && isInside(pager.next, parentOf(figures.element)));
+    if (
+      pagers.some(isKnown) ||
+      (figures && pagers.some((each) => each.figures?.element === figures.element))
+    )
+      continue;
+    if (figures || saysNext(control))
+      pagers.push({ next: saysNext(control) ? control : figures.next, figures });
+  }
+  const placed = pagers.map((pager) => ({ ...pager, scope: scopeOf(pager) }));
+  return placed.filter(({ scope }) => isContent(scope));
+}
+
+/** A page that does not scroll may be a deck, whose figures and controls can be anywhere. */
+const isDeck = () => outOfView(pageScroller()) < 20;
+
+/** The first box around the controls that has room for something else. */
+function scopeOf({ next, figures }) {
+  const parts = [next, figures?.element].filter(Boolean);
+  const height = Math.max(...parts.map((each) => each.getBoundingClientRect().height));
+  const holdsContent = (box) =>
+    parts.every((each) => isInside(each, box)) &&
+    box.getBoundingClientRect().height > height + 40 &&
+    (lengthOf(box) > lengthOf(barOf(box, parts)) || findAll("img, canvas", box).length);
+  return closest(parentOf(parts[0]), holdsContent) ?? document.body;
+}
+
+/** The child of `box` that has the pager's parts and little else; else the first part. */
+function barOf(box, parts) {
+  const bar = closest(parts[0], (each) => parentOf(each) === box) ?? parts[0];
+  const { height } = bar.getBoundingClientRect();
+  return lengthOf(bar) <= MAX_BAR_TEXT && height < 150 ? bar : parts[0];
+}
+
+/** Whether most of the scope's text is in like rows, one under another. */
+function holdsList(scope) {
+  const kindOf = (each) => `${each.localName} ${each.role}`;
+  const isList = (box) => {
+    if (box.childElementCount < 2 || lengthOf(box) < lengthOf(scope) / 3) return false;
+    return [...Map.groupBy(box.children, kindOf).values()].some((all) => {
+      const rows = all.filter((each) => /\p{L}/u.test(each.textContent) && isOpenToView(each));
+      if (rows.reduce((sum, each) => sum + lengthOf(each), 0) < lengthOf(scope) / 3) return false;
+      if (rows.length < (rows[0]?.matches(ROWS) ? 2 : 3)) return false;
+      const [first, last] = [rows[0], rows.at(-1)].map((each) => each.getBoundingClientRect());
+      const areAlike = rows[0].matches(ROWS) || rows[1].classList[0] === rows[2].classList[0];
+      const isForm = !rows[0].matches(ROWS) && rows.some((each) => each.querySelector(FIELDS));
+      return last.top >= first.bottom - 1 && areAlike && !isForm && !rows[0].matches("p");
+    });
+  };
+  return !!findAll("[role=grid]", scope).length || [scope, ...blocksIn(scope)].some(isList);
+}
+
+function* readPagers(top) {
+  if (isTurning) return;
+  const done = new Set();
+  for (const pager of pagersIn(top)) {
+    const { next, figures, scope } = pager;
+    if ([...done].some((each) => isInside(scope, each)) || !scope.isConnected) continue;
+    if (figures ? figures.total < 2 : isDisabled(next)) continue;
+    const isList = figures?.range || (figures?.unit !== "step" && holdsList(scope));
+    if (!(isList ? isPagerOfList(pager) : isPagerOfSteps(pager))) continue;
+    done.add(scope);
+    isTurning = true;
+    if (isList) yield* readPages(pager);
+    else yield* readSteps(pager);
+    isTurning = false;
+  }
+}
+
+const previousIn = (box) =>
+  findAll(PRESSABLE, box).find((each) => PREVIOUS_WORD.test(nameOfControl(each)) && isShown(each));
+
+function isPagerOfList({ next, figures, scope }) {
+  if (next) return !!figures || /\p{L}/u.test(textOf(next)) || !!previousIn(barOf(scope, [next]));
+  // Figures with no control may count the rows that are in view of a list that has been read.
+  const read = [...shortfalls.keys(), ...rowsCollected.keys()];
+  return figures.range?.to < figures.range?.rows && !read.some((each) => isInside(each, scope));
+}
+
+/** With no figures it must be at a start, as a calendar never is, and not be a carousel's arrow. */
+function isPagerOfSteps({ next, figures, scope }) {
+  if (!next) return figures.at === 1;
+  if (isNumber(next)) return false; // A row of numbers with no list may be any kind of choice.
+  if (next.closest("[role=dialog], dialog")) return false;
+  const previous = previousIn(scope);
+  const isAtStart = !previous || isDisabled(previous);
+  return !!figures || (isAtStart && (isDeck() || NEXT_WORD.test(wordsOf(textOf(next)))));
+}
+
+/** The steps, if the document has them all: like boxes, of which most are hidden or off to a side. */
+function stepsInDocument({ figures, scope }) {
+  const area = scope.getBoundingClientRect();
+  const isAway = (each) => {
+    const { left, right, width } = each.getBoundingClientRect();
+    const isFaded = Number(getComputedStyle(each).opacity) < 0.05;
+    return !isOpenToView(each) || isFaded || left > area.right - width / 2 || right < area.left + 1;
+  };
+  const kindOf = (each) => (each.localName === "div" ? (each.classList[0] ?? "") : each.localName);
+  const holdsSomething = (each) => isFilled(each) || each.querySelector("img");
+  for (const box of [scope, ...blocksIn(scope)].filter((each) => each.childElementCount > 1)) {
+    for (const like of Map.groupBy(box.children, kindOf).values()) {
+      const steps = like.filter((each) => holdsSomething(each) && !each.matches(NOT_A_STEP));
+      const shown = steps.filter((each) => !isAway(each));
+      const areas = shown.reduce((sum, each) => sum + areaOf(each), 0);
+      const isMostOfIt = areas > areaOf(scope) / 3 || lengthOf(box) > lengthOf(scope) * 0.7;
+      if (!shown.length || shown.length === steps.length || !isMostOfIt) continue;
+      // A deck may group its slides in stacks.
+      const count = steps.flatMap((each) => [each, ...each.querySelectorAll("section")]).length;
+      const isAll = figures
+        ? count >= figures.total * shown.length - shown.length + 1
+        : shown.length === 1;
+      if (isAll) return steps;
+    }
+  }
+  return null;
+}
+
+function* readPages(pager) {
+  const { figures, scope } = pager;
+  const { from, to, rows } = figures?.range ?? {};
+  const shortfall = { kind: "pages", held: 1, declared: figures?.total ?? null };
+  if (rows) Object.assign(shortfall, { rows: to - from + 1, all_rows: rows });
+  shortfall.turns = !!pager.next;
+  shortfalls.set(scope, shortfall);
+  if (pager.next && maxPages > 1) yield* turnPages(pager, shortfall, maxPages);
+  // A grid counts the rows of all its pages.
+  for (const [each, { kind }] of shortfalls) {
+    const isOwn = each instanceof Element && (isInside(each, scope) || !each.isConnected);
+    if (isOwn && kind !== "pages" && kind !== "steps") shortfalls.delete(each);
+  }
+}
+
+function* readSteps(pager) {
+  const { next, figures, scope } = pager;
+  const steps = stepsInDocument(pager);
+  for (const step of steps ?? []) revealedSteps.add(step);
+  if (steps) return;
+  const shortfall = { kind: "steps", held: 1, declared: figures?.total ?? null };
+  shortfalls.set(scope, shortfall);
+  yield* onTrial(function* () {
+    const turned = yield* turnPages(pager, shortfall, MAX_TURNED);
+    const asks = () => wasRefused() || findAll(":invalid, [aria-invalid=true]", scope).length;
+    const isSure = figures ? figures.unit || (next && shortfall.moved) : next && asks();
+    if (!turned && !isSure) shortfalls.delete(scope);
+    return turned;
+  });
+}
+
+/** Reads up to `most` pages, and puts them in the scope's place. Returns whether any was added. */
+function* turnPages(first, shortfall, most) {
+  const findScope = track(first.scope);
+  const scope = () => findScope() ?? first.scope;
+  const isList = shortfall.kind === "pages";
+  const pages = [];
+  let pager = first;
+  const keep = () => {
+    // The figures of one page would be untrue of the joined list.
+    for (const { next, figures } of isList ? pagersIn(scope()) : [])
+      for (const part of [next, figures?.element].filter(Boolean))
+        captures.instead.set(barOf(scope(), [part]), "");
+    pages.push(treeOf(serialize(scope())));
+  };
+  keep();
+  for (let presses = 0; pages.length < most && presses < 5 * most; presses++) {
+    const { next, figures } = pager;
+    // At the last step the same button may send the form.
+    if ((next && isDisabled(next)) || figures?.at >= figures?.total) break;
+    const before = linesOf(scope());
+    if (!(yield* turn(pager))) break;
+    pager = pagersIn(scope()).find((each) => !each.figures === !figures) ?? { isLast: true };
+    const moved = !figures || pager.isLast || pager.figures.at > figures.at;
+    shortfall.moved ||= moved && !!figures;
+    const change = changeIn(scope(), before);
+    if (!change || (!moved && isList) || (!figures && change === "added")) break;
+    if (!moved && pages.length === 1 && findAll(FIELDS, scope()).length) break; // It asks for input.
+    forgetInside(scope());
+    yield* unfoldInside(scope);
+    if (!moved) pages.pop(); // A slide that builds up is kept as it ends.
+    keep();
+    captures.instead.set(scope(), () => joined(pages, isList));
+    shortfall.held = pages.length;
+    const { from, to } = pager.figures?.range ?? {};
+    if (to) shortfall.rows += to - from + 1;
+    const isLast = pager.isLast || (pager.next && isDisabled(pager.next));
+    if (isLast && !first.figures) shortfall.declared = pages.length;
+    else if (pager.figures) shortfall.declared = totalOf(first.figures, pager.figures, pages);
+    if (pager.isLast) break;
+  }
+  if (pages.length > 1) panelsRead.add(scope());
+  return pages.length > 1;
+}
+
+/** A last page is shorter than the rest, and a row of numbers shows only those that are near. */
+const totalOf = (first, now, pages) =>
+  now.range
+    ? first.at -
+      1 +
+      pages.length +
+      Math.ceil((now.range.rows - now.range.to) / (first.range.to - first.range.from + 1))
+    : now.total;
+
+/** Presses Next, or the right arrow key. Returns false if the page tried to go elsewhere. */
+function* turn({ next, figures }) {
+  const [stopped, address] = [navigationsStopped, location.href];
+  mayChangeAddress = !!figures || maxPages > 1;
+  if (next) press(next);
+  else pressRightArrow(document.body);
+  yield;
+  if (finishAnimations()) yield; // The page that is leaving goes when its animation ends.
+  mayChangeAddress = false;
+  wasLedOn ||= address !== location.href;
+  return navigationsStopped === stopped;
+}
+
+/** The lines that show, less those of the pager, which are short and have figures in them. */
+const linesOf = (scope) =>
+  viewOf(scope)
+    .split(/\s*\n\s*/)
+    .filter((line) => line.length > MAX_FIGURES_TEXT || !(POSITION.test(line) || RANGE.test(line)));
+
+/** How a press changed the lines that show: "replaced", "added" or not at all. */
+function changeIn(scope, before) {
+  const [old, now] = [new Set(before), new Set(linesOf(scope))];
+  if ([...now].every((line) => old.has(line))) return null;
+  return before.every((line) => now.has(line)) ? "added" : "replaced";
+}

@@ -1,0 +1,112 @@
+"""Joins the numbered pages of one document.
+
+What each page repeats at its start or end is kept once, and a table that goes on has one header.
+"""
+
+from dataclasses import replace
+from itertools import takewhile
+from typing import NamedTuple
+
+from browserfetch.document.layout import Layout, LinkSpan, Part
+from browserfetch.document.model import Document
+from browserfetch.document.outline import Mark, outline_from
+
+
+class _Slice(NamedTuple):
+    document: Document
+    start: int
+    end: int
+    goes_on: bool = False
+    """Whether it is more rows of the table before it."""
+
+
+def joined(first: Document, second: Document) -> Document:
+    """The title and the metadata are the first's. Where it goes on is the second's to say."""
+    return replace(
+        _assembled(first, _slices(first, second)),
+        links=list({each.url: each for each in first.links + second.links}.values()),
+        warnings=first.warnings + second.warnings,
+        omitted=first.omitted + second.omitted,
+        next_url=second.next_url,
+        inline_images=second.inline_images | first.inline_images,
+        captions=list(dict.fromkeys(first.captions + second.captions)),
+        data=None if first.data is None else first.data + (second.data or []),
+    )
+
+
+def _slices(first: Document, second: Document) -> list[_Slice]:
+    ours, theirs = _top_parts(first), _top_parts(second)
+
+    def are_same(pair: tuple[Part, Part]) -> bool:
+        return _text(first, pair[0]) == _text(second, pair[1])
+
+    head = len(list(takewhile(are_same, zip(ours, theirs, strict=False))))
+    ours, theirs = ours[head:], theirs[head:]
+    tail = len(list(takewhile(are_same, zip(ours[::-1], theirs[::-1], strict=False))))
+    end = ours[-tail].start if tail else len(first.content)
+    start = theirs[0].start if theirs else len(second.content)
+    ours, theirs = ours[: len(ours) - tail], theirs[: len(theirs) - tail]
+    last = next((each for each in ours[::-1] if each.kind == "table"), None)
+    # A table under a new subheading is another table. The title may well name the page.
+    table = next((each for each in theirs if each.kind == "table" or each.level > 1), None)
+    if last and table and table.kind == "table":
+        header = _header(second, table)
+        if header == _header(first, last):
+            return [
+                _Slice(first, 0, last.end),
+                _Slice(second, table.start + len(header), table.end, goes_on=True),
+                _Slice(first, last.end, end),
+                _Slice(second, start, table.start),
+                _Slice(second, table.end, len(second.content)),
+            ]
+    return [_Slice(first, 0, end), _Slice(second, start, len(second.content))]
+
+
+def _top_parts(document: Document) -> list[Part]:
+    return [each for each in document.laid_out().parts if each.kind != "definition"]
+
+
+def _text(document: Document, part: Part) -> str:
+    return document.content[part.start : part.end]
+
+
+def _header(document: Document, table: Part) -> str:
+    lines = _text(document, table).splitlines(keepends=True)
+    return "".join(lines[: 2 if document.laid_out().is_markdown else 1])
+
+
+def _assembled(first: Document, slices: list[_Slice]) -> Document:
+    content, parts, links, marks = "", list[Part](), list[LinkSpan](), list[Mark]()
+    anchors: dict[str, int] = {}
+    for document, start, end, goes_on in slices:
+        text = document.content[start:end]
+        start += len(text) - len(text.lstrip("\n"))
+        if not (text := text.strip("\n")):
+            continue
+        content += "\n" if goes_on else "\n\n" if content else ""
+        shift, end, layout = len(content) - start, start + len(text), document.laid_out()
+        content += text
+        if goes_on:
+            parts[-1] = parts[-1]._replace(end=len(content))
+        parts += [
+            each._replace(start=each.start + shift, end=min(each.end, end) + shift)
+            for each in layout.parts
+            if start <= each.start < end
+        ]
+        links += [
+            each._replace(
+                start=each.start + shift, label_end=each.label_end + shift, end=each.end + shift
+            )
+            for each in layout.links
+            if start <= each.start < end
+        ]
+        marks += [
+            Mark(each.level, each.title, each.anchor if each.on_page else "", each.start + shift)
+            for each in document.outline
+            if start <= each.start < end
+        ]
+        own = {name: at + shift for name, at in document.anchors.items() if start <= at < end}
+        anchors = own | anchors
+    layout = Layout(content, parts, links, first.laid_out().is_markdown)
+    outline = outline_from(marks, len(content))
+    return replace(first, content=content, outline=outline, anchors=anchors, layout=layout)

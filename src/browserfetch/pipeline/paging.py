@@ -1,0 +1,51 @@
+"""`max_pages` for a document that goes on at other addresses. The browser turns pagers in place."""
+
+from dataclasses import replace
+
+import anyio
+
+from browserfetch.document.joining import joined
+from browserfetch.document.model import Document
+from browserfetch.errors import FetchError
+from browserfetch.options import FetchOptions
+from browserfetch.pipeline import route
+from browserfetch.pipeline.job import Job
+from browserfetch.pipeline.readings import Reading
+from browserfetch.readers.html.pagination import warnings_of
+
+RESERVE_SECONDS = 1
+"""Kept back from the deadline, so that the pages that were read are returned."""
+
+
+async def read(job: Job, options: FetchOptions, validators: dict[str, str] | None) -> Reading:
+    """A later page that fails is named in a warning, and `next_url` is then that page."""
+    if options.max_pages == 1:
+        return await route.read(job, options, validators)
+    reading = await route.read(job, options, None)
+    document, seen = reading.document, {job.url.href, reading.url.href}
+    # What led to the first page, such as a search typed into it, is not done again.
+    later = options.model_copy(update={"max_pages": 1, "actions": []})
+    with anyio.CancelScope(deadline=job.deadline - RESERVE_SECONDS):
+        for _ in range(options.max_pages - 1):
+            if not (address := document.next_url) or address in seen:
+                break
+            try:
+                trial = replace(job.on_trial(), url=reading.url.follow(address))
+                job.credentials.came_to(trial.url)
+                page = await route.read(trial, later, None)
+            except FetchError as error:
+                job.warn("REQUEST_FAILED", f"The next page could not be read: {error.message}")
+                break
+            if page.url.href in seen:  # A site may answer a page past the last with the first.
+                document = replace(_without_pointer(document), next_url=None)
+                break
+            seen |= {address, page.url.href}
+            job.accept(trial)
+            document = joined(_without_pointer(document), page.document)
+    return replace(reading, document=document, from_source_alone=False)
+
+
+def _without_pointer(document: Document) -> Document:
+    """Drops the warning that says where the document goes on."""
+    pointer = warnings_of(document.next_url)
+    return replace(document, warnings=[each for each in document.warnings if each not in pointer])

@@ -1,0 +1,265 @@
+"""Grids, pagers, decks and busy pages come whole, or with a warning that has both numbers."""
+
+import io
+import re
+
+import pytest
+from checks import codes, has_prose
+from pdfs import pdf, text
+from PIL import Image
+from sites import PROSE, app
+
+
+@pytest.fixture
+def read(fetcher, site):
+    async def read(html, script="", markup="", **options):
+        page = app(f"<main><h1>Stock</h1>{PROSE}{html}</main>", script, markup)
+        return await fetcher.fetch(site.add("/", page), **options)
+
+    return read
+
+
+def numbers(page, word="Part"):
+    return [int(each) for each in re.findall(rf"{word} (\d+)\b", page.content)]
+
+
+GRID = """<div id=grid role=grid aria-rowcount={rows} aria-colcount={columns}
+  style='height:200px;width:400px;overflow:auto'><div id=rows style='position:relative'></div></div>"""
+DRAW_GRID = """const [count, columns] = [{held}, +grid.ariaColCount];
+rows.style.cssText += `height:${{count * 20}}px;width:${{columns * 100}}px`;
+const from = (first, length, most) => [...Array(length).keys()].map(n => n + first).filter(n => n < most);
+const cell = (n, at) => `<span role=${{n ? 'gridcell' : 'columnheader'}} aria-colindex=${{at + 1}}
+  style='position:absolute;left:${{at * 100}}px'>${{n ? (at ? n * 100 + at : 'Part ' + n) : 'C' + at}}</span>`;
+function draw() {{
+  grid.scrollTop -= grid.scrollTop % 20;
+  rows.innerHTML = from(grid.scrollTop / 20, 11, count).reverse().map(n => `<div role=row aria-rowindex=${{n + 1}}
+    style='position:absolute;height:20px;top:${{n * 20}}px'>${{
+    from(Math.floor(grid.scrollLeft / 100), 5, columns).map(at => cell(n, at)).join('')}}</div>`).join('') }}
+grid.onscroll = draw; draw()"""
+
+
+async def test_a_grid_is_read_to_its_declared_rows_and_columns(read):
+    page = await read(GRID.format(rows=41, columns=8), DRAW_GRID.format(held=41))
+    [table] = page.tables
+    assert table.header == [f"C{at}" for at in range(8)] and codes(page) == []
+    assert table.rows == [
+        [f"Part {n}", *(str(n * 100 + at) for at in range(1, 8))] for n in range(1, 41)
+    ]
+
+
+async def test_a_grid_that_gives_less_than_it_declares_says_both_numbers(read):
+    page = await read(GRID.format(rows=5000, columns=2), DRAW_GRID.format(held=30))
+    assert numbers(page) == list(range(1, 30)) and codes(page) == ["TRUNCATED"]
+    assert "5,000 rows, and only 30 " in page.warnings[0].message
+
+
+async def test_a_canvas_grid_is_read_from_its_table_though_it_redraws_late(read):
+    script = """function draw() { const first = Math.floor(pane.scrollTop / 20);
+      rows.innerHTML = [...Array(10).keys()].map(n => n + first + 1).filter(n => n <= 30)
+        .map(n => `<tr aria-rowindex=${n}><td>Part ${n}<td>kept`).join('') }
+    let last; const later = () => Date.now() - last < 80 ? setTimeout(later, 80) : draw();
+    pane.onscroll = () => { last = Date.now(); later() }; draw()"""
+    page = await read(
+        "<div style='position:relative'><canvas height=200 style='display:block'><table role=grid aria-rowcount=30>"
+        "<tbody id=rows></table></canvas><div id=pane style='position:absolute;inset:0;"
+        "overflow:auto'><div style='height:600px'></div></div></div>",
+        script,
+        format="html",
+    )
+    assert numbers(page) == list(range(1, 31)) and codes(page) == []
+
+
+async def test_a_list_that_corrects_its_position_is_read_to_its_end(read):
+    script = """const draw = () => { const first = Math.floor(pane.scrollTop / 50);
+      if (pane.scrollTop < 1600) pane.scrollTop = first * 50;
+      rows.innerHTML = [...Array(9).keys()].map(n => n + first).filter(n => n < 40).map(n =>
+        `<p style='position:absolute;margin:0;top:${n * 50}px' aria-setsize=40>Part ${n}</p>`).join('') };
+    pane.onscroll = draw; draw()"""
+    page = await read(
+        "<div id=pane style='height:390px;overflow:auto'>"
+        "<div id=rows style='height:2000px;position:relative'></div></div>",
+        script,
+    )
+    assert numbers(page) == list(range(40)) and codes(page) == []
+
+
+async def test_markup_with_fewer_items_than_it_declares_says_so(fetcher, site):
+    items = "".join(f"<li aria-setsize=90>Part {n}</li>" for n in range(3))
+    page = await fetcher.fetch(site.add("/", f"{PROSE}<ul>{items}</ul><script>go = 1</script>"))
+    assert codes(page) == ["TRUNCATED"] and "90 items, and only 3 " in page.warnings[0].message
+
+
+ARROWS = "<button {back}><svg width=9 height=9 /></button><button {next}><svg width=9 height=9 /></button>"
+BARS = {
+    "words": "<button {back}>Previous</button> Page ${{at}} of 3 <button {next}>Next</button>",
+    "range": "<span>${{at * 4 - 3}}–${{Math.min(at * 4, 10)}} of 10</span>" + ARROWS,
+    "field": "<input value=${{at}}> / 3 <button {next} aria-label='Go to next page'></button>",
+    "numbers": "${{[1, 2, 3].map(n => `<a href=# onclick=go(${{n}}) "
+    "${{n == at ? 'aria-current=page' : ''}}>${{n}}</a>`).join(' ')}}",
+    "no figures": "<button {back}>Back</button><button {next}>Next</button>",
+}
+
+
+def paged(bar):
+    back, forward = (
+        f"onclick=go(${{at + {by}}}) ${{at == {end} ? 'disabled' : ''}}"
+        for by, end in [(-1, 1), (1, 3)]
+    )
+    return f"""async function go(at) {{
+      if (at > 1) await fetch('/echo?page=' + at, {{method: 'POST'}});
+      const rows = [3, 2, 1, 0].map(n => at * 4 - n).filter(n => n <= 10);
+      list.innerHTML = `<table><tr><th>Name<th>Price${{rows.map(n => `<tr><td>Part ${{n}}<td>2.50`).join('')}}
+        </table><nav>{BARS[bar].format(back=back, next=forward)}</nav>` }} go(1)"""
+
+
+@pytest.mark.parametrize("bar", BARS)
+async def test_a_pager_is_named_and_is_turned_only_when_asked(read, site, bar):
+    page = await read("<div id=list></div>", paged(bar))
+    assert numbers(page) == [1, 2, 3, 4] and codes(page) == ["MORE_PAGES"]
+    said = {"range": "4 of 10 rows", "no figures": "1 of its pages"}.get(bar, "1 of 3 pages")
+    assert said in page.warnings[0].message and not site.requests("/echo")
+    page = await read("<div id=list></div>", paged(bar), max_pages=5)
+    assert [(each.header, len(each.rows)) for each in page.tables] == [(["Name", "Price"], 10)]
+    assert numbers(page) == list(range(1, 11)) and has_prose(page) and codes(page) == []
+
+
+async def test_max_pages_is_a_limit_and_a_last_page_is_not_the_whole_list(read):
+    page = await read("<div id=list></div>", paged("range"), max_pages=2)
+    assert numbers(page) == list(range(1, 9)) and "8 of 10 rows" in page.warnings[0].message
+    clicks = [{"type": "click", "text": "Next", "repeat": 9}]
+    page = await read("<div id=list></div>", paged("words"), actions=clicks)
+    assert numbers(page) == [9, 10] and codes(page) == ["MORE_PAGES"]
+
+
+SLIDE = "`<h2>Slide ${at}</h2><p>All about ${['ash', 'beech', 'cedar'][at - 1]} trees.</p>`"
+DECKS = {
+    "counted": ("<button onclick=go(at+1)>›</button> <span id=count></span>", "${at} / 3"),
+    "routed": (
+        "<p id=count></p><button onclick=\"history.pushState(0, '', '/' + (at + 1)); go(at + 1)\">"
+        "Continue</button>",
+        "Step ${at} of 3",
+    ),
+    "by key": ("<span id=count></span>", "${at} / 3"),
+    "uncounted": ("<button id=count onclick=go(at+1)></button>", "${at < 3 ? 'Next' : 'Send'}"),
+}
+
+
+@pytest.mark.parametrize("kind", DECKS)
+async def test_steps_that_are_drawn_one_at_a_time_are_all_read(fetcher, site, kind):
+    bar, count = DECKS[kind]
+    script = f"""var at; function go(to) {{ if (to > 3) return fetch('/sent'); at = to;
+      slide.innerHTML = {SLIDE}; count.textContent = `{count}` }}
+    onkeydown = ({{key}}) => key == 'ArrowRight' && go(at + 1); go(1)"""
+    html = f"<h1>Trees</h1>{PROSE}<div><div id=slide></div><div>{bar}</div></div>"
+    page = await fetcher.fetch(site.add("/", app(html, script)))
+    assert re.findall(r"Trees|about (\w+)", page.content) == ["", "ash", "beech", "cedar"]
+    assert codes(page) == [] and page.url == f"{site.url}/" and not site.requests("/sent")
+
+
+async def test_a_step_that_would_write_to_the_site_is_not_taken(read, site):
+    page = await read(
+        "<div><h2 id=title>Step 1 of 4</h2><p>Your name, please.</p><button onclick=\"fetch('/save',"
+        " {method: 'POST'}).then(() => title.remove())\">Next</button></div>"
+    )
+    assert codes(page) == ["TRUNCATED"] and "1 of 4 steps" in page.warnings[0].message
+    assert not site.requests("/save")
+
+
+async def test_slides_that_are_hidden_behind_a_next_button_are_read_without_pressing(read, site):
+    page = await read(
+        "<div><section><h2>Part 1</h2><p style='visibility:hidden'>Part 2</p></section>"
+        "<section hidden><h2>Part 3</h2><p hidden>A cue</p></section><section hidden>Part 4</section>"
+        "<p>1 / 3 <button onclick=fetch('/pressed')>Next</button></p></div>"
+    )
+    assert numbers(page) == [1, 2, 3, 4] and codes(page) == [] and not site.requests("/pressed")
+
+
+async def test_ratings_calendars_and_carousels_are_no_pagers(read, site):
+    press = "onclick=fetch('/pressed')"
+    days = "".join(f"<tr><td><button>{n}</button><td><button>{n + 1}</button>" for n in (1, 3, 5))
+    slides = "".join(f"<li style='flex:0 0 100%;height:90px'>Part {n}</li>" for n in (1, 2, 3))
+    page = await read(
+        f"<p>4 / 5</p><div><button>Previous</button><button {press}>Next</button>"
+        f"<table>{days}</table></div><div><ul style='display:flex;overflow:hidden;padding:0'>"
+        f"{slides}</ul><p>1 / 3 <button aria-label='Next slide' {press}></button></p></div>"
+    )
+    assert numbers(page) == [1, 2, 3] and codes(page) == [] and not site.requests("/pressed")
+
+
+async def test_a_tree_is_opened_and_a_side_column_is_left_alone(read, site):
+    script = """branch.onkeydown = ({key}) => { branch.ariaExpanded = key == 'ArrowRight';
+      branch.insertAdjacentHTML('beforeend', '<ul role=group><li role=treeitem>Leaf</ul>') }"""
+    page = await read(
+        "<ul role=tree><li id=branch role=treeitem aria-expanded=false>Branch</li>"
+        "<li role=treeitem aria-expanded=false>Stuck</li></ul>",
+        script,
+        "<div style='position:fixed;inset:0 0 0 auto;width:400px'><div role=tablist>"
+        "<button role=tab>Files</button><button role=tab onclick=fetch('/pressed')>Tools</button>",
+    )
+    assert "Leaf" in page.content and not site.requests("/pressed")
+    assert codes(page) == ["TRUNCATED"] and '"Stuck".' in page.warnings[0].message
+
+
+SIGNS = {
+    "role": "<div id=sign role=progressbar style='height:4px'></div>",
+    "name": "<svg id=sign aria-label='Running...' width=20 height=20></svg>",
+    "spin": "<style>@keyframes a { to { rotate: 1turn } }</style>"
+    "<div id=sign style='width:9px;height:9px;animation:a 1s infinite'></div>",
+}
+
+
+@pytest.mark.parametrize("sign", SIGNS)
+async def test_a_page_that_shows_that_it_is_busy_is_awaited(read, site, sign):
+    def events(handler):
+        handler.start("text/event-stream")
+        handler.wfile.write(b"data: 1\n\n")
+        site.closing.wait(1.6)
+        handler.wfile.write(b"data: 2\n\n")
+        site.closing.wait()
+
+    site.add("/events", events)
+    script = """new EventSource('/events').onmessage = ({data}) => data == 2 && sign.replaceWith('Part 1')"""
+    page = await read(SIGNS[sign], script)
+    assert numbers(page) == [1] and codes(page) == []
+
+
+async def test_a_screenshot_waits_for_a_fade_but_not_for_a_pulse(fetcher, site):
+    script = """const began = performance.now(); (function step() { const time = performance.now() - began;
+      panel.style.opacity = Math.min(1, time / 1500); dot.style.opacity = 0.5 + Math.sin(time / 99) / 3;
+      requestAnimationFrame(step) })()"""
+    html = f"<div id=panel style='height:300px;background:#000'></div><b id=dot>Live</b>{PROSE}"
+    shot = await fetcher.screenshot(site.add("/", app(html, script)))
+    image = Image.open(io.BytesIO(shot.images[0].data)).convert("L")
+    assert image.getpixel((600, 200)) < 5 and codes(shot) == []
+
+
+CANVAS = "<canvas width=1200 height=800></canvas>"
+
+
+async def test_a_canvas_page_is_asked_for_its_text_or_points_to_a_screenshot(fetcher, site):
+    switch = "<div id=on role=button aria-label='Enable accessibility' style='height:1px'></div>"
+    script = f"on.onclick = () => on.outerHTML = `<div aria-label='Part 1'></div>{PROSE}`"
+    page = await fetcher.fetch(site.add("/a", app(CANVAS + switch, script)))
+    assert has_prose(page) and numbers(page) == [1] and codes(page) == []
+    page = await fetcher.fetch(site.add("/b", app(CANVAS)))
+    assert set(codes(page)) == {"LITTLE_TEXT"} and "canvas" in page.warnings[0].message
+
+
+FRAMES = {
+    "frame": ("<iframe src='/file?id=7#toolbar=0' width=900 height=700></iframe>", ""),
+    "embed": ("<embed src=/file type=application/pdf width=900 height=700>", ""),
+    "viewer": (f"<div>{CANVAS}</div>", "fetch('/file').then(it => it.arrayBuffer())"),
+}
+
+
+@pytest.mark.parametrize("kind", FRAMES)
+async def test_a_page_that_only_frames_a_pdf_gives_the_pdf(fetcher, site, kind):
+    site.add("/file", pdf(text("The bridge is closed.")), "application/pdf")
+    html, script = FRAMES[kind]
+    page = await fetcher.fetch(site.add("/", app(f"<h1>Notice</h1>{html}", script)))
+    assert "The bridge is closed." in page.content and codes(page) == []
+
+
+async def test_a_page_with_text_of_its_own_is_not_replaced_by_its_pdf(read, site):
+    site.add("/file", pdf(text("The bridge is closed.")), "application/pdf")
+    assert has_prose(await read(FRAMES["frame"][0]))

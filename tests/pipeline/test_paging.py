@@ -1,0 +1,61 @@
+import pytest
+from checks import codes
+from sites import PROSE, SENTENCES
+
+
+@pytest.fixture
+def listing(site):
+    def add(number, last=3):
+        rows = "".join(
+            f"<tr><td><a href=/part/{n}>Part {n}</a><td>{n}.50"
+            for n in (2 * number - 1, 2 * number)
+        )
+        onward = f"<a href=/list/page/{number + 1}>{number + 1}</a>" * (number < last)
+        html = (
+            f"<main><h1>Parts</h1>{PROSE}<table><tr><th>Name<th>Price{rows}</table>"
+            f"<h2>Note {number}</h2><p>Counted {number} times.<p>Prices include tax.</main>"
+        )
+        return site.add(f"/list/page/{number}", f"{html}<nav>{onward}</nav>")
+
+    return add
+
+
+@pytest.mark.parametrize("format", ["markdown", "text"])
+async def test_pages_are_joined_with_one_header_and_no_repeats(fetcher, listing, format):
+    url, *_ = (listing(number) for number in (1, 2, 3))
+    page = await fetcher.fetch(url, max_pages=9, format=format)
+    for once in ("Name", SENTENCES[0], "Prices include tax.", *(f"Part {n}" for n in range(1, 7))):
+        assert page.content.count(once) == 1
+    assert page.content.index("Part 6") < page.content.index("Note 1")
+    assert page.content.endswith("Prices include tax.")
+    assert page.next_url is None and codes(page) == []
+
+
+async def test_the_views_of_a_page_hold_for_joined_pages(fetcher, listing):
+    url, *_ = (listing(number) for number in (1, 2, 3))
+    extract = {"rows": "td a", "fields": {"url": "@href"}}
+    page = await fetcher.fetch(url, max_pages=3, links="text", extract=extract)
+    assert [each.rows for each in page.tables] == [[[f"Part {n}", f"{n}.50"] for n in range(1, 7)]]
+    assert [each.title for each in page.outline] == ["Parts", "Note 1", "Note 2", "Note 3"]
+    assert len(page.data) == 6
+    section = await fetcher.fetch(url, max_pages=3, section="Note 2")
+    assert section.content.strip() == "## Note 2\n\nCounted 2 times."
+
+
+async def test_the_limit_or_a_failure_leaves_next_url_at_the_first_page_unread(fetcher, listing):
+    url, _ = listing(1), listing(2)
+    for most, warnings in [(2, ["MORE_PAGES"]), (3, ["REQUEST_FAILED", "MORE_PAGES"])]:
+        page = await fetcher.fetch(url, max_pages=most)
+        assert "Part 4" in page.content and page.next_url.endswith("/list/page/3")
+        assert codes(page) == warnings
+
+
+async def test_a_link_named_next_page_may_have_a_cursor_of_any_name(fetcher, site):
+    url = site.add("/rows", f"{PROSE}<a href='/rows?_after=k9'>Next page</a>")
+    assert (await fetcher.fetch(url)).next_url == f"{url}?_after=k9"
+
+
+async def test_a_crawl_does_not_pass_its_own_max_pages_to_its_fetches():
+    from browserfetch.crawling.options import CrawlOptions
+
+    assert CrawlOptions(max_pages=50).for_pages().max_pages == 1
