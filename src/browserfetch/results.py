@@ -171,9 +171,12 @@ class Page(Result):
 
     @property
     def tables(self) -> list[Table]:
-        """The tables in `content`, which must be Markdown. They are read when asked for."""
+        """The tables in `content`, which must be Markdown or CSV. They are read when asked for."""
+        from browserfetch.readers.delimited import is_delimited, tables_of
         from browserfetch.readers.markdown.tables import tables_in
 
+        if is_delimited(self.content_type, self.url):
+            return tables_of(self.content)
         return tables_in(_layout_of(self, markdown=True), self.captions)
 
     def model_copy(self, *, update: Mapping[str, Any] | None = None, deep: bool = False) -> Self:

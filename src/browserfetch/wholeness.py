@@ -23,6 +23,7 @@ PARTIAL = frozenset(
         "LOGIN_WALL",
         "CONSENT_WALL",
         "BLANK_IMAGE",
+        "UNREADABLE_TEXT",
     }
 )
 """The warnings that say that something is missing. The others describe a page that is all there."""

@@ -4,11 +4,16 @@ Text is given as it was found. The writers collapse its white space, drop what n
 escape it, and leave out whatever turns out to be empty.
 """
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Literal, NamedTuple, TypeAlias
 
 from browserfetch.document.characters import one_line
+
+_SUFFIXES = ("st", "nd", "rd", "th", "TM")
+_TERM = re.compile(r"[-+−]?\w{1,12}(?:[.,]\d{1,12}){0,8}")
+_EXPRESSION = re.compile(r"[-+−]?[\w.]{1,6}(?: ?[-+−*/×·] ?[\w.]{1,6}){1,8}")
 
 SpanKind = Literal[
     "strong",
@@ -140,6 +145,17 @@ def text_of(line: Line) -> str:
 
 def _text(line: Line) -> str:
     return "".join([part if isinstance(part, str) else _text(part.parts) for part in line])
+
+
+def scripted(line: Line, raised: bool, after_digit: bool) -> Line:
+    """A superscript or a subscript, spelled so that 10 with a raised 3 does not read as 103."""
+    text = text_of(line)
+    runs_on = after_digit and text[:1].isdigit()
+    if _TERM.fullmatch(text) and text not in _SUFFIXES:
+        return ["^" if raised else "_" * runs_on, *line]
+    if runs_on or _EXPRESSION.fullmatch(text):
+        return ["^(" if raised else "_(", *line, ")"]
+    return line
 
 
 def as_line(blocks: Sequence[Block]) -> Line:

@@ -26,6 +26,8 @@ WarningCode = Literal[
     "BLANK_IMAGE",
     "INDEX_STALE",
     "INDEX_FAILED",
+    "OCR",
+    "UNREADABLE_TEXT",
 ]
 
 Row = dict[str, str | list[str] | None]

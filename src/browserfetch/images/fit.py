@@ -2,7 +2,7 @@
 
 import io
 import warnings
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
 from PIL import ExifTags, ImageOps
@@ -23,6 +23,8 @@ _ACCEPTED = {"PNG": "image/png", "JPEG": "image/jpeg", "MPO": "image/jpeg", "WEB
 _PLAIN_MODES = ("1", "L", "LA", "P", "RGB", "RGBA")
 # A PNG with more bytes than this for each pixel is a photograph, which JPEG suits better.
 _PHOTO_DENSITY = 0.75
+# The long side in pixels. Text as a screen shows it is read far better at twice the size.
+_SMALL_FOR_OCR, _LARGEST_FOR_OCR = 1_800, 8_000
 
 
 def fit_image(data: bytes, limits: ImageLimits) -> tuple[Image, list[PageWarning]]:
@@ -40,6 +42,23 @@ def fit_image(data: bytes, limits: ImageLimits) -> tuple[Image, list[PageWarning
         image = fit_picture(picture, limits, scale=max(picture.size) / side)
     message = f"The image has {frames} frames or pages, and only the first is shown."
     return image, [PageWarning(code="TRUNCATED", message=message)] if frames > 1 else []
+
+
+@contextmanager
+def grey_frames(data: bytes) -> Iterator[tuple[int, Callable[[int], Pillow.Image]]]:
+    """For OCR: how many pages an image has, and a way to get each, upright and of a fit size."""
+    with warnings.catch_warnings(action="ignore"), _opened(data) as picture:
+
+        def frame(index: int) -> Pillow.Image:
+            picture.seek(index)
+            if picture.width * picture.height > MAX_PIXELS:
+                raise Pillow.DecompressionBombError
+            grey = opaque(eight_bit(ImageOps.exif_transpose(picture))).convert("L")
+            side = max(grey.size)
+            side = min(2 * side if side < _SMALL_FOR_OCR else side, _LARGEST_FOR_OCR)
+            return grey.resize(with_long_side(grey.size, side), Pillow.Resampling.LANCZOS)
+
+        yield getattr(picture, "n_frames", 1) if picture.format == "TIFF" else 1, frame
 
 
 def fit_tile(data: bytes, limits: ImageLimits, top: int = 0, width: float = 0) -> Image:

@@ -65,7 +65,7 @@ async def convert(
 
 async def _read(job: Job, options: FetchOptions, download: Download) -> Reading:
     if sniff(download.body, download.content_type)[0] != "html":
-        return await read_file(job, options, download)
+        return await read_file(job, options, download, reads_pictures=True)
     html = decode(download.body, download.content_type, "html")
     facts = await job.compute(len(html), survey, html, download.url.href)
     markup = plain.Markup(download, html, facts, sheets={})

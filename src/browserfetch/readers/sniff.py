@@ -3,14 +3,15 @@
 import re
 from typing import Literal
 
-from frostwork.encoding import autodetect_encoding
 from w3lib.encoding import html_to_unicode, http_content_type_encoding
 
+from browserfetch.readers.delimited import looks_delimited
 from browserfetch.readers.office import kinds
 
 Kind = Literal["html", "markdown", "text", "pdf", "image", "svg", "binary"]
 
 SNIFFED_BYTES = 2048
+RTF, MHTML = "application/rtf", "multipart/related"
 
 _MAGIC: list[tuple[bytes, Kind, str]] = [
     (rb"\x89PNG\r\n\x1a\n", "image", "image/png"),
@@ -22,6 +23,9 @@ _MAGIC: list[tuple[bytes, Kind, str]] = [
     (rb"\0...ftyp(?:....){0,8}?avi[fs]", "image", "image/avif"),
     (rb"\0\0\x01\0[^\0]\0", "image", "image/x-icon"),
     (rb"(?:\xef\xbb\xbf)?\s*%PDF-\d", "pdf", "application/pdf"),
+    # These two are text, but their source is of no use to a reader.
+    (rb"(?:\xef\xbb\xbf)?\s*\{\\rtf\d", "binary", RTF),
+    (rb"(?i)(?=[\w-]+: )(?:[^\r\n]++\r?\n)*?content-type: *multipart/related", "binary", MHTML),
 ]
 _GENERIC = {
     "",
@@ -61,7 +65,9 @@ def sniff(body: bytes, content_type: str) -> tuple[Kind, str]:
         return kind, media_type
     if kinds.is_notebook(body[:SNIFFED_BYTES], body[-SNIFFED_BYTES:]):
         return kind, kinds.NOTEBOOK
-    # Text under an archive's label is a damaged file. CSV is often labelled as Excel, though.
+    if media_type == kinds.XLS and not body.lstrip().startswith(b"<"):  # As Windows labels CSV.
+        return kind, "text/csv"
+    # Text under an archive's label is a damaged file.
     is_damaged = media_type in kinds.FORMATS.keys() - {kinds.XLS, kinds.NOTEBOOK}
     return ("binary" if is_damaged else kind), media_type
 
@@ -74,9 +80,9 @@ def _by_label_and_start(body: bytes, content_type: str) -> tuple[Kind, str]:
     label = re.split("[;,]", content_type)[0].strip().lower()
     if label == "application/pdf" and b"%PDF-" in head:
         return "pdf", label
-    start = decode(head, content_type, "text")
     if label in _HTML:
         return "html", label
+    start = html_to_unicode(content_type, head)[1]  # Only its ASCII characters matter here.
     if label in _MARKDOWN:
         return ("html", "text/html") if _DOCUMENT.match(start) else ("markdown", label)
     if label == "image/svg+xml":
@@ -99,14 +105,20 @@ def _by_content(start: str) -> tuple[Kind, str]:
         return "html", "text/html"
     if _SVG.match(start):
         return "svg", "image/svg+xml"
-    return "text", "text/plain"
+    return "text", "text/csv" if looks_delimited(start) else "text/plain"
 
 
 def decode(body: bytes, content_type: str, kind: Kind) -> str:
     """The text as a browser reads it. Only HTML and XML may declare their own character set."""
     declares = kind == "html" or body.startswith(b"<?xml")
     if not declares and not http_content_type_encoding(content_type):
-        content_type = f"text/plain; charset={autodetect_encoding(body)}"
+        import chardet  # Most responses name their character set, and are spared its import.
+
+        era = chardet.EncodingEra.MODERN_WEB
+        found = chardet.detect(
+            body, encoding_era=era, max_bytes=len(body) + 1, prefer_superset=True
+        )
+        content_type = f"text/plain; charset={found['encoding']}"
     return html_to_unicode(content_type, body)[1]
 
 

@@ -10,6 +10,7 @@ import os
 import pickle
 import queue
 import select
+import signal
 import subprocess
 import sys
 import threading
@@ -76,6 +77,9 @@ class Process:
         with self._lock:
             self._retired = True
             self._jobs.put(None)
+            if self._popen and sys.platform != "win32" and self._popen.poll() is None:
+                with contextlib.suppress(OSError):  # The group has what it started, such as OCR.
+                    os.killpg(self._popen.pid, signal.SIGKILL)
             if self._popen:
                 self._popen.kill()
 

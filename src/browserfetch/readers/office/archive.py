@@ -1,15 +1,22 @@
-"""A ZIP archive, unpacked once and within a limit, and the XML parts in it."""
+"""A ZIP archive, unpacked once and within a limit, and the XML parts in it.
+
+DOCX, XLSX and PPTX are each a `Package`: an archive whose parts name each other.
+"""
 
 import io
 import posixpath
+import re
 import zipfile
-from typing import Any
+from collections.abc import Iterator
+from typing import Any, NamedTuple
 from urllib.parse import unquote
 
 from lxml import etree
 
+from browserfetch.document import blocks as b
+from browserfetch.document.model import Metadata
 from browserfetch.errors import TooLarge
-from browserfetch.readers.office.write import Encrypted
+from browserfetch.readers.office.write import Draft, Encrypted, Links
 
 MAX_PARTS = 50_000
 
@@ -17,6 +24,7 @@ Element = Any
 """An element of lxml. Tags are matched as `{*}name`, since each format has several namespaces."""
 
 _CHUNK = 2**20
+_STRICT = re.compile(rb'(?<==")http://purl\.oclc\.org/ooxml/(\w+)/')
 
 
 class Archive:
@@ -57,6 +65,18 @@ class Archive:
     def xml(self, name: str) -> Element:
         return parse_xml(self.parts[name])
 
+    def stream(self, name: str, tag: str) -> Iterator[Element]:
+        """The elements of a part that is too large for a tree. Each is gone after its turn."""
+        file = io.BytesIO(self.parts[name].lstrip())
+        options = {"resolve_entities": False, "remove_comments": True, "remove_pis": True}
+        for _, element in etree.iterparse(file, tag=tag, **options):
+            if next(element.iter(etree.Entity), None) is not None:
+                raise ValueError("An entity stands in place of a value.")
+            yield element
+            element.clear()
+            if (before := element.getprevious()) is not None:
+                element.getparent().remove(before)
+
     def repacked(self) -> io.BytesIO:
         """The parts as they now are, uncompressed, for a library that wants a file."""
         file = io.BytesIO()
@@ -85,3 +105,74 @@ def attribute(element: Element | None, name: str) -> str:
 
 def text_of(element: Element | None) -> str:
     return "" if element is None else "".join(element.itertext()).strip()
+
+
+class Relation(NamedTuple):
+    kind: str
+    target: str
+    """A part's name or, for a hyperlink, its address."""
+
+
+class Package(Archive):
+    def __init__(self, data: bytes, limit: int, links: Links) -> None:
+        super().__init__(data, limit)
+        self._links = links
+        if _STRICT.search(self.parts.get("_rels/.rels", b"")):
+            # "Strict Open XML" has namespaces of its own, which the libraries do not all know.
+            for name, part in self.parts.items():
+                self.parts[name] = _STRICT.sub(rb"http://schemas.openxmlformats.org/\1/2006/", part)
+        self._relations: dict[str, dict[str, Relation]] = {}
+        self.main = self.related("", "officeDocument")[0]
+
+    def relations(self, part: str) -> dict[str, Relation]:
+        """By id. A target outside the file is kept only if it is a hyperlink's."""
+        if part not in self._relations:
+            found = self._relations[part] = {}
+            listing = self.find(f"_rels/{posixpath.basename(part)}.rels", part)
+            for each in self.xml(listing) if listing else ():
+                kind, target = each.get("Type", "").rpartition("/")[2], each.get("Target", "")
+                if kind != "hyperlink":
+                    target = each.get("TargetMode") != "External" and self.find(target, part)
+                if target:
+                    found[each.get("Id")] = Relation(kind, target)
+        return self._relations[part]
+
+    def related(self, part: str, kind: str) -> list[str]:
+        return [each.target for each in self.relations(part).values() if each.kind == kind]
+
+    def target(self, part: str, id_: str, kind: str) -> str | None:
+        found = self.relations(part).get(id_)
+        return found.target if found and found.kind == kind else None
+
+    def link(self, line: b.Line, part: str, id_: str) -> b.Line:
+        return self._links.link(line, self.target(part, id_, "hyperlink"))
+
+    def draft(self, body: list[b.Block] | str) -> Draft:
+        parts = self.related("", "core-properties")
+        return described(body, self.xml(parts[0])) if parts else Draft(body)
+
+
+def described(body: list[b.Block] | str, properties: Element) -> Draft:
+    """With a title and metadata from Dublin Core's elements, which all these formats use."""
+
+    def first(*names: str) -> str | None:
+        return next(filter(None, (text_of(properties.find(f".//{{*}}{n}")) for n in names)), None)
+
+    metadata = Metadata(
+        description=first("description"),
+        language=first("language"),
+        author=first("initial-creator", "creator"),
+        published=first("created", "creation-date", "date"),
+        modified=first("modified"),
+    )
+    return Draft(body, first("title") or "", metadata)
+
+
+def choose_alternatives(root: Element, preferred: str) -> None:
+    """Newer content is stored twice: `<AlternateContent><Choice>…</Choice><Fallback>…`."""
+    for both in list(root.iter("{*}AlternateContent")):
+        chosen = both.find("{*}" + preferred)
+        chosen = next(iter(both), ()) if chosen is None or not len(chosen) else chosen
+        for child in list(chosen):
+            both.addprevious(child)
+        both.getparent().remove(both)

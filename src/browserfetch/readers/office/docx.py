@@ -5,13 +5,19 @@ import re
 import mammoth
 from lxml import etree
 
-from browserfetch.readers.office.archive import Element, attribute, tag_of
+from browserfetch.document.html_writer import write_html
+from browserfetch.document.model import PageWarning
+from browserfetch.readers.office.archive import (
+    Element,
+    Package,
+    attribute,
+    choose_alternatives,
+    tag_of,
+)
 from browserfetch.readers.office.drawings import Drawing
 from browserfetch.readers.office.equations import mathml
 from browserfetch.readers.office.numbering import Numbering
-from browserfetch.readers.office.office import Package, choose_alternatives
-from browserfetch.readers.office.write import Draft, paragraph
-from browserfetch.results import PageWarning
+from browserfetch.readers.office.write import Draft, Links, paragraph
 
 W = "{http://schemas.openxmlformats.org/wordprocessingml/2006/main}"
 
@@ -36,8 +42,8 @@ _BODY_TEXT = 9
 _EMBEDDED = "The document embeds {} other files (altChunk), whose text was not read."
 
 
-def read_docx(data: bytes, limit: int) -> Draft:
-    package = Package(data, limit)
+def read_docx(data: bytes, limit: int, links: Links) -> Draft:
+    package = Package(data, limit, links)
     main, stand_ins, embedded = package.main, list[str](), 0
     styles = {
         attribute(style, "styleId"): style
@@ -51,6 +57,7 @@ def read_docx(data: bytes, limit: int) -> Draft:
         choose_alternatives(root, "Fallback")
         _lift_text_boxes(root)
         _stand_in(root, Drawing(package, part), stand_ins)
+        _mark_runs(root, styles)
         _mark_paragraphs(root, styles, Numbering(rules))
         _mark_header_rows(root)
         embedded += len(root.findall(f".//{W}altChunk"))
@@ -86,21 +93,58 @@ def _stand_in(root: Element, drawing: Drawing, stand_ins: list[str]) -> None:
     for each in list(root.iter("{*}oMathPara", "{*}oMath", W + "drawing")):
         if tag_of(each.getparent()) == "oMathPara":
             continue
-        if html := drawing.graphic(each) if tag_of(each) == "drawing" else mathml(each):
+        is_drawing = tag_of(each) == "drawing"
+        if html := write_html(drawing.graphic(each)).content if is_drawing else mathml(each):
             text = etree.Element(W + "t")
             text.text = f"\ufdd0{len(stand_ins)}\ufdd1"
             stand_ins.append(html)
             each.getparent().replace(each, text)
 
 
+def _ancestry(reference: Element | None, styles: dict[str, Element]) -> list[Element]:
+    """A style, and those that it is based on."""
+    found: list[Element] = []
+    while (name := attribute(reference, "val")) in styles and len(found) < 9:
+        found.append(styles[name])
+        reference = styles[name].find(W + "basedOn")
+    return found
+
+
+def _mark_runs(root: Element, styles: dict[str, Element]) -> None:
+    """mammoth knows no double strike, and no strike or superscript that comes from a style."""
+    names = [W + name for name in ("strike", "dstrike", "vertAlign")]
+    marked = {name for name, style in styles.items() if next(style.iter(*names), None) is not None}
+    for block in root.iter(W + "p"):
+        outer = _ancestry(block.find(f"{W}pPr/{W}pStyle"), styles)
+        outer = [each for each in outer if attribute(each, "styleId") in marked]
+        for run in block.findall(f".//{W}r" if outer else f".//{W}r[{W}rPr]"):
+            if run.find(W + "t") is not None:
+                holders = [run, *_ancestry(run.find(f"{W}rPr/{W}rStyle"), styles), *outer]
+                _mark_run(run, [it for each in holders for it in each.iterfind(W + "rPr")])
+
+
+def _mark_run(run: Element, fonts: list[Element]) -> None:
+    """`fonts` are the properties of the run and of its styles, nearest first."""
+
+    def setting(name: str) -> str:
+        found = (it for font in fonts for it in font.iterfind(W + name))
+        return next((attribute(it, "val") or "1" for it in found), "0")
+
+    is_struck = any(setting(name) in ("1", "true", "on") for name in ("strike", "dstrike"))
+    for name, value in (
+        ("strike", "1" * is_struck),
+        ("vertAlign", setting("vertAlign").strip("0")),
+    ):
+        if value:
+            if (own := run.find(W + "rPr")) is None:
+                run.insert(0, own := etree.Element(W + "rPr"))
+            own.insert(0, etree.Element(W + name, {W + "val": value}))
+
+
 def _mark_paragraphs(root: Element, styles: dict[str, Element], numbering: Numbering) -> None:
     """Headings are what Word's own outline lists, since a template may name its styles freely."""
     for properties in root.findall(f".//{W}p/{W}pPr"):
-        holders = [properties.getparent()]
-        name = attribute(properties.find(W + "pStyle"), "val")
-        while name in styles and len(holders) < 10:
-            holders.append(styles[name])
-            name = attribute(styles[name].find(W + "basedOn"), "val")
+        holders = [properties.getparent(), *_ancestry(properties.find(W + "pStyle"), styles)]
         levels = (attribute(each.find(f"{W}pPr/{W}outlineLvl"), "val") for each in holders)
         level = int(next(filter(None, levels), _BODY_TEXT))
         is_deleted = properties.find(f"{W}rPr/{W}del") is not None
@@ -152,4 +196,4 @@ def _margins(package: Package) -> str:
             pieces = (each.text or " " for each in root.iter(W + "t", W + "p", W + "tab", W + "br"))
             if re.search(r"[^\W\d]", text := " ".join("".join(pieces).split())):
                 texts.append(f"Page {kind}: {text}")
-    return "".join(map(paragraph, dict.fromkeys(texts)))
+    return write_html(it for text in dict.fromkeys(texts) for it in paragraph(text)).content

@@ -1,23 +1,23 @@
 """DrawingML: the shapes, tables, charts and diagrams of slides, which sheets and Word have too."""
 
-from html import escape
+from contextlib import suppress
 
-from browserfetch.readers.office.archive import Element, attribute, tag_of, text_of
-from browserfetch.readers.office.charts import chart
-from browserfetch.readers.office.equations import mathml
-from browserfetch.readers.office.office import Package
-from browserfetch.readers.office.write import link, paragraph
+from browserfetch.document import blocks as b
+from browserfetch.readers.office.archive import Element, Package, attribute, tag_of, text_of
+from browserfetch.readers.office.equations import tex
+from browserfetch.readers.office.number_formats import formatter
+from browserfetch.readers.office.write import Box, Style, lines, paragraph, table
 
 _ON = ("1", "true")
 
 
 class Drawing:
-    """Writes the shapes of one part."""
+    """Reads the shapes of one part."""
 
     def __init__(self, package: Package, part: str) -> None:
         self._package, self._part = package, part
 
-    def shape(self, shape: Element, *, bulleted: bool = False) -> str:
+    def shape(self, shape: Element, *, bulleted: bool = False) -> list[b.Block]:
         tag = tag_of(shape)
         if tag in ("sp", "cxnSp"):
             return self.text(shape.find("{*}txBody"), bulleted=bulleted)
@@ -25,88 +25,146 @@ class Drawing:
             return paragraph(attribute(shape.find(".//{*}cNvPr"), "descr"))
         if tag == "graphicFrame":
             return self.graphic(shape)
-        return "".join(map(self.shape, shape))
+        return [block for each in shape for block in self.shape(each)]
 
-    def graphic(self, frame: Element) -> str:
+    def graphic(self, frame: Element) -> list[b.Block]:
         """A table, a chart or a SmartArt diagram. Anything else gives nothing."""
         for each in frame.iterfind(".//{*}graphicData/*"):
             if tag_of(each) == "tbl":
                 return self._table(each)
             if part := self._package.target(self._part, attribute(each, "id"), "chart"):
-                return chart(self._package.xml(part))
+                return _chart(self._package.xml(part))
             if part := self._package.target(self._part, attribute(each, "dm"), "diagramData"):
                 points = self._package.xml(part).iterfind(".//{*}pt/{*}t")
                 texts = filter(None, map(Drawing(self._package, part).line, points))
-                return f"<ul>{''.join(f'<li>{text}</li>' for text in texts)}</ul>"
-        return ""
+                return [b.List([b.Item([b.Paragraph(text)]) for text in texts])]
+        return []
 
-    def line(self, body: Element) -> str:
-        return " ".join(filter(None, map(self._runs, body.iterfind("{*}p")))).strip()
+    def line(self, body: Element) -> b.Line:
+        texts = filter(b.text_of, map(self._runs, body.iterfind("{*}p")))
+        return [part for text in texts for part in (" ", *text)][1:]
 
-    def text(self, body: Element | None, *, bulleted: bool = False) -> str:
+    def text(self, body: Element | None, *, bulleted: bool = False) -> list[b.Block]:
         """Paragraphs and lists. With `bulleted`, one that does not say otherwise is an item."""
-        html, lists = [], list[tuple[int, str]]()
+        blocks: list[b.Block] = []
+        lists: list[tuple[int, str, b.List]] = []  # Each that is open, with its level and kind.
         for each in () if body is None else body.iterfind("{*}p"):
-            if not (text := self._runs(each)).strip():
+            if not b.text_of(line := self._runs(each)):
                 continue
-            kind, level = (
-                _list_kind(each, bulleted),
-                int(attribute(each.find("{*}pPr"), "lvl") or 0),
-            )
-            while lists and (not kind or (lists[-1][0] >= level and lists[-1] != (level, kind))):
-                html.append(f"</{lists.pop()[1]}>")
-            if kind and lists[-1:] != [(level, kind)]:
-                lists.append((level, kind))
-                start = attribute(each.find("{*}pPr/{*}buAutoNum"), "startAt")
-                html.append(f'<{kind} start="{int(start)}">' if start else f"<{kind}>")
-            html.append(f"<li>{text}" if kind else f"<p>{text}</p>")
-        return "".join(html + [f"</{kind}>" for _, kind in reversed(lists)])
+            kind = _list_kind(each, bulleted)
+            level = int(attribute(each.find("{*}pPr"), "lvl") or 0)
+            while lists and (
+                not kind or (lists[-1][0] >= level and lists[-1][:2] != (level, kind))
+            ):
+                lists.pop()
+            if not kind:
+                is_formula = each.find("{*}m/{*}oMathPara") is not None and len(line) == 1
+                blocks.append(b.Formula(b.text_of(line)) if is_formula else b.Paragraph(line))
+                continue
+            if not lists or lists[-1][0] < level:
+                (lists[-1][2].items[-1].blocks if lists else blocks).append(new := b.List([]))
+                lists.append((level, kind, new))
+            items = lists[-1][2].items
+            start = int(attribute(each.find("{*}pPr/{*}buAutoNum"), "startAt") or 1)
+            number = (items[-1].number or 0) + 1 if items else start
+            items.append(b.Item([b.Paragraph(line)], number if kind == "numbered" else None))
+        return blocks
 
-    def _runs(self, parent: Element) -> str:
-        return "".join(map(self._run, parent))
+    def _runs(self, parent: Element) -> b.Line:
+        line: b.Line = []
+        for run in parent:
+            text, font = run.findtext("{*}t"), run.find("{*}rPr")
+            if tag_of(run) == "br":
+                line.append(b.BREAK)
+            elif tag_of(run) == "m":
+                line += (b.Span("math", [tex(each)]) for each in run)
+            elif text and font is not None:
+                id_ = attribute(font.find("{*}hlinkClick"), "id")
+                line += self._package.link(_style(font).applied([text], line), self._part, id_)
+            elif text:
+                line.append(text)
+        return line
 
-    def _run(self, run: Element) -> str:
-        tag = tag_of(run)
-        if tag == "br":
-            return "<br>"
-        if tag == "m":
-            return "".join(map(mathml, run))
-        html, style = escape(run.findtext("{*}t") or ""), run.find("{*}rPr")
-        if not html or style is None:
-            return html
-        raised = style.get("baseline", "0").rstrip("%")
-        marks = {
-            "b": style.get("b") in _ON,
-            "i": style.get("i") in _ON,
-            "s": style.get("strike", "noStrike") != "noStrike",
-            "sub" if raised.startswith("-") else "sup": raised != "0",
-        }
-        for mark in filter(marks.get, marks):
-            html = f"<{mark}>{html}</{mark}>"
-        id_ = attribute(style.find("{*}hlinkClick"), "id")
-        return link(html, self._package.target(self._part, id_, "hyperlink"))
+    def _table(self, source: Element) -> list[b.Block]:
+        rows = [
+            [
+                Box(self.text(cell.find("{*}txBody")), *_spans(cell))
+                for cell in row.iterfind("{*}tc")
+                if cell.get("hMerge") not in _ON and cell.get("vMerge") not in _ON
+            ]
+            for row in source.iterfind("{*}tr")
+        ]
+        return table(rows, int(attribute(source.find("{*}tblPr"), "firstRow") in _ON))
 
-    def _table(self, table: Element) -> str:
-        rows = ("".join(map(self._cell, row.iterfind("{*}tc"))) for row in table.iterfind("{*}tr"))
-        has_header = attribute(table.find("{*}tblPr"), "firstRow") in _ON
-        head = f"<thead><tr>{next(rows, '')}</tr></thead>" if has_header else ""
-        return f"<table>{head}{''.join(f'<tr>{row}</tr>' for row in rows)}</table>"
 
-    def _cell(self, cell: Element) -> str:
-        if cell.get("hMerge") in _ON or cell.get("vMerge") in _ON:
-            return ""
-        spans = f'colspan="{int(cell.get("gridSpan", 1))}" rowspan="{int(cell.get("rowSpan", 1))}"'
-        return f"<td {spans}>{self.text(cell.find('{*}txBody'))}</td>"
+def _spans(cell: Element) -> tuple[int, int]:
+    return max(int(cell.get("gridSpan", 1)), 1), max(int(cell.get("rowSpan", 1)), 1)
+
+
+def _style(font: Element) -> Style:
+    raised = font.get("baseline", "0").rstrip("%")
+    return Style(
+        bold=font.get("b") in _ON,
+        italic=font.get("i") in _ON,
+        struck=font.get("strike", "noStrike") != "noStrike",
+        rise=-1 if raised.startswith("-") else int(raised != "0"),
+    )
 
 
 def _list_kind(paragraph: Element, bulleted: bool) -> str:
     bullets = {tag_of(each) for each in paragraph.iterfind("{*}pPr/*")}
     if "buAutoNum" in bullets:
-        return "ol"
+        return "numbered"
     is_item = bullets & {"buChar", "buBlip"} or (bulleted and "buNone" not in bullets)
-    return "ul" if is_item else ""
+    return "bulleted" if is_item else ""
 
 
-def comment(author: str, body: Element | None) -> str:
+def comment(author: str, body: Element | None) -> list[b.Block]:
     parts = [] if body is None else body.findall("{*}p") or [body]
     return paragraph(f"Comment{f' by {author}' * bool(author)}: " + "\n".join(map(text_of, parts)))
+
+
+def _chart(root: Element) -> list[b.Block]:
+    """Its titles, and tables of the values that the file keeps beside it."""
+    titles = filter(None, map(_words, root.iter("{*}title")))
+    blocks = paragraph(f"Chart: {'; '.join(titles)}".removesuffix(": "))
+    # Series share a table if they share their categories.
+    groups: dict[tuple[tuple[int, str], ...], list[tuple[str, dict[int, str]]]] = {}
+    for series in root.iter("{*}ser"):
+        categories = _points(series, "cat") or _points(series, "xVal")
+        columns = groups.setdefault(tuple(categories.items()), [])
+        name = _words(series.find("{*}tx")) or "Value"
+        columns.append((name, _points(series, "val") or _points(series, "yVal")))
+        if sizes := _points(series, "bubbleSize"):
+            columns.append(("Size", sizes))
+    for pairs, columns in groups.items():
+        labels = dict(pairs)
+        indices = sorted({*labels, *(index for _, values in columns for index in values)})
+        rows = [["Category", *(name for name, _ in columns)]]
+        rows += (
+            [
+                labels.get(at, "") if labels else str(at + 1),
+                *(values.get(at, "") for _, values in columns),
+            ]
+            for at in indices
+        )
+        blocks += [b.Table([[*map(lines, row)] for row in rows])] if indices else []
+    return blocks
+
+
+def _words(element: Element | None) -> str:
+    parts = () if element is None else element.iter("{*}p", "{*}v")
+    return " ".join(filter(None, map(text_of, parts)))
+
+
+def _points(series: Element, name: str) -> dict[int, str]:
+    """By index. Categories may have levels, of which the outermost comes last."""
+    points: dict[int, str] = {}
+    code = series.findtext(f"{{*}}{name}//{{*}}formatCode")
+    for point in series.iterfind(f"{{*}}{name}//{{*}}pt"):
+        index, text = int(point.get("idx", 0)), text_of(point)
+        if code:
+            with suppress(ValueError):  # Such as #N/A.
+                text = formatter(code)(float(text))
+        points[index] = f"{text} {points.get(index, '')}".strip()
+    return points

@@ -3,18 +3,17 @@
 import re
 from urllib.parse import unquote
 
+from browserfetch.document.model import PageWarning
 from browserfetch.readers.html.tree import Node, attribute, parse_page, remove_all
-from browserfetch.readers.office.archive import Archive, Element
-from browserfetch.readers.office.office import described
-from browserfetch.readers.office.write import MAX_TAGS, Draft, Encrypted, too_many_tags
+from browserfetch.readers.office.archive import Archive, Element, described
+from browserfetch.readers.office.write import MAX_TAGS, Draft, Encrypted, Links, too_many_tags
 from browserfetch.readers.sniff import decode
-from browserfetch.results import PageWarning
 
 _ABSOLUTE = re.compile(r"\s*(?:[a-z][a-z\d+.-]*:|//)", re.I)
 _MISSING = "{} of the book's {} chapters are missing from the file."
 
 
-def read_epub(data: bytes, limit: int) -> Draft:
+def read_epub(data: bytes, limit: int, links: Links) -> Draft:
     archive = Archive(data, limit)
     path = archive.xml("META-INF/container.xml").find(".//{*}rootfile").get("full-path")
     path = archive.find(path) or path

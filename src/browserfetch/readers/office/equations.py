@@ -1,4 +1,4 @@
-"""Office's equations as MathML, from which the writer makes TeX.
+"""Office's equations as TeX, by way of the MathML that the reader of web pages knows.
 
 <m:f><m:num><m:r><m:t>a</m:t></m:r></m:num><m:den>…</m:den></m:f>  ->  <mfrac>…</mfrac>
 """
@@ -6,7 +6,9 @@
 import re
 from html import escape
 
+from browserfetch.document.blocks import as_line, text_of
 from browserfetch.readers.office.archive import Element, attribute, tag_of
+from browserfetch.readers.office.write import blocks_in
 
 _LAYOUTS = {
     "f": ("mfrac", "num", "den"),
@@ -18,6 +20,10 @@ _LAYOUTS = {
     "limUpp": ("mover", "e", "lim"),
 }
 _TOKEN = re.compile(r"(\d+(?:\.\d+)?)|([^\W\d]+)|\S")
+
+
+def tex(equation: Element) -> str:
+    return text_of(as_line(blocks_in(mathml(equation))))
 
 
 def mathml(equation: Element) -> str:

@@ -19,21 +19,23 @@ ENCRYPTED = "application/x-ooxml-encrypted"
 
 class FileFormat(NamedTuple):
     name: str
-    needs: tuple[str, ...] = ()
+    reader: str = ""
+    """The module here that reads it, with a function of that name after `read_`."""
+    needs: tuple[str, ...] = ("lxml",)
     """Modules of the `documents` extra."""
 
 
 FORMATS = {
-    DOCX: FileFormat("Word document", ("lxml", "mammoth")),
-    XLSX: FileFormat("Excel workbook", ("lxml", "openpyxl", "xlfmt")),
-    XLS: FileFormat("Excel workbook", ("xlrd", "xlfmt")),
-    PPTX: FileFormat("PowerPoint presentation", ("lxml",)),
-    EPUB: FileFormat("EPUB book", ("lxml",)),
-    ODT: FileFormat("OpenDocument text", ("lxml",)),
-    ODS: FileFormat("OpenDocument spreadsheet", ("lxml",)),
-    ODP: FileFormat("OpenDocument presentation", ("lxml",)),
-    NOTEBOOK: FileFormat("notebook"),
-    ENCRYPTED: FileFormat("Office file"),
+    DOCX: FileFormat("Word document", "docx", ("lxml", "mammoth")),
+    XLSX: FileFormat("Excel workbook", "xlsx"),
+    XLS: FileFormat("Excel workbook", "xls", ("xlrd",)),
+    PPTX: FileFormat("PowerPoint presentation", "pptx"),
+    EPUB: FileFormat("EPUB book", "epub"),
+    ODT: FileFormat("OpenDocument text", "opendocument"),
+    ODS: FileFormat("OpenDocument spreadsheet", "opendocument"),
+    ODP: FileFormat("OpenDocument presentation", "opendocument"),
+    NOTEBOOK: FileFormat("notebook", needs=()),
+    ENCRYPTED: FileFormat("Office file", needs=()),
 }
 
 COMPOUND_FILE = b"\xd0\xcf\x11\xe0\xa1\xb1\x1a\xe1"

@@ -9,12 +9,12 @@ from typing import Any
 from markdown_it import MarkdownIt
 
 from browserfetch.document import syntax
+from browserfetch.document.characters import one_line, visible
 from browserfetch.document.model import Document
 from browserfetch.errors import UnsupportedContent
 from browserfetch.options import Format
-from browserfetch.readers.characters import one_line, visible
 from browserfetch.readers.html.read import read_html
-from browserfetch.readers.office.write import Draft, write
+from browserfetch.readers.office.write import Draft, Links, write
 from browserfetch.readers.text import read_text
 
 _DATA = r"data:[\w.+-]++/[\w.+-]++(?:;[\w.=-]++)*?;base64,"
@@ -47,7 +47,7 @@ def read_notebook(text: str, url: str, format: Format) -> Document:
     if format == "markdown":
         document = read_text(markdown, url, markdown=True)
     else:
-        document = write(Draft(MarkdownIt().enable("table").render(markdown)), url, format)
+        document = write(Draft(MarkdownIt().enable("table").render(markdown)), Links(url), format)
     return replace(document, title=one_line(str(metadata.get("title") or document.title)))
 
 

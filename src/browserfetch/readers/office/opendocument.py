@@ -1,158 +1,223 @@
-"""OpenDocument text, spreadsheets and presentations. Their XML is close to HTML, tag for tag.
+"""OpenDocument text, spreadsheets and presentations.
 
 A cell stores its text as it is shown, so no number has to be formatted.
 """
 
-from html import escape
+import re
 from itertools import count
 
-from browserfetch.readers.office.archive import Archive, Element, attribute, tag_of, text_of
-from browserfetch.readers.office.office import described
-from browserfetch.readers.office.pptx import slide_heading
+from browserfetch.document import blocks as b
+from browserfetch.readers.office.archive import Archive, Element, attribute, described, tag_of
+from browserfetch.readers.office.pptx import notes_section, slide_heading
 from browserfetch.readers.office.sheets import MAX_CELLS, Sheet, too_many_cells, workbook
-from browserfetch.readers.office.write import Draft, Encrypted, link
+from browserfetch.readers.office.write import Box, Draft, Encrypted, Links, Style, table
 
-_TAGS = {
-    "p": "p",
-    "list-item": "li",
-    "list-header": "li",
-    "table": "table",
-    "table-header-rows": "thead",
-    "table-row": "tr",
-}
-_SIGNS = {"s": " ", "tab": " ", "line-break": "<br>"}
+_SIGNS: dict[str, str | b.Span] = {"s": " ", "tab": " ", "line-break": b.BREAK}
+_PARAGRAPHS = ("p", "h", "title", "desc")
 _NOT_TEXT = {
     "binary-data", "covered-table-cell", "forms", "page-number", "ruby-text", "tracked-changes",
     "table-of-content-source", "alphabetical-index-source", "illustration-index-source",
     "bibliography-source",
 }  # fmt: skip
+_UNSIGNED = re.compile(r"[^-−–(]*[1-9][^-−–()]*")
 
 
-def read_opendocument(data: bytes, limit: int) -> Draft:
+def read_opendocument(data: bytes, limit: int, links: Links) -> Draft:
     archive = Archive(data, limit)
     if b"encryption-data" in archive.parts.get("META-INF/manifest.xml", b""):
         raise Encrypted
     content = archive.xml("content.xml")
     styles = [content, *(archive.xml(name) for name in ["styles.xml"] if name in archive.parts)]
-    reader, body = _Reader(styles), content.find("{*}body")[0]
-    if is_workbook := tag_of(body) == "spreadsheet":
-        html = workbook(map(reader.sheet, body.iterfind("{*}table")))
+    reader, body = _Reader(styles, links), content.find("{*}body")[0]
+    if tag_of(body) == "spreadsheet":
+        blocks = workbook(map(reader.sheet, body.iterfind("{*}table")))
     else:
-        html = reader.inside(body)
-    html += "".join(reader.notes)
-    draft = described(html, archive.xml("meta.xml")) if "meta.xml" in archive.parts else Draft(html)
-    draft.is_plain = is_workbook
-    return draft
+        blocks = reader.inside(body)
+    blocks += reader.notes
+    if "meta.xml" in archive.parts:
+        return described(blocks, archive.xml("meta.xml"))
+    return Draft(blocks)
 
 
 class _Reader:
-    def __init__(self, styles: list[Element]) -> None:
-        self.notes: list[str] = []
-        self._slides, self._room = count(1), MAX_CELLS
+    def __init__(self, styles: list[Element], links: Links) -> None:
+        self.notes: list[b.Block] = []
+        self._links, self._slides, self._room = links, count(1), MAX_CELLS
         self._styles = {
             attribute(style, "name"): style
             for root in reversed(styles)
             for style in root.iter("{*}style", "{*}list-style")
         }
+        self._fonts: dict[str, Style] = {}
 
-    def inside(self, element: Element) -> str:
-        parts = (self._element(each) + escape(each.tail or "") for each in element)
-        return escape(element.text or "") + "".join(parts)
+    def inside(self, element: Element) -> list[b.Block]:
+        return [block for each in element for block in self._blocks(each)]
 
-    def _element(self, element: Element) -> str:
-        tag = tag_of(element)
-        if tag in _NOT_TEXT or tag in _SIGNS:
-            return _SIGNS.get(tag, "")
-        if tag == "page":
-            return self._slide(element)
-        if tag in ("note", "annotation"):
-            return self._note(element)
-        html = self.inside(element)
-        match tag:
-            case "a":
-                return link(html, attribute(element, "href"))
+    def _blocks(self, element: Element) -> list[b.Block]:
+        match tag := tag_of(element):
+            case "page":
+                return self._slide(element)
             case "notes":
-                return f"<h3>Notes</h3>{html}" if text_of(element) else ""
-            case "table-cell":
-                across, down = (_number(element, f"{it}-spanned") for it in ("columns", "rows"))
-                return f'<td colspan="{across}" rowspan="{down}">{html}</td>'
-        for each in self._tags(element):
-            html = f"<{each}>{html}</{each}>"
-        return html
-
-    def _tags(self, element: Element) -> list[str]:
-        tag = tag_of(element)
+                return notes_section(self.inside(element))
+            case "list":
+                return [self._list(element)]
+            case "table":
+                return self._table(element)
+            case "annotation":
+                return [b.Paragraph([self._note(element)])]
+        if tag not in _PARAGRAPHS:
+            return [] if tag in _NOT_TEXT else self.inside(element)
+        anchored: list[b.Block] = []
+        line = self._line(element, anchored)
+        if not b.text_of(line):
+            return anchored
         if tag == "h":
-            return [f"h{min(max(int(attribute(element, 'outline-level') or 1), 1), 6)}"]
-        if tag == "list":
-            lists = [element, *element.iterancestors("{*}list")]
-            style = self._styles.get(attribute(lists[-1], "style-name"))
-            levels = [] if style is None else style[len(lists) - 1 : len(lists)]
-            return ["ol" if any(attribute(each, "num-format") for each in levels) else "ul"]
-        if tag == "span":
-            position = self._property(element, "text-position")
-            marks = {
-                "b": self._property(element, "font-weight") == "bold",
-                "i": self._property(element, "font-style") == "italic",
-                "s": self._property(element, "text-line-through-style") not in ("", "none"),
-                "sub" if position.startswith(("sub", "-")) else "sup": position[:1]
-                not in ("", "0"),
-            }
-            return [*filter(marks.get, marks)]
-        return [_TAGS[tag]] if tag in _TAGS else ["p"] if tag in ("title", "desc") else []
+            level = min(max(int(attribute(element, "outline-level") or 1), 1), 6)
+            return [b.Heading(level, line), *anchored]
+        is_struck = self._font(attribute(element, "style-name")).struck
+        return [b.Paragraph(Style(struck=is_struck).applied(line)), *anchored]
 
-    def _property(self, element: Element, name: str) -> str:
-        style = self._styles.get(attribute(element, "style-name"))
-        return "".join(attribute(each, name) for each in (() if style is None else style))
+    def _line(self, element: Element, anchored: list[b.Block]) -> b.Line:
+        """The text of a paragraph. The frames and shapes within it are added to `anchored`."""
+        line: b.Line = [element.text or ""]
+        for each in element:
+            if (tag := tag_of(each)) in _SIGNS:
+                line.append(_SIGNS[tag])
+            elif tag in ("note", "annotation"):
+                line.append(self._note(each))
+            elif tag in (*_PARAGRAPHS, "list", "table"):
+                anchored += self._blocks(each)
+            elif tag == "a":
+                line += self._links.link(self._line(each, anchored), attribute(each, "href"))
+            elif tag not in _NOT_TEXT:
+                font = self._font(attribute(each, "style-name") * (tag == "span"))
+                line += font.applied(self._line(each, anchored), line)
+            line += [each.tail] if each.tail else []
+        return line
 
-    def _note(self, note: Element) -> str:
+    def _font(self, name: str) -> Style:
+        if name not in self._fonts:
+            position = self._property(name, "text-position")
+            self._fonts[name] = Style(
+                bold=self._property(name, "font-weight", depth=1) == "bold",
+                italic=self._property(name, "font-style", depth=1) == "italic",
+                struck=self._property(name, "text-line-through-style") not in ("", "none"),
+                rise=-1 if position.startswith(("sub", "-")) else int(position[:1] not in "0"),
+            )
+        return self._fonts[name]
+
+    def _property(self, style_name: str, name: str, depth: int = 9) -> str:
+        """From the style, or else from the nearest one that it is based on."""
+        for _ in range(depth):
+            if (style := self._styles.get(style_name)) is None:
+                break
+            if value := "".join(attribute(each, name) for each in style):
+                return value
+            style_name = attribute(style, "parent-style-name")
+        return ""
+
+    def _list(self, element: Element) -> b.List:
+        lists = [element, *element.iterancestors("{*}list")]
+        style = self._styles.get(attribute(lists[-1], "style-name"))
+        levels = [] if style is None else style[len(lists) - 1 : len(lists)]
+        is_numbered = any(attribute(each, "num-format") for each in levels)
+        items = enumerate(map(self.inside, element), 1)
+        return b.List([b.Item(blocks, at if is_numbered else None) for at, blocks in items])
+
+    def _table(self, element: Element) -> list[b.Block]:
+        found = element.iter("{*}table-row")
+        own = [row for row in found if next(row.iterancestors("{*}table")) is element]
+        rows = [
+            [
+                Box(
+                    self.inside(cell),
+                    _number(cell, "columns-spanned"),
+                    _number(cell, "rows-spanned"),
+                )
+                for cell in row.iterfind("{*}table-cell")
+            ]
+            for row in own
+        ]
+        return table(rows, sum(tag_of(row.getparent()) == "table-header-rows" for row in own))
+
+    def _note(self, note: Element) -> b.Span:
         """A footnote or a comment. Its text goes to the end."""
         if (body := note.find("{*}note-body")) is not None:
-            html = self.inside(body)
+            blocks = self.inside(body)
         else:
-            html = "Comment: " + " ".join(map(self.inside, note.iterfind("{*}p")))
-        number = len(self.notes) + 1
-        self.notes.append(f'<div id="note-{number}">{html}</div>')
-        return f'<sup><a href="#note-{number}">{number}</a></sup>'
+            blocks = [b.Paragraph(["Comment: ", *self._words(note)])]
+        label = str(len(self.notes) + 1)
+        self.notes.append(b.Footnote(label, blocks))
+        return b.Span("note", [label])
 
-    def _slide(self, page: Element) -> str:
+    def _words(self, element: Element) -> b.Line:
+        """Its paragraphs as one line."""
+        return [part for each in element.iter("{*}p") for part in (" ", *self._line(each, []))][1:]
+
+    def _slide(self, page: Element) -> list[b.Block]:
         titles = [each for each in page if attribute(each, "class") == "title"][:1]
-        title = " ".join(self.inside(it) for each in titles for it in each.iter("{*}p"))
-        html = "".join(self._element(each) for each in page if each not in titles)
-        hidden = self._property(page, "visibility") == "hidden"
-        return slide_heading(next(self._slides), title, hidden=hidden) + html
+        title = self._words(titles[0]) if titles else []
+        hidden = self._property(attribute(page, "style-name"), "visibility") == "hidden"
+        heading = slide_heading(
+            next(self._slides), title if b.text_of(title) else [], hidden=hidden
+        )
+        return [heading, *(it for each in page if each not in titles for it in self._blocks(each))]
 
-    def sheet(self, table: Element) -> Sheet:
-        sheet = Sheet(attribute(table, "name"), self._property(table, "display") == "false")
-        row, merged, after = 0, [], [*map(self.inside, table.iterfind("{*}shapes"))]
-        for source in table.iter("{*}table-row"):
-            column, rows = 0, range(row, row := row + _number(source, "rows-repeated"))
-            for cell in source:
+    def sheet(self, source: Element) -> Sheet:
+        hidden = self._property(attribute(source, "style-name"), "display") == "false"
+        sheet = Sheet(attribute(source, "name"), hidden)
+        sheet.after = [it for each in source.iterfind("{*}shapes") for it in self.inside(each)]
+        row, merged, defaults = 0, [], _column_styles(source)
+        for cells in source.iter("{*}table-row"):
+            column, rows = 0, range(row, row := row + _number(cells, "rows-repeated"))
+            for cell in cells:
                 columns = range(column, column := column + _number(cell, "columns-repeated"))
-                html = "<br>".join(map(self.inside, cell.iterfind("{*}p"))).strip()
-                after += (self._beside(each, html) for each in cell if tag_of(each) != "p")
-                if html:
-                    self._fill(sheet, rows, columns, html)
+                line = self._cell(cell, "".join(defaults[columns.start : columns.start + 1]))
+                for each in cell:
+                    sheet.after += self._beside(each, line)
+                if line:
+                    self._fill(sheet, rows, columns, line)
                     merged.append((row - 1, row + _number(cell, "rows-spanned") - 2, columns.start))
         for each in merged:
             sheet.merge_down(*each)
-        sheet.after = "".join(after)
         return sheet
 
-    def _fill(self, sheet: Sheet, rows: range, columns: range, html: str) -> None:
+    def _cell(self, cell: Element, default_style: str) -> b.Line:
+        paragraphs = (self._line(each, []) for each in cell.iterfind("{*}p"))
+        line: b.Line = [part for each in paragraphs for part in (b.BREAK, *each)][1:]
+        value, kind = attribute(cell, "value"), attribute(cell, "value-type")
+        if not (text := b.text_of(line)):
+            # A program that writes a file may store only the value, or only the formula.
+            formula = attribute(cell, "formula") * (kind != "string")
+            text = value * (value != "0" or not formula) or attribute(cell, "date-value")
+            return [text] if (text := text or formula.removeprefix("of:")) else []
+        if value.startswith("-") and _UNSIGNED.fullmatch(text):  # Only its colour shows the sign.
+            line = ["-", *line]
+        font = self._font(attribute(cell, "style-name") or default_style)
+        return Style(struck=font.struck).applied(line)
+
+    def _fill(self, sheet: Sheet, rows: range, columns: range, line: b.Line) -> None:
         self._room -= len(rows) * len(columns)
         if self._room < 0:
             raise too_many_cells()
         for row in rows:
             for column in columns:
-                sheet.put(row, column, html)
+                sheet.put(row, column, line)
 
-    def _beside(self, element: Element, cell: str) -> str:
+    def _beside(self, element: Element, cell: b.Line) -> list[b.Block]:
         """A comment on a cell, or a shape that is anchored in it."""
         if tag_of(element) != "annotation":
-            return self._element(element)
-        text = " ".join(map(self.inside, element.iterfind("{*}p")))
-        return f"<p>Comment{f' on {cell}' * bool(cell)}: {text}</p>"
+            return [] if tag_of(element) == "p" else self._blocks(element)
+        return [b.Paragraph(["Comment", " on " * bool(cell), *cell, ": ", *self._words(element)])]
+
+
+def _column_styles(sheet: Element) -> list[str]:
+    """For each column, the style of the cells that name none."""
+    styles: list[str] = []
+    for each in sheet.iter("{*}table-column"):
+        repeats = min(_number(each, "columns-repeated"), max(2**14 - len(styles), 0))
+        styles += [attribute(each, "default-cell-style-name")] * repeats
+    return styles
 
 
 def _number(element: Element, name: str) -> int:

@@ -1,25 +1,35 @@
 """PowerPoint: a section for each slide, with its shapes from the top down, then its notes."""
 
-from browserfetch.readers.office.archive import Element, attribute, tag_of
+from browserfetch.document import blocks as b
+from browserfetch.readers.office.archive import (
+    Element,
+    Package,
+    attribute,
+    choose_alternatives,
+    tag_of,
+)
 from browserfetch.readers.office.drawings import Drawing, comment
-from browserfetch.readers.office.office import Package, choose_alternatives
-from browserfetch.readers.office.write import Draft
+from browserfetch.readers.office.write import Draft, Links
 
 _TITLES = ("title", "ctrTitle")
 _LISTS = ("body", "obj")
 
 
-def read_pptx(data: bytes, limit: int) -> Draft:
-    package = Package(data, limit)
+def read_pptx(data: bytes, limit: int, links: Links) -> Draft:
+    package = Package(data, limit, links)
     ids = package.xml(package.main).iterfind("{*}sldIdLst/{*}sldId")
     parts = [package.relations(package.main)[attribute(each, "id")].target for each in ids]
     deck = _Deck(package)
-    return package.draft("".join(deck.slide(part, at) for at, part in enumerate(parts, 1)))
+    return package.draft([it for at, part in enumerate(parts, 1) for it in deck.slide(part, at)])
 
 
-def slide_heading(number: int, title: str, *, hidden: bool = False) -> str:
-    name = f"Slide {number}{' (hidden)' * hidden}{': ' * bool(title)}{title}"
-    return f'<h2 id="slide-{number}">{name}</h2>'
+def slide_heading(number: int, title: b.Line, *, hidden: bool = False) -> b.Heading:
+    name = f"Slide {number}{' (hidden)' * hidden}{': ' * bool(title)}"
+    return b.Heading(2, [name, *title], f"slide-{number}")
+
+
+def notes_section(blocks: list[b.Block]) -> list[b.Block]:
+    return [b.Heading(3, ["Notes"]), *blocks] if blocks else []
 
 
 class _Deck:
@@ -33,19 +43,20 @@ class _Deck:
             for author in package.xml(part)
         }
 
-    def slide(self, part: str, number: int) -> str:
+    def slide(self, part: str, number: int) -> list[b.Block]:
         root, drawing = self._package.xml(part), Drawing(self._package, part)
         choose_alternatives(root, "Choice")
-        title, body = "", []
+        title: b.Line = []
+        body: list[b.Block] = []
         for shape in self._in_order(root.find("{*}cSld/{*}spTree"), part):
             role, text = _role(shape), shape.find("{*}txBody")
             if role in _TITLES and not title and text is not None:
                 title = drawing.line(text)
             elif role != "sldNum":
                 bulleted = role in _LISTS and self._has_bullets(shape, part)
-                body.append(drawing.shape(shape, bulleted=bulleted))
+                body += drawing.shape(shape, bulleted=bulleted)
         heading = slide_heading(number, title, hidden=root.get("show") in ("0", "false"))
-        return heading + "".join(body) + self._notes(part) + self._comments(part)
+        return [heading, *body, *notes_section(self._notes(part)), *self._comments(part)]
 
     def _in_order(self, group: Element, part: str) -> list[Element]:
         """A file has its shapes from back to front. The members of a group stay together."""
@@ -83,21 +94,22 @@ class _Deck:
         found = [it for each in layouts for it in self._placeholders[each] if _index(it) == index]
         return found + [it for m in masters for it in self._placeholders[m] if _role(it) == role]
 
-    def _notes(self, part: str) -> str:
-        html = "".join(
-            Drawing(self._package, notes).shape(shape)
+    def _notes(self, part: str) -> list[b.Block]:
+        return [
+            block
             for notes in self._package.related(part, "notesSlide")
             for shape in self._package.xml(notes).iter("{*}sp")
             if _role(shape) in ("", *_LISTS)
-        )
-        return html and f"<h3>Notes</h3>{html}"
+            for block in Drawing(self._package, notes).shape(shape)
+        ]
 
-    def _comments(self, part: str) -> str:
-        return "".join(
-            comment(self._authors.get(body.getparent().get("authorId"), ""), body)
+    def _comments(self, part: str) -> list[b.Block]:
+        return [
+            block
             for comments in self._package.related(part, "comments")
             for body in self._package.xml(comments).iter("{*}text", "{*}txBody")
-        )
+            for block in comment(self._authors.get(body.getparent().get("authorId"), ""), body)
+        ]
 
 
 def _role(shape: Element) -> str:

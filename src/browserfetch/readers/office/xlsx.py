@@ -1,112 +1,214 @@
-"""Excel: cells through openpyxl's streaming reader, and from the parts what that leaves out."""
+"""Excel: the cells of each sheet, streamed from its XML, and then its links, comments and drawings.
+
+Only what a cell's meaning depends on is looked at. The libraries either check every attribute, and
+are slow, or give no number formats and no fonts.
+"""
 
 import re
-import warnings
 from collections.abc import Iterator
-from typing import Any
+from datetime import datetime, timedelta
+from functools import lru_cache
 
-from openpyxl import load_workbook
-from openpyxl.utils.cell import range_boundaries
-from openpyxl.utils.datetime import CALENDAR_MAC_1904
-from openpyxl.utils.escape import unescape
-
-from browserfetch.readers.office.archive import Element, attribute, parse_xml
+from browserfetch.document import blocks as b
+from browserfetch.readers.office.archive import (
+    Element,
+    Package,
+    attribute,
+    choose_alternatives,
+    parse_xml,
+)
 from browserfetch.readers.office.drawings import Drawing
-from browserfetch.readers.office.office import Package, choose_alternatives
-from browserfetch.readers.office.sheets import MAX_CELLS, Sheet, shown, too_many_cells, workbook
-from browserfetch.readers.office.write import Draft, lines, link, paragraph
+from browserfetch.readers.office.number_formats import BUILT_IN, EPOCH, Show, formatter, general
+from browserfetch.readers.office.sheets import MAX_CELLS, Sheet, cell_of, too_many_cells, workbook
+from browserfetch.readers.office.write import Draft, Links, Style, paragraph
 
-_BUILT_IN_FORMATS = 164
+_ON = ("1", "true")
+_PLAIN = Style()
 _CELLS = re.compile(rb"<((?:\w+:)?sheetData)>.*</\1>", re.S)
-_NOT_CALCULATED = re.compile(rb"</f>\s*+(?:<v\s*/>|<v></v>)?\s*+</c>")
+_ESCAPE = re.compile(r"_x([\dA-Fa-f]{4})_")
+_PLACE = re.compile(r"\$?([A-Za-z]{0,3})\$?(\d*)")
+_REFERENCE = re.compile(r"""".*?"|'.*?'|(?<![\w.])(\$?)([A-Z]{1,3})(\$?)(\d{1,7})(?![\w(])""")
 
 
-def read_xlsx(data: bytes, limit: int) -> Draft:
-    package = Package(data, limit)
+def read_xlsx(data: bytes, limit: int, links: Links) -> Draft:
+    package = Package(data, limit, links)
     parts = (package.parts[each] for each in package.related(package.main, "worksheet"))
     if sum(part.count(b"</v>") + part.count(b"</is>") for part in parts) > MAX_CELLS:
         raise too_many_cells()
-    package.parts.setdefault("xl/sharedStrings.xml", b"<sst/>")  # Some files only declare it.
-    with warnings.catch_warnings(action="ignore"):  # Of features that it could not save again.
-        draft = package.draft(workbook(_sheets(package)))
-    draft.is_plain = "<math" not in draft.html
-    return draft
+    return package.draft(workbook(_Book(package).sheets()))
 
 
-def _sheets(package: Package) -> Iterator[Sheet]:
-    file, formulas = package.repacked(), None
-    values = load_workbook(file, read_only=True, data_only=True, keep_links=False)
-    for entry in package.xml(package.main).iterfind("{*}sheets/{*}sheet"):
-        if not (id_ := attribute(entry, "id")):  # A module of macros.
-            continue
-        kind, part = package.relations(package.main)[id_]
-        sheet = Sheet(entry.get("name"), entry.get("state", "visible") != "visible")
-        if kind == "worksheet":
-            # A program that writes a formula stores no result, so the formula is all there is.
-            if _NOT_CALCULATED.search(package.parts[part]):
-                formulas = formulas or load_workbook(file, read_only=True, keep_links=False)
-                _read_cells(sheet, formulas)
-            _read_cells(sheet, values)
-            _link_and_merge(sheet, package, part)
-        sheet.after = _comments(package, part) + _drawings(package, part)
-        yield sheet
+class _Book:
+    def __init__(self, package: Package) -> None:
+        self._package, self._root = package, package.xml(package.main)
+        self._date1904 = attribute(self._root.find("{*}workbookPr"), "date1904") in _ON
+        # A program that cannot calculate stores 0 for each formula, and asks Excel to do it.
+        self._is_stale = attribute(self._root.find("{*}calcPr"), "fullCalcOnLoad") in _ON
+        self._styles = dict(self._read_styles())
+        self._strings = [
+            _runs(each)
+            for part in package.related(package.main, "sharedStrings")
+            for each in package.stream(part, "{*}si")
+        ]
+
+    def _read_styles(self) -> Iterator[tuple[str, tuple[Show, Style]]]:
+        for part in self._package.related(self._package.main, "styles"):
+            root = self._package.xml(part)
+            codes = {str(number): code for number, code in BUILT_IN.items()}
+            for each in root.iterfind("{*}numFmts/{*}numFmt"):
+                codes[each.get("numFmtId")] = each.get("formatCode", "")
+            fonts = {
+                str(at): _style(it) for at, it in enumerate(root.iterfind("{*}fonts//{*}font"))
+            }
+            for at, each in enumerate(root.iterfind("{*}cellXfs//{*}xf")):
+                show = formatter(codes.get(each.get("numFmtId"), ""), self._date1904)
+                yield str(at), (show, fonts.get(each.get("fontId"), _PLAIN))
+
+    def sheets(self) -> Iterator[Sheet]:
+        package = self._package
+        for entry in self._root.iterfind("{*}sheets/{*}sheet"):
+            if not (id_ := attribute(entry, "id")):  # A module of macros.
+                continue
+            kind, part = package.relations(package.main)[id_]
+            sheet = Sheet(entry.get("name", ""), entry.get("state", "visible") != "visible")
+            if kind == "worksheet":
+                self._read_cells(sheet, part)
+                _link_and_merge(sheet, package, part)
+            sheet.after = [*_comments(package, part), *_drawings(package, part)]
+            yield sheet
+
+    def _read_cells(self, sheet: Sheet, part: str) -> None:
+        row, formulas = 0, _Formulas()
+        for source in self._package.stream(part, "{*}row"):
+            row, column = int(float(source.get("r") or row + 1)), 0
+            for cell in source:
+                place = cell.get("r")
+                column = _column(place.rstrip("0123456789")) if place else column + 1
+                if len(cell):
+                    sheet.put(row, column, self._cell(cell, row, column, formulas))
+
+    def _cell(self, cell: Element, row: int, column: int, formulas: "_Formulas") -> b.Cell:
+        kind, value, formula, runs = cell.get("t"), None, None, None
+        for child in cell:
+            match child.tag.rpartition("}")[2]:
+                case "v":
+                    value = child.text
+                case "f":
+                    formula = formulas.note(child, row, column)
+                case "is":
+                    runs = _runs(child)
+        show, style = self._styles.get(cell.get("s", "0")) or (general, _PLAIN)
+        is_missing = value in ("0", None) if self._is_stale else value is None and kind != "str"
+        if formula is not None and is_missing and not runs and (value or kind != "str"):
+            runs = [(formulas.text(formula, row, column), None)]
+        elif value and kind == "s":
+            runs = self._strings[int(value)]
+        elif value and not runs:
+            text = self._shown(value, kind, show)
+            if style is _PLAIN and kind != "str":
+                return text
+            runs = [(text, None)]
+        return cell_of([(text, own or style) for text, own in runs or ()])
+
+    def _shown(self, value: str, kind: str | None, show: Show) -> str:
+        if kind == "b":
+            return "TRUE" if value.strip() in _ON else "FALSE"
+        try:
+            if kind == "d" and show is not general and not self._date1904:
+                moment = datetime.fromisoformat(value).replace(tzinfo=None)
+                return show((moment - EPOCH) / timedelta(days=1))
+            return show(float(value)) if kind in (None, "n") else _unescaped(value)
+        except ValueError:
+            return value
 
 
-def _read_cells(sheet: Sheet, book: Any) -> None:
-    source, date1904 = book[sheet.name], book.epoch == CALENDAR_MAC_1904
-    source.reset_dimensions()  # The size that a file declares is often wrong.
-    for row in source.iter_rows():
-        for cell in row:
-            if (value := cell.value) is None:
-                if cell.data_type == "str":  # A formula whose result is no text.
-                    sheet.rows.get(cell.row, {}).pop(cell.column, None)
-            elif isinstance(value, str) or cell.data_type == "f":
-                text = unescape(value) if isinstance(value, str) else getattr(value, "text", "")
-                sheet.put(cell.row, cell.column, lines((text or "").strip()))
-            else:
-                code, built_in = _number_format(cell)
-                text = shown(value, code, built_in=built_in, date1904=date1904)
-                sheet.put(cell.row, cell.column, lines(text))
+def _style(font: Element) -> Style:
+    strike, rise = font.find("{*}strike"), attribute(font.find("{*}vertAlign"), "val")
+    is_struck = strike is not None and strike.get("val", "1") in _ON
+    style = Style(struck=is_struck, rise={"superscript": 1, "subscript": -1}.get(rise, 0))
+    return _PLAIN if style == _PLAIN else style
 
 
-def _number_format(cell: Any) -> tuple[str, bool]:
-    try:
-        return cell.number_format, cell.style_array.numFmtId < _BUILT_IN_FORMATS
-    except IndexError:  # A style that the file does not define.
-        return "General", True
+def _runs(string: Element) -> list[tuple[str, Style | None]]:
+    """Each stretch of a string with its own font, if it has one. Phonetic guides are left out."""
+    runs: list[tuple[str, Style | None]] = []
+    for each in string.iterchildren("{*}t", "{*}r"):
+        if len(each):
+            font = each.find("{*}rPr")
+            text = _unescaped(each.findtext("{*}t") or "")
+            runs.append((text, None if font is None else _style(font)))
+        else:
+            runs.append((_unescaped(each.text or ""), None))
+    return runs
+
+
+def _unescaped(text: str) -> str:
+    return _ESCAPE.sub(lambda code: chr(int(code[1], 16)), text) if "_x" in text else text
+
+
+class _Formulas:
+    """A formula that fills a range is stored in its first cell, and the others refer to that."""
+
+    def __init__(self) -> None:
+        self._shared: dict[str | None, tuple[str, int, int]] = {}
+
+    def note(self, formula: Element, row: int, column: int) -> tuple[str, int, int]:
+        """Returns its text, and the cell for which that was written."""
+        own = formula.text or "", row, column
+        if formula.get("t") != "shared":
+            return own
+        if formula.text:
+            self._shared[formula.get("si")] = own
+        return self._shared.get(formula.get("si"), own)
+
+    def text(self, formula: tuple[str, int, int], row: int, column: int) -> str:
+        source, down, across = formula[0], row - formula[1], column - formula[2]
+
+        def moved(match: re.Match[str]) -> str:
+            if not match[2]:
+                return match[0]
+            letters = match[2] if match[1] else _letters(_column(match[2]) + across)
+            return f"{match[1]}{letters}{match[3]}{int(match[4]) + (0 if match[3] else down)}"
+
+        return "=" + (_REFERENCE.sub(moved, source) if down or across else source)
+
+
+@lru_cache(maxsize=20_000)
+def _column(letters: str) -> int:
+    places = enumerate(reversed(letters.upper()[:3]))
+    return int(sum((ord(letter) - ord("@")) * 26**place for place, letter in places))
+
+
+def _letters(column: int) -> str:
+    return _letters((column - 1) // 26) + chr(ord("A") + (column - 1) % 26) if column > 0 else ""
 
 
 def _link_and_merge(sheet: Sheet, package: Package, part: str) -> None:
     rest = parse_xml(_CELLS.sub(b"", package.parts[part], count=1))
     for each in rest.iter("{*}hyperlink"):
         column, row, _ = _corners(each)
-        if html := sheet.rows.get(row, {}).get(column):
-            address = package.target(part, attribute(each, "id"), "hyperlink")
-            sheet.put(row, column, link(html, address))
+        if cell := sheet.rows.get(row, {}).get(column):
+            sheet.put(row, column, package.link(b.line_of(cell), part, attribute(each, "id")))
     for each in rest.iter("{*}mergeCell"):
         column, row, last_row = _corners(each)
         sheet.merge_down(row, last_row, column)
 
 
 def _corners(element: Element) -> tuple[int, int, int]:
-    column, row, _, last_row = range_boundaries(element.get("ref"))
-    return column or 1, row or 1, last_row or 1
+    """The first column, the first row and the last row of a range such as B2:C9."""
+    places = [_PLACE.findall(each)[0] for each in element.get("ref", "").split(":")]
+    return _column(places[0][0]) or 1, int(places[0][1] or 1), int(places[-1][1] or 1)
 
 
-def _comments(package: Package, part: str) -> str:
-    return "".join(
-        paragraph(
-            f"Comment on {each.get('ref')}: {''.join(each.itertext('{*}t', with_tail=False))}"
-        )
-        for comments in package.related(part, "comments")
-        for each in package.xml(comments).iter("{*}comment")
-    )
+def _comments(package: Package, part: str) -> Iterator[b.Block]:
+    for comments in package.related(part, "comments"):
+        for each in package.xml(comments).iter("{*}comment"):
+            text = "".join(each.itertext("{*}t", with_tail=False))
+            yield from paragraph(f"Comment on {each.get('ref')}: {text}")
 
 
-def _drawings(package: Package, part: str) -> str:
-    html = []
+def _drawings(package: Package, part: str) -> Iterator[b.Block]:
     for each in package.related(part, "drawing"):
         root = package.xml(each)
         choose_alternatives(root, "Choice")
-        html.append(Drawing(package, each).shape(root))
-    return "".join(html)
+        yield from Drawing(package, each).shape(root)

@@ -1,4 +1,7 @@
-"""Whether a font is bold, italic or monospaced. Few files say so, so its name and widths decide."""
+"""Whether a font is bold, italic or monospaced, and whether its text can be read at all.
+
+Few files say so, so the font's name, its widths and the text itself decide.
+"""
 
 import ctypes
 import re
@@ -17,6 +20,10 @@ _MONO = re.compile(r"mono(?!type)|courier|consol|menlo|^(?:cm|sf|ec)(?:sl|i)?tt"
 _ITALIC_FLAG = 1 << 6
 _NARROW, _WIDE = frozenset("iljtfr"), frozenset("mwMWodnuphg")
 _SAMPLE = 12
+_LEAST_EVIDENCE = 12
+_LETTER, _VOWEL = re.compile("[a-z]", re.I | re.A), re.compile("[aeiouy]", re.I | re.A)
+_ODD_CODE = re.compile("[^ -~\x0b\x0c\x0e\x1b-\x1f]")
+"""Neither ASCII nor one of TeX's ligatures."""
 
 
 class Fonts:
@@ -57,3 +64,13 @@ class Fonts:
 def _is_flagged_italic(handle: Any) -> bool:
     flags: int = raw.FPDFFont_GetFlags(handle)
     return flags > 0 and bool(flags & _ITALIC_FLAG)
+
+
+def is_gibberish(codes: str) -> bool:
+    """Whether codes that no font maps to letters are arbitrary, and not ASCII as TeX's are."""
+    words = [word for word in codes.split(" ") if len(word) > 2]  # Symbols stand alone.
+    if len(text := "".join(words)) < _LEAST_EVIDENCE:
+        return False
+    letters = _LETTER.findall(text)
+    has_no_vowels = len(letters) > 15 and len(_VOWEL.findall(text)) < 0.22 * len(letters)
+    return has_no_vowels or len(_ODD_CODE.findall(text)) > 0.2 * len(text)

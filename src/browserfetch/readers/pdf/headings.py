@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 
 from pypdfium2 import raw  # type: ignore[import-untyped]
 
-from browserfetch.readers.characters import one_line
+from browserfetch.document.characters import one_line
 from browserfetch.readers.pdf.lines import is_bold, joined, letters_of, line_of, text_of
 from browserfetch.readers.pdf.model import Block, Font, Line, Page, Rows, Word
 

@@ -4,6 +4,14 @@ from dataclasses import dataclass, field
 from typing import Literal, NamedTuple
 
 Kind = Literal["paragraph", "item", "heading", "code", "table"]
+State = Literal[
+    "read",
+    "damaged",
+    "scanned",  # It is a picture, and OCR is not installed or could not read it.
+    "unreadable",  # Text is missing, since its font does not say which letters its glyphs are.
+    "recognised",  # It was read by OCR.
+    "postponed",  # It needs OCR, and was not asked for or there was no time.
+]
 
 SPACE = 0.15
 """The narrowest gap between two words, in ems."""
@@ -31,6 +39,7 @@ class Word:
     spaced: bool = False
     """Whether the file has a space before it, however narrow."""
     url: str = ""
+    is_struck: bool = False
 
 
 @dataclass(slots=True, eq=False)
@@ -67,6 +76,8 @@ class Block:
     """The edges of the column that it stands in."""
     rest: "list[Block]" = field(default_factory=list)
     """How it goes on in other columns or on the next page."""
+    ids: tuple[str, ...] = ()
+    """A paragraph that goes on in the next page is where that page starts."""
 
 
 class Rule(NamedTuple):
@@ -88,4 +99,6 @@ class Page:
     horizontal: list[Rule] = field(default_factory=list)
     vertical: list[Rule] = field(default_factory=list)
     links: list[tuple[str, str]] = field(default_factory=list)
-    state: Literal["read", "scanned", "damaged"] = "read"
+    state: State = "read"
+    lost: float = 0
+    """The share of its characters that are unreadable."""

@@ -1,6 +1,7 @@
 """Takes from PDFium all that is needed of one page: text, rules and links."""
 
 import ctypes
+from bisect import bisect_left
 from collections.abc import Iterator
 from contextlib import closing
 from itertools import islice
@@ -14,11 +15,15 @@ from browserfetch.readers.pdf.fonts import Fonts
 from browserfetch.readers.pdf.lines import phrases_of
 from browserfetch.readers.pdf.model import Font, Line, Page, Word
 from browserfetch.readers.pdf.rules import shapes_of
+from browserfetch.readers.pdf.scans import Bitmap
 from browserfetch.readers.pdf.words import WordReader, upright
 
 MAX_PAGE_CHARACTERS = 500_000
 DETAILED_PAGES = 1_000
 """A longer file is measured by line and not by word, so that it can meet its deadline."""
+OCR_DPI = 300
+MAX_OCR_SIDE = 5_000
+"""In pixels."""
 
 # A scan often carries a stamp or a page number as real text.
 _STAMP_CHARACTERS = 80
@@ -52,12 +57,16 @@ def _read(
                 f"Page {number} of the PDF has over {MAX_PAGE_CHARACTERS:,} characters. "
                 "Use screenshot to see it."
             )
-        angles = WordReader(text, fonts).by_angle(by_line=not is_detailed)
-        page.links = [(url, text.get_text_bounded(*box)) for url, box in links]
+        reader = WordReader(text, fonts)
+        angles = reader.by_angle(by_line=not is_detailed)
+        if lost := reader.drop_gibberish():
+            angles = reader.by_angle(by_line=not is_detailed)
+            page.state, page.lost = "unreadable", lost / text.count_chars()
+        page.links = [(url, "" if lost else text.get_text_bounded(*box)) for url, box in links]
     amounts = {angle: sum([len(word.text) for word in words]) for angle, words in angles.items()}
-    if _is_picture(source, sum(amounts.values())):
-        page.state = "scanned"
     if not any(amounts.values()):
+        if not lost and raw.FPDFPage_CountObjects(source):
+            page.state = "scanned"
         return page
     angle = max(amounts, key=amounts.__getitem__)
     words = angles.pop(angle)
@@ -66,13 +75,33 @@ def _read(
     _, page.top, _, page.bottom = _turned(source.get_bbox(), angle)
     page.lines = phrases_of(words)
     page.turned = [phrases_of(each) for each in angles.values() if each]
+    if not lost and _is_scan(source, page):
+        page.state = "scanned"
     if not is_detailed:
         return page
     page.horizontal, page.vertical, dots = shapes_of(source, angle)
+    _strike(page)
     if len(dots) <= len(page.lines) <= _MAX_BULLETED_LINES:
         for x, y in dots:
             _add_bullet(page.lines, x, y)
     return page
+
+
+def _strike(page: Page) -> None:
+    """Marks the words that a rule runs through, if it starts and ends where they do."""
+    heights = [rule.at for rule in page.horizontal]
+    for line in page.lines if heights else ():
+        first = bisect_left(heights, line.baseline - 0.45 * line.size)
+        for rule in page.horizontal[first : bisect_left(heights, line.baseline - 0.15 * line.size)]:
+            words = [e for e in line.words if rule.start < (e.left + e.right) / 2 < rule.end]
+            if len({word.baseline for word in words}) != 1:  # Two would be a fraction's.
+                continue
+            if (
+                max(abs(words[0].left - rule.start), abs(words[-1].right - rule.end))
+                < line.size / 3
+            ):
+                for word in words:
+                    word.is_struck = word.baseline == line.baseline
 
 
 def _add_bullet(lines: list[Line], x: float, y: float) -> None:
@@ -101,14 +130,27 @@ def _link(words: list[Word], url: str, box: Box) -> None:
             word.url = url
 
 
-def _is_picture(source: Any, characters: int) -> bool:
-    if not characters:
-        return bool(raw.FPDFPage_CountObjects(source))
-    if characters > _STAMP_CHARACTERS:
+def _is_scan(source: Any, page: Page) -> bool:
+    """Whether it is mostly a picture, with no more real text than a stamp and its margins hold."""
+    margin = (page.bottom - page.top) / 10
+    body = (line for line in page.lines if page.top + margin < line.baseline < page.bottom - margin)
+    if sum(len(word.text) for line in islice(body, 80) for word in line.words) > _STAMP_CHARACTERS:
         return False
     boxes = (each.get_bounds() for each in source.get_objects([raw.FPDF_PAGEOBJ_IMAGE]))
     covered = sum((right - left) * (top - bottom) for left, bottom, right, top in boxes)
     return bool(covered > source.get_width() * source.get_height() / 2)
+
+
+def bitmap_of(pdf: Any, index: int, with_text: bool) -> Bitmap:
+    """The page for OCR. Text that has been read already can be left out of it."""
+    with closing(pdf[index]) as source:
+        for each in () if with_text else source.get_objects([raw.FPDF_PAGEOBJ_TEXT]):
+            raw.FPDFTextObj_SetTextRenderMode(each.raw, raw.FPDF_TEXTRENDERMODE_INVISIBLE)
+        scale = min(OCR_DPI / 72, MAX_OCR_SIDE / max(source.get_size()))
+        with closing(source.render(scale=scale, grayscale=True)) as drawn:
+            picture = drawn.to_pil().convert("L")
+            dpi = OCR_DPI if scale == OCR_DPI / 72 else None
+            return Bitmap(picture.tobytes(), picture.width, picture.height, dpi)
 
 
 def _links(pdf: Any, source: Any) -> Iterator[tuple[str, Box]]:

@@ -1,108 +1,143 @@
-"""PDF in, a Document out."""
+"""A PDF or a scanned picture in, a Document out.
+
+In a document with no headings, each page is a section under "## Page 3". Otherwise that would cut
+the real sections, so a page starts with the line "[Page 3]".
+"""
 
 import math
 import re
-from collections.abc import Iterator
+import time
+from collections import defaultdict
+from collections.abc import Callable, Iterator
 from dataclasses import replace
+from functools import partial
 from itertools import groupby, pairwise
-from typing import Any
 
-from browserfetch.document.model import Document
+from browserfetch.document import blocks as b
+from browserfetch.document.html_writer import write_html
+from browserfetch.document.model import Document, PageWarning
+from browserfetch.document.writer import write
 from browserfetch.readers.html.removals.omissions import Omissions
 from browserfetch.readers.links import Resolver, unique_links
 from browserfetch.readers.pdf.fonts import Fonts
-from browserfetch.readers.pdf.headings import TypeSizes, body_size, bookmarks_of
+from browserfetch.readers.pdf.headings import Bookmark, TypeSizes, body_size, bookmarks_of
 from browserfetch.readers.pdf.hyphens import Vocabulary
 from browserfetch.readers.pdf.layout import carry_over, is_typewritten, lay_out, repeat_header
 from browserfetch.readers.pdf.margins import drop_margins
-from browserfetch.readers.pdf.markup import Markup
-from browserfetch.readers.pdf.metadata import metadata_of, title_of
-from browserfetch.readers.pdf.model import Block, Page
-from browserfetch.readers.pdf.pages import load_page
-from browserfetch.readers.pdf.pdfium import opened
-from browserfetch.readers.pdf.write import PageHtml, write
-from browserfetch.results import Omitted, PageWarning
+from browserfetch.readers.pdf.model import Block, Page, State
+from browserfetch.readers.pdf.output import Output
+from browserfetch.readers.pdf.pages import bitmap_of, load_page
+from browserfetch.readers.pdf.pdfium import metadata_of, opened, title_of
+from browserfetch.readers.pdf.scans import Bitmap, Ocr, scanned_page
 
 MAX_PAGES = 5_000
 PAGES_AT_ONCE = 200
-"""The words of so many pages are held and compared. Only HTML is kept of those before."""
+"""The words of so many pages are held and compared. Only the blocks are kept of those before."""
+GET_TESSERACT = "install tesseract (on Debian: apt install tesseract-ocr)"
 
+_WORTH_OCR = 0.2
+"""The share of a page that must be unreadable for OCR to replace all its text."""
+_COVER_WORDS = 60
 _BARE_URL = re.compile(r"https?://[^\s<>\"()]*[^\s<>\"().,;:]")
-_NOTICES = {"scanned": "(This page has no text layer.)", "damaged": "(This page is damaged.)"}
+_NOTES: dict[State, str] = {
+    "scanned": "(This page has no text layer.)",
+    "damaged": "(This page is damaged.)",
+    "unreadable": "(Text on this page cannot be read.)",
+    "postponed": "(This page has not been read by OCR yet.)",
+}
 
 
-def read_pdf(data: bytes, *, format: str = "markdown") -> Document:
+def read_pdf(data: bytes, *, format: str = "markdown", ocr: Ocr | None = None) -> Document:
     with opened(data) as pdf:
         total, title, metadata = len(pdf), title_of(pdf), metadata_of(pdf)
         count = min(total, MAX_PAGES)
-        reader = _Reader(pdf)
+        reader, fonts = _Reader(bookmarks_of(pdf), ocr), Fonts()
         size = math.ceil(count / math.ceil(count / PAGES_AT_ONCE))
         for start in range(0, count, size):
-            reader.read(range(start, min(start + size, count)))
-    document = write(reader.pages, format, has_headings=bool(reader.titles))
-    headings = list(zip(reader.titles, document.outline, strict=False))
-    named = {name: heading.start for name, heading in reversed(headings) if name}
-    resolve = Resolver("")
-    return replace(
-        document,
-        title=title or next((heading.title for _, heading in headings), ""),
-        metadata=metadata,
-        links=unique_links((resolve(url), text) for url, text in reader.links),
-        anchors=named | document.anchors,
-        warnings=list(_warnings(reader.unread, count, total)),
-        omitted=_omitted(reader.dropped),
-    )
+            began, end = time.monotonic(), min(start + size, count)
+            pages = [load_page(pdf, index, fonts) for index in range(start, end)]
+            # OCR must leave time to lay these pages out, and to read those after them.
+            reserve = 3 * (time.monotonic() - began) * (count - start) / len(pages)
+            for at, page in enumerate(pages):
+                if page.state == "scanned" or page.lost > _WORTH_OCR:
+                    bitmap = partial(bitmap_of, pdf, page.number - 1, page.state != "scanned")
+                    pages[at] = reader.recognise(page, bitmap, reserve)
+            reader.add(pages)
+    document = reader.document(format, total)
+    return replace(document, title=title or document.title, metadata=metadata)
 
 
-def _omitted(dropped: list[str]) -> list[Omitted]:
-    omissions = Omissions()
-    for text in dropped:
-        omissions.add("repeat", len(text), text)
-    return omissions.entries()
+def read_pictures(count: int, bitmap: Callable[[int], Bitmap], format: str, ocr: Ocr) -> Document:
+    """The frames of an image, as pages. One in which OCR finds no text gives an empty document."""
+    reader = _Reader({}, ocr)
+    blank = (Page(index + 1, state="scanned") for index in range(min(count, MAX_PAGES)))
+    pages = [reader.recognise(page, partial(bitmap, page.number - 1), 0) for page in blank]
+    if all(page.state == "scanned" for page in pages):
+        return Document("")
+    reader.add(pages)
+    return reader.document(format, count, has_labels=count > 1)
 
 
 class _Reader:
-    def __init__(self, pdf: Any) -> None:
-        self.pages: list[PageHtml] = []
-        self.links: list[tuple[str, str]] = []
-        self.unread: list[int] = []
-        self.dropped: list[str] = []
-        self.titles: list[str] = []
-        """For each heading in turn, its bookmark."""
-        self._pdf = pdf
-        self._bookmarks = bookmarks_of(pdf)
-        self._fonts, self._sizes, self._vocabulary = Fonts(), TypeSizes(), Vocabulary()
+    def __init__(self, bookmarks: dict[int, list[Bookmark]], ocr: Ocr | None) -> None:
+        self._bookmarks, self._ocr = bookmarks, ocr
+        self._sizes, self._vocabulary, self._resolve = TypeSizes(), Vocabulary(), Resolver("")
+        self._pages: list[list[b.Block]] = []
+        self._numbers: defaultdict[State, list[int]] = defaultdict(list)
+        self._links: list[tuple[str, str]] = []
+        self._omissions = Omissions()
+        self._begun: set[int] = set()
+        """The pages that start within a paragraph of the page before."""
+        self._has_headings = self._has_cover = self._is_late = False
 
-    def read(self, indices: range) -> None:
-        pages = [load_page(self._pdf, index, self._fonts) for index in indices]
-        body = body_size(pages)
-        self.dropped += drop_margins(pages, body)
+    def recognise(self, page: Page, bitmap: Callable[[], Bitmap], reserve: float) -> Page:
+        """The page as OCR reads it, or as it was if that cannot be done."""
+        if self._ocr is None:
+            return page
+        if self._is_late or not self._ocr.wants(page.number):
+            return replace(page, state="postponed")
+        try:
+            drawn = bitmap()
+            found = scanned_page(self._ocr.read(drawn, reserve), page.number, drawn.dpi)
+        except TimeoutError:
+            self._is_late = True
+            return replace(page, state="postponed")
+        if not found:
+            return page
+        stamps = [page.lines, *page.turned] if page.state == "scanned" else []
+        return replace(found, links=page.links, turned=[each for each in stamps if each])
+
+    def add(self, pages: list[Page]) -> None:
+        if not self._pages:
+            self._has_cover = _starts_with_cover(pages)
+        body, is_typed = body_size(pages), is_typewritten(pages)
+        for text in drop_margins(pages, body):
+            self._omissions.add("repeat", len(text), text)
         self._vocabulary.learn(pages)
-        is_typed = is_typewritten(pages)
         laid_out = [lay_out(page, self._bookmarks.get(page.number, []), is_typed) for page in pages]
         every = [block for blocks in laid_out for block in blocks]
         # A lone bookmark is the file's name or title, and says nothing of its parts.
         if sum(map(len, self._bookmarks.values())) < 2:
             self._sizes.mark(every, body)
-        self.titles += [block.title for block in every if block.kind == "heading"]
+        self._has_headings |= any(block.kind == "heading" for block in every)
         for blocks, following in pairwise(laid_out):
             repeat_header(blocks, following)
-        shared = [
-            carry_over(blocks, following) if self.titles and following[1:] else None
-            for blocks, following in pairwise([*laid_out, []])
-        ]
-        for page, blocks, block in zip(pages, laid_out, shared, strict=True):
-            self._add(page, blocks, blocks.index(block) if block else len(blocks))
+        for page, (blocks, following) in zip(pages[1:], pairwise(laid_out), strict=True):
+            if self._has_headings and following[1:] and (shared := carry_over(blocks, following)):
+                shared.ids = (f"page={page.number}",)
+                self._begun.add(page.number)
+        for page, blocks in zip(pages, laid_out, strict=True):
+            self._add(page, blocks)
 
-    def _add(self, page: Page, blocks: list[Block], shared_from: int) -> None:
-        markup = Markup(self._vocabulary)
-        body, shared = markup.of(blocks[:shared_from]), markup.of(blocks[shared_from:])
-        if not (page.lines or page.turned):
-            body += f"<p>{_NOTICES.get(page.state, '(Blank.)')}</p>"
-        self.pages.append(PageHtml(page.number, body, shared))
-        self.unread += [page.number] * (page.state != "read")
-        self.links += page.links
-        self.links += [
+    def _add(self, page: Page, blocks: list[Block]) -> None:
+        written = Output(self._vocabulary, self._resolve).blocks(blocks)
+        is_empty = not (page.lines or page.turned)
+        if is_empty or page.state in _NOTES:
+            written.append(b.Paragraph([_NOTES.get(page.state, "(Blank.)")]))
+        self._pages.append(written)
+        self._numbers[page.state].append(page.number)
+        self._links += page.links
+        self._links += [
             (url, "")
             for line in page.lines
             for word in line.words
@@ -110,17 +145,72 @@ class _Reader:
             for url in _BARE_URL.findall(word.text)
         ]
 
-
-def _warnings(unread: list[int], count: int, total: int) -> Iterator[PageWarning]:
-    if unread:
-        yield PageWarning(
-            code="LITTLE_TEXT",
-            message=f"No text could be read from {_named(unread)} of {total}, as happens with a "
-            f"scan. Use screenshot with start_tile={unread[0] - 1} to see the pages.",
+    def document(self, format: str, total: int, has_labels: bool = True) -> Document:
+        blocks: list[b.Block] = []
+        for number, page in enumerate(self._pages, 1):
+            ids = () if number in self._begun else (f"page={number}",)
+            if self._has_headings:
+                blocks += [b.Paragraph([f"[Page {number}]"], ids=ids)] * has_labels
+            else:
+                blocks += [b.Heading(2, [f"Page {number}"], ids=ids)] * has_labels
+            blocks += page
+        # Where a line was ended on purpose is a guess, so no renderer is made to show it.
+        document = write_html(blocks) if format == "html" else write(blocks, format, True)
+        return replace(
+            document,
+            title=document.outline[0].title if self._has_headings and document.outline else "",
+            links=unique_links((self._resolve(url), text) for url, text in self._links),
+            warnings=list(self._warnings(total)),
+            omitted=self._omissions.entries(),
         )
-    if total > count:
-        message = f"Only the first {count} of {total} pages were read. Screenshot shows the rest."
-        yield PageWarning(code="TRUNCATED", message=message)
+
+    def _warnings(self, total: int) -> Iterator[PageWarning]:
+        numbers = self._numbers
+        if self._has_cover:  # Its note says enough, and a warning would be on every excerpt.
+            numbers = defaultdict(list, {k: [n for n in v if n > 1] for k, v in numbers.items()})
+        hint = "Use" if self._ocr else f"To have them read by OCR, {GET_TESSERACT}. Or use"
+        if pages := numbers["recognised"]:
+            message = (
+                f"The text of {_named(pages)} of {total} was read by OCR, which can mistake "
+                "letters and digits. Check what matters against the picture."
+            )
+            yield PageWarning(code="OCR", message=message)
+        if pages := numbers["postponed"]:
+            yield PageWarning(code="TRUNCATED", message=_how_to_go_on(pages, numbers, total))
+        if pages := sorted(numbers["scanned"] + numbers["damaged"]):
+            message = (
+                f"No text could be read from {_named(pages)} of {total}, as happens with a scan. "
+                f"{hint} screenshot with start_tile={pages[0] - 1} to see the pages."
+            )
+            yield PageWarning(code="LITTLE_TEXT", message=message)
+        if pages := numbers["unreadable"]:
+            message = (
+                f"Text is missing from {_named(pages)} of {total}: a font does not say which "
+                f"letters its glyphs are. {hint} screenshot with start_tile={pages[0] - 1} to see "
+                "the pages."
+            )
+            yield PageWarning(code="UNREADABLE_TEXT", message=message)
+        if total > (count := len(self._pages)):
+            message = f"Only the first {count} of {total} pages were read."
+            yield PageWarning(code="TRUNCATED", message=f"{message} Screenshot shows the rest.")
+
+
+def _starts_with_cover(pages: list[Page]) -> bool:
+    """Whether the first page is a picture with few words or none, in front of pages of text."""
+    first, following = pages[0], pages[1:4]
+    is_short = sum(len(line.words) for line in first.lines) < _COVER_WORDS
+    is_picture = first.state in ("scanned", "recognised", "postponed")
+    is_text = all(page.state == "read" for page in following)
+    return is_picture and is_short and is_text and any(page.lines for page in following)
+
+
+def _how_to_go_on(left: list[int], numbers: dict[State, list[int]], total: int) -> str:
+    last_read = max(numbers["recognised"] + numbers["scanned"], default=0)
+    start = next((number for number in left if number > last_read), left[0])
+    return (
+        f"OCR has not read {_named(left)} of {total}. Call again with "
+        f'section="Pages {start}-{left[-1]}". A longer timeout reads more pages at once.'
+    )
 
 
 def _named(numbers: list[int]) -> str:

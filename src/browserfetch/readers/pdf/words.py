@@ -15,15 +15,16 @@ from typing import Any, NamedTuple
 
 from pypdfium2 import raw  # type: ignore[import-untyped]
 
-from browserfetch.readers.characters import visible
+from browserfetch.document.characters import visible
 from browserfetch.readers.pdf import bidi
-from browserfetch.readers.pdf.fonts import Fonts
+from browserfetch.readers.pdf.fonts import Fonts, is_gibberish
 from browserfetch.readers.pdf.model import SPACE, Font, Word
 
 # PDFium writes a hyphen at the end of a line as U+FFFE or U+0002, and runs the lines together.
 _WORD = re.compile("[^ \r\n\t\xa0\ufffe\x02]+[\ufffe\x02]?|[\ufffe\x02]")
 _LINE = re.compile(r"[^\s\ufffe\x02](?:[^\r\n\ufffe\x02]*[^\s\ufffe\x02])?[\ufffe\x02]?")
 _PRESENTATION_FORM = re.compile("[\ufb00-\ufdff\ufe70-\ufefc\u2f00-\u2fdf]")
+_NO_LETTERS = re.compile("[\ue000-\uf8ff\ufffd]{3,}")
 _SPELLING = str.maketrans(
     {"\ufffe": "-", "\x02": "-", "\xad": "-"}
     # Word processors draw bullets from symbol fonts, which map to the private use area.
@@ -59,6 +60,7 @@ _box_at = _direct(raw.FPDFText_GetLooseCharBox, _INT, _ADDRESS, _INT, _ADDRESS)
 _matrix_at = _direct(raw.FPDFText_GetMatrix, _INT, _ADDRESS, _INT, _ADDRESS)
 _size_at = _direct(raw.FPDFText_GetFontSize, ctypes.c_double, _ADDRESS, _INT)
 _origin_at = _direct(raw.FPDFText_GetCharOrigin, _INT, _ADDRESS, _INT, _ADDRESS, _ADDRESS)
+_is_unmapped_at = _direct(raw.FPDFText_HasUnicodeMapError, _INT, _ADDRESS, _INT)
 _font_of = _direct(raw.FPDFTextObj_GetFont, _ADDRESS, _ADDRESS)
 
 
@@ -89,6 +91,20 @@ class WordReader:
         self._floats = (ctypes.c_float * 6)()
         self._doubles = (ctypes.c_double * 2)()
         self._out = ctypes.addressof(self._floats)
+        self._has_unmapped = False
+
+    def drop_gibberish(self) -> int:
+        """After `by_angle`, blanks the characters that mean nothing. Returns their number."""
+        text = self._text
+        places = {at for match in _NO_LETTERS.finditer(text) for at in range(*match.span())}
+        if self._has_unmapped:
+            places.update(at for at in range(len(text)) if _is_unmapped_at(self._page, at) == 1)
+        if not places:
+            return 0
+        if not is_gibberish("".join([e if at in places else " " for at, e in enumerate(text)])):
+            return 0
+        self._text = "".join([" " if at in places else each for at, each in enumerate(text)])
+        return len(places)
 
     def by_angle(self, by_line: bool) -> dict[int, list[Word]]:
         """In the order of the file, each turned upright. `by_line` takes a line as one word."""
@@ -183,6 +199,7 @@ class WordReader:
         page, handle = self._page, _font_of(source)
         if (font := self._known_fonts.get(handle)) is None:
             font = self._known_fonts[handle] = self._fonts.of(ctypes.cast(handle, raw.FPDF_FONT))
+        self._has_unmapped = self._has_unmapped or _is_unmapped_at(page, index) == 1
         _matrix_at(page, index, self._out)
         a, b, c, d = self._floats[:4]
         nominal = _size_at(page, index)

@@ -1,0 +1,189 @@
+"""Turns the blocks of a page into those of a document: words become styled text, and lists nest."""
+
+import re
+from itertools import groupby, pairwise
+from statistics import median
+from typing import NamedTuple
+
+from browserfetch.document import blocks as b
+from browserfetch.readers.links import Resolver
+from browserfetch.readers.pdf.blocks import marker_of, wraps
+from browserfetch.readers.pdf.hyphens import Vocabulary
+from browserfetch.readers.pdf.lines import are_apart, is_bidirectional, is_bold, spelled, text_of
+from browserfetch.readers.pdf.model import Block, Cell, Line, Word
+
+_MAX_INDENT = 200
+_NESTING = 6
+"""In points: how much further in the items of an inner list stand, at least."""
+_LEADER = re.compile(r"(?: ?\.){5,} ?")
+_UNSPACED = re.compile("[\u2e80-\u9fff\uf900-\ufaff\uff00-\uffef]")
+
+
+class _Style(NamedTuple):
+    url: str = ""
+    marks: tuple[b.SpanKind, ...] = ()
+    rise: int = 0
+    """1 for a superscript, and -1 for a subscript."""
+
+
+Run = tuple[_Style, list[str]]
+
+
+class Output:
+    def __init__(self, vocabulary: Vocabulary, resolve: Resolver) -> None:
+        self._vocabulary, self._resolve = vocabulary, resolve
+
+    def blocks(self, blocks: list[Block]) -> list[b.Block]:
+        result: list[b.Block] = []
+        lists: list[tuple[float, b.List]] = []  # Each that is open, with its indent.
+        for block in blocks:
+            if not (marker := marker_of(block.lines[0]) if block.kind == "item" else ""):
+                lists.clear()
+                result.append(self._block(block))
+                continue
+            indent, number = _indent(block), int(marker[:-1]) if marker[0].isdigit() else None
+            while lists and lists[-1][0] > indent - _NESTING:
+                is_alike = (lists[-1][1].items[0].number is None) == (number is None)
+                if is_alike and lists[-1][0] <= indent + _NESTING:
+                    break
+                lists.pop()
+            else:
+                (lists[-1][1].items[-1].blocks if lists else result).append(new := b.List([]))
+                lists.append((indent, new))
+            text = b.Paragraph(self._line(block, skip=1), ids=block.ids)
+            lists[-1][1].items.append(b.Item([text], number))
+        return result
+
+    def _block(self, block: Block) -> b.Block:
+        if block.kind == "heading":
+            line = self._line(block, flows=True, plain=True) or [block.title]
+            return b.Heading(block.level, line, ids=[block.title] if block.title else ())
+        if block.kind == "code":
+            return b.Code(_code(block.lines))
+        if block.kind == "table":
+            return self._table(block.rows)
+        return b.Paragraph(self._line(block), ids=block.ids)
+
+    def _table(self, rows: list[list[Cell]]) -> b.Table:
+        head = _header_rows(rows)
+        cells = [[self._cell(cell, at < head) for cell in row] for at, row in enumerate(rows)]
+        return b.Table(cells, head)
+
+    def _cell(self, cell: Cell, is_header: bool) -> b.Cell:
+        plain = is_header and all(map(is_bold, cell.lines))
+        line = self._line(Block("paragraph", cell.lines), flows=True, plain=plain)
+        if line and isinstance(line[-1], str):  # A leader only takes the eye to the next cell.
+            line[-1] = line[-1].removesuffix(" … ")
+        return b.Merged(line, cell.columns, cell.rows) if cell.columns * cell.rows > 1 else line
+
+    def _line(
+        self, block: Block, skip: int = 0, flows: bool = False, plain: bool = False
+    ) -> b.Line:
+        """`flows` joins all lines. Otherwise a line that was ended on purpose stays ended."""
+        runs: list[Run] = []
+        last = None
+        for part, line in [(each, line) for each in (block, *block.rest) for line in each.lines]:
+            gap = ""
+            words = spelled(line)[0 if last else skip :]
+            if last and runs:
+                is_wrapped = flows or line is part.lines[0] or wraps(part, last, line)
+                is_wrapped = is_wrapped and not are_apart(last, line)
+                gap = self._joint(runs[-1][1], words[0][0]) if is_wrapped else "\n"
+            for word, spaced in words:
+                style = _style(word, line, plain)
+                gap = gap or (" " if spaced and runs else "")
+                if runs and runs[-1][0] == style:
+                    runs[-1][1].append(gap + word.text)
+                else:
+                    if gap:
+                        runs.append((_Style(style.url * (runs[-1][0].url == style.url)), [gap]))
+                    runs.append((style, [word.text]))
+                gap = ""
+            last = line
+        result: b.Line = []
+        for url, group in groupby(runs, lambda run: run[0].url):
+            parts, address = _styled(list(group), result), url and self._resolve(url)
+            result += [b.Span("link", parts, address)] if address else parts
+        return result
+
+    def _joint(self, before: list[str], word: Word) -> str:
+        """What stands for the end of a wrapped line. Takes a hyphen that only broke a word."""
+        text = before[-1].strip()
+        if text.endswith(("-", "‐")) and (len(text) > 1 or text == before[-1]):
+            if word.text in ("and", "or", "und", "oder"):  # "pre- and post-war"
+                return " "
+            if self._vocabulary.is_soft(text, word.text):
+                before[-1] = before[-1][:-1]
+            return ""
+        is_address = "://" in text and text.endswith(("/", ".", "_")) and word.url.startswith(text)
+        return (
+            "" if is_address or (_UNSPACED.match(text[-1:]) and _UNSPACED.match(word.text)) else " "
+        )
+
+
+def _header_rows(rows: list[list[Cell]]) -> int:
+    """Under a cell that spans columns come their own headings, if another cell spans both rows."""
+    is_stacked = any(cell.columns > 1 for cell in rows[0]) and len(rows) > 2
+    return min(max(cell.rows for cell in rows[0]), len(rows) - 1) if is_stacked else 1
+
+
+def _indent(block: Block) -> float:
+    first = block.lines[0]
+    if is_bidirectional(first):
+        return block.margins[1] - first.right
+    return first.left - block.margins[0]
+
+
+_PLAIN = _Style()
+
+
+def _style(word: Word, line: Line, plain: bool) -> _Style:
+    font = word.font
+    if word.size < 0.9 * line.size and abs(rise := line.baseline - word.baseline) > line.size / 10:
+        return _Style(word.url, (), 1 if rise > 0 else -1)
+    if word.is_struck:
+        return _Style(word.url, ("del",))
+    if plain or not (font.mono or font.bold or font.italic):
+        return _Style(word.url) if word.url else _PLAIN
+    if font.mono:
+        return _Style(word.url, ("code",))
+    if font.bold and font.italic:
+        return _Style(word.url, ("strong", "em"))
+    return _Style(word.url, ("strong" if font.bold else "em",))
+
+
+def _styled(runs: list[Run], before: b.Line) -> b.Line:
+    line: b.Line = []
+    for (_, marks, rise), texts in runs:
+        text = _LEADER.sub(" … ", "".join(texts))
+        parts: b.Line = [part for each in text.split("\n") for part in (b.BREAK, each)][1:]
+        if rise:
+            after_digit = b.text_of((line or before)[-1:])[-1:].isdigit()
+            parts = b.scripted(parts, rise > 0, after_digit)
+        elif marks == ("code",):
+            parts = [b.Span("code", [each]) if isinstance(each, str) else each for each in parts]
+        # A variable or a lone mark reads better without stars around it.
+        elif marks == ("del",) or sum(map(str.isalnum, text[:20])) > 1:
+            for mark in marks:
+                parts = [b.Span(mark, parts)]
+        line += parts
+    return line
+
+
+def _code(lines: list[Line]) -> str:
+    """Each word goes to the column that its place on the page gives."""
+    words = [word for line in lines for word in line.words if word.font.mono]
+    pitch = max(median((word.right - word.left) / len(word.text) for word in words), 0.1)
+    left = min(line.left for line in lines)
+    steps = [below.baseline - above.baseline for above, below in pairwise(lines)]
+    usual = min([1.5 * lines[0].size, *steps])
+    texts = []
+    for line, step in zip(lines, [0, *steps], strict=True):
+        texts += [""] * (step > 1.5 * usual)
+        text, right = "", left
+        for word, spaced in spelled(line):
+            blanks = min(round((word.left - right) / pitch), _MAX_INDENT)
+            text += " " * max(blanks, spaced and word.left - right > pitch / 4) + word.text
+            right = word.right
+        texts.append(text_of(line) if is_bidirectional(line) else text)
+    return "\n".join(texts)
