@@ -160,3 +160,23 @@ async def test_later_tiles_of_a_changed_page_say_so(fetcher, site):
     assert codes(await fetcher.screenshot(url, **onward)) == ["PAGE_CHANGED"]
     with fails("INVALID_OPTION", "last tile is 1"):
         await fetcher.screenshot(url, full_page=True, start_tile=9)
+
+
+async def test_a_low_grid_that_draws_only_its_view_is_named_and_not_tiled(fetcher, site):
+    grid = (
+        "<div id=grid style='height:400px;overflow:auto' onscroll='1'>"
+        "<div style='height:20000px'><p>Row</p></div></div>"
+    )
+    shot = await fetcher.screenshot(site.add("/", f"{START}<h1>Stock</h1>{grid}"), full_page=True)
+    assert shot.total_tiles == 1 and codes(shot)[0] == "TRUNCATED"
+    assert "div#grid" in shot.warnings[0].message
+
+
+async def test_a_wide_listing_is_wrapped_and_a_wide_table_is_named(fetcher, site):
+    line = f"{'word ' * 300}<span style='background:#00f;color:#00f'>the end</span>"
+    listing = f"<pre style='overflow:auto'><code>{line}</code></pre>"
+    table = "<div id=wide style='overflow:auto'><table width=3000><tr><td>Cell</table></div>"
+    shot = await fetcher.screenshot(site.add("/", START + listing + table), full_page=True)
+    image = Image.open(io.BytesIO(shot.images[0].data)).convert("RGB")
+    assert (0, 0, 255) in {colour for _, colour in image.getcolors(100_000)}
+    assert codes(shot) == ["TRUNCATED"] and shot.warnings[0].message.startswith("div#wide ")

@@ -154,5 +154,7 @@ class _Tiler:
             warn("TRUNCATED", f"{rows} are in no tile, since the page would not scroll to them.")
         for name in framed["boxes"]:
             warn("TRUNCATED", f"{name} scrolls by itself and is shown in part. Use it as selector.")
+        for name in framed["wide"]:
+            warn("TRUNCATED", f"{name} scrolls sideways and is cut. Set a wider viewport.")
         if framed["more"]:
             warn("FEED_CUT", _MORE)

@@ -88,6 +88,31 @@ function stretchBoxes({ element, scroller }) {
   });
 }
 
+/** The listings and tables that scroll sideways. A carousel is meant to show only part of itself. */
+function wideBoxes(top) {
+  const isWide = (box) =>
+    box.scrollWidth > box.clientWidth + 20 &&
+    box !== pageScroller() &&
+    box !== document.body &&
+    /auto|scroll/.test(getComputedStyle(box).overflowX);
+  const holdsText = (box) =>
+    box.closest(CODE_BOXES) || box.matches(`table, :has(pre, code, ${ROWS})`);
+  const boxes = [...(top instanceof Element ? [top] : []), ...findAll(":not(pre span)", top)];
+  return boxes.filter((box) => isWide(box) && holdsText(box) && !inChrome(box));
+}
+
+/** Breaks the long lines of listings, so that tiles show them to their ends. */
+function wrapListings(top) {
+  const listings = (box) => (box.closest("pre") ? [box.closest("pre")] : findAll("pre", box));
+  const wrapped = { "overflow-wrap": "anywhere", "min-width": "0", "max-width": "100%" };
+  for (const listing of new Set(wideBoxes(top).flatMap(listings))) {
+    for (const each of [listing, ...findAll("code, code > *, pre > *", listing)]) {
+      const keepsSpaces = getComputedStyle(each).whiteSpaceCollapse !== "collapse";
+      restyle(each, keepsSpaces ? { ...wrapped, "white-space": "pre-wrap" } : wrapped);
+    }
+  }
+}
+
 /** A stretched box is never scrolled, and a feed in it waits to hear that its end is in view. */
 function announceEnds() {
   for (const box of stretched)

@@ -26,6 +26,7 @@ function prepare(selector, exclude, tiled = true) {
     restyle(each, { "scroll-snap-type": "none", "overflow-anchor": "none" });
   if (element && scroller !== pageScroller())
     scroller.scrollIntoView({ block: "start", behavior: "instant" });
+  wrapListings(element || document);
   stretchBoxes(subject);
   // A page that is little but a frame is scrolled inside that frame.
   const fills = (each) => areaOf(each) > (innerWidth * innerHeight) / 2;
@@ -45,6 +46,9 @@ function scrollerFor(element) {
   const page = pageScroller();
   const around = (each) => closest(each, hidesRows) ?? page;
   let scroller = element ? around(element) : mainScroller();
+  // Moving a low pane would give many tiles that show little else than the page around it.
+  const isLow = !element && scroller !== page && scroller.clientHeight < innerHeight * 0.6;
+  if (isLow && (canStretch(scroller, page) || drawsOnlyInView(scroller))) scroller = page;
   // An app's fixed pane may scroll only once the boxes in it are stretched.
   const holdsBoxes = (each) =>
     positionOf(each) === "fixed" &&
@@ -237,11 +241,20 @@ function frameTile(tiled) {
     clip,
     gap: (stuck ? [subject.end, height] : gap)?.map(rowOf),
     boxes: stretchBoxes(subject).slice(0, 5).map(nameOf),
+    wide: wideBoxes(element ?? document)
+      .filter(isInView)
+      .slice(0, 5)
+      .map(nameOf),
     more: !!moreButtonIn(element ?? document),
     tooWide: element
       ? element.getBoundingClientRect().width > innerWidth + 20
       : scroller.scrollWidth > innerWidth + 50,
   };
+}
+
+function isInView(element) {
+  const { top, bottom } = element.getBoundingClientRect();
+  return top < innerHeight && bottom > 0;
 }
 
 function clipOf(element, from, to) {
