@@ -118,6 +118,7 @@ def test_a_folder_is_not_the_whole_site():
 def test_keywords_find_what_the_question_does_not():
     assert "Toner" not in titles(search(SPOOLER, "My pages come out pale"))
     assert titles(search(SPOOLER, "My pages come out pale", "cartridge density"))[0] == "Toner"
+    assert "Toner" in titles(search(SPOOLER, "My sheets come out pale", "cartridge density"))
 
 
 @pytest.mark.parametrize("keywords", ["cartridge density shake", "GraphQL max_depth"])

@@ -16,6 +16,8 @@ async def search(pipeline: Pipeline, url: Url, options: SearchArguments, text_by
     status, _, passages = found.content.partition("\n\n")
     body = [replies.answer_text(found.answer), passages] if found.answer else [passages]
     after = ["To read on, fetch a passage's URL."] if found.passages else []
+    if not options.keywords:
+        after.append("If the answer is not here, ask again with keywords.")
     return Reply(["\n".join([replies.framed_site(status[1:-1], found.warnings, *body), *after])])
 
 

@@ -11,11 +11,20 @@ from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
 from typing import NamedTuple
 
-from browserfetch.document.excerpt.bm25 import Scorer, fused, gain, largest, rarity, scaled, trust
+from browserfetch.document.excerpt.bm25 import (
+    Scorer,
+    added,
+    fused,
+    gain,
+    largest,
+    rarity,
+    scaled,
+    trust,
+)
 from browserfetch.document.excerpt.query import Question
 from browserfetch.document.excerpt.ranking import Embed
 from browserfetch.document.excerpt.terms import ENGLISH, terms
-from browserfetch.searching.rows import PAGE_SHIFT, SECTION_SHIFT, Held, Row, Target
+from browserfetch.searching.rows import MAX_PASSAGES, PAGE_SHIFT, SECTION_SHIFT, Held, Row, Target
 from browserfetch.searching.store import Store
 
 CANDIDATES = 200
@@ -34,7 +43,9 @@ _OPENING_LIFT = 0.5
 _CODE = 0.1
 _LINKS = 0.7
 _ASIDE = 0.6
-_SCATTERED = 0.6
+_STRETCH = 24
+"""Passages in a row, which are taken to have one subject. A page may be a whole chapter."""
+_SCATTERED = 0.45
 _CLUSTERED = 0.6
 
 _USUAL_LINK_LENGTH = 40
@@ -82,7 +93,8 @@ class Passages:
             languages[page.language or ENGLISH] += page.passages
         self.languages = [code for code, _ in languages.most_common(_MOST_LANGUAGES)] or [ENGLISH]
         self._among = "" if self.total == store.count_passages() else json.dumps([*self.pages])
-        self._sizes = Counter(page.passages for page in self.pages.values())
+        self._stretches = Counter(page.passages % _STRETCH for page in self.pages.values())
+        self._stretches[_STRETCH] = sum(page.passages // _STRETCH for page in self.pages.values())
         self._postings: dict[tuple[str, str], list[int]] = {}
 
     def holding(self, term: str, column: str = "") -> list[int]:
@@ -91,19 +103,17 @@ class Passages:
             self._postings[term, column] = self.store.holding(term, self._among, COMMON, column)
         return self._postings[term, column]
 
-    def in_pages(self, term: str) -> Counter[int]:
-        return Counter(id_ >> PAGE_SHIFT for id_ in self.holding(term))
-
     def count(self, term: str) -> int:
         return len(self.holding(term))
 
     def rarity(self, term: str) -> float:
-        """A subject gathers on few pages. "another" may be as rare, but falls as chance would."""
+        """A subject gathers in few places. "another" may be as rare, but falls as chance would."""
         if (count := self.count(term)) == COMMON:
             return rarity(self.store.count_holding(term, self._among), self.total)
         missed = 1 - count / max(1, self.total)
-        by_chance = sum(pages * (1 - missed**size) for size, pages in self._sizes.items())
-        gathered = math.log((by_chance + 2) / (len(self.in_pages(term)) + 2)) / _CLUSTERED
+        by_chance = sum(many * (1 - missed**size) for size, many in self._stretches.items())
+        places = {(id_ >> PAGE_SHIFT, id_ % MAX_PASSAGES // _STRETCH) for id_ in self.holding(term)}
+        gathered = math.log((by_chance + 2) / (len(places) + 2)) / _CLUSTERED
         topical = _SCATTERED + (1 - _SCATTERED) * min(1, max(0, gathered))
         return rarity(count, self.total) * topical
 
@@ -141,7 +151,7 @@ class _Match:
     def _of_pages(self, term: str) -> dict[int, float]:
         pages = self._corpus.pages
         usual = self._corpus.total / max(1, len(pages))
-        counts = self._corpus.in_pages(term).items() if term in self._postings else ()
+        counts = Counter(id_ >> PAGE_SHIFT for id_ in self._postings.get(term, ())).items()
         return {id_: gain(count, pages[id_].passages / usual) for id_, count in counts}
 
     def _around(self, id_: int) -> float:
@@ -174,7 +184,7 @@ class Ranking:
             {id_: m.roughly(id_) * self._standing(id_) for id_ in first} for m in self._matches
         ]
         own = (id_ for each in rough for id_ in largest(CANDIDATES // 4, scaled(each)))
-        rows = self.corpus.store.rows({*largest(CANDIDATES, fused(*rough)), *own})
+        rows = self.corpus.store.rows({*largest(CANDIDATES, added(rough[0], rough[1])), *own})
         exact = [{r.id: m.exactly(r) * self._standing(r.id) for r in rows} for m in self._matches]
         scores, pages, self._trust = fused(*exact), self.corpus.pages, trust(*exact)
         found = [Found(scores.get(r.id, 0), r, pages[r.id >> PAGE_SHIFT]) for r in rows]
@@ -273,7 +283,8 @@ class _Links(dict[str, list[tuple[int, int, int]]]):
 def by_promise(store: Store, targets: list[Target], question: Question) -> list[Target]:
     """The pages that are most worth reading come first. Ties keep their order."""
     links = _Links(store, Passages(store, store.pages("")).languages)
-    scores = fused(*(links.scores(text, {each.id for each in targets}) for text in question))
+    wanted = {each.id for each in targets}
+    scores = added(links.scores(question.text, wanted), links.scores(question.keywords, wanted))
     asked = terms(question.text)
 
     def promise(target: Target) -> float:

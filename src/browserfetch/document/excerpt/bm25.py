@@ -20,10 +20,12 @@ _HIGHER_HEADING = 0.5
 _PAIR = 0.3
 
 _COMPARED = 5
-_AGREEMENT = 0.2, 0.33
+_AGREEMENT = 0.2, 0.38
 """From that of a question with another question's keywords, to that with most of its own."""
-_KEYWORDS = 0.4, 1.3
+_KEYWORDS = 0.1, 1.3
 """What the keywords weigh beside the question, at those two ends."""
+_RUNNER_UP = 0.6
+"""The best match of the keywords scores at least this, so it comes back where there is room."""
 
 
 def rarity(holding: int, total: int) -> float:
@@ -109,11 +111,18 @@ def scaled(scores: Mapping[int, float]) -> dict[int, float]:
 
 def fused(by_question: Mapping[int, float], by_keywords: Mapping[int, float]) -> dict[int, float]:
     """Scores up to 1. The more the keywords are trusted, the more they weigh."""
+    weight = _KEYWORDS[0] + trust(by_question, by_keywords) * (_KEYWORDS[1] - _KEYWORDS[0])
+    scores, guessed = added(by_question, by_keywords, weight), scaled(by_keywords)
+    return {id_: max(score, _RUNNER_UP * guessed.get(id_, 0)) for id_, score in scores.items()}
+
+
+def added(
+    by_question: Mapping[int, float], by_keywords: Mapping[int, float], weight: float = 1
+) -> dict[int, float]:
+    """Scores up to 1, for where there is room for the best of both."""
     asked, guessed = scaled(by_question), scaled(by_keywords)
-    weight = _KEYWORDS[0] + trust(asked, guessed) * (_KEYWORDS[1] - _KEYWORDS[0])
-    return scaled(
-        {id_: asked.get(id_, 0) + weight * guessed.get(id_, 0) for id_ in asked | guessed}
-    )
+    both = asked | guessed
+    return scaled({id_: asked.get(id_, 0) + weight * guessed.get(id_, 0) for id_ in both})
 
 
 def trust(by_question: Mapping[int, float], by_keywords: Mapping[int, float]) -> float:

@@ -175,7 +175,7 @@ function showScope() {
   for (const each of document.querySelectorAll("[data-for]")) {
     each.toggleAttribute("hidden", each.matches("[data-for=site]") !== isSite);
   }
-  byId("with-tiles").disabled = byId("fresh").disabled = isSite;
+  byId("with-tiles").disabled = isSite;
   byId("go").textContent = isSite ? "Search" : "Fetch";
   byId("question").required = isSite;
   byId("question").placeholder = isSite
