@@ -78,7 +78,7 @@ async def test_both_routes_write_the_same_tokens(fetcher, site, monkeypatch):
     monkeypatch.setattr(rendered, "convert", keep)
     await fetcher.fetch(site.add("/", html), render="always")
     plain = tree.parse(html)
-    styles.annotate(plain, sheets_of(plain, str, {}))
+    styles.annotate(plain, sheets_of(plain, str, {}), scripted=True)
     assert tokens(plain) == tokens(tree.parse(snapshots[-1]))
     assert tokens(plain)["a"] == {"grid", "cols-3"}
 
