@@ -43,7 +43,7 @@ _ASIDE = names(
 class Column:
     def __init__(self, main: Node) -> None:
         self.main = main
-        self._is_short = len("".join(main.text().split(maxsplit=SHORT_PAGE))) < SHORT_PAGE
+        self.is_short = len("".join(main.text().split(maxsplit=SHORT_PAGE))) < SHORT_PAGE
         paragraphs = [p for p in main.css("p, pre") if len(p.text()) > 60]
         # A wrapper of the text is no aside, whatever it is called: `<div class=has-sidebar>`.
         middle = paragraphs[len(paragraphs) // 2 :][:1]
@@ -66,7 +66,7 @@ class Column:
         if self.is_beside(node):
             return False
         parent = self.outermost_empty(node).parent
-        return self._is_short or (parent is not None and self._has_prose(parent))
+        return self.is_short or (parent is not None and self._has_prose(parent))
 
     def outermost_empty(self, node: Node) -> Node:
         own = len(node.text().strip())

@@ -45,6 +45,8 @@ _NOT_CONTENT = re.compile(
     r"|hubspot|typeform|calendly|trustpilot|stripe|comment|subscription|signup|pardot|jquery",
     re.I,
 )
+_FRAMES = "iframe, frame, object[type^='text/']"
+_PDFS = ":is(embed, object):is([type$=pdf i], [src*='.pdf' i], [data*='.pdf' i])"
 _VIEWERS = (
     "#swagger-ui, .swagger-ui, redoc, #redoc, #redoc-container, rapi-doc, elements-api, "
     "#api-reference, openapi-explorer, [spec-url], [data-spec-url]"
@@ -74,7 +76,9 @@ _FOLD = re.compile(r"accordion|collaps|disclos|expand|faq", re.I)
 
 
 def has_content_frame(column: Column) -> bool:
-    frames = find(column.main, "iframe, frame, object[type^='text/']")[:MAX_CANDIDATES]
+    frames = find(column.main, f"{_FRAMES}, {_PDFS}" if column.is_short else _FRAMES)[
+        :MAX_CANDIDATES
+    ]
     return any(_is_content(frame) and not column.is_beside(frame) for frame in frames)
 
 

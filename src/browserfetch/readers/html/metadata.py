@@ -11,11 +11,16 @@ from browserfetch.readers.links import Resolver
 
 MAX_FIELD = 2000
 
-Subject = Literal["product", "article"] | None
+Subject = Literal["product", "article", "other"] | None
+"""None for a page that does not present itself as a publication at all."""
 
 _PRODUCTS = {"Product", "ProductGroup"}
 _ARTICLES = {"Article", "NewsArticle", "BlogPosting", "Recipe"}
 _THREADS = {"DiscussionForumPosting", "SocialMediaPosting", "QAPage"}
+_PUBLISHED = (
+    "link[rel~=canonical], link[rel~=next], link[rel~=prev], meta[name=generator i], [itemtype], "
+    "link[hreflang], meta[name^='twitter:'], meta[property^='twitter:'], meta[name$=verification]"
+)
 _NAMES = {
     "description": ("description", "og:description", "twitter:description", "dc.description"),
     "author": ("author", "citation_author", "dc.creator", "ld:author", "article:author"),
@@ -82,12 +87,14 @@ def subject_of(root: Node) -> Subject:
     kind = attribute(shared, "content").lower().rpartition(":")[2] if shared else ""
     kinds = {kind for kind, _ in things}
     if "CollectionPage" in kinds:
-        return None
+        return "other"
     if count == 1 or kind in ("product", "product.item", "item"):
         return "product"
     if kinds & _THREADS or find_first(root, "[itemtype$=ForumPosting], [itemtype$=QAPage]"):
-        return None
-    return "article" if kind == "article" or kinds & _ARTICLES else None
+        return "other"
+    if kind == "article" or kinds & _ARTICLES:
+        return "article"
+    return "other" if things or find(root, _PUBLISHED) else None
 
 
 def _meta_elements(root: Node) -> Iterator[tuple[str, str]]:

@@ -1,11 +1,11 @@
 """The passes that make a tree ready to write, in their order."""
 
-from browserfetch.readers.html.elements import figures, tables, typography, variants
+from browserfetch.readers.html.elements import fields, figures, tables, typography, variants
 from browserfetch.readers.html.elements.code import normalise_code
 from browserfetch.readers.html.elements.footnotes import normalise_footnotes
 from browserfetch.readers.html.elements.formulas import normalise_formulas
 from browserfetch.readers.html.elements.grids import normalise_grids
-from browserfetch.readers.html.elements.icons import describe_icon_cells
+from browserfetch.readers.html.elements.icons import describe_icon_cells, mark_ligatures
 from browserfetch.readers.html.elements.media import place_noscript_images
 from browserfetch.readers.html.elements.notes import mark_notes
 from browserfetch.readers.html.elements.signatures import normalise_signatures
@@ -16,7 +16,7 @@ from browserfetch.readers.html.removals.omissions import Omissions
 from browserfetch.readers.html.tree import Node, keep_ledger
 
 
-def normalise(root: Node, omissions: Omissions | None = None) -> None:
+def normalise(root: Node, omissions: Omissions | None = None, *, has_scripts: bool = False) -> None:
     keep_ledger(root, omissions)
     # These keep something of what is hidden or is no text, so they come before it goes.
     normalise_formulas(root)
@@ -27,9 +27,11 @@ def normalise(root: Node, omissions: Omissions | None = None) -> None:
     normalise_code(root)
     typography.keep_line_breaks(root)
     normalise_grids(root)
+    mark_ligatures(root)
     describe_icon_cells(root)
+    fields.note_states(root)
     variants.spare_radio_buttons(root)
-    drop_hidden(root)
+    drop_hidden(root, has_scripts)
 
     # These move or copy text, so they see only what a reader sees.
     normalise_footnotes(root)
@@ -45,4 +47,6 @@ def normalise(root: Node, omissions: Omissions | None = None) -> None:
     typography.mark_inline_code(root)
     typography.strike_out(root)
     typography.join_rows(root)
+    typography.join_initials(root)
+    typography.link_covered_cards(root)
     typography.stress_titles(root)

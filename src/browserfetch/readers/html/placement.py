@@ -21,6 +21,8 @@ MAX_SHADOW_DEPTH = 32
 MIN_TEXT_WITHOUT_SCRIPTS = 200
 """With less text than this, a page that was not rendered is read from its `noscript` parts."""
 MIN_OFFER = 200
+MAX_NOTICE = 1500
+"""Characters up to which a text that speaks of JavaScript only asks for it to be switched on."""
 MAX_OFFERS = 10
 
 _TAG = re.compile(r"<[^<>]*+>")
@@ -67,6 +69,26 @@ def place_streamed(root: Node) -> bool:
     return bool(parts)
 
 
+def unmask_addresses(root: Node) -> None:
+    """A CDN may hide e-mail addresses in the markup, for a script of its own to restore."""
+    for link in find(root, "a[href*='/email-protection#']"):
+        if address := _unmasked(attribute(link, "href").rpartition("#")[2]):
+            assign(link, "href", f"mailto:{address}")
+    for node in find(root, "[data-cfemail]"):
+        if address := _unmasked(attribute(node, "data-cfemail")):
+            node.insert_before(address)
+            remove(node, "decoration")
+
+
+def _unmasked(digits: str) -> str:
+    """The first byte is a key, by which each of the others has been XORed."""
+    try:
+        key, *masked = bytes.fromhex(digits)
+        return bytes(byte ^ key for byte in masked).decode()
+    except ValueError:
+        return ""
+
+
 def fall_back_on_noscript(root: Node) -> bool:
     """Some forums and shops put the whole page there, for clients such as this one."""
     offers = offers_without_scripts(root)
@@ -80,12 +102,16 @@ def fall_back_on_noscript(root: Node) -> bool:
 def offers_without_scripts(root: Node) -> list[Node]:
     """The `noscript` elements that say more than a notice, if the page has little else."""
     long = (node for node in find(root, "body noscript") if len(node.text()) > MIN_OFFER)
-    offers = [node for node in long if len(_TAG.sub("", node.text()).strip()) > MIN_OFFER]
+    offers = [node for node in long if not _is_notice(_TAG.sub("", node.text()).strip())]
     if not offers:
         return []
     shown = root.clone()
     remove_all(shown, "head, script, style, noscript, nav, header, footer, svg, [hidden]")
     return offers[:MAX_OFFERS] if len(words(shown)) < MIN_TEXT_WITHOUT_SCRIPTS else []
+
+
+def _is_notice(text: str) -> bool:
+    return len(text) <= (MAX_NOTICE if "javascript" in text.lower() else MIN_OFFER)
 
 
 def _attach(host: Node, template: Node) -> None:

@@ -19,6 +19,7 @@ from browserfetch.readers.html import feeds, pagination, styles, tree, walls, wi
 from browserfetch.readers.html.blocks import Walk
 from browserfetch.readers.html.css.sources import Downloaded
 from browserfetch.readers.html.data_tables import captions_in
+from browserfetch.readers.html.elements import fields
 from browserfetch.readers.html.metadata import metadata_of, resolver_of, subject_of, title_of
 from browserfetch.readers.html.passes import normalise
 from browserfetch.readers.html.placement import (
@@ -46,7 +47,7 @@ def to_markdown(html: str | bytes, url: str = "") -> str:
     with closing(_Reading(Source(as_text(html)).take(), url, rendered=False)) as page:
         page.apply_sheets({})
         withheld.reveal_whole_page(page.root)
-        normalise(page.root)
+        page.normalise(None)
         return page.write("markdown", is_pruned=True).content
 
 
@@ -78,8 +79,9 @@ def read_html(
             page.root = gather(page.root, chosen)
             tree.walk(page.root)
         samples = [] if rendered or chosen else withheld.samples_of(page.root)
-        normalise(page.root, omissions := omissions or Omissions())
-        warnings = facts.warnings + withheld.warnings_of(samples, page.root)
+        page.normalise(omissions := omissions or Omissions())
+        is_whole_page = page.is_scripted and not (chosen or exclude)
+        warnings = facts.warnings + withheld.warnings_of(samples, page.root, is_whole_page)
         warnings += feeds.warnings_of(page.root) if page.is_scripted else []
         signs = walls.signs_of(page.root)
         document = page.write(format, is_pruned=main_content and not chosen)
@@ -113,8 +115,13 @@ class _Reading:
         if not self._rendered:
             styles.apply_sheets(self.root, self.resolve, sheets, self.is_scripted)
 
+    def normalise(self, omissions: Omissions | None) -> None:
+        normalise(self.root, omissions, has_scripts=self.is_scripted or self._rendered)
+
     def write(self, format: Format, *, is_pruned: bool) -> Document:
+        fields.write_typed(self.root)
         scopes = main_content(self.root, self.title, self._subject) if is_pruned else [self.root]
+        fields.write_choices(self.root)
         walk = Walk(self.resolve)
         document = write(walk.blocks_of(scopes), format)
         return replace(document, inline_images=walk.inline_images, captions=captions_in(scopes))

@@ -9,6 +9,7 @@ from browserfetch.readers.html.placement import (
     flatten_shadow_roots,
     forget_annotations,
     place_streamed,
+    unmask_addresses,
 )
 from browserfetch.readers.html.tree import Parsed
 
@@ -60,6 +61,7 @@ def _arrange(root: tree.Node) -> None:
     locate_figures(root)
     if flatten_shadow_roots(root) | forget_annotations(root):
         tree.walk(root)
+    unmask_addresses(root)
 
 
 def without_colours(html: str) -> str:

@@ -11,6 +11,7 @@ computed style, and `styles.py` writes them from the page's style sheets on the 
     switched    hidden, and a rule of the page shows it in another state (plain route only)
     unseen      never shown: off screen, of no size, or the colour of its background
     revealed    to be read, though it is hidden or unseen
+    panel       revealed by a tab
     block       on a line of its own, though its tag is inline; `inline` is the reverse
     apart       inline, and set off from its neighbours by margin or padding
     row         its children stand side by side
@@ -18,6 +19,8 @@ computed style, and `styles.py` writes them from the page's style sheets on the 
     as-table    laid out as that part of a table; also `as-row` and `as-cell`
     pre         white space is kept from here down
     mono        a monospace font from here down, on a block or a span, or where white space is kept
+    icon        its word is drawn as one picture; `icon-font` if only its font says so
+    value       what a field holds
     struck, bold, noselect, fixed
 """
 

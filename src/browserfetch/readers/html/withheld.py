@@ -15,6 +15,7 @@ from browserfetch.readers.html.tree import (
     attribute,
     find,
     find_first,
+    ledger_of,
     lineage,
     mark,
     marked,
@@ -27,6 +28,7 @@ MIN_PROSE = 200
 """Characters from which one hidden box is worth a browser."""
 MIN_ANSWER = 20
 """The same, for a box that stands under a question."""
+MIN_SHOWN = 250
 MAX_BOXES = 300
 MAX_LAYERS = 8
 
@@ -51,10 +53,17 @@ def samples_of(root: Node) -> list[str]:
     return [_sample(node) for node in _awaiting(root)] if is_scripted(root) else []
 
 
-def warnings_of(samples: list[str], kept: Node) -> list[PageWarning]:
-    """None for a part that was kept as a panel, or that repeats what is shown for small screens."""
-    text = "".join(kept.text().split()) if samples else ""
-    return [_WARNING] if any(sample not in text for sample in samples) else []
+def warnings_of(samples: list[str], kept: Node, has_scripts: bool) -> list[PageWarning]:
+    """None for a part that was kept as a panel, or that repeats what is shown for small screens.
+
+    A page with scripts is also a shell if next to nothing shows, and more than that is hidden.
+    """
+    ledger = ledger_of(kept)
+    removed = ledger.removed if ledger and has_scripts else []
+    hidden = sum(each.length for each in removed if each.reason == "hidden")
+    text = "".join(kept.text().split()) if samples or hidden else ""
+    is_shell = len(text) < min(hidden, MIN_SHOWN)
+    return [_WARNING] if is_shell or any(sample not in text for sample in samples) else []
 
 
 def reveal_whole_page(root: Node) -> None:

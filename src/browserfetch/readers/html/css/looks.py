@@ -24,6 +24,7 @@ _TABLE_PARTS = {
 _BLOCK_DISPLAY = re.compile(r"block|flex|grid|flow-root|list-item|table|-webkit-(?:box|flex)")
 _KEEPS_SPACES = ("pre", "pre-wrap", "break-spaces", "preserve")
 _MONOSPACE = re.compile(r"mono|courier|consolas|menlo|var\([^)]*code")
+_ICON_FONT = re.compile(r"[^,]*(?:icons?\b|symbols\b)")
 _CLIPPED_AWAY = re.compile(r"rect\((?:[01](?:px)?[, ]*){4}\)|inset\((?:50|100)%\)|circle\(0\w*\)")
 _COLOURS = {"white": "#fff", "#ffffff": "#fff", "black": "#000", "#000000": "#000"}
 _SIDES = ("margin-left", "margin-right", "padding-left", "padding-right")
@@ -117,6 +118,7 @@ def _type(tag: str, style: Style) -> set[str]:
     signs = {
         "pre": style.get("white-space") in _KEEPS_SPACES,
         "monospace": _MONOSPACE.search(style.get("font-family", "")),
+        "icon-font": _ICON_FONT.match(style.get("font-family", "")),
         "noselect": style.get("user-select") == "none",
         "struck": "line-through" in style.get("text-decoration", "")
         and tag not in ("s", "del", "strike"),

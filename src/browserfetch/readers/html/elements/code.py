@@ -1,7 +1,7 @@
 """Turns each block of code, however it was highlighted, into a bare `pre` with its exact text."""
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from textwrap import dedent
 
 from browserfetch.readers.html.elements.attachments import (
@@ -9,9 +9,10 @@ from browserfetch.readers.html.elements.attachments import (
     move_annotations_out,
     show_callout_numbers,
 )
-from browserfetch.readers.html.elements.gutters import drop_gutter_cells, is_gutter, table_of
+from browserfetch.readers.html.elements.gutters import drop_gutter_cells, line_numbers, table_of
 from browserfetch.readers.html.elements.languages import is_language, language_of
 from browserfetch.readers.html.elements.line_boxes import gather_line_boxes
+from browserfetch.readers.html.elements.line_tables import gather_line_tables
 from browserfetch.readers.html.tree import (
     Node,
     ancestors,
@@ -48,6 +49,7 @@ _COPY = re.compile(r"(?:copy|copied!?|copy (?:code|to clipboard)|\s)+", re.I)
 
 
 def normalise_code(root: Node) -> None:
+    gather_line_tables(root)
     drop_gutter_cells(root)
     gather_line_boxes(root)
     show_callout_numbers(root)
@@ -119,7 +121,9 @@ def _has_few_children(node: Node) -> bool:
 
 def _sign_changes(block: Node) -> None:
     """A style sheet draws the signs of a diff, without which old lines would pass for code."""
-    if block.css_first(_REMOVED_LINES) is None:
+    for line in (signed := block.css("[data-bf-before]")):
+        (line.first_child or line).insert_before(attribute(line, "data-bf-before"))
+    if signed or block.css_first(_REMOVED_LINES) is None:
         return
     for selector, sign in ((_REMOVED_LINES, "-"), (_ADDED_LINES, "+")):
         for line in find(block, selector):
@@ -129,9 +133,12 @@ def _sign_changes(block: Node) -> None:
 
 
 def _text(block: Node) -> str:
-    for node in find(block, _SUSPECTS):
-        if node.mem_id != block.mem_id and not _is_part_of_code(node):
+    suspects = [node for node in find(block, _SUSPECTS) if node.mem_id != block.mem_id]
+    for node in suspects:
+        if not _is_part_of_code(node):
             remove(node, "hidden" if _is_hidden(node) else "decoration")
+    for node in line_numbers(suspects, block):
+        remove(node, "decoration")
     _sign_changes(block)
     if block.css_first("td") and (cells := find(block, _LINE_CELLS)):
         return _trimmed("".join(map(_line, cells)))
@@ -173,7 +180,7 @@ def _trimmed(text: str) -> str:
 def _is_part_of_code(node: Node) -> bool:
     names = attribute(node, "class").split()
     is_control = node.tag in ("button", "svg") or attribute(node, "role") in ("button", "tooltip")
-    return not (is_control or _is_hidden(node) or _EXTRAS.intersection(names) or is_gutter(node))
+    return not (is_control or _is_hidden(node) or _EXTRAS.intersection(names))
 
 
 def _is_hidden(node: Node) -> bool:
@@ -189,27 +196,35 @@ def _is_line(node: Node) -> bool:
 
 
 def _joined(block: Node, lines: list[Node]) -> str:
-    """The text of code whose lines are elements, with or without newlines of their own."""
+    """The text of code in which some or all lines are elements, as a browser lays it out."""
     is_line = {line.mem_id for line in lines}
     has_lines = lineage(line.parent for line in lines if line.parent is not None)
-    parts = ["\n"]
-    after_line = False
+    pieces = [*_pieces(block, is_line, has_lines)]
+    # Where every line is an element, white space between them only tidies the markup.
+    has_loose_code = any(text.strip() for kind, text in pieces if kind == "text")
+    parts, last = ["\n"], ""
+    for kind, text in pieces:
+        if kind == "text":
+            is_tidying = not has_loose_code and "\n" in text
+            if is_tidying or last in ("edge", "open line"):
+                text = re.sub(r"\A *\n(?: +\Z)?", "", text)
+        elif not parts[-1].endswith("\n"):
+            parts.append("\n")
+        last = "open line" if kind == "line" and not text.endswith("\n") else kind
+        parts += filter(None, [text + "\n" * (last == "open line")])
+    return "".join(parts)
+
+
+def _pieces(block: Node, is_line: set[int], has_lines: set[int]) -> Iterator[tuple[str, str]]:
+    """In order: each `line`, each `edge` of a box of lines, and the `text` outside them."""
     stack: list[Node | None] = [block]
     while stack:
-        node = stack.pop()
-        if node is None or node.mem_id in is_line:
-            parts += [] if parts[-1].endswith("\n") else ["\n"]
-        if node is None:
-            continue
-        if node.mem_id in has_lines:
-            stack += [None] if node.mem_id in is_line else []
-            stack += reversed([*node.iter(include_text=True)])
+        if (node := stack.pop()) is None:
+            yield "edge", ""
+        elif node.mem_id in has_lines:
+            edge = [None] if node.mem_id in is_line else []
+            stack += [*edge, *reversed([*node.iter(include_text=True)]), *edge]
         elif node.mem_id in is_line:
-            parts.append(_line(node))
-            after_line = True
+            yield "line", node.text()
         elif not node.is_comment_node and (text := node.text()):
-            if after_line or (text.isspace() and parts[-1].endswith("\n") and "\n" in text):
-                text = re.sub(r"\A *\n(?: +\Z)?", "", text)
-            parts += [text] if text else []
-            after_line = False
-    return "".join(parts)
+            yield "text", text

@@ -31,8 +31,8 @@ def move_contents(source: Node, target: Node) -> Node:
     return target
 
 
-def wrap_contents(node: Node, tag: str) -> None:
-    node.insert_child(move_contents(node, create(node, tag)), move=True)
+def wrap_contents(node: Node, tag: str, **attributes: str) -> None:
+    node.insert_child(move_contents(node, create(node, tag, **attributes)), move=True)
 
 
 def anchors_in(node: Node) -> list[Node]:

@@ -32,8 +32,8 @@ from browserfetch.readers.html.tree import (
     outermost,
     previous_element,
     remembered,
-    remove,
     replace,
+    respell,
     words,
 )
 
@@ -45,6 +45,7 @@ WAITING = "data-bf-label"
 """On a drawing that is to leave a mark."""
 
 _CANDIDATES = "canvas, svg, object, embed, img[src^='data:'], div[role=img], figure"
+_STRUCTURE = "table, ul, ol, pre, h1, h2, h3, h4, p + p"
 _BOXES = ("div", "figure")
 _MEDIA = "img, picture, svg, canvas, object, embed, video, audio, iframe, noscript, math, bf-math"
 _CONTROLS = HEADING_TAGS | names("a button label summary nav")
@@ -78,6 +79,8 @@ def mark_figures(root: Node) -> None:
             replace(node, move_contents(node, create(node, "span")))
         else:
             del node.attrs[WAITING]
+    for canvas in find(root, "canvas"):
+        _bring_out_fallback(canvas)
     for node in _figures(_located(root)):
         _leave_listing(node)
         if node.tag == "svg":
@@ -96,16 +99,22 @@ def mark_figures(root: Node) -> None:
             replace(node, sign)
 
 
+def _bring_out_fallback(canvas: Node) -> None:
+    """A canvas may hold what it draws, as a table or a text for those who cannot see it."""
+    text = words(canvas)
+    has_structure = canvas.css_first("table, [role=row], li, dd") is not None
+    if text and (has_structure or len(text) > MAX_LABEL) and canvas.parent is not None:
+        box = create(canvas, "div", data_bf=attribute(canvas, "data-bf"))
+        canvas.insert_after(move_contents(canvas, box), move=True)
+
+
 def describe_drawings(root: Node) -> None:
     """A diagram leaves its mark and its labels, and an icon leaves nothing."""
-    for drawing in outermost(find(root, "svg")):
-        if WAITING in drawing.attrs:
-            drawing.insert_before(_sign(drawing, attribute(drawing, WAITING)), move=True)
-        labels = [words(node) for node in find(drawing, "text, foreignObject")]
-        if len(labels := [*filter(None, labels)]) > 1:
-            replace(drawing, create(drawing, "p", "; ".join(labels)))
-        else:
-            remove(drawing, "decoration")
+    while drawings := outermost([each for each in find(root, "svg") if each.parent is not None]):
+        for drawing in drawings:  # HTML that is brought out of one may hold others.
+            if WAITING in drawing.attrs:
+                drawing.insert_before(_sign(drawing, attribute(drawing, WAITING)), move=True)
+            _write_labels(drawing)
     if unlabelled := find(root, "bf-figure[label='']"):
         named = {each.id: each for each in find(root, "[id]")}
         text_of, caption_of = remembered(words), remembered(_caption)
@@ -114,6 +123,28 @@ def describe_drawings(root: Node) -> None:
             found += map(caption_of, ancestors(sign, 5))
             label = next((text_of(each) for each in found if each is not None), "")
             assign(sign, "label", _short(label))
+
+
+def _write_labels(drawing: Node) -> None:
+    """Short labels share a paragraph. HTML with a structure of its own is read as HTML."""
+    nodes = outermost(find(drawing, "text, foreignObject")) if drawing.text().strip() else []
+    labels: list[str] = []
+    for node in nodes:
+        parent = node.parent
+        if parent is not None and parent.tag == "switch" and previous_element(node) is not None:
+            continue  # Only the first of a switch's children is drawn.
+        if node.tag != "text" and node.css_first(_STRUCTURE) is not None:
+            drawing.insert_before(move_contents(node, create(node, "div")), move=True)
+            continue
+        for line in node.css("tspan:is([x], [y], [dy]), br, div, p"):
+            line.insert_before(" ")
+        labels += filter(None, [words(node)])
+    is_icon = len(labels) == 1 and len(labels[0]) == 1 and not labels[0].isdigit()  # As "i".
+    if labels and not is_icon:
+        is_inline = len(labels) == 1 and WAITING not in drawing.attrs
+        said = f" {labels[0]} " if is_inline else "; ".join(labels)
+        drawing.insert_before(create(drawing, "span" if is_inline else "p", said), move=True)
+    respell(drawing, "" if is_icon else " ".join(labels))
 
 
 def _located(root: Node) -> list[Node]:

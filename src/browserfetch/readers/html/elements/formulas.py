@@ -5,8 +5,9 @@ Where the page has no source, the TeX is made from MathML, or from the boxes tha
 
 import re
 import unicodedata
-from itertools import zip_longest
+from itertools import takewhile, zip_longest
 
+from browserfetch.readers.html.elements.editing import contents
 from browserfetch.readers.html.tree import (
     Node,
     ancestors,
@@ -28,6 +29,7 @@ _FORMULAS = (
     "img.math, img.latex, div.math > p > img"
 )
 _SOURCES = ("data-latex", "data-tex", "data-math", "alttext")
+_SOURCE = re.compile(r"^data-(?:.*-)?(?:latex|tex|formula|equation)$")
 _DELIMITED = re.compile(r"\\\((.+)\\\)|\\\[(.+)\\\]|\$\$(.+)\$\$|\$(.+)\$|(\\begin\{.+\})", re.S)
 # A second opening delimiter ends a search, which keeps it linear.
 _IN_TEXT = r"\\\(((?:(?!\\\().)+?)\\\)|(?<!\\)\\\[((?:(?!(?<!\\)\\\[).)+?)\\\]|\$\$(.+?)\$\$"
@@ -66,6 +68,8 @@ def normalise_formulas(root: Node) -> None:
             _replace(node, tex, _is_display(node))
         elif drawn := node.css_first(".katex-html"):
             _replace(node, _from_katex(drawn), _is_display(node))
+    for glyphs in find(root, "[data-mml-node=math]"):
+        _read_bare_drawing(glyphs)
     for node in outermost(find(root, ".math, .arithmatex")):
         for number in node.css(".eqno"):
             node.insert_after(number, move=True)
@@ -75,6 +79,19 @@ def normalise_formulas(root: Node) -> None:
             _replace(node, match[match.lastindex or 0].strip(), match.lastindex in (2, 3, 5))
     if root.parser.css_first(_TYPESETTERS) is not None:
         _read_delimited(root)
+
+
+def _read_bare_drawing(glyphs: Node) -> None:
+    """A typesetter's SVG that was pasted alone. A box around it may have kept the source."""
+    drawing = next((box for box in ancestors(glyphs, 4) if box.tag == "svg"), None)
+    if drawing is None or drawing.parent is None:
+        return
+    boxes = [drawing, *takewhile(lambda box: len(contents(box)) == 1, ancestors(drawing, 3))]
+    given = (
+        value for box in boxes for name, value in box.attributes.items() if _SOURCE.search(name)
+    )
+    is_block = any(box.tag in ("div", "section", "p", "figure") for box in boxes)
+    _replace(drawing, (next(filter(None, given), "") or _from_glyphs(glyphs)).strip(), is_block)
 
 
 def _read_delimited(root: Node) -> None:

@@ -9,6 +9,7 @@ from browserfetch.readers.html.tree import (
     attribute,
     find,
     next_element,
+    outermost,
     previous_element,
     remembered,
     remove,
@@ -20,24 +21,43 @@ _GUTTER = re.compile(
     re.I,
 )
 _GUTTER_CELLS = "td[class], td:has(> pre), div[class*=line], ul[class*=line], div.gutter"
+_WHOLE_LINE = re.compile(r"(?:^|\s)(?:(?:code-|token-)?line|\S+-code)(?:\s|$)")
 _NUMBERS = re.compile(r"[\d\s.:|]*")
 
 
-def is_gutter(node: Node) -> bool:
+def line_numbers(suspects: list[Node], block: Node) -> list[Node]:
+    """Those that are a gutter. Unless it is named as one, its numbers must count.
+
+    A prompt such as `...` cannot be selected either, nor can the `7` that a session prints.
+    """
+    found = outermost([node for node in suspects if node.parent and _may_be_gutter(node)])
+    is_named = [bool(_GUTTER.search(attribute(node, "class"))) for node in found]
+    others = " ".join(
+        n.text(separator=" ") for n, named in zip(found, is_named, strict=True) if not named
+    )
+    numbers = [int(each) for each in re.findall(r"\d{1,9}", others)]
+    # A diff has two columns of numbers, and so each number follows one of the few before it.
+    steps = sum(number - 1 in numbers[max(at - 4, 0) : at] for at, number in enumerate(numbers))
+    is_lone = len(numbers) == 1 and block.text().lstrip().startswith(str(numbers[0]))
+    counts = is_lone or (steps > 0 and 2 * steps >= len(numbers) - 1)
+    return [
+        node
+        for node, named in zip(found, is_named, strict=True)
+        if named or (counts and node.text().strip(". \n"))
+    ]
+
+
+def _may_be_gutter(node: Node) -> bool:
     given = node.attributes
-    names = given.get("class") or ""
-    unselectable = "noselect" in (given.get("data-bf") or "") or "select-none" in names
-    if not (unselectable or given.get("aria-hidden") == "true" or _GUTTER.search(names)):
+    classes = given.get("class") or ""
+    unselectable = "noselect" in (given.get("data-bf") or "") or "select-none" in classes
+    if not (unselectable or given.get("aria-hidden") == "true" or _GUTTER.search(classes)):
         return False
     # Some highlighters put "line-number" on the line itself, which may be all digits.
-    whole_line = (
-        re.search(r"(?:^|\s)(?:(?:code-|token-)?line|\S+-code)(?:\s|$)", names)
-        or node.tag == "code"
-    )
     text = node.text()
-    if whole_line or not _NUMBERS.fullmatch(text):
+    if node.tag == "code" or _WHOLE_LINE.search(classes) or not _NUMBERS.fullmatch(text):
         return False
-    return bool(text.strip()) or (node.tag == "div" and "gutter" in names)
+    return bool(text.strip()) or (node.tag == "div" and "gutter" in classes)
 
 
 def drop_gutter_cells(root: Node) -> None:

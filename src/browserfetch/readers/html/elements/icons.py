@@ -12,15 +12,25 @@ from itertools import islice
 
 from browserfetch.readers.html.elements.editing import words_of_name
 from browserfetch.readers.html.elements.figures import WAITING
-from browserfetch.readers.html.tree import Node, attribute, find, marked, names, respell, words
+from browserfetch.readers.html.tree import (
+    Node,
+    attribute,
+    find,
+    mark,
+    marked,
+    names,
+    only_text,
+    respell,
+    words,
+)
 
 YES, NO, DASH = "✓", "✗", "–"
 MAX_PARTS = 40
 MAX_LABEL = 40
 
 _CELLS = "td, [role=cell], [role=gridcell]"
-_ICON_FONTS = "[class*=material-icons], [class*=material-symbols]"
-_ICON_FONT = re.compile("material-(?:icons|symbols)")
+_ICON_SET = re.compile(r"(?:icons|symbols)(?:-[a-z]+){0,2}(?:\s|$)")
+_LIGATURE = re.compile(r"\s*[a-z\d][a-z\d_]{1,50}\s*")
 _NOT_ICONS = names(
     "a button input table bf-math bf-note bf-figure text iframe video audio embed object"
 )
@@ -51,6 +61,18 @@ _ARGUMENTS["a"] = re.compile(_NUMBER * 3 + _FLAG * 2 + _NUMBER * 2)
 _STEP = re.compile(r"([A-Za-z])([^A-Za-z]*)")
 
 
+def mark_ligatures(root: Node) -> None:
+    """An icon font draws the word `arrow_back` as an arrow.
+
+    The browser marks such a word by its width, and the style sheets by the name of its font. Where
+    neither has, the class may name a set of icons.
+    """
+    for node in find(root, "[class*=icons], [class*=symbols], [data-bf~=icon-font]"):
+        is_in_font = marked(node, "icon-font") or _ICON_SET.search(attribute(node, "class"))
+        if is_in_font and _LIGATURE.fullmatch(only_text(node) or ""):
+            mark(node, "icon")
+
+
 def describe_icon_cells(root: Node) -> None:
     """Runs before hidden text goes, since the label of an icon is often for screen readers only."""
     unknown: dict[str, int] = {}
@@ -75,7 +97,7 @@ def _is_wordless(parts: list[Node]) -> bool:
             return False
         is_label = part.tag in ("title", "desc", "style") or marked(part, "unseen")
         own = part.text(deep=False).strip()
-        if own and not is_label and not _ICON_FONT.search(attribute(part, "class")):
+        if own and not is_label and not marked(part, "icon"):
             return False
     return True
 
@@ -91,7 +113,7 @@ def _label(cell: Node, parts: list[Node]) -> str:
 
 
 def _by_name(cell: Node, parts: list[Node]) -> str:
-    ligatures = [words(each) for each in find(cell, _ICON_FONTS)]
+    ligatures = [words(each) for each in cell.css("[data-bf~=icon]")]
     # A photograph may be called times-square.jpg, and a cell "close" for a closing price.
     given = [(name, True) for name in ligatures]
     given += (

@@ -21,7 +21,6 @@ from browserfetch.readers.html.tree import (
     marked,
     outermost,
     remembered,
-    remove,
     replace,
     words,
 )
@@ -30,7 +29,7 @@ MAX_TABLE_PARTS = 5000
 
 _CANDIDATES = (
     ":is(div, p, li, [data-bf~=block]):is([data-bf~=pre], [data-bf~=mono]), "
-    "div:is(.line, .code-line, .codeline), div[data-bf~=mono] > div, tr:has(> [data-bf~=mono])"
+    "div:is(.line, .code-line, .codeline), div[data-bf~=mono] > div"
 )
 _LINE = re.compile(r"(?:^|[\s_-]|code)line(?:\s|$)")
 _LISTING = re.compile(r"code|fragment|listing|highlight|source|snippet", re.I)
@@ -54,7 +53,7 @@ def gather_line_boxes(root: Node) -> None:
 
 def _gather_typed_tables(root: Node) -> None:
     """A table with a line in each row, all of whose text is in a monospace font."""
-    typed = find(root, "td span[data-bf~=mono]")
+    typed = find(root, "td span[data-bf~=mono], td[data-bf~=mono]")
     tables = distinct(each for span in typed for each in ancestors(span, 8) if each.tag == "table")
     tables = distinct([*find(root, "table[data-bf~=mono]"), *tables])
     for table in outermost([*filter(_is_typed, tables)]):
@@ -71,7 +70,7 @@ def _is_typed(table: Node) -> bool:
         return False
     if marked(table, "mono"):
         return True
-    spans = outermost(table.css("span[data-bf~=mono], code"))
+    spans = outermost(find(table, ":is(span, td)[data-bf~=mono], code"))
     return sum(len("".join(span.text().split())) for span in spans) == len(
         "".join(table.text().split())
     )
@@ -91,15 +90,13 @@ def _is_named(node: Node) -> bool:
 
 def _gather(run: list[Node], box: Node) -> None:
     place = run[0]
-    if place.tag in ("li", "tr"):
+    if place.tag == "li":
         if len(run) < len(contents(box)):
             return
-        place = box.parent if box.tag == "tbody" and box.parent is not None else box
+        place = box
     listing = create(box, "pre")
     place.insert_before(listing, move=True)
     for line in run:
-        if line.tag == "tr" and len(cells := children(line)) == 2:
-            remove(cells[0], "decoration")
         listing.insert_child(line, move=True)
 
 
@@ -111,10 +108,6 @@ def _is_line(node: Node, is_indented: Callable[[Node], bool]) -> bool:
         return False
     if text and node.css_first("br") is not None:
         return False
-    if node.tag == "tr":
-        *numbers, code = children(node)
-        is_numbered = len(numbers) <= 1 and all(words(each).isdigit() for each in numbers)
-        return is_numbered and marked(code, "mono") and marked(code, "pre")
     styled = [node, *above[:3]]
     is_mono = any(marked(each, "mono") for each in styled)
     is_mono = is_mono or node.tag == "code" or [each.tag for each in contents(node)] == ["code"]

@@ -47,7 +47,8 @@ def is_for_reading(reference: str) -> bool:
 def _references(image: Node) -> list[str]:
     """Where its file may be, best first. What a script would load comes before `src`."""
     given = image.attributes
-    lazy = sorted(filter(_LAZY.fullmatch, given), key=lambda name: ("set" in name, "url" in name))
+    lazy = [name for name in given if name[:5] == "data-" and _LAZY.fullmatch(name)]
+    lazy.sort(key=lambda name: ("set" in name, "url" in name))
     values = [(name, given.get(name)) for name in (*lazy, "src", "srcset")]
     if image.parent is not None and image.parent.tag == "picture":
         source = next(

@@ -113,11 +113,11 @@ def label_tabs(root: Node) -> None:
                 labels.setdefault(panel.mem_id, (panel, label))
                 respell(tab, labels[panel.mem_id][1])
             elif panel is not None:
-                mark(panel, "revealed")
+                mark(panel, "revealed panel")
             elif label in captured_labels:
                 respell(tab, label)
     for panel, _ in labels.values():
-        mark(panel, "revealed")
+        mark(panel, "revealed panel")
     _rule_off([group for group in groups if len(group) > 1], root)
     for panel, label in labels.values():
         _label(panel, label)

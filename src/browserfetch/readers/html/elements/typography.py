@@ -5,6 +5,7 @@ from itertools import islice, pairwise
 
 from browserfetch.readers.html.elements.editing import neighbour, wrap_contents
 from browserfetch.readers.html.tree import (
+    HEADING_TAGS,
     HEADINGS,
     Node,
     ancestors,
@@ -35,6 +36,8 @@ _UNSPACED_SCRIPTS = "\u0e00"
 """From here on in Unicode lie the scripts that put no space between words."""
 _LISTS = ("ul", "ol", "menu", "dir")
 _SMALL_ROW = 120
+_CARD_PARTS = 60
+_QUOTES = " \"'“‘«"
 
 
 def stress_titles(root: Node) -> None:
@@ -174,6 +177,27 @@ def join_rows(root: Node) -> None:
             for item in children(row):
                 if item.css_first(f"{HEADINGS}, pre, table, ul, ol, p") is None:
                     mark(item, "beside")
+
+
+def join_initials(root: Node) -> None:
+    """A large first letter is floated, and is still a part of its word."""
+    for letter in find(root, ":is(p, div) > span[data-bf~=block]"):
+        rest = (letter.next.text_content or "") if letter.next is not None else ""
+        if rest[:1].isalpha() and len(letter.text().strip(_QUOTES)) == 1:
+            unmark(letter, "block", "beside")
+
+
+def link_covered_cards(root: Node) -> None:
+    """A card's link may be an empty one that style stretches over it. Its heading gets the link."""
+    for link in [each for each in find(root, "a[href]") if each.first_child is None]:
+        for card in ancestors(link, 0 if attribute(link, "href").startswith("#") else 2):
+            if len(parts := [*islice(card.traverse(), _CARD_PARTS)]) == _CARD_PARTS:
+                break
+            if headings := [part for part in parts if part.tag in HEADING_TAGS]:
+                links = [part for part in parts if part.tag == "a"]
+                if len(headings) == len(links) == 1 and headings[0].tag != "h1":
+                    wrap_contents(headings[0], "a", href=attribute(link, "href"))
+                break
 
 
 def keep_line_breaks(root: Node) -> None:

@@ -86,16 +86,22 @@ def list_variants(root: Node) -> None:
         if form and first_form and form.mem_id != first_form.mem_id:
             break
         is_wrapped = len(around) > 1 and around[1].tag == "label"
-        found.append((group, title, form or around[is_wrapped]))
+        is_setting = not any(map(sells, [form] if form else boxes))
+        found.append((group, title, form or around[is_wrapped], is_setting))
     written: set[str] = set()
-    for group, title, place in found if len(found) <= MAX_GROUPS else ():
-        _write(group, title, place, written)
+    for group, title, place, is_setting in found if len(found) <= MAX_GROUPS else ():
+        _write(group, title, place, written, is_setting)
 
 
-def _write(group: Group, title: Node | None, place: Node, written: set[str]) -> None:
+def _write(
+    group: Group, title: Node | None, place: Node, written: set[str], is_setting: bool
+) -> None:
+    """Where nothing is sold, the choice that has been made is what the field says."""
     texts = [*dict.fromkeys(filter(None, (_choice(*each) for each in group.choices)))]
     if len(texts) < 2 or texts[:3] == ["1", "2", "3"] or max(map(len, texts)) > MAX_LABEL:
         return
+    chosen = [_choice(*each) for each in group.choices if is_setting and _is_chosen(each[0])]
+    texts = [f"{text} (selected)" if text in chosen else text for text in texts]
     name = (words(title) if title else attribute(group.box, "aria-label")).partition(":")[0]
     if (listed := "; ".join(texts)) not in written:
         written.add(listed)
@@ -153,6 +159,10 @@ def _sells(form: Node) -> bool:
     buttons = form.css("button, input[type=submit]")[-3:]
     said += (words(button) or attribute(button, "value") for button in buttons)
     return any({*words_of_name(each)} & _SELLS for each in said)
+
+
+def _is_chosen(control: Node) -> bool:
+    return not {"selected", "checked"}.isdisjoint(control.attributes)
 
 
 def _choice(control: Node, label: Node) -> str:

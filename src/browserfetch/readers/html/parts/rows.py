@@ -16,6 +16,7 @@ from browserfetch.readers.html.elements.tabs import label_tabs
 from browserfetch.readers.html.parts.words import inside, text_of
 from browserfetch.readers.html.removals.decoration import drop_non_text
 from browserfetch.readers.html.removals.hidden import drop_hidden
+from browserfetch.readers.html.scripts import is_scripted
 from browserfetch.readers.html.selection import choose, matches
 from browserfetch.readers.html.tree import Node, attribute, mark, names
 from browserfetch.readers.links import Resolver
@@ -88,9 +89,10 @@ def _drop_unread(root: Node, rendered: bool) -> None:
         mark(fact, "revealed")
     if not rendered:
         withheld.reveal_whole_page(root)
+    has_scripts = rendered or is_scripted(root)
     drop_non_text(root)
     label_tabs(root)
-    drop_hidden(root)
+    drop_hidden(root, has_scripts)
 
 
 def _values(

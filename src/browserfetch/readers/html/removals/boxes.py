@@ -22,17 +22,11 @@ from browserfetch.readers.html.tree import (
     Node,
     ancestors,
     attribute,
-    lineage,
     next_element,
     outermost,
     previous_element,
 )
 
-_BODIES = (
-    "[itemprop=articleBody], .markdown-body, .markdown-section, .vp-doc, .theme-doc-markdown, "
-    ".md-content, .sl-markdown-content, .entry-content, .post-content, .article-body, "
-    ".article-content, .post-body, .mw-parser-output, .rst-content, .prose"
-)
 _OWNERS = ("article", "section", "main", "blockquote", "figure", "li", "details")
 _CONTENTS = re.compile(r"\btoc\b|contents|index")
 _FIELDS = "input:not([type=hidden], [type=checkbox]), textarea, select"
@@ -57,11 +51,10 @@ def drop_page_frame(page: Pruning) -> None:
 def drop_marked(page: Pruning) -> None:
     main, weights = page.main, page.weights
     unlinked, text = weights.unlinked(main), weights.text(main)
-    bodies = lineage(n for n in page.find(_BODIES) if weights.unlinked(n) > 0.3 * unlinked)
     suspects = [
         (node, role, level)
         for node in page.in_main(suspects_in(page.body))
-        if not (page.is_kept(node) or node.mem_id in bodies or node.tag in TEXT_TAGS)
+        if not (page.is_kept(node) or node.tag in TEXT_TAGS)
         and not (node.tag == "button" and node.css_matches(BUTTONS) and weights.text(node) <= 40)
         and (level := max(role := by_role(node), by_name(node)))
     ]
@@ -131,21 +124,12 @@ def _has_second_sign(node: Node, column: Node, page: Pruning) -> bool:
         not (weights.is_under(node, column) or _is_topic(node, page))
         or page.is_above_title(node)
         or (weights.link_share(node) > 0.5 and len(node.css("a")) > 1)
-        or (weights.link_share(node) > 0.3 and len(node.css("li a")) > 7)
         or consent.is_notice(node)
         or node.css_first(_FIELDS) is not None
         or (node.css_first(BUTTONS) is not None and weights.prose(node) < 1000)
-        or (len(node.css("a[href] img")) > 1 and not _is_among_sections(node, page))
         or node.css_first(_PERSON) is not None
         or page.is_small_print(node)
     )
-
-
-def _is_among_sections(node: Node, page: Pruning) -> bool:
-    """One of a landing page's rows, with more of the same kind before and after it."""
-    beside = (previous_element(node), next_element(node))
-    kinds = {each and (each.tag, *attribute(each, "class").split()[:1]) for each in (node, *beside)}
-    return node.tag == "section" and len(kinds) == 1 and page.weights.link_share(node) < 0.5
 
 
 def _is_topic(node: Node, page: Pruning) -> bool:

@@ -3,12 +3,15 @@
 import re
 from itertools import takewhile
 
-from browserfetch.readers.html.removals.landmarks import is_home
 from browserfetch.readers.html.removals.pruning import BUTTONS, Pruning, is_in_sentence
+from browserfetch.readers.html.removals.weights import is_home
 from browserfetch.readers.html.tree import HEADINGS, Node, ancestors, children, words
 
 MAX_PROMPT = 400
 """The most characters of a box that only introduces a field."""
+
+MAX_SHORT_VALUE = 12
+"""A field with less, label and all, is a setting such as "Qty: 1"."""
 
 _SCRIPTED = (
     ":is(a[href='#'], a[href^='javascript:void'], a[href='javascript:;'], [role=button], "
@@ -16,22 +19,26 @@ _SCRIPTED = (
     ":not([aria-expanded], [aria-controls], [role=tab], summary)"
 )
 _FULL_STOP = re.compile(r"[^\W\d][.!?](?: |$)|[。！？]")
+_FIELDS = "input:not([type=hidden], [type=submit], [type=button]), textarea, select"
 _PERSONAL = "input[type=email i], input[type=tel i], input[name*=email i], textarea"
 
 
 def drop_controls(page: Pruning) -> None:
     main, weights = page.main, page.weights
-    for node in page.find("select"):
-        page.drop(node, "controls")
     _drop_sign_ups(page)
     _drop_polls(page)
     for node in page.find("form"):
         most = min(1500 if node.css_first(_PERSONAL) else 500, 0.3 * weights.unlinked(main))
-        if weights.unlinked(node) < most and not page.is_technical(node):
+        # Some forums put each post in a form, with nothing to fill in until it is edited.
+        is_text = weights.prose(node) and node.css_first(_FIELDS) is None
+        if weights.unlinked(node) < most and not (is_text or page.is_technical(node)):
             page.drop(node, "controls")
-    for node in page.find("label[for], label:has(> input)"):
+    for node in page.find("select"):
+        page.drop(node, "controls")
+    for node in page.find("label[for], label:has(> input), span[data-bf~=value][data-bf~=block]"):
         is_task = node.parent is not None and node.parent.tag in ("li", "p", "td")
-        if not is_task and weights.text(node) < 30 and "?" not in node.text():
+        longest = MAX_SHORT_VALUE if node.tag == "span" else 30
+        if not is_task and weights.text(node) < longest and "?" not in node.text():
             page.drop(node, "controls")
     for node in page.find(BUTTONS):
         worded = weights.text(node) > 40 or "?" in node.text() or node.css_first(HEADINGS)

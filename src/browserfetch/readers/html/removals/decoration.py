@@ -13,18 +13,16 @@ from browserfetch.readers.html.tree import (
     remove,
     remove_all,
     replace,
+    respell,
     words,
 )
 
 # The title of an icon may be all that a cell says.
 _NOT_TEXT = (
     "head, title:not(td title, [role=cell] title), script, style, noscript, template, noembed, "
-    "noframes, canvas, map, datalist, rp, progress"
+    "noframes, map, datalist, rp"
 )
-_ICONS = (
-    "[class*=material-icons], [class*=material-symbols], .mw-editsection, .viewcode-link, "
-    "clipboard-copy"
-)
+_GLYPHS = "[data-bf~=icon], .mw-editsection, .viewcode-link, clipboard-copy"
 _PERMALINK = re.compile(r"headerlink|(?:header|heading)-anchor|hash-?link|permalink|anchor-?link")
 _PERMALINK_WORDS = re.compile(r"(?:(?:perma|direct |copy )?link(?: to .*| for .*)?|anchor)?", re.I)
 _COPY = re.compile(r"(?:copy|copied)(?: code| to clipboard| link| page)?!?", re.I)
@@ -35,10 +33,17 @@ _OPERATOR = re.compile(r"(?![#^]$)[!-~ ±×÷∀-⋿]+")
 
 def drop_non_text(root: Node) -> None:
     remove_all(root, _NOT_TEXT)
+    # What these hold is shown only by a browser that cannot draw them.
+    for player in find(root, "video, audio, iframe, canvas, progress, meter"):
+        for fallback in [*player.iter(include_text=True)]:
+            if player.tag == "iframe":
+                respell(fallback, fallback.text())  # It is markup, and no text.
+            elif fallback.tag != "source":
+                remove(fallback, "decoration")
 
 
 def drop_decoration(root: Node) -> None:
-    remove_all(root, _ICONS)
+    remove_all(root, _GLYPHS)
     _drop_permalinks(root)
     for control in find(root, "a[href^='javascript:'], a[role=button]"):
         if _FOLD.fullmatch(control.text()):

@@ -1,15 +1,20 @@
 """One rule for hidden text: what a control on the page reveals is content, and the rest is not."""
 
 import re
+from collections import defaultdict
 from collections.abc import Callable
 from itertools import islice, takewhile
 from urllib.parse import unquote
 
+from browserfetch.readers.html.scripts import handles_of
 from browserfetch.readers.html.tree import (
     Node,
     ancestors,
     attribute,
+    children,
+    distinct,
     find,
+    lineage,
     mark,
     marked,
     next_element,
@@ -17,10 +22,15 @@ from browserfetch.readers.html.tree import (
     previous_element,
     remembered,
     remove,
+    words,
 )
 
 MAX_PANELS = 30
 
+_UNSHOWN = ":is([data-bf~=hidden], [data-bf~=unseen]):not([data-bf~=panel], html, body)"
+_FRAME = "nav, body > header, footer, [role=navigation], [role=banner], [role=contentinfo]"
+_STEP_TAGS = ("section", "div", "article", "li", "fieldset", "figure", "form")
+_NOT_IN_A_STEP = "aside, dialog, [role=dialog], [role=tooltip], [role=menu], [role=alert]"
 _REFERENCES = (
     "aria-controls",
     "data-target",
@@ -57,7 +67,9 @@ def targets_of(control: Node) -> list[str]:
     return [unquote(each.rpartition("#")[2]) for value in values for each in value.split()]
 
 
-def drop_hidden(root: Node) -> None:
+def drop_hidden(root: Node, has_scripts: bool = False) -> None:
+    if has_scripts:
+        _reveal_steps(root)
     for box in find(root, "input[type=checkbox][data-bf]"):
         # A task list hides the real box and draws a nicer one.
         if any("task" in attribute(each, "class") for each in (box, *ancestors(box, 3))):
@@ -71,6 +83,66 @@ def drop_hidden(root: Node) -> None:
     controlled.discard("")
     has_handle = remembered(lambda node: node.css_first(_HANDLES) is not None)
     _drop([node for node in hidden if not _is_revealable(node, controlled, has_handle)])
+
+
+def _reveal_steps(root: Node) -> None:
+    """Slides, or the steps of a wizard: boxes like the one that shows, with most of the text."""
+    hidden = find(root, _UNSHOWN)
+    alike: dict[tuple[int, str | None], list[Node]] = defaultdict(list)
+    for node in hidden:
+        if node.tag in _STEP_TAGS or "-" in (node.tag or ""):
+            alike[(node.parent or node).mem_id, node.tag].append(node)
+    groups = [steps for boxes in alike.values() if len(steps := _like_one_shown(boxes)) > 1]
+    if not groups:
+        return
+    steps = max(groups, key=lambda group: sum(map(_length, group)))
+    # A page that is hidden whole until it has loaded counts as shown.
+    around = lineage(ancestors(steps[0], 1))
+    if any(node.mem_id in around and not marked(node, "revealed") for node in hidden):
+        return
+    unshown = [node for node in (*hidden, *find(root, _FRAME)) if node.mem_id not in around]
+    shown = _length(root) - sum(map(_length, outermost(distinct(unshown))))
+    in_links = sum(_length(link) for step in steps for link in step.css("a[href]"))
+    if sum(map(_length, steps)) - in_links <= shown:
+        return
+    # A slide has hidden parts of its own, which appear one by one.
+    for step in children(steps[0].parent or root):
+        if _is_like(step, steps[0]):
+            asides = {node.mem_id for box in step.css(_NOT_IN_A_STEP) for node in box.traverse()}
+            for node in (*find(step, "[data-bf~=hidden]"), step):
+                if node.mem_id not in asides:
+                    mark(node, "revealed")
+
+
+def _like_one_shown(boxes: list[Node]) -> list[Node]:
+    if len(boxes) < 2 or (parent := boxes[0].parent) is None:
+        return []
+    if parent.tag == "html" or any(box.tag in ("nav", "footer") for box in ancestors(boxes[0])):
+        return []
+    shown = [n for n in children(parent) if not (marked(n, "hidden") or marked(n, "unseen"))]
+    shown = [n for n in shown if n.tag == boxes[0].tag and _has_something(n)][:10]
+    # Steps show one at a time, or two as in a book. The rows of a layout show together.
+    shown = [n for n in shown if sum(_is_like(n, m) for m in shown) <= 1 + (len(boxes) > 3)]
+    steps = [box for box in boxes if not attribute(box, "role").endswith(("dialog", "menu"))]
+    found = (
+        [box for box in steps if _is_like(box, each) and _has_something(box)] for each in shown
+    )
+    return max(found, key=len, default=[])
+
+
+def _is_like(one: Node, other: Node) -> bool:
+    """Two `div` need a class or a data attribute in common. Other tags say enough."""
+    if one.tag != other.tag or one.tag != "div":
+        return one.tag == other.tag
+    return not set(handles_of(one)).isdisjoint(handles_of(other))
+
+
+def _has_something(node: Node) -> bool:
+    return bool(node.text().strip()) or node.css_first("img, svg, bf-figure") is not None
+
+
+def _length(node: Node) -> int:
+    return len(words(node))
 
 
 def _drop(nodes: list[Node]) -> None:

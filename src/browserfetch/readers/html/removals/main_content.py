@@ -1,17 +1,20 @@
 """Finds the part of a page that it is there for, and clears the clutter out of it."""
 
-from itertools import takewhile
-
 from browserfetch.readers.html.metadata import Subject
+from browserfetch.readers.html.removals.applications import drop_frame, is_application
 from browserfetch.readers.html.removals.boxes import drop_marked, drop_page_frame
-from browserfetch.readers.html.removals.cards import runs_in
 from browserfetch.readers.html.removals.clutter import by_name, by_role
-from browserfetch.readers.html.removals.comments import drop_biography, drop_comments, drop_reviews
 from browserfetch.readers.html.removals.controls import drop_controls, drop_trail
-from browserfetch.readers.html.removals.pruning import TEXT_TAGS, Pruning, is_in_sentence
+from browserfetch.readers.html.removals.pruning import Pruning, is_in_sentence
 from browserfetch.readers.html.removals.repeats import drop_repeats
-from browserfetch.readers.html.removals.teasers import drop_teasers, has_buy_box
-from browserfetch.readers.html.removals.threads import drop_signatures, tidy_thread
+from browserfetch.readers.html.removals.teasers import drop_teasers, has_buy_box, runs_in
+from browserfetch.readers.html.removals.threads import (
+    drop_biography,
+    drop_comments,
+    drop_reviews,
+    drop_signatures,
+    tidy_thread,
+)
 from browserfetch.readers.html.tree import (
     HEADINGS,
     Node,
@@ -29,6 +32,10 @@ _EXHIBITS = "pre, table, bf-figure"
 def main_content(body: Node, title: str, subject: Subject) -> list[Node]:
     """The elements to write, in order."""
     page = Pruning(body, title)
+    if subject is None and is_application(page):
+        drop_frame(page)
+        return [body]
+    page.narrow_to_main()
     drop_page_frame(page)
     if subject != "product":
         _keep_shelf(page)
@@ -45,7 +52,6 @@ def main_content(body: Node, title: str, subject: Subject) -> list[Node]:
     drop_controls(page)
     drop_trail(page)
     drop_repeats(page, is_thread)
-    _drop_outskirts(page)
     core = _core(page)
     is_apart = page.title is not None and not page.weights.is_under(page.title, core)
     scopes = [page.title, core] if page.title is not None and is_apart else [core]
@@ -74,20 +80,6 @@ def _keep_shelf(page: Pruning) -> None:
             page.keep(run.box)
 
 
-def _drop_outskirts(page: Pruning) -> None:
-    """Outside the element that holds the title and most of a text, lists of links lead away."""
-    main, title, weights = page.main, page.title, page.weights
-    total = weights.unlinked(main)
-    if title is None or total < 1000 or not page.is_present(title):
-        return
-    for node in [*takewhile(lambda node: node.mem_id != main.mem_id, ancestors(title))]:
-        if weights.unlinked(node) < 0.6 * total or weights.link_share(node) > 0.3:
-            continue
-        for other in children(node.parent or node):
-            if other.tag not in TEXT_TAGS and weights.link_share(other) > 0.4:
-                page.drop(other, "navigation")
-
-
 def _core(page: Pruning) -> Node:
     """Narrows to the element that holds the title and nearly all the text outside links."""
     weights, node = page.weights, page.main
@@ -107,18 +99,10 @@ def _core(page: Pruning) -> Node:
             break
         if any(_is_plain_text(each, page) for each in children(node) if each.mem_id != best.mem_id):
             break
-        if weights.text(node) - weights.text(best) > 1000 and _leaves_goods(node, best, page):
-            break
         if len(best.css(_EXHIBITS)) < len(node.css(_EXHIBITS)):
             break
         node = best
     return node
-
-
-def _leaves_goods(node: Node, best: Node, page: Pruning) -> bool:
-    """Goods on a shelf have next to no text outside links, and are content all the same."""
-    boxes = (run.box for run in runs_in(page) if run.is_goods)
-    return any(page.weights.is_under(b, node) and not page.weights.is_under(b, best) for b in boxes)
 
 
 def _is_plain_text(node: Node, page: Pruning) -> bool:

@@ -7,9 +7,8 @@ from itertools import islice, takewhile
 
 from browserfetch.readers.html.removals import consent
 from browserfetch.readers.html.removals.clutter import Clutter, by_name
-from browserfetch.readers.html.removals.landmarks import column_of, main_of, title_in
 from browserfetch.readers.html.removals.omissions import Reason
-from browserfetch.readers.html.removals.weights import Weights
+from browserfetch.readers.html.removals.weights import Weights, column_of, main_of, title_in
 from browserfetch.readers.html.tree import (
     HEADING_TAGS,
     Node,
@@ -48,8 +47,11 @@ class Pruning:
         self._kept = lineage(node for node in (self.title, self.main) if node is not None)
         tables = [table for table in find(body, "table") if self._holds_data(table)]
         self._technical = lineage([*find(body, _LISTINGS), *tables])
-        scopes = [node for node in (self.title, self.main) if node is not None]
-        self.keep_only(outermost(scopes))
+        self._outside: set[int] = set()
+
+    def narrow_to_main(self) -> None:
+        """Removes all but the title and the landmark. From now on, `find` looks in the landmark."""
+        self.keep_only(outermost([node for node in (self.title, self.main) if node is not None]))
         inside = self.title is None or self.is_present(self.title)
         apart = (
             [] if inside or self.title is None else [*self.title.traverse(), *ancestors(self.title)]

@@ -1,0 +1,170 @@
+"""What a person reads in an application is text, and only its frame is left out."""
+
+import pytest
+
+from browserfetch.readers.html.read import read_html
+from browserfetch.readers.html.shell import survey
+
+URL = "https://example.com/"
+PROSE = "<p>Each job waits in its queue until a worker is free to take it.</p>" * 8
+SCRIPT = "<script src=app.js></script>"
+PUBLISHED = "<link rel=canonical href=/>"
+FRAME = (
+    "<header><a href=/>Home</a> <button>Account</button></header>"
+    "<nav><a href=/a>Elsewhere</a></nav>{}<footer>Version 3</footer>"
+)
+FILES = "".join(f"<div><a href=/f/{n}>file{n}.py</a> 2 days ago</div>" for n in range(5))
+CHAT = "<div><p>Shall I book the early boat?</p><div><button>Up</button><button>Down</button></div></div>"
+
+
+def text(html, **options):
+    return read_html(html, URL, format="text", **options).content
+
+
+def test_an_application_loses_only_its_frame():
+    comments = "".join(f"<div><header>{n} wrote</header><p>Fine.</p></div>" for n in ("Ida", "Bo"))
+    page = FRAME.format(
+        f"<div class=sidebar>Depth 4 m</div><main><div>{FILES}</div><h1>Lantern</h1>{comments}"
+        f"{CHAT}<div role=textbox contenteditable></div></main>"
+        "<button aria-controls=d>Delete</button><div id=d class=modal hidden>Are you sure?</div>"
+        "<div role=dialog>We use cookies. <button>Accept</button></div>"
+    )
+    content = text(page)
+    kept = ["Depth 4 m", "file0.py", "file4.py", "Ida wrote", "Bo wrote", "the early boat?"]
+    assert [each for each in kept if each not in content] == []
+    gone = ["Home", "Elsewhere", "Version 3", "Are you sure", "cookies"]
+    assert [each for each in gone if each in content] == []
+    assert "file0.py" not in text(PUBLISHED + page)
+
+
+@pytest.mark.parametrize(
+    ("field", "expected"),
+    [
+        ("<label for=b>Berth</label><input id=b value='North quay'>", "Berth: North quay"),
+        ("<label>Berth: <input value=North></label>", "Berth: North"),
+        ("<label>Keep <input value=7> days</label>", "Keep 7 days"),
+        ("<input aria-label=Berth value=North>", "Berth: North"),
+        ("<div>Berth</div><div><input aria-label=Berth value=North></div>", "Berth\n\nNorth"),
+        ("<div id=l>Berth</div><input aria-labelledby=l value=North>", "Berth\n\nNorth"),
+        ("<label>Unit <select><option>kg<option selected>t</select></label>", "Unit: t"),
+        ("<select aria-label=Days multiple><option selected>Mo<option>Tu<option selected>We</select>", "Days: Mo; We"),
+        ("<label>Query <textarea>select 1\n  from t</textarea></label>", "Query\n\nselect 1\n  from t"),
+        ("<label><input type=checkbox checked> Notify me</label>", "Notify me (checked)"),
+        ("<label><input type=checkbox class=sr-only> Notify me</label>", "Notify me (not checked)"),
+        ("<label><input type=radio>Sea</label><label><input type=radio checked>Air</label>", "Sea Air (selected)"),
+        ("<div role=switch aria-checked=true aria-label=Pump></div>", "Pump: checked"),
+        ("<div role=slider aria-valuenow=40 aria-label=Heat></div>", "Heat: 40"),
+        ("<label>Upload <progress value=3 max=8>old</progress></label>", "Upload: 3 of 8"),
+        ("<label>Key <input type=PASSWORD value=hunter2></label>", "Key"),
+        ("<label>Key <input autocomplete=current-password value=hunter2></label>", "Key"),
+        ("<input type=hidden value=token><input hidden value=token>", ""),
+    ],
+)  # fmt: skip
+def test_a_field_is_read_under_its_label(field, expected):
+    assert text(f"<div role=application><form>{field}</form></div>") == expected
+
+
+def test_fields_in_a_table_are_its_cells():
+    table = (
+        "<table><tr><th>Item<th>Count<tr><td>Rope<td><input aria-label='Count 1' value=12></table>"
+    )
+    assert "| Rope | 12 |" in read_html(table, URL).content
+
+
+def test_posts_in_forms_are_no_controls():
+    posts = "".join(
+        f"<form><input type=hidden name=id><p>Post {n} is about the tide.</p><button>Vote</button></form>"
+        for n in range(6)
+    )
+    content = text(f"{PUBLISHED}<main><h1>Tides</h1>{posts}</main>")
+    assert content.count("is about the tide") == 6 and "Vote" not in content
+
+
+MATH = "<g data-mml-node=math><g data-mml-node=msup><g data-mml-node=mi><path data-c=72 /></g><g data-mml-node=mn><use data-c=32 /></g></g></g>"
+
+
+@pytest.mark.parametrize(
+    ("markup", "expected"),
+    [
+        ("<p>Load <svg width=30 height=30><text>72%</text></svg></p>", "Load 72%"),
+        ("<svg><text><tspan x=0>Long</tspan><tspan x=0>Acre</tspan></text><text>9</text></svg>", "Long Acre; 9"),
+        ("<svg><switch><foreignObject>Pump house</foreignObject><text>Pump h...</text></switch></svg>", "Pump house"),
+        ("<svg><foreignObject><ul><li>Oak<li>Ash</ul></foreignObject></svg>", "- Oak\n- Ash"),
+        ("<canvas><table><tr><th>Crate<th>kg<tr><td>A<td>9</table></canvas>", "| Crate | kg |\n| --- | --- |\n| A | 9 |"),
+        (f"<p>So <svg>{MATH}</svg> holds.</p>", "So $r^{2}$ holds."),
+        (f"<div data-tex='\\rho^2'><svg>{MATH}</svg></div>", "$$\n\\rho^2\n$$"),
+        ("<style>.g{font-family:'Site Icons'}</style><p><i class=g>arrow_back</i> Return</p>", "Return"),
+        ("<p><span class=site-symbols-round>home</span> Return</p>", "Return"),
+        ("<p class=social-icons>Follow us</p>", "Follow us"),
+        ("<style>b,span{float:left}</style><p><span>“T</span>wenty came.</p>", "“Twenty came."),
+        ("<div><a href=/w></a><h3>Walls</h3><p>Rebuilt.</p></div>", f"### [Walls]({URL}w)\n\nRebuilt."),
+        ("<p>Ask <a href='/cdn-cgi/l/email-protection#01604163'><span data-cfemail=02634260>[email protected]</span></a></p>", "Ask [a@b](mailto:a@b)"),
+        ("<p><span data-cfemail=zz>Masked</span></p>", "Masked"),
+    ],
+)  # fmt: skip
+def test_what_is_drawn_is_read(markup, expected):
+    content = read_html(markup, URL, main_content=False).content
+    assert (
+        "\n".join(each for each in content.split("\n") if "[Figure" not in each).strip() == expected
+    )
+
+
+SLIDES = [
+    "Wind is the first enemy.",
+    "Strap each hive down.",
+    "Ask the neighbours first.",
+    "Thanks.",
+]
+
+
+@pytest.mark.parametrize(
+    "box",
+    [
+        "<section {}>{}</section>",
+        "<div class='step' {}>{}</div>",
+        "<div data-page=1 {}>{}</div>",
+        "<x-slide {}>{}</x-slide>",
+        "<fieldset {}>{}</fieldset>",
+    ],
+)
+def test_every_slide_is_read_in_order(box):
+    late = "<p style=visibility:hidden>And water.</p><aside hidden>Speak up.</aside>"
+    slides = "".join(
+        box.format("hidden" * (n != 1), f"<p>{s}</p>{late * (not n)}") for n, s in enumerate(SLIDES)
+    )
+    page = f"<nav>{'<a href=/a>Another talk</a>' * 2}</nav><main>{slides}</main>"
+    assert text(SCRIPT + page).split("\n\n") == [SLIDES[0], "And water.", *SLIDES[1:]]
+    assert text(page) == SLIDES[1]  # With no script, nothing could show the others.
+
+
+def test_hidden_boxes_beside_a_text_are_no_slides():
+    hidden = f"<section hidden>Secret{PROSE}</section>" * 3
+    assert "Secret" not in text(f"{SCRIPT}<main>{f'<section>{PROSE}</section>' * 2}{hidden}</main>")
+    assert "Secret" not in text(f"{SCRIPT}<main>{PROSE * 4}<section>Shown</section>{hidden}</main>")
+
+
+def test_a_scripted_page_that_shows_next_to_nothing_needs_the_browser():
+    errors = "".join(
+        f"<div class=modal><p>Error {n}: the server could not be reached.</p></div>"
+        for n in range(9)
+    )
+    page = f"<style>.modal{{display:none}}</style><h1>Harbour board</h1><div></div>{errors}"
+    assert not survey(page + SCRIPT, URL).shell
+    assert "NOT_RENDERED" in [each.code for each in read_html(page + SCRIPT, URL).warnings]
+    assert "NOT_RENDERED" not in [each.code for each in read_html(page, URL).warnings]
+
+
+def test_a_notice_about_scripts_is_not_the_page():
+    notice = (
+        "This board works only with JavaScript. Turn it on in your settings, and load it again. "
+        * 4
+    )
+    assert text(f"<div id=app></div><noscript>{notice}</noscript>") == ""
+
+
+@pytest.mark.parametrize(
+    "frame", ["<embed src=/a.pdf>", "<object data=/a type=application/pdf></object>"]
+)
+def test_a_page_around_a_pdf_is_a_shell(frame):
+    assert survey(f"<h1>Timetable</h1>{frame}", URL).shell
+    assert not survey(f"<h1>Timetable</h1>{PROSE * 4}{frame}", URL).gap
