@@ -77,12 +77,13 @@ def _split(
     document: Document, url: str, sections: list[Section], size: int, *, stretch: bool
 ) -> Iterator[Chunk]:
     """With `stretch`, a chunk runs over `size` to hold the example that it introduces."""
-    layout, start = document.laid_out(), 0
+    layout, start, body = document.laid_out(), 0, 0
     total, (base, joint) = len(layout.text), _address(document, url)
     pages = sorted((at, name) for name, at in document.anchors.items() if name.startswith(PDF_PAGE))
     counts: Counter[tuple[str, ...]] = Counter()
     for _, stop, around in stretches(sections, total):
-        if stop < total and _past_headings(layout, start) >= stop:
+        body = body if body > start else _past_headings(layout, start)
+        if stop < total and body >= stop:
             continue  # They go with the text that follows.
         anchor = next((each.anchor for each in reversed(around) if each.anchor), "")
         anchor = _UNSAFE.sub(lambda unsafe: quote(unsafe[0]), anchor)

@@ -89,7 +89,7 @@ class TextLines:
 
     def _joined(self, runs: list[_Run], in_link: bool, after_tilde: bool) -> str:
         pieces: list[str] = []
-        stressed = []
+        stressed: list[tuple[int, str, str]] = []
         for span, text in runs:
             if span is None:
                 piece = self._text(text, in_link, after_tilde)

@@ -129,8 +129,8 @@ def with_edits(document: Document, edits: list[Edit], links: list[LinkSpan]) -> 
         return document
     text, moved = edited(document.content, edits)
     parts = [
-        Part(kind, moved(start), moved(end), *rest)
-        for kind, start, end, *rest in document.laid_out().parts
+        Part(kind, moved(start), moved(end), indent, title, level)
+        for kind, start, end, indent, title, level in document.laid_out().parts
     ]
     links = [
         LinkSpan(kind, moved(start), moved(label_end), moved(end), *rest)

@@ -51,7 +51,7 @@ def named_entries(document: Document) -> list[Section]:
             title, end = part.title if part else "", following
             if part and part.kind == "definition" and part.end > start:
                 end = _next_block(layout, part.end)
-            elif len(title) > LONGEST_TITLE or title.endswith((".", "。")):
+            elif len(title) > LONGEST_TITLE or title.endswith((".", ":", "。", "：")):
                 title = ""  # It is a sentence, and names nothing.
             entries.append(Section(title[:LONGEST_TITLE], ids[start], start, end))
     return entries

@@ -1,6 +1,5 @@
 """Addresses as a browser resolves them, and the list of a page's links."""
 
-import re
 from collections.abc import Iterable
 
 from ada_url import join_url
@@ -11,10 +10,6 @@ from browserfetch.document.model import Link
 MAX_LINK_TEXT = 300
 
 _NOT_PLACES = ("javascript:", "vbscript:", "data:", "blob:", "about:")
-# Most references are spelled as a browser would spell them, and so can be spared the URL parser.
-_ORIGIN = r"https?://(?:(?!xn--)[a-z0-9-]++\.)++(?!xn--)[a-z]++"
-_OWN_ORIGIN = re.compile(rf"{_ORIGIN}(?=/)")
-_CANONICAL = re.compile(rf"({_ORIGIN}|(?!//))(?=/)[!#-&(-;=?-Z_a-z~]*+")
 
 
 class Resolver:
@@ -22,7 +17,6 @@ class Resolver:
 
     def __init__(self, base: str) -> None:
         self.base = base
-        self._origin = own[0] if (own := _OWN_ORIGIN.match(base)) else ""
         self._known: dict[str, str] = {}
 
     def __call__(self, reference: str | None) -> str:
@@ -30,14 +24,10 @@ class Resolver:
             return ""
         if (url := self._known.get(reference)) is None:
             url = self._join(reference)
-            url = self._known[reference] = "" if url[:11].lower().startswith(_NOT_PLACES) else url
+            url = self._known[reference] = "" if url.lower().startswith(_NOT_PLACES) else url
         return url
 
     def _join(self, reference: str) -> str:
-        simple = _CANONICAL.fullmatch(reference)
-        has_dots = "/." in reference or "/%2" in reference
-        if simple and not has_dots and (simple[1] or self._origin):
-            return reference if simple[1] else self._origin + reference
         try:
             return join_url(self.base or reference, reference)
         except ValueError:

@@ -48,8 +48,8 @@ def links_of(layout: Layout, base: str) -> Iterator[tuple[str, str]]:
             links += links_in(text, part.start, part.end)
     for link in sorted(links, key=lambda each: each.start):
         if link.kind in ("link", "reference", "address") and link.target:
-            label = text[link.start + 1 : link.label_end][: 2 * MAX_LINK_TEXT]
-            yield resolve(address_of(link)), link.label or plain(label)
+            label = link.label or text[link.start + 1 : link.label_end]
+            yield resolve(address_of(link)), plain(label[: 2 * MAX_LINK_TEXT])
 
 
 def _anchors(layout: Layout) -> dict[str, int]:

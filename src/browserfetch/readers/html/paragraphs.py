@@ -42,9 +42,6 @@ _ANY_ID, _EMPTY, _NAMED, _NEVER = 1, 2, 3, 4
 """How surely an id marks a place: on any element, on one that is only an anchor, as `<a name>`."""
 _TELLING = ("id", "name", "role", "data-bf", KIND)
 _BLANK = " \n\t\r\f\xa0\u200b\ufeff"
-_SUFFIXES = ("st", "nd", "rd", "th", "TM")
-_TERM = re.compile(r"[-+−]?\w{1,12}(?:[.,]\d{1,12}){0,8}")
-_EXPRESSION = re.compile(r"[-+−]?[\w.]{1,6}(?: ?[-+−*/×·] ?[\w.]{1,6}){1,8}")
 
 
 class ParagraphWalk:
@@ -298,23 +295,18 @@ class ParagraphWalk:
 
     def _script(self, node: Node) -> None:
         """Keeps 10<sup>3</sup> from becoming 103, and 340 with footnote 2 from becoming 3402."""
-        text = node.text().strip()
         last = self._line[-1] if self._line else ""
         after_digit = (last if isinstance(last, str) else text_of([last]))[-1:].isdigit()
         line, blocks = self._inline("", node)
+        tags = () if only_text(node) else [each.tag for each in node.traverse()]
         if blocks:
             self._add(*blocks)
-        elif only_text(node) is None and node.css_first("a, bf-note") is not None:
-            if after_digit and text[:1].isalnum() and node.css_first("bf-note") is None:
-                line = _bracketed(line)
+        elif "bf-note" in tags:
             self._line += line
-        elif _TERM.fullmatch(text) and text not in _SUFFIXES:
-            runs_on = after_digit and text[0].isdigit()
-            self._line += ["^" if node.tag == "sup" else "_" * runs_on, *line]
-        elif _EXPRESSION.fullmatch(text):
-            self._line += ["^(" if node.tag == "sup" else "_(", *line, ")"]
+        elif "a" in tags:
+            self._line += _bracketed(line) if after_digit and text_of(line)[:1].isalnum() else line
         else:
-            self._line += line
+            self._line += b.scripted(line, node.tag == "sup", after_digit)
 
     def _math(self, node: Node) -> None:
         if "display" in node.attrs and not self._on_one_line:

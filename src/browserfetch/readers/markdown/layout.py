@@ -13,11 +13,15 @@ from browserfetch.document.model import Heading
 from browserfetch.document.outline import MAX_TITLE, MOST_TERMS, Mark, is_label, outline_from
 from browserfetch.readers.markdown.spans import links_in, plain
 
+_DEEPEST_TERM = 40
+"""Each definition is searched to its end, so the indentation up to which one counts is limited."""
+
 _FRONT_MATTER = re.compile(
     r"---[ \t]*\r?\n(?=[\w\"'-]+:).*?\n(?:---|\.\.\.)[ \t]*\r?$", re.S | re.M
 )
 _ITEM = re.compile(r"(?:[-+*]|\d{1,9}[.)])[ \t]")
 _LINE = re.compile(rf"((?:[ \t>]|{_ITEM.pattern})*+)(.*)\n?")
+_ANY_LINE = re.compile(r"^.*", re.M)
 _FENCE = re.compile(r"`{3,}+(?=[^`]*$)|~{3,}")
 _DELIMITER_ROW = re.compile(r"[ \t>]*+(?=.*\|)\|?(?: *+:?-++:? *+(?:\||\r?$))++[ \t\r]*+$", re.M)
 _ROW = re.compile(r"\n(?![ \t>]*+(?:```|~~~|# ))(?=.*\|).*")
@@ -42,7 +46,7 @@ def layout_of(
     for part in _blocks(text):
         if part.kind not in ("code", "verbatim"):
             links += links_in(text, part.start, part.end)
-        if part.kind == "paragraph":
+        if part.kind == "paragraph" and part.indent <= _DEEPEST_TERM:
             parts += _as_term(text, part, part.start in named)
             if is_label(own := text[part.start + part.indent : part.end]):
                 part = part._replace(kind="label", title=_label(own))
@@ -166,7 +170,7 @@ def _definition_end(text: str, start: int) -> int:
       A later paragraph.
     """
     depth, in_terms, end = -1, True, start
-    for match in _LINE.finditer(text, start):
+    for match in _ANY_LINE.finditer(text, start):
         line = match[0]
         depth = len(line) - len(line.lstrip("> ")) if depth < 0 else depth
         outside, inside = line[:depth], line[depth:]
@@ -176,5 +180,5 @@ def _definition_end(text: str, start: int) -> int:
             break
         # In a list, the next entry may follow with no blank line.
         in_terms = in_terms and not (is_inner or is_blank or _ITEM.match(inside))
-        end = end if is_blank else match.end(2)
+        end = end if is_blank else match.end()
     return end
