@@ -11,10 +11,10 @@ import yaml
 
 from browserfetch.crawling.manifest import Saved
 from browserfetch.crawling.scope import place_of
+from browserfetch.document.characters import one_line
 from browserfetch.document.links import as_destination, with_targets
 from browserfetch.document.model import Document
 from browserfetch.document.syntax import escape, escape_line_starts
-from browserfetch.readers.characters import one_line
 from browserfetch.readers.links import Resolver
 from browserfetch.readers.markdown.layout import front_matter, layout_of, outline_of
 from browserfetch.readers.text import with_layout

@@ -9,6 +9,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING, Literal, get_args
 
+from browserfetch.document.characters import visible
 from browserfetch.options import FetchOptions, ImageLimits, ScreenshotOptions, Viewport
 from browserfetch.pipeline.fetch import age_of, excerpt, load
 from browserfetch.pipeline.job import Call, Extras, Job
@@ -17,7 +18,6 @@ from browserfetch.pipeline.screening import screening_errors
 from browserfetch.pipeline.screenshots import of_download
 from browserfetch.pipeline.stopwatch import timed_call
 from browserfetch.policy.urls import Url
-from browserfetch.readers.characters import visible
 from browserfetch.readers.markup import Part, Parts, read_markup
 from browserfetch.readers.sniff import decode, sniff
 from browserfetch.results import Page, PageWarning, Screenshot

@@ -8,8 +8,8 @@ from pydantic import BaseModel, Field
 from starlette.requests import Request
 from starlette.responses import Response
 
+from browserfetch.document.characters import one_line
 from browserfetch.errors import Busy, FetchError
-from browserfetch.readers.characters import one_line
 from browserfetch.results import Page, Screenshot
 
 RETRY_AFTER_SECONDS = 2

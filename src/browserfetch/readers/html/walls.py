@@ -9,10 +9,10 @@ is never a wall, whatever it holds.
 import re
 from dataclasses import dataclass
 
+from browserfetch.document.model import PageWarning, WarningCode
 from browserfetch.errors import BotCheck
 from browserfetch.readers.html.removals.consent import asks_for_consent
 from browserfetch.readers.html.tree import Node, ancestors, attribute, find, words
-from browserfetch.results import PageWarning, WarningCode
 
 MAX_WALL_TEXT = 1500
 """A page with more characters of text than this is not taken for a bot check or a login."""

@@ -9,9 +9,9 @@ from typing import Annotated, Any, Literal, Self
 from pydantic import BaseModel, ConfigDict, Field, model_validator
 from pydantic.alias_generators import to_camel
 
+from browserfetch.document.characters import one_line
 from browserfetch.errors import InvalidOption
 from browserfetch.options import Headers, Viewport
-from browserfetch.readers.characters import one_line
 
 Milliseconds = Annotated[float, Field(ge=0, description="In milliseconds.")]
 
