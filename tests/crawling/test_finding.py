@@ -10,7 +10,7 @@ from sites import PROSE
 from browserfetch import FetchError, PolicyDenied
 from browserfetch.crawling.robots import AGENT, rules_for
 from browserfetch.crawling.scope import place_of
-from browserfetch.crawling.sessions import signs_out
+from browserfetch.crawling.tokens import signs_out
 
 
 def page(title, *links, more=""):

@@ -104,6 +104,7 @@ def test_a_later_run_reports_what_changed(docs, tmp_path):
     assert changes(tmp_path) == {
         "index.md": "changed", "a.md": "unchanged", "guide/b.md": "unchanged", "new.md": "added",
     }  # fmt: skip
+    assert f"are in {tmp_path / manifest(tmp_path)['previous']}" in result.stderr
     assert not (tmp_path / "old.md").exists() and (tmp_path / "a.md").stat().st_ino == untouched
 
 

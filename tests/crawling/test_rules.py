@@ -9,8 +9,8 @@ from hypothesis import strategies as st
 from markdown_it import MarkdownIt
 
 from browserfetch.crawling import texts
+from browserfetch.crawling.files import Names, is_safe, stem_of
 from browserfetch.crawling.manifest import Saved
-from browserfetch.crawling.names import Names, is_safe, stem_of
 from browserfetch.crawling.scope import Scope, key_of, place_of, start_folder
 
 SITE = "https://site.example"

@@ -2,14 +2,15 @@
 
 import hashlib
 import json
+import time
 
 import pytest
 from sites import PROSE, app
 
 from browserfetch import Fetcher, Settings
-from browserfetch.crawling import revisits
-from browserfetch.crawling.manifest import Saved
-from browserfetch.crawling.updates import is_worse
+from browserfetch.crawling import saving
+from browserfetch.crawling.folder import last_changes
+from browserfetch.crawling.replacing import PATIENCE, Stored, is_worse
 from browserfetch.results import Page, PageWarning
 
 NOTICE = f"<title>Back soon</title><main><h1>Back soon</h1>{PROSE.replace('shelf', 'rack')}</main>"
@@ -144,7 +145,7 @@ async def test_an_app_is_believed_only_if_its_data_is_gone(site, update, tmp_pat
 def test_which_page_is_worse(had, has, content, worse):
     warnings = [PageWarning(code=code, message="") for code in has]
     new = Page(url="http://a/", requested_url="", status=200, content=content, warnings=warnings)
-    assert is_worse(new, Saved(url="", file="a.md", warnings=had), "one\ntwo") is worse
+    assert is_worse(new, Stored("", "one\ntwo", had)) is worse
 
 
 class Static:
@@ -207,7 +208,7 @@ async def test_what_makes_a_page_be_downloaded_again(site, update, tmp_path, mon
     await update(max_pages=50)
     assert static.downloaded() == ["/a", "/b"] and texts(tmp_path) == before
 
-    for record in (tmp_path / revisits.FOLDER).iterdir():
+    for record in (tmp_path / saving.CACHE).iterdir():
         record.write_text(record.read_text()[:99])
     await update()
     assert static.downloaded() == everything
@@ -261,3 +262,113 @@ async def test_no_path_of_the_site_takes_the_name_of_the_chunks(site, update, tm
     site.add("/", page("Home", "chunks.jsonl/a"))
     site.add("/chunks.jsonl/a", page("A"))
     assert (await update(chunks=True)).complete and (tmp_path / "chunks.jsonl").is_file()
+
+
+@pytest.mark.parametrize(
+    "notice",
+    [
+        NOTICE,
+        "<title>B</title><h1>B</h1><p>"
+        + "Wegen Wartungsarbeiten ist diese Seite geschlossen. " * 6,
+        "<title>Hetki</title><h1>Hetki</h1><p>"
+        + "Palaamme pian takaisin, kiitos odotuksesta. " * 7,
+    ],
+    ids=["in its heading", "in its text", "in no known words"],
+)
+async def test_a_notice_on_one_page_is_believed_only_after_a_week(
+    site, update, stored, tmp_path, monkeypatch, notice
+):
+    site.add("/b", notice)
+    for _ in range(2):
+        assert "outage notice" in (await update()).gaps[0] and texts(tmp_path) == stored
+    later = time.time() + PATIENCE + 60
+    monkeypatch.setattr(time, "time", lambda: later)
+    assert (await update()).complete and texts(tmp_path)["b.md"] != stored["b.md"]
+
+
+@pytest.mark.parametrize("login", [{}, {"cookies": {"id": "bob"}}])
+async def test_an_update_under_another_login_removes_nothing(site, update, tmp_path, login):
+    def members(body, otherwise=""):
+        def answer(it):
+            text = body if it.headers["Cookie"] == "id=ada" else otherwise
+            it.reply(text, status=200 if text else 404)
+
+        return answer
+
+    site.add("/", page("Home", "a", "b"))
+    site.add("/a", members(page("A")))
+    site.add("/b", members(page("B"), page("Teaser")))
+    await update(cookies={"id": "ada"})
+    for _ in range(2):
+        manifest = await update(**login)
+        assert not manifest.complete and not manifest.removed and "a.md" in texts(tmp_path)
+        assert ("Teaser" in texts(tmp_path)["b.md"]) is bool(login)
+    del site.routes["/a"]
+    assert [each.file for each in (await update(cookies={"id": "ada"})).removed] == ["a.md"]
+
+
+async def test_most_pages_do_not_vanish_at_once(site, update, stored, tmp_path):
+    """A site answers so when the login has expired, though it is the same login."""
+    site.add("/", page("Home", "a", "b", "c"))
+    site.add("/c", page("C"))
+    await update()
+    site.routes = {"/": site.routes["/"]}
+    manifest = await update()
+    assert not manifest.complete and len(texts(tmp_path)) == 4 and len(manifest.gaps) == 3
+
+
+async def test_what_an_update_replaces_or_removes_can_be_had_back(site, update, stored, tmp_path):
+    site.add("/a", page("A").replace("rasp", "file"))
+    del site.routes["/b"]
+    previous = tmp_path / (await update()).previous
+    assert {p.stem: p.read_text() for p in previous.iterdir()} == {
+        name: stored[name] for name in ("a.md", "b.md")
+    }
+    changed, removed = last_changes(tmp_path)
+    assert "rasp" in changed[1] and "rasp" not in changed[2] and removed[2] is None
+    assert (await update()).previous is None and len(list(previous.iterdir())) == 2
+
+
+@pytest.mark.parametrize(
+    ("start", "key"),
+    [("/?access_token=k3y77secret", "?access_token=k3y77secret"), ("/s/K3Y77", "")],
+)
+async def test_a_key_in_the_start_url_is_written_nowhere(site, update, tmp_path, start, key):
+    def members(body):
+        def answer(it):
+            is_in = key in it.path if key else it.headers["Cookie"]
+            is_same = is_in and it.headers["If-None-Match"]
+            status = 304 if is_same else 200 if is_in else 401
+            it.reply(body * (status == 200), status=status, headers={"ETag": '"1"'})
+
+        return answer
+
+    site.add("/s/K3Y77", status=302, headers={"Location": "/", "Set-Cookie": "in=1; Path=/"})
+    more = f"<p>See <a href='/a{key}'>that</a>, and <a href='/b{key}'>this</a>.</main>"
+    site.add("/", members(page("Home", "/logout").replace("</main>", more)))
+    site.add("/a", members(page("A")))
+    for _ in range(2):
+        manifest = await update(start)
+        assert manifest.complete and texts(tmp_path).keys() == {"index.md", "a.md"}
+        files = [each for each in tmp_path.rglob("*") if each.is_file()]
+        assert not any("k3y77" in (p.name + p.read_text()).lower() for p in files)
+        assert not any(each.stat().st_mode & 0o077 for each in files)
+    assert "[that](a.md)" in texts(tmp_path)["index.md"] and (key or not site.requests("/logout"))
+
+
+@pytest.mark.parametrize(
+    ("render", "is_listed", "count"), [("auto", False, 6), ("never", True, 6), ("never", False, 4)]
+)
+async def test_a_list_that_loads_more(site, update, render, is_listed, count):
+    cards = [
+        f"<article><h2><a href=/p{n}>Post {n}</a></h2><p>It is about {n}.</article>"
+        for n in range(5)
+    ]
+    press = f"list.insertAdjacentHTML('beforeend', '{''.join(cards[3:])}'); this.remove()"
+    listing = f'<div id=list>{"".join(cards[:3])}</div><button onclick="{press}">Load more</button>'
+    site.add("/", page("Blog").replace("</main>", f"{listing}</main><script>0</script>"))
+    urls = [site.add(f"/p{n}", page(f"Post {n}")) for n in range(5)]
+    if is_listed:
+        site.add("/sitemap.xml", "\n".join(urls), "text/plain")
+    manifest = await update(render=render)
+    assert (len(manifest.pages), manifest.complete) == (count, count == 6)

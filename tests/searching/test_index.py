@@ -16,7 +16,7 @@ from browserfetch import Fetcher, InvalidOption, Policy, SearchOptions, Settings
 from browserfetch.client.calls import pipeline_of
 from browserfetch.document.excerpt.terms import terms
 from browserfetch.policy.urls import parse
-from browserfetch.searching import shelf
+from browserfetch.searching import indexes
 from browserfetch.searching.rows import Entry, Visit
 from browserfetch.searching.store import Store
 
@@ -25,7 +25,7 @@ ALLOW = ["--allow-private", "127.0.0.1,127.0.0.2"]
 
 
 def file_of(settings):
-    (path,) = shelf.folder_of(settings).glob("*.sqlite")
+    (path,) = indexes.folder_of(settings).glob("*.sqlite")
     return path
 
 
@@ -36,7 +36,7 @@ def execute(path, script):
 
 def set_age(path, days):
     then = time.time() - days * 24 * 3600
-    execute(path, f"UPDATE pages SET read_at = {then}; UPDATE sites SET finished = {then}")
+    execute(path, f"UPDATE pages SET read_at = {then}")
 
 
 def environment(settings):
@@ -54,7 +54,7 @@ async def test_an_update_changes_only_what_changed(fetcher, manual):
     assert (first.pages, first.added, first.complete, told[-1]) == (45, 45, True, (45, 45))
     manual.put("retries", "Retries", "<p>A failed upload is retried nine times.")
     del manual.site.routes["/docs/colours"]
-    manual.site.add("/docs/limits", "No", status=403)
+    manual.site.add("/docs/limits", "No", status=501)
     manual.asked()
     second = await fetcher.index(manual.url)
     assert (second.pages, second.added, second.changed, second.removed) == (44, 0, 1, 1)
@@ -84,7 +84,7 @@ async def test_searches_work_while_another_process_indexes_and_a_kill_is_resumed
     command = [*COMMAND, "index", manual.url, *ALLOW]
     async with await anyio.open_process(command, env=environment(settings)) as process:
         try:
-            eventually(lambda: sum(each.pages for each in shelf.listing(settings)) > 40)
+            eventually(lambda: sum(each.pages for each in indexes.listing(settings)) > 40)
             found = await fetcher.search(manual.url, "retried upload", timeout=3)
         finally:
             process.kill()
@@ -103,7 +103,7 @@ async def test_a_stale_index_says_so_and_reads_again_what_it_would_quote(fetcher
     found = await fetcher.search(manual.url, "tinted")
     assert "mauve" in found.content and not found.complete
     assert found.warnings[0].code == "INDEX_STALE" and "30 days" in found.warnings[0].message
-    manual.site.add("/docs/", "Gone", status=403)
+    manual.site.add("/docs/", "Down", status=501)
     found = await fetcher.search(manual.url, "tinted")
     assert "mauve" in found.content and "could not be read now" in found.warnings[0].message
 
@@ -158,21 +158,23 @@ def test_an_index_and_the_folder_have_limits(tmp_path):
     path, entry = tmp_path / "0.sqlite", Entry("u", [], "x" * 700, True, 0, 0, "", "", "x")
     with closing(Store(path, max_bytes=200_000)) as store:
         store.save([Visit("a", "a", "read", entries=[entry])])
-        with pytest.raises(InvalidOption, match="its limit"), shelf.translated(path):
+        with pytest.raises(InvalidOption, match="its limit"), indexes.translated(path):
             store.save([Visit("b", "b", "read", entries=[entry] * 999)])
         assert [page.key for page in store.pages("")] == ["a"]
     for n in (1, 2):
         os.utime(shutil.copy(path, tmp_path / f"{n}.sqlite"), (n, n))
-    shelf.make_room(tmp_path, limit=2 * path.stat().st_size)
+    indexes.make_room(tmp_path, limit=2 * path.stat().st_size)
     assert sorted(each.name for each in tmp_path.iterdir()) == ["0.sqlite", "2.sqlite"]
 
 
 async def test_format_1_still_answers(settings):
     url = "https://docs.example/"
     async with Fetcher(Policy(allow_hosts=["nothing.example"]), settings) as fetcher:
-        path = shelf.path_of(pipeline_of(fetcher), parse(url), SearchOptions())
+        file = indexes.IndexFile(pipeline_of(fetcher), parse(url), SearchOptions())
+        path = file.path
         path.parent.mkdir()
-        set_age(shutil.copy(Path(__file__).parent / "formats/1.sqlite", path), days=0)
+        set_age(shutil.copy(Path(__file__).parent / "formats/1.sqlite", file._old_path), days=0)
+        execute(file._old_path, f"UPDATE sites SET finished = {time.time()}")
         found = await fetcher.search(url, "What is the default keepAliveTimeout?")
     assert found.complete and found.passages[0].url == f"{url}limits#keep"
     with closing(Store(path)) as store:  # Other terms for the same text need a new format.
@@ -189,4 +191,4 @@ def test_the_commands(manual, settings):
     listed = run(settings, "index", "--list").stdout
     assert listed.startswith(f"{manual.url}\t45 pages\t") and "complete on" in listed
     assert run(settings, "index", "--forget", manual.url).returncode == 0
-    assert not list(shelf.folder_of(settings).iterdir())
+    assert not list(indexes.folder_of(settings).iterdir())

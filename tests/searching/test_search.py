@@ -71,7 +71,8 @@ async def test_the_index_of_a_site_serves_its_folders_and_pages(fetcher, manual)
     manual.asked()
     below = await fetcher.search(f"{manual.url}api/", "retried")
     assert (below.pages_read, [p.title for p in below.passages]) == (2, ["API"])
-    assert "three times" in (await fetcher.search(f"{manual.url}colours", "upload")).content
+    beside = await fetcher.search(f"{manual.url}colours", "retried")
+    assert (beside.pages_read, [p.title for p in beside.passages]) == (3, ["API"])
     assert manual.asked() == []
 
 

@@ -44,6 +44,10 @@ def command(url: str, output: Path | None, only_list: bool, **values: Any) -> No
     if manifest:
         _tell_changes(manifest)
     _tell_problems(pages)
+    if output and manifest and manifest.previous:
+        console.remark(
+            f"The files that were replaced or removed are in {output / manifest.previous}."
+        )
     saved = f" saved in {output}" if manifest else ""
     verdict = "Complete" if pages.complete else "Incomplete"
     console.remark(f"{verdict}: {counted(pages.count, 'page')}{saved}{_counts(manifest)}.")

@@ -10,7 +10,6 @@ from browserfetch.cli.progress import counted, listing, progress
 from browserfetch.policy.urls import parse_typed
 from browserfetch.results import IndexResult
 from browserfetch.searching.options import IndexOptions
-from browserfetch.searching.rows import is_stale
 from browserfetch.settings import Settings
 
 
@@ -51,27 +50,28 @@ def _tell(result: IndexResult) -> None:
 
 
 def _list(settings: Settings) -> None:
-    from browserfetch.searching import shelf
+    from browserfetch.crawling.tokens import Secrets
+    from browserfetch.searching import indexes
 
-    entries = list(shelf.listing(settings))
-    for site, pages, size, fault in entries:
+    entries = list(indexes.listing(settings))
+    for site, pages, missing, size, fault in entries:
         if site is None:
             console.remark(fault)
             continue
         state = "in part"
         if site.finished:
-            whole = f"{site.missing:,} missing" if site.missing else "complete"
+            whole = f"{missing:,} missing" if missing else "complete"
             state = f"{whole} on {datetime.fromtimestamp(site.finished):%Y-%m-%d}"
-            state += ", stale" if is_stale(site.finished) else ""
-        console.write(f"{site.url}\t{counted(pages, 'page')}\t{size / 1e6:.1f} MB\t{state}")
+        shown = Secrets(parse_typed(site.url)).hide(site.url)
+        console.write(f"{shown}\t{counted(pages, 'page')}\t{size / 1e6:.1f} MB\t{state}")
     if not entries:
-        console.remark(f"There is no index in {shelf.folder_of(settings)}.")
+        console.remark(f"There is no index in {indexes.folder_of(settings)}.")
 
 
 def _forget(settings: Settings, url: str) -> None:
-    from browserfetch.searching import shelf
+    from browserfetch.searching import indexes
 
     start = parse_typed(url)
-    if not shelf.forget(settings, start):
+    if not indexes.forget(settings, start):
         raise click.ClickException(f"There is no index of {start.origin}. See --list.")
     console.remark(f"Forgot {start.origin}.")

@@ -1,6 +1,8 @@
 """A whole site: which pages it has, the walk through them, and the folder that they go into.
 
-`crawler` walks, `site` makes its requests, and `saving` puts its steps into a `folder`. What must
-hold: a crawl is complete only if it read every page that it found, no request gets more reach or
-credentials than the start URL has, and an update loses no stored text on a failure.
+    crawler.py  the walk           site.py  its requests       steps.py  what it gives and recalls
+    saving.py   a walk to a folder   folder.py  the folder     replacing.py  what an update may do
+
+What must hold: a crawl is complete only if it read every page that it found, no request gets more
+reach or credentials than the start URL has, and an update loses no stored text.
 """

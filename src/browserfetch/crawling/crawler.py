@@ -1,56 +1,111 @@
-"""The walk through a site.
+"""The one walk through a site, which a crawl, an index, a search and a map all take.
 
 Pages are fetched side by side but judged in the order in which they were found. So each has its
 least depth, and the same site gives the same result however its answers are timed.
 """
 
 import asyncio
+import re
 from collections import OrderedDict
-from collections.abc import AsyncIterator, Iterable, Sequence
+from collections.abc import AsyncIterator, Iterable, Mapping
 from contextlib import aclosing, asynccontextmanager
-from typing import NamedTuple, Self
+from typing import Any, NamedTuple, Self
 
-import anyio
-
-from browserfetch.batching.many import Outcome
-from browserfetch.crawling.duplicates import Kept, canonical_of, fingerprint, subject
-from browserfetch.crawling.frontier import LAST_TURN, MAX_LINK_LENGTH, MAX_URLS, Entry, Frontier
+from browserfetch.batching.many import Outcome, Problem
+from browserfetch.crawling.duplicates import Kept, canonical_of, may_be_view, refines
 from browserfetch.crawling.options import CrawlOptions
-from browserfetch.crawling.revisits import Revisits
-from browserfetch.crawling.scope import Place, Scope, key_of, place_of, split, start_folder
-from browserfetch.crawling.sessions import SessionIds, signs_out
-from browserfetch.crawling.site import SIGNS_OUT, Site
+from browserfetch.crawling.scope import (
+    MAX_LINK_LENGTH,
+    MAX_URLS,
+    Place,
+    Scope,
+    place_of,
+    split,
+    start_folder,
+)
+from browserfetch.crawling.site import SIGNS_OUT, Site, Trail, Unwanted
 from browserfetch.crawling.sitemaps import listed_pages
-from browserfetch.crawling.steps import Step
-from browserfetch.crawling.views import may_be_view, refines
-from browserfetch.crawling.visits import visit
+from browserfetch.crawling.steps import Memory, Step
+from browserfetch.crawling.tokens import signs_out
+from browserfetch.errors import ConnectionFailed, FetchError, HttpStatus, NotADocument
 from browserfetch.pipeline.pipeline import Pipeline
 from browserfetch.policy.urls import Url, parse, parse_typed
-from browserfetch.results import Page
+from browserfetch.results import Link, Page
 from browserfetch.support.tasks import Tasks
-from browserfetch.wholeness import is_whole
+from browserfetch.wholeness import PARTIAL, is_whole, says_not_found
 
 LOOKAHEAD = 8
 """Pages that may wait behind a slow one, for each that is fetched at once."""
 VISITS_PER_PAGE = 10
 """Times max_pages: the most URLs to visit, since duplicates and failures can be endless too."""
 
+_LAST_TURN = 2
+_WALLS = ("LOGIN_WALL", "BOT_CHECK")
+_LOGIN = re.compile(r"\b(log|sign)[_-]?in\b", re.I)
+_CAUSE = re.compile(r" \(([^()]*)\)")
+
 
 class Earlier(NamedTuple):
-    """What earlier runs left in the crawl's folder."""
+    """What earlier walks left in a folder or an index."""
 
-    urls: Sequence[str] = ()
-    """The stored pages. Each is asked for, whether or not anything still links to it."""
+    urls: Mapping[str, str] = {}
+    """The stored pages by key. Each is asked for, whether or not anything still links to it."""
     siblings: bool | None = None
-    revisits: Revisits | None = None
+    memory: Memory = Memory()
+    early: list[str] | None = None
+    """Stored pages to ask for at once, side by side with robots.txt and the start page."""
+
+
+class _Queued(NamedTuple):
+    place: Place
+    depth: int = 1
+    from_duplicate: bool = False
+    may_be_view: bool = False
+
+    @property
+    def turn(self) -> int:
+        """What may only repeat other pages comes after them: views, then Markdown sources."""
+        return 2 if self.place.html_twins else 1 if self.may_be_view else 0
+
+
+class _Frontier:
+    """The URLs that wait for a visit, in the order in which they are taken."""
+
+    def __init__(self) -> None:
+        self.overflowed = False
+        self._seen: set[str] = set()
+        self._queues = [OrderedDict[str, _Queued]() for _ in range(_LAST_TURN + 1)]
+
+    def __len__(self) -> int:
+        return sum(map(len, self._queues))
+
+    def add(self, key: str, entry: _Queued) -> bool:
+        """Returns whether the URL is new."""
+        if key in self._seen:
+            return False
+        if len(self._seen) >= MAX_URLS or len(entry.place.url) > MAX_LINK_LENGTH:
+            self.overflowed = True
+            return False
+        self._seen.add(key)
+        self._queues[entry.turn][key] = entry
+        return True
+
+    def strike(self, key: str) -> None:
+        """Marks a URL as needing no visit, or no further one."""
+        self._seen.add(key)
+        for queue in self._queues:
+            queue.pop(key, None)
+
+    def take(self, turn: int) -> _Queued | None:
+        """Returns the next entry of that turn or an earlier one."""
+        queue = next(filter(None, self._queues[: turn + 1]), None)
+        return queue.popitem(last=False)[1] if queue else None
 
 
 class Crawl:
     """An async iterator of a site's pages. Its attributes are final once it is exhausted."""
 
-    def __init__(
-        self, site: Site, start: Url, first: Page, options: CrawlOptions, earlier: Earlier
-    ) -> None:
+    def __init__(self, site: Site, first: Step, options: CrawlOptions, earlier: Earlier) -> None:
         self.failures: list[Outcome] = []
         """Each URL that gave an error, broken links included."""
         self.skipped: dict[str, str] = {}
@@ -65,35 +120,49 @@ class Crawl:
         """How many of the visits an interrupted run had made."""
         self.judged: set[str] = set()
         """The key of each URL that is done."""
+        self.excluded: set[str] = set()
+        """The keys of the pages under the start path that the options left out."""
+        self.listed: dict[str, Place] | None = None
+        """The pages in the sitemaps, once those are read."""
+        self.unlisted = 0
+        """How many sitemaps could not be read."""
         self.took_siblings = False
         """Whether nothing was below the start page, so that the pages beside it are taken."""
         self.left_folder = False
         """Whether a link led out of the start path, though not out of the site."""
-        reached = split(parse(first.url))
-        folder = start_folder(split(start), reached)
+        assert first.page
+        self._home = reached = split(parse(first.page.url))
+        folder = start_folder(split(parse(first.url)), reached)
         self.scope = Scope(
             reached.origin, folder, options.include, options.exclude, options.accepts
         )
-        self.dropped_credentials = site.dropped_credentials
-        self._site, self._options = site, options
-        self._ids = SessionIds(first)
-        asked = split(parse(self._ids.without(start.href)))
-        self._first: Step | None = Step(url=asked.url, kind="page", page=self._ids.clean(first))
-        self._frontier, self._tasks = Frontier(), Tasks()
-        self._window: OrderedDict[str, tuple[Entry, asyncio.Task[Step]]] = OrderedDict()
+        self.site, self.dropped_credentials = site, site.dropped_credentials
+        self._options, self._stored = options, earlier.urls
+        self._first: Step | None = first
+        self._frontier, self._tasks = _Frontier(), Tasks()
+        self._window: OrderedDict[str, tuple[_Queued, asyncio.Task[Step]]] = OrderedDict()
         self._kept = Kept()
         self._postponed: set[str] = set()
-        self._listed: list[Place] | None = None
-        """The pages in the sitemaps, from when those are read until the pages are queued."""
-        self._unlisted = options.sitemaps and options.depth is None
-        self._stored = {key_of(url) for url in earlier.urls}
-        self._unasked = earlier.urls if options.depth is None else ()
-        self._ended = self._exhausted = self._lacks_pages = False
+        self._in_part: dict[str, set[str]] = {}
+        """Each page that is not whole. If it is only a list that goes on, the keys of its items."""
+        self._needs_lists = options.sitemaps and options.depth is None
+        self._unasked = list(earlier.urls.values()) if options.depth is None else []
+        self._ended = self._exhausted = self._has_failed = False
 
     @property
     def complete(self) -> bool:
         """Whether it has come to its end, with every page that it found read in full."""
-        return self._exhausted and not (self.gaps or self._lacks_pages)
+        return self._exhausted and not (self.gaps or self._has_failed or self.partial)
+
+    @property
+    def partial(self) -> list[str]:
+        """The pages that lack something. A cut list lacks nothing if a sitemap has its items."""
+        listed = self.listed or {}
+        return [
+            url
+            for url, items in self._in_part.items()
+            if 2 * len(items & listed.keys()) <= max(2, len(items)) or len(listed) <= len(items)
+        ]
 
     @property
     def count(self) -> int:
@@ -113,107 +182,114 @@ class Crawl:
         raise StopAsyncIteration
 
     async def choose_scope(self, siblings: bool | None) -> None:
-        """Started at a leaf, a crawl takes the pages beside it, unless `siblings` says no."""
+        """Started at a leaf, a walk takes the pages beside it, unless `siblings` says no."""
         assert self._first and self._first.page
-        leaf = split(parse(self._first.page.url))
-        if siblings is False or not (wider := self.scope.around(leaf)):
+        if siblings is False or not (wider := self.scope.around(self._home)):
             return
         if siblings is None:
             places = (place_of(link.url) for link in self._first.page.links)
             links = [each for each in places if each and each.is_page]
             has_siblings = any(wider.admits(each) and not self.scope.admits(each) for each in links)
-            if self.scope.has_more(links, leaf) or not has_siblings:
+            if self.scope.has_more(links, self._home) or not has_siblings:
                 return
-            self._listed = await self._list(wider) if self._unlisted else []
-            if self.scope.has_more(self._listed, leaf):
+            listed = await self.read_lists(wider) if self._needs_lists else {}
+            if self.scope.has_more(listed.values(), self._home):
+                self.listed = {key: it for key, it in listed.items() if self.scope.admits(it)}
                 return
         self.scope, self.took_siblings = wider, True
 
     async def step(self) -> Step | None:
-        """What became of the next URL, or None at the end."""
-        if self._first and self._first.page and not self._ended:
-            step, page, self._first = self._first, self._first.page, None
-            if key_of(step.url) not in self.judged:
-                return self._note(self._judge(step, page))
-            self._follow(page, 1)
-        if self._unlisted and not self._ended:
-            for place in await self._list(self.scope) if self._listed is None else self._listed:
-                self._offer(Entry(place, 1))
-            self._listed, self._unlisted = None, False
+        """Returns what became of the next URL, or None at the end. The start page comes first."""
+        if self._first and not self._ended:
+            step, self._first = self._first, None
+            return self._note(self._judge(step, _Queued(self._home, 0)))
+        if self._needs_lists and not self._ended:
+            listed = await self.read_lists(self.scope) if self.listed is None else self.listed
+            for key, place in listed.items():
+                self._frontier.add(key, _Queued(place))
+            self._needs_lists = False
         while not self._ended and self._fill():
             key, (entry, task) = next(iter(self._window.items()))
             step = await asyncio.shield(task)
             if step.page and self._canonical_goes_first(entry, step.page):
                 continue
             del self._window[key]
-            if step.page:
-                step = self._judge(step, step.page, entry.from_duplicate)
+            step = self._judge(step, entry)
             if step.kind == "page" and len(self._kept) >= self._options.max_pages:
                 self._stop(f"It stopped at {len(self._kept):,} pages, with more to come")
             elif key not in self.judged:
                 return self._note(step)
-        self._finish()
+        if self._frontier.overflowed and not self._ended:
+            self.gaps.append(
+                f"Links were left out: there were more than {MAX_URLS:,}, "
+                f"or some were longer than {MAX_LINK_LENGTH:,} characters."
+            )
+        self._exhausted |= not self._ended
+        self._ended = True
         return None
 
-    def replay(self, steps: Iterable[Step]) -> None:
-        """Takes the steps of an interrupted run as done. What went wrong is tried again."""
-        for step in steps:
-            source = place_of(step.page.url if step.page else step.url)
-            for place in filter(None, map(place_of, step.found)):
-                self._offer(self._entry(place, step.depth + 1, source, step.kind == "duplicate"))
-            if step.kind != "failed" and (step.page is None or is_whole(step.page)):
-                self._note(step)
-            elif again := place_of(step.url):
-                self._offer(Entry(again, step.depth))
-        self.resumed = self.visited
+    async def visit(self, urls: Iterable[str], steps: list[Step]) -> None:
+        """Takes these URLs out of turn. `steps` gets those that are done, even at a deadline."""
+        entries = [_Queued(split(parse(url))) for url in urls]
+        tasks = [self._tasks.spawn(self._fetch(entry)) for entry in entries]
+        try:
+            await asyncio.gather(*map(asyncio.shield, tasks))
+        finally:
+            for entry, task in zip(entries, tasks, strict=True):
+                if task.done() and entry.place.key not in self.judged:
+                    steps.append(self._note(self._judge(task.result(), entry)))
+
+    async def read_lists(self, scope: Scope) -> dict[str, Place]:
+        """Fills `listed` from the sitemaps and llms.txt."""
+        folders, before = dict.fromkeys([self.scope.folder, scope.folder, "/"]), len(self.gaps)
+        self.listed = listed = dict[str, Place]()
+        async for address in listed_pages(self.site, scope.origin, folders, self.gaps):
+            place = place_of(self.site.ids.without(address))
+            # One more than the frontier holds, so that it notices.
+            if place and len(listed) <= MAX_URLS and self._wants(place, scope):
+                listed[place.key] = place
+        self.unlisted = len(self.gaps) - before
+        return listed
 
     async def aclose(self) -> None:
         self._ended = True
-        self._tasks.cancel()
-        with anyio.CancelScope(shield=True):
-            await self._tasks.join()
+        await self._tasks.aclose()
 
     def _fill(self) -> bool:
         """Starts as many fetches as there is room for. Returns whether any is left to judge."""
         # One page beyond max_pages is fetched, to tell a site that was cut from one that just fits.
-        room = min(LOOKAHEAD * self._site.width, self._options.max_pages - len(self._kept))
+        room = min(LOOKAHEAD * self.site.width, self._options.max_pages - len(self._kept))
         while len(self._window) < max(room, 1):
-            turn = min((each.turn for each, _ in self._window.values()), default=LAST_TURN)
+            turn = min((each.turn for each, _ in self._window.values()), default=_LAST_TURN)
             if entry := self._frontier.take(turn):
                 self._launch(entry)
             elif self._unasked and not self._window:
                 for place in filter(None, map(place_of, self._unasked)):
-                    self._offer(Entry(place, 1), is_link=False)
-                self._unasked = ()
+                    if self._wants(place, self.scope):
+                        self._frontier.add(place.key, _Queued(place))
+                self._unasked = []
             else:
                 break
         if self._window and self.visited >= max(1000, VISITS_PER_PAGE * self._options.max_pages):
             self._stop(f"It stopped at {self.visited:,} URLs, few of them new pages")
         return bool(self._window) and not self._ended
 
-    def _launch(self, entry: Entry) -> None:
+    def _launch(self, entry: _Queued) -> None:
         self._window[entry.place.key] = (entry, self._tasks.spawn(self._fetch(entry)))
 
-    async def _fetch(self, entry: Entry) -> Step:
-        if twin := self._kept.html_twin(entry.place):
+    async def _fetch(self, entry: _Queued) -> Step:
+        """A step of the kind "page" has yet to be judged: it may be a duplicate."""
+        place, trail = entry.place, Trail()
+        if twin := self._kept.html_twin(place):
             is_whole_twin = self._kept.is_whole(twin)
-            return Step(
-                url=entry.place.url, kind="duplicate", same_as=twin, superseded=is_whole_twin
-            )
-        step = await visit(self._site, self.scope, entry, is_stored=entry.place.key in self._stored)
-        return step.model_copy(update={"page": self._ids.clean(step.page)}) if step.page else step
+            return Step(url=place.url, kind="duplicate", same_as=twin, superseded=is_whole_twin)
+        try:
+            fields = _of_page(await self.site.page(place.url, trail), self.scope)
+        except FetchError as error:
+            fields = _of_error(error, trail, is_stored=place.key in self._stored)
+        return _step(place.url, trail, fields)
 
-    async def _list(self, scope: Scope) -> list[Place]:
-        folders = dict.fromkeys([self.scope.folder, scope.folder, "/"])
-        listed: dict[Place, None] = {}
-        async for address in listed_pages(self._site, scope.origin, folders, self.gaps):
-            place = place_of(self._ids.without(address))
-            # One more than the frontier holds, so that it notices.
-            if place and place.is_page and scope.admits(place) and len(listed) <= MAX_URLS:
-                listed[place] = None
-        return list(listed)
-
-    def _canonical_goes_first(self, entry: Entry, page: Page) -> bool:
+    def _canonical_goes_first(self, entry: _Queued, page: Page) -> bool:
         """A copy is dropped only once its original is safely there."""
         named = canonical_of(page, split(parse(page.url)))
         if named is None or entry.place.key in self._postponed or named.key in self.judged:
@@ -223,84 +299,75 @@ class Crawl:
         self._postponed.add(entry.place.key)
         if named.key not in self._window:
             self._frontier.strike(named.key)
-            self._launch(Entry(named, entry.depth))
+            self._launch(_Queued(named, entry.depth))
         self._window.move_to_end(named.key, last=False)
         return True
 
-    def _judge(self, step: Step, page: Page, from_duplicate: bool = False) -> Step:
-        place = split(parse(page.url))
-        content = fingerprint(page, place)
-        original = self._kept.original(page, place, content)
+    def _judge(self, step: Step, entry: _Queued) -> Step:
+        """Tells a new page from a duplicate, and follows its links."""
+        if (page := step.page) is None:
+            return step
+        original = self._kept.original(page)
         if original is None:
-            found = self._follow(page, step.depth + 1)
-            told = {"found": found, "fingerprint": content, "subject": subject(page)}
             # A page that has moved keeps its old file until it has been read in full.
-            return step.model_copy(update=told | {"superseded": step.superseded and bool(content)})
+            superseded = step.superseded and bool(page.content) and is_whole(page)
+            return step.model_copy(update=self._follow(page, entry) | {"superseded": superseded})
         # A server that answers every path makes endless copies out of one relative link.
-        is_trap = from_duplicate and self._kept.has_content(content)
-        found = () if is_trap else self._follow(page, step.depth + 1, from_duplicate=True)
+        is_trap = entry.from_duplicate and original.has_same_text
+        followed = {} if is_trap else self._follow(page, entry, from_duplicate=True)
         is_word = step.superseded or original.by in ("canonical", "view")
-        return step.model_copy(
-            update={
-                "kind": "duplicate",
-                "page": None,
-                "found": found,
-                "same_as": original.url,
-                "superseded": is_word and self._kept.is_whole(original.url),
-            }
-        )
+        duplicate = {"kind": "duplicate", "page": None, "dropped": page, "same_as": original.url}
+        superseded = is_word and self._kept.is_whole(original.url)
+        return step.model_copy(update=followed | duplicate | {"superseded": superseded})
 
-    def _follow(self, page: Page, depth: int, from_duplicate: bool = False) -> tuple[str, ...]:
-        """Queues the page's links, and returns those that were wanted and new."""
-        source, found, logged_in = split(parse(page.url)), [], self._site.logged_in
-        for link in page.links:
-            if (place := place_of(link.url)) is None:
+    def _follow(self, page: Page, entry: _Queued, from_duplicate: bool = False) -> dict[str, Any]:
+        """Queues the page's links. Returns the step's `links` and `found`."""
+        source, logged_in, limit = split(parse(page.url)), self.site.logged_in, self._options.depth
+        links, found = dict[str, Link](), []
+        for link in page.links if limit is None or entry.depth < limit else ():
+            if (place := place_of(link.url)) is None or not place.is_page:
                 continue
-            if logged_in and self.scope.admits(place) and signs_out(place, link.text):
+            if not self._wants(place, self.scope):
+                is_own = place.origin == self.scope.origin
+                self.left_folder |= is_own and not self.scope.is_under(place)
+            elif logged_in and signs_out(place, link.text):
                 if place.key not in self.judged and place.key != source.key:
                     self.skipped[place.url] = SIGNS_OUT
                     self._frontier.strike(place.key)
             # The views of a view multiply without end, and have nothing that it lacks.
-            elif from_duplicate and refines(place, source):
-                continue
-            elif self._offer(self._entry(place, depth, source, from_duplicate)):
-                found.append(place.url)
-        return tuple(found)
+            elif not (from_duplicate and refines(place, source)):
+                links.setdefault(key := place.key, link)
+                # With a limit on depth nothing may wait: a page would be found later, so deeper.
+                waits = limit is None and may_be_view(place, source)
+                if self._frontier.add(key, _Queued(place, entry.depth + 1, from_duplicate, waits)):
+                    found.append(place.url)
+        return {"links": links, "found": tuple(found)}
 
-    def _entry(self, place: Place, depth: int, source: Place | None, from_duplicate: bool) -> Entry:
-        # With a limit on depth, nothing may wait: a page would be found later, and so deeper.
-        waits = self._options.depth is None and source is not None and may_be_view(place, source)
-        return Entry(place, depth, from_duplicate, waits)
-
-    def _offer(self, entry: Entry, is_link: bool = True) -> bool:
-        """Queues a URL if it is wanted and new."""
-        place, limit = entry.place, self._options.depth
-        if not place.is_page or (limit is not None and entry.depth > limit):
-            return False
-        if not self.scope.admits(place):
-            is_beside = place.origin == self.scope.origin and not self.scope.is_under(place)
-            self.left_folder |= is_link and is_beside
-            return False
-        return self._frontier.add(entry)
+    def _wants(self, place: Place, scope: Scope) -> bool:
+        if not place.is_page or scope.admits(place):
+            return place.is_page
+        if scope.is_under(place) and len(self.excluded) < MAX_URLS:
+            self.excluded.add(place.key)
+        return False
 
     def _note(self, step: Step) -> Step:
         self.visited += 1
-        keys = [key_of(step.url)]
-        if step.page:
-            place = split(parse(step.page.url))
-            keys.append(place.key)
-            self._kept.add(step, step.page, place)
-            if step.page.warnings:
-                self.warnings[place.url] = sorted({each.code for each in step.page.warnings})
-            self._lacks_pages |= not is_whole(step.page)
+        if page := step.page:
+            url, codes = split(parse(page.url)).url, {each.code for each in page.warnings}
+            self._kept.add(page, step.found)
+            if codes:
+                self.warnings[url] = sorted(codes)
+            if not is_whole(page):
+                items = {key for key, link in step.links.items() if link.url in page.content}
+                self._in_part[url] = items if codes & PARTIAL == {"FEED_CUT"} else set()
         elif step.error:
             self.failures.append(Outcome(url=step.url, error=step.error))
-            self._lacks_pages |= step.kind == "failed"
+            self._has_failed |= step.kind == "failed"
         elif step.same_as:
             self.duplicates[step.url] = step.same_as
         else:
             self.skipped[step.url] = step.reason
-        for key in keys:
+        for key in step.keys:
             self.judged.add(key)
             self._frontier.strike(key)
         return step
@@ -310,24 +377,75 @@ class Crawl:
         self._ended = True
         self._tasks.cancel()
 
-    def _finish(self) -> None:
-        if self._frontier.overflowed and not self._ended:
-            self.gaps.append(
-                f"Links were left out: there were more than {MAX_URLS:,}, "
-                f"or some were longer than {MAX_LINK_LENGTH:,} characters."
-            )
-        self._exhausted |= not self._ended
-        self._ended = True
-
 
 @asynccontextmanager
 async def crawl(
-    pipeline: Pipeline, url: str, options: CrawlOptions, earlier: Earlier | None = None
+    pipeline: Pipeline,
+    url: str | Url,
+    options: CrawlOptions,
+    earlier: Earlier | None = None,
+    *,
+    samples: bool = False,
 ) -> AsyncIterator[Crawl]:
-    """Raises if the login or the start page fails."""
-    start, earlier = parse_typed(url), earlier or Earlier()
-    async with pipeline.in_session() as session:
-        site = Site(session, start, options, earlier.revisits)
-        async with aclosing(Crawl(site, start, await site.enter(), options, earlier)) as pages:
+    """Raises if the login or the start page fails. With `samples` only a few pages are read."""
+    start, earlier = url if isinstance(url, Url) else parse_typed(url), earlier or Earlier()
+    async with (
+        pipeline.in_session() as session,
+        aclosing(Site(session, start, options, earlier.memory, samples)) as site,
+    ):
+        if earlier.early is not None:
+            site.ask_early(earlier.early)
+        page = await site.enter(trail := Trail())
+        asked = split(parse(site.ids.without(start.href))).url
+        first = _step(asked, trail, {"kind": "page", "page": page})
+        async with aclosing(Crawl(site, first, options, earlier)) as pages:
             await pages.choose_scope(earlier.siblings)
             yield pages
+
+
+def _step(url: str, trail: Trail, fields: dict[str, Any]) -> Step:
+    return Step(
+        url=url,
+        redirected=trail.last is not None,
+        superseded=trail.is_permanent and "error" not in fields,
+        read_at=trail.read_at,
+        fresh_until=trail.fresh_until,
+        **fields,
+    )
+
+
+def _of_page(page: Page, scope: Scope) -> dict[str, Any]:
+    if not scope.admits(reached := split(parse(page.url))):
+        away = reached.origin + reached.path
+        if walls := [each.message for each in page.warnings if each.code in _WALLS]:
+            raise HttpStatus(f"It leads out, to {away}. {walls[0]}", 401)
+        return {"kind": "skipped", "reason": f"It leads out, to {away}.", "away": away}
+    if page.images and not page.content:
+        raise NotADocument("It is an image.")
+    if says_not_found(page):
+        raise _absence(page)
+    return {"kind": "page", "page": page}
+
+
+def _of_error(error: FetchError, trail: Trail, *, is_stored: bool) -> dict[str, Any]:
+    """Only the site's word makes a link broken. After any other error a page may well be there."""
+    away = trail.last.without_query if trail.last else ""
+    if isinstance(error, Unwanted) and _LOGIN.search(away):
+        error = HttpStatus(f"It leads to a login, at {away}.", 401)
+    elif isinstance(error, Unwanted) or (isinstance(error, NotADocument) and not is_stored):
+        return {"kind": "skipped", "reason": error.message, "away": away}
+    elif is_stored and Problem.of(error).is_gone and away and not trail.is_permanent:
+        # A 404 at the end of a temporary redirect is about that other address.
+        error = ConnectionFailed(f"It leads to {away}, which is gone.")
+    problem = Problem.of(error)
+    return {"kind": "broken" if problem.is_gone else "failed", "error": problem}
+
+
+def _absence(page: Page) -> FetchError:
+    """An app also draws "not found" when it cannot get its data, and that proves nothing."""
+    for warning in page.warnings:
+        causes = set(_CAUSE.findall(warning.message))
+        is_absence = causes and causes <= {"status 404", "status 410"}
+        if warning.code in PARTIAL and not (warning.code == "REQUEST_FAILED" and is_absence):
+            return ConnectionFailed(f"The page says that it was not found. {warning.message}")
+    return HttpStatus("The page says that it was not found.", 404)

@@ -1,85 +1,112 @@
-"""Tells when a page is one that the crawl has already, under another URL. No I/O."""
+"""Tells when a page is one that the walk has already, under another URL. No I/O.
 
-import hashlib
+That includes a sorted or filtered view of a list: `/shop/?sort=price` repeats `/shop/` and
+`/shop/?page=2`, while `/item?id=2` is new. The URL only decides that a possible view waits until
+the other pages are done. It is dropped if the pages kept under its path say all that it says.
+"""
+
 import re
 from typing import Literal, NamedTuple
+from urllib.parse import parse_qsl
 
-from browserfetch.crawling.scope import Place, place_of
-from browserfetch.crawling.steps import Step
-from browserfetch.crawling.views import Views
+from browserfetch.crawling.scope import Place, place_of, split
 from browserfetch.document.links import with_targets
-from browserfetch.results import Page, document_of
+from browserfetch.policy.urls import parse
+from browserfetch.results import Page, digest, document_of
 from browserfetch.wholeness import is_whole
 
-_PAGINATION = re.compile(r"[?&](p|page|paged|offset|start)=\d")
+_PAGE_NUMBER = re.compile(r"[?&](p|page|paged|offset|start)=\d")
+_PAGINATION = re.compile(r"p|pg|paged?|page_?(no|num|number)|offset|start|skip|after|cursor", re.I)
+_ARRANGING = re.compile(r"sort|order|filter|facet|^(dir|direction|view|limit|per_?page)$", re.I)
+_MARKER = re.compile(r"^\s*(?:[-*+]|\d+[.)])\s+")
+_TALLY = re.compile(
+    r"(showing |found )?([\d,.–-]+ |of |to ){1,6}(results?|items?|products?|entries)( found)?\.?",
+    re.I,
+)
+"""Such as "Showing 1–12 of 40 results"."""
 
 
 class Original(NamedTuple):
     url: str
     by: Literal["address", "canonical", "content", "view"]
+    has_same_text: bool
 
 
 class Kept:
-    """The pages that a crawl has taken."""
+    """The pages that a walk has taken."""
 
     def __init__(self) -> None:
         self._by_key: dict[str, tuple[str, str]] = {}
+        """The URL and first heading of each."""
         self._by_content: dict[str, str] = {}
         self._whole: set[str] = set()
-        self._views = Views()
+        self._lists: dict[str, tuple[str, set[int]]] = {}
+        """For each path that has been seen with a query, its first URL and its pages' lines."""
+        self._latest = ""
 
     def __len__(self) -> int:
         return len(self._by_key)
 
-    def add(self, step: Step, page: Page, place: Place) -> None:
-        self._by_key[place.key] = (place.url, step.subject)
-        if step.fingerprint:
-            self._by_content[step.fingerprint] = place.url
-            self._whole.add(place.url)
-            self._views.add(page, place, step.found)
+    def original(self, page: Page) -> Original | None:
+        place = split(parse(page.url))
+        self._latest = _fingerprint(page, place)
+        same = self._by_content.get(self._latest)
+        if place.key in self._by_key:
+            return Original(self._by_key[place.key][0], "address", bool(same))
+        named = canonical_of(page, place)
+        if named and (kept := self._by_key.get(named.key)) and kept[1] == _subject(page):
+            return Original(kept[0], "canonical", bool(same))
+        if same:
+            return Original(same, "content", True)
+        url = self._latest and self._list_shown_by(page, place)
+        return Original(url, "view", False) if url else None
+
+    def add(self, page: Page, found: tuple[str, ...]) -> None:
+        """Takes the page that `original` was last asked about. `found` has its new links."""
+        place = split(parse(page.url))
+        self._by_key[place.key] = (place.url, _subject(page))
+        if not self._latest:
+            return
+        self._by_content[self._latest] = place.url
+        self._whole.add(place.url)
+        links = (place_of(url) for url in found if "?" in url)
+        if place.has_query or any(link and _list_of(link) == _list_of(place) for link in links):
+            _, known = self._lists.setdefault(_list_of(place), (place.url, set()))
+            known.update(map(hash, _lines(page, place)), [hash(("title", page.title))])
 
     def is_whole(self, url: str) -> bool:
         return url in self._whole
-
-    def has_content(self, fingerprint: str) -> bool:
-        return fingerprint in self._by_content
 
     def html_twin(self, source: Place) -> str | None:
         return next(
             (self._by_key[key][0] for key in source.html_twins if key in self._by_key), None
         )
 
-    def original(self, page: Page, place: Place, fingerprint: str) -> Original | None:
-        if place.key in self._by_key:
-            return Original(self._by_key[place.key][0], "address")
-        named = canonical_of(page, place)
-        url, about = self._by_key.get(named.key if named else "", ("", ""))
-        if about == subject(page):
-            return Original(url, "canonical")
-        if fingerprint in self._by_content:
-            return Original(self._by_content[fingerprint], "content")
-        if fingerprint and (url := self._views.original(page, place)):
-            return Original(url, "view")
-        return None
+    def _list_shown_by(self, page: Page, place: Place) -> str:
+        """The URL of the list that this page is a view of, if it is one."""
+        url, known = self._lists.get(_list_of(place), ("", set()))
+        if not url or not place.has_query:
+            return ""
+        # Two records may differ only in which line follows which, but then their titles do too.
+        is_arranged = any(_ARRANGING.search(name) for name, _ in _pairs(place))
+        if not is_arranged and hash(("title", page.title)) not in known:
+            return ""
+        is_new = (
+            hash(line) not in known and not _TALLY.fullmatch(line) for line in _lines(page, place)
+        )
+        return "" if any(is_new) else url
 
 
-def fingerprint(page: Page, place: Place) -> str:
-    """Of the content, less the page's own address, which each link to a heading repeats.
-
-    A part of a page has none: two login walls, or two spinners, look alike and are not the same.
-    """
-    if not page.content or not is_whole(page):
-        return ""
-
-    def relink(target: str, _: bool) -> str:
-        to = place_of(target, page.url) if "#" in target else None
-        return f"#{to.anchor}" if to and to.key == place.key else target
-
-    return _digest(with_targets(document_of(page), relink).content)
+def may_be_view(link: Place, source: Place) -> bool:
+    """Whether a link changes the query of the page that it is on, other than to turn the page."""
+    if _list_of(link) != _list_of(source):
+        return False
+    return any(not _PAGINATION.fullmatch(name) for name, _ in _pairs(link) - _pairs(source))
 
 
-def subject(page: Page) -> str:
-    return _digest(page.outline[0].title if page.outline else page.title)
+def refines(link: Place, source: Place) -> bool:
+    """Whether a link builds on its page's query, as ?sort=name&colour=red does on ?sort=name."""
+    return _list_of(link) == _list_of(source) and bool(_pairs(link) & _pairs(source))
 
 
 def canonical_of(page: Page, place: Place) -> Place | None:
@@ -91,8 +118,44 @@ def canonical_of(page: Page, place: Place) -> Place | None:
     above = named.path.removesuffix("index.html").rstrip("/") + "/"
     is_below = place.path.startswith(above) and place.path not in (above, named.path)
     lost_route = "#" in place.key and "#" not in named.key
-    return None if is_below or lost_route or _PAGINATION.search(place.query) else named
+    return None if is_below or lost_route or _PAGE_NUMBER.search(place.query) else named
 
 
-def _digest(text: str) -> str:
-    return hashlib.sha256(text.encode(errors="replace")).hexdigest()[:24]
+def _fingerprint(page: Page, place: Place) -> str:
+    """A digest of the content, less the page's own address, which each link to a heading repeats.
+
+    A part of a page has none: two login walls, or two spinners, look alike and are not the same.
+    """
+    if not page.content or not is_whole(page):
+        return ""
+
+    def relink(target: str, _: bool) -> str:
+        to = place_of(target, page.url) if "#" in target else None
+        return f"#{to.anchor}" if to and to.key == place.key else target
+
+    return digest(with_targets(document_of(page), relink).content)
+
+
+def _subject(page: Page) -> str:
+    return digest(page.outline[0].title if page.outline else page.title)
+
+
+def _list_of(place: Place) -> str:
+    return place._replace(query="", route=place.route.partition("?")[0]).key
+
+
+def _pairs(place: Place) -> set[tuple[str, str]]:
+    query = f"{place.query.removeprefix('?')}&{place.route.partition('?')[2]}"
+    return set(parse_qsl(query, keep_blank_values=True))
+
+
+def _lines(page: Page, place: Place) -> set[str]:
+    """Less what differs between views: the numbers of items, and where the controls lead."""
+    own = _list_of(place)
+
+    def relink(target: str, _: bool) -> str:
+        to = place_of(target, page.url)
+        return "" if to and _list_of(to) == own else target
+
+    lines = with_targets(document_of(page), relink).content.splitlines()
+    return {_MARKER.sub("", line).strip() for line in lines} - {""}

@@ -2,14 +2,17 @@
 
 Each step goes into a journal before any file is touched, and each file appears whole or not at
 all. The end writes every file again from the journal, so it can be repeated after a kill too.
-Only the end replaces or removes a file, as `updates` allows.
+Only the end replaces or removes a file, as `replacing` allows, and it first sets the old one aside.
+All that is here has the start URL's secrets hidden.
 """
 
 import os
-from collections.abc import Iterable, Iterator
+import re
+import shutil
+from collections.abc import Iterator
 from contextlib import suppress
 from datetime import UTC, datetime
-from itertools import chain
+from itertools import chain, islice
 from pathlib import Path
 
 from pydantic import BaseModel, ValidationError
@@ -17,14 +20,15 @@ from pydantic import BaseModel, ValidationError
 from browserfetch.batching.journal import Journal, digest_of, reading, writing
 from browserfetch.crawling import texts
 from browserfetch.crawling.crawler import Crawl
-from browserfetch.crawling.files import Files, sha256_of
+from browserfetch.crawling.files import Files, Names, is_plain_path, sha256_of
 from browserfetch.crawling.manifest import Failed, FileName, Manifest, Saved, read_manifest
-from browserfetch.crawling.names import Names, is_plain_path
 from browserfetch.crawling.options import CrawlOptions
+from browserfetch.crawling.replacing import Stored, Update, is_markdown
 from browserfetch.crawling.scope import key_of, split
 from browserfetch.crawling.steps import Step
-from browserfetch.crawling.updates import is_markdown, is_worse, lives_on_in
+from browserfetch.crawling.tokens import Secrets
 from browserfetch.errors import InvalidOption
+from browserfetch.policy.tokens import may_be_secret
 from browserfetch.policy.urls import Url, parse
 from browserfetch.readers.markdown.layout import front_matter
 from browserfetch.results import Page
@@ -33,25 +37,17 @@ JOURNAL_FORMAT, JOURNAL_VERSION = "browserfetch-crawl-journal", 1
 MANIFEST, INDEX, FULL_TEXT = "manifest.json", "llms.txt", "llms-full.txt"
 CHUNKS = "chunks.jsonl"
 JOURNAL = ".browserfetch-journal.jsonl"
+PREVIOUS, KEPT_UPDATES = ".browserfetch-previous", 10
 
 # These may differ when a run resumes: they change no page, or they may hold a secret.
 _FREE = {
-    "max_pages",
-    "per_host",
-    "delay",
-    "timeout",
-    "headers",
-    "cookies",
-    "actions",
-    "login_url",
-    "login_actions",
-    "chunks",
-    "full_text",
-}
+    "max_pages", "per_host", "delay", "timeout", "headers", "cookies", "actions", "login_url",
+    "login_actions", "chunks", "full_text",
+}  # fmt: skip
 
 
 class _Line(BaseModel):
-    """Of the journal. `run` is when its run started, and `job` stands for that run's options."""
+    """A line of the journal. `run` is when its run started, and `job` stands for its options."""
 
     run: str
     job: str
@@ -60,9 +56,14 @@ class _Line(BaseModel):
 
 
 class Folder:
-    def __init__(self, root: Path, start: Url, options: CrawlOptions) -> None:
-        self._root, self._start, self._options = root, split(start), options
-        self._disk, self._job = Files(root), digest_of(options, _FREE)[:16]
+    """`login` stands for this run's, and is empty for a visitor."""
+
+    def __init__(self, root: Path, start: Url, options: CrawlOptions, login: str) -> None:
+        self.secrets, self.is_private = Secrets(start), may_be_secret(start)
+        self._root, self._options, self._login = root, options, login
+        self._start = split(parse(self.secrets.hide(start.href)))
+        self._disk = Files(root, is_private=self.is_private)
+        self._job = digest_of(options, _FREE)[:16]
         with reading(root):
             self._is_new = not root.exists()
         self._check_ownership()
@@ -70,13 +71,15 @@ class Folder:
         try:
             self._before = self._check_ownership()  # Again, now that no other run can change it.
             self._earlier = {key_of(p.url): p for p in self._before.pages} if self._before else {}
-            self._files = {key: page.file for key, page in self._earlier.items()}
-            self._run = self._interrupted_run()
-            self._adopt(line.step for line in self._lines() if line.run != self._run)
+            self._unlisted: set[str] = set()
+            """The pages that only an interrupted run has saved."""
+            self._run, self._old_lines = self._read_journal()
         except InvalidOption:
             self._journal.close()
             raise
+        self._files = {key: page.file for key, page in self._earlier.items()}
         self._names = Names(root, self._files.values())
+        self._update = Update(len(self._earlier), login)
 
     @property
     def siblings(self) -> bool | None:
@@ -84,32 +87,44 @@ class Folder:
         return self._before.siblings if self._before else None
 
     @property
-    def urls(self) -> list[str]:
-        return [page.url for page in self._earlier.values()]
+    def urls(self) -> dict[str, str]:
+        """The stored pages by key, as the site knows them."""
+        urls = (self.secrets.restore(page.url) for page in self._earlier.values())
+        return {key_of(url): url for url in urls}
 
     def is_touched(self, url: str) -> bool:
         """Whether the file of a stored page has been deleted or edited."""
         page = self._earlier.get(key_of(url))
         return bool(page and sha256_of(self._disk.read(page.file) or "") != page.sha256)
 
+    def interrupted_steps(self) -> Iterator[Step]:
+        return (line.step for line in self._lines() if line.run == self._run)
+
     def begin(self, crawl: Crawl) -> None:
-        if self._run:
-            crawl.replay(step for step, _ in self._steps())
+        crawl.resumed = len(
+            {step.url for step in self.interrupted_steps() if step.kind != "failed"}
+        )
         self._run = self._run or datetime.now(UTC).isoformat(timespec="microseconds")
-        pages = list(self._earlier.values())
-        unfinished = Manifest(start_url=self._start.url, started=self._run, pages=pages)
-        unfinished.siblings, unfinished.chunks = crawl.took_siblings, self._writes_chunks
+        if self.is_private:
+            self._make_private(crawl)
+        unfinished = self._manifest(crawl)
+        unfinished.pages = [p for key, p in self._earlier.items() if key not in self._unlisted]
         unfinished.gaps = ["The crawl has not finished. Run it again to resume."]
         self._disk.write(MANIFEST, [unfinished.model_dump_json(indent=2), "\n"])
 
     def add(self, step: Step, crawl: Crawl) -> None:
+        step = self.secrets.hidden(step).model_copy(update={"dropped": step.dropped})
         page, file = step.page, None
+        if page and crawl.visited == 1:
+            self._infer_logins(page)
+        for key in step.keys:
+            if before := self._earlier.get(key):
+                self._update.judge(key, step, self._stored(before))
         if page:
-            place = split(parse(page.url))
-            file = self._files.get(place.key)
+            file = self._files.get(step.keys[-1])
             with writing(self._root):
                 if file is None or not is_plain_path(self._root, file):
-                    file = self._files[place.key] = self._names.new(place, crawl.scope.folder)
+                    file = self._files[step.keys[-1]] = self._new_name(page.url, crawl)
         lean = step.model_dump(mode="json", exclude={"page": {"links", "timings"}})
         if page:  # One link is enough to show how the site spells an anchor after a hash route.
             lean["page"]["links"] = [dict(each) for each in page.links if "?id=" in each.url][-1:]
@@ -118,32 +133,37 @@ class Folder:
             self._disk.write(file, [texts.page_file(self._saved(page, file), page.content)])
 
     def finish(self, crawl: Crawl) -> Manifest:
-        pages, files = self._gather(crawl)
-        removed = self._settle_unseen(pages, crawl)
-        manifest = Manifest(start_url=self._start.url, started=self._run, gaps=list(crawl.gaps))
-        manifest.complete, manifest.siblings = crawl.complete, crawl.took_siblings
+        pages, files, removed = self._settle(crawl)
+        manifest = self._manifest(crawl)
+        manifest.complete, manifest.gaps = crawl.complete, list(crawl.gaps)
         manifest.duplicates, manifest.skipped = crawl.duplicates, crawl.skipped
         for each in crawl.failures:
             assert each.error
             failed = Failed(url=each.url, **dict(each.error))
             (manifest.broken_links if failed.is_gone else manifest.failures).append(failed)
-        manifest.pages, manifest.removed = list(pages.values()), removed
         self._write_pages(pages, files | {key: page.file for key, page in pages.items()})
+        manifest.pages, manifest.removed = list(pages.values()), removed
         self._disk.write(INDEX, [texts.index(manifest.pages, self._start.url)])
         if self._options.full_text:
             self._disk.write(FULL_TEXT, self._full_text(pages))
         else:
             with writing(self._root / FULL_TEXT):
                 (self._root / FULL_TEXT).unlink(missing_ok=True)
-        manifest.chunks = self._writes_chunks
         if manifest.chunks:
             lines = (texts.chunk_lines(page) for _, page in self._contents(pages))
             self._disk.write(CHUNKS, chain.from_iterable(lines))
-        for page in manifest.removed:
-            self._disk.remove_unless_edited(page.file, page.sha256)
+        for page in removed:  # A file that a person has changed is theirs now.
+            if (text := self._disk.read(page.file)) and sha256_of(text) == page.sha256:
+                self._set_aside(page.file, text)
+                self._disk.remove(page.file)
+        manifest.previous = self._previous if (self._root / self._previous).is_dir() else None
         manifest.finished = datetime.now(UTC).isoformat(timespec="seconds")
+        manifest = self.secrets.hidden(manifest)
         self._disk.write(MANIFEST, [manifest.model_dump_json(indent=2), "\n"])
         self._discard_journal()
+        if manifest.previous:
+            for old in sorted((self._root / PREVIOUS).glob("????-??-??T*"))[:-KEPT_UPDATES]:
+                shutil.rmtree(old, ignore_errors=True)
         return manifest
 
     def close(self) -> None:
@@ -158,12 +178,12 @@ class Folder:
 
     def _check_ownership(self) -> Manifest | None:
         manifest = read_manifest(self._root / MANIFEST)
+        manifest = manifest and self.secrets.hidden(manifest)
         if manifest and key_of(manifest.start_url).rstrip("/") != self._start.key.rstrip("/"):
-            raise InvalidOption(
-                f"{self._root} holds a crawl of {manifest.start_url}. Choose another folder."
-            )
-        for path in (self._root / name for name in (INDEX, FULL_TEXT, JOURNAL)):
-            is_ours = manifest or path.name == JOURNAL
+            shown = Secrets(parse(manifest.start_url)).hide(manifest.start_url)
+            raise InvalidOption(f"{self._root} holds a crawl of {shown}. Choose another folder.")
+        for path in (self._root / name for name in (INDEX, FULL_TEXT, JOURNAL, PREVIOUS)):
+            is_ours = manifest or path.name in (JOURNAL, PREVIOUS)
             if path.is_symlink() or (path.exists() and not is_ours):
                 raise InvalidOption(f"{path} is not from a crawl. Choose another folder.")
         path = self._root / CHUNKS
@@ -171,116 +191,112 @@ class Folder:
             raise InvalidOption(f"{path} is not from a crawl. Move it, or choose another folder.")
         return manifest
 
-    @property
-    def _writes_chunks(self) -> bool:
-        had = self._before and self._before.chunks and (self._root / CHUNKS).exists()
-        return bool(self._options.chunks or had)
-
-    def _interrupted_run(self) -> str:
-        """Its id if it can go on. The files of one that cannot are still known to be ours."""
-        run = ""
+    def _read_journal(self) -> tuple[str, int]:
+        """Takes its pages for stored ones. Returns the run that can go on, and the lines so far."""
+        run, count, before = "", 0, self._before
+        login = self._login if before is None or before.login is None else before.login
         for line in self._lines():
-            run = line.run if line.job == self._job else ""
-            if line.file and line.step.page:
-                self._files[key_of(line.step.page.url)] = line.file
-        ended = self._before and self._before.started == run and self._before.finished
-        return "" if ended else run
+            run, count = line.run if line.job == self._job else "", count + 1
+            page, key = line.step.page, line.step.keys[-1]
+            if page and line.file and key not in self._earlier:
+                saved = self._saved(page, line.file)
+                saved.sha256, saved.login = sha256_of(texts.page_file(saved, page.content)), login
+                self._earlier[key] = saved
+                self._unlisted.add(key)
+        ended = before and before.started == run and before.finished
+        # A new login goes on where an expired one stopped. A visitor's pages are not a member's.
+        return "" if ended or bool(login) != bool(self._login) else run, count
 
-    def _lines(self) -> Iterator[_Line]:
+    def _lines(self, skip: int = 0) -> Iterator[_Line]:
         try:
-            yield from map(_Line.model_validate, self._journal.read())
+            for record in islice(self._journal.read(), skip, None):
+                line = _Line.model_validate(record)
+                line.step = line.step if skip else self.secrets.hidden(line.step)
+                yield line
         except ValidationError:
             raise InvalidOption(
                 f"{self._journal.path} is damaged. Delete it to crawl from the start."
             ) from None
 
-    def _steps(self) -> Iterator[tuple[Step, str]]:
-        """Each with the file of its page, if it has one."""
-        for line in self._lines():
-            if line.run == self._run:
-                yield line.step, self._files[key_of(line.step.page.url)] if line.step.page else ""
+    def _pages_read(self) -> Iterator[tuple[Step, Page]]:
+        """This process's pages. Those of an interrupted run have been through the walk again."""
+        steps = (line.step for line in self._lines(self._old_lines))
+        return ((step, step.page) for step in steps if step.page)
+
+    def _manifest(self, crawl: Crawl) -> Manifest:
+        manifest = Manifest(start_url=self._start.url, started=self._run, login=self._login)
+        had_chunks = self._before and self._before.chunks and (self._root / CHUNKS).exists()
+        manifest.siblings = crawl.took_siblings
+        manifest.chunks = bool(self._options.chunks or had_chunks)
+        return manifest
+
+    def _new_name(self, url: str, crawl: Crawl) -> str:
+        return self._names.new(split(parse(url)), self.secrets.hide(crawl.scope.folder))
+
+    def _make_private(self, crawl: Crawl) -> None:
+        """The folder may be from a release that wrote the start URL's secrets into it."""
+        with writing(self._root):
+            self._journal.path.chmod(0o600)
+        for key, page in self._earlier.items():
+            if (text := self._disk.read(old := page.file)) is None:
+                continue
+            if self.secrets.are_in(old):
+                page.file = self._files[key] = self._new_name(page.url, crawl)
+            hidden = self.secrets.hide(text)
+            page.sha256 = sha256_of(hidden) if page.sha256 == sha256_of(text) else page.sha256
+            if (hidden, page.file) != (text, old) or (self._root / old).stat().st_mode & 0o077:
+                self._disk.write(page.file, [hidden])
+            if page.file != old:
+                self._disk.remove(old)
+
+    def _infer_logins(self, start: Page) -> None:
+        """An old manifest names no login. It was this run's if the start page has lost nothing."""
+        before = self._earlier.get(key_of(start.url))
+        if before and not self._stored(before).compared_with(start).lost:
+            for page in self._earlier.values():
+                page.login = self._login if page.login is None else page.login
 
     def _saved(self, page: Page, file: str) -> Saved:
         place = split(parse(page.url))
         saved = Saved(url=place.url, file=file, title=page.title, version=page.version)
         saved.description, saved.markdown = page.metadata.description, is_markdown(page)
-        saved.heading = page.outline[0].title if page.outline else ""
+        saved.heading, saved.login = page.outline[0].title if page.outline else "", self._login
         saved.warnings = list(dict.fromkeys(each.code for each in page.warnings))
-        if before := self._earlier.get(place.key):
+        if (before := self._earlier.get(place.key)) and place.key not in self._unlisted:
             same = (before.version, before.title) == (page.version, page.title)
             saved.change = "unchanged" if same else "changed"
         return saved
 
-    def _gather(self, crawl: Crawl) -> tuple[dict[str, Saved], dict[str, str]]:
-        """This run's pages by key, and the files that other URLs stand for."""
-        pages, files = {}, {}
-        # A URL that was tried again after an interruption has two steps.
-        last = {step.url: at for at, (step, _) in enumerate(self._steps())}
-        for at, (step, file) in enumerate(self._steps()):
-            if step.page and last[step.url] == at:
-                key = key_of(step.page.url)
-                pages[key] = self._saved(step.page, file)
-                files[key_of(step.url)] = file
-                before = self._earlier.get(key)
-                if before and is_worse(step.page, before, self._stored(before)):
-                    pages[key] = _keep(before, "came only in part, or as no web page", crawl)
-        for url, original in crawl.duplicates.items():
-            if key_of(original) in pages:
-                files[key_of(url)] = pages[key_of(original)].file
-        return pages, files
+    def _stored(self, page: Saved) -> Stored:
+        content = _content_of(self._disk.read(page.file)) or ""
+        return Stored(page.title, content, page.warnings, page.login, page.doubt, page.version)
 
-    def _settle_unseen(self, pages: dict[str, Saved], crawl: Crawl) -> list[Saved]:
-        """Returns the earlier pages that are gone. Those that may not be are added to `pages`."""
-        # A page that came in part before an interruption has a file, whatever its second try gave.
-        tried = (step for step, _ in self._steps() if step.page)
-        self._adopt(step for step in tried if step.page and key_of(step.page.url) not in pages)
-        unseen = {key: page for key, page in self._earlier.items() if key not in pages}
-        steps = {key: step for step, _ in self._steps() if (key := key_of(step.url)) in unseen}
-        originals = {key_of(step.same_as) for step in steps.values()}
-        read = (step.page for step, _ in self._steps() if step.page)
-        pages_now = {key: page for page in read if (key := key_of(page.url)) in originals}
-        removed = []
-        for key, before in unseen.items():
-            step, stored = steps.get(key), self._stored(before)
-            instead = step and (step.page or pages_now.get(key_of(step.same_as)))
-            is_gone = step and (step.kind == "broken" or step.superseded)
-            if is_gone or (instead and lives_on_in(instead, before, stored)):
+    def _settle(self, crawl: Crawl) -> tuple[dict[str, Saved], dict[str, str], list[Saved]]:
+        """Returns the pages by key, the files that other URLs stand for, and the removed pages."""
+        pages, files, removed = dict[str, Saved](), dict[str, str](), []
+        for step, page in self._pages_read():
+            files[step.keys[0]] = file = self._files[step.keys[-1]]
+            pages[step.keys[-1]] = self._saved(page, file)
+        verdicts = self._update.verdicts()
+        for key, before in self._earlier.items():
+            action, why, doubt = verdicts.get(key, ("keep", "", before.doubt))
+            if action == "remove" and key not in pages:
                 removed.append(before)
-            elif step and step.leads_to and stored:
-                pages[key] = _keep(before, f"now gives the page at {step.leads_to}", crawl)
-                if instead and not step.redirected:
-                    self._distrust(instead, pages, crawl)
-            elif self._disk.read(before.file) is not None:
-                pages[key] = before.model_copy(update={"change": "not_checked"})
-        return removed
-
-    def _distrust(self, page: Page, pages: dict[str, Saved], crawl: Crawl) -> None:
-        """Pages that differed and now all say the same are showing a notice, the first one too."""
-        before = self._earlier.get(key := key_of(page.url))
-        is_replaced = key in pages and pages[key].change == "changed"
-        if before and is_replaced and not lives_on_in(page, before, self._stored(before)):
-            pages[key] = _keep(before, "now says the same as other pages", crawl)
-
-    def _adopt(self, steps: Iterable[Step]) -> None:
-        """Takes pages that have a file and are in no manifest for earlier ones."""
-        for page in (step.page for step in steps if step.page):
-            if (key := key_of(page.url)) not in self._earlier:
-                saved = self._saved(page, self._files[key])
-                saved.sha256 = sha256_of(texts.page_file(saved, page.content))
-                self._earlier[key] = saved
-
-    def _stored(self, page: Saved) -> str:
-        text = self._disk.read(page.file) or ""
-        return text.removeprefix(front_matter(text))
+            elif action == "keep" and self._disk.read(before.file) is not None:
+                pages[key] = before.model_copy(update={"change": "not_checked", "doubt": doubt})
+                if why:
+                    advice = f"Delete {before.file} to accept the change."
+                    crawl.gaps.append(f"{before.url} {why}, so its old file is kept. {advice}")
+        for urls in crawl.duplicates.items():
+            copy, original = (key_of(self.secrets.hide(url)) for url in urls)
+            if original in pages:
+                files[copy] = pages[original].file
+        return pages, files, removed
 
     def _read_now(self, pages: dict[str, Saved]) -> Iterator[tuple[Saved, Page]]:
         """The pages whose file is to have this run's text."""
-        for step, _ in self._steps():
-            saved = pages.get(key_of(step.page.url)) if step.page else None
-            # A page that was tried again after an interruption has two steps.
-            is_last = step.page and saved and saved.version == step.page.version
-            if step.page and saved and is_last and saved.change != "not_checked":
-                yield saved, step.page
+        read = ((pages[step.keys[-1]], page) for step, page in self._pages_read())
+        return (each for each in read if each[0].change != "not_checked")
 
     def _write_pages(self, pages: dict[str, Saved], files: dict[str, str]) -> None:
         slugs = {saved.file: texts.slugs_of(page) for saved, page in self._read_now(pages)}
@@ -288,18 +304,32 @@ class Folder:
             content = page.content
             if saved.markdown:
                 content = texts.with_local_links(content, page.url, saved.file, files, slugs)
-            text = texts.page_file(saved, content)
+            text, old = texts.page_file(saved, content), self._disk.read(saved.file)
             saved.sha256 = sha256_of(text)
-            if self._disk.read(saved.file) != text:
+            if old != text:
+                # Nothing is lost with a file that differs only in where its links lead.
+                before = self._earlier.get(key_of(saved.url))
+                is_same = before and before.version == saved.version
+                if old and before and not (is_same and before.sha256 == sha256_of(old)):
+                    self._set_aside(saved.file, old)
                 self._disk.write(saved.file, [text])
+
+    @property
+    def _previous(self) -> str:
+        return f"{PREVIOUS}/{re.sub(r'[^0-9T]', '-', self._run)[:26]}"
+
+    def _set_aside(self, file: str, text: str) -> None:
+        """The ending keeps old text from tools that load every Markdown file of the folder."""
+        if self._disk.read(name := f"{self._previous}/{file}.old") is None:
+            self._disk.write(name, [text], is_only_copy=True)
 
     def _contents(self, pages: dict[str, Saved]) -> Iterator[tuple[Saved, Page]]:
         """Every page once: as it was read, or else from the file that an earlier run left."""
-        left = {saved.file: saved for saved in pages.values()}
-        urls = {file: saved.url for file, saved in left.items()}
-        yield from (each for each in self._read_now(pages) if left.pop(each[0].file, None))
-        for saved in left.values():
-            yield saved, texts.page_from(self._disk.read(saved.file) or "", saved, urls)
+        urls = {saved.file: saved.url for saved in pages.values()}
+        yield from self._read_now(pages)
+        for saved in pages.values():
+            if saved.change == "not_checked":
+                yield saved, texts.page_from(self._disk.read(saved.file) or "", saved, urls)
 
     def _full_text(self, pages: dict[str, Saved]) -> Iterator[str]:
         yield texts.heading(list(pages.values()), self._start.url)
@@ -312,8 +342,21 @@ class Folder:
             self._journal.path.unlink()
 
 
-def _keep(before: Saved, why: str, crawl: Crawl) -> Saved:
-    crawl.gaps.append(
-        f"{before.url} {why}, so its old file is kept. Delete {before.file} to accept the change."
-    )
-    return before.model_copy(update={"change": "not_checked"})
+def last_changes(root: Path) -> Iterator[tuple[str, str | None, str | None]]:
+    """Yields the URL, old content and new content of each page that the last run changed."""
+    manifest, disk = read_manifest(root / MANIFEST), Files(root)
+    if manifest is None:
+        raise InvalidOption(f"{root} is not the folder of a crawl: it has no {MANIFEST}.")
+
+    def old(page: Saved) -> str | None:
+        return _content_of(manifest.previous and disk.read(f"{manifest.previous}/{page.file}.old"))
+
+    for page in manifest.pages:
+        if page.change in ("added", "changed"):
+            yield page.url, old(page), _content_of(disk.read(page.file))
+    for page in manifest.removed:
+        yield page.url, old(page) or _content_of(disk.read(page.file)), None
+
+
+def _content_of(text: str | None) -> str | None:
+    return text and text.removeprefix(front_matter(text)).lstrip("\n")

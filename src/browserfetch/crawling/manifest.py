@@ -1,14 +1,15 @@
 """manifest.json: a stored format, described in docs/crawl.md."""
 
 import json
+from operator import not_
 from pathlib import Path
 from typing import Annotated, Literal
 
-from pydantic import AfterValidator, BaseModel, ValidationError
+from pydantic import AfterValidator, BaseModel, Field, ValidationError
 
 from browserfetch.batching.journal import checked, reading
 from browserfetch.batching.many import Problem
-from browserfetch.crawling.names import is_safe
+from browserfetch.crawling.files import is_safe
 from browserfetch.errors import InvalidOption
 from browserfetch.options import describe
 
@@ -38,6 +39,10 @@ class Saved(BaseModel):
     warnings: list[str] = []
     markdown: bool = True
     """False for plain text or JSON, in which what looks like a link is none."""
+    login: str | None = None
+    """A slow hash of the login that it was read with: empty for none, and null if not known."""
+    doubt: str = Field(default="", exclude_if=not_)
+    """The answer that an update did not believe, and since when the site has given it."""
 
 
 class Failed(Problem):
@@ -52,6 +57,10 @@ class Manifest(BaseModel):
     """Whether the crawl took the pages beside its start page. Every later run does the same."""
     chunks: bool = False
     """Whether chunks.jsonl is the crawl's. Later runs keep it up to date while it is there."""
+    login: str | None = None
+    """The last run's, as in `Saved`."""
+    previous: str | None = Field(default=None, pattern=r"^\.browserfetch-previous/[\dT-]+$")
+    """The folder in which the last run put the files that it replaced or removed, if any."""
     started: str
     finished: str | None = None
     complete: bool = False

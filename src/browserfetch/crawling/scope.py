@@ -10,6 +10,9 @@ from urllib.parse import quote, unquote, unquote_to_bytes
 from browserfetch.errors import FetchError
 from browserfetch.policy.urls import Url, parse
 
+MAX_URLS = 200_000
+MAX_LINK_LENGTH = 2_000
+
 _TRACKING = re.compile(r"(utm_\w+|gclid|fbclid|msclkid|mc_[ce]id|_ga|_gl)(=|$)")
 _INDEX = re.compile(r"/index\.html?$")
 _FILE = re.compile(

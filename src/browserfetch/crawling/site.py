@@ -1,127 +1,285 @@
-"""Every request of a crawl: to one origin, as robots.txt allows, and never to sign out.
+"""Every request of a walk: to one origin, as robots.txt allows, and never to sign out.
 
 A URL that is fetched earns reach and gets the caller's credentials, so pages are asked of the
 start's origin alone. What the site names elsewhere, such as a sitemap, is a side request.
 """
 
 import asyncio
+import re
+import time
+from contextlib import suppress
 from dataclasses import dataclass, replace
 
 from browserfetch.crawling.options import CrawlOptions
-from browserfetch.crawling.revisits import Revisits
 from browserfetch.crawling.robots import AGENT, Robots
 from browserfetch.crawling.scope import split
-from browserfetch.crawling.sessions import has_session_id, signs_out
-from browserfetch.errors import FetchError, HttpStatus, PolicyDenied, TooManyRedirects
+from browserfetch.crawling.steps import Memory, Record
+from browserfetch.crawling.tokens import SessionIds, signs_out
+from browserfetch.errors import Busy, FetchError, HttpStatus, PolicyDenied, TooManyRedirects
 from browserfetch.network.download import Download
-from browserfetch.options import FetchOptions
-from browserfetch.pipeline.pipeline import Pipeline
+from browserfetch.options import Action, FetchOptions
+from browserfetch.pipeline.pipeline import Checked, Pipeline
 from browserfetch.policy.addresses import as_address
 from browserfetch.policy.rules import Reach, Rules
 from browserfetch.policy.urls import Url, parse, parse_typed
 from browserfetch.readers.html.selectors import check_selectors
 from browserfetch.results import Page
+from browserfetch.runtime.cache import Validity
 from browserfetch.runtime.pacing import Bulk
-from browserfetch.wholeness import is_whole
+from browserfetch.support.tasks import Tasks
+from browserfetch.wholeness import improves_on, is_whole
 
 MAX_CRAWL_DELAY = 60
+SAMPLED_LISTS = 6
 SIGNS_OUT = "It would sign out."
+DISALLOWED = "robots.txt disallows it."
+
+_ADVISED_CLICK = re.compile(r'\{"type": "click".*\}')
 
 
 class Unwanted(PolicyDenied):
-    """A URL that the crawl leaves alone on purpose."""
+    """A URL that the walk leaves alone on purpose."""
 
 
-class _SeenBefore(TooManyRedirects):
-    """Ends a fetch at a redirect to a stored page, so that it can be asked for with validators."""
+class _Redirected(TooManyRedirects):
+    """Ends a fetch at a redirect, so that its target can be asked for in another way."""
 
 
 @dataclass
-class Redirects:
-    """Those that one page's fetch met."""
+class Trail:
+    """How one URL's page was got."""
 
     last: Url | None = None
-    are_permanent: bool = False
+    """The target of the last redirect, if there was any."""
+    is_permanent: bool = False
+    read_at: float = 0
+    fresh_until: float = 0
 
     def add(self, target: Url, status: int) -> None:
-        self.are_permanent = status in (301, 308) and (self.are_permanent or self.last is None)
+        self.is_permanent = status in (301, 308) and (self.is_permanent or self.last is None)
         self.last = target
 
 
 class Site:
+    """With `samples` only a few pages and sitemaps will be read, as for a search."""
+
     def __init__(
-        self,
-        pipeline: Pipeline,
-        start: Url,
-        options: CrawlOptions,
-        revisits: Revisits | None = None,
-        *,
-        reads_many: bool = True,
+        self, session: Pipeline, start: Url, options: CrawlOptions, memory: Memory, samples: bool
     ) -> None:
-        """Without `reads_many`, no page is rendered only to compare it with its markup."""
-        self.width = min(options.per_host, pipeline.settings.concurrency)
+        self.width = min(options.per_host, session.settings.concurrency)
         self.dropped_credentials = False
-        self._pipeline, self._home, self._options = pipeline, start, options
-        self._reading, self._revisits = options.for_pages(), revisits
-        self._bulk = Bulk(
-            options.delay, load_each=options.load_each, reads_many=lambda _: reads_many
-        )
-        self._robots = Robots(pipeline, bulk=Bulk())
+        self.ids = SessionIds()
+        self.lists = 0
+        """How many sitemaps have been asked for."""
+        self.llms_texts: list[Download] = []
+        """Kept under `samples`, since their links have titles."""
+        self._session, self._home, self._options = session, start, options
+        self._reading, self._memory, self._samples = options.for_pages(), memory, samples
+        self._bulk = Bulk(options.delay, load_each=options.load_each)
+        self._robots = Robots(session, bulk=Bulk())
         self._slots = asyncio.Semaphore(self.width)
-        self._hides_links = False
+        self._tasks, self._requests_before = Tasks(), session.requests
+        self._early: dict[str, asyncio.Task[Checked]] = {}
+        self._start_gave_state = False
 
     @property
     def logged_in(self) -> bool:
-        return self._options.logs_in or self._pipeline.logged_in(self._home, self._reading)
+        return self._options.logs_in or self._session.logged_in(self._home, self._reading)
 
-    async def enter(self) -> Page:
-        """The start page. Where its redirects end is the site from then on."""
+    @property
+    def delay(self) -> float:
+        """Seconds between pages, robots.txt's Crawl-delay included."""
+        return self._bulk.interval
+
+    @property
+    def requests(self) -> int:
+        """How many it has sent by the plain route, style sheets included."""
+        return self._session.requests - self._requests_before
+
+    def ask_early(self, addresses: list[str]) -> None:
+        """Asks for stored pages, and for the start, without waiting for robots.txt or the start.
+
+        An earlier walk was allowed each of them. Today's robots.txt is applied to the answers.
+        """
+
+        async def stop(target: Url, status: int) -> None:
+            raise _Redirected(target.href)
+
+        for url in [self._home, *map(self._own, addresses)]:
+            if url.href not in self._early:
+                known = self._recall(url, self._reading)
+                work = self._request(
+                    url, self._reading, known, replace(self._bulk, on_redirect=stop)
+                )
+                self._early[url.href] = self._tasks.spawn(work)
+
+    async def enter(self, trail: Trail) -> Page:
+        """Reads the start page. Where its redirects end is the site from then on."""
         check_selectors(self._reading)
         if self._options.logs_in:
             await self._log_in()
+        cookies = self._session.logins.digest(self._home)
         await self._obey_robots()
-        page = await self._read(self._home, self._reading, Redirects())
-        if (reached := parse(page.url)).origin != self._home.origin:
+        record = await self._read(self._home, self._reading, trail, is_start=True)
+        logins = self._session.logins
+        self._start_gave_state = (
+            record.page.via == "browser" or logins.digest(self._home) != cookies
+        )
+        if (reached := parse(record.page.url)).origin != self._home.origin:
             self._move(reached)
             await self._obey_robots()
-        if page.via == "browser":
-            return page
-        # A shell that names a Markdown twin is never rendered, and nothing in the result says so.
-        marked_up = await self._as_html(page)
-        self._hides_links = marked_up.via == "browser"
-        return _with_links(page, marked_up)
+        return await self._with_navigation(record)
 
-    async def page(self, address: str, redirects: Redirects | None = None) -> Page:
+    async def page(self, address: str, trail: Trail) -> Page:
         """Raises `Unwanted` for a URL or redirect that robots.txt disallows or that signs out."""
         await self._check(url := self._own(address))
         async with self._slots:
-            page = await self._read(url, self._reading, redirects or Redirects())
-            own_markdown = "markdown" in page.content_type or self._hides_links
-            if own_markdown and page.via == "http" and parse(page.url).origin == self._home.origin:
-                return _with_links(page, await self._as_html(page))
-            return page
+            return await self._with_navigation(await self._read(url, self._reading, trail))
 
     async def sitemaps(self, gaps: list[str]) -> list[str]:
-        """Those that robots.txt names."""
+        """Returns the sitemaps that robots.txt names."""
         try:
             return list((await self._robots.rules(self._home, self._reading)).sitemaps)
-        except FetchError:  # Only under ignore_robots_txt: otherwise the crawl has ended already.
+        except FetchError:  # Only under ignore_robots_txt: otherwise the walk has ended already.
             gaps.append("robots.txt could not be read, and it may name sitemaps.")
             return []
 
     async def download(self, address: str, limit: int) -> Download:
-        """A side request, with no more reach than the start has. Raises for a 5xx or a 429."""
+        """Gets a sitemap, with no more reach than the start has. Raises for a 5xx or a 429."""
         url, options = parse(address), self._reading
+        self.lists += 1
+        if self._samples and self.lists > SAMPLED_LISTS:
+            raise Busy(f"Only {SAMPLED_LISTS} sitemaps are read for a search.")
         if self.logged_in and signs_out(split(url)):
             raise Unwanted(SIGNS_OUT)
         if url.origin != self._home.origin:
             options = _without_credentials(options)
-        found = await self._pipeline.download(
+        found = await self._session.download(
             url, on_behalf_of=self._home, options=options, limit=limit, bulk=self._bulk
         )
         if found.status >= 500 or found.status == 429:
             raise HttpStatus(f"The server answered {found.status}.", found.status)
+        if self._samples and found.ok and address.endswith("/llms.txt"):
+            self.llms_texts.append(found)
         return found
+
+    async def aclose(self) -> None:
+        await self._tasks.aclose()
+
+    async def _read(
+        self, url: Url, options: FetchOptions, trail: Trail, *, is_start: bool = False
+    ) -> Record:
+        """Returns the page from memory if this run has read it, or if it has not changed."""
+        known, is_first = self._recall(url, options), trail.last is None
+        if known and known.read_at >= self._memory.resumes_from and not is_start:
+            trail.read_at = known.read_at
+            return known
+
+        async def on_redirect(target: Url, status: int) -> None:
+            trail.add(target, status)
+            await self._check(target, is_redirect=True)
+            if is_first and target.origin == self._home.origin and self._recall(target, options):
+                raise _Redirected(target.href)
+
+        trail.read_at = time.time()
+        try:
+            answer = await self._early_answer(url, known) or await self._request(
+                url, options, known, replace(self._bulk, on_redirect=on_redirect)
+            )
+        except _Redirected as redirect:
+            return await self._read(self._own(redirect.message), options, trail, is_start=is_start)
+        trail.fresh_until = answer.validity.fresh_until
+        if answer.page is None:
+            assert known, "A 304 to a request with no validators is an error."
+            return known
+        # A script or a Refresh can lead on too, and only the result shows that.
+        reached, validity = parse(answer.page.url), answer.validity
+        if reached.without_fragment != (trail.last or url).without_fragment:
+            trail.add(reached, 0)
+            await self._check(reached, is_redirect=True)
+        if is_start:
+            self.ids = SessionIds(answer.page)
+        compares = self._compares(known)
+        page = self.ids.clean(
+            await self._load_more(answer.page, options) if compares else answer.page
+        )
+        if page is not answer.page:  # No single response stands for it.
+            validity = Validity()
+        lean = page if options is self._reading else page.model_copy(update={"content": ""})
+        record = Record(
+            validators=validity.validators,
+            digest=validity.digest,
+            page=lean,
+            lacks_links=answer.lacks_links,
+            was_compared=compares,
+        )
+        if is_whole(page):
+            self._memory.remember(page.url, options.format, record)
+        return record
+
+    def _recall(self, url: Url, options: FetchOptions) -> Record | None:
+        known = self._memory.recall(url.href, options.format)
+        return known if known and (known.was_compared or self._samples) else None
+
+    def _compares(self, known: Record | None) -> bool:
+        """Whether to try the browser on a page that looks whole. It may have found more before."""
+        return not self._samples or bool(known and known.page.via == "browser")
+
+    async def _request(
+        self, url: Url, options: FetchOptions, known: Record | None, bulk: Bulk
+    ) -> Checked:
+        bulk = replace(bulk, reads_many=lambda _: self._compares(known))
+        validators = dict(known.validators) if known else {}
+        if known and known.digest and self._samples:  # It saves the round for the style sheets.
+            validators["digest"] = known.digest
+        return await self._session.fetch_if_changed(url, options, bulk, validators)
+
+    async def _early_answer(self, url: Url, known: Record | None) -> Checked | None:
+        """An early request lacked any cookie that the start page gives, as a share link does."""
+        if (task := self._early.pop(url.href, None)) is None:
+            return None
+        try:
+            answer = await task
+        except FetchError as error:
+            if self._start_gave_state or isinstance(error, _Redirected):
+                return None
+            raise
+        is_same = answer.page is None or (known and known.page.version == answer.page.version)
+        return answer if is_same or not self._start_gave_state else None
+
+    async def _load_more(self, page: Page, options: FetchOptions) -> Page:
+        """Presses a list's "Load more" button as its warning advises, to find the other pages."""
+        advice = (
+            _ADVISED_CLICK.search(it.message) for it in page.warnings if it.code == "FEED_CUT"
+        )
+        click, url = next(filter(None, advice), None), parse(page.url)
+        if not click or options.actions or options.render == "never":
+            return page
+        pressing = options.model_copy(update={"actions": [Action.model_validate_json(click[0])]})
+        # A session takes any action for a login, so a visitor's must not see this one.
+        async with self._session.in_session(apart=not self.logged_in) as session:
+            with suppress(FetchError):
+                full = await session.fetch(self._own(url.href), pressing, bulk=self._bulk)
+                return full if full.url == page.url and improves_on(full, page) else page
+        return page
+
+    async def _with_navigation(self, record: Record) -> Page:
+        """A site's own Markdown lacks the navigation, which its HTML has."""
+        page, url = record.page, parse(record.page.url)
+        is_file = url.without_query.endswith((".md", ".mdx", ".txt", ".pdf"))
+        if not record.lacks_links or is_file or url.origin != self._home.origin:
+            return page
+        try:
+            as_html = self._reading.model_copy(update={"format": "html"})
+            marked_up = (await self._read(self._own(page.url), as_html, Trail())).page
+        except HttpStatus as error:
+            if error.status not in (404, 406):
+                raise
+            return page
+        links = {link.url: link for link in marked_up.links + page.links}
+        canonical = page.metadata.canonical_url or marked_up.metadata.canonical_url
+        metadata = page.metadata.model_copy(update={"canonical_url": canonical})
+        return page.model_copy(update={"links": list(links.values()), "metadata": metadata})
 
     async def _log_in(self) -> None:
         """Not in bulk, so that no slow or failed try is repeated."""
@@ -130,7 +288,7 @@ class Site:
         if url.origin != self._home.origin:
             options = _without_credentials(options)
         try:
-            await self._pipeline.fetch(url, options, with_model=False)
+            await self._session.fetch(url, options, with_model=False)
         except FetchError as error:
             error.message = f"The login failed. {error.message}"
             error.args = (error.message,)
@@ -149,52 +307,7 @@ class Site:
             return
         if not await self._robots.allows(url, self._reading, self._home):
             led = f"It leads to {url.without_query}, and " if is_redirect else ""
-            raise Unwanted(f"{led}robots.txt disallows it.")
-
-    async def _read(self, url: Url, options: FetchOptions, redirects: Redirects) -> Page:
-        """The page from the last run, if the server says that it has not changed."""
-        revisits, is_first = self._revisits, redirects.last is None
-
-        async def on_redirect(target: Url, status: int) -> None:
-            redirects.add(target, status)
-            await self._check(target, is_redirect=True)
-            is_own = target.origin == self._home.origin
-            if is_first and is_own and revisits and revisits.get(target.href, options.format):
-                raise _SeenBefore(target.href)
-
-        known = revisits.get(url.href, options.format) if revisits else None
-        bulk = replace(self._bulk, on_redirect=on_redirect)
-        try:
-            page, validity, _ = await self._pipeline.fetch_if_changed(
-                url, options, bulk, known.validators if known else {}
-            )
-        except _SeenBefore as redirect:
-            return await self._read(self._own(redirect.message), options, redirects)
-        if page is None:
-            assert known, "A 304 to a request with no validators is an error."
-            return known.page
-        # A script or a Refresh can lead on too, and only the result shows that.
-        reached = parse(page.url)
-        if reached.without_fragment != (redirects.last or url).without_fragment:
-            redirects.add(reached, 0)
-            await self._check(reached, is_redirect=True)
-        elif revisits and validity.validators and is_whole(page) and not has_session_id(page):
-            lean = page if options is self._reading else page.model_copy(update={"content": ""})
-            revisits.put(page.url, options.format, validity.validators, lean)
-        return page
-
-    async def _as_html(self, page: Page) -> Page:
-        """A site's own Markdown lacks the navigation, which its HTML has."""
-        url = self._own(page.url)
-        if url.without_query.endswith((".md", ".mdx", ".txt", ".pdf")):
-            return page
-        try:
-            as_html = self._reading.model_copy(update={"format": "html"})
-            return await self._read(url, as_html, Redirects())
-        except HttpStatus as error:
-            if error.status not in (404, 406):
-                raise
-            return page
+            raise Unwanted(led + DISALLOWED)
 
     async def _obey_robots(self) -> None:
         if not self._options.ignore_robots_txt:
@@ -203,12 +316,12 @@ class Site:
             self._bulk.interval = max(self._options.delay, min(asked, MAX_CRAWL_DELAY))
 
     def _move(self, reached: Url) -> None:
-        if _may_gain_reach(Rules(self._pipeline.policy), self._home, reached):
+        if _may_gain_reach(Rules(self._session.policy), self._home, reached):
             raise PolicyDenied(
                 f"The start page leads to {reached.origin}, which allow_private might cover "
                 f"though it does not cover the start. To crawl it, start at {reached.without_query}"
             )
-        if not self._options.logs_in and _gains_login(self._pipeline, self._home, reached):
+        if not self._options.logs_in and _gains_login(self._session, self._home, reached):
             raise PolicyDenied(
                 f"The start page leads to {reached.origin}, whose stored login no other site may "
                 f"use. To read it, start at {reached.without_query}"
@@ -248,10 +361,3 @@ def _may_gain_reach(rules: Rules, start: Url, reached: Url) -> bool:
         return False
     # What another name resolves to is the site's choice, and can change from page to page.
     return is_excepted(reached) or reached.host != start.host
-
-
-def _with_links(page: Page, marked_up: Page) -> Page:
-    links = {link.url: link for link in marked_up.links + page.links}
-    canonical = page.metadata.canonical_url or marked_up.metadata.canonical_url
-    metadata = page.metadata.model_copy(update={"canonical_url": canonical})
-    return page.model_copy(update={"links": list(links.values()), "metadata": metadata})

@@ -14,8 +14,7 @@ from typing import NamedTuple
 import anyio.to_thread
 from w3lib.html import replace_entities
 
-from browserfetch.crawling.frontier import MAX_URLS
-from browserfetch.crawling.scope import place_of
+from browserfetch.crawling.scope import MAX_URLS, place_of
 from browserfetch.crawling.site import Site
 from browserfetch.errors import FetchError, PolicyDenied, TooManyRedirects
 from browserfetch.network.download import Download

@@ -1,12 +1,13 @@
 """Answers a question from a whole site: reads its pages, keeps them in an index, and ranks them.
 
     search.py     one search, top to bottom           exploring.py  which pages to read for it
-    indexing.py   a whole crawl into the index        mapping.py    the pages that a site lists
-    entries.py    a page as rows       store.py  the SQLite file    shelf.py  the folder of files
+    indexing.py   a whole walk into the index         mapping.py    the pages that a site lists
+    indexes.py    which file a caller gets            index.py      steps in, a start's pages out
+    entries.py    a page as rows                      store.py      the SQLite file
     ranking.py    the best passages    absence.py  what is lacking  quotes.py  what is quoted
     reply.py      the result, and a model's part in it
 
 What must hold: every request goes through `crawling.Site`, and so obeys the guard and robots.txt.
-An index is opened only by callers with the policy and credentials that filled it. It holds
+An index is opened only by callers with the start URL and the login that filled it. It holds
 unscreened text, so whatever leaves it is screened. A query never reaches SQLite as syntax.
 """

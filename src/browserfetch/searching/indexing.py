@@ -1,160 +1,124 @@
-"""A whole crawl into the index: a first run, a resumed one or an update.
+"""A whole walk into the index: a first run, a resumed one, an update, or a session's reading on.
 
-A batch of pages and the crawl's steps for them go in as one transaction. So a search sees whole
-pages at any time, and a run that was killed goes on from its last batch.
+A batch of pages goes in as one transaction. So a search sees whole pages at any time, and a run
+that was killed goes on from its last batch.
 """
 
 import asyncio
+import json
 import time
-import zlib
-from collections import Counter
 from collections.abc import Callable
 from contextlib import closing, suppress
+from functools import partial
 
 from anyio.to_thread import run_sync
-from pydantic import ValidationError
 
-import browserfetch
-from browserfetch.batching.journal import digest_of
-from browserfetch.crawling.crawler import Crawl, Earlier, crawl
-from browserfetch.crawling.revisits import Record, Revisits
-from browserfetch.crawling.scope import key_of, split
+from browserfetch.crawling.crawler import Crawl, Earlier
+from browserfetch.crawling.options import CrawlOptions
+from browserfetch.crawling.scope import split
 from browserfetch.crawling.steps import Step
 from browserfetch.pipeline.pipeline import Pipeline
 from browserfetch.pipeline.screening import screening_errors
 from browserfetch.pipeline.stopwatch import timed_call
 from browserfetch.policy.urls import Url, parse_typed
-from browserfetch.results import IndexResult, Page
-from browserfetch.searching import shelf
-from browserfetch.searching.entries import Vocabulary, entries_of, language_of_page
-from browserfetch.searching.options import IndexOptions
-from browserfetch.searching.rows import Known, Visit
-from browserfetch.searching.store import Store
-from browserfetch.searching.visiting import prefix_of, session_for, visits_of
-from browserfetch.wholeness import lacks_something
+from browserfetch.results import IndexResult
+from browserfetch.searching.index import Index
+from browserfetch.searching.indexes import IndexFile, translated
+from browserfetch.searching.options import IndexOptions, SiteOptions
+from browserfetch.searching.rows import MIGRATED, WEEK
 
 BATCH_PAGES, BATCH_SECONDS = 50, 2
+RESUMABLE_SECONDS = 24 * 3600
+BACKGROUND = {"max_pages": 2_000, "per_host": 2, "delay": 0.1}
 
 Progress = Callable[[int, int], None]
 """Given how many URLs are done, and how many are known."""
 
-_FREE = {"max_pages", "per_host", "delay", "timeout", "headers", "cookies"}
-_FOR_REPLAY = {"url", "requested_url", "status", "title", "via", "warnings"}
 
-
-class _Revisits(Revisits):
-    """Keeps in the index what a crawl's folder keeps in files."""
-
-    def __init__(self, store: Store) -> None:
-        self._store, self._has_any = store, store.has_responses()
-        self.unsaved: list[tuple[str, Record]] = []
-
-    def get(self, url: str, format: str) -> Record | None:
-        if self._has_any and (packed := self._store.response(f"{format} {key_of(url)}")):
-            with suppress(ValidationError, zlib.error):
-                record = Record.model_validate_json(zlib.decompress(packed))
-                return record if record.recipe == browserfetch.__version__ else None
-        return None
-
-    def put(self, url: str, format: str, validators: dict[str, str], page: Page) -> None:
-        record = Record(recipe=browserfetch.__version__, validators=validators, page=page)
-        self.unsaved.append((f"{format} {key_of(url)}", record))
-
-
-class _Run:
-    def __init__(self, store: Store, start: Url, options: IndexOptions) -> None:
-        self.revisits = _Revisits(store)
-        self._store, self._start = store, split(start)
-        self._job = digest_of(options, _FREE)[:16]
-        self._words = Vocabulary()
-        self._changes: Counter[str] = Counter()
-
-    def stored_urls(self) -> list[str]:
-        own = [each for each in self._store.sites() if each.start == self._start.key]
-        return [page.url for each in own for page in self._store.pages(each.prefix) if page.is_read]
-
-    def begin(self, pages: Crawl) -> list[Step]:
-        """Returns the steps of an interrupted run."""
-        self._site = Known(self._start.key, self._start.url, prefix_of(pages.scope))
-        self._store.note(self._site)
-        with suppress(ValidationError):
-            return [*map(Step.model_validate_json, self._store.steps(self._site.start, self._job))]
-        return []
-
-    def save(self, steps: list[Step], responses: list[tuple[str, Record]]) -> None:
-        visits: list[Visit] = []
-        for step in steps:
-            visits += visits_of(step)
-            if step.page and (before := self._store.version(visits[-1].key)) != step.page.version:
-                visits[-1] = visits[-1]._replace(
-                    entries=entries_of(step.page, self._words), language=language_of_page(step.page)
-                )
-                self._changes["changed" if before else "added"] += 1
-        packed = [(name, zlib.compress(_json(record), 1)) for name, record in responses]
-        with self._store.transaction(write=True):
-            self._changes["removed"] += self._store.save(visits)
-            for name, record in packed:
-                self._store.keep_response(name, record)
-            for step in steps:
-                lean = {"page": set(Page.model_fields) - _FOR_REPLAY}
-                self._store.add_step(self._site.start, self._job, _json(step, lean).decode())
-
-    def finish(self, pages: Crawl) -> IndexResult:
-        store, site = self._store, self._site
-        with store.transaction(write=True):
-            if not pages.waiting:  # What it did not come to is outside what was asked for.
-                outside = [p for p in store.pages(site.prefix) if p.key not in pages.judged]
-                self._changes["removed"] += sum(page.is_read for page in outside)
-                store.remove(outside)
-                store.drop_steps(site.start)
-            failed = [each for each in pages.failures if each.error and not each.error.is_gone]
-            gaps = [*pages.gaps, *(f"{e.url}: {e.error.message}" for e in failed if e.error)]
-            gaps += [
-                f"{url} was read in part: {', '.join(codes)}."
-                for url, codes in pages.warnings.items()
-                if lacks_something(codes, rendered=False)
-            ]
-            missing = max(len(gaps) + pages.waiting, not pages.complete)
-            store.note(site._replace(finished=time.time(), missing=missing), "finished", "missing")
-            count = sum(page.is_read for page in store.pages(site.prefix))
-        return IndexResult(
-            url=site.url, pages=count, complete=pages.complete, gaps=gaps, **self._changes
-        )
-
-
-def _json(model: Record | Step, exclude: dict[str, set[str]] | None = None) -> bytes:
-    return model.model_dump_json(exclude=exclude).encode()
+class _LoginChanged(Exception):
+    """The session is someone else by now, whose pages belong in another index."""
 
 
 async def index(
     pipeline: Pipeline, url: str, options: IndexOptions, progress: Progress | None = None
 ) -> IndexResult:
     """Raises if the start page fails, or if the index cannot be written."""
-    start = parse_typed(url)
-    path = shelf.path_of(pipeline, start, options)
+    file = IndexFile(pipeline, start := parse_typed(url), options)
     with timed_call("index", start, options.timeout, in_bulk=True) as clock:
         async with screening_errors(pipeline.model, clock):
-            with shelf.translated(path), closing(await run_sync(shelf.open_store, path)) as store:
-                run = await run_sync(_Run, store, start, options)
-                return await _crawl(pipeline, url, options, run, progress or (lambda *_: None))
+            with translated(file.path), closing(await run_sync(file.open)) as store:
+                own = await run_sync(Index, store, start, file.access)
+                return await _update(own, pipeline, options, progress or (lambda *_: None))
 
 
-async def _crawl(
-    pipeline: Pipeline, url: str, options: IndexOptions, run: _Run, progress: Progress
-) -> IndexResult:
-    earlier = Earlier(await run_sync(run.stored_urls), revisits=run.revisits)
-    async with (
-        session_for(pipeline, parse_typed(url), options) as session,
-        crawl(session, url, options.for_crawl(), earlier) as pages,
+async def read_on(pipeline: Pipeline, start: Url, options: SiteOptions, exclude: list[str]) -> None:
+    """Reads the pages that an index lacks, slowly, and asks for none that it has."""
+    file, chosen = (
+        IndexFile(pipeline, start, options),
+        options.for_crawl(exclude=exclude, **BACKGROUND),
+    )
+
+    def check_login(done: int, known: int) -> None:
+        if file.user and pipeline.identity(start, chosen.for_pages()).user != file.user:
+            raise _LoginChanged
+
+    with (
+        suppress(_LoginChanged),
+        translated(file.path),
+        closing(await run_sync(file.open)) as store,
     ):
-        pages.replay(await run_sync(run.begin, pages))
+        own = await run_sync(Index, store, start, file.access)
+        own.resumes_from = 1
+        await _walk(own, pipeline, chosen, Earlier(), check_login)
+
+
+async def _update(
+    own: Index, pipeline: Pipeline, options: IndexOptions, progress: Progress
+) -> IndexResult:
+    site, exclude, now = own.site, json.dumps(options.exclude), time.time()
+    resumes = site and site.exclude == exclude and 0 <= now - site.running < RESUMABLE_SECONDS
+    own.resumes_from = site.running if site and resumes else now
+    before = {page.key: page for page in (await run_sync(own.view)).read}
+    earlier = Earlier({key: page.url for key, page in before.items()})
+    begun = {"running": own.resumes_from, "exclude": exclude}
+    pages = await _walk(own, pipeline, options.for_crawl(), earlier, progress, **begun)
+    await run_sync(partial(own.note, running=0))
+    after = {page.key: page.version for page in (await run_sync(own.view)).read}
+    versions = {key: page.version.removeprefix(MIGRATED) for key, page in before.items()}
+    errors = [(each.url, each.error) for each in pages.failures if each.error]
+    gaps = [*pages.gaps, *own.kept, *(f"{url}: {e.message}" for url, e in errors if not e.is_gone)]
+    gaps += [f"{url} was read in part: {', '.join(pages.warnings[url])}." for url in pages.partial]
+    return IndexResult(
+        url=split(own.start).url,
+        pages=len(after),
+        added=len(after.keys() - before),
+        changed=sum(
+            it.removeprefix(MIGRATED) != versions.get(key, it) for key, it in after.items()
+        ),
+        removed=len(before.keys() - after),
+        complete=pages.complete and not own.kept,
+        gaps=gaps,
+    )
+
+
+async def _walk(
+    own: Index,
+    pipeline: Pipeline,
+    options: CrawlOptions,
+    earlier: Earlier,
+    progress: Progress,
+    **begun: object,
+) -> Crawl:
+    """`begun` is noted of the site once its start page has been read."""
+    async with own.walk(pipeline, options, earlier, samples=False) as pages:
+        await run_sync(partial(own.note, **begun))
+        progress(pages.visited, pages.visited + pages.waiting)
         steps: list[Step] = []
         due = time.monotonic() + BATCH_SECONDS
 
         async def save() -> None:
             nonlocal due
-            responses, run.revisits.unsaved = run.revisits.unsaved, []
-            await run_sync(run.save, steps[:], responses)
+            await run_sync(own.save, steps[:], pages.scope)
             steps.clear()
             due = time.monotonic() + BATCH_SECONDS
 
@@ -170,6 +134,20 @@ async def _crawl(
                 coming.cancel()
             if step is None:
                 await save()
-                return await run_sync(run.finish, pages)
+                await run_sync(_finish, own, pages)
+                return pages
             steps.append(step)
             progress(pages.visited, pages.visited + pages.waiting)
+
+
+def _finish(own: Index, pages: Crawl) -> None:
+    saw_all = pages.complete and not own.kept
+    with own.store.transaction(write=True):
+        own.add_listed((pages.listed or {}).values(), pages.scope, only=saw_all)
+        lists_due = time.time() + WEEK
+        own.note(lists_due=lists_due, unlisted=pages.unlisted, excluded=len(pages.excluded))
+        if saw_all:
+            own.note(is_migrated=False)
+            reached = {page.id for page in own.view().pages}
+            own.store.remove(page for page in own.store.pages("") if page.id not in reached)
+        own.note(finished=0 if own.view().waiting else time.time())

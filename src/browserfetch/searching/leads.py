@@ -4,8 +4,7 @@ import re
 from functools import cache
 from urllib.parse import unquote
 
-from browserfetch.crawling.scope import Place, Scope, place_of
-from browserfetch.crawling.sessions import signs_out
+from browserfetch.crawling.scope import MAX_LINK_LENGTH, Place, Scope, place_of
 from browserfetch.document.excerpt.terms import language_of, terms
 from browserfetch.document.links import without_targets
 from browserfetch.document.model import Document
@@ -14,7 +13,6 @@ from browserfetch.searching.rows import Lead, Target
 
 AROUND = 160
 """Characters on either side of a link that count as saying where it leads."""
-MAX_URL = 2_000
 
 _CONTENTS_TEXT = re.compile(
     r"(?:(?:full|complete|general|keyword|alphabetical|site|documentation|a.z) )?"
@@ -27,7 +25,7 @@ _SAYS_NOTHING = re.compile(
 )
 
 
-def leads_of(document: Document, base: str, scope: Scope, *, logged_in: bool) -> list[Lead]:
+def leads_of(document: Document, base: str, scope: Scope) -> list[Lead]:
     """From a page's navigation, and from the words around each link of its content."""
     short = without_targets(document).laid_out()
     found = [(link.url, link.text, link.text) for link in document.links]
@@ -44,7 +42,6 @@ def leads_of(document: Document, base: str, scope: Scope, *, logged_in: bool) ->
 
     language = language_of(document.content, document.metadata.language)
     leads: dict[Lead, None] = {}
-    exits = set()
     for address, label, words in found:
         # An index links to each page many times, by one anchor after another.
         page, _, fragment = address.partition("#")
@@ -55,14 +52,12 @@ def leads_of(document: Document, base: str, scope: Scope, *, logged_in: bool) ->
             title = label if names_page and not _SAYS_NOTHING.fullmatch(label) else ""
             said = lead._replace(title=title, terms=" ".join(terms(words, language)))
             leads[lead] = leads[said] = None
-            if logged_in and signs_out(place, label):
-                exits.add(lead.key)
-    return [lead for lead in leads if lead.key not in exits]
+    return list(leads)
 
 
 def address_lead(place: Place, scope: Scope) -> Lead | None:
     """What its address says of a page. None if it is no page of the site."""
-    if not (place.is_page and scope.admits(place)) or len(place.url) > MAX_URL:
+    if not (place.is_page and scope.admits(place)) or len(place.url) > MAX_LINK_LENGTH:
         return None
     own = unquote(place.path.removeprefix(scope.folder) + place.query + place.route)
     return Lead(place.key, place.url, "", " ".join(terms(own)))

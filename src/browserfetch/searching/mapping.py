@@ -8,6 +8,7 @@ from urllib.parse import unquote
 import anyio
 from anyio.to_thread import run_sync
 
+from browserfetch.crawling.crawler import Earlier
 from browserfetch.document.excerpt.query import Question
 from browserfetch.pipeline.pipeline import Pipeline
 from browserfetch.pipeline.screening import screening_errors
@@ -15,13 +16,11 @@ from browserfetch.pipeline.stopwatch import timed_call
 from browserfetch.policy.urls import Url
 from browserfetch.readers.characters import one_line
 from browserfetch.results import Link
-from browserfetch.searching.exploring import Explorer
-from browserfetch.searching.leads import distinct
+from browserfetch.searching.exploring import Explorer, reading_time
+from browserfetch.searching.index import Index, View
 from browserfetch.searching.options import MapOptions, checked_query
 from browserfetch.searching.ranking import by_promise
-from browserfetch.searching.rows import Known, Lead
 from browserfetch.searching.store import Store
-from browserfetch.searching.visiting import reading_time, session_for
 
 PAGES = 8
 
@@ -52,22 +51,26 @@ async def map_site(
         async with screening_errors(pipeline.model, clock):
             with clock.last_steps(), clock.phase("download"):
                 deadline = anyio.current_time() + reading_time(pipeline, options.timeout)
-                async with session_for(pipeline, start, options) as session:
-                    explorer = Explorer(session, store, start, options.for_crawl(), passages=False)
-                    await explorer.enter(sitemaps=sitemap != "skip")
+                index, chosen = (
+                    Index(store, start, passages=False),
+                    options.for_crawl(sitemaps=False),
+                )
+                async with index.walk(pipeline, chosen, Earlier(), samples=True) as pages:
+                    explorer = Explorer(index, pages, index.view)
+                    if sitemap != "skip":
+                        await explorer.read_lists(options.timeout / 4, 0)
                     with anyio.CancelScope(deadline=deadline):
-                        await explorer.read(Question(query), 0 if sitemap == "only" else PAGES)
-        known = explorer.known
-        assert known
-        found = await run_sync(_links, store, known, query)
-        unlisted = found.keys() - explorer.listed
+                        await explorer.explore(Question(query), 0 if sitemap == "only" else PAGES)
+        site, view, listed = index.site, await run_sync(index.view), pages.listed or {}
+        assert site
+        found = await run_sync(_links, store, view, site.home, query)
+        unlisted = found.keys() - listed
         if sitemap == "only":
             found = {key: link for key, link in found.items() if key not in unlisted}
         # Either every page was read, or the lists have every page that a link was seen to.
-        lists_will_do = sitemap == "only" or (explorer.listed and unlisted <= {known.start})
-        is_whole = bool(
-            (known.finished and not known.missing) or (lists_will_do and not known.unlisted)
-        )
+        has_read_all = not (view.waiting or any(page.has_failed for page in view.pages))
+        lists_will_do = sitemap == "only" or (listed and unlisted <= {site.home})
+        is_whole = bool(has_read_all or lists_will_do) and not site.unlisted
         links = list(found.values())[: options.max_links]
         if pipeline.model is None:
             return links, is_whole
@@ -77,16 +80,12 @@ async def map_site(
         return [Link(url=it.url, text=cleaned.get(it.text, it.text)) for it in kept], is_whole
 
 
-def _links(store: Store, site: Known, query: str) -> dict[str, Link]:
+def _links(store: Store, view: View, home: str, query: str) -> dict[str, Link]:
     """By key, best first."""
-    held = {page.key: page for page in store.pages(site.prefix)}
-    store.add_leads(Lead(p.key, p.url, p.title, "") for p in held.values() if p.is_read)
-    targets = [
-        target
-        for target in distinct(store.targets(site.prefix))
-        if target.key not in held or held[target.key].state != "no page"
-    ]
-    targets.sort(key=lambda target: target.key != site.start)
+    held = {page.key: page for page in view.pages if page.is_read or page.has_failed}
+    wanted = held.keys() | {each.key for each in view.waiting}
+    targets = [each for each in store.targets("") if each.key in wanted]
+    targets.sort(key=lambda target: target.key != home)
     # A page's own title is best, unless an app gives it to every page.
     counts = Counter(page.title for page in held.values())
     own = {key: page.title for key, page in held.items() if counts[page.title] == 1}

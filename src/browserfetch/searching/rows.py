@@ -3,17 +3,20 @@
 import time
 from typing import Literal, NamedTuple
 
-STALE_SECONDS = 7 * 24 * 3600
+WEEK = 7 * 24 * 3600
 MAX_PASSAGES = 2**16
 """Of one page. A passage's id is its page, the first passage of its section, and its number."""
 PAGE_SHIFT, SECTION_SHIFT = 32, 16
 
-State = Literal["read", "in part", "failed", "no page"]
-"""The last is for a duplicate, a broken link, an image or what robots.txt disallows."""
+MIGRATED = "1:"
+"""Starts the version of a page whose passages format 1 has cut, so that they are cut again."""
+NOTICE, COPY = "notice", "copy"
+"""The doubts of a first reading: it has the words of an outage, or the text of another page."""
+FAILED = "failed"
+"""The doubt of a page that keeps its text, since the last request for it failed."""
 
-
-def is_stale(when: float) -> bool:
-    return time.time() - when > STALE_SECONDS
+State = Literal["read", "in part", "failed", "gone", "left out", "no page"]
+"""robots.txt leaves a page out. The last is for a redirect, a duplicate or an image."""
 
 
 class Entry(NamedTuple):
@@ -41,18 +44,29 @@ class Lead(NamedTuple):
 
 
 class Known(NamedTuple):
-    """A start URL. Its pages' keys begin with `prefix`; times are 0 for never."""
+    """What an index knows of its site. Its pages' keys begin with `prefix`; time 0 is never."""
 
-    start: str
     url: str
     prefix: str
-    listed: float = 0
-    """When its start page and sitemaps were last read for a search."""
+    home: str = ""
+    """The key of the page that the start URL gave. Empty once the site has refused it."""
+    siblings: bool = False
+    exclude: str = "[]"
+    """The patterns of the last `index`, as JSON."""
+    excluded: int = 0
+    """The pages that they kept out."""
+    delay: float = 0
+    """The Crawl-delay of robots.txt."""
+    lists_due: float = 0
+    """When a search is to read the sitemaps again."""
     unlisted: int = 0
-    """Sitemaps that could not be read then."""
+    """Sitemaps that could not be read."""
     finished: float = 0
-    missing: int = 0
-    """Pages that the crawl which finished it could not read."""
+    """When a walk last found no page left to try."""
+    running: float = 0
+    """When an `index` began that has not ended."""
+    is_migrated: bool = False
+    """Whether it has pages from format 1, of which it does not know what links to them."""
 
 
 class Visit(NamedTuple):
@@ -64,34 +78,58 @@ class Visit(NamedTuple):
     title: str = ""
     version: str = ""
     entries: list[Entry] | None = None
-    leads: list[Lead] | None = None
     language: str = ""
     """That of its `entries`."""
-
-    @property
-    def is_gone(self) -> bool:
-        return self.state == "no page" and self.entries is not None
+    links: list[str] | None = None
+    """The keys of the pages that it leads to, if those are known."""
+    read_at: float = 0
+    fresh_until: float = 0
+    access: str = ""
+    warnings: str = ""
+    doubt: str = ""
 
 
 class Held(NamedTuple):
-    """A URL that has been visited."""
+    """A URL that has been visited. Its `id` is that of its target."""
 
     id: int
     key: str
     url: str
     title: str
     state: State
+    version: str
     read_at: float
+    fresh_until: float
     passages: int
-    followed: bool
-    """Whether its links are among the leads."""
-    language: str = ""
+    language: str
     """That in which its terms were stemmed."""
+    links: str | None
+    """The ids of the targets that it leads to, as JSON."""
+    warnings: str
+    """Their codes, joined by spaces."""
+    doubt: str
     is_confirmed: bool = True
+    """Whether it was read under the access that the caller has now."""
 
     @property
     def is_read(self) -> bool:
         return self.state in ("read", "in part")
+
+    @property
+    def has_failed(self) -> bool:
+        return self.state in ("failed", "in part") or self.doubt == FAILED
+
+    @property
+    def has_just_gone(self) -> bool:
+        """Whether it was there at the visit before the last."""
+        return self.state == "gone" and bool(self.title)
+
+    @property
+    def age(self) -> float:
+        return time.time() - self.read_at
+
+    def is_fresh(self, ttl: float) -> bool:
+        return 0 <= self.age < max(ttl, self.fresh_until - self.read_at)
 
 
 class Target(NamedTuple):
@@ -101,6 +139,7 @@ class Target(NamedTuple):
     key: str
     url: str
     title: str
+    is_listed: bool = False
 
 
 class Row(NamedTuple):

@@ -1,4 +1,4 @@
-"""One index: a SQLite file that holds what was read of one origin. It is a stored format.
+"""One index: a SQLite file that holds what one start URL led to. It is a stored format.
 
 Every method blocks, and is one transaction, so processes can share a file and a kill loses at most
 the call under way. The journal is SQLite's default one, not WAL: it works in a read-only folder,
@@ -10,13 +10,16 @@ Terms come from `excerpt.terms`. A change to them, or to the tables, needs a new
 import json
 import sqlite3
 import threading
-import time
+import zlib
 from collections.abc import Collection, Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import closing, contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
-from browserfetch.searching.entries import from_rows
+from pydantic import ValidationError
+
+from browserfetch.crawling.steps import Record
+from browserfetch.errors import InvalidOption
 from browserfetch.searching.rows import (
     MAX_PASSAGES,
     PAGE_SHIFT,
@@ -33,24 +36,28 @@ from browserfetch.searching.rows import (
 APPLICATION, FORMAT = 0x62667831, 2
 MAX_INDEX_BYTES = 1024**3
 LOCK_SECONDS = 20
+OLDEST_SQLITE = (3, 35)
 
 _TABLES = """
-CREATE TABLE sites(
-    start TEXT PRIMARY KEY, url TEXT, prefix TEXT,
-    listed REAL, unlisted INTEGER, finished REAL, missing INTEGER);
+CREATE TABLE site(
+    url TEXT, prefix TEXT, home TEXT, siblings INTEGER, exclude TEXT, excluded INTEGER, delay REAL,
+    lists_due REAL, unlisted INTEGER, finished REAL, running REAL, is_migrated INTEGER);
 CREATE TABLE pages(
-    id INTEGER PRIMARY KEY, key TEXT UNIQUE, url TEXT, title TEXT, version TEXT,
-    state TEXT, read_at REAL, passages INTEGER, followed INTEGER, language TEXT);
+    id INTEGER PRIMARY KEY, key TEXT UNIQUE, url TEXT, title TEXT, state TEXT, version TEXT,
+    read_at REAL, fresh_until REAL, passages INTEGER DEFAULT 0, language TEXT DEFAULT '',
+    links TEXT, warnings TEXT, doubt TEXT, access TEXT);
 CREATE TABLE passages(
     id INTEGER PRIMARY KEY, url TEXT, headings TEXT, content TEXT, links REAL, code REAL);
 CREATE VIRTUAL TABLE passage_terms USING fts5(heading, path, body, tokenize=ascii, columnsize=0);
-CREATE TABLE targets(id INTEGER PRIMARY KEY, key TEXT UNIQUE, url TEXT, title TEXT);
+CREATE TABLE targets(
+    id INTEGER PRIMARY KEY, key TEXT UNIQUE, url TEXT, title TEXT, is_listed INTEGER DEFAULT 0);
 CREATE TABLE leads(id INTEGER PRIMARY KEY, target INTEGER, terms TEXT, UNIQUE(target, terms));
 CREATE VIRTUAL TABLE lead_terms USING fts5(terms, tokenize=ascii, columnsize=0, content='');
-CREATE TABLE responses(name TEXT PRIMARY KEY, record BLOB);
-CREATE TABLE steps(id INTEGER PRIMARY KEY, start TEXT, job TEXT, step TEXT)
+CREATE TABLE records(name TEXT PRIMARY KEY, record BLOB)
 """
 _UNDER = "(key >= :prefix AND key < :prefix || char(1114111) OR key = rtrim(:prefix, '/'))"
+_PAGES = f"SELECT {', '.join(Held._fields[:-1])}, access = :access FROM pages"
+_AMONG_KEYS = "key IN (SELECT value FROM json_each(?))"
 
 
 class Unusable(Exception):
@@ -61,6 +68,7 @@ class Store:
     """In memory if there is no `path`. Raises `Unusable` or `sqlite3.Error`. Thread-safe."""
 
     def __init__(self, path: Path | str = ":memory:", max_bytes: int = MAX_INDEX_BYTES) -> None:
+        _check_sqlite()
         self._lock = threading.RLock()
         self._db = sqlite3.connect(
             path, LOCK_SECONDS, isolation_level=None, check_same_thread=False
@@ -80,27 +88,11 @@ class Store:
                     self._db.execute(f"PRAGMA application_id = {APPLICATION}")
                     self._db.execute(f"PRAGMA user_version = {FORMAT}")
         application, version, _ = self._marks()
-        if application != APPLICATION or version < 1:
+        if application != APPLICATION or version < FORMAT:
             raise Unusable("is not an index of browserfetch")
         if version > FORMAT:
             raise Unusable(f"has format {version}, from a newer browserfetch")
         self._db.execute(f"PRAGMA max_page_count = {max_bytes // self._one('PRAGMA page_size')}")
-        if version == 1:
-            self._migrate()
-
-    def _migrate(self) -> None:
-        """Format 1 stemmed every language as English, and had no terms for operators."""
-        with self.transaction(write=True):
-            if self._marks()[1] != 1:  # Another process may have been quicker.
-                return
-            self._db.execute("ALTER TABLE pages ADD COLUMN language TEXT DEFAULT ''")
-            for page in self.pages(""):
-                span = page.id << PAGE_SHIFT, (page.id + 1) << PAGE_SHIFT
-                ids = self._all("SELECT id FROM passages WHERE id >= ? AND id < ?", *span)
-                language, entries = from_rows(page.title, self.rows([id_ for (id_,) in ids]))
-                self._replace_passages(page.id, entries)
-                self._db.execute("UPDATE pages SET language = ? WHERE id = ?", (language, page.id))
-            self._db.execute(f"PRAGMA user_version = {FORMAT}")
 
     def _marks(self) -> tuple[int, ...]:
         names = ("application_id", "user_version", "schema_version")
@@ -141,56 +133,55 @@ class Store:
         with self._lock:
             return self._db.execute(statement, named or values).fetchall()
 
-    # Sites
+    # The site
 
-    def sites(self) -> list[Known]:
-        return [Known(*row) for row in self._all("SELECT * FROM sites ORDER BY start")]
+    def site(self) -> Known | None:
+        return next(map(Known._make, self._all("SELECT * FROM site")), None)
 
-    def note(self, site: Known, *changed: str) -> None:
-        """Of a site that is there already, only its place and the fields in `changed` are set."""
-        updates = ", ".join(f"{name} = excluded.{name}" for name in ("url", "prefix", *changed))
-        self._all(
-            f"INSERT INTO sites VALUES (?, ?, ?, ?, ?, ?, ?) ON CONFLICT DO UPDATE SET {updates}",
-            *site,
-        )
+    def note(self, site: Known) -> None:
+        with self.transaction(write=True):
+            self._all("DELETE FROM site")
+            self._all(f"INSERT INTO site VALUES ({', '.join('?' * len(site))})", *site)
 
     # Pages
 
-    def pages(self, prefix: str) -> list[Held]:
-        columns = ", ".join(Held._fields[:-1])
-        rows = self._all(f"SELECT {columns} FROM pages WHERE {_UNDER}", prefix=prefix)
-        return [Held(*row) for row in rows]
+    def pages(self, prefix: str, access: str = "") -> list[Held]:
+        rows = self._all(f"{_PAGES} WHERE {_UNDER}", prefix=prefix, access=access)
+        return list(map(Held._make, rows))
 
-    def version(self, key: str) -> str | None:
-        rows = self._all("SELECT version FROM pages WHERE key = ?", key)
-        return rows[0][0] if rows else None
+    def page(self, key: str, access: str = "") -> Held | None:
+        rows = self._all(f"{_PAGES} WHERE key = :key", key=key, access=access)
+        return next(map(Held._make, rows), None)
+
+    def count_pages(self) -> int:
+        return self._one("SELECT count(*) FROM pages WHERE state IN ('read', 'in part')")
 
     def save(self, visits: Iterable[Visit]) -> int:
-        """Returns how many pages that had been read are now gone."""
+        """Returns how many of them changed more than a time."""
         with self.transaction(write=True):
             return sum(map(self._save, visits))
 
     def _save(self, visit: Visit) -> bool:
-        self._db.execute(
-            "INSERT OR IGNORE INTO pages VALUES (NULL, ?, ?, '', '', ?, ?, 0, 0, '')",
-            (visit.key, visit.url, visit.state, time.time()),
-        )
-        ((page, state),) = self._all("SELECT id, state FROM pages WHERE key = ?", visit.key)
-        if visit.leads is not None:
-            self.add_leads(visit.leads)
-            self._db.execute("UPDATE pages SET followed = 1 WHERE id = ?", (page,))
-        if state == "read" and visit.state != "read" and not visit.is_gone:
-            return False  # An error page or a spinner must not replace what was read in full.
         if len(visit.entries or ()) > MAX_PASSAGES:
             visit = visit._replace(state="in part")
+        page = self._target(Lead(visit.key, visit.url, "", ""))
+        ids = None if visit.links is None else sorted(self.target_ids(visit.links).values())
+        links = None if ids is None else json.dumps(ids, separators=(",", ":"))
+        values = visit._asdict() | {"id": page, "links": links}
+        names = [name for name in values if name not in ("entries", "language")]
+        before = self._all("SELECT state, version, links, access FROM pages WHERE id = ?", page)
         self._db.execute(
-            "UPDATE pages SET url = ?, title = ?, version = ?, state = ?, read_at = ? WHERE id = ?",
-            (visit.url, visit.title, visit.version, visit.state, time.time(), page),
+            f"INSERT INTO pages({', '.join(names)}) VALUES (:{', :'.join(names)}) ON CONFLICT DO "
+            f"UPDATE SET {', '.join(f'{name} = :{name}' for name in names)}",
+            values,
         )
         if visit.entries is not None:
             self._replace_passages(page, visit.entries[:MAX_PASSAGES])
             self._db.execute("UPDATE pages SET language = ? WHERE id = ?", (visit.language, page))
-        return state == "read" and visit.is_gone
+        return bool(visit.entries) or before != [(visit.state, visit.version, links, visit.access)]
+
+    def set_doubt(self, page: int, doubt: str, read_at: float) -> None:
+        self._all("UPDATE pages SET doubt = ?, read_at = ? WHERE id = ?", doubt, read_at, page)
 
     def _replace_passages(self, page: int, entries: list[Entry]) -> None:
         first = page << PAGE_SHIFT
@@ -219,8 +210,15 @@ class Store:
             for page in pages:
                 self._replace_passages(page.id, [])
                 self._db.execute("DELETE FROM pages WHERE id = ?", (page.id,))
+                for format in ("markdown", "html"):
+                    self.keep_record(f"{format} {page.key}", None)
 
     # Passages
+
+    def texts(self, page: int) -> list[str]:
+        statement = "SELECT content FROM passages WHERE id >= ? AND id < ?"
+        rows = self._all(statement, page << PAGE_SHIFT, (page + 1) << PAGE_SHIFT)
+        return [text for (text,) in rows]
 
     def count_passages(self) -> int:
         return self._one("SELECT coalesce(sum(passages), 0) FROM pages")
@@ -250,6 +248,8 @@ class Store:
             for lead in leads:
                 if (target := targets.get((lead.key, lead.title))) is None:
                     target = targets[lead.key, lead.title] = self._target(lead)
+                if not lead.terms:
+                    continue
                 added = self._db.execute(
                     "INSERT OR IGNORE INTO leads VALUES (NULL, ?, ?)", (target, lead.terms)
                 )
@@ -261,7 +261,7 @@ class Store:
 
     def _target(self, lead: Lead) -> int:
         self._db.execute(
-            "INSERT INTO targets VALUES (NULL, ?, ?, ?) "
+            "INSERT INTO targets VALUES (NULL, ?, ?, ?, 0) "
             "ON CONFLICT DO UPDATE SET title = excluded.title WHERE title = ''",
             (lead.key, lead.url, lead.title),
         )
@@ -271,6 +271,13 @@ class Store:
         """In the order in which they were found."""
         rows = self._all(f"SELECT * FROM targets WHERE {_UNDER} ORDER BY id", prefix=prefix)
         return list(map(Target._make, rows))
+
+    def target_ids(self, keys: list[str]) -> dict[str, int]:
+        return dict(self._all(f"SELECT key, id FROM targets WHERE {_AMONG_KEYS}", json.dumps(keys)))
+
+    def set_listed(self, keys: list[str], *, only: bool) -> None:
+        kept = "" if only else "is_listed OR"
+        self._all(f"UPDATE targets SET is_listed = {kept} {_AMONG_KEYS}", json.dumps(keys))
 
     def count_targets(self) -> int:
         return self._one("SELECT count(*) FROM targets")
@@ -283,27 +290,34 @@ class Store:
             _quoted(term),
         )
 
-    # For the next crawl: what to ask "has it changed?" with, and the steps of an unfinished one
+    # Whole pages with their validators, for the next walk
 
-    def has_responses(self) -> bool:
-        return bool(self._all("SELECT 1 FROM responses LIMIT 1"))
+    def record(self, format: str, key: str) -> Record | None:
+        statement = "SELECT record, read_at FROM records, pages WHERE name = ? AND key = ?"
+        for packed, read_at in self._all(statement, f"{format} {key}", key):
+            with suppress(ValidationError, zlib.error):
+                record = Record.model_validate_json(zlib.decompress(packed))
+                return record.model_copy(update={"read_at": read_at})
+        return None
 
-    def response(self, name: str) -> bytes | None:
-        rows = self._all("SELECT record FROM responses WHERE name = ?", name)
-        return rows[0][0] if rows else None
+    def keep_record(self, name: str, record: Record | None) -> None:
+        """`name` is the format and the key, with a space between."""
+        if record is None:
+            self._all("DELETE FROM records WHERE name = ?", name)
+        else:
+            packed = zlib.compress(record.model_dump_json().encode(), 1)
+            self._all("REPLACE INTO records VALUES (?, ?)", name, packed)
 
-    def keep_response(self, name: str, record: bytes) -> None:
-        self._all("REPLACE INTO responses VALUES (?, ?)", name, record)
 
-    def steps(self, start: str, job: str) -> list[str]:
-        statement = "SELECT step FROM steps WHERE start = ? AND job = ? ORDER BY id"
-        return [step for (step,) in self._all(statement, start, job)]
-
-    def add_step(self, start: str, job: str, step: str) -> None:
-        self._all("INSERT INTO steps VALUES (NULL, ?, ?, ?)", start, job, step)
-
-    def drop_steps(self, start: str) -> None:
-        self._all("DELETE FROM steps WHERE start = ?", start)
+def _check_sqlite() -> None:
+    with closing(sqlite3.connect(":memory:")) as db:
+        has_fts5 = db.execute("SELECT sqlite_compileoption_used('ENABLE_FTS5')").fetchone()[0]
+    if sqlite3.sqlite_version_info < OLDEST_SQLITE or not has_fts5:
+        version = ".".join(map(str, sqlite3.sqlite_version_info))
+        raise InvalidOption(
+            "Searching a site needs SQLite 3.35 or newer with FTS5, and this Python has "
+            f"{version}{'' if has_fts5 else ' without it'}. Use a Python from uv or conda-forge."
+        )
 
 
 def _holding(pages: str) -> str:

@@ -1,0 +1,192 @@
+"""Decides whether a new reading may replace or remove a stored page, in a folder or an index.
+
+Text that was read in full is given up only for the whole of the page's new text, or on the site's
+own word. An outage can look like a change, so what is in doubt is kept, until the site has given
+the same answer for `PATIENCE`. No I/O.
+"""
+
+import re
+import time
+from collections.abc import Sequence
+from functools import lru_cache
+from typing import Literal, NamedTuple
+
+from browserfetch.crawling.scope import key_of
+from browserfetch.crawling.steps import Step
+from browserfetch.document.comparison import Difference, compare
+from browserfetch.document.layout import is_read_as_markdown
+from browserfetch.policy.urls import parse
+from browserfetch.readers.markdown.layout import layout_of
+from browserfetch.results import Page
+from browserfetch.wholeness import is_whole, lacks_something
+
+PATIENCE = 7 * 24 * 3600
+LONGEST_NOTICE, LONGEST_UNWORDED_NOTICE = 400, 150
+"""Words."""
+FEWEST_VANISHED = 3
+
+_WALLS = {"BOT_CHECK", "LOGIN_WALL", "CONSENT_WALL"}
+_OUTAGE = re.compile(
+    r"maintenance|unavailable|be right back|back (?:soon|shortly|online)|try again (?:later|in|s)"
+    r"|went wrong|technical (?:difficult|problem|issue)|(?:server|database|application) error"
+    r"|bad gateway|gateway time|too many requests|over capacity|outage|\bis (?:down|offline)"
+    r"|wartung|nicht (?:verfügbar|erreichbar)|indispon[ií]|mantenimiento|no disponible"
+    r"|manuten[zç]|onderhoud|технические работы|недоступ|メンテナンス|维护|維護|점검",
+    re.I,
+)
+
+
+class Stored(NamedTuple):
+    title: str
+    content: str
+    """Empty if the user has deleted it, which accepts any change."""
+    warnings: Sequence[str] = ()
+    login: str | None = ""
+    """That it was read with; None if that is not known."""
+    doubt: str = ""
+    """Of the last verdict."""
+    version: str = ""
+
+    def compared_with(self, page: Page) -> Difference:
+        return _difference(self.content, page.content)
+
+
+class Verdict(NamedTuple):
+    action: Literal["replace", "remove", "keep"]
+    why: str = ""
+    """Why it is kept, unless the URL simply failed."""
+    doubt: str = ""
+    """The answer that was not believed, and when it was first given. Store it with the page."""
+
+
+class _Case(NamedTuple):
+    verdict: Verdict
+    answer: str
+    doubt: str
+    loses_text: bool
+    """Whether the stored text is nowhere in what the site now gives for the URL."""
+
+
+class Update:
+    """The verdicts of one run, or of one batch of it, over a store of `size` pages."""
+
+    def __init__(self, size: int, login: str = "") -> None:
+        self._size, self._login = size, login
+        self._cases: dict[str, _Case] = {}
+        self._repeated: set[str] = set()
+
+    def judge(self, key: str, step: Step, stored: Stored) -> None:
+        """`key` is the stored page's, and one of the step's keys."""
+        page, is_own = step.page or step.dropped, key == step.keys[-1]
+        if step.page and is_own and step.page.version == stored.version:
+            self._cases[key] = _Case(Verdict("replace"), "", "", loses_text=False)
+            return
+        loses_text = bool(stored.content) and not (page and _lives_on_in(page, stored))
+        answer = page.version if page else step.away or "gone"
+        if step.page and is_own:
+            verdict = self._of_reading(step.page, stored)
+        else:
+            verdict = self._of_absence(step, stored, loses_text)
+            if step.dropped and loses_text and not (step.redirected or step.superseded):
+                self._repeated.add(key_of(step.same_as))
+        self._cases[key] = _Case(verdict, answer, stored.doubt, loses_text)
+
+    def verdicts(self) -> dict[str, Verdict]:
+        """By key. Some signs of an outage show only across pages."""
+        losses = {key: case for key, case in self._cases.items() if case.loses_text}
+        vanished = [key for key, case in losses.items() if case.verdict.action == "remove"]
+        doubts = dict.fromkeys(self._repeated & losses.keys(), "now says the same as other pages")
+        if len(vanished) >= max(FEWEST_VANISHED, self._size // 2 + 1):
+            doubts |= dict.fromkeys(vanished, "is gone with most of the site, as if a login ended")
+        return {key: _settled(case, doubts.get(key, "")) for key, case in self._cases.items()}
+
+    def _of_reading(self, page: Page, stored: Stored) -> Verdict:
+        if not stored.content:
+            return Verdict("replace")
+        if stored.login and not self._login and stored.compared_with(page).lost:
+            return Verdict("keep", "was read with a login, which this run lacks")
+        if is_worse(page, stored):
+            is_wall = any(each.code in _WALLS for each in page.warnings)
+            return Verdict("keep" if is_wall else "replace", "came only in part, or as no web page")
+        return Verdict("replace", "looks like an outage notice" if is_notice(page, stored) else "")
+
+    def _of_absence(self, step: Step, stored: Stored, loses_text: bool) -> Verdict:
+        page = step.page or step.dropped
+        is_gone = step.kind == "broken" or step.superseded or bool(page and not loses_text)
+        if not (is_gone or step.leads_to):
+            return Verdict("keep")
+        if stored.content and stored.login != self._login:
+            if stored.login is None:
+                return Verdict("remove", "is gone, and may have been read with a login")
+            return Verdict("keep", "is not there for this run, which is not under the same login")
+        if is_gone and not (page and loses_text and says_outage(page, stored)):
+            return Verdict("remove")
+        return Verdict("remove", f"now gives the page at {step.leads_to}" if stored.content else "")
+
+
+def _settled(case: _Case, further_doubt: str) -> Verdict:
+    """A verdict with a reason against it takes effect only once that has stood for `PATIENCE`."""
+    action, why, _ = case.verdict
+    if action == "keep" or not (why := why or further_doubt):
+        return case.verdict._replace(doubt=case.doubt if action == "keep" else "")
+    answer, _, first = case.doubt.rpartition(" ")
+    since = int(first) if answer == case.answer and first.isdecimal() else int(time.time())
+    if time.time() - since >= PATIENCE:
+        return Verdict(action)
+    return Verdict("keep", why, f"{case.answer} {since}")
+
+
+def is_worse(page: Page, stored: Stored) -> bool:
+    """Whether it is a bot check, a spinner or a page without its data, where there was more."""
+    if not is_markdown(page) and _is_source(page.content) and not _is_source(stored.content):
+        return True  # A page's HTML, sent as plain text, or an error in JSON.
+    faults = {each.code for each in page.warnings} - set(stored.warnings)
+    if is_whole(page) and "LITTLE_TEXT" not in faults:
+        return False
+    _, lost, added = stored.compared_with(page)
+    if not lacks_something(stored.warnings, rendered=False):
+        return bool(lost)
+    # Of two parts, the shorter is taken only if nothing new is wrong with it.
+    return added < lost and bool(faults or not added)
+
+
+def is_notice(page: Page, stored: Stored) -> bool:
+    """Whether a short text stands in the stored one's place, by its words or by what it lacks."""
+    shared, lost, added = stored.compared_with(page)
+    size, is_renamed = shared + added, page.title != stored.title
+    if not lost or size > LONGEST_NOTICE:
+        return False
+    has_shrunk = shared + lost >= max(50, size * (2 if is_renamed else 4))
+    is_dead_end = is_renamed and lost > shared and "](" in stored.content and not page.links
+    is_bare = size <= LONGEST_UNWORDED_NOTICE and (has_shrunk or is_dead_end)
+    return is_bare or says_outage(page, stored)
+
+
+def says_outage(page: Page, stored: Stored) -> bool:
+    """Whether it has the words of an outage: in a new heading, or in place of most of the text."""
+    new, old = (f"{it.title} {it.content.lstrip().partition(chr(10))[0]}" for it in (page, stored))
+    if _OUTAGE.search(new[:300]) and not _OUTAGE.search(old[:300]):
+        return True
+    said = {each.casefold() for each in _OUTAGE.findall(page.content)}
+    is_new = any(each not in stored.content.casefold() for each in said)
+    return is_new and stored.compared_with(page).share_kept < 0.5
+
+
+def is_markdown(page: Page) -> bool:
+    is_source = parse(page.url).without_query.endswith((".md", ".mdx"))
+    return is_source or is_read_as_markdown(page.content_type)
+
+
+@lru_cache(maxsize=1)
+def _difference(old: str, new: str) -> Difference:
+    return compare(layout_of(old, markdown=True), layout_of(new, markdown=True))
+
+
+def _is_source(content: str) -> bool:
+    return content.lstrip().startswith(("<", "{"))
+
+
+def _lives_on_in(page: Page, stored: Stored) -> bool:
+    """Whether `page` is the stored page still, perhaps edited, and not a notice in its place."""
+    kept = stored.compared_with(page).share_kept
+    return kept == 1 or (kept >= 0.5 and page.title == stored.title and is_whole(page))

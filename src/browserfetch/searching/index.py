@@ -1,0 +1,292 @@
+"""An open index: it takes in the steps of a walk, and says which pages a start URL leads to."""
+
+import copy
+import json
+from collections.abc import AsyncIterator, Iterable
+from contextlib import asynccontextmanager
+from typing import NamedTuple
+
+from anyio.to_thread import run_sync
+
+import browserfetch
+from browserfetch.crawling.crawler import Crawl, Earlier, crawl
+from browserfetch.crawling.options import CrawlOptions
+from browserfetch.crawling.replacing import Stored, Update, Verdict, is_notice, says_outage
+from browserfetch.crawling.robots import RobotsUnavailable
+from browserfetch.crawling.scope import Place, Scope, key_of, split
+from browserfetch.crawling.site import DISALLOWED
+from browserfetch.crawling.steps import Memory, Record, Step
+from browserfetch.document.model import Document
+from browserfetch.errors import BotCheck, ConnectionFailed, FetchError, HttpStatus, PolicyDenied
+from browserfetch.pipeline.pipeline import Pipeline
+from browserfetch.policy.tokens import is_login_form
+from browserfetch.policy.urls import Url, parse
+from browserfetch.results import document_of
+from browserfetch.searching.entries import Vocabulary, entries_of, language_of_page
+from browserfetch.searching.leads import address_lead, distinct, leads_of
+from browserfetch.searching.rows import (
+    COPY,
+    FAILED,
+    MIGRATED,
+    NOTICE,
+    Held,
+    Known,
+    Lead,
+    State,
+    Target,
+    Visit,
+)
+from browserfetch.searching.store import Store
+from browserfetch.wholeness import is_whole
+
+LONGEST_NOTICE = 2_000
+"""Characters."""
+
+
+class View(NamedTuple):
+    """The part of an index that one start URL leads to."""
+
+    pages: list[Held]
+    """Every URL that has been visited, whatever came of it."""
+    waiting: list[Target]
+    """The URLs that have not, and the pages whose links are not known."""
+
+    @property
+    def read(self) -> list[Held]:
+        return [page for page in self.pages if page.is_read]
+
+
+class Index(Memory):
+    """`access` marks the pages that it reads. With `passages` false only links are kept."""
+
+    def __init__(
+        self, store: Store, start: Url, access: str = "", *, passages: bool = True
+    ) -> None:
+        self.store, self.start, self.site = store, start, store.site()
+        self.changes = 0
+        """Rises whenever a ranking might come out differently."""
+        self.start_has_new_links = False
+        self.kept: list[str] = []
+        """Why pages were not replaced by what the site gave."""
+        self._access, self._passages = access, passages
+        self._recipe = f"{browserfetch.__version__} {access}"
+        self._unsaved: dict[str, Record] = {}
+        self._words, self._samples = Vocabulary(), False
+
+    def view(self, root: str = "", prefix: str = "") -> View:
+        """Follows the stored links from the sitemaps' pages and the start, or from `root`."""
+        if self.site is None or not self.site.home:
+            return View([], [])
+        root, prefix = root or self.site.home, prefix or self.site.prefix
+        with self.store.transaction():
+            targets = {each.id: each for each in self.store.targets(prefix)}
+            held = {page.id: page for page in self.store.pages(prefix, self._access)}
+        ahead = [each.id for each in targets.values() if each.is_listed or each.key == root]
+        unreached = targets.keys() - ahead
+        while ahead and unreached:
+            if (page := held.get(ahead.pop())) and page.links:
+                ahead += (found := unreached.intersection(json.loads(page.links)))
+                unreached -= found
+        reached = [each for each in targets.values() if each.id not in unreached]
+        waiting = (it for it in distinct(reached) if it.id not in held or not held[it.id].links)
+        return View([held[each.id] for each in reached if each.id in held], list(waiting))
+
+    def recall(self, url: str, format: str) -> Record | None:
+        record = self.store.record(format, key_of(url))
+        if record is None or record.recipe == self._recipe:
+            return record
+        return Record(page=record.page, was_compared=record.was_compared)
+
+    def remember(self, url: str, format: str, record: Record) -> None:
+        """It is stored along with its step, if that is believed."""
+        self._unsaved[f"{format} {key_of(url)}"] = record.model_copy(
+            update={"recipe": self._recipe}
+        )
+
+    @asynccontextmanager
+    async def walk(
+        self, pipeline: Pipeline, options: CrawlOptions, earlier: Earlier, *, samples: bool
+    ) -> AsyncIterator[Crawl]:
+        """Yields the walk once its start page is stored. Raises if that fails.
+
+        All who have no login share an index, so a visitor's cookies must not shape what goes into
+        it. The session has no model, since only what is returned gets screened.
+        """
+        self._samples = samples
+        is_visitor = not pipeline.logged_in(self.start, options.for_pages())
+        async with pipeline.in_session(apart=is_visitor) as session:
+            unscreened, earlier = copy.copy(session), earlier._replace(memory=self)
+            unscreened.model = None
+            try:
+                async with crawl(
+                    unscreened, self.start, options, earlier, samples=samples
+                ) as pages:
+                    first = await pages.step()
+                    assert first
+                    await run_sync(self._begin, pages, first)
+                    yield pages
+            except FetchError as error:
+                if self.site and is_refusal(error):
+                    await run_sync(lambda: self.note(home=""))
+                raise
+
+    def note(self, **changes: object) -> None:
+        """Changes some facts of the site, and leaves those that another process has changed."""
+        with self.store.transaction(write=True):
+            known = self.store.site() or Known(split(self.start).url, "")
+            self.site = Known._make(changes.get(name, it) for name, it in known._asdict().items())
+            if self.site != known:
+                self.store.note(self.site)
+
+    def add_listed(self, places: Iterable[Place], scope: Scope, *, only: bool = False) -> None:
+        """Stores the pages of the sitemaps. With `only`, no other page counts as listed."""
+        leads = [lead for place in places if (lead := address_lead(place, scope))]
+        with self.store.transaction(write=True):
+            known = self.store.target_ids([lead.key for lead in leads])
+            self.store.add_leads(lead for lead in leads if lead.key not in known)
+            self.store.set_listed([lead.key for lead in leads], only=only)
+        self.changes += 1
+
+    def save(self, steps: list[Step], scope: Scope) -> None:
+        """Stores what `replacing` allows of the steps, in one transaction."""
+        store, update = self.store, Update(self.store.count_pages())
+        held = {key: store.page(key, self._access) for step in steps for key in step.keys}
+        for step in steps:
+            for key in step.keys:
+                before = held[key]
+                if before and before.is_read and not _is_unchanged(step, before):
+                    update.judge(key, step, self._stored(before))
+        verdicts, visits, leads = update.verdicts(), list[tuple[Visit, Step]](), list[Lead]()
+        for step in steps:
+            for key in step.keys:
+                if visit := self._visit(key, step, held[key], verdicts.get(key)):
+                    visits.append((visit, step))
+            leads += self._leads(step, held[step.keys[-1]], scope)
+        with store.transaction(write=True):
+            store.add_leads([*(Lead(it.key, it.url, "", "") for it, _ in visits), *leads])
+            for visit, step in visits:
+                self.changes += store.save([visit])
+                self._save_records(visit, step)
+        for name in (f"{format} {key}" for key in held for format in ("markdown", "html")):
+            self._unsaved.pop(name, None)
+
+    def _begin(self, pages: Crawl, first: Step) -> None:
+        home = self.store.page(self.site.home) if self.site else None
+        if home and home.is_read and first.page:
+            if _is_refused(first, home):
+                raise HttpStatus("The start page now asks for a login.", 401)
+            stored = self._stored(home)
+            has_moved = first.keys[-1] != home.key and is_notice(first.page, stored)
+            if has_moved and (not first.links or says_outage(first.page, stored)):
+                raise ConnectionFailed("The start page leads to what looks like an outage notice.")
+        self.save([first], pages.scope)
+        after = self.store.page(first.keys[-1])
+        self.start_has_new_links = not (home and after and home.links == after.links)
+        scope = {"prefix": prefix_of(pages.scope), "siblings": pages.took_siblings}
+        self.note(home=first.keys[-1], delay=pages.site.delay, **scope)
+
+    def _leads(self, step: Step, before: Held | None, scope: Scope) -> list[Lead]:
+        """A search chooses pages by all that links say. A whole walk needs one link to each."""
+        if (page := step.page or step.dropped) is None:
+            return []
+        if self._samples and not (before and before.links and _is_unchanged(step, before)):
+            source = document_of(page)
+        else:
+            known = self.store.target_ids(list(step.links))
+            source = Document("", links=[it for key, it in step.links.items() if key not in known])
+        return [lead for lead in leads_of(source, page.url, scope) if lead.key in step.links]
+
+    def _stored(self, page: Held) -> Stored:
+        content = "\n\n".join([f"# {page.title}", *self.store.texts(page.id)])
+        return Stored(page.title, content, page.warnings.split(), doubt=page.doubt)
+
+    def _visit(
+        self, key: str, step: Step, before: Held | None, verdict: Verdict | None
+    ) -> Visit | None:
+        """Returns what to store of a URL, or None if the stored page stays as it is."""
+        page = step.page if key == step.keys[-1] else None
+        state: State = ("read" if is_whole(page) else "in part") if page else _state_of(step)
+        visit = Visit(key, step.url, state, entries=[], links=list(step.links), access=self._access)
+        visit = visit._replace(read_at=step.read_at, doubt=_doubt_of(step))
+        # What the site now denies this caller is never quoted, even if it might come back.
+        if before and verdict and verdict.action == "keep" and not _is_refused(step, before):
+            if verdict.why:
+                self.kept.append(f"{before.url} {verdict.why}, so its old text is kept.")
+            if state not in ("gone", "left out"):
+                self.store.set_doubt(before.id, verdict.doubt or FAILED, before.read_at)
+                return None
+            visit = visit._replace(entries=None)
+        if page is None:
+            leads_to = [key_of(step.leads_to)] if step.leads_to and not step.away else []
+            title = before.title if before and before.is_read else ""
+            version = step.dropped.version if step.dropped else ""
+            return visit._replace(title=title, version=version, links=[*leads_to, *step.links])
+        is_same = before and (before.version, before.state) == (page.version, "no page")
+        if before and is_same and before.doubt == COPY and self._samples:
+            # It is a copy still, of a page that this walk has not come to.
+            self.store.set_doubt(before.id, COPY, step.read_at)
+            return None
+        is_cut = (
+            before
+            and before.is_read
+            and (before.title, before.version) == (page.title, page.version)
+        )
+        return visit._replace(
+            url=split(parse(page.url)).url,
+            title=page.title,
+            version=page.version,
+            entries=None if is_cut or not self._passages else entries_of(page, self._words),
+            language=language_of_page(page),
+            fresh_until=step.fresh_until,
+            warnings=" ".join(each.code for each in page.warnings),
+        )
+
+    def _save_records(self, visit: Visit, step: Step) -> None:
+        is_whole_page = visit.state == "read" or (step.dropped and not step.redirected)
+        for name in (f"{format} {visit.key}" for format in ("markdown", "html")):
+            if not is_whole_page:
+                self.store.keep_record(name, None)
+            elif name in self._unsaved and self._passages:
+                self.store.keep_record(name, self._unsaved[name])
+
+
+def is_refusal(error: FetchError) -> bool:
+    """Whether the site or the policy denies the page to this caller, as against an outage."""
+    if isinstance(error, HttpStatus):
+        return error.status in (401, 403, 404, 410) and not isinstance(error, BotCheck)
+    return isinstance(error, PolicyDenied) and not isinstance(error, RobotsUnavailable)
+
+
+def prefix_of(scope: Scope) -> str:
+    """What the key of each page in the scope starts with."""
+    return Place(scope.origin, scope.folder, "", "", "").key
+
+
+def _is_unchanged(step: Step, before: Held) -> bool:
+    page, version = step.page, before.version.removeprefix(MIGRATED)
+    return bool(page and (step.keys[-1], page.version) == (before.key, version))
+
+
+def _is_refused(step: Step, before: Held) -> bool:
+    if step.error:
+        is_denied = step.error.status in (401, 403) and step.error.code != BotCheck.code
+        return is_denied or step.error.code == PolicyDenied.code
+    page = step.page or step.dropped
+    codes = {each.code for each in page.warnings} if page else set()
+    is_sent_to_login = step.redirected and is_login_form(parse(step.leads_to or step.url))
+    is_new_wall = "LOGIN_WALL" in codes and "LOGIN_WALL" not in before.warnings
+    return is_new_wall or (is_sent_to_login and key_of(step.leads_to) != before.key)
+
+
+def _state_of(step: Step) -> State:
+    if step.error:
+        return "gone" if step.kind == "broken" else "failed"
+    return "left out" if step.reason.endswith(DISALLOWED) else "no page"
+
+
+def _doubt_of(step: Step) -> str:
+    """Marks a first reading that may be an outage's, so that a later search asks again."""
+    page = step.page or step.dropped
+    if page and len(page.content) < LONGEST_NOTICE and says_outage(page, Stored("", "")):
+        return NOTICE
+    return COPY if step.dropped and not (step.redirected or step.superseded) else ""
