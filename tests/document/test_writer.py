@@ -65,6 +65,11 @@ def test_stress_closes_in_each_paragraph():
     assert write([Paragraph(line)]).content == "*One.*\n\n*Two.*"
 
 
+def test_a_figure_in_a_cell_keeps_its_label():
+    document = write([Table([["Plan"], [[Span("figure", ["a\\|b"], selector="#x")]]])])
+    assert [each.label for each in figures_in(document.layout)] == ["a\\|b"]
+
+
 def test_no_text_can_forge_a_link():
     signs = "".join(map(chr, range(9)))
     kinds = ["code", "listing", "math", "note", "image", "figure", "link"]

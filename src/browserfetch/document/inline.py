@@ -163,6 +163,7 @@ class TextLines:
 class MarkdownLines(TextLines):
     def __init__(self) -> None:
         self._figures: dict[str, tuple[str, str, str]] = {}
+        """The facts of each mark, by its text without backslashes, of which a table adds more."""
 
     def finished(self, draft: str) -> tuple[str, list[LinkSpan]]:
         """The text with real brackets, and where its links, images and figures are."""
@@ -179,7 +180,7 @@ class MarkdownLines(TextLines):
                 alt = syntax.unescape(text[start + 2 : at])
                 links.append(LinkSpan("image", start, at, end, match[1], alt))
         for match in _FIGURES.finditer(draft) if self._figures else ():
-            facts = self._figures[match[0].replace("\\|", "|")]
+            facts = self._figures[match[0].replace("\\", "")]
             links.append(LinkSpan("figure", match.start(), match.end(), match.end(), *facts))
         return text, sorted(links, key=lambda link: link.end) if self._figures else links
 
@@ -237,7 +238,7 @@ class MarkdownLines(TextLines):
         file = f"<{url}>" if is_web else url and syntax.code(url)
         text = _figure_text(syntax.escape(label, True), selector and syntax.code(selector), file)
         mark = f"{_FIGURE}{text}{_FIGURE_END}"
-        self._figures[mark.replace("\\|", "|")] = (url if is_web else "", label, selector)
+        self._figures[mark.replace("\\", "")] = (url if is_web else "", label, selector)
         return mark
 
     def note(self, label: str) -> str:
