@@ -9,12 +9,12 @@ import anyio
 from anyio.to_thread import run_sync
 
 from browserfetch.crawling.crawler import Earlier
+from browserfetch.document.characters import one_line
 from browserfetch.document.excerpt.query import Question
 from browserfetch.pipeline.pipeline import Pipeline
 from browserfetch.pipeline.screening import screening_errors
 from browserfetch.pipeline.stopwatch import timed_call
 from browserfetch.policy.urls import Url
-from browserfetch.readers.characters import one_line
 from browserfetch.results import Link
 from browserfetch.searching.exploring import Explorer, reading_time
 from browserfetch.searching.index import Index, View

@@ -86,7 +86,7 @@ def read_html(
         signs = walls.signs_of(page.root)
         document = page.write(format, is_pruned=main_content and not chosen)
     if not (chosen and document.content):
-        warnings += walls.warnings_of(page.title, document.content, source.html, signs)
+        warnings += walls.warnings_of(page.title, document, source.html, signs)
     return replace(
         document,
         title=page.title or next((heading.title for heading in document.outline), ""),

@@ -9,7 +9,8 @@ is never a wall, whatever it holds.
 import re
 from dataclasses import dataclass
 
-from browserfetch.document.model import PageWarning, WarningCode
+from browserfetch.document.links import without_targets
+from browserfetch.document.model import Document, PageWarning, WarningCode
 from browserfetch.errors import BotCheck
 from browserfetch.readers.html.removals.consent import asks_for_consent
 from browserfetch.readers.html.tree import Node, ancestors, attribute, find, words
@@ -104,11 +105,12 @@ def signs_of(body: Node) -> Signs:
     )
 
 
-def warnings_of(title: str, content: str, html: str, signs: Signs) -> list[PageWarning]:
-    if len(content) > 20 * MAX_WALL_TEXT:
+def warnings_of(title: str, document: Document, html: str, signs: Signs) -> list[PageWarning]:
+    if len(document.content) > 20 * MAX_WALL_TEXT:
         return []
-    text = re.sub(r"\]\([^)\]\s]*\)", "]", content)
-    is_short = len(text) <= MAX_WALL_TEXT and "```" not in text
+    text = without_targets(document).content
+    has_code = any(part.kind == "code" for part in document.laid_out().parts)
+    is_short = len(text) <= MAX_WALL_TEXT and not has_code
     if is_short and (is_bot_check(title, text, html) or _asks_for_proof(text, html, signs)):
         return _warning("BOT_CHECK")
     if is_short and _is_login(title, text, signs):
