@@ -44,6 +44,10 @@ class Ledger:
         query = "SELECT count(*) FROM urls WHERE state = ?"
         return int(self._table.execute(query, [state]).fetchone()[0])
 
+    def names(self) -> Iterator[str]:
+        """In the order of the list."""
+        return (name for (name,) in self._table.execute("SELECT name FROM urls ORDER BY rowid"))
+
     def new_urls(self) -> Iterator[str]:
         """In the order of the list."""
         query = "SELECT coalesce(with_password, name) FROM urls WHERE state = 'new' ORDER BY rowid"

@@ -1,16 +1,18 @@
 """The output of a batch: a stored format, described in docs/batch.md."""
 
+import json
 import shutil
 import tempfile
-from collections.abc import Callable, Container, Iterator
+from collections.abc import Callable, Container, Iterable, Iterator
 from pathlib import Path
 from typing import Any
 
-from browserfetch.batching.journal import Journal, as_line, digest_of, sync, writing
+from browserfetch.batching.journal import Journal, as_line, digest_of, reading, sync, writing
 from browserfetch.batching.ledger import State
 from browserfetch.batching.many import Outcome
 from browserfetch.errors import InvalidOption
 from browserfetch.options import ScreenshotOptions, VisitOptions
+from browserfetch.results import Page
 from browserfetch.wholeness import lacks_something
 
 FORMAT, VERSION = "browserfetch-batch", 1
@@ -27,6 +29,12 @@ def job_of(options: VisitOptions) -> str:
 
 def line_of(outcome: Outcome, job: str) -> bytes:
     return as_line(FORMAT, VERSION, _record(outcome, job))
+
+
+def holds_batch(path: Path) -> bool:
+    opening = as_line(FORMAT, VERSION, {}).partition(b",")[0]
+    with path.open("rb") as file:
+        return file.read(len(opening)) == opening
 
 
 class Output:
@@ -53,6 +61,20 @@ class Output:
                 self._replaced.add(url)
             yield url, state
 
+    def pages(self, urls: Iterable[str]) -> Iterator[tuple[str, Page]]:
+        """The pages of those URLs that have one, in the order given. One is in memory at a time."""
+        places, place = {}, 0
+        with reading(self._journal.path), self._journal.path.open("rb") as file:
+            for line in file:
+                if line.strip() and (record := json.loads(line)).get("result"):
+                    places[record["url"]] = place
+                place += len(line)
+            for url in filter(places.__contains__, urls):
+                file.seek(places[url])
+                result = Outcome.model_validate_json(file.readline()).result
+                assert isinstance(result, Page)
+                yield url, result
+
     def add(self, outcome: Outcome) -> None:
         record = _record(outcome, self._job)
         if outcome.url not in self._partial:
@@ -67,6 +89,11 @@ class Output:
 
     def close(self) -> None:
         self._journal.close()
+
+    def delete(self) -> None:
+        self.close()
+        with writing(self._journal.path):
+            self._journal.path.unlink()
 
     def drop_failures(self, urls: Container[str]) -> None:
         """Those of other URLs stay, since nothing would write their lines again."""

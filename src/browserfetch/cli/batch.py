@@ -1,4 +1,6 @@
+import os
 import sys
+import tempfile
 from collections import Counter
 from collections.abc import AsyncIterator, Callable, Iterable
 from contextlib import (
@@ -7,13 +9,14 @@ from contextlib import (
     asynccontextmanager,
     closing,
     redirect_stdout,
+    suppress,
 )
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, BinaryIO, TextIO
 
 import click
 
-from browserfetch.cli import console
+from browserfetch.cli import console, rows
 from browserfetch.cli.flags import flags_of, given, operator_flags, operator_values
 from browserfetch.cli.progress import MAX_LISTED, counted, listing, progress
 from browserfetch.errors import InvalidOption
@@ -24,7 +27,9 @@ from browserfetch.support.extras import require
 from browserfetch.wholeness import is_whole
 
 if TYPE_CHECKING:
+    from browserfetch.batching.ledger import Ledger
     from browserfetch.batching.many import BatchOptions, Outcome
+    from browserfetch.batching.output import Output
 
 _OF_ONE_PAGE = ("start_index", "version")
 _FETCH = [name for name in FetchOptions.model_fields if name not in _OF_ONE_PAGE]
@@ -39,6 +44,10 @@ _SCREENSHOT = [name for name in ScreenshotOptions.model_fields if name not in (*
     type=click.Path(dir_okay=False, allow_dash=True, path_type=Path),
     help="Add the lines to this file, skipping the URLs that it has.  [default: stdout]",
 )
+@click.option(
+    "--csv", "as_csv", is_flag=True,
+    help="Write every page's tables, or --extract, as one CSV. A .csv output implies it.",
+)  # fmt: skip
 @click.option("--column", metavar="NAME", help="The heading of a CSV's URL column.")
 @click.option(
     "--retry-failed", is_flag=True, help="Try the output's failed and partial URLs again."
@@ -55,6 +64,7 @@ _SCREENSHOT = [name for name in ScreenshotOptions.model_fields if name not in (*
 def command(
     file: BinaryIO,
     output: Path | None,
+    as_csv: bool,
     column: str | None,
     retry_failed: bool,
     screenshot: bool,
@@ -62,7 +72,7 @@ def command(
     actors_per_node: int,
     **values: Any,
 ) -> None:
-    """Fetch every URL in FILE (a list or a CSV; - is stdin), as one JSON line each."""
+    """Fetch every URL in FILE (a list or a CSV; - is stdin), as JSON lines or one CSV."""
     from browserfetch.batching.ledger import Ledger
     from browserfetch.batching.lists import read_list
     from browserfetch.batching.many import options_of
@@ -76,9 +86,12 @@ def command(
             require("ray", "--ray", "ray")
         job, ledger = job_of(options), stack.enter_context(closing(Ledger()))
         ledger.add(read_list(file, column))
-        store = None
-        if output and output != Path("-"):
-            store = stack.enter_context(closing(Output(output, job)))
+        store, lines, is_scratch = None, None if output == Path("-") else output, True
+        if as_csv := as_csv or rows.is_csv_name(output):
+            _check_csv(lines, file, given(values), screenshot)
+            lines, is_scratch = _lines_behind_csv(lines, stack)
+        if lines:
+            store = stack.enter_context(closing(Output(lines, job)))
             ledger.mark(store.states())
             if retry_failed and ledger.count("failed"):
                 store.drop_failures(ledger)
@@ -87,16 +100,18 @@ def command(
         partial = ledger.count("partial")
         new, done, failed = ledger.count("new"), ledger.count("done"), ledger.count("failed")
         stdout, tally = sys.stdout, _Tally()
-        stack.enter_context(redirect_stdout(sys.stderr))  # Ray prints its own news.
         keep = store.add if store else lambda each: _print(line_of(each, job), stdout)
         if new:
             outcomes = _outcomes(ray, actors_per_node, policy, settings, ledger.new_urls(), options)
-            with progress(bool(store) or not stdout.isatty()) as show:
+            # Ray prints its own news to stdout.
+            with redirect_stdout(sys.stderr), progress(bool(store) or not stdout.isatty()) as show:
                 console.run(_drain(outcomes, keep, tally, lambda count: show(count, new)))
         if store:
             store.drop_replaced()
+        tally.tell()
+        if store and lines and as_csv:
+            _write_csv(store, ledger, output, lines, is_scratch)
 
-    tally.tell()
     counts = {
         "fetched": new - tally.counts["Failed"] - tally.counts["Partial"],
         "partial": tally.counts["Partial"],
@@ -109,6 +124,54 @@ def command(
     told = ", ".join(f"{number:,} {what}" for what, number in counts.items() if number)
     console.remark(f"{counted(new + done + partial + failed, 'URL')}: {told}.")
     sys.exit(1 if tally.counts["Failed"] or failed else 0)
+
+
+def _check_csv(
+    output: Path | None, listed: BinaryIO, options: dict[str, Any], screenshot: bool
+) -> None:
+    if screenshot or "output_schema" in options:
+        raise InvalidOption("A CSV holds tables or --extract. For the rest, use a .jsonl name.")
+    rows.check_format(options)
+    with suppress(OSError):
+        if output and os.path.samestat(output.stat(), os.fstat(listed.fileno())):
+            raise InvalidOption(f"{output} is the list itself. Choose another output.")
+
+
+def _lines_behind_csv(output: Path | None, stack: ExitStack) -> tuple[Path, bool]:
+    """The CSV is written last, from the usual JSON lines, which let a run resume.
+
+    Also returns whether they may be deleted afterwards. Those of a finished batch may not.
+    """
+    from browserfetch.batching.journal import writing
+    from browserfetch.batching.output import holds_batch
+
+    if output is None or (output.exists() and not output.is_file()):
+        return Path(stack.enter_context(tempfile.TemporaryDirectory()), "lines.jsonl"), True
+    lines, kept = (output.with_name(f"{output.name}.{end}") for end in ("part", "jsonl"))
+    with writing(output):
+        if not (output.exists() and holds_batch(output)):
+            return lines, True
+        if kept.exists():
+            raise InvalidOption(f"{output} holds JSON lines. Choose another output.")
+        console.remark(f"{output} held JSON lines, which are now in {kept}.")
+        return output.rename(kept), False
+
+
+def _write_csv(
+    store: "Output", ledger: "Ledger", output: Path | None, lines: Path, is_scratch: bool
+) -> None:
+    ledger.mark(store.states())
+    is_done = is_scratch and not (ledger.count("failed") or ledger.count("partial"))
+    if not is_done and output and lines.suffix == ".part":
+        console.remark(f"{lines} is kept, for --retry-failed. Delete it to start afresh.")
+    sheet = rows.Sheet()
+    for url, page in store.pages(ledger.names()):
+        sheet.add(page, url)
+    if sheet.is_empty and is_done:  # The next run will have other options.
+        store.delete()
+    sheet.write(output)
+    if is_done:
+        store.delete()
 
 
 def _check_flags(names: Iterable[str], screenshot: bool) -> None:
