@@ -13,6 +13,8 @@ for name in [name for name in os.environ if name.startswith("BROWSERFETCH_")]:
         del os.environ[name]
 for name in [name for name in os.environ if name.lower().endswith("_proxy")]:
     del os.environ[name]
+# The tests' sites stand for remote ones. Without this, a page on loopback is never reused.
+os.environ["BROWSERFETCH_CACHE_TTL"] = "300"
 
 
 @pytest.fixture(scope="session", autouse=True)

@@ -1,3 +1,3 @@
-from browserfetch.cli import main
+from browserfetch.cli import run
 
-main(prog_name="browserfetch")
+run()

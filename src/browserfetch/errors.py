@@ -81,7 +81,10 @@ class TooManyRedirects(FetchError):
 
 
 class HttpStatus(FetchError):
-    """The site answered with a status outside 2xx. `body` is the start of what it said."""
+    """The site answered with a status outside 2xx. `body` is the start of what it said.
+
+    For a server on loopback it is all of it, and a failed screenshot has its `screenshot` too.
+    """
 
     code: ClassVar[ErrorCode] = "HTTP_STATUS"
 
@@ -92,6 +95,7 @@ class HttpStatus(FetchError):
         self.status = status
         self.body = body
         self.retry_after = retry_after
+        self.screenshot: Any = None
 
     def to_dict(self) -> dict[str, Any]:
         return super().to_dict() | {"status": self.status, "body": self.body}

@@ -3,7 +3,7 @@
 import json
 import re
 from collections.abc import Mapping
-from typing import Annotated, Any, Literal, Self, TypeVar
+from typing import Annotated, Any, ClassVar, Literal, Self, TypeVar
 
 from pydantic import (
     AfterValidator,
@@ -133,6 +133,9 @@ class ExtractField(Options):
 
 class Extract(Options):
     """Rows of data, chosen by CSS selectors."""
+
+    must_match: ClassVar[bool] = True
+    """Whether a page with no rows is an error. A crawl has to pass through such pages."""
 
     rows: str = Field(min_length=1, description="CSS selector: each match is a row.")
     fields: dict[str, ExtractField] = Field(

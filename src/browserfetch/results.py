@@ -28,6 +28,7 @@ from browserfetch.document.model import Table as Table
 from browserfetch.document.model import WarningCode as WarningCode
 from browserfetch.errors import InvalidOption
 from browserfetch.support.blocks import Provider, image_block, text_block
+from browserfetch.support.files import write_file
 from browserfetch.support.notebook import image_html, text_html
 
 _LAYOUT = "_layout"
@@ -96,8 +97,7 @@ class Image(Result):
             ground.paste(picture, mask=picture)
             ground.save(buffer, kind, quality=90)
             data = buffer.getvalue()
-        target.parent.mkdir(parents=True, exist_ok=True)
-        target.write_bytes(data)
+        write_file(target, data)
         return target
 
     def _repr_html_(self) -> str:

@@ -85,6 +85,11 @@ class Settings(FromEnvironment):
         default={}, repr=False, description="Headers for each host, as JSON in the variable."
     )
 
+    mcp_result_bytes: int | None = Field(
+        default=None, ge=4_000, le=300_000,
+        description="Most bytes of text in an MCP result; by default what the client takes.",
+    )  # fmt: skip
+
     ranker: Literal["bm25", "semantic"] = Field(
         default="bm25", description="How prompt ranks passages."
     )

@@ -16,8 +16,13 @@ from browserfetch.agents.specs import MAX_TIMEOUT
 from browserfetch.agents.tools import Tools
 from browserfetch.client.calls import Calls
 
-# Claude Code takes 25,000 tokens in a result, and dense text needs one for every two bytes.
-MAX_MCP_TEXT_BYTES = 45_000
+# Clients cut a larger result, or set it aside. Dense text needs a token for every two bytes.
+RESULT_BYTES = 48_000  # Claude Code takes 25,000 tokens.
+_RESULT_BYTES_BY_CLIENT = {
+    "visual studio code": 7_500,  # About 8 kB.
+    "codex": 20_000,  # 10,000 tokens.
+    "gemini-cli": 39_000,  # 40,000 characters.
+}
 PROGRESS_SECONDS = 2
 
 Context = ServerRequestContext[Any]
@@ -45,10 +50,11 @@ def build_server(
         robots=robots,
         allow_options=allow_options,
         alias="ModelContextProtocol",
-        text_bytes=MAX_MCP_TEXT_BYTES,
         max_timeout=max_timeout,
     )
-    handlers = _Handlers(tools, read_only="actions" not in allow_options)
+    handlers = _Handlers(
+        tools, read_only="actions" not in allow_options, size=fetcher.settings.mcp_result_bytes
+    )
     return Server(
         "browserfetch",
         version=__version__,
@@ -60,8 +66,8 @@ def build_server(
 
 
 class _Handlers:
-    def __init__(self, tools: Tools, *, read_only: bool) -> None:
-        self._tools = tools
+    def __init__(self, tools: Tools, *, read_only: bool, size: int | None) -> None:
+        self._tools, self._size = tools, size
         hints = {"annotations": {"readOnlyHint": read_only, "openWorldHint": True}}
         self._listed = [
             types.Tool.model_validate(each | hints)
@@ -82,7 +88,8 @@ class _Handlers:
         await context.session.report_progress(0, message="Started")
         async with anyio.create_task_group() as group:
             group.start_soon(_report_seconds, context)
-            reply = await self._tools.call(params.name, params.arguments or {})
+            size = self._size or _size_for(context)
+            reply = await self._tools.call(params.name, params.arguments or {}, size=size)
             group.cancel_scope.cancel()
         content = providers.blocks("mcp", reply)
         return types.CallToolResult.model_validate({"content": content, "isError": reply.is_error})
@@ -94,10 +101,18 @@ class _Handlers:
             raise MCPError(types.INVALID_PARAMS, f"Unknown prompt: {params.name[:100]}")
         if not (url := (params.arguments or {}).get("url")):
             raise MCPError(types.INVALID_PARAMS, "The fetch prompt needs a url.")
-        arguments = {"url": url, "max_length": MAX_MCP_TEXT_BYTES}
-        reply = await self._tools.call("fetch", arguments, by_user=True)
+        arguments = {"url": url, "max_length": (size := self._size or RESULT_BYTES)}
+        reply = await self._tools.call("fetch", arguments, by_user=True, size=size)
         messages = [{"role": "user", "content": each} for each in providers.blocks("mcp", reply)]
         return types.GetPromptResult.model_validate({"messages": messages})
+
+
+def _size_for(context: Context) -> int:
+    """Over stateless HTTP, a client of an older protocol names itself only in its User-Agent."""
+    params, headers = context.session.client_params, getattr(context.request, "headers", {})
+    name = (params.client_info.name if params else headers.get("user-agent", "")).lower()
+    known = (size for client, size in _RESULT_BYTES_BY_CLIENT.items() if client in name)
+    return next(known, RESULT_BYTES)
 
 
 async def _report_seconds(context: Context) -> None:

@@ -4,11 +4,12 @@ import json
 import math
 import secrets
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import accumulate
-from typing import Any
+from typing import Any, TypeVar
 
+from browserfetch.agents.advice import for_tool
 from browserfetch.document.characters import one_line, visible
 from browserfetch.errors import FetchError, HttpStatus
 from browserfetch.results import (
@@ -22,6 +23,8 @@ from browserfetch.results import (
     Screenshot,
     in_reading_order,
 )
+
+Warned = TypeVar("Warned", Page, Screenshot)
 
 OUTLINE_LENGTH = 1_500
 CONTROLS_LENGTH = 3_000
@@ -45,6 +48,11 @@ class Reply:
         return "\n".join(part for part in self.parts if isinstance(part, str))
 
     @property
+    def size(self) -> int:
+        """Bytes of text."""
+        return len(self.text.encode(errors="replace"))
+
+    @property
     def images(self) -> list[Image]:
         return [part for part in self.parts if isinstance(part, Image)]
 
@@ -55,6 +63,16 @@ class Call:
 
     name: str
     arguments: Mapping[str, Any]
+    offered: Collection[str] = ()
+    """The arguments that the tool takes."""
+
+    def fitted(self, result: Warned) -> Warned:
+        """The result, with warnings that advise only what this tool can do."""
+        warnings = [
+            PageWarning(code=each.code, message=for_tool(each.message, self.offered))
+            for each in result.warnings
+        ]
+        return result.model_copy(update={"warnings": warnings})
 
     def next(self, **changes: Any) -> str:
         return f"Next call: {self.changed(**changes)}"
@@ -77,16 +95,29 @@ def of_mistake(error: FetchError) -> Reply:
     return Reply([f"Error {error.code}: {line(error.message, 2 * LINE_LENGTH)}"], is_error=True)
 
 
-def of_failure(error: FetchError) -> Reply:
-    """A message may quote headings, a redirect's host or an error page."""
-    message = line(error.message, 2 * LINE_LENGTH)
-    if isinstance(error, HttpStatus) and error.body:
-        message += f" The page says: {line(error.body)}"
-    return Reply([f"Error {error.code}: {untrusted(message, gap='')}"], is_error=True)
+def of_failure(error: FetchError, call: Call, length: int, room: int) -> Reply:
+    """A message may quote headings, a redirect's host or an error page.
+
+    A local server's error page comes in pieces of `length` bytes, or as tiles within `room`.
+    """
+    message = line(for_tool(error.message, call.offered), 2 * LINE_LENGTH)
+    body, shot = (error.body, error.screenshot) if isinstance(error, HttpStatus) else ("", None)
+    is_long = len(body) > LINE_LENGTH and "start_index" in call.offered
+    if body and not is_long:
+        message += f" The page says: {line(body)}"
+    parts: list[str | Image] = [f"Error {error.code}: {untrusted(message, gap='')}"]
+    if is_long:
+        start = int(call.arguments.get("start_index", 0))
+        piece = body[start:].encode(errors="replace")[:length].decode(errors="ignore")
+        end = start + len(piece)
+        parts.append(f"The error page, from {start:,} to {end:,} of {len(body):,} characters:")
+        parts += [untrusted(piece), *([call.next(start_index=end)] if end < len(body) else [])]
+        parts = ["\n".join(map(str, parts))]
+    return Reply([*parts, *(of_screenshot(shot, call, room).parts if shot else ())], is_error=True)
 
 
 def of_page(page: Page, call: Call, extent: str, *, with_outline: bool) -> Reply:
-    page = _with_figures_that_fit(page)
+    page = _with_figures_that_fit(call.fitted(page))
     parts = in_reading_order(page.model_copy(update={"images": []}))
     if page.answer:
         parts = [answer_text(page.answer), *page.figures]
@@ -158,7 +189,7 @@ def of_screenshot(shot: Screenshot, call: Call, room: int) -> Reply:
         extent += " This is its first screen; full_page shows the rest."
     onward = call.next(start_tile=following, version=shot.version or None)
     more = [onward] if following < shot.total_tiles else []
-    return Reply([_framed(shot, extent), *tiles, *more])
+    return Reply([_framed(call.fitted(shot), extent), *tiles, *more])
 
 
 def _covered(images: list[Image]) -> int:

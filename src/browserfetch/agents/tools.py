@@ -22,6 +22,10 @@ Chosen = TypeVar("Chosen", bound=VisitOptions)
 # With their base64 or JSON escapes, either keeps a result under 1 MiB.
 MAX_IMAGE_BYTES = 700_000
 MAX_TEXT_BYTES = 300_000
+FRAME_BYTES = 1_000
+"""Room for the lines around a listing or an error page."""
+MIN_PIECE_BYTES = 500
+_TILE_ROOM = MAX_IMAGE_BYTES * 4 // 3
 FIGURE_LIMITS = {"max_side": 1200, "max_bytes": 120_000}
 """Several figures share one result."""
 
@@ -36,7 +40,6 @@ class Tools:
         prefix: str = "",
         site_prefix: str | None = "",
         alias: str = "",
-        text_bytes: int = MAX_TEXT_BYTES,
         max_timeout: float = specs.MAX_TIMEOUT,
     ) -> None:
         """`alias` is a further name under which robots.txt may address us.
@@ -44,7 +47,7 @@ class Tools:
         `site_prefix` goes before the names of search and map. With None they are not offered.
         """
         self._pipeline = pipeline_of(fetcher)
-        self._text_bytes, self._max_timeout = text_bytes, max_timeout
+        self._max_timeout = max_timeout
         adapted = [each.adapted(prefix, allow_options) for each in (specs.FETCH, specs.SCREENSHOT)]
         if site_prefix is not None:
             adapted += [s.adapted(site_prefix, allow_options) for s in (specs.SEARCH, specs.MAP)]
@@ -53,23 +56,28 @@ class Tools:
         agent = f"{AGENT} {alias if custom == USER_AGENT else custom}"
         self._robots = Robots(self._pipeline, agent=agent, assisting=True) if robots else None
 
-    async def call(self, name: str, arguments: object, *, by_user: bool = False) -> Reply:
-        """Failures are replies too. robots.txt does not bind a call that a person makes."""
+    async def call(
+        self, name: str, arguments: object, *, by_user: bool = False, size: int = MAX_TEXT_BYTES
+    ) -> Reply:
+        """Returns at most `size` bytes of text. Failures are replies too.
+
+        robots.txt does not bind a call that a person makes.
+        """
         try:
             if name not in self.specs:
                 raise InvalidOption(f"There is no tool {name!r}. Use {' or '.join(self.specs)}.")
-            call = Call(name, self.specs[name].read(arguments))
+            call = Call(name, self.specs[name].read(arguments), self.specs[name].offered)
             url, options = parse_typed(call.arguments["url"]), self._options(call)
         except FetchError as error:
             return replies.of_mistake(error)
         try:
             started = anyio.current_time()
             if not isinstance(options, VisitOptions):
-                return await self._of_site(call, url, options)
+                return await self._of_site(call, url, options, size)
             if not by_user:
                 await self._ask_robots(url, options)
             if isinstance(options, specs.FetchArguments):
-                reply, reached = await self._fetch(call, url, options, started)
+                reply, reached = await self._fetch(call, url, options, started, size)
             else:
                 assert isinstance(options, ScreenshotOptions)
                 reply, reached = await self._screenshot(call, _with_time_left(options, started))
@@ -77,7 +85,10 @@ class Tools:
                 await self._ask_robots(reached, _with_time_left(options, started), url)
             return reply
         except FetchError as error:
-            return replies.of_failure(error)
+            length = getattr(options, "max_length", None) or specs.DEFAULT_LENGTH
+            return replies.of_failure(
+                error, call, max(4, min(length, size - FRAME_BYTES)), _TILE_ROOM
+            )
 
     def _options(self, call: Call) -> VisitOptions | SearchOptions | MapOptions:
         values = {name: value for name, value in call.arguments.items() if name != "url"}
@@ -92,13 +103,19 @@ class Tools:
         assert isinstance(options, VisitOptions | SearchOptions | MapOptions)
         return options.model_copy(update={"timeout": min(options.timeout, self._max_timeout)})
 
-    async def _of_site(self, call: Call, url: Url, options: SearchOptions | MapOptions) -> Reply:
+    async def _of_site(
+        self, call: Call, url: Url, options: SearchOptions | MapOptions, size: int
+    ) -> Reply:
         """The crawler obeys robots.txt under our own name; here the start is asked under all."""
         await self._ask_robots(url, options.for_crawl().for_pages())
         if isinstance(options, specs.SearchArguments):
-            return await site_tools.search(self._pipeline, url, options, self._text_bytes)
+            # It allows four bytes for a character, which only a reply that is too large needs.
+            reply = await site_tools.search(self._pipeline, url, options, 4 * (size - FRAME_BYTES))
+            if reply.size <= size:
+                return reply
+            return await site_tools.search(self._pipeline, url, options, size - FRAME_BYTES)
         assert isinstance(options, specs.MapArguments)
-        return await site_tools.site_map(self._pipeline, call, url, options, self._text_bytes)
+        return await site_tools.site_map(self._pipeline, call, url, options, size - FRAME_BYTES)
 
     async def _ask_robots(
         self, url: Url, options: VisitOptions, on_behalf_of: Url | None = None
@@ -114,37 +131,51 @@ class Tools:
 
     async def _screenshot(self, call: Call, options: ScreenshotOptions) -> tuple[Reply, Url]:
         shot = await self._pipeline.screenshot(parse_typed(call.arguments["url"]), options)
-        reply = replies.of_screenshot(shot, call, MAX_IMAGE_BYTES * 4 // 3)
+        reply = replies.of_screenshot(shot, call, _TILE_ROOM)
         return reply, parse(shot.url)
 
     async def _fetch(
-        self, call: Call, url: Url, options: specs.FetchArguments, started: float
+        self, call: Call, url: Url, options: specs.FetchArguments, started: float, size: int
     ) -> tuple[Reply, Url]:
         usual = specs.DEFAULT_PROMPT_LENGTH if options.prompt else specs.DEFAULT_LENGTH
-        length = min(options.max_length or usual, self._text_bytes)
+        length = min(options.max_length or usual, size)
         changes: dict[str, Any] = {"format": "html", "main_content": False} if options.raw else {}
         if options.raw and options.figures:
             raise InvalidOption("figures have their places only in Markdown: drop raw.")
+        age = None
         while True:
             options = options.model_copy(update=changes | {"max_length": length})
             page = await self._pipeline.fetch(
                 url, _with_time_left(options, started), from_anchor=True
             )
-            size = len(page.content.encode(errors="replace"))
-            if page.answer or size <= self._text_bytes:
-                break
+            age = page.age if age is None else age  # A second, shorter piece is from the cache.
+            page = page.model_copy(update={"age": age})
+            reply = _reply(page, call, options, url)
+            content = page.content.encode(errors="replace")
+            # The outline, warnings and next call count too.
+            room = max(len(content) - (reply.size - size), MIN_PIECE_BYTES)
+            if page.answer or len(content) <= room:
+                return reply, parse(page.url)
             if options.actions:  # It is not cached, and they must not be run again.
-                kept = page.content.encode(errors="replace")[: self._text_bytes].decode(
-                    errors="ignore"
-                )
-                end = options.start_index + len(kept)
-                page = page.model_copy(update={"content": kept, "next_index": end})
-                break
-            # Tokens follow bytes more closely than characters. The shorter piece is cached.
-            length = min(length, len(page.content)) * self._text_bytes * 19 // (size * 20)
+                return _cut(page, call, options, url, size), parse(page.url)
+            # Tokens follow bytes more closely than characters.
+            length = max(1, min(length, len(page.content)) * room * 19 // (len(content) * 20))
             changes = {"fresh": False, "version": options.version or page.version}
-        extent, with_outline = _extent(page, options, url)
-        return replies.of_page(page, call, extent, with_outline=with_outline), parse(page.url)
+
+
+def _reply(page: Page, call: Call, options: specs.FetchArguments, url: Url) -> Reply:
+    extent, with_outline = _extent(page, options, url)
+    return replies.of_page(page, call, extent, with_outline=with_outline)
+
+
+def _cut(page: Page, call: Call, options: specs.FetchArguments, url: Url, size: int) -> Reply:
+    def piece(room: int) -> Reply:
+        kept = page.content.encode(errors="replace")[:room].decode(errors="ignore")
+        changes = {"content": kept, "next_index": options.start_index + len(kept)}
+        return _reply(page.model_copy(update=changes), call, options, url)
+
+    frame = piece(MIN_PIECE_BYTES).size - MIN_PIECE_BYTES + 20  # Its numbers may grow.
+    return piece(max(size - frame, MIN_PIECE_BYTES))
 
 
 def _with_time_left(options: Chosen, started: float) -> Chosen:

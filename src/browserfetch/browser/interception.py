@@ -19,7 +19,7 @@ from browserfetch.network.cache import Key, ResponseCache
 from browserfetch.network.credentials import Credentials, Hop
 from browserfetch.network.download import BodyCut, Download, too_large
 from browserfetch.network.permit import Permit
-from browserfetch.policy.urls import Url, parse
+from browserfetch.policy.urls import Url, is_loopback, parse
 from browserfetch.support.tasks import Tasks
 
 MAX_NAVIGATIONS = 30
@@ -200,7 +200,7 @@ class Interceptor:
 
     async def _pass(self, event: Event, url: Url, **more: object) -> None:
         # Headers set here last for one hop, where Playwright's would follow a redirect anywhere.
-        if own := self._own_headers(event, url):
+        if own := self._own_headers(event, url) | self._revalidation(event, url):
             sent = {name.lower(): value for name, value in event["request"]["headers"].items()}
             # Chromium adds it anyway. Set here, it would follow a redirect whatever the policy.
             sent.pop("referer", None)
@@ -209,6 +209,14 @@ class Interceptor:
             self._hangups[url.href] = self.permit.hangups[url.host, url.port]
         self._hops[event["requestId"]] = self._hop(event, url)
         await self._send("continueRequest", event, **more)
+
+    def _revalidation(self, event: Event, url: Url) -> dict[str, str]:
+        """A warm tab would guess that a local file of data is unchanged, though people edit it."""
+        is_data = event["resourceType"] in ("XHR", "Fetch") and event["request"]["method"] == "GET"
+        is_local = is_loopback(url.host) and url.origin == self.permit.page.origin
+        is_said = any(name.lower() == "cache-control" for name in event["request"]["headers"])
+        is_needed = self.responses is not None and is_data and is_local and not is_said
+        return {"cache-control": "max-age=0"} if is_needed else {}
 
     def _own_headers(self, event: Event, url: Url) -> dict[str, str]:
         is_own = self._hop(event, url).is_own and self._speaks_for_origin(event["frameId"])

@@ -7,6 +7,7 @@ own process and in a session's.
 import asyncio
 import json
 import re
+import shlex
 import signal
 import sys
 from collections.abc import Callable, Coroutine, Iterable, Iterator
@@ -14,11 +15,12 @@ from contextlib import AbstractAsyncContextManager, contextmanager, suppress
 from contextvars import ContextVar
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Protocol, TypeVar
+from urllib.parse import quote, unquote
 
 import click
 
 from browserfetch.cli.session_client import print_bytes
-from browserfetch.errors import FetchError, HttpStatus, InvalidOption
+from browserfetch.errors import FetchError, HttpStatus, InvalidOption, InvalidUrl, PolicyDenied
 from browserfetch.results import Diagnostic, Image, PageWarning
 from browserfetch.support.files import write_file
 
@@ -30,6 +32,9 @@ if TYPE_CHECKING:
 T = TypeVar("T")
 
 _CONTROL = re.compile(r"[\x00-\x08\x0b\x0e-\x1f\x7f-\x9f]|\r(?!\n)")
+_FILE_NAME = re.compile(
+    r"^[./~]|\.(x?html?|mdx?|txt|pdf|docx|xlsx?|pptx|epub|ipynb|json|csv)$", re.I
+)
 _EXTENSIONS = {"image/png": (".png",), "image/jpeg": (".jpg", ".jpeg"), "image/webp": (".webp",)}
 
 
@@ -80,7 +85,35 @@ def diagnose(found: Iterable[Diagnostic]) -> None:
 
 def warn(warnings: Iterable[PageWarning]) -> None:
     for each in warnings:
-        remark(f"warning: {each.code}: {each.message}")
+        remark(f"warning: {each.code}: {_fitted(each.message)}")
+
+
+def _fitted(message: str) -> str:
+    """Advises only flags that this command has."""
+    from browserfetch.agents.advice import for_command
+
+    parameters = click.get_current_context().command.params
+    return for_command(message, [each.name or "" for each in parameters])
+
+
+def refuse_local_file(url: str) -> None:
+    """A name such as notes.md is a host too, so a bare one must exist to count as a file."""
+    name = unquote(url.removeprefix("file://")) if url.startswith("file://") else url
+    if "://" in name or not name.strip():
+        return
+    with suppress(OSError, RuntimeError):  # Too long for a name; no such user after ~.
+        path = located(Path(name).expanduser())
+        if not (path.is_file() and (name != url or _FILE_NAME.search(name))):
+            return
+        advice = f"Read it with: browserfetch convert {shlex.quote(name)}"
+        if path.suffix.lower() in (".htm", ".html"):
+            advice += (
+                "\nTo run its scripts or take a screenshot, serve its folder with `python -m "
+                f"http.server`, and fetch localhost:8000/{quote(path.name)} "
+                "--allow-private localhost"
+            )
+        error = InvalidUrl if name == url else PolicyDenied
+        raise error(f"{name} is a local file, and only URLs are fetched. {advice}")
 
 
 @contextmanager
@@ -92,10 +125,20 @@ def reporting(as_json: bool = False) -> Iterator[None]:
         if as_json:
             write(json.dumps({"error": error.to_dict()}))
         else:
-            remark(f"error: {error.code}: {error.message}")
+            remark(f"error: {error.code}: {_fitted(error.message)}")
             if isinstance(error, HttpStatus) and error.body:
-                remark(error.body)
+                _show_error_page(error.body)
         sys.exit(error.exit_status)
+
+
+def _show_error_page(body: str) -> None:
+    """A local server's comes whole, so it is cut as the command asked."""
+    flags = click.get_current_context().params
+    start = int(float(flags.get("start_index") or 0))
+    end = start + int(float(flags.get("max_length") or len(body)))
+    remark(body[start:end])
+    if end < len(body) and "start_index" in flags:
+        remark(f"There is more: add --start-index {end}")
 
 
 def run(work: Coroutine[Any, Any, T]) -> T:

@@ -28,6 +28,7 @@ def command(
             return await fetcher.fetch(url, **given(values))
 
     with console.reporting(as_json):
+        console.refuse_local_file(url)
         write_rows = rows.writer_for(values, output, tables=tables, csv=as_csv, json=as_json)
         page = console.run(fetch())
         show(page, output, as_json, write_rows, can_version=True)

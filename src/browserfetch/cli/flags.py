@@ -96,7 +96,7 @@ def operator_flags(command: Command) -> Command:
 def operator_values(values: Values) -> tuple[Policy, Settings]:
     """Takes the operator's flags out of `values`. Those not given come from the environment."""
     policy = given({name: values.pop(name) for name in Policy.model_fields})
-    settings = given({name: values.pop(name) for name in _SETTINGS_AS_FLAGS})
+    settings = given({name: values.pop(name) for name in Settings.model_fields if name in values})
     if remote := console.caller.get():
         policy = _variables(Policy, remote.environment) | policy
         settings = _variables(Settings, remote.environment) | settings

@@ -10,6 +10,7 @@ import click
 from browserfetch.cli import console, session_client
 from browserfetch.cli.flags import flags_of, given
 from browserfetch.cli.progress import counted
+from browserfetch.cli.rows import is_csv_name
 from browserfetch.errors import NoMatch, Timeout
 from browserfetch.policy.rules import Policy
 from browserfetch.policy.urls import Url, parse_typed
@@ -60,6 +61,8 @@ def command(
 
     if not (output or session):
         raise click.UsageError("Say where to keep the login: -o FILE or --session NAME.")
+    if is_csv_name(output):
+        raise click.UsageError("A login is saved as JSON. Use a .json name.")
     if user_data_dir and not from_browser:
         raise click.UsageError("--user-data-dir can only be used with --from-browser.")
     if session:

@@ -7,7 +7,8 @@ import click
 
 from browserfetch.agents.specs import OPT_IN
 from browserfetch.cli import console
-from browserfetch.cli.flags import operator_flags, operator_values
+from browserfetch.cli.flags import flags_of, operator_flags, operator_values
+from browserfetch.settings import Settings
 
 if TYPE_CHECKING:
     from mcp.server.lowlevel import Server
@@ -26,6 +27,7 @@ if TYPE_CHECKING:
     "--session", "keep_session", is_flag=True,
     help="Keep cookies, logins and warm tabs from one call to the next.",
 )  # fmt: skip
+@flags_of(Settings, ["mcp_result_bytes"])
 @operator_flags
 @click.option("--proxy-url", metavar="URL", help="mcp-server-fetch's name for --proxy.")
 @click.option(

@@ -5,6 +5,7 @@ import click
 
 from browserfetch.cli import console
 from browserfetch.cli.flags import flags_of, given, operator_flags, operator_values
+from browserfetch.errors import HttpStatus
 from browserfetch.options import ScreenshotOptions
 from browserfetch.results import Screenshot
 
@@ -29,17 +30,29 @@ def command(url: str, output: Path | None, as_json: bool, **values: Any) -> None
             return await fetcher.screenshot(url, **given(values))
 
     with console.reporting(as_json):
-        shot = console.run(take())
-        first = (shot.next_tile or shot.total_tiles) - len(shot.images)
-        paths = []
-        if output or not as_json:
-            paths = console.save_images(output or Path("screenshot.png"), shot.images, first)
-    console.write(shot.model_dump_json() if as_json else "\n".join(map(str, paths)))
-    if not as_json:
-        console.diagnose(shot.diagnostics)
-        console.warn(shot.warnings)
-        if shot.next_tile is not None:
-            console.remark(
-                f"The page has {shot.total_tiles} tiles: add --start-tile {shot.next_tile} "
-                f"--version {shot.version} for the next ones, or raise --max-tiles."
-            )
+        console.refuse_local_file(url)
+        try:
+            shot = console.run(take())
+        except HttpStatus as error:
+            if error.screenshot:
+                _show(error.screenshot, output, as_json, is_error=True)
+            raise
+        _show(shot, output, as_json)
+
+
+def _show(shot: Screenshot, output: Path | None, as_json: bool, *, is_error: bool = False) -> None:
+    first = (shot.next_tile or shot.total_tiles) - len(shot.images)
+    paths = []
+    if output or not as_json:
+        paths = console.save_images(output or Path("screenshot.png"), shot.images, first)
+    if as_json:
+        console.write("" if is_error else shot.model_dump_json())
+        return
+    console.write("\n".join(map(str, paths)))
+    console.diagnose(shot.diagnostics)
+    console.warn(shot.warnings)
+    if shot.next_tile is not None:
+        console.remark(
+            f"The page has {shot.total_tiles} tiles: add --start-tile {shot.next_tile} "
+            f"--version {shot.version} for the next ones, or raise --max-tiles."
+        )

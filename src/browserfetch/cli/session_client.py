@@ -20,8 +20,6 @@ from io import BufferedRWPair
 from pathlib import Path
 from typing import Any
 
-import click
-
 import browserfetch
 from browserfetch.support.files import write_file
 
@@ -29,6 +27,18 @@ ANSWER_SECONDS = 60
 """For a session to take a request, which includes starting up on a busy machine."""
 
 Message = dict[str, Any]
+
+
+class CommandError(Exception):
+    """As click's own, which is too slow to import here."""
+
+    def __init__(self, message: str, status: int = 1) -> None:
+        super().__init__(message)
+        self.status = status
+
+    def show(self) -> int:
+        print(f"Error: {self}", file=sys.stderr)
+        return self.status
 
 
 def encode(message: Message, data: bytes = b"") -> bytes:
@@ -45,7 +55,7 @@ def build_id() -> str:
 
 def folder() -> Path:
     if os.name != "posix":
-        raise click.UsageError("Sessions need Unix sockets, which this system lacks.")
+        raise CommandError("Sessions need Unix sockets, which this system lacks.", 2)
     choices = (os.environ.get("XDG_RUNTIME_DIR"), os.environ.get("TMPDIR"))
     root = next((each for each in choices if each and os.access(each, os.W_OK)), "/tmp")
     return Path(root, f"browserfetch-sessions-{os.geteuid()}").absolute()
@@ -65,7 +75,7 @@ def locked(path: Path) -> Iterator[None]:
         try:
             stat = os.fstat(handle)
             if stat.st_uid != os.geteuid() or stat.st_mode & 0o077:
-                raise click.ClickException(
+                raise CommandError(
                     f"{path} is open to other users, so sessions cannot be kept there. "
                     "Remove it, or set XDG_RUNTIME_DIR to a folder of your own."
                 )
@@ -82,8 +92,9 @@ def locked(path: Path) -> Iterator[None]:
 
 def checked_name(name: str) -> str:
     if not re.fullmatch(r"\w[\w.-]{0,63}", name, re.ASCII):
-        raise click.UsageError(
-            f"{name[:80]!a} cannot name a session. Use up to 64 letters, digits, dots and dashes."
+        raise CommandError(
+            f"{name[:80]!a} cannot name a session. Use up to 64 letters, digits, dots and dashes.",
+            2,
         )
     return name
 
@@ -101,11 +112,13 @@ def run_in_session(name: str, args: list[str]) -> int:
                 if "exit" in message:
                     return int(message["exit"])
                 _serve(stream, message, data)
+        raise CommandError(f"Session {name} ended during the command. Run it again.")
+    except CommandError as error:
+        return error.show()
     except KeyboardInterrupt:
         return 128 + signal.SIGINT
     finally:
         signal.signal(signal.SIGTERM, handler)
-    raise click.ClickException(f"Session {name} ended during the command. Run it again.")
 
 
 @contextmanager
@@ -128,7 +141,7 @@ def ask(
                     connection.sendall(encode(request | {"build": build_id()}))
                     received = _receive(stream)
             except TimeoutError:
-                raise click.ClickException(
+                raise CommandError(
                     f"Session {name} does not answer. End its process, or use another name."
                 ) from None
             connection.settimeout(None)
@@ -136,7 +149,7 @@ def ask(
                 if received:
                     yield received[0], stream
                     return
-    raise click.ClickException(f"Session {name} did not start. Try the command without --session.")
+    raise CommandError(f"Session {name} did not start. Try the command without --session.")
 
 
 def _connect(name: str, start: bool) -> socket.socket | None:
@@ -157,7 +170,7 @@ def _connect(name: str, start: bool) -> socket.socket | None:
             connection.connect(f"{name}.sock")
             return connection
     except OSError as error:
-        raise click.ClickException(
+        raise CommandError(
             f"Session {name} cannot be kept in {place}: {error.strerror or error}."
         ) from None
 
@@ -167,10 +180,10 @@ def _clear_remains(name: str) -> None:
     record = Path(f"{name}.logins")
     if record.exists():
         hosts = ", ".join(record.read_text("ascii").split())
-        click.echo(
+        print(
             f"warning: Session {name} was killed, or browserfetch was upgraded, so its login to "
             f"{hosts} is lost. Log in again.",
-            err=True,
+            file=sys.stderr,
         )
         record.unlink()
 
@@ -228,9 +241,14 @@ def _serve(stream: BufferedRWPair, message: Message, data: bytes) -> None:
 
 
 def print_bytes(data: bytes, *, err: bool = False) -> None:
+    stream = sys.stderr if err else sys.stdout
     try:
-        click.echo(data, nl=False, err=err)
-    except BrokenPipeError:
-        raise  # click ends quietly, as `| head` expects.
+        stream.flush()
+        stream.buffer.write(data)
+        stream.buffer.flush()
     except OSError as error:
-        raise click.ClickException(f"The output cannot be written: {error.strerror}.") from None
+        # Or Python would try again as it exits, and complain.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())
+        if isinstance(error, BrokenPipeError):  # As under `| head`, which expects no message.
+            sys.exit(1)
+        raise CommandError(f"The output cannot be written: {error.strerror}.") from None

@@ -26,7 +26,8 @@ from typing import Any, TypeVar
 
 import anyio
 
-from browserfetch.cli import LOG_FORMAT, console, load_command
+from browserfetch.cli import console
+from browserfetch.cli.commands import LOG_FORMAT, load_command
 from browserfetch.cli.session_client import Message, build_id, encode, locked
 from browserfetch.client.calls import pipeline_of
 from browserfetch.client.fetcher import Fetcher, Session

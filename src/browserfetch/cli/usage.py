@@ -39,7 +39,7 @@ _GROUPS = {
         "output as_json session allow_private prompt section selector max_length full_page "
         "viewport device keywords max_links include max_pages depth only_list chunks diff forget "
         "column retry_failed screenshot from_browser exit_code close install host port token "
-        "timeout fresh"
+        "mcp_result_bytes timeout fresh"
     ),
     "Rows of data": "as_csv tables extract",
     "What to return": (
@@ -92,7 +92,7 @@ class GroupedCommand(click.Command):
     """A copy of a command whose help has its examples, and its flags in groups."""
 
     def __init__(self, plain: click.Command, *, with_session: bool) -> None:
-        # Only for the help: `main` has taken this flag out before the command is parsed.
+        # If it names a session, the flag is taken out before the command is parsed.
         session = click.Option(
             ["--session"], metavar="NAME", expose_value=False,
             help="Keep cookies and a warm browser for later commands with this name. "

@@ -7,19 +7,24 @@ reach and all the headers that it would send, cookies and tokens among them.
 
 import hashlib
 import math
+import re
 import time
 from collections import OrderedDict
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 
+from cachetools import LRUCache
+
 from browserfetch.network.download import LONGEST_DELAY, Download, parse_date, split_list
 from browserfetch.network.permit import Permit
-from browserfetch.policy.urls import Url
+from browserfetch.policy.urls import Url, is_loopback
 
 HEURISTIC_SHARE = 0.1
 """With no stated lifetime, a response is fresh for this share of the time since it last changed."""
 MAX_HEURISTIC_SECONDS = 24 * 3600
+MAX_ASSETS = 1000
 
+_ASSET_TYPE = re.compile("javascript|text/css", re.IGNORECASE)
 _OVERHEAD = 1000
 # A cookie is set once, when it arrives. A later hit must not bring back an old value.
 _NOT_STORED = {"set-cookie", "clear-site-data", "connection", "keep-alive", "transfer-encoding"}
@@ -40,6 +45,17 @@ class Key:
     cacheable: bool
     """False if the request has conditions of its own, which only the server may answer."""
     made: float
+    site: str
+    """The origin of the URL that the fetch was asked for."""
+
+
+@dataclass(frozen=True)
+class Asset:
+    """Enough of a script or style sheet to tell whether it has changed."""
+
+    url: Url
+    conditions: dict[str, str]
+    body_hash: int
 
 
 @dataclass(frozen=True)
@@ -69,6 +85,11 @@ class ResponseCache:
         self._max_bytes = max_bytes
         self._stored = OrderedDict[bytes, Stored]()
         """The least recently used first."""
+        self._assets = LRUCache[tuple[str, str], Asset](MAX_ASSETS)
+
+    def local_assets(self, site: str) -> list[Asset]:
+        """The scripts and sheets that the site's pages have loaded from loopback, stored or not."""
+        return [asset for (its, _), asset in self._assets.items() if its == site]
 
     async def key(
         self, permit: Permit, url: Url, headers: Mapping[str, str], *, any_referer: bool = False
@@ -84,7 +105,14 @@ class ResponseCache:
         referer = sent.pop("referer", "") if any_referer else ""
         request = ascii((url.without_fragment, reach, sorted(sent.items())))
         digest = hashlib.sha256(request.encode()).digest()
-        return Key(digest, url, referer, _FOR_THE_SERVER.isdisjoint(sent), time.time())
+        return Key(
+            digest,
+            url,
+            referer,
+            _FOR_THE_SERVER.isdisjoint(sent),
+            time.time(),
+            permit.requested.origin,
+        )
 
     def get(self, key: Key, max_bytes: float = math.inf) -> Stored | None:
         """What is stored for the request. Unless it `is_fresh`, only a 304 makes it usable."""
@@ -105,12 +133,15 @@ class ResponseCache:
             self.size -= old.size
         if download.status != 200 or download.truncated:
             return
+        conditions = {} if _may_change_unseen(download) else download.conditions
+        if is_loopback(key.url.host) and _ASSET_TYPE.search(download.content_type):
+            self._assets[key.site, key.url.href] = Asset(key.url, conditions, hash(download.body))
         if "no-store" in _directives(download) or "*" in _vary(download):
             return
         headers = [each for each in download.headers if each[0] not in _NOT_STORED]
         fresh_until = _fresh_until(download, key.made)
         stored = Stored(replace(download, headers=headers), fresh_until, key.referer)
-        if stored.size > self._max_bytes or not (stored.is_fresh or stored.conditions):
+        if stored.size > self._max_bytes or not (stored.is_fresh or conditions):
             return
         self._stored[key.digest] = stored
         self.size += stored.size
@@ -135,6 +166,7 @@ class ResponseCache:
 
     def clear(self) -> None:
         self._stored.clear()
+        self._assets.clear()
         self.size = 0
 
 
@@ -161,6 +193,12 @@ def _fresh_until(download: Download, requested: float) -> float:
     else:
         return 0
     return min(date, requested - _seconds(download.first("age").partition(",")[0])) + lifetime
+
+
+def _may_change_unseen(download: Download) -> bool:
+    """Last-Modified has whole seconds, so it would miss a second edit within the same one."""
+    changed, date = (parse_date(download.first(name)) for name in ("last-modified", "date"))
+    return bool(changed and date and date - changed < 1 and not download.first("etag"))
 
 
 def _directives(download: Download) -> dict[str, str]:

@@ -329,10 +329,10 @@ class Logins:
             # A folder that only the user can enter, so the secret is never open to others.
             with tempfile.TemporaryDirectory(dir=target.parent) as folder:
                 draft = Path(folder, "state")
-                with draft.open("w") as file:
-                    json.dump(state, file, indent=2)
-                    file.flush()
-                    os.fsync(file.fileno())  # Or a power cut could leave neither login.
+                with draft.open("w") as stream:
+                    json.dump(state, stream, indent=2)
+                    stream.flush()
+                    os.fsync(stream.fileno())  # Or a power cut could leave neither login.
                 draft.chmod(0o600)
                 draft.replace(target)
         except OSError as error:

@@ -26,7 +26,7 @@ from browserfetch.network.logins import Logins
 from browserfetch.network.permit import Permit
 from browserfetch.options import ScreenshotOptions, VisitOptions
 from browserfetch.pipeline.stopwatch import Stopwatch, own_faults
-from browserfetch.policy.urls import Url
+from browserfetch.policy.urls import Url, is_loopback
 from browserfetch.readers.characters import visible
 from browserfetch.readers.sniff import decode, sniff
 from browserfetch.results import Blocked, Diagnostic, PageWarning, WarningCode
@@ -51,7 +51,7 @@ THREAD_LIMIT = 600_000
 ERROR_EXCERPT = 500
 
 _ADVICE = {
-    401: "The page needs a login: pass headers or cookies, or set storage_state.",
+    401: "The page needs a login. Pass headers or cookies, or set storage_state.",
     403: "The site refuses this client, or the page needs a login.",
     404: "Check the URL.",
     410: "The page has been removed.",
@@ -210,10 +210,15 @@ class Job:
         with self.clock.phase("download"):
             return await self.client.get(url, "empty", accept=accept)
 
+    def is_local(self, url: Url) -> bool:
+        """Whether it is the caller's own server, whose error page tells them what to mend."""
+        return is_loopback(url.host) and not self.bulk
+
     async def status_error(self, download: Download, read: Document | None = None) -> HttpStatus:
         """The error for a response that the job refuses. `read` is its page, if that is read."""
-        read = read or await self.compute(0, _start_of, download)
-        body = visible(read.content.strip()[:ERROR_EXCERPT])
+        whole = self.is_local(download.url)
+        read = read or await self.compute(len(download.body) * whole, _text_of, download, whole)
+        body = visible(read.content.strip()[: None if whole else ERROR_EXCERPT])
         status = f"{download.status} {visible(download.status_text)[:60]}".strip()
         if download.challenge or any(each.code == "BOT_CHECK" for each in read.warnings):
             message = f"{download.url.host} answered {status} with a bot check. {BotCheck.ADVICE}"
@@ -227,11 +232,13 @@ def unsupported(media_type: str, can: str) -> NotADocument:
     return NotADocument(f"The URL is a file of type {visible(media_type)[:80]}. {can}")
 
 
-def _start_of(download: Download) -> Document:
+def _text_of(download: Download, whole: bool) -> Document:
     from browserfetch.readers.html.read import read_html
 
     kind, _ = sniff(download.body, download.content_type)
     if kind not in ("html", "markdown", "text"):
         return Document("")
-    text = decode(download.body[:200_000], download.content_type, kind)
-    return read_html(text, download.url.href, format="text") if kind == "html" else Document(text)
+    text = decode(download.body[: None if whole else 200_000], download.content_type, kind)
+    if kind != "html":
+        return Document(text)
+    return read_html(text, download.url.href, format="text", main_content=not whole)

@@ -106,7 +106,7 @@ async def for_error_page(job: Job, options: Options, html: str) -> Options:
 
 async def full_page(job: Job, options: FetchOptions, reading: Reading) -> FullPage:
     document, source = reading.document, reading.source
-    if options.extract and document.data is None:
+    if options.extract and options.extract.must_match and document.data is None:
         raise NoMatch("extract needs a web page, and this is a file. Its rows may be in tables.")
     if any(each.code == "BOT_CHECK" for each in document.warnings):
         if not (document.content.strip() or job.extras.error_pages):

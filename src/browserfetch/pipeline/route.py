@@ -13,6 +13,7 @@ from browserfetch.errors import BrowserUnavailable, FetchError, NoMatch, PageCra
 from browserfetch.network.download import Download
 from browserfetch.options import FetchOptions
 from browserfetch.pipeline import plain, rendered
+from browserfetch.pipeline.edits import checking_for_edits
 from browserfetch.pipeline.files import read_file
 from browserfetch.pipeline.job import Job
 from browserfetch.pipeline.plain import Markup
@@ -36,7 +37,8 @@ async def read(  # noqa: C901
 ) -> Reading:
     # 1. Ask over plain HTTP or, failing that, by the browser. A file needs no rendering.
     by_browser = None if options.render == "never" else partial(_read_url, options=options)
-    found = await plain.download(job, options, validators, by_browser)
+    async with checking_for_edits(job):
+        found = await plain.download(job, options, validators, by_browser)
     if isinstance(found, Reading):
         return found
     if isinstance(found, Download):

@@ -4,17 +4,20 @@ import asyncio
 import hashlib
 import html
 import re
+from contextlib import suppress
 from dataclasses import replace
 from functools import partial
 from typing import TYPE_CHECKING
 from urllib.parse import unquote
 
+from browserfetch.errors import FetchError, HttpStatus
 from browserfetch.images.blank import only_colour
 from browserfetch.images.fit import fit_tile
 from browserfetch.images.size import largest_height
 from browserfetch.network.download import Download
 from browserfetch.options import ScreenshotOptions, Viewport
 from browserfetch.pipeline import fallback, pictures
+from browserfetch.pipeline.edits import checking_for_edits
 from browserfetch.pipeline.job import Job, unsupported
 from browserfetch.pipeline.readings import check_status
 from browserfetch.pipeline.tabs import in_browser
@@ -39,7 +42,8 @@ _PAGE = re.compile(r"(?:^|&)page[-=](\d{1,9})(?:$|&)", re.IGNORECASE)
 
 
 async def take(job: Job, options: ScreenshotOptions) -> Screenshot:
-    found = await fallback.get(job, job.url, partial(_of_page, options=options))
+    async with checking_for_edits(job):
+        found = await fallback.get(job, job.url, partial(_of_page, options=options))
     return await of_download(job, found, options) if isinstance(found, Download) else found
 
 
@@ -47,7 +51,7 @@ async def of_download(job: Job, download: Download, options: ScreenshotOptions) 
     kind, media_type = sniff(download.body, download.content_type)
     if kind == "html":
         return await _of_page(job, download, options)
-    if job.refuses(download):
+    if job.refuses(download) and not (kind == "text" and job.is_local(download.url)):
         raise await job.status_error(download)
     if kind in ("text", "markdown"):
         return await _of_page(job, _text_as_page(job, download), options)
@@ -80,8 +84,15 @@ async def _of_pdf(job: Job, download: Download, options: ScreenshotOptions) -> S
 
 async def _of_page(job: Job, source: Download | Url, options: ScreenshotOptions) -> Screenshot:
     async def use(visit: "Visit") -> Screenshot:
-        if job.refuses(visit.document):
-            await _check_status(job, visit)
+        try:
+            if job.refuses(visit.document):
+                await _check_status(job, visit)
+        except HttpStatus as error:
+            if job.is_local(visit.url):
+                with suppress(FetchError):
+                    whole = options.model_copy(update={"selector": None})
+                    error.screenshot = await of_visit(job, visit, whole)
+            raise
         return await of_visit(job, visit, options)
 
     dark = options.color_scheme == "dark"

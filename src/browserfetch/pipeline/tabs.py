@@ -135,7 +135,7 @@ async def _key(job: Job, page: Url, device: str | None) -> "TabKey":
     session = job.session
     return TabKey(
         session.token, job.url.origin, page.origin, await job.permit.reach(),
-        job.credentials.digest, session.logins.generation, device,
+        job.credentials.digest, session.logins.generation + session.edits, device,
     )  # fmt: skip
 
 

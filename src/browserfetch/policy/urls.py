@@ -87,7 +87,10 @@ def parse_typed(text: str) -> Url:
     if not text:
         raise InvalidUrl("The URL is empty. Give one such as https://example.com/docs.")
     if _PATH.match(text):
-        raise InvalidUrl(f"{_shown(text)} is a path. Give a URL such as https://example.com/docs.")
+        raise InvalidUrl(
+            f"{_shown(text)} is a path. Give a URL such as https://example.com/docs, or read a "
+            "local file with `browserfetch convert FILE`."
+        )
     _check_spelling(text)
     if _SCHEME.match(text) and not _HOST_AND_BAD_PORT.match(text):
         return parse(text)

@@ -83,6 +83,8 @@ class SessionState:
         self.lasting = lasting
         self.closed = False
         self.logins = logins
+        self.edits = 0
+        """How often a local page's files were found changed. A tab from before is not used."""
         self.connections = Connections(network, settings)
         self.responses = ResponseCache(MAX_RESPONSE_BYTES) if lasting else None
         self.memos = Memos(MAX_MEMO_BYTES) if lasting else None

@@ -1,0 +1,67 @@
+"""How long a command takes from a shell, alone and in a warm session.
+
+Each figure is the median of five runs with --fresh, after one that warms the caches. The exit
+status is 1 unless a session makes both a static page and a screenshot at least 3 times as fast.
+"""
+
+import argparse
+import json
+import os
+import subprocess
+import sys
+import tempfile
+import time
+from pathlib import Path
+from statistics import median
+
+from latency import rendered_pages, static_pages
+from readers import SITE_HOSTS
+from server import ORIGIN, serving
+
+RUNS = 5
+TARGET = 3
+COMMAND = [sys.executable, "-m", "browserfetch"]
+
+
+def seconds(arguments: list[str]) -> float:
+    allow = ["--allow-private", ",".join(SITE_HOSTS)]
+    taken = []
+    for _ in range(RUNS + 1):
+        start = time.perf_counter()
+        subprocess.run([*COMMAND, *arguments, *allow, "--fresh"], check=True, capture_output=True)
+        taken.append(time.perf_counter() - start)
+    return median(taken[1:])
+
+
+def measure(sites: Path, scratch: str) -> dict[str, dict[str, float]]:
+    static, rendered = ORIGIN + static_pages(sites)[0], ORIGIN + rendered_pages(sites)[0]
+    jobs = {
+        "static": ["fetch", static],
+        "screenshot": ["screenshot", static, "-o", f"{scratch}/page.png"],
+        "rendered": ["fetch", rendered],
+    }
+    alone = {name: seconds(job) for name, job in jobs.items()}
+    try:
+        warm = {name: seconds([*job, "--session", "benchmark"]) for name, job in jobs.items()}
+    finally:
+        subprocess.run([*COMMAND, "sessions", "--close", "benchmark"], check=True)
+    return {
+        name: {
+            "alone_s": round(alone[name], 3),
+            "session_s": round(warm[name], 3),
+            "ratio": round(alone[name] / warm[name], 2),
+        }
+        for name in jobs
+    }
+
+
+if __name__ == "__main__":
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("sites", type=Path, help="the folder that sites/build.py wrote")
+    sites = parser.parse_args().sites
+    with tempfile.TemporaryDirectory() as scratch, serving(sites / "www", {}):
+        os.environ.pop("BROWSERFETCH_SESSION", None)
+        os.environ["XDG_RUNTIME_DIR"] = scratch  # Apart from the user's own sessions.
+        figures = measure(sites, scratch)
+    print(json.dumps(figures))
+    sys.exit(any(figures[name]["ratio"] < TARGET for name in ("static", "screenshot")))

@@ -1,0 +1,75 @@
+"""Fits the advice in a message to the arguments that its reader can pass.
+
+Messages are written for the Python API. A tool offers only some of its options, and a command
+spells them as flags. A message says what happened first, and advises in later sentences.
+"""
+
+import re
+from collections.abc import Collection
+
+from browserfetch.options import FetchOptions, ScreenshotOptions
+
+_LOGINS = ("cookies", "headers", "storage_state")
+_OPTIONS = {*FetchOptions.model_fields, *ScreenshotOptions.model_fields, *_LOGINS}
+_NAME = re.compile(rf"(?<![\w-])(?P<name>{'|'.join(_OPTIONS)}|action)\b(?:=\"?(?P<value>\w+)\"?)?")
+_ADVISES = re.compile(
+    r"^(Pass|Use|Try|Set|Raise|Check it|Take less|Fetch a|To go on|To get)\b|"
+    r"\b(may (help|open|get round)|would press)\b"
+)
+# An action in JSON quotes the page, whose full stops end no sentence.
+_SENTENCE = re.compile(r"(?:\{\"type\".*\}|[^.]|\.(?! ))+\.?", re.DOTALL)
+
+_NO_LOGIN = "This tool cannot log in: the user can, with `browserfetch login`."
+_NO_ACTIONS = "Acting on the page would get more, and the user has not allowed it."
+
+
+def for_tool(message: str, offered: Collection[str]) -> str:
+    return _fitted(message, offered, {"actions": _NO_ACTIONS} | dict.fromkeys(_LOGINS, _NO_LOGIN))
+
+
+def for_command(message: str, offered: Collection[str]) -> str:
+    sentences = _sentences(_fitted(message, offered, {}))
+    advice = [_NAME.sub(_as_flag, each) if _is_advice(each) else each for each in sentences[1:]]
+    if any("cookies" in _named(each) and _is_advice(each) for each in advice):
+        advice.append("`browserfetch login` gets them from a person.")
+    return " ".join([*sentences[:1], *advice])
+
+
+def _fitted(message: str, offered: Collection[str], instead: dict[str, str]) -> str:
+    sentences = _sentences(message)
+    kept = sentences[:1]
+    for sentence in sentences[1:]:
+        named = _named(sentence) if _is_advice(sentence) else []
+        missing = [name for name in named if name not in offered]
+        for name in missing:
+            choice = rf"(?:set )?{name}\b(?:=\"?\w+\"?)?"
+            sentence = re.sub(rf"\b{choice}(, or | or |, )|(,? or |, ){choice}", "", sentence)
+        # Some other choice is left, or else the sentence gives way to what can be done.
+        left = _named(sentence)
+        if missing and (not left or any(name not in offered for name in left)):
+            sentence = instead.get(missing[0], "")
+        kept += [sentence] if sentence and (not missing or sentence not in kept) else []
+    return " ".join(kept)
+
+
+def _sentences(message: str) -> list[str]:
+    return [each.strip() for each in _SENTENCE.findall(message)]
+
+
+def _is_advice(sentence: str) -> bool:
+    return bool(_ADVISES.search(sentence))
+
+
+def _named(sentence: str) -> list[str]:
+    words = sentence.partition("{")[0]
+    return [re.sub("^action$", "actions", each["name"]) for each in _NAME.finditer(words)]
+
+
+def _as_flag(found: re.Match[str]) -> str:
+    """A plain word such as `timeout` reads as well as its flag, and may not be meant as one."""
+    flag, value = found["name"].replace("_", "-"), found["value"]
+    if "{" in found.string[: found.start()] or not (value or "-" in flag):
+        return found[0]
+    return {None: f"--{flag}", "True": f"--{flag}", "False": f"--no-{flag}"}.get(
+        value, f"--{flag} {value}"
+    )
