@@ -9,7 +9,7 @@ from sites import PROSE
 
 from browserfetch import FetchError, PolicyDenied
 from browserfetch.crawling.robots import AGENT, rules_for
-from browserfetch.crawling.scope import place_of
+from browserfetch.crawling.scope import page_url
 from browserfetch.crawling.tokens import signs_out
 
 
@@ -227,7 +227,7 @@ async def test_a_sid_that_names_a_story_is_kept(fetcher, site):
     ],
 )
 def test_which_links_sign_out(path, text, expected):
-    assert signs_out(place_of("https://site.example" + path), text) is expected
+    assert signs_out(page_url("https://site.example" + path), text) is expected
 
 
 @pytest.fixture

@@ -59,6 +59,7 @@ async def test_chunks_follow_updates_and_keep_a_page_that_failed(fetcher, docs, 
     await fetcher.crawl_into(docs.url, tmp_path)
     text = (tmp_path / "chunks.jsonl").read_text()
     assert text.count("Jobs a second.") == 1 and "Answers" in text and "Questions" not in text
+    assert f'"{docs.url}/a#RATE"' in text
 
 
 async def test_a_file_of_the_users_is_not_overwritten(fetcher, docs, tmp_path):

@@ -11,7 +11,7 @@ from markdown_it import MarkdownIt
 from browserfetch.crawling import texts
 from browserfetch.crawling.files import Names, is_safe, stem_of
 from browserfetch.crawling.manifest import Saved
-from browserfetch.crawling.scope import Scope, key_of, place_of, start_folder
+from browserfetch.crawling.scope import Scope, key_of, page_url, start_folder
 
 SITE = "https://site.example"
 
@@ -47,7 +47,7 @@ def test_which_urls_are_one_page(one, other, same):
     ],
 )
 def test_the_start_path(asked, reached, folder):
-    assert start_folder(place_of(SITE + asked), place_of(SITE + reached)) == folder
+    assert start_folder(page_url(SITE + asked), page_url(SITE + reached)) == folder
 
 
 @pytest.mark.parametrize(
@@ -66,7 +66,7 @@ def test_the_start_path(asked, reached, folder):
     ],
 )
 def test_patterns(pattern, path, matches):
-    assert Scope(SITE, "/docs/", (pattern,)).admits(place_of(SITE + path)) is matches
+    assert Scope(SITE, "/docs/", (pattern,)).admits(page_url(SITE + path)) is matches
 
 
 @pytest.mark.parametrize(
@@ -84,13 +84,13 @@ def test_patterns(pattern, path, matches):
     ],
 )
 def test_file_names(path, stem):
-    assert stem_of(place_of(SITE + path), "/docs/") == stem
+    assert stem_of(page_url(SITE + path), "/docs/") == stem
 
 
 @settings(deadline=None)
 @given(st.lists(st.text() | st.sampled_from(["/", "..", "#/", "%2e", "%00", "aux", "é" * 200])))
 def test_any_url_gives_a_name_that_every_system_takes(parts):
-    if place := place_of(f"{SITE}/" + "".join(parts)):
+    if place := page_url(f"{SITE}/" + "".join(parts)):
         name = stem_of(place, "/") + ".md"
         assert is_safe(name) and len(name) < 160 and name == name.casefold()
         assert not re.search(r'[<>:"|?*\\ ]|\./|(^|/)aux[./]', name)
@@ -102,7 +102,7 @@ def test_no_two_pages_share_a_name_and_none_takes_a_file_that_is_there(tmp_path)
     (tmp_path / "link").symlink_to(tmp_path.parent)
     names = Names(tmp_path, [])
     paths = ["/a", "/A", "/a.html", "/a?", "/mine", "/file/x", "/link/x"]
-    given = [names.new(place_of(SITE + path), "/") for path in paths]
+    given = [names.new(page_url(SITE + path), "/") for path in paths]
     assert len(set(given)) == len(paths)
     assert "mine.md" not in given and not any("/" in name for name in given)
 

@@ -15,7 +15,7 @@ from browserfetch.cli.flags import flags_of, given, operator_flags, operator_val
 from browserfetch.cli.progress import counted
 from browserfetch.crawling.folder import MANIFEST
 from browserfetch.crawling.manifest import Manifest, Saved, read_manifest
-from browserfetch.crawling.scope import key_of, place_of
+from browserfetch.crawling.scope import key_of, page_url
 from browserfetch.crawling.texts import relinked, with_web_links
 from browserfetch.errors import InvalidOption
 from browserfetch.options import FetchOptions
@@ -216,7 +216,7 @@ def _comparable(side: _Text, other: _Text) -> str:
 
     def relink(target: str, _: bool) -> str:
         # A crawl's links name each page in one way, and only by the anchors of its headings.
-        place = place_of(target, side.url or other.url) if pages else None
+        place = page_url(target, side.url or other.url) if pages else None
         target = pages.get(place.key, target) if place else target
         return _path(target, own)
 

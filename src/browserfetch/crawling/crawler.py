@@ -17,9 +17,9 @@ from browserfetch.crawling.options import CrawlOptions
 from browserfetch.crawling.scope import (
     MAX_LINK_LENGTH,
     MAX_URLS,
-    Place,
+    PageUrl,
     Scope,
-    place_of,
+    page_url,
     split,
     start_folder,
 )
@@ -57,7 +57,7 @@ class Earlier(NamedTuple):
 
 
 class _Queued(NamedTuple):
-    place: Place
+    place: PageUrl
     depth: int = 1
     from_duplicate: bool = False
     may_be_view: bool = False
@@ -122,7 +122,7 @@ class Crawl:
         """The key of each URL that is done."""
         self.excluded: set[str] = set()
         """The keys of the pages under the start path that the options left out."""
-        self.listed: dict[str, Place] | None = None
+        self.listed: dict[str, PageUrl] | None = None
         """The pages in the sitemaps, once those are read."""
         self.unlisted = 0
         """How many sitemaps could not be read."""
@@ -187,7 +187,7 @@ class Crawl:
         if siblings is False or not (wider := self.scope.around(self._home)):
             return
         if siblings is None:
-            places = (place_of(link.url) for link in self._first.page.links)
+            places = (page_url(link.url) for link in self._first.page.links)
             links = [each for each in places if each and each.is_page]
             has_siblings = any(wider.admits(each) and not self.scope.admits(each) for each in links)
             if self.scope.has_more(links, self._home) or not has_siblings:
@@ -239,12 +239,12 @@ class Crawl:
                 if task.done() and entry.place.key not in self.judged:
                     steps.append(self._note(self._judge(task.result(), entry)))
 
-    async def read_lists(self, scope: Scope) -> dict[str, Place]:
+    async def read_lists(self, scope: Scope) -> dict[str, PageUrl]:
         """Fills `listed` from the sitemaps and llms.txt."""
         folders, before = dict.fromkeys([self.scope.folder, scope.folder, "/"]), len(self.gaps)
-        self.listed = listed = dict[str, Place]()
+        self.listed = listed = dict[str, PageUrl]()
         async for address in listed_pages(self.site, scope.origin, folders, self.gaps):
-            place = place_of(self.site.ids.without(address))
+            place = page_url(self.site.ids.without(address))
             # One more than the frontier holds, so that it notices.
             if place and len(listed) <= MAX_URLS and self._wants(place, scope):
                 listed[place.key] = place
@@ -264,7 +264,7 @@ class Crawl:
             if entry := self._frontier.take(turn):
                 self._launch(entry)
             elif self._unasked and not self._window:
-                for place in filter(None, map(place_of, self._unasked)):
+                for place in filter(None, map(page_url, self._unasked)):
                     if self._wants(place, self.scope):
                         self._frontier.add(place.key, _Queued(place))
                 self._unasked = []
@@ -325,7 +325,7 @@ class Crawl:
         source, logged_in, limit = split(parse(page.url)), self.site.logged_in, self._options.depth
         links, found = dict[str, Link](), []
         for link in page.links if limit is None or entry.depth < limit else ():
-            if (place := place_of(link.url)) is None or not place.is_page:
+            if (place := page_url(link.url)) is None or not place.is_page:
                 continue
             if not self._wants(place, self.scope):
                 is_own = place.origin == self.scope.origin
@@ -343,7 +343,7 @@ class Crawl:
                     found.append(place.url)
         return {"links": links, "found": tuple(found)}
 
-    def _wants(self, place: Place, scope: Scope) -> bool:
+    def _wants(self, place: PageUrl, scope: Scope) -> bool:
         if not place.is_page or scope.admits(place):
             return place.is_page
         if scope.is_under(place) and len(self.excluded) < MAX_URLS:

@@ -9,7 +9,7 @@ import re
 from typing import Literal, NamedTuple
 from urllib.parse import parse_qsl
 
-from browserfetch.crawling.scope import Place, place_of, split
+from browserfetch.crawling.scope import PageUrl, page_url, split
 from browserfetch.document.links import with_targets
 from browserfetch.policy.urls import parse
 from browserfetch.results import Page, digest, document_of
@@ -69,7 +69,7 @@ class Kept:
             return
         self._by_content[self._latest] = place.url
         self._whole.add(place.url)
-        links = (place_of(url) for url in found if "?" in url)
+        links = (page_url(url) for url in found if "?" in url)
         if place.has_query or any(link and _list_of(link) == _list_of(place) for link in links):
             _, known = self._lists.setdefault(_list_of(place), (place.url, set()))
             known.update(map(hash, _lines(page, place)), [hash(("title", page.title))])
@@ -77,12 +77,12 @@ class Kept:
     def is_whole(self, url: str) -> bool:
         return url in self._whole
 
-    def html_twin(self, source: Place) -> str | None:
+    def html_twin(self, source: PageUrl) -> str | None:
         return next(
             (self._by_key[key][0] for key in source.html_twins if key in self._by_key), None
         )
 
-    def _list_shown_by(self, page: Page, place: Place) -> str:
+    def _list_shown_by(self, page: Page, place: PageUrl) -> str:
         """The URL of the list that this page is a view of, if it is one."""
         url, known = self._lists.get(_list_of(place), ("", set()))
         if not url or not place.has_query:
@@ -97,21 +97,21 @@ class Kept:
         return "" if any(is_new) else url
 
 
-def may_be_view(link: Place, source: Place) -> bool:
+def may_be_view(link: PageUrl, source: PageUrl) -> bool:
     """Whether a link changes the query of the page that it is on, other than to turn the page."""
     if _list_of(link) != _list_of(source):
         return False
     return any(not _PAGINATION.fullmatch(name) for name, _ in _pairs(link) - _pairs(source))
 
 
-def refines(link: Place, source: Place) -> bool:
+def refines(link: PageUrl, source: PageUrl) -> bool:
     """Whether a link builds on its page's query, as ?sort=name&colour=red does on ?sort=name."""
     return _list_of(link) == _list_of(source) and bool(_pairs(link) & _pairs(source))
 
 
-def canonical_of(page: Page, place: Place) -> Place | None:
+def canonical_of(page: Page, place: PageUrl) -> PageUrl | None:
     """The other page that this one says it is a copy of, unless that is a well-known mistake."""
-    named = place_of(page.metadata.canonical_url or "")
+    named = page_url(page.metadata.canonical_url or "")
     if named is None or named.key == place.key:
         return None
     # An app has one head for all its routes, and a template may name the section's front page.
@@ -121,7 +121,7 @@ def canonical_of(page: Page, place: Place) -> Place | None:
     return None if is_below or lost_route or _PAGE_NUMBER.search(place.query) else named
 
 
-def _fingerprint(page: Page, place: Place) -> str:
+def _fingerprint(page: Page, place: PageUrl) -> str:
     """A digest of the content, less the page's own address, which each link to a heading repeats.
 
     A part of a page has none: two login walls, or two spinners, look alike and are not the same.
@@ -130,7 +130,7 @@ def _fingerprint(page: Page, place: Place) -> str:
         return ""
 
     def relink(target: str, _: bool) -> str:
-        to = place_of(target, page.url) if "#" in target else None
+        to = page_url(target, page.url) if "#" in target else None
         return f"#{to.anchor}" if to and to.key == place.key else target
 
     return digest(with_targets(document_of(page), relink).content)
@@ -140,21 +140,21 @@ def _subject(page: Page) -> str:
     return digest(page.outline[0].title if page.outline else page.title)
 
 
-def _list_of(place: Place) -> str:
+def _list_of(place: PageUrl) -> str:
     return place._replace(query="", route=place.route.partition("?")[0]).key
 
 
-def _pairs(place: Place) -> set[tuple[str, str]]:
+def _pairs(place: PageUrl) -> set[tuple[str, str]]:
     query = f"{place.query.removeprefix('?')}&{place.route.partition('?')[2]}"
     return set(parse_qsl(query, keep_blank_values=True))
 
 
-def _lines(page: Page, place: Place) -> set[str]:
+def _lines(page: Page, place: PageUrl) -> set[str]:
     """Less what differs between views: the numbers of items, and where the controls lead."""
     own = _list_of(place)
 
     def relink(target: str, _: bool) -> str:
-        to = place_of(target, page.url)
+        to = page_url(target, page.url)
         return "" if to and _list_of(to) == own else target
 
     lines = with_targets(document_of(page), relink).content.splitlines()

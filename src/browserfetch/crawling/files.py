@@ -15,7 +15,7 @@ from pathlib import Path
 from urllib.parse import unquote
 
 from browserfetch.batching.journal import reading, sync, writing
-from browserfetch.crawling.scope import Place
+from browserfetch.crawling.scope import PageUrl
 from browserfetch.crawling.tokens import HIDDEN
 
 SCRATCH = ".browserfetch-partial"
@@ -35,7 +35,7 @@ def is_safe(name: str) -> bool:
     return bool(_SAFE_NAME.fullmatch(name))
 
 
-def stem_of(place: Place, folder: str) -> str:
+def stem_of(place: PageUrl, folder: str) -> str:
     """Lower case throughout, so that two names differ on every file system or on none."""
     is_under = (place.path + "/").startswith(folder)
     path = place.path[len(folder) :] if is_under else place.path[1:]
@@ -66,7 +66,7 @@ class Names:
     def __init__(self, root: Path, taken: Iterable[str]) -> None:
         self._root, self._taken = root, set(taken)
 
-    def new(self, place: Place, folder: str) -> str:
+    def new(self, place: PageUrl, folder: str) -> str:
         stem = stem_of(place, folder)
         if not is_plain_path(self._root, stem + ".md"):
             stem = stem.replace("/", "-")[-MAX_PART_BYTES // 2 :].lstrip(".-") + "_"

@@ -12,7 +12,7 @@ import shutil
 from collections.abc import Iterator
 from contextlib import suppress
 from datetime import UTC, datetime
-from itertools import chain, islice
+from itertools import islice
 from pathlib import Path
 
 from pydantic import BaseModel, ValidationError
@@ -31,7 +31,7 @@ from browserfetch.errors import InvalidOption
 from browserfetch.policy.tokens import may_be_secret
 from browserfetch.policy.urls import Url, parse
 from browserfetch.readers.markdown.layout import front_matter
-from browserfetch.results import Page
+from browserfetch.results import Page, Passage
 
 JOURNAL_FORMAT, JOURNAL_VERSION = "browserfetch-crawl-journal", 1
 MANIFEST, INDEX, FULL_TEXT = "manifest.json", "llms.txt", "llms-full.txt"
@@ -150,8 +150,7 @@ class Folder:
             with writing(self._root / FULL_TEXT):
                 (self._root / FULL_TEXT).unlink(missing_ok=True)
         if manifest.chunks:
-            lines = (texts.chunk_lines(page) for _, page in self._contents(pages))
-            self._disk.write(CHUNKS, chain.from_iterable(lines))
+            self._disk.write(CHUNKS, self._chunks(pages))
         for page in removed:  # A file that a person has changed is theirs now.
             if (text := self._disk.read(page.file)) and sha256_of(text) == page.sha256:
                 self._set_aside(page.file, text)
@@ -330,6 +329,17 @@ class Folder:
         for saved in pages.values():
             if saved.change == "not_checked":
                 yield saved, texts.page_from(self._disk.read(saved.file) or "", saved, urls)
+
+    def _chunks(self, pages: dict[str, Saved]) -> Iterator[str]:
+        """A page that was not read keeps its old lines: its file lacks the site's anchors."""
+        kept = {key: list[str]() for key, page in pages.items() if page.change == "not_checked"}
+        for line in (self._disk.read(CHUNKS) or "").splitlines(keepends=True) if kept else ():
+            with suppress(ValidationError):
+                url = self.secrets.hide(Passage.model_validate_json(line).url)
+                key = key_of(url) if key_of(url) in pages else key_of(url.partition("#")[0])
+                kept.get(key, []).append(self.secrets.hide(line))
+        for saved, page in self._contents(pages):
+            yield from kept.get(key_of(saved.url)) or texts.chunk_lines(page)
 
     def _full_text(self, pages: dict[str, Saved]) -> Iterator[str]:
         yield texts.heading(list(pages.values()), self._start.url)

@@ -104,22 +104,20 @@ class _FolderMemory(Memory):
                 record = Record(page=step.page.model_copy(update={"links": links}))
                 self._resumed[step.keys[-1]] = zlib.compress(record.model_dump_json().encode(), 1)
 
-    def recall(self, url: str, format: str) -> Record | None:
+    def recall(self, url: str) -> Record | None:
         secrets = self._folder.secrets
         if packed := self._resumed.get(key_of(url := secrets.hide(url))):
             record = secrets.restored(Record.model_validate_json(zlib.decompress(packed)))
             return record.model_copy(update={"read_at": self.resumes_from})
         with suppress(ValidationError):
-            record = Record.model_validate_json(self._disk.read(_name(url, format)) or "")
+            record = Record.model_validate_json(self._disk.read(_name(url)) or "")
             if record.recipe == self._recipe and not self._folder.is_touched(record.page.url):
                 return secrets.restored(record)
         return None
 
-    def remember(self, url: str, format: str, record: Record) -> None:
+    def remember(self, url: str, record: Record) -> None:
         secrets = self._folder.secrets
-        if record.validators and is_plain_path(
-            self._root, name := _name(secrets.hide(url), format)
-        ):
+        if record.validators and is_plain_path(self._root, name := _name(secrets.hide(url))):
             record = secrets.hidden(record.model_copy(update={"recipe": self._recipe}))
             text = record.model_dump_json(exclude={"page": {"timings", "age"}})
             if self._disk.read(name) != text:
@@ -127,7 +125,7 @@ class _FolderMemory(Memory):
 
     def keep_only(self, urls: Iterable[str]) -> None:
         hidden = map(self._folder.secrets.hide, urls)
-        wanted = {_name(url, format) for url in hidden for format in ("markdown", "html")}
+        wanted = {_name(url) for url in hidden}
         if is_plain_path(self._root, f"{CACHE}/any"):
             with suppress(OSError):
                 for path in list((self._root / CACHE).glob("*.json")):
@@ -136,5 +134,5 @@ class _FolderMemory(Memory):
                 (self._root / CACHE).rmdir()
 
 
-def _name(url: str, format: str) -> str:
-    return f"{CACHE}/{sha256_of(f'{format} {key_of(url)}')[:32]}.json"
+def _name(url: str) -> str:
+    return f"{CACHE}/{sha256_of(key_of(url))[:32]}.json"

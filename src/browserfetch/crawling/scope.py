@@ -27,7 +27,7 @@ _NO_PAGE = re.compile(
 )
 
 
-class Place(NamedTuple):
+class PageUrl(NamedTuple):
     """A URL taken apart. `query` has its `?`, and `route` its `#`."""
 
     origin: str
@@ -67,7 +67,7 @@ class Place(NamedTuple):
         return [self._replace(path=path).key for path in paths]
 
 
-def place_of(text: str, base: str | None = None) -> Place | None:
+def page_url(text: str, base: str | None = None) -> PageUrl | None:
     """None for what is no web address. A hash route is a page, and an anchor is not."""
     try:
         return split(parse(text, base))
@@ -75,7 +75,7 @@ def place_of(text: str, base: str | None = None) -> Place | None:
         return None
 
 
-def split(url: Url) -> Place:
+def split(url: Url) -> PageUrl:
     path, _, query = url.without_fragment.removeprefix(url.origin).partition("?")
     route, anchor = "", url.fragment
     if anchor.startswith(("/", "!")):
@@ -86,11 +86,11 @@ def split(url: Url) -> Place:
         own = [each for each in pairs if re.fullmatch(r"id=(?!\d+$).*", each)]
         anchor = own[0].removeprefix("id=") if own else anchor
         route = "#" + name + _query([each for each in pairs if each not in own])
-    return Place(url.origin, path, _query(query.split("&")), route, anchor)
+    return PageUrl(url.origin, path, _query(query.split("&")), route, anchor)
 
 
 def key_of(url: str) -> str:
-    place = place_of(url)
+    place = page_url(url)
     return place.key if place else url
 
 
@@ -108,7 +108,7 @@ class Scope:
     exclude: tuple[str, ...] = ()
     accepts: Callable[[str], bool] = field(default=lambda url: True, compare=False)
 
-    def admits(self, place: Place) -> bool:
+    def admits(self, place: PageUrl) -> bool:
         if place.origin != self.origin or any(self._match(each, place) for each in self.exclude):
             return False
         if not self.accepts(place.url):
@@ -120,10 +120,10 @@ class Scope:
             for each in self.include
         )
 
-    def is_under(self, place: Place) -> bool:
+    def is_under(self, place: PageUrl) -> bool:
         return place.origin == self.origin and _within(place.path, self.folder)
 
-    def around(self, leaf: Place) -> "Scope | None":
+    def around(self, leaf: PageUrl) -> "Scope | None":
         """The scope of the siblings, if the start path is the page's own: /docs/ for /docs/intro.
 
         Not for /docs/, whose slash says that a folder is meant, and not the whole site.
@@ -133,14 +133,14 @@ class Scope:
         is_section = parent == "/" and leaf.path.endswith("/")
         return replace(self, folder=parent) if is_own and not is_section else None
 
-    def has_more(self, places: Iterable[Place], leaf: Place) -> bool:
+    def has_more(self, places: Iterable[PageUrl], leaf: PageUrl) -> bool:
         """Whether any of the places is under the start path, and is not the start page again."""
         return any(self.is_under(each) and not _is_same_page(each, leaf) for each in places)
 
     def _rooted(self, pattern: str) -> bool:
         return pattern.startswith(("/", self.origin))
 
-    def _match(self, pattern: str, place: Place) -> bool:
+    def _match(self, pattern: str, place: PageUrl) -> bool:
         glob = unquote(pattern.removeprefix(self.origin) or "/").replace("?", "[?]")
         texts = [place.path, place.path + place.query + place.route]
         if self.is_under(place):
@@ -152,13 +152,13 @@ class Scope:
         return any(fnmatchcase(unquote(text), each) for text in texts if text for each in globs)
 
 
-def start_folder(asked: Place, reached: Place) -> str:
+def start_folder(asked: PageUrl, reached: PageUrl) -> str:
     """The path that was asked for or, if the site sent us out of it, the one that we came to."""
     folder = _folder(asked.path)
     return folder if _within(reached.path, folder) else reached.path.rpartition("/")[0] + "/"
 
 
-def _is_same_page(place: Place, leaf: Place) -> bool:
+def _is_same_page(place: PageUrl, leaf: PageUrl) -> bool:
     """With or without its slash or a ?theme=dark. From /wiki?title=A, /wiki?title=B is not."""
     if leaf.query and place.query not in ("", leaf.query):
         return False

@@ -107,10 +107,8 @@ class Site:
 
         for url in [self._home, *map(self._own, addresses)]:
             if url.href not in self._early:
-                known = self._recall(url, self._reading)
-                work = self._request(
-                    url, self._reading, known, replace(self._bulk, on_redirect=stop)
-                )
+                known = self._recall(url)
+                work = self._request(url, known, replace(self._bulk, on_redirect=stop))
                 self._early[url.href] = self._tasks.spawn(work)
 
     async def enter(self, trail: Trail) -> Page:
@@ -120,21 +118,19 @@ class Site:
             await self._log_in()
         cookies = self._session.logins.digest(self._home)
         await self._obey_robots()
-        record = await self._read(self._home, self._reading, trail, is_start=True)
+        page = await self._read(self._home, trail, is_start=True)
         logins = self._session.logins
-        self._start_gave_state = (
-            record.page.via == "browser" or logins.digest(self._home) != cookies
-        )
-        if (reached := parse(record.page.url)).origin != self._home.origin:
+        self._start_gave_state = page.via == "browser" or logins.digest(self._home) != cookies
+        if (reached := parse(page.url)).origin != self._home.origin:
             self._move(reached)
             await self._obey_robots()
-        return await self._with_navigation(record)
+        return page
 
     async def page(self, address: str, trail: Trail) -> Page:
         """Raises `Unwanted` for a URL or redirect that robots.txt disallows or that signs out."""
         await self._check(url := self._own(address))
         async with self._slots:
-            return await self._with_navigation(await self._read(url, self._reading, trail))
+            return await self._read(url, trail)
 
     async def sitemaps(self, gaps: list[str]) -> list[str]:
         """Returns the sitemaps that robots.txt names."""
@@ -166,32 +162,30 @@ class Site:
     async def aclose(self) -> None:
         await self._tasks.aclose()
 
-    async def _read(
-        self, url: Url, options: FetchOptions, trail: Trail, *, is_start: bool = False
-    ) -> Record:
+    async def _read(self, url: Url, trail: Trail, *, is_start: bool = False) -> Page:
         """Returns the page from memory if this run has read it, or if it has not changed."""
-        known, is_first = self._recall(url, options), trail.last is None
+        known, is_first = self._recall(url), trail.last is None
         if known and known.read_at >= self._memory.resumes_from and not is_start:
             trail.read_at = known.read_at
-            return known
+            return known.page
 
         async def on_redirect(target: Url, status: int) -> None:
             trail.add(target, status)
             await self._check(target, is_redirect=True)
-            if is_first and target.origin == self._home.origin and self._recall(target, options):
+            if is_first and target.origin == self._home.origin and self._recall(target):
                 raise _Redirected(target.href)
 
         trail.read_at = time.time()
         try:
             answer = await self._early_answer(url, known) or await self._request(
-                url, options, known, replace(self._bulk, on_redirect=on_redirect)
+                url, known, replace(self._bulk, on_redirect=on_redirect)
             )
         except _Redirected as redirect:
-            return await self._read(self._own(redirect.message), options, trail, is_start=is_start)
+            return await self._read(self._own(redirect.message), trail, is_start=is_start)
         trail.fresh_until = answer.validity.fresh_until
         if answer.page is None:
             assert known, "A 304 to a request with no validators is an error."
-            return known
+            return known.page
         # A script or a Refresh can lead on too, and only the result shows that.
         reached, validity = parse(answer.page.url), answer.validity
         if reached.without_fragment != (trail.last or url).without_fragment:
@@ -199,40 +193,33 @@ class Site:
             await self._check(reached, is_redirect=True)
         if is_start:
             self.ids = SessionIds(answer.page)
-        compares = self._compares(known)
-        page = self.ids.clean(
-            await self._load_more(answer.page, options) if compares else answer.page
-        )
+        page, compares = answer.page, self._compares(known)
+        page = await self._with_navigation(url, page) if answer.lacks_links else page
+        page = self.ids.clean(await self._load_more(page) if compares else page)
         if page is not answer.page:  # No single response stands for it.
             validity = Validity()
-        lean = page if options is self._reading else page.model_copy(update={"content": ""})
-        record = Record(
-            validators=validity.validators,
-            digest=validity.digest,
-            page=lean,
-            lacks_links=answer.lacks_links,
-            was_compared=compares,
-        )
         if is_whole(page):
-            self._memory.remember(page.url, options.format, record)
-        return record
+            record = Record(page=page, was_compared=compares, **vars(validity))
+            self._memory.remember(page.url, record)
+        return page
 
-    def _recall(self, url: Url, options: FetchOptions) -> Record | None:
-        known = self._memory.recall(url.href, options.format)
+    def _recall(self, url: Url) -> Record | None:
+        known = self._memory.recall(url.href)
         return known if known and (known.was_compared or self._samples) else None
 
     def _compares(self, known: Record | None) -> bool:
         """Whether to try the browser on a page that looks whole. It may have found more before."""
         return not self._samples or bool(known and known.page.via == "browser")
 
-    async def _request(
-        self, url: Url, options: FetchOptions, known: Record | None, bulk: Bulk
-    ) -> Checked:
+    async def _request(self, url: Url, known: Record | None, bulk: Bulk) -> Checked:
+        """A search has one round for this, so it leaves out the check of the style sheets."""
         bulk = replace(bulk, reads_many=lambda _: self._compares(known))
         validators = dict(known.validators) if known else {}
-        if known and known.digest and self._samples:  # It saves the round for the style sheets.
+        if known and self._samples and known.digest:
             validators["digest"] = known.digest
-        return await self._session.fetch_if_changed(url, options, bulk, validators)
+        elif known and validators and known.styles:
+            validators["styles"] = known.styles
+        return await self._session.fetch_if_changed(url, self._reading, bulk, validators)
 
     async def _early_answer(self, url: Url, known: Record | None) -> Checked | None:
         """An early request lacked any cookie that the start page gives, as a share link does."""
@@ -247,13 +234,19 @@ class Site:
         is_same = answer.page is None or (known and known.page.version == answer.page.version)
         return answer if is_same or not self._start_gave_state else None
 
-    async def _load_more(self, page: Page, options: FetchOptions) -> Page:
+    async def _load_more(self, page: Page) -> Page:
         """Presses a list's "Load more" button as its warning advises, to find the other pages."""
         advice = (
             _ADVISED_CLICK.search(it.message) for it in page.warnings if it.code == "FEED_CUT"
         )
         click, url = next(filter(None, advice), None), parse(page.url)
-        if not click or options.actions or options.render == "never":
+        options = self._reading
+        if (
+            not click
+            or url.origin != self._home.origin
+            or options.actions
+            or options.render == "never"
+        ):
             return page
         pressing = options.model_copy(update={"actions": [Action.model_validate_json(click[0])]})
         # A session takes any action for a login, so a visitor's must not see this one.
@@ -263,19 +256,10 @@ class Site:
                 return full if full.url == page.url and improves_on(full, page) else page
         return page
 
-    async def _with_navigation(self, record: Record) -> Page:
-        """A site's own Markdown lacks the navigation, which its HTML has."""
-        page, url = record.page, parse(record.page.url)
-        is_file = url.without_query.endswith((".md", ".mdx", ".txt", ".pdf"))
-        if not record.lacks_links or is_file or url.origin != self._home.origin:
-            return page
-        try:
-            as_html = self._reading.model_copy(update={"format": "html"})
-            marked_up = (await self._read(self._own(page.url), as_html, Trail())).page
-        except HttpStatus as error:
-            if error.status not in (404, 406):
-                raise
-            return page
+    async def _with_navigation(self, url: Url, page: Page) -> Page:
+        """An app's own Markdown lacks the navigation, which only its rendered HTML has."""
+        as_html = self._reading.model_copy(update={"format": "html"})
+        marked_up = await self._session.fetch(url, as_html, bulk=self._bulk, with_model=False)
         links = {link.url: link for link in marked_up.links + page.links}
         canonical = page.metadata.canonical_url or marked_up.metadata.canonical_url
         metadata = page.metadata.model_copy(update={"canonical_url": canonical})

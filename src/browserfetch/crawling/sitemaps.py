@@ -14,7 +14,7 @@ from typing import NamedTuple
 import anyio.to_thread
 from w3lib.html import replace_entities
 
-from browserfetch.crawling.scope import MAX_URLS, place_of
+from browserfetch.crawling.scope import MAX_URLS, page_url
 from browserfetch.crawling.site import Site
 from browserfetch.errors import FetchError, PolicyDenied, TooManyRedirects
 from browserfetch.network.download import Download
@@ -94,7 +94,7 @@ async def _is_withheld(site: Site, address: str, status: int) -> bool:
 
 def _sitemaps(addresses: Iterable[str], origin: str) -> list[str]:
     """One on the site's own host is asked for by the site's own scheme."""
-    places = filter(None, (place_of(address, origin) for address in addresses))
+    places = filter(None, (page_url(address, origin) for address in addresses))
     host = origin.partition("//")[2]
     return [
         (each._replace(origin=origin) if each.origin.partition("//")[2] == host else each).url
@@ -104,7 +104,7 @@ def _sitemaps(addresses: Iterable[str], origin: str) -> list[str]:
 
 def _respelled(address: str, sitemap: str, origin: str) -> str:
     """A sitemap often still says http://, differs from the site by a www, or gives only paths."""
-    if "://" not in address and (place := place_of(address, sitemap)):
+    if "://" not in address and (place := page_url(address, sitemap)):
         address = place.url
     _, _, rest = address.partition("//")
     host, slash, path = rest.partition("/")

@@ -57,9 +57,9 @@ class Record(BaseModel):
     validators: dict[str, str] = {}
     digest: str = ""
     """Of the response's body, for a server that gives no validators."""
+    styles: str = ""
+    """Stands for the style sheets that it was read with."""
     page: Page
-    lacks_links: bool = False
-    """Whether it is the site's own Markdown, without the navigation of the HTML."""
     was_compared: bool = True
     """Whether the browser had its chance to find more in the page's template."""
     read_at: float = Field(default=0, exclude=True)
@@ -74,8 +74,8 @@ class Memory:
 
     resumes_from = math.inf
 
-    def recall(self, url: str, format: str) -> Record | None:
+    def recall(self, url: str) -> Record | None:
         return None
 
-    def remember(self, url: str, format: str, record: Record) -> None:
+    def remember(self, url: str, record: Record) -> None:
         return None

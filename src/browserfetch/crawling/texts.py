@@ -10,7 +10,7 @@ from urllib.parse import quote, unquote
 import yaml
 
 from browserfetch.crawling.manifest import Saved
-from browserfetch.crawling.scope import place_of
+from browserfetch.crawling.scope import page_url
 from browserfetch.document.characters import one_line
 from browserfetch.document.links import as_destination, with_targets
 from browserfetch.document.model import Document
@@ -58,7 +58,7 @@ def with_local_links(
     resolve = Resolver(base)
 
     def relink(target: str, is_image: bool) -> str:
-        place = place_of(target, base)
+        place = page_url(target, base)
         if place is None:
             return target
         if is_image or place.key not in files:
@@ -92,6 +92,7 @@ def with_web_links(text: str, saved: Saved, urls: Mapping[str, str]) -> str:
 def page_from(text: str, saved: Saved, urls: Mapping[str, str]) -> Page:
     """What can be known of a page from its file alone."""
     content = with_web_links(text, saved, urls)
+    headings = outline_of(layout_of(content, markdown=True)) if saved.markdown else []
     return Page(
         url=saved.url,
         requested_url=saved.url,
@@ -99,7 +100,7 @@ def page_from(text: str, saved: Saved, urls: Mapping[str, str]) -> Page:
         content_type="text/markdown" if saved.markdown else "text/plain",
         title=saved.title,
         content=content,
-        outline=outline_of(layout_of(content, markdown=True)) if saved.markdown else [],
+        outline=[each.model_copy(update={"on_page": False}) for each in headings],
     )
 
 

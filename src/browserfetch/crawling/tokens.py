@@ -8,7 +8,7 @@ from urllib.parse import unquote
 
 from pydantic import BaseModel
 
-from browserfetch.crawling.scope import Place, place_of
+from browserfetch.crawling.scope import PageUrl, page_url
 from browserfetch.document.links import with_targets
 from browserfetch.policy.tokens import secrets_in
 from browserfetch.policy.urls import Url
@@ -35,7 +35,7 @@ _SIGN_OUT_URL = re.compile(
 )
 
 
-def signs_out(place: Place, text: str = "") -> bool:
+def signs_out(place: PageUrl, text: str = "") -> bool:
     """For `<a href="/logout">`, `<a href="?action=logout">` or `<a href="/bye">Sign out</a>`."""
     address = unquote(place.path + place.query + place.route)
     return bool(_SIGN_OUT_URL.search(address) or _SIGN_OUT_TEXT.fullmatch(text))
@@ -140,8 +140,8 @@ def _with_urls(page: Page, change: Callable[[str], str]) -> Page:
 
 
 def _names_on_most_links(page: Page) -> list[str]:
-    own = place_of(page.url)
-    places = (place_of(link.url) for link in page.links)
+    own = page_url(page.url)
+    places = (page_url(link.url) for link in page.links)
     targets, carriers = set(), defaultdict(set)
     for place in places:
         if place and own and place.origin == own.origin and place.url != own.url:

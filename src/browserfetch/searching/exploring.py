@@ -20,7 +20,7 @@ from browserfetch.pipeline.pipeline import Pipeline
 from browserfetch.readers.sniff import decode
 from browserfetch.readers.text import with_layout
 from browserfetch.searching.index import Index, View
-from browserfetch.searching.leads import leads_of, lists_contents
+from browserfetch.searching.link_texts import link_texts_of, lists_contents
 from browserfetch.searching.ranking import by_promise
 from browserfetch.searching.rows import WEEK
 
@@ -78,8 +78,10 @@ class Explorer:
         index, pages, listed = self._index, self._pages, self._pages.listed or {}
         for found in pages.site.llms_texts:
             document = with_layout(Document(decode(found.body[:LONGEST_LLMS_TXT], "", "text")))
-            leads = leads_of(document, found.url.href, pages.scope)
-            index.store.add_leads(lead for lead in leads if lead.key in listed)
+            link_texts = link_texts_of(document, found.url.href, pages.scope)
+            index.store.add_link_texts(
+                link_text for link_text in link_texts if link_text.key in listed
+            )
         index.add_listed(islice(listed.values(), MAX_LISTED), pages.scope)
         index.note(unlisted=unlisted, lists_due=due)
 

@@ -16,14 +16,14 @@ from browserfetch.pipeline.pipeline import Pipeline
 from browserfetch.policy.urls import Url
 from browserfetch.results import Page
 from browserfetch.searching.entries import from_rows
-from browserfetch.searching.rows import MIGRATED, PAGE_SHIFT, WEEK, Known, Lead, Row, Visit
+from browserfetch.searching.rows import MIGRATED, PAGE_SHIFT, WEEK, LinkText, Row, SiteFacts, Visit
 from browserfetch.searching.store import APPLICATION, Store
 
 _PASSAGES = (
     "SELECT p.*, t.* FROM passages AS p JOIN passage_terms AS t ON t.rowid = p.id "
     f"WHERE p.id >= ?1 << {PAGE_SHIFT} AND p.id < ?1 + 1 << {PAGE_SHIFT} ORDER BY p.id"
 )
-_LEADS = "SELECT key, url, title, terms FROM targets JOIN leads ON target = targets.id"
+_LINK_TEXTS = "SELECT key, url, title, terms FROM targets JOIN leads ON target = targets.id"
 
 
 def login_of(pipeline: Pipeline, start: Url, options: VisitOptions) -> str:
@@ -34,7 +34,7 @@ def login_of(pipeline: Pipeline, start: Url, options: VisitOptions) -> str:
     return hashlib.sha256(ascii(parts).encode()).hexdigest()
 
 
-def sites_in(path: Path) -> list[tuple[Known, int, int]] | None:
+def sites_in(path: Path) -> list[tuple[SiteFacts, int, int]] | None:
     """Each site with its pages read and missing, or None if the file is not of format 1."""
     with closing(_open(path)) as db:
         marks = db.execute("SELECT * FROM pragma_application_id, pragma_user_version").fetchone()
@@ -43,7 +43,11 @@ def sites_in(path: Path) -> list[tuple[Known, int, int]] | None:
         read = db.execute("SELECT key FROM pages WHERE state IN ('read', 'in part')").fetchall()
         sites = db.execute("SELECT url, prefix, finished, missing FROM sites")
         return [
-            (Known(url, prefix, finished=at), sum(_is_under(k, prefix) for (k,) in read), missing)
+            (
+                SiteFacts(url, prefix, finished=at),
+                sum(_is_under(k, prefix) for (k,) in read),
+                missing,
+            )
             for url, prefix, at, missing in sites
         ]
 
@@ -72,8 +76,10 @@ def migrate(path: Path, store: Store, start: str, above: list[str], access: str)
         failed = sum(row[5] in ("failed", "in part") for row in pages)
         has_all = len(pages) == len(under)
         is_finished = has_all and finished and missing <= failed + unlisted
-        leads = map(Lead._make, db.execute(_LEADS + " ORDER BY targets.id"))
-        store.add_leads(lead for lead in leads if is_own(lead.key) and not is_finished)
+        link_texts = map(LinkText._make, db.execute(_LINK_TEXTS + " ORDER BY targets.id"))
+        store.add_link_texts(
+            link_text for link_text in link_texts if is_own(link_text.key) and not is_finished
+        )
         answered = {name for (name,) in db.execute("SELECT name FROM responses")}
         for id_, key, address, title, version, state, read_at, _, followed in pages:
             language, entries = from_rows(title, [*map(Row._make, db.execute(_PASSAGES, (id_,)))])
@@ -84,9 +90,9 @@ def migrate(path: Path, store: Store, start: str, above: list[str], access: str)
             store.save([visit._replace(links=links, read_at=read_at, access=access)])
             if entries and f"markdown {key}" not in answered:  # It may have been rendered.
                 page = Page(url=address, requested_url=address, status=200, via="browser")
-                store.keep_record(f"markdown {key}", Record(page=page))
+                store.keep_record(key, Record(page=page))
         store.set_listed([target.key for target in store.targets(prefix)], only=True)
-        site = Known(url, prefix, start if start in read else read[0], is_migrated=True)
+        site = SiteFacts(url, prefix, start if start in read else read[0], is_migrated=True)
         due = max(listed, finished) + WEEK if has_all else 0
         siblings = not is_folder and _is_under(start, prefix) and "." not in start[len(prefix) :]
         done = finished if is_finished else 0

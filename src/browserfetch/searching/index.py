@@ -13,7 +13,7 @@ from browserfetch.crawling.crawler import Crawl, Earlier, crawl
 from browserfetch.crawling.options import CrawlOptions
 from browserfetch.crawling.replacing import Stored, Update, Verdict, is_notice, says_outage
 from browserfetch.crawling.robots import RobotsUnavailable
-from browserfetch.crawling.scope import Place, Scope, key_of, split
+from browserfetch.crawling.scope import PageUrl, Scope, key_of, split
 from browserfetch.crawling.site import DISALLOWED
 from browserfetch.crawling.steps import Memory, Record, Step
 from browserfetch.document.model import Document
@@ -23,16 +23,16 @@ from browserfetch.policy.tokens import is_login_form
 from browserfetch.policy.urls import Url, parse
 from browserfetch.results import document_of
 from browserfetch.searching.entries import Vocabulary, entries_of, language_of_page
-from browserfetch.searching.leads import address_lead, distinct, leads_of
+from browserfetch.searching.link_texts import address_text, distinct, link_texts_of
 from browserfetch.searching.rows import (
     COPY,
     FAILED,
     MIGRATED,
     NOTICE,
-    Held,
-    Known,
-    Lead,
+    LinkText,
+    SiteFacts,
     State,
+    StoredPage,
     Target,
     Visit,
 )
@@ -46,13 +46,13 @@ LONGEST_NOTICE = 2_000
 class View(NamedTuple):
     """The part of an index that one start URL leads to."""
 
-    pages: list[Held]
+    pages: list[StoredPage]
     """Every URL that has been visited, whatever came of it."""
     waiting: list[Target]
     """The URLs that have not, and the pages whose links are not known."""
 
     @property
-    def read(self) -> list[Held]:
+    def read(self) -> list[StoredPage]:
         return [page for page in self.pages if page.is_read]
 
 
@@ -80,28 +80,26 @@ class Index(Memory):
         root, prefix = root or self.site.home, prefix or self.site.prefix
         with self.store.transaction():
             targets = {each.id: each for each in self.store.targets(prefix)}
-            held = {page.id: page for page in self.store.pages(prefix, self._access)}
+            stored = {page.id: page for page in self.store.pages(prefix, self._access)}
         ahead = [each.id for each in targets.values() if each.is_listed or each.key == root]
         unreached = targets.keys() - ahead
         while ahead and unreached:
-            if (page := held.get(ahead.pop())) and page.links:
+            if (page := stored.get(ahead.pop())) and page.links:
                 ahead += (found := unreached.intersection(json.loads(page.links)))
                 unreached -= found
         reached = [each for each in targets.values() if each.id not in unreached]
-        waiting = (it for it in distinct(reached) if it.id not in held or not held[it.id].links)
-        return View([held[each.id] for each in reached if each.id in held], list(waiting))
+        waiting = (it for it in distinct(reached) if it.id not in stored or not stored[it.id].links)
+        return View([stored[each.id] for each in reached if each.id in stored], list(waiting))
 
-    def recall(self, url: str, format: str) -> Record | None:
-        record = self.store.record(format, key_of(url))
+    def recall(self, url: str) -> Record | None:
+        record = self.store.record(key_of(url))
         if record is None or record.recipe == self._recipe:
             return record
         return Record(page=record.page, was_compared=record.was_compared)
 
-    def remember(self, url: str, format: str, record: Record) -> None:
+    def remember(self, url: str, record: Record) -> None:
         """It is stored along with its step, if that is believed."""
-        self._unsaved[f"{format} {key_of(url)}"] = record.model_copy(
-            update={"recipe": self._recipe}
-        )
+        self._unsaved[key_of(url)] = record.model_copy(update={"recipe": self._recipe})
 
     @asynccontextmanager
     async def walk(
@@ -133,42 +131,55 @@ class Index(Memory):
     def note(self, **changes: object) -> None:
         """Changes some facts of the site, and leaves those that another process has changed."""
         with self.store.transaction(write=True):
-            known = self.store.site() or Known(split(self.start).url, "")
-            self.site = Known._make(changes.get(name, it) for name, it in known._asdict().items())
+            known = self.store.site() or SiteFacts(split(self.start).url, "")
+            self.site = SiteFacts._make(
+                changes.get(name, it) for name, it in known._asdict().items()
+            )
             if self.site != known:
                 self.store.note(self.site)
 
-    def add_listed(self, places: Iterable[Place], scope: Scope, *, only: bool = False) -> None:
+    def add_listed(self, places: Iterable[PageUrl], scope: Scope, *, only: bool = False) -> None:
         """Stores the pages of the sitemaps. With `only`, no other page counts as listed."""
-        leads = [lead for place in places if (lead := address_lead(place, scope))]
+        link_texts = [link_text for place in places if (link_text := address_text(place, scope))]
         with self.store.transaction(write=True):
-            known = self.store.target_ids([lead.key for lead in leads])
-            self.store.add_leads(lead for lead in leads if lead.key not in known)
-            self.store.set_listed([lead.key for lead in leads], only=only)
+            known = self.store.target_ids([link_text.key for link_text in link_texts])
+            self.store.add_link_texts(
+                link_text for link_text in link_texts if link_text.key not in known
+            )
+            self.store.set_listed([link_text.key for link_text in link_texts], only=only)
         self.changes += 1
 
     def save(self, steps: list[Step], scope: Scope) -> None:
         """Stores what `replacing` allows of the steps, in one transaction."""
         store, update = self.store, Update(self.store.count_pages())
-        held = {key: store.page(key, self._access) for step in steps for key in step.keys}
+        stored = {key: store.page(key, self._access) for step in steps for key in step.keys}
         for step in steps:
             for key in step.keys:
-                before = held[key]
+                before = stored[key]
                 if before and before.is_read and not _is_unchanged(step, before):
                     update.judge(key, step, self._stored(before))
-        verdicts, visits, leads = update.verdicts(), list[tuple[Visit, Step]](), list[Lead]()
+        verdicts, visits, link_texts = (
+            update.verdicts(),
+            list[tuple[Visit, Step]](),
+            list[LinkText](),
+        )
         for step in steps:
             for key in step.keys:
-                if visit := self._visit(key, step, held[key], verdicts.get(key)):
+                if visit := self._visit(key, step, stored[key], verdicts.get(key)):
                     visits.append((visit, step))
-            leads += self._leads(step, held[step.keys[-1]], scope)
+            link_texts += self._link_texts(step, stored[step.keys[-1]], scope)
         with store.transaction(write=True):
-            store.add_leads([*(Lead(it.key, it.url, "", "") for it, _ in visits), *leads])
+            store.add_link_texts(
+                [*(LinkText(it.key, it.url, "", "") for it, _ in visits), *link_texts]
+            )
             for visit, step in visits:
                 self.changes += store.save([visit])
-                self._save_records(visit, step)
-        for name in (f"{format} {key}" for key in held for format in ("markdown", "html")):
-            self._unsaved.pop(name, None)
+                if visit.state != "read" and (step.redirected or not step.dropped):
+                    store.keep_record(visit.key, None)
+                elif visit.key in self._unsaved and self._passages:
+                    store.keep_record(visit.key, self._unsaved[visit.key])
+        for key in stored:
+            self._unsaved.pop(key, None)
 
     def _begin(self, pages: Crawl, first: Step) -> None:
         home = self.store.page(self.site.home) if self.site else None
@@ -185,7 +196,7 @@ class Index(Memory):
         scope = {"prefix": prefix_of(pages.scope), "siblings": pages.took_siblings}
         self.note(home=first.keys[-1], delay=pages.site.delay, **scope)
 
-    def _leads(self, step: Step, before: Held | None, scope: Scope) -> list[Lead]:
+    def _link_texts(self, step: Step, before: StoredPage | None, scope: Scope) -> list[LinkText]:
         """A search chooses pages by all that links say. A whole walk needs one link to each."""
         if (page := step.page or step.dropped) is None:
             return []
@@ -194,14 +205,18 @@ class Index(Memory):
         else:
             known = self.store.target_ids(list(step.links))
             source = Document("", links=[it for key, it in step.links.items() if key not in known])
-        return [lead for lead in leads_of(source, page.url, scope) if lead.key in step.links]
+        return [
+            link_text
+            for link_text in link_texts_of(source, page.url, scope)
+            if link_text.key in step.links
+        ]
 
-    def _stored(self, page: Held) -> Stored:
+    def _stored(self, page: StoredPage) -> Stored:
         content = "\n\n".join([f"# {page.title}", *self.store.texts(page.id)])
         return Stored(page.title, content, page.warnings.split(), doubt=page.doubt)
 
     def _visit(
-        self, key: str, step: Step, before: Held | None, verdict: Verdict | None
+        self, key: str, step: Step, before: StoredPage | None, verdict: Verdict | None
     ) -> Visit | None:
         """Returns what to store of a URL, or None if the stored page stays as it is."""
         page = step.page if key == step.keys[-1] else None
@@ -241,14 +256,6 @@ class Index(Memory):
             warnings=" ".join(each.code for each in page.warnings),
         )
 
-    def _save_records(self, visit: Visit, step: Step) -> None:
-        is_whole_page = visit.state == "read" or (step.dropped and not step.redirected)
-        for name in (f"{format} {visit.key}" for format in ("markdown", "html")):
-            if not is_whole_page:
-                self.store.keep_record(name, None)
-            elif name in self._unsaved and self._passages:
-                self.store.keep_record(name, self._unsaved[name])
-
 
 def is_refusal(error: FetchError) -> bool:
     """Whether the site or the policy denies the page to this caller, as against an outage."""
@@ -259,15 +266,15 @@ def is_refusal(error: FetchError) -> bool:
 
 def prefix_of(scope: Scope) -> str:
     """What the key of each page in the scope starts with."""
-    return Place(scope.origin, scope.folder, "", "", "").key
+    return PageUrl(scope.origin, scope.folder, "", "", "").key
 
 
-def _is_unchanged(step: Step, before: Held) -> bool:
+def _is_unchanged(step: Step, before: StoredPage) -> bool:
     page, version = step.page, before.version.removeprefix(MIGRATED)
     return bool(page and (step.keys[-1], page.version) == (before.key, version))
 
 
-def _is_refused(step: Step, before: Held) -> bool:
+def _is_refused(step: Step, before: StoredPage) -> bool:
     if step.error:
         is_denied = step.error.status in (401, 403) and step.error.code != BotCheck.code
         return is_denied or step.error.code == PolicyDenied.code

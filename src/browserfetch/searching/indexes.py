@@ -22,7 +22,7 @@ from browserfetch.policy.tokens import secrets_in
 from browserfetch.policy.urls import Url, parse
 from browserfetch.searching import format_1
 from browserfetch.searching.options import SiteOptions
-from browserfetch.searching.rows import Known
+from browserfetch.searching.rows import SiteFacts
 from browserfetch.searching.store import MAX_INDEX_BYTES, Store, Unusable
 from browserfetch.settings import Settings
 
@@ -99,7 +99,7 @@ class IndexFile:
 
 
 class Listed(NamedTuple):
-    site: Known | None
+    site: SiteFacts | None
     pages: int = 0
     missing: int = 0
     size: int = 0

@@ -82,13 +82,13 @@ async def map_site(
 
 def _links(store: Store, view: View, home: str, query: str) -> dict[str, Link]:
     """By key, best first."""
-    held = {page.key: page for page in view.pages if page.is_read or page.has_failed}
-    wanted = held.keys() | {each.key for each in view.waiting}
+    stored = {page.key: page for page in view.pages if page.is_read or page.has_failed}
+    wanted = stored.keys() | {each.key for each in view.waiting}
     targets = [each for each in store.targets("") if each.key in wanted]
     targets.sort(key=lambda target: target.key != home)
     # A page's own title is best, unless an app gives it to every page.
-    counts = Counter(page.title for page in held.values())
-    own = {key: page.title for key, page in held.items() if counts[page.title] == 1}
+    counts = Counter(page.title for page in stored.values())
+    own = {key: page.title for key, page in stored.items() if counts[page.title] == 1}
     return {
         each.key: Link(url=each.url, text=own.get(each.key) or each.title or _title_from(each.url))
         for each in by_promise(store, targets, Question(query))

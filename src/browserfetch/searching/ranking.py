@@ -24,7 +24,14 @@ from browserfetch.document.excerpt.bm25 import (
 from browserfetch.document.excerpt.query import Question
 from browserfetch.document.excerpt.ranking import Embed
 from browserfetch.document.excerpt.terms import ENGLISH, terms
-from browserfetch.searching.rows import MAX_PASSAGES, PAGE_SHIFT, SECTION_SHIFT, Held, Row, Target
+from browserfetch.searching.rows import (
+    MAX_PASSAGES,
+    PAGE_SHIFT,
+    SECTION_SHIFT,
+    Row,
+    StoredPage,
+    Target,
+)
 from browserfetch.searching.store import Store
 
 CANDIDATES = 200
@@ -75,7 +82,7 @@ _ABOUT_HISTORY = re.compile(
 class Found(NamedTuple):
     score: float
     row: Row
-    page: Held
+    page: StoredPage
 
     @property
     def headings(self) -> list[str]:
@@ -85,7 +92,7 @@ class Found(NamedTuple):
 class Passages:
     """The corpus of some pages of an index. It lasts for one question."""
 
-    def __init__(self, store: Store, pages: Iterable[Held]) -> None:
+    def __init__(self, store: Store, pages: Iterable[StoredPage]) -> None:
         self.store, self.pages = store, {page.id: page for page in pages if page.passages}
         self.total = sum(page.passages for page in self.pages.values())
         languages: Counter[str] = Counter()
@@ -170,7 +177,7 @@ class _Match:
 class Ranking:
     """Of the passages of `pages`, for one question."""
 
-    def __init__(self, store: Store, pages: Iterable[Held], question: Question) -> None:
+    def __init__(self, store: Store, pages: Iterable[StoredPage], question: Question) -> None:
         self.corpus, self._query = Passages(store, pages), question.text
         self._matches = [_Match(self.corpus, text) for text in question]
         self._standings: dict[int, float] = {}
@@ -253,7 +260,7 @@ class _Links(dict[str, list[tuple[int, int, int]]]):
         self.languages = list(dict.fromkeys([*languages, ENGLISH]))
 
     def __missing__(self, term: str) -> list[tuple[int, int, int]]:
-        return self.setdefault(term, self._store.leads_holding(term))
+        return self.setdefault(term, self._store.link_texts_holding(term))
 
     def count(self, term: str) -> int:
         return len({target for _, target, _ in self[term]})

@@ -12,7 +12,7 @@ from browserfetch.results import Link, Page, PageWarning, Passage, SearchResult,
 from browserfetch.searching.absence import absent_words, has_no_answer
 from browserfetch.searching.quotes import GAP, choose, listed, next_sections, written
 from browserfetch.searching.ranking import Passages, Ranking, by_meaning
-from browserfetch.searching.rows import Held
+from browserfetch.searching.rows import StoredPage
 from browserfetch.searching.store import Store
 
 if TYPE_CHECKING:
@@ -51,7 +51,7 @@ class Extent(NamedTuple):
 
 def compose(
     store: Store,
-    pages: Iterable[Held],
+    pages: Iterable[StoredPage],
     question: Question,
     extent: Extent,
     max_length: int,

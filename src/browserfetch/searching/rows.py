@@ -34,7 +34,7 @@ class Entry(NamedTuple):
     body: str
 
 
-class Lead(NamedTuple):
+class LinkText(NamedTuple):
     """What one link says of a page. `title` is set if it names the whole page."""
 
     key: str
@@ -43,7 +43,7 @@ class Lead(NamedTuple):
     terms: str
 
 
-class Known(NamedTuple):
+class SiteFacts(NamedTuple):
     """What an index knows of its site. Its pages' keys begin with `prefix`; time 0 is never."""
 
     url: str
@@ -89,7 +89,7 @@ class Visit(NamedTuple):
     doubt: str = ""
 
 
-class Held(NamedTuple):
+class StoredPage(NamedTuple):
     """A URL that has been visited. Its `id` is that of its target."""
 
     id: int

@@ -30,7 +30,7 @@ from browserfetch.searching.indexing import read_on
 from browserfetch.searching.options import SearchOptions, checked_query
 from browserfetch.searching.ranking import by_promise
 from browserfetch.searching.reply import Extent
-from browserfetch.searching.rows import NOTICE, WEEK, Held, Target
+from browserfetch.searching.rows import NOTICE, WEEK, StoredPage, Target
 from browserfetch.searching.store import Store
 
 PAGES = 24
@@ -172,12 +172,12 @@ class _Search:
     def _view(self) -> View:
         return self._index.view(self._root, self._prefix)
 
-    def _is_current(self, page: Held) -> bool:
+    def _is_current(self, page: StoredPage) -> bool:
         ttl = self._pipeline.settings.cache_ttl
         is_fresh = not self._options.fresh and page.is_fresh(ttl)
         return page.is_confirmed and (is_fresh or self._began <= page.read_at <= time.time())
 
-    def _due(self, view: View, with_spares: bool) -> list[Held]:
+    def _due(self, view: View, with_spares: bool) -> list[StoredPage]:
         """The stored pages to ask for: the start, the quoted ones, and spares to fill the round."""
         if self._index.site is None or not view.pages:
             return []
@@ -210,10 +210,10 @@ class _Search:
             p.id for p in view.read if not p.is_confirmed and (is_final or p.key in self._tried)
         }
         pages = [page for page in view.read if page.id not in hidden]
-        held = {page.id for page in view.pages}
+        stored = {page.id for page in view.pages}
         extent = Extent(
             read=len(pages),
-            unread=sum(each.id not in held for each in view.waiting),
+            unread=sum(each.id not in stored for each in view.waiting),
             failed=sum(page.has_failed for page in view.pages) + len(hidden) + site.unlisted,
             is_settled=not view.waiting,
             left_out=site.excluded + sum(page.state == "left out" for page in view.pages),
@@ -255,7 +255,7 @@ def _quoted(result: SearchResult) -> set[str]:
     return {key_of(url) for it in result.passages for url in (it.url, it.url.partition("#")[0])}
 
 
-def _age(pages: list[Held]) -> str:
+def _age(pages: list[StoredPage]) -> str:
     seconds = max(1, *(page.age for page in pages))
     units = {"day": 86_400, "hour": 3_600, "minute": 60, "second": 1}
     name, count = next((name, int(seconds // it)) for name, it in units.items() if seconds >= it)

@@ -25,10 +25,10 @@ from browserfetch.searching.rows import (
     PAGE_SHIFT,
     SECTION_SHIFT,
     Entry,
-    Held,
-    Known,
-    Lead,
+    LinkText,
     Row,
+    SiteFacts,
+    StoredPage,
     Target,
     Visit,
 )
@@ -51,12 +51,12 @@ CREATE TABLE passages(
 CREATE VIRTUAL TABLE passage_terms USING fts5(heading, path, body, tokenize=ascii, columnsize=0);
 CREATE TABLE targets(
     id INTEGER PRIMARY KEY, key TEXT UNIQUE, url TEXT, title TEXT, is_listed INTEGER DEFAULT 0);
-CREATE TABLE leads(id INTEGER PRIMARY KEY, target INTEGER, terms TEXT, UNIQUE(target, terms));
-CREATE VIRTUAL TABLE lead_terms USING fts5(terms, tokenize=ascii, columnsize=0, content='');
-CREATE TABLE records(name TEXT PRIMARY KEY, record BLOB)
+CREATE TABLE link_texts(id INTEGER PRIMARY KEY, target INTEGER, terms TEXT, UNIQUE(target, terms));
+CREATE VIRTUAL TABLE link_terms USING fts5(terms, tokenize=ascii, columnsize=0, content='');
+CREATE TABLE records(key TEXT PRIMARY KEY, record BLOB)
 """
 _UNDER = "(key >= :prefix AND key < :prefix || char(1114111) OR key = rtrim(:prefix, '/'))"
-_PAGES = f"SELECT {', '.join(Held._fields[:-1])}, access = :access FROM pages"
+_PAGES = f"SELECT {', '.join(StoredPage._fields[:-1])}, access = :access FROM pages"
 _AMONG_KEYS = "key IN (SELECT value FROM json_each(?))"
 
 
@@ -135,23 +135,23 @@ class Store:
 
     # The site
 
-    def site(self) -> Known | None:
-        return next(map(Known._make, self._all("SELECT * FROM site")), None)
+    def site(self) -> SiteFacts | None:
+        return next(map(SiteFacts._make, self._all("SELECT * FROM site")), None)
 
-    def note(self, site: Known) -> None:
+    def note(self, site: SiteFacts) -> None:
         with self.transaction(write=True):
             self._all("DELETE FROM site")
             self._all(f"INSERT INTO site VALUES ({', '.join('?' * len(site))})", *site)
 
     # Pages
 
-    def pages(self, prefix: str, access: str = "") -> list[Held]:
+    def pages(self, prefix: str, access: str = "") -> list[StoredPage]:
         rows = self._all(f"{_PAGES} WHERE {_UNDER}", prefix=prefix, access=access)
-        return list(map(Held._make, rows))
+        return list(map(StoredPage._make, rows))
 
-    def page(self, key: str, access: str = "") -> Held | None:
+    def page(self, key: str, access: str = "") -> StoredPage | None:
         rows = self._all(f"{_PAGES} WHERE key = :key", key=key, access=access)
-        return next(map(Held._make, rows), None)
+        return next(map(StoredPage._make, rows), None)
 
     def count_pages(self) -> int:
         return self._one("SELECT count(*) FROM pages WHERE state IN ('read', 'in part')")
@@ -164,7 +164,7 @@ class Store:
     def _save(self, visit: Visit) -> bool:
         if len(visit.entries or ()) > MAX_PASSAGES:
             visit = visit._replace(state="in part")
-        page = self._target(Lead(visit.key, visit.url, "", ""))
+        page = self._target(LinkText(visit.key, visit.url, "", ""))
         ids = None if visit.links is None else sorted(self.target_ids(visit.links).values())
         links = None if ids is None else json.dumps(ids, separators=(",", ":"))
         values = visit._asdict() | {"id": page, "links": links}
@@ -205,13 +205,12 @@ class Store:
         )
         self._db.execute("UPDATE pages SET passages = ? WHERE id = ?", (len(entries), page))
 
-    def remove(self, pages: Iterable[Held]) -> None:
+    def remove(self, pages: Iterable[StoredPage]) -> None:
         with self.transaction(write=True):
             for page in pages:
                 self._replace_passages(page.id, [])
                 self._db.execute("DELETE FROM pages WHERE id = ?", (page.id,))
-                for format in ("markdown", "html"):
-                    self.keep_record(f"{format} {page.key}", None)
+                self.keep_record(page.key, None)
 
     # Passages
 
@@ -242,30 +241,31 @@ class Store:
 
     # Pages that are known of, and what links say of them
 
-    def add_leads(self, leads: Iterable[Lead]) -> None:
+    def add_link_texts(self, link_texts: Iterable[LinkText]) -> None:
         with self.transaction(write=True):
             targets: dict[tuple[str, str], int] = {}
-            for lead in leads:
-                if (target := targets.get((lead.key, lead.title))) is None:
-                    target = targets[lead.key, lead.title] = self._target(lead)
-                if not lead.terms:
+            for link_text in link_texts:
+                if (target := targets.get((link_text.key, link_text.title))) is None:
+                    target = targets[link_text.key, link_text.title] = self._target(link_text)
+                if not link_text.terms:
                     continue
                 added = self._db.execute(
-                    "INSERT OR IGNORE INTO leads VALUES (NULL, ?, ?)", (target, lead.terms)
+                    "INSERT OR IGNORE INTO link_texts VALUES (NULL, ?, ?)",
+                    (target, link_text.terms),
                 )
                 if added.rowcount:
                     self._db.execute(
-                        "INSERT INTO lead_terms(rowid, terms) VALUES (?, ?)",
-                        (added.lastrowid, lead.terms),
+                        "INSERT INTO link_terms(rowid, terms) VALUES (?, ?)",
+                        (added.lastrowid, link_text.terms),
                     )
 
-    def _target(self, lead: Lead) -> int:
+    def _target(self, link_text: LinkText) -> int:
         self._db.execute(
             "INSERT INTO targets VALUES (NULL, ?, ?, ?, 0) "
             "ON CONFLICT DO UPDATE SET title = excluded.title WHERE title = ''",
-            (lead.key, lead.url, lead.title),
+            (link_text.key, link_text.url, link_text.title),
         )
-        return self._one("SELECT id FROM targets WHERE key = ?", lead.key)
+        return self._one("SELECT id FROM targets WHERE key = ?", link_text.key)
 
     def targets(self, prefix: str) -> list[Target]:
         """In the order in which they were found."""
@@ -282,31 +282,30 @@ class Store:
     def count_targets(self) -> int:
         return self._one("SELECT count(*) FROM targets")
 
-    def leads_holding(self, term: str) -> list[tuple[int, int, int]]:
-        """Each lead's id, its target's id, and the length of its terms in characters."""
+    def link_texts_holding(self, term: str) -> list[tuple[int, int, int]]:
+        """Each link text's id, its target's id, and the length of its terms in characters."""
         return self._all(
-            "SELECT id, target, length(terms) FROM leads "
-            "WHERE id IN (SELECT rowid FROM lead_terms(?))",
+            "SELECT id, target, length(terms) FROM link_texts "
+            "WHERE id IN (SELECT rowid FROM link_terms(?))",
             _quoted(term),
         )
 
     # Whole pages with their validators, for the next walk
 
-    def record(self, format: str, key: str) -> Record | None:
-        statement = "SELECT record, read_at FROM records, pages WHERE name = ? AND key = ?"
-        for packed, read_at in self._all(statement, f"{format} {key}", key):
+    def record(self, key: str) -> Record | None:
+        statement = "SELECT record, read_at FROM records JOIN pages USING (key) WHERE key = ?"
+        for packed, read_at in self._all(statement, key):
             with suppress(ValidationError, zlib.error):
                 record = Record.model_validate_json(zlib.decompress(packed))
                 return record.model_copy(update={"read_at": read_at})
         return None
 
-    def keep_record(self, name: str, record: Record | None) -> None:
-        """`name` is the format and the key, with a space between."""
+    def keep_record(self, key: str, record: Record | None) -> None:
         if record is None:
-            self._all("DELETE FROM records WHERE name = ?", name)
+            self._all("DELETE FROM records WHERE key = ?", key)
         else:
             packed = zlib.compress(record.model_dump_json().encode(), 1)
-            self._all("REPLACE INTO records VALUES (?, ?)", name, packed)
+            self._all("REPLACE INTO records VALUES (?, ?)", key, packed)
 
 
 def _check_sqlite() -> None:

@@ -4,12 +4,12 @@ import re
 from functools import cache
 from urllib.parse import unquote
 
-from browserfetch.crawling.scope import MAX_LINK_LENGTH, Place, Scope, place_of
+from browserfetch.crawling.scope import MAX_LINK_LENGTH, PageUrl, Scope, page_url
 from browserfetch.document.excerpt.terms import language_of, terms
 from browserfetch.document.links import without_targets
 from browserfetch.document.model import Document
 from browserfetch.readers.markdown.spans import plain
-from browserfetch.searching.rows import Lead, Target
+from browserfetch.searching.rows import LinkText, Target
 
 AROUND = 160
 """Characters on either side of a link that count as saying where it leads."""
@@ -25,7 +25,7 @@ _SAYS_NOTHING = re.compile(
 )
 
 
-def leads_of(document: Document, base: str, scope: Scope) -> list[Lead]:
+def link_texts_of(document: Document, base: str, scope: Scope) -> list[LinkText]:
     """From a page's navigation, and from the words around each link of its content."""
     short = without_targets(document).laid_out()
     found = [(link.url, link.text, link.text) for link in document.links]
@@ -36,31 +36,31 @@ def leads_of(document: Document, base: str, scope: Scope) -> list[Lead]:
     ]
 
     @cache
-    def locate(address: str) -> tuple[Place, Lead] | None:
-        place = place_of(address, base)
-        return (place, lead) if place and (lead := address_lead(place, scope)) else None
+    def locate(address: str) -> tuple[PageUrl, LinkText] | None:
+        place = page_url(address, base)
+        return (place, link_text) if place and (link_text := address_text(place, scope)) else None
 
     language = language_of(document.content, document.metadata.language)
-    leads: dict[Lead, None] = {}
+    link_texts: dict[LinkText, None] = {}
     for address, label, words in found:
         # An index links to each page many times, by one anchor after another.
         page, _, fragment = address.partition("#")
         is_route = fragment.startswith(("/", "!"))
         if target := locate(address if is_route else page or base):
-            place, lead = target
+            place, link_text = target
             names_page = not (place.anchor if is_route else fragment)
             title = label if names_page and not _SAYS_NOTHING.fullmatch(label) else ""
-            said = lead._replace(title=title, terms=" ".join(terms(words, language)))
-            leads[lead] = leads[said] = None
-    return list(leads)
+            said = link_text._replace(title=title, terms=" ".join(terms(words, language)))
+            link_texts[link_text] = link_texts[said] = None
+    return list(link_texts)
 
 
-def address_lead(place: Place, scope: Scope) -> Lead | None:
+def address_text(place: PageUrl, scope: Scope) -> LinkText | None:
     """What its address says of a page. None if it is no page of the site."""
     if not (place.is_page and scope.admits(place)) or len(place.url) > MAX_LINK_LENGTH:
         return None
     own = unquote(place.path.removeprefix(scope.folder) + place.query + place.route)
-    return Lead(place.key, place.url, "", " ".join(terms(own)))
+    return LinkText(place.key, place.url, "", " ".join(terms(own)))
 
 
 def _around(text: str, start: int, end: int) -> str:
@@ -79,5 +79,5 @@ def distinct(targets: list[Target]) -> list[Target]:
     """Without the Markdown source of a page that is there too."""
     keys = {target.key for target in targets}
     sources = (each for each in targets if ".md" in each.url)
-    twins = {e.key for e in sources if (p := place_of(e.url)) and keys.intersection(p.html_twins)}
+    twins = {e.key for e in sources if (p := page_url(e.url)) and keys.intersection(p.html_twins)}
     return [target for target in targets if target.key not in twins]
