@@ -20,10 +20,11 @@ _MONO = re.compile(r"mono(?!type)|courier|consol|menlo|^(?:cm|sf|ec)(?:sl|i)?tt"
 _ITALIC_FLAG = 1 << 6
 _NARROW, _WIDE = frozenset("iljtfr"), frozenset("mwMWodnuphg")
 _SAMPLE = 12
-_LEAST_EVIDENCE = 12
+_LEAST_VARIETY = 5
 _LETTER, _VOWEL = re.compile("[a-z]", re.I | re.A), re.compile("[aeiouy]", re.I | re.A)
-_ODD_CODE = re.compile("[^ -~\x0b\x0c\x0e\x1b-\x1f]")
-"""Neither ASCII nor one of TeX's ligatures."""
+_CONTROL = re.compile("[\x00-\x0a\x12-\x14\x17-\x1a]")
+"""TeX has its ligatures, quotation marks and dashes at the other codes below a space."""
+_BRACKET_PIECE = re.compile("[\uf8e5-\uf8ff]")
 
 
 class Fonts:
@@ -68,9 +69,13 @@ def _is_flagged_italic(handle: Any) -> bool:
 
 def is_gibberish(codes: str) -> bool:
     """Whether codes that no font maps to letters are arbitrary, and not ASCII as TeX's are."""
-    words = [word for word in codes.split(" ") if len(word) > 2]  # Symbols stand alone.
-    if len(text := "".join(words)) < _LEAST_EVIDENCE:
+    words = _BRACKET_PIECE.sub(" ", codes).split(" ")
+    text = "".join([word for word in words if len(word) > 2])  # Symbols stand alone.
+    if len(set(text)) < _LEAST_VARIETY:
         return False
     letters = _LETTER.findall(text)
-    has_no_vowels = len(letters) > 15 and len(_VOWEL.findall(text)) < 0.22 * len(letters)
-    return has_no_vowels or len(_ODD_CODE.findall(text)) > 0.2 * len(text)
+    return (
+        (len(letters) > 11 and len(_VOWEL.findall(text)) < 0.22 * len(letters))
+        or len(_CONTROL.findall(text)) > 0.1 * len(text)
+        or sum(each > "~" for each in text) > 0.4 * len(text)
+    )

@@ -15,6 +15,7 @@ from browserfetch.readers.pdf.model import Block, Cell, Line, Page, Rows, Rule, 
 from browserfetch.readers.pdf.tables import MARKER, is_caption, is_chart
 
 _REACH = 3.5
+_TICK = 8
 _MAX_CROSSINGS = 250_000
 _MAX_CELLS = 20_000
 
@@ -24,7 +25,8 @@ Place = tuple[int, int]
 def with_grids(page: Page) -> list[Line]:
     """The page's phrases, with one line for each table in place of those that it holds."""
     lines = page.lines
-    grids = [_Grid(*rules) for rules in _networks(page.horizontal, page.vertical)]
+    networks = _networks(page.horizontal, page.vertical)
+    grids = [_Grid(*rules) for rules in networks if not any(map(_has_ticks, rules))]
     grids = [each for each in grids if 2 < len(each.xs) < _MAX_CELLS / len(each.ys)]
     for grid in grids:
         if not any(not line.block and grid.holds(line) for line in lines):
@@ -61,6 +63,12 @@ def _networks(
             networks.append((met, [rule, *(other for each in same for other in each[1])]))
     for across, down in sorted(networks, key=lambda each: len(each[0]) + len(each[1])):
         yield sorted(across), sorted(down)
+
+
+def _has_ticks(rules: list[Rule]) -> bool:
+    """Whether several are short marks that continue no longer rule, as on the axis of a chart."""
+    long = {rule.at for rule in rules if rule.end - rule.start > _TICK}
+    return len({rule.at for rule in rules} - long) > 3
 
 
 def _edges(rules: list[Rule], crossing: list[Rule]) -> list[float]:

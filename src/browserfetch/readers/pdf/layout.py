@@ -20,12 +20,12 @@ def lay_out(page: Page, bookmarks: list[Bookmark], is_typed: bool) -> list[Block
     place_bookmarks(columns, bookmarks, page)
     blocks: list[Block] = []
     for rows in columns:
-        following = blocks_of(with_tables(rows, page.horizontal, is_typed))
+        following = blocks_of(with_tables(rows, page, is_typed))
         carry_over(blocks, following)
         blocks += following
     for lines in page.turned:
         for rows in columns_of(lines):
-            blocks += blocks_of(with_tables(rows, []))
+            blocks += blocks_of(with_tables(rows, Page(page.number)))
     return blocks
 
 

@@ -57,18 +57,23 @@ def _once(row: list[Line]) -> list[Line]:
     """Without the words that are drawn again in the same place, for boldness or a shadow."""
     if all(line.left > last.right - 1 for last, line in pairwise(row)):
         return row
-    drawn: dict[str, list[float]] = {}
+    drawn: dict[str, list[Word]] = {}
     lines = []
     for line in row:
         words = []
         for word in line.words:
-            places = drawn.setdefault(word.text, [])
-            reach = min(0.3 * word.size, 0.6 * (word.right - word.left))
-            if not any(abs(word.left - left) <= reach for left in places[-50:]):
+            same = drawn.setdefault(word.text, [])
+            if not any(_covers(word, other) for other in same[-50:]):
                 words.append(word)
-                places.append(word.left)
+                same.append(word)
         lines += [line_of(words)] if words else []
     return sorted(lines, key=_LEFT)
+
+
+def _covers(word: Word, other: Word) -> bool:
+    reach = min(0.3 * word.size, 0.6 * (word.right - word.left))
+    is_level = abs(word.baseline - other.baseline) < 0.2 * word.size
+    return is_level and abs(word.left - other.left) <= reach
 
 
 def _touching(row: list[Line]) -> list[Line]:

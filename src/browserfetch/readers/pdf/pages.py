@@ -13,7 +13,7 @@ from pypdfium2 import raw
 from browserfetch.errors import TooLarge
 from browserfetch.readers.pdf.fonts import Fonts
 from browserfetch.readers.pdf.lines import phrases_of
-from browserfetch.readers.pdf.model import Font, Line, Page, Word
+from browserfetch.readers.pdf.model import Font, Line, Page, Rule, Word
 from browserfetch.readers.pdf.rules import shapes_of
 from browserfetch.readers.pdf.scans import Bitmap
 from browserfetch.readers.pdf.words import WordReader, upright
@@ -94,7 +94,8 @@ def _strike(page: Page) -> None:
         first = bisect_left(heights, line.baseline - 0.45 * line.size)
         for rule in page.horizontal[first : bisect_left(heights, line.baseline - 0.15 * line.size)]:
             words = [e for e in line.words if rule.start < (e.left + e.right) / 2 < rule.end]
-            if len({word.baseline for word in words}) != 1:  # Two would be a fraction's.
+            # A fraction has its words on two baselines, and the side of a box meets another.
+            if len({word.baseline for word in words}) != 1 or _meets(rule, page.vertical):
                 continue
             if (
                 max(abs(words[0].left - rule.start), abs(words[-1].right - rule.end))
@@ -102,6 +103,12 @@ def _strike(page: Page) -> None:
             ):
                 for word in words:
                     word.is_struck = word.baseline == line.baseline
+
+
+def _meets(rule: Rule, others: list[Rule]) -> bool:
+    return any(
+        rule.start - 2 < e.at < rule.end + 2 and e.start - 2 < rule.at < e.end + 2 for e in others
+    )
 
 
 def _add_bullet(lines: list[Line], x: float, y: float) -> None:

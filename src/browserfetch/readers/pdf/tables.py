@@ -29,7 +29,7 @@ from browserfetch.readers.pdf.lines import (
     joined,
     text_of,
 )
-from browserfetch.readers.pdf.model import Block, Cell, Line, Rows, Rule, Word
+from browserfetch.readers.pdf.model import Block, Cell, Line, Page, Rows, Rule, Word
 
 MARKER = re.compile(r"[^\w\s]|[^\x00-\u036f]|o|\(?(?:\d{1,3}|[a-zA-Z]|[ivx]{1,5})[.)]|\[\w{1,12}\]")
 _SECTION = re.compile(r"\d+(?:\.\d+)*\.?")
@@ -41,14 +41,15 @@ _WIDEST_STEP = 3.6
 _MAX_HEADER_LINES = 8
 
 
-def with_tables(rows: Rows, rules: list[Rule], is_typed: bool = False) -> list[Line]:
+def with_tables(rows: Rows, page: Page, is_typed: bool = False) -> list[Line]:
     """Each row as a line, or several as the line of a table.
 
     Monospaced columns are a program's output, unless the whole file `is_typed` in such a font.
     """
     dashes = [row for row in rows if is_typed and _is_typed_rule(row)]
-    rules = rules + [Rule(e.baseline - e.size / 4, e.left, e.right) for row in dashes for e in row]
-    finder = _Finder(divided([row for row in rows if row not in dashes]), rules, is_typed)
+    typed = [Rule(e.baseline - e.size / 4, e.left, e.right) for row in dashes for e in row]
+    rows = divided([row for row in rows if row not in dashes])
+    finder = _Finder(rows, page.horizontal + typed, page.vertical, is_typed)
     lines = finder.lines()
     if not dashes:
         return lines
@@ -74,8 +75,8 @@ def _is_heading(row: list[Line], size: float) -> bool:
 
 
 class _Finder:
-    def __init__(self, rows: Rows, rules: list[Rule], is_typed: bool) -> None:
-        self._rows, self._rules, self._is_typed = rows, rules, is_typed
+    def __init__(self, rows: Rows, rules: list[Rule], upright: list[Rule], is_typed: bool) -> None:
+        self._rows, self._rules, self._upright, self._is_typed = rows, rules, upright, is_typed
         self._taken = {at for at, row in enumerate(rows) if any(line.block for line in row)}
 
     def lines(self) -> list[Line]:
@@ -145,7 +146,7 @@ class _Finder:
         body = [row for row in rows[count:] if len(row) > 1]
         if not body or len(columns := columns_in(body)) < 2:
             return None
-        top = self._header_start(start, columns, across)
+        top = self._header_start(start, columns, across) if body[1:] else start
         head, rows = self._rows[top : start + count], rows[count:]
         columns = _with_empty_columns(columns, head)
         starts = [left - NARROWEST_GUTTER / 2 for left, _ in columns[1:]]
@@ -161,14 +162,23 @@ class _Finder:
         ]
         first, last = lines[0], lines[-1]
         above, below = first.baseline - 2 * first.size, last.baseline + 1.5 * first.size
-        if sum(map(is_mono, lines)) > 0.9 * len(lines):
-            is_parted = any(first.baseline < at < last.baseline for at in across)
-            if not (is_parted or (self._is_typed and _has_numbers(cells))):
-                return None
-        if not _is_table(cells, is_ruled=sum(above < at < below for at in across) > 1):
+        is_parted = any(first.baseline < at < last.baseline for at in across)
+        is_output = sum(map(is_mono, lines)) > 0.9 * len(lines)
+        if is_output and not (is_parted or (self._is_typed and _has_numbers(cells))):
+            return None
+        is_ruled = sum(above < at < below for at in across) > 1 and (is_parted or len(cells) > 3)
+        gutter = min(b[0] - a[1] for a, b in pairwise(columns)) / first.size
+        if not _is_table(cells, is_ruled, gutter) or (len(cells) < 7 and self._is_drawing(lines)):
             return None
         left, right = min(line.left for line in lines), max(line.right for line in lines)
         return top, Line([], left, right, first.baseline, first.size, Block("table", lines, cells))
+
+    def _is_drawing(self, lines: list[Line]) -> bool:
+        """Whether strokes start and stop among the lines, as the bars and boxes of a chart do."""
+        left, right = min(line.left for line in lines), max(line.right for line in lines)
+        top, bottom = lines[0].baseline, lines[-1].baseline - lines[-1].size
+        among = (rule for rule in self._upright if left < rule.at < right)
+        return sum(top < rule.start < bottom or top < rule.end < bottom for rule in among) > 1
 
     def _rules_across(self, rows: Rows) -> list[float]:
         """The heights of the rules that are about as wide as the rows, or wider."""
@@ -194,6 +204,8 @@ class _Finder:
             if is_prose or _is_heading(row, size) or _is_data(row):
                 break
             is_aside = first.left > columns[0][1]
+            if has_leader(first) or (is_numeric(first) and not is_aside):
+                break
             is_title = len(row) == 1 and abs((first.left + first.right) / 2 - middle) < size
             is_parted = any(first.baseline < rule < below for rule in across)
             is_near = self._step(at, at + 1) < 2.2 * size
@@ -233,7 +245,8 @@ def _is_contents(rows: Rows) -> bool:
     if len(full) < 4 and all(len(row) == 2 and _is_section_number(row[0]) for row in full):
         return True
     led = [row for row in rows if any(map(has_leader, row))]
-    return len(led) > len(rows) / 3 and 2 * sum(map(_is_data, led)) < len(led)
+    is_paged = len(led) > 1 and all(row[-1].words[-1].text.isdigit() for row in full)
+    return (is_paged or len(led) > len(rows) / 3) and 2 * sum(map(_is_data, led)) < len(led)
 
 
 def _is_listing(rows: Rows) -> bool:
@@ -379,7 +392,8 @@ def _has_numbers(rows: list[list[Cell]]) -> bool:
     return len(rows) > 2 and sum(map(is_numeric, values)) > 0.6 * len(values)
 
 
-def _is_table(rows: list[list[Cell]], is_ruled: bool) -> bool:
+def _is_table(rows: list[list[Cell]], is_ruled: bool, gutter: float) -> bool:
+    """`gutter` is the narrowest, in ems."""
     width = len(rows[0])
     has_header = is_ruled or (
         all(is_bold(line) for cell in rows[0] for line in cell.lines)
@@ -388,7 +402,7 @@ def _is_table(rows: list[list[Cell]], is_ruled: bool) -> bool:
     if has_numbers := _has_numbers(rows):  # The headings within such a table are not empty rows.
         rows = [row for row in rows if any(cell.lines for cell in row[1:])]
     filled = [sum(bool(cell.lines) for cell in row) for row in rows]
-    if sum(count > 1 for count in filled) < (2 if has_header or width > 3 else 3):
+    if sum(count > 1 for count in filled) < (2 if has_header or min(filled) > 3 else 3):
         return False
     if sum(filled) < (0.45 if has_header else 0.7) * width * len(rows):
         return False
@@ -404,7 +418,9 @@ def _is_table(rows: list[list[Cell]], is_ruled: bool) -> bool:
         return has_numbers or 2 * filled[0] >= width
     wordy = sum(sum(len(line.words) for line in row[-1].lines) > 8 for row in rows)
     is_list = width == 2 and wordy > len(rows) / 3
-    return filled[0] >= width - 1 and not is_list
+    runs_on = any(line.words[0].text[0].islower() for line in columns[0])
+    is_prose = runs_on and len(rows) < 5 and gutter < 1 and not has_numbers
+    return filled[0] >= width - 1 and not (is_list or is_prose)
 
 
 def is_chart(rows: list[list[Cell]]) -> bool:
