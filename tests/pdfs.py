@@ -6,6 +6,7 @@ FONT = "/Font <<{}>>".format(
         f"/{key} <</Type /Font /Subtype /Type1 /BaseFont /{name}>>" for key, name in FACES.items()
     )
 )
+SCAN = "q 612 0 0 792 0 0 cm BI /W 1 /H 1 /BPC 8 /CS /G /F /AHx ID 80> EI Q "
 
 
 def text(*lines):
@@ -34,3 +35,7 @@ def at(x, y, words, font="F", size=10):
 
 def column(x, y, lines, font="F"):
     return "".join(at(x, y + 12 * n, line, font) for n, line in enumerate(lines))
+
+
+def rule(x0, y0, x1, y1):
+    return f"{x0} {792 - y0} m {x1} {792 - y1} l S "

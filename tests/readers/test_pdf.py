@@ -4,7 +4,7 @@ import random
 
 import pytest
 from markdown_it import MarkdownIt
-from pdfs import FONT, pdf, text
+from pdfs import FONT, SCAN, pdf, text
 from PIL import Image as Pillow
 
 from browserfetch.errors import InvalidOption, TooLarge, UnsupportedContent
@@ -16,7 +16,6 @@ from browserfetch.readers.pdf import read as reader
 from browserfetch.readers.pdf.read import read_pdf
 
 LIMITS = ImageLimits()
-SCAN = "q 612 0 0 792 0 0 cm BI /W 1 /H 1 /BPC 8 /CS /G /F /AHx ID 80> EI Q "
 
 
 def test_text_comes_by_page_and_paragraph():

@@ -3,7 +3,7 @@ import re
 from collections import Counter
 
 import pytest
-from pdfs import at, column, pdf
+from pdfs import at, column, pdf, rule
 
 from browserfetch.document.excerpt.sections import anchor_span, find_sections
 from browserfetch.readers.pdf import read as reader
@@ -43,10 +43,6 @@ def cells(rows, y=200, header="F"):
         for x, cell in enumerate(row)
         if cell
     )
-
-
-def rule(x0, y0, x1, y1):
-    return f"{x0} {792 - y0} m {x1} {792 - y1} l S "
 
 
 ACROSS = "".join(rule(70, y, 370, y) for y in (186, 206, 226, 246))

@@ -24,6 +24,7 @@ from browserfetch.readers.office.write import Draft, Links, Style, paragraph
 
 _ON = ("1", "true")
 _PLAIN = Style()
+_GENERAL = general, _PLAIN
 _CELLS = re.compile(rb"<((?:\w+:)?sheetData)>.*</\1>", re.S)
 _ESCAPE = re.compile(r"_x([\dA-Fa-f]{4})_")
 _PLACE = re.compile(r"\$?([A-Za-z]{0,3})\$?(\d*)")
@@ -45,6 +46,7 @@ class _Book:
         # A program that cannot calculate stores 0 for each formula, and asks Excel to do it.
         self._is_stale = attribute(self._root.find("{*}calcPr"), "fullCalcOnLoad") in _ON
         self._styles = dict(self._read_styles())
+        self._stored = lru_cache(maxsize=2**17)(self._read_stored)  # Columns repeat their values.
         self._strings = [
             _runs(each)
             for part in package.related(package.main, "sharedStrings")
@@ -88,27 +90,29 @@ class _Book:
                     sheet.put(row, column, self._cell(cell, row, column, formulas))
 
     def _cell(self, cell: Element, row: int, column: int, formulas: "_Formulas") -> b.Cell:
-        kind, value, formula, runs = cell.get("t"), None, None, None
+        kind, style, value, formula = cell.get("t"), cell.get("s", "0"), None, None
         for child in cell:
-            match child.tag.rpartition("}")[2]:
-                case "v":
-                    value = child.text
-                case "f":
-                    formula = formulas.note(child, row, column)
-                case "is":
-                    runs = _runs(child)
-        show, style = self._styles.get(cell.get("s", "0")) or (general, _PLAIN)
-        is_missing = value in ("0", None) if self._is_stale else value is None and kind != "str"
-        if formula is not None and is_missing and not runs and (value or kind != "str"):
-            runs = [(formulas.text(formula, row, column), None)]
-        elif value and kind == "s":
-            runs = self._strings[int(value)]
-        elif value and not runs:
-            text = self._shown(value, kind, show)
-            if style is _PLAIN and kind != "str":
-                return text
-            runs = [(text, None)]
-        return cell_of([(text, own or style) for text, own in runs or ()])
+            if (tag := child.tag).endswith("v"):
+                value = child.text
+            elif tag.endswith("f"):
+                formula = formulas.note(child, row, column)
+            elif tag.endswith("is"):
+                return self._styled(_runs(child), style)
+        is_missing = (value == "0" and self._is_stale) or (value is None and kind != "str")
+        if formula is not None and is_missing:
+            return self._styled([(formulas.text(formula, row, column), None)], style)
+        return self._stored(value, kind, style) if value else ""
+
+    def _read_stored(self, value: str, kind: str | None, style: str) -> b.Cell:
+        if kind == "s":
+            return self._styled(self._strings[int(value)], style)
+        show, font = self._styles.get(style, _GENERAL)
+        text = self._shown(value, kind, show)
+        return text if font is _PLAIN and kind != "str" else cell_of([(text, font)])
+
+    def _styled(self, runs: list[tuple[str, Style | None]], style: str) -> b.Cell:
+        font = self._styles.get(style, _GENERAL)[1]
+        return cell_of([(text, own or font) for text, own in runs])
 
     def _shown(self, value: str, kind: str | None, show: Show) -> str:
         if kind == "b":

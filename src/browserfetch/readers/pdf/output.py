@@ -9,13 +9,21 @@ from browserfetch.document import blocks as b
 from browserfetch.readers.links import Resolver
 from browserfetch.readers.pdf.blocks import marker_of, wraps
 from browserfetch.readers.pdf.hyphens import Vocabulary
-from browserfetch.readers.pdf.lines import are_apart, is_bidirectional, is_bold, spelled, text_of
+from browserfetch.readers.pdf.lines import (
+    are_apart,
+    is_bidirectional,
+    is_bold,
+    is_mono,
+    spelled,
+    text_of,
+)
 from browserfetch.readers.pdf.model import Block, Cell, Line, Word
 
 _MAX_INDENT = 200
 _NESTING = 6
 """In points: how much further in the items of an inner list stand, at least."""
 _LEADER = re.compile(r"(?: ?\.){5,} ?")
+_LAST_LEADER = re.compile(r"(?<=.)(?: … | \.{3,4})$")
 _UNSPACED = re.compile("[\u2e80-\u9fff\uf900-\ufaff\uff00-\uffef]")
 
 
@@ -66,14 +74,20 @@ class Output:
 
     def _table(self, rows: list[list[Cell]]) -> b.Table:
         head = _header_rows(rows)
-        cells = [[self._cell(cell, at < head) for cell in row] for at, row in enumerate(rows)]
+        is_typed = all(is_mono(line) for row in rows for cell in row for line in cell.lines)
+        cells = [
+            [
+                self._cell(cell, is_typed or (at < head and all(map(is_bold, cell.lines))))
+                for cell in row
+            ]
+            for at, row in enumerate(rows)
+        ]
         return b.Table(cells, head)
 
-    def _cell(self, cell: Cell, is_header: bool) -> b.Cell:
-        plain = is_header and all(map(is_bold, cell.lines))
+    def _cell(self, cell: Cell, plain: bool) -> b.Cell:
         line = self._line(Block("paragraph", cell.lines), flows=True, plain=plain)
         if line and isinstance(line[-1], str):  # A leader only takes the eye to the next cell.
-            line[-1] = line[-1].removesuffix(" … ")
+            line[-1] = _LAST_LEADER.sub("", line[-1])
         return b.Merged(line, cell.columns, cell.rows) if cell.columns * cell.rows > 1 else line
 
     def _line(

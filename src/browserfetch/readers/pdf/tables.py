@@ -194,6 +194,7 @@ class _Finder:
         """Lines that span columns close the gutters, so the table has not grown over them."""
         rows, size = self._rows, self._rows[start][0].size
         middle = (columns[0][0] + columns[-1][1]) / 2
+        partial = [rule for rule in self._rules if rule.at not in across]
         sure, is_open = start, len(columns) > 2
         for at in range(start - 1, start - _MAX_HEADER_LINES - 2, -1):
             if not self._is_free(at) or self._step(at, at + 1) > _WIDEST_STEP * size:
@@ -207,6 +208,7 @@ class _Finder:
             if has_leader(first) or (is_numeric(first) and not is_aside):
                 break
             is_title = len(row) == 1 and abs((first.left + first.right) / 2 - middle) < size
+            is_title = is_title and not _underlined(first, row, rows[at + 1], columns[1:], partial)
             is_parted = any(first.baseline < rule < below for rule in across)
             is_near = self._step(at, at + 1) < 2.2 * size
             is_label = len(row) == 1 and (is_title or is_parted or not is_aside)
