@@ -78,9 +78,11 @@ class Settings(FromEnvironment):
         default=True, description="Read HTTPS_PROXY and its kin, NO_PROXY and SSL_CERT_FILE."
     )
     storage_state: FilePath | None = Field(
-        default=None, description="Playwright storage state file."
+        default=None, description="File of a login, from `browserfetch login` or Playwright."
     )
-    cookies_file: FilePath | None = Field(default=None, description="Netscape cookies.txt file.")
+    cookies_file: FilePath | None = Field(
+        default=None, description="A cookies.txt, or cookies exported as JSON."
+    )
     host_headers: dict[str, Headers] = Field(
         default={}, repr=False, description="Headers for each host, as JSON in the variable."
     )

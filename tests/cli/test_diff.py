@@ -66,3 +66,15 @@ def test_a_mistake_is_named_before_anything_is_fetched(cli, site, tmp_path):
     ]:  # fmt: skip
         assert told in cli("diff", site.url, name, *ALLOW, status=2).stderr
     assert site.seen == []
+
+
+def test_an_update_shows_what_it_changed(cli, site):
+    url = site.add("/docs/", page(4))
+    site.add("/docs/faq", "<h1>Questions</h1><p>Does it rust? It does not.")
+    command = ("crawl", url, "-o", "docs", *ALLOW, "--diff")
+    assert cli(*command).stdout == ""
+    site.add("/docs/", page(5))
+    done = cli(*command)
+    assert changed(done) == [f"--- {url}", f"+++ {url}", "-A rasp costs £4.", "+A rasp costs £5."]
+    assert cli("diff", "docs", "--exit-code", status=4).stdout == done.stdout
+    assert cli(*command).stdout == cli("diff", "docs").stdout == ""

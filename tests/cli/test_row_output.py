@@ -138,3 +138,24 @@ def test_the_pages_of_a_listing_give_one_header(cli, site, flags):
     )
     tools = [f"{tool}{number}" for number in (1, 2, 3) for tool in ("Rasp", "File")]
     assert [row[0] for row in read(done.stdout)] == ["Tool", *tools]
+
+
+def test_a_crawl_passes_through_pages_without_rows(cli, site, tmp_path):
+    url = site.add("/", f"{PROSE}<a href=/saws>Saws</a> <a href=/notes.txt>Notes</a>")
+    site.add("/notes.txt", "Oil the saws.", "text/plain")
+    site.add("/saws", stock("Rip 4", "Tenon 6") + "<a href=/files>Files</a>")
+    site.add(
+        "/files",
+        "<h1>Files</h1><table><tr><th>Tool<th>Price<tr><td>Rasp<td>2<tr><td>Mill<td>3</table>",
+    )
+    command, file = ("crawl", url, "--allow-private", "127.0.0.1"), tmp_path / "rows.csv"
+    assert "4 rows from 2 pages" in cli(*command, "-o", file).stderr
+    assert read(file.read_text())[::4] == [
+        ["Tool", "Price", "source_url"],
+        ["Mill", "3", f"{url}files"],
+    ]
+    done = cli(
+        *command, "--csv", "--extract", '{"rows": "tr:has(td)", "fields": {"source_url": "td"}}'
+    )
+    assert read(done.stdout)[:2] == [["source_url", "source_url (2)"], ["Rip", f"{url}saws"]]
+    assert len(read(done.stdout)) == 5 and "Without rows (2)" in done.stderr

@@ -1,16 +1,19 @@
+import shlex
 import sys
 from collections import Counter
+from collections.abc import Callable
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, ClassVar
 
 import click
 
-from browserfetch.cli import console
+from browserfetch.cli import console, rows
 from browserfetch.cli.flags import flags_of, given, operator_flags, operator_values
 from browserfetch.cli.progress import counted, listing, progress
 from browserfetch.crawling.options import CrawlOptions
-from browserfetch.options import validate
+from browserfetch.options import Extract, FetchOptions, validate
 from browserfetch.policy.rules import Policy
+from browserfetch.results import Page
 from browserfetch.settings import Settings
 
 if TYPE_CHECKING:
@@ -18,35 +21,71 @@ if TYPE_CHECKING:
     from browserfetch.crawling.manifest import Manifest
 
 
+class _RowsIfAny(Extract):
+    must_match: ClassVar[bool] = False
+
+
+class _Options(CrawlOptions):
+    extract: _RowsIfAny | None = None
+
+
 @click.command("crawl")
 @click.argument("url")
 @click.option(
     "-o",
     "--output",
-    type=click.Path(file_okay=False, path_type=Path),
+    type=Path,
+    metavar="DIR",
     help="The folder to save in. Give the same one again to resume or to update.",
 )
 @click.option("--list", "only_list", is_flag=True, help="Print the pages' URLs and save nothing.")
+@click.option("--diff", is_flag=True, help="After an update, print what changed as a unified diff.")
+@click.option(
+    "--csv", "as_csv", is_flag=True,
+    help="Save no pages: write their tables, or --extract, as one CSV. -o NAME.csv implies it.",
+)  # fmt: skip
+@flags_of(FetchOptions, ["extract"])
 @flags_of(CrawlOptions)
 @operator_flags
-def command(url: str, output: Path | None, only_list: bool, **values: Any) -> None:
+def command(
+    url: str, output: Path | None, only_list: bool, diff: bool, as_csv: bool, **values: Any
+) -> None:
     """Save a site as Markdown files, with llms.txt and a manifest."""
-    if only_list and values["chunks"]:
-        raise click.UsageError("Give only one of --list and --chunks.")
-    if output is None and not (only_list or values["chunks"]):
-        raise click.UsageError(
-            "Give a folder with -o DIR, or --list to print the URLs only, or --chunks for chunks."
-        )
+    as_csv = as_csv or (rows.is_csv_name(output) and not (output and output.is_dir()))
+    folder = None if only_list or as_csv else output
+    _check_flags(folder, only_list, diff, as_csv, values)
+    sheet = rows.Sheet()
+
+    def take(page: Page) -> None:
+        from browserfetch.crawling.texts import chunk_lines
+
+        if as_csv:
+            sheet.add(page, page.url)
+        else:
+            console.write("".join(chunk_lines(page)) if options.chunks else page.url)
 
     with console.reporting():
-        operator, options = operator_values(values), validate(CrawlOptions, given(values))
-        pages, manifest = console.run(_run(*operator, url, None if only_list else output, options))
+        operator = operator_values(values)
+        options = validate(_Options if as_csv else CrawlOptions, given(values))
+        pages, manifest = console.run(_run(*operator, url, folder, options, take))
+        if diff and folder and manifest and _is_update(manifest):
+            from browserfetch.cli.diff import show_update
+
+            show_update(folder)
     if manifest:
         _tell_changes(manifest)
     _tell_problems(pages)
+    if as_csv:
+        with console.reporting():
+            sheet.write(output)
     if output and manifest and manifest.previous:
         console.remark(
             f"The files that were replaced or removed are in {output / manifest.previous}."
+            + (
+                ""
+                if diff
+                else f" To see what changed: browserfetch diff {shlex.quote(str(output))}"
+            )
         )
     saved = f" saved in {output}" if manifest else ""
     verdict = "Complete" if pages.complete else "Incomplete"
@@ -54,14 +93,32 @@ def command(url: str, output: Path | None, only_list: bool, **values: Any) -> No
     sys.exit(0 if pages.complete else 1)
 
 
+def _check_flags(
+    folder: Path | None, only_list: bool, diff: bool, as_csv: bool, values: dict[str, Any]
+) -> None:
+    if only_list + as_csv + bool(values["chunks"]) > 1:
+        raise click.UsageError("Give only one of --list, --csv and --chunks.")
+    if values["extract"] and not as_csv:
+        raise click.UsageError("--extract needs --csv.")
+    if folder is None and (diff or not (only_list or as_csv or values["chunks"])):
+        others = "" if diff else ", or --list to print the URLs only, or --chunks or --csv"
+        raise click.UsageError(f"Give a folder with -o DIR{others}.")
+    if folder and folder.is_file():
+        raise click.UsageError(f"{folder} is a file. Give a folder with -o DIR.")
+
+
 async def _run(
-    policy: Policy, settings: Settings, url: str, folder: Path | None, options: CrawlOptions
+    policy: Policy,
+    settings: Settings,
+    url: str,
+    folder: Path | None,
+    options: CrawlOptions,
+    take: Callable[[Page], None],
 ) -> "tuple[Crawl, Manifest | None]":
     from browserfetch.client.calls import pipeline_of
     from browserfetch.client.fetcher import Fetcher
     from browserfetch.crawling.crawler import crawl
     from browserfetch.crawling.saving import save
-    from browserfetch.crawling.texts import chunk_lines
 
     begun: list[Crawl] = []
 
@@ -80,8 +137,7 @@ async def _run(
             async with crawl(pipeline_of(fetcher), url, options) as pages:
                 while step := await pages.step():
                     if step.page:
-                        lines = chunk_lines(step.page) if options.chunks else [step.page.url]
-                        console.write("".join(lines))
+                        take(step.page)
                     tell(pages)
             return pages, None
 

@@ -13,7 +13,7 @@ import click
 from browserfetch.cli import console
 from browserfetch.cli.flags import flags_of, given, operator_flags, operator_values
 from browserfetch.cli.progress import counted
-from browserfetch.crawling.folder import MANIFEST
+from browserfetch.crawling.folder import MANIFEST, last_changes
 from browserfetch.crawling.manifest import Manifest, Saved, read_manifest
 from browserfetch.crawling.scope import key_of, page_url
 from browserfetch.crawling.texts import relinked, with_web_links
@@ -72,7 +72,7 @@ class _Text:
 
 @click.command("diff")
 @click.argument("old")
-@click.argument("new")
+@click.argument("new", required=False)
 @click.option("--exit-code", is_flag=True, help=f"Exit with {DIFFERENT} if anything differs.")
 @click.option(
     "-U", "--context", type=click.IntRange(min=0), default=3, metavar="N",
@@ -80,11 +80,12 @@ class _Text:
 )  # fmt: skip
 @flags_of(FetchOptions, _OPTIONS)
 @operator_flags
-def command(old: str, new: str, exit_code: bool, context: int, **values: Any) -> None:
+def command(old: str, new: str | None, exit_code: bool, context: int, **values: Any) -> None:
     """Print a unified diff of the content of OLD and NEW.
 
     Each is a URL, a saved Markdown file or a crawl's folder. Two folders are compared page by page.
-    Against a URL, a folder stands for its copy of that one page.
+    Against a URL, a folder stands for its copy of that one page. A folder alone shows what its last
+    update changed.
     """
     with console.reporting():
         operator = operator_values(values)
@@ -93,13 +94,20 @@ def command(old: str, new: str, exit_code: bool, context: int, **values: Any) ->
             async with console.fetcher(*operator) as fetcher:
                 return await fetcher.fetch(url, fresh=True, **given(values))
 
-        stored = [_stored(old), _stored(new)]
-        sides = [
-            side or _of_page(name, console.run(fetch(name)))
-            for name, side in zip((old, new), stored, strict=True)
-        ]
-        differs = show(_changes(*sides), context)
+        first, second = _stored(old), _stored(new) if new else None
+        if new:
+            first = first or _of_page(old, console.run(fetch(old)))
+            second = second or _of_page(new, console.run(fetch(new)))
+            differs = show(_changes(first, second), context)
+        elif isinstance(first, _Crawl):
+            differs = show_update(first.root, context)
+        else:
+            raise InvalidOption("Give NEW too. Only a crawl's folder keeps an earlier version.")
     sys.exit(DIFFERENT if differs and exit_code else 0)
+
+
+def show_update(folder: Path, context: int = 3) -> bool:
+    return show(((url, old, url, new) for url, old, new in last_changes(folder)), context)
 
 
 def show(changes: Iterable[Change], context: int = 3) -> bool:

@@ -37,14 +37,14 @@ _OTHER = "More options"
 _GROUPS = {
     "Common options": (
         "output as_json session allow_private prompt section selector max_length full_page "
-        "viewport device keywords max_links include max_pages depth only_list chunks diff forget "
+        "viewport keywords max_links include max_pages depth only_list chunks diff forget "
         "column retry_failed screenshot from_browser exit_code close install host port token "
         "mcp_result_bytes timeout fresh"
     ),
     "Rows of data": "as_csv tables extract",
     "What to return": (
         "format main_content exclude exclude_selector links pattern start_index start_tile "
-        "max_tiles version figures color_scheme output_schema"
+        "max_tiles version device figures color_scheme output_schema"
     ),
     "Acting on the page": "actions controls wait_for wait_for_text diagnostics render",
     "Logins": "storage_state cookies_file cookies headers login_url login_actions",
@@ -77,11 +77,14 @@ _EXAMPLES = {
         browserfetch search example.com/docs 'How are retries set?'""",
     "crawl": """
         browserfetch crawl example.com/docs -o docs
-        browserfetch crawl example.com/docs --chunks > chunks.jsonl""",
+        browserfetch crawl example.com/docs --chunks > chunks.jsonl
+        browserfetch crawl example.com/docs -o docs --diff
+        browserfetch crawl example.com/products -o rows.csv""",
     "diff": """
         browserfetch diff saved.md example.com/pricing
         browserfetch diff staging.example.com/faq example.com/faq
-        browserfetch diff docs-v1 docs-v2""",
+        browserfetch diff docs-v1 docs-v2
+        browserfetch diff docs""",
     "login": """
         browserfetch login example.com --session work
         browserfetch login example.com --from-browser -o login.json""",

@@ -52,7 +52,7 @@ def rows_in(
                 data[-1][name] = values if field.all else next(iter(values), None)
                 if (room := room - sum(map(len, values))) < 0:
                     raise TooLarge(_TOO_MUCH)
-    if not data:
+    if not data and extract.must_match:
         raise NoMatch(
             f"Nothing that the page shows matches extract's rows, {extract.rows!r}. "
             'Use format="html" to see the markup, or wait_for if they appear late.'
