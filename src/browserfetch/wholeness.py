@@ -7,6 +7,7 @@ what another would call a loss.
 import re
 from collections.abc import Iterable
 
+from browserfetch.document.comparison import compare
 from browserfetch.document.layout import Layout
 from browserfetch.document.links import words_of
 from browserfetch.results import Page, Screenshot, document_of
@@ -56,7 +57,8 @@ def was_taken_early(page: Page) -> bool:
 
 def improves_on(later: Page, earlier: Page) -> bool:
     """Whether a second try is to replace a page that was taken early."""
-    return is_whole(later) or later.total_length > earlier.total_length
+    _, lost, added = compare(document_of(earlier).laid_out(), document_of(later).laid_out())
+    return is_whole(later) or added > lost
 
 
 def says_not_found(page: Page) -> bool:

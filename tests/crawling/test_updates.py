@@ -90,9 +90,10 @@ async def test_trouble_keeps_the_file_and_is_reported(site, update, stored, tmp_
     assert texts(tmp_path)["b.md"] == stored["b.md"]
 
 
-async def test_a_notice_on_every_page_replaces_none(site, update, stored, tmp_path):
+@pytest.mark.parametrize("notice", [NOTICE, f"<title>Hetki</title><p>PATH {'Odota vielä. ' * 60}"])
+async def test_a_notice_on_every_page_replaces_none(site, update, stored, tmp_path, notice):
     for path in ("/", "/a", "/b"):
-        site.add(path, NOTICE)
+        site.add(path, notice.replace("PATH", path))
     manifest = await update()
     assert not manifest.complete and len(manifest.gaps) == 3 and texts(tmp_path) == stored
 
@@ -195,6 +196,21 @@ async def test_an_unchanged_site_gets_304_for_every_page(site, update, tmp_path,
     assert static.downloaded() == ["/folder/", "/new"]
     assert "[more](new.md)" in texts(tmp_path)["deep.md"]
     assert "# Renamed" in (tmp_path / "folder/index.md").read_text()
+
+
+async def test_a_style_sheet_that_changes_alone_is_noticed(site, update, tmp_path):
+    static = Static(site)
+    body = page("Home").replace("</main>", "<p class=soon>The new wing is open.</main>")
+    static.add("/", f"<link rel=stylesheet href=/s.css>{body}")
+    for css, downloads in [
+        (".soon { display: none }", ["/"]),
+        (".soon { display: none }", []),
+        ("p {}", ["/"]),
+    ]:
+        site.add("/s.css", css, "text/css")
+        await update()
+        assert static.downloaded() == downloads
+        assert ("new wing" in texts(tmp_path)["index.md"]) is ("none" not in css)
 
 
 async def test_what_makes_a_page_be_downloaded_again(site, update, tmp_path, monkeypatch):

@@ -1,6 +1,8 @@
 import json
 
+import anyio
 from mcp import Client
+from mcp_client import LOOPBACK, connect, text_of
 from service.running import Service
 
 from browserfetch import Toolset
@@ -20,6 +22,14 @@ async def test_mcp_keeps_the_site_inside_the_boundary(fetcher, manual):
         assert "query" in await call("search")
         section = await call("fetch", url=f"{manual.url}limits#MAX-DEPTH")
         assert "512" in section and "Shelves" not in section and "Next call" in section
+
+
+async def test_an_mcp_client_can_finish_a_site_by_waiting(manual):
+    async with connect(*LOOPBACK) as client:
+        assert "reading goes on" in await text_of(client, "search", url=manual.url, query="retries")
+        for n in range(40):
+            await anyio.to_thread.run_sync(manual.site.wait_for, f"/docs/note-{n}")
+        assert "all 45 pages" in await text_of(client, "search", url=manual.url, query="retries")
 
 
 async def test_a_toolset_offers_them_on_request(fetcher, manual):

@@ -44,6 +44,7 @@ def command(
 ) -> None:
     """Serve the fetch, screenshot, search and map tools to an MCP client over stdio."""
     from browserfetch.agents.mcp_server import build_server
+    from browserfetch.client.calls import pipeline_of
     from browserfetch.client.fetcher import Fetcher
 
     if proxy_url:
@@ -53,6 +54,7 @@ def command(
     with console.reporting():
         fetcher = Fetcher(*operator_values(values))
         calls = fetcher.session() if keep_session else fetcher
+        pipeline_of(calls).is_lasting = True  # A search reads on until the one client leaves.
         server = build_server(calls, robots=not ignore_robots_txt, allow_options=allow_options)
         console.run(_until_stopped(server, calls, fetcher))
 

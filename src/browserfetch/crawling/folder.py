@@ -268,7 +268,8 @@ class Folder:
 
     def _stored(self, page: Saved) -> Stored:
         content = _content_of(self._disk.read(page.file)) or ""
-        return Stored(page.title, content, page.warnings, page.login, page.doubt, page.version)
+        facts = (page.warnings, page.login, page.doubt, page.version)
+        return Stored(page.title, content, *facts, has_links="](" in content)
 
     def _settle(self, crawl: Crawl) -> tuple[dict[str, Saved], dict[str, str], list[Saved]]:
         """Returns the pages by key, the files that other URLs stand for, and the removed pages."""

@@ -7,11 +7,11 @@ the same answer for `PATIENCE`. No I/O.
 
 import re
 import time
+from collections import defaultdict
 from collections.abc import Sequence
 from functools import lru_cache
 from typing import Literal, NamedTuple
 
-from browserfetch.crawling.scope import key_of
 from browserfetch.crawling.steps import Step
 from browserfetch.document.comparison import Difference, compare
 from browserfetch.document.layout import is_read_as_markdown
@@ -46,6 +46,7 @@ class Stored(NamedTuple):
     doubt: str = ""
     """Of the last verdict."""
     version: str = ""
+    has_links: bool = False
 
     def compared_with(self, page: Page) -> Difference:
         return _difference(self.content, page.content)
@@ -73,7 +74,8 @@ class Update:
     def __init__(self, size: int, login: str = "") -> None:
         self._size, self._login = size, login
         self._cases: dict[str, _Case] = {}
-        self._repeated: set[str] = set()
+        self._alike: defaultdict[str, set[str]] = defaultdict(set)
+        """The pages that have lost their text, by their new title or else their new text."""
 
     def judge(self, key: str, step: Step, stored: Stored) -> None:
         """`key` is the stored page's, and one of the step's keys."""
@@ -87,15 +89,16 @@ class Update:
             verdict = self._of_reading(step.page, stored)
         else:
             verdict = self._of_absence(step, stored, loses_text)
-            if step.dropped and loses_text and not (step.redirected or step.superseded):
-                self._repeated.add(key_of(step.same_as))
+        if page and loses_text and not (step.redirected or step.superseded):
+            self._alike[page.version if page.title == stored.title else page.title].add(key)
         self._cases[key] = _Case(verdict, answer, stored.doubt, loses_text)
 
     def verdicts(self) -> dict[str, Verdict]:
         """By key. Some signs of an outage show only across pages."""
-        losses = {key: case for key, case in self._cases.items() if case.loses_text}
-        vanished = [key for key, case in losses.items() if case.verdict.action == "remove"]
-        doubts = dict.fromkeys(self._repeated & losses.keys(), "now says the same as other pages")
+        lost = {key: case.verdict for key, case in self._cases.items() if case.loses_text}
+        vanished = [key for key, verdict in lost.items() if verdict.action == "remove"]
+        alike = (key for keys in self._alike.values() if len(keys) > 1 for key in keys)
+        doubts = dict.fromkeys(alike, "now says the same as other pages")
         if len(vanished) >= max(FEWEST_VANISHED, self._size // 2 + 1):
             doubts |= dict.fromkeys(vanished, "is gone with most of the site, as if a login ended")
         return {key: _settled(case, doubts.get(key, "")) for key, case in self._cases.items()}
@@ -157,7 +160,7 @@ def is_notice(page: Page, stored: Stored) -> bool:
     if not lost or size > LONGEST_NOTICE:
         return False
     has_shrunk = shared + lost >= max(50, size * (2 if is_renamed else 4))
-    is_dead_end = is_renamed and lost > shared and "](" in stored.content and not page.links
+    is_dead_end = is_renamed and lost > shared and stored.has_links and not page.links
     is_bare = size <= LONGEST_UNWORDED_NOTICE and (has_shrunk or is_dead_end)
     return is_bare or says_outage(page, stored)
 

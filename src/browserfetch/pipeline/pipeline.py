@@ -66,6 +66,8 @@ class Pipeline:
         self.policy, self.settings = setup.network.rules.policy, setup.settings
         self.model, self.embedder = setup.model, setup.embedder
         self._engines, self._state = engines, state
+        self.is_lasting = state is not None
+        """Whether it serves one user from call to call, so that work may go on in between."""
 
     @property
     def logins(self) -> Logins:
@@ -120,11 +122,10 @@ class Pipeline:
 
     @_on_capable_loop
     async def in_background(self, name: str, work: Callable[[], Coroutine[Any, Any, None]]) -> bool:
-        """In a session, starts `work` unless it has been started. Returns whether it is running."""
-        state = self._state
-        return bool(
-            state and not state.closed and self._engines.current().in_background(state, name, work)
-        )
+        """If it `is_lasting`, starts `work` once. Returns whether that is running."""
+        if not self.is_lasting or (self._state and self._state.closed):
+            return False
+        return self._engines.current().in_background(self._state and self._state.token, name, work)
 
     @_on_capable_loop
     async def screenshot(

@@ -1,9 +1,11 @@
 """The plain route: what a GET gives, read as it was sent."""
 
 import hashlib
+import json
 import re
 from contextlib import suppress
 from dataclasses import dataclass, replace
+from functools import partial
 
 import anyio
 
@@ -14,7 +16,7 @@ from browserfetch.network.download import Download, split_list
 from browserfetch.options import FetchOptions
 from browserfetch.pipeline import consoles, fallback, sheets
 from browserfetch.pipeline.job import Job
-from browserfetch.pipeline.readings import Reading, convert
+from browserfetch.pipeline.readings import Reading, convert, styles_of
 from browserfetch.policy.urls import Url, parse
 from browserfetch.readers.html import routes
 from browserfetch.readers.html.css.sources import Downloaded
@@ -83,11 +85,16 @@ async def download(
 ) -> Markup | Download | Reading:
     """Returns a web page, another kind of file, or the browser's reading if it had to ask."""
     url, insists, validators = job.url, options.render == "always", dict(validators or {})
-    digest = validators.pop("digest", None)
+    digest, styles = validators.pop("digest", None), validators.pop("styles", None)
     for _ in range(MAX_REFRESHES + 1):
-        found = await fallback.get(
-            job, url, by_browser, insists=insists, truncate=options.truncate, headers=validators
+        get = partial(
+            fallback.get, job, url, by_browser, insists=insists, truncate=options.truncate
         )
+        found = await get(headers=validators)
+        if isinstance(found, Download) and found.status == 304 and styles:
+            now = await sheets.download(job, tuple(json.loads(styles)))
+            if styles_of(now.sheets) != styles:
+                found, validators = await get(headers={}), {}
         if isinstance(found, Reading) or (found.status == 304 and validators):
             return found
         if found.status == 304:

@@ -1,6 +1,7 @@
 """The steps that both routes share: HTML to a `Reading`, and a `Reading` to the whole `Page`."""
 
 import hashlib
+import json
 import re
 import time
 from dataclasses import dataclass, field, replace
@@ -104,6 +105,12 @@ async def for_error_page(job: Job, options: Options, html: str) -> Options:
     return options
 
 
+def styles_of(sheets: Downloaded | None) -> str:
+    """A digest of each sheet by its address, as JSON. Empty if there are none."""
+    digests = {address: digest(sheet.css) for address, sheet in (sheets or {}).items()}
+    return json.dumps(digests, sort_keys=True) if digests else ""
+
+
 async def full_page(job: Job, options: FetchOptions, reading: Reading) -> FullPage:
     document, source = reading.document, reading.source
     if options.extract and options.extract.must_match and document.data is None:
@@ -145,16 +152,17 @@ async def full_page(job: Job, options: FetchOptions, reading: Reading) -> FullPa
     keep_layout(page, document.layout)
     validity = Validity()
     if reading.from_source_alone and job.bulk:
-        fresh_until = stated_fresh_until(source, time.time())
-        validity = Validity(source.conditions, hashlib.sha256(source.body).hexdigest(), fresh_until)
+        body, styles = hashlib.sha256(source.body).hexdigest(), styles_of(reading.sheets)
+        validity = Validity(
+            source.conditions, body, stated_fresh_until(source, time.time()), styles
+        )
     if not job.attempt.acted:  # The digest below must include the cookies that this page set.
         job.credentials.hand_back(acted=False)
     kept = replace(document, links=[], inline_images={})
     prepared = Prepared(kept, page.content_type)
     figures = await _figure_cache(job, reading) if options.figures else None
-    lacks_links = reading.lacks_links or "markdown" in page.content_type
     cookies = job.session.logins.digest(job.url)
-    return FullPage(page, prepared, validity, cookies, figures, lacks_links)
+    return FullPage(page, prepared, validity, cookies, figures, reading.lacks_links)
 
 
 async def _figure_cache(job: Job, reading: Reading) -> FigureCache:

@@ -44,6 +44,8 @@ class Validity:
     digest: str = ""
     """Of the response's body. Give it as the validator "digest" to have that body count as 304."""
     fresh_until: float = 0
+    styles: str = ""
+    """Stands for its style sheets. As the validator "styles", it must hold too for a 304."""
 
 
 @dataclass(frozen=True)

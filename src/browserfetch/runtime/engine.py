@@ -103,13 +103,13 @@ class Engine:
             self._in_flight -= 1
 
     def in_background(
-        self, session: SessionState, name: str, work: Callable[[], Coroutine[Any, Any, None]]
+        self, token: object, name: str, work: Callable[[], Coroutine[Any, Any, None]]
     ) -> bool:
-        """Starts work that ends with the session, once for each name. Returns whether it runs."""
-        if (session.token, name) not in self._background:
-            self._background[session.token, name] = Tasks()
-            self._background[session.token, name].spawn(work())
-        return bool(self._background[session.token, name])
+        """Starts work that ends with a session, once for each name. Returns whether it runs."""
+        if (token, name) not in self._background:
+            self._background[token, name] = Tasks()
+            self._background[token, name].spawn(work())
+        return bool(self._background[token, name])
 
     async def end_background(self, session: SessionState | None = None) -> None:
         """Ends that work for one session, or for all."""

@@ -79,9 +79,7 @@ class Explorer:
         for found in pages.site.llms_texts:
             document = with_layout(Document(decode(found.body[:LONGEST_LLMS_TXT], "", "text")))
             link_texts = link_texts_of(document, found.url.href, pages.scope)
-            index.store.add_link_texts(
-                link_text for link_text in link_texts if link_text.key in listed
-            )
+            index.store.add_link_texts(text for text in link_texts if text.key in listed)
         index.add_listed(islice(listed.values(), MAX_LISTED), pages.scope)
         index.note(unlisted=unlisted, lists_due=due)
 

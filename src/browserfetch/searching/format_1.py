@@ -77,9 +77,7 @@ def migrate(path: Path, store: Store, start: str, above: list[str], access: str)
         has_all = len(pages) == len(under)
         is_finished = has_all and finished and missing <= failed + unlisted
         link_texts = map(LinkText._make, db.execute(_LINK_TEXTS + " ORDER BY targets.id"))
-        store.add_link_texts(
-            link_text for link_text in link_texts if is_own(link_text.key) and not is_finished
-        )
+        store.add_link_texts(text for text in link_texts if is_own(text.key) and not is_finished)
         answered = {name for (name,) in db.execute("SELECT name FROM responses")}
         for id_, key, address, title, version, state, read_at, _, followed in pages:
             language, entries = from_rows(title, [*map(Row._make, db.execute(_PASSAGES, (id_,)))])

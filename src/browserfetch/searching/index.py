@@ -4,7 +4,7 @@ import copy
 import json
 from collections.abc import AsyncIterator, Iterable
 from contextlib import asynccontextmanager
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from anyio.to_thread import run_sync
 
@@ -128,58 +128,46 @@ class Index(Memory):
                     await run_sync(lambda: self.note(home=""))
                 raise
 
-    def note(self, **changes: object) -> None:
+    def note(self, **changes: Any) -> None:
         """Changes some facts of the site, and leaves those that another process has changed."""
         with self.store.transaction(write=True):
             known = self.store.site() or SiteFacts(split(self.start).url, "")
-            self.site = SiteFacts._make(
-                changes.get(name, it) for name, it in known._asdict().items()
-            )
+            self.site = known._replace(**changes)
             if self.site != known:
                 self.store.note(self.site)
 
     def add_listed(self, places: Iterable[PageUrl], scope: Scope, *, only: bool = False) -> None:
         """Stores the pages of the sitemaps. With `only`, no other page counts as listed."""
-        link_texts = [link_text for place in places if (link_text := address_text(place, scope))]
+        texts = {place.key: text for place in places if (text := address_text(place, scope))}
         with self.store.transaction(write=True):
-            known = self.store.target_ids([link_text.key for link_text in link_texts])
-            self.store.add_link_texts(
-                link_text for link_text in link_texts if link_text.key not in known
-            )
-            self.store.set_listed([link_text.key for link_text in link_texts], only=only)
+            known = self.store.target_ids(list(texts))
+            self.store.add_link_texts(text for key, text in texts.items() if key not in known)
+            self.store.set_listed(list(texts), only=only)
         self.changes += 1
 
     def save(self, steps: list[Step], scope: Scope) -> None:
         """Stores what `replacing` allows of the steps, in one transaction."""
         store, update = self.store, Update(self.store.count_pages())
-        stored = {key: store.page(key, self._access) for step in steps for key in step.keys}
-        for step in steps:
-            for key in step.keys:
-                before = stored[key]
-                if before and before.is_read and not _is_unchanged(step, before):
-                    update.judge(key, step, self._stored(before))
-        verdicts, visits, link_texts = (
-            update.verdicts(),
-            list[tuple[Visit, Step]](),
-            list[LinkText](),
-        )
-        for step in steps:
-            for key in step.keys:
-                if visit := self._visit(key, step, stored[key], verdicts.get(key)):
-                    visits.append((visit, step))
-            link_texts += self._link_texts(step, stored[step.keys[-1]], scope)
+        cases = [(key, step, store.page(key, self._access)) for step in steps for key in step.keys]
+        for key, step, before in cases:
+            if before and before.is_read and not _is_unchanged(step, before):
+                update.judge(key, step, self._stored(before))
+        verdicts = update.verdicts()
+        visits = [self._visit(*case, verdicts.get(case[0])) for case in cases]
+        texts = [LinkText(each.key, each.url, "", "") for each in visits if each]
+        for key, step, before in cases:
+            texts += self._link_texts(step, before, scope) if key == step.keys[-1] else []
         with store.transaction(write=True):
-            store.add_link_texts(
-                [*(LinkText(it.key, it.url, "", "") for it, _ in visits), *link_texts]
-            )
-            for visit, step in visits:
+            store.add_link_texts(texts)
+            for visit, (key, step, _) in zip(visits, cases, strict=True):
+                record = self._unsaved.pop(key, None) if key == step.keys[-1] else None
+                if visit is None:
+                    continue
                 self.changes += store.save([visit])
                 if visit.state != "read" and (step.redirected or not step.dropped):
-                    store.keep_record(visit.key, None)
-                elif visit.key in self._unsaved and self._passages:
-                    store.keep_record(visit.key, self._unsaved[visit.key])
-        for key in stored:
-            self._unsaved.pop(key, None)
+                    store.keep_record(key, None)
+                elif record and self._passages:
+                    store.keep_record(key, record)
 
     def _begin(self, pages: Crawl, first: Step) -> None:
         home = self.store.page(self.site.home) if self.site else None
@@ -205,15 +193,14 @@ class Index(Memory):
         else:
             known = self.store.target_ids(list(step.links))
             source = Document("", links=[it for key, it in step.links.items() if key not in known])
-        return [
-            link_text
-            for link_text in link_texts_of(source, page.url, scope)
-            if link_text.key in step.links
-        ]
+        return [text for text in link_texts_of(source, page.url, scope) if text.key in step.links]
 
     def _stored(self, page: StoredPage) -> Stored:
+        has_links = page.links not in (None, "[]")
         content = "\n\n".join([f"# {page.title}", *self.store.texts(page.id)])
-        return Stored(page.title, content, page.warnings.split(), doubt=page.doubt)
+        return Stored(
+            page.title, content, page.warnings.split(), "", page.doubt, has_links=has_links
+        )
 
     def _visit(
         self, key: str, step: Step, before: StoredPage | None, verdict: Verdict | None
@@ -241,16 +228,13 @@ class Index(Memory):
             # It is a copy still, of a page that this walk has not come to.
             self.store.set_doubt(before.id, COPY, step.read_at)
             return None
-        is_cut = (
-            before
-            and before.is_read
-            and (before.title, before.version) == (page.title, page.version)
-        )
+        had = before and before.is_read and (before.title, before.version)
+        needs_entries = self._passages and had != (page.title, page.version)
         return visit._replace(
             url=split(parse(page.url)).url,
             title=page.title,
             version=page.version,
-            entries=None if is_cut or not self._passages else entries_of(page, self._words),
+            entries=entries_of(page, self._words) if needs_entries else None,
             language=language_of_page(page),
             fresh_until=step.fresh_until,
             warnings=" ".join(each.code for each in page.warnings),

@@ -18,7 +18,6 @@ from platformdirs import user_cache_path
 from browserfetch.crawling.scope import split
 from browserfetch.errors import InvalidOption
 from browserfetch.pipeline.pipeline import Pipeline
-from browserfetch.policy.tokens import secrets_in
 from browserfetch.policy.urls import Url, parse
 from browserfetch.searching import format_1
 from browserfetch.searching.options import SiteOptions
@@ -43,8 +42,8 @@ class IndexFile:
         self.user, revision = pipeline.identity(start, self._reading)
         proxy = settings.proxy and settings.proxy.get_secret_value()
         self._route = (options.ignore_robots_txt, proxy, settings.locale)
-        hosts = (policy.allow_hosts, policy.deny_hosts)
-        self.path = self._path((split(start).key, secrets_in(start), self.user, hosts, self._route))
+        place, hosts = split(start), (policy.allow_hosts, policy.deny_hosts)
+        self.path = self._path((place.key, place.anchor, self.user, hosts, self._route))
         self.access = _digest((policy.allow_private, revision))
         """What else may shape a page. One that was read under another must be read again."""
 

@@ -1,4 +1,4 @@
-"""What links say of the pages that they lead to, and so which page to read next. No I/O."""
+"""What links say of the pages that they lead to, from which a search chooses the next. No I/O."""
 
 import re
 from functools import cache
@@ -26,7 +26,7 @@ _SAYS_NOTHING = re.compile(
 
 
 def link_texts_of(document: Document, base: str, scope: Scope) -> list[LinkText]:
-    """From a page's navigation, and from the words around each link of its content."""
+    """Returns the labels of a page's links, and the words around each link of its content."""
     short = without_targets(document).laid_out()
     found = [(link.url, link.text, link.text) for link in document.links]
     found += [

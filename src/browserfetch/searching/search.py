@@ -19,7 +19,6 @@ from browserfetch.errors import FetchError, Timeout
 from browserfetch.pipeline.pipeline import Pipeline
 from browserfetch.pipeline.screening import screening_errors
 from browserfetch.pipeline.stopwatch import timed_call
-from browserfetch.policy.tokens import secrets_in
 from browserfetch.policy.urls import Url, parse
 from browserfetch.results import PageWarning, SearchResult
 from browserfetch.searching import reply
@@ -87,7 +86,9 @@ class _Search:
         """The index of /docs/ also serves /docs/api/, with the pages that this leads to."""
         place = split(self._start)
         scope = Scope(place.origin, start_folder(place, place))
-        for file in () if own.path.exists() or secrets_in(self._start) else own.above():
+        if own.path.exists() or place.anchor:  # What follows the # may be a key.
+            return None
+        for file in own.above():
             with suppress(IndexFailed), translated(file.path), closing(file.open()) as store:
                 site, page = store.site(), store.page(place.key) or store.page(place.key + "/")
                 if not (site and site.finished and page and page.is_read) or site.is_migrated:

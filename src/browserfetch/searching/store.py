@@ -244,28 +244,28 @@ class Store:
     def add_link_texts(self, link_texts: Iterable[LinkText]) -> None:
         with self.transaction(write=True):
             targets: dict[tuple[str, str], int] = {}
-            for link_text in link_texts:
-                if (target := targets.get((link_text.key, link_text.title))) is None:
-                    target = targets[link_text.key, link_text.title] = self._target(link_text)
-                if not link_text.terms:
+            for text in link_texts:
+                if (target := targets.get((text.key, text.title))) is None:
+                    target = targets[text.key, text.title] = self._target(text)
+                if not text.terms:
                     continue
                 added = self._db.execute(
                     "INSERT OR IGNORE INTO link_texts VALUES (NULL, ?, ?)",
-                    (target, link_text.terms),
+                    (target, text.terms),
                 )
                 if added.rowcount:
                     self._db.execute(
                         "INSERT INTO link_terms(rowid, terms) VALUES (?, ?)",
-                        (added.lastrowid, link_text.terms),
+                        (added.lastrowid, text.terms),
                     )
 
-    def _target(self, link_text: LinkText) -> int:
+    def _target(self, text: LinkText) -> int:
         self._db.execute(
             "INSERT INTO targets VALUES (NULL, ?, ?, ?, 0) "
             "ON CONFLICT DO UPDATE SET title = excluded.title WHERE title = ''",
-            (link_text.key, link_text.url, link_text.title),
+            (text.key, text.url, text.title),
         )
-        return self._one("SELECT id FROM targets WHERE key = ?", link_text.key)
+        return self._one("SELECT id FROM targets WHERE key = ?", text.key)
 
     def targets(self, prefix: str) -> list[Target]:
         """In the order in which they were found."""
