@@ -29,6 +29,7 @@ def test_an_anchor_made_from_a_title_is_not_cited():
     "entry",
     [
         '<a name="{0}"></a><hr><div id="box-{0}"><p>SET {0}<p>About {0}.</div>',
+        '<a name="{0}"></a><hr><p><b>SET {0}</b><p>About {0}.\n',
         '<p><a id="{0}"></a>SET {0}<p>About {0}.',
         '<p><b><a name="{0}">SET {0}</a></b><p>About {0}.',
         '<div id="{0}"><p><code>SET {0}</code><p>About {0}.</div>',
@@ -46,6 +47,11 @@ def test_an_entry_is_cited_and_returned_by_its_own_anchor(entry):
         section = take(document_of(page), FetchOptions(section=f"#{name}")).content
         assert f"About {name}." in content and section.strip() == content
         assert section.count("About") == 1
+
+
+def test_a_rule_under_a_heading_is_no_chunk():
+    page = convert("<h2 id=list>List</h2><a name=one></a><hr><p>SET one")
+    assert cited(page) == [("one", "## List\n\n---\n\nSET one")]
 
 
 def test_an_id_on_every_paragraph_does_not_cut_the_section():

@@ -3,7 +3,7 @@ from pathlib import Path
 import pytest
 from markdown_it import MarkdownIt
 
-from browserfetch.document.sections import named_entries
+from browserfetch.document.outline import named_entries
 from browserfetch.readers.html.read import read_html
 
 PAGE = "<h1>Reference</h1>" + (Path(__file__).parent / "pages/definitions.html").read_text()

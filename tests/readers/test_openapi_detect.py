@@ -4,8 +4,8 @@ from pathlib import Path
 
 import pytest
 
-from browserfetch.readers.openapi.bare import named_description
 from browserfetch.readers.openapi.detect import embedded_descriptions, is_viewer, own_text
+from browserfetch.readers.openapi.literals import named_description
 from browserfetch.readers.openapi.load import load_description
 from browserfetch.readers.openapi.write import write_description
 

@@ -10,7 +10,7 @@ from service.running import code_of
 from sites import PROSE, SENTENCES, app
 
 from browserfetch.readers.text import read_text
-from browserfetch.service.jina.links import with_links
+from browserfetch.service.jina.content import with_links
 from browserfetch.service.jina.parameters import Parameters
 from browserfetch.service.jina.targets import target_of
 

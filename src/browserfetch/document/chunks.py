@@ -12,7 +12,7 @@ from browserfetch.document.cuts import cut, introduces, with_example
 from browserfetch.document.layout import Layout
 from browserfetch.document.links import without_targets
 from browserfetch.document.model import Document
-from browserfetch.document.sections import (
+from browserfetch.document.outline import (
     PDF_PAGE,
     Section,
     sections_of,
@@ -102,7 +102,7 @@ def _split(
 
 
 def _past_headings(layout: Layout, at: int) -> int:
-    """Where the text goes on after any headings that stand at an offset."""
+    """Where the text goes on after any headings and rules that stand at an offset."""
     parts = layout.parts
     index = bisect_right(parts, at, key=lambda part: part.start) - 1
     if not layout.is_markdown or (index >= 0 and parts[index].start < at < parts[index].end):
@@ -110,7 +110,7 @@ def _past_headings(layout: Layout, at: int) -> int:
     index += index < 0 or parts[index].start < at
     while (
         index < len(parts)
-        and parts[index].kind == "heading"
+        and parts[index].kind in ("heading", "rule")
         and not layout.margin(parts[index]).strip()
     ):
         index += 1

@@ -1,4 +1,4 @@
-"""Chooses where a piece ends: between blocks, else lines, sentences, words or characters."""
+"""Spans of a text, and where a piece ends: between blocks, else lines, sentences or words."""
 
 from bisect import bisect_right
 
@@ -8,6 +8,8 @@ from browserfetch.document.layout import Layout
 LONGEST_EXAMPLE = 1_200
 
 _BREAKS = ((". ", "? ", "! ", "。", "？", "！"), (" ", "，", "、"), (",", ">"))
+
+Span = tuple[int, int]
 
 
 def cut(layout: Layout, start: int, stop: int, size: int) -> tuple[str, int]:
@@ -77,3 +79,37 @@ def with_example(layout: Layout, end: int, stop: int) -> int:
             stop = min(stop, block)
             break
     return end_of_piece(layout, end, stop, LONGEST_EXAMPLE)
+
+
+def joined(spans: list[Span]) -> list[Span]:
+    """In order, with those that touch or overlap made one."""
+    merged: list[Span] = []
+    for start, end in sorted(spans):
+        if merged and start <= merged[-1][1]:
+            merged[-1] = (merged[-1][0], max(end, merged[-1][1]))
+        else:
+            merged.append((start, end))
+    return merged
+
+
+def span_around(spans: list[Span], at: int) -> Span | None:
+    """The one that holds an offset, of spans that are in order and do not overlap."""
+    index = bisect_right(spans, at, key=lambda span: span[0])
+    return spans[index - 1] if index and at < spans[index - 1][1] else None
+
+
+def window(layout: Layout, spans: list[Span], size: int | None) -> tuple[str, int | None]:
+    """As much of the spans as fits, and the offset at which the rest begins."""
+    if size is None:
+        return "".join(layout.piece(*span) for span in spans), None
+    content = ""
+    for start, stop in spans:
+        if len(content) >= size:
+            return content, start
+        piece, end = cut(layout, start, stop, size - len(content))
+        if content and (end < stop or len(content) + len(piece) > size):
+            return content, start
+        content += piece
+        if end < stop:
+            return content, end
+    return content, None

@@ -10,7 +10,9 @@ from functools import cached_property
 from itertools import pairwise
 from typing import Literal, NamedTuple
 
-PartKind = Literal["paragraph", "heading", "label", "definition", "code", "verbatim", "table"]
+PartKind = Literal[
+    "paragraph", "heading", "label", "definition", "code", "verbatim", "table", "rule"
+]
 
 _FENCE = re.compile(r"`+|~+")
 _DELIMITED = ("text/csv", "application/csv", "text/tab-separated-values")

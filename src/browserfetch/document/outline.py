@@ -1,11 +1,14 @@
-"""The headings of a document, each with an anchor and the span of its section."""
+"""The sections of a document: those that headings open, and the entries under them."""
 
 import re
+from bisect import bisect_left, bisect_right
 from collections import Counter
 from collections.abc import Iterator, Sequence
+from itertools import pairwise
 from typing import NamedTuple
 
-from browserfetch.document.model import Heading
+from browserfetch.document.layout import Layout
+from browserfetch.document.model import Document, Heading
 
 MAX_TITLE = 500
 MOST_TERMS = 4
@@ -13,6 +16,11 @@ MOST_TERMS = 4
 
 _LONGEST_LABEL = 204
 _NOT_IN_SLUG = re.compile(r"[^\w\- ]")
+
+LONGEST_TITLE = 200
+PDF_PAGE = "page="
+
+_SERIES = 3
 
 
 class Mark(NamedTuple):
@@ -74,3 +82,88 @@ def _anchors(marks: Sequence[Mark]) -> Iterator[str]:
             anchor = f"{stem}-{repeats[stem]}"
         given.add(anchor)
         yield anchor
+
+
+class Section(NamedTuple):
+    title: str
+    anchor: str
+    """One that is on the page, or none."""
+    start: int
+    end: int
+
+
+def sections_of(document: Document) -> list[Section]:
+    headings = [
+        Section(
+            each.title, each.anchor if each.on_page else "", each.start, each.start + each.length
+        )
+        for each in document.outline
+    ]
+    return headings + named_entries(document)
+
+
+def named_entries(document: Document) -> list[Section]:
+    """In order, the terms and paragraphs that an id leads to. The first id names one."""
+    headings = {heading.start for heading in document.outline}
+    ids = {
+        start: name
+        for name, start in reversed(document.anchors.items())
+        if start not in headings and not name.startswith(PDF_PAGE)
+    }
+    if not ids:
+        return []
+    layout = document.laid_out()
+    parts = {part.start: part for part in reversed(layout.parts) if part.start in ids}
+    entries = []
+    for start, following in pairwise(sorted({*ids, *headings, len(layout.text)})):
+        if start in ids:
+            part = parts.get(start)
+            title, end = part.title if part else "", following
+            if part and part.kind == "definition" and part.end > start:
+                end = _next_block(layout, part.end)
+            elif len(title) > LONGEST_TITLE or title.endswith((".", ":", "。", "：")):
+                title = ""  # It is a sentence, and names nothing.
+            entries.append(Section(title[:LONGEST_TITLE], ids[start], start, end))
+    return entries
+
+
+def unnamed_entries(layout: Layout, sections: list[Section], shortest: int) -> list[Section]:
+    """The defined terms that have no id, and the parts that a series of bold lines opens."""
+    text, named = layout.text, {each.start for each in sections}
+    entries = [
+        Section(part.title[:LONGEST_TITLE], "", part.start, _next_block(layout, part.end))
+        for part in layout.parts
+        if part.kind == "definition"
+        and part.end - part.start >= shortest
+        and part.start not in named
+    ]
+    labels = {
+        part.start: part.title[:LONGEST_TITLE]
+        for part in layout.parts
+        if part.kind == "label"
+        and (not part.indent or text[part.start].isdigit())
+        and text.startswith("\n\n", part.end)
+    }
+    starts = [*labels]
+    for start, end, _ in stretches(sections + entries, len(text)) if len(starts) >= _SERIES else ():
+        own = starts[bisect_right(starts, start) : bisect_left(starts, end)]
+        for first, last in pairwise([*own, end]) if len(own) >= _SERIES else ():
+            entries.append(Section(labels[first], "", first, last))
+    return entries
+
+
+def _next_block(layout: Layout, at: int) -> int:
+    index = bisect_left(layout.parts, at, key=lambda part: part.start)
+    return layout.parts[index].start if index < len(layout.parts) else len(layout.text)
+
+
+def stretches(sections: list[Section], total: int) -> Iterator[tuple[int, int, list[Section]]]:
+    """The whole text, cut wherever a section starts or ends, with those that hold each part."""
+    waiting = sorted(sections, key=lambda each: (each.start, -each.end))[::-1]
+    edges = sorted({0, total, *(min(at, total) for each in sections for at in each[2:])})
+    around: list[Section] = []
+    for start, end in pairwise(edges):
+        while waiting and waiting[-1].start <= start:
+            around.append(waiting.pop())
+        around = [each for each in around if each.end > start]
+        yield start, end, around[:]

@@ -154,7 +154,7 @@ class _TextWriter:
     def _rule(self, block: b.Rule) -> None:
         # A rule at the very start would be taken for front matter.
         if self.rule and (self._length or self._lead):
-            self._add("paragraph", self.rule)
+            self._add("rule", self.rule)
 
     def _quote(self, block: b.Quote) -> None:
         def write() -> None:

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from functools import cached_property
 
-from browserfetch.document.excerpt.window import Span
+from browserfetch.document.cuts import Span
 
 _LETTER = re.compile(r"[^\W_]")
 

@@ -8,7 +8,7 @@ from typing import Literal
 
 from pydantic import BaseModel
 
-from browserfetch.document.excerpt.window import Span, joined
+from browserfetch.document.cuts import Span, joined
 from browserfetch.errors import InjectionSuspected
 from browserfetch.llm.chat import Chat, Unusable, enclose, for_each, parts_of
 from browserfetch.llm.locating import Locator

@@ -56,7 +56,7 @@ async def named(job: Job, html: str, url: Url) -> Description | None:
     """Downloads the description that a bare viewer page names. None leaves it to the browser."""
     if not _mentions_an_api(html):
         return None
-    from browserfetch.readers.openapi.bare import named_description
+    from browserfetch.readers.openapi.literals import named_description
 
     if address := await job.compute(len(html), named_description, html, url.href):
         try:

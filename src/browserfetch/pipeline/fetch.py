@@ -101,7 +101,7 @@ async def _with_keywords(call: Call[FetchOptions], full: FullPage) -> Call[Fetch
     options = call.options
     if not (call.model and options.prompt) or options.keywords or options.output_schema is not None:
         return call
-    from browserfetch.document.excerpt.passages import MODEL_BUDGET
+    from browserfetch.document.excerpt.asking import MODEL_BUDGET
 
     if full.page.total_length <= (options.max_length or MODEL_BUDGET):
         return call

@@ -1,14 +1,21 @@
-"""What a prompt takes: a list of endpoints, the best passages, or both."""
+"""What a prompt takes: a list of endpoints, the passages that answer it best, or both."""
 
+from bisect import bisect_left
 from dataclasses import dataclass
 
+from browserfetch.document.cuts import Span, cut, span_around, with_example
 from browserfetch.document.excerpt.endpoints import list_endpoints
-from browserfetch.document.excerpt.passages import MODEL_BUDGET, PROMPT_BUDGET, fill, rank
 from browserfetch.document.excerpt.prepared import Prepared
 from browserfetch.document.excerpt.query import Question
-from browserfetch.document.excerpt.quoting import Excerpt, Quoter
-from browserfetch.document.excerpt.ranking import Embed
-from browserfetch.document.excerpt.window import Span
+from browserfetch.document.excerpt.quoting import GAP, Excerpt, Quoter
+from browserfetch.document.excerpt.ranking import Embed, Index
+
+PROMPT_BUDGET = 5_000
+MODEL_BUDGET = 24_000
+
+_WEAKEST = 0.2
+_WEAKEST_PAST_BUDGET = 0.6
+_MISFITS = 30
 
 
 @dataclass(frozen=True)
@@ -53,3 +60,54 @@ class Asking:
             return None
         ranked = self._rank(embed) if embed else ranked
         return Excerpt(fill(self.quoter, ranked, room, generous=True), total)
+
+
+def rank(
+    index: Index, question: Question, scope: list[Span], embed: Embed | None
+) -> list[tuple[float, Span]]:
+    """The passages that have to do with the prompt, best first, with scores up to 1."""
+    # No passage runs past the end of a section, but `start_index` may fall inside one.
+    inside = {
+        number: (max(start, around[0]), end)
+        for number, (start, end) in enumerate(index.spans)
+        if (around := span_around(scope, end - 1))
+    }
+    scores = index.by_words(question, list(inside))
+    if embed and inside:
+        scores = index.by_meaning(question.text, list(inside), scores, embed)
+    return [(scores[n], inside[n]) for n in sorted(scores, key=lambda n: (-scores[n], n))]
+
+
+def fill(quoter: Quoter, ranked: list[tuple[float, Span]], size: int, *, generous: bool) -> str:
+    chosen: list[Span] = []
+    used = misfits = 0
+    for score, passage in ranked:
+        span = _with_example(quoter, passage)
+        # Ample room is no reason to pad the answer.
+        weakest = _WEAKEST if used < PROMPT_BUDGET else _WEAKEST_PAST_BUDGET
+        if (score < weakest and not generous) or misfits > _MISFITS:
+            break
+        # Measuring the whole is slow, and needless while an upper bound fits.
+        length = used + len(quoter.quote([span])) + 2 * len(f"{GAP}\n\n")
+        if length > size or used < PROMPT_BUDGET < length:
+            length = len(quoter.quote([*chosen, span]))
+        if length <= size:
+            chosen.append(span)
+            used = length
+        elif not chosen:
+            return _squeezed(quoter, span, size)
+        else:
+            misfits += 1
+    return quoter.quote(chosen)
+
+
+def _with_example(quoter: Quoter, span: Span) -> Span:
+    following = bisect_left(quoter.starts, span[1])
+    stop = min([len(quoter.layout.text), *quoter.starts[following : following + 1]])
+    return span[0], with_example(quoter.layout, span[1], stop)
+
+
+def _squeezed(quoter: Quoter, span: Span, size: int) -> str:
+    lead = quoter.lead(span[0], None)
+    lead = lead if len(lead) <= size // 3 else ""
+    return lead + cut(quoter.layout, *span, size - len(lead))[0]

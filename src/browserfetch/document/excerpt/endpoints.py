@@ -4,11 +4,10 @@ import re
 from bisect import bisect_right
 from dataclasses import dataclass
 
-from browserfetch.document.cuts import cut
+from browserfetch.document.cuts import Span, cut, span_around
 from browserfetch.document.excerpt.query import STOP_WORDS, word_set
 from browserfetch.document.excerpt.quoting import Quoter
 from browserfetch.document.excerpt.terms import words
-from browserfetch.document.excerpt.window import Span, span_around
 
 LONGEST_SERVERS = 1_500
 LONGEST_SUMMARY = 120

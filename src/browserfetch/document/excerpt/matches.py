@@ -7,10 +7,9 @@ from collections.abc import Callable
 import re2  # type: ignore[import-untyped, unused-ignore]
 
 from browserfetch.document.characters import last_boundary
-from browserfetch.document.cuts import cut
+from browserfetch.document.cuts import Span, cut
 from browserfetch.document.excerpt.prepared import Prepared
 from browserfetch.document.excerpt.quoting import Excerpt, Quoter
-from browserfetch.document.excerpt.window import Span
 from browserfetch.document.model import PageWarning
 from browserfetch.errors import InvalidOption
 

@@ -2,8 +2,8 @@
 
 from typing import TYPE_CHECKING
 
+from browserfetch.document.cuts import Span
 from browserfetch.document.excerpt.quoting import Quoter
-from browserfetch.document.excerpt.window import Span
 from browserfetch.document.layout import Layout
 from browserfetch.document.model import Document
 

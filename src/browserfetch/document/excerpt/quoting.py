@@ -3,8 +3,8 @@
 from bisect import bisect_right
 from dataclasses import dataclass, field
 
+from browserfetch.document.cuts import Span, joined
 from browserfetch.document.excerpt.sections import parents_of
-from browserfetch.document.excerpt.window import Span, joined
 from browserfetch.document.layout import Layout
 from browserfetch.document.model import Heading, PageWarning
 from browserfetch.document.syntax import escape

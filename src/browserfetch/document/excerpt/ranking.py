@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 from itertools import pairwise
 from typing import Any, NamedTuple
 
-from browserfetch.document.cuts import end_of_piece
+from browserfetch.document.cuts import Span, end_of_piece
 from browserfetch.document.excerpt.bm25 import Scorer, fused, gain, rarity, scaled
 from browserfetch.document.excerpt.query import Question
 from browserfetch.document.excerpt.quoting import Quoter
@@ -14,7 +14,6 @@ from browserfetch.document.excerpt.terms import (
     all_terms,
     language_of,
 )
-from browserfetch.document.excerpt.window import Span
 from browserfetch.document.links import words_of
 
 PASSAGE = 350

@@ -1,4 +1,4 @@
-"""Finds sections by heading, defined term or anchor, as people type them."""
+"""Finds sections by heading, defined term, anchor or page number, as people type them."""
 
 import difflib
 import re
@@ -6,15 +6,17 @@ import unicodedata
 from collections.abc import Callable
 from urllib.parse import parse_qs, unquote
 
-from browserfetch.document.excerpt.pages import page_span
-from browserfetch.document.excerpt.window import Span, span_around
+from browserfetch.document.cuts import Span, span_around
 from browserfetch.document.model import Document, Heading
-from browserfetch.document.sections import named_entries
+from browserfetch.document.outline import named_entries
 from browserfetch.errors import NoMatch
 
 NEAREST_HEADINGS = 8
 
 _STEP = re.compile(r"\s+[>›»→]\s+|(?<=\w)>(?=\w)")
+
+# "Page 3", "Pages 3-9", "#page-3", and the fragment that viewers take: "#page=3&zoom=80".
+_NAME = re.compile(r"(?:^|&)\[?pages?[-= ] *0*(\d{1,9})(?: ?[-–] ?(\d{1,9}))?\]?(?:$|&)", re.I)
 
 
 def parents_of(outline: list[Heading]) -> list[int | None]:
@@ -138,3 +140,20 @@ def anchor_start(document: Document, fragment: str) -> int | None:
         if (start := folded.get(unquote(name).casefold())) is not None:
             return start
     return None
+
+
+def pages_named(name: str) -> range | None:
+    """The numbers of the pages that a section's name or a fragment asks for."""
+    match = _NAME.search(unquote(name).strip().lstrip("# "))
+    return (range(int(match[1]), int(match[2] or match[1]) + 1) or None) if match else None
+
+
+def page_span(document: Document, name: str) -> Span | None:
+    """A paragraph that runs over a page break belongs to both pages."""
+    pages = pages_named(name)
+    if not pages or (start := document.anchors.get(f"page={pages.start}")) is None:
+        return None
+    number, content = pages.stop, document.content
+    end = document.anchors.get(f"page={number}", len(content))
+    marker = re.compile(rf"^(?:<p>)?\[Page {number}\]", re.M).search(content, end)
+    return start, marker.start() if marker else end

@@ -3,10 +3,10 @@
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
+from browserfetch.document.cuts import Span, window
 from browserfetch.document.excerpt.prepared import Prepared
 from browserfetch.document.excerpt.quoting import Excerpt
 from browserfetch.document.excerpt.sections import anchor_span, anchor_start, find_sections
-from browserfetch.document.excerpt.window import Span, window
 from browserfetch.document.model import Document, PageWarning
 from browserfetch.errors import InvalidOption
 from browserfetch.options import FetchOptions

@@ -48,7 +48,8 @@ class ParagraphWalk:
     """Gathers the current paragraph in `_line`, and the current container's blocks in `_blocks`.
 
     An id leads to the heading or defined term that follows it, or else to the one that it stands
-    under. An anchor in front of a paragraph leads to that paragraph, which then opens an entry.
+    under. An anchor with no text between it and a paragraph leads to that paragraph,
+    which then opens an entry.
     """
 
     def __init__(self, resolve: Resolver) -> None:
@@ -61,12 +62,12 @@ class ParagraphWalk:
         """The kinds of container and span that the walk is in."""
         self._waiting: list[str] = []
         """Ids with no text after them yet."""
+        self._leading = _NO_ID
+        """The strongest of those, and its strength."""
         self._seen: set[str] = set()
         self._section_ids: list[str] = []
         self._entry_ids: list[str] = []
         """Those of the paragraph that is being gathered."""
-        self._leading = _NO_ID
-        """The strongest id that has come before any text of its paragraph, and its strength."""
         self._outer_lines: list[Line] = []
         self._last_block: Block | None = None
         self._alert = 0
@@ -145,9 +146,8 @@ class ParagraphWalk:
         tag, given = node.tag or "", node.attributes
         if name := given.get("id") or (tag == "a" and given.get("name")):
             self._waiting.append(name)
-            if not any(map(has_content, (self._line, *self._outer_lines))):
-                strength = _strength(node, given)
-                self._leading = (name, strength) if strength > self._leading[1] else self._leading
+            if (strength := _strength(node, given)) > self._leading[1]:
+                self._leading = name, strength
         if KIND in given and given[KIND] in KINDS and node.mem_id != self._alert:
             tag = "bf-callout"
         elif "role" in given:
@@ -225,6 +225,8 @@ class ParagraphWalk:
         """An anchor marks a place. Any other id does so only on a line that starts like a term."""
         last, kinds = self._last_block, {kind, *self._open}
         if last is None or not kinds <= _MAY_HOLD_ENTRIES:
+            return _NEVER
+        if any(map(has_content, (self._line, *self._outer_lines))):
             return _NEVER
         if isinstance(last, b.Heading) and last.anchor:
             return _NAMED

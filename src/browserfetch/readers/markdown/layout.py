@@ -50,6 +50,8 @@ def layout_of(
             parts += _as_term(text, part, part.start in named)
             if is_label(own := text[part.start + part.indent : part.end]):
                 part = part._replace(kind="label", title=_label(own))
+            elif own == "---":
+                part = part._replace(kind="rule")
         parts.append(part)
     return Layout(text, parts, links)
 

@@ -6,11 +6,12 @@ from browserfetch.readers.openapi.examples import (
     MAX_EXAMPLES,
     Sample,
     brief,
+    example_fact,
+    facts_of,
     fenced,
     given,
     values_of,
 )
-from browserfetch.readers.openapi.facts import example_fact, facts_of
 from browserfetch.readers.openapi.prose import item
 from browserfetch.readers.openapi.schemas import Schemas, Shape
 from browserfetch.readers.openapi.values import (

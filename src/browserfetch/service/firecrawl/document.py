@@ -7,8 +7,8 @@ from typing import Any
 
 from markdown_it import MarkdownIt
 
-from browserfetch.document.excerpt.pages import page_span
-from browserfetch.document.sections import PDF_PAGE
+from browserfetch.document.excerpt.sections import page_span
+from browserfetch.document.outline import PDF_PAGE
 from browserfetch.errors import UnsupportedContent
 from browserfetch.pipeline.scrape import Scrape
 from browserfetch.results import Page, document_of

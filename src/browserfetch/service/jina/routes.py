@@ -25,7 +25,7 @@ from browserfetch.service.api import default_timeout, json_object
 from browserfetch.service.config import Config
 from browserfetch.service.jina.content import Data, as_text, heading_of, page_data, warnings_for
 from browserfetch.service.jina.errors import WrongStatus
-from browserfetch.service.jina.request import ReaderRequest, check_bare_reply, parse_request
+from browserfetch.service.jina.parameters import ReaderRequest, check_bare_reply, parse_request
 from browserfetch.service.jina.targets import TARGET, is_for_reader, target_of
 from browserfetch.service.pictures import Pictures, data_url, joined, missing_tiles
 from browserfetch.service.replies import json_reply
