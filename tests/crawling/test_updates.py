@@ -98,6 +98,14 @@ async def test_a_notice_on_every_page_replaces_none(site, update, stored, tmp_pa
     assert not manifest.complete and len(manifest.gaps) == 3 and texts(tmp_path) == stored
 
 
+@pytest.mark.parametrize("paths", [["/"], ["/a", "/b"]])
+async def test_a_first_crawl_in_an_outage_is_not_complete(site, update, paths):
+    site.add("/", page("Home", "a", "b"))
+    for path in paths:
+        site.add(path, NOTICE)
+    assert "outage notice" in (await update()).gaps[0]
+
+
 async def test_deleting_a_kept_file_accepts_the_change(site, update, stored, tmp_path):
     site.add("/b", "<title>B</title><p>Now short.")
     assert "Delete b.md" in (await update()).gaps[0]

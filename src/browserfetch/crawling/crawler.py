@@ -14,6 +14,7 @@ from typing import Any, NamedTuple, Self
 from browserfetch.batching.many import Outcome, Problem
 from browserfetch.crawling.duplicates import Kept, canonical_of, may_be_view, refines
 from browserfetch.crawling.options import CrawlOptions
+from browserfetch.crawling.replacing import may_be_notice
 from browserfetch.crawling.scope import (
     MAX_LINK_LENGTH,
     MAX_URLS,
@@ -367,6 +368,11 @@ class Crawl:
             self.duplicates[step.url] = step.same_as
         else:
             self.skipped[step.url] = step.reason
+        # A manual may have a page on outages, but it is no dead-end start and has no copies.
+        alone = step.dropped if not step.redirected else None
+        alone = step.page if self.visited == 1 and not step.links else alone
+        if alone and step.keys[0] not in self._stored and may_be_notice(alone):
+            self.gaps.append(f"{step.url} looks like an outage notice. Run again later.")
         for key in step.keys:
             self.judged.add(key)
             self._frontier.strike(key)

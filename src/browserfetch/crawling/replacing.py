@@ -165,6 +165,11 @@ def is_notice(page: Page, stored: Stored) -> bool:
     return is_bare or says_outage(page, stored)
 
 
+def may_be_notice(page: Page) -> bool:
+    """For a first reading, which has nothing to be compared with: short, and headed as an outage."""
+    return len(page.content) < 6 * LONGEST_NOTICE and says_outage(page, Stored("", ""))
+
+
 def says_outage(page: Page, stored: Stored) -> bool:
     """Whether it has the words of an outage: in a new heading, or in place of most of the text."""
     new, old = (f"{it.title} {it.content.lstrip().partition(chr(10))[0]}" for it in (page, stored))

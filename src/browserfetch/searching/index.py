@@ -11,7 +11,14 @@ from anyio.to_thread import run_sync
 import browserfetch
 from browserfetch.crawling.crawler import Crawl, Earlier, crawl
 from browserfetch.crawling.options import CrawlOptions
-from browserfetch.crawling.replacing import Stored, Update, Verdict, is_notice, says_outage
+from browserfetch.crawling.replacing import (
+    Stored,
+    Update,
+    Verdict,
+    is_notice,
+    may_be_notice,
+    says_outage,
+)
 from browserfetch.crawling.robots import RobotsUnavailable
 from browserfetch.crawling.scope import PageUrl, Scope, key_of, split
 from browserfetch.crawling.site import DISALLOWED
@@ -38,9 +45,6 @@ from browserfetch.searching.rows import (
 )
 from browserfetch.searching.store import Store
 from browserfetch.wholeness import is_whole
-
-LONGEST_NOTICE = 2_000
-"""Characters."""
 
 
 class View(NamedTuple):
@@ -278,6 +282,6 @@ def _state_of(step: Step) -> State:
 def _doubt_of(step: Step) -> str:
     """Marks a first reading that may be an outage's, so that a later search asks again."""
     page = step.page or step.dropped
-    if page and len(page.content) < LONGEST_NOTICE and says_outage(page, Stored("", "")):
+    if page and may_be_notice(page):
         return NOTICE
     return COPY if step.dropped and not (step.redirected or step.superseded) else ""
