@@ -5,7 +5,8 @@ ENV PATH=/opt/browserfetch/bin:$PATH
 # Debian's versions are not pinned: its archive drops old ones, and a browser needs its fixes.
 # hadolint ignore=DL3008
 RUN apt-get update \
-    && apt-get install -y --no-install-recommends ca-certificates python3 python3-venv tini \
+    && apt-get install -y --no-install-recommends \
+        ca-certificates python3 python3-venv tesseract-ocr tini \
     && rm -rf /var/lib/apt/lists/* \
     && groupadd --gid 10001 browserfetch \
     && useradd --create-home --no-log-init --uid 10001 --gid 10001 browserfetch

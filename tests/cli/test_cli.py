@@ -1,6 +1,7 @@
 import json
 import os
 import resource
+import shutil
 import signal
 import subprocess
 import sys
@@ -111,6 +112,7 @@ def test_doctor_checks_each_part_and_says_how_to_mend_it():
         "sandbox": "warning",
         "fonts": "ok",
         "guard": "ok",
+        "ocr": "ok" if shutil.which("tesseract") else "skipped",
         "model": "skipped",
     }
     done = run("doctor", "--chromium", "/no/such/browser")

@@ -168,10 +168,12 @@ def test_word_marks_a_double_strike_and_one_that_a_style_gives():
     [
         "Item,Price\r\n" + "".join(f"Widget {n},£{n}.50\r\n" for n in range(200)),
         "Date,Description,Amount\r\n01/03/2024,Rent,£950.00\r\n",
+        "id,v\r\n" + "Tea,£2\r\n" * 20,
+        "item,price\r\nTea,¥300\r\nRice,¥500\r\n",
         "Artikel;Preis\r\nSchraube;1,20 €\r\n",
         "What,Value\r\nHeat,20°C\r\nGrain,5µm\r\nError,±2\r\n",
     ],
-    ids=range(4),
+    ids=range(6),
 )
 def test_a_csv_file_from_excel_keeps_its_signs(text):
     assert decode(text.encode("cp1252"), "text/csv", "text") == text

@@ -18,6 +18,8 @@ _BY_ENDING = {
     ".htm": "text/html",
     ".html": "text/html",
     ".xhtml": "application/xhtml+xml",
+    ".csv": "text/csv",
+    ".tsv": "text/tab-separated-values",
     ".txt": "text/plain",
     ".docx": kinds.DOCX,
     ".xlsx": kinds.XLSX,

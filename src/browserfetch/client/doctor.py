@@ -24,6 +24,7 @@ from browserfetch.settings import Settings
 from browserfetch.support.extras import own_command
 
 MODEL_SECONDS = 30
+OCR_SECONDS = 10
 ANSWER_SECONDS = 30
 
 _BEYOND_ORIGIN = re.compile(r"(\w+://)(?:[^\s/]*@)?([^\s/?#]*)\S*")
@@ -69,7 +70,7 @@ async def examine(settings: Settings) -> list[Finding]:
             guard = await _guard(fetcher, f"http://127.0.0.1:{port}/", render)
     if reached:
         guard = Finding("guard", "failed", "A refused address was reached. Do not fetch with this.")
-    return [*findings, guard, await _model(settings)]
+    return [*findings, guard, await _ocr(), await _model(settings)]
 
 
 async def trace(url: Url, policy: Policy, settings: Settings) -> list[Finding]:
@@ -152,6 +153,19 @@ async def _guard(fetcher: Fetcher, page: str, render: bool) -> Finding:
         return Finding("guard", "failed", f"{error.message} {hint}")
     routes = "plain HTTP and the browser" if render else "plain HTTP"
     return Finding("guard", "ok", f"It kept {routes} away from a listener on loopback.")
+
+
+async def _ocr() -> Finding:
+    from browserfetch.readers.pdf.read import GET_TESSERACT
+    from browserfetch.worker.ocr import Tesseract
+
+    if not (tesseract := Tesseract.find(OCR_SECONDS)):
+        return Finding("ocr", "skipped", f"It is optional. To read scans, {GET_TESSERACT}.")
+    with suppress(TimeoutError):
+        if languages := await asyncio.to_thread(lambda: tesseract.languages):
+            return Finding("ocr", "ok", f"{tesseract.program} reads {', '.join(languages)}.")
+    detail = f"{tesseract.program} does not run, or has no language. Install tesseract-ocr-eng."
+    return Finding("ocr", "warning", detail)
 
 
 async def _model(settings: Settings) -> Finding:

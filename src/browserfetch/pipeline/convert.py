@@ -34,7 +34,7 @@ class _NoRequests(Client):
     def __init__(self) -> None:
         pass
 
-    async def get(self, url: Url, **_: Any) -> Download:
+    async def get(self, url: Url, *_: Any, **__: Any) -> Download:
         raise PolicyDenied("convert makes no requests. Fetch the document's URL instead.")
 
 

@@ -17,6 +17,7 @@ _MEDIA_TYPE = re.compile(r"\w+/(?:x-)?(?:[ct]sv|(?:comma|tab)-separated-values)"
 _FILE_NAME = re.compile(r"[^?#]*\.[ct]sv(?:[?#]|$)", re.I)
 _DECLARED = re.compile(r'"?sep=([^\r\n])"?[,;]*(?:\r\n?|\n)', re.I)
 _SAMPLE = 50
+_MAX_TITLES = 10
 
 
 def is_delimited(media_type: str, url: str) -> bool:
@@ -46,7 +47,7 @@ def tables_of(text: str) -> list[Table]:
     rows = [cells for row in records if any(cells := [visible(each).strip() for each in row])]
     if not rows:
         return []
-    titles = next((at for at, row in enumerate(rows) if sum(map(bool, row)) > 1), 0)
+    titles = next((at for at, row in enumerate(rows[:_MAX_TITLES]) if sum(map(bool, row)) > 1), 0)
     titles = next((at for at, row in enumerate(rows[:titles]) if not row[0]), titles)
     caption, rows = " ".join(row[0] for row in rows[:titles]), rows[titles:]
     used = sorted({at for row in rows for at, cell in enumerate(row) if cell})

@@ -39,6 +39,8 @@ _GENERIC = {
     "binary/octet-stream",
     "unknown/unknown",
 }
+_ODDS: dict[str | None, float] = {"Windows-1252": 1.5}
+"""A price list has too few letters to tell £ from Ł, so a close call goes to the commoner set."""
 _HTML = {"text/html", "application/xhtml+xml"}
 _MARKDOWN = {"text/markdown", "text/x-markdown", "text/mdx", "application/markdown"}
 _TEXT = re.compile(r"text/|.*[/+-](?:(?:nd)?jsonl?|xml|yaml|toml|(?:java|ecma)script)$")
@@ -112,14 +114,21 @@ def decode(body: bytes, content_type: str, kind: Kind) -> str:
     """The text as a browser reads it. Only HTML and XML may declare their own character set."""
     declares = kind == "html" or body.startswith(b"<?xml")
     if not declares and not http_content_type_encoding(content_type):
-        import chardet  # Most responses name their character set, and are spared its import.
-
-        era = chardet.EncodingEra.MODERN_WEB
-        found = chardet.detect(
-            body, encoding_era=era, max_bytes=len(body) + 1, prefer_superset=True
-        )
-        content_type = f"text/plain; charset={found['encoding']}"
+        content_type = f"text/plain; charset={_likeliest_charset(body)}"
     return html_to_unicode(content_type, body)[1]
+
+
+def _likeliest_charset(body: bytes) -> str | None:
+    import chardet  # Most responses name their character set, and are spared its import.
+
+    guesses = chardet.detect_all(
+        body,
+        ignore_threshold=True,
+        encoding_era=chardet.EncodingEra.MODERN_WEB,
+        max_bytes=len(body) + 1,
+        prefer_superset=True,
+    )
+    return max(guesses, key=lambda e: e["confidence"] * _ODDS.get(e["encoding"], 1))["encoding"]
 
 
 def as_text(html: str | bytes) -> str:
