@@ -92,7 +92,7 @@ def _split(
             piece, end = _next_piece(layout, start, stop, size, stretch)
             if before := bisect_right(pages, start, key=lambda page: page[0]):
                 anchor = pages[before - 1][1]  # A PDF viewer knows pages, and no headings.
-            if piece.strip():
+            if piece.strip() not in ("", "---"):
                 cited = base + (anchor and joint + anchor)
                 yield Chunk(
                     cited, headings, piece.strip("\r\n"), counts[cited, *headings], start, end

@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any, Generic, ParamSpec, Self, TypeVar
 
 import anyio.to_thread
 
+from browserfetch.document.characters import visible
 from browserfetch.document.model import Document
 from browserfetch.errors import (
     BotCheck,
@@ -27,7 +28,6 @@ from browserfetch.network.permit import Permit
 from browserfetch.options import ScreenshotOptions, VisitOptions
 from browserfetch.pipeline.stopwatch import Stopwatch, own_faults
 from browserfetch.policy.urls import Url, is_loopback
-from browserfetch.readers.characters import visible
 from browserfetch.readers.sniff import decode, sniff
 from browserfetch.results import Blocked, Diagnostic, PageWarning, WarningCode
 from browserfetch.runtime.engine import Engine

@@ -7,6 +7,7 @@ import time
 from dataclasses import dataclass, field, replace
 from typing import Literal, TypeVar
 
+from browserfetch.document.characters import visible
 from browserfetch.document.excerpt.prepared import Prepared
 from browserfetch.document.links import without_targets
 from browserfetch.document.model import Document
@@ -16,7 +17,6 @@ from browserfetch.network.download import Download
 from browserfetch.options import FetchOptions
 from browserfetch.pipeline.job import Job
 from browserfetch.policy.urls import Url
-from browserfetch.readers.characters import visible
 from browserfetch.readers.html.css.sources import Downloaded
 from browserfetch.readers.html.read import read_html
 from browserfetch.readers.html.shell import looks_like_shell

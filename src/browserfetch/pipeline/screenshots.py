@@ -10,6 +10,7 @@ from functools import partial
 from typing import TYPE_CHECKING
 from urllib.parse import unquote
 
+from browserfetch.document.characters import visible
 from browserfetch.errors import FetchError, HttpStatus
 from browserfetch.images.blank import only_colour
 from browserfetch.images.fit import fit_tile
@@ -22,7 +23,6 @@ from browserfetch.pipeline.job import Job, unsupported
 from browserfetch.pipeline.readings import check_status
 from browserfetch.pipeline.tabs import in_browser
 from browserfetch.policy.urls import Url
-from browserfetch.readers.characters import visible
 from browserfetch.readers.html.read import read_html
 from browserfetch.readers.sniff import decode, sniff
 from browserfetch.results import Diagnostic, Image, PageWarning, Screenshot
