@@ -11,7 +11,7 @@ from browserfetch import Fetcher, Settings, Toolset
 
 ALLOW = ("--allow-private", "127.0.0.1")
 FRAMES = "".join(f'  File "/app/layer{n}.py", line {n}, in call\n' for n in range(100))
-TRACEBACK = f"<h1>Server error</h1><pre>{FRAMES}KeyError: 'currency'</pre>"
+TRACEBACK = f"<header><p>Raised in checkout</p></header><main><h1>Server error</h1><pre>{FRAMES}KeyError: 'currency'</pre>"
 
 
 @pytest.fixture(autouse=True)
@@ -87,7 +87,8 @@ async def test_a_tool_reads_and_shows_an_error_page_and_calls_it_an_error(policy
 
 def test_a_command_reads_and_shows_an_error_page_and_fails(cli, site, tmp_path):
     url = site.add("/", TRACEBACK, status=500)
-    assert "KeyError: 'currency'" in cli(url, *ALLOW, status=1).stderr
+    told = cli(url, *ALLOW, status=1).stderr
+    assert "Raised in checkout" in told and "KeyError: 'currency'" in told
     assert "--start-index 50" in cli(url, *ALLOW, "--max-length", "50", status=1).stderr
     url = site.add("/text", FRAMES, "text/plain", 500)
     done = cli("screenshot", url, *ALLOW, "-o", tmp_path / "error.png", status=1)

@@ -98,6 +98,23 @@ def test_each_command_has_its_own_policy_and_settings_and_the_same_cookies(cli, 
     assert "kept=1" in second["Cookie"]
 
 
+def test_each_command_has_its_own_proxy(cli, site, other_site):
+    # Only this spelling of loopback goes by a proxy. A web server makes a poor one.
+    url = site.add("/", PROSE).replace("127.0.0.1", "[::ffff:127.0.0.1]")
+    command = (url, *MAIN, "--allow-private", "true", "--render", "never", "--fresh")
+    cli(*command, env={"http_proxy": other_site.url}, status=1)
+    assert other_site.connections and not site.connections
+    assert SENTENCES[0] in cli(*command).stdout
+
+
+def test_a_crawl_has_the_sessions_cookies_and_the_callers_folder(cli, site, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    cli(site.add("/set", PROSE, headers={"Set-Cookie": "crawler=1"}), *MAIN, *ALLOW)
+    done = cli("crawl", site.add("/docs/", PROSE), *MAIN, *ALLOW, "-o", "docs")
+    assert "1 page saved in docs" in done.stderr and (tmp_path / "docs/index.md").exists()
+    assert "crawler=1" in cookie_sent(site, "/docs/")
+
+
 def test_the_guard_holds_for_a_page_that_an_earlier_command_let_further(cli, site, refused_site):
     data = refused_site.add("/data", "inner", headers={"Access-Control-Allow-Origin": "*"})
     url = site.add("/", app(script=f"fetch('{data}').then(r => r.text()).then(t => app.append(t))"))

@@ -64,7 +64,7 @@ class Worker:
         pass
 
     async def advance(self, ticket: int, url: str) -> Outcome | float:
-        """The outcome, or the seconds after which to call again. A restarted actor begins anew."""
+        """Returns the outcome, or the seconds to wait before calling again for this URL."""
         if ticket not in self._fetches:
             self._fetches[ticket] = _Fetch(self._batch, url)
         reply = await self._fetches[ticket].advance()

@@ -70,7 +70,7 @@ def _urls(text: IO[str], column: str | None) -> Iterator[str]:
 
 
 def _lines(text: IO[str]) -> Iterator[str]:
-    """From the top, less what a terminal or an editor adds."""
+    """Yields the lines from the top, without what a terminal or an editor adds to them."""
     text.seek(0)
     while line := text.readline(MAX_LINE_LENGTH + 1):
         if "\0" in line:
@@ -92,7 +92,7 @@ def _rows(text: IO[str], delimiter: str) -> Iterator[tuple[int, list[str]]]:
 
 
 def _may_be_comment(row: list[str]) -> bool:
-    """`# Links, by date` is one. `# of visits,url` and `# 1 tip,https://...` are not."""
+    """`# Links, by date` is a comment. `# of visits,url` and `# 1 tip,https://...` are not."""
     return row[0].startswith("# ")
 
 
@@ -124,7 +124,7 @@ def _heads(row: list[str], places: list[int], below: list[list[str]]) -> bool:
 
 
 def _unnamed_column(text: IO[str]) -> _Column | None:
-    """A table whose heading is missing, or says nothing that we know."""
+    """Finds the URL column of a table that has no heading, or none that names URLs."""
     for delimiter in _DELIMITERS:
         sure = (each for each in _rows(text, delimiter) if not _may_be_comment(each[1]))
         rows = list(islice(sure, SAMPLE_ROWS))

@@ -58,7 +58,7 @@ class Outcome(Result):
 
 
 def shown(url: str) -> str:
-    """Less any user name and password, even if it is no valid URL."""
+    """Returns the text without any user name and password, even if it is no valid URL."""
     return _USER_INFO.sub(r"\1", url) if "@" in (url := str(url)) else url
 
 

@@ -7,7 +7,7 @@ import os
 import sys
 from typing import Any
 
-SESSION_COMMANDS = ("fetch", "screenshot", "search", "map", "diff")
+SESSION_COMMANDS = ("fetch", "screenshot", "search", "map", "diff", "crawl", "index")
 
 # The word after one of these is free text, even if it is "--session".
 _TEXT_FLAGS = ("--pattern", "--prompt", "--section", "--wait-for-text", "--keywords")

@@ -135,7 +135,8 @@ def _show_error_page(body: str) -> None:
     """A local server's comes whole, so it is cut as the command asked."""
     flags = click.get_current_context().params
     start = int(float(flags.get("start_index") or 0))
-    end = start + int(float(flags.get("max_length") or len(body)))
+    usual = len(body) if "start_index" in flags else 500
+    end = start + int(float(flags.get("max_length") or usual))
     remark(body[start:end])
     if end < len(body) and "start_index" in flags:
         remark(f"There is more: add --start-index {end}")

@@ -51,8 +51,9 @@ def command(
     url: str, output: Path | None, only_list: bool, diff: bool, as_csv: bool, **values: Any
 ) -> None:
     """Save a site as Markdown files, with llms.txt and a manifest."""
-    as_csv = as_csv or (rows.is_csv_name(output) and not (output and output.is_dir()))
-    folder = None if only_list or as_csv else output
+    place = output and console.located(output)
+    as_csv = as_csv or (rows.is_csv_name(place) and not (place and place.is_dir()))
+    folder = None if only_list or as_csv else place
     _check_flags(folder, only_list, diff, as_csv, values)
     sheet = rows.Sheet()
 
@@ -116,7 +117,6 @@ async def _run(
     take: Callable[[Page], None],
 ) -> "tuple[Crawl, Manifest | None]":
     from browserfetch.client.calls import pipeline_of
-    from browserfetch.client.fetcher import Fetcher
     from browserfetch.crawling.crawler import crawl
     from browserfetch.crawling.saving import save
 
@@ -129,7 +129,7 @@ async def _run(
                 console.remark(f"Resuming after {counted(pages.resumed, 'URL')}.")
         show(pages.visited, pages.visited + pages.waiting)
 
-    async with Fetcher(policy, settings) as fetcher:
+    async with console.fetcher(policy, settings) as fetcher:
         with progress(bool(folder) or not sys.stdout.isatty()) as show:
             if folder:
                 manifest = await save(pipeline_of(fetcher), url, folder, options, tell)

@@ -21,13 +21,11 @@ from browserfetch.settings import Settings
 @operator_flags
 def command(url: str | None, only_list: bool, forget: bool, **values: Any) -> None:
     """Read a whole site for search. Run it again to resume or to update."""
-    from browserfetch.client.fetcher import Fetcher
-
     if only_list == bool(url) or (only_list and forget):
         raise click.UsageError("Give a URL, --forget URL, or --list alone.")
 
     async def index(url: str) -> IndexResult:
-        async with Fetcher(policy, settings) as fetcher:
+        async with console.fetcher(policy, settings) as fetcher:
             with progress() as show:
                 return await fetcher.index(url, progress=show, **given(values))
 

@@ -14,7 +14,7 @@ import re
 import signal
 import socket
 import sys
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import chdir, contextmanager, suppress
 from io import BufferedRWPair
 from pathlib import Path
@@ -101,7 +101,8 @@ def checked_name(name: str) -> str:
 
 def run_in_session(name: str, args: list[str]) -> int:
     """Returns the command's exit status. Hanging up cancels the command, and only that."""
-    request = {"run": args, "cwd": str(Path.cwd()), "environment": _own_variables()}
+    environment = _own_variables() | proxy_variables(os.environ)
+    request = {"run": args, "cwd": str(Path.cwd()), "environment": environment}
     handler = signal.signal(signal.SIGTERM, lambda *_: sys.exit(128 + signal.SIGTERM))
     try:
         with ask(name, request, start=True) as answered:
@@ -212,6 +213,10 @@ def _own_variables() -> dict[str, str]:
     return {
         key: text for key, text in os.environ.items() if key.upper().startswith("BROWSERFETCH_")
     }
+
+
+def proxy_variables(environment: Mapping[str, str]) -> dict[str, str]:
+    return {key: text for key, text in environment.items() if key.lower().endswith("_proxy")}
 
 
 def _receive(stream: BufferedRWPair) -> tuple[Message, bytes] | None:

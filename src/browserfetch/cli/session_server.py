@@ -21,6 +21,7 @@ from collections import Counter
 from collections.abc import AsyncIterator, Coroutine
 from concurrent.futures import CancelledError, Future
 from contextlib import asynccontextmanager, suppress
+from functools import partial
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -28,7 +29,7 @@ import anyio
 
 from browserfetch.cli import console
 from browserfetch.cli.commands import LOG_FORMAT, load_command
-from browserfetch.cli.session_client import Message, build_id, encode, locked
+from browserfetch.cli.session_client import Message, build_id, encode, locked, proxy_variables
 from browserfetch.client.calls import pipeline_of
 from browserfetch.client.fetcher import Fetcher, Session
 from browserfetch.network.logins import Logins
@@ -59,15 +60,17 @@ class _Fetchers:
         self._closing = Tasks()
 
     @asynccontextmanager
-    async def session(self, policy: Policy, settings: Settings) -> AsyncIterator[Session]:
+    async def session(
+        self, proxies: dict[str, str], policy: Policy, settings: Settings
+    ) -> AsyncIterator[Session]:
         self.logins.read_files(settings)
         if "idle_timeout" in settings.model_fields_set:
             self.idle_seconds = settings.idle_timeout
         own = {name: getattr(settings, name) for name in sorted(settings.model_fields_set)}
         own = {"idle_timeout": BROWSER_IDLE_SECONDS} | own
         own |= {"storage_state": None, "cookies_file": None}
-        key = policy, json.dumps(own, sort_keys=True, default=_revealed)
-        pair = self._open.pop(key, None) or self._new(policy, Settings(**own))
+        key = policy, json.dumps([own, proxies], sort_keys=True, default=_revealed)
+        pair = self._open.pop(key, None) or self._new(proxies, policy, Settings(**own))
         self._open[key] = pair
         self._users[key] += 1
         unused = [each for each in self._open if not self._users[each]]
@@ -83,7 +86,13 @@ class _Fetchers:
             self._closing.spawn(self._close(*self._open.popitem()[1]))
         await self._closing.join()
 
-    def _new(self, policy: Policy, settings: Settings) -> tuple[Fetcher, Session]:
+    def _new(
+        self, proxies: dict[str, str], policy: Policy, settings: Settings
+    ) -> tuple[Fetcher, Session]:
+        # A Fetcher reads the proxy variables once, as it is made.
+        for name in proxy_variables(os.environ):
+            del os.environ[name]
+        os.environ.update(proxies)
         fetcher = Fetcher(policy, settings)
         return fetcher, Session(pipeline_of(fetcher).new_session(self.logins))
 
@@ -102,7 +111,7 @@ class _Caller:
     def __init__(self, request: Message, writer: asyncio.StreamWriter, fetchers: _Fetchers) -> None:
         self.cwd, self.verbose = Path(request["cwd"]), False
         self.environment: dict[str, str] = request["environment"]
-        self.session = fetchers.session
+        self.session = partial(fetchers.session, proxy_variables(self.environment))
         self._loop, self._writer = asyncio.get_running_loop(), writer
         self._answers = asyncio.Queue[tuple[Message, bytes]]()
         self._work: Future[Any] | None = None

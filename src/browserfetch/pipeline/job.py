@@ -217,13 +217,19 @@ class Job:
     async def status_error(self, download: Download, read: Document | None = None) -> HttpStatus:
         """The error for a response that the job refuses. `read` is its page, if that is read."""
         whole = self.is_local(download.url)
-        read = read or await self.compute(len(download.body) * whole, _text_of, download, whole)
+        if whole or not read:
+            sent = await self.compute(len(download.body) * whole, _text_of, download, whole)
+            # The main content may lack the header that names the exception. So the whole markup
+            # is used, unless it was the scripts that drew the page.
+            read = read if read and len(read.content) > 2 * len(sent.content) else sent
         body = visible(read.content.strip()[: None if whole else ERROR_EXCERPT])
         status = f"{download.status} {visible(download.status_text)[:60]}".strip()
         if download.challenge or any(each.code == "BOT_CHECK" for each in read.warnings):
             message = f"{download.url.host} answered {status} with a bot check. {BotCheck.ADVICE}"
             return BotCheck(message, download.status, body, download.retry_after)
-        advice = _ADVICE.get(download.status, "Try again later." if download.status >= 500 else "")
+        advice = _ADVICE.get(
+            download.status, "Try again later." if download.status >= 500 and not whole else ""
+        )
         message = f"{download.url.host} answered {status}. {advice}".strip()
         return HttpStatus(message, download.status, body, download.retry_after)
 
