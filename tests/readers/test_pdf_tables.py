@@ -1,5 +1,8 @@
 """Tables as reports print them, and what only looks like one."""
 
+import random
+import re
+
 import pytest
 from pdfs import at, column, pdf, rule
 
@@ -52,6 +55,11 @@ RULES = {
 @pytest.mark.parametrize("rules", RULES.values(), ids=RULES)
 def test_each_number_keeps_its_row_and_column_whichever_rules_are_drawn(rules):
     assert body(rules + cells([HEAD, *ROWS])) == table(HEAD, ROWS)
+
+
+def test_a_row_with_one_number_is_not_part_of_the_header():
+    rows = [("North", "410", "", ""), *ROWS]
+    assert body(cells([HEAD, *rows])) == table(HEAD, rows)
 
 
 def test_a_lone_number_keeps_its_column_where_the_body_has_no_lines():
@@ -121,4 +129,22 @@ def test_a_title_and_a_note_in_the_frame_are_not_rows():
 
 
 def test_the_axes_of_a_chart_are_no_table():
-    assert "|" not in body(cells([(str(n), "", "", str(n // 10)) for n in range(500, 0, -100)]))
+    assert "---" not in body(cells([(str(n), "", "", str(n // 10)) for n in range(500, 0, -100)]))
+
+
+@pytest.mark.parametrize("seed", range(40))
+def test_no_table_loses_a_word_or_joins_two_numbers(seed):
+    chance, numbers = random.Random(seed), iter(range(10_000, 20_000))
+    xs = sorted(chance.sample(range(70, 560, 60), chance.randint(2, 7)))
+    ys = sorted(chance.sample(range(180, 340, 13), chance.randint(3, 11)))
+    page, written = "", []
+    for y in ys:
+        page += rule(chance.choice(xs[:2]), y - 10, xs[-1] + 55, y - 10) * (chance.random() < 0.4)
+        for x in (x for x in xs if chance.random() < 0.85):
+            written.append(chance.choice(["", "", "", "row", "Sum"]) + str(next(numbers)))
+            page += at(x + chance.choice((3, 3, 3, 9)), y, written[-1], chance.choice("FFFFBM"), 8)
+    for x in (x for x in (*xs, xs[-1] + 55) if chance.random() < 0.6):
+        page += rule(x, ys[0] - 10, x, chance.choice([ys[1] - 10, ys[-1] + 3]))
+    content = body(page)
+    assert set(re.findall(r"[a-zA-Z]*\d{5}", content)) == set(written)
+    assert not re.search(r"\d{5}[*`]* [*`]*\d{5}", re.sub(r"(?m)^#.*", "", content))

@@ -53,6 +53,15 @@ def test_a_running_head_that_repeats_a_heading_goes():
     assert [each.title for each in document.outline][-1] == "6 About Fir"
 
 
+@pytest.mark.parametrize("height", [40, 750])
+def test_a_caption_that_repeats_a_heading_stays(height):
+    def marks(n):
+        caption = at(72, height, f"Table {n}: About {NAMES[n - 1]}")
+        return caption + at(72, 110, f"About {NAMES[n - 1]}", "B", 16)
+
+    assert pages(marks).content.count("Table ") == len(NAMES)
+
+
 @pytest.mark.parametrize("shift", [0, 0.4, 1.2])
 def test_text_that_is_drawn_twice_comes_once(shift):
     lines = [f"Gate {letter} opens at 11 11" for letter in "ABCDEFGH"]

@@ -13,6 +13,7 @@ from typing import NamedTuple
 
 from browserfetch.readers.pdf.lines import is_bold, joined, letters_of, rows_of, text_of
 from browserfetch.readers.pdf.model import Line, Page
+from browserfetch.readers.pdf.tables import is_caption
 
 _NEARBY = 4
 """In pages."""
@@ -62,7 +63,8 @@ def drop_margins(pages: list[Page], body_size: float) -> list[str]:
             elif _AMOUNT.search(one.wording) or (one.offset is not None and one not in numbers):
                 goes = False
             elif _title(one.wording) in headings and (is_numbered or one.is_apart):
-                goes = is_numbered or (len(others) > 1 and _is_slight(one, body_size))
+                is_head = one.height > 0 and _is_slight(one, body_size) and len(others) > 1
+                goes = is_numbered or (is_head and not is_caption([one.line]))
             else:
                 goes = _recurs(one, others, len(near), is_numbered, body_size)
                 # What names only a part of the file, or has a number, is kept where it first comes.

@@ -1,6 +1,7 @@
 """Turns the blocks of a page into those of a document: words become styled text, and lists nest."""
 
 import re
+from collections.abc import Iterable
 from itertools import groupby, pairwise
 from statistics import median
 from typing import NamedTuple
@@ -8,7 +9,6 @@ from typing import NamedTuple
 from browserfetch.document import blocks as b
 from browserfetch.readers.links import Resolver
 from browserfetch.readers.pdf.blocks import marker_of, wraps
-from browserfetch.readers.pdf.hyphens import Vocabulary
 from browserfetch.readers.pdf.lines import (
     are_apart,
     is_bidirectional,
@@ -17,7 +17,7 @@ from browserfetch.readers.pdf.lines import (
     spelled,
     text_of,
 )
-from browserfetch.readers.pdf.model import Block, Cell, Line, Word
+from browserfetch.readers.pdf.model import Block, Cell, Line, Page, Word
 
 _MAX_INDENT = 200
 _NESTING = 6
@@ -25,6 +25,43 @@ _NESTING = 6
 _LEADER = re.compile(r"(?: ?\.){5,} ?")
 _LAST_LEADER = re.compile(r"(?<=.)(?: … | \.{3,4})$")
 _UNSPACED = re.compile("[\u2e80-\u9fff\uf900-\ufaff\uff00-\uffef]")
+_LETTERS = re.compile(r"[^\W\d_]+(?:-[^\W\d_]+)*")
+_HEAD = re.compile(r"[^\W\d_]+(?=[-‐]$)")
+_TAIL = re.compile(r"[^\W\d_]+")
+
+
+class Vocabulary:
+    """Whether a hyphen at the end of a line is part of the word. The other words decide."""
+
+    def __init__(self) -> None:
+        self._words: set[str] = set()
+
+    def learn(self, pages: Iterable[Page]) -> None:
+        texts: set[str] = set()
+        for page in pages:
+            is_broken = False
+            for line in page.lines:
+                # The halves of a broken word are no evidence that either is a word.
+                was_broken, is_broken = is_broken, line.words[-1].text.endswith("-")
+                texts.update([e.text for e in line.words[was_broken : len(line.words) - is_broken]])
+        self._words.update(_LETTERS.findall(" ".join(texts).lower()))
+
+    def is_soft(self, before: str, after: str) -> bool:
+        """True for "exam-" and "ple", and false for "well-" and "known"."""
+        if before.endswith("/-"):  # An address that was broken after a slash.
+            return True
+        before, after = before.rpartition(" ")[2], after.partition(" ")[0]
+        head, tail = _HEAD.search(before[-60:]), _TAIL.match(after)
+        if not (head and tail):
+            return False
+        first, second = head[0].lower(), tail[0].lower()
+        if first + second in self._words:
+            return True
+        if f"{first}-{second}" in self._words or tail[0][0].isupper() != head[0].isupper():
+            return False
+        is_compound = min(len(first), len(second)) > 3 and {first, second} <= self._words
+        # Typesetters do not break a word that has a hyphen anywhere else.
+        return not (is_compound or len(first) < 2 or "-" in before[:-1] or "-" in after[:-1])
 
 
 class _Style(NamedTuple):
@@ -103,9 +140,10 @@ class Output:
                 is_wrapped = flows or line is part.lines[0] or wraps(part, last, line)
                 is_wrapped = is_wrapped and not are_apart(last, line)
                 gap = self._joint(runs[-1][1], words[0][0]) if is_wrapped else "\n"
-            for word, spaced in words:
+            for (before, _), (word, spaced) in zip([words[0], *words], words, strict=False):
                 style = _style(word, line, plain)
-                gap = gap or (" " if spaced and runs else "")
+                if spaced and runs and not gap:
+                    gap = ("\n" if flows else " | ") if _are_two_numbers(before, word) else " "
                 if runs and runs[-1][0] == style:
                     runs[-1][1].append(gap + word.text)
                 else:
@@ -133,6 +171,11 @@ class Output:
         return (
             "" if is_address or (_UNSPACED.match(text[-1:]) and _UNSPACED.match(word.text)) else " "
         )
+
+
+def _are_two_numbers(last: Word, word: Word) -> bool:
+    """Whether they stand far apart, so that with a mere space they would read as one: 12 500."""
+    return word.left - last.right > word.size and (last.text[-1] + word.text[0]).isdigit()
 
 
 def _header_rows(rows: list[list[Cell]]) -> int:

@@ -19,16 +19,15 @@ from browserfetch.document.model import Document, PageWarning
 from browserfetch.document.writer import write
 from browserfetch.readers.html.removals.omissions import Omissions
 from browserfetch.readers.links import Resolver, unique_links
-from browserfetch.readers.pdf.fonts import Fonts
+from browserfetch.readers.pdf.blocks import carry_over, is_typewritten, lay_out, repeat_header
 from browserfetch.readers.pdf.headings import Bookmark, TypeSizes, body_size, bookmarks_of
-from browserfetch.readers.pdf.hyphens import Vocabulary
-from browserfetch.readers.pdf.layout import carry_over, is_typewritten, lay_out, repeat_header
 from browserfetch.readers.pdf.margins import drop_margins
 from browserfetch.readers.pdf.model import Block, Page, State
-from browserfetch.readers.pdf.output import Output
+from browserfetch.readers.pdf.output import Output, Vocabulary
 from browserfetch.readers.pdf.pages import bitmap_of, load_page
 from browserfetch.readers.pdf.pdfium import metadata_of, opened, title_of
 from browserfetch.readers.pdf.scans import Bitmap, Ocr, scanned_page
+from browserfetch.readers.pdf.words import Fonts
 
 MAX_PAGES = 5_000
 PAGES_AT_ONCE = 200

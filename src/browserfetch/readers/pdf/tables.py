@@ -34,6 +34,7 @@ from browserfetch.readers.pdf.model import Block, Cell, Line, Page, Rows, Rule, 
 MARKER = re.compile(r"[^\w\s]|[^\x00-\u036f]|o|\(?(?:\d{1,3}|[a-zA-Z]|[ivx]{1,5})[.)]|\[\w{1,12}\]")
 _SECTION = re.compile(r"\d+(?:\.\d+)*\.?")
 _CAPTION = re.compile(r"(?:tab(?:le|elle|leau|la|ella)?|fig(?:ure)?|exhibit)\.? ?[A-Z]?-?\d", re.I)
+_YEAR = re.compile(r"(?:19|20)\d\d\b")
 _TICK = re.compile(r"-?\d+(?:\.\d+)?")
 _TYPED_RULE = re.compile(r"[-_=─]{3,}")
 _WIDEST_STEP = 3.6
@@ -276,8 +277,11 @@ def _is_section_number(line: Line) -> bool:
 
 def _is_data(row: list[Line]) -> bool:
     """Whether it ends with two numbers that are not years."""
-    last = [line.words[0].text for line in row[-2:] if is_numeric(line)]
-    return len(row) > 2 and len(last) == 2 and not re.match(r"(?:19|20)\d\d\b", last[1])
+    return len(row) > 2 and is_numeric(row[-2]) and _is_amount(row[-1])
+
+
+def _is_amount(line: Line) -> bool:
+    return is_numeric(line) and not _YEAR.match(line.words[0].text)
 
 
 def _header_lines(rows: Rows, across: list[float]) -> int:
@@ -298,7 +302,11 @@ def _header_lines(rows: Rows, across: list[float]) -> int:
         return next((at for at in ruled if any(has_stub[:at]) or has_stub[at]), ruled[0])
     if first > limit:
         return 0
-    labelled = (at for at in range(first + 1) if has_stub[at] and len(rows[at]) == 1)
+    labelled = (
+        at
+        for at, row in enumerate(rows[: first + 1])
+        if has_stub[at] and (len(row) == 1 or (at and any(map(_is_amount, row[1:]))))
+    )
     count = next(labelled, first)
     return 0 if sum(has_stub[:count]) > 2 or (has_stub[0] and _is_data(rows[0])) else count
 
