@@ -10,6 +10,7 @@ from browserfetch import Fetcher, Policy
 from browserfetch.pipeline import rendered, sheets
 from browserfetch.readers.html import styles, tree
 from browserfetch.readers.html.css.sources import sheets_of
+from browserfetch.readers.html.source import Source
 
 CSS = "text/css"
 HIDES = ".off{display:none}"
@@ -77,7 +78,7 @@ async def test_both_routes_write_the_same_tokens(fetcher, site, monkeypatch):
 
     monkeypatch.setattr(rendered, "convert", keep)
     await fetcher.fetch(site.add("/", html), render="always")
-    plain = tree.parse(html)
+    plain = Source(html).take().root
     styles.annotate(plain, sheets_of(plain, str, {}), scripted=True)
     assert tokens(plain) == tokens(tree.parse(snapshots[-1]))
     assert tokens(plain)["a"] == {"grid", "cols-3"}
