@@ -13,7 +13,7 @@ from browserfetch.network.connections import MAX_IDLE
 from browserfetch.network.download import ConnectionDropped
 from browserfetch.network.gate import Gate
 from browserfetch.network.permit import Permit
-from browserfetch.network.upstream import Upstream
+from browserfetch.network.proxies import Upstream
 from browserfetch.policy.rules import Reach
 from browserfetch.policy.urls import parse
 

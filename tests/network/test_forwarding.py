@@ -1,7 +1,7 @@
 import pytest
 from checks import fails
 
-from browserfetch.network.forwarding import Forwarder
+from browserfetch.network.proxies import Forwarder
 
 INNER = b"GET http://other.test/ HTTP/1.1\r\nHost: other.test\r\n\r\n"
 LOGIN = [("Proxy-Authorization", "Basic b3Vycw==")]

@@ -122,6 +122,14 @@ async def test_the_browsers_own_request_is_judged(fetcher, site, refused_site):
     assert refused_site.connections == 0
 
 
+async def test_the_browser_takes_no_headers_where_another_site_sent_us(fetcher, site, other_site):
+    site.add("/delete", lambda it: it.reply(status=200 if it.headers["X-Key"] else 403))
+    lure = other_site.add("/", f"<meta http-equiv=refresh content='0; url={site.url}/delete'>")
+    with fails("HTTP_STATUS", "403"):
+        await fetcher.fetch(f"{site.url}/redirect?to={lure}", headers={"X-Key": "secret"})
+    assert [each.headers["X-Key"] for each in site.requests("/delete")] == [None, None]
+
+
 def serving(issuer, name="127.0.0.1", ciphers="DEFAULT", issuer_at=None):
     """With `issuer_at`, the site sends only its own certificate, which names that address."""
     leaf = issuer.issue_cert(name, key_type=trustme.KeyType.RSA)

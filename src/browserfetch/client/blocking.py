@@ -60,7 +60,7 @@ class BlockingIterator(Generic[T]):
 
 
 class BlockingCalls:
-    """Each waits for the call of `Calls` that has its name."""
+    """Each method runs the `Calls` method of the same name on a thread, and waits for it."""
 
     def __enter__(self) -> Self:
         return self

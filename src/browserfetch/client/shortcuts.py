@@ -32,7 +32,7 @@ class _Shared:
 
 _lock = threading.Lock()
 _open: list[_Shared] = []
-"""The latest comes last. The others are still in use."""
+"""The shared fetchers. The last is the latest, and the others are still in use."""
 
 
 def fetch(

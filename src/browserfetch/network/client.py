@@ -67,7 +67,7 @@ class Client:
 
     @property
     def waited(self) -> float:
-        """Seconds for which the latest request has gone without an answer, or 0 once it has one."""
+        """Seconds for which the request for a document has had no answer, or 0 once it has one."""
         return 0 if self._asked_at is None else anyio.current_time() - self._asked_at
 
     async def get(
@@ -106,7 +106,9 @@ class Client:
                 download = stored.download
             else:
                 conditions = stored.conditions if stored else {}
-                download = await self._request(url, sent | conditions, limit, truncate, own)
+                download = await self._request(
+                    url, sent | conditions, limit, truncate, own, is_part
+                )
                 if cache and key:
                     download = cache.update(key, stored, download)
             if not accept and not is_part and download.content_type.startswith(_NOT_DECODED):
@@ -138,11 +140,17 @@ class Client:
         return headers
 
     async def _request(
-        self, url: Url, headers: dict[str, str], limit: int, truncate: bool, own: bool
+        self,
+        url: Url,
+        headers: dict[str, str],
+        limit: int,
+        truncate: bool,
+        own: bool,
+        is_part: bool,
     ) -> Download:
-        self._asked_at = anyio.current_time()
+        self._asked_at = self._asked_at if is_part else anyio.current_time()
         async with self._slots, self._send(url, headers, own) as (head, chunks):
-            self._asked_at = None
+            self._asked_at = self._asked_at if is_part else None
             self._credentials.jar.store(head)
             if _redirects(head):
                 await _drain(head, chunks)

@@ -66,7 +66,7 @@ class _Zlib(_Coding):
         self._ignoring = False
 
     def window_bits(self, start: bytes, is_first: bool) -> int | None:
-        """How to read what begins so, or None if it is padding or junk after the end."""
+        """zlib's `wbits` for a stream with this start, or None for junk after the end."""
         raise NotImplementedError
 
     def decode(self, data: bytes) -> Iterator[bytes]:

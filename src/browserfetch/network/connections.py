@@ -13,8 +13,8 @@ import httpcore2
 from browserfetch.errors import ConnectionFailed, InvalidUrl
 from browserfetch.network.dial import Streams
 from browserfetch.network.download import BodyCut, ConnectionDropped, Download, header_text
-from browserfetch.network.forwarding import no_tunnel
 from browserfetch.network.permit import Network, Permit, Route
+from browserfetch.network.proxies import no_tunnel
 from browserfetch.network.tls import transfer_error, trust
 from browserfetch.policy.urls import Url
 from browserfetch.settings import Settings
@@ -33,7 +33,7 @@ class Connections:
         self._network = network
         self._settings = settings
         self._idle: dict[_Connection, asyncio.Task[None]] = {}
-        """Each with the task that watches it, the longest idle first."""
+        """The idle connections, the oldest first, each with the task that watches it."""
         self._watchers = Tasks()
         self._closed = False
 

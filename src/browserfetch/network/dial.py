@@ -1,4 +1,4 @@
-"""Looks names up and opens TCP connections. Nothing here judges: the permit has by then."""
+"""Looks names up and opens TCP connections. The permit has judged each address before."""
 
 import asyncio
 import errno
@@ -16,7 +16,7 @@ class Streams(NamedTuple):
     reader: asyncio.StreamReader
     writer: asyncio.StreamWriter
     rewrite: Callable[[bytes], bytes] | None = None
-    """Set if they lead to a proxy that gave no tunnel. All that is written must pass through it."""
+    """Set if the streams lead to a proxy that gave no tunnel. All writes must pass through it."""
 
 
 Resolver = Callable[[str], Awaitable[Sequence[str]] | Sequence[str]]

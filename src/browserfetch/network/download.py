@@ -53,7 +53,7 @@ class Download:
 
     @property
     def content_type(self) -> str:
-        """Of several the last valid one, with the charset of an earlier one of the same type.
+        """The last valid Content-Type, with the charset of an earlier one of the same type.
 
         This is "extract a MIME type" of the Fetch standard, which Chromium follows.
         """
@@ -72,7 +72,7 @@ class Download:
 
     @property
     def conditions(self) -> dict[str, str]:
-        """The request headers that ask whether it still holds."""
+        """The request headers that ask the server whether this response has changed."""
         found = {"if-none-match": self.first("etag")}
         changed, sent = (parse_date(self.first(name)) for name in ("last-modified", "date"))
         # A date has whole seconds, so it cannot show a second change in the one that it names.
@@ -112,11 +112,11 @@ class Download:
         return None if until is None else max(0.0, until - time.time())
 
     def header(self, name: str) -> str:
-        """All of its values, as one list."""
+        """All of a header's values, joined as one list."""
         return ", ".join(value for key, value in self.headers if key == name)
 
     def first(self, name: str) -> str:
-        """For a header that is no list, and so cannot be joined if it comes twice."""
+        """The first value of a header that is no list, and so cannot be joined."""
         return next((value.strip() for key, value in self.headers if key == name), "")
 
 

@@ -27,7 +27,7 @@ def check_own_client(client: object) -> None:
 async def get(
     client: httpx2.AsyncClient, url: Url, headers: Mapping[str, str], *, at_origin: bool
 ) -> AsyncIterator[Response]:
-    """What the client sends by default may be a secret, so it goes only `at_origin`."""
+    """The client's own headers and auth may be secrets, so they are sent only `at_origin`."""
     with _translating(url, ConnectionDropped):
         merged = httpx2.Headers(client.headers if at_origin else None)
         merged.update(httpx2.Headers(dict(headers), encoding="utf-8"))

@@ -14,8 +14,7 @@ from typing import NamedTuple
 
 from browserfetch.errors import ConnectionFailed, DnsFailed, FetchError, PolicyDenied, TooLarge
 from browserfetch.network.dial import Dialer, Resolver, Streams, check_descriptors, dial_first
-from browserfetch.network.proxies import Proxies
-from browserfetch.network.upstream import PROXY_DNS, Upstream
+from browserfetch.network.proxies import PROXY_DNS, Proxies, Upstream
 from browserfetch.policy.addresses import FAKE_IP, Address, as_address, classify
 from browserfetch.policy.rules import Reach, Rules
 from browserfetch.policy.urls import Url, is_loopback
@@ -33,7 +32,7 @@ Endpoint = tuple[str, int]
 """A host and a port."""
 
 guard_ports: set[int] = set()
-"""The listeners of this process. One fetch must not tunnel through another's."""
+"""The ports on which this process listens. One fetch must not tunnel through another's."""
 
 
 class Route(NamedTuple):
@@ -63,7 +62,7 @@ class Permit:
     ) -> None:
         self.requested = requested
         self.page = requested
-        """Where that has led so far. Further requests are this page's."""
+        """The page that the requested URL has led to so far. Further requests are made for it."""
         self.failures: dict[Endpoint, FetchError] = {}
         """Why a host was not reached, since the browser sees only a generic proxy error."""
         self.hangups = Counter[Endpoint]()
@@ -81,7 +80,7 @@ class Permit:
         self._reach: Reach | None = None
 
     def check(self, url: Url) -> None:
-        """All that can be judged with no lookup."""
+        """Applies the rules that need no DNS lookup, and raises if they refuse the URL."""
         rules, requested = self.network.rules, self.requested
         rules.check_host(url.host, url.port)
         if len(self._schemes) < MAX_CONNECTIONS:
@@ -162,7 +161,7 @@ class Permit:
             self._reach = min(await self._earn(page), await self.reach())
 
     async def resume(self, page: Url, reach: Reach) -> None:
-        """For requests on behalf of a page that an earlier fetch read with this reach."""
+        """Prepares for requests on behalf of a page that an earlier fetch read with this reach."""
         self.page = page
         self._reach = min(reach, await self.reach())
 
@@ -197,7 +196,7 @@ class Permit:
         return max(_NEEDS.get(classify(each), Reach.PRIVATE) for each in addresses)
 
     async def _earn(self, page: Url) -> Reach:
-        """A page's reach: no more than its origin first had in the session."""
+        """Returns a page's reach, which is no more than its origin first had in the session."""
         try:
             addresses = await self._resolve(page.host)
             reach = self.network.rules.reach_of(page.host, page.port, addresses)

@@ -9,8 +9,8 @@ from contextlib import closing
 from browserfetch.errors import FetchError, Timeout
 from browserfetch.network.dial import Streams
 from browserfetch.network.download import ConnectionDropped
-from browserfetch.network.forwarding import no_tunnel
 from browserfetch.network.permit import Network, Permit
+from browserfetch.network.proxies import no_tunnel
 from browserfetch.network.tls import transfer_error, trust, trusted_by
 from browserfetch.policy.urls import Url
 from browserfetch.settings import Settings

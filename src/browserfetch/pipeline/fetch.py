@@ -17,7 +17,7 @@ import anyio.to_thread
 from browserfetch.errors import FetchError, NoMatch, Timeout
 from browserfetch.network.logins import files_version
 from browserfetch.options import FetchOptions
-from browserfetch.pipeline import figures, paging
+from browserfetch.pipeline import figures, paging, route
 from browserfetch.pipeline.edits import is_under_edit
 from browserfetch.pipeline.job import Call, Job
 from browserfetch.pipeline.readings import Reading, full_page
@@ -49,9 +49,11 @@ async def load(
     if key and (cached := _cached(call, key)):
         return cached
 
+    read_page = route.read if options.max_pages == 1 else paging.read
+
     async def read() -> FullPage:
         async with call.job(attempt) as job:
-            full = await finish(job, options, await paging.read(job, options, validators))
+            full = await finish(job, options, await read_page(job, options, validators))
         if key:
             engine.results.put(key, full)
         return full

@@ -17,10 +17,8 @@ RESERVE_SECONDS = 1
 """Kept back from the deadline, so that the pages that were read are returned."""
 
 
-async def read(job: Job, options: FetchOptions, validators: dict[str, str] | None) -> Reading:
+async def read(job: Job, options: FetchOptions, _validators: object) -> Reading:
     """A later page that fails is named in a warning, and `next_url` is then that page."""
-    if options.max_pages == 1:
-        return await route.read(job, options, validators)
     reading = await route.read(job, options, None)
     document, seen = reading.document, {job.url.href, reading.url.href}
     # What led to the first page, such as a search typed into it, is not done again.

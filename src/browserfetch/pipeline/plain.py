@@ -104,20 +104,23 @@ async def download(
         page: Markup | Download = found
         onward = found.refresh if len(found.body) < MAX_STUB else None
         if sniff(found.body, found.content_type)[0] == "html":
-            source = Source(decode(found.body, found.content_type, "html"))
-            facts = await job.compute(len(source.html), survey, source, found.url.href)
-            page, onward = (
-                Markup(found, source.html, facts, source),
-                found.refresh if facts.stub else None,
-            )
+            page = await surveyed(job, found)
+            facts = page.survey
+            onward = found.refresh if facts.stub else None
             if not onward and facts.refresh and found.ok:
                 onward = found.url.follow(facts.refresh)
-            job.client.referrer_policy = _referrer_policy(found, source.html)
+            job.client.referrer_policy = _referrer_policy(found, page.html)
         if not (onward and found.ok):
             return page
         url, validators, digest = onward, {}, None
         job.credentials.came_to(url)
     raise TooManyRedirects(f"{url.host} sent the reader on more than {MAX_REFRESHES} times.")
+
+
+async def surveyed(job: Job, page: Download) -> Markup:
+    source = Source(decode(page.body, page.content_type, "html"))
+    facts = await job.compute(len(source.html), survey, source, page.url.href)
+    return Markup(page, source.html, facts, source)
 
 
 async def with_resources(job: Job, options: FetchOptions, markup: Markup) -> Markup:

@@ -36,7 +36,7 @@ async def read(  # noqa: C901
     job: Job, options: FetchOptions, validators: dict[str, str] | None
 ) -> Reading:
     # 1. Ask over plain HTTP or, failing that, by the browser. A file needs no rendering.
-    by_browser = None if options.render == "never" else partial(_read_url, options=options)
+    by_browser = None if options.render == "never" else partial(_from_the_start, options=options)
     async with checking_for_edits(job):
         found = await plain.download(job, options, validators, by_browser)
     if isinstance(found, Reading):
@@ -110,8 +110,9 @@ async def _as_sent(job: Job, options: FetchOptions, markup: Markup, least: int) 
     return None
 
 
-async def _read_url(job: Job, url: Url, options: FetchOptions) -> Reading:
-    return await rendered.read(job, options, url)
+async def _from_the_start(job: Job, _failed: Url, options: FetchOptions) -> Reading:
+    """Another site's page may have named the URL that failed, so it must not get our headers."""
+    return await rendered.read(job, options, job.url)
 
 
 async def _despite_status(job: Job, options: FetchOptions, markup: Markup) -> Reading:
