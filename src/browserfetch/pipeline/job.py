@@ -217,7 +217,7 @@ class Job:
     async def status_error(self, download: Download, read: Document | None = None) -> HttpStatus:
         """The error for a response that the job refuses. `read` is its page, if that is read."""
         whole = self.is_local(download.url)
-        if whole or not read:
+        if not read or (whole and download.status >= 500):
             sent = await self.compute(len(download.body) * whole, _text_of, download, whole)
             # The main content may lack the header that names the exception. So the whole markup
             # is used, unless it was the scripts that drew the page.
