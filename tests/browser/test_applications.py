@@ -47,6 +47,21 @@ async def test_a_grid_is_read_to_its_declared_rows_and_columns(read):
     ]
 
 
+async def test_a_grid_with_no_count_and_a_header_that_shares_an_index_is_whole(read):
+    script = DRAW_GRID.format(held=30).replace("aria-rowindex=${n + 1}", "aria-rowindex=${n || 1}")
+    page = await read(GRID.format(rows=-1, columns=2), script)
+    assert page.tables[0].header == ["C0", "C1"] and codes(page) == []
+    assert numbers(page) == list(range(1, 30))
+
+
+async def test_a_bar_with_an_arrow_is_pressed_though_its_box_is_empty(read):
+    page = await read(
+        "<div><button style='width:100%' onclick=\"box.hidden = false; box.append('Part 1')\">"
+        "Small print ▼</button><div id=box hidden></div></div>"
+    )
+    assert numbers(page) == [1] and codes(page) == []
+
+
 async def test_a_grid_that_gives_less_than_it_declares_says_both_numbers(read):
     page = await read(GRID.format(rows=5000, columns=2), DRAW_GRID.format(held=30))
     assert numbers(page) == list(range(1, 30)) and codes(page) == ["TRUNCATED"]

@@ -111,17 +111,15 @@ class Snapshots:
         taken = await world.call("snapshot") or {"html": "", "stage": "blank", "remarks": []}
         if not self._glancing:
             self._warn_of(taken["remarks"])
+            self._warn_of_panels(taken.get("unopened", []))
             for each in taken.get("shortfalls", []):
                 self._warn_of_shortfall(**each)
         return taken["html"], taken["stage"]
 
     def _warn_of(self, remarks: list[str]) -> None:
-        labels = []
         for remark in remarks:
             kind, _, detail = remark.partition(":")
-            if kind == "panel":
-                labels.append(json.dumps(detail, ensure_ascii=False))
-            elif kind == "feed":
+            if kind == "feed":
                 self._warn_of_feed()
             elif kind == "more":
                 self._warn_of_button(detail)
@@ -129,7 +127,9 @@ class Snapshots:
                 self._visit.warn("NOT_SETTLED", f"The page was read before it moved to {detail}.")
             else:
                 self._visit.warn(*_REMARKS[remark])
-        if labels:
+
+    def _warn_of_panels(self, names: list[str]) -> None:
+        if labels := [json.dumps(each, ensure_ascii=False) for each in names]:
             message = f"These tabs or folded panels could not be opened: {name_some(labels)}."
             self._visit.warn("TRUNCATED", f"{message} A click action may open one.")
 

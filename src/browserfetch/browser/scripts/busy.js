@@ -1,7 +1,9 @@
 // Signs that more is coming though no request is pending: a stream that is bringing text, a page
 // that shows that it is busy while it has a way to hear from its server, and a fade.
 
+/** A third of this will do for a panel that unfolding has opened. */
 const STREAM_QUIET_MILLISECONDS = 3000;
+const MAX_BAR_HEIGHT = 8;
 const BUSY_MILLISECONDS = 10_000;
 const MAX_FADE_MILLISECONDS = 5000;
 const MAX_SPIN_MILLISECONDS = 3000;
@@ -23,7 +25,7 @@ function awaitsStream(open, fetched) {
   const awaited = (said.silent || fetched) && !streaming.greeted;
   streaming.greeted ||= !!awaited;
   if (said.fed || (fetched && grew) || ((said.prose || awaited) && looksUnfinished()))
-    streaming.until = performance.now() + STREAM_QUIET_MILLISECONDS;
+    streaming.until = performance.now() + STREAM_QUIET_MILLISECONDS / (unfolding ? 3 : 1);
   return !!(open || fetched) && performance.now() < streaming.until;
 }
 
@@ -35,7 +37,9 @@ function busySigns() {
     if (playState !== "running" || iterations !== Infinity || duration > MAX_SPIN_MILLISECONDS)
       return false;
     const turns = (frame) => /rotate/.test(frame.transform) || frame.rotate;
-    return effect.getKeyframes().some(turns) || !!effect.target?.closest(LOADING_MARK);
+    const { width, height } = getComputedStyle(effect.target, effect.pseudoElement);
+    const isBar = parseFloat(height) <= MAX_BAR_HEIGHT && parseFloat(width) > 5 * MAX_BAR_HEIGHT;
+    return isBar || effect.getKeyframes().some(turns) || !!effect.target?.closest(LOADING_MARK);
   };
   const animations = rootsUnder(document).flatMap((root) => root.getAnimations());
   return [

@@ -8,6 +8,7 @@ const NOT_A_DISCLOSURE =
   "[aria-haspopup]:not([aria-haspopup=false]), [role=combobox], [role=menuitem], [role=tab], [role=treeitem], input, select, [popovertarget]";
 const HEADINGS = "h1, h2, h3, h4, h5, h6";
 const FOLD_CLASS = /accordion|collaps|disclos|expand|faq|question|spoiler/i;
+const FOLD_ARROW = /^[▼▾▶▸►⌄]|[▼▾▶▸►⌄]$/;
 const BUTTON_LIKE = "button, a, [role=button], [class*=btn i], [class*=button i]";
 const NOT_A_PANEL =
   "dialog, form, [role=dialog], [role=menu], [role=tooltip], [role=alert], [role=status]";
@@ -66,7 +67,7 @@ function* openAccordions(scope, later) {
       isHeading(control) || isQuestion(control) || (controlled(control) && isBar(control));
     const sections = folds.filter(({ label }, at) => label && isSection(controls[at]));
     const opened = yield* openFolds(folds, later);
-    for (const fold of sections) if (!opened.has(fold)) unopened(fold.label);
+    for (const fold of sections) if (!opened.has(fold)) unopened(fold.label, fold.panel);
     for (const { find } of folds) if (find()) tried.add(find());
   }
 }
@@ -187,7 +188,14 @@ function foldsAmong(group) {
       isHeading(each) ||
       isNamed(each) ||
       (isStack && (!each.closest(BUTTON_LIKE) || isBar(each))));
-  const closed = group.filter(hides);
+  // The box after a bar with an arrow may stay empty until it is opened.
+  const awaitsPress = (each) =>
+    isBar(each) &&
+    each.nextElementSibling?.matches("div, section") &&
+    !each.nextElementSibling.matches(NOT_A_PANEL) &&
+    !isOpenToView(each.nextElementSibling) &&
+    (FOLD_ARROW.test(labelOf(each)) || FOLD_CLASS.test(each.parentElement?.getAttribute("class")));
+  const closed = group.filter((each) => hides(each) || awaitsPress(each));
   if (closed.length || !isStack || !group.every((each) => isQuestion(each) || isNamed(each)))
     return closed;
   const members = new Set(group);
@@ -214,6 +222,8 @@ function* openPlainFolds(scope, listening, later) {
   yield* onTrial(function* () {
     const opened = yield* openFolds(folds, later);
     if (wasRefused()) for (const { label } of folds) unopened(label);
+    // The reader keeps the label of a button that says that it is a fold's.
+    for (const { find } of opened) if (find()) find().ariaExpanded = "true";
     return opened.size > 0;
   });
   yield* openAccordions(scope, later);

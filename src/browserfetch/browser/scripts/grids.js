@@ -6,11 +6,12 @@
 // joins pinned columns, and reads the table that a canvas keeps for screen readers.
 
 const ROWS = "tr, [role=row]";
-const CELLS = "td, th, [role=gridcell], [role=cell], [role=columnheader], [role=rowheader]";
+const CELLS = "td, th, [role~=gridcell], [role=cell], [role=columnheader], [role=rowheader]";
+const GRIDS = "[aria-rowcount], [role=grid], [role=treegrid]";
 const SETS = "ul, ol, [role=list], [role=feed], [role=tree], [role=listbox], [role=group]";
 const NOT_AN_ITEM = "[role=tab], [role=radio], [role^=menuitem], [role=row], tr";
 const MAX_COLUMNS = 1000;
-/** Where the rows that give no index are put: headers first, and the others last. */
+/** Headers are put first, and other rows that give no index last. */
 const [HEADER_INDEX, FOOTER_INDEX] = [-1e9, 1e9];
 const REDRAW_MILLISECONDS = 1000;
 
@@ -23,14 +24,20 @@ const rowsCollected = new Map();
 const drawnAs = (grid) => grid.closest("canvas") ?? grid;
 const isContent = (box) => isShown(box) && !isRead(box) && !inAppFrame(box);
 const rowsOf = (grid) =>
-  findAll(ROWS, grid).filter((row) => closest(row, (each) => each.ariaRowCount) === grid);
+  findAll(ROWS, grid).filter((row) => closest(row, (each) => each.matches(GRIDS)) === grid);
+/** A count of -1, or none, says that the grid does not know. */
+const rowCountOf = (grid) => (Number(grid.ariaRowCount) > 0 ? Number(grid.ariaRowCount) : Infinity);
+const isHeaderRow = (row) =>
+  !!row.closest("thead") || findAll("[role=columnheader]", row).length > 0;
 
 function* readGrids(top) {
-  for (const grid of findAll("[aria-rowcount]", top).filter((each) => isContent(drawnAs(each)))) {
-    const rows = rowsOf(grid);
+  for (const grid of findAll(GRIDS, top)) {
+    const rows = isContent(drawnAs(grid)) ? rowsOf(grid) : [];
+    if (!rows.some((row) => row.ariaRowIndex)) continue;
     const indexes = new Set(rows.map((row) => row.ariaRowIndex ?? row));
-    const lacks = indexes.size < Number(grid.ariaRowCount) || lacksColumns(grid, rows);
-    if (lacks && rows.some((row) => row.ariaRowIndex)) yield* readGrid(grid);
+    const mayLackRows = rowCountOf(grid) < Infinity || findAll("*", grid).some(scrollsItself);
+    if ((mayLackRows && indexes.size < rowCountOf(grid)) || lacksColumns(grid, rows))
+      yield* readGrid(grid);
   }
 }
 
@@ -56,17 +63,24 @@ function* readGrid(first) {
   const look = () => {
     const seen = noteCells(grid(), table);
     // The first row may be a header that stands outside the grid.
-    const held = table.size + Number(table.has(2) && !table.has(1) && !table.has(HEADER_INDEX));
-    Object.assign(shortfall, { held, declared: Number(grid().ariaRowCount) || 0 });
+    const hasHeader = [...table.keys()].some((index) => index < 0);
+    const held = table.size + Number(!hasHeader && table.has(2) && !table.has(1));
+    // Until its end is reached, a grid with no count is known only to have more.
+    const declared = rowCountOf(grid()) < Infinity ? rowCountOf(grid()) : null;
+    Object.assign(shortfall, { held, declared });
     // The table is written only when it is wanted, and is whole up to here if time runs out.
     captures.instead.set(grid(), () => tableOf(grid(), table));
     return seen;
   };
   const began = performance.now();
+  let isCut = false;
   const isHopeless = () => {
     const spent = performance.now() - began;
-    const needed = (spent * (shortfall.declared - table.size)) / table.size;
-    return spent > FEED_MILLISECONDS && needed > 2 * (unfoldingEnds - performance.now());
+    const part = (downwards.scrollTop + downwards.clientHeight) / downwards.scrollHeight;
+    const done = shortfall.declared ? table.size / shortfall.declared : part;
+    const needed = spent / done - spent;
+    isCut ||= spent > FEED_MILLISECONDS && needed > 2 * (unfoldingEnds - performance.now());
+    return isCut;
   };
   look();
   const sideways = lacksColumns(grid(), rowsOf(grid())) && scrollersOf(grid(), "X")[0];
@@ -76,7 +90,8 @@ function* readGrid(first) {
   do {
     yield* scrollDownGrid(grid, downwards, look, isHopeless);
   } while (sideways && !isHopeless() && (yield* scrollAcross(sideways)));
-  if (!(wasCut || isHopeless())) remarks.delete("sideways");
+  if (!(wasCut || isCut)) remarks.delete("sideways");
+  if (!isCut) shortfall.declared ??= shortfall.held;
   panelsRead.add(grid());
   for (const scroller of [sideways, downwards]) panesRead.add(scroller);
   yield jump(downwards, 0);
@@ -110,7 +125,7 @@ function* scrollAcross(scroller) {
 function* scrollDownGrid(grid, scroller, look, isHopeless) {
   if (scroller.scrollTop > 0) yield jump(scroller, 0);
   let { last } = look();
-  for (let reached = -1; last.index < Number(grid().ariaRowCount) && !isHopeless(); ) {
+  for (let reached = -1; last.index < rowCountOf(grid()) && !isHopeless(); ) {
     const [view, before] = [windowOf(scroller), scroller.scrollTop];
     const { top, height } = last.row.getBoundingClientRect();
     const toLastRow = height ? top - height - view.top : view.height * 0.7;
@@ -153,15 +168,16 @@ function scrollGrid(grid, scroller, step) {
 /** Enters the cells that are drawn. A row with nothing in it yet is still being filled. */
 function noteCells(grid, table) {
   const seen = { last: { index: 0, row: grid }, isFilling: false };
-  const unindexed = { headers: HEADER_INDEX, footers: FOOTER_INDEX };
+  const unindexed = { headers: 0, footers: 0 };
   for (const row of rowsOf(grid)) {
     let index = Number.parseInt(row.ariaRowIndex, 10);
     if (index > seen.last.index) seen.last = { index, row };
-    if (Number.isNaN(index) && !textOf(row)) continue;
-    if (Number.isNaN(index))
-      index = findAll("th, [role=columnheader]", row).length
-        ? unindexed.headers++
-        : unindexed.footers++;
+    // A grid may keep a row that is never shown, to measure its columns by.
+    const isShownRow = () => textOf(row) && (isShown(row) || drawnAs(grid) !== grid);
+    if (Number.isNaN(index) && (!isShownRow() || row.closest("[aria-hidden=true]"))) continue;
+    // Some grids count their header and their first row both as 1.
+    if (isHeaderRow(row)) index = HEADER_INDEX + (index || ++unindexed.headers);
+    else if (Number.isNaN(index)) index = FOOTER_INDEX + ++unindexed.footers;
     const known = table.get(index) ?? new Map();
     const cells = [...cellsOf(row)].map(([column, cell]) => ({ column, cell, text: textOf(cell) }));
     if (cells.some(({ text }) => LOADING_TEXT.test(text)) && cells.length === 1) {
@@ -179,7 +195,8 @@ function noteCells(grid, table) {
 }
 
 function cellOf(cell, text) {
-  const isHeader = cell.role === "columnheader" || (cell.localName === "th" && !cell.role);
+  const isHeader =
+    cell.role === "columnheader" || (cell.localName === "th" && cell.role !== "rowheader");
   const span = Math.min(Number(cell.ariaColSpan ?? cell.colSpan) || 1, MAX_COLUMNS);
   return { text, html: serializeChildren(cell), tag: isHeader ? "th" : "td", span };
 }

@@ -108,7 +108,7 @@ function figuresUnder(top) {
 /** A row of page numbers, of which one is marked. Its figures, and the control of the next page. */
 function numbersAround(control) {
   for (let bar = parentOf(control), up = 0; bar && up < 3; bar = parentOf(bar), up++) {
-    if (lengthOf(bar) > MAX_BAR_TEXT || bar.closest("tbody, [role=grid], [role=tablist]")) break;
+    if (lengthOf(bar) > MAX_BAR_TEXT || bar.closest("tbody, [role=row], [role=tablist]")) break;
     const items = [...bar.children].filter(isNumber);
     const numbers = items.map((each) => Number(each.textContent));
     const rises = numbers.every((number, at) => !at || number > numbers[at - 1]);
@@ -118,7 +118,14 @@ function numbersAround(control) {
     const at = items.findIndex(isCurrent);
     if (at < 0 || items.findLastIndex(isCurrent) !== at) return null;
     const next = items[at + 1] && controlOf(items[at + 1]);
-    return { element: bar, at: numbers[at], total: numbers.at(-1), unit: "page", next };
+    return {
+      element: bar,
+      at: numbers[at],
+      total: numbers.at(-1),
+      unit: "page",
+      next,
+      isNumbered: true,
+    };
   }
   return null;
 }
@@ -150,9 +157,15 @@ function pagersIn(top) {
   const isUsable = (each) => isShown(each) && !isLink(each) && isInside(each, top);
   const named = controls.filter(saysNext).filter(isUsable);
   const pagers = [];
-  for (const figures of figuresUnder(top)) {
+  const numbered = controls
+    .filter(isNumber)
+    .slice(-MAX_NUMBERED)
+    .filter(isUsable)
+    .map(numbersAround);
+  const bars = new Map(numbered.filter(Boolean).map((figures) => [figures.element, figures]));
+  for (const figures of [...figuresUnder(top), ...bars.values()]) {
     const pairs = (each) => {
-      const box = boxAround(each, figures.element, 6);
+      const box = boxAround(each, figures.element, figures.isNumbered ? 3 : 6);
       return (
         box &&
         (figures.range ||
@@ -164,25 +177,17 @@ function pagersIn(top) {
     const goesOn = (each) => figures.unit === "step" && /^continue$/i.test(wordsOf(textOf(each)));
     const distance = (each) => chainOf(figures.element, boxAround(each, figures.element, 6)).length;
     const paired = [...named, ...controls.filter(goesOn).filter(isUsable)].filter(pairs);
+    const [nearest] = paired.sort((a, b) => distance(a) - distance(b));
     const next =
-      paired.sort((a, b) => distance(a) - distance(b))[0] ??
-      unnamedNext(figures, controls, isUsable);
-    if (next || figures.range || isDeck()) pagers.push({ next, figures });
+      nearest ?? (figures.isNumbered ? figures.next : unnamedNext(figures, controls, isUsable));
+    // A row of numbers shows only those that are near.
+    if (figures.isNumbered && nearest && !isDisabled(nearest))
+      figures.total = Math.max(figures.total, figures.at + 1);
+    const isKnown = next && pagers.some((pager) => pager.next === next);
+    if (!isKnown && (next || figures.range || figures.isNumbered || isDeck()))
+      pagers.push({ next, figures });
   }
-  const numbered = controls.filter(isNumber).slice(-MAX_NUMBERED).filter(isUsable);
-  for (const control of [...named, ...numbered]) {
-    const figures = numbersAround(control);
-    const isKnown = (pager) =>
-      pager.next === control ||
-      (figures && pager.next && isInside(pager.next, parentOf(figures.element)));
-    if (
-      pagers.some(isKnown) ||
-      (figures && pagers.some((each) => each.figures?.element === figures.element))
-    )
-      continue;
-    if (figures || saysNext(control))
-      pagers.push({ next: saysNext(control) ? control : figures.next, figures });
-  }
+  for (const next of named) if (!pagers.some((pager) => pager.next === next)) pagers.push({ next });
   const placed = pagers.map((pager) => ({ ...pager, scope: scopeOf(pager) }));
   return placed.filter(({ scope }) => isContent(scope));
 }
@@ -250,7 +255,9 @@ function isPagerOfList({ next, figures, scope }) {
   if (next) return !!figures || /\p{L}/u.test(textOf(next)) || !!previousIn(barOf(scope, [next]));
   // Figures with no control may count the rows that are in view of a list that has been read.
   const read = [...shortfalls.keys(), ...rowsCollected.keys()];
-  return figures.range?.to < figures.range?.rows && !read.some((each) => isInside(each, scope));
+  const { to, rows } = figures.range ?? {};
+  const isHeld = findAll(ROWS, scope).length >= rows || read.some((each) => isInside(each, scope));
+  return to < rows && !isHeld;
 }
 
 /** With no figures it must be at a start, as a calendar never is, and not be a carousel's arrow. */

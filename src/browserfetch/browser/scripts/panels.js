@@ -37,10 +37,15 @@ function mayPress(control) {
   );
 }
 
-/** Names a panel in the warning. snapshot.py takes the label out of the remark. */
-function unopened(label) {
-  remarks.add(`panel:${label.slice(0, 60).toWellFormed()}`);
+/** The labels of panels that gave nothing, each with a way to find its panel, which may yet fill. */
+const unopenedPanels = new Map();
+
+function unopened(label, findPanel = () => null) {
+  unopenedPanels.set(label.slice(0, 60).toWellFormed(), findPanel);
 }
+
+const stillUnopened = () =>
+  [...unopenedPanels].filter(([, find]) => !isFilled(find())).map(([label]) => label);
 
 function press(control) {
   if (++clicks > MAX_CLICKS) return unopened(labelOf(control));

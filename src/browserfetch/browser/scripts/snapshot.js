@@ -41,7 +41,13 @@ function snapshot() {
   if (isAllCanvas()) remarks.add("canvas");
   else remarks.delete("canvas");
   const short = [...shortfalls.values()].filter(isShort);
-  return { html, remarks: [...remarks], shortfalls: short, stage: stage() };
+  return {
+    html,
+    remarks: [...remarks],
+    unopened: stillUnopened(),
+    shortfalls: short,
+    stage: stage(),
+  };
 }
 
 /** The document as it stands, with its scripts and styles. Empty if that is too long. */

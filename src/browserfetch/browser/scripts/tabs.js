@@ -22,7 +22,7 @@ const rowOfTabs = (list) =>
   list;
 /** Rows that are drawn only in view, or that are paged, can be read only while their panel shows. */
 const isReady = (panel) =>
-  isFilled(panel) && !panel.querySelector("[aria-rowcount]") && !RANGE.test(panel.textContent);
+  isFilled(panel) && !panel.querySelector(GRIDS) && !RANGE.test(panel.textContent);
 const controlOf = (tab) => (tab.role === "tab" ? tab : (tab.querySelector("a, button") ?? tab));
 
 function tabsOf(bar) {
@@ -79,6 +79,7 @@ function looksLikeTabs(bar, listening) {
   if (tabs.length < 2 || !tabs.every(isTab) || chosenAmong(tabs) < 0) return false;
   const labels = tabs.map(labelOf);
   const isPager = labels.filter((label) => /^\d{1,3}$/.test(label)).length > 1;
+  if (isPager && findAll(PRESSABLE, parentOf(bar)).some(saysNext)) return false;
   return isNamedTabs(bar) || !(isPager || labels.some((label) => ACTION.test(label)));
 }
 
@@ -234,7 +235,10 @@ function* readDeclaredPanels(find, later) {
     const refused = wasRefused();
     if (shown && !stale && !refused && !LOADING_TEXT.test(viewOf(shown)))
       views[index] = yield* readView([shown]);
-    else if (index !== chosen) unopened(labels[index]);
+    else if (index !== chosen) {
+      const own = panels().length === labels.length ? panels()[index] : null;
+      unopened(labels[index], () => (own?.isConnected && !captures.instead.has(own) ? own : null));
+    }
   }
   yield* choose(find, chosen);
   if (others.some((index) => views[index])) replaceBar(find, panels, views, labels, later);
@@ -307,7 +311,7 @@ function replaceBar(find, boxes, views, labels, later) {
   const html = `<div>${withoutFiltered(views).map(labelled).join("")}</div>`;
   for (const box of boxes()) panelsRead.add(box);
   later.push(() => {
-    if (!find()) return labels.forEach(unopened);
+    if (!find()) return labels.forEach((label) => void unopened(label));
     for (const box of boxes()) captures.instead.set(box, "");
     captures.instead.set(find(), html);
   });

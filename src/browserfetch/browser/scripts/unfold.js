@@ -125,6 +125,7 @@ async function unfold(seconds, pages) {
     if (value !== ONE_FRAME) break;
     if (performance.now() > due) return { state: "ready" };
   }
+  if (finishAnimations()) await nextFrame(); // What a step leads to may wait for one to end.
   const stirred = measure() || pending(1500).next;
   return stirred ? { state: "waiting" } : advance({ framed: true });
 }

@@ -56,7 +56,8 @@ def shortfall(kind: str, held: int, declared: int | None) -> PageWarning:
         read = f"Only {held:,} of {f'{declared:,}' if declared else 'the'} steps could be read."
         message = f"{read} A step that asks for input needs fill and click actions."
     else:
-        read = f"A list declares {declared:,} {kind}, and only {held:,} were read."
+        has = f"declares {declared:,}" if declared else "has more"
+        read = f"A list {has} {kind}, and only {held:,} were read."
         message = f"{read} A longer timeout, or an action that filters the list, may get the rest."
     return PageWarning(code="TRUNCATED", message=message)
 
