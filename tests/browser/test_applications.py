@@ -278,3 +278,11 @@ async def test_a_page_that_only_frames_a_pdf_gives_the_pdf(fetcher, site, kind):
 async def test_a_page_with_text_of_its_own_is_not_replaced_by_its_pdf(read, site):
     site.add("/file", pdf(text("The bridge is closed.")), "application/pdf")
     assert has_prose(await read(FRAMES["frame"][0]))
+
+
+async def test_a_viewer_in_a_page_is_replaced_by_its_pdf(read, site):
+    site.add("/file", pdf(text("The bridge is closed.")), "application/pdf")
+    viewer = site.add("/viewer", app(f"<p>Zoom</p>{CANVAS}", FRAMES["viewer"][1]))
+    page = await read(f"<iframe src={viewer} width=900 height=700></iframe>")
+    assert has_prose(page) and "The bridge is closed." in page.content
+    assert "Zoom" not in page.content and codes(page) == []

@@ -90,7 +90,8 @@ class Failure:
     def matters(self) -> bool:
         told = self.mishap
         dropped_by_us = "ERR_BLOCKED_BY_CLIENT" in self.reason
-        if self.excused or dropped_by_us or self.kind not in NEEDED | STREAMS:
+        brings_nothing = self.method in ("HEAD", "OPTIONS")
+        if self.excused or dropped_by_us or brings_nothing or self.kind not in NEEDED | STREAMS:
             return False
         # Chromium also says so of a body that nobody read, and when a frame or the page goes away.
         if "ERR_ABORTED" in self.reason and (

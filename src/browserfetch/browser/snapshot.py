@@ -4,12 +4,12 @@ import json
 import math
 import re
 from contextlib import suppress
-from typing import Any
+from typing import Any, NamedTuple
 
 import anyio
 from playwright.async_api import Error, Response
 
-from browserfetch.browser.failures import name_some
+from browserfetch.browser.failures import DATA, name_some
 from browserfetch.browser.readiness import settle
 from browserfetch.browser.visit import Visit
 from browserfetch.browser.world import Hung, Navigated, ScriptFailed, World
@@ -21,6 +21,7 @@ from browserfetch.results import WarningCode
 
 MIN_UNFOLD_SECONDS = 15
 """Unfolding may take half of the timeout if that is more, and all of it to turn pages."""
+VIEWER_SECONDS = 5
 MAX_FRAMES_READ = 30
 MAX_FRAME_DEPTH = 4
 
@@ -37,6 +38,12 @@ _REMARKS: dict[str, tuple[WarningCode, str]] = {
     "canvas": ("LITTLE_TEXT", "The page is drawn on a canvas. A screenshot will show it."),
     "loading": ("NOT_SETTLED", "The page still says that it is loading. wait_for may help."),
 }
+
+
+class ShownPdf(NamedTuple):
+    url: str
+    is_all: bool
+    """Whether the page has next to nothing else."""
 
 
 class Snapshots:
@@ -85,17 +92,36 @@ class Snapshots:
                 return str(taken["html"])
         return ""
 
-    async def framed_pdf(self) -> str | None:
-        """The address of the PDF, if the page is only a frame or a viewer around one."""
+    async def shown_pdf(self) -> ShownPdf | None:
+        """The PDF that a script draws on the page, or that the page is only a frame around."""
         visit = self._visit
-        loaded = {each.url: None for each in visit.traffic.responses if _is_pdf(each)}
-        with suppress(Navigated, Hung, ScriptFailed):
-            framed = await visit.world.call("framedFile")
-            if framed and len(loaded) == 1:
-                return next(iter(loaded))
-            if framed and (_PDF_ADDRESS.match(framed["url"]) or "pdf" in framed["type"]):
-                return str(framed["url"]).partition("#")[0] or None
+        with suppress(Error, Navigated, Hung, ScriptFailed):
+            if not (viewer := await visit.world.call("findViewer")):
+                return None
+            if viewer["frame"] is not None and not visit.cut_short:
+                await self._await_frame(viewer["frame"])
+            loaded = {each.url: each for each in visit.traffic.responses if _is_pdf(each)}
+            if len(loaded) == 1:
+                [(url, response)] = loaded.items()
+                is_drawn = response.request.resource_type in DATA
+                return ShownPdf(url, viewer["isAll"]) if is_drawn or viewer["isAll"] else None
+            # The headless shell does not ask for an embedded file that it has no plug-in for.
+            url = viewer["url"].partition("#")[0]
+            if url and viewer["isAll"] and (_PDF_ADDRESS.match(url) or "pdf" in viewer["type"]):
+                return ShownPdf(url, is_all=True)
         return None
+
+    async def _await_frame(self, number: int) -> None:
+        """A viewer in a frame asks for its file only once it has started."""
+        visit = self._visit
+        with anyio.CancelScope(
+            deadline=min(visit.last_call, anyio.current_time() + VIEWER_SECONDS)
+        ):
+            if world := await visit.frames.enter(visit.world, number):
+                await settle(world, visit.traffic)
+
+    async def skip_viewer(self) -> None:
+        await self._visit.world.call("skipViewer")
 
     async def outer_html(self) -> str:
         """With scripts and styles, but no frames or shadow roots. Empty if it cannot be had."""

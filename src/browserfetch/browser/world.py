@@ -41,7 +41,7 @@ LIBRARY = f"globalThis.{NAME} ??= " + _joined(
     "advance, pulse, stopPainting, isPresent, isValidSelector, unfold, snapshot, frameElements, "
     "scrollToEnd, nextFrame, prepare, showTile, frameTile, leave, navigateSoftly, leftOver, "
     "skipTiles, rowsOutOfView, stretchFrame, snapshotIfShort, showFigure, frameFigure, outerHtml, "
-    "framedFile",
+    "findViewer, skipViewer",
 )
 
 

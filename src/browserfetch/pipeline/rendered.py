@@ -4,6 +4,7 @@ from dataclasses import replace
 from functools import partial
 from typing import TYPE_CHECKING
 
+from browserfetch.document.joining import joined
 from browserfetch.document.model import Document, Link
 from browserfetch.errors import FetchError, NotADocument
 from browserfetch.network.download import Download
@@ -18,7 +19,6 @@ from browserfetch.readers.sniff import decode, sniff
 from browserfetch.results import Image, Screenshot
 
 if TYPE_CHECKING:
-    from browserfetch.browser.snapshot import Snapshots
     from browserfetch.browser.visit import Visit
 
 
@@ -89,13 +89,18 @@ async def _dom(visit: "Visit") -> str:
 async def _take(
     job: Job, options: FetchOptions, visit: "Visit"
 ) -> tuple[str | Document, Download, Url]:
-    """Returns the snapshot, to be read once the tab is free, or a PDF or an API console."""
+    """Returns the snapshot, to be read once the tab is free, or what is read already."""
     from browserfetch.browser.snapshot import Snapshots
 
     snapshots, download, url = Snapshots(visit, options.max_pages), visit.document, visit.url
-    if pdf := await _framed_pdf(job, options, snapshots, url):
+    is_about_page = options.format == "html" or options.selector or options.wants_parts
+    shown = None if is_about_page else await snapshots.shown_pdf()
+    pdf = shown and await _read_pdf(job, options, url, shown.url)
+    if shown and pdf and shown.is_all:
         visit.clear_warnings()
         return pdf, download, url
+    if pdf:
+        await snapshots.skip_viewer()
     if consoles.wanted(options) and (found := await _descriptions(job, visit)):
         visit.keeps_app = False  # The app would not download its descriptions again.
         page = await convert(job, options, await snapshots.take(glance=True), url, rendered=True)
@@ -105,16 +110,14 @@ async def _take(
     with job.clock.phase("unfold"):
         await snapshots.unfold()
     with job.clock.phase("snapshot"):
-        return await snapshots.take(), download, url
+        taken = await snapshots.take()
+    if pdf:
+        return joined(await convert(job, options, taken, url, rendered=True), pdf), download, url
+    return taken, download, url
 
 
-async def _framed_pdf(
-    job: Job, options: FetchOptions, snapshots: "Snapshots", url: Url
-) -> Document | None:
-    """A page that is only a frame or a viewer around a PDF reads as that PDF."""
-    is_about_page = options.format == "html" or options.selector or options.wants_parts
-    if is_about_page or not (address := await snapshots.framed_pdf()):
-        return None
+async def _read_pdf(job: Job, options: FetchOptions, url: Url, address: str) -> Document | None:
+    """Reads the file itself, which has every page and its tables, instead of its viewer."""
     try:
         download = await job.download(url.follow(address), accept="application/pdf, */*")
         if not download.ok:

@@ -69,10 +69,11 @@ function isInSight(element) {
 const staleSigns = new Set();
 const isStillBusy = () => [...staleSigns].some((each) => each.isConnected && isInSight(each));
 
-/** The spinner at the end of a feed turns until it is scrolled to. */
+/** The spinner at the end of a feed, or on a page yet to be drawn, turns until it is scrolled to. */
 const waitsToBeReached = (sign) =>
   sign.getBoundingClientRect().top > innerHeight &&
-  askForElements("watched").some((each) => boxAround(each, sign, 2));
+  (ask("heedsScrolling", {}, scrollerOf(sign))?.always ||
+    askForElements("watched").some((each) => boxAround(each, sign, 2)));
 
 /** Call it only if the page has a socket, a stream or a worker, or polls its server. */
 function isBusy() {

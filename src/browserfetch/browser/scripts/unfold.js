@@ -10,6 +10,7 @@ const MAX_CALL_MILLISECONDS = 500;
 let unfolding = null;
 let unfoldingEnds = 0;
 let maxPages = 1;
+let viewerParts = [];
 /** Whether the document only describes a canvas, so that its labels are its text. */
 let isSpokenOnly = false;
 let navigationsStopped = 0;
@@ -64,29 +65,40 @@ function* switchOnAccessibility() {
 }
 
 /**
- * What the page is little but a frame around: the address and the type of its one frame or embedded
- * file, which are empty for a viewer that draws on canvases. Null if it has content of its own.
+ * The page's one large frame or embedded file, or its canvases: what may be showing a PDF. `isAll`
+ * says that the page has next to no text of its own.
  */
-function framedFile() {
+function findViewer() {
   const isLarge = (each) => each.clientHeight > 140 && each.clientWidth > 290 && isShown(each);
   const shown = findAll("iframe, frame, embed, object, canvas").filter(isLarge);
   const frames = shown.filter(
     (each) => each.localName !== "canvas" && !each.parentElement?.closest("object"),
   );
   if (!shown.length || frames.length > 1) return null;
-  // The words of a drawn page lie over its canvas, in the box that holds both.
-  const viewers = frames.length
-    ? frames
-    : shown.map((each) => closest(each, (box) => lengthOf(box)));
-  const isViewer = (each) =>
-    viewers.includes(each) && areaOf(each) < 1.5 * areaOf(each.querySelector("canvas") ?? each);
+  // The words of a drawn page lie over its canvas, and the pages are in a box that scrolls.
+  const sheetOf = (canvas) =>
+    closest(canvas, (box) => areaOf(parentOf(box) ?? box) > 1.5 * areaOf(canvas));
+  const paneOf = (canvas) =>
+    closest(canvas, (box) => scrollsItself(box) && !box.querySelector("h1"));
+  viewerParts = frames.length ? frames : shown.map((each) => paneOf(each) ?? sheetOf(each) ?? each);
   const isApart = (each) =>
-    isViewer(each) ||
+    viewerParts.includes(each) ||
     each.matches(`${APP_FRAME}, button, select`) ||
     (!each.checkVisibility() && !isOpenToView(each));
-  const own = textOf(document.body, isApart);
-  if (own.length > MAX_TEXT_AROUND_FILE) return null;
-  return { url: `${frames[0]?.src ?? frames[0]?.data ?? ""}`, type: `${frames[0]?.type ?? ""}` };
+  return {
+    url: `${frames[0]?.src ?? frames[0]?.data ?? ""}`,
+    type: `${frames[0]?.type ?? ""}`,
+    frame: frames[0]?.contentWindow ? frameElements.push(frames[0]) - 1 : null,
+    isAll: textOf(document.body, isApart).length <= MAX_TEXT_AROUND_FILE,
+  };
+}
+
+/** The viewer's file has been read, so the viewer is neither unfolded nor written. */
+function skipViewer() {
+  for (const part of viewerParts) {
+    panelsRead.add(part);
+    captures.instead.set(part, "");
+  }
 }
 
 function* unfoldEverything() {

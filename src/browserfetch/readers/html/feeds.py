@@ -23,6 +23,7 @@ _MORE = re.compile(
     re.I,
 )
 _NEXT = re.compile(r"(?:go to )?next(?: page| step| question)?\W*|[›>→]", re.I)
+_PREVIOUS = re.compile(r"\W*(?:prev|back)", re.I)
 _FIGURES = re.compile(r"\d ?(?:of|/) ?\d|\b1\W+2\b")
 _NEEDS_BROWSER = "The page has a pager or a grid whose other rows or steps only its scripts show."
 _ITEMS = names("li div article")
@@ -75,12 +76,15 @@ def warnings_of(scope: Node) -> list[PageWarning]:
 
 
 def _turns_pages(button: Node) -> bool:
-    """A bare arrow is a carousel's, unless figures stand beside it."""
+    """Whether it is a pager's Next, and not just the arrow of a carousel."""
     text = words(button)
     name = attribute(button, "aria-label") or attribute(button, "title") or text
     if not _NEXT.fullmatch(name) or any(marked(each, "hidden") for each in ancestors(button)):
         return False
-    if "page" in name.lower() or (len(text) > 3 and button.css_first("[data-bf~=unseen]") is None):
+    # With no figures, only the start of a sequence counts, where nothing leads back.
+    others = button.parent.css("button:not([disabled])") if button.parent else []
+    leads_back = any(_PREVIOUS.match(words(each)) for each in others)
+    if "page" in name.lower() or (len(text) > 3 and not leads_back):
         return attribute(button, "type") != "submit"
     bars = (each.text(separator=" ") for each in ancestors(button, 2))
     short = (" ".join(each.split()) for each in bars if len(each) < 10 * MAX_PAGER_TEXT)
