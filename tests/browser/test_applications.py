@@ -286,3 +286,10 @@ async def test_a_viewer_in_a_page_is_replaced_by_its_pdf(read, site):
     page = await read(f"<iframe src={viewer} width=900 height=700></iframe>")
     assert has_prose(page) and "The bridge is closed." in page.content
     assert "Zoom" not in page.content and codes(page) == []
+
+
+async def test_noscript_never_replaces_a_short_page_that_was_drawn(fetcher, site):
+    drawn = "<h1>Oven</h1><p>The oven runs twenty degrees hot, so set it lower.</p>"
+    script = "fetch('/gone', {method: 'HEAD'}).then(it => it.ok)"
+    page = await fetcher.fetch(site.add("/", app(drawn, script, f"<noscript>{PROSE}</noscript>")))
+    assert "twenty degrees" in page.content and codes(page) == []

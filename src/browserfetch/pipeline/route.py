@@ -94,7 +94,9 @@ async def _render_or_markup(job: Job, options: FetchOptions, markup: Markup) -> 
         raise
     same_page = drawn.url.without_query == source.url.without_query
     needed = routes.length_to_beat(drawn.document, job.warnings, same_page)
-    if needed is None or drawn.images:
+    # What `noscript` holds is for those who cannot draw the page, so it never beats a drawn one.
+    own_text = markup.survey.most_text - markup.survey.noscript_text
+    if needed is None or drawn.images or (own_text < needed and routes.was_drawn(drawn.document)):
         return drawn
     return await _as_sent(job, options, markup, needed) or drawn
 

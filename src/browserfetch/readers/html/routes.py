@@ -36,6 +36,12 @@ def text_length(document: Document) -> int:
     return len(words_of(with_layout(document).laid_out()))
 
 
+def was_drawn(drawn: Document) -> bool:
+    """Whether the browser showed a page, however short, and no wall or bare error message."""
+    is_walled = any(each.code in _WALLS for each in drawn.warnings)
+    return text_length(drawn) >= LITTLE // 4 and not is_walled
+
+
 def length_to_beat(drawn: Document, met: Iterable[PageWarning], same_page: bool) -> int | None:
     """How much text the plain reading needs in order to be the better one. None if none would do.
 

@@ -61,6 +61,8 @@ class Survey:
     """Equal for the pages of a site that are built from one template, with the same scripts."""
     most_text: int = 0
     """Characters of text in the markup, hidden or not. No plain reading has much more."""
+    noscript_text: int = 0
+    """How many of those are in `noscript`."""
 
     @property
     def incomplete(self) -> bool:
@@ -113,6 +115,7 @@ def survey(html: str | Source, url: str) -> Survey:
         scripts=scripts if vacant else (),
         template=template,
         most_text=most_text,
+        noscript_text=offered,
     )
 
 
