@@ -53,6 +53,8 @@ MAX_DEPTH = 256
 MAX_UNCLOSED_STRESS = 16
 
 _SAFE_STEPS = 80_000_000
+_SAFE_TAGS = MAX_TAGS // 10
+_LONG_PAGE = 1_000_000
 _SAFE_DEPTH = 1000
 _SPARE_DEPTH = 16
 _TOKEN = re.compile(
@@ -69,7 +71,9 @@ _NEVER_NESTED = frozenset(
 _STRESS = _IS_FORMATTING - {"a"}
 _STRUCTURE = _STRESS | {*re.split(" ", "h1 h2 h3 h4 h5 h6 pre ul ol table blockquote svg template")}
 # What follows each `<`: the start of a span, an end tag or a comment, or a whole formatting tag.
-_OPENING = re.compile(rf"<(/?span|[/!]|(?i:{'|'.join(sorted(_STRESS))})[\s/][^<>]*|)")
+_OPENING = re.compile(
+    rf"<(/(?:span)?|span|!|(?![adlmpADLMP])(?i:{'|'.join(sorted(_STRESS))})[\s/][^<>]*|)"
+)
 _DEPTH_CHANGES = {"/": -1, "/span": -1, "!": 0}
 
 
@@ -148,11 +152,12 @@ def within_bounds(html: str, max_tags: int = MAX_TAGS) -> Bounded:
 
 def _is_plainly_safe(html: str) -> bool:
     """A few counts, which spare most pages the walk over their tags."""
-    *_, rest = parts = _OPENING.split(html, MAX_TAGS // 10)
-    openings = parts[1::2]
+    if len(html) > _LONG_PAGE and html.count("<") > _SAFE_TAGS:
+        return False
+    openings = _OPENING.findall(html)
     # Spans cost nothing among themselves, and only three alike elements are ever reopened.
     others = len(openings) - openings.count("span") - openings.count("/span")
-    if len(openings) * others > _SAFE_STEPS or "<" in rest:
+    if len(openings) * others > _SAFE_STEPS or len(openings) > _SAFE_TAGS:
         return False
     if max(accumulate(map(_DEPTH_CHANGES.get, openings, repeat(1))), default=0) > _SAFE_DEPTH:
         return False

@@ -56,8 +56,9 @@ class Index:
             nodes[number := node.mem_id] = node
             tags[number] = tag = node.tag or ""
             by_tag[tag].add(number)
-            for name, value in node.attributes.items():
-                attributes[name][number] = value
+            if tag != "path":  # A drawing has many, with long attributes that no rule asks about.
+                for name, value in node.attributes.items():
+                    attributes[name][number] = value
         self._order: dict[int, float] = dict(zip(nodes, count()))
         for tag in [tag for tag in by_tag if not tag.islower()]:  # As in `foreignObject`.
             by_tag[tag.lower()] |= by_tag[tag]
@@ -84,10 +85,13 @@ class Index:
             self._lowered.pop(name, None)
 
     def forget(self, removed: Node) -> None:
+        pop = self.nodes.pop
         for node in removed.traverse():
-            self.nodes.pop(node.mem_id, None)
+            pop(node.mem_id, None)
 
     def in_order(self, numbers: Ids) -> list[Node]:
+        if not numbers:
+            return []
         present = sorted(self.nodes.keys() & numbers, key=self._order.__getitem__)
         return [*map(self.nodes.__getitem__, present)]
 
@@ -107,10 +111,24 @@ class Index:
             return set(self.values("id").get(name[1:], ()))
         return self.nodes.keys() if name == "*" else self._by_tag.get(name, _NONE)
 
-    def having(self, test: Attribute) -> Ids:
+    def having(self, test: Attribute, among: Ids | None = None) -> Ids:
         name, operator, wanted, ignores_case = test
+        given = self._attributes[name]
+        if among is None:
+            return self._by_any_value(test) if operator else given.keys()
         if not operator:
-            return self._attributes[name].keys()
+            return given.keys() & among
+        if len(among) > _FEW:
+            return among & self._by_any_value(test)
+        if not (wanted or operator == "="):
+            return _NONE
+        holds = _OPERATORS[operator]
+        values = [(number, given[number] or "") for number in given.keys() & among]
+        return {n for n, value in values if holds(value.lower() if ignores_case else value, wanted)}
+
+    def _by_any_value(self, test: Attribute) -> Ids:
+        """Each value is judged once, however many elements have it."""
+        name, operator, wanted, ignores_case = test
         table = self.values(name)
         if operator == "=" and not ignores_case:
             return set(table.get(wanted, ()))
@@ -141,9 +159,10 @@ class Matcher:
 
     def any_of(self, selectors: Iterable[Selector], among: Ids | None = None) -> Ids:
         found: set[int] = set()
+        names = self._index.names
         for selector in selectors:
-            if selector.needs <= self._index.names:
-                found |= self.matching(selector, among)
+            if selector.needs <= names:
+                found.update(self.matching(selector, among))
         return found
 
     def matching(self, selector: Selector, among: Ids | None = None) -> Ids:
@@ -169,12 +188,13 @@ class Matcher:
     def _of(self, compound: Compound, found: Ids | None) -> Ids:
         index = self._index
         for name in compound.names:
-            found = index.named(name) if found is None else found & index.named(name)
+            members = index.named(name)
+            found = members if found is None else found & members
         for test in compound.tests:
             if found is not None and not found:
                 return _NONE
             if not isinstance(test, AnyOf):
-                found = index.having(test) if found is None else found & index.having(test)
+                found = index.having(test, found)
             elif test.negated:
                 found = index.nodes.keys() if found is None else found
                 found = found - self.any_of(test.selectors, found)

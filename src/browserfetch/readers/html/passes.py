@@ -2,7 +2,7 @@
 
 from browserfetch.readers.html.elements import fields, figures, tables, typography, variants
 from browserfetch.readers.html.elements.code import normalise_code
-from browserfetch.readers.html.elements.footnotes import normalise_footnotes
+from browserfetch.readers.html.elements.footnotes import normalise_footnotes, reveal_notes
 from browserfetch.readers.html.elements.formulas import normalise_formulas
 from browserfetch.readers.html.elements.grids import normalise_grids
 from browserfetch.readers.html.elements.icons import describe_icon_cells, mark_ligatures
@@ -29,6 +29,7 @@ def normalise(root: Node, omissions: Omissions | None = None, *, has_scripts: bo
     normalise_grids(root)
     mark_ligatures(root)
     describe_icon_cells(root)
+    reveal_notes(root)
     fields.note_states(root)
     variants.spare_radio_buttons(root)
     drop_hidden(root, has_scripts)

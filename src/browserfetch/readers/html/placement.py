@@ -34,7 +34,7 @@ def forget_annotations(root: Node) -> bool:
 
     Like the other functions here, it returns whether it changed the tree.
     """
-    annotated = root.css("[data-bf]")
+    annotated = find(root, "[data-bf]")
     for node in annotated:
         del node.attrs["data-bf"]
     return bool(annotated)

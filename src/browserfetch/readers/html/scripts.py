@@ -1,5 +1,6 @@
 """What can be told of a page's scripts without running or downloading them."""
 
+from functools import cache, cached_property, partial
 import re
 from collections.abc import Iterable
 
@@ -7,6 +8,7 @@ from browserfetch.readers.html.tree import Node, attribute, find, find_first
 
 MAX_INLINE = 30_000
 """A longer script is a bundle or a page's data, and names too much to be evidence."""
+MAX_QUICK_LOOKS = 100
 
 _WRITES = (
     r"\.(?:inner(?:HTML|Text)|outerHTML|textContent)\s*\+?=(?!=)|createRoot\(|\.(?:html|load|mount"
@@ -55,16 +57,37 @@ class Mentions:
     """The names that scripts look up, of those scripts that also do a certain thing."""
 
     def __init__(self, sources: Iterable[str], does: re.Pattern[str]) -> None:
-        self.names: set[str] = set()
-        for source in filter(does.search, sources):
-            for selectors in _LOOKUP.findall(source):
-                subjects = (each.split()[-1] for each in selectors.split(",") if each.strip())
-                self.names.update(re.findall(r"[\w-]+", " ".join(subjects)))
-            if len(source) <= MAX_INLINE:
-                self.names.update(_BY_GLOBAL.findall(source))
+        self._sources = [*sources]
+        self._answers: dict[str, bool] = {}
+        self._looked_up = cache(partial(_looked_up, does=does))
+
+    @cached_property
+    def names(self) -> set[str]:
+        return set().union(*map(self._looked_up, self._sources))
 
     def __bool__(self) -> bool:
-        return bool(self.names)
+        return any(map(self._looked_up, self._sources))
 
     def __contains__(self, node: Node) -> bool:
-        return bool(self.names) and not self.names.isdisjoint(handles_of(node))
+        """A script is searched only if it has one of the element's names somewhere."""
+        return bool(self._sources) and any(map(self._is_looked_up, handles_of(node)))
+
+    def _is_looked_up(self, name: str) -> bool:
+        if name not in self._answers:
+            # After many names, it is quicker to have searched every script.
+            is_few = len(self._answers) < MAX_QUICK_LOOKS
+            likely = [each for each in self._sources if name in each] if is_few else []
+            found = any(name in self._looked_up(each) for each in likely)
+            self._answers[name] = found if is_few else name in self.names
+        return self._answers[name]
+
+
+def _looked_up(source: str, does: re.Pattern[str]) -> set[str]:
+    found: set[str] = set()
+    if does.search(source):
+        for selectors in _LOOKUP.findall(source):
+            subjects = (each.split()[-1] for each in selectors.split(",") if each.strip())
+            found.update(re.findall(r"[\w-]+", " ".join(subjects)))
+        if len(source) <= MAX_INLINE:
+            found.update(_BY_GLOBAL.findall(source))
+    return found

@@ -59,8 +59,9 @@ def _arrange(root: tree.Node) -> None:
     if place_streamed(root):
         tree.walk(root)
     locate_figures(root)
-    if flatten_shadow_roots(root) | forget_annotations(root):
-        tree.walk(root)
+    for change in (flatten_shadow_roots, forget_annotations):
+        if change(root):
+            tree.walk(root)
     unmask_addresses(root)
 
 

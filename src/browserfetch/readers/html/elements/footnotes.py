@@ -18,10 +18,12 @@ from browserfetch.readers.html.tree import (
     HEADING_TAGS,
     Node,
     ancestors,
+    assign,
     attribute,
     create,
     find,
     lineage,
+    marked,
     only_text,
     remove,
     remove_all,
@@ -29,6 +31,8 @@ from browserfetch.readers.html.tree import (
     respell,
     words,
 )
+
+MAX_HIDDEN_NOTE = 2000
 
 _MARKS = (
     "sup > a[href^='#'], a[href^='#']:has(> sup), a[role=doc-noteref], a[data-footnote-ref], "
@@ -41,16 +45,57 @@ _WAYS_BACK = (
 _BOXES = ("li", "aside", "div", "p", "table", "section", "dd")
 _LABELS = (*HEADING_TAGS, "dt")
 _BRACKETED = re.compile(r"\[\d{1,3}\]")
+_SIGN = re.compile(r"\d{1,3}|[*†‡]{1,3}")
+_WORD_END = re.compile(r"[^\W\d][.,;]?$")
+_HOMES = ("article", "main", "body")
 _BRACKETS = re.compile(r"[\[\]()]")
 
 
+def reveal_notes(root: Node) -> None:
+    """A note that shows only when its mark is pointed at is content, like any other."""
+    marks = find(root, f"{_MARKS}, :is(sup, sup > *, button, a)[aria-describedby]")
+    marks = [each for each in marks if _SIGN.fullmatch(_label(each)) and not marked(each, "hidden")]
+    if not (marks and find(root, "[data-bf~=hidden]")):
+        return
+    places = {node.id: node for node in find(root, "[id]")}
+    for sign in marks:
+        name = _target(sign) or attribute(sign, "aria-describedby")
+        if (note := places.get(name)) is None or not 0 < len(words(note)) < MAX_HIDDEN_NOTE:
+            continue
+        if any(marked(box, "hidden") for box in (note, *ancestors(note, 3))):
+            # It leaves its hidden box, which may hold other things too.
+            shown = move_contents(note, create(note, "li", id=name))
+            assign(note, "id", "")
+            home = next((box for box in ancestors(sign) if box.tag in _HOMES), root)
+            home.insert_child(shown, move=True)
+            if not _target(sign):
+                link = create(sign, "a", _label(sign), href=f"#{name}", role="doc-noteref")
+                replace(sign, link)
+
+
+def _keep_unlinked(root: Node) -> None:
+    """`So<sup>1</sup>` in the text, and `<p><sup>1</sup> Counted in March` in the page's footer."""
+    below = find(root, ":is(footer, aside) :is(p, li, div) > sup")
+    below = [each for each in below if neighbour(each, after=False) is None]
+    if not below or not (homes := find(root, "main, [role=main], article")):
+        return
+    inside = {each.mem_id: _label(each) for each in homes[0].css("sup")}
+    for sign in below:
+        is_called = _SIGN.fullmatch(_label(sign)) and _label(sign) in inside.values()
+        is_apart = sign.mem_id not in inside and homes[0].mem_id not in lineage([sign])
+        if is_called and is_apart and sign.parent and sign.parent.mem_id not in lineage(homes[:1]):
+            homes[0].insert_child(move_contents(sign.parent, create(sign, "p")), move=True)
+
+
 def normalise_footnotes(root: Node) -> None:
+    _keep_unlinked(root)
     raised = {mark.mem_id for mark in find(root, _MARKS)}
     marks = [
         link
         for link in find(root, "a[href*='#']")
         if link.mem_id in raised
         or (_BRACKETED.fullmatch(only_text(link) or "") and _is_local(link))
+        or (_SIGN.fullmatch(only_text(link) or "") and _touches_word(link))
     ]
     if not marks:
         return
@@ -87,6 +132,12 @@ def normalise_footnotes(root: Node) -> None:
 def _is_local(link: Node) -> bool:
     """Whether it leads to this page from within a line. At the start of one it is a label."""
     return attribute(link, "href").startswith("#") and neighbour(link, after=False) is not None
+
+
+def _touches_word(link: Node) -> bool:
+    """Style may raise a mark, which then stands right against the word before it."""
+    before = (link.prev.text_content or "") if link.prev is not None else ""
+    return attribute(link, "href").startswith("#") and bool(_WORD_END.search(before[-2:]))
 
 
 def _target(link: Node) -> str:
@@ -145,14 +196,16 @@ def _define(parts: list[Node], shown: str, label: str, mark: Node) -> Node:
         if _target(link) in origins - {""}:
             remove(link, "decoration")
     _drop_own_label(definition, shown)
-    _drop_stop(definition)
+    _drop_stop(definition, shown)
     return definition
 
 
-def _drop_stop(definition: Node) -> None:
-    """Of "1. Text", once its number has gone."""
+def _drop_stop(definition: Node, label: str) -> None:
+    """The "1." of "1. Text", or the stop that is left once its number has gone."""
     for opening in contents(definition)[:1]:
-        if stop := re.match(r"\s*[.:)] ", text := opening.text_content or ""):
+        if stop := re.match(
+            rf"\s*(?:(?:{re.escape(label)})?[.:)]|[*†‡]+) ", text := opening.text_content or ""
+        ):
             opening.insert_before(sign := create(definition, "span", stop[0]), move=True)
             opening.insert_before(text[stop.end() :])
             respell(opening, text)

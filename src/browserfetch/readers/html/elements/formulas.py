@@ -77,7 +77,7 @@ def normalise_formulas(root: Node) -> None:
             match := _DELIMITED.fullmatch(node.text().strip())
         ):
             _replace(node, match[match.lastindex or 0].strip(), match.lastindex in (2, 3, 5))
-    if root.parser.css_first(_TYPESETTERS) is not None:
+    if find(root.parser.root or root, _TYPESETTERS):
         _read_delimited(root)
 
 

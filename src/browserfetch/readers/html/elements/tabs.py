@@ -22,11 +22,13 @@ from browserfetch.readers.html.tree import (
     attribute,
     children,
     create,
+    distinct,
     find,
     mark,
     marked,
     next_element,
     outermost,
+    previous_element,
     respell,
     words,
 )
@@ -66,7 +68,28 @@ def tab_bars(root: Node) -> list[list[Node]]:
         if not known & {chosen.mem_id, bar.mem_id} and (tabs := _plain_tabs(bar)):
             bars[bar.mem_id] = tabs
         known.add(bar.mem_id)
+    hidden = find(root, ":is(div, section, pre)[data-bf~=hidden]")
+    for box in distinct(panel.parent for panel in hidden if panel.parent is not None):
+        if (tabs := _tabs_by_count(box)) and not known & {tabs[0].mem_id, _bar(tabs[0]).mem_id}:
+            bars[_bar(tabs[0]).mem_id] = tabs
     return list(bars.values())
+
+
+def _tabs_by_count(box: Node) -> list[Node]:
+    """A row of labels, before as many boxes of which just one shows."""
+    parts = [each for each in islice(box.iter(), MAX_PLAIN_TABS + 2) if each.is_element_node]
+    for bar, panels in ((parts[0], parts[1:]), (previous_element(box), parts)):
+        if bar is None or len(panels) < 2 or len({panel.tag for panel in panels}) > 1:
+            continue
+        if sum(not marked(panel, "hidden") for panel in panels) != 1 or marked(bar, "hidden"):
+            continue
+        tabs = [*islice(bar.iter(), len(panels) + 1)]
+        if len(tabs) != len(panels) or len({tab.tag for tab in tabs}) > 1:
+            continue
+        is_worded = all(0 < len(words(tab)) <= MAX_PLAIN_LABEL for tab in tabs)
+        if is_worded and bar.css_first(_NOT_IN_A_BAR) is None and all(map(words, panels)):
+            return tabs
+    return []
 
 
 def panels_of(tabs: list[Node], by_id: dict[str, Node]) -> list[Node | None]:

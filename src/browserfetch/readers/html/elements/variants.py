@@ -6,6 +6,7 @@ becomes "Size: Small; Large (unavailable)", before the form. Radio buttons and r
 are read in the same way. Menus that sort, filter or count stay controls.
 """
 
+import re
 from collections import defaultdict
 from collections.abc import Iterator
 from typing import NamedTuple
@@ -30,14 +31,18 @@ MAX_CHOICES = 100
 MAX_CONTROLS = 500
 MAX_LABEL = 100
 
+_CONTROLS = (
+    "select, input[type=radio], button, [role=radio], [role=option], [role=button], a[href='#']"
+)
+_BUYS = re.compile(r"add to (?:cart|basket|bag)|buy(?: now)?", re.I)
 _VARIES = names(
     "size sizes colour colours color colors variant variants variation variations swatch swatches "
-    "material finish flavour flavor capacity"
+    "material finish flavour flavor capacity length width"
 )
 _SELLS = names("cart basket bag buy product warenkorb panier carrito carrello winkelwagen")
 _OTHER_USE = names(
     "filter filters facet facets sort quantity qty country currency language locale rating review "
-    "page font text theme scheme mode search"
+    "page font text theme scheme mode search share"
 )
 _ACTIONS = names("quantity increase decrease scroll previous next")
 
@@ -57,12 +62,14 @@ def spare_radio_buttons(root: Node) -> None:
 
 
 def list_variants(root: Node) -> None:
-    controls = find(root, "select, input[type=radio], [role=radio], button, [role=option]")
+    controls = find(root, _CONTROLS)
     if not controls:
         return
     labels = {attribute(label, "for"): label for label in find(root, "label[for]")}
     labels.pop("", None)
     sells = remembered(_sells)
+    said_on = (each.text().strip() for each in controls if each.tag == "button")
+    is_shop = 0 < sum(map(bool, map(_BUYS.fullmatch, said_on))) < 3
     first_form = None
     found = []
     for group in _groups(controls[:MAX_CONTROLS], labels):
@@ -72,12 +79,14 @@ def list_variants(root: Node) -> None:
         said = {*words_of_name(group.name), *words_of_name(words(title) if title else "")}
         said |= {word for each in around[:3] for word in words_of_name(attribute(each, "class"))}
         boxes = [each for each in around[1:3] if each.tag == "div"]
-        is_field = group.choices[0][0].tag != "button"
+        first = group.choices[0][0]
+        is_field = first.tag not in ("button", "a") and attribute(first, "role") != "button"
+        is_sold = any(map(sells, [form] if form else boxes)) or (is_shop and first.tag == "option")
         if said & _OTHER_USE - {"text", "font"} or {*words_of_name(group.name)} & _OTHER_USE:
             continue
         if any(each.tag in ("nav", "aside", "footer") for each in around):
             continue
-        if not (said & _VARIES or (is_field and any(map(sells, [form] if form else boxes)))):
+        if not (said & _VARIES or (is_field and is_sold)):
             continue
         if any({*words_of_name(_choice(*each))} & _ACTIONS for each in group.choices):
             continue
@@ -86,8 +95,7 @@ def list_variants(root: Node) -> None:
         if form and first_form and form.mem_id != first_form.mem_id:
             break
         is_wrapped = len(around) > 1 and around[1].tag == "label"
-        is_setting = not any(map(sells, [form] if form else boxes))
-        found.append((group, title, form or around[is_wrapped], is_setting))
+        found.append((group, title, form or around[is_wrapped], not (is_sold or is_shop)))
     written: set[str] = set()
     for group, title, place, is_setting in found if len(found) <= MAX_GROUPS else ():
         _write(group, title, place, written, is_setting)
@@ -114,7 +122,7 @@ def _write(
 def _groups(controls: list[Node], labels: dict[str, Node]) -> Iterator[Group]:
     together: dict[str, list[tuple[Node, Node]]] = defaultdict(list)
     for control in controls:
-        above = [*ancestors(control, 12)]
+        above = [*ancestors(control, 12 if control.tag == "input" else 2)]
         if control.tag == "select":
             together[f"{control.mem_id}"] = [(each, each) for each in control.css("option")]
         elif control.tag == "input":

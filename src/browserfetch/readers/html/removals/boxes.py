@@ -23,7 +23,6 @@ from browserfetch.readers.html.tree import (
     ancestors,
     attribute,
     next_element,
-    outermost,
     previous_element,
 )
 
@@ -64,18 +63,22 @@ def drop_marked(page: Pruning) -> None:
         alike[attribute(node, "class")] += weights.text(node)
     column = page.column()
     doomed = []
+    gone: set[int] = set()
     for node, role, level in suspects:
+        if node.mem_id in gone:
+            continue
         together = alike[name] if (name := attribute(node, "class")) else weights.text(node)
         is_most = (page.has_landmark or together > 3 * weights.text(node)) and together > text / 2
         if level < Clutter.SURE and is_most:
             continue
-        if not (consent.is_banner(node) or _is_minor(node, level, unlinked, page)):
+        if not (_is_minor(node, level, unlinked, page) or consent.is_banner(node)):
             continue
         if is_in_sentence(node) or _is_part_of_text(node, level, column, page):
             continue
         if role or not _has_content(node, column, page) or _has_second_sign(node, column, page):
             doomed.append(node)
-    for node in _spare_index(outermost(doomed), page):
+            gone.update([each.mem_id for each in node.traverse()])
+    for node in _spare_index(doomed, page):
         page.drop(node)
 
 
@@ -102,7 +105,7 @@ def _has_content(node: Node, column: Node, page: Pruning) -> bool:
     weights = page.weights
     if weights.prose(node) or page.is_technical(node):
         return True
-    if not weights.is_under(node, column):
+    if not (weights.text(node) and weights.is_under(node, column)):
         return False
     if node.css_first("code, tt, var, samp") is not None and node.css_first("li a") is None:
         return True

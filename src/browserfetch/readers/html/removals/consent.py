@@ -7,10 +7,14 @@ from browserfetch.readers.html.tree import (
     Node,
     ancestors,
     attribute,
+    distinct,
     find,
     lineage,
     marked,
     names,
+    next_element,
+    outermost,
+    previous_element,
     words,
 )
 
@@ -21,7 +25,7 @@ _TOPICS = {"personal data"} | names(
     "samtykke eväste çerez ciastecz sütik informasjonskaps куки クッキー 쿠키"
 )
 ANSWERS = "button, [role=button], input[type=submit i], input[type=button i]"
-_LINES = ":is(p, li, td, div):not(:has(div, p, li, td), footer *)"
+_LINES = ":is(p, li, td, div, div > span):not(:has(div, p, li, td), footer *)"
 _CHOICE = re.compile(r"consent|accept|agree|reject|decline|gdpr", re.I)
 
 
@@ -43,7 +47,8 @@ def asks_for_consent(body: Node) -> bool:
     """Whether the page has buttons to answer with, and little text on any other subject."""
     if find(body, "pre") or _has_other_prose(body) or not _mentions(body.text()):
         return False
-    answers = find(body, f"{ANSWERS}, a:is([href*=accept i], [href*=agree i])")[:50]
+    answers = find(body, f"{ANSWERS}, [onclick], a:is([href*=accept i], [href*=agree i])")[:50]
+    answers = distinct([*answers, *filter(_is_choice, find(body, "a[href]")[:20])])
     labels = [
         label for each in answers if len(label := words(each) or attribute(each, "value")) > 1
     ]
@@ -52,7 +57,11 @@ def asks_for_consent(body: Node) -> bool:
     is_named = is_named or any(_CHOICE.search(label) for label in labels)
     if len(labels) < (1 if is_named else 2):
         return False
-    lines = [(node, words(node)) for node in find(body, _LINES)[:500] if _is_sentence(node)]
+    lines = [
+        (node, words(node)) for node in outermost(find(body, _LINES)[:500]) if _is_sentence(node)
+    ]
+    # A request lists its purposes, which need not name the topic.
+    lines = [(node, text) for node, text in lines if node.tag != "li" or _mentions(text)]
     total = sum(len(text) for _, text in lines)
     others = [(n, t) for n, t in lines if not (_mentions(t) or any(b in t for b in labels))]
     if not any(_mentions(text) for _, text in lines):
@@ -65,6 +74,16 @@ def asks_for_consent(body: Node) -> bool:
     box = next((each for each in (first, *ancestors(first)) if each.mem_id in around), body)
     inside = {node.mem_id for node in box.traverse()}
     return all(node.mem_id in inside for node, _ in others)
+
+
+def _is_choice(link: Node) -> bool:
+    """A link that stands beside a button, or beside another answer to the same address."""
+    path = attribute(link, "href").partition("?")[0]
+    return any(
+        other is not None
+        and (other.tag == "button" or attribute(other, "href").startswith(f"{path}?"))
+        for other in (previous_element(link), next_element(link))
+    )
 
 
 def _has_other_prose(body: Node) -> bool:

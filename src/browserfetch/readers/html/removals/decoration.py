@@ -84,6 +84,8 @@ def _is_permalink(link: Node) -> bool:
         return _is_named_permalink(link) and bool(_PERMALINK_WORDS.fullmatch(text))
     if len(text) > 2 or link.css_first("img[alt]:not([alt=''])") is not None:
         return False
+    if not text and attribute(link, "href") == "#" and link.css_first("img") is not None:
+        return False  # A picture to press, such as a product's colour.
     if not text or _is_named_permalink(link) or attribute(link, "href").endswith("#"):
         return True
     in_code = link.css_first("code") or any(each.tag == "code" for each in ancestors(link, 2))

@@ -10,6 +10,7 @@ from browserfetch.readers.html.scripts import handles_of
 from browserfetch.readers.html.tree import (
     Node,
     ancestors,
+    assign,
     attribute,
     children,
     distinct,
@@ -26,6 +27,8 @@ from browserfetch.readers.html.tree import (
 )
 
 MAX_PANELS = 30
+MAX_LABEL = 150
+MIN_PANEL = 30
 
 _UNSHOWN = ":is([data-bf~=hidden], [data-bf~=unseen]):not([data-bf~=panel], html, body)"
 _FRAME = "nav, body > header, footer, [role=navigation], [role=banner], [role=contentinfo]"
@@ -70,6 +73,7 @@ def targets_of(control: Node) -> list[str]:
 def drop_hidden(root: Node, has_scripts: bool = False) -> None:
     if has_scripts:
         _reveal_steps(root)
+        _reveal_labelled(root)
     for box in find(root, "input[type=checkbox][data-bf]"):
         # A task list hides the real box and draws a nicer one.
         if any("task" in attribute(each, "class") for each in (box, *ancestors(box, 3))):
@@ -112,6 +116,33 @@ def _reveal_steps(root: Node) -> None:
             for node in (*find(step, "[data-bf~=hidden]"), step):
                 if node.mem_id not in asides:
                     mark(node, "revealed")
+
+
+def _reveal_labelled(root: Node) -> None:
+    """An accordion with no roles: hidden sentences, each after a label, in pairs of one shape."""
+    pairs: dict[tuple[object, ...], list[tuple[Node, Node]]] = defaultdict(list)
+    for panel in outermost(find(root, "[data-bf~=hidden]:not([data-bf~=revealed], html, body)")):
+        if (label := previous_element(panel)) is not None and not marked(label, "hidden"):
+            # The pairs stand in one box, or each in a box of its own within one.
+            is_alone = previous_element(label) is None and next_element(panel) is None
+            home = [*ancestors(panel, 1 + is_alone)][-1]
+            shape = (label.tag, attribute(label, "class"), panel.tag, attribute(panel, "class"))
+            pairs[home.mem_id, *shape].append((label, panel))
+    for group in (each for each in pairs.values() if len(each) > 1):
+        if 2 * sum(_is_fold(*pair) for pair in group) > len(group) + 1:
+            for label, panel in group:
+                mark(panel, "revealed")
+                for button in label.css("button"):
+                    assign(button, "aria-expanded", "true")
+
+
+def _is_fold(label: Node, panel: Node) -> bool:
+    if not 1 < _length(label) <= MAX_LABEL or label.css_first("a[href]:not([href^='#'])"):
+        return False
+    text = words(panel)
+    unlinked = len(text) - sum(map(_length, panel.css("a, button")))
+    is_text = 2 * unlinked > len(text) >= MIN_PANEL and attribute(panel, "role") in ("", "region")
+    return is_text and panel.css_first("input, select, textarea") is None
 
 
 def _like_one_shown(boxes: list[Node]) -> list[Node]:
@@ -212,6 +243,9 @@ def _is_keyed_panel(node: Node) -> bool:
 
 def _follows_toggle(node: Node) -> bool:
     before = previous_element(node)
+    if before is not None and attribute(before, "type") == "checkbox" and before.id:
+        label = previous_element(before)
+        return label is not None and attribute(label, "for") == before.id
     if before is None or marked(before, "hidden"):
         return False
     if before.tag == "label":

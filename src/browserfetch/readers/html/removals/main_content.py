@@ -22,6 +22,7 @@ from browserfetch.readers.html.tree import (
     children,
     create,
     lineage,
+    previous_element,
     respell,
     words,
 )
@@ -52,9 +53,7 @@ def main_content(body: Node, title: str, subject: Subject) -> list[Node]:
     drop_controls(page)
     drop_trail(page)
     drop_repeats(page, is_thread)
-    core = _core(page)
-    is_apart = page.title is not None and not page.weights.is_under(page.title, core)
-    scopes = [page.title, core] if page.title is not None and is_apart else [core]
+    scopes = page.with_title(_core(page))
     page.keep_only(scopes)
     if page.title is not None and page.title.tag in ("div", "span", "p"):
         _make_heading(page.title)
@@ -99,10 +98,19 @@ def _core(page: Pruning) -> Node:
             break
         if any(_is_plain_text(each, page) for each in children(node) if each.mem_id != best.mem_id):
             break
+        if not titled and _is_opening(previous_element(best), page):
+            break
         if len(best.css(_EXHIBITS)) < len(node.css(_EXHIBITS)):
             break
         node = best
     return node
+
+
+def _is_opening(node: Node | None, page: Pruning) -> bool:
+    """On a page with no heading, a few words just before the text may be what it answers."""
+    if node is None or by_name(node) or page.weights.link_share(node) > 0.2:
+        return False
+    return page.weights.unlinked(node) >= 20
 
 
 def _is_plain_text(node: Node, page: Pruning) -> bool:

@@ -6,7 +6,7 @@ from functools import cached_property
 from itertools import islice, takewhile
 
 from browserfetch.readers.html.removals import consent
-from browserfetch.readers.html.removals.clutter import Clutter, by_name
+from browserfetch.readers.html.removals.clutter import Clutter, by_name, by_role
 from browserfetch.readers.html.removals.omissions import Reason
 from browserfetch.readers.html.removals.weights import Weights, column_of, main_of, title_in
 from browserfetch.readers.html.tree import (
@@ -19,7 +19,7 @@ from browserfetch.readers.html.tree import (
     index_of,
     ledger_of,
     lineage,
-    outermost,
+    next_element,
     remove,
     words,
 )
@@ -31,6 +31,7 @@ STEPS = "a[rel~=next], a[rel~=prev], a[accesskey]"
 """The links of a bar that steps through a manual."""
 
 _LEGAL = re.compile(r"©|copyright \d|all rights reserved|powered by|(?:released|licensed) under")
+_FILES = (".jpg", ".jpeg", ".png", ".webp", ".gif", ".avif", ".svg", ".pdf", ".zip")
 _LISTINGS = "pre, bf-math, bf-footnote"
 
 
@@ -51,18 +52,36 @@ class Pruning:
 
     def narrow_to_main(self) -> None:
         """Removes all but the title and the landmark. From now on, `find` looks in the landmark."""
-        self.keep_only(outermost([node for node in (self.title, self.main) if node is not None]))
-        inside = self.title is None or self.is_present(self.title)
-        apart = (
-            [] if inside or self.title is None else [*self.title.traverse(), *ancestors(self.title)]
-        )
+        self.keep_only(scopes := self.with_title(self.main))
+        apart = [node for scope in scopes[:-1] for node in (*scope.traverse(), *ancestors(scope))]
         self._outside = {node.mem_id for node in (*ancestors(self.main, 300), *apart)}
+
+    def with_title(self, box: Node) -> list[Node]:
+        """A box, after the title and the lines under it if those stand outside: a question, say."""
+        weights, title = self.weights, self.title
+        if title is None or weights.is_under(title, box):
+            return [box]
+        scopes, around = [title], lineage([box])
+        while (line := next_element(scopes[-1])) and line.mem_id not in around:
+            is_text = 0 < weights.text(line) < 2000 and weights.link_share(line) < 0.3
+            if not is_text or by_name(line) or by_role(line) or line.css_first("input, button"):
+                break
+            scopes.append(line)
+        return [*scopes, box]
 
     def find(self, selector: str) -> list[Node]:
         return self.in_main(find(self.body, selector))
 
     def in_main(self, nodes: list[Node]) -> list[Node]:
         return [node for node in nodes if node.mem_id not in self._outside]
+
+    def outbound_links(self) -> list[Node]:
+        """Those that lead to another page."""
+        return [link for link in self._outbound if link.mem_id in self._index.nodes]
+
+    @cached_property
+    def _outbound(self) -> list[Node]:
+        return [link for link in self.find("a[href]") if _is_outbound(attribute(link, "href"))]
 
     def siblings(self, numbers: set[int], tags: frozenset[str], least: int) -> list[list[Node]]:
         """Groups of at least so many of these elements, each with one parent and one tag."""
@@ -72,11 +91,10 @@ class Pruning:
                 groups[self.weights.parents.get(number, 0), tag].add(number)
         return [self._index.in_order(each) for each in groups.values() if len(each) >= least]
 
-    def texts(self) -> tuple[list[Node], list[str]]:
-        """The text nodes that are left in `main`, and their words."""
-        present = self._index.nodes.keys() - self._outside
-        left = [each for each in reversed(self.weights.texts) if each[2] in present]
-        return [each[0] for each in left], [each[1] for each in left]
+    def texts(self) -> list[str]:
+        """The words of each text node that is left in `main`."""
+        present, outside = self._index.nodes, self._outside
+        return [text for text, box in self.weights.texts if box in present and box not in outside]
 
     def keep_only(self, scopes: list[Node]) -> None:
         """Removes all that is neither in these elements nor around them."""
@@ -160,6 +178,11 @@ class Pruning:
                 break
             box = inner
         return box.text(separator=" ", strip=True)
+
+
+def _is_outbound(href: str) -> bool:
+    is_file = href.partition("?")[0].lower().endswith(_FILES)
+    return bool(href) and not is_file and not href.startswith(("#", "javascript:"))
 
 
 def _reason_of(node: Node) -> Reason:

@@ -37,9 +37,12 @@ class _Repeat(NamedTuple):
 
 
 def drop_repeats(page: Pruning, is_thread: bool) -> None:
-    nodes, texts = page.texts()
-    repeats = [each for each in _repeats(texts) if _is_idle(each, nodes, page, is_thread)]
-    twins = [] if page.is_reference else [*_twins(texts)]
+    texts = page.texts()
+    repeats, twins = [*_repeats(texts)], [] if page.is_reference else [*_twins(texts)]
+    if not (repeats or twins):
+        return
+    nodes = [node for node in page.main.traverse(True, skip_empty=True) if node.is_text_node]
+    repeats = [each for each in repeats if _is_idle(each, nodes, page, is_thread)]
     boxes = outermost(page.find(_MEANT)) if repeats or twins else []
     meant = {node.mem_id for box in boxes for node in box.traverse()}
     for first, start, end in repeats:

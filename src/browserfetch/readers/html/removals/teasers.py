@@ -34,7 +34,6 @@ PRICE = re.compile(
 )
 _CARD_TAGS = names("li div article a section figure")
 _WORD = re.compile(r"[^\W\d]")
-_FILE = re.compile(r"\.(?:jpe?g|png|webp|gif|avif|svg|pdf|zip)(?:$|\?)", re.I)
 MAX_LABEL = 150
 MAX_OPENING = 350
 
@@ -83,7 +82,7 @@ class Run:
 def runs_in(page: Pruning, least: float = 0) -> list[Run]:
     """The outermost runs with at least so much text, in document order."""
     weights = page.weights
-    links = [link for link in page.find("a[href]") if _is_outbound(attribute(link, "href"))]
+    links = page.outbound_links()
     # Some cards are opened by a script, and have a picture and a heading but no link.
     headed = lineage(page.find("h3, h4"))
     leading = lineage(links) | (headed and headed & lineage(page.find("img")))
@@ -117,10 +116,6 @@ def _has_words_beside(link: Node) -> bool:
     """Links in a sentence are siblings of one shape too."""
     beside = (each.text_content or "" for each in (link.prev, link.next) if each is not None)
     return any(_WORD.search(text) for text in beside)
-
-
-def _is_outbound(href: str) -> bool:
-    return bool(href) and not href.startswith(("#", "javascript:")) and not _FILE.search(href)
 
 
 def drop_teasers(page: Pruning, subject: Subject) -> None:
@@ -197,6 +192,8 @@ def _are_teasers(run: Run, page: Pruning, is_article: bool) -> bool:
     weights = page.weights
     is_links = sum(map(weights.unlinked, run.cards)) < run.size / 2
     is_dated = run.most_have("time") or run.most_say(_AGE)
+    if _follow_article(run, page):
+        return True
     if run.is_pictured:
         is_minor = weights.prose(page.main) > 3 * run.size
         is_news = is_dated or ((is_article or _are_headlines(run)) and not _is_announced(run, page))
@@ -213,6 +210,16 @@ def _are_teasers(run: Run, page: Pruning, is_article: bool) -> bool:
     return is_boxed and _are_headlines(run) and (not is_introduced or _is_labelled(run, page))
 
 
+def _follow_article(run: Run, page: Pruning) -> bool:
+    """The page has closed its own `article`, and each card is headed by a link to another."""
+    around = ancestors(page.title, 6) if page.title is not None else ()
+    article = next((box for box in around if box.tag == "article"), None)
+    if article is None or page.weights.is_under(run.cards[0], article):
+        return False
+    is_minor = page.weights.prose(article) > 2 * run.size
+    return is_minor and run.most_have(":is(h2, h3, h4) a[href], a[href] :is(h2, h3, h4)")
+
+
 def _is_announced(run: Run, page: Pruning) -> bool:
     """Whether the cards have a section of their own, with a heading and an opening sentence."""
     opening = previous_element(_with_label(run, page)[0])
@@ -225,10 +232,12 @@ def _is_announced(run: Run, page: Pruning) -> bool:
 
 
 def _are_headlines(run: Run) -> bool:
-    """Each card is little more than one line of several words, which links within the site."""
+    """Each card is little more than one line of several words, and all link to one site."""
     lengths = (len(card.text(separator=" ").split()) for card in run.cards)
     is_worded = 2 * sum(5 <= length <= 20 for length in lengths) > len(run.cards)
-    return is_worded and run.most_have("a[href^='/']:not([href^='//'])") and not run.most_have("p")
+    links = (attribute(link, "href") for card in run.cards for link in card.css("a[href]")[:1])
+    hosts = {href.split("/")[2] if "//" in href[:8] else "" for href in links}
+    return is_worded and len(hosts) == 1 and not run.most_have("p")
 
 
 def _with_label(run: Run, page: Pruning) -> list[Node]:

@@ -2,6 +2,7 @@
 
 import re
 from collections import defaultdict
+from itertools import count
 
 from browserfetch.readers.html.removals.clutter import by_name, by_role
 from browserfetch.readers.html.tree import (
@@ -10,6 +11,7 @@ from browserfetch.readers.html.tree import (
     attribute,
     children,
     find,
+    index_of,
     lineage,
     names,
     outermost,
@@ -46,46 +48,54 @@ class Weights:
         self._linked: dict[int, int] = defaultdict(int)
         self._prose: dict[int, int] = defaultdict(int)
         self.parents: dict[int, int] = {}
-        self._order: dict[int, int] = {}
-        self.texts: list[tuple[Node, str, int]] = []
-        """Each text node, last first, with its words and its parent."""
+        self.texts: list[tuple[str, int]] = []
+        """The words of each text node, and its parent."""
         links = {link.mem_id for link in find(root, "a[href]")}
         links -= {link.mem_id for link in find(root, ":is(h1, h2, h3, h4) a[href^='#']")}
-        self._measure(root, links)
+        index = index_of(root)
+        assert index is not None
+        self._measure(root, links, index.tags)
+        self._order = dict(zip(self.parents, count()))
 
-    def _measure(self, root: Node, links: set[int]) -> None:
+    def _measure(self, root: Node, links: set[int], tags: dict[int, str]) -> None:
         """Children before parents. `line` is the unlinked text that no block has claimed yet."""
-        text, linked, prose = self._text, self._linked, self._prose
-        parents, order, texts = self.parents, self._order, self.texts
-        line: dict[int, int] = defaultdict(int)
-        stopped: set[int] = set()
-        for place, node in enumerate(reversed([*root.traverse(True, skip_empty=True)])):
-            above = parent.mem_id if (parent := node.parent) is not None else 0
-            if (content := node.text_content) is not None:
-                content = " ".join(content.split())
-                texts.append((node, content, above))
-                text[above] += (length := len(content))
-                line[above] += 2 * length if content.endswith(("。", "！", "？")) else length
-                if above not in stopped and _STOP.search(content):
-                    stopped.add(above)
+        text, linked, prose, parents = self._text, self._linked, self._prose, self.parents
+        line, stopped = self._measure_texts(root)
+        for own, above in reversed(parents.items()):
+            if not (length := text.get(own)):
                 continue
-            own = node.mem_id
-            parents[own], order[own] = above, -place
-            if own not in text:
-                continue
+            text[above] += length
             if own in links:
-                linked[own], prose[own] = text[own], 0
-            elif (tag := node.tag) in _INLINE:
-                line[above] += line[own]
+                linked[own], prose[own] = length, 0
+            elif (tag := tags.get(own)) in _INLINE:
+                line[above] += line.get(own, 0)
                 if own in stopped:
                     stopped.add(above)
             elif tag in _NEVER_PROSE:
                 prose[own] = 0
-            elif line[own] >= (SENTENCE if own in stopped else PARAGRAPH):
-                prose[own] = min(prose[own] + line[own], text[own])
-            text[above] += text[own]
+            elif line.get(own, 0) >= (SENTENCE if own in stopped else PARAGRAPH):
+                prose[own] = min(prose[own] + line[own], length)
             linked[above] += linked.get(own, 0)
             prose[above] += prose.get(own, 0)
+
+    def _measure_texts(self, root: Node) -> tuple[dict[int, int], set[int]]:
+        """Each element's own text, and the elements in which that ends a sentence."""
+        text, parents, texts = self._text, self.parents, self.texts
+        line: dict[int, int] = defaultdict(int)
+        stopped: set[int] = set()
+        for node in root.traverse(True, skip_empty=True):
+            above = parent.mem_id if (parent := node.parent) is not None else 0
+            if (content := node.text_content) is None:
+                parents[node.mem_id] = above
+                continue
+            content = " ".join(content.split())
+            texts.append((content, above))
+            text[above] += (length := len(content))
+            line[above] += length
+            if (above not in stopped or not content.isascii()) and _STOP.search(content):
+                stopped.add(above)
+                line[above] += length * content.endswith(("。", "！", "？"))
+        return line, stopped
 
     def text(self, node: Node) -> int:
         return self._text[node.mem_id]
