@@ -47,7 +47,9 @@ def test_panels_with_no_roles_are_read_under_their_labels(pair):
     panels = pair.format("Delivery", SHIPPING) + pair.format("Returns", RETURNS)
     page = f"<main><h1>Help</h1>{PROSE}<div>{panels}</div></main>"
     text = content(SCRIPT + page)
-    assert text.index("Delivery") < text.index(SHIPPING) < text.index("Returns") < text.index(RETURNS)
+    assert (
+        text.index("Delivery") < text.index(SHIPPING) < text.index("Returns") < text.index(RETURNS)
+    )
     assert SHIPPING not in content(page)
 
 
@@ -111,7 +113,9 @@ def test_a_setting_that_is_listed_says_which_is_chosen():
     ],
 )
 def test_a_note_outside_the_flow_is_kept(mark, elsewhere):
-    text = content(f"{PUBLISHED}<main><h1>Eels</h1>{PROSE}<p>Ninety{mark} came.</p></main>{elsewhere}")
+    text = content(
+        f"{PUBLISHED}<main><h1>Eels</h1>{PROSE}<p>Ninety{mark} came.</p></main>{elsewhere}"
+    )
     assert text.count(NOTE) == 1 and "Secret" not in text
 
 
@@ -124,5 +128,7 @@ def test_a_note_outside_the_flow_is_kept(mark, elsewhere):
 )
 def test_headlines_after_an_article_go(card):
     cards = "".join(card.format(*each) for each in enumerate(HEADLINES))
-    text = content(f"{PUBLISHED}<main><article><h1>Eels</h1>{PROSE}</article><div>{cards}</div></main>")
+    text = content(
+        f"{PUBLISHED}<main><article><h1>Eels</h1>{PROSE}</article><div>{cards}</div></main>"
+    )
     assert "Queue 7" in text and "orchid" not in text

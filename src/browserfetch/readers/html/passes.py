@@ -4,7 +4,6 @@ from browserfetch.readers.html.elements import fields, figures, tables, typograp
 from browserfetch.readers.html.elements.code import normalise_code
 from browserfetch.readers.html.elements.footnotes import normalise_footnotes, reveal_notes
 from browserfetch.readers.html.elements.formulas import normalise_formulas
-from browserfetch.readers.html.elements.grids import normalise_grids
 from browserfetch.readers.html.elements.icons import describe_icon_cells, mark_ligatures
 from browserfetch.readers.html.elements.media import place_noscript_images
 from browserfetch.readers.html.elements.notes import mark_notes
@@ -26,7 +25,7 @@ def normalise(root: Node, omissions: Omissions | None = None, *, has_scripts: bo
     label_tabs(root)
     normalise_code(root)
     typography.keep_line_breaks(root)
-    normalise_grids(root)
+    tables.normalise_grids(root)
     mark_ligatures(root)
     describe_icon_cells(root)
     reveal_notes(root)

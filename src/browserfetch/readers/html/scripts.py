@@ -1,8 +1,8 @@
 """What can be told of a page's scripts without running or downloading them."""
 
-from functools import cache, cached_property, partial
 import re
 from collections.abc import Iterable
+from functools import cache, cached_property, partial
 
 from browserfetch.readers.html.tree import Node, attribute, find, find_first
 

@@ -11,7 +11,7 @@ from selectolax.lexbor import LexborHTMLParser, SelectolaxError
 
 from browserfetch.errors import InvalidOption
 from browserfetch.options import FetchOptions, ScreenshotOptions, VisitOptions
-from browserfetch.readers.html.parts.rows import as_css
+from browserfetch.readers.html.parts.read import as_css
 
 # The browser closes whatever is still open at the end: `a[href="x` is valid.
 _ESCAPE = re.compile(r"\\(?:[0-9a-f]{1,6}\s?|.|$)", re.I | re.S)

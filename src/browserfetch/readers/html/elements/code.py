@@ -2,16 +2,18 @@
 
 import re
 from collections.abc import Callable, Iterator
+from itertools import islice
 from textwrap import dedent
+from urllib.parse import unquote
 
-from browserfetch.readers.html.elements.attachments import (
-    drop_links_that_repeat,
-    move_annotations_out,
-    show_callout_numbers,
-)
-from browserfetch.readers.html.elements.gutters import drop_gutter_cells, line_numbers, table_of
+from browserfetch.readers.html.elements.editing import move_contents
 from browserfetch.readers.html.elements.languages import is_language, language_of
-from browserfetch.readers.html.elements.line_boxes import gather_line_boxes
+from browserfetch.readers.html.elements.line_boxes import (
+    drop_gutter_cells,
+    gather_line_boxes,
+    line_numbers,
+    table_of,
+)
 from browserfetch.readers.html.elements.line_tables import gather_line_tables
 from browserfetch.readers.html.tree import (
     Node,
@@ -23,11 +25,15 @@ from browserfetch.readers.html.tree import (
     distinct,
     find,
     lineage,
+    mark,
     marked,
+    next_element,
     outermost,
+    previous_element,
     remembered,
     remove,
     replace,
+    words,
 )
 
 _BLOCKS = "pre, xmp, listing, div.mermaid, [data-bf~=pre], code[data-bf~=block], code:has(> br)"
@@ -46,13 +52,15 @@ _ADDED_LINES = ".ec-line.ins, .line.diff.add"
 _LETTER = re.compile(r"[^\W\d_]")
 _NOT_A_CAPTION = "pre, img, iframe, video, audio, embed, h2, h3, h4, label, [role=tab]"
 _COPY = re.compile(r"(?:copy|copied!?|copy (?:code|to clipboard)|\s)+", re.I)
+_PACKED = 200
+"""A query this long, on a button beside a listing, is the listing."""
 
 
 def normalise_code(root: Node) -> None:
     gather_line_tables(root)
     drop_gutter_cells(root)
     gather_line_boxes(root)
-    show_callout_numbers(root)
+    _show_callout_numbers(root)
     tables = distinct(table_of(cell) or cell for cell in find(root, _LINE_CELLS))
     for table in tables:
         _move_remarks_out(table)
@@ -61,14 +69,14 @@ def normalise_code(root: Node) -> None:
     for block in outermost(distinct([*blocks, *tables, *find(root, _LINE_BOXES)])):
         language = language_of(block)
         language = _drop_captions(block, language)
-        move_annotations_out(block)
+        _move_annotations_out(block)
         text = _diagram(block) if language == "mermaid" else _text(block)
         bare = create(block, "pre", text, data_bf_language=language)
         for name in ("id", "role", "data-bf", "hidden", "aria-labelledby"):
             if value := attribute(block, name):
                 assign(bare, name, value)
         replace(block, bare)
-        drop_links_that_repeat(bare, text)
+        _drop_links_that_repeat(bare, text)
 
 
 def _move_remarks_out(table: Node) -> None:
@@ -228,3 +236,48 @@ def _pieces(block: Node, is_line: set[int], has_lines: set[int]) -> Iterator[tup
             yield "line", node.text()
         elif not node.is_comment_node and (text := node.text()):
             yield "text", text
+
+
+def _show_callout_numbers(root: Node) -> None:
+    """Style draws the number of `<i data-value="1"></i><b>(1)</b>`, and hides the one in words."""
+    for drawn in find(root, "i[data-value]:empty"):
+        number, written = attribute(drawn, "data-value"), next_element(drawn)
+        if written is not None and number.isdigit() and words(written).strip("()") == number:
+            mark(written, "revealed")
+            remove(drawn, "decoration")
+
+
+def _move_annotations_out(block: Node) -> None:
+    """A script may fold a numbered remark into its line. It follows the code, as it was sent."""
+    folded = [each for each in outermost(block.css("aside")) if words(each)]
+    folded = [each for each in folded if not (marked(each, "hidden") or marked(each, "unseen"))]
+    if not folded or block.parent is None:
+        return
+    remarks = create(block, "ol")
+    for number, aside in enumerate(folded, 1):
+        # The remark is a tooltip, shut until its number is pressed.
+        for fold in aside.css("aside > [data-bf~=hidden], [role=tooltip]"):
+            assign(fold, "role", "none")
+            mark(fold, "revealed")
+        remarks.insert_child(move_contents(aside, create(block, "li")), move=True)
+        replace(aside, create(block, "span", f"({number})"))
+    block.insert_after(remarks, move=True)
+
+
+def _drop_links_that_repeat(block: Node, text: str) -> None:
+    """A "Run" link beside a listing carries it all again in its address, quoted or packed."""
+    start = "".join(text[:200].split())[:40]
+    for near in (block, *ancestors(block, 2)):
+        for other in (previous_element(near), next_element(near)):
+            if other is None or other.tag == "pre" or not _is_small(other):
+                continue
+            for link in other.css("a[href]"):
+                carried = re.split("[?#]", attribute(link, "href"), maxsplit=1)[1:]
+                said = "".join(unquote("".join(carried)).replace("+", " ").split())
+                repeats = len(start) > 15 and start.replace("+", "") in said
+                if len(other.text().strip()) <= 40 and (repeats or len(said) > _PACKED):
+                    remove(link, "decoration")
+
+
+def _is_small(node: Node) -> bool:
+    return next(islice(node.traverse(), 20, None), None) is None

@@ -18,6 +18,7 @@ from browserfetch.readers.html.tree import (
     find,
     mark,
     marked,
+    remembered,
     remove,
     respell,
     words,
@@ -58,7 +59,7 @@ def note_states(root: Node) -> None:
 def write_typed(root: Node) -> None:
     """Runs before the main content is chosen, so that a value weighs as the text that it is."""
     fields = [(field, _typed_in(field)) for field in find(root, _TYPED)]
-    if filled := [(field, value) for field, value in fields if value.strip()]:
+    if filled := [each for each in fields if each[1].strip() and not _is_shown_beside(*each)]:
         labels = _Labels(root)
         for field, value in filled:
             for text in [*field.iter(include_text=True)]:
@@ -89,6 +90,14 @@ def write_choices(root: Node) -> None:
 
 def _typed_in(field: Node) -> str:
     return field.text() if field.tag == "textarea" else attribute(field, "value")
+
+
+def _is_shown_beside(field: Node, value: str) -> bool:
+    """A field for copying from may repeat the text next to it."""
+    if field.tag != "input" or len(value) < 20:
+        return False
+    beside = (neighbour(box, after=True) for box in (field, *ancestors(field, 2)))
+    return any(each is not None and words(each) == one_line(value) for each in beside)
 
 
 def _chosen_in(menu: Node) -> str:
@@ -133,6 +142,7 @@ class _Labels:
     def __init__(self, root: Node) -> None:
         self._by_field = {attribute(each, "for"): each for each in find(root, "label[for]")}
         self._by_field.pop("", None)
+        self._is_plain = remembered(_is_plain)
         is_referred_to = bool(
             find(root, f":is({_FIELDS}, {_GAUGES}, {_SWITCHES})[aria-labelledby]")
         )
@@ -151,7 +161,7 @@ class _Labels:
             in_cell = any(box.tag == "td" for box in ancestors(field, 4))
             name = "" if in_cell else one_line(attribute(field, "aria-label"))[:MAX_LABEL]
             name = "" if name == value or _follows(field, name) else name
-        elif _can_move(label, field):
+        elif self._is_plain(label) and not _is_within_words(field, label):
             name = words(label)
             for text in [each for each in label.traverse(True) if each.is_text_node]:
                 respell(text, name)
@@ -176,10 +186,12 @@ def _follows(field: Node, name: str) -> bool:
     return bool(name) and before is not None and words(before).rstrip(":").endswith(name)
 
 
-def _can_move(label: Node, field: Node) -> bool:
+def _is_plain(label: Node) -> bool:
     """Whether it is a few plain words, which can be written on one line with the value."""
-    if label.tag != "label" or len(label.css(_FIELDS)) > 1 or len(words(label)) > MAX_LABEL:
-        return False
-    if _holds(label, field) and neighbour(field, after=True) is not None:
-        return False  # As in `<label>Keep <input value=7> days</label>`.
-    return label.css_first("a[href]") is None
+    is_short = label.tag == "label" and len(words(label)) <= MAX_LABEL
+    return is_short and len(label.css(_FIELDS)) < 2 and label.css_first("a[href]") is None
+
+
+def _is_within_words(field: Node, label: Node) -> bool:
+    """As in `<label>Keep <input value=7> days</label>`."""
+    return _holds(label, field) and neighbour(field, after=True) is not None

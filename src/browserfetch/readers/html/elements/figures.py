@@ -10,11 +10,11 @@ content. Its caption is looked for only once hidden text has gone.
 """
 
 import re
+from collections import Counter
 from collections.abc import Callable
 from itertools import islice
 
 from browserfetch.document.characters import one_line
-from browserfetch.readers.html.elements import locators
 from browserfetch.readers.html.elements.editing import move_contents
 from browserfetch.readers.html.elements.media import has_address, is_for_reading
 from browserfetch.readers.html.tree import (
@@ -41,6 +41,7 @@ MIN_LONG_SIDE, MIN_SHORT_SIDE = 100, 40
 MIN_DATA = 600
 """Characters under which an image in a data URI, of no stated size, is an icon or a placeholder."""
 MAX_LABEL = 200
+MAX_SELECTOR = 400
 WAITING = "data-bf-label"
 """On a drawing that is to leave a mark."""
 
@@ -64,12 +65,20 @@ _LENGTH = re.compile(r"\s*(\d{1,6}(?:\.\d+)?)\s*(px|pt|r?em|ex|mm|cm|in)?\s*")
 _PIXELS = {"pt": 4 / 3, "em": 16, "rem": 16, "ex": 8, "mm": 3.78, "cm": 37.8, "in": 96}
 _NUMBER = re.compile(r"\d{1,9}(?:\.\d+)?")
 _STYLED = re.compile(r"(?:^|;)\s*(width|height)\s*:([^;]*)")
-_SAFE_SELECTOR = re.compile(rf"[\w #.:()>-]{{1,{locators.MAX_SELECTOR}}}", re.A)
+_SAFE_SELECTOR = re.compile(rf"[\w #.:()>-]{{1,{MAX_SELECTOR}}}", re.A)
+SELECTOR = "data-bf-selector"
+AROUND = "data-bf-around"
+"""On a frame or a shadow host, for the figures inside, which no selector reaches."""
+LONG_PATH = 8
+"""Steps at which a path needs no anchor, if it is the only one like it."""
+MAX_SEARCHES = 300
+"""Each one walks the whole page. Past that, paths start at `body`."""
 
-
-def locate_figures(root: Node) -> None:
-    """For a page as it was sent, before its tree is changed."""
-    locators.locate(root, _figures(find(root, _CANDIDATES)))
+_HOSTS = "template[shadowrootmode], template[shadowroot]"
+_DRAWS = re.compile("<(?:svg|canvas|object|embed|img)")
+_NAME = re.compile(r"[A-Za-z][\w-]{0,60}", re.A)
+# Such a name is another one at the next load, or gone once a script has run.
+_PASSING = re.compile(r"\d[a-z]|\d{3}|^(?:highcharts|apexcharts|svgjs|is-|no-)|load|lazy", re.I)
 
 
 def mark_figures(root: Node) -> None:
@@ -149,11 +158,11 @@ def _write_labels(drawing: Node) -> None:
 
 def _located(root: Node) -> list[Node]:
     """A figure that no selector reaches gets that of the frame or host around it."""
-    located = find(root, f"[{locators.SELECTOR}]")
-    for box in outermost(find(root, f"[{locators.AROUND}]")):
+    located = find(root, f"[{SELECTOR}]")
+    for box in outermost(find(root, f"[{AROUND}]")):
         for node in box.css(_CANDIDATES):
-            if not attribute(node, locators.SELECTOR):
-                assign(node, locators.SELECTOR, attribute(box, locators.AROUND))
+            if not attribute(node, SELECTOR):
+                assign(node, SELECTOR, attribute(box, AROUND))
             located.append(node)
     return distinct(located)
 
@@ -166,7 +175,7 @@ def _leave_listing(figure: Node) -> None:
 
 
 def _sign(node: Node, label: str) -> Node:
-    selector = attribute(node, locators.SELECTOR)
+    selector = attribute(node, SELECTOR)
     return create(
         node,
         "bf-figure",
@@ -317,3 +326,80 @@ def _caption(box: Node) -> Node | None:
 def _short(text: str) -> str:
     line = one_line(text[: 4 * MAX_LABEL])
     return line if len(line) <= MAX_LABEL else line[: MAX_LABEL - 1] + "…"
+
+
+def locate_figures(root: Node) -> None:
+    """Gives each figure a selector that finds it in the live page, such as `#sales canvas`.
+
+    This must be done before any pass changes the tree. A snapshot's tree is not the page's, so
+    there `browser/scripts/figures.js` writes the same selectors.
+    """
+    figures = _figures(find(root, _CANDIDATES))
+    for node in find(root, f"[{SELECTOR}], [{AROUND}]"):  # A page cannot write them itself.
+        for name in {SELECTOR, AROUND}.intersection(node.attributes):
+            del node.attrs[name]
+    paths = _Paths(root)
+    for node in figures:
+        assign(node, SELECTOR, paths.to(node))
+    for template in find(root, _HOSTS):
+        if (host := template.parent) is not None and _DRAWS.search(template.html or ""):
+            assign(host, AROUND, paths.to(host))
+
+
+class _Paths:
+    def __init__(self, root: Node) -> None:
+        self._root = root
+        self._counts: dict[str, int] = {}
+        self._steps = remembered(_steps_to_children)
+        self._anchor = remembered(self._own_selector)
+
+    def to(self, figure: Node) -> str:
+        node: Node | None = figure
+        steps: list[str] = []
+        while node is not None and node.parent is not None and len(steps) < MAX_SELECTOR // 10:
+            if anchor := self._anchor(node):
+                # Scripts wrap a canvas or an image in boxes. They also add icons, which are SVG.
+                loose = f"{anchor} {figure.tag}"
+                if steps and figure.tag != "svg" and self._is_unique(loose):
+                    return loose
+                return " > ".join([anchor, *reversed(steps)])
+            steps.append(self._steps(node.parent)[node.mem_id])
+            if len(steps) % LONG_PATH == 0 and self._is_unique(path := " > ".join(steps[::-1])):
+                return path
+            node = node.parent
+        return ""
+
+    def _own_selector(self, node: Node) -> str:
+        tag, name = node.tag or "", node.id or ""
+        if tag == "body":
+            return tag
+        first = next(iter(attribute(node, "class").split()), "")
+        offers = [
+            f"#{name}" if _lasts(name) else "",
+            tag if tag in ("main", "article") else "",
+            f"{tag}.{first}" if _lasts(first) and _NAME.fullmatch(tag) else "",
+        ]
+        return next((each for each in offers if each and self._is_unique(each)), "")
+
+    def _is_unique(self, selector: str) -> bool:
+        if selector not in self._counts and len(self._counts) < MAX_SEARCHES:
+            self._counts[selector] = len(self._root.css(selector))
+        return self._counts.get(selector) == 1
+
+
+def _lasts(name: str) -> bool:
+    return bool(_NAME.fullmatch(name)) and not _PASSING.search(name)
+
+
+def _steps_to_children(parent: Node) -> dict[int, str]:
+    every = children(parent)
+    total, seen = Counter(child.tag for child in every), Counter[str]()
+    steps = {}
+    for place, child in enumerate(every, 1):
+        tag = child.tag or ""
+        seen[tag] += 1
+        if not _NAME.fullmatch(tag):
+            steps[child.mem_id] = f":nth-child({place})"
+        else:
+            steps[child.mem_id] = tag if total[tag] == 1 else f"{tag}:nth-of-type({seen[tag]})"
+    return steps

@@ -22,6 +22,7 @@ from browserfetch.readers.html.tree import (
     attribute,
     create,
     find,
+    find_first,
     lineage,
     marked,
     only_text,
@@ -60,7 +61,7 @@ def reveal_notes(root: Node) -> None:
     places = {node.id: node for node in find(root, "[id]")}
     for sign in marks:
         name = _target(sign) or attribute(sign, "aria-describedby")
-        if (note := places.get(name)) is None or not 0 < len(words(note)) < MAX_HIDDEN_NOTE:
+        if (note := places.pop(name, None)) is None or not 0 < len(words(note)) < MAX_HIDDEN_NOTE:
             continue
         if any(marked(box, "hidden") for box in (note, *ancestors(note, 3))):
             # It leaves its hidden box, which may hold other things too.
@@ -75,16 +76,16 @@ def reveal_notes(root: Node) -> None:
 
 def _keep_unlinked(root: Node) -> None:
     """`So<sup>1</sup>` in the text, and `<p><sup>1</sup> Counted in March` in the page's footer."""
-    below = find(root, ":is(footer, aside) :is(p, li, div) > sup")
-    below = [each for each in below if neighbour(each, after=False) is None]
-    if not below or not (homes := find(root, "main, [role=main], article")):
+    signs = find(root, ":is(footer, aside) :is(p, li, div) > sup")
+    if not signs or not (home := find_first(root, "main, [role=main], article")):
         return
-    inside = {each.mem_id: _label(each) for each in homes[0].css("sup")}
-    for sign in below:
-        is_called = _SIGN.fullmatch(_label(sign)) and _label(sign) in inside.values()
-        is_apart = sign.mem_id not in inside and homes[0].mem_id not in lineage([sign])
-        if is_called and is_apart and sign.parent and sign.parent.mem_id not in lineage(homes[:1]):
-            homes[0].insert_child(move_contents(sign.parent, create(sign, "p")), move=True)
+    called = {_label(each) for each in home.css("sup")}
+    apart = lineage(signs) - {each.mem_id for each in home.traverse()} - lineage([home])
+    for sign in signs:
+        note, label = sign.parent or sign, _label(sign)
+        is_note = note.mem_id in apart and neighbour(sign, after=False) is None
+        if is_note and label in called and _SIGN.fullmatch(label):
+            home.insert_child(move_contents(note, create(sign, "p")), move=True)
 
 
 def normalise_footnotes(root: Node) -> None:

@@ -5,9 +5,9 @@ Where the page has no source, the TeX is made from MathML, or from the boxes tha
 
 import re
 import unicodedata
-from itertools import takewhile, zip_longest
+from itertools import zip_longest
 
-from browserfetch.readers.html.elements.editing import contents
+from browserfetch.readers.html.elements.editing import neighbour
 from browserfetch.readers.html.tree import (
     Node,
     ancestors,
@@ -86,7 +86,11 @@ def _read_bare_drawing(glyphs: Node) -> None:
     drawing = next((box for box in ancestors(glyphs, 4) if box.tag == "svg"), None)
     if drawing is None or drawing.parent is None:
         return
-    boxes = [drawing, *takewhile(lambda box: len(contents(box)) == 1, ancestors(drawing, 3))]
+    boxes = [drawing]
+    for box in ancestors(drawing, 3):
+        if neighbour(boxes[-1], after=False) or neighbour(boxes[-1], after=True):
+            break
+        boxes.append(box)
     given = (
         value for box in boxes for name, value in box.attributes.items() if _SOURCE.search(name)
     )

@@ -87,6 +87,7 @@ def _tabs_by_count(box: Node) -> list[Node]:
         if len(tabs) != len(panels) or len({tab.tag for tab in tabs}) > 1:
             continue
         is_worded = all(0 < len(words(tab)) <= MAX_PLAIN_LABEL for tab in tabs)
+        is_worded = is_worded and not any(marked(tab, "hidden") for tab in tabs)
         if is_worded and bar.css_first(_NOT_IN_A_BAR) is None and all(map(words, panels)):
             return tabs
     return []

@@ -1,9 +1,17 @@
-"""Finds the part of a page that it is there for, and clears the clutter out of it."""
+"""Finds the part of a page that it is there for, and clears the clutter out of it.
 
+The rules for clutter were made for articles and shops. In a dashboard, a forge or an admin page,
+what they take for clutter is the content: a list of links is the files, and a question with buttons
+is a chat. So an application loses only its frame.
+"""
+
+from collections import Counter
+
+from browserfetch.readers.html.elements.editing import words_of_name
 from browserfetch.readers.html.metadata import Subject
-from browserfetch.readers.html.removals.applications import drop_frame, is_application
+from browserfetch.readers.html.removals import consent
 from browserfetch.readers.html.removals.boxes import drop_marked, drop_page_frame
-from browserfetch.readers.html.removals.clutter import by_name, by_role
+from browserfetch.readers.html.removals.clutter import Clutter, by_name, by_role, suspects_in
 from browserfetch.readers.html.removals.controls import drop_controls, drop_trail
 from browserfetch.readers.html.removals.pruning import Pruning, is_in_sentence
 from browserfetch.readers.html.removals.repeats import drop_repeats
@@ -19,22 +27,42 @@ from browserfetch.readers.html.tree import (
     HEADINGS,
     Node,
     ancestors,
+    attribute,
     children,
     create,
+    find,
     lineage,
+    marked,
+    names,
     previous_element,
     respell,
     words,
 )
 
 _EXHIBITS = "pre, table, bf-figure"
+MIN_CONTROLS = 4
+TEXT_PER_CONTROL = 400
+"""With more characters than this for each control, a page is there to be read."""
+
+_WORKSPACES = (
+    "[role=application], [role=log], [role=grid], [role=treegrid], [role=textbox], [role=slider], "
+    "[contenteditable]:not([contenteditable=false])"
+)
+_CONTROLS = (
+    "button, select, textarea, input:not([type=hidden]), [role=button], [role=combobox], "
+    "[role=switch], [role=checkbox], [role=menuitem], [aria-haspopup]"
+)
+_SELLING = "form:is([action*=cart i], [action*=basket i])"
+_OVERLAYS = names("dialog alertdialog modal popup dropdown menu")
+_NAVIGATION = ("navigation", "menubar", "search")
+_EDGES = "header, footer, [role=banner], [role=contentinfo]"
 
 
 def main_content(body: Node, title: str, subject: Subject) -> list[Node]:
     """The elements to write, in order."""
     page = Pruning(body, title)
-    if subject is None and is_application(page):
-        drop_frame(page)
+    if subject is None and _is_application(page):
+        _drop_frame(page)
         return [body]
     page.narrow_to_main()
     drop_page_frame(page)
@@ -119,3 +147,62 @@ def _is_plain_text(node: Node, page: Pruning) -> bool:
         return False
     is_marked = by_name(node) or page.is_small_print(node)
     return not (is_marked or node.css_first("button, input, img"))
+
+
+def _is_application(page: Pruning) -> bool:
+    """For a page that does not call itself a publication: whether it is there to be operated."""
+    body, weights = page.body, page.weights
+    if find(body, _SELLING):
+        return False
+    values = find(body, "[data-bf~=value]")
+    if find(body, _WORKSPACES) or values[1:] or any(weights.text(each) > 20 for each in values):
+        return True
+    least = MIN_CONTROLS if 3 * weights.prose(body) > weights.unlinked(body) else 2
+    return len(find(body, _CONTROLS)) >= max(least, weights.prose(body) / TEXT_PER_CONTROL)
+
+
+def _drop_frame(page: Pruning) -> None:
+    """Landmarks and requests for consent go, and so do menus that stand outside `main`."""
+    weights, body = page.weights, page.body
+    edges = find(body, _EDGES)
+    alike = Counter(map(_shape, edges))
+    filled = lineage(find(body, "[data-bf~=value], bf-figure"))
+    for node in edges:
+        # Each card or comment may have a header too, which names its subject or its author.
+        is_pages = alike[_shape(node)] == 1 and not _is_in_part(node)
+        if is_pages and node.mem_id not in filled and not page.is_technical(node):
+            page.drop(node)
+    for node in suspects_in(body):
+        if consent.is_banner(node) or by_name(node) == Clutter.CONSENT:
+            page.drop(node)
+        elif marked(node, "hidden") and _is_overlay(node):
+            page.drop(node, "controls")
+        elif node.tag == "nav" or attribute(node, "role") in _NAVIGATION:
+            if not page.is_technical(node) and 2 * weights.prose(node) <= weights.text(node):
+                page.drop(node)
+        elif weights.link_share(node) > 0.7 and _is_menu(node, page):
+            page.drop(node)
+
+
+def _shape(node: Node) -> tuple[str, ...]:
+    return tuple(f"{each.tag} {attribute(each, 'class')}" for each in (node, *ancestors(node, 1)))
+
+
+def _is_in_part(node: Node) -> bool:
+    owners = ("main", "article", "section", "li", "figure", "dialog")
+    return any(box.tag in owners or attribute(box, "role") in owners for box in ancestors(node))
+
+
+def _is_overlay(node: Node) -> bool:
+    """A closed dialog or menu holds what the reader might do next, and nothing of the page."""
+    said = f"{node.tag} {attribute(node, 'role')} {attribute(node, 'class')}"
+    return not _OVERLAYS.isdisjoint(words_of_name(said))
+
+
+def _is_menu(node: Node, page: Pruning) -> bool:
+    """Links in a side panel, or in a box that is named as a menu, unless they are all there is."""
+    is_in_main = page.has_landmark and page.is_present(node)
+    if is_in_main or 2 * page.weights.text(node) > page.weights.text(page.body):
+        return by_name(node) == Clutter.SURE
+    is_named = bool(by_role(node)) or by_name(node) > Clutter.IF_LINKS or page.has_landmark
+    return is_named and len(node.css("a[href]")) > 2 and node.css_first("td, [role=cell]") is None
