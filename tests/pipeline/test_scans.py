@@ -4,7 +4,10 @@ import io
 import re
 import shutil
 import time
+from contextlib import aclosing, suppress
+from functools import partial
 
+import anyio
 import psutil
 import pypdfium2
 import pytest
@@ -13,6 +16,7 @@ from pdfs import SCAN, at, column, pdf, text
 import browserfetch
 from browserfetch.readers.pdf.read import read_pdf
 from browserfetch.worker.ocr import Tesseract
+from browserfetch.worker.pool import Workers
 
 needs_tesseract = pytest.mark.skipif(not shutil.which("tesseract"), reason="It is not installed.")
 
@@ -93,14 +97,50 @@ def test_without_tesseract_the_warning_says_how_to_get_it(monkeypatch):
         assert (warning.code, "install tesseract" in warning.message) == ("LITTLE_TEXT", True)
 
 
-@pytest.mark.skipif(not shutil.which("sh"), reason="It needs a shell.")
-def test_a_tesseract_that_hangs_is_stopped_at_the_deadline(tmp_path):
+@pytest.fixture
+def hanging(tmp_path):
+    """A program that never ends, and the file in which it notes its process id."""
+    if not shutil.which("sh"):
+        pytest.skip("It needs a shell.")
     program, noted = tmp_path / "tesseract", tmp_path / "pid"
     program.write_text(f"#!/bin/sh\necho $$ > {noted}\nexec {shutil.which('sleep')} 100\n")
     program.chmod(0o755)
-    document = read_pdf(pdf(SCAN), ocr=Tesseract(str(program), time.time() + 2))
+    return str(program), noted
+
+
+def is_running(pid):
+    with suppress(psutil.NoSuchProcess):
+        return psutil.Process(pid).status() != psutil.STATUS_ZOMBIE
+
+
+def test_a_tesseract_that_hangs_is_stopped_at_the_deadline(hanging):
+    program, noted = hanging
+    document = read_pdf(pdf(SCAN, size="99 99"), ocr=Tesseract(program, time.time() + 2))
     assert [each.code for each in document.warnings] == ["TRUNCATED"]
-    assert not psutil.pid_exists(int(noted.read_text()))
+    assert not is_running(int(noted.read_text()))
+
+
+async def test_tesseract_dies_with_a_worker_that_is_cancelled(hanging):
+    (program, noted), workers = hanging, Workers()
+    ocr = Tesseract(program, time.time() + 100)
+    async with aclosing(workers), anyio.create_task_group() as group:
+        group.start_soon(partial(workers.run, read_pdf, pdf(SCAN, size="99 99"), ocr=ocr))
+        while not (noted.exists() and noted.read_text()):  # noqa: ASYNC110
+            await anyio.sleep(0.05)
+        group.cancel_scope.cancel()
+    with anyio.fail_after(10):
+        while is_running(int(noted.read_text())):  # noqa: ASYNC110
+            await anyio.sleep(0.05)
+
+
+@needs_tesseract
+def test_a_cover_is_read_and_no_excerpt_warns_of_it():
+    both = pypdfium2.PdfDocument(scan())
+    both.import_pages(pypdfium2.PdfDocument(pdf(text("one"), text("two"))))
+    both.save(file := io.BytesIO())
+    document = read_pdf(file.getvalue(), ocr=Tesseract.find(100, range(3, 4)))
+    assert "Winter sailings" in document.content
+    assert not document.warnings
 
 
 @pytest.mark.parametrize(

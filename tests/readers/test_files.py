@@ -218,6 +218,21 @@ def test_opendocument():
     assert read(open_document(kinds.ODP, page)).content == "## Slide 1: Plan\n\n### Notes\n\nSmile."
 
 
+def test_opendocument_lists_count_on_and_a_page_footer_is_kept():
+    steps = '<list style-name="L" {}><list-item><p>{}</p></list-item></list>'
+    text = (
+        steps.format("", "Oil") + "<p>Wait.</p>" + steps.format('continue-numbering="true"', "Ride")
+    )
+    parts = unzipped(open_document(kinds.ODT, f"<text>{text}</text>"))
+    parts["styles.xml"] = (
+        '<s><list-style name="L"><level num-format="1" start-value="4"/></list-style>'
+        "<master-page><header><p><page-number>1</page-number></p></header>"
+        "<footer><p>Order 77</p></footer></master-page></s>"
+    )
+    found = read(zipped(parts, zipfile.ZIP_STORED))
+    assert found.content == "4. Oil\n\nWait.\n\n5. Ride\n\nPage footer: Order 77"
+
+
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
 def test_a_notebook_has_cells_and_text_output_and_no_base64(encoding):
     picture = "QUJD" * 100

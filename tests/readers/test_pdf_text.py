@@ -112,3 +112,8 @@ def test_a_scan_is_known_under_a_long_stamp_in_its_margin():
         20, 20, "Downloaded from the county archive on the ninth of March by a guest. " * 2, size=6
     )
     assert [each.code for each in read_pdf(pdf(SCAN + stamp)).warnings] == ["LITTLE_TEXT"]
+
+
+def test_the_background_of_slides_is_no_scan():
+    document = read_pdf(pdf(SCAN + text("Plan"), SCAN + text("Costs")))
+    assert (document.content, document.warnings) == ("## Page 1\n\nPlan\n\n## Page 2\n\nCosts", [])

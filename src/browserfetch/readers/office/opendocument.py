@@ -33,6 +33,7 @@ def read_opendocument(data: bytes, limit: int, links: Links) -> Draft:
         blocks = workbook(map(reader.sheet, body.iterfind("{*}table")))
     else:
         blocks = reader.inside(body)
+    blocks += reader.margins(styles[-1]) if tag_of(body) == "text" else []
     blocks += reader.notes
     if "meta.xml" in archive.parts:
         return described(blocks, archive.xml("meta.xml"))
@@ -49,9 +50,20 @@ class _Reader:
             for style in root.iter("{*}style", "{*}list-style")
         }
         self._fonts: dict[str, Style] = {}
+        self._next_numbers: dict[tuple[str, int], int] = {}
 
     def inside(self, element: Element) -> list[b.Block]:
         return [block for each in element for block in self._blocks(each)]
+
+    def margins(self, styles: Element) -> list[b.Block]:
+        """Each different page header and footer, once. A page number alone says nothing."""
+        texts = (
+            f"Page {kind}: {text}"
+            for each in styles.iterfind(".//{*}master-page/*")
+            if (kind := tag_of(each).partition("-")[0]) in ("header", "footer")
+            if re.search(r"[^\W\d]", text := b.text_of(self._words(each)))
+        )
+        return [b.Paragraph([text]) for text in dict.fromkeys(texts)]
 
     def _blocks(self, element: Element) -> list[b.Block]:
         match tag := tag_of(element):
@@ -121,8 +133,18 @@ class _Reader:
         style = self._styles.get(attribute(lists[-1], "style-name"))
         levels = [] if style is None else style[len(lists) - 1 : len(lists)]
         is_numbered = any(attribute(each, "num-format") for each in levels)
-        items = enumerate(map(self.inside, element), 1)
-        return b.List([b.Item(blocks, at if is_numbered else None) for at, blocks in items])
+        # A list may count on from the last one of its style and depth, or say where it starts.
+        key = attribute(lists[-1], "style-name"), len(lists)
+        goes_on = attribute(element, "continue-numbering") == "true"
+        first = int("".join(attribute(each, "start-value") for each in levels) or 1)
+        if not (goes_on or attribute(element, "continue-list")) or key not in self._next_numbers:
+            self._next_numbers[key] = first
+        items = []
+        for each in element:
+            number = int(attribute(each, "start-value") or self._next_numbers[key])
+            self._next_numbers[key] = number + (tag_of(each) == "list-item")
+            items.append(b.Item(self.inside(each), number if is_numbered else None))
+        return b.List(items)
 
     def _table(self, element: Element) -> list[b.Block]:
         found = element.iter("{*}table-row")

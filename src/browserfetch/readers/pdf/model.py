@@ -102,3 +102,5 @@ class Page:
     state: State = "read"
     lost: float = 0
     """The share of its characters that are unreadable."""
+    picture: int | None = None
+    """A hash of what seems to be a scan under its few words."""

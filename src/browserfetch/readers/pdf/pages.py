@@ -2,13 +2,14 @@
 
 import ctypes
 from bisect import bisect_left
+from collections import Counter
 from collections.abc import Iterator
 from contextlib import closing
 from itertools import islice, pairwise
 from typing import Any, NamedTuple
 
 import pypdfium2  # type: ignore[import-untyped]
-from pypdfium2 import PdfMatrix, raw  # type: ignore[import-untyped]
+from pypdfium2 import PdfMatrix, raw
 
 from browserfetch.errors import TooLarge
 from browserfetch.readers.pdf.lines import phrases_of
@@ -82,8 +83,9 @@ def _read(
     _, page.top, _, page.bottom = _turned(source.get_bbox(), angle)
     page.lines = phrases_of(words)
     page.turned = [phrases_of(each) for each in angles.values() if each]
-    if not lost and _is_scan(source, page):
+    if not lost and (pictures := _scan_on(source, page)):
         page.state = "scanned"
+        page.picture = hash(tuple(bytes(each.get_data()) for each in pictures))
     if not is_detailed:
         return page
     page.horizontal, page.vertical, dots = shapes_of(source, angle)
@@ -144,15 +146,24 @@ def _link(words: list[Word], url: str, box: Box) -> None:
             word.url = url
 
 
-def _is_scan(source: Any, page: Page) -> bool:
-    """Whether it is mostly a picture, with no more real text than a stamp and its margins hold."""
+def _scan_on(source: Any, page: Page) -> list[Any]:
+    """The pictures, if they fill most of the page and its text is only a stamp and margins."""
     margin = (page.bottom - page.top) / 10
     body = (line for line in page.lines if page.top + margin < line.baseline < page.bottom - margin)
     if sum(len(word.text) for line in islice(body, 80) for word in line.words) > _STAMP_CHARACTERS:
-        return False
-    boxes = (each.get_bounds() for each in source.get_objects([raw.FPDF_PAGEOBJ_IMAGE]))
+        return []
+    pictures = list(source.get_objects([raw.FPDF_PAGEOBJ_IMAGE]))
+    boxes = (each.get_bounds() for each in pictures)
     covered = sum((right - left) * (top - bottom) for left, bottom, right, top in boxes)
-    return bool(covered > source.get_width() * source.get_height() / 2)
+    return pictures if covered > source.get_width() * source.get_height() / 2 else []
+
+
+def clear_backgrounds(pages: list[Page]) -> None:
+    """A picture that lies behind the text of several pages, as on slides, is no scan."""
+    counts = Counter(page.picture for page in pages if page.picture is not None)
+    for page in pages:
+        if page.picture is not None and counts[page.picture] > 1:
+            page.state = "read"
 
 
 def bitmap_of(pdf: Any, index: int, with_text: bool) -> Bitmap:

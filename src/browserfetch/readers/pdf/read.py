@@ -24,7 +24,7 @@ from browserfetch.readers.pdf.headings import Bookmark, TypeSizes, body_size, bo
 from browserfetch.readers.pdf.margins import drop_margins
 from browserfetch.readers.pdf.model import Block, Page, State
 from browserfetch.readers.pdf.output import Output, Vocabulary
-from browserfetch.readers.pdf.pages import bitmap_of, load_page
+from browserfetch.readers.pdf.pages import bitmap_of, clear_backgrounds, load_page
 from browserfetch.readers.pdf.pdfium import metadata_of, opened, title_of
 from browserfetch.readers.pdf.scans import Bitmap, Ocr, scanned_page
 from browserfetch.readers.pdf.words import Fonts
@@ -38,6 +38,7 @@ _WORTH_OCR = 0.2
 """The share of a page that must be unreadable for OCR to replace all its text."""
 _COVER_WORDS = 60
 _BARE_URL = re.compile(r"https?://[^\s<>\"()]*[^\s<>\"().,;:]")
+_STAMPED = "(The picture on this page was not read.)"
 _NOTES: dict[State, str] = {
     "scanned": "(This page has no text layer.)",
     "damaged": "(This page is damaged.)",
@@ -57,10 +58,13 @@ def read_pdf(data: bytes, *, format: str = "markdown", ocr: Ocr | None = None) -
             pages = [load_page(pdf, index, fonts) for index in range(start, end)]
             # OCR must leave time to lay these pages out, and to read those after them.
             reserve = 3 * (time.monotonic() - began) * (count - start) / len(pages)
+            clear_backgrounds(pages)
             for at, page in enumerate(pages):
                 if page.state == "scanned" or page.lost > _WORTH_OCR:
                     bitmap = partial(bitmap_of, pdf, page.number - 1, page.state != "scanned")
-                    pages[at] = reader.recognise(page, bitmap, reserve)
+                    # Only OCR can tell a cover, which gives no warning, from a scanned letter.
+                    is_needed = page.number == 1 and _starts_with_cover(pages)
+                    pages[at] = reader.recognise(page, bitmap, reserve, is_needed)
             reader.add(pages)
     document = reader.document(format, total)
     return replace(document, title=title or document.title, metadata=metadata)
@@ -70,7 +74,7 @@ def read_pictures(count: int, bitmap: Callable[[int], Bitmap], format: str, ocr:
     """The frames of an image, as pages. One in which OCR finds no text gives an empty document."""
     reader = _Reader({}, ocr)
     blank = (Page(index + 1, state="scanned") for index in range(min(count, MAX_PAGES)))
-    pages = [reader.recognise(page, partial(bitmap, page.number - 1), 0) for page in blank]
+    pages = [reader.recognise(page, partial(bitmap, page.number - 1)) for page in blank]
     if all(page.state == "scanned" for page in pages):
         return Document("")
     reader.add(pages)
@@ -89,11 +93,13 @@ class _Reader:
         """The pages that start within a paragraph of the page before."""
         self._has_headings = self._has_cover = self._is_late = False
 
-    def recognise(self, page: Page, bitmap: Callable[[], Bitmap], reserve: float) -> Page:
+    def recognise(
+        self, page: Page, bitmap: Callable[[], Bitmap], reserve: float = 0, is_needed: bool = False
+    ) -> Page:
         """The page as OCR reads it, or as it was if that cannot be done."""
         if self._ocr is None:
             return page
-        if self._is_late or not self._ocr.wants(page.number):
+        if self._is_late or not (is_needed or self._ocr.wants(page.number)):
             return replace(page, state="postponed")
         try:
             drawn = bitmap()
@@ -132,7 +138,9 @@ class _Reader:
         written = Output(self._vocabulary, self._resolve).blocks(blocks)
         is_empty = not (page.lines or page.turned)
         if is_empty or page.state in _NOTES:
-            written.append(b.Paragraph([_NOTES.get(page.state, "(Blank.)")]))
+            is_stamped = page.state == "scanned" and not is_empty
+            note = _STAMPED if is_stamped else _NOTES.get(page.state, "(Blank.)")
+            written.append(b.Paragraph([note]))
         self._pages.append(written)
         self._numbers[page.state].append(page.number)
         self._links += page.links
@@ -198,7 +206,7 @@ def _starts_with_cover(pages: list[Page]) -> bool:
     """Whether the first page is a picture with few words or none, in front of pages of text."""
     first, following = pages[0], pages[1:4]
     is_short = sum(len(line.words) for line in first.lines) < _COVER_WORDS
-    is_picture = first.state in ("scanned", "recognised", "postponed")
+    is_picture = first.state in ("scanned", "recognised")
     is_text = all(page.state == "read" for page in following)
     return is_picture and is_short and is_text and any(page.lines for page in following)
 
