@@ -35,7 +35,7 @@ class World:
     def __init__(self, site, pick):
         self.pick, self.shift, self.outage = pick, 0, None
         self.refusal, self.has_tags = pick.choice([401, 403, 404]), pick.random() < 0.7
-        self.readers = dict(zip("abcdef", READERS, strict=False))
+        self.readers = dict(zip(("oak", "elm", "ash", "fir", "yew", "box"), READERS, strict=False))
         self.versions = dict.fromkeys([*self.readers, *CALLERS], 0)
         self.true_until = {caller: {} for caller in CALLERS}
         for path in ("/", "/n/9f8e7d6c/", *(f"/{name}" for name in self.readers)):
@@ -131,7 +131,9 @@ async def test_nothing_leaks_goes_stale_or_is_lost(policy, site, tmp_path, monke
     pick, now = random.Random(seed), time.time
     world, crawlers, done = World(site, pick), {}, 0
     monkeypatch.setattr(time, "time", lambda: now() + world.shift)
-    async with Fetcher(policy, Settings(cache_dir=tmp_path, cache_ttl=TTL)) as fetcher:
+    async with Fetcher(
+        policy, Settings(cache_dir=tmp_path, cache_ttl=TTL, chromium="none-needed")
+    ) as fetcher:
         for _ in range(STEPS):
             for _ in range(pick.randrange(4)):
                 world.change()

@@ -166,7 +166,7 @@ def is_notice(page: Page, stored: Stored) -> bool:
 
 
 def may_be_notice(page: Page) -> bool:
-    """For a first reading, which has nothing to be compared with: short, and headed as an outage."""
+    """Whether a first reading, with nothing to compare it to, is short and headed as an outage."""
     return len(page.content) < 6 * LONGEST_NOTICE and says_outage(page, Stored("", ""))
 
 
