@@ -11,6 +11,7 @@ from collections.abc import Iterator
 from contextlib import closing
 from dataclasses import replace
 
+from browserfetch.document.blocks import Block
 from browserfetch.document.characters import visible
 from browserfetch.document.model import Document, PageWarning
 from browserfetch.document.writer import write
@@ -96,6 +97,19 @@ def read_html(
         warnings=warnings,
         omitted=omissions.entries(),
     )
+
+
+def read_blocks(
+    html: str, url: str, omissions: Omissions | None = None
+) -> tuple[list[Block], list[tuple[str, str]]]:
+    """All of some HTML that is part of another document, and the address and text of its links."""
+    with closing(_Reading(Source(f"<body>{html}").take(), url, rendered=False)) as page:
+        links = list(_links(page.root, page.resolve))
+        page.apply_sheets({})
+        page.normalise(omissions)
+        fields.write_typed(page.root)
+        fields.write_choices(page.root)
+        return Walk(page.resolve).blocks_of([page.root]), links
 
 
 class _Reading:
