@@ -1,7 +1,8 @@
 """How long a command takes from a shell, alone and in a warm session.
 
-Each figure is the median of five runs with --fresh, after one that warms the caches. The exit
-status is 1 unless a session makes both a static page and a screenshot at least 3 times as fast.
+Each figure is the median of five runs with --fresh, after one that warms the caches. The static
+page is the one of median size. The exit status is 1 unless a session makes both reading it and
+photographing it at least 3 times as fast.
 """
 
 import argparse
@@ -34,7 +35,11 @@ def seconds(arguments: list[str]) -> float:
 
 
 def measure(sites: Path, scratch: str) -> dict[str, dict[str, float]]:
-    static, rendered = ORIGIN + static_pages(sites)[0], ORIGIN + rendered_pages(sites)[0]
+    def size(path: str) -> int:
+        return (sites / "www" / (path[1:] + "index.html" * path.endswith("/"))).stat().st_size
+
+    by_size = sorted(static_pages(sites), key=size)
+    static, rendered = ORIGIN + by_size[len(by_size) // 2], ORIGIN + rendered_pages(sites)[0]
     jobs = {
         "static": ["fetch", static],
         "screenshot": ["screenshot", static, "-o", f"{scratch}/page.png"],
