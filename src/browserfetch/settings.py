@@ -1,12 +1,21 @@
 """What the operator sets, in code or through BROWSERFETCH_* variables. Tool callers never do."""
 
 import json
+import os
 import re
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Any, Literal
 
-from pydantic import Field, FilePath, SecretStr, ValidationError, field_validator
-from pydantic_settings import BaseSettings, SettingsConfigDict
+from pydantic import (
+    BaseModel,
+    ConfigDict,
+    Field,
+    FilePath,
+    SecretStr,
+    ValidationError,
+    field_validator,
+)
 
 from browserfetch.errors import InvalidOption
 from browserfetch.options import Headers, describe
@@ -20,18 +29,26 @@ MIB = 1024 * 1024
 _HOST = re.compile(r"(https?://)?([\w.-]+|\[[\da-f:.]+\])(:\d{1,5})?/?", re.IGNORECASE)
 
 
-class FromEnvironment(BaseSettings):
-    model_config = SettingsConfigDict(
-        env_prefix="BROWSERFETCH_",
-        env_ignore_empty=True,
-        enable_decoding=False,
+def variables_of(model: type[BaseModel], environment: Mapping[str, str]) -> dict[str, str]:
+    given = {key.lower(): text for key, text in environment.items()}
+    found = {name: given.get(f"browserfetch_{name}", "") for name in model.model_fields}
+    return {name: text for name, text in found.items() if text}
+
+
+class FromEnvironment(BaseModel):
+    """A field that is not given comes from its BROWSERFETCH_* variable, unless that is empty."""
+
+    model_config = ConfigDict(
         frozen=True,
+        extra="forbid",
+        validate_default=True,
         hide_input_in_errors=True,
+        defer_build=True,
     )
 
     def __init__(self, **values: Any) -> None:
         try:
-            super().__init__(**values)
+            super().__init__(**variables_of(type(self), os.environ) | values)
         except ValidationError as error:
             where = f"{type(self).__name__} (or its BROWSERFETCH_* variable)"
             raise InvalidOption(f"{where}: {describe(error)}") from None

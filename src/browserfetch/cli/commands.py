@@ -25,7 +25,7 @@ def load_command(name: str) -> click.Command:
 
 def _start_quickly() -> None:
     """A run that reads one page is mostly imports. These make them cheaper."""
-    gc.set_threshold(200_000)  # Imports make many objects and no garbage.
+    gc.set_threshold(1_000_000)  # Imports make many objects and no garbage.
     atexit.register(gc.freeze)
     os.environ.setdefault("PYDANTIC_DISABLE_PLUGINS", "__all__")
 

@@ -12,7 +12,7 @@ from pydantic.fields import FieldInfo
 
 from browserfetch.cli import console
 from browserfetch.policy.rules import Policy
-from browserfetch.settings import Settings
+from browserfetch.settings import Settings, variables_of
 
 Command = TypeVar("Command", bound=Callable[..., Any])
 Values = dict[str, Any]
@@ -98,18 +98,13 @@ def operator_values(values: Values) -> tuple[Policy, Settings]:
     policy = given({name: values.pop(name) for name in Policy.model_fields})
     settings = given({name: values.pop(name) for name in Settings.model_fields if name in values})
     if remote := console.caller.get():
-        policy = _variables(Policy, remote.environment) | policy
-        settings = _variables(Settings, remote.environment) | settings
+        policy = variables_of(Policy, remote.environment) | policy
+        settings = variables_of(Settings, remote.environment) | settings
         for name, value in settings.items():
             may_be_path = name in _PATH_OR_NAME_SETTINGS and (remote.cwd / value).exists()
             if name in _PATH_SETTINGS or (may_be_path and "/" in value):
                 settings[name] = str(remote.cwd / value)
     return Policy(**policy), Settings(**settings)
-
-
-def _variables(model: type[BaseModel], environment: dict[str, str]) -> Values:
-    named = {key.lower().removeprefix("browserfetch_"): text for key, text in environment.items()}
-    return {name: text for name, text in named.items() if text and name in model.model_fields}
 
 
 def given(values: Values) -> Values:

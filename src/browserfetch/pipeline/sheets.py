@@ -126,7 +126,10 @@ async def _text(job: Job, address: str, kind: Destination, limit: int) -> Linked
         resource.is_faulty = is_error_page or bool(got and (got.status >= 500 or got.status == 429))
         if got and got.ok and _is_usable(got, kind):
             failures, resource.is_faulty = 0, False
-            return Linked(got.url.href, decode(got.body, got.content_type, "text"))
+            # A sheet that names no character set is UTF-8, as in a browser.
+            return Linked(
+                got.url.href, decode(got.body, f"{got.content_type}; charset=utf-8", "text")
+            )
         if not got or got.ok or got.status in (404, 410):
             failures = MAX_FAILURES
     except FetchError as error:
