@@ -62,6 +62,17 @@ async def test_a_bar_with_an_arrow_is_pressed_though_its_box_is_empty(read):
     assert numbers(page) == [1] and codes(page) == []
 
 
+async def test_a_label_in_a_shadow_tree_and_a_template_that_shows_are_read(read):
+    script = """label.attachShadow({mode: 'open'}).innerHTML = '<h3>Stings</h3>';
+    shown.append(Object.assign(document.createElement('p'), {textContent: 'Part 2'}))"""
+    page = await read(
+        "<div><button onclick='box.hidden = false'><span id=label></span></button>"
+        "<div id=box hidden>Part 1</div></div><template id=shown style='display:block'></template>",
+        script,
+    )
+    assert numbers(page) == [1, 2] and codes(page) == []
+
+
 async def test_a_grid_that_gives_less_than_it_declares_says_both_numbers(read):
     page = await read(GRID.format(rows=5000, columns=2), DRAW_GRID.format(held=30))
     assert numbers(page) == list(range(1, 30)) and codes(page) == ["TRUNCATED"]
@@ -99,8 +110,8 @@ async def test_a_list_that_corrects_its_position_is_read_to_its_end(read):
 
 
 async def test_markup_with_fewer_items_than_it_declares_says_so(fetcher, site):
-    items = "".join(f"<li aria-setsize=90>Part {n}</li>" for n in range(3))
-    page = await fetcher.fetch(site.add("/", f"{PROSE}<ul>{items}</ul><script>go = 1</script>"))
+    items = "".join(f"<li aria-setsize=90>Part {n}{PROSE}</li>" for n in range(3))
+    page = await fetcher.fetch(site.add("/", f"<ul>{items}</ul><script>go = 1</script>"))
     assert codes(page) == ["TRUNCATED"] and "90 items, and only 3 " in page.warnings[0].message
 
 

@@ -114,9 +114,7 @@ class Snapshots:
     async def _await_frame(self, number: int) -> None:
         """A viewer in a frame asks for its file only once it has started."""
         visit = self._visit
-        with anyio.CancelScope(
-            deadline=min(visit.last_call, anyio.current_time() + VIEWER_SECONDS)
-        ):
+        with anyio.move_on_after(min(VIEWER_SECONDS, visit.last_call - anyio.current_time())):
             if world := await visit.frames.enter(visit.world, number):
                 await settle(world, visit.traffic)
 

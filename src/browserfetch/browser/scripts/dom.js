@@ -127,6 +127,10 @@ function textOf(element, skip) {
     .join(" ");
 }
 
+/** As `textContent`, which is quicker but sees nothing of shadow trees and slots. */
+const flatText = (element) =>
+  rootsUnder(document).length > 1 ? textOf(element) : element.textContent;
+
 /** Asks hooks/. Null if the page has broken it. */
 function ask(question, values = {}, target = window) {
   let answer = null;

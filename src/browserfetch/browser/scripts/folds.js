@@ -16,7 +16,7 @@ const NOT_A_PANEL =
 const isSummary = (element) => element.localName === "summary";
 const isQuestion = (control) => /[?？؟]\P{L}{0,3}$/u.test(labelOf(control));
 const isHeading = (control) =>
-  !!(control.closest(`${HEADINGS}, dt`) ?? control.querySelector(HEADINGS));
+  !!(control.closest(`${HEADINGS}, dt`) ?? findAll(HEADINGS, control)[0]);
 const isBar = (control) => control.offsetWidth > Math.max(300, parentOf(control).offsetWidth * 0.8);
 const isClosed = (panel) =>
   isFilled(panel) && !NOT_TEXT.has(panel.localName) && !isOpenToView(panel);
@@ -134,8 +134,7 @@ function handleOf(element) {
   const wraps = first && !element.matches(`${BUTTON_LIKE}, ${HEADINGS}`);
   const isItem = () =>
     first === last
-      ? first.textContent.trim() === element.textContent.trim() &&
-        !isClosed(element.nextElementSibling)
+      ? flatText(first).trim() === flatText(element).trim() && !isClosed(element.nextElementSibling)
       : isClosed(last);
   return wraps && isItem() ? first : element;
 }
@@ -149,8 +148,8 @@ function plainHandles(scope, listening) {
     ...named.flatMap((each) => [...each.children]),
   ];
   const mayBeHandle = (each) =>
-    each.textContent.length <= 2 * MAX_FOLD_LABEL &&
-    /\p{L}/u.test(each.textContent) &&
+    flatText(each).length <= 2 * MAX_FOLD_LABEL &&
+    /\p{L}/u.test(flatText(each)) &&
     !each.closest(`${NOT_A_DISCLOSURE}, ${CODE_BOXES}, [aria-expanded], summary, label`) &&
     takesClicks(each, listening) &&
     !each.querySelector("[aria-expanded], summary, input, a[href]:not([href^='#'])") &&

@@ -41,7 +41,7 @@ const revealedSteps = new WeakSet();
 
 const wordsOf = (text) => text.replace(/[^\p{L}\p{N}]+/gu, " ").trim();
 const nameOfControl = (control) =>
-  control.ariaLabel || control.title || control.textContent.trim() || control.value || "";
+  control.ariaLabel || control.title || flatText(control).trim() || control.value || "";
 const isNumber = (each) => /^\s*\d{1,5}\s*$/.test(each.textContent);
 const isDisabled = (control) => control.matches(DISABLED) || parentOf(control).matches(DISABLED);
 

@@ -6,7 +6,13 @@ const VOID_TAGS = new Set(
 const DROPPED_TAGS = new Set(["style", "noscript", "template", "noframes", "noembed"]);
 const STYLELESS_TAGS = new Set("head path circle rect line polyline polygon use".split(" "));
 // The parser would treat what follows these differently from the tree that we have.
-const RENAMED_TAGS = { frameset: "div", frame: "iframe", plaintext: "pre", xmp: "pre" };
+const RENAMED_TAGS = {
+  template: "div",
+  frameset: "div",
+  frame: "iframe",
+  plaintext: "pre",
+  xmp: "pre",
+};
 const ENDS_PARAGRAPH =
   /^(div|p|pre|[uod]l|h[1-6r]|table|section|aside|figure|details|blockquote|form|iframe)$/;
 const TYPESETTER = /mathjax|katex/i;
@@ -110,7 +116,8 @@ function startTag(element, parent, stack, out, renamed) {
   if (captures.after.has(element)) stack.push(captures.after.get(element));
   const captured = captures.instead.get(element);
   if (captured !== undefined) return typeof captured === "function" ? captured() : captured;
-  if (DROPPED_TAGS.has(name)) return "";
+  // A template that a script has given children of its own may be shown like any box.
+  if (DROPPED_TAGS.has(name) && !(name === "template" && element.firstElementChild)) return "";
   if (name === "script") return dataScript(element);
   const special = standIn(element);
 

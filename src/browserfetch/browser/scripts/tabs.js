@@ -28,7 +28,7 @@ const controlOf = (tab) => (tab.role === "tab" ? tab : (tab.querySelector("a, bu
 function tabsOf(bar) {
   if (!bar) return [];
   if (isDeclared(bar)) return findAll("[role=tab]", bar);
-  return [...bar.children].filter((each) => /\S/.test(each.textContent) && isShown(each));
+  return [...bar.children].filter((each) => /\S/.test(flatText(each)) && isShown(each));
 }
 
 function isMarked(element) {

@@ -36,7 +36,7 @@ function keepFromLeaving() {
 
 function moreButtonIn(top) {
   const more = (each) =>
-    MORE_BUTTON.test(each.textContent.trim()) &&
+    MORE_BUTTON.test(flatText(each).trim()) &&
     !each.ariaExpanded &&
     !each.matches(":disabled, [aria-disabled=true]") &&
     isShown(each) &&

@@ -97,7 +97,11 @@ def _lacks_rows(scope: Node) -> bool:
         return declared.isdecimal() and int(declared) > held + 1
 
     items = [each for each in find(scope, "[aria-setsize]") if each.tag in _ITEMS]
-    return any(exceeds(each, "aria-setsize", len(items)) for each in items[:1]) or any(
+    is_short = any(exceeds(each, "aria-setsize", len(items)) for each in items[:1])
+    # Beside other text, such a list is a carousel of suggestions.
+    if is_short and 2 * sum(len(words(each)) for each in items) > len(words(scope)):
+        return True
+    return any(
         exceeds(grid, "aria-rowcount", len(grid.css("tr, div[role=row]")))
         for grid in find(scope, "[aria-rowcount]")[:MAX_BUTTONS]
     )
