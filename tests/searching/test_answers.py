@@ -3,6 +3,7 @@
 from contextlib import closing
 
 import pytest
+from sites import PROSE
 
 from browserfetch import Page
 from browserfetch.document.excerpt.query import Question
@@ -209,3 +210,27 @@ def test_an_operator_can_be_searched_for(query, title):
 )
 def test_a_language_is_the_declared_one_unless_the_text_shows_another(text, declared, language):
     assert language_of(text, declared) == language
+
+
+@pytest.mark.parametrize("query", ["get_tray", "What does get_tray do?"])
+@pytest.mark.parametrize(
+    "entry", ["<li><a href={0}>{0}</a>", "<h3>{0}</h3><p>{0}: see <a href={0}>its page</a>."]
+)
+async def test_an_exact_name_leads_to_its_own_page_past_a_large_index(fetcher, site, query, entry):
+    names = [*(f"get_tray_{n}" for n in range(600)), "get_tray"]
+    for name in names:
+        text = f"<p>Returns what the sensor says. {'Also see get_tray. ' * (name != 'get_tray')}"
+        site.add(f"/{name}", f"<title>{name} | Spooler</title><h1>{name}</h1>{text}{PROSE}")
+    site.add("/az", f"<title>A to Z</title><h1>A to Z</h1>{''.join(map(entry.format, names))}")
+    url = site.add("/", f"<h1>Spooler</h1>{PROSE}<a href=az>A to Z</a>")
+    found = await fetcher.search(url, query, timeout=100)
+    assert found.passages[0].url.partition("#")[0] == f"{url}get_tray"
+
+
+async def test_keywords_steer_a_first_search(fetcher, site):
+    names = [*(f"note-{n}" for n in range(60)), "cartridge"]
+    for name in names:
+        site.add(f"/{name}", f"<h1>{name}</h1><p>All about {name}.")
+    url = site.add("/", PROSE + "".join(f"<li><a href={name}>{name}</a>" for name in names))
+    found = await fetcher.search(url, "My notes are pale", keywords="toner cartridge", timeout=100)
+    assert f"{url}cartridge" in [each.url.partition("#")[0] for each in found.passages]
