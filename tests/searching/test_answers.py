@@ -234,3 +234,11 @@ async def test_keywords_steer_a_first_search(fetcher, site):
     url = site.add("/", PROSE + "".join(f"<li><a href={name}>{name}</a>" for name in names))
     found = await fetcher.search(url, "My notes are pale", keywords="toner cartridge", timeout=100)
     assert f"{url}cartridge" in [each.url.partition("#")[0] for each in found.passages]
+
+
+async def test_a_map_matches_links_in_the_language_of_the_site(fetcher, site):
+    links = "".join(f"<li><a href={n}>{it}</a>" for n, it in enumerate(["Uhren", "Anmeldungen"]))
+    for n in range(2):
+        site.add(f"/{n}", f"<html lang=de><h1>Teil {n}</h1><p>Inhalt {n}.")
+    url = site.add("/", f"<html lang=de>{GERMAN['Zeit']}<ul>{links}</ul>")
+    assert (await fetcher.map(url, "Anmeldung", timeout=100))[0].url == f"{url}1"

@@ -7,7 +7,7 @@ import pytest
 from browserfetch import Page
 from browserfetch.document.excerpt.query import Question, ideas
 from browserfetch.readers.html.read import read_html
-from browserfetch.searching import quotes
+from browserfetch.searching import reply
 from browserfetch.searching.entries import Vocabulary, entries_of
 from browserfetch.searching.ranking import Passages, Ranking, by_meaning
 from browserfetch.searching.rows import Visit
@@ -31,7 +31,7 @@ def ask(html, query, embed=None):
         store.save([Visit(URL, URL, "read", "spool", "1", entries_of(page_of(html), Vocabulary()))])
         ranking = Ranking(store, store.pages(""), Question(query))
         found = by_meaning(ranking.best(), query, embed) if embed else ranking.best()
-        passages = quotes.choose(found, 4000, ranking.weigh)
+        passages = reply.choose(found, 4000, ranking.weigh)
     assert all(each.headings[0] == "spool" for each in passages)
     return [each.model_copy(update={"headings": each.headings[1:]}) for each in passages]
 
@@ -112,7 +112,7 @@ def test_a_gist_from_inside_a_definition_is_not_indented():
 def test_a_lone_heading_comes_under_the_title_of_its_page():
     best = ask("<h2>Options</h2><p>Zebra.", "zebra")[0]
     titled = best.model_copy(update={"headings": ["spool | Tools", *best.headings]})
-    assert quotes.written([titled]).startswith("## spool > Options")
+    assert reply.written([titled]).startswith("## spool > Options")
 
 
 @pytest.mark.parametrize(("query", "first"), [("drain queue", "Meant"), ("drain_queue", "Named")])

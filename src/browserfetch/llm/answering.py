@@ -6,8 +6,7 @@ from typing import Any
 from pydantic import BaseModel, JsonValue
 
 from browserfetch.errors import InvalidOption, NoMatch
-from browserfetch.llm.chat import Chat, Unusable, enclose, for_each, parts_of
-from browserfetch.llm.locating import Locator
+from browserfetch.llm.chat import Chat, Locator, Unusable, enclose, for_each, parts_of
 from browserfetch.llm.schema import Schema
 from browserfetch.results import Answer, Page
 

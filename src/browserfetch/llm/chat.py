@@ -1,15 +1,17 @@
-"""One request to the model: a checked JSON reply, or MODEL_FAILED."""
+"""One request to the model: a checked JSON reply or MODEL_FAILED, and where its quotes stand."""
 
+import re
 import secrets
-from collections.abc import Awaitable, Callable, Sequence
+from collections.abc import Awaitable, Callable, Iterator, Sequence
+from functools import cached_property
 from typing import TYPE_CHECKING, Any, TypeVar
 
 import anyio
 from pydantic import BaseModel, ValidationError
 
+from browserfetch.document.cuts import Span
 from browserfetch.errors import FetchError, ModelFailed, TooLarge
-from browserfetch.llm.failures import failure
-from browserfetch.llm.providers import Provider
+from browserfetch.llm.providers import Provider, failure
 from browserfetch.options import describe
 
 if TYPE_CHECKING:
@@ -19,6 +21,8 @@ if TYPE_CHECKING:
 REQUESTS_AT_ONCE = 4
 MOST_PARTS = 100
 OVERLAP = 1_000
+
+_LETTER = re.compile(r"[^\W_]")
 
 Reply = TypeVar("Reply", bound=BaseModel)
 Item = TypeVar("Item")
@@ -171,3 +175,35 @@ async def _request(
     text = message.encode(errors="replace").decode()
     request = ModelRequest([SystemPromptPart(instructions), UserPromptPart(text)])
     return await model_request(model, [request], model_request_parameters=parameters)
+
+
+def _letters(text: str) -> str:
+    # One for one, so that offsets hold: "İ" alone grows when lowered, and "Σ" has two forms.
+    return "".join(_LETTER.findall(text)).replace("İ", "i").lower().replace("ς", "σ")
+
+
+def _occurrences(text: str, part: str) -> Iterator[Span]:
+    return (found.span() for found in re.finditer(re.escape(part), text)) if part else iter(())
+
+
+class Locator:
+    """Models drop Markdown marks and change spacing and case, so only letters must agree."""
+
+    def __init__(self, text: str) -> None:
+        self.text = text
+
+    @cached_property
+    def _letters(self) -> str:
+        return _letters(self.text)
+
+    @cached_property
+    def _offsets(self) -> list[int]:
+        return [letter.start() for letter in _LETTER.finditer(self.text)]
+
+    def find(self, copied: str) -> list[Span]:
+        """Every place where it stands, exact copies first."""
+        loose = _occurrences(self._letters, _letters(copied))
+        return [
+            *_occurrences(self.text, copied.strip()),
+            *((self._offsets[start], self._offsets[end - 1] + 1) for start, end in loose),
+        ]

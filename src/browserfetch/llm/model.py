@@ -42,7 +42,7 @@ class LanguageModel:
         return page if self._settings.screening == "off" else await self._screener.page(page)
 
     async def screen_text(self, text: str) -> str:
-        return text if self._settings.screening == "off" else await self._screener.text(text)
+        return (await self.screen_texts([text])).get(text, text)
 
     async def screen_texts(self, texts: Iterable[str]) -> dict[str, str]:
         """Those of the texts that hold a suspected injection, each with what is left of it."""

@@ -2,16 +2,16 @@
 
 import hashlib
 import string
-from collections import OrderedDict
 from collections.abc import Callable, Iterable
+from contextlib import suppress
 from typing import Literal
 
+from cachetools import LRUCache
 from pydantic import BaseModel
 
 from browserfetch.document.cuts import Span, joined
 from browserfetch.errors import InjectionSuspected
-from browserfetch.llm.chat import Chat, Unusable, enclose, for_each, parts_of
-from browserfetch.llm.locating import Locator
+from browserfetch.llm.chat import Chat, Locator, Unusable, enclose, for_each, parts_of
 from browserfetch.results import Page, PageWarning
 
 REMOVED = "[removed]"
@@ -88,24 +88,8 @@ def _without(text: str, spans: list[Span]) -> str:
     return "".join([*kept, text[at:]])
 
 
-class _Verdicts:
-    """The spans found in each text, within `room` bytes. The least recently used go first."""
-
-    def __init__(self, room: int) -> None:
-        self._room = room
-        self._spans: OrderedDict[bytes, list[Span]] = OrderedDict()
-
-    def get(self, key: bytes) -> list[Span] | None:
-        if key in self._spans:
-            self._spans.move_to_end(key)
-        return self._spans.get(key)
-
-    def put(self, key: bytes, spans: list[Span]) -> None:
-        if key not in self._spans:
-            self._spans[key] = spans
-            self._room -= _ENTRY_BYTES * (1 + len(spans))
-        while self._room < 0:
-            self._room += _ENTRY_BYTES * (1 + len(self._spans.popitem(last=False)[1]))
+def _size(spans: list[Span]) -> int:
+    return _ENTRY_BYTES * (1 + len(spans))
 
 
 class Screener:
@@ -113,7 +97,7 @@ class Screener:
         self._chat = chat
         self._window = window
         self._reject = reject
-        self._verdicts = _Verdicts(room)
+        self._verdicts = LRUCache[bytes, list[Span]](room, _size)
 
     async def page(self, page: Page) -> Page:
         texts: dict[str, str] = {}
@@ -125,9 +109,6 @@ class Screener:
         message = f"Text that looked like a prompt injection was replaced by {REMOVED}."
         warnings = [*page.warnings, PageWarning(code="REDACTED", message=message)]
         return page.model_copy(update={"warnings": warnings})
-
-    async def text(self, text: str) -> str:
-        return (await self.clean([text])).get(text, text)
 
     async def clean(self, texts: Iterable[str], scope: str = "") -> dict[str, str]:
         """Those of the texts that hold an injection, each with what is left of it."""
@@ -162,7 +143,8 @@ class Screener:
             end = start + len(text)
             inside = [(max(a, start), min(b, end)) for a, b in places if a < end and b > start]
             found[text] = [(a - start, b - start) for a, b in inside]
-            self._verdicts.put(keys[text], found[text])
+            with suppress(ValueError):  # It is larger than the whole cache.
+                self._verdicts[keys[text]] = found[text]
             start = end + 1
         return found
 

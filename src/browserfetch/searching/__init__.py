@@ -4,8 +4,8 @@
     indexing.py   a whole walk into the index         mapping.py    the pages that a site lists
     indexes.py    which file a caller gets            index.py      steps in, a start's pages out
     entries.py    a page as rows                      store.py      the SQLite file
-    ranking.py    the best passages    absence.py  what is lacking  quotes.py  what is quoted
-    reply.py      the result, and a model's part in it
+    ranking.py    the best passages and pages         absence.py    when a site has no answer
+    reply.py      the result: what was searched, what is quoted, and a model's part in it
 
 What must hold: every request goes through `crawling.Site`, and so obeys the guard and robots.txt.
 An index is opened only by callers with the start URL and the login that filled it. It holds

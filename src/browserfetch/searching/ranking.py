@@ -8,7 +8,7 @@ import json
 import math
 import re
 from collections import Counter
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable
 from typing import NamedTuple
 
 from browserfetch.document.excerpt.bm25 import (
@@ -89,16 +89,20 @@ class Found(NamedTuple):
         return list(json.loads(self.row.headings))
 
 
+def _languages(pages: Iterable[StoredPage]) -> list[str]:
+    sizes: Counter[str] = Counter()
+    for page in pages:
+        sizes[page.language or ENGLISH] += page.passages or page.is_read
+    return [code for code, _ in sizes.most_common(_MOST_LANGUAGES)] or [ENGLISH]
+
+
 class Passages:
     """The corpus of some pages of an index. It lasts for one question."""
 
     def __init__(self, store: Store, pages: Iterable[StoredPage]) -> None:
         self.store, self.pages = store, {page.id: page for page in pages if page.passages}
         self.total = sum(page.passages for page in self.pages.values())
-        languages: Counter[str] = Counter()
-        for page in self.pages.values():
-            languages[page.language or ENGLISH] += page.passages
-        self.languages = [code for code, _ in languages.most_common(_MOST_LANGUAGES)] or [ENGLISH]
+        self.languages = _languages(self.pages.values())
         self._among = "" if self.total == store.count_passages() else json.dumps([*self.pages])
         self._stretches = Counter(page.passages % _STRETCH for page in self.pages.values())
         self._stretches[_STRETCH] = sum(page.passages // _STRETCH for page in self.pages.values())
@@ -254,10 +258,10 @@ def by_meaning(found: list[Found], query: str, embed: Embed) -> list[Found]:
 class _Links(dict[str, list[tuple[int, int, int]]]):
     """The corpus of a site's links: for a term, each link's id, its target's id and its length."""
 
-    def __init__(self, store: Store, languages: Sequence[str]) -> None:
+    def __init__(self, store: Store) -> None:
         self._store, self._total = store, store.count_targets()
         # Addresses, and the links of an index of format 1, are stemmed as English.
-        self.languages = list(dict.fromkeys([*languages, ENGLISH]))
+        self.languages = list(dict.fromkeys([*_languages(store.pages("")), ENGLISH]))
 
     def __missing__(self, term: str) -> list[tuple[int, int, int]]:
         return self.setdefault(term, self._store.link_texts_holding(term))
@@ -289,7 +293,7 @@ class _Links(dict[str, list[tuple[int, int, int]]]):
 
 def by_promise(store: Store, targets: list[Target], question: Question) -> list[Target]:
     """The pages that are most worth reading come first. Ties keep their order."""
-    links = _Links(store, Passages(store, store.pages("")).languages)
+    links = _Links(store)
     wanted = {each.id for each in targets}
     scores = added(links.scores(question.text, wanted), links.scores(question.keywords, wanted))
     asked = terms(question.text)

@@ -177,7 +177,11 @@ class Store:
         )
         if visit.entries is not None:
             self._replace_passages(page, visit.entries[:MAX_PASSAGES])
-            self._db.execute("UPDATE pages SET language = ? WHERE id = ?", (visit.language, page))
+        # A map keeps no passages, but its link texts are stemmed in the page's language too.
+        self._db.execute(
+            "UPDATE pages SET language = ? WHERE id = ? AND (? OR NOT passages)",
+            (visit.language, page, visit.entries is not None),
+        )
         return bool(visit.entries) or before != [(visit.state, visit.version, links, visit.access)]
 
     def set_doubt(self, page: int, doubt: str, read_at: float) -> None:

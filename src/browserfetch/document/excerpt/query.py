@@ -27,11 +27,13 @@ Idea = dict[str, float]
 
 MOST_IDEAS = 60
 MOST_WORDS = 200
+_LONGEST_COMPOUND = 40
 
 _SYNONYM = 0.65
 _VAGUE_WEIGHT = 0.4
 _STOP_WEIGHT = 0.2
 """For the library's stop words. Its lists also have words such as "name" and "value"."""
+_VERB_WEIGHT = 0.5
 _PART = 0.4
 _PHRASE = 0.7
 
@@ -96,6 +98,9 @@ def content_words(text: str, languages: Sequence[str]) -> dict[str, float]:
         for run in (_SCRIPT_RUN.findall(word) if is_unspaced(word) else [word])
     ]
     found = {word: weight for word in typed if (weight := _weight(word, languages))}
+    if languages[0] == "de" and any(word.istitle() for word in typed[1:]):
+        # German capitals mark the nouns, which carry the subject.
+        found |= {word: min(found[word], _VERB_WEIGHT) for word in found if word.islower()}
     return found or ({} if operators(text) else dict.fromkeys(typed, 1))
 
 
@@ -162,7 +167,7 @@ def _of_word(word: str, weight: float, corpus: Corpus) -> Iterator[Idea]:
     yield related | dict.fromkeys(whole, weight)
     # An identifier is sought whole, and its parts only faintly.
     yield from (dict.fromkeys(part, _PART) for part in parts)
-    if not parts and weight == 1:
+    if not parts and weight == 1 and len(word) <= _LONGEST_COMPOUND:
         is_there = any(map(corpus.count, whole))
         if not is_there or corpus.languages[0] in COMPOUNDING:
             yield from ({part: _PART if is_there else 1} for part in compounded(word, corpus))
@@ -176,7 +181,7 @@ def compounded(word: str, corpus: Corpus) -> list[str]:
         for at in range(SHORTEST_PART, len(word) - SHORTEST_PART + 1)
     ]
     there = (pair for pair in splits if all(map(corpus.count, pair)))
-    return max(there, key=lambda pair: min(map(len, pair)), default=[])
+    return max(there, key=lambda pair: math.prod(map(corpus.count, pair)), default=[])
 
 
 def _of_unspaced(run: str, weight: float, corpus: Corpus) -> Iterator[Idea]:
@@ -195,7 +200,7 @@ def _of_unspaced(run: str, weight: float, corpus: Corpus) -> Iterator[Idea]:
     for at in sorted(range(len(pairs)), key=cohesion, reverse=True):
         if _is_unspaced_stop_word(pairs[at]):
             taken |= {at, at + 1}
-        elif corpus.count(pairs[at]):
+        elif corpus.count(pairs[at]) and not taken >= {at, at + 1}:
             is_word = taken.isdisjoint((at, at + 1))
             taken |= {at, at + 1} if is_word else set()
             yield {pairs[at]: weight if is_word else _STOP_WEIGHT}

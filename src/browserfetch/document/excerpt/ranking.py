@@ -32,7 +32,7 @@ _MEANING_SHARE = 0.4
 _RELATED = 0.25
 _POSITION = 0.25
 
-_PASSAGE_BYTES, _VECTOR_BYTES = 500, 2_500
+_TERM_BYTES, _PASSAGE_BYTES, _VECTOR_BYTES = 100, 500, 2_500
 
 
 class _Terms(NamedTuple):
@@ -46,10 +46,12 @@ class _Terms(NamedTuple):
 class _Postings(dict[str, list[int]]):
     """The passages that hold each term that has been asked for. It lasts for one question."""
 
-    def __init__(self, passages: list[_Terms], language: str) -> None:
-        self._passages, self.languages = passages, [language]
+    def __init__(self, passages: list[_Terms], vocabulary: set[str], language: str) -> None:
+        self._passages, self._vocabulary, self.languages = passages, vocabulary, [language]
 
     def __missing__(self, term: str) -> list[int]:
+        if not self._vocabulary.issuperset(term.split()):
+            return []
         key = f" {term} "
         found = self[term] = [
             number
@@ -83,6 +85,7 @@ class Index:
         self._passages = [
             _Terms(*(f" {with_parts(it)} " for it in each)) for each in self._passages
         ]
+        self._vocabulary = {term for each in self._passages for term in "".join(each).split()}
         self._sizes = Counter(section for section, _ in self._places)
         lengths = [each.body.count(" ") for each in self._passages]
         self._usual_length = sum(lengths) / len(lengths) if lengths else 1
@@ -91,7 +94,7 @@ class Index:
     def size(self) -> int:
         """Roughly, in bytes."""
         own = _PASSAGE_BYTES * len(self.spans) + _VECTOR_BYTES * len(self._vectors)
-        return own + len(self.quoter.layout.text)
+        return own + _TERM_BYTES * len(self._vocabulary) + len(self.quoter.layout.text)
 
     def _add_section(self, section: int, start: int, stop: int) -> None:
         titles = [each.title[:300] for each in self.quoter.path(start)]
@@ -121,7 +124,7 @@ class Index:
 
     def by_words(self, question: Question, among: list[int]) -> dict[int, float]:
         """Scores up to 1 for the passages of every section that shares a term with the question."""
-        postings = _Postings(self._passages, self._language)
+        postings = _Postings(self._passages, self._vocabulary, self._language)
         return fused(*(self._scores(Scorer(text, postings), postings, among) for text in question))
 
     def _scores(self, scorer: Scorer, postings: _Postings, among: list[int]) -> dict[int, float]:
