@@ -1,5 +1,7 @@
 """A listing has the characters and blank lines that a browser shows, less a gutter that counts."""
 
+from difflib import HtmlDiff
+
 import pytest
 
 from browserfetch import to_markdown
@@ -43,6 +45,13 @@ def rows(pattern, lines):
 )  # fmt: skip
 def test_a_listing_is_exact(markup, expected):
     assert to_markdown(STYLE + markup) == expected
+
+
+def test_a_diff_under_the_names_of_its_versions():
+    page = HtmlDiff().make_file(
+        ["if lit:", "    wait(3)"], ["if lit:", "    wait(5)"], "old", "new"
+    )
+    assert "```diff\n if lit:\n-    wait(3)\n+    wait(5)\n```" in to_markdown(page)
 
 
 @pytest.mark.parametrize(

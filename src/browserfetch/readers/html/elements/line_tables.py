@@ -37,7 +37,7 @@ _TYPED = "code, pre, [data-bf~=mono], [data-bf~=pre]"
 _NOT_CODE = "button, [role=button], svg, :is([data-bf~=hidden], [data-bf~=unseen]):not(code)"
 _SIGNS = {"+": "+", "-": "-", "\u2212": "-"}
 _NUMBER = re.compile(r"[0-9]{1,7}")
-_LETTER = re.compile(r"[^\W\d]")
+_WORD = re.compile(r"[^\W\d]{2}")
 _HUNK = re.compile(r"@@ [-+]\d")
 
 
@@ -66,7 +66,7 @@ def gather_line_tables(root: Node) -> None:
 def _is_numbered(row: Node) -> bool:
     """A quick test, since most rows of most pages are no lines of code."""
     first = next(row.iter(), None)
-    if first is None or first.next is None or _LETTER.search(first.text()):
+    if first is None or first.next is None or _WORD.search(first.text()):
         return False
     boxes = _boxes(row)[:-1][:3]
     return any(_cell(each).number is not None for each in boxes if len(each.text().strip()) < 12)
@@ -87,11 +87,13 @@ def _gather(table: Node) -> None:
     boxes = {row.mem_id: _boxes(row) for row in rows}
     widths = Counter(len(boxes[row.mem_id]) for row in rows if _is_numbered(row))
     width = widths.most_common(1)[0][0] if widths else 0
-    if not 1 < width <= MAX_CELLS or any(_is_header(row) for row in rows[:1]):
+    if not 1 < width <= MAX_CELLS:
         return
-    grid = {key: [*map(_cell, each)] for key, each in boxes.items() if len(each) == width}
+    lines = [row.mem_id for row in rows if len(boxes[row.mem_id]) == width and not _is_header(row)]
+    grid = {key: [*map(_cell, boxes[key])] for key in lines}
     sides = _sides([*zip(*grid.values(), strict=True)])
-    if not sides or table.parent is None:
+    # A header over one column of code makes it data. Over two, it names the versions.
+    if not sides or table.parent is None or (len(sides) == 1 and _is_header(rows[0])):
         return
     _write_rows(rows, {key: [cells[side] for side in sides] for key, cells in grid.items()}, table)
     remove(table, "decoration")
@@ -167,7 +169,7 @@ def _sides(columns: list[tuple[_Cell, ...]]) -> list[slice]:
 
 def _has_words(column: tuple[_Cell, ...]) -> bool:
     texts = (cell.text.strip(" \t\n\xa0.…") for cell in column)
-    return any(text and text not in _SIGNS and not _NUMBER.fullmatch(text) for text in texts)
+    return any(len(text) > 1 and not _NUMBER.fullmatch(text) for text in texts)
 
 
 def _counts(column: tuple[_Cell, ...]) -> bool:
@@ -235,8 +237,11 @@ def _code(cells: list[_Cell]) -> str:
 
 def _write(lines: list[_Line], table: Node) -> None:
     code = [line for line in lines if line.text.strip() and not _HUNK.match(line.text.strip())]
+    starts = {line.text[0] for line in code}
     is_diff = any(line.sign for line in lines)
     has_signs = is_diff and all(line.text[0] == (line.sign or " ") for line in code)
+    if not is_diff and " " in starts and {" "} < starts <= {" ", "+", "-"}:
+        is_diff = has_signs = True
     texts = [
         text.strip()
         if _HUNK.match(text.strip())
