@@ -42,7 +42,7 @@ async def test_only_a_whole_site_is_said_to_have_no_answer(fetcher, manual):
     assert found.passages and "Not in their main content: Dropbox." in found.content
     await fetcher.index(manual.url)
     found = await fetcher.search(manual.url, question)
-    assert found.passages == [] and "Dropbox. So they have no answer" in found.content
+    assert found.passages == [] and "Dropbox. So that content has no answer" in found.content
 
 
 async def test_any_query_is_text_and_any_length_holds(fetcher, manual):

@@ -116,8 +116,8 @@ def _status(extent: Extent, absent: list[str], is_declined: bool, has_matches: b
     if absent:
         parts.append(f"Not in their main content: {', '.join(w[:40] for w in absent[:_NAMED])}.")
     if is_declined:
-        verdict = "they have no answer" if extent.is_complete else "no passage is quoted"
-        parts.append(f"So {verdict}. Check the spelling, or ask without that name.")
+        verdict = "that content has no answer" if extent.is_complete else "no passage is quoted"
+        parts.append(f"So {verdict}. Check the name; menus and footers are not searched.")
     elif not has_matches:
         parts.append("No passage matches. Give keywords that the site might use, in its language.")
     return f"[{' '.join(filter(None, [*parts, extent.note]))}]"
