@@ -269,7 +269,7 @@ def _drop_links_that_repeat(block: Node, text: str) -> None:
     start = "".join(text[:200].split())[:40]
     for near in (block, *ancestors(block, 2)):
         for other in (previous_element(near), next_element(near)):
-            if other is None or other.tag == "pre" or not _is_small(other):
+            if other is None or other.tag == "pre" or not _is_small_link(other):
                 continue
             for link in other.css("a[href]"):
                 carried = re.split("[?#]", attribute(link, "href"), maxsplit=1)[1:]
@@ -279,5 +279,6 @@ def _drop_links_that_repeat(block: Node, text: str) -> None:
                     remove(link, "decoration")
 
 
-def _is_small(node: Node) -> bool:
-    return next(islice(node.traverse(), 20, None), None) is None
+def _is_small_link(node: Node) -> bool:
+    tags = [each.tag for each in islice(node.traverse(), 21)]
+    return len(tags) <= 20 and "a" in tags

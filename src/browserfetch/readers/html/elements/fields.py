@@ -85,7 +85,7 @@ def write_choices(root: Node) -> None:
             elif state:
                 labels.write(control, state, needs_label=True)
         elif control.tag in ("progress", "meter") or not any(map(str.isdigit, control.text())):
-            labels.write(control, _reading_of(control))
+            labels.write(control, _reading_of(control), needs_label="role" in control.attrs)
 
 
 def _typed_in(field: Node) -> str:

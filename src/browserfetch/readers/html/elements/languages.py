@@ -21,6 +21,7 @@ _PREFIXED = re.compile(
     r"|code-lang-|sp-(?=javascript|typescript))([\w#+.-]{1,30})",
     re.ASCII,
 )
+_LOCALE = re.compile(r"en|de|fr|es|ja|zh|ko|ru|pt|it|[a-z]{2}-[a-z]{2}")
 _UNNAMED = names("auto default none nohighlight null undefined unknown wrapper container line")
 _KNOWN = names(
     "bash c clojure console cpp csharp css dart diff dockerfile elixir erlang go graphql groovy "
@@ -40,16 +41,14 @@ def language_of(block: Node) -> str:
     # Among tokens, "c" and "go" are kinds of word, so only boxes are asked.
     own += find(block, _INNER)[:12]
     wrappers = [*takewhile(_is_wrapper, ancestors(block, 8))]
-    for node in own + wrappers:
-        given = node.attributes
-        is_own = any(node is each for each in own)
+    for at, node in enumerate(own + wrappers):
+        given, is_own = node.attributes, at < len(own)
         stated: Iterable[str | None] = (
             given.get(name) for name in _ATTRIBUTES if is_own or name != "lang"
         )
         stated = chain(stated, (value for key, value in given.items() if key.endswith("-language")))
         name = next(filter(None, stated), "").strip().lower() or _prefixed(given.get("class") or "")
-        is_locale = re.fullmatch(r"en|de|fr|es|ja|zh|ko|ru|pt|it|[a-z]{2}-[a-z]{2}", name)
-        if name and not is_locale and (match := _NAME.match(name)):
+        if name and not _LOCALE.fullmatch(name) and (match := _NAME.match(name)):
             if match[0] not in _UNNAMED:
                 return match[0]
             if match[0] in ("none", "nohighlight"):

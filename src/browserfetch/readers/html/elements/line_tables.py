@@ -24,6 +24,7 @@ from browserfetch.readers.html.tree import (
     create,
     distinct,
     find,
+    lineage,
     marked,
     outermost,
     remove,
@@ -55,11 +56,12 @@ class _Line(NamedTuple):
 
 
 def gather_line_tables(root: Node) -> None:
-    if not find(root, _TYPED):
+    if not (typed := find(root, _TYPED)):
         return
-    boxes = distinct(row.parent for row in find(root, _ROWS) if row.parent and _is_numbered(row))
-    tables = distinct(box.parent or box if box.tag in ("tbody", "thead") else box for box in boxes)
-    for table in outermost([each for each in tables if _is_typed(each)]):
+    with_code = lineage(typed) | {row.mem_id for row in find(root, f"[data-bf~=mono] :is({_ROWS})")}
+    rows = [row for row in find(root, _ROWS) if row.mem_id in with_code and _is_numbered(row)]
+    boxes = distinct(row.parent for row in rows if row.parent is not None)
+    for table in outermost(distinct(b.parent or b if b.tag == "tbody" else b for b in boxes)):
         _gather(table)
 
 
@@ -70,10 +72,6 @@ def _is_numbered(row: Node) -> bool:
         return False
     boxes = _boxes(row)[:-1][:3]
     return any(_cell(each).number is not None for each in boxes if len(each.text().strip()) < 12)
-
-
-def _is_typed(table: Node) -> bool:
-    return table.css_first(_TYPED) is not None or _is_in_mono(table)
 
 
 def _is_in_mono(node: Node) -> bool:

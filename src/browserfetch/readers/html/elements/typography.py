@@ -13,6 +13,7 @@ from browserfetch.readers.html.tree import (
     children,
     create,
     find,
+    lineage,
     mark,
     marked,
     only_text,
@@ -168,14 +169,16 @@ def join_rows(root: Node) -> None:
     for icon in find(root, "a :is(span, i)[data-bf~=block]"):
         if not icon.text().strip() and icon.css_first("img") is None:
             unmark(icon, "block")
-    for row in find(root, "[data-bf~=row]"):
+    rows = find(root, "[data-bf~=row]")
+    with_blocks = lineage(find(root, f"{HEADINGS}, pre, table, ul, ol, p") if rows else ())
+    for row in rows:
         items = [*islice(row.iter(), 13)]
         if len(items) > 12 or row.tag in ("ul", "ol", "dl"):
             continue
         spans = all(item.tag not in ("div", "p", "section", "ul", "li") for item in items)
         if spans or (len(row.text()) < _SMALL_ROW and row.css_first("p, pre, li") is None):
             for item in children(row):
-                if item.css_first(f"{HEADINGS}, pre, table, ul, ol, p") is None:
+                if item.mem_id not in with_blocks:
                     mark(item, "beside")
 
 
