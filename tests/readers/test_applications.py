@@ -37,6 +37,12 @@ def test_an_application_loses_only_its_frame():
     assert "file0.py" not in text(PUBLISHED + page)
 
 
+def test_a_page_that_is_mostly_a_chat_is_an_application_whatever_its_head_says():
+    page = f"{PUBLISHED}<main><h1>Help</h1><div role=log>{PROSE}{CHAT}</div></main>"
+    assert "the early boat?" in text(page)
+    assert "the early boat?" not in text(page.replace("role=log", ""))
+
+
 @pytest.mark.parametrize(
     ("field", "expected"),
     [

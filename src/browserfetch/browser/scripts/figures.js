@@ -1,5 +1,5 @@
 // Names the elements that may be figures, and brings one into view to be photographed.
-// readers/html/elements/locators.py writes the same selectors for pages that are not rendered.
+// readers/html/elements/figures.py writes the same selectors for pages that are not rendered.
 
 const FIGURE_TAGS = new Set(["canvas", "svg", "object", "embed", "figure"]);
 const PLAIN_NAME = /^[A-Za-z][\w-]{0,60}$/;

@@ -61,7 +61,7 @@ _EDGES = "header, footer, [role=banner], [role=contentinfo]"
 def main_content(body: Node, title: str, subject: Subject) -> list[Node]:
     """The elements to write, in order."""
     page = Pruning(body, title)
-    if subject is None and _is_application(page):
+    if subject in (None, "other") and _is_application(page, is_published=bool(subject)):
         _drop_frame(page)
         return [body]
     page.narrow_to_main()
@@ -149,9 +149,11 @@ def _is_plain_text(node: Node, page: Pruning) -> bool:
     return not (is_marked or node.css_first("button, input, img"))
 
 
-def _is_application(page: Pruning) -> bool:
-    """For a page that does not call itself a publication: whether it is there to be operated."""
+def _is_application(page: Pruning, *, is_published: bool) -> bool:
+    """Whether it is there to be operated. In a publication, one widget must hold much text."""
     body, weights = page.body, page.weights
+    if is_published:
+        return any(3 * weights.text(each) > weights.text(body) for each in find(body, _WORKSPACES))
     if find(body, _SELLING):
         return False
     values = find(body, "[data-bf~=value]")
