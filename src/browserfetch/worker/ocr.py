@@ -8,10 +8,7 @@ import time
 from dataclasses import dataclass, field
 from functools import cached_property
 
-from PIL import Image as Pillow
-
 from browserfetch.document.model import Document
-from browserfetch.images.fit import grey_frames
 from browserfetch.readers.pdf.read import read_pictures
 from browserfetch.readers.pdf.scans import LEAST_CONFIDENCE, Bitmap, confidence_of
 
@@ -48,16 +45,14 @@ class Tesseract:
         return self.pages is None or number in self.pages
 
     def read(self, bitmap: Bitmap, reserve: float = 0) -> str:
-        picture = Pillow.frombytes("L", (bitmap.width, bitmap.height), bitmap.pixels)
         options = ["-", "-", *(["--dpi", str(bitmap.dpi)] if bitmap.dpi else [])]
         reading = [*options, "-l", "+".join(self.languages), "-c", "tessedit_create_hocr=1"]
-        hocr = self._run(reading, _pgm(picture), reserve)
+        hocr = self._run(reading, _pgm(bitmap), reserve)
         # Finding which way is up takes long, so it is done only for a page that needs it.
         if 0 < confidence_of(hocr) < LEAST_CONFIDENCE or "textangle" in hocr:
-            orientation = self._run([*options, "--psm", "0"], _pgm(picture), reserve)
+            orientation = self._run([*options, "--psm", "0"], _pgm(bitmap), reserve)
             if turn := _TURN.search(orientation):
-                upright = picture.rotate(-int(turn[1]), expand=True)
-                again = self._run(reading, _pgm(upright), reserve)
+                again = self._run(reading, _pgm(_turned(bitmap, int(turn[1]))), reserve)
                 return again if confidence_of(again) >= LEAST_CONFIDENCE else hocr
         return hocr
 
@@ -82,13 +77,23 @@ class Tesseract:
         return done.stdout.decode(errors="replace")
 
 
-def _pgm(picture: Pillow.Image) -> bytes:
+def _turned(bitmap: Bitmap, clockwise: int) -> Bitmap:
+    from PIL import Image  # Most PDFs have no scans, and are spared the import.
+
+    picture = Image.frombytes("L", (bitmap.width, bitmap.height), bitmap.pixels)
+    picture = picture.rotate(-clockwise, expand=True)
+    return Bitmap(picture.tobytes(), *picture.size)
+
+
+def _pgm(bitmap: Bitmap) -> bytes:
     """Only bare pixels go to tesseract. It would take other input for a list of paths or URLs."""
-    return b"P5 %d %d 255\n" % picture.size + picture.tobytes()
+    return b"P5 %d %d 255\n" % (bitmap.width, bitmap.height) + bitmap.pixels
 
 
 def read_picture(data: bytes, format: str, tesseract: Tesseract) -> Document:
     """The text in an image. Each frame of a TIFF is a page."""
+    from browserfetch.images.fit import grey_frames
+
     with grey_frames(data) as (count, frame):
 
         def bitmap(index: int) -> Bitmap:

@@ -9,7 +9,7 @@ from collections.abc import Iterator
 from functools import partial
 from itertools import groupby, pairwise
 
-from browserfetch.readers.pdf.lines import is_leftwards, is_mono, is_numeric, joined, rows_of
+from browserfetch.readers.pdf.lines import is_leftwards, is_mono, is_numeric, rows_of
 from browserfetch.readers.pdf.model import Line, Rows
 
 _MAX_CUTS = 8
@@ -85,27 +85,23 @@ def _trimmed(rows: Rows, x: float, is_last: bool) -> tuple[int, int]:
 
 
 def _are_columns(rows: Rows, x: float) -> bool:
-    sides = [
-        [joined(part) for row in rows if (part := [e for e in row if (e.left < x) == is_left])]
-        for is_left in (True, False)
-    ]
-    if min(map(len, sides)) < 2:
-        return False
-    widths = [max(e.right for e in side) - min(e.left for e in side) for side in sides]
-    if min(widths) < _NARROWEST * sides[0][0].size:
-        return False
     flowing = [[line for line in _flat(rows) if (line.left < x) == side] for side in (True, False)]
+    if min(sum(row[0].left < x for row in rows), sum(row[-1].left >= x for row in rows)) < 2:
+        return False
+    widths = [max(e.right for e in side) - min(e.left for e in side) for side in flowing]
+    if min(widths) < _NARROWEST * flowing[0][0].size:
+        return False
     # Numbers with no labels of their own belong to those on their left.
-    if sum(map(is_numeric, flowing[1])) > 0.6 * len(flowing[1]):
-        firsts = [next(e for e in row if e.left >= x) for row in rows if row[-1].left >= x]
-        if sum(map(is_numeric, firsts)) > 0.6 * len(firsts) and not _is_running_text(flowing[0]):
-            return False
+    firsts = [next(e for e in row if e.left >= x) for row in rows if row[-1].left >= x]
+    is_values = all(sum(map(is_numeric, each)) > 0.6 * len(each) for each in (firsts, flowing[1]))
+    if is_values and not _is_running_text(flowing[0]):
+        return False
     stored = sorted((line.words[0].order, line.left < x) for line in _flat(rows) if line.words)
     changes = sum(a[1] != b[1] for a, b in pairwise(stored))
     if changes <= 1 + len(rows) // 20:
         # Some programs store a table column by column. Its cells are short, and level.
         level = sum(row[0].left < x <= row[-1].left for row in rows)
-        is_short = all(len(line.words) < 5 for line in sides[0])
+        is_short = all(sum(len(e.words) for e in row if e.left < x) < 5 for row in rows)
         return not (is_short and level >= len(rows) - 1 and len(rows) < 30)
     return all(map(_is_running_text, flowing))
 

@@ -6,6 +6,7 @@ A row is all the phrases on one baseline.
 
 import re
 from collections.abc import Iterable
+from functools import lru_cache
 from itertools import pairwise
 from operator import attrgetter
 
@@ -185,6 +186,7 @@ def is_mono(line: Line) -> bool:
     return bool(line.words) and all(word.font.mono for word in line.words)
 
 
+@lru_cache(maxsize=4096)
 def is_number(text: str) -> bool:
     """Whether a word is a number with its signs, or a mark that stands for a missing one."""
     return _NUMBER.fullmatch(text) is not None
@@ -192,7 +194,8 @@ def is_number(text: str) -> bool:
 
 def is_numeric(line: Line) -> bool:
     """Whether it holds only numbers, and perhaps the mark of a footnote."""
-    words = line.words
+    if len(words := line.words) == 1:
+        return is_number(words[0].text)
     return bool(words) and all(is_number(e.text) or e.size < 0.9 * line.size for e in words)
 
 

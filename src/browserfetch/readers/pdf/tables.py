@@ -140,7 +140,7 @@ class _Finder:
     def _table(self, start: int, end: int) -> tuple[int, Line] | None:
         """The table of these rows, and where it starts with its header."""
         rows = self._rows[start:end]
-        if sum(len(row) > 1 for row in rows) < 2 or any(test(rows) for test in _LOOK_ALIKES):
+        if sum(len(row) > 1 for row in rows) < 2 or _is_contents(rows) or _is_listing(rows):
             return None
         across = self._rules_across(rows)
         count = _header_lines(rows, across)
@@ -148,6 +148,8 @@ class _Finder:
         if not body or len(columns := columns_in(body)) < 2:
             return None
         top = self._header_start(start, columns, across) if body[1:] else start
+        if _is_derivation(self._rows[top:end]):
+            return None
         head, rows = self._rows[top : start + count], rows[count:]
         columns = _with_empty_columns(columns, head)
         starts = [left - NARROWEST_GUTTER / 2 for left, _ in columns[1:]]
@@ -266,9 +268,6 @@ def _is_listing(rows: Rows) -> bool:
 def _is_derivation(rows: Rows) -> bool:
     """Whether the rows are the steps of a formula, lined up on their equals signs."""
     return sum(any(line.words[0].text == "=" for line in row[:2]) for row in rows) > 1
-
-
-_LOOK_ALIKES = (_is_contents, _is_listing, _is_derivation)
 
 
 def _is_section_number(line: Line) -> bool:
