@@ -25,11 +25,10 @@ OPT_IN: tuple[str, ...] = get_args(OptIn)
 
 Schema = dict[str, Any]
 
-_URL: Schema = {"type": "string", "description": "An http(s) URL."}
+_URL: Schema = {"type": "string"}
 _CEILINGS = {"timeout": MAX_TIMEOUT, "max_tiles": MAX_TILES}
 # A model pays for the listing at every turn, so it has shorter words than the library.
 _DESCRIPTIONS = {
-    "color_scheme": "The theme.",
     "device": "Such as iPhone 15.",
     "diagnostics": "List the page's errors.",
     "figures": "Also its charts and images.",
@@ -37,8 +36,8 @@ _DESCRIPTIONS = {
     "full_page": "The whole page, as tiles.",
     "links": "text leaves out their targets.",
     "main_content": "Leave out navigation.",
-    "max_tiles": "Most tiles.",
     "pattern": "A regular expression to match.",
+    "prompt": "A question, to get only its passages.",
     "render": "When to use the browser.",
     "section": "One section, by heading or anchor.",
     "selector": "Only this CSS selector.",
@@ -46,8 +45,8 @@ _DESCRIPTIONS = {
     "timeout": "Seconds.",
     "version": "From the last result.",
     "wait_for": "CSS selector to wait for.",
-    "wait_for_text": "Words to wait for.",
 }
+_SELF_EVIDENT = ("color_scheme", "format", "max_tiles", "start_index", "wait_for_text")
 _DIFFERENCES: dict[str, Schema] = {
     **{name: {"description": text} for name, text in _DESCRIPTIONS.items()},
     "viewport": {"type": "string"},  # Some providers take no union of types.
@@ -106,6 +105,8 @@ class Spec:
             )
             if shown["type"] == "string":
                 shown = {key: shown[key] for key in shown if key not in _OBJECT_ONLY}
+            if name in _SELF_EVIDENT:
+                del shown["description"]
             properties[name] = shown
         return {"type": "object", "properties": properties, "required": list(self.required)}
 
