@@ -8,6 +8,7 @@ from browserfetch.readers.openapi.detect import embedded_descriptions, is_viewer
 from browserfetch.readers.openapi.literals import named_description
 from browserfetch.readers.openapi.load import load_description
 from browserfetch.readers.openapi.write import write_description
+from browserfetch.readers.text import read_text
 
 LIBRARY = load_description((Path(__file__).parent / "openapi/library.yaml").read_text())
 SPEC = {"paths": {"/a": {"x": [True, 0.5, "it's } é"]}}, "openapi": "3.0.0"}
@@ -103,8 +104,9 @@ My own first attempt forgot about paging, so it showed twenty titles and stopped
     ids=range(10),
 )
 def test_a_viewer_with_nothing_of_its_own(text):
-    assert is_viewer(LIBRARY, text)
-    assert own_text(LIBRARY, text) == ""
+    page = read_text(text, URL, markdown=True)
+    assert is_viewer(LIBRARY, page.layout)
+    assert own_text(LIBRARY, page).content == ""
 
 
 @pytest.mark.parametrize(
@@ -121,14 +123,17 @@ def test_a_viewer_with_nothing_of_its_own(text):
     ids=range(7),
 )
 def test_a_page_with_its_own_text_is_no_viewer(text):
-    assert not is_viewer(LIBRARY, text)
+    assert not is_viewer(LIBRARY, read_text(text, URL, markdown=True).layout)
 
 
 @pytest.mark.parametrize("own", [INTRODUCTION, "Staging keys are handed out by the platform team"])
 def test_an_introduction_or_a_closing_note_is_kept(own):
     for text in (f"{own}\n\n{CONSOLE}", f"{CONSOLE}\n\n{own}"):
-        assert is_viewer(LIBRARY, text)
-        assert own_text(LIBRARY, text) == own
+        page = read_text(text, URL, markdown=True)
+        assert is_viewer(LIBRARY, page.layout)
+        kept = own_text(LIBRARY, page)
+        assert kept.content == own
+        assert [each.title for each in kept.outline] == ["Before you begin"] * (own[0] == "#")
 
 
 URL = "https://example.com/docs/"

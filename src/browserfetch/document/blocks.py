@@ -10,6 +10,7 @@ from dataclasses import dataclass, field
 from typing import Literal, NamedTuple, TypeAlias
 
 from browserfetch.document.characters import one_line
+from browserfetch.document.layout import Layout
 
 _SUFFIXES = ("st", "nd", "rd", "th", "TM")
 _TERM = re.compile(r"[-+−]?\w{1,12}(?:[.,]\d{1,12}){0,8}")
@@ -136,6 +137,18 @@ class Table(Block):
     header_rows: int = 1
     caption: str = ""
     """The text of the paragraph beside it that is its caption. It is not written again."""
+
+
+@dataclass(slots=True)
+class Markdown(Block):
+    """An author's own Markdown, which is written as it is.
+
+    It is only for the Markdown writer, stands in no quote, and holds only visible characters.
+    """
+
+    layout: Layout
+    lead: Line = field(default_factory=list)
+    """What stands before it on its first line."""
 
 
 def text_of(line: Line) -> str:

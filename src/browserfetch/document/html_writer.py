@@ -49,7 +49,8 @@ class _Writer:
                 name = f' id="{_escaped(block.anchor)}"' if block.anchor else ""
                 self._add(f"<h{level}{name}>{_line(line)}</h{level}>")
             case b.Code():
-                self._add(f"<pre><code>{_escaped(block.text)}</code></pre>")
+                name = f' class="language-{_escaped(block.language)}"' if block.language else ""
+                self._add(f"<pre><code{name}>{_escaped(block.text)}</code></pre>")
             case b.List(items=[first, *_]):
                 self._add("<ul>" if first.number is None else "<ol>")
                 for blocks, number in block.items:
@@ -62,6 +63,8 @@ class _Writer:
                     tag = "th" if at < block.header_rows else "td"
                     self._add(f"<tr>{''.join([_cell(cell, tag) for cell in row])}</tr>\n")
                 self._add("</table>")
+            case b.Quote(kind=""):
+                self._within("<blockquote>", block.blocks, "</blockquote>")
             case b.Footnote():
                 self._within(f'<div id="note-{_escaped(block.label)}">', block.blocks, "</div>")
             case _:
@@ -84,6 +87,8 @@ def _span(span: b.Span) -> str:
             return "<br>"
         case "link":
             return f'<a href="{_escaped(span.url)}">{inner}</a>'
+        case "image":
+            return f'<img src="{_escaped(span.url)}" alt="{inner}">'
         case "note":
             return f'<sup><a href="#note-{inner}">{inner}</a></sup>'
         case "math":

@@ -1,13 +1,10 @@
-"""Joins the numbered pages of one document.
-
-What each page repeats at its start or end is kept once, and a table that goes on has one header.
-"""
+"""Puts documents together: the numbered pages of one, several in a row, or stretches of one."""
 
 from dataclasses import replace
 from itertools import takewhile
 from typing import NamedTuple
 
-from browserfetch.document.layout import Layout, LinkSpan, Part
+from browserfetch.document.layout import Layout, Part, chained
 from browserfetch.document.model import Document
 from browserfetch.document.outline import Mark, outline_from
 
@@ -21,7 +18,10 @@ class _Slice(NamedTuple):
 
 
 def joined(first: Document, second: Document) -> Document:
-    """The title and the metadata are the first's. Where it goes on is the second's to say."""
+    """What both pages have at their start or end is kept once, and so is a table's header.
+
+    The title and the metadata are the first's. Where it goes on is the second's to say.
+    """
     return replace(
         _assembled(first, _slices(first, second)),
         links=list({each.url: each for each in first.links + second.links}.values()),
@@ -32,6 +32,19 @@ def joined(first: Document, second: Document) -> Document:
         captions=list(dict.fromkeys(first.captions + second.captions)),
         data=None if first.data is None else first.data + (second.data or []),
     )
+
+
+def concatenated(documents: list[Document]) -> Document:
+    """Their content, links and warnings."""
+    links = [link for each in documents for link in each.links]
+    warnings = [warning for each in documents for warning in each.warnings]
+    slices = [_Slice(each, 0, len(each.content)) for each in documents]
+    return _assembled(Document("", links=links, warnings=warnings), slices)
+
+
+def extract(document: Document, spans: list[tuple[int, int]]) -> Document:
+    """Only the content of these runs of whole blocks."""
+    return _assembled(Document(""), [_Slice(document, *span) for span in spans])
 
 
 def _slices(first: Document, second: Document) -> list[_Slice]:
@@ -75,31 +88,22 @@ def _header(document: Document, table: Part) -> str:
     return "".join(lines[: 2 if document.laid_out().is_markdown else 1])
 
 
-def _assembled(first: Document, slices: list[_Slice]) -> Document:
-    content, parts, links, marks = "", list[Part](), list[LinkSpan](), list[Mark]()
-    anchors: dict[str, int] = {}
+def _assembled(facts: Document, slices: list[_Slice]) -> Document:
+    """`facts`, with the slices as its content."""
+    pieces, marks, anchors, length = list[Layout](), list[Mark](), dict[str, int](), 0
     for document, start, end, goes_on in slices:
         text = document.content[start:end]
-        start += len(text) - len(text.lstrip("\n"))
-        if not (text := text.strip("\n")):
+        start, end = end - len(text.lstrip("\n")), start + len(text.rstrip("\n"))
+        if start >= end:
             continue
-        content += "\n" if goes_on else "\n\n" if content else ""
-        shift, end, layout = len(content) - start, start + len(text), document.laid_out()
-        content += text
+        gap = Layout("\n" if goes_on else "\n\n" if length else "")
+        piece, shift = document.laid_out().slice(start, end), length + len(gap.text) - start
         if goes_on:
-            parts[-1] = parts[-1]._replace(end=len(content))
-        parts += [
-            each._replace(start=each.start + shift, end=min(each.end, end) + shift)
-            for each in layout.parts
-            if start <= each.start < end
-        ]
-        links += [
-            each._replace(
-                start=each.start + shift, label_end=each.label_end + shift, end=each.end + shift
-            )
-            for each in layout.links
-            if start <= each.start < end
-        ]
+            table = pieces[-1].parts[-1]
+            pieces[-1].parts[-1] = table._replace(end=table.end + 1 + end - start)
+            piece.parts.clear()
+        pieces += [gap, piece]
+        length = end + shift
         marks += [
             Mark(each.level, each.title, each.anchor if each.on_page else "", each.start + shift)
             for each in document.outline
@@ -107,6 +111,6 @@ def _assembled(first: Document, slices: list[_Slice]) -> Document:
         ]
         own = {name: at + shift for name, at in document.anchors.items() if start <= at < end}
         anchors = own | anchors
-    layout = Layout(content, parts, links, first.laid_out().is_markdown)
-    outline = outline_from(marks, len(content))
-    return replace(first, content=content, outline=outline, anchors=anchors, layout=layout)
+    layout = chained(pieces, all(each.is_markdown for each in pieces))
+    outline = outline_from(marks, length)
+    return replace(facts, content=layout.text, outline=outline, anchors=anchors, layout=layout)

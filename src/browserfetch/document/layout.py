@@ -4,7 +4,8 @@ The writers note this as they write. For Markdown that comes as text, its reader
 """
 
 import re
-from bisect import bisect_left
+from bisect import bisect_left, bisect_right
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import pairwise
@@ -36,6 +37,9 @@ class Part(NamedTuple):
     title: str = ""
     level: int = 0
 
+    def moved(self, move: Callable[[int], int]) -> "Part":
+        return Part(self.kind, move(self.start), move(self.end), *self[3:])
+
 
 class LinkSpan(NamedTuple):
     """`[label](target)`, an image, a figure's mark, or the text that is left of a link.
@@ -52,6 +56,10 @@ class LinkSpan(NamedTuple):
     label: str = ""
     """The plain text of an image, a figure or a reference."""
     selector: str = ""
+
+    def moved(self, move: Callable[[int], int]) -> "LinkSpan":
+        offsets = move(self.start), move(self.label_end), move(self.end)
+        return LinkSpan(self.kind, *offsets, *self[4:])
 
 
 class Frame(NamedTuple):
@@ -141,6 +149,34 @@ class Layout:
 
     def piece(self, start: int, end: int) -> str:
         return self.opening(start) + self.text[start:end] + self.closing(end)
+
+    def laid_out_piece(self, start: int, end: int) -> "Layout":
+        return self.slice(start, end, self.opening(start), self.closing(end))
+
+    def slice(self, start: int, end: int, before: str = "", after: str = "") -> "Layout":
+        """A stretch with its parts and links. `before` and `after` complete those that it cuts."""
+        text, move = before + self.text[start:end] + after, (len(before) - start).__add__
+        first, last = (bisect_left(self.parts, at, key=lambda e: e.start) for at in (start, end))
+        parts = [part.moved(move) for part in self.parts[first:last]]
+        if first and (begun := self.parts[first - 1]).end > start:
+            indent = max(0, before.find(self.text[begun.start + begun.indent]))
+            parts.insert(0, Part(begun.kind if before else "paragraph", 0, move(begun.end), indent))
+        total = len(text.rstrip("\r\n"))
+        parts = [e._replace(end=total) if e.end > move(end) else e for e in parts]
+        first, last = (bisect_right(self.links, at, key=lambda e: e.end) for at in (start, end))
+        links = [link.moved(move) for link in self.links[first:last] if link.start >= start]
+        return Layout(text, parts, links, self.is_markdown)
+
+
+def chained(layouts: Iterable[Layout], is_markdown: bool = True) -> Layout:
+    """One after another, with nothing between them."""
+    texts, parts, links, length = [], list[Part](), list[LinkSpan](), 0
+    for each in layouts:
+        texts.append(each.text)
+        parts += [part.moved(length.__add__) for part in each.parts]
+        links += [link.moved(length.__add__) for link in each.links]
+        length += len(each.text)
+    return Layout("".join(texts), parts, links, is_markdown)
 
 
 def is_read_as_markdown(media_type: str) -> bool:

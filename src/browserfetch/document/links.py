@@ -7,7 +7,7 @@ from dataclasses import replace
 from typing import NamedTuple
 from urllib.parse import quote
 
-from browserfetch.document.layout import Layout, LinkSpan, Part
+from browserfetch.document.layout import Layout, LinkSpan
 from browserfetch.document.model import Document
 
 Edit = tuple[int, int, str]
@@ -128,18 +128,11 @@ def with_edits(document: Document, edits: list[Edit], links: list[LinkSpan]) -> 
     if not edits:
         return document
     text, moved = edited(document.content, edits)
-    parts = [
-        Part(kind, moved(start), moved(end), indent, title, level)
-        for kind, start, end, indent, title, level in document.laid_out().parts
-    ]
-    links = [
-        LinkSpan(kind, moved(start), moved(label_end), moved(end), *rest)
-        for kind, start, label_end, end, *rest in links
-    ]
+    parts = [part.moved(moved) for part in document.laid_out().parts]
     outline = []
     for heading in document.outline:
         start, end = moved(heading.start), moved(heading.start + heading.length)
         outline.append(heading.model_copy(update={"start": start, "length": end - start}))
     anchors = {name: moved(start) for name, start in document.anchors.items()}
-    layout = Layout(text, parts, links)
+    layout = Layout(text, parts, [link.moved(moved) for link in links])
     return replace(document, content=text, outline=outline, anchors=anchors, layout=layout)

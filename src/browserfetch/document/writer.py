@@ -1,5 +1,7 @@
 """Writes blocks as Markdown or as plain text, and notes where each one ends up."""
 
+import re
+from bisect import bisect_right
 from collections.abc import Callable, Iterable
 from functools import partial
 from itertools import takewhile
@@ -10,7 +12,7 @@ from browserfetch.document import syntax
 from browserfetch.document.characters import one_line, visible
 from browserfetch.document.grid import grid_of
 from browserfetch.document.inline import MarkdownLines, TextLines, paragraphs_of
-from browserfetch.document.layout import Layout, Part, PartKind
+from browserfetch.document.layout import Layout, LinkSpan, Part, PartKind
 from browserfetch.document.model import Document
 from browserfetch.document.outline import MAX_TITLE, MOST_TERMS, Mark, is_label, outline_from
 
@@ -51,6 +53,8 @@ class _TextWriter:
         self._touches = False
         """Whether the next block goes on from the last, with no place to cut between them."""
         self._parts: list[Part] = []
+        self._links: list[LinkSpan] = []
+        """Those in an author's own Markdown."""
         self._marks: list[Mark] = []
         self._ids: dict[str, int] = {}
         self._captions: list[str] = []
@@ -65,10 +69,12 @@ class _TextWriter:
             b.List: self._list,
             b.Definition: self._definition,
             b.Table: self._table,
+            b.Markdown: self._markdown,
         }
 
     def document(self) -> Document:
         content, links = self._lines.finished("".join(self._pieces))
+        links = sorted(links + self._links, key=lambda link: link.end) if self._links else links
         outline = outline_from(self._marks, len(content))
         own = {heading.anchor for heading in outline if heading.on_page}
         return Document(
@@ -226,6 +232,23 @@ class _TextWriter:
             self._add("table", self._spell_table(rows))
             self._captions += filter(None, [one_line(block.caption)])
 
+    def _markdown(self, block: b.Markdown) -> None:
+        layout, lead, margin = block.layout, self._lines.written(block.lead), len(self._margin)
+        self._add("paragraph", (lead and self._spell_paragraph(lead)) + layout.text)
+        whole = self._parts.pop()
+        lines = [line.end() for line in re.finditer(r"\n(?=.)", layout.text)] if margin else []
+        first = whole.end - len(layout.text) - margin * len(lines)
+
+        def move(at: int) -> int:
+            return first + at + margin * bisect_right(lines, at)
+
+        self._links += [link.moved(move) for link in layout.links]
+        for kind, start, end, indent, title, level in layout.parts:
+            at = move(start) - margin if start else whole.start
+            indent += margin if start else whole.indent
+            end = move(end) if end > start else at
+            self._parts.append(Part(kind, at, end, indent, title, level))
+
     def _spell_paragraph(self, text: str) -> str:
         return text
 
@@ -279,7 +302,8 @@ class _MarkdownWriter(_TextWriter):
 
 def _follows_closely(previous: b.Block, block: b.Block) -> bool:
     """A list needs no blank line after its lead-in, unless its number would join that text."""
-    if type(block) is not b.List or type(previous) is not b.Paragraph:
+    is_line = type(previous) is b.Markdown and previous.lead and "\n" not in previous.layout.text
+    if type(block) is not b.List or not (is_line or type(previous) is b.Paragraph):
         return False
     return all(item.number in (None, 1) for item in block.items[:1])
 

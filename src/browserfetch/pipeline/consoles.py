@@ -6,6 +6,7 @@ from typing import Any
 
 import anyio
 
+from browserfetch.document.joining import concatenated
 from browserfetch.document.model import Document
 from browserfetch.errors import FetchError, PolicyDenied, TooLarge
 from browserfetch.options import FetchOptions
@@ -79,7 +80,7 @@ async def viewed(
     shown: list[Description] = []
     for spec, base in found:
         is_new = all(spec != other for other, _ in shown)
-        if is_new and await job.compute(len(page.content), is_viewer, spec, page.content):
+        if is_new and await job.compute(len(page.content), is_viewer, spec, page.laid_out()):
             shown.append((spec, base))
     return await write(job, shown, page, url, options) if shown else None
 
@@ -87,16 +88,17 @@ async def viewed(
 async def write(
     job: Job, descriptions: list[Description], page: Document, url: Url, options: FetchOptions
 ) -> Document:
+    from browserfetch.readers.openapi.detect import own_text
     from browserfetch.readers.openapi.write import write_description
 
-    parts = []
+    parts, own = [], page
     for spec, base in descriptions:
         files = await _referenced_files(job, spec, base)
         # Always in a worker, since references can make a small description a long job.
         write = partial(write_description, fragment=url.fragment, format=options.format)
         parts.append(await job.compute(None, write, spec, base, files))
-    own = await job.compute(len(page.content), _own_text, descriptions, page.content)
-    joined = _join([Document(own), *parts] if own else parts)
+        own = await job.compute(len(own.content), own_text, spec, own)
+    joined = concatenated([own, *parts]) if own.content or parts[1:] else parts[0]
     metadata = page.metadata if page.metadata.description else parts[0].metadata
     title, links = parts[0].title or page.title, page.links + joined.links
     return replace(joined, title=title, links=links, metadata=metadata)
@@ -105,31 +107,6 @@ async def write(
 def _mentions_an_api(html: str) -> bool:
     lowered = html.lower()  # Much quicker than a pattern that ignores case.
     return any(word in lowered for word in _MENTIONS)
-
-
-def _own_text(descriptions: list[Description], text: str) -> str:
-    from browserfetch.readers.openapi.detect import own_text
-
-    for spec, _ in descriptions:
-        text = own_text(spec, text)
-    return text.strip()
-
-
-def _join(parts: list[Document]) -> Document:
-    whole = parts[0]
-    for part in parts[1:]:
-        before = whole.content.rstrip("\n") + "\n\n"
-        moved = [
-            each.model_copy(update={"start": each.start + len(before)}) for each in part.outline
-        ]
-        whole = Document(
-            before + part.content,
-            links=whole.links + part.links,
-            outline=whole.outline + moved,
-            anchors={name: at + len(before) for name, at in part.anchors.items()} | whole.anchors,
-            warnings=whole.warnings + part.warnings,
-        )
-    return whole
 
 
 async def _referenced_files(job: Job, spec: dict[str, Any], base: str) -> dict[str, object]:

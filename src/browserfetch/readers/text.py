@@ -16,13 +16,14 @@ _ANCHOR = re.compile(r"""(?<!`)<a (?:name|id)=["']?([^\s"'<>]++)["']? ?/?>(?:</a
 
 
 def read_text(text: str, url: str, *, markdown: bool) -> Document:
-    if not markdown:
-        return Document(text)
-    layout, head = layout_of(text, markdown=True), front_matter(text)
-    outline = outline_of(layout)
+    return markdown_document(layout_of(text, markdown=True), url) if markdown else Document(text)
+
+
+def markdown_document(layout: Layout, url: str) -> Document:
+    head, outline = front_matter(layout.text), outline_of(layout)
     top = min(outline, key=lambda heading: heading.level, default=None)
     return Document(
-        text,
+        layout.text,
         title=_field(head, "title") or (top.title if top else ""),
         metadata=Metadata(description=_field(head, "description"), author=_field(head, "author")),
         links=unique_links(links_of(layout, url)),

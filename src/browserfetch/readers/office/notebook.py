@@ -8,24 +8,26 @@ from typing import Any
 
 from markdown_it import MarkdownIt
 
-from browserfetch.document import syntax
+from browserfetch.document import blocks as b
 from browserfetch.document.characters import one_line, visible
 from browserfetch.document.model import Document
 from browserfetch.errors import UnsupportedContent
 from browserfetch.options import Format
-from browserfetch.readers.html.read import read_html
+from browserfetch.readers.html.read import read_blocks
+from browserfetch.readers.html.removals.omissions import Omissions
+from browserfetch.readers.markdown.layout import layout_of
 from browserfetch.readers.office.write import Draft, Links, write
-from browserfetch.readers.text import read_text
+from browserfetch.readers.text import markdown_document
 
 _DATA = r"data:[\w.+-]++/[\w.+-]++(?:;[\w.=-]++)*?;base64,"
 _EMBEDDED_IMAGE = re.compile(rf"!\[([^\[\]]*+)\]\(\s*+(?:attachment:|{_DATA})[^()]*+\)")
 _BASE64 = re.compile(rf"({_DATA})[A-Za-z\d+/=]{{100,}}+")
 _TERMINAL_CODE = re.compile(r"\x1b\[[\d;?]*+[A-Za-z]")
 _OBJECT = re.compile(r"<[^\n]*>")
-_FENCE = re.compile(r"^ {0,3}(`{3,}+(?=[^`\n]*$)|~{3,}+)(.*)", re.M)
 
 
 def read_notebook(text: str, url: str, format: Format) -> Document:
+    cells = _Cells(url, format)
     try:
         notebook = json.loads(text, strict=False)
         metadata = notebook.get("metadata") or {}
@@ -36,19 +38,19 @@ def read_notebook(text: str, url: str, format: Format) -> Document:
             block
             for sheet in sheets
             for cell in sheet["cells"]
-            for block in _cell(cell, language, url)
-            if block.strip()
+            for block in cells.blocks(cell, language)
         ]
     except (AttributeError, LookupError, TypeError, ValueError) as error:
         raise UnsupportedContent(
             f"The notebook is damaged or incomplete, and cannot be read ({type(error).__name__})."
         ) from error
-    markdown = visible(_BASE64.sub(r"\1…", "\n\n".join(blocks)))
-    if format == "markdown":
-        document = read_text(markdown, url, markdown=True)
-    else:
-        document = write(Draft(MarkdownIt().enable("table").render(markdown)), Links(url), format)
-    return replace(document, title=one_line(str(metadata.get("title") or document.title)))
+    document = write(Draft(blocks), cells.links, format)
+    if format == "markdown":  # Its author's Markdown has the title, headings, anchors and links.
+        own = markdown_document(document.laid_out(), url)
+        links = list({link.url: link for link in own.links + document.links}.values())
+        document = replace(own, links=links, warnings=document.warnings)
+    title = one_line(str(metadata.get("title") or document.title))
+    return replace(document, title=title, omitted=cells.omissions.entries())
 
 
 def _language(metadata: dict[str, Any]) -> str:
@@ -56,67 +58,84 @@ def _language(metadata: dict[str, Any]) -> str:
     return str(info.get("name") or kernel.get("language") or "python")
 
 
-def _cell(cell: dict[str, Any], language: str, url: str) -> Iterator[str]:
-    source = _joined(cell.get("source") or cell.get("input"))
-    match cell["cell_type"]:
-        case "markdown":
-            yield _prose(source)
-        case "heading":
-            yield syntax.heading(min(int(cell.get("level", 1)), 6), one_line(source))
-        case "code":
-            yield _fenced(source, cell.get("language") or language)
-            for output in cell.get("outputs") or ():
-                if (text := _output(output, url)).strip():
-                    yield f"Output:\n\n{text}"
-        case _:
-            yield _fenced(source)
+class _Cells:
+    def __init__(self, url: str, format: Format) -> None:
+        self._url = url
+        self._parser = None if format == "markdown" else MarkdownIt().enable("table")
+        self.links, self.omissions = Links(url), Omissions()
+
+    def blocks(self, cell: dict[str, Any], language: str) -> Iterator[b.Block]:
+        source = _joined(cell.get("source") or cell.get("input"))
+        match cell["cell_type"]:
+            case "markdown":
+                yield from self._prose(source)
+            case "heading":
+                yield from self._prose(
+                    f"{'#' * min(int(cell.get('level', 1)), 6)} {one_line(source)}"
+                )
+            case "code":
+                yield from _code(source, cell.get("language") or language)
+                for output in cell.get("outputs") or ():
+                    if blocks := self._output(output):
+                        yield from (b.Paragraph(["Output:"]), *blocks)
+            case _:
+                yield from _code(source)
+
+    def _output(self, output: dict[str, Any]) -> list[b.Block]:
+        if "ename" in output:
+            trace = "\n".join(output.get("traceback") or ())
+            return _printed(trace or f"{output['ename']}: {output.get('evalue', '')}")
+        forms = output.get("data") or output
+
+        def form(*names: str) -> str:
+            return next((_joined(forms[name]) for name in names if name in forms), "")
+
+        plain, html = form("text/plain", "text"), form("text/html", "html")
+        prose = form("text/markdown", "markdown", "text/latex", "latex")
+        if prose and "<table" not in html:
+            return self._prose(prose)
+        # The plain form of a rich result is often only its class, as in <Figure size 640x480>.
+        says_little = not plain or _OBJECT.fullmatch(plain.strip())
+        if html and (says_little or "<table" in html) and (blocks := self._html(html)):
+            return blocks
+        if says_little and any(re.match("image/|png|jpeg|svg", name) for name in forms):
+            return [b.Paragraph(["(An image.)"])]
+        if says_little and "application/json" in forms:
+            return _code(json.dumps(forms["application/json"], ensure_ascii=False), "json")
+        return _printed(plain)
+
+    def _prose(self, markdown: str) -> list[b.Block]:
+        markdown = _trimmed(_EMBEDDED_IMAGE.sub(r"\1", markdown))
+        if not markdown:
+            return []
+        if self._parser:
+            return self._html(self._parser.render(markdown))
+        layout = layout_of(markdown, markdown=True)
+        # A fence that a cell leaves open is closed, or it would swallow the cells after it.
+        for last in layout.frames[-1:]:
+            if last.fence and last.body_end == len(markdown):
+                layout = layout_of(f"{markdown}\n{last.margin}{last.fence}", markdown=True)
+        return [b.Markdown(layout)]
+
+    def _html(self, html: str) -> list[b.Block]:
+        blocks, links = read_blocks(_trimmed(html), self._url, self.omissions)
+        self.links.found += links
+        return blocks
 
 
-def _output(output: dict[str, Any], url: str) -> str:
-    if "ename" in output:
-        trace = "\n".join(output.get("traceback") or ())
-        return _printed(trace or f"{output['ename']}: {output.get('evalue', '')}")
-    forms = output.get("data") or output
-
-    def form(*names: str) -> str:
-        return next((_joined(forms[name]) for name in names if name in forms), "")
-
-    plain, html = form("text/plain", "text"), form("text/html", "html")
-    if prose := form("text/markdown", "markdown", "text/latex", "latex") * ("<table" not in html):
-        return _prose(prose)
-    # The plain form of a rich result is often only its class, as in <Figure size 640x480>.
-    says_little = not plain or _OBJECT.fullmatch(plain.strip())
-    says_more = html and (says_little or "<table" in html)
-    if says_more and (text := read_html(html, url, main_content=False).content):
-        return text
-    if says_little and any(re.match("image/|png|jpeg|svg", name) for name in forms):
-        return "(An image.)"
-    if says_little and "application/json" in forms:
-        return _fenced(json.dumps(forms["application/json"], ensure_ascii=False), "json")
-    return _printed(plain)
-
-
-def _prose(markdown: str) -> str:
-    """A fence that a cell leaves open is closed, or it would swallow the cells after it."""
-    markdown = _EMBEDDED_IMAGE.sub(r"\1", markdown).strip("\n").rstrip()
-    fence = ""
-    for found in _FENCE.finditer(markdown):
-        if not fence:
-            fence = found[1]
-        elif found[1].startswith(fence) and not found[2].strip():
-            fence = ""
-    return f"{markdown}\n{fence}".rstrip()
-
-
-def _printed(text: str) -> str:
+def _printed(text: str) -> list[b.Block]:
     """As a terminal leaves it: with no colours, and only the last state of a progress bar."""
     lines = _TERMINAL_CODE.sub("", text).split("\n")
-    return _fenced("\n".join(line.rstrip("\r").rpartition("\r")[2] for line in lines))
+    return _code("\n".join(line.rstrip("\r").rpartition("\r")[2] for line in lines))
 
 
-def _fenced(code: str, language: str = "") -> str:
-    code = visible(code).strip("\n").rstrip()
-    return code and syntax.code_block(code, re.sub(r"[^\w#+.-]", "", language).lower())
+def _code(text: str, language: str = "") -> list[b.Block]:
+    text = _trimmed(text)
+    return [b.Code(text, re.sub(r"[^\w#+.-]", "", language).lower())] if text else []
+
+
+def _trimmed(text: str) -> str:
+    return _BASE64.sub(r"\1…", visible(text)).strip("\n").rstrip()
 
 
 def _joined(text: str | list[str] | None) -> str:

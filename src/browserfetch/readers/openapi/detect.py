@@ -5,11 +5,14 @@ Each block of the page is the description's, the viewer's own wording, or the pa
 
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass
 from itertools import groupby, pairwise
+from typing import NamedTuple
 
+from browserfetch.document.joining import extract
+from browserfetch.document.layout import Layout, Part
+from browserfetch.document.links import words_of
+from browserfetch.document.model import Document
 from browserfetch.readers.html import tree
-from browserfetch.readers.markdown.layout import layout_of
 from browserfetch.readers.openapi.literals import candidates
 from browserfetch.readers.openapi.load import load_description, might_be_description
 from browserfetch.readers.openapi.operations import METHODS
@@ -41,15 +44,14 @@ _VIEWER_WORDS = frozenset(
 
 _WORD = re.compile(r"[\u3040-\u30ff\u3400-\u9fff]|[^\W\d_\u3040-\u30ff\u3400-\u9fff]+")
 _ADDRESS = re.compile(r"\]\([^()\s]*+\)|https?://\S+|</?[a-z][^<>]*+>|&\w+;")
-_SENTENCE_END = re.compile(r"[^\W\d][)\"”*`]*+(?:[.!?](?:\s|$)|:$)|[。！？]", re.M)
+_SENTENCE_END = re.compile(r"[^\W\d][)\]\"”*`]*+(?:[.!?](?:\s|$)|:$)|[。！？]", re.M)
 _PAUSE = re.compile(r"[\n,:;|()`]")
 _SENTENCE_WORDS = 6
 _CLAUSE_WORDS = 5
 
 
-@dataclass(frozen=True)
-class Block:
-    text: str
+class Block(NamedTuple):
+    part: Part
     words: list[str]
     foreign: int
     """Words that neither the description nor a viewer explains."""
@@ -91,9 +93,9 @@ def _descriptions_in(source: str, depth: int = 0) -> Iterator[Node]:
             yield from _descriptions_in(text, depth + 1)
 
 
-def is_viewer(spec: Node, page_text: str) -> bool:
-    """Whether a page's Markdown is this description as a viewer draws it, in whole or in part."""
-    evidence = Evidence(spec, page_text)
+def is_viewer(spec: Node, page: Layout) -> bool:
+    """Whether a page is this description as a viewer draws it, in whole or in part."""
+    evidence = Evidence(spec, page)
     own = sum(len(block.words) for block in evidence.blocks if block.is_own)
     rest = [block for block in evidence.blocks if not block.is_own and not block.is_code]
     foreign = sum(block.foreign for block in rest)
@@ -107,11 +109,12 @@ def is_viewer(spec: Node, page_text: str) -> bool:
     return own + 2 * foreign <= explained
 
 
-def own_text(spec: Node, page_text: str) -> str:
+def own_text(spec: Node, page: Document) -> Document:
     """What a viewer's page says besides the description, with its headings, lists and code."""
-    blocks = Evidence(spec, page_text).blocks
+    blocks = Evidence(spec, page.laid_out()).blocks
     runs = (list(run) for quoted, run in groupby(blocks, lambda b: b.is_quoted) if not quoted)
-    return "\n\n".join(block.text for run in runs for block in _own_part(run))
+    kept = filter(None, map(_own_part, runs))
+    return extract(page, [(run[0].part.start, run[-1].part.end) for run in kept])
 
 
 def _own_part(run: list[Block]) -> list[Block]:
@@ -119,7 +122,7 @@ def _own_part(run: list[Block]) -> list[Block]:
     if sum(len(run[at].words) for at in own) < _SUBSTANTIAL_WORDS:
         return []
     start, end = own[0], own[-1] + 1
-    while start and run[start - 1].text.startswith("#"):
+    while start and run[start - 1].part.kind == "heading":
         start -= 1
     while end < len(run) and _continues_prose(run[end]):
         end += 1
@@ -127,7 +130,8 @@ def _own_part(run: list[Block]) -> list[Block]:
 
 
 def _continues_prose(block: Block) -> bool:
-    return block.is_code or (block.text.startswith(("- ", "1. ", "|", ">")) and block.foreign > 0)
+    is_list_or_table = block.part.indent > 0 or block.part.kind == "table"
+    return block.is_code or (is_list_or_table and block.foreign > 0)
 
 
 def _words(text: str) -> list[str]:
@@ -135,7 +139,7 @@ def _words(text: str) -> list[str]:
 
 
 class Evidence:
-    def __init__(self, spec: Node, page_text: str) -> None:
+    def __init__(self, spec: Node, page: Layout) -> None:
         self._words: set[str] = set()
         self._pairs: set[tuple[str, str]] = set()
         for text in set(_strings(spec)):
@@ -151,19 +155,18 @@ class Evidence:
             for method, operation in mapping(item).items()
             if method in METHODS
         ]
-        self.blocks = [self._judge(text, is_code) for text, is_code in _blocks(page_text)]
+        self.blocks = [self._judge(e, words_of(page, e.start, e.end)) for e in _blocks(page)]
         shown = (b.words for b in self.blocks if not b.is_own and not b.is_code)
         self._shown = f" {' '.join(word for words in shown for word in words)} "
 
-    def _judge(self, text: str, is_code: bool) -> Block:
-        words = _words(text)
+    def _judge(self, part: Part, text: str) -> Block:
+        words, is_code = _words(text), part.kind == "code"
         foreign = sum(word not in self._words and word not in _VIEWER_WORDS for word in words)
         pairs = list(pairwise(words))
         held = sum(pair in self._pairs for pair in pairs)
         bare = _ADDRESS.sub("", text.replace("<br>", "\n"))
         is_own = (
-            not is_code
-            and not text.startswith("|")
+            part.kind not in ("code", "table")
             and foreign > 0
             and self._is_new(words, _SENTENCE_WORDS)
             and any(self._is_new(_words(each), _CLAUSE_WORDS) for each in _PAUSE.split(bare))
@@ -172,7 +175,7 @@ class Evidence:
         is_quoted = (
             not is_code and not foreign and (held > len(pairs) * 0.8 or words == self._title)
         )
-        return Block(text, words, foreign, is_code, is_own, is_quoted and bool(words))
+        return Block(part, words, foreign, is_code, is_own, is_quoted and bool(words))
 
     def _is_new(self, words: list[str], least: int) -> bool:
         """Single words prove little, since a long description uses most of a language."""
@@ -215,13 +218,12 @@ def _strings(spec: Node) -> Iterator[str]:
             stack += node
 
 
-def _blocks(markdown: str) -> Iterator[tuple[str, bool]]:
-    done = 0
-    code = [(p.start, p.end) for p in layout_of(markdown, markdown=True).parts if p.kind == "code"]
-    for start, end in [*code, (len(markdown), len(markdown))]:
-        for text in re.split(r"\n[ \t]*\n", markdown[done:start]):
-            if text.strip():
-                yield text.strip("\n"), False
-        if start < end:
-            yield markdown[start:end], True
-        done = end
+def _blocks(page: Layout) -> list[Part]:
+    """The items of a list count as one block."""
+    blocks: list[Part] = []
+    for part in page.parts:
+        if blocks and part.start == blocks[-1].end + 1 and part.kind == blocks[-1].kind != "code":
+            blocks[-1] = blocks[-1]._replace(end=part.end)
+        elif part.kind != "definition":
+            blocks.append(part)
+    return blocks

@@ -6,10 +6,11 @@ An example is the author's own where there is one, and else is made from the sch
 import json
 from itertools import chain, islice
 
-from browserfetch.document import syntax
+from browserfetch.document import blocks as b
 from browserfetch.document.characters import visible
+from browserfetch.readers.openapi.phrases import Phrase, code, codes, spaced
 from browserfetch.readers.openapi.references import References
-from browserfetch.readers.openapi.values import Node, code, codes, line, mapping, sequence, words
+from browserfetch.readers.openapi.values import Node, line, mapping, sequence
 
 MAX_EXAMPLE = 700
 MAX_EXAMPLES = 3
@@ -93,11 +94,11 @@ def brief(value: object, limit: int = MAX_EXAMPLE) -> str:
     return visible(text if len(text) <= limit else text[:limit] + "…")
 
 
-def fenced(value: object, media_type: str) -> str:
+def fenced(value: object, media_type: str) -> b.Block:
     text = brief(value)
     if not isinstance(value, str) or ("json" in media_type and text.startswith(("{", "["))):
-        return syntax.code_block(text, "json")
-    return syntax.code_block(text, "xml" if text.startswith("<") else "")
+        return b.Code(text, "json")
+    return b.Code(text or '""', "xml" if text.startswith("<") else "")
 
 
 def _has_more_values(value: object, width: int, depth: int, most: int) -> bool:
@@ -177,40 +178,38 @@ class Sample:
 def type_of(schema: Node) -> str:
     given = schema.get("type")
     if not isinstance(given, list):
-        return words(given)
-    names = ("null" if each is None else words(each) for each in given)
+        return line(given)
+    names = ("null" if each is None else line(each) for each in given)
     return " or ".join(filter(None, names))
 
 
-def facts_of(node: Node) -> list[str]:
+def facts_of(node: Node) -> list[Phrase]:
     """For a schema, or for a parameter or header, which share these keywords."""
     if _KEYWORDS.isdisjoint(node):
         return []
-    facts = [name for key, name in _FLAGS.items() if node.get(key) is True]
+    facts: list[Phrase] = [name for key, name in _FLAGS.items() if node.get(key) is True]
     if choices := sequence(node.get("enum")):
-        facts.append(f"one of {codes(choices)}" if choices[1:] else f"always {codes(choices)}")
-    facts += [f"{name} {code(node[key])}" for key, name in _VALUES.items() if key in node]
+        facts.append(spaced("one of" if choices[1:] else "always", codes(choices)))
+    facts += [spaced(name, code(node[key])) for key, name in _VALUES.items() if key in node]
     for key, exclusive_key, inclusive, exclusive in _BOUNDS:
         strict = node.get(exclusive_key)  # A flag up to OpenAPI 3.0, and a number since.
-        if bound := words(node.get(key)):
+        if bound := line(node.get(key)):
             facts.append(f"{exclusive if strict is True else inclusive} {bound}")
         if not isinstance(strict, bool) and line(strict):
-            facts.append(f"{exclusive} {words(strict)}")
-    facts += [f"{name} {words(node[key])}" for key, name in _MEASURES.items() if key in node]
+            facts.append(f"{exclusive} {line(strict)}")
+    facts += [f"{name} {line(node[key])}" for key, name in _MEASURES.items() if key in node]
     if isinstance(explode := node.get("explode"), bool):
         facts.append("exploded" if explode else "not exploded")
     if False in (node.get("additionalProperties", 1), node.get("unevaluatedProperties", 1)):
         facts.append("no other fields")
     for name, others in mapping(node.get("dependentRequired")).items():
-        facts.append(f"{code(name)} requires {codes(others)}")
-    return facts + _xml_facts(mapping(node.get("xml")))
+        facts.append(spaced(code(name), "requires", codes(others)))
+    xml = mapping(node.get("xml"))
+    if kind := line(xml.get("nodeType")) or "attribute" * (xml.get("attribute") is True):
+        named = spaced("XML", kind, code(xml["name"]) if "name" in xml else "")
+        facts.append("no XML node of its own" if kind == "none" else named)
+    return facts
 
 
-def _xml_facts(xml: Node) -> list[str]:
-    kind = words(xml.get("nodeType")) or "attribute" * (xml.get("attribute") is True)
-    name = f" {code(xml['name'])}" if "name" in xml else ""
-    return ["no XML node of its own" if kind == "none" else f"XML {kind}{name}"] if kind else []
-
-
-def example_fact(values: list[object]) -> str:
-    return f"e.g. {code(brief(values[0], 120))}" if values else ""
+def example_fact(values: list[object]) -> Phrase:
+    return ["e.g. ", code(brief(values[0], 120))] if values else ""

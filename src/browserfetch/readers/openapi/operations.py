@@ -10,8 +10,6 @@ from browserfetch.readers.openapi.values import Node, line, mapping, sequence
 
 METHODS = ("get", "put", "post", "delete", "patch", "head", "options", "trace", "query")
 
-MAX_OPERATIONS = 20_000
-
 _LINKED_TAGS = 5
 
 

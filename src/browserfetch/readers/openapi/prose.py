@@ -1,16 +1,19 @@
-"""An author's descriptions, made safe to set inside our own Markdown."""
+"""An author's descriptions, as blocks that cannot reach past their own place."""
 
 import html
 import re
 from functools import cache
 from typing import TYPE_CHECKING, Any
 
-from browserfetch.document import syntax
+from browserfetch.document import blocks as b
 from browserfetch.document.characters import visible
-from browserfetch.readers.html.read import read_html
+from browserfetch.readers.html.read import read_blocks
 from browserfetch.readers.links import Resolver
+from browserfetch.readers.markdown.layout import layout_of
+from browserfetch.readers.openapi.phrases import Blocks, Phrase, paragraph
 from browserfetch.readers.openapi.references import References
-from browserfetch.readers.openapi.values import Node, line, mapping, paragraphs
+from browserfetch.readers.openapi.values import Node, line, mapping
+from browserfetch.readers.text import links_of
 
 if TYPE_CHECKING:
     from markdown_it import MarkdownIt
@@ -19,8 +22,7 @@ if TYPE_CHECKING:
 _NEEDS_CARE = re.compile(
     r"<|```|~~~|\]\((?!https?://)|\]:|^[ \t>*+\-\d.)]*+#|^[ \t>]*+[-=]++[ \t]*$", re.M
 )
-_BLOCK_START = re.compile(r"[-*+>|`~#]\s|[|>]|\d+[.)]\s|```|\$\$|.*\n[ |:]*-[- |:]*(?:\n|$)")
-_LINE_BREAK = re.compile(r"\n(?=.)")
+_MAY_BE_MARKUP = re.compile(r"[\\`*_<&~\[\]\n]|://|^[\W\d]")
 _TAG = re.compile(r"</?([a-zA-Z][^\s/<>]*+)[^<>]*+>")
 _HEADING_TAG = re.compile(r"(</?)h([1-6])\b", re.I)
 _ELEMENTS = frozenset(
@@ -33,7 +35,7 @@ _NEED_NO_END = frozenset(("br", "col", "dd", "dt", "hr", "img", "li", "p", "td",
 
 
 @cache
-def parser() -> "MarkdownIt":
+def _parser() -> "MarkdownIt":
     from markdown_it import MarkdownIt
 
     markdown = MarkdownIt("commonmark", {"maxNesting": 120}).enable(["table", "strikethrough"])
@@ -62,47 +64,45 @@ def _demoted(page: str, level: int | None) -> str:
 
 
 class Prose:
-    def __init__(self, references: References) -> None:
+    def __init__(self, references: References, format: str) -> None:
         self._references = references
+        self._is_markdown = format == "markdown"
         self._resolve = Resolver(references.url)
-        self._done: dict[tuple[str, int | None], str] = {}
+        self._done: dict[tuple[str, int | None], tuple[Blocks, list[tuple[str, str]]]] = {}
+        self.links: list[tuple[str, str]] = []
 
-    def __call__(self, value: object, level: int | None = None) -> str:
-        """Markdown whose headings start at `level`; with None, as in a list, they become bold."""
+    def __call__(self, value: object, level: int | None = None) -> Blocks:
+        """Headings start at `level`. With None, as in a list, they become bold."""
         value = self._references.end(value)
-        if not isinstance(value, str):
-            return line(value)
+        if not (isinstance(value, str) and _MAY_BE_MARKUP.search(value)):
+            return paragraph(line(value))
         if (value, level) not in self._done:
-            text = visible(value.replace("\r\n", "\n").replace("\r", "\n")).strip()
-            if _NEEDS_CARE.search(text) or text.count("`") % 2:
-                closed = set(re.findall(r"</(\w+)", text.lower()))
-                page = _demoted(parser().render(text, {"closed": closed}), level)
-                text = read_html(f"<body>{page}", self._resolve.base, main_content=False).content
-            self._done[value, level] = text.strip()
-        return self._done[value, level]
+            self._done[value, level] = self._read(value, level)
+        blocks, links = self._done[value, level]
+        self.links += links
+        return blocks
 
-    def about(self, node: Node, level: int | None = None) -> str:
+    def _read(self, text: str, level: int | None) -> tuple[Blocks, list[tuple[str, str]]]:
+        text = visible(text.replace("\r\n", "\n").replace("\r", "\n")).strip()
+        layout = layout_of(text, markdown=True)
+        if self._is_markdown and text and not (_NEEDS_CARE.search(text) or text.count("`") % 2):
+            return [b.Markdown(layout)], list(links_of(layout, self._resolve.base))
+        closed = set(re.findall(r"</(\w+)", text.lower()))
+        page = _demoted(_parser().render(text, {"closed": closed}), level)
+        blocks, links = read_blocks(page, self._resolve.base)
+        bare = (e.target.replace("&amp;", "&") for e in layout.links if e.kind == "address")
+        return blocks, links + [(self._resolve(address), "") for address in bare]
+
+    def about(self, node: Node, level: int | None = None) -> Blocks:
         """A node's description, and its link to further documentation."""
-        text = self(node.get("description"), level)
+        text = self(node["description"], level) if "description" in node else []
         if more := mapping(node.get("externalDocs")):
             label = line(more.get("description")) or "More"
-            return paragraphs(text, self.link(label, more.get("url")))
+            return text + paragraph(self.link(label, more.get("url")))
         return text
 
-    def link(self, label: object, address: object) -> str:
-        url = self._resolve(line(address)) if line(address) else ""
-        text = line(label) or url
-        if not url:
-            return syntax.escape_line_starts(syntax.escape(text))
-        return syntax.link(syntax.escape(text, in_link=True), url)
-
-
-def item(label: str, facts: list[str], text: str = "", children: str = "") -> str:
-    """`- label (facts): text`, with the rest of the text and the children indented below it."""
-    stated = ", ".join(dict.fromkeys(filter(None, facts)))
-    head = f"{label} ({stated})" if label and stated else label or stated
-    if text:
-        head += f":\n\n{text}" if _BLOCK_START.match(text) else f": {text}"
-    if children:
-        head += ("\n\n" if "\n" in head or not children.startswith("- ") else "\n") + children
-    return "- " + _LINE_BREAK.sub("\n  ", head)
+    def link(self, label: object, address: object) -> Phrase:
+        if not (url := line(address) and self._resolve(line(address))):
+            return line(label)
+        self.links.append((url, line(label)))
+        return b.Span("link", [line(label) or url], url)

@@ -7,33 +7,37 @@ request body that is made of it, and any other under a heading of its own.
 
 from collections import deque
 from collections.abc import Iterator
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
+from typing import TypeVar
 
-from browserfetch.document import syntax
+from browserfetch.document import blocks as b
 from browserfetch.document.outline import slug
 from browserfetch.readers.openapi.examples import example_fact, facts_of, given, type_of
-from browserfetch.readers.openapi.prose import Prose, item
-from browserfetch.readers.openapi.references import References, is_reference, name_in
-from browserfetch.readers.openapi.values import (
-    Node,
+from browserfetch.readers.openapi.phrases import (
+    Blocks,
+    Phrase,
+    bullets,
     code,
     codes,
-    line,
-    lines,
-    mapping,
-    paragraphs,
-    sequence,
-    words,
+    item,
+    joined,
+    listed,
+    merged,
+    paragraph,
+    spaced,
 )
+from browserfetch.readers.openapi.prose import Prose
+from browserfetch.readers.openapi.references import References, is_reference, name_in
+from browserfetch.readers.openapi.values import Node, line, mapping, mappings, sequence
+
+T = TypeVar("T")
 
 MAX_INLINE_DEPTH = 5
-
-_SMALL = 200
-
 MAX_DEPTH = 30
 MAX_STEPS = 500_000
 MAX_CHARACTERS = 20_000_000
 
+_SMALL = 200
 _CHOICES = {"oneOf": "Exactly one of", "anyOf": "One or more of"}
 _SUBSCHEMAS = {
     "additionalProperties": "Any other field",
@@ -66,10 +70,10 @@ class Entry:
         return slug(f"Schema {self.name}")
 
     @property
-    def pointer(self) -> str:
-        if not self.home:
-            return f"[{syntax.escape(self.name, in_link=True)}](#{self.anchor})"
-        return f"{syntax.escape(self.name)} as sent to {code(self.home)}"
+    def pointer(self) -> Phrase:
+        if self.home:
+            return spaced(self.name, "as sent to", code(self.home))
+        return b.Span("link", [self.name], f"#{self.anchor}")
 
 
 class Catalogue:
@@ -149,28 +153,39 @@ class Budget:
     def spent(self) -> bool:
         return self.steps > MAX_STEPS or self.characters > MAX_CHARACTERS
 
-    def charge(self, text: str) -> str:
+    def charge(self, written: T) -> T:
         self.steps += 1
-        self.characters += len(text)
-        return text
+        self.characters += _length(written)
+        return written
+
+
+def _length(written: object) -> int:
+    """Roughly the characters in a phrase or in blocks."""
+    if isinstance(written, str):
+        return len(written)
+    if isinstance(written, list | tuple):
+        return sum(map(_length, written))
+    if isinstance(written, b.Markdown):
+        return len(written.layout.text) + _length(written.lead)
+    return sum(_length(getattr(written, name)) for name in getattr(written, "__match_args__", ()))
 
 
 @dataclass
 class Shape:
-    kind: str = ""
-    facts: list[str] = field(default_factory=list)
-    text: str = ""
-    fields: str = ""
+    kind: b.Line = field(default_factory=list)
+    facts: list[Phrase] = field(default_factory=list)
+    text: Blocks = field(default_factory=list)
+    fields: list[Blocks] = field(default_factory=list)
 
-    def item(self, label: str, *facts: str) -> str:
+    def item(self, label: Phrase, *facts: Phrase) -> Blocks:
         stated = [self.kind, *facts, *self.facts]
         if not label and not any(stated):
             label = "a value" if self.fields else "any value"
         return item(label, stated, self.text, self.fields)
 
-    def block(self) -> str:
-        stated = ", ".join(dict.fromkeys(filter(None, [self.kind, *self.facts])))
-        return paragraphs(stated and f"Type: {stated}", self.text, self.fields)
+    def blocks(self) -> Blocks:
+        stated = listed([self.kind, *self.facts])
+        return paragraph(stated and ["Type: ", *stated]) + self.text + bullets(self.fields)
 
 
 @dataclass
@@ -179,13 +194,10 @@ class _Parts:
 
     schemas: list[Node] = field(default_factory=list)
     names: list[str] = field(default_factory=list)
-    pointers: list[str] = field(default_factory=list)
+    pointers: list[Phrase] = field(default_factory=list)
 
     def first(self, key: str) -> object:
-        for schema in self.schemas:
-            if key in schema:
-                return schema[key]
-        return None
+        return next((schema[key] for schema in self.schemas if key in schema), None)
 
 
 class Schemas:
@@ -202,27 +214,27 @@ class Schemas:
 
     def shape(self, schema: object, depth: int = 0, body_of: str = "") -> Shape:
         if isinstance(schema, bool):
-            return Shape("any value" if schema else "not allowed")
+            return Shape(["any value" if schema else "not allowed"])
         parts = _Parts()
         self._gather(schema, parts, depth, body_of)
         shape = Shape() if self.catalogue.surveying else self._stated(parts, depth)
-        shape.fields = lines(*self._fields(parts, shape, depth + 1), *self._rest(parts, depth + 1))
+        shape.fields = [*self._fields(parts, shape, depth + 1), *self._rest(parts, depth + 1)]
         self._add_items(parts, shape, depth, body_of)
-        return _named(shape, parts)
+        shape.kind = _type_name(shape, parts)
+        return shape
 
     def _stated(self, parts: _Parts, depth: int) -> Shape:
-        texts = (self.prose.about(part) for part in parts.schemas)
         shape = Shape(
-            kind=next(filter(None, map(type_of, parts.schemas)), ""),
-            facts=[words(parts.first("format"))],
-            text=paragraphs(*dict.fromkeys(texts)),
+            kind=spaced(next(filter(None, map(type_of, parts.schemas)), "")),
+            facts=[line(parts.first("format"))],
+            text=merged(*map(self.prose.about, parts.schemas)),
         )
         shape.facts += [fact for part in parts.schemas for fact in facts_of(part)]
         examples = [each for part in parts.schemas for each in given(part)[:1]]
         # The example of a whole body is shown as a block instead.
         if depth or not (examples and isinstance(examples[0], dict | list)):
             shape.facts.append(example_fact(examples))
-        self.budget.charge("".join([shape.text, *shape.facts]))
+        self.budget.charge([shape.text, shape.facts])
         return shape
 
     def _gather(self, value: object, parts: _Parts, depth: int, body_of: str) -> None:
@@ -242,9 +254,9 @@ class Schemas:
                 self._mention(entry, parts, depth, body_of)
             elif not isinstance(target, bool):
                 self.references.unresolved[schema["$ref"]] = None
-                parts.pointers.append(f"unresolved {code(schema['$ref'])}")
+                parts.pointers.append(spaced("unresolved", code(schema["$ref"])))
         if "$dynamicRef" in schema:
-            parts.pointers.append(f"the type bound to {code(schema['$dynamicRef'])}")
+            parts.pointers.append(spaced("the type bound to", code(schema["$dynamicRef"])))
         for each in sequence(schema.get("allOf")):
             self._gather(each, parts, depth + 1, body_of)
 
@@ -255,7 +267,7 @@ class Schemas:
         else:
             parts.pointers.append(self.budget.charge(entry.pointer))
 
-    def _fields(self, parts: _Parts, shape: Shape, depth: int) -> Iterator[str]:
+    def _fields(self, parts: _Parts, shape: Shape, depth: int) -> Iterator[Blocks]:
         if not any("properties" in part or "required" in part for part in parts.schemas):
             return
         required = dict.fromkeys(
@@ -269,7 +281,7 @@ class Schemas:
             for name, schema in mapping(part.get("properties")).items():
                 fields.setdefault(name, []).append(schema)
         if elsewhere := [name for name in required if name not in fields]:
-            shape.facts.append(self.budget.charge(f"requires {codes(elsewhere)}"))
+            shape.facts.append(self.budget.charge(spaced("requires", codes(elsewhere))))
         for name, schemas in fields.items():
             if self.budget.spent:
                 return
@@ -277,49 +289,39 @@ class Schemas:
             needed = name in required or mapping(schemas[0]).get("required") is True
             yield inner.item(self.budget.charge(code(name)), "required" * needed)
 
-    def _rest(self, parts: _Parts, depth: int) -> Iterator[str]:
+    def _rest(self, parts: _Parts, depth: int) -> Iterator[Blocks]:
         for part in parts.schemas:
             if _NESTING.isdisjoint(part):
                 continue
-            for key, label in _CHOICES.items():
-                if options := [
-                    self.shape(each, depth).item("") for each in sequence(part.get(key))
-                ]:
-                    yield item(f"{label}:", [], children=lines(*options))
+            for key, choice in _CHOICES.items():
+                if options := sequence(part.get(key)):
+                    shapes = [self.shape(each, depth) for each in options]
+                    yield item(f"{choice}:", children=[shape.item("") for shape in shapes])
             if discriminator := part.get("discriminator"):
                 yield self._discriminator(discriminator, part, depth)
             for label, schema in _subschemas(part):
                 yield self.shape(schema, depth).item(self.budget.charge(label))
 
-    def _discriminator(self, value: object, origin: Node, depth: int) -> str:
+    def _discriminator(self, value: object, origin: Node, depth: int) -> Blocks:
         name = value if isinstance(value, str) else mapping(value).get("propertyName")
-        listed = {
-            line(mapping(each).get("$ref"))
-            for key in _CHOICES
-            for each in sequence(origin.get(key))
-        }
-        cases = []
-        targets = [
-            (code(case), each) for case, each in mapping(mapping(value).get("mapping")).items()
-        ]
+        choices = {line(e.get("$ref")) for key in _CHOICES for e in mappings(origin.get(key))}
+        given_cases = mapping(mapping(value).get("mapping")).items()
+        targets: list[tuple[Phrase, object]] = [(code(case), each) for case, each in given_cases]
         if default := mapping(value).get("defaultMapping"):
             targets.append(("Absent, or any other", default))
+        cases = []
         for case, given_target in targets:
             reference = line(given_target)
             if "/" not in reference:
                 reference = f"#/components/schemas/{reference}"
-            target, shape = (
-                self.references.find(reference, origin),
-                Shape(words(name_in(reference))),
-            )
-            if reference not in listed and isinstance(target, dict):
-                parts = _Parts()
+            target, kind = self.references.find(reference, origin), spaced(line(name_in(reference)))
+            if reference not in choices and isinstance(target, dict):
                 entry = self.entry(target, name_in(reference))
                 entry.mentions += 1  # A subtype gets a heading, since it includes this schema.
-                self._mention(entry, parts, depth, "")
-                shape = _named(Shape(), parts)
-            cases.append(self.budget.charge(f"- {case}: {shape.kind}"))
-        return item(f"The value of {code(name)} tells the kind", [], children=lines(*cases))
+                self._mention(entry, parts := _Parts(), depth, "")
+                kind = _type_name(Shape(), parts)
+            cases.append(self.budget.charge(paragraph(joined(": ", [case, kind]))))
+        return item(spaced("The value of", code(name), "tells the kind"), children=cases)
 
     def _add_items(self, parts: _Parts, shape: Shape, depth: int, body_of: str) -> None:
         """An array and its items share one line, unless their rules could be confused."""
@@ -327,40 +329,40 @@ class Schemas:
         if not schemas:
             return
         inner = self.shape({"allOf": schemas} if schemas[1:] else schemas[0], depth + 1, body_of)
-        plain = shape.kind in ("", "array")
-        if plain and not shape.fields and not (inner.text and shape.text):
-            shape.kind = f"array of {inner.kind}" if inner.kind else "array"
-            if rules := ", ".join(filter(None, inner.facts)):
-                shape.facts.append(f"each: {rules}")
+        if shape.kind in ([], ["array"]) and not shape.fields and not (inner.text and shape.text):
+            shape.kind = joined(" of ", ["array", inner.kind])
+            if rules := joined(", ", inner.facts):
+                shape.facts.append(spaced("each:", rules))
             shape.text, shape.fields = shape.text or inner.text, inner.fields
         else:
-            shape.kind = shape.kind or "array"
-            shape.fields = lines(shape.fields, inner.item("Each item"))
+            shape.kind = shape.kind or ["array"]
+            shape.fields.append(inner.item("Each item"))
 
 
-def _subschemas(schema: Node) -> Iterator[tuple[str, object]]:
+def _subschemas(schema: Node) -> Iterator[tuple[Phrase, object]]:
     positions = sequence(schema.get("prefixItems")) or sequence(schema.get("items"))
     yield from ((f"Item {number}", each) for number, each in enumerate(positions, 1))
     for key, label in _KEYED.items():
-        yield from ((f"{label} {code(k)}", each) for k, each in mapping(schema.get(key)).items())
+        for name, each in mapping(schema.get(key)).items():
+            yield spaced(label, code(name)), each
     for each in mapping(schema.get("$defs")).values():
         if name := line(mapping(each).get("$dynamicAnchor")):
-            yield f"Bound to {code('#' + name)}", each
+            yield spaced("Bound to", code(f"#{name}")), each
     for key, label in _SUBSCHEMAS.items():
         if schema.get(key) is True or isinstance(schema.get(key), dict):
             yield label, schema[key] or True
 
 
-def _named(shape: Shape, parts: _Parts) -> Shape:
-    """Put the schema's name, and pointers to the parts written elsewhere, into its type."""
-    kind = shape.kind or ("object" if parts.first("properties") else "")
+def _type_name(shape: Shape, parts: _Parts) -> b.Line:
+    """The type, with the schema's name and pointers to the parts that are written elsewhere."""
+    kind = shape.kind or (["object"] if parts.first("properties") else [])
     if parts.pointers:
-        others = " and ".join(dict.fromkeys(parts.pointers))
+        others = listed(parts.pointers, " and ")
         if shape.fields:
-            kind = f"{kind or 'object'} with all of {others}"
+            kind = spaced(kind or "object", "with all of", others)
         else:
-            kind = others if kind in ("", "object") else f"{kind} {others}"
+            kind = others if kind == ["object"] else spaced(kind, others)
     name, title = " + ".join(parts.names), line(parts.first("title"))
     if title and title.replace(" ", "").casefold() != name.casefold():
-        name = f'{name} "{title}"'
-    return replace(shape, kind=f"{kind} {words(name)}".strip())
+        name = f'{name} "{title}"'.strip()
+    return spaced(kind, name) if name else kind

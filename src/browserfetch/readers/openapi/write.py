@@ -1,43 +1,37 @@
 """A description as one Document: the overview, operations by tag, then shared schemas."""
 
-from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import replace
-from itertools import islice
+from itertools import islice, starmap
 
-from browserfetch.document import syntax
-from browserfetch.document.characters import visible
-from browserfetch.document.model import Document, Heading, Metadata, PageWarning
+from browserfetch.document import blocks as b
+from browserfetch.document import writer
+from browserfetch.document.html_writer import write_html
+from browserfetch.document.model import Document, Metadata, PageWarning
 from browserfetch.document.outline import slug
 from browserfetch.errors import TooLarge
-from browserfetch.readers.html.read import read_html
-from browserfetch.readers.links import Resolver
+from browserfetch.readers.links import Resolver, unique_links
 from browserfetch.readers.openapi.messages import Messages
-from browserfetch.readers.openapi.operations import (
-    MAX_OPERATIONS,
-    Operation,
-    linked,
-    operations_in,
-    operations_of,
-)
-from browserfetch.readers.openapi.prose import Prose, item, parser
-from browserfetch.readers.openapi.references import References
-from browserfetch.readers.openapi.schemas import MAX_DEPTH, Catalogue, Entry, Schemas
-from browserfetch.readers.openapi.values import (
-    Node,
+from browserfetch.readers.openapi.operations import Operation, linked, operations_in, operations_of
+from browserfetch.readers.openapi.phrases import (
+    Blocks,
+    Phrase,
+    bold,
+    bullets,
     code,
     codes,
-    labelled,
-    line,
-    lines,
-    mapping,
-    mappings,
-    paragraphs,
-    sequence,
-    words,
+    item,
+    joined,
+    merged,
+    paragraph,
+    spaced,
 )
-from browserfetch.readers.text import read_text
+from browserfetch.readers.openapi.prose import Prose
+from browserfetch.readers.openapi.references import References
+from browserfetch.readers.openapi.schemas import MAX_DEPTH, Catalogue, Entry, Schemas
+from browserfetch.readers.openapi.values import Node, line, mapping, mappings, sequence
 
+MAX_OPERATIONS = 20_000
 LEVEL = 3
 
 _ADDRESSES = {
@@ -60,95 +54,109 @@ def write_description(
 ) -> Document:
     """`url` is the description's own address, and `fragment` that of the viewer's URL."""
     references = References(spec, url, files)
-    prose, catalogue = Prose(references), Catalogue()
+    prose, catalogue = Prose(references, format), Catalogue()
     try:
         operations = list(islice(operations_of(spec, references), MAX_OPERATIONS + 1))
         only = linked(operations, fragment)
-        _Draft(spec, Schemas(references, prose, catalogue)).write(operations, only)
+        _Draft(spec, Schemas(references, prose, catalogue), operations, only)
         catalogue.end_survey()
-        draft = _Draft(spec, Schemas(references, prose, catalogue))
-        document = draft.write(operations, only).document()
-        if format == "markdown":
-            return document
-        page = parser().render(document.content)
+        prose.links.clear()
+        return _Draft(spec, Schemas(references, prose, catalogue), operations, only).document(
+            format
+        )
     except RecursionError:
         raise TooLarge(
             "The API description is nested too deeply to write out. "
             "Use main_content=False to read the page as it is drawn."
         ) from None
-    if format == "html":
-        return replace(document, content=page, outline=[], anchors={})
-    return _as_text(document, read_html(page, url, format="text", main_content=False))
 
 
 class _Draft:
-    def __init__(self, spec: Node, schemas: Schemas) -> None:
-        self._spec = spec
-        self._schemas = schemas
-        self._catalogue = schemas.catalogue
-        self._prose = schemas.prose
-        self._info = schemas.references.follow(spec.get("info"))
-        self._title = line(self._info.get("title")) or "API"
-        self._sections: list[str] = []
-        self._length = 0
-        self._anchors: dict[str, int] = {}
-        self._cut = False
+    """The blocks of all the operations, or of `only` that one."""
 
-    def write(self, operations: list[Operation], only: Operation | None) -> "_Draft":
+    def __init__(
+        self, spec: Node, schemas: Schemas, operations: list[Operation], only: Operation | None
+    ) -> None:
+        self._spec, self._schemas, self._prose = spec, schemas, schemas.prose
+        self._catalogue, self._references = schemas.catalogue, schemas.references
+        self._info = self._references.follow(spec.get("info"))
+        self._title = line(self._info.get("title")) or "API"
+        self._cut = len(operations) > MAX_OPERATIONS
+        self._blocks: Blocks = []
+        self._anchors: set[str] = set()
         self._catalogue.written.clear()
         declared = self._declared_schemas()  # First, so that these names are the ones used.
-        self._cut = len(operations) > MAX_OPERATIONS
         if only:
             count = f"This is one operation of {len(operations)}."
-            self._section(1, self._title, f"{count} Fetch the URL without its fragment for all.")
+            note = paragraph(count, "Fetch the URL without its fragment for all.")
+            self._section(1, self._title, note)
+            self._operations([only], whole=False)
+            self._shared_schemas([])
+            self._access()
         else:
-            spec = self._spec | {"info": self._info}
-            self._section(1, self._title, introduction(spec, self._prose))
+            self._section(1, self._title, self._introduction())
             self._access()
-        self._operations([only] if only else operations[:MAX_OPERATIONS], whole=not only)
-        self._shared_schemas([] if only else declared)
-        if only:
-            self._access()
-        return self
+            self._operations(operations[:MAX_OPERATIONS], whole=True)
+            self._shared_schemas(declared)
 
-    def document(self) -> Document:
-        content = "\n\n".join(self._sections)
-        read = read_text(content, self._schemas.references.url, markdown=True)
-        own_page = f"{self._schemas.references.url}#"
+    def document(self, format: str) -> Document:
+        written = (
+            write_html(self._blocks) if format == "html" else writer.write(self._blocks, format)
+        )
+        own_page = f"{self._references.url}#"
         summary = line(self._info.get("summary")) or line(self._info.get("description"))[:300]
-        return Document(
-            content,
+        return replace(
+            written,
             title=self._title,
             metadata=Metadata(description=summary or None),
-            links=[link for link in read.links if not link.url.startswith(own_page)],
-            outline=read.outline,
-            anchors=self._anchors,
-            layout=read.layout,
+            links=unique_links(e for e in self._prose.links if not e[0].startswith(own_page)),
+            # A fetch follows these anchors, and the links between schemas use them.
+            outline=[each.model_copy(update={"on_page": True}) for each in written.outline],
             warnings=list(self._warnings()),
         )
 
-    def _section(self, level: int, title: str, text: str, anchors: Iterable[str] = ()) -> None:
+    def _section(self, level: int, title: str, text: Blocks, anchors: Iterable[str] = ()) -> None:
         names = [entry.name for entry in self._catalogue.written]
         self._catalogue.written.clear()
         forms = (f"{kind}{n}" for n in names for kind in ("schema-", "model/", "/schemas/"))
-        for anchor in filter(None, (*anchors, *forms)):
-            self._anchors.setdefault(anchor, self._length)
-        self._sections.append(paragraphs(syntax.heading(level, words(title)), text))
-        self._length += len(self._sections[-1]) + 2
+        ids = [name for name in (*anchors, *forms) if name and name not in self._anchors]
+        self._anchors.update(ids)
+        self._blocks += [b.Heading(level, [title], ids=ids), *text]
+
+    def _introduction(self) -> Blocks:
+        info, prose = self._info, self._prose
+        contact, licence = mapping(info.get("contact")), mapping(info.get("license"))
+        person = prose.link(contact.get("name"), contact.get("url"))
+        facts: dict[str, Phrase] = {
+            "Version:": line(info.get("version")),
+            "Contact:": spaced(person, line(contact.get("email"))),
+            "License:": prose.link(licence.get("name"), licence.get("url")),
+            "Terms:": prose.link("", info.get("termsOfService")),
+        }
+        return [
+            *bullets(paragraph(name, fact) for name, fact in facts.items() if fact),
+            *prose(info.get("summary")),
+            *prose.about({**info, "externalDocs": self._spec.get("externalDocs")}, level=2),
+        ]
 
     def _access(self) -> None:
-        references, budget = self._schemas.references, self._schemas.budget
-        if servers := servers_of(self._spec, references.url, self._prose):
-            self._section(2, "Servers", servers)
-        schemes = []
-        for scheme in authentication(self._spec, references, self._prose):
-            if budget.spent:
-                break
-            schemes.append(budget.charge(scheme))
-        default = self._spec.get("security")
-        usual = f"Unless an operation says otherwise: {requirement(default)}." if default else ""
-        if schemes or usual:
-            self._section(2, "Authentication", paragraphs(usual, lines(*schemes)), ["auth"])
+        budget = self._schemas.budget
+        if servers := _servers(self._spec, self._schemas):
+            self._section(2, "Servers", bullets(servers))
+        blocks: Blocks = []
+        if default := self._spec.get("security"):
+            blocks += paragraph(
+                "Unless an operation says otherwise:", [*_requirement(default), "."]
+            )
+        components = mapping(self._spec.get("components"))
+        schemes = self._references.follow(components.get("securitySchemes"))
+        blocks += bullets(
+            budget.charge(_scheme(name, self._references.follow(each), self._prose))
+            for name, each in (schemes or mapping(self._spec.get("securityDefinitions"))).items()
+            if not budget.spent
+        )
+        if blocks:
+            self._section(2, "Authentication", blocks, ["auth"])
 
     def _operations(self, operations: list[Operation], whole: bool) -> None:
         tags = {line(tag.get("name")): tag for tag in mappings(self._spec.get("tags")) if whole}
@@ -156,10 +164,10 @@ class _Draft:
         for each in operations:
             name = next(iter(each.tags), "Webhooks" if each.is_webhook else "Operations")
             groups.setdefault(name, []).append(each)
-        calls = Calls(self._spec, self._schemas)
+        calls = _Calls(self._spec, self._schemas)
         for name, members in groups.items():
             tag = tags.get(name, {})
-            about = paragraphs(_place_of(tag, tags), self._prose.about(tag, LEVEL))
+            about = _place_of(tag, tags) + self._prose.about(tag, LEVEL)
             self._schemas.budget.charge(about)
             if members or about or tag.get("summary"):
                 dashed = name.replace(" ", "-")
@@ -172,7 +180,7 @@ class _Draft:
                 self._section(LEVEL, each.heading, calls.write(each), each.fragments())
 
     def _declared_schemas(self) -> list[Entry]:
-        follow = self._schemas.references.follow
+        follow = self._references.follow
         declared = follow(self._spec.get("components")).get(
             "schemas", self._spec.get("definitions")
         )
@@ -192,16 +200,16 @@ class _Draft:
             if not waiting:
                 return
             if not started:
-                self._section(2, "Schemas", "", ["models"])
+                self._section(2, "Schemas", [], ["models"])
                 started = True
             entry = waiting.popleft()
             self._schemas.section = title = f"Schema {entry.name}"
             self._catalogue.written.append(entry)
-            self._section(LEVEL, title, self._schemas.shape(entry.schema, 1).block())
+            self._section(LEVEL, title, self._schemas.shape(entry.schema, 1).blocks())
 
     def _warnings(self) -> Iterator[PageWarning]:
-        if missing := list(self._schemas.references.unresolved):
-            listed = ", ".join(code(each[:200]) for each in missing[:5])
+        if missing := list(self._references.unresolved):
+            listed = ", ".join(f"`{line(each[:200])}`" for each in missing[:5])
             more = f" and {len(missing) - 5} more" if missing[5:] else ""
             message = f"Parts of the API description could not be found: {listed}{more}."
             yield PageWarning(code="REQUEST_FAILED", message=message)
@@ -220,77 +228,43 @@ def _title_of(tag: Node) -> str:
     return line(tag.get("summary")) or line(tag.get("x-displayName")) or line(tag.get("name"))
 
 
-def _place_of(tag: Node, tags: dict[str, Node]) -> str:
+def _place_of(tag: Node, tags: dict[str, Node]) -> Blocks:
     """Tags may nest without limit, and headings cannot, so a tag names its parent."""
     parent = line(tag.get("parent"))
     facts = {"Part of": _title_of(tags.get(parent, {})) or parent, "Kind of tag:": tag.get("kind")}
-    return " ".join(f"{label} {words(fact)}." for label, fact in facts.items() if line(fact))
+    return paragraph(*(f"{label} {line(fact)}." for label, fact in facts.items() if line(fact)))
 
 
-def _as_text(markdown: Document, text: Document) -> Document:
-    """Carry the anchors over to the headings' new places."""
-    starts = {key: heading.start for key, heading in _numbered(text.outline)}
-    moved = {h.start: starts[key] for key, h in _numbered(markdown.outline) if key in starts}
-    anchors = {name: moved[start] for name, start in markdown.anchors.items() if start in moved}
-    return replace(
-        markdown, content=text.content, outline=text.outline, anchors=anchors, layout=text.layout
-    )
-
-
-def _numbered(outline: list[Heading]) -> Iterator[tuple[tuple[str, int], Heading]]:
-    seen: Counter[str] = Counter()
-    for heading in outline:
-        seen[heading.title] += 1
-        yield (heading.title, seen[heading.title]), heading
-
-
-class Calls:
+class _Calls:
     def __init__(self, spec: Node, schemas: Schemas) -> None:
-        self._spec = spec
-        self._schemas = schemas
-        self._references = schemas.references
-        self._prose = schemas.prose
+        self._spec, self._schemas, self._prose = spec, schemas, schemas.prose
+        self._budget, self._references = schemas.budget, schemas.references
         self._messages = Messages(schemas)
         self._written: dict[tuple[int, int], Operation] = {}
         self._callbacks: dict[int, tuple[Node, str]] = {}
 
-    def write(self, operation: Operation, level: int = LEVEL) -> str:
+    def write(self, operation: Operation, level: int = LEVEL) -> Blocks:
         node, shared = operation.node, operation.path_item
         if first := self._written.get((id(node), id(shared))):
-            return f"The same as {code(first.heading)}."
+            return paragraph(["The same as ", code(first.heading), "."])
         self._written[id(node), id(shared)] = operation
         parameters = self._parameters(operation)
         listed = [each for each in parameters if each.get("in") != "body"]
         summaries = (self._prose(each.get("summary")) for each in (node, shared))
         descriptions = (self._prose.about(each, level + 1) for each in (node, shared))
-        opening = paragraphs(
-            *dict.fromkeys([*summaries, *descriptions]),
-            ". ".join(self._facts(operation)),
-            labelled("Servers", self._servers(node) or self._servers(shared)),
-        )
-        return paragraphs(
-            self._schemas.budget.charge(opening),
-            labelled("Parameters", lines(*map(self._messages.parameter, listed))),
-            self._request_body(node, parameters),
-            labelled("Responses", lines(*self._responses(node))),
+        opening = [
+            *merged(*summaries, *descriptions),
+            *paragraph(joined(". ", _facts(operation))),
+            *_labelled("Servers", _servers(node, self._schemas) or _servers(shared, self._schemas)),
+        ]
+        return [
+            *self._budget.charge(opening),
+            *_labelled("Parameters", map(self._messages.parameter, listed)),
+            *self._request_body(node, parameters),
+            *_labelled("Responses", self._responses(node)),
             *self._samples(node),
             *self._called_back(node, level),
-        )
-
-    def _servers(self, node: Node) -> str:
-        return servers_of(node, self._references.url, self._prose)
-
-    def _facts(self, operation: Operation) -> Iterator[str]:
-        if operation.node.get("deprecated") is True:
-            yield "**Deprecated**"
-        if operation.is_webhook:
-            yield "A webhook: the API sends this request to you"
-        if operation.id:
-            yield f"ID: {code(operation.id)}"
-        if others := operation.tags[1:]:
-            yield f"Also tagged {', '.join(map(words, others))}"
-        if "security" in operation.node:
-            yield f"Authentication: {requirement(operation.node['security'])}"
+        ]
 
     def _parameters(self, operation: Operation) -> list[Node]:
         """An operation's own parameter replaces its path's of the same name."""
@@ -299,140 +273,133 @@ class Calls:
             for holder in (operation.path_item, operation.node)
             for each in mappings(self._references.end(holder.get("parameters")))
         ]
-        self._schemas.budget.steps += len(declared)
+        self._budget.steps += len(declared)
         return list({(line(p.get("name")), line(p.get("in"))): p for p in declared}.values())
 
     def _inherited(self, node: Node, key: str) -> list[object]:
         return sequence(node.get(key, self._spec.get(key)))
 
-    def _request_body(self, node: Node, parameters: list[Node]) -> str:
-        body, name = self._references.follow(node.get("requestBody")), ""
+    def _request_body(self, node: Node, parameters: list[Node]) -> Blocks:
+        body, name = self._references.follow(node.get("requestBody")), b.Line()
         consumes = self._inherited(node, "consumes")
         for each in parameters:  # Swagger 2
             if each.get("in") == "body":
                 media = {"schema": each.get("schema")}
                 body = each | {"content": dict.fromkeys(map(line, consumes or [""]), media)}
-                name = f" {code(each.get('name', 'body'))}"
+                name = [code(each.get("name", "body"))]
             elif each.get("in") == "formData" and consumes and not body:
-                return f"The formData parameters are sent as {codes(consumes)}."
+                return paragraph("The formData parameters are sent as", [*codes(consumes), "."])
         if not body:
-            return ""
-        label = f"**Request body**{name}" + " (required)" * (body.get("required") is True)
-        return paragraphs(label, self._messages.request_body(body))
+            return []
+        label = paragraph(bold("Request body"), name, "(required)" * (body.get("required") is True))
+        return label + self._messages.request_body(body)
 
-    def _responses(self, node: Node) -> Iterator[str]:
+    def _responses(self, node: Node) -> Iterator[Blocks]:
         produces = self._inherited(node, "produces")
         for status, value in self._references.follow(node.get("responses")).items():
             if not status.startswith("x-"):
                 yield self._messages.response(status, self._references.follow(value), produces)
 
-    def _samples(self, node: Node) -> Iterator[str]:
+    def _samples(self, node: Node) -> Iterator[b.Block]:
         for value in mappings(node.get("x-codeSamples", node.get("x-code-samples"))):
             sample = self._references.follow(value)
             source = self._references.end(sample.get("source"))
-            if isinstance(source, str) and not self._schemas.budget.spent:
+            if isinstance(source, str) and not self._budget.spent:
                 language = line(sample.get("lang"))
-                block = syntax.code_block(visible(source).strip("\n"), language and slug(language))
-                title = f"Code sample: {words(sample.get('label')) or words(language)}"
-                yield self._schemas.budget.charge(paragraphs(title.strip(), block))
+                title = paragraph("Code sample:", line(sample.get("label")) or language)
+                block = b.Code(source.strip("\r\n"), language and slug(language))
+                yield from self._budget.charge([*title, block])
 
-    def _called_back(self, node: Node, level: int) -> Iterator[str]:
+    def _called_back(self, node: Node, level: int) -> Iterator[b.Block]:
         for name, value in mapping(node.get("callbacks")).items():
             for call in operations_in(value, self._references):
-                if self._schemas.budget.spent:
+                if self._budget.spent:
                     return
-                title = self._schemas.budget.charge(f"Callback {words(name)}: {code(call.heading)}")
+                title = self._budget.charge(spaced(f"Callback {line(name)}:", code(call.heading)))
                 if id(call.node) in self._callbacks:
-                    yield f"{title}, as in {code(self._callbacks[id(call.node)][1])}"
+                    yield b.Paragraph([*title, ", as in ", code(self._callbacks[id(call.node)][1])])
                 elif level == 6:
-                    self._schemas.budget.too_deep = True
-                    yield title
+                    self._budget.too_deep = True
+                    yield b.Paragraph(title)
                 else:
                     self._callbacks[id(call.node)] = call.node, self._schemas.section
-                    yield paragraphs(syntax.heading(level + 1, title), self.write(call, level + 1))
+                    yield from (b.Heading(level + 1, title), *self.write(call, level + 1))
 
 
-def introduction(spec: Node, prose: Prose) -> str:
-    info = mapping(spec.get("info"))
-    contact, licence = mapping(info.get("contact")), mapping(info.get("license"))
-    people = [prose.link(contact.get("name"), contact.get("url")), words(contact.get("email"))]
-    facts = {
-        "Version": words(info.get("version")),
-        "Contact": " ".join(filter(None, people)),
-        "License": prose.link(licence.get("name"), licence.get("url")),
-        "Terms": prose.link("", info.get("termsOfService")),
-    }
-    return paragraphs(
-        lines(*(f"- {name}: {fact}" for name, fact in facts.items() if fact)),
-        prose(info.get("summary")),
-        prose.about({**info, "externalDocs": spec.get("externalDocs")}, level=2),
-    )
+def _labelled(label: str, items: Iterable[Blocks]) -> Blocks:
+    listed = bullets(items)
+    return listed and paragraph(bold(label)) + listed
 
 
-def servers_of(node: Node, url: str, prose: Prose) -> str:
+def _facts(operation: Operation) -> Iterator[Phrase]:
+    if operation.node.get("deprecated") is True:
+        yield bold("Deprecated")
+    if operation.is_webhook:
+        yield "A webhook: the API sends this request to you"
+    if operation.id:
+        yield spaced("ID:", code(operation.id))
+    if others := operation.tags[1:]:
+        yield f"Also tagged {', '.join(others)}"
+    if "security" in operation.node:
+        yield spaced("Authentication:", _requirement(operation.node["security"]))
+
+
+def _servers(node: Node, schemas: Schemas) -> list[Blocks]:
     servers = mappings(node.get("servers"))
     if "host" in node or "basePath" in node:
         address = f"//{line(node['host'])}" if line(node.get("host")) else ""
         schemes = [f"{line(each)}:" for each in sequence(node.get("schemes")) if address] or [""]
         servers += [{"url": each + address + line(node.get("basePath"))} for each in schemes[:4]]
-    return lines(*(_server(server, url, prose) for server in servers))
+    return [_server(server, schemas.references.url, schemas.prose) for server in servers]
 
 
-def _server(server: Node, url: str, prose: Prose) -> str:
+def _server(server: Node, url: str, prose: Prose) -> Blocks:
     address = line(server.get("url"))
     if address.startswith(("/", ".")) and "{" not in address:
         address = Resolver(url)(address) or address
     variables = (
-        item(
-            code(name),
-            [
-                f"default {code(each['default'])}" if "default" in mapping(each) else "",
-                (choices := codes(mapping(each).get("enum"))) and f"one of {choices}",
-            ],
-            prose.about(mapping(each)),
-        )
-        for name, each in mapping(server.get("variables")).items()
+        _variable(k, mapping(v), prose) for k, v in mapping(server.get("variables")).items()
     )
-    return item(
-        code(address or "/"), [words(server.get("name"))], prose.about(server), lines(*variables)
-    )
+    return item(code(address or "/"), [line(server.get("name"))], prose.about(server), variables)
 
 
-def authentication(spec: Node, references: References, prose: Prose) -> Iterator[str]:
-    schemes = references.follow(mapping(spec.get("components")).get("securitySchemes"))
-    for name, value in (schemes or mapping(spec.get("securityDefinitions"))).items():
-        scheme = references.follow(value)
-        facts = [" ".join(filter(None, (words(scheme.get(key)) for key in ("type", "scheme"))))]
-        facts.append(words(scheme.get("bearerFormat")))
-        facts.append("deprecated" * (scheme.get("deprecated") is True))
-        if "name" in scheme:
-            facts.append(f"{code(scheme['name'])} in {words(scheme.get('in'))}")
-        flows = mapping(scheme.get("flows"))
-        if "flow" in scheme:
-            flows = {line(scheme["flow"]): scheme}
-        else:
-            facts += _addresses(scheme)
-        written = (_flow(kind, mapping(flow), prose) for kind, flow in flows.items())
-        yield item(code(name), facts, prose.about(scheme), lines(*written))
+def _variable(name: str, node: Node, prose: Prose) -> Blocks:
+    default = spaced("default", code(node["default"])) if "default" in node else []
+    choices = codes(node.get("enum"))
+    return item(code(name), [default, choices and spaced("one of", choices)], prose.about(node))
 
 
-def _addresses(node: Node) -> list[str]:
-    return [f"{label} {code(node[key])}" for key, label in _ADDRESSES.items() if node.get(key)]
+def _scheme(name: str, scheme: Node, prose: Prose) -> Blocks:
+    facts: list[Phrase] = [
+        spaced(line(scheme.get("type")), line(scheme.get("scheme"))),
+        line(scheme.get("bearerFormat")),
+        "deprecated" * (scheme.get("deprecated") is True),
+        spaced(code(scheme["name"]), "in", line(scheme.get("in"))) if "name" in scheme else "",
+    ]
+    flows = mapping(scheme.get("flows"))
+    if "flow" in scheme:
+        flows = {line(scheme["flow"]): scheme}
+    else:
+        facts += _addresses(scheme)
+    written = (_flow(kind, mapping(flow), prose) for kind, flow in flows.items())
+    return item(code(name), facts, prose.about(scheme), written)
 
 
-def _flow(kind: str, flow: Node, prose: Prose) -> str:
+def _addresses(node: Node) -> list[Phrase]:
+    return [spaced(label, code(node[key])) for key, label in _ADDRESSES.items() if node.get(key)]
+
+
+def _flow(kind: str, flow: Node, prose: Prose) -> Blocks:
     scopes = mapping(flow.get("scopes")).items()
-    written = (item(f"Scope {code(name)}", [], prose(text)) for name, text in scopes)
-    return item(f"Flow {code(kind)}", _addresses(flow), children=lines(*written))
+    written = (item(spaced("Scope", code(name)), [], prose(text)) for name, text in scopes)
+    return item(spaced("Flow", code(kind)), _addresses(flow), children=written)
 
 
-def requirement(security: object) -> str:
+def _requirement(security: object) -> b.Line:
     """Alternatives are joined by "or", and schemes needed together by "and"."""
-    ways = (
-        " and ".join(
-            f"{code(name)} ({codes(scopes)})" if sequence(scopes) else code(name)
-            for name, scopes in way.items()
-        )
-        for way in mappings(security)
-    )
-    return " or ".join(way or "none" for way in ways) or "none"
+
+    def scheme(name: str, scopes: object) -> Phrase:
+        return [code(name), " (", *codes(scopes), ")"] if sequence(scopes) else code(name)
+
+    ways = (joined(" and ", starmap(scheme, way.items())) for way in mappings(security))
+    return joined(" or ", (way or "none" for way in ways)) or ["none"]
