@@ -4,6 +4,7 @@ import pytest
 
 import browserfetch
 from browserfetch.document.excerpt.take import take
+from browserfetch.document.links import figures_in
 from browserfetch.options import FetchOptions
 from browserfetch.results import Page, document_of
 
@@ -102,3 +103,39 @@ def test_the_tables_of_a_sites_own_markdown():
         ("", ["a", "b"], [["340^2", "x | y"]]),
         ("Plans", ["Plan", "Note"], [["a|b", "*1*"]]),
     ]
+
+
+NESTED = (
+    "<h1>Fares</h1><ul><li>Zones<ul><li>North<ul><li>First stop</li>"
+    "<li>Map of the line <img src='/map.png' alt='Map' width=600 height=400></li></ul></ul></ul>"
+    "<h2>Prices</h2><table><tr><th>Zone<th>Price"
+    + "".join(f"<tr><td><a href='/z{n}'>Zone {n}</a><td><b>{n}</b> euros" for n in range(40))
+    + f"</table><h2>Code</h2><pre>{'fare = zone * 2' * 30}\nprint(fare)</pre><p>The end.</p>"
+)
+
+
+@pytest.mark.parametrize(
+    "options",
+    [
+        {"max_length": 400},
+        {"max_length": 300, "start_index": 700},
+        {"section": "Prices", "max_length": 200},
+        {"section": "Code", "max_length": 200},
+        {"pattern": "Zone 3[01]|print"},
+        {"prompt": "price of zone 17", "max_length": 600},
+    ],
+    ids=str,
+)
+async def test_an_excerpt_knows_its_layout_and_agrees_with_its_json(fetcher, site, options):
+    page = await fetcher.fetch(site.add("/", NESTED), main_content=False, **options)
+    again = Page.model_validate_json(page.model_dump_json())
+    assert document_of(page).layout is document_of(page).layout  # It is not read anew.
+    assert (page.tables, page.chunks(120)) == (again.tables, again.chunks(120))
+    assert page.tables or options.get("section") == "Code"
+
+
+async def test_an_excerpt_that_starts_deep_in_a_list_has_its_figure(fetcher, site):
+    url = site.add("/", NESTED)
+    start = (await fetcher.fetch(url, main_content=False)).content.index("    - Map")
+    page = await fetcher.fetch(url, main_content=False, start_index=start)
+    assert [each.label for each in figures_in(document_of(page).layout)] == ["Map"]

@@ -12,13 +12,7 @@ from browserfetch.document.cuts import cut, introduces, with_example
 from browserfetch.document.layout import Layout
 from browserfetch.document.links import without_targets
 from browserfetch.document.model import Document
-from browserfetch.document.outline import (
-    PDF_PAGE,
-    Section,
-    sections_of,
-    stretches,
-    unnamed_entries,
-)
+from browserfetch.document.outline import Section, pages_in, sections_of, stretches, unnamed_entries
 
 OWN_ENTRY = 250
 """For search, a term with no id is a section if its entry is this long."""
@@ -79,7 +73,7 @@ def _split(
     """With `stretch`, a chunk runs over `size` to hold the example that it introduces."""
     layout, start, body = document.laid_out(), 0, 0
     total, (base, joint) = len(layout.text), _address(document, url)
-    pages = sorted((at, name) for name, at in document.anchors.items() if name.startswith(PDF_PAGE))
+    pages = pages_in(document.anchors)
     counts: Counter[tuple[str, ...]] = Counter()
     for _, stop, around in stretches(sections, total):
         body = body if body > start else _past_headings(layout, start)

@@ -3,7 +3,7 @@
 from bisect import bisect_right
 
 from browserfetch.document.characters import is_boundary, last_boundary
-from browserfetch.document.layout import Layout
+from browserfetch.document.layout import Layout, chained
 
 LONGEST_EXAMPLE = 1_200
 
@@ -24,6 +24,13 @@ def cut(layout: Layout, start: int, stop: int, size: int) -> tuple[str, int]:
         reserved = max(reserved + 1, closing)
     end = end_of_piece(layout, start, stop, size)
     return layout.text[start:end], end
+
+
+def cut_out(layout: Layout, start: int, stop: int, size: int) -> tuple[Layout, int]:
+    """The same piece as `cut` gives, with its parts and links."""
+    text, end = cut(layout, start, stop, size)
+    is_bare = len(text) == end - start
+    return layout.slice(start, end) if is_bare else layout.laid_out_piece(start, end), end
 
 
 def end_of_piece(layout: Layout, start: int, stop: int, room: int) -> int:
@@ -98,18 +105,19 @@ def span_around(spans: list[Span], at: int) -> Span | None:
     return spans[index - 1] if index and at < spans[index - 1][1] else None
 
 
-def window(layout: Layout, spans: list[Span], size: int | None) -> tuple[str, int | None]:
+def window(layout: Layout, spans: list[Span], size: int | None) -> tuple[Layout, int | None]:
     """As much of the spans as fits, and the offset at which the rest begins."""
     if size is None:
-        return "".join(layout.piece(*span) for span in spans), None
-    content = ""
+        return chained(layout.laid_out_piece(*span) for span in spans), None
+    pieces: list[Layout] = []
     for start, stop in spans:
-        if len(content) >= size:
-            return content, start
-        piece, end = cut(layout, start, stop, size - len(content))
-        if content and (end < stop or len(content) + len(piece) > size):
-            return content, start
-        content += piece
+        if size <= 0:
+            return chained(pieces), start
+        piece, end = cut_out(layout, start, stop, size)
+        size -= len(piece.text)
+        if pieces and (end < stop or size < 0):
+            return chained(pieces), start
+        pieces.append(piece)
         if end < stop:
-            return content, end
-    return content, None
+            return chained(pieces), end
+    return chained(pieces), None

@@ -153,6 +153,12 @@ class Layout:
     def laid_out_piece(self, start: int, end: int) -> "Layout":
         return self.slice(start, end, self.opening(start), self.closing(end))
 
+    def stripped(self) -> "Layout":
+        """Without line breaks at its ends."""
+        return self.slice(
+            len(self.text) - len(self.text.lstrip("\r\n")), len(self.text.rstrip("\r\n"))
+        )
+
     def slice(self, start: int, end: int, before: str = "", after: str = "") -> "Layout":
         """A stretch with its parts and links. `before` and `after` complete those that it cuts."""
         text, move = before + self.text[start:end] + after, (len(before) - start).__add__
@@ -166,6 +172,11 @@ class Layout:
         first, last = (bisect_right(self.links, at, key=lambda e: e.end) for at in (start, end))
         links = [link.moved(move) for link in self.links[first:last] if link.start >= start]
         return Layout(text, parts, links, self.is_markdown)
+
+
+def paragraph(text: str) -> Layout:
+    """Any line breaks at its end set it apart from what follows."""
+    return Layout(text, [Part("paragraph", 0, len(text.rstrip()))] if text.strip() else [])
 
 
 def chained(layouts: Iterable[Layout], is_markdown: bool = True) -> Layout:

@@ -19,6 +19,9 @@ _NOT_IN_SLUG = re.compile(r"[^\w\- ]")
 
 LONGEST_TITLE = 200
 PDF_PAGE = "page="
+"""With its number, the anchor of the block in which a page's text starts."""
+PAGE_END = "&end"
+"""Added to that for the page's end, where its last paragraph runs on into the next page."""
 
 _SERIES = 3
 
@@ -100,6 +103,12 @@ def sections_of(document: Document) -> list[Section]:
         for each in document.outline
     ]
     return headings + named_entries(document)
+
+
+def pages_in(anchors: dict[str, int]) -> list[tuple[int, str]]:
+    """The start and the anchor of each page of a PDF, in order."""
+    named = ((at, name) for name, at in anchors.items() if name.startswith(PDF_PAGE))
+    return sorted(each for each in named if not each[1].endswith(PAGE_END))
 
 
 def named_entries(document: Document) -> list[Section]:

@@ -22,7 +22,7 @@ from browserfetch.pipeline.edits import is_under_edit
 from browserfetch.pipeline.job import Call, Job
 from browserfetch.pipeline.readings import Reading, full_page
 from browserfetch.pipeline.screening import consult
-from browserfetch.results import Page, PageWarning
+from browserfetch.results import Page, PageWarning, keep_layout
 from browserfetch.runtime.cache import FullPage, Key
 from browserfetch.wholeness import improves_on, is_whole, was_taken_early
 
@@ -134,7 +134,8 @@ async def excerpt(
         quick = not searches and page.total_length < 200_000
         part = work() if quick else await anyio.to_thread.run_sync(work, abandon_on_cancel=True)
     changes = {"content": part.content, "next_index": part.next_index}
-    return page.model_copy(update=changes | {"warnings": page.warnings + list(part.warnings)})
+    page = page.model_copy(update=changes | {"warnings": page.warnings + list(part.warnings)})
+    return keep_layout(page, part.layout) if full.prepared.layout.is_markdown else page
 
 
 def age_of(call: Call[FetchOptions], full: FullPage) -> float:

@@ -3,12 +3,13 @@
 from bisect import bisect_left
 from dataclasses import dataclass
 
-from browserfetch.document.cuts import Span, cut, span_around, with_example
+from browserfetch.document.cuts import Span, span_around, with_example
 from browserfetch.document.excerpt.endpoints import list_endpoints
 from browserfetch.document.excerpt.prepared import Prepared
 from browserfetch.document.excerpt.query import Question
 from browserfetch.document.excerpt.quoting import GAP, Excerpt, Quoter
 from browserfetch.document.excerpt.ranking import Embed, Index
+from browserfetch.document.layout import Layout, chained
 
 PROMPT_BUDGET = 5_000
 MODEL_BUDGET = 24_000
@@ -41,12 +42,12 @@ class Asking:
         total = len(self.quoter.layout.text)
         listing = list_endpoints(self.quoter, self.prompt, self.title, self.scope, size)
         if listing and listing.is_whole_answer:
-            return Excerpt(listing.content, total, listing.next_index)
-        lead = f"{listing.content}\n" if listing else ""
-        room = size - len(lead) if size else PROMPT_BUDGET
+            return Excerpt(listing.layout, total, listing.next_index)
+        lead = chained([listing.layout, Layout("\n")] if listing else [])
+        room = size - len(lead.text) if size else PROMPT_BUDGET
         ranked = self._rank(embed) if room > 0 else []
-        content = lead + fill(self.quoter, ranked, room, generous=False)
-        return Excerpt(content[:size], total) if content else None
+        found = chained([lead, fill(self.quoter, ranked, room, generous=False)])
+        return Excerpt(found.slice(0, size or len(found.text)), total) if found.text else None
 
     def for_model(self, size: int | None, embed: Embed | None) -> Excerpt | None:
         """None if the model should read everything."""
@@ -55,7 +56,7 @@ class Asking:
             return None
         if listing := list_endpoints(self.quoter, self.prompt, self.title, self.scope, size):
             whole = listing.is_whole_answer
-            return Excerpt(listing.content, total, listing.next_index) if whole else None
+            return Excerpt(listing.layout, total, listing.next_index) if whole else None
         if not (ranked := self._rank(None)):
             return None
         ranked = self._rank(embed) if embed else ranked
@@ -78,7 +79,7 @@ def rank(
     return [(scores[n], inside[n]) for n in sorted(scores, key=lambda n: (-scores[n], n))]
 
 
-def fill(quoter: Quoter, ranked: list[tuple[float, Span]], size: int, *, generous: bool) -> str:
+def fill(quoter: Quoter, ranked: list[tuple[float, Span]], size: int, *, generous: bool) -> Layout:
     chosen: list[Span] = []
     used = misfits = 0
     for score, passage in ranked:
@@ -88,14 +89,14 @@ def fill(quoter: Quoter, ranked: list[tuple[float, Span]], size: int, *, generou
         if (score < weakest and not generous) or misfits > _MISFITS:
             break
         # Measuring the whole is slow, and needless while an upper bound fits.
-        length = used + len(quoter.quote([span])) + 2 * len(f"{GAP}\n\n")
+        length = used + quoter.length([span]) + 2 * len(f"{GAP}\n\n")
         if length > size or used < PROMPT_BUDGET < length:
-            length = len(quoter.quote([*chosen, span]))
+            length = quoter.length([*chosen, span])
         if length <= size:
             chosen.append(span)
             used = length
         elif not chosen:
-            return _squeezed(quoter, span, size)
+            return quoter.squeezed(span, size)[0]
         else:
             misfits += 1
     return quoter.quote(chosen)
@@ -105,9 +106,3 @@ def _with_example(quoter: Quoter, span: Span) -> Span:
     following = bisect_left(quoter.starts, span[1])
     stop = min([len(quoter.layout.text), *quoter.starts[following : following + 1]])
     return span[0], with_example(quoter.layout, span[1], stop)
-
-
-def _squeezed(quoter: Quoter, span: Span, size: int) -> str:
-    lead = quoter.lead(span[0], None)
-    lead = lead if len(lead) <= size // 3 else ""
-    return lead + cut(quoter.layout, *span, size - len(lead))[0]

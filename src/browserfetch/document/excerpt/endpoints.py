@@ -3,11 +3,13 @@
 import re
 from bisect import bisect_right
 from dataclasses import dataclass
+from itertools import accumulate
 
-from browserfetch.document.cuts import Span, cut, span_around
+from browserfetch.document.cuts import Span, cut_out, span_around
 from browserfetch.document.excerpt.query import STOP_WORDS, word_set
 from browserfetch.document.excerpt.quoting import Quoter
 from browserfetch.document.excerpt.terms import words
+from browserfetch.document.layout import Layout, chained, paragraph
 
 LONGEST_SERVERS = 1_500
 LONGEST_SUMMARY = 120
@@ -18,7 +20,6 @@ _ENDPOINT = re.compile(
 )
 _IN_HEADING = re.compile(rf"\b(?:{_METHOD})\W{{1,3}}?(?:/|https?://)")
 _SERVERS = re.compile(r"^[#* ]*+(?:servers?|base ur[li]s?)[* ]*+(?::|$)", re.I | re.M)
-_SUMMARY = re.compile(rf"\s*\n(\w[^\n]{{0,{LONGEST_SUMMARY}}})\n(?:\n|\Z)")
 _EVERY_ENDPOINT = re.compile(
     r"\b(?:(?:all|list|enumerate|extract)\W+(?:\w+\W+){0,3}(?:endpoints|routes|operations)"
     r"|(?:all|every|each)\s+(?:api\s+)?(?:endpoint|route|operation))\b",
@@ -38,7 +39,7 @@ _FILLER = word_set(
 
 @dataclass(frozen=True)
 class Listing:
-    content: str
+    layout: Layout
     next_index: int | None
     is_whole_answer: bool
 
@@ -58,24 +59,34 @@ def _endpoints(quoter: Quoter) -> list[tuple[int, str, str]]:
     found = []
     for heading in quoter.outline:
         if _IN_HEADING.search(heading.title):
-            summary = _SUMMARY.match(text, text.find("\n", heading.start))
-            name = quoter.escaped(heading.title)
-            found.append((heading.start, name, f": {summary[1]}" if summary else ""))
+            summary = _summary(quoter.layout, heading.start)
+            found.append((heading.start, quoter.escaped(heading.title), summary and f": {summary}"))
     lines: dict[str, int] = {}
     for line in () if found else _ENDPOINT.finditer(text):
         lines.setdefault(re.sub(r"^[ \t>#+-]*(?:\* )?", "", line[0]).strip(), line.start())
     return found or [(start, line, "") for line, start in lines.items()]
 
 
-def _servers(quoter: Quoter, first: int, size: int) -> str:
+def _summary(layout: Layout, heading: int) -> str:
+    """The block after a heading, if it is a short line of words."""
+    index = bisect_right(layout.parts, heading, key=lambda part: part.start)
+    for part in layout.parts[index : index + 1]:
+        text = layout.text[part.start : part.end].rstrip()
+        is_line = part.kind == "paragraph" and not part.indent and "\n" not in text
+        if is_line and text[:1].isalnum() and len(text) <= LONGEST_SUMMARY:
+            return text
+    return ""
+
+
+def _servers(quoter: Quoter, first: int, size: int) -> list[Layout]:
     """The section or line that names the base URLs."""
     layout = quoter.layout
     if (label := _SERVERS.search(layout.text, 0, first)) is None:
-        return ""
+        return []
     edges = quoter.starts if label.start() in quoter.starts else layout.blocks
     index = bisect_right(edges, label.end() + 2)
     stop = min([first, *edges[index : index + 1]])
-    return cut(layout, label.start(), stop, size)[0].strip() + "\n\n"
+    return [cut_out(layout, label.start(), stop, size)[0].stripped(), Layout("\n\n")]
 
 
 def list_endpoints(
@@ -87,22 +98,17 @@ def list_endpoints(
     if not (found := [each for each in every if span_around(scope, each[0])]):
         return None
     room = min(LONGEST_SERVERS, size // 3 if size else LONGEST_SERVERS)
-    servers = _servers(quoter, every[0][0], room) if room > 50 else ""
-    plain = [f"- {name}\n" for _, name, _ in found]
-    summarised = [f"- {name}{summary}\n" for _, name, summary in found]
-    lead = f"{servers}[{len(every)} endpoints on the page]\n\n"
+    servers = _servers(quoter, every[0][0], room) if room > 50 else []
+    lead = chained([*servers, paragraph(f"[{len(every)} endpoints on the page]\n\n")])
+    plain = [paragraph(f"- {name}\n") for _, name, _ in found]
+    summarised = [paragraph(f"- {name}{summary}\n") for _, name, summary in found]
     for lines in (summarised, plain):
-        if len(content := lead + "".join(lines)) <= (size or len(content)):
-            return Listing(content, None, not rest)
-    return None if rest or size is None else _first_piece(lead, plain, found, size)
-
-
-def _first_piece(
-    lead: str, lines: list[str], found: list[tuple[int, str, str]], size: int
-) -> Listing:
-    content = ((lead if len(lead + lines[0]) <= size else "") + lines[0])[:size]
-    for line, (start, _, _) in zip(lines[1:], found[1:], strict=True):
-        if len(content) + len(line) > size:
-            return Listing(content, start, True)
-        content += line
-    return Listing(content, None, True)
+        if len((listing := chained([lead, *lines])).text) <= (size or len(listing.text)):
+            return Listing(listing, None, not rest)
+    if rest or size is None:
+        return None
+    lead = lead if len(lead.text + plain[0].text) <= size else Layout("")
+    lengths = list(accumulate(len(line.text) for line in plain))
+    count = max(1, bisect_right(lengths, size - len(lead.text)))
+    following = found[count][0] if count < len(found) else None
+    return Listing(chained([lead, *plain[:count]]).slice(0, size), following, True)

@@ -7,9 +7,10 @@ from collections.abc import Callable
 import re2  # type: ignore[import-untyped, unused-ignore]
 
 from browserfetch.document.characters import last_boundary
-from browserfetch.document.cuts import Span, cut
+from browserfetch.document.cuts import Span
 from browserfetch.document.excerpt.prepared import Prepared
 from browserfetch.document.excerpt.quoting import Excerpt, Quoter
+from browserfetch.document.layout import Layout, chained, paragraph
 from browserfetch.document.model import PageWarning
 from browserfetch.errors import InvalidOption
 
@@ -71,11 +72,6 @@ def _with_context(quoter: Quoter, match: Span) -> Span:
     return first, last
 
 
-def _count(total: int, first: int, shown: int) -> str:
-    matches = f"{total} match{'' if total == 1 else 'es'}"
-    return f"[{matches}]" if shown == total else f"[{matches}; {first + 1} to {first + shown} here]"
-
-
 def _most_that_fit(most: int, fits: Callable[[int], bool]) -> int:
     """Doubling first, since trying a large number costs more."""
     bound = 1
@@ -97,22 +93,29 @@ def quote_matches(
     first = bisect_left(found, (start, 0))
     if not (left := len(found) - first):
         note = f"[{len(found)} matches, all before start_index]" if found else "[0 matches]"
-        return Excerpt(note[:size], len(text))
+        return Excerpt(paragraph(note[:size]), len(text))
 
-    def quoted(shown: int) -> str:
-        spans = [_with_context(quoter, match) for match in found[first : first + shown]]
-        return f"{_count(len(found), first, shown)}\n\n{quoter.quote(spans)}"
+    def spans(shown: int) -> list[Span]:
+        return [_with_context(quoter, match) for match in found[first : first + shown]]
+
+    def count(shown: int) -> Layout:
+        total = f"{len(found)} match{'' if len(found) == 1 else 'es'}"
+        here = "" if shown == len(found) else f"; {first + 1} to {first + shown} here"
+        return paragraph(f"[{total}{here}]\n\n")
 
     def after(shown: int) -> int | None:
         return found[first + shown][0] if shown < left else None
 
+    def whole(shown: int) -> Excerpt:
+        return Excerpt(chained([count(shown), quoter.quote(spans(shown))]), len(text), after(shown))
+
     if size is None:
-        return Excerpt(quoted(left), len(text))
-    if shown := _most_that_fit(left, lambda count: len(quoted(count)) <= size):
-        return Excerpt(quoted(shown), len(text), after(shown))
-    lead = f"{_count(len(found), first, 1)}\n\n"
-    lead = lead if len(lead) <= size // 2 else ""
-    piece, end = cut(quoter.layout, *found[first], size - len(lead))
+        return whole(left)
+    if shown := _most_that_fit(
+        left, lambda n: len(count(n).text) + quoter.length(spans(n)) <= size
+    ):
+        return whole(shown)
+    piece, end = quoter.squeezed(found[first], size, count(1))
     message = f"The match at {found[first][0]} is longer than max_length allows, and was cut."
     warnings = [PageWarning(code="TRUNCATED", message=message)] if end < found[first][1] else []
-    return Excerpt(lead + piece, len(text), after(1), warnings)
+    return Excerpt(piece, len(text), after(1), warnings)

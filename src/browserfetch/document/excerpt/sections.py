@@ -8,7 +8,7 @@ from urllib.parse import parse_qs, unquote
 
 from browserfetch.document.cuts import Span, span_around
 from browserfetch.document.model import Document, Heading
-from browserfetch.document.outline import named_entries
+from browserfetch.document.outline import PAGE_END, PDF_PAGE, named_entries
 from browserfetch.errors import NoMatch
 
 NEAREST_HEADINGS = 8
@@ -150,10 +150,8 @@ def pages_named(name: str) -> range | None:
 
 def page_span(document: Document, name: str) -> Span | None:
     """A paragraph that runs over a page break belongs to both pages."""
-    pages = pages_named(name)
-    if not pages or (start := document.anchors.get(f"page={pages.start}")) is None:
+    pages, anchors = pages_named(name), document.anchors
+    if not pages or (start := anchors.get(f"{PDF_PAGE}{pages.start}")) is None:
         return None
-    number, content = pages.stop, document.content
-    end = document.anchors.get(f"page={number}", len(content))
-    marker = re.compile(rf"^(?:<p>)?\[Page {number}\]", re.M).search(content, end)
-    return start, marker.start() if marker else end
+    following = anchors.get(f"{PDF_PAGE}{pages.stop}", len(document.content))
+    return start, anchors.get(f"{PDF_PAGE}{pages[-1]}{PAGE_END}", following)

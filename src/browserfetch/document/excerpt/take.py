@@ -7,6 +7,7 @@ from browserfetch.document.cuts import Span, window
 from browserfetch.document.excerpt.prepared import Prepared
 from browserfetch.document.excerpt.quoting import Excerpt
 from browserfetch.document.excerpt.sections import anchor_span, anchor_start, find_sections
+from browserfetch.document.layout import paragraph
 from browserfetch.document.model import Document, PageWarning
 from browserfetch.errors import InvalidOption
 from browserfetch.options import FetchOptions
@@ -54,8 +55,8 @@ def _take(
     total, size = len(document.content), options.max_length
     chooses = options.prompt or options.pattern or options.section or options.start_index
     if not chooses and (span := anchor_span(document, fragment)):
-        content, next_index = window(prepared.layout, [span], size)
-        return Excerpt(content, total, next_index or (span[1] if span[1] < total else None))
+        piece, next_index = window(prepared.layout, [span], size)
+        return Excerpt(piece, total, next_index or (span[1] if span[1] < total else None))
     sections = find_sections(document, options.section) if options.section else [(0, total)]
     scope = _from_start(sections, options)
     if (
@@ -63,7 +64,7 @@ def _take(
         and scope == [(0, total)]
         and total <= (size or total)
     ):
-        return Excerpt(document.content, total)
+        return Excerpt(prepared.layout, total)
     # A plain window is spared the imports of RE2 and the stemmer.
     if options.pattern:
         from browserfetch.document.excerpt.matches import quote_matches
@@ -74,11 +75,13 @@ def _take(
 
         asking = Asking(prepared, options.prompt, scope, options.keywords or "")
         if not for_model:
-            return asking.for_reader(size, embed) or Excerpt(NOTHING_MATCHES[:size], total)
+            return asking.for_reader(size, embed) or Excerpt(
+                paragraph(NOTHING_MATCHES[:size]), total
+            )
         if options.output_schema is None and (selection := asking.for_model(size, embed)):
             return selection
-    content, next_index = window(prepared.layout, scope, size)
-    return Excerpt(content, total, next_index)
+    piece, next_index = window(prepared.layout, scope, size)
+    return Excerpt(piece, total, next_index)
 
 
 def _from_start(sections: list[Span], options: FetchOptions) -> list[Span]:

@@ -56,8 +56,9 @@ class _Tables:
         return [first, *(line.lstrip("> \t") for line in rest)]
 
     def _rows(self, part: Part) -> list[list[str]]:
-        header, _, *body = map(self._cells, self._lines(part))
-        return [header, *((row + [""] * len(header))[: len(header)] for row in body)]
+        header, *rest = map(self._cells, self._lines(part))
+        body = [(row + [""] * len(header))[: len(header)] for row in rest[1:]]
+        return [header, *body] if rest else []  # A piece may end within the header.
 
     def _cells(self, line: str) -> list[str]:
         cells = _CELL_EDGE.split(line.strip())

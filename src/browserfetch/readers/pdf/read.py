@@ -16,6 +16,7 @@ from itertools import groupby, pairwise
 from browserfetch.document import blocks as b
 from browserfetch.document.html_writer import write_html
 from browserfetch.document.model import Document, PageWarning
+from browserfetch.document.outline import PAGE_END
 from browserfetch.document.writer import write
 from browserfetch.readers.html.removals.omissions import Omissions
 from browserfetch.readers.links import Resolver, unique_links
@@ -155,7 +156,7 @@ class _Reader:
     def document(self, format: str, total: int, has_labels: bool = True) -> Document:
         blocks: list[b.Block] = []
         for number, page in enumerate(self._pages, 1):
-            ids = () if number in self._begun else (f"page={number}",)
+            ids = [f"page={number - 1}{PAGE_END}" if number in self._begun else f"page={number}"]
             if self._has_headings:
                 blocks += [b.Paragraph([f"[Page {number}]"], ids=ids)] * has_labels
             else:

@@ -8,7 +8,7 @@ from typing import Any
 from markdown_it import MarkdownIt
 
 from browserfetch.document.excerpt.sections import page_span
-from browserfetch.document.outline import PDF_PAGE
+from browserfetch.document.outline import PDF_PAGE, pages_in
 from browserfetch.errors import UnsupportedContent
 from browserfetch.pipeline.scrape import Scrape
 from browserfetch.results import Page, document_of
@@ -59,7 +59,7 @@ def as_parsed(found: Scrape, request: ScrapeRequest, warnings: list[str]) -> tup
     elif parser.mode == "ocr":
         warnings.append(no_effect("parsers: mode ocr"))
     warnings += parser.unmet("parsers: ") if parser else []
-    total = sum(name.startswith(PDF_PAGE) for name in page.anchors)
+    total = len(pages_in(page.anchors))
     most = min(total, (parser and parser.max_pages) or total)
     span = page_span(document_of(page), f"{PDF_PAGE}{most}") if most < total else None
     kept = page.model_copy(update={"content": page.content[: span[1]].rstrip()}) if span else page
