@@ -226,6 +226,21 @@ async def test_a_tree_is_opened_and_a_side_column_is_left_alone(read, site):
     assert codes(page) == ["TRUNCATED"] and '"Stuck".' in page.warnings[0].message
 
 
+async def test_fields_give_what_they_hold_now_and_never_a_secret(read):
+    page = await read(
+        "<label>Berth <input id=berth value=Old></label><label>Word <input id=word type=password>"
+        "</label><label>Card <input id=card autocomplete=cc-number></label>"
+        "<label>Deck <select id=deck><option>Lower<option>Upper</select></label>"
+        "<div><input id=box type=checkbox style='opacity:0;position:absolute'>"
+        "<label for=box>Remind me</label></div>",
+        "berth.value = 'North'; word.value = word.defaultValue = card.value = 'secret';"
+        "deck.value = 'Upper'; box.checked = true",
+        main_content=False,
+    )
+    assert all(each in page.content for each in ("North", "Upper", "Remind me (checked)"))
+    assert not re.search("Old|Lower|secret", page.content)
+
+
 SIGNS = {
     "role": "<div id=sign role=progressbar style='height:4px'></div>",
     "name": "<svg id=sign aria-label='Running...' width=20 height=20></svg>",

@@ -114,7 +114,7 @@ const isOpenToView = (box) =>
 /** What a reader sees of a box, to tell whether a press has changed it. */
 function viewOf(box) {
   if (!box || NOT_TEXT.has(box.localName) || !isOpenToView(box)) return "";
-  const pictures = findAll("img, video, iframe", box).filter(isShown);
+  const pictures = findAll("img, video, iframe, canvas", box).filter(isShown);
   const text = box.innerText?.trim() || textOf(box, (each) => !isOpenToView(each));
   return [text, ...pictures.map((each) => `<${each.src}>`)].join("\n").trim();
 }

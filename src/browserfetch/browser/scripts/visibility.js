@@ -124,6 +124,8 @@ function arrangement(element, style, display) {
 /** Content that fades in when reached keeps its place in the flow, and has a way to appear. */
 function faded({ element, style, page }, position) {
   if (style.opacity > 0.02 || element === page.root) return null; // See stopPainting.
+  // A checkbox that lies unseen over a drawing of itself is still there to be clicked.
+  if (element.type === "checkbox" && element.offsetWidth > 10) return null;
   const inFlow = position === "static" || position === "relative";
   const animated = parseFloat(style.transitionDuration) > 0 || style.animationName !== "none";
   const appears = animated || style.transform !== "none" || revealedOnScroll.has(element);
