@@ -15,7 +15,7 @@ from browserfetch.document.excerpt.terms import all_terms, stem, terms, words
 
 _SATURATION = 1.0
 _LENGTH_PENALTY = 0.3
-_OWN_HEADING = 1.5
+_OWN_HEADING = 2.0
 _HIGHER_HEADING = 0.5
 _PAIR = 0.3
 

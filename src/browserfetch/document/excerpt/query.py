@@ -98,9 +98,10 @@ def content_words(text: str, languages: Sequence[str]) -> dict[str, float]:
         for run in (_SCRIPT_RUN.findall(word) if is_unspaced(word) else [word])
     ]
     found = {word: weight for word in typed if (weight := _weight(word, languages))}
-    if languages[0] == "de" and any(word.istitle() for word in typed[1:]):
-        # German capitals mark the nouns, which carry the subject.
+    if languages[0] == "de" and (nouns := [word for word in typed[1:] if word.istitle()]):
+        # German capitals mark the nouns, which carry the subject. "Zeit" is then no stop word.
         found |= {word: min(found[word], _VERB_WEIGHT) for word in found if word.islower()}
+        found |= dict.fromkeys(nouns, 1)
     return found or ({} if operators(text) else dict.fromkeys(typed, 1))
 
 
