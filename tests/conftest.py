@@ -38,11 +38,23 @@ def policy():
     return Policy(allow_private=ALLOWED)
 
 
-@pytest.fixture(scope="module")
+@pytest.fixture(scope="session")
 async def fetcher(policy):
-    """Shared by a module's tests. Its cache lasts, and each test's site has a port of its own."""
+    """One for each worker, and so one Chromium. Its cache lasts, but each site has a new port."""
     async with Fetcher(policy) as shared:
         yield shared
+
+
+@pytest.fixture(scope="module")
+async def no_shared_browser(anyio_backend, fetcher):
+    await fetcher.aclose()
+
+
+def pytest_collection_modifyitems(items):
+    """A module that counts processes or sockets starts without those of the modules before it."""
+    for item in items:
+        if "psutil" in vars(item.module):
+            item.fixturenames[:0] = ["anyio_backend", "no_shared_browser"]
 
 
 @pytest.fixture
