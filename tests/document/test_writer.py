@@ -10,16 +10,19 @@ from browserfetch.document.blocks import (
     Heading,
     Item,
     List,
+    Markdown,
     Merged,
     Paragraph,
     Quote,
     Span,
     Table,
 )
+from browserfetch.document.layout import CELL_END, ROW_END
 from browserfetch.document.links import figures_in, with_targets, words_of
 from browserfetch.document.writer import write
 from browserfetch.readers.html.read import read_html
 from browserfetch.readers.markdown.layout import layout_of
+from browserfetch.readers.markdown.tables import tables_in
 
 PAGES = sorted((Path(__file__).parents[1] / "readers" / "pages").glob("*.html"))
 PICTURE = Span("link", [Span("image", ["A [b]"], "/a.png")], "/big.png")
@@ -85,3 +88,22 @@ def test_the_reader_finds_what_the_writer_noted(path):
     noted, found = document.layout, layout_of(document.content, markdown=True)
     assert (noted.blocks, noted.frames) == (found.blocks, found.frames)
     assert noted.links == [link for link in found.links if link.kind != "address"]
+    assert tables_in(noted) == tables_in(found)
+
+
+def test_the_writer_notes_the_words_of_each_cell():
+    marked = ["340", Span("link", ["2"], "/n"), " ", Span("strong", ["a|b"]), Span("note", ["1"])]
+    listing = [Span("listing", ["if x:"]), BREAK, Span("listing", ["  y"])]
+    pictured = ["a", BREAK, Span("image", [""], "/i.png"), BREAK, Span("math", [r"\pi"])]
+    layout = write([Table([["A", "*B*", "C"], [marked, listing, pictured]])]).layout
+    rows = [["A", "*B*", "C"], ["340^2 a|b[^1]", "if x:\n  y", "a\n$\\pi$"]]
+    assert [row.split(CELL_END) for row in layout.parts[0].cells.split(ROW_END)] == rows
+    assert tables_in(layout) == tables_in(layout_of(layout.text, markdown=True))
+
+
+def test_an_authors_markdown_keeps_its_layout_in_a_list():
+    own = layout_of("See [a](/a).\n\n[B](/b) | C\n-|-\n1 | 2\n\n- ![d](/d.png)", markdown=True)
+    noted = write([List([Item([Markdown(own, [Span("code", ["x"]), ": "])])])]).layout
+    found = layout_of(noted.text, markdown=True)
+    assert noted.text.startswith("- `x`: See [a](/a).\n\n  [B](/b) | C\n  -|-")
+    assert (noted.parts, noted.links) == (found.parts, found.links)

@@ -11,11 +11,13 @@ MAX_REPEATED_TEXT = 300
 MAX_PADDING = 20
 """Spans stop counting once the grid has this many times more cells than the table."""
 
+Rows = list[list[str]]
 
-def grid_of(table: Table, write: Callable[[Line], str]) -> list[list[str]]:
-    """The header, then the other rows. A cell is repeated in each row that it spans."""
+
+def grid_of(table: Table, write: Callable[[Line], str]) -> tuple[Rows, Rows]:
+    """The header rows, and the others. A cell is repeated in each row that it spans."""
     head = table.header_rows
-    lines: list[list[str]] = []
+    lines: Rows = []
     hanging: dict[int, tuple[str, int]] = {}
     budget = MAX_PADDING * sum(map(len, table.rows)) + MAX_COLUMNS
     for index, row in enumerate(table.rows):
@@ -45,18 +47,17 @@ def grid_of(table: Table, write: Callable[[Line], str]) -> list[list[str]]:
     return _squared(lines, head)
 
 
-def _squared(lines: list[list[str]], head: int) -> list[list[str]]:
+def _squared(lines: Rows, head: int) -> tuple[Rows, Rows]:
     used = sorted({column for line in lines for column, text in enumerate(line) if text})
-    if not used:
-        return []
-    # Markdown has one header row. Short body rows are valid, so sparse ones are not padded.
-    header = [
-        " ".join(dict.fromkeys(line[at] for line in lines[:head] if at < len(line) and line[at]))
-        for at in used
-    ]
-    body = [
-        [line[at] if at < len(line) else "" for at in used[: max(len(line), MAX_PADDING)]]
-        for line in lines[head:]
-        if any(line)
-    ]
-    return [header, *body]
+
+    def cells(line: list[str], columns: list[int]) -> list[str]:
+        return [line[at] if at < len(line) else "" for at in columns]
+
+    # Short body rows are valid, so sparse ones are not padded.
+    body = [cells(line, used[: max(len(line), MAX_PADDING)]) for line in lines[head:] if any(line)]
+    return [cells(line, used) for line in lines[:head] or [[]]], body
+
+
+def header_of(rows: Rows) -> list[str]:
+    """Markdown has one header row, so each column's headings are joined."""
+    return [" ".join(dict.fromkeys(filter(None, column))) for column in zip(*rows, strict=True)]

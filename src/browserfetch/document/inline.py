@@ -16,6 +16,7 @@ _LINK, _IMAGE, _FIGURE, _MIDDLE, _LINK_END, _IMAGE_END, _FIGURE_END = "\1\2\3\4\
 _BRACKETS = dict(zip("\1\2\3\4\5\6\7", "[![]))]", strict=True))
 _TARGETS = re.compile(f"{_MIDDLE}\\(([^{_LINK_END}{_IMAGE_END}]*+).")
 _FIGURES = re.compile(f"{_FIGURE}[^{_FIGURE_END}]*+.")
+_BETWEEN_DIGITS = re.compile(rf"(?<=\d){_LINK}(?=\d)")
 _SEAMS = frozenset(("![", f"!{_LINK}", f"!{_FIGURE}", "](", f"{_FIGURE_END}(", "[^", "~~"))
 """Pairs of characters that make markup if two pieces bring them together."""
 _MERGING = frozenset(("strong", "em", "del", "code"))
@@ -158,6 +159,25 @@ class TextLines:
 
     def note(self, label: str) -> str:
         return f"[{label}]"
+
+
+class CellLines(TextLines):
+    """Writes a cell for `Page.tables`, as the Markdown reader would read it."""
+
+    def cell(self, line: Line) -> str:
+        # A linked digit after a number is a footnote's mark.
+        return _BETWEEN_DIGITS.sub("^", self.unbroken(line, "\n")).replace(_LINK, "").strip()
+
+    def _spell(self, span: Span, text: str) -> str:
+        if span.kind == "math":
+            return syntax.math(text, display=False)
+        return _LINK + text if span.kind == "link" else super()._spell(span, text)
+
+    def _code(self, text: str) -> str:
+        return _LINK + text  # Any mark will do to keep its indentation.
+
+    def note(self, label: str) -> str:
+        return f"[^{label}]"
 
 
 class MarkdownLines(TextLines):

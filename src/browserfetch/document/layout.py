@@ -15,6 +15,9 @@ PartKind = Literal[
     "paragraph", "heading", "label", "definition", "code", "verbatim", "table", "rule"
 ]
 
+CELL_END, ROW_END = "\f", "\r"
+"""No written text holds either."""
+
 _FENCE = re.compile(r"`+|~+")
 _DELIMITED = ("text/csv", "application/csv", "text/tab-separated-values")
 _READ_AS_MARKDOWN = re.compile("html|markdown|pdf|officedocument|ms-excel|opendocument|epub|ipynb")
@@ -36,6 +39,8 @@ class Part(NamedTuple):
     """The width of the markers of the lists and quotes that it stands in."""
     title: str = ""
     level: int = 0
+    cells: str = ""
+    """The plain text of a table that a writer laid out. It is one string, to be cheap to keep."""
 
     def moved(self, move: Callable[[int], int]) -> "Part":
         return Part(self.kind, move(self.start), move(self.end), *self[3:])
@@ -87,7 +92,7 @@ class Layout:
     @property
     def size(self) -> int:
         """Roughly the bytes that it holds, apart from the text."""
-        return 200 * len(self.parts) + 350 * len(self.links)
+        return sum(200 + len(part.cells) for part in self.parts) + 350 * len(self.links)
 
     @cached_property
     def blocks(self) -> list[int]:
@@ -163,15 +168,30 @@ class Layout:
         """A stretch with its parts and links. `before` and `after` complete those that it cuts."""
         text, move = before + self.text[start:end] + after, (len(before) - start).__add__
         first, last = (bisect_left(self.parts, at, key=lambda e: e.start) for at in (start, end))
-        parts = [part.moved(move) for part in self.parts[first:last]]
-        if first and (begun := self.parts[first - 1]).end > start:
-            indent = max(0, before.find(self.text[begun.start + begun.indent]))
-            parts.insert(0, Part(begun.kind if before else "paragraph", 0, move(begun.end), indent))
-        total = len(text.rstrip("\r\n"))
-        parts = [e._replace(end=total) if e.end > move(end) else e for e in parts]
+        first -= first > 0 and self.parts[first - 1].end > start
+        total, parts = len(text.rstrip("\r\n")), []
+        for part in self.parts[first:last]:
+            kept = part.moved(move)
+            if part.start < start:
+                indent = max(0, before.find(self.text[part.start + part.indent]))
+                kept = Part(part.kind if before else "paragraph", 0, kept.end, indent)
+            if part.start < start or part.end > end:
+                cells = part.cells and self._rows_within(part, start, end)
+                kept = kept._replace(end=total if part.end > end else kept.end, cells=cells)
+            parts.append(kept)
         first, last = (bisect_right(self.links, at, key=lambda e: e.end) for at in (start, end))
         links = [link.moved(move) for link in self.links[first:last] if link.start >= start]
         return Layout(text, parts, links, self.is_markdown)
+
+    def _rows_within(self, table: Part, start: int, end: int) -> str:
+        """The cells of the header and of the rows in a stretch, or none if that cuts a row."""
+        start, end = max(start, table.start), min(end, table.end + 1)
+        cuts = [at for at in (start, end) if table.start < at < table.end]
+        if any("\n" not in self.text[at - 1 : at + 1] for at in cuts):
+            return ""
+        first, last = (self.text.count("\n", table.start, at) for at in (start, end - 1))
+        header, *rows = table.cells.split(ROW_END)
+        return ROW_END.join([header, *rows[max(0, first - 2) : last - 1]]) if last else ""
 
 
 def paragraph(text: str) -> Layout:

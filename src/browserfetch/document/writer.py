@@ -10,11 +10,13 @@ from typing import Any
 from browserfetch.document import blocks as b
 from browserfetch.document import syntax
 from browserfetch.document.characters import one_line, visible
-from browserfetch.document.grid import grid_of
-from browserfetch.document.inline import MarkdownLines, TextLines, paragraphs_of
-from browserfetch.document.layout import Layout, LinkSpan, Part, PartKind
+from browserfetch.document.grid import Rows, grid_of, header_of
+from browserfetch.document.inline import CellLines, MarkdownLines, TextLines, paragraphs_of
+from browserfetch.document.layout import CELL_END, ROW_END, Layout, LinkSpan, Part, PartKind
 from browserfetch.document.model import Document
 from browserfetch.document.outline import MAX_TITLE, MOST_TERMS, Mark, is_label, outline_from
+
+_CELLS = CellLines()
 
 
 def write(
@@ -228,9 +230,23 @@ class _TextWriter:
             self._parts.insert(first, Part("definition", term.start, end, term.indent, title))
 
     def _table(self, block: b.Table) -> None:
-        if rows := grid_of(block, lambda line: self._lines.unbroken(line, self.cell_break)):
-            self._add("table", self._spell_table(rows))
+        words: dict[str, str] = {}
+
+        def write(line: b.Line) -> str:
+            text = self._lines.unbroken(line, self.cell_break)
+            if self.is_markdown and text not in line[:1]:
+                words[text] = _CELLS.cell(line)
+            return text
+
+        head, body = grid_of(block, write)
+        if header := header_of(head):
+            self._add("table", self._spell_table([header, *body]))
             self._captions += filter(None, [one_line(block.caption)])
+            if words:
+                head, body = ([[*map(words.get, r, r)] for r in rows] for rows in (head, body))
+            if self.is_markdown:
+                cells = ROW_END.join(map(CELL_END.join, [header_of(head), *body]))
+                self._parts[-1] = self._parts[-1]._replace(cells=cells)
 
     def _markdown(self, block: b.Markdown) -> None:
         layout, lead, margin = block.layout, self._lines.written(block.lead), len(self._margin)
@@ -243,7 +259,7 @@ class _TextWriter:
             return first + at + margin * bisect_right(lines, at)
 
         self._links += [link.moved(move) for link in layout.links]
-        for kind, start, end, indent, title, level in layout.parts:
+        for kind, start, end, indent, title, level, _ in layout.parts:
             at = move(start) - margin if start else whole.start
             indent += margin if start else whole.indent
             end = move(end) if end > start else at
@@ -261,7 +277,7 @@ class _TextWriter:
     def _spell_alert(self, kind: str) -> str:
         return f"{kind.title()}:"
 
-    def _spell_table(self, rows: list[list[str]]) -> str:
+    def _spell_table(self, rows: Rows) -> str:
         return "\n".join("\t".join(row) for row in rows if any(row))
 
 
@@ -294,7 +310,7 @@ class _MarkdownWriter(_TextWriter):
     def _spell_alert(self, kind: str) -> str:
         return f"[!{kind}]"
 
-    def _spell_table(self, rows: list[list[str]]) -> str:
+    def _spell_table(self, rows: Rows) -> str:
         lines = [" | ".join([cell.replace("|", "\\|") for cell in row]) for row in rows]
         lines.insert(1, " | ".join(["---"] * len(rows[0])))
         return "\n".join([f"| {line} |" for line in lines])

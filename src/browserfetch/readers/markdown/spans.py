@@ -84,7 +84,8 @@ def _gather(tokens: "list[Token]", words: list[str]) -> None:
             _gather(token.children, words)
         elif token.type == "html_inline":
             tag = re.sub(r"\s*/>", ">", text.lower())
-            words += filter(None, [_TAGS.get(tag)])
+            if tag in _TAGS and not (tag == "<br>" and words[-1:] == ["\n"]):
+                words.append(_TAGS[tag])
             opens = opens or tag == "<sup>"
         elif token.type in ("softbreak", "hardbreak"):
             words.append(" ")

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable
 from typing import Any
 
-from browserfetch.document.layout import Layout, Part
+from browserfetch.document.layout import CELL_END, ROW_END, Layout, Part
 from browserfetch.document.model import Table
 from browserfetch.readers.markdown.layout import layout_of
 from browserfetch.readers.markdown.spans import plain
@@ -56,9 +56,12 @@ class _Tables:
         return [first, *(line.lstrip("> \t") for line in rest)]
 
     def _rows(self, part: Part) -> list[list[str]]:
-        header, *rest = map(self._cells, self._lines(part))
-        body = [(row + [""] * len(header))[: len(header)] for row in rest[1:]]
-        return [header, *body] if rest else []  # A piece may end within the header.
+        if part.cells:
+            rows = [row.split(CELL_END) for row in part.cells.split(ROW_END)]
+        else:
+            lines = self._lines(part)  # A piece may end within the header.
+            rows = [*map(self._cells, [lines[0], *lines[2:]])] if lines[1:] else []
+        return [(row + [""] * len(rows[0]))[: len(rows[0])] for row in rows]
 
     def _cells(self, line: str) -> list[str]:
         cells = _CELL_EDGE.split(line.strip())
