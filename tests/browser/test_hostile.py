@@ -95,7 +95,7 @@ async def outcome_of(fetcher, url):
             return error.code
 
 
-async def beside_a_good_fetch(fetcher, site, other_site, url, relaunches=0):
+async def beside_a_good_fetch(fetcher, site, other_site, url):
     launches = fetcher.stats().launches
     good = fetcher.fetch(other_site.add("/good", app(script="fetch('/echo?delay=0.5')")))
     outcome, page = await asyncio.gather(outcome_of(fetcher, url), good)
@@ -104,8 +104,7 @@ async def beside_a_good_fetch(fetcher, site, other_site, url, relaunches=0):
     await anyio.sleep(0.2)
     connections = site.connections
     assert has_prose(await fetcher.fetch(f"{other_site.url}/good", fresh=True))
-    assert site.connections == connections
-    assert fetcher.stats().launches <= launches + relaunches
+    assert (site.connections, fetcher.stats().launches) == (connections, launches)
     return outcome
 
 
@@ -121,10 +120,7 @@ async def test_a_hostile_page_is_never_a_plain_success(fetcher, site, other_site
     site.add("/loop", status=302, headers={"Location": "/loop"})
     other_site.add("/spin", f"<p>Framed</p><script>{SPIN}</script>")
     url = site.add("/", PAGES[name].replace("OTHER", other_site.url))
-    # The call that closes a tab queues behind a flood's events. On a busy machine that can outlast
-    # its limit, and then the pool replaces the browser.
-    relaunches = 1 if name.startswith("a flood") else 0
-    outcome = await beside_a_good_fetch(fetcher, site, other_site, url, relaunches)
+    outcome = await beside_a_good_fetch(fetcher, site, other_site, url)
     found = {outcome} if isinstance(outcome, str) else set(codes(outcome))
     assert found and found <= OUTCOMES[name]
     if "NOT_SETTLED" in found:

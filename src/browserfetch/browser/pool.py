@@ -21,7 +21,7 @@ from typing import Any
 from playwright.async_api import Error
 
 from browserfetch.browser.chromium import CLOSE_SECONDS, Chromium
-from browserfetch.browser.tab import Tab
+from browserfetch.browser.tab import Tab, quietly
 from browserfetch.errors import BrowserLost, BrowserUnavailable
 from browserfetch.policy.rules import Reach
 from browserfetch.settings import Settings
@@ -242,13 +242,17 @@ class Pool:
             await self._close(tab)
 
     async def _close(self, tab: Tab) -> None:
+        closing = asyncio.create_task(quietly(tab.close()))
         try:
-            with suppress(Error):
-                async with asyncio.timeout(CLOSE_SECONDS * 3):
-                    await tab.close()
+            if (await asyncio.wait([closing], timeout=CLOSE_SECONDS * 3))[1]:
+                # The call may be queued behind a flood of events. A ping's answer comes after them.
+                await tab.chromium.ping()
+            await asyncio.wait_for(closing, CLOSE_SECONDS)
         except TimeoutError:
             logger.warning("A page would not close, so the browser is being replaced.")
             tab.chromium.kill()
+        finally:
+            closing.cancel()
 
     async def _start(self, chromium: Chromium) -> None:
         try:
