@@ -210,6 +210,15 @@ async def test_a_first_search_in_an_outage_does_not_stand_for_the_site(fetcher, 
     assert "40 crowns" in (await fetcher.search(url, "ticket")).content
 
 
+async def test_a_chapter_on_maintenance_is_doubted_only_once(fetcher, site, shop):
+    site.add("/", page("Home", "", "prices", "hours", "care"))
+    site.add("/care", page("Routine maintenance"))
+    assert (await fetcher.index(shop)).complete
+    for _ in range(3):
+        assert (await fetcher.search(shop, "ticket")).complete
+    assert len(site.requests("/care")) == 2
+
+
 @pytest.mark.parametrize("status", [401, 403, 404, 302])
 async def test_a_page_that_is_now_denied_is_not_quoted(fetcher, site, shop, wait, status):
     site.add("/login", "<title>Sign in</title><form><input type=password></form>")

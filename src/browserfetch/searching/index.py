@@ -32,10 +32,10 @@ from browserfetch.results import document_of
 from browserfetch.searching.entries import Vocabulary, entries_of, language_of_page
 from browserfetch.searching.link_texts import address_text, distinct, link_texts_of
 from browserfetch.searching.rows import (
-    COPY,
     FAILED,
     MIGRATED,
     NOTICE,
+    UNSURE,
     LinkText,
     SiteFacts,
     State,
@@ -213,7 +213,7 @@ class Index(Memory):
         page = step.page if key == step.keys[-1] else None
         state: State = ("read" if is_whole(page) else "in part") if page else _state_of(step)
         visit = Visit(key, step.url, state, entries=[], links=list(step.links), access=self._access)
-        visit = visit._replace(read_at=step.read_at, doubt=_doubt_of(step))
+        visit = visit._replace(read_at=step.read_at, doubt=_doubt_of(step, before))
         # What the site now denies this caller is never quoted, even if it might come back.
         if before and verdict and verdict.action == "keep" and not _is_refused(step, before):
             if verdict.why:
@@ -228,9 +228,9 @@ class Index(Memory):
             version = step.dropped.version if step.dropped else ""
             return visit._replace(title=title, version=version, links=[*leads_to, *step.links])
         is_same = before and (before.version, before.state) == (page.version, "no page")
-        if before and is_same and before.doubt == COPY and self._samples:
+        if before and is_same and before.doubt == UNSURE and self._samples:
             # It is a copy still, of a page that this walk has not come to.
-            self.store.set_doubt(before.id, COPY, step.read_at)
+            self.store.set_doubt(before.id, UNSURE, step.read_at)
             return None
         had = before and before.is_read and (before.title, before.version)
         needs_entries = self._passages and had != (page.title, page.version)
@@ -279,9 +279,9 @@ def _state_of(step: Step) -> State:
     return "left out" if step.reason.endswith(DISALLOWED) else "no page"
 
 
-def _doubt_of(step: Step) -> str:
+def _doubt_of(step: Step, before: StoredPage | None) -> str:
     """Marks a first reading that may be an outage's, so that a later search asks again."""
     page = step.page or step.dropped
     if page and may_be_notice(page):
-        return NOTICE
-    return COPY if step.dropped and not (step.redirected or step.superseded) else ""
+        return UNSURE if before and before.version == page.version else NOTICE
+    return UNSURE if step.dropped and not (step.redirected or step.superseded) else ""

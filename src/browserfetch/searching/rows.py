@@ -10,8 +10,9 @@ PAGE_SHIFT, SECTION_SHIFT = 32, 16
 
 MIGRATED = "1:"
 """Starts the version of a page whose passages format 1 has cut, so that they are cut again."""
-NOTICE, COPY = "notice", "copy"
-"""The doubts of a first reading: it has the words of an outage, or the text of another page."""
+NOTICE, UNSURE = "notice", "unsure"
+"""The doubts of a first reading. One with the words of an outage is asked for by the next search.
+If it stays the same, or has the text of another page, it is asked for whenever it is stale."""
 FAILED = "failed"
 """The doubt of a page that keeps its text, since the last request for it failed."""
 
