@@ -1,3 +1,4 @@
+import os
 import shlex
 import sys
 from collections import Counter
@@ -104,7 +105,7 @@ def _check_flags(
     if folder is None and (diff or not (only_list or as_csv or values["chunks"])):
         others = "" if diff else ", or --list to print the URLs only, or --chunks or --csv"
         raise click.UsageError(f"Give a folder with -o DIR{others}.")
-    if folder and folder.is_file():
+    if folder and os.path.isfile(folder):  # noqa: PTH113  (Path raises for a name too long.)
         raise click.UsageError(f"{folder} is a file. Give a folder with -o DIR.")
 
 

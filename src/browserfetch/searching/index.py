@@ -74,11 +74,17 @@ class Index(Memory):
         """Why pages were not replaced by what the site gave."""
         self._access, self._passages = access, passages
         self._recipe = f"{browserfetch.__version__} {access}"
+        self._view: View | None = None
+        """The last one, until something is stored."""
         self._unsaved: dict[str, Record] = {}
         self._words, self._samples = Vocabulary(), False
 
     def view(self, root: str = "", prefix: str = "") -> View:
         """Follows the stored links from the sitemaps' pages and the start, or from `root`."""
+        self._view = self._view or self._follow_links(root, prefix)
+        return self._view
+
+    def _follow_links(self, root: str, prefix: str) -> View:
         if self.site is None or not self.site.home:
             return View([], [])
         root, prefix = root or self.site.home, prefix or self.site.prefix
@@ -137,6 +143,7 @@ class Index(Memory):
         with self.store.transaction(write=True):
             known = self.store.site() or SiteFacts(split(self.start).url, "")
             self.site = known._replace(**changes)
+            self._view = None
             if self.site != known:
                 self.store.note(self.site)
 
@@ -147,7 +154,7 @@ class Index(Memory):
             known = self.store.target_ids(list(texts))
             self.store.add_link_texts(text for key, text in texts.items() if key not in known)
             self.store.set_listed(list(texts), only=only)
-        self.changes += 1
+        self.changes, self._view = self.changes + 1, None
 
     def save(self, steps: list[Step], scope: Scope) -> None:
         """Stores what `replacing` allows of the steps, in one transaction."""
@@ -156,7 +163,7 @@ class Index(Memory):
         for key, step, before in cases:
             if before and before.is_read and not _is_unchanged(step, before):
                 update.judge(key, step, self._stored(before))
-        verdicts = update.verdicts()
+        verdicts, self._view = update.verdicts(), None
         visits = [self._visit(*case, verdicts.get(case[0])) for case in cases]
         texts = [LinkText(each.key, each.url, "", "") for each in visits if each]
         for key, step, before in cases:

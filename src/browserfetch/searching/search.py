@@ -199,8 +199,8 @@ class _Search:
         spares.sort(key=lambda page: page.read_at)
         # With no passage to show, any page may be the one that has changed.
         old = {it.id: it for it in stale if it.is_read and (not result.passages or it.age > WEEK)}
-        targets = [Target(it.id, it.key, it.url, it.title) for it in old.values()]
-        spares += [old[it.id] for it in by_promise(self._index.store, targets, self._question)]
+        if targets := [Target(it.id, it.key, it.url, it.title) for it in old.values()]:
+            spares += [old[it.id] for it in by_promise(self._index.store, targets, self._question)]
         return list(dict.fromkeys(due + spares))[: max(len(due), ROUND)]
 
     def _rank(self, view: View, note: str = "", *, is_final: bool = False) -> SearchResult:
