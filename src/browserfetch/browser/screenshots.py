@@ -1,4 +1,4 @@
-"""Takes screenshots of a loaded page: its viewport, or an element or all of it in tiles.
+"""Takes screenshots of a loaded page: its viewport, a figure, or overlapping tiles.
 
 Tiles come from scrolling, since one tall capture takes gigabytes and misses inner scrollers.
 What must hold: the tiles show every row, or a warning names what they leave out. scripts/tiles.js
@@ -14,10 +14,11 @@ from typing import Any, NamedTuple
 import anyio
 from playwright.async_api import Error
 
+from browserfetch.browser import storage
 from browserfetch.browser.readiness import settle
 from browserfetch.browser.visit import Visit
 from browserfetch.browser.world import Hung, Navigated, ScriptFailed, World
-from browserfetch.errors import InvalidOption, NoMatch
+from browserfetch.errors import InvalidOption, NoMatch, PageCrashed, TooLarge
 from browserfetch.options import ScreenshotOptions
 
 MAX_PLACINGS = 8
@@ -30,6 +31,11 @@ _HURRIED = (
     "There was no time to scroll through all the earlier tiles, so these may not join them. "
     "A longer timeout may help."
 )
+MAX_SIDE = 12_000
+"""CSS pixels. The browser needs memory for all of a capture at once."""
+MAX_CAPTURES = 10
+"""Of a figure that keeps changing."""
+PAUSE_SECONDS = 0.15
 
 
 class Tile(NamedTuple):
@@ -158,3 +164,48 @@ class _Tiler:
             warn("TRUNCATED", f"{name} scrolls sideways and is cut. Set a wider viewport.")
         if framed["more"]:
             warn("FEED_CUT", _MORE)
+
+
+async def photograph_figure(visit: Visit, selector: str, max_side: int) -> bytes:
+    """Returns a PNG of the whole figure."""
+    try:
+        return await _figure_at_rest(visit, selector, max_side)
+    except (Error, Hung, Navigated, ScriptFailed) as error:
+        raise PageCrashed("The page would not hold still to be photographed.") from error
+
+
+async def collect_cookies(visit: Visit) -> None:
+    with suppress(Error):
+        await storage.collect(visit.tab, visit.plan.credentials, visit.url.origin, acted=False)
+
+
+async def _figure_at_rest(visit: Visit, selector: str, max_side: int) -> bytes:
+    """Charts animate as they come into view, so it is taken until it stays the same."""
+    world = visit.world
+    visit.interceptor.may_navigate = False
+    valid = await world.call("isValidSelector", selector)
+    if not (valid and await world.call("showFigure", selector)):
+        raise NoMatch("It is not on the page once that has loaded.")
+    if not visit.cut_short:
+        await world.call("nextFrame")
+        await settle(world, visit.traffic, first=False)
+    picture = await _capture_figure(visit, max_side)
+    for _ in range(MAX_CAPTURES - 1):
+        await anyio.sleep(PAUSE_SECONDS)
+        earlier, picture = picture, await _capture_figure(visit, max_side)
+        if picture == earlier:
+            break
+    return base64.b64decode(picture)
+
+
+async def _capture_figure(visit: Visit, max_side: int) -> str:
+    clip = await visit.world.call("frameFigure")
+    fits, sides = clip.pop("fits"), (clip["width"], clip["height"])
+    if min(sides) < 2:
+        raise NoMatch("The page draws nothing there.")
+    if max(sides) > MAX_SIDE:
+        raise TooLarge(f"It is over {MAX_SIDE:,} pixels long. A screenshot gives it in tiles.")
+    clip["scale"] = min(1, max(max_side / max(sides), 2 / min(sides)))
+    request = {"format": "png", "clip": clip, "captureBeyondViewport": not fits}
+    data: str = (await visit.tab.session.send("Page.captureScreenshot", request))["data"]
+    return data

@@ -31,13 +31,13 @@ def _joined(folder: str, parts: str, exports: str = "", prelude: str = "") -> st
 
 HOOKS = _joined(
     "scripts/hooks",
-    "channel pending listeners requests prefetch streams sources muting",
+    "channel pending listeners requests prefetch streams sources",
     prelude=_ORIGINALS,
 )
 LIBRARY = f"globalThis.{NAME} ??= " + _joined(
     "scripts",
     "dom soft_navigation readiness visibility code figures snapshot losses "
-    "busy panels tabs folds rows grids pagers joining scrolling unfold overlays boxes tiles",
+    "busy panels tabs folds grids pagers turning scrolling unfold overlays boxes tiles",
     "advance, pulse, stopPainting, isPresent, isValidSelector, unfold, snapshot, frameElements, "
     "scrollToEnd, nextFrame, prepare, showTile, frameTile, leave, navigateSoftly, leftOver, "
     "skipTiles, rowsOutOfView, stretchFrame, snapshotIfShort, showFigure, frameFigure, outerHtml, "

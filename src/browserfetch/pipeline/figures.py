@@ -93,7 +93,7 @@ async def photograph_drawn(
     job: Job, options: FetchOptions, visit: "Visit", document: Document
 ) -> dict[str, Image | None]:
     """Photographs drawn figures while the page is still open, as the caller's actions left it."""
-    from browserfetch.browser.figures import collect_cookies
+    from browserfetch.browser.screenshots import collect_cookies
 
     cache = FigureCache(visit.url, inline=document.inline_images)
     collector = _Collector(options, cache, figures_in(with_layout(document).laid_out())[:MAX_TRIED])
@@ -146,7 +146,7 @@ class _Collector:
                         group.start_soon(self._load, job, mark, slots)
 
     async def photograph(self, job: Job, marks: list[FigureMark], visit: "Visit") -> None:
-        from browserfetch.browser.figures import photograph_figure
+        from browserfetch.browser.screenshots import photograph_figure
         from browserfetch.images.fit import fit_tile
 
         limits = self._options.limits

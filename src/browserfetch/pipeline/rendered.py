@@ -133,7 +133,7 @@ async def _read_pdf(job: Job, options: FetchOptions, url: Url, address: str) -> 
 
 
 async def _descriptions(job: Job, visit: "Visit") -> list[consoles.Description]:
-    from browserfetch.browser.payloads import payloads
+    from browserfetch.browser.snapshot import payloads
 
     source, base = visit.document, visit.url.href
     found = await consoles.embedded(job, decode(source.body, source.content_type, "html"), base)

@@ -88,7 +88,6 @@ function stepTo(element) {
 }
 
 let shownFigure = null;
-const force = (element, name, value) => element.style?.setProperty(name, value, "important");
 
 /** Brings a figure into view, out of a closed panel if need be. False if there is none. */
 function showFigure(selector) {
@@ -96,8 +95,8 @@ function showFigure(selector) {
   shownFigure = found.find(isShown) ?? found[0];
   for (let each = shownFigure; each && !isShown(shownFigure); each = parentOf(each)) {
     if (each.localName === "details") each.open = true;
-    if (getComputedStyle(each).display === "none") force(each, "display", "block");
-    force(each, "visibility", "visible");
+    if (getComputedStyle(each).display === "none") restyle(each, { display: "block" });
+    restyle(each, { visibility: "visible" });
   }
   shownFigure?.scrollIntoView({ block: "center", inline: "center", behavior: "instant" });
   return !!shownFigure;
@@ -109,13 +108,13 @@ function frameFigure() {
   for (const each of findAll(":not(pre *, svg *)")) {
     const floats = /fixed|sticky/.test(getComputedStyle(each).position);
     if (floats && !isInside(each, shownFigure))
-      force(each, "opacity", isInside(shownFigure, each) ? "1" : "0");
+      restyle(each, { opacity: isInside(shownFigure, each) ? "1" : "0" });
   }
   for (let each = shownFigure; each && each !== document.body; each = parentOf(each)) {
     const [inner, outer] = [shownFigure.getBoundingClientRect(), each.getBoundingClientRect()];
     if (inner.width > outer.width + 2 || inner.height > outer.height + 2)
-      force(each, "overflow", "visible");
-    if (getComputedStyle(each).opacity === "0") force(each, "opacity", "1");
+      restyle(each, { overflow: "visible" });
+    if (getComputedStyle(each).opacity === "0") restyle(each, { opacity: "1" });
   }
   const { left, top, right, bottom, width, height } = shownFigure.getBoundingClientRect();
   const fits = left >= 0 && top >= 0 && right <= innerWidth && bottom <= innerHeight;

@@ -4,7 +4,7 @@ const CONSENT_WORDS = /cookie|consent|gdpr|privacy|datenschutz|confidentialit|pr
 const CONSENT_ANSWER =
   /accept|agree|allow|reject|decline|got it|understand|\bok|akzept|zustimm|acept|accet/i;
 
-const hide = (element) => element.style.setProperty("display", "none", "important");
+const hide = (element) => restyle(element, { display: "none" });
 const positionOf = (element) => getComputedStyle(element).position;
 const floating = () =>
   findAll(":not(pre *)").filter(
@@ -38,9 +38,8 @@ function hideConsent() {
   }
   // A banner often locks scrolling until it is answered.
   for (const root of [document.documentElement, document.body]) {
-    if (getComputedStyle(root).overflowY === "hidden")
-      root.style.setProperty("overflow", "visible", "important");
-    if (positionOf(root) === "fixed") root.style.setProperty("position", "static", "important");
+    if (getComputedStyle(root).overflowY === "hidden") restyle(root, { overflow: "visible" });
+    if (positionOf(root) === "fixed") restyle(root, { position: "static" });
   }
 }
 
@@ -69,5 +68,5 @@ function clearFloating({ element, scroller }, keeps) {
 
 function restyle(element, styles) {
   for (const [name, value] of Object.entries(styles))
-    element.style.setProperty(name, value, "important");
+    element.style?.setProperty(name, value, "important");
 }

@@ -1,4 +1,4 @@
-// Finds the controls that page through content in place, and turns their pages:
+// Finds the controls that page through content in place. turning.js turns their pages.
 //
 //   <button>Previous</button> <span>Page 1 of 5</span> <button>Next</button>
 //
@@ -10,6 +10,7 @@ const MAX_TURNED = 200;
 const MAX_FIGURES_TEXT = 80;
 const MAX_BAR_TEXT = 200;
 const MAX_PAGE_NUMBERS = 15;
+const MAX_FIGURES = 10;
 const MAX_NUMBERED = 60;
 const OF = String.raw`(?:\b(?:of|von|de|sur|di|van)\b|из|/)`;
 const COUNT = String.raw`(\d{1,3}(?:[,.\u202f\xa0]\d{3})+|\d{1,9})`;
@@ -33,10 +34,7 @@ const FIELDS = "input:not([type=checkbox], [type=hidden]), select, textarea";
 
 /** Whether a pager is being turned. What its pages hold is not searched for another. */
 let isTurning = false;
-/** Whether the app may change its address in place, as it does for the next slide. */
-let mayChangeAddress = false;
-/** Whether the app was led to another of its addresses, so that it is of no use to a later fetch. */
-let wasLedOn = false;
+/** The steps that are in the document, though they do not show. */
 const revealedSteps = new WeakSet();
 
 const wordsOf = (text) => text.replace(/[^\p{L}\p{N}]+/gu, " ").trim();
@@ -73,7 +71,7 @@ function figuresIn(element) {
   const count = (digits) => Number(digits.replace(/\D/g, ""));
   const [from, to, rows] = text.match(RANGE)?.slice(1).map(count) ?? [];
   if (from <= to && to <= rows) {
-    const size = to === rows && from > 1 ? Math.max(to - from + 1, 1) : to - from + 1;
+    const size = to - from + 1;
     const at = Math.ceil((from - 1) / size) + 1;
     return { element, at, total: at + Math.ceil((rows - to) / size), range: { from, to, rows } };
   }
@@ -102,7 +100,8 @@ function figuresUnder(top) {
       each = figures ? null : each.parentElement;
     }
   }
-  return [...found.values()];
+  // A page of ratings has hundreds, and a pager is at the start or the end of its list.
+  return [...found.values()].filter((_, at, all) => Math.min(at, all.length - at) < MAX_FIGURES);
 }
 
 /** A row of page numbers, of which one is marked. Its figures, and the control of the next page. */
@@ -189,7 +188,8 @@ function pagersIn(top) {
   }
   for (const next of named) if (!pagers.some((pager) => pager.next === next)) pagers.push({ next });
   const placed = pagers.map((pager) => ({ ...pager, scope: scopeOf(pager) }));
-  return placed.filter(({ scope }) => isContent(scope));
+  // A grid counts as read once its rows are, and may still hold its own pager.
+  return placed.filter(({ scope }) => isContent(scope) || shortfalls.has(scope));
 }
 
 /** A page that does not scroll may be a deck, whose figures and controls can be anywhere. */
@@ -213,21 +213,23 @@ function barOf(box, parts) {
   return lengthOf(bar) <= MAX_BAR_TEXT && height < 150 ? bar : parts[0];
 }
 
-/** Whether most of the scope's text is in like rows, one under another. */
-function holdsList(scope) {
+/** Whether much of the scope's text is in like rows. Unless they are a "page", they must stack. */
+function holdsList({ scope, figures }) {
   const kindOf = (each) => `${each.localName} ${each.role}`;
-  const isList = (box) => {
-    if (box.childElementCount < 2 || lengthOf(box) < lengthOf(scope) / 3) return false;
-    return [...Map.groupBy(box.children, kindOf).values()].some((all) => {
-      const rows = all.filter((each) => /\p{L}/u.test(each.textContent) && isOpenToView(each));
-      if (rows.reduce((sum, each) => sum + lengthOf(each), 0) < lengthOf(scope) / 3) return false;
-      if (rows.length < (rows[0]?.matches(ROWS) ? 2 : 3)) return false;
-      const [first, last] = [rows[0], rows.at(-1)].map((each) => each.getBoundingClientRect());
-      const areAlike = rows[0].matches(ROWS) || rows[1].classList[0] === rows[2].classList[0];
-      const isForm = !rows[0].matches(ROWS) && rows.some((each) => each.querySelector(FIELDS));
-      return last.top >= first.bottom - 1 && areAlike && !isForm && !rows[0].matches("p");
-    });
+  const much = lengthOf(scope) / 3;
+  const areRows = (like) => {
+    const rows = like.filter((each) => /\p{L}/u.test(each.textContent) && isOpenToView(each));
+    if (rows.length < 2 || rows.reduce((sum, each) => sum + lengthOf(each), 0) < much) return false;
+    if (rows[0].matches(ROWS)) return true;
+    const [first, last] = [rows[0], rows.at(-1)].map((each) => each.getBoundingClientRect());
+    const areAlike = rows.length > 2 && rows[1].classList[0] === rows[2].classList[0];
+    const isFormOrProse = rows[0].matches("p") || rows.some((each) => each.querySelector(FIELDS));
+    return areAlike && !isFormOrProse && (figures?.unit === "page" || last.top >= first.bottom - 1);
   };
+  const isList = (box) =>
+    box.childElementCount > 1 &&
+    lengthOf(box) >= much &&
+    [...Map.groupBy(box.children, kindOf).values()].some(areRows);
   return !!findAll("[role=grid]", scope).length || [scope, ...blocksIn(scope)].some(isList);
 }
 
@@ -238,7 +240,10 @@ function* readPagers(top) {
     const { next, figures, scope } = pager;
     if ([...done].some((each) => isInside(scope, each)) || !scope.isConnected) continue;
     if (figures ? figures.total < 2 : isDisabled(next)) continue;
-    const isList = figures?.range || (figures?.unit !== "step" && holdsList(scope));
+    const isList =
+      figures?.range ||
+      figures?.total > MAX_TURNED ||
+      (figures?.unit !== "step" && holdsList(pager));
     if (!(isList ? isPagerOfList(pager) : isPagerOfSteps(pager))) continue;
     done.add(scope);
     isTurning = true;
@@ -272,7 +277,7 @@ function isPagerOfSteps({ next, figures, scope }) {
 
 /** The steps, if the document has them all: like boxes, of which most are hidden or off to a side. */
 function stepsInDocument({ figures, scope }) {
-  const area = scope.getBoundingClientRect();
+  const [area, length] = [scope.getBoundingClientRect(), lengthOf(scope)];
   const isAway = (each) => {
     const { left, right, width } = each.getBoundingClientRect();
     const isFaded = Number(getComputedStyle(each).opacity) < 0.05;
@@ -285,8 +290,8 @@ function stepsInDocument({ figures, scope }) {
       const steps = like.filter((each) => holdsSomething(each) && !each.matches(NOT_A_STEP));
       const shown = steps.filter((each) => !isAway(each));
       const areas = shown.reduce((sum, each) => sum + areaOf(each), 0);
-      const isMostOfIt = areas > areaOf(scope) / 3 || lengthOf(box) > lengthOf(scope) * 0.7;
-      if (!shown.length || shown.length === steps.length || !isMostOfIt) continue;
+      if (!shown.length || shown.length === steps.length) continue;
+      if (areas < areaOf(scope) / 3 && lengthOf(box) < length * 0.7) continue;
       // A deck may group its slides in stacks.
       const count = steps.flatMap((each) => [each, ...each.querySelectorAll("section")]).length;
       const isAll = figures
@@ -296,114 +301,4 @@ function stepsInDocument({ figures, scope }) {
     }
   }
   return null;
-}
-
-function* readPages(pager) {
-  const { figures, scope } = pager;
-  const { from, to, rows } = figures?.range ?? {};
-  const shortfall = { kind: "pages", held: 1, declared: figures?.total ?? null };
-  if (rows) Object.assign(shortfall, { rows: to - from + 1, all_rows: rows });
-  shortfall.turns = !!pager.next;
-  shortfalls.set(scope, shortfall);
-  if (pager.next && maxPages > 1) yield* turnPages(pager, shortfall, maxPages);
-  // A grid counts the rows of all its pages.
-  for (const [each, { kind }] of shortfalls) {
-    const isOwn = each instanceof Element && (isInside(each, scope) || !each.isConnected);
-    if (isOwn && kind !== "pages" && kind !== "steps") shortfalls.delete(each);
-  }
-}
-
-function* readSteps(pager) {
-  const { next, figures, scope } = pager;
-  const steps = stepsInDocument(pager);
-  for (const step of steps ?? []) revealedSteps.add(step);
-  if (steps) return;
-  const shortfall = { kind: "steps", held: 1, declared: figures?.total ?? null };
-  shortfalls.set(scope, shortfall);
-  yield* onTrial(function* () {
-    const turned = yield* turnPages(pager, shortfall, MAX_TURNED);
-    const asks = () => wasRefused() || findAll(":invalid, [aria-invalid=true]", scope).length;
-    const isSure = figures ? figures.unit || (next && shortfall.moved) : next && asks();
-    if (!turned && !isSure) shortfalls.delete(scope);
-    return turned;
-  });
-}
-
-/** Reads up to `most` pages, and puts them in the scope's place. Returns whether any was added. */
-function* turnPages(first, shortfall, most) {
-  const findScope = track(first.scope);
-  const scope = () => findScope() ?? first.scope;
-  const isList = shortfall.kind === "pages";
-  const pages = [];
-  let pager = first;
-  const keep = () => {
-    // The figures of one page would be untrue of the joined list.
-    for (const { next, figures } of isList ? pagersIn(scope()) : [])
-      for (const part of [next, figures?.element].filter(Boolean))
-        captures.instead.set(barOf(scope(), [part]), "");
-    pages.push(treeOf(serialize(scope())));
-  };
-  keep();
-  for (let presses = 0; pages.length < most && presses < 5 * most; presses++) {
-    const { next, figures } = pager;
-    // At the last step the same button may send the form.
-    if ((next && isDisabled(next)) || figures?.at >= figures?.total) break;
-    const before = linesOf(scope());
-    if (!(yield* turn(pager))) break;
-    pager = pagersIn(scope()).find((each) => !each.figures === !figures) ?? { isLast: true };
-    const moved = !figures || pager.isLast || pager.figures.at > figures.at;
-    shortfall.moved ||= moved && !!figures;
-    const change = changeIn(scope(), before);
-    if (!change || (!moved && isList) || (!figures && change === "added")) break;
-    if (!moved && pages.length === 1 && findAll(FIELDS, scope()).length) break; // It asks for input.
-    forgetInside(scope());
-    yield* unfoldInside(scope);
-    if (!moved) pages.pop(); // A slide that builds up is kept as it ends.
-    keep();
-    captures.instead.set(scope(), () => joined(pages, isList));
-    shortfall.held = pages.length;
-    const { from, to } = pager.figures?.range ?? {};
-    if (to) shortfall.rows += to - from + 1;
-    const isLast = pager.isLast || (pager.next && isDisabled(pager.next));
-    if (isLast && !first.figures) shortfall.declared = pages.length;
-    else if (pager.figures) shortfall.declared = totalOf(first.figures, pager.figures, pages);
-    if (pager.isLast) break;
-  }
-  if (pages.length > 1) panelsRead.add(scope());
-  return pages.length > 1;
-}
-
-/** A last page is shorter than the rest, and a row of numbers shows only those that are near. */
-const totalOf = (first, now, pages) =>
-  now.range
-    ? first.at -
-      1 +
-      pages.length +
-      Math.ceil((now.range.rows - now.range.to) / (first.range.to - first.range.from + 1))
-    : now.total;
-
-/** Presses Next, or the right arrow key. Returns false if the page tried to go elsewhere. */
-function* turn({ next, figures }) {
-  const [stopped, address] = [navigationsStopped, location.href];
-  mayChangeAddress = !!figures || maxPages > 1;
-  if (next) press(next);
-  else pressRightArrow(document.body);
-  yield;
-  if (finishAnimations()) yield; // The page that is leaving goes when its animation ends.
-  mayChangeAddress = false;
-  wasLedOn ||= address !== location.href;
-  return navigationsStopped === stopped;
-}
-
-/** The lines that show, less those of the pager, which are short and have figures in them. */
-const linesOf = (scope) =>
-  viewOf(scope)
-    .split(/\s*\n\s*/)
-    .filter((line) => line.length > MAX_FIGURES_TEXT || !(POSITION.test(line) || RANGE.test(line)));
-
-/** How a press changed the lines that show: "replaced", "added" or not at all. */
-function changeIn(scope, before) {
-  const [old, now] = [new Set(before), new Set(linesOf(scope))];
-  if ([...now].every((line) => old.has(line))) return null;
-  return before.every((line) => now.has(line)) ? "added" : "replaced";
 }
