@@ -159,3 +159,9 @@ def test_a_crawl_passes_through_pages_without_rows(cli, site, tmp_path):
     )
     assert read(done.stdout)[:2] == [["source_url", "source_url (2)"], ["Rip", f"{url}saws"]]
     assert len(read(done.stdout)) == 5 and "Without rows (2)" in done.stderr
+
+
+def test_a_login_wall_is_named_where_there_are_no_rows(site):
+    form = "<title>Log in</title><h1>Log in</h1><form><input name=user><input type=password></form>"
+    done = run(site, "--csv", html=form)
+    assert done.exit_code == 1 and "LOGIN_WALL" in done.stderr

@@ -6,6 +6,7 @@ import click
 
 from browserfetch.cli import console, rows
 from browserfetch.cli.flags import flags_of, given, operator_flags, operator_values
+from browserfetch.errors import NoMatch
 from browserfetch.options import FetchOptions
 from browserfetch.results import Page
 
@@ -44,7 +45,11 @@ def show(
     *,
     can_version: bool = False,
 ) -> None:
-    text = (write_rows or (Page.model_dump_json if as_json else _text_of))(page)
+    try:
+        text = (write_rows or (Page.model_dump_json if as_json else _text_of))(page)
+    except NoMatch:
+        console.warn(page.warnings)  # A login wall, say, is why the page has no rows.
+        raise
     if page.images and not as_json:
         _keep_image(page, output)
     elif output and output != Path("-"):
