@@ -236,6 +236,21 @@ def test_which_fetches_sign_in(way, makes, replaces):
     assert (fetched(logins, "ada", *way).user != before.user) is replaces
 
 
+@pytest.mark.parametrize(
+    ("path", "name", "signs_in"),
+    [
+        ("/l/ada", "auth", True),
+        ("/l/ada", "_ga", False),
+        ("/a", "csrftoken", False),
+        ("/", "sid", False),
+    ],
+)
+def test_a_cookies_name_can_show_a_sign_in(path, name, signs_in):
+    logins, url = Logins(Settings()), parse(f"https://club.test{path}")
+    logins.keep_cookies(Trip(url), [], [{"name": name, "value": "1", "domain": "club.test"}])
+    assert logins.has_login(url) is signs_in
+
+
 def test_a_renewed_login_is_the_same_login_and_stays_so_when_saved(tmp_path):
     club, logins = parse("https://club.test/"), Logins(Settings(), given("1"))
     first = logins.identity(club)

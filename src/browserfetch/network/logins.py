@@ -37,6 +37,9 @@ Storage = dict[str, Any]
 """One of its `origins`, to which we add `sessionStorage`."""
 _Stamp = tuple[int, int, int]
 
+_NAMES_A_USER = re.compile(
+    r"auth|token|jwt|log(?:ged)?.?in|member|remember|^user|^sid$|^session$", re.I
+)
 _JSON_START = re.compile(rb"(\xef\xbb\xbf|\xff\xfe)?[\s\0]*(\{|\[[\s\0]*[{\]])")
 
 
@@ -203,6 +206,7 @@ class Logins:
         """Takes over what one fetch has changed, and leaves what others changed meanwhile."""
         had, has = cookies.by_key(before), cookies.by_key(after)
         host, signed_in = trip.host, self._signs_in(trip, is_first=not had)
+        signed_in |= self._is_named_a_user(trip, has.keys() - had)
         ended = [self._cookies.pop(key, None) for key in had.keys() - has.keys()]
         changed = {each.domain for each in ended if each and each.is_login}
         made = set()
@@ -259,6 +263,13 @@ class Logins:
         if trip.in_bulk and (has_login or not (is_first or secrets_in(trip.requested))):
             return False
         return trip.signs_in(has_login=has_login)
+
+    def _is_named_a_user(self, trip: Trip, new: set[Key]) -> bool:
+        """A link of any spelling has signed a visitor in if it gives a cookie such as `auth`."""
+        is_link = urlsplit(trip.requested.href).path != "/" and not is_login_form(trip.last)
+        is_own = trip.last.host == trip.host and not trip.in_bulk
+        has_name = any(_NAMES_A_USER.search(name) and "srf" not in name.lower() for *_, name in new)
+        return is_link and is_own and has_name and not self.has_login(trip.last)
 
     def _note(self, place: str, trip: Trip, *, is_made: bool, has_changed: bool) -> None:
         """Keeps the identity of a cookie domain or an origin in step with a fetch."""
