@@ -5,7 +5,7 @@ from bisect import bisect_right
 from collections.abc import Callable, Iterable
 from functools import partial
 from itertools import takewhile
-from typing import Any
+from typing import Any, ClassVar
 
 from browserfetch.document import blocks as b
 from browserfetch.document import syntax
@@ -60,19 +60,6 @@ class _TextWriter:
         self._marks: list[Mark] = []
         self._ids: dict[str, int] = {}
         self._captions: list[str] = []
-        self._writers: dict[type, Callable[[Any], None]] = {
-            b.Paragraph: self._paragraph,
-            b.Heading: self._heading,
-            b.Code: self._code,
-            b.Formula: self._formula,
-            b.Rule: self._rule,
-            b.Quote: self._quote,
-            b.Footnote: self._footnote,
-            b.List: self._list,
-            b.Definition: self._definition,
-            b.Table: self._table,
-            b.Markdown: self._markdown,
-        }
 
     def document(self) -> Document:
         content, links = self._lines.finished("".join(self._pieces))
@@ -92,12 +79,10 @@ class _TextWriter:
         for block in blocks:
             if in_item and previous and _follows_closely(previous, block):
                 self._gap = "\n" if self._lead == self._margin else self._gap
+            start = self._length + len(self._gap)
+            self._WRITERS[type(block)](self, block)
             if block.ids:
-                start = self._length + len(self._gap)
-                self._writers[type(block)](block)
                 self._ids.update(dict.fromkeys(map(visible, block.ids), min(start, self._length)))
-            else:
-                self._writers[type(block)](block)
             previous = block
 
     def _add(self, kind: PartKind, text: str, title: str = "", level: int = 0) -> None:
@@ -264,6 +249,20 @@ class _TextWriter:
             indent += margin if start else whole.indent
             end = move(end) if end > start else at
             self._parts.append(Part(kind, at, end, indent, title, level))
+
+    _WRITERS: ClassVar[dict[type, Callable[[Any, Any], None]]] = {
+        b.Paragraph: _paragraph,
+        b.Heading: _heading,
+        b.Code: _code,
+        b.Formula: _formula,
+        b.Rule: _rule,
+        b.Quote: _quote,
+        b.Footnote: _footnote,
+        b.List: _list,
+        b.Definition: _definition,
+        b.Table: _table,
+        b.Markdown: _markdown,
+    }
 
     def _spell_paragraph(self, text: str) -> str:
         return text

@@ -8,7 +8,7 @@ here.
 A scalar is itself, and anything else is an array that starts with its kind:
 
     [1, (2, b"a")]      ["list", 1, ["tuple", 2, ["bytes", "YQ=="]]]
-    Link(url="u")       ["browserfetch.results:Link", "url", "u", "text", ""]
+    Link(url="u")       ["browserfetch.document.model:Link", "url", "u", "text", ""]
 
 A list of named tuples of scalars, such as the places of a document's blocks, is one table:
 `["rows", kind, [values], ...]`.

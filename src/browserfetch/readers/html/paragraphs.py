@@ -97,6 +97,8 @@ class ParagraphWalk:
             self._walk([scope])
             self._end_paragraph()
         self._saw_text("block")
+        # The handlers refer to the walk, and would keep all that it holds until a collection.
+        self._handlers = self._leaves = {}
         return self._blocks
 
     def _walk(self, nodes: Iterable[Node]) -> None:  # noqa: C901

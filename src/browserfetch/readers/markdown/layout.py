@@ -132,10 +132,8 @@ def _other_block(text: str, line: re.Match[str]) -> Part | None:
         return Part("table", start, row.end(), indent)
     if rest.startswith("<pre") and (element := _PREFORMATTED.match(text, line.start(2))):
         return Part("verbatim", start, element.end(), indent)
-    may_be_title = (
-        indent < 4 and not margin.strip() and rest[0] not in "|<#" and rest.strip("-=\r ")
-    )
-    if may_be_title and (rule := _UNDERLINE.match(text, line.end())):
+    rule = _UNDERLINE.match(text, line.end())
+    if rule and indent < 4 and not margin.strip() and rest[0] not in "|<#" and rest.strip("-=\r "):
         return Part("heading", start, rule.end(), indent, _title(rest), 1 if "=" in rule[1] else 2)
     return None
 
@@ -146,7 +144,7 @@ def _title(inline: str) -> str:
 
 def _label(paragraph: str) -> str:
     """Stress that touches other stress, as in `*n***;**`, is not always read as such."""
-    return _title(paragraph.partition("  \n")[0]).replace("**", "")
+    return _title(paragraph.partition("  \n")[0].replace("**", ""))
 
 
 def _as_term(text: str, part: Part, is_named: bool) -> list[Part]:

@@ -16,18 +16,19 @@ _TARGET = r"<[^<>\n]*+>|(?:\\[()]|[^\s()]|\([^\s()]*+\))"
 _TITLE = r"""(?:\s++(?:"[^"\n]*+"|'[^'\n]*+'|\([^()\n]*+\)))?"""
 # markdown-it does not say where a link is. Escapes and code are matched only to be stepped over.
 _LINKS = re.compile(
-    r"\\.|(?P<ticks>`++)(?s:.){1,2000}?(?<!`)(?P=ticks)(?!`)|`++"
+    r"(?=[\\`<\[\]!h]|^ )(?:\\.|(?P<ticks>`++)(?s:.){1,2000}?(?<!`)(?P=ticks)(?!`)|`++"
     r"|<(?P<tag>pre|code)\b[^<>]*+>(?s:(?!</?(?P=tag)\b).)*+</(?P=tag)>"
     r"|(?P<figure>\[Figure(?:: (?P<label>(?:\\.|[^\\\[\]`\n]){1,500}?))?(?=; selector `|; file <)"
     r"(?:; selector `(?P<selector>[^`\n]{1,400})`)?(?:; file <(?P<file>[^<>\s]{1,2000})>)?\])"
     rf"|^ {{0,3}}\[(?P<name>[^\[\]^\n]++)\]:[ \t]*+(?P<defined>{_TARGET}++)"
     r"(?=[ \t]*(?:[\"'(].*)?\r?$)"
     rf"|(?P<open>!?\[)|(?P<close>\])(?:\(\s*+(?P<target>{_TARGET}*+){_TITLE}\s*+\))?"
-    r"|(?P<address>https?://[^\s<>()\[\]\"`]*[^\s<>()\[\]\"`.,;:!?*'])",
+    r"|(?P<address>https?://[^\s<>()\[\]\"`]*[^\s<>()\[\]\"`.,;:!?*']))",
     re.M,
 )
 _MARKUP = re.compile(r"[\\`*_<&\[\n]")
-_ONLY_CODE = re.compile(r"`([^`\n]++)`")
+_OPENS_MARKUP = re.compile(r"[\\`*<&\[\n]|(?<![^\W_])_")
+_SIMPLE_CODE = re.compile(r"(?<!`)`(?! )([^`\n]++)`(?!`)")
 _FORMULA = re.compile(r"(?<![\\\w])\$(?=[^$`\s])(?>[^$`]*?\\[a-zA-Z])[^$`]*+(?<!\s)\$")
 _TAGS = {"<br>": "\n", "<del>": "~~", "</del>": "~~"}
 
@@ -65,10 +66,9 @@ def links_in(text: str, start: int, end: int) -> list[LinkSpan]:
 
 def plain(inline: str, references: dict[str, Any] | None = None) -> str:
     """Without its markup. Struck-out text keeps its tildes, or an old price would join the new."""
-    if not _MARKUP.search(inline):
-        return inline.strip()
-    if code := _ONLY_CODE.fullmatch(inline):
-        return code[1].strip()
+    pieces = _SIMPLE_CODE.split(inline)
+    if not _OPENS_MARKUP.search(" ".join(pieces[::2])):
+        return "".join(pieces).strip()
     # TeX is written as it is, so its backslashes and stars are no markup.
     inline = _FORMULA.sub(lambda tex: _MARKUP.sub(r"\\\g<0>", tex[0]), inline)
     words: list[str] = []
