@@ -77,6 +77,13 @@ def test_fields_in_a_table_are_its_cells():
     assert "| Rope | 12 |" in read_html(table, URL).content
 
 
+def test_a_column_that_only_selects_rows_is_no_data():
+    box = "<input type=checkbox>"
+    table = f"<table><tr><th>{box}<th>User<th>Role<tr><td>{box}<td>Ida<td>Cook</table>"
+    assert read_html(table, URL).content == "| User | Role |\n| --- | --- |\n| Ida | Cook |"
+    assert "| [ ] | Ida |" in read_html(table.replace(f"<th>{box}", "<th>Done"), URL).content
+
+
 def test_posts_in_forms_are_no_controls():
     posts = "".join(
         f"<form><input type=hidden name=id><p>Post {n} is about the tide.</p><button>Vote</button></form>"

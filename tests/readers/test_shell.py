@@ -40,6 +40,7 @@ def test_shells(html):
         "<h2>Comments</h2><div id=thread data-post=4></div>",
         "<h2>Hours</h2><div id=hours></div>Nine to five.",
         "<div id=unused></div><script>document.querySelector('.menu').append('x')</script>",
+        "<p>Call <cite>{{ loop(items) }}</cite> so:</p><pre>{{ loop(item.children) }}</pre>",
         "<p>Write <code>{{ name }}</code>, or <span v-pre>{{ name }}</span>.</p>",
         "<p>Thanks.</p><script src=//pagead.googlesyndication.com/show.js></script><p>More.</p>",
         "<p><b role=tab aria-selected=true>Comments</b><b role=tab>Likes</b></p>",

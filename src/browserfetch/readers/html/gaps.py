@@ -230,8 +230,10 @@ def _has_writing_script(column: Column) -> bool:
 
 
 def _has_unfilled_template(column: Column) -> bool:
-    """`<p>{{ count }} left</p>`, but not where a manual shows such a template as code."""
+    """`<p>{{ count }} left</p>`, but not in a manual that also shows such templates as code."""
     if "{{" not in column.main.text():
+        return False
+    if any("{{" in listing.text() for listing in column.main.css("pre")):
         return False
     for node in column.main.css(":lexbor-contains('{{')")[:MAX_CANDIDATES]:
         around = (node, *ancestors(node, 12))

@@ -42,6 +42,7 @@ def normalise(root: Node, omissions: Omissions | None = None, *, has_scripts: bo
     typography.space_badges(root)
     normalise_signatures(root)
     tables.split_at_headings(root)
+    tables.drop_row_selectors(root)
     mark_notes(root)
     typography.list_stray_items(root)
     typography.mark_inline_code(root)

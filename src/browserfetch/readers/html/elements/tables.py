@@ -14,6 +14,7 @@ from browserfetch.readers.html.tree import (
     HEADING_TAGS,
     HEADINGS,
     Node,
+    ancestors,
     assign,
     attribute,
     children,
@@ -22,6 +23,8 @@ from browserfetch.readers.html.tree import (
     find,
     marked,
     remove,
+    remove_all,
+    words,
 )
 
 MAX_CELL_PARTS = 200
@@ -160,3 +163,15 @@ def split_at_headings(root: Node) -> None:
 def _is_heading(cell: Node) -> bool:
     parts = [each for each in contents(cell) if each.tag != "a" or each.first_child is not None]
     return len(parts) == 1 and parts[0].tag in HEADING_TAGS
+
+
+def drop_row_selectors(root: Node) -> None:
+    """A column of nothing but unticked boxes, with no name, selects rows and holds no data."""
+    boxes = find(root, ":is(td, th):first-child input[type=checkbox]")
+    tables = distinct(box for each in boxes for box in ancestors(each, 6) if box.tag == "table")
+    for table in tables:
+        cells = table.css("tr > :first-child")
+        is_bare = not any(words(cell) or cell.css_first("[checked]") for cell in cells)
+        if is_bare and table.css_first("th") is not None:
+            for cell in cells:
+                remove_all(cell, "input", "controls")

@@ -7,6 +7,7 @@ only from a page that has a subject of its own: a product, or a text that the ru
 
 import re
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import islice
 
 from browserfetch.readers.html.metadata import Subject
@@ -70,11 +71,11 @@ class Run:
         found = sum(bool(pattern.search(card.text(separator=" "))) for card in self.cards)
         return 2 * found > len(self.cards)
 
-    @property
+    @cached_property
     def is_pictured(self) -> bool:
         return self.most_have("img, picture")
 
-    @property
+    @cached_property
     def is_goods(self) -> bool:
         return (self.is_pictured or self.most_have(HEADINGS)) and self.most_say(PRICE)
 
