@@ -89,6 +89,7 @@ class Catalogue:
     def end_survey(self) -> None:
         self.surveying = False
         self.waiting.clear()
+        self.written.clear()
         for entry in self._entries.values():
             entry.placed = False
 
@@ -163,11 +164,13 @@ def _length(written: object) -> int:
     """Roughly the characters in a phrase or in blocks."""
     if isinstance(written, str):
         return len(written)
-    if isinstance(written, list | tuple):
+    if isinstance(written, b.Span):
+        return _length(written.parts) + len(written.url) + 2
+    if isinstance(written, (list, tuple)):
         return sum(map(_length, written))
     if isinstance(written, b.Markdown):
         return len(written.layout.text) + _length(written.lead)
-    return sum(_length(getattr(written, name)) for name in getattr(written, "__match_args__", ()))
+    return _length([getattr(written, name) for name in getattr(written, "__match_args__", ())])
 
 
 @dataclass
@@ -287,7 +290,8 @@ class Schemas:
                 return
             inner = self.shape({"allOf": schemas} if schemas[1:] else schemas[0], depth)
             needed = name in required or mapping(schemas[0]).get("required") is True
-            yield inner.item(self.budget.charge(code(name)), "required" * needed)
+            label = self.budget.charge(code(name))
+            yield [] if self.catalogue.surveying else inner.item(label, "required" * needed)
 
     def _rest(self, parts: _Parts, depth: int) -> Iterator[Blocks]:
         for part in parts.schemas:

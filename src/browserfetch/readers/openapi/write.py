@@ -84,7 +84,6 @@ class _Draft:
         self._cut = len(operations) > MAX_OPERATIONS
         self._blocks: Blocks = []
         self._anchors: set[str] = set()
-        self._catalogue.written.clear()
         declared = self._declared_schemas()  # First, so that these names are the ones used.
         if only:
             count = f"This is one operation of {len(operations)}."
