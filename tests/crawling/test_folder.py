@@ -86,6 +86,13 @@ def test_a_run_with_other_options_starts_afresh_and_takes_over_the_files(site, t
     assert sorted(each.name for each in tmp_path.glob("out/*.md")) == ["b.md", "index.md"]
 
 
+def test_the_summary_explains_a_warning_and_names_the_chunks(docs, tmp_path):
+    docs.add("/old", "<title>Old</title><p>Gone.")
+    said = run(docs, tmp_path, "--chunks").stderr
+    assert "/old: LITTLE_TEXT: The page has next to no text" in said
+    assert str(tmp_path / "chunks.jsonl") in said
+
+
 def test_list_only_prints(docs, tmp_path):
     result = run(docs, tmp_path, "--list", "--exclude", "old", "--exclude", "/guide")
     assert result.stdout.split() == [docs.url + "/", docs.url + "/a"]

@@ -210,6 +210,28 @@ async def test_a_first_search_in_an_outage_does_not_stand_for_the_site(fetcher, 
     assert "40 crowns" in (await fetcher.search(url, "ticket")).content
 
 
+async def test_a_missing_word_comes_with_the_age_of_the_pages(fetcher, site, shop, wait):
+    site.add("/hours", page("Hours", "The doors open at nine.", "quokka"))
+    site.add("/quokka", page("Quokka", "The quokka ticket is free."))
+    wait(130)
+    said = (await fetcher.search(shop, "quokka ticket")).content.partition("\n")[0]
+    assert "quokka" in said and "2 minutes ago" in said and not site.seen
+    assert "is free" in (await fetcher.search(shop, "quokka ticket", fresh=True)).content
+
+
+async def test_a_copy_stands_in_when_its_original_has_gone(fetcher, site, shop, wait):
+    site.add("/", page("Home", "", "prices", "hours", "copy"))
+    site.routes["/copy"] = site.routes["/prices"]
+    await fetcher.index(shop)
+    wait(DAY)
+    assert (await fetcher.search(shop, "ticket")).pages_read == 3
+    del site.routes["/prices"]
+    for _ in range(2):
+        wait(DAY)
+        found = await fetcher.search(shop, "ticket")
+    assert found.passages[0].url.startswith(f"{shop}copy")
+
+
 async def test_a_chapter_on_maintenance_is_doubted_only_once(fetcher, site, shop):
     site.add("/", page("Home", "", "prices", "hours", "care"))
     site.add("/care", page("Routine maintenance"))

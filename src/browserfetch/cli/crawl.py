@@ -81,14 +81,11 @@ def command(
         with console.reporting():
             sheet.write(output)
     if output and manifest and manifest.previous:
-        console.remark(
-            f"The files that were replaced or removed are in {output / manifest.previous}."
-            + (
-                ""
-                if diff
-                else f" To see what changed: browserfetch diff {shlex.quote(str(output))}"
-            )
-        )
+        see = "" if diff else f" To see what changed: browserfetch diff {shlex.quote(str(output))}"
+        place = output / manifest.previous
+        console.remark(f"The files that were replaced or removed are in {place}.{see}")
+    if output and manifest and manifest.chunks:
+        console.remark(f"The chunks are in {output / 'chunks.jsonl'}.")
     saved = f" saved in {output}" if manifest else ""
     verdict = "Complete" if pages.complete else "Incomplete"
     console.remark(f"{verdict}: {counted(pages.count, 'page')}{saved}{_counts(manifest)}.")
@@ -167,7 +164,7 @@ def _tell_problems(pages: "Crawl") -> None:
     errors = [(each.url, each.error) for each in pages.failures if each.error]
     listing("Skipped", [f"{url}: {why}" for url, why in pages.skipped.items()])
     listing("Broken links", [url for url, error in errors if error.is_gone])
-    listing("Warnings", [f"{url}: {', '.join(codes)}" for url, codes in pages.warnings.items()])
+    listing("Warnings", [f"{url}: {said}" for url, said in pages.remarks.items()])
     listing("Failed", [f"{url}: {e.code}: {e.message}" for url, e in errors if not e.is_gone])
     if pages.duplicates:
         console.remark(f"Dropped {counted(len(pages.duplicates), 'duplicate')}.")

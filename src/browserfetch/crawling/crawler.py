@@ -116,6 +116,8 @@ class Crawl:
         """Why pages may be missing, other than failures."""
         self.warnings: dict[str, list[str]] = {}
         """The codes of each page that has any."""
+        self.remarks: dict[str, str] = {}
+        """For the same pages, the warnings with their messages."""
         self.visited = 0
         self.resumed = 0
         """How many of the visits an interrupted run had made."""
@@ -358,6 +360,7 @@ class Crawl:
             self._kept.add(page, step.found)
             if codes:
                 self.warnings[url] = sorted(codes)
+                self.remarks[url] = " ".join(f"{it.code}: {it.message}" for it in page.warnings)
             if not is_whole(page):
                 items = {key for key, link in step.links.items() if link.url in page.content}
                 self._in_part[url] = items if codes & PARTIAL == {"FEED_CUT"} else set()

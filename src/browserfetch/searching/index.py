@@ -235,7 +235,7 @@ class Index(Memory):
             version = step.dropped.version if step.dropped else ""
             return visit._replace(title=title, version=version, links=[*leads_to, *step.links])
         is_same = before and (before.version, before.state) == (page.version, "no page")
-        if before and is_same and before.doubt == UNSURE and self._samples:
+        if before and is_same and self._samples and self.store.has_version(page.version):
             # It is a copy still, of a page that this walk has not come to.
             self.store.set_doubt(before.id, UNSURE, step.read_at)
             return None

@@ -87,7 +87,7 @@ async def _update(
     versions = {key: page.version.removeprefix(MIGRATED) for key, page in before.items()}
     errors = [(each.url, each.error) for each in pages.failures if each.error]
     gaps = [*pages.gaps, *own.kept, *(f"{url}: {e.message}" for url, e in errors if not e.is_gone)]
-    gaps += [f"{url} was read in part: {', '.join(pages.warnings[url])}." for url in pages.partial]
+    gaps += [f"{url} was read in part: {pages.remarks[url]}" for url in pages.partial]
     return IndexResult(
         url=split(own.start).url,
         pages=len(after),

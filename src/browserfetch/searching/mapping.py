@@ -20,6 +20,7 @@ from browserfetch.searching.exploring import Explorer, reading_time
 from browserfetch.searching.index import Index, View
 from browserfetch.searching.options import MapOptions, checked_query
 from browserfetch.searching.ranking import by_promise
+from browserfetch.searching.rows import UNSURE
 from browserfetch.searching.store import Store
 
 PAGES = 8
@@ -51,10 +52,8 @@ async def map_site(
         async with screening_errors(pipeline.model, clock):
             with clock.last_steps(), clock.phase("download"):
                 deadline = anyio.current_time() + reading_time(pipeline, options.timeout)
-                index, chosen = (
-                    Index(store, start, passages=False),
-                    options.for_crawl(sitemaps=False),
-                )
+                index = Index(store, start, passages=False)
+                chosen = options.for_crawl(sitemaps=False)
                 async with index.walk(pipeline, chosen, Earlier(), samples=True) as pages:
                     explorer = Explorer(index, pages, index.view)
                     if sitemap != "skip":
@@ -83,7 +82,8 @@ async def map_site(
 def _links(store: Store, view: View, home: str, query: str) -> dict[str, Link]:
     """By key, best first."""
     stored = {page.key: page for page in view.pages if page.is_read or page.has_failed}
-    wanted = stored.keys() | {each.key for each in view.waiting}
+    copies = {page.key for page in view.pages if page.doubt == UNSURE}
+    wanted = stored.keys() | copies | {each.key for each in view.waiting}
     targets = [each for each in store.targets("") if each.key in wanted]
     targets.sort(key=lambda target: target.key != home)
     # A page's own title is best, unless an app gives it to every page.

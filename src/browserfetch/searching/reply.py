@@ -62,6 +62,8 @@ class Extent(NamedTuple):
     """Whether reading goes on after the reply."""
     note: str = ""
     """Ends the first line."""
+    age: str = ""
+    """That of the oldest page, such as "2 minutes", unless all were read for this question."""
 
     @property
     def is_complete(self) -> bool:
@@ -120,7 +122,9 @@ def _status(extent: Extent, absent: list[str], is_declined: bool, has_matches: b
         parts.append(f"So {verdict}. Check the name; menus and footers are not searched.")
     elif not has_matches:
         parts.append("No passage matches. Give keywords that the site might use, in its language.")
-    return f"[{' '.join(filter(None, [*parts, extent.note]))}]"
+    if extent.note or (extent.age and (absent or not has_matches)):
+        parts.append(extent.note or f"They were read up to {extent.age} ago.")
+    return f"[{' '.join(parts)}]"
 
 
 def _searched(extent: Extent) -> str:

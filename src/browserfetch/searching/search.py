@@ -39,6 +39,8 @@ ROUND = 12
 TOLERATED = 0.05
 """The share of its pages that an index may lack, and not try them again in every search."""
 
+_UNITS = {"day": 86_400, "hour": 3_600, "minute": 60, "second": 1}
+
 
 async def search(
     pipeline: Pipeline, start: Url, query: object, options: SearchOptions
@@ -197,8 +199,9 @@ class _Search:
         ]
         spares += [page for page in stale if page.doubt or page.has_failed or page.state == "gone"]
         spares.sort(key=lambda page: page.read_at)
-        # With no passage to show, any page may be the one that has changed.
-        old = {it.id: it for it in stale if it.is_read and (not result.passages or it.age > WEEK)}
+        # Under `fresh`, or with no passage to show, any page may be the one that has changed.
+        any_page = self._options.fresh or not result.passages
+        old = {it.id: it for it in stale if it.is_read and (any_page or it.age > WEEK)}
         if targets := [Target(it.id, it.key, it.url, it.title) for it in old.values()]:
             spares += [old[it.id] for it in by_promise(self._index.store, targets, self._question)]
         return list(dict.fromkeys(due + spares))[: max(len(due), ROUND)]
@@ -221,6 +224,7 @@ class _Search:
             folder="/" + (self._prefix or site.prefix).split("/", 3)[3],
             is_reading=self._is_reading,
             note=note,
+            age=self._age([page for page in pages if page.read_at < self._began]),
         )
         if self._ranked is None or self._ranked[0] != (index.changes, extent):
             size, embed = self._options.max_length, self._pipeline.embedder
@@ -236,9 +240,11 @@ class _Search:
         quoted = _quoted(self._rank(view, is_final=is_final))
         unchecked, note = [page for page in stale if page.key in quoted], ""
         if unchecked:
-            note = f"The site did not confirm these passages, read up to {_age(unchecked)} ago."
+            note = (
+                f"The site did not confirm these passages, read up to {self._age(unchecked)} ago."
+            )
         elif stale:
-            note = f"{'Other' if quoted else 'Its'} pages were read up to {_age(stale)} ago."
+            note = f"{'Other' if quoted else 'Its'} pages were read up to {self._age(stale)} ago."
         result = self._rank(view, note, is_final=is_final)
         if failed := sum(page.has_failed for page in view.pages):
             message = f"{failed:,} of the site's pages could not be read, or only in part."
@@ -250,14 +256,15 @@ class _Search:
         complete = result.complete and not is_old
         return result.model_copy(update={"warnings": warnings, "complete": complete})
 
+    def _age(self, pages: list[StoredPage]) -> str:
+        """That of the oldest, in words. Empty if there are none."""
+        if not pages:
+            return ""
+        seconds = max(1, self._began - min(page.read_at for page in pages))
+        name, size = next(unit for unit in _UNITS.items() if seconds >= unit[1])
+        return f"{int(seconds // size):,} {name}{'s' if seconds >= 2 * size else ''}"
+
 
 def _quoted(result: SearchResult) -> set[str]:
     """The keys of the passages' pages. An anchor such as #/pets looks like a route."""
     return {key_of(url) for it in result.passages for url in (it.url, it.url.partition("#")[0])}
-
-
-def _age(pages: list[StoredPage]) -> str:
-    seconds = max(1, *(page.age for page in pages))
-    units = {"day": 86_400, "hour": 3_600, "minute": 60, "second": 1}
-    name, count = next((name, int(seconds // it)) for name, it in units.items() if seconds >= it)
-    return f"{count:,} {name}{'' if count == 1 else 's'}"

@@ -153,6 +153,9 @@ class Store:
         rows = self._all(f"{_PAGES} WHERE key = :key", key=key, access=access)
         return next(map(StoredPage._make, rows), None)
 
+    def has_version(self, version: str) -> bool:
+        return bool(self._all("SELECT 1 FROM pages WHERE state = 'read' AND version = ?", version))
+
     def count_pages(self) -> int:
         return self._one("SELECT count(*) FROM pages WHERE state IN ('read', 'in part')")
 
