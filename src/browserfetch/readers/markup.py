@@ -8,8 +8,8 @@ from browserfetch.document.characters import one_line, visible
 from browserfetch.readers.html import tree
 from browserfetch.readers.html.elements.media import image_of
 from browserfetch.readers.html.metadata import MAX_FIELD, resolver_of
-from browserfetch.readers.html.placement import forget_annotations
 from browserfetch.readers.html.selection import choose, matches
+from browserfetch.readers.html.source import forget_annotations
 from browserfetch.readers.html.tree import Node
 from browserfetch.readers.links import Resolver
 

@@ -23,16 +23,16 @@ from browserfetch.readers.html.data_tables import captions_in
 from browserfetch.readers.html.elements import fields
 from browserfetch.readers.html.metadata import metadata_of, resolver_of, subject_of, title_of
 from browserfetch.readers.html.passes import normalise
-from browserfetch.readers.html.placement import (
-    fall_back_on_noscript,
-    flatten_shadow_roots,
-    forget_annotations,
-)
 from browserfetch.readers.html.removals.main_content import main_content
 from browserfetch.readers.html.removals.omissions import Omissions
 from browserfetch.readers.html.scripts import is_scripted
 from browserfetch.readers.html.selection import choose, gather
-from browserfetch.readers.html.source import Source
+from browserfetch.readers.html.source import (
+    Source,
+    fall_back_on_noscript,
+    flatten_shadow_roots,
+    forget_annotations,
+)
 from browserfetch.readers.html.tree import Node
 from browserfetch.readers.links import Resolver, unique_links
 from browserfetch.readers.sniff import as_text

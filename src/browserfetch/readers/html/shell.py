@@ -5,13 +5,17 @@ from dataclasses import dataclass
 from hashlib import blake2b
 
 from browserfetch.readers.html import tree
-from browserfetch.readers.html.column import Column
 from browserfetch.readers.html.css.sources import linked_addresses
-from browserfetch.readers.html.gaps import SCRIPT_PLACE, gap_in, has_content_frame, vacant_names
+from browserfetch.readers.html.gaps import (
+    SCRIPT_PLACE,
+    Column,
+    gap_in,
+    has_content_frame,
+    vacant_names,
+)
 from browserfetch.readers.html.metadata import resolver_of
-from browserfetch.readers.html.placement import offers_without_scripts
 from browserfetch.readers.html.scripts import MAX_INLINE, executable, inline_sources, is_scripted
-from browserfetch.readers.html.source import Source
+from browserfetch.readers.html.source import Source, offers_without_scripts
 from browserfetch.readers.html.tree import Node, ancestors, assign, attribute, find, find_first
 from browserfetch.readers.links import Resolver
 from browserfetch.readers.sniff import as_text

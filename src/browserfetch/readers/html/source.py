@@ -1,21 +1,43 @@
-"""A page's HTML, parsed and walked once for both the survey and the reading."""
+"""A page's HTML, parsed and walked once for both the survey and the reading.
+
+Content that the markup holds out of place, such as a shadow root or a part that was streamed late,
+is put where a browser would show it.
+"""
 
 import re
+from collections import defaultdict
 from contextlib import suppress
 
 from browserfetch.readers.html import tree
 from browserfetch.readers.html.elements.figures import locate_figures
-from browserfetch.readers.html.placement import (
-    flatten_shadow_roots,
-    forget_annotations,
-    place_streamed,
-    unmask_addresses,
+from browserfetch.readers.html.tree import (
+    Node,
+    Parsed,
+    assign,
+    attribute,
+    create,
+    fill,
+    find,
+    lineage,
+    remove,
+    remove_all,
+    replace,
+    words,
 )
-from browserfetch.readers.html.tree import Parsed
 
 _COLOURED = re.compile(
     r'<span style="(?:(?:--shiki[\w-]*+:[#\w -]++|color: ?#\w++);?)++">([^<]*+)(?<!&)</span>'
 )
+MAX_SHADOW_DEPTH = 32
+MIN_TEXT_WITHOUT_SCRIPTS = 200
+"""With less text than this, a page that was not rendered is read from its `noscript` parts."""
+MIN_OFFER = 200
+MAX_NOTICE = 1500
+"""Characters up to which a text that speaks of JavaScript only asks for it to be switched on."""
+MAX_OFFERS = 10
+
+_TAG = re.compile(r"<[^<>]*+>")
+_TEMPLATES = "template[shadowrootmode], template[shadowroot]"
 
 
 class Source:
@@ -39,7 +61,7 @@ class Source:
         return self._parse(rendered, is_exact)
 
     def _parse(self, rendered: bool = False, is_exact: bool = False) -> Parsed:
-        parsed = tree.parse_page(self.html if is_exact else without_colours(self.html))
+        parsed = tree.parse_page(self.html if is_exact else _without_colours(self.html))
         tree.walk(parsed.root)
         if not rendered:
             _arrange(parsed.root)
@@ -62,10 +84,10 @@ def _arrange(root: tree.Node) -> None:
     for change in (flatten_shadow_roots, forget_annotations):
         if change(root):
             tree.walk(root)
-    unmask_addresses(root)
+    _unmask_addresses(root)
 
 
-def without_colours(html: str) -> str:
+def _without_colours(html: str) -> str:
     """Shiki wraps each token in a span that only sets its colour: half the elements of a manual.
 
     Spans with a class stay, since one may be a gutter.
@@ -78,3 +100,110 @@ def without_colours(html: str) -> str:
         if start and "shiki" in listing[:200]:
             pieces[at] = before + start + "".join(_COLOURED.split(listing))
     return "</pre>".join(pieces)
+
+
+def forget_annotations(root: Node) -> bool:
+    """A page cannot vouch for itself with the browser's tokens.
+
+    Like the functions below, it returns whether it changed the tree.
+    """
+    annotated = find(root, "[data-bf]")
+    for node in annotated:
+        del node.attrs["data-bf"]
+    return bool(annotated)
+
+
+def flatten_shadow_roots(root: Node) -> bool:
+    templates = outer = find(root, _TEMPLATES)
+    for _ in range(MAX_SHADOW_DEPTH if outer else 0):
+        for template in templates:
+            if (host := template.parent) is not None:
+                _attach(host, template)
+        if not (templates := root.css(_TEMPLATES)):
+            break
+    return bool(outer)
+
+
+def place_streamed(root: Node) -> bool:
+    """React streams late parts into hidden elements, each paired by id with a placeholder."""
+    places = {node.id: node for node in find(root, "template[id^='B:'], template[id^='P:']")}
+    parts = find(root, "[hidden][id^='S:']") if places else []
+    for part in parts:
+        number = attribute(part, "id")[2:]
+        place = places.get(f"B:{number}") or places.get(f"P:{number}")
+        if place is None or place.parent is None or part.mem_id in lineage([place]):
+            continue
+        while place.id == f"B:{number}" and (fallback := place.next) is not None:
+            if fallback.is_comment_node:
+                break
+            remove(fallback, "hidden")
+        for child in [*part.iter(include_text=True)]:
+            place.insert_before(child, move=True)
+    return bool(parts)
+
+
+def _unmask_addresses(root: Node) -> None:
+    """A CDN may hide e-mail addresses in the markup, for a script of its own to restore."""
+    for link in find(root, "a[href*='/email-protection#']"):
+        if address := _unmasked(attribute(link, "href").rpartition("#")[2]):
+            assign(link, "href", f"mailto:{address}")
+    for node in find(root, "[data-cfemail]"):
+        if address := _unmasked(attribute(node, "data-cfemail")):
+            node.insert_before(address)
+            remove(node, "decoration")
+
+
+def _unmasked(digits: str) -> str:
+    """The first byte is a key, by which each of the others has been XORed."""
+    try:
+        key, *masked = bytes.fromhex(digits)
+        return bytes(byte ^ key for byte in masked).decode()
+    except ValueError:
+        return ""
+
+
+def fall_back_on_noscript(root: Node) -> bool:
+    """Some forums and shops put the whole page there, for clients such as this one."""
+    offers = offers_without_scripts(root)
+    for offer in offers:
+        holder = create(offer, "div")
+        fill(holder, offer.text())
+        replace(offer, holder)
+    return bool(offers)
+
+
+def offers_without_scripts(root: Node) -> list[Node]:
+    """The `noscript` elements that say more than a notice, if the page has little else."""
+    long = (node for node in find(root, "body noscript") if len(node.text()) > MIN_OFFER)
+    offers = [node for node in long if not _is_notice(_TAG.sub("", node.text()).strip())]
+    if not offers:
+        return []
+    shown = root.clone()
+    remove_all(shown, "head, script, style, noscript, nav, header, footer, svg, [hidden]")
+    return offers[:MAX_OFFERS] if len(words(shown)) < MIN_TEXT_WITHOUT_SCRIPTS else []
+
+
+def _is_notice(text: str) -> bool:
+    return len(text) <= (MAX_NOTICE if "javascript" in text.lower() else MIN_OFFER)
+
+
+def _attach(host: Node, template: Node) -> None:
+    fragment = template.template_fragments()[0]
+    for sheet in fragment.css("style, link"):  # Its rules would reach the whole page.
+        remove(sheet, "hidden")
+    shadow = [*fragment.iter(include_text=True)]
+    remove(template, "hidden")
+    light: dict[str, list[Node]] = defaultdict(list)
+    for child in [*host.iter(include_text=True)]:
+        light[attribute(child, "slot") if child.is_element_node else ""].append(child)
+        remove(child, "hidden")
+    for child in shadow:
+        host.insert_child(child, move=True)
+    for slot in host.css("slot:not([data-bf-filled])"):
+        assign(slot, "data-bf-filled", "")
+        given = light.pop(attribute(slot, "name"), [])
+        if any(not child.is_empty_text_node for child in given):
+            for fallback in [*slot.iter(include_text=True)]:
+                remove(fallback, "hidden")
+            for child in given:
+                slot.insert_child(child, move=True)

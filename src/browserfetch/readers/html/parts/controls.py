@@ -6,11 +6,11 @@ a frame is left out, since no action could reach it.
 
 import re
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Callable, Iterable, Iterator
 
-from browserfetch.document.characters import one_line
+from browserfetch.document.characters import one_line, visible
 from browserfetch.document.model import Control
-from browserfetch.readers.html.parts.words import inside, text_of
+from browserfetch.readers.html.css.looks import BLOCK_TAGS
 from browserfetch.readers.html.tree import Node, ancestors, attribute, find, names
 
 MAX_CONTROLS = 500
@@ -47,6 +47,8 @@ MAX_SEARCHES = 2000
 # An id or a class with a long number in it, such as `ember1042`, differs from load to load.
 _STABLE = re.compile(r"(?!.*\d{3})[A-Za-z][\w-]{0,60}", re.ASCII)
 _TELLING = ("name", "data-testid", "aria-label", "placeholder", "title", "type", "for")
+_APART_TAGS = BLOCK_TAGS | {"br", "option", "button", "label"}
+_APART_TOKENS = frozenset(("block", "apart", "beside", "frame"))
 
 
 def controls_in(
@@ -220,3 +222,45 @@ def _test(node: Node, name: str) -> str:
 
 def _tag(node: Node) -> str:
     return node.tag if node.tag and _STABLE.fullmatch(node.tag) else "*"
+
+
+def text_of(element: Node, skip: Callable[[Node], bool] = lambda _: False) -> str:
+    """On one line, but for a listing. With no text, it is what its images say."""
+    pieces, images = [], []
+    stack: list[Node | str] = [element]
+    while stack:
+        node = stack.pop()
+        if isinstance(node, str):
+            pieces.append(node)
+        elif node.is_text_node:
+            pieces.append(node.text_content or "")
+        elif node.is_element_node and (node is element or not skip(node)):
+            tokens = attribute(node, "data-bf").split()
+            if node.tag in _APART_TAGS or not _APART_TOKENS.isdisjoint(tokens):
+                gap = "\n" if node.tag == "br" else "" if element.tag == "pre" else " "
+                pieces.append(gap)
+                stack.append(gap * (node.tag != "br"))
+            if node.tag == "img":
+                images.append(attribute(node, "alt"))
+            stack += [*node.iter(include_text=True)][::-1]
+    text = "".join(pieces)
+    if element.tag == "pre":
+        return visible(text).strip("\n")
+    return one_line(text) or one_line(" ".join(images))
+
+
+def inside(boxes: Iterable[Node]) -> Callable[[Node], bool]:
+    """Tells whether a node is one of `boxes` or under one, visiting no ancestor twice."""
+    known = dict.fromkeys((box.mem_id for box in boxes), True)
+
+    def answer(start: Node) -> bool:
+        path: list[int] = []
+        node: Node | None = start
+        while node is not None and node.mem_id not in known:
+            path.append(node.mem_id)
+            node = node.parent
+        found = node is not None and known[node.mem_id]
+        known.update(dict.fromkeys(path, found))
+        return found
+
+    return answer

@@ -17,18 +17,17 @@ from browserfetch.readers.html import styles, tree, withheld
 from browserfetch.readers.html.css.sources import Downloaded
 from browserfetch.readers.html.elements.tabs import label_tabs
 from browserfetch.readers.html.metadata import resolver_of
-from browserfetch.readers.html.parts.controls import MAX_CONTROLS, controls_in
-from browserfetch.readers.html.parts.words import inside, text_of
-from browserfetch.readers.html.placement import (
+from browserfetch.readers.html.parts.controls import MAX_CONTROLS, controls_in, inside, text_of
+from browserfetch.readers.html.removals.decoration import drop_non_text
+from browserfetch.readers.html.removals.hidden import drop_hidden
+from browserfetch.readers.html.scripts import is_scripted
+from browserfetch.readers.html.selection import choose, matches
+from browserfetch.readers.html.source import (
     fall_back_on_noscript,
     flatten_shadow_roots,
     forget_annotations,
     place_streamed,
 )
-from browserfetch.readers.html.removals.decoration import drop_non_text
-from browserfetch.readers.html.removals.hidden import drop_hidden
-from browserfetch.readers.html.scripts import is_scripted
-from browserfetch.readers.html.selection import choose, matches
 from browserfetch.readers.html.tree import Node, attribute, mark, names
 from browserfetch.readers.links import Resolver
 
