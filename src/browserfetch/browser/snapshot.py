@@ -102,10 +102,10 @@ class Snapshots:
     async def shown_pdf(self) -> ShownPdf | None:
         """The PDF that a script draws on the page, or that the page is only a frame around."""
         visit = self._visit
-        with suppress(Error, Navigated, Hung, ScriptFailed):
+        with visit.interruptible_wait(), suppress(Error, Navigated, ScriptFailed):
             if not (viewer := await visit.world.call("findViewer")):
                 return None
-            if viewer["frame"] is not None and not visit.cut_short:
+            if viewer["frame"] is not None:
                 await self._await_frame(viewer["frame"])
             loaded = {each.url: each for each in visit.traffic.responses if _is_pdf(each)}
             if len(loaded) == 1:
@@ -121,7 +121,7 @@ class Snapshots:
     async def _await_frame(self, number: int) -> None:
         """A viewer in a frame asks for its file only once it has started."""
         visit = self._visit
-        with anyio.move_on_after(min(VIEWER_SECONDS, visit.last_call - anyio.current_time())):
+        with anyio.move_on_after(VIEWER_SECONDS), suppress(Hung):
             if world := await visit.frames.enter(visit.world, number):
                 await settle(world, visit.traffic)
 

@@ -16,7 +16,7 @@ function leave() {
   untilLeft.abort();
   for (const scroller of [pageScroller(), ...panesRead]) jump(scroller, 0);
   delete globalThis[CHANNEL];
-  return !pending().talks && !wasLedOn;
+  return !pending().talks && !wasTurned;
 }
 
 function navigateSoftly(url) {

@@ -3,8 +3,8 @@
 
 /** Whether the app may change its address in place, as it does for the next slide. */
 let mayChangeAddress = false;
-/** Whether the app was led to another of its addresses, so that it is of no use to a later fetch. */
-let wasLedOn = false;
+/** Whether a page was turned. The app then no longer stands as a later fetch would find it. */
+let wasTurned = false;
 
 function* readPages(pager) {
   const { figures, scope } = pager;
@@ -83,14 +83,14 @@ function* turnPages(first, shortfall, most) {
 
 /** Presses Next, or the right arrow key. Returns false if the page tried to go elsewhere. */
 function* turn({ next, figures }) {
-  const [stopped, address] = [navigationsStopped, location.href];
+  const stopped = navigationsStopped;
   mayChangeAddress = !!figures || maxPages > 1;
   if (next) press(next);
   else pressRightArrow(document.body);
   yield;
   if (finishAnimations()) yield; // The page that is leaving goes when its animation ends.
   mayChangeAddress = false;
-  wasLedOn ||= address !== location.href;
+  wasTurned = true;
   return navigationsStopped === stopped;
 }
 

@@ -43,7 +43,7 @@ def more_pages(
     pages = f"{held:,} of {total:,} pages" if total else f"{held:,} of its pages"
     read = f"{rows[0]:,} of {rows[1]:,} rows" if rows else pages
     if not turns:
-        advice = "controls=True lists what could be pressed for the rest."
+        advice = "Use controls=True to see what could be pressed for the rest."
     elif held >= asked:
         advice = f"To go on, set max_pages={min(total or 10 * asked, MAX_PAGES)}."
     else:
@@ -55,11 +55,11 @@ def shortfall(kind: str, held: int, declared: int | None) -> PageWarning:
     """For "rows", "items" or "steps" of which the page declares more than was read."""
     if kind == "steps":
         read = f"Only {held:,} of {f'{declared:,}' if declared else 'the'} steps could be read."
-        message = f"{read} A step that asks for input needs fill and click actions."
+        message = f"{read} Use actions to fill in a step that asks for input."
     else:
         has = f"declares {declared:,}" if declared else "has more"
         read = f"A list {has} {kind}, and only {held:,} were read."
-        message = f"{read} A longer timeout, or an action that filters the list, may get the rest."
+        message = f"{read} Raise timeout, or use actions to filter the list."
     return PageWarning(code="TRUNCATED", message=message)
 
 

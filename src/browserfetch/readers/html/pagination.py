@@ -47,7 +47,8 @@ def next_url_of(root: Node, url: str, resolve: Resolver) -> str | None:
 def warnings_of(next_url: str | None) -> list[PageWarning]:
     if next_url is None:
         return []
-    return [PageWarning(code="MORE_PAGES", message=f"This goes on at another address: {next_url}")]
+    message = f"This goes on at another address ({next_url}). To get it too, raise max_pages."
+    return [PageWarning(code="MORE_PAGES", message=message)]
 
 
 def _may_be_page(link: Node) -> bool:
