@@ -1,5 +1,7 @@
 import datetime
+import io
 import json
+import struct
 import zipfile
 
 import docx
@@ -8,6 +10,7 @@ import pptx
 import pytest
 import xlwt
 from openpyxl.comments import Comment
+from PIL import Image
 from pptx.chart.data import CategoryChartData
 from pptx.enum.chart import XL_CHART_TYPE
 from samples import epub, excel, notebook, saved, slides, unzipped, word, zipped
@@ -298,3 +301,98 @@ def test_the_limit_counts_the_bytes_that_are_unpacked():
     with pytest.raises(UnsupportedContent, match="damaged"):
         read(data.replace(true, small), limit=2_000_000)
     assert read(data.replace(true, huge), limit=4_000_000).content == "A"
+
+
+def text_document(body, styles="", **objects):
+    files = {f"{name}/content.xml": xml for name, xml in objects.items()}
+    content = f"<d>{styles}<body><text>{body}</text></body></d>"
+    return read(zipped({"mimetype": kinds.ODT, "content.xml": content} | files, 0)).content
+
+
+def test_opendocument_reads_its_charts_and_formulas_and_marks_other_objects():
+    def framed(name):
+        return f'<frame width="9cm" height="6cm"><object href="./{name}"/><image/></frame>'
+
+    def row(*cells):
+        return f"<table-row>{''.join(f'<table-cell>{it}</table-cell>' for it in cells)}</table-row>"
+
+    head = row("<p>Year</p>", "<p>Tons</p><g><desc>Sheet1.B1</desc></g>")
+    rows = row("<p>2023</p>", "<p>41</p>") + row("<p>2024</p>", "<p>NaN</p>")
+    table = f"<table><table-header-rows>{head}</table-header-rows>{rows}</table>"
+    pictures = '<frame width="9cm" height="6cm"><image/></frame><frame width="2cm" height="2cm"><image/></frame>'
+    found = text_document(
+        f"<p>Up by {framed('sum')} a year.{framed('chart')}</p><p>{framed('loop')}{pictures}</p>",
+        chart=f"<d><body><chart><title><p>Cargo</p></title>{table}</chart></body></d>",
+        sum="<math><semantics><msup><mi>x</mi><mn>2</mn></msup><annotation>x sup 2</annotation></semantics></math>",
+        loop=f"<d><body><text>{framed('')}</text></body></d>",
+    )
+    assert found.replace("{2}", "2").split("\n\n") == [
+        "Up by $x^2$ a year.",
+        "Chart: Cargo",
+        "| Year | Tons |\n| --- | --- |\n| 2023 | 41 |\n| 2024 |  |",
+        "(An embedded file was not read.)",
+        "[Figure: a picture with no description]",
+    ]
+
+
+def test_opendocument_headings_have_their_automatic_numbers():
+    styles = (
+        '<outline-style><l level="1" num-format="1"/><l level="2" num-format="a" display-levels="2"/></outline-style>'
+        '<list-style name="annex"><l level="1" num-format="I" num-prefix="Annex " num-suffix=":"/></list-style>'
+        '<style name="bare" list-style-name=""/>'
+    )
+    body = (
+        '<h style-name="bare">Preface</h><h>Ships</h><h outline-level="2">Hulls</h>'
+        '<h outline-level="2">Masts</h><h is-list-header="true">Aside</h><h>Ports</h>'
+        '<h outline-level="2">Quays</h><h outline-level="3">Steps</h>'
+        '<list style-name="annex"><list-item><h>Tides</h></list-item></list>'
+    )
+    assert text_document(body, styles).split("\n\n") == [
+        "# Preface", "# 1 Ships", "## 1.a Hulls", "## 1.b Masts", "# Aside", "# 2 Ports",
+        "## 2.a Quays", "### Steps", "# Annex I: Tides",
+    ]  # fmt: skip
+
+
+def test_xls_keeps_text_boxes_and_marks_charts_and_embedded_files():
+    def record(kind, data=b""):
+        return struct.pack("<HH", kind, len(data)) + data
+
+    def shape(kind, rest=b""):
+        return record(0x5D, struct.pack("<4H", 0x15, 18, kind, 1).ljust(22, b"\0") + rest)
+
+    book = xlwt.Workbook()
+    book.add_sheet("Cargo").write(0, 0, "Tons")
+    stream, end = book.get_biff_data(), record(0xA)
+    stream = stream.removesuffix(end) + record(0x809, b"\0\6\x20\0".ljust(16, b"\0"))
+    stream += record(0x100D, b"\0\0\7\0By year") + end
+    stream += shape(8, struct.pack("<9H", 7, 2, 2, 8, 2, 0, 9, 2, 0))
+    stream += shape(6) + record(0x1B6, struct.pack("<9H", 0, 0, 0, 0, 0, 5, 8, 0, 0))
+    stream += record(0x3C, b"\0Draft") + record(0x3C, bytes(8)) + end
+    xlwt.CompoundDoc.XlsDoc().save(file := io.BytesIO(), stream)
+    assert read(file.getvalue()).content.endswith(
+        "Tons\n\n[Figure: a chart, By year]\n\n(An embedded file was not read.)\n\nDraft"
+    )
+
+
+def test_word_and_slides_mark_embedded_files_and_large_pictures():
+    Image.new("L", (8, 8)).save(png := io.BytesIO(), "PNG")
+    note, mark = "(An embedded file was not read: Excel.Sheet.12.)", "Figure: a picture"
+    document, deck = docx.Document(), pptx.Presentation()
+    shapes = deck.slides.add_slide(deck.slide_layouts[6]).shapes
+    for inches in (0.5, 4):
+        document.add_picture(png, docx.shared.Inches(inches))
+        shapes.add_picture(png, 0, 0, docx.shared.Inches(inches))._element.nvPicPr.cNvPr.set(
+            "descr", ""
+        )
+    shapes.add_ole_object(io.BytesIO(b"x"), "Excel.Sheet.12", 0, 0, 9, 9)
+    for file in (document, deck):
+        assert read(saved(file)).content.count(mark) == 1
+    assert [each.code for each in read(saved(document)).warnings] == ["LITTLE_TEXT"]
+    assert note in read(saved(deck)).content
+    embedded = '<w:r><w:object><OLEObject ProgID="Excel.Sheet.12"/></w:object></w:r>'
+    assert read(word_of(f"<w:p>{run('See ')}{embedded}</w:p>")).content == f"See {note}"
+
+
+def test_opendocument_is_known_wherever_its_mimetype_stands():
+    content = "<d><body><text><p>Tides</p></text></body></d>"
+    assert read(zipped({"content.xml": content, "mimetype": kinds.ODT}, 0)).content == "Tides"

@@ -89,6 +89,8 @@ def _span(span: b.Span) -> str:
             return f'<a href="{_escaped(span.url)}">{inner}</a>'
         case "image":
             return f'<img src="{_escaped(span.url)}" alt="{inner}">'
+        case "figure":
+            return f"[Figure: {inner}]" if inner else "[Figure]"
         case "note":
             return f'<sup><a href="#note-{inner}">{inner}</a></sup>'
         case "math":

@@ -17,7 +17,7 @@ from browserfetch.readers.office.archive import (
 )
 from browserfetch.readers.office.drawings import Drawing
 from browserfetch.readers.office.equations import mathml
-from browserfetch.readers.office.write import Draft, Links, paragraph
+from browserfetch.readers.office.write import Draft, Links, embedded_note, paragraph, spelled
 
 W = "{http://schemas.openxmlformats.org/wordprocessingml/2006/main}"
 
@@ -40,10 +40,6 @@ _STAND_IN = re.compile("\ufdd0(\\d+)\ufdd1")
 _NUMBER = re.compile("(<li>)?\ufdd2(\\d+)\ufdd3")
 _BODY_TEXT = 9
 _EMBEDDED = "The document embeds {} other files (altChunk), whose text was not read."
-_ROMAN = (
-    (1000, "m"), (900, "cm"), (500, "d"), (400, "cd"), (100, "c"), (90, "xc"), (50, "l"),
-    (40, "xl"), (10, "x"), (9, "ix"), (5, "v"), (4, "iv"), (1, "i"),
-)  # fmt: skip
 
 
 def read_docx(data: bytes, limit: int, links: Links) -> Draft:
@@ -103,6 +99,9 @@ def _stand_in(root: Element, drawing: Drawing, stand_ins: list[str]) -> None:
             text.text = f"\ufdd0{len(stand_ins)}\ufdd1"
             stand_ins.append(html)
             each.getparent().replace(each, text)
+    for each in root.findall(f".//{W}object/{{*}}OLEObject"):
+        each.getparent().addnext(text := etree.Element(W + "t"))
+        text.text = embedded_note(each.get("ProgID", ""))
 
 
 def _ancestry(reference: Element | None, styles: dict[str, Element]) -> list[Element]:
@@ -242,7 +241,7 @@ class Numbering:
 
         def number(level: int) -> str:
             count = counts.setdefault(level, int(rule(level, "start") or 1))
-            return _spelled(count, rule(level, "numFmt"))
+            return spelled(count, rule(level, "numFmt"))
 
         counts[depth] = counts[depth] + 1 if depth in counts else int(rule(depth, "start") or 1)
         for deeper in [level for level in counts if level > depth]:
@@ -254,16 +253,3 @@ class Numbering:
 
 def _value(elements: Iterable[Element], name: str) -> str:
     return next(filter(None, (attribute(it.find("{*}" + name), "val") for it in elements)), "")
-
-
-def _spelled(number: int, kind: str) -> str:
-    if kind.endswith("Letter") and 0 < number < 800:
-        text = chr(ord("a") + (number - 1) % 26) * ((number + 25) // 26)
-    elif kind.endswith("Roman") and 0 < number < 4000:
-        text = ""
-        for value, letters in _ROMAN:
-            times, number = divmod(number, value)
-            text += letters * times
-    else:
-        text = f"{number:02}" if kind == "decimalZero" else str(number)
-    return text.upper() if kind.startswith("upper") else text

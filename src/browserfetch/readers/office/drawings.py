@@ -6,9 +6,19 @@ from browserfetch.document import blocks as b
 from browserfetch.readers.office.archive import Element, Package, attribute, tag_of, text_of
 from browserfetch.readers.office.equations import tex
 from browserfetch.readers.office.number_formats import formatter
-from browserfetch.readers.office.write import Box, Style, lines, paragraph, table
+from browserfetch.readers.office.write import (
+    Box,
+    Style,
+    embedded_note,
+    figure,
+    lines,
+    paragraph,
+    picture,
+    table,
+)
 
 _ON = ("1", "true")
+_INCH = 914_400
 
 
 class Drawing:
@@ -22,13 +32,13 @@ class Drawing:
         if tag in ("sp", "cxnSp"):
             return self.text(shape.find("{*}txBody"), bulleted=bulleted)
         if tag == "pic":
-            return paragraph(attribute(shape.find(".//{*}cNvPr"), "descr"))
+            return paragraph(attribute(shape.find(".//{*}cNvPr"), "descr")) or _picture(shape)
         if tag == "graphicFrame":
             return self.graphic(shape)
         return [block for each in shape for block in self.shape(each)]
 
     def graphic(self, frame: Element) -> list[b.Block]:
-        """A table, a chart or a SmartArt diagram. Anything else gives nothing."""
+        """A table, a chart or a SmartArt diagram, or the mark of what cannot be read."""
         for each in frame.iterfind(".//{*}graphicData/*"):
             if tag_of(each) == "tbl":
                 return self._table(each)
@@ -38,6 +48,14 @@ class Drawing:
                 points = self._package.xml(part).iterfind(".//{*}pt/{*}t")
                 texts = filter(None, map(Drawing(self._package, part).line, points))
                 return [b.List([b.Item([b.Paragraph(text)]) for text in texts])]
+            if tag_of(each) == "chart":  # One of the newer kinds, such as a waterfall.
+                return figure("a chart")
+            if tag_of(each) == "oleObj":
+                return paragraph(embedded_note(each.get("progId", "")))
+            if tag_of(each) == "pic":  # In Word, whose reader gives any description.
+                about = frame.find(".//{*}docPr")
+                if not (attribute(about, "descr").strip() or attribute(about, "title")):
+                    return _picture(each)
         return []
 
     def line(self, body: Element) -> b.Line:
@@ -95,6 +113,11 @@ class Drawing:
             for row in source.iterfind("{*}tr")
         ]
         return table(rows, int(attribute(source.find("{*}tblPr"), "firstRow") in _ON))
+
+
+def _picture(shape: Element) -> list[b.Block]:
+    size = shape.find("{*}spPr/{*}xfrm/{*}ext")
+    return picture(*(float(attribute(size, side) or 0) / _INCH for side in ("cx", "cy")))
 
 
 def _spans(cell: Element) -> tuple[int, int]:

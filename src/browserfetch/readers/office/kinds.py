@@ -81,7 +81,11 @@ def packaged_type(body: bytes) -> str | None:
     for name, media_type in _MAIN_PARTS.items():
         if re.search(header + name.replace(b"/", rb"[/\\]"), listing, re.S):
             return media_type
-    return None
+    # Some programs do not put `mimetype` first, as they should.
+    declared = (
+        _MIMETYPE.search(body) if re.search(header + rb"content\.xml", listing, re.S) else None
+    )
+    return declared[1].decode() if declared else None
 
 
 def _entry(body: bytes, name: str) -> int:

@@ -6,11 +6,32 @@ A cell stores its text as it is shown, so no number has to be formatted.
 import re
 from itertools import count
 
+from lxml import etree
+
 from browserfetch.document import blocks as b
-from browserfetch.readers.office.archive import Archive, Element, attribute, described, tag_of
+from browserfetch.readers.office.archive import (
+    Archive,
+    Element,
+    attribute,
+    described,
+    parse_xml,
+    tag_of,
+)
 from browserfetch.readers.office.pptx import notes_section, slide_heading
 from browserfetch.readers.office.sheets import MAX_CELLS, Sheet, too_many_cells, workbook
-from browserfetch.readers.office.write import Box, Draft, Encrypted, Links, Style, table
+from browserfetch.readers.office.write import (
+    Box,
+    Draft,
+    Encrypted,
+    Links,
+    Style,
+    blocks_in,
+    embedded_note,
+    paragraph,
+    picture,
+    spelled,
+    table,
+)
 
 _SIGNS: dict[str, str | b.Span] = {"s": " ", "tab": " ", "line-break": b.BREAK}
 _PARAGRAPHS = ("p", "h", "title", "desc")
@@ -20,6 +41,9 @@ _NOT_TEXT = {
     "bibliography-source",
 }  # fmt: skip
 _UNSIGNED = re.compile(r"[^-−–(]*[1-9][^-−–()]*")
+_LENGTH = re.compile(r"(\d+\.?\d*)(in|cm|mm|pt)")
+_PER_INCH = {"in": 1, "cm": 2.54, "mm": 25.4, "pt": 72}
+_NUMERALS = {"a": "lowerLetter", "A": "upperLetter", "i": "lowerRoman", "I": "upperRoman"}
 
 
 def read_opendocument(data: bytes, limit: int, links: Links) -> Draft:
@@ -28,7 +52,7 @@ def read_opendocument(data: bytes, limit: int, links: Links) -> Draft:
         raise Encrypted
     content = archive.xml("content.xml")
     styles = [content, *(archive.xml(name) for name in ["styles.xml"] if name in archive.parts)]
-    reader, body = _Reader(styles, links), content.find("{*}body")[0]
+    reader, body = _Reader(archive, styles, links), content.find("{*}body")[0]
     if tag_of(body) == "spreadsheet":
         blocks = workbook(map(reader.sheet, body.iterfind("{*}table")))
     else:
@@ -41,7 +65,10 @@ def read_opendocument(data: bytes, limit: int, links: Links) -> Draft:
 
 
 class _Reader:
-    def __init__(self, styles: list[Element], links: Links) -> None:
+    def __init__(
+        self, archive: Archive, styles: list[Element], links: Links, part: str = ""
+    ) -> None:
+        self._archive, self._part = archive, part
         self.notes: list[b.Block] = []
         self._links, self._slides, self._room = links, count(1), MAX_CELLS
         self._styles = {
@@ -49,6 +76,9 @@ class _Reader:
             for root in reversed(styles)
             for style in root.iter("{*}style", "{*}list-style")
         }
+        self._outline = styles[-1].find(".//{*}outline-style")
+        self._chapters: dict[Element, dict[int, int]] = {}
+        """The count at each level, for each style that numbers headings."""
         self._fonts: dict[str, Style] = {}
         self._next_numbers: dict[tuple[str, int], int] = {}
 
@@ -72,7 +102,13 @@ class _Reader:
             case "notes":
                 return notes_section(self.inside(element))
             case "list":
-                return [self._list(element)]
+                return (
+                    self.inside(element)
+                    if _only_numbers_headings(element)
+                    else [self._list(element)]
+                )
+            case "object" | "object-ole" | "image":
+                return self._framed(element)
             case "table":
                 return self._table(element)
             case "annotation":
@@ -85,7 +121,7 @@ class _Reader:
             return anchored
         if tag == "h":
             level = min(max(int(attribute(element, "outline-level") or 1), 1), 6)
-            return [b.Heading(level, line), *anchored]
+            return [b.Heading(level, [*self._chapter(element), *line]), *anchored]
         is_struck = self._font(attribute(element, "style-name")).struck
         return [b.Paragraph(Style(struck=is_struck).applied(line)), *anchored]
 
@@ -99,6 +135,13 @@ class _Reader:
                 line.append(self._note(each))
             elif tag in (*_PARAGRAPHS, "list", "table"):
                 anchored += self._blocks(each)
+            elif tag in ("object", "object-ole", "image"):
+                blocks = self._blocks(each)
+                formulas = [it.tex for it in blocks if isinstance(it, b.Formula)]
+                line += (b.Span("math", [tex]) for tex in formulas)
+                anchored += [] if formulas else blocks
+            elif tag == "number":
+                line.append(f"{each.text or ''} ")
             elif tag == "a":
                 line += self._links.link(self._line(each, anchored), attribute(each, "href"))
             elif tag not in _NOT_TEXT:
@@ -106,6 +149,83 @@ class _Reader:
                 line += font.applied(self._line(each, anchored), line)
             line += [each.tail] if each.tail else []
         return line
+
+    def _chapter(self, heading: Element) -> b.Line:
+        """Its automatic number, by the style of the list that it is in or else of the outline."""
+        lists = list(heading.iterancestors("{*}list"))
+        name = attribute(lists[-1], "style-name") if lists else ""
+        own = self._list_style_of(attribute(heading, "style-name"))
+        style = self._styles.get(name or own or "", self._outline)
+        is_exempt = attribute(heading, "is-list-header") == "true" or (own == "" and not lists)
+        is_exempt |= tag_of(heading.getparent()) == "list-header"
+        is_listed = bool(lists) and not _only_numbers_headings(lists[-1])
+        if style is None or is_exempt or is_listed or heading.find("{*}number") is not None:
+            return []
+        depth = min(len(lists) or int(attribute(heading, "outline-level") or 1), 10)
+        rules = {int(attribute(each, "level") or 0): each for each in style}
+        first = {at: int(attribute(rules.get(at), "start-value") or 1) for at in range(depth + 1)}
+        counts = {at: n for at, n in self._chapters.get(style, {}).items() if at <= depth}
+        start = attribute(heading, "start-value") or attribute(heading.getparent(), "start-value")
+        counts[depth] = int(start or counts.get(depth, first.get(depth, 1) - 1) + 1)
+        self._chapters[style], rule = counts, rules.get(depth)
+        shown = range(max(depth - int(attribute(rule, "display-levels") or 1), 0) + 1, depth + 1)
+        number = ".".join(
+            spelled(counts.setdefault(at, first[at]), _NUMERALS.get(kind, ""))
+            for at in shown
+            if (kind := attribute(rules.get(at), "num-format"))
+        )
+        label = f"{attribute(rule, 'num-prefix')}{number}{attribute(rule, 'num-suffix')}".strip()
+        return [f"{label} "] if attribute(rule, "num-format") else []
+
+    def _list_style_of(self, name: str) -> str | None:
+        """Of a paragraph's style. An empty name turns numbering off."""
+        for _ in range(9):
+            if (style := self._styles.get(name)) is None:
+                break
+            if any(key.endswith("list-style-name") for key in style.attrib):
+                return attribute(style, "list-style-name")
+            name = attribute(style, "parent-style-name")
+        return None
+
+    def _framed(self, element: Element) -> list[b.Block]:
+        """A picture or an embedded file. What follows it in its frame is only a preview."""
+        frame = element.getparent()
+        if tag_of(element) == "image":
+            is_said = any(tag_of(it) in ("title", "desc") and it.text for it in frame)
+            sides = [_LENGTH.fullmatch(attribute(frame, side)) for side in ("width", "height")]
+            inches = [float(it[1]) / _PER_INCH[it[2]] if it else 0 for it in sides]
+            is_preview = element.getprevious() is not None
+            return ([] if is_said or is_preview else picture(*inches)) + self.inside(element)
+        part = self._archive.find(f"{attribute(element, 'href')}/content.xml", self._part)
+        # Each is taken out as it is read, so that none can hold itself.
+        data = self._archive.parts.pop(part, b"") if part and part != "content.xml" else b""
+        blocks = self._embedded(parse_xml(data), part) if part and data.strip() else []
+        return blocks or paragraph(embedded_note())
+
+    def _embedded(self, root: Element, part: str) -> list[b.Block]:
+        if tag_of(root) == "math":
+            etree.strip_elements(root, "{*}annotation")
+            for each in root.iter():
+                each.tag = tag_of(each)
+            root.set("display", "block")
+            return blocks_in(etree.tostring(root, method="html", encoding="unicode"))
+        reader = _Reader(self._archive, [root], self._links, part)
+        reader.notes = self.notes
+        if (chart := root.find("{*}body/{*}chart")) is not None:
+            etree.strip_elements(chart, "{*}g")  # Each names the cells that a series came from.
+            for each in chart.findall(".//{*}table-cell/{*}p[.='NaN']"):
+                each.text = ""
+            titles = map(reader._words, chart.iter("{*}title", "{*}subtitle", "{*}footer"))
+            blocks = paragraph(f"Chart: {'; '.join(map(b.text_of, titles))}".removesuffix(": "))
+            return blocks + [it for each in chart.iter("{*}table") for it in reader._table(each)]
+        sheets = root.findall("{*}body/{*}spreadsheet/{*}table")
+        # The headings of its sheets would take over the text that follows.
+        tables = [it for it in workbook(map(reader.sheet, sheets)) if not isinstance(it, b.Heading)]
+        return (
+            tables
+            if sheets
+            else [it for body in root.iterfind("{*}body") for it in reader.inside(body)]
+        )
 
     def _font(self, name: str) -> Style:
         if name not in self._fonts:
@@ -231,6 +351,12 @@ class _Reader:
         if tag_of(element) != "annotation":
             return [] if tag_of(element) == "p" else self._blocks(element)
         return [b.Paragraph(["Comment", " on " * bool(cell), *cell, ": ", *self._words(element)])]
+
+
+def _only_numbers_headings(element: Element) -> bool:
+    """Whether each item of a list starts with a heading, or with a list that does."""
+    starts = {tag_of(it) for item in element.iter("{*}list-item") for it in item[:1]}
+    return starts - {"list", "soft-page-break"} == {"h"}
 
 
 def _column_styles(sheet: Element) -> list[str]:

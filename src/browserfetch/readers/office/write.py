@@ -23,6 +23,13 @@ MAX_TAGS = 3_000_000
 """More than a web page may have, since a whole book is read at once."""
 
 _NO_TEXT = "The file has no text. It may hold only pictures."
+_UNDESCRIBED = "a picture with no description"
+_LEAST_PICTURE = 1.0, 2.5
+"""In inches, the shorter and the longer side. Anything smaller is taken for a logo."""
+_ROMAN = (
+    (1000, "m"), (900, "cm"), (500, "d"), (400, "cd"), (100, "c"), (90, "xc"), (50, "l"),
+    (40, "xl"), (10, "x"), (9, "ix"), (5, "v"), (4, "iv"), (1, "i"),
+)  # fmt: skip
 
 
 class Encrypted(Exception):
@@ -57,7 +64,8 @@ def write(draft: Draft, links: Links, format: Format) -> Document:
         document = _from_html(draft.body, links, format)
     else:
         document = write_html(draft.body) if format == "html" else writer.write(draft.body, format)
-    no_text = [] if document.content else [PageWarning(code="LITTLE_TEXT", message=_NO_TEXT)]
+    has_text = document.content.replace(f"[Figure: {_UNDESCRIBED}]", "").strip()
+    no_text = [] if has_text else [PageWarning(code="LITTLE_TEXT", message=_NO_TEXT)]
     return replace(
         document,
         title=one_line(draft.title) or _first_heading(document) or document.title,
@@ -101,6 +109,34 @@ def lines(text: str) -> b.Line:
 
 def paragraph(text: str) -> list[b.Block]:
     return [b.Paragraph(lines(text))] if text.strip() else []
+
+
+def figure(label: str) -> list[b.Block]:
+    return [b.Paragraph([b.Span("figure", [label])])]
+
+
+def picture(width: float, height: float) -> list[b.Block]:
+    """The mark of a picture that has no description. Its sides are in inches."""
+    is_large = min(width, height) >= _LEAST_PICTURE[0] and max(width, height) >= _LEAST_PICTURE[1]
+    return figure(_UNDESCRIBED) if is_large else []
+
+
+def embedded_note(kind: str = "") -> str:
+    return f"(An embedded file was not read{f': {kind[:60]}' * bool(kind)}.)"
+
+
+def spelled(number: int, kind: str) -> str:
+    """`kind` is Word's name for it, such as lowerRoman."""
+    if kind.endswith("Letter") and 0 < number < 800:
+        text = chr(ord("a") + (number - 1) % 26) * ((number + 25) // 26)
+    elif kind.endswith("Roman") and 0 < number < 4000:
+        text = ""
+        for value, letters in _ROMAN:
+            times, number = divmod(number, value)
+            text += letters * times
+    else:
+        text = f"{number:02}" if kind == "decimalZero" else str(number)
+    return text.upper() if kind.startswith("upper") else text
 
 
 class Style(NamedTuple):

@@ -1,29 +1,92 @@
 """Excel before 2007, through xlrd."""
 
 import io
+import struct
+from collections.abc import Iterator
 from itertools import pairwise
 from typing import Any
 
 import xlrd
+from xlrd.biffh import unpack_unicode  # type: ignore[import-untyped]
 
 from browserfetch.document import blocks as b
 from browserfetch.readers.office.number_formats import BUILT_IN, formatter
 from browserfetch.readers.office.sheets import Sheet, cell_of, workbook
-from browserfetch.readers.office.write import Draft, Encrypted, Links, Style, paragraph
+from browserfetch.readers.office.write import (
+    Draft,
+    Encrypted,
+    Links,
+    Style,
+    embedded_note,
+    figure,
+    paragraph,
+)
 
 _LOCAL_DATES = (14, 22)
+_BEGIN, _END, _SHEET, _OBJECT, _TEXT, _CONTINUE, _CHART_TEXT = (
+    0x809,
+    0xA,
+    0x85,
+    0x5D,
+    0x1B6,
+    0x3C,
+    0x100D,
+)
+_CHART, _PICTURE, _COMMENT = b"\x20\0", b"\x08\0", b"\x19\0"
 
 
 def read_xls(data: bytes, limit: int, links: Links) -> Draft:
     try:
         book = xlrd.open_workbook(
-            file_contents=data, formatting_info=True, ragged_rows=True, logfile=io.StringIO()
+            file_contents=data,
+            formatting_info=True,
+            ragged_rows=True,
+            on_demand=True,
+            logfile=io.StringIO(),
         )
     except xlrd.XLRDError as error:
         if "encrypted" in str(error):
             raise Encrypted from error
         raise
-    return Draft(workbook(_sheet(book, each, links) for each in book.sheets()))
+    sheets = {each.name: _sheet(book, each, links) for each in book.sheets()}
+    for name, blocks in _drawings(book) if book.biff_version >= 80 else ():
+        sheets.setdefault(name, Sheet(name)).after += blocks
+    return Draft(workbook(sheets.values()))
+
+
+def _drawings(book: Any) -> Iterator[tuple[str, list[b.Block]]]:
+    """What xlrd skips, with its sheet's name. A chart's values are in the cells that it plots."""
+    names: dict[int, str] = {}
+    titles: list[str] | None = None
+    sheet, shape, has_text = "", b"", False
+    for at, kind, data in _records(book):
+        sheet = names.get(at, sheet)
+        if kind == _SHEET:
+            names[int.from_bytes(data[:4], "little")] = unpack_unicode(data, 6, lenlen=1)
+        elif kind == _BEGIN and data[2:4] == _CHART:
+            titles = []
+        elif kind == _CHART_TEXT and titles is not None:
+            titles.append(unpack_unicode(data, 2, lenlen=1))
+        elif kind == _END and titles is not None:
+            yield sheet, figure(", ".join(filter(None, dict.fromkeys(["a chart", *titles]))))
+            titles = None
+        elif kind == _OBJECT and (shape := data[4:6]) == _PICTURE and data[34:36] == b"\x09\0":
+            yield sheet, paragraph(embedded_note())
+        elif kind == _CONTINUE and has_text:
+            yield (
+                sheet,
+                paragraph(data[1:].decode("utf-16le" if any(data[:1]) else "latin-1", "replace")),
+            )
+        has_text = kind == _TEXT and shape != _COMMENT and any(data[10:12])
+
+
+def _records(book: Any) -> Iterator[tuple[int, int, bytes]]:
+    """The offset, kind and data of each. `on_demand` has made xlrd keep the stream."""
+    stream, at = book.mem[book.base : book.base + book.stream_len], 0
+    while at + 4 <= len(stream):
+        kind, size = struct.unpack_from("<HH", stream, at)
+        yield at, kind, stream[at + 4 : at + 4 + size]
+        at += 4 + size
 
 
 def _sheet(book: Any, source: Any, links: Links) -> Sheet:

@@ -20,7 +20,7 @@ from browserfetch.readers.office.archive import (
 from browserfetch.readers.office.drawings import Drawing
 from browserfetch.readers.office.number_formats import BUILT_IN, EPOCH, Show, formatter, general
 from browserfetch.readers.office.sheets import MAX_CELLS, Sheet, cell_of, too_many_cells, workbook
-from browserfetch.readers.office.write import Draft, Links, Style, paragraph
+from browserfetch.readers.office.write import Draft, Links, Style, embedded_note, paragraph
 
 _ON = ("1", "true")
 _PLAIN = Style()
@@ -216,3 +216,5 @@ def _drawings(package: Package, part: str) -> Iterator[b.Block]:
         root = package.xml(each)
         choose_alternatives(root, "Choice")
         yield from Drawing(package, each).shape(root)
+    for _ in package.related(part, "oleObject") + package.related(part, "package"):
+        yield from paragraph(embedded_note())
