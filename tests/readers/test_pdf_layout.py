@@ -221,3 +221,27 @@ def test_no_arrangement_loses_or_repeats_a_word():
         data = pdf(ACROSS + DOWN + "".join(drawn[:40]), "".join(drawn[40:]))
         found = re.findall(r"w\d+x", read_pdf(data, format="text").content)
         assert Counter(found) == Counter(words)
+
+
+def test_a_very_long_file_keeps_its_tables(monkeypatch):
+    monkeypatch.setattr("browserfetch.readers.pdf.pages.DETAILED_PAGES", 0)
+    assert TABLE in body(cells(ROWS))
+
+
+def test_a_picture_leaves_a_mark_and_a_logo_or_a_background_none():
+    def picture(x, y, width, height):
+        place = f"{width} 0 0 {height} {x} {792 - y - height}"
+        return f"q {place} cm BI /W 1 /H 1 /BPC 8 /CS /G /F /AHx ID 80> EI Q "
+
+    prose = column(72, 200, WEST) + column(72, 500, EAST)
+    strips = "".join(picture(72, 280 + 30 * n, 200, 30) for n in range(5))
+    crest, letterhead, icon = (
+        picture(400, 560, 130, 60),
+        picture(72, 30, 200, 60),
+        picture(400, 300, 40, 40),
+    )
+    found = body(
+        prose + strips + crest + letterhead + icon, picture(60, 180, 400, 90) + prose + crest
+    )
+    assert "as that.\n\n[Figure: a picture on page 1]\n\nBicycles" in found
+    assert found.count("Figure") == 1

@@ -39,6 +39,23 @@ def lay_out(page: Page, bookmarks: list[Bookmark], is_typed: bool) -> list[Block
     return blocks
 
 
+def with_figures(blocks: list[Block], page: Page) -> list[Block]:
+    """Each figure's mark goes before the first block that starts below it, in its column."""
+    blocks = list(blocks)
+    for figure in page.figures:
+        below = (
+            at
+            for at, block in enumerate(blocks)
+            for line in block.lines[:1]
+            if line.baseline > (figure.top + figure.bottom) / 2
+            and min(line.left, block.margins[0]) < figure.right
+            and max(line.right, block.margins[1]) > figure.left
+        )
+        mark = Block("figure", title=f"a picture on page {page.number}")
+        blocks.insert(next(below, len(blocks)), mark)
+    return blocks
+
+
 def repeat_header(blocks: list[Block], following: list[Block]) -> None:
     """A table that goes on from the last page gets its header, lest a row of data become one."""
     if not (blocks and following and blocks[-1].kind == following[0].kind == "table"):

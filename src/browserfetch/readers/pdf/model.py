@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field
 from typing import Literal, NamedTuple
 
-Kind = Literal["paragraph", "item", "heading", "code", "table"]
+Kind = Literal["paragraph", "item", "heading", "code", "table", "figure"]
 State = Literal[
     "read",
     "damaged",
@@ -71,7 +71,10 @@ class Block:
     rows: list[list[Cell]] = field(default_factory=list)
     level: int = 0
     title: str = ""
-    """The bookmark that leads to a heading. It is the heading's text if none is printed."""
+    """The bookmark that leads to a heading. It is the heading's text if none is printed.
+
+    For a figure, it is the label.
+    """
     margins: tuple[float, float] = (0, 0)
     """The edges of the column that it stands in."""
     rest: "list[Block]" = field(default_factory=list)
@@ -88,6 +91,15 @@ class Rule(NamedTuple):
     end: float
 
 
+class Picture(NamedTuple):
+    left: float
+    top: float
+    right: float
+    bottom: float
+    weight: int
+    """The length of its data, which tells it from another picture in the same place."""
+
+
 @dataclass
 class Page:
     number: int
@@ -98,6 +110,7 @@ class Page:
     """Text at other angles than most of the page's, each turned upright."""
     horizontal: list[Rule] = field(default_factory=list)
     vertical: list[Rule] = field(default_factory=list)
+    figures: list[Picture] = field(default_factory=list)
     links: list[tuple[str, str]] = field(default_factory=list)
     state: State = "read"
     lost: float = 0

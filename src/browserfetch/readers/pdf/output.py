@@ -103,6 +103,8 @@ class Output:
         if block.kind == "heading":
             line = self._line(block, flows=True, plain=True) or [block.title]
             return b.Heading(block.level, line, ids=[block.title] if block.title else ())
+        if block.kind == "figure":
+            return b.Paragraph([b.Span("figure", [block.title])])
         if block.kind == "code":
             return b.Code(_code(block.lines))
         if block.kind == "table":

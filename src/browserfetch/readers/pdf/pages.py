@@ -13,13 +13,13 @@ from pypdfium2 import PdfMatrix, raw
 
 from browserfetch.errors import TooLarge
 from browserfetch.readers.pdf.lines import phrases_of
-from browserfetch.readers.pdf.model import Font, Line, Page, Rule, Word
+from browserfetch.readers.pdf.model import Font, Line, Page, Picture, Rule, Word
 from browserfetch.readers.pdf.scans import Bitmap
 from browserfetch.readers.pdf.words import Fonts, WordReader, upright
 
 MAX_PAGE_CHARACTERS = 500_000
 DETAILED_PAGES = 1_000
-"""A longer file is measured by line and not by word, so that it can meet its deadline."""
+"""In a longer file, a page with no sign of a table is measured by line, to meet the deadline."""
 OCR_DPI = 300
 MAX_OCR_SIDE = 5_000
 """In pixels."""
@@ -28,6 +28,9 @@ MAX_OCR_SIDE = 5_000
 _STAMP_CHARACTERS = 80
 _MAX_INLINE_LINKS = 500
 _MAX_BULLETED_LINES = 1000
+_LEAST_FIGURE = 50, 120
+"""In points, the shorter and the longer side. Anything smaller is taken for a logo or an icon."""
+_MAX_FIGURES = 20
 
 Box = tuple[float, float, float, float]
 MAX_STROKES = 20_000
@@ -58,7 +61,8 @@ def load_page(pdf: Any, index: int, fonts: Fonts) -> Page:
 def _read(
     source: Any, number: int, links: list[tuple[str, Box]], fonts: Fonts, is_detailed: bool
 ) -> Page:
-    page = Page(number)
+    page, shapes = Page(number), shapes_of(source, 0)
+    is_detailed = is_detailed or len(shapes.horizontal) > 2
     with closing(source.get_textpage()) as text:
         if text.count_chars() > MAX_PAGE_CHARACTERS:
             raise TooLarge(
@@ -67,6 +71,8 @@ def _read(
             )
         reader = WordReader(text, fonts)
         angles = reader.by_angle(by_line=not is_detailed)
+        if not is_detailed and any(map(_may_be_rows, angles.values())):
+            is_detailed, angles = True, reader.by_angle(by_line=False)
         if lost := reader.drop_gibberish():
             angles = reader.by_angle(by_line=not is_detailed)
             page.state, page.lost = "unreadable", lost / text.count_chars()
@@ -83,17 +89,33 @@ def _read(
     _, page.top, _, page.bottom = _turned(source.get_bbox(), angle)
     page.lines = phrases_of(words)
     page.turned = [phrases_of(each) for each in angles.values() if each]
-    if not lost and (pictures := _scan_on(source, page)):
+    if not lost and (scans := _scan_on(source, page)):
         page.state = "scanned"
-        page.picture = hash(tuple(bytes(each.get_data()) for each in pictures))
-    if not is_detailed:
-        return page
-    page.horizontal, page.vertical, dots = shapes_of(source, angle)
-    _strike(page)
-    if len(dots) <= len(page.lines) <= _MAX_BULLETED_LINES:
-        for x, y in dots:
-            _add_bullet(page.lines, x, y)
+        page.picture = hash(tuple(bytes(each.get_data()) for each in scans))
+    page.horizontal, page.vertical, dots, pictures = shapes_of(source, angle) if angle else shapes
+    if page.state != "scanned":
+        page.figures = list(islice((e for e in pictures if _is_figure(e, page)), _MAX_FIGURES))
+    if is_detailed:
+        _strike(page)
+        _add_bullets(page.lines, dots)
     return page
+
+
+def _may_be_rows(lines: list[Word]) -> bool:
+    """Whether several lines are too wide for their letters, as gaps between cells make them."""
+    return sum(e.right - e.left > (0.65 * len(e.text) + 2) * e.size for e in lines) > 2
+
+
+def _is_figure(picture: Picture, page: Page) -> bool:
+    """Not if it is small, a letterhead, or the background of text."""
+    left, top, right, bottom, _ = picture
+    shorter, longer = sorted((right - left, bottom - top))
+    if shorter < _LEAST_FIGURE[0] or longer < _LEAST_FIGURE[1]:
+        return False
+    margin = (page.bottom - page.top) / 6
+    over = (e for e in page.lines if top < e.baseline < bottom and left < e.left < right)
+    is_background = sum(len(word.text) for line in over for word in line.words) > _STAMP_CHARACTERS
+    return bottom > page.top + margin and top < page.bottom - margin and not is_background
 
 
 def _strike(page: Page) -> None:
@@ -118,6 +140,12 @@ def _meets(rule: Rule, others: list[Rule]) -> bool:
     return any(
         rule.start - 2 < e.at < rule.end + 2 and e.start - 2 < rule.at < e.end + 2 for e in others
     )
+
+
+def _add_bullets(lines: list[Line], dots: list[Point]) -> None:
+    if len(dots) <= len(lines) <= _MAX_BULLETED_LINES:
+        for x, y in dots:
+            _add_bullet(lines, x, y)
 
 
 def _add_bullet(lines: list[Line], x: float, y: float) -> None:
@@ -159,9 +187,14 @@ def _scan_on(source: Any, page: Page) -> list[Any]:
 
 
 def clear_backgrounds(pages: list[Page]) -> None:
-    """A picture that lies behind the text of several pages, as on slides, is no scan."""
+    """A picture that lies behind the text of several pages, as on slides, is no scan.
+
+    Nor is one a figure that comes again in the same place.
+    """
+    places = Counter(each for page in pages for each in set(page.figures))
     counts = Counter(page.picture for page in pages if page.picture is not None)
     for page in pages:
+        page.figures = [each for each in page.figures if places[each] == 1]
         if page.picture is not None and counts[page.picture] > 1:
             page.state = "read"
 
@@ -194,12 +227,14 @@ class Shapes(NamedTuple):
     vertical: list[Rule]
     dots: list[Point]
     """The middles of small shapes. Browsers draw bullets so."""
+    pictures: list[Picture]
 
 
 def shapes_of(page: Any, angle: int) -> Shapes:
     """Strokes that continue one another are one rule."""
     objects = (raw.FPDFPage_GetObject(page.raw, n) for n in range(raw.FPDFPage_CountObjects(page)))
-    strokes = list(islice(_strokes(objects, PdfMatrix(), 0), MAX_STROKES))
+    images: list[tuple[Box, int]] = []
+    strokes = list(islice(_strokes(objects, PdfMatrix(), 0, images), MAX_STROKES))
     horizontal, vertical, dots = [], [], []
     for one, other in strokes if len(strokes) < MAX_STROKES else []:
         (x0, y0), (x1, y1) = upright(*one, angle), upright(*other, angle)
@@ -210,19 +245,37 @@ def shapes_of(page: Any, angle: int) -> Shapes:
             horizontal.append(Rule((y0 + y1) / 2, min(x0, x1), max(x0, x1)))
         elif width < _THICKNESS < height:
             vertical.append(Rule((x0 + x1) / 2, min(y0, y1), max(y0, y1)))
-    return Shapes(_merged(horizontal), _merged(vertical), dots)
+    return Shapes(_merged(horizontal), _merged(vertical), dots, _pictures(images, angle))
 
 
-def _strokes(objects: Iterator[Any], outer: Any, depth: int) -> Iterator[tuple[Point, Point]]:
-    """Opposite corners of each straight stroke, and of each filled shape."""
+def _pictures(images: list[tuple[Box, int]], angle: int) -> list[Picture]:
+    """Some programs store a picture in strips, one below another."""
+    pictures: list[Picture] = []
+    for box, weight in images:
+        new = Picture(*_turned(box, angle), weight)
+        old = pictures[-1] if pictures else None
+        if old and (old.left, old.right) == (new.left, new.right) and abs(old.bottom - new.top) < 1:
+            pictures[-1] = old._replace(bottom=new.bottom, weight=old.weight + weight)
+        else:
+            pictures.append(new)
+    return pictures
+
+
+def _strokes(
+    objects: Iterator[Any], outer: Any, depth: int, images: list[tuple[Box, int]]
+) -> Iterator[tuple[Point, Point]]:
+    """Opposite corners of each straight stroke, and of each filled shape. Adds to `images`."""
     for each in objects:
         kind = raw.FPDFPageObj_GetType(each)
         if kind == raw.FPDF_PAGEOBJ_PATH:
             yield from _of_path(each, outer)
+        elif kind == raw.FPDF_PAGEOBJ_IMAGE:
+            box = _matrix(each).multiply(outer).on_rect(0, 0, 1, 1)
+            images.append((box, raw.FPDFImageObj_GetImageDataRaw(each, None, 0)))
         elif kind == raw.FPDF_PAGEOBJ_FORM and depth < _MAX_DEPTH:
             count = raw.FPDFFormObj_CountObjects(each)
             inner = (raw.FPDFFormObj_GetObject(each, n) for n in range(count))
-            yield from _strokes(inner, _matrix(each).multiply(outer), depth + 1)
+            yield from _strokes(inner, _matrix(each).multiply(outer), depth + 1, images)
 
 
 def _matrix(item: Any) -> Any:

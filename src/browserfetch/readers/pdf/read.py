@@ -20,7 +20,13 @@ from browserfetch.document.outline import PAGE_END
 from browserfetch.document.writer import write
 from browserfetch.readers.html.removals.omissions import Omissions
 from browserfetch.readers.links import Resolver, unique_links
-from browserfetch.readers.pdf.blocks import carry_over, is_typewritten, lay_out, repeat_header
+from browserfetch.readers.pdf.blocks import (
+    carry_over,
+    is_typewritten,
+    lay_out,
+    repeat_header,
+    with_figures,
+)
 from browserfetch.readers.pdf.headings import Bookmark, TypeSizes, body_size, bookmarks_of
 from browserfetch.readers.pdf.margins import drop_margins
 from browserfetch.readers.pdf.model import Block, Page, State
@@ -136,7 +142,7 @@ class _Reader:
             self._add(page, blocks)
 
     def _add(self, page: Page, blocks: list[Block]) -> None:
-        written = Output(self._vocabulary, self._resolve).blocks(blocks)
+        written = Output(self._vocabulary, self._resolve).blocks(with_figures(blocks, page))
         is_empty = not (page.lines or page.turned)
         if is_empty or page.state in _NOTES:
             is_stamped = page.state == "scanned" and not is_empty
