@@ -4,7 +4,7 @@ from sites import PROSE
 
 from browserfetch import Fetcher, Settings
 from browserfetch.agents import specs
-from browserfetch.agents.advice import for_command, for_tool
+from browserfetch.agents.advice import for_command, for_route, for_tool
 from browserfetch.agents.mcp_server import build_server
 
 LOGIN = (
@@ -72,3 +72,26 @@ async def test_a_result_fits_the_client(policy, site, name, setting, most):
         text = (await client.call_tool("fetch", arguments)).content[0].text
     assert 0.75 * most < len(text.encode()) <= most
     assert "Next call" in text and "From the cache" not in text
+
+
+@pytest.mark.parametrize(
+    ("advice", "fitted"),
+    [
+        ("To go on, set max_pages=10.", ""),
+        ("controls=True lists what could be pressed for the rest.", ""),
+        ('To go on, use the action {"type": "click", "text": "More"}.', ""),
+        ('Call again with section="Pages 3-9".', ""),
+        ("Or use screenshot with start_tile=2 to see the pages.", "Or use screenshot to see the pages."),
+        ("Try render=never, or raise page_memory.", "Try X-Engine: curl, or raise page_memory."),
+    ],
+)  # fmt: skip
+def test_a_route_is_advised_only_what_its_api_has(advice, fitted):
+    found = for_route(f"It is cut. {advice}", {"render=never": "X-Engine: curl"})
+    assert found == f"It is cut. {fitted}".strip()
+
+
+def test_advice_on_a_pdf_reaches_a_tool_and_a_command():
+    scan = "It is a scan. Use screenshot with start_tile=2 to see the pages."
+    assert for_tool(scan, specs.FETCH.offered) == scan
+    cut = 'It is cut. Call again with section="Pages 3-9".'
+    assert for_command(cut, ["section"]).endswith('with --section "Pages 3-9".')

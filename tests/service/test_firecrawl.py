@@ -283,3 +283,10 @@ def test_the_routes_are_described(service):
     assert (
         "onlyMainContent" in description["components"]["schemas"]["FirecrawlScrape"]["properties"]
     )
+
+
+def test_advice_names_only_this_apis_fields(post, site):
+    error = post(includeTags=["#none"]).json()["error"]
+    assert "Use the format rawHtml to see the markup, or waitFor if" in error
+    wall = post(url=site.add("/in", "<h1>Sign in</h1><form><input type=password></form>"))
+    assert wall.json()["warning"].endswith("Pass headers of a signed-in session.")

@@ -348,3 +348,11 @@ def test_errors_have_jinas_fields_and_its_statuses_when_exact(service, locked, u
             assert response.status_code == reply["code"] == reply["status"] // 100 == status
             assert reply["readableMessage"] == f"{name}: {reply['error']['message']}"
     assert refused_site.connections == 0
+
+
+def test_advice_names_only_this_apis_headers(read, site):
+    missing = read(X_Target_Selector="#none")
+    assert "Use X-Respond-With: html to see the markup, or X-Wait-For-Selector if" in missing.text
+    assert "wait_for" not in missing.text
+    wall = read(site.add("/in", "<h1>Sign in</h1><form><input type=password></form>")).text
+    assert "Pass X-Set-Cookie of a signed-in session." in wall

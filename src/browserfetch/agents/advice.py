@@ -5,19 +5,24 @@ spells them as flags. A message says what happened first, and advises in later s
 """
 
 import re
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
 
 from browserfetch.options import FetchOptions, ScreenshotOptions
 
 _LOGINS = ("cookies", "headers", "storage_state")
 _OPTIONS = {*FetchOptions.model_fields, *ScreenshotOptions.model_fields, *_LOGINS}
-_NAME = re.compile(rf"(?<![\w-])(?P<name>{'|'.join(_OPTIONS)}|action)\b(?:=\"?(?P<value>\w+)\"?)?")
+_VALUE = r'"[^"]*"|\w+'
+_NAME = re.compile(rf"(?<![\w-])(?P<name>{'|'.join(_OPTIONS)}|action)\b(?:=(?P<value>{_VALUE}))?")
 _ADVISES = re.compile(
     r"^(Pass|Use|Try|Set|Raise|Check it|Take less|Fetch a|To go on|To get)\b|"
+    r"^(Call again|Or use|controls)\b|"
     r"\b(may (help|open|get round)|would press)\b"
 )
 # An action in JSON quotes the page, whose full stops end no sentence.
 _SENTENCE = re.compile(r"(?:\{\"type\".*\}|[^.]|\.(?! ))+\.?", re.DOTALL)
+
+# This advises another call, whose argument it is.
+_OF_SCREENSHOT = re.compile(r"(?<=screenshot) with start_tile=\d+")
 
 _NO_LOGIN = "This tool cannot log in: the user can, with `browserfetch login`."
 _NO_ACTIONS = "Acting on the page would get more, and the user has not allowed it."
@@ -35,6 +40,18 @@ def for_command(message: str, offered: Collection[str]) -> str:
     return " ".join([*sentences[:1], *advice])
 
 
+def for_route(message: str, spellings: Mapping[str, str]) -> str:
+    """For another service's API. `spellings` has its words for an option, or for `option=value`."""
+
+    def spelled(found: re.Match[str]) -> str:
+        return spellings.get(found[0]) or spellings.get(found["name"]) or found[0]
+
+    offered = {each.partition("=")[0] for each in spellings}
+    sentences = _sentences(_fitted(_OF_SCREENSHOT.sub("", message), offered, {}))
+    advice = [_NAME.sub(spelled, each) if _is_advice(each) else each for each in sentences[1:]]
+    return " ".join([*sentences[:1], *advice])
+
+
 def _fitted(message: str, offered: Collection[str], instead: dict[str, str]) -> str:
     sentences = _sentences(message)
     kept = sentences[:1]
@@ -42,7 +59,7 @@ def _fitted(message: str, offered: Collection[str], instead: dict[str, str]) -> 
         named = _named(sentence) if _is_advice(sentence) else []
         missing = [name for name in named if name not in offered]
         for name in missing:
-            choice = rf"(?:set )?{name}\b(?:=\"?\w+\"?)?"
+            choice = rf"(?:set )?{name}\b(?:=(?:{_VALUE}))?"
             sentence = re.sub(rf"\b{choice}(, or | or |, )|(,? or |, ){choice}", "", sentence)
         # Some other choice is left, or else the sentence gives way to what can be done.
         left = _named(sentence)
@@ -61,13 +78,14 @@ def _is_advice(sentence: str) -> bool:
 
 
 def _named(sentence: str) -> list[str]:
-    words = sentence.partition("{")[0]
+    words = _OF_SCREENSHOT.sub("", sentence.partition("{")[0])
     return [re.sub("^action$", "actions", each["name"]) for each in _NAME.finditer(words)]
 
 
 def _as_flag(found: re.Match[str]) -> str:
     """A plain word such as `timeout` reads as well as its flag, and may not be meant as one."""
     flag, value = found["name"].replace("_", "-"), found["value"]
+    value = value and (value if " " in value else value.strip('"'))
     if "{" in found.string[: found.start()] or not (value or "-" in flag):
         return found[0]
     return {None: f"--{flag}", "True": f"--{flag}", "False": f"--no-{flag}"}.get(

@@ -8,8 +8,9 @@ from pydantic import BaseModel, Field
 from starlette.requests import Request
 from starlette.responses import Response
 
+from browserfetch.agents.advice import for_route
 from browserfetch.document.characters import one_line
-from browserfetch.errors import Busy, FetchError
+from browserfetch.errors import Busy, FetchError, InvalidOption
 from browserfetch.results import Page, Screenshot
 
 RETRY_AFTER_SECONDS = 2
@@ -76,8 +77,13 @@ def own_origin(request: Request) -> str:
     return f"{'https' if is_tls else 'http'}://{request.headers['host']}"
 
 
-def warnings_of(result: Page | Screenshot) -> list[str]:
-    return [f"{each.code}: {one_line(each.message)}" for each in result.warnings]
+def warnings_of(result: Page | Screenshot, spellings: Mapping[str, str]) -> list[str]:
+    return [f"{it.code}: {for_route(one_line(it.message), spellings)}" for it in result.warnings]
+
+
+def fitted(code: str, message: str, spellings: Mapping[str, str]) -> str:
+    """An error's message. One about the request is in the words of its API already."""
+    return message if code == InvalidOption.code else for_route(message, spellings)
 
 
 def status_line(result: Page | Screenshot) -> str:

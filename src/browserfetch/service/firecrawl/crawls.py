@@ -26,8 +26,9 @@ from browserfetch.policy.urls import parse, parse_typed
 from browserfetch.results import Page
 from browserfetch.service.firecrawl.bodies import FirecrawlCrawl, no_effect
 from browserfetch.service.firecrawl.document import Data, warned
+from browserfetch.service.firecrawl.errors import SPELLINGS
 from browserfetch.service.firecrawl.request import ScrapeRequest
-from browserfetch.service.replies import NotFound
+from browserfetch.service.replies import NotFound, fitted
 from browserfetch.support.tasks import Tasks
 
 MAX_PAGES = 10_000
@@ -159,7 +160,12 @@ class CrawlJob:
 
     def errors(self) -> Data:
         errors = [
-            {"id": self.id, "url": each.url, "code": each.error.code, "error": each.error.message}
+            {
+                "id": self.id,
+                "url": each.url,
+                "code": each.error.code,
+                "error": fitted(each.error.code, each.error.message, SPELLINGS),
+            }
             for each in self.failures
             if each.error
         ]
@@ -212,7 +218,7 @@ class CrawlJobs:
             if deadline.cancelled_caught:
                 job.warnings.append(f"The crawl stopped at its limit of {MAX_SECONDS:,} s.")
         except FetchError as error:
-            job.error = f"{error.code}: {error.message}"
+            job.error = f"{error.code}: {fitted(error.code, error.message, SPELLINGS)}"
         except Exception:
             job.error = "This is a bug in browserfetch. The service's log has the details."
             raise
@@ -242,7 +248,7 @@ class CrawlJobs:
             job.size += size
             job.waiting = min(pages.waiting, limit - len(job.documents))
             self._drop_old()
-        job.warnings += pages.gaps
+        job.warnings += [gap.replace("max_pages (--max-pages)", "limit") for gap in pages.gaps]
 
     def _drop_old(self) -> None:
         """Drops the jobs that have expired, and the oldest ended ones while there is no room."""

@@ -6,6 +6,19 @@ from typing import Any
 
 from pydantic import BaseModel, Field
 
+from browserfetch.service.replies import fitted
+
+SPELLINGS = {
+    'format="html"': "the format rawHtml",
+    "fresh": "maxAge: 0",
+    "headers": "headers",
+    "main_content=False": "onlyMainContent: false",
+    "selector": "includeTags",
+    "timeout": "timeout",
+    "wait_for": "waitFor",
+}
+"""The options that a message may advise, as this API takes them. Its actions are not ours."""
+
 JOBS = "crawl|batch|extract|search|agent|deep-research|llmstxt|parse|team|concurrency-check"
 PATHS = re.compile(rf"/v[02]/.*|/v1/(?:scrape|map|{JOBS})(?:/.*)?", re.DOTALL)
 """All that are Firecrawl's, whether or not we serve them."""
@@ -35,5 +48,6 @@ class FirecrawlFailure(BaseModel):
 
 def reply_for(status: int, problem: Mapping[str, object]) -> tuple[int, dict[str, Any]]:
     code, details = str(problem["code"]), dict(problem)
-    body = {"success": False, "code": _CODES.get(code, code), "error": details.pop("message")}
+    message = fitted(code, str(details.pop("message")), SPELLINGS)
+    body = {"success": False, "code": _CODES.get(code, code), "error": message}
     return _STATUSES.get(status, status), body | {"details": details}

@@ -34,7 +34,7 @@ from browserfetch.service.firecrawl.document import (
     texts_of,
     warned,
 )
-from browserfetch.service.firecrawl.errors import JOBS, FirecrawlFailure
+from browserfetch.service.firecrawl.errors import JOBS, SPELLINGS, FirecrawlFailure
 from browserfetch.service.firecrawl.mapping import links_of
 from browserfetch.service.firecrawl.request import ScrapeRequest, form_of, parse_scrape
 from browserfetch.service.pictures import Pictures, data_url, joined, missing_tiles
@@ -197,7 +197,7 @@ class Firecrawl:
         """The document of a page that a crawl has read, or else of the URL that was asked for."""
         deadline = anyio.current_time() + asked.options.timeout
         found = Scrape(crawled) if crawled else await self._load(asked)
-        warnings = warnings_of(found.page)
+        warnings = warnings_of(found.page, SPELLINGS)
         page, counts = as_parsed(found, asked, warnings)
         data = await run_sync(texts_of, page, found, asked)
         data |= await self._pictures_and_records(page, found, asked, request)

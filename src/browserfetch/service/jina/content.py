@@ -13,7 +13,7 @@ from browserfetch.document.model import Document
 from browserfetch.errors import UnsupportedContent
 from browserfetch.pipeline.scrape import Scrape
 from browserfetch.results import Page, Screenshot, document_of
-from browserfetch.service.jina.errors import OverBudget
+from browserfetch.service.jina.errors import SPELLINGS, OverBudget
 from browserfetch.service.jina.parameters import Parameters
 from browserfetch.service.replies import status_line, warnings_of
 
@@ -59,10 +59,10 @@ def heading_of(result: Page | Screenshot) -> Data:
 def warnings_for(result: Page | Screenshot, *, error_pages: bool) -> list[str]:
     """Clients look for Jina's very words to tell an error page from content."""
     if not error_pages or result.status < 300:
-        return warnings_of(result)
+        return warnings_of(result, SPELLINGS)
     return [
         f"Target URL returned error {result.status}: {status_line(result)}",
-        *warnings_of(result),
+        *warnings_of(result, SPELLINGS),
     ]
 
 

@@ -3,7 +3,20 @@
 from typing import Any
 
 from browserfetch import errors
-from browserfetch.service.replies import Unauthorized
+from browserfetch.service.replies import Unauthorized, fitted
+
+SPELLINGS = {
+    "cookies": "X-Set-Cookie",
+    'format="html"': "X-Respond-With: html",
+    "fresh": "X-No-Cache",
+    "main_content=False": "X-Respond-With: markdown",
+    "render": "X-Engine: browser",
+    "render=never": "X-Engine: curl",
+    "selector": "X-Target-Selector",
+    "timeout": "X-Timeout",
+    "wait_for": "X-Wait-For-Selector",
+}
+"""The options that a message may advise, as this API takes them."""
 
 
 class OverBudget(errors.TooLarge):
@@ -34,12 +47,13 @@ def reply_for(error: errors.FetchError, *, exact: bool) -> tuple[int, dict[str, 
     usual = ("AssertionFailureError", 42206) if error.http_status in _OF_THE_PAGE else other
     name, detail = next((row[1:] for row in _KINDS if isinstance(error, row[0])), usual)
     status = detail // 100 if exact else error.http_status
+    message = fitted(error.code, error.message, SPELLINGS)
     return status, {
         "data": None,
         "code": status,
         "name": name,
         "status": detail if detail // 100 == status else status * 100,
-        "message": error.message,
-        "readableMessage": f"{name}: {error.message}",
-        "error": error.to_dict(),
+        "message": message,
+        "readableMessage": f"{name}: {message}",
+        "error": error.to_dict() | {"message": message},
     }
