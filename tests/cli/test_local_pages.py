@@ -7,7 +7,8 @@ import pytest
 from PIL import Image
 from sites import PROSE
 
-from browserfetch import Fetcher, Settings, Toolset
+from browserfetch import Fetcher, Policy, Settings, Toolset
+from browserfetch.network.dial import direct_dialer
 
 ALLOW = ("--allow-private", "127.0.0.1")
 FRAMES = "".join(f'  File "/app/layer{n}.py", line {n}, in call\n' for n in range(100))
@@ -96,10 +97,14 @@ def test_a_command_reads_and_shows_an_error_page_and_fails(cli, site, tmp_path):
         assert "HTTP_STATUS" in done.stderr and image.convert("L").getextrema()[0] < 100
 
 
-async def test_another_hosts_error_page_stays_an_excerpt(policy, site):
+async def test_another_hosts_error_page_stays_an_excerpt(policy, site, monkeypatch):
+    monkeypatch.setattr(
+        "browserfetch.client.fetcher.direct_dialer",
+        lambda _, port: direct_dialer("127.0.0.1", port),
+    )
     site.add("/", TRACEBACK, status=500)
     named = policy.model_copy(update={"allow_private": ("shop.test", "127.0.0.1")})
-    async with Fetcher(named, resolver=lambda host: ["127.0.0.1"]) as fetcher:
+    async with Fetcher(named, resolver=lambda host: ["10.0.0.5"]) as fetcher:
         text, _ = await call(
             Toolset(fetcher, robots=False), "fetch", url=f"http://shop.test:{site.port}/"
         )
@@ -118,3 +123,24 @@ def test_a_local_file_gets_the_command_that_reads_it(cli, tmp_path, monkeypatch)
         assert re.search("browserfetch convert '.*my notes.md'", cli(given, status=status).stderr)
     assert "http.server" in cli("screenshot", "index.html", status=2).stderr
     assert "browserfetch convert" in cli("./missing.html", status=2).stderr
+
+
+async def test_a_name_that_resolves_to_loopback_is_under_edit_too(site):
+    policy, url = Policy(allow_private=["myapp.test"]), site.url.replace("127.0.0.1", "myapp.test")
+    site.add(
+        "/", f"<link rel=stylesheet href=/s.css>{PROSE}<p class=a>Left</p><p class=b>Right</p>"
+    )
+    async with (
+        Fetcher(policy, resolver=lambda host: ["127.0.0.1"]) as fetcher,
+        fetcher.session() as session,
+    ):
+        for hidden, shown in (("a", "Right"), ("b", "Left")):
+            site.add(
+                "/s.css",
+                f".{hidden} {{ display: none }}",
+                "text/css",
+                headers={"Cache-Control": "max-age=600"},
+            )
+            await session.fetch(url)
+            assert (await session.fetch(url)).content.split()[-1] == shown
+            assert not (await fetcher.fetch(url)).age

@@ -304,3 +304,22 @@ async def test_a_list_with_too_many_entries_leaves_a_gap(fetcher, site, monkeypa
     site.add("/sitemap.xml", listing, "text/plain")
     titles, pages = await walk(fetcher, site.url)
     assert titles == ["Home", "A"] and "more than 2 entries" in pages.gaps[0]
+
+
+@pytest.mark.parametrize(
+    ("stub", "render"),
+    [
+        ('<meta http-equiv=refresh content="0; url=/secret">', "auto"),
+        ("<script>location.replace('/secret')</script>", "auto"),
+        ("<script>location.replace('/hop')</script>", "always"),
+    ],
+)
+async def test_robots_txt_binds_before_a_script_or_a_refresh_leads_on(fetcher, site, stub, render):
+    site.add("/robots.txt", "User-agent: *\nDisallow: /secret", "text/plain")
+    site.add("/secret", page("Secret"))
+    site.add("/hop", status=302, headers={"Location": "/secret"})
+    site.add("/", page("Home", "moved"))
+    moved = site.add("/moved", stub)
+    titles, pages = await walk(fetcher, site.url, render=render)
+    assert titles == ["Home"] and "robots.txt" in pages.skipped[moved]
+    assert not site.requests("/secret")

@@ -1,7 +1,7 @@
 """The guard's first layer. It sees each URL of a page, redirect hops included, before it loads."""
 
 import base64
-from collections.abc import Callable
+from collections.abc import Awaitable, Callable
 from dataclasses import dataclass, field, replace
 from typing import Any
 
@@ -19,7 +19,7 @@ from browserfetch.network.cache import Key, ResponseCache
 from browserfetch.network.credentials import Credentials, Hop
 from browserfetch.network.download import BodyCut, Download, too_large
 from browserfetch.network.permit import Permit
-from browserfetch.policy.urls import Url, is_loopback, parse
+from browserfetch.policy.urls import Url, parse
 from browserfetch.support.tasks import Tasks
 
 MAX_NAVIGATIONS = 30
@@ -43,6 +43,7 @@ class Interceptor:
     as_page: Callable[[Download], Download | None]
     """The document to give the browser for this response, or None if it is no web page."""
     interrupt: Callable[[FetchError | Download], None]
+    leaving: Callable[[Download | None, Url], Awaitable[None]] | None = None
 
     handed: Download | None = None
     """A document that is downloaded already, for the first navigation."""
@@ -109,6 +110,8 @@ class Interceptor:
         self.credentials.came_to(url)
         if self.handed:
             return await self._show(event, self.handed)
+        if self.leaving:
+            await self.leaving(self.document, url)
         await self._pass(event, url, interceptResponse=True)
 
     async def _load(self, event: Event, url: Url) -> None:
@@ -213,7 +216,7 @@ class Interceptor:
     def _revalidation(self, event: Event, url: Url) -> dict[str, str]:
         """A warm tab would guess that a local file of data is unchanged, though people edit it."""
         is_data = event["resourceType"] in ("XHR", "Fetch") and event["request"]["method"] == "GET"
-        is_local = is_loopback(url.host) and url.origin == self.permit.page.origin
+        is_local = self.permit.is_local(url.host) and url.origin == self.permit.page.origin
         is_said = any(name.lower() == "cache-control" for name in event["request"]["headers"])
         is_needed = self.responses is not None and is_data and is_local and not is_said
         return {"cache-control": "max-age=0"} if is_needed else {}

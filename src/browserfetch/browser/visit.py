@@ -1,6 +1,6 @@
 """One fetch's time in a tab: load the page, wait for it, and end cleanly whatever it does."""
 
-from collections.abc import AsyncIterator, Callable, Iterator
+from collections.abc import AsyncIterator, Awaitable, Callable, Iterator
 from contextlib import ExitStack, asynccontextmanager, contextmanager, suppress
 from dataclasses import dataclass
 from typing import Any
@@ -63,6 +63,8 @@ class Plan:
     app: str | None = None
     """The name of the app in `handed`, if it is to be left running."""
     may_be_soft: bool = False
+    leaving: Callable[[Download | None, Url], Awaitable[None]] | None = None
+    """Called with the tab's document and the target before it navigates. It may raise."""
 
 
 @asynccontextmanager
@@ -119,7 +121,7 @@ class Visit:
         )
         self.interceptor = Interceptor(
             tab, plan.permit, plan.credentials, plan.max_bytes, pictures, plan.responses,
-            plan.as_page, self._interrupt, plan.handed,
+            plan.as_page, self._interrupt, plan.leaving, plan.handed,
         )  # fmt: skip
         self._warnings: dict[tuple[WarningCode, str], None] = {}
         self._scope = anyio.CancelScope()

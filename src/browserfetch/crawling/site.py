@@ -41,6 +41,12 @@ class Unwanted(PolicyDenied):
     """A URL that the walk leaves alone on purpose."""
 
 
+class _LedAstray(Unwanted):
+    def __init__(self, message: str, target: Url) -> None:
+        super().__init__(message)
+        self.target = target
+
+
 class _Redirected(TooManyRedirects):
     """Ends a fetch at a redirect, so that its target can be asked for in another way."""
 
@@ -76,6 +82,7 @@ class Site:
         self._session, self._home, self._options = session, start, options
         self._reading, self._memory, self._samples = options.for_pages(), memory, samples
         self._bulk = Bulk(options.delay, load_each=options.load_each)
+        self._bulk.on_navigation = self._check_onward
         self._robots = Robots(session, bulk=Bulk())
         self._slots = asyncio.Semaphore(self.width)
         self._tasks, self._requests_before = Tasks(), session.requests
@@ -129,8 +136,12 @@ class Site:
     async def page(self, address: str, trail: Trail) -> Page:
         """Raises `Unwanted` for a URL or redirect that robots.txt disallows or that signs out."""
         await self._check(url := self._own(address))
-        async with self._slots:
-            return await self._read(url, trail)
+        try:
+            async with self._slots:
+                return await self._read(url, trail)
+        except _LedAstray as error:
+            trail.add(error.target, 0)
+            raise
 
     async def sitemaps(self, gaps: list[str]) -> list[str]:
         """Returns the sitemaps that robots.txt names."""
@@ -186,7 +197,7 @@ class Site:
         if answer.page is None:
             assert known, "A 304 to a request with no validators is an error."
             return known.page
-        # A script or a Refresh can lead on too, and only the result shows that.
+        # A router can lead on with no request, and only the result shows that.
         reached, validity = parse(answer.page.url), answer.validity
         if reached.without_fragment != (trail.last or url).without_fragment:
             trail.add(reached, 0)
@@ -292,6 +303,14 @@ class Site:
         if not await self._robots.allows(url, self._reading, self._home):
             led = f"It leads to {url.without_query}, and " if is_redirect else ""
             raise Unwanted(led + DISALLOWED)
+
+    async def _check_onward(self, target: Url) -> None:
+        """A login may be renewed by way of addresses that robots.txt disallows."""
+        if not self.logged_in or signs_out(split(target)):
+            try:
+                await self._check(target, is_redirect=True)
+            except Unwanted as error:
+                raise _LedAstray(error.message, target) from None
 
     async def _obey_robots(self) -> None:
         if not self._options.ignore_robots_txt:

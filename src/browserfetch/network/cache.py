@@ -17,7 +17,7 @@ from cachetools import LRUCache
 
 from browserfetch.network.download import LONGEST_DELAY, Download, parse_date, split_list
 from browserfetch.network.permit import Permit
-from browserfetch.policy.urls import Url, is_loopback
+from browserfetch.policy.urls import Url
 
 HEURISTIC_SHARE = 0.1
 """With no stated lifetime, a response is fresh for this share of the time since it last changed."""
@@ -47,6 +47,7 @@ class Key:
     made: float
     site: str
     """The origin of the URL that the fetch was asked for."""
+    is_local: bool
 
 
 @dataclass(frozen=True)
@@ -112,6 +113,7 @@ class ResponseCache:
             _FOR_THE_SERVER.isdisjoint(sent),
             time.time(),
             permit.requested.origin,
+            permit.is_local(url.host),
         )
 
     def get(self, key: Key, max_bytes: float = math.inf) -> Stored | None:
@@ -134,7 +136,7 @@ class ResponseCache:
         if download.status != 200 or download.truncated:
             return
         conditions = {} if _may_change_unseen(download) else download.conditions
-        if is_loopback(key.url.host) and _ASSET_TYPE.search(download.content_type):
+        if key.is_local and _ASSET_TYPE.search(download.content_type):
             self._assets[key.site, key.url.href] = Asset(key.url, conditions, hash(download.body))
         if "no-store" in _directives(download) or "*" in _vary(download):
             return

@@ -119,6 +119,13 @@ class Permit:
             )
         return [host] if by_name and admitted == addresses else [str(each) for each in admitted]
 
+    def is_local(self, host: str) -> bool:
+        """Whether a host is loopback, by its spelling or by a lookup that this fetch has made."""
+        lookup = self._answers.get(host)
+        if lookup and lookup.done() and not (lookup.cancelled() or lookup.exception()):
+            return is_loopback(host) or all(each.is_loopback for each in lookup.result())
+        return is_loopback(host)
+
     def proxy_for(self, host: str, port: int) -> Upstream | None:
         """The gate hears only a host and a port, so the scheme is that of a URL checked before."""
         scheme = self._schemes.get((host, port), "http" if port == 80 else "https")

@@ -12,22 +12,21 @@ from contextlib import asynccontextmanager
 from browserfetch.errors import FetchError
 from browserfetch.network.cache import Asset
 from browserfetch.pipeline.job import Job
-from browserfetch.policy.urls import Url, is_loopback
 from browserfetch.settings import Settings
 
 MAX_CHECKED = 40
 """With more files than this, as from a bundler that serves each module, loading anew is quicker."""
 
 
-def is_under_edit(url: Url, settings: Settings) -> bool:
-    return is_loopback(url.host) and "cache_ttl" not in settings.model_fields_set
+def expects_edits(settings: Settings) -> bool:
+    return "cache_ttl" not in settings.model_fields_set
 
 
 @asynccontextmanager
 async def checking_for_edits(job: Job) -> AsyncIterator[None]:
     """Goes around the download of the job's page."""
     responses = job.session.responses
-    if job.bulk or responses is None or not is_under_edit(job.url, job.settings):
+    if job.bulk or responses is None or not expects_edits(job.settings):
         yield
         return
     assets = responses.local_assets(job.url.origin)

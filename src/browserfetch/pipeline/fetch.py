@@ -18,7 +18,7 @@ from browserfetch.errors import FetchError, NoMatch, Timeout
 from browserfetch.network.logins import files_version
 from browserfetch.options import FetchOptions
 from browserfetch.pipeline import figures, paging, route
-from browserfetch.pipeline.edits import is_under_edit
+from browserfetch.pipeline.edits import expects_edits
 from browserfetch.pipeline.job import Call, Job
 from browserfetch.pipeline.readings import Reading, full_page
 from browserfetch.pipeline.screening import consult
@@ -158,7 +158,7 @@ def _cached(call: Call[FetchOptions], key: Key) -> FullPage | None:
     full = None if options.fresh else call.engine.results.get(key)
     if full is None or (call.extras.error_pages and full.page.status >= 300):  # It may have passed.
         return None
-    if not options.version and is_under_edit(call.url, call.engine.setup.settings):
+    if not options.version and full.is_local and expects_edits(call.engine.setup.settings):
         return None
     if options.start_index or options.version:
         return full

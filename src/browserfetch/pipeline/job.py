@@ -27,7 +27,7 @@ from browserfetch.network.logins import Logins
 from browserfetch.network.permit import Permit
 from browserfetch.options import ScreenshotOptions, VisitOptions
 from browserfetch.pipeline.stopwatch import Stopwatch, own_faults
-from browserfetch.policy.urls import Url, is_loopback
+from browserfetch.policy.urls import Url
 from browserfetch.readers.sniff import decode, sniff
 from browserfetch.results import Blocked, Diagnostic, PageWarning, WarningCode
 from browserfetch.runtime.engine import Engine
@@ -210,9 +210,14 @@ class Job:
         with self.clock.phase("download"):
             return await self.client.get(url, "empty", accept=accept)
 
+    async def going_on_to(self, url: Url) -> None:
+        """Lets a crawl refuse where a `Refresh` or the browser leads, before it is requested."""
+        if self.bulk and self.bulk.on_navigation:
+            await self.bulk.on_navigation(url)
+
     def is_local(self, url: Url) -> bool:
         """Whether it is the caller's own server, whose error page tells them what to mend."""
-        return is_loopback(url.host) and not self.bulk
+        return self.permit.is_local(url.host) and not self.bulk
 
     async def status_error(self, download: Download, read: Document | None = None) -> HttpStatus:
         """The error for a response that the job refuses. `read` is its page, if that is read."""

@@ -114,6 +114,7 @@ async def download(
             return page
         url, validators, digest = onward, {}, None
         job.credentials.came_to(url)
+        await job.going_on_to(url)
     raise TooManyRedirects(f"{url.host} sent the reader on more than {MAX_REFRESHES} times.")
 
 

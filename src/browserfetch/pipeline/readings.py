@@ -162,7 +162,8 @@ async def full_page(job: Job, options: FetchOptions, reading: Reading) -> FullPa
     prepared = Prepared(kept, page.content_type)
     figures = await _figure_cache(job, reading) if options.figures else None
     cookies = job.session.logins.digest(job.url)
-    return FullPage(page, prepared, validity, cookies, figures, reading.lacks_links)
+    is_local = job.permit.is_local(job.url.host)
+    return FullPage(page, prepared, validity, cookies, figures, reading.lacks_links, is_local)
 
 
 async def _figure_cache(job: Job, reading: Reading) -> FigureCache:

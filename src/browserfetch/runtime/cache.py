@@ -60,6 +60,8 @@ class FullPage:
     figures: FigureCache | None = None
     lacks_links: bool = False
     """Whether it is the site's own Markdown, and the navigation in the HTML was not seen."""
+    is_local: bool = False
+    """Whether it was asked of a host on loopback."""
     read_at: float = field(default_factory=time.monotonic)
 
     @property

@@ -39,6 +39,8 @@ class Bulk:
     """Whether enough of an origin is read to pay for comparing its templates."""
     on_redirect: Callable[[Url, int], Awaitable[None]] | None = None
     """Called with the target and status before a page's redirect is followed. It may raise."""
+    on_navigation: Callable[[Url], Awaitable[None]] | None = None
+    """The same for where a `Refresh` or the browser goes on to, which may yet lead back."""
 
 
 @dataclass
