@@ -57,13 +57,16 @@ async def in_browser(
 
     navigation = navigation or Navigation()
     url, handed = (source, None) if isinstance(source, Url) else (source.url, _as_page(source))
-    waits = options.actions or options.wait_for or options.wait_for_text
+    waits = not handed and bool(options.actions or options.wait_for or options.wait_for_text)
 
     def arrived(download: Download) -> Download | None:
+        nonlocal waits
         if job.on_document:
             job.on_document(download)
-        # An error page will never show what the caller waits for, unless it is an app.
+        # A first page that is an error will never show what the caller waits for, unless it is an
+        # app. One that an action leads to must load, or what a login has stored would be lost.
         is_in_vain = waits and job.refuses(download) and not looks_like_shell(download.body)
+        waits = waits and interstitials.may_be_check(download)
         if (only_download or is_in_vain) and not interstitials.may_be_check(download):
             return None
         return _as_page(download)
