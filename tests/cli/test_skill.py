@@ -31,6 +31,7 @@ def test_every_command_of_the_skill_runs(cli, site, tmp_path, monkeypatch, runti
         name, *arguments = shlex.split(line.partition(" > ")[0], comments=True)
         assert name == "browserfetch"
         printed += cli(*arguments, env={"BROWSERFETCH_ALLOW_PRIVATE": "127.0.0.1"}).stdout
+    printed += Path("docs/chunks.jsonl").read_text()
     assert printed.count("Retries are set by timeout.") >= 7
     assert site.requests("/account")[0].path == "/account?email=ada%40example.org"
     assert "Plane" in Path("prices.csv").read_text() and "/rasp" in Path("shop.csv").read_text()
