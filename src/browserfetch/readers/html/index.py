@@ -49,19 +49,21 @@ class Index:
         self.tags: dict[int, str] = {}
         self._by_tag: dict[str, set[int]] = defaultdict(set)
         self._attributes: dict[str, dict[int, str | None]] = defaultdict(dict)
-        self._by_value: dict[str, dict[str, list[int]]] = {}
+        self._by_value: dict[str, dict[str, set[int]]] = {}
         self._lowered: dict[str, tuple[str, list[str]]] = {}
-        nodes, tags, by_tag, attributes = self.nodes, self.tags, self._by_tag, self._attributes
+        nodes, by_tag, attributes = self.nodes, self._by_tag, self._attributes
+        kinds: dict[int, dict[int, Node]] = defaultdict(dict)
         for node in root.css("*"):
-            nodes[number := node.mem_id] = node
-            tags[number] = tag = node.tag or ""
-            by_tag[tag].add(number)
+            nodes[number := node.mem_id] = kinds[node.tag_id][number] = node
+        for alike in kinds.values():
+            tag = next(iter(alike.values())).tag or ""
+            self.tags.update(dict.fromkeys(alike, tag))
+            by_tag[tag] = by_tag[tag.lower()] = set(alike)  # As in `foreignObject`.
             if tag != "path":  # A drawing has many, with long attributes that no rule asks about.
-                for name, value in node.attributes.items():
-                    attributes[name][number] = value
+                for number, node in alike.items():
+                    for name, value in node.attributes.items():
+                        attributes[name][number] = value
         self._order: dict[int, float] = dict(zip(nodes, count()))
-        for tag in [tag for tag in by_tag if not tag.islower()]:  # As in `foreignObject`.
-            by_tag[tag.lower()] |= by_tag[tag]
         self.classes: dict[str, list[int]] = defaultdict(list)
         for value, numbers in self.values("class").items():
             for name in value.split():
@@ -79,10 +81,13 @@ class Index:
         self.names.add(tag)
 
     def assign(self, number: int, name: str, value: str) -> None:
+        if (table := self._by_value.get(name)) is not None:
+            table.get(self._attributes[name].get(number) or "", set()).discard(number)
+            if value not in table:
+                self._lowered.pop(name, None)
+            table[value].add(number)
         self._attributes[name][number] = value
         self.names.add(f"[{name}")
-        if self._by_value.pop(name, None) is not None:
-            self._lowered.pop(name, None)
 
     def forget(self, removed: Node) -> None:
         pop = self.nodes.pop
@@ -90,17 +95,15 @@ class Index:
             pop(node.mem_id, None)
 
     def in_order(self, numbers: Ids) -> list[Node]:
-        if not numbers:
-            return []
-        present = sorted(self.nodes.keys() & numbers, key=self._order.__getitem__)
+        present = sorted(filter(self.nodes.__contains__, numbers), key=self._order.__getitem__)
         return [*map(self.nodes.__getitem__, present)]
 
-    def values(self, name: str) -> dict[str, list[int]]:
+    def values(self, name: str) -> dict[str, set[int]]:
         """The elements that have an attribute, by its value."""
         if (table := self._by_value.get(name)) is None:
-            table = self._by_value[name] = defaultdict(list)
+            table = self._by_value[name] = defaultdict(set)
             for number, value in self._attributes[name].items():
-                table[value or ""].append(number)
+                table[value or ""].add(number)
         return table
 
     def named(self, name: str) -> Ids:
@@ -108,7 +111,7 @@ class Index:
         if name[0] == ".":
             return set(self.classes.get(name[1:], ()))
         if name[0] == "#":
-            return set(self.values("id").get(name[1:], ()))
+            return self.values("id").get(name[1:], _NONE)
         return self.nodes.keys() if name == "*" else self._by_tag.get(name, _NONE)
 
     def having(self, test: Attribute, among: Ids | None = None) -> Ids:
@@ -131,7 +134,7 @@ class Index:
         name, operator, wanted, ignores_case = test
         table = self.values(name)
         if operator == "=" and not ignores_case:
-            return set(table.get(wanted, ()))
+            return table.get(wanted, _NONE)
         if name not in self._lowered:
             joined = "\0".join(table).lower()
             self._lowered[name] = joined, joined.split("\0")
@@ -158,12 +161,9 @@ class Matcher:
         self._tests: dict[tuple[object, ...], Callable[[Node], bool]] = {}
 
     def any_of(self, selectors: Iterable[Selector], among: Ids | None = None) -> Ids:
-        found: set[int] = set()
         names = self._index.names
-        for selector in selectors:
-            if selector.needs <= names:
-                found.update(self.matching(selector, among))
-        return found
+        found = [self.matching(each, among) for each in selectors if each.needs <= names]
+        return found[0] if len(found) == 1 else _NONE.union(*found)
 
     def matching(self, selector: Selector, among: Ids | None = None) -> Ids:
         compounds = selector.compounds
@@ -229,8 +229,13 @@ def _related(
     combinator: str, members: Ids, further: Callable[[Node], bool] | None
 ) -> Callable[[Node], bool]:
     """A test of whether an element stands, as `combinator` says, to a member that passes too."""
-    is_sideways, is_direct = combinator in "+~", combinator in ">+"
+    is_sideways, is_direct = combinator in "+~", combinator == "+"
     reaches: dict[int, bool] = {}
+
+    def is_child(node: Node) -> bool:
+        if (parent := node.parent) is None or parent.mem_id not in members:
+            return False
+        return further is None or further(parent)
 
     def test(node: Node) -> bool:
         passed, verdict = [], False
@@ -249,4 +254,4 @@ def _related(
             reaches[number] = verdict
         return verdict
 
-    return test
+    return is_child if combinator == ">" else test

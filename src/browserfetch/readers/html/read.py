@@ -36,6 +36,7 @@ from browserfetch.readers.html.source import (
 from browserfetch.readers.html.tree import Node
 from browserfetch.readers.links import Resolver, unique_links
 from browserfetch.readers.sniff import as_text
+from browserfetch.support.collector import collector_paused
 
 _CUT = (
     "The page has too many elements, so only its start was read. "
@@ -43,6 +44,7 @@ _CUT = (
 )
 
 
+@collector_paused()
 def to_markdown(html: str | bytes, url: str = "") -> str:
     """The main content of a page as Markdown. `url` makes its links absolute."""
     with closing(_Reading(Source(as_text(html)).take(), url, rendered=False)) as page:
@@ -52,6 +54,7 @@ def to_markdown(html: str | bytes, url: str = "") -> str:
         return page.write("markdown", is_pruned=True).content
 
 
+@collector_paused()
 def read_html(
     html: str | Source,
     url: str,

@@ -28,7 +28,7 @@ def choose(root: Node, selector: str | None, exclude: str | None) -> list[Node]:
 
 def matches(root: Node, option: str, selector: str) -> list[Node]:
     try:
-        return tree.scan(root, selector)
+        return tree.distinct(root.css(selector))
     except (SelectolaxError, UnicodeError):
         raise InvalidOption(f"{option}: {selector!r} is not a valid CSS selector.") from None
 

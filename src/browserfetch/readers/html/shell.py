@@ -19,6 +19,7 @@ from browserfetch.readers.html.source import Source, offers_without_scripts
 from browserfetch.readers.html.tree import Node, ancestors, assign, attribute, find, find_first
 from browserfetch.readers.links import Resolver
 from browserfetch.readers.sniff import as_text
+from browserfetch.support.collector import collector_paused
 
 MIN_CONTENT = 250
 """A page with scripts and fewer characters of content than this is a shell."""
@@ -78,6 +79,7 @@ def looks_like_shell(html: str | bytes) -> bool:
     return survey(as_text(html), "").shell
 
 
+@collector_paused()
 def survey(html: str | Source, url: str) -> Survey:
     source = html if isinstance(html, Source) else Source(html)
     root, cut = source.look()
@@ -99,7 +101,8 @@ def survey(html: str | Source, url: str) -> Survey:
     mains = tree.find(root, "main, [role=main]")[:10] or [root]
     main = max(mains, key=lambda node: len(node.text())) if mains[1:] else mains[0]
     column = Column(main)
-    framed = has_content_frame(Column(root) if _length(main) < MIN_CONTENT else column)
+    is_bare = column.is_short and _length(main) < MIN_CONTENT
+    framed = has_content_frame(Column(root) if is_bare else column)
     gap = "frame" if framed else gap_in(column, sources) if scripted else ""
     vacant = vacant_names(column) if scripts and not gap else frozenset()
     tree.remove_all(root, _HIDDEN)

@@ -28,6 +28,7 @@ from browserfetch.readers.html.tree import (
 _COLOURED = re.compile(
     r'<span style="(?:(?:--shiki[\w-]*+:[#\w -]++|color: ?#\w++);?)++">([^<]*+)(?<!&)</span>'
 )
+_LINE = re.compile(r'<span class="line">([^<]*+)(?<!&)</span>(?=\n|</code>)')
 MAX_SHADOW_DEPTH = 32
 MIN_TEXT_WITHOUT_SCRIPTS = 200
 """With less text than this, a page that was not rendered is read from its `noscript` parts."""
@@ -90,7 +91,7 @@ def _arrange(root: tree.Node) -> None:
 def _without_colours(html: str) -> str:
     """Shiki wraps each token in a span that only sets its colour: half the elements of a manual.
 
-    Spans with a class stay, since one may be a gutter.
+    Spans with a class stay, since one may be a gutter, unless they are all plain lines.
     """
     if "shiki" not in html:
         return html
@@ -98,7 +99,9 @@ def _without_colours(html: str) -> str:
     for at, piece in enumerate(pieces[:-1]):
         before, start, listing = piece.rpartition("<pre")
         if start and "shiki" in listing[:200]:
-            pieces[at] = before + start + "".join(_COLOURED.split(listing))
+            listing = "".join(_COLOURED.split(listing))
+            bare = "".join(_LINE.split(listing))
+            pieces[at] = before + start + (listing if "<span" in bare else bare)
     return "</pre>".join(pieces)
 
 

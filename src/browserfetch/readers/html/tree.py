@@ -32,7 +32,7 @@ from selectolax.lexbor import LexborHTMLParser, LexborNode
 
 from browserfetch.readers.html.bounds import MAX_TAGS, within_bounds
 from browserfetch.readers.html.css.selectors import parse_list
-from browserfetch.readers.html.index import Index, Matcher
+from browserfetch.readers.html.index import Ids, Index, Matcher
 from browserfetch.readers.html.removals.omissions import Omissions, Reason
 
 Node = LexborNode
@@ -121,18 +121,20 @@ def find(scope: Node, selector: str) -> list[Node]:
     """Matches in document order, `scope` included. The whole page is answered from the index."""
     index = index_of(scope)
     if index is None or scope.mem_id != index.root.mem_id or not (parsed := parse_list(selector)):
-        return scan(scope, selector)
+        found = scope.css(selector)  # This repeats a match for each part of a list.
+        return distinct(found) if len(found) > 1 else found
     return index.in_order(Matcher(index, trusted=True).any_of(parsed))
+
+
+def find_ids(root: Node, selector: str) -> Ids:
+    """As `find` on the whole page, in no order. Elements that were removed may be among them."""
+    index = index_of(root)
+    assert index is not None
+    return Matcher(index, trusted=True).any_of(parse_list(selector) or ())
 
 
 def find_first(scope: Node, selector: str) -> Node | None:
     return next(iter(find(scope, selector)), None)
-
-
-def scan(scope: Node, selector: str) -> list[Node]:
-    """As `find`, by the parser's engine. That repeats a match for each part of a list."""
-    found = scope.css(selector)
-    return distinct(found) if len(found) > 1 else found
 
 
 def distinct(nodes: Iterable[Node]) -> list[Node]:
@@ -144,7 +146,7 @@ def attribute(node: Node, name: str) -> str:
 
 
 def marked(node: Node, token: str) -> bool:
-    return token in attribute(node, "data-bf").split()
+    return token in (node.attrs.get("data-bf") or "").split()
 
 
 def mark(node: Node, token: str) -> None:
@@ -237,29 +239,8 @@ def words(node: Node) -> str:
     return " ".join(node.text().split())
 
 
-def remove(node: Node, reason: Reason, preview: str = "") -> None:
-    """Detaches a node, which stays safe to look at, and enters its text in the ledger."""
-    _detach(node, reason, preview=preview)
-
-
-def remove_all(scope: Node, selector: str, reason: Reason = "decoration") -> None:
-    for node in outermost([each for each in find(scope, selector) if each.mem_id != scope.mem_id]):
-        _detach(node, reason)
-
-
-def replace(old: Node, new: Node, reason: Reason = "decoration") -> None:
-    """Whatever text of `old` is not in `new` is entered in the ledger."""
-    if old.parent is not None:
-        old.insert_before(new, move=True)
-        _detach(old, reason, new.text())
-
-
-def respell(old: Node, said: str, reason: Reason = "decoration") -> None:
-    """Removes a node whose text the caller has written elsewhere, as part of `said`."""
-    _detach(old, reason, said)
-
-
-def _detach(node: Node, reason: Reason, kept: str = "", preview: str = "") -> None:
+def remove(node: Node, reason: Reason, preview: str = "", *, kept: str = "") -> None:
+    """Detaches a node, which stays safe to look at. Its text, less `kept`, goes in the ledger."""
     if node.parent is None or (tag := node.tag) in ("html", "body"):
         return
     index, ledger = index_of(node), ledger_of(node)
@@ -271,6 +252,23 @@ def _detach(node: Node, reason: Reason, kept: str = "", preview: str = "") -> No
     if index is not None:
         index.forget(node)
     node.decompose(recursive=False)
+
+
+def remove_all(scope: Node, selector: str, reason: Reason = "decoration") -> None:
+    for node in outermost([each for each in find(scope, selector) if each.mem_id != scope.mem_id]):
+        remove(node, reason)
+
+
+def replace(old: Node, new: Node, reason: Reason = "decoration") -> None:
+    """Whatever text of `old` is not in `new` is entered in the ledger."""
+    if old.parent is not None:
+        old.insert_before(new, move=True)
+        remove(old, reason, kept=new.text())
+
+
+def respell(old: Node, said: str, reason: Reason = "decoration") -> None:
+    """Removes a node whose text the caller has written elsewhere, as part of `said`."""
+    remove(old, reason, kept=said)
 
 
 def create(near: Node, tag: str, text: str = "", **attributes: str) -> Node:

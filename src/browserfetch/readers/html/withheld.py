@@ -96,12 +96,12 @@ def _scope(root: Node) -> Node:
 
 def _awaiting(root: Node) -> Iterator[Node]:
     scope = _scope(root)
+    hidden = [node for node in find(scope, _NOT_SHOWN) if not marked(node, "revealed")]
+    worded = [node for node in outermost(hidden) if len(node.text().strip()) >= MIN_ANSWER]
+    if not worded:
+        return
     titled = lineage(find(root, "main, [role=main], h1")[:20])
     around = {node.mem_id for node in find(root, _AROUND)} - lineage([scope])
-    hidden = [node for node in find(scope, _NOT_SHOWN) if not marked(node, "revealed")]
-    if not hidden:
-        return
-    worded = [node for node in outermost(hidden) if len(node.text().strip()) >= MIN_ANSWER]
     boxes = [
         (node, length)
         for node in worded[:MAX_BOXES]
@@ -141,5 +141,5 @@ def _is_handle(node: Node | None, mentions: Mentions) -> bool:
 
 def _prose(node: Node) -> int:
     """Characters outside links, controls and scripts."""
-    others = [each for each in outermost(find(node, _NOT_PROSE)) if each.text()]
-    return len(words(node)) - sum(len(words(each)) + 1 for each in others)
+    others = filter(None, map(Node.text, outermost(find(node, _NOT_PROSE))))
+    return len(words(node)) - sum([len(" ".join(text.split())) + 1 for text in others])

@@ -11,8 +11,8 @@ from collections.abc import Iterable
 from operator import itemgetter
 
 from browserfetch.readers.html.css.looks import is_telling
-from browserfetch.readers.html.css.selectors import Compound, Selector
-from browserfetch.readers.html.css.sheet import Layer, Sheet
+from browserfetch.readers.html.css.selectors import Compound, parse_selector
+from browserfetch.readers.html.css.sheet import Layer, Rule, Sheet
 from browserfetch.readers.html.css.values import (
     MAX_BLOCK,
     Block,
@@ -29,7 +29,7 @@ MAX_SECONDS = 1.5
 MAX_APPLIED = 2_000_000
 """The same for declarations, counted once for each element that they apply to."""
 
-_STEPS_BETWEEN_CHECKS = 50
+_STEPS_PER_RULE, _STEPS_BETWEEN_CHECKS = 50, 1000
 _OUTSIDE_LAYERS = 1 << 30
 _ATTRIBUTE = 1 << 40
 _POINTER = re.compile(r":(?:hover|focus)")
@@ -58,10 +58,7 @@ class Cascade:
     ) -> list[tuple[Node, tuple[Block, ...]]]:
         """Elements in document order, each with its declarations from the weakest up."""
         index, names = self._index, self._index.names
-        for style, numbers in index.values("style").items():
-            if block := parse_block(style[:MAX_BLOCK], colours=True):
-                for number in numbers:
-                    self._said[number].append((((_ATTRIBUTE,), 0, 0, 0), block))
+        self._apply_attributes()
         layers: dict[Layer, int] = {}
         waiting = []
         for number, (sheet, outer) in enumerate([(defaults, ("",)), *sheets]):
@@ -70,23 +67,19 @@ class Cascade:
                 each: _rank(outer + each, layers) for each in dict.fromkeys([(), *sheet.layers])
             }
             for key in sheet.rules.keys() & names:
-                rules = [each for each in sheet.compiled(key) if each[1].needs <= names]
-                members = index.named(key) if rules else set()
+                rules, members = sheet.likely(key, names), index.named(key)
                 tags = set(map(index.tags.__getitem__, members))
-                for rule, selector, block in rules:
-                    weight = (ranks[rule.layer], selector.specificity, number, rule.order)
-                    told = [tag for tag in tags if is_telling(block, tag)]
-                    if len(told) == len(tags):
-                        self._apply(selector, (weight, block), members)
-                        continue
-                    among = {n for n in members if index.tags[n] in told} if told else set()
-                    self._apply(selector, (weight, block), among)
-                    waiting.append(
-                        (selector, (weight, block), members - among if told else members)
-                    )
+                for rule, block in rules:
+                    place, among = (ranks[rule.layer], number), members
+                    if len(told := [tag for tag in tags if is_telling(block, tag)]) < len(tags):
+                        among = {n for tag in told for n in members & index.named(tag)}
+                        waiting.append((rule, block, place, members, among))
+                    if among:
+                        self._apply(rule, block, place, among)
         touched = set(self._said)
-        for selector, entry, members in waiting:
-            self._apply(selector, entry, touched & members)
+        for rule, block, place, members, done in waiting:
+            if among := (touched & members) - done:
+                self._apply(rule, block, place, among)
         return [(node, _in_order(self._said[node.mem_id])) for node in index.in_order(touched)]
 
     def is_switched(self, node: Node) -> bool:
@@ -102,23 +95,31 @@ class Cascade:
             )
         return any(self._switched[key] for key in keys)
 
-    def _apply(self, selector: Selector, entry: _Entry, among: Ids) -> None:
-        self._steps += 1 + len(among)
+    def _apply_attributes(self) -> None:
+        for style, numbers in self._index.values("style").items():
+            if block := parse_block(style[:MAX_BLOCK], colours=True):
+                for number in numbers:
+                    self._said[number].append((((_ATTRIBUTE,), 0, 0, 0), block))
+
+    def _apply(self, rule: Rule, block: Block, place: tuple[_Rank, int], among: Ids) -> None:
+        self._steps += _STEPS_PER_RULE + len(among)
         if self._steps > _STEPS_BETWEEN_CHECKS:
             self._steps = 0
             if time.thread_time() > self._deadline or self._applied > MAX_APPLIED:
                 raise TooSlow
+        selector = parse_selector(rule.selector)
+        if selector is None or not selector.needs <= self._index.names:
+            return
         try:
-            matches = self._matcher.matching(selector, among) if among else ()
+            matches = self._matcher.matching(selector, among)
         except CannotJudge:
-            if (block := showing(entry[1])) is None:
+            if (shown := showing(block)) is None:
                 return
-            loose = selector._replace(
-                compounds=tuple(Compound(c.names) for c in selector.compounds)
-            )
-            matches = self._matcher.matching(loose, among)
-            entry = (entry[0], block_of(tuple(map(_reverted, block.declarations))))
-        self._applied += len(matches) * len(entry[1].declarations)
+            loose = tuple(Compound(each.names) for each in selector.compounds)
+            matches = self._matcher.matching(selector._replace(compounds=loose), among)
+            block = block_of(tuple(map(_reverted, shown.declarations)))
+        self._applied += len(matches) * len(block.declarations)
+        entry = (place[0], selector.specificity, place[1], rule.order), block
         for number in matches:
             self._said[number].append(entry)
 

@@ -21,9 +21,11 @@ _SIMPLE = re.compile(rf"([.#]|::?|)({_NAME})({_PARENS})?|({_BRACKETS})")
 _ATTRIBUTE = re.compile(
     r"""\[\s*([a-z][a-z\d_-]*)\s*(?:([*^$~|]?=)\s*(?:"([^"\\]*)"|'([^'\\]*)'|([\w-]+))\s*(i?)\s*)?]"""
 )
+_ESCAPES = re.compile(_ESCAPE)
 _CASELESS = ("type", "rel", "lang", "dir", "method")
 _PLAIN_END = re.compile(r"(?:^|[ >+~])[a-z0-9]*+([.#][\w-]++)[\w.:-]*+$")
-_ONE_CLASS = re.compile(r"\.[\w-]+")
+_NAMED = re.compile(r"[.#][\w-]+")
+_HAS_TAG = re.compile(r"[^(]*:has\(>? ?([a-z]+)\)")
 _LISTS = ("is", "where", "not")
 _PSEUDO_ELEMENTS = ("before", "after", "first-line", "first-letter")
 # Nobody points at a page that is fetched.
@@ -56,8 +58,8 @@ class Compound:
     query: str = ""
     """All of it, if it has a part that only the parser's engine can judge."""
     specificity: int = 0
-    attributes: tuple[str, ...] = ()
-    """Those that it needs, each as `[name`."""
+    needs: tuple[str, ...] = ()
+    """Its attributes, each as `[name`, and the tag that a simple `:has()` asks for."""
 
 
 class Selector(NamedTuple):
@@ -86,6 +88,13 @@ def key_of(selector: str) -> str:
     return next((name for name in names if name[0] in ".#"), names[0] if names else "*")
 
 
+@lru_cache(maxsize=8192)
+def plain_names(selector: str) -> frozenset[str]:
+    """Some of the classes and ids that a match needs, found without taking the selector apart."""
+    start = selector.partition("(")[0].partition("[")[0]
+    return frozenset(_NAMED.findall(start) if start.isascii() and "\\" not in start else ())
+
+
 @lru_cache(maxsize=1024)
 def parse_list(selectors: str) -> tuple[Selector, ...] | None:
     """None if one of them cannot be taken apart."""
@@ -107,13 +116,13 @@ def parse_selector(selector: str) -> Selector | None:
         compounds,
         tuple([combinator.strip() or " " for combinator, _ in pieces[1:]]),
         sum([each.specificity for each in compounds]),
-        frozenset([name for each in compounds for name in (*each.names, *each.attributes)]),
+        frozenset([name for each in compounds for name in (*each.names, *each.needs)]),
     )
 
 
 @lru_cache(maxsize=4096)
 def _compound(text: str) -> Compound | None:
-    if _ONE_CLASS.fullmatch(text):
+    if text[0] == "." and _NAMED.fullmatch(text):
         return Compound((text,), specificity=1 << 10)
     tests: list[Attribute | AnyOf] = []
     query = ""
@@ -132,6 +141,7 @@ def _compound(text: str) -> Compound | None:
             query = judged
     tests.sort(key=_breadth)
     needed = tuple([f"[{test.name}" for test in tests if isinstance(test, Attribute)])
+    needed += held.groups() if query and (held := _HAS_TAG.fullmatch(text)) else ()
     return Compound(_names(text), tuple(tests), query, _specificity(text), needed)
 
 
@@ -144,7 +154,7 @@ def _breadth(test: Attribute | AnyOf) -> int:
 
 def _names(compound: str) -> tuple[str, ...]:
     return tuple(
-        sign + re.sub(_ESCAPE, _unescaped, name if sign else name.lower())
+        sign + _ESCAPES.sub(_unescaped, name if sign else name.lower())
         for sign, name, _, _ in _SIMPLE.findall(compound)
         if name and not sign.startswith(":")
     )

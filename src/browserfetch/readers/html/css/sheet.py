@@ -13,13 +13,7 @@ from dataclasses import dataclass, field
 from functools import lru_cache
 from typing import NamedTuple
 
-from browserfetch.readers.html.css.selectors import (
-    MAX_SELECTOR,
-    Selector,
-    key_of,
-    parse_selector,
-    split_list,
-)
+from browserfetch.readers.html.css.selectors import MAX_SELECTOR, key_of, plain_names, split_list
 from browserfetch.readers.html.css.values import MAX_BLOCK, Block, parse_block, pixels, showing
 from browserfetch.support import memos
 
@@ -29,7 +23,7 @@ MAX_RULES = 40_000
 
 _STRING = r""""(?:[^"\\\n]++|\\.)*+"?|'(?:[^'\\\n]++|\\.)*+'?"""
 _URL = r"""url\((?!\s*+["'])[^)]*+\)?"""
-_COMMENT = re.compile(rf"({_STRING}|{_URL}|\\.)|/\*.*?(?:\*/|\Z)|<!--|-->", re.S)
+_COMMENT = re.compile(rf"{_STRING}|{_URL}|\\.|/\*.*?(?:\*/|\Z)|<!--|-->", re.S)
 # A whole rule with nothing nested in it, or else the text up to the next brace.
 _PIECE = re.compile(
     r"""([^{}"'\\;@]++)\{([^{}"'\\]*+)\}|"""
@@ -84,24 +78,18 @@ class Import(NamedTuple):
 
 @dataclass
 class Sheet:
-    size: int
     rules: dict[str, list[Rule]] = field(default_factory=lambda: defaultdict(list))
     imports: list[Import] = field(default_factory=list)
     layers: list[Layer] = field(default_factory=list)
     """In the order in which they are first named."""
-    _compiled: dict[str, list[tuple[Rule, Selector, Block]]] = field(default_factory=dict)
 
-    def compiled(self, key: str) -> list[tuple[Rule, Selector, Block]]:
-        """The rules under a name, parsed. They are kept for the other pages that use the sheet."""
-        if (found := self._compiled.get(key)) is None:
-            found = []
-            for rule in self.rules[key]:
-                block = parse_block(rule.block)
-                block = block if rule.certain else showing(block)
-                if block and (selector := parse_selector(rule.selector)):
-                    found.append((rule, selector, block))
-            self._compiled[key] = found
-        return found
+    def likely(self, key: str, names: set[str]) -> list[tuple[Rule, Block]]:
+        """The rules under a name, less those that plainly need a class or id not in `names`."""
+        rules = [rule for rule in self.rules[key] if plain_names(rule.selector) <= names]
+        said = [(rule, parse_block(rule.block)) for rule in rules]
+        return [
+            (rule, b) for rule, block in said if (b := block if rule.certain else showing(block))
+        ]
 
 
 class _Scope(NamedTuple):
@@ -122,7 +110,7 @@ def parse_sheet(css: str) -> Sheet:
 
 
 def _parse(css: str) -> Sheet:
-    sheet, count = Sheet(len(css)), 0
+    sheet, count = Sheet(), 0
     for scope, selectors, block in _blocks(css, sheet):
         for selector in selectors:
             if len(selector) <= MAX_SELECTOR and "::" not in selector:
@@ -130,7 +118,7 @@ def _parse(css: str) -> Sheet:
                 rule = Rule(selector, block, count, scope.layer, scope.holds is True)
                 sheet.rules[key_of(selector)].append(rule)
         if count > MAX_RULES:  # The rest may undo any of these.
-            return Sheet(len(css))
+            return Sheet()
     sheet.rules = dict(sheet.rules)
     return sheet
 
@@ -138,7 +126,7 @@ def _parse(css: str) -> Sheet:
 def _blocks(css: str, sheet: Sheet) -> Iterator[tuple[_Scope, Sequence[str], str]]:
     """Each run of declarations that may apply. Imports and layers are noted in `sheet`."""
     if "/*" in css or "<!--" in css:
-        css = _COMMENT.sub(lambda found: found[1] or "", css)
+        css = _COMMENT.sub(lambda found: "" if found[0][0] in "/<-" else found[0], css)
     scopes, skipped = [_Scope()], 0
     for piece in _PIECE.finditer(css):
         prelude, block, text, brace = piece.groups()

@@ -7,7 +7,7 @@ from textwrap import dedent
 from urllib.parse import unquote
 
 from browserfetch.readers.html.elements.editing import move_contents
-from browserfetch.readers.html.elements.languages import is_language, language_of
+from browserfetch.readers.html.elements.languages import is_language, is_wrapper, language_of
 from browserfetch.readers.html.elements.line_boxes import (
     drop_gutter_cells,
     gather_line_boxes,
@@ -28,6 +28,7 @@ from browserfetch.readers.html.tree import (
     mark,
     marked,
     next_element,
+    only_text,
     outermost,
     previous_element,
     remembered,
@@ -72,8 +73,8 @@ def normalise_code(root: Node) -> None:
         _move_annotations_out(block)
         text = _diagram(block) if language == "mermaid" else _text(block)
         bare = create(block, "pre", text, data_bf_language=language)
-        for name in ("id", "role", "data-bf", "hidden", "aria-labelledby"):
-            if value := attribute(block, name):
+        for name, value in block.attributes.items():
+            if value and name in ("id", "role", "data-bf", "hidden", "aria-labelledby"):
                 assign(bare, name, value)
         replace(block, bare)
         _drop_links_that_repeat(bare, text)
@@ -107,7 +108,7 @@ def _drop_captions(block: Node, language: str) -> str:
     """Removes the language's name and "Copy" from around a block, and returns the language."""
     node = block
     for wrapper in ancestors(block, 3):
-        if wrapper.tag not in ("div", "figure") or not _has_few_children(wrapper):
+        if wrapper.tag not in ("div", "figure") or not is_wrapper(wrapper):
             break
         for other in children(wrapper):
             if other.mem_id == node.mem_id or other.tag not in ("div", "span", "figcaption"):
@@ -121,10 +122,6 @@ def _drop_captions(block: Node, language: str) -> str:
                 remove(other, "decoration")
         node = wrapper
     return language
-
-
-def _has_few_children(node: Node) -> bool:
-    return all(index < 6 for index, _ in enumerate(node.iter()))
 
 
 def _sign_changes(block: Node) -> None:
@@ -141,6 +138,8 @@ def _sign_changes(block: Node) -> None:
 
 
 def _text(block: Node) -> str:
+    if (text := _bare_text(block)) is not None:
+        return _trimmed(text)
     suspects = [node for node in find(block, _SUSPECTS) if node.mem_id != block.mem_id]
     for node in suspects:
         if not _is_part_of_code(node):
@@ -161,6 +160,15 @@ def _text(block: Node) -> str:
     if lines := [line for line in lines if _is_line(line)]:
         text = _joined(block, lines)
     return _trimmed(text)
+
+
+def _bare_text(block: Node) -> str | None:
+    """Of a block that holds only text, or only a `code` that does."""
+    code = block.first_child
+    is_wrapped = code is not None and code.tag == "code" and code.next is None
+    holder = code if code is not None and is_wrapped and _is_part_of_code(code) else block
+    is_signed = "data-bf-before" in holder.attrs or "data-bf-before" in block.attrs
+    return None if is_signed or block.tag != "pre" else only_text(holder)
 
 
 def _diagram(block: Node) -> str:
@@ -271,11 +279,11 @@ def _drop_links_that_repeat(block: Node, text: str) -> None:
         for other in (previous_element(near), next_element(near)):
             if other is None or other.tag == "pre" or not _is_small_link(other):
                 continue
-            for link in other.css("a[href]"):
+            for link in other.css("a[href]") if len(other.text().strip()) <= 40 else ():
                 carried = re.split("[?#]", attribute(link, "href"), maxsplit=1)[1:]
                 said = "".join(unquote("".join(carried)).replace("+", " ").split())
                 repeats = len(start) > 15 and start.replace("+", "") in said
-                if len(other.text().strip()) <= 40 and (repeats or len(said) > _PACKED):
+                if repeats or len(said) > _PACKED:
                     remove(link, "decoration")
 
 

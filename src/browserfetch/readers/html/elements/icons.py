@@ -56,8 +56,8 @@ Point = tuple[float, float]
 _NUMBER = r"[\s,]*+(-?(?:\d++\.?\d*+|\.\d++))"
 _FLAG = r"[\s,]*+([01])"
 _COUNTS = {"h": 1, "v": 1, "m": 2, "l": 2, "t": 2, "s": 4, "q": 4, "c": 6}
-_ARGUMENTS = {command: re.compile(_NUMBER * count) for command, count in _COUNTS.items()}
-_ARGUMENTS["a"] = re.compile(_NUMBER * 3 + _FLAG * 2 + _NUMBER * 2)
+_ARGUMENTS = {command: _NUMBER * count for command, count in _COUNTS.items()}
+_ARGUMENTS["a"] = _NUMBER * 3 + _FLAG * 2 + _NUMBER * 2
 _STEP = re.compile(r"([A-Za-z])([^A-Za-z]*)")
 
 
@@ -202,7 +202,7 @@ def _outlines(drawing: Node) -> Iterator[list[Point]]:
             elif kind == "z" and outline:
                 x, y = outline[0]
             at = 0
-            while kind in _ARGUMENTS and (step := _ARGUMENTS[kind].match(given, at)):
+            while kind in _ARGUMENTS and (step := re.compile(_ARGUMENTS[kind]).match(given, at)):
                 at, numbers = step.end(), [*map(float, step.groups())]
                 from_x, from_y = (x, y) if command == kind else (0, 0)
                 x = x if kind == "v" else from_x + numbers[-1 if kind == "h" else -2]

@@ -1,19 +1,11 @@
 """The language of a block of code, from whichever way its highlighter names it."""
 
 import re
-from collections.abc import Iterable
 from itertools import chain, islice, takewhile
 
-from browserfetch.readers.html.tree import Node, ancestors, attribute, find, names
+from browserfetch.readers.html.tree import Node, ancestors, find, names
 
-_ATTRIBUTES = (
-    "data-language",
-    "data-lang",
-    "data-tagsearch-lang",
-    "language",
-    "syntax",
-    "lang",
-)
+_ATTRIBUTES = ("data-language", "data-lang", "data-tagsearch-lang", "language", "syntax", "lang")
 _INNER = "pre, div, [class*=language-], [class*=lang-], [data-language], [data-lang]"
 _NAME = re.compile(r"[\w#+.-]{1,30}", re.ASCII)
 _PREFIXED = re.compile(
@@ -40,24 +32,23 @@ def language_of(block: Node) -> str:
     own = [code, block] if code is not None else [block]
     # Among tokens, "c" and "go" are kinds of word, so only boxes are asked.
     own += find(block, _INNER)[:12]
-    wrappers = [*takewhile(_is_wrapper, ancestors(block, 8))]
-    for at, node in enumerate(own + wrappers):
-        given, is_own = node.attributes, at < len(own)
-        stated: Iterable[str | None] = (
-            given.get(name) for name in _ATTRIBUTES if is_own or name != "lang"
-        )
-        stated = chain(stated, (value for key, value in given.items() if key.endswith("-language")))
-        name = next(filter(None, stated), "").strip().lower() or _prefixed(given.get("class") or "")
+    asked = []
+    for at, node in enumerate(chain(own, takewhile(is_wrapper, ancestors(block, 8)))):
+        asked.append(given := node.attributes)
+        keys = [key for key in _ATTRIBUTES if key in given and (at < len(own) or key != "lang")]
+        keys += [key for key in given if key.endswith("-language")]
+        name = next(filter(None, map(given.get, keys)), "").strip().lower()
+        name = name or _prefixed(given.get("class") or "")
         if name and not _LOCALE.fullmatch(name) and (match := _NAME.match(name)):
             if match[0] not in _UNNAMED:
                 return match[0]
             if match[0] in ("none", "nohighlight"):
                 return ""
-    bare = (name for node in own + wrappers[:2] for name in attribute(node, "class").split())
+    bare = (name for given in asked[: len(own) + 2] for name in (given.get("class") or "").split())
     return next((name.lower() for name in bare if is_language(name)), "")
 
 
-def _is_wrapper(node: Node) -> bool:
+def is_wrapper(node: Node) -> bool:
     """An element that is there for the code, and not a part of the page with a language menu."""
     if node.tag in ("body", "html", "main", "article", "section"):
         return False

@@ -7,7 +7,7 @@ and fill their rows, and either it has a header or its columns each hold one kin
 """
 
 import re
-from itertools import islice
+from itertools import islice, takewhile
 
 from browserfetch.readers.html.elements.editing import contents, move_contents
 from browserfetch.readers.html.tree import (
@@ -67,9 +67,9 @@ def _rows_of_boxes(box: Node) -> Rows:
         lines = [line for group in groups for line in group]
     if len(lines) < 2 or box.tag not in ("div", "section", "ul"):
         return []
-    rows = [_shown(line) for line in lines]
-    width = len(rows[0])
-    if width < 2 or any(len(row) != width for row in rows):
+    width = len(_shown(lines[0]))
+    rows = [*takewhile(lambda row: len(row) == width, map(_shown, lines))] if width > 1 else []
+    if len(rows) < len(lines):
         return []
     if all(marked(line, "as-row") for line in lines):
         return rows if all(_is_small(cell) for row in rows for cell in row) else []

@@ -135,7 +135,7 @@ def bracket_readings(root: Node) -> None:
 
 def list_stray_items(root: Node) -> None:
     """`<div><li>a</li><li>b</li></div>` shows its bullets, list or no list."""
-    for item in find(root, ":not(ul, ol, menu, dir) > li"):
+    for item in [each for each in find(root, "li") if (each.parent or each).tag not in _LISTS]:
         holder = next((a for a in ancestors(item, 4) if a.tag in _LISTS or a.tag == "li"), None)
         if (holder is not None and holder.tag != "li") or marked(item, "inline"):
             continue
@@ -176,7 +176,7 @@ def join_rows(root: Node) -> None:
         if len(items) > 12 or row.tag in ("ul", "ol", "dl"):
             continue
         spans = all(item.tag not in ("div", "p", "section", "ul", "li") for item in items)
-        if spans or (len(row.text()) < _SMALL_ROW and row.css_first("p, pre, li") is None):
+        if spans or (row.css_first("p, pre, li") is None and len(row.text()) < _SMALL_ROW):
             for item in children(row):
                 if item.mem_id not in with_blocks:
                     mark(item, "beside")

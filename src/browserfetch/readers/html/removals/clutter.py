@@ -7,7 +7,7 @@ import re
 from enum import IntEnum
 from functools import lru_cache
 
-from browserfetch.readers.html.tree import Node, find, index_of, names
+from browserfetch.readers.html.tree import Node, find_ids, index_of, names
 
 
 class Clutter(IntEnum):
@@ -86,12 +86,12 @@ def suspects_in(body: Node) -> list[Node]:
     """The elements that may have a role or a name of clutter. Each name is judged only once."""
     index = index_of(body)
     assert index is not None
-    found = {node.mem_id for node in find(body, _BY_ROLE)}
+    found = {*find_ids(body, _BY_ROLE)}
     is_gone = index.nodes.keys().isdisjoint
     for table in (index.classes, index.values("id")):
-        named = (each for name, each in table.items() if not is_gone(each) and _level_of(name))
-        found.update(*named)
-    custom = [tag for tag in set(index.tags.values()) if "-" in tag and _level_of(tag)]
+        present = [name for name, each in table.items() if not is_gone(each)]
+        found.update(*[table[name] for name in present if _level_of(name[:MAX_NAME])])
+    custom = [tag for tag in set(index.tags.values()) if "-" in tag and _level_of(tag[:MAX_NAME])]
     return index.in_order(found.union(*map(index.named, custom)))
 
 
@@ -111,9 +111,11 @@ def by_name(node: Node) -> Clutter:
     """What its classes, its id or the tag of a custom element suggest."""
     given, tag = node.attributes, node.tag or ""
     classes = (given.get("class") or "")[:MAX_NAMES]
-    named = max(map(_level_of, [*classes.split(), tag if "-" in tag else ""]))
-    if (name := given.get("id")) and _level_of(name) > named and not _is_section(node):
-        named = _level_of(name)
+    named = max(
+        [_level_of(each[:MAX_NAME]) for each in (*classes.split(), tag if "-" in tag else "")]
+    )
+    if (by_id := _level_of((given.get("id") or "")[:MAX_NAME])) > named and not _is_section(node):
+        named = by_id
     if named == Clutter.IF_LINKS and _FILTERS.search(classes) and len(node.css(_FIELDS)) > 2:
         return Clutter.LIKELY
     return named
@@ -128,12 +130,8 @@ def _is_section(node: Node) -> bool:
     return bool(title) and title in name
 
 
-def _level_of(name: str) -> Clutter:
-    return _level_of_short(name[:MAX_NAME])
-
-
 @lru_cache(maxsize=8192)
-def _level_of_short(name: str) -> Clutter:
+def _level_of(name: str) -> Clutter:
     if name in _SMALL_SCREENS:
         return Clutter.LIKELY
     if "_" in name or not name.islower():

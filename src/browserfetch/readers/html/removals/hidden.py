@@ -6,6 +6,7 @@ from collections.abc import Callable
 from itertools import islice, takewhile
 from urllib.parse import unquote
 
+from browserfetch.readers.html.elements.editing import neighbour
 from browserfetch.readers.html.scripts import handles_of
 from browserfetch.readers.html.tree import (
     Node,
@@ -201,7 +202,7 @@ def _is_revealable(node: Node, controlled: set[str], has_handle: Callable[[Node]
         return True
     if _is_keyed_panel(node):
         return True
-    wrappers = takewhile(lambda box: _only_child(box) is not None, ancestors(node, 2))
+    wrappers = ancestors(node, len([*takewhile(_is_alone, (node, *ancestors(node, 1)))]))
     return any(map(_follows_toggle, (node, *wrappers))) or _fills_panel(node, controlled)
 
 
@@ -261,17 +262,9 @@ def _follows_toggle(node: Node) -> bool:
 
 def _fills_panel(node: Node, controlled: set[str]) -> bool:
     """Some widgets hide a panel's only child, and not the panel."""
-    parent = node.parent
-    if parent is None or not (parent.id in controlled or attribute(parent, "role") == "tabpanel"):
-        return False
-    return _only_child(parent) is not None
+    parent = node.parent or node
+    return (parent.id in controlled or attribute(parent, "role") == "tabpanel") and _is_alone(node)
 
 
-def _only_child(node: Node) -> Node | None:
-    parts = (
-        c
-        for c in node.iter(include_text=True)
-        if c.is_element_node or (c.text_content or "").strip()
-    )
-    first = next(parts, None)
-    return first if next(parts, None) is None else None
+def _is_alone(node: Node) -> bool:
+    return neighbour(node, after=False) is None and neighbour(node, after=True) is None

@@ -112,6 +112,7 @@ def _core(page: Pruning) -> Node:
     weights, node = page.weights, page.main
     total = weights.unlinked(node)
     titled = lineage([page.title]) if page.title is not None else set()
+    exhibits = len(page.find(_EXHIBITS))
     for _ in range(50 if total >= 500 else 0):
         best = max(children(node), key=weights.unlinked, default=None)
         if best is None or best.tag not in ("div", "article", "section", "main", "form", "body"):
@@ -128,7 +129,7 @@ def _core(page: Pruning) -> Node:
             break
         if not titled and _is_opening(previous_element(best), page):
             break
-        if len(best.css(_EXHIBITS)) < len(node.css(_EXHIBITS)):
+        if exhibits and len(best.css(_EXHIBITS)) < len(node.css(_EXHIBITS)):
             break
         node = best
     return node
@@ -203,7 +204,7 @@ def _is_overlay(node: Node) -> bool:
 
 def _is_menu(node: Node, page: Pruning) -> bool:
     """Links in a side panel, or in a box that is named as a menu, unless they are all there is."""
-    is_in_main = page.has_landmark and page.is_present(node)
+    is_in_main = page.has_landmark and page.weights.is_under(node, page.main)
     if is_in_main or 2 * page.weights.text(node) > page.weights.text(page.body):
         return by_name(node) == Clutter.SURE
     is_named = bool(by_role(node)) or by_name(node) > Clutter.IF_LINKS or page.has_landmark

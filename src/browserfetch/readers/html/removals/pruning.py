@@ -139,9 +139,6 @@ class Pruning:
         """Whether it is the title or the landmark, or holds one of them."""
         return node.mem_id in self._kept or node.tag in ("html", "body")
 
-    def is_present(self, node: Node) -> bool:
-        return self.weights.is_under(node, self.main)
-
     def is_technical(self, node: Node) -> bool:
         """Whether it holds a listing, a formula, a footnote or a table of data."""
         return node.mem_id in self._technical

@@ -17,7 +17,6 @@ from browserfetch.readers.html.tree import (
     Node,
     ancestors,
     attribute,
-    lineage,
     names,
     outermost,
     previous_element,
@@ -85,8 +84,8 @@ def runs_in(page: Pruning, least: float = 0) -> list[Run]:
     weights = page.weights
     links = page.outbound_links()
     # Some cards are opened by a script, and have a picture and a heading but no link.
-    headed = lineage(page.find("h3, h4"))
-    leading = lineage(links) | (headed and headed & lineage(page.find("img")))
+    headed = weights.lineage(page.find("h3, h4"))
+    leading = weights.lineage(links) | (headed and headed & weights.lineage(page.find("img")))
     runs = []
     for boxes in page.siblings(leading, _CARD_TAGS, MIN_CARDS):
         cards = [

@@ -11,6 +11,7 @@ from browserfetch.readers.html.tree import (
     attribute,
     children,
     find,
+    find_ids,
     index_of,
     lineage,
     names,
@@ -50,8 +51,7 @@ class Weights:
         self.parents: dict[int, int] = {}
         self.texts: list[tuple[str, int]] = []
         """The words of each text node, and its parent."""
-        links = {link.mem_id for link in find(root, "a[href]")}
-        links -= {link.mem_id for link in find(root, ":is(h1, h2, h3, h4) a[href^='#']")}
+        links = {*find_ids(root, "a[href]")} - find_ids(root, ":is(h1, h2, h3, h4) a[href^='#']")
         index = index_of(root)
         assert index is not None
         self._measure(root, links, index.tags)
@@ -64,24 +64,28 @@ class Weights:
         for own, above in reversed(parents.items()):
             if not (length := text.get(own)):
                 continue
-            text[above] += length
+            text[above] = text.get(above, 0) + length
             if own in links:
-                linked[own], prose[own] = length, 0
+                linked[own] = length
+                prose.pop(own, None)
             elif (tag := tags.get(own)) in _INLINE:
-                line[above] += line.get(own, 0)
+                line[above] = line.get(above, 0) + line.get(own, 0)
                 if own in stopped:
                     stopped.add(above)
             elif tag in _NEVER_PROSE:
                 prose[own] = 0
             elif line.get(own, 0) >= (SENTENCE if own in stopped else PARAGRAPH):
                 prose[own] = min(prose[own] + line[own], length)
-            linked[above] += linked.get(own, 0)
-            prose[above] += prose.get(own, 0)
+            if own in linked:
+                linked[above] = linked.get(above, 0) + linked[own]
+            if own in prose:
+                prose[above] += prose[own]
 
     def _measure_texts(self, root: Node) -> tuple[dict[int, int], set[int]]:
         """Each element's own text, and the elements in which that ends a sentence."""
-        text, parents, texts = self._text, self.parents, self.texts
-        line: dict[int, int] = defaultdict(int)
+        parents, texts = self.parents, self.texts
+        line: dict[int, int] = {}
+        dense: list[tuple[int, int]] = []
         stopped: set[int] = set()
         for node in root.traverse(True, skip_empty=True):
             above = parent.mem_id if (parent := node.parent) is not None else 0
@@ -90,11 +94,14 @@ class Weights:
                 continue
             content = " ".join(content.split())
             texts.append((content, above))
-            text[above] += (length := len(content))
-            line[above] += length
+            line[above] = line.get(above, 0) + len(content)
             if (above not in stopped or not content.isascii()) and _STOP.search(content):
                 stopped.add(above)
-                line[above] += length * content.endswith(("。", "！", "？"))
+                if content.endswith(("。", "！", "？")):
+                    dense.append((above, len(content)))
+        self._text.update(line)
+        for above, length in dense:  # A sentence in Chinese or Japanese counts double.
+            line[above] += length
         return line, stopped
 
     def text(self, node: Node) -> int:
@@ -121,6 +128,13 @@ class Weights:
         while own is not None and own != goal:
             own = self.parents.get(own)
         return own is not None
+
+    def lineage(self, nodes: list[Node]) -> set[int]:
+        """As `tree.lineage`, from the parents that were noted."""
+        found = level = {node.mem_id for node in nodes}
+        while level := set(filter(None, map(self.parents.get, level))) - found:
+            found |= level
+        return found
 
     def subtract(self, node: Node) -> None:
         own = node.mem_id
