@@ -72,7 +72,7 @@ if TYPE_CHECKING:
     from browserfetch.searching.options import IndexOptions, MapOptions, SearchOptions
     from browserfetch.settings import Settings
 
-__version__ = "0.2.0"
+__version__ = "0.3.0"
 
 # Names load on first use, so that `--help` and worker processes start quickly.
 _HOMES = {
