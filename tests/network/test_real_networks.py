@@ -184,9 +184,11 @@ async def test_a_name_cannot_turn_private_in_the_middle_of_a_crawl(site):
     site.add("/next", PROSE)
     with Proxy() as proxy:
         policy, settings = Policy(allow_private=True), Settings(proxy=proxy.place)
-        async with Fetcher(policy, settings, resolver=resolver) as fetcher:
-            async with fetcher.crawl(f"http://docs.test:{site.port}/") as crawl:
-                assert len([page async for page in crawl]) == 1
+        async with (
+            Fetcher(policy, settings, resolver=resolver) as fetcher,
+            fetcher.crawl(f"http://docs.test:{site.port}/") as crawl,
+        ):
+            assert len([page async for page in crawl]) == 1
         assert "resolves to a non-public address" in f"{crawl.failures} {crawl.skipped}"
         assert not site.requests("/next")
         assert {host for host, _ in proxy.asked} == {PUBLIC}

@@ -38,7 +38,7 @@ _FAULTS = {
 PATIENCE = {"blank": math.inf, "thin": 10.0, "content": 3.0}
 """Seconds for which one request is awaited, by how much the page has to show."""
 RESTLESS_SECONDS = 10.0
-"""How long a page that has content may go on changing, or a third of the timeout if that is more."""
+"""How long a page with content may go on changing, or a third of the timeout if that is more."""
 _PULSE_SECONDS = 0.5
 
 
