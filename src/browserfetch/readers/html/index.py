@@ -11,7 +11,8 @@ pseudo-classes such as `:has()` go to the parser's engine.
 import re
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Set
-from itertools import count
+from itertools import compress, count, repeat
+from operator import contains, eq
 
 from selectolax.lexbor import LexborNode as Node
 from selectolax.lexbor import SelectolaxError
@@ -30,11 +31,11 @@ _QUOTED = re.compile(r"\\.|\[[^\]]*\]|,\s+|\(\s+|\s+\)")
 _LOOKS_AROUND = re.compile(r":has\(|:nth-|-of-type|~")
 _LOOKS_UP = re.compile(r"(?<![\s>+~])\s+(?![\s>+~])")
 _OPERATORS: dict[str, Callable[[str, str], bool]] = {
-    "=": str.__eq__,
-    "*=": str.__contains__,
+    "=": eq,
+    "*=": contains,
     "^=": str.startswith,
     "$=": str.endswith,
-    "~=": lambda value, word: word in value.split(),
+    "~=": lambda value, word: word in value and word in value.split(),
     "|=": lambda value, start: f"{value}-".startswith(f"{start}-"),
 }
 
@@ -141,9 +142,8 @@ class Index:
         joined, lowered = self._lowered[name]
         if wanted.lower() not in joined or not (wanted or operator == "="):
             return _NONE
-        holds = _OPERATORS[operator]
-        pairs = zip(lowered if ignores_case else table, table.values(), strict=False)
-        return _NONE.union(*[n for value, n in pairs if wanted in value and holds(value, wanted)])
+        verdicts = map(_OPERATORS[operator], lowered if ignores_case else table, repeat(wanted))
+        return _NONE.union(*compress(table.values(), verdicts))
 
 
 class CannotJudge(Exception):

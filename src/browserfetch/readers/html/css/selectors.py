@@ -81,6 +81,8 @@ def split_list(selectors: str) -> list[str]:
 
 def key_of(selector: str) -> str:
     """One name that every match has, or `*`."""
+    if _NAMED.fullmatch(selector):
+        return selector
     if "\\" not in selector and (plain := _PLAIN_END.search(selector)):
         return plain[1]
     compounds = _COMPOUND.findall(selector)

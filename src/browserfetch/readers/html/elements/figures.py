@@ -12,6 +12,7 @@ content. Its caption is looked for only once hidden text has gone.
 import re
 from collections import Counter
 from collections.abc import Callable
+from functools import lru_cache
 from itertools import islice
 
 from browserfetch.document.characters import one_line
@@ -277,13 +278,16 @@ def _is_drawn_by_style(box: Node) -> bool:
 
 def _size(given: dict[str, str | None]) -> tuple[float, float] | None:
     """As drawn, else as stated. One side alone stands for both."""
-    styled = dict(_STYLED.findall((given.get("style") or "")[:1000]))
-    stated = [
-        styled[name] if "px" in styled.get(name, "") else given.get(name) or styled.get(name, "")
-        for name in ("width", "height")
-    ]
-    drawn = (given.get("data-bf-size") or "").split()
-    lengths = filter(None, map(_LENGTH.fullmatch, drawn or stated))
+    said = [(given.get(name) or "")[:1000] for name in ("style", "data-bf-size", "width", "height")]
+    return _size_from(*said)
+
+
+@lru_cache(maxsize=128)
+def _size_from(style: str, drawn: str, width: str, height: str) -> tuple[float, float] | None:
+    styled = dict(_STYLED.findall(style))
+    both = ((styled.get("width", ""), width), (styled.get("height", ""), height))
+    stated = [by_style if "px" in by_style else own or by_style for by_style, own in both]
+    lengths = filter(None, map(_LENGTH.fullmatch, drawn.split() or stated))
     sides = [float(each[1]) * _PIXELS.get(each[2], 1) for each in lengths]
     if len(sides) == 1 and any("%" in each for each in stated):
         return max(sides[0], MIN_LONG_SIDE * (sides[0] >= MIN_SHORT_SIDE)), sides[0]

@@ -32,7 +32,7 @@ _BADGES = (
 _BADGE = re.compile(
     r"(?:badge|pill|chip|label|(?<![a-z])tag|flag|attributes)(?![a-z])|Badge|Tag", re.A
 )
-_NEXT_FIELD = "span[class] + span[class]:not(:is(pre, code, [data-bf~=mono], [data-bf~=pre]) *)"
+_FIELD = ":is(span[class] + span[class]):not(:is(pre, code, [data-bf~=mono], [data-bf~=pre]) *)"
 _UNSPACED_SCRIPTS = "\u0e00"
 """From here on in Unicode lie the scripts that put no space between words."""
 _LISTS = ("ul", "ol", "menu", "dir")
@@ -77,7 +77,7 @@ def space_fields(root: Node) -> None:
 
     A box that holds nothing but differently named spans is a row of fields, and no single word.
     """
-    rows = {row.mem_id: row for span in find(root, _NEXT_FIELD) if (row := span.parent) is not None}
+    rows = {row.mem_id: row for span in find(root, _FIELD) if (row := span.parent) is not None}
     for row in rows.values():
         parts = [part for part in row.iter(include_text=True) if not part.is_comment_node]
         if any((part.text_content or "").strip() for part in parts):

@@ -74,6 +74,8 @@ def list_variants(root: Node) -> None:
     found = []
     for group in _groups(controls[:MAX_CONTROLS], labels):
         around = [group.box, *ancestors(group.box, 12)]
+        if any(each.tag in ("nav", "aside", "footer") for each in around):
+            continue
         form = next((each for each in around if each.tag == "form"), None)
         title = labels.get(group.box.id or "") or _title(group)
         said = {*words_of_name(group.name), *words_of_name(words(title) if title else "")}
@@ -81,11 +83,9 @@ def list_variants(root: Node) -> None:
         boxes = [each for each in around[1:3] if each.tag == "div"]
         first = group.choices[0][0]
         is_field = first.tag not in ("button", "a") and attribute(first, "role") != "button"
-        is_sold = any(map(sells, [form] if form else boxes)) or (is_shop and first.tag == "option")
         if said & _OTHER_USE - {"text", "font"} or {*words_of_name(group.name)} & _OTHER_USE:
             continue
-        if any(each.tag in ("nav", "aside", "footer") for each in around):
-            continue
+        is_sold = any(map(sells, [form] if form else boxes)) or (is_shop and first.tag == "option")
         if not (said & _VARIES or (is_field and is_sold)):
             continue
         if any({*words_of_name(_choice(*each))} & _ACTIONS for each in group.choices):

@@ -96,7 +96,7 @@ def _drop_polls(page: Pruning) -> None:
 def drop_trail(page: Pruning) -> None:
     """A line of links above the title: breadcrumbs, a banner or a choice of version."""
     weights = page.weights
-    for link in takewhile(page.is_above_title, page.find("a[href]")[:40]):
+    for link in takewhile(page.is_above_title, page.links()[:40]):
         for box in reversed([*ancestors(link, 4)]):
             count = len(box.css("a[href]")) if weights.text(box) < 250 else 0
             is_bar = count > 3 and weights.link_share(box) > 0.3

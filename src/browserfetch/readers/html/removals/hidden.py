@@ -67,7 +67,7 @@ _MORE = re.compile(
 def targets_of(control: Node) -> list[str]:
     """The ids that a control says it shows."""
     given = control.attributes
-    values = (given.get(name) or "" for name in _REFERENCES)
+    values = filter(None, map(given.get, _REFERENCES))
     return [unquote(each.rpartition("#")[2]) for value in values for each in value.split()]
 
 

@@ -75,13 +75,14 @@ class Pruning:
     def in_main(self, nodes: list[Node]) -> list[Node]:
         return [node for node in nodes if node.mem_id not in self._outside]
 
-    def outbound_links(self) -> list[Node]:
-        """Those that lead to another page."""
-        return [link for link in self._outbound if link.mem_id in self._index.nodes]
+    def links(self, *, outbound: bool = False) -> list[Node]:
+        """All that are left in `main`, or only those that lead to another page."""
+        wanted = [link for link, leads_out in self._links if leads_out or not outbound]
+        return [link for link in wanted if link.mem_id in self._index.nodes]
 
     @cached_property
-    def _outbound(self) -> list[Node]:
-        return [link for link in self.find("a[href]") if _is_outbound(attribute(link, "href"))]
+    def _links(self) -> list[tuple[Node, bool]]:
+        return [(link, _is_outbound(attribute(link, "href"))) for link in self.find("a[href]")]
 
     def siblings(self, numbers: set[int], tags: frozenset[str], least: int) -> list[list[Node]]:
         """Groups of at least so many of these elements, each with one parent and one tag."""

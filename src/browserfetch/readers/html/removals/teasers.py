@@ -29,9 +29,10 @@ SMALL_CARD = 700
 """Longer boxes are cards only if they are much of a size. The sections of a text are not."""
 MAX_RUNS = 100
 
-PRICE = re.compile(
-    r"(?:[$€£¥₹₩₽]|\b(?:USD|EUR|GBP|CHF|kr))\s?\d|\d\s?(?:[€₽円元]|(?:kr|zł|Kč|EUR)\b)"
-)
+_SIGNS = ("[$€£¥₹₩₽]", r"\b(?:USD|EUR|GBP|CHF)", r"\bkr")
+_SIGNED = "|".join(rf"(?<={sign}\d)|(?<={sign}\s\d)" for sign in _SIGNS)
+# It starts at the digit and looks back for the sign, which is much quicker to search for.
+PRICE = re.compile(rf"\d(?:{_SIGNED}|\s?(?:[€₽円元]|(?:kr|zł|Kč|EUR)\b))")
 _CARD_TAGS = names("li div article a section figure")
 _WORD = re.compile(r"[^\W\d]")
 MAX_LABEL = 150
@@ -82,7 +83,7 @@ class Run:
 def runs_in(page: Pruning, least: float = 0) -> list[Run]:
     """The outermost runs with at least so much text, in document order."""
     weights = page.weights
-    links = page.outbound_links()
+    links = page.links(outbound=True)
     # Some cards are opened by a script, and have a picture and a heading but no link.
     headed = weights.lineage(page.find("h3, h4"))
     leading = weights.lineage(links) | (headed and headed & weights.lineage(page.find("img")))
