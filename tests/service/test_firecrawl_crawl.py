@@ -152,3 +152,11 @@ def test_the_limits_hold(monkeypatch, policy, site, start, held):
 def test_a_client_in_a_container_is_told_how_to_be_let_in(service):
     reply = service.client.post("/v1/crawl", headers={"Host": "host.docker.internal:8000"})
     assert "--host 0.0.0.0 --server-name host.docker.internal" in reply.json()["error"]
+
+
+def test_a_site_that_the_start_leads_to_gets_no_headers(locked, site, other_site):
+    site.add("/", status=302, headers={"Location": other_site.add("/", PROSE)})
+    options = {"formats": ["rawHtml"], "headers": {"Authorization": "Bearer s3cret"}}
+    assert finished(locked.client, site.url, scrapeOptions=options)[1]["completed"] == 1
+    assert site.requests("/")[0].headers["Authorization"] == "Bearer s3cret"
+    assert [each.headers["Authorization"] for each in other_site.requests("/")] == [None, None]

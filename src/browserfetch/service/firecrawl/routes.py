@@ -155,6 +155,9 @@ class Firecrawl:
 
         async def document_of(page: Page) -> Data:
             own = replace(asked, body=asked.body.model_copy(update={"url": page.url}), warnings=[])
+            if parse_typed(page.url).origin != parse_typed(body.url).origin:
+                # The start URL led to another site, which must not get the caller's headers.
+                own.options = own.options.model_copy(update={"headers": {}})
             return await self._document(own, request, None if asked.needs_own_load else page)
 
         job = self.crawls.start(body.url, options, warnings, document_of)
