@@ -59,3 +59,27 @@ async def test_a_crawl_does_not_pass_its_own_max_pages_to_its_fetches():
     from browserfetch.crawling.options import CrawlOptions
 
     assert CrawlOptions(max_pages=50).for_pages().max_pages == 1
+
+
+async def test_a_wall_or_the_deadline_in_place_of_a_page_is_told(fetcher, site, listing):
+    url = listing(1)
+    site.add("/subscribe", f"<h1>Subscribe</h1>{PROSE}")
+    site.add("/list/page/2", status=302, headers={"Location": "/subscribe?next=/list/page/2"})
+    walled = await fetcher.fetch(url, max_pages=3)
+    site.add("/list/page/2", lambda _: site.closing.wait())
+    late = await fetcher.fetch(url, max_pages=3, timeout=4)
+    for page in (walled, late):
+        assert codes(page) == ["REQUEST_FAILED", "MORE_PAGES"] and "Subscribe" not in page.content
+    listing(2, last=2)
+    assert "Part 4" in (await fetcher.fetch(url, max_pages=3)).content
+
+
+async def test_a_sites_own_markdown_has_its_pages_too(fetcher, site):
+    for n in (1, 2):
+        twin = f"<link rel=alternate type=text/markdown href=/{n}.md>"
+        onward = "<nav><a href=/page/2>2</a></nav>" * (n == 1)
+        site.add(f"/page/{n}", f"{twin}<main><h1>Part {n}</h1>{PROSE}</main>{onward}")
+        site.add(f"/{n}.md", f"# Part *{n}*\n\n" + "\n\n".join(SENTENCES), "text/markdown")
+    assert codes(await fetcher.fetch(f"{site.url}/page/1")) == ["MORE_PAGES"]
+    page = await fetcher.fetch(f"{site.url}/page/1", max_pages=2)
+    assert "# Part *2*" in page.content and codes(page) == []

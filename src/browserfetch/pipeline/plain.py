@@ -18,7 +18,7 @@ from browserfetch.pipeline import consoles, fallback, sheets
 from browserfetch.pipeline.job import Job
 from browserfetch.pipeline.readings import Reading, convert, styles_of
 from browserfetch.policy.urls import Url, parse
-from browserfetch.readers.html import routes
+from browserfetch.readers.html import pagination, routes
 from browserfetch.readers.html.css.sources import Downloaded
 from browserfetch.readers.html.shell import Survey, survey
 from browserfetch.readers.html.source import Source
@@ -190,7 +190,10 @@ async def own_source(job: Job, options: FetchOptions, markup: Markup) -> Reading
         if await job.compute(0, _is_as_good, own, None if markup.survey.shell else page):
             links = list({each.url: each for each in page.links + own.links}.values())
             title = page.title or own.title
-            document = replace(own, title=title, metadata=page.metadata, links=links)
+            document = replace(
+                own, title=title, metadata=page.metadata, links=links, next_url=page.next_url,
+                warnings=own.warnings + pagination.warnings_of(page.next_url),
+            )  # fmt: skip
             return replace(_reading(options, document, source), lacks_links=markup.survey.shell)
     may_be_viewer = markup.survey.shell and consoles.wanted(options)
     if may_be_viewer and (description := await consoles.named(job, markup.html, url)):
