@@ -147,3 +147,13 @@ async def test_style_sheets_are_remembered_only_within_cache_bytes(policy, site)
             for number in range(3):
                 assert (await fetcher.fetch(page(number))).content == "Shown."
             assert parsed(fetcher) == kept
+
+
+async def test_a_session_has_no_page_of_the_login_that_its_file_held_before(policy, site, tmp_path):
+    url = site.add("/", lambda it: it.reply(f"<h1>{it.headers['Cookie']}</h1>{PROSE}"))
+    file = tmp_path / "cookies.txt"
+    file.write_text("127.0.0.1\tFALSE\t/\tFALSE\t0\tid\talice\n")
+    async with Fetcher(policy, Settings(cookies_file=file)) as own, own.session() as session:
+        assert (await session.fetch(url)).title == "id=alice"
+        file.write_text(file.read_text().replace("alice", "bob"))
+        assert (await session.fetch(url)).title == "id=bob"

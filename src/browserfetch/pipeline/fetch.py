@@ -148,6 +148,8 @@ def _key_of(call: Call[FetchOptions]) -> Key | None:
     if call.bulk or call.options.actions:
         return None
     settings = call.engine.setup.settings
+    if call.session:
+        call.session.logins.read_files(settings)  # A file may have another's login by now.
     logins = call.session.logins.generation if call.session else files_version(settings)
     parts = (call.url.href, call.url.credentials, call.options.model_dump(exclude=_AFTER_READING))
     return call.token, hashlib.sha256(ascii((parts, logins)).encode()).hexdigest()
