@@ -110,7 +110,12 @@ def test_each_command_has_its_own_proxy(cli, site, other_site):
 def test_a_crawl_has_the_sessions_cookies_and_the_callers_folder(cli, site, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     cli(site.add("/set", PROSE, headers={"Set-Cookie": "crawler=1"}), *MAIN, *ALLOW)
-    done = cli("crawl", site.add("/docs/", PROSE), *MAIN, *ALLOW, "-o", "docs")
+    umask = os.umask(0o027)
+    try:
+        done = cli("crawl", site.add("/docs/", PROSE), *MAIN, *ALLOW, "-o", "docs")
+    finally:
+        os.umask(umask)
+    assert (tmp_path / "docs/index.md").stat().st_mode & 0o007 == 0
     assert "1 page saved in docs" in done.stderr and (tmp_path / "docs/index.md").exists()
     assert "crawler=1" in cookie_sent(site, "/docs/")
 

@@ -102,7 +102,8 @@ def checked_name(name: str) -> str:
 def run_in_session(name: str, args: list[str]) -> int:
     """Returns the command's exit status. Hanging up cancels the command, and only that."""
     environment = _own_variables() | proxy_variables(os.environ)
-    request = {"run": args, "cwd": str(Path.cwd()), "environment": environment}
+    os.umask(umask := os.umask(0o077))
+    request = {"run": args, "cwd": str(Path.cwd()), "environment": environment, "umask": umask}
     handler = signal.signal(signal.SIGTERM, lambda *_: sys.exit(128 + signal.SIGTERM))
     try:
         with ask(name, request, start=True) as answered:

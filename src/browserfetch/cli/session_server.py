@@ -216,6 +216,8 @@ class _Server:
     ) -> None:
         caller = _Caller(request, writer, self._fetchers)
         console.caller.set(caller)
+        # A crawl writes its folder here. Commands share the umask, so it only ever tightens.
+        os.umask(os.umask(0o077) | request["umask"])
         listening = asyncio.create_task(caller.listen(reader))
         try:
             # With a limiter of its own, since the fetches need the shared pool's threads.
