@@ -128,6 +128,37 @@ def test_wrong_keywords_cost_little_and_decline_nothing(keywords):
     assert titles(found)[0] == "Trays" and "content:" not in found.content
 
 
+def test_a_word_that_recurs_in_one_place_outweighs_a_scattered_one():
+    def parts(*words):
+        return "".join(f"<h2>Part {n}</h2><p>{word} w{n}." for n, word in enumerate(words))
+
+    pages = {
+        "Asides": parts(*["Another", "Dull", "Dull", "Dull"] * 5),
+        "Notes": parts(*["Dull"] * 15, *["Stapler"] * 6),
+    }
+    assert "Stapler" in search(SPOOLER | pages, "another stapler").passages[0].content
+
+
+@pytest.mark.parametrize(
+    "question", ["Wie richte ich den Drucker ein?", "Wie richte ich ihn ein, den Drucker?"]
+)
+def test_a_german_verb_is_joined_to_its_particle(question):
+    pages = GERMAN | {
+        "Anfang": "<p>Den Drucker kann man mit lpadmin einrichten, und das ist alles.",
+        "Absicht": "<p>Der Drucker richtet sich nach dem Papier, und das ist gut.",
+    }
+    assert titles(search(pages, question, lang="lang=de"))[:2] == ["Anfang", "Absicht"]
+
+
+def test_later_passages_get_shorter_quotes():
+    pages = {
+        f"Part {n}": "<p>" + " ".join(f"Zebra w{n}x{k} is y{n}x{k} here." for k in range(25))
+        for n in range(8)
+    }
+    sizes = [len(each.content) for each in search(pages, "zebra", size=8000).passages]
+    assert sizes[0] == sizes[1] > sizes[2] > sizes[3] > sizes[5] == sizes[7] > 150
+
+
 @pytest.mark.parametrize("size", [200, 700, 1200, 1500, 4000])
 def test_the_next_best_sections_follow_within_the_length(size):
     pages = {

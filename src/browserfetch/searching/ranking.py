@@ -5,7 +5,6 @@ few hundred are then scored by BM25 from their own terms.
 """
 
 import json
-import math
 import re
 from collections import Counter
 from collections.abc import Callable, Iterable
@@ -50,10 +49,10 @@ _OPENING_LIFT = 0.5
 _CODE = 0.1
 _LINKS = 0.7
 _ASIDE = 0.6
-_STRETCH = 24
-"""Passages in a row, which are taken to have one subject. A page may be a whole chapter."""
 _SCATTERED = 0.45
-_CLUSTERED = 0.6
+"""The share of its rarity that a term keeps if it falls as chance would."""
+_GATHERED = 0.45
+"""How often a subject recurs within two passages, beyond chance."""
 
 _USUAL_LINK_LENGTH = 40
 _ALL_LINKS = 0.5
@@ -104,8 +103,6 @@ class Passages:
         self.total = sum(page.passages for page in self.pages.values())
         self.languages = _languages(self.pages.values())
         self._among = "" if self.total == store.count_passages() else json.dumps([*self.pages])
-        self._stretches = Counter(page.passages % _STRETCH for page in self.pages.values())
-        self._stretches[_STRETCH] = sum(page.passages // _STRETCH for page in self.pages.values())
         self._postings: dict[tuple[str, str], list[int]] = {}
 
     def holding(self, term: str, column: str = "") -> list[int]:
@@ -118,15 +115,15 @@ class Passages:
         return len(self.holding(term))
 
     def rarity(self, term: str) -> float:
-        """A subject gathers in few places. "another" may be as rare, but falls as chance would."""
+        """A subject recurs in the next passages. "another" may be as rare, but does not."""
         if (count := self.count(term)) == COMMON:
             return rarity(self.store.count_holding(term, self._among), self.total)
-        missed = 1 - count / max(1, self.total)
-        by_chance = sum(many * (1 - missed**size) for size, many in self._stretches.items())
-        places = {(id_ >> PAGE_SHIFT, id_ % MAX_PASSAGES // _STRETCH) for id_ in self.holding(term)}
-        gathered = math.log((by_chance + 2) / (len(places) + 2)) / _CLUSTERED
-        topical = _SCATTERED + (1 - _SCATTERED) * min(1, max(0, gathered))
-        return rarity(count, self.total) * topical
+        places = {(id_ >> PAGE_SHIFT, id_ % MAX_PASSAGES) for id_ in self.holding(term)}
+        again = sum((page, n + 1) in places or (page, n + 2) in places for page, n in places)
+        missed_by_chance = (1 - count / (self.total + 1)) ** 2
+        beyond_chance = 1 - (1 - again / (count + 2)) / missed_by_chance
+        gathered = min(1, max(0, beyond_chance / _GATHERED))
+        return rarity(count, self.total) * (_SCATTERED + (1 - _SCATTERED) * gathered)
 
 
 class _Match:

@@ -26,7 +26,7 @@ if TYPE_CHECKING:
 _WEAKEST = 0.35
 _SAME = 0.8
 _LEADING = 2
-_FULL, _BRIEF = 1_000, 300
+_FULL, _SHARED = 1_000, 1_200
 _SHORTEST = 200
 _LONGEST_HEADING = 60
 _CONSIDERED = 60
@@ -172,7 +172,7 @@ def choose(found: list[Found], size: int, weigh: Weigh) -> list[Passage]:
     for each in found[:_CONSIDERED]:
         if each.score < _WEAKEST or any(_repeats(each, other.found) for other in chosen):
             continue
-        quote = _gist(each, weigh, _FULL if len(chosen) < _LEADING else _BRIEF)
+        quote = _gist(each, weigh, _size(len(chosen)))
         over = len(written(_passages([*chosen, quote]))) - size
         if over <= 0:
             chosen.append(quote)
@@ -182,6 +182,11 @@ def choose(found: list[Found], size: int, weigh: Weigh) -> list[Passage]:
         elif size - len(written(_passages(chosen))) < _SHORTEST:
             break
     return _passages(chosen)
+
+
+def _size(before: int) -> int:
+    """Of a quote with so many before it. The less likely it is to answer, the shorter it is."""
+    return _FULL if before < _LEADING else max(_SHORTEST, _SHARED // (before + 1))
 
 
 def _gist(found: Found, weigh: Weigh, size: int) -> _Quote:

@@ -37,6 +37,9 @@ _VERB_WEIGHT = 0.5
 _PART = 0.4
 _PHRASE = 0.7
 
+_SEPARATING = frozenset(["de", "nl"])
+"""The languages that move the first part of a verb to the end of its clause."""
+_CLAUSE_END = re.compile(r"[,;:.?!]")
 _DOTTED = re.compile(r"(?<!\w)(?:\w++(?:(?:\.|::)\w++)+|--\w++(?:-\w++)+)")
 _QUOTED = re.compile(r'["“„«「]([^"“”„«»「」]+)["”“»」]')
 _LONE_SIGNS = re.compile(r"(?<!\S)['\"]?([-+*/<>=~!@#%^&|?:.$]{1,4}?)['\"]?(?:[?,]?$|,?(?=\s))")
@@ -144,9 +147,8 @@ def ideas(text: str, corpus: Corpus) -> list[Idea]:
 
     for term in operators(text):
         add({term: 1})
-    for word, weight in content_words(text, languages).items():
-        for idea in (_of_unspaced if is_unspaced(word) else _of_word)(word, weight, corpus):
-            add(idea)
+    for idea in _of_words(text, corpus):
+        add(idea)
     dotted = _DOTTED.findall(text)
     for name in (*dotted, *_QUOTED.findall(text)):
         add({" ".join(each): _PHRASE for each in spellings(name, languages) if len(each) > 1})
@@ -160,6 +162,29 @@ def ideas(text: str, corpus: Corpus) -> list[Idea]:
             idea |= {stem(first + second, language): 1 for language in languages}
         add(idea if any(map(corpus.count, idea)) else {})
     return list(found.values())[:MOST_IDEAS]
+
+
+def _of_words(text: str, corpus: Corpus) -> Iterator[Idea]:
+    weights = content_words(text, corpus.languages)
+    for verb, particle, whole in _separated_verbs(text, corpus):
+        if weight := weights.pop(verb, 0):
+            weights.pop(particle, 0)
+            # The site may split the verb too.
+            yield {stem(verb, corpus.languages[0]): weight * _SYNONYM, whole: weight}
+    for word, weight in weights.items():
+        yield from (_of_unspaced if is_unspaced(word) else _of_word)(word, weight, corpus)
+
+
+def _separated_verbs(text: str, corpus: Corpus) -> Iterator[tuple[str, str, str]]:
+    """For "Wie richte ich es ein?": "richte", "ein" and the term of "einrichten", if it occurs."""
+    if (language := corpus.languages[0]) not in _SEPARATING:
+        return
+    for clause in _CLAUSE_END.split(text)[:MOST_IDEAS]:
+        *before, last = words(clause)[:MOST_WORDS] or [""]
+        verbs = (word for word in before if word.islower() and word not in stop_words(language))
+        if last.islower() and (verb := next(verbs, "")):
+            whole = stem(last + verb, language)
+            yield from [(verb, last, whole)] if corpus.count(whole) else []
 
 
 def _of_word(word: str, weight: float, corpus: Corpus) -> Iterator[Idea]:
