@@ -1,5 +1,7 @@
 """A real web server on loopback that serves what a test gives it and records what it is asked."""
 
+import errno
+import random
 import threading
 import time
 from collections import deque
@@ -19,7 +21,8 @@ SENTENCES = [
     )
 ]
 PROSE = "".join(f"<p>{sentence}</p>" for sentence in SENTENCES)
-_USED = deque(maxlen=2000)
+_USED = deque(maxlen=4000)
+_PORTS = random.SystemRandom()
 
 
 def app(html=f"<h1>Workshop</h1>{PROSE}", script="", markup=""):
@@ -92,6 +95,21 @@ class Server(ThreadingHTTPServer):
         pass
 
 
+def _on_a_new_port(bind, host):
+    """A fetcher that outlives a site may have its pages in the cache, so no port is used again.
+
+    The guard refuses its own ports on every loopback address. The system gives those out from 32768
+    up, and could give a site on 127.0.0.2 the same number.
+    """
+    while True:
+        if (address := (host, _PORTS.randrange(20_000, 32_768))) not in _USED:
+            try:
+                return bind(address, Handler)
+            except OSError as error:
+                if error.errno != errno.EADDRINUSE:
+                    raise
+
+
 class Site:
     """Besides its routes it has /redirect?to=, /echo?text=, and ?delay=SECONDS on any path."""
 
@@ -100,12 +118,8 @@ class Site:
         self.closing = threading.Event()
         family = AF_INET6 if ":" in host else AF_INET
         bind = type("Server", (Server,), {"address_family": family})
-        self._server = bind((host, port), Handler)
-        # A fetcher that outlives a site may have that site's pages in its cache.
-        while not port and self._server.server_address in _USED:
-            self._server.server_close()
-            self._server = bind((host, port), Handler)
-        _USED.append(self._server.server_address)
+        self._server = bind((host, port), Handler) if port else _on_a_new_port(bind, host)
+        _USED.append(self._server.server_address[:2])
         self._server.site = self
         if tls:
             self._server.socket = tls.wrap_socket(

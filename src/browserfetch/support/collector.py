@@ -1,4 +1,4 @@
-"""Keeps the cycle collector from searching the whole heap in the middle of a short piece of work."""
+"""Keeps the cycle collector from searching the whole heap during a short piece of work."""
 
 import gc
 from collections.abc import Iterator
