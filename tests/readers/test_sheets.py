@@ -73,6 +73,14 @@ def test_number_formats(code, value, text):
     assert formatter(code)(value) == text
 
 
+def test_a_sign_and_a_value_survive_conditions_and_bare_units():
+    assert formatter('[>=1000000]0,,"M";0,"K"')(-2_500_000) == "-2500K"
+    assert formatter("[<1]0%;0")(-5) == "-500%"
+    assert formatter("0.00 EUR")(3) == "3.00 EUR"
+    assert formatter("#,##0 USD")(1200) == "1,200 USD"
+    assert formatter("# ?/8")(0.3125) == "3/8"
+
+
 def test_dates_may_count_from_1904():
     assert formatter("yyyy-mm-dd", True)(1) == "1904-01-02"
 

@@ -78,13 +78,20 @@ def formatter(code: str, date1904: bool = False) -> Show:
         passed = (show for show, (test, to) in zip(shows, tests, strict=False) if test(value, to))
         return next(passed, shows[-1])
 
+    def is_marked(value: float, text: str) -> bool:
+        # A section that also serves zero may differ from another only by a unit, as K from M.
+        is_shared = section_for(value) is section_for(0)
+        return _is_marked(text, section_for(-value)(-value)) and not (
+            is_shared and set(text).isdisjoint("(-")
+        )
+
     def show(value: float) -> str:
         try:
             section = section_for(value) if tests else shows[0]
             if value < 0 and isinstance(section, _Date):
                 return general(value)
             text = section(abs(value)).strip()
-            if value < 0 and text and not _is_marked(text, section_for(-value)(-value)):
+            if value < 0 and text and not is_marked(value, text):
                 return f"-{text}" if text != section(0).strip() else text
         except (ArithmeticError, ValueError):  # Such as a date after the year 9999.
             return general(value)
@@ -116,9 +123,18 @@ def _parsed(code: str) -> tuple[list[list[_Token]], list[tuple[Callable[..., boo
             sections[-1].append(_Token("L", " " * (text[0] == "_")))
         elif name != "colour":
             sections[-1].append(_Token(name if name in "GED" else "L", text))
+    sections = [_with_plain_unit(each) for each in sections]
     if sections[1:] and _Token("G", "@") in sections[-1]:
         sections.pop()
     return sections[:3], tests
+
+
+def _with_plain_unit(tokens: list[_Token]) -> list[_Token]:
+    """Programs write `0.00 USD` with no quotes. In a date, only a second's decimals are places."""
+    shape = "".join([token.kind for token in tokens])
+    if "0" not in re.sub(r"D\.0+", "", shape):
+        return tokens
+    return [_Token("L", each.text) if each.kind == "D" else each for each in tokens]
 
 
 def _section(tokens: list[_Token], date1904: bool) -> Show:
@@ -199,7 +215,7 @@ def _fraction(tokens: list[_Token], match: re.Match[str]) -> Show:
 
     def show(value: float) -> str:
         if below.isdigit() and int(below):
-            top, bottom = round(value * int(below)), int(below)
+            top, bottom = math.floor(value * int(below) + 0.5), int(below)
         else:
             top, bottom = Fraction(value).limit_denominator(10 ** len(below) - 1).as_integer_ratio()
         whole, top = divmod(top, bottom) if match[1] else (0, top)
