@@ -45,7 +45,7 @@ def more_pages(
     if not turns:
         advice = "Use controls=True to see what could be pressed for the rest."
     elif held >= asked:
-        advice = f"To go on, set max_pages={min(total or 10 * asked, MAX_PAGES)}."
+        advice = f"To go on, fetch this page with max_pages={min(total or 10 * asked, MAX_PAGES)}."
     else:
         advice = "Its pager went no further, or time ran out."
     return PageWarning(code="MORE_PAGES", message=f"A paged list gave {read}. {advice}")

@@ -47,7 +47,8 @@ def next_url_of(root: Node, url: str, resolve: Resolver) -> str | None:
 def warnings_of(next_url: str | None) -> list[PageWarning]:
     if next_url is None:
         return []
-    message = f"This goes on at another address ({next_url}). To get it too, raise max_pages."
+    advice = "To get it too, fetch this page with a higher max_pages."
+    message = f"This goes on at another address ({next_url}). {advice}"
     return [PageWarning(code="MORE_PAGES", message=message)]
 
 
