@@ -1,5 +1,7 @@
 """Grids, pagers, decks and busy pages come whole, or with a warning that has both numbers."""
 
+import base64
+import hashlib
 import io
 import re
 
@@ -241,6 +243,33 @@ async def test_fields_give_what_they_hold_now_and_never_a_secret(read):
     assert not re.search("Old|Lower|secret", page.content)
 
 
+async def test_a_password_that_is_shown_stays_secret(read):
+    page = await read(
+        "<label>Word <input id=word type=password></label><input id=twin name=password>",
+        "word.value = twin.value = 'secret'; word.type = 'text'",
+        main_content=False,
+    )
+    assert "Word" in page.content and "secret" not in page.content
+
+
+async def test_a_switch_for_screen_readers_changes_nothing_on_the_site(fetcher, site):
+    script = "on.onclick = () => { fetch('/setting', {method: 'POST'}); said.append('Berth 4') }"
+    html = "<canvas width=1280 height=800></canvas><button id=on>Accessibility</button><p id=said>"
+    page = await fetcher.fetch(site.add("/", app(html, script)), render="always")
+    assert "Berth 4" in page.content and not site.requests("/setting")
+
+
+async def test_a_long_poll_is_not_a_missing_part(fetcher, site):
+    def news(handler):
+        site.closing.wait(60 * (len(site.requests("/news")) > 1))
+        handler.reply("[]", "application/json")
+
+    site.add("/news", news)
+    script = "(async () => { for (;;) await (await fetch('/news')).json() })()"
+    page = await fetcher.fetch(site.add("/", app(script=script)))
+    assert len(site.requests("/news")) == 2 and not page.warnings
+
+
 SIGNS = {
     "role": "<div id=sign role=progressbar style='height:4px'></div>",
     "name": "<svg id=sign aria-label='Running...' width=20 height=20></svg>",
@@ -319,3 +348,27 @@ async def test_noscript_never_replaces_a_short_page_that_was_drawn(fetcher, site
     script = "fetch('/gone', {method: 'HEAD'}).then(it => it.ok)"
     page = await fetcher.fetch(site.add("/", app(drawn, script, f"<noscript>{PROSE}</noscript>")))
     assert "twenty degrees" in page.content and codes(page) == []
+
+
+async def test_a_wizard_sends_nothing_through_a_socket_or_a_frame(read, site):
+    heard = []
+
+    def socket(handler):
+        key = handler.headers["Sec-WebSocket-Key"] + "258EAFA5-E914-47DA-95CA-C5AB0DC85B11"
+        accept = base64.b64encode(hashlib.sha1(key.encode()).digest()).decode()
+        upgrade = {"Upgrade": "websocket", "Connection": "Upgrade"}
+        handler.start(None, 101, upgrade | {"Sec-WebSocket-Accept": accept})
+        handler.wfile.write(b"\x81\x02hi")
+        heard.append(handler.rfile.read(1))
+
+    site.add("/socket", socket)
+    page = await read(
+        "<section><h2>Order</h2><p>Step 1 of 3</p><p>Twelve ropes will be sent to the quay.</p>"
+        "<button id=on>Next</button></section>",
+        "const line = new WebSocket(`ws://${location.host}/socket`);"
+        "on.onclick = () => { line.send('confirm'); order.submit() }",
+        "<iframe name=reply hidden></iframe>"
+        "<form id=order method=post action=/buy target=reply></form>",
+    )
+    assert not site.requests("/buy")
+    assert b"\x81" not in heard and "1 of 3 steps" in page.warnings[0].message

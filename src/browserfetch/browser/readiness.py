@@ -63,6 +63,9 @@ class Traffic:
         self._unawaited: set[str] = set()
         self._told: set[tuple[str, str]] = set()
         self._repeats = Counter[str]()
+        self._answered: set[str] = set()
+        self._long_polls: set[Request] = set()
+        self._has_settled = False
         self._ended = asyncio.Event()
 
     def started(self, request: Request) -> None:
@@ -75,6 +78,9 @@ class Traffic:
             return
         identity = self._identities[request] = _identity(request)
         self._failures_before[request] = len(self.failed)
+        # A page that nobody has touched asks again for what it has been given only to hear news.
+        if is_data and identity in self._answered and not self._has_settled:
+            self._long_polls.add(request)
         # A poll has been answered again and again, with no new text to show for it.
         if not (is_data and self._repeats[identity] >= _POLL_REPEATS):
             self._pending[request] = anyio.current_time()
@@ -137,7 +143,9 @@ class Traffic:
         self._repeats.clear()
 
     def settled(self) -> None:
-        self.abandoned |= dict.fromkeys(each.url.partition("?")[0] for each in self.unanswered())
+        lacking = (each for each in self.unanswered() if each not in self._long_polls)
+        self.abandoned |= dict.fromkeys(each.url.partition("?")[0] for each in lacking)
+        self._has_settled = True
         self.forget_repeats()
 
     def ignore(self, urls: list[str]) -> None:
@@ -201,6 +209,7 @@ class Traffic:
     def _succeeded(self, request: Request) -> None:
         if request not in self._identities:
             return
+        self._answered.add(self._identities[request])
         path, before = request.url.partition("?")[0], self._failures_before[request]
         for number, failure in enumerate(self.failed):
             failure.excused |= failure.identity == self._identities[request]

@@ -19,6 +19,8 @@ const TYPESETTER = /mathjax|katex/i;
 const TYPESET = "mjx-container, [class^=MathJax], .katex";
 const DATA_SCRIPT = /^(math\/|application\/ld\+json)/;
 const UNWRITTEN = /^(data-bf|on|checked$|selected$|srcdoc$)|[^\w:.-]/;
+const SECRET_NAME =
+  /(pass(word|wd|phrase|code)|pwd|cv[cv]|(card|cc).?(num(ber)?|no)).?(confirm(ation)?|field|input|\d)?\W*$/i;
 const ESCAPES = { "&": "&amp;", "<": "&lt;", ">": "&gt;", '"': "&quot;" };
 const MAX_ATTRIBUTE = 20_000;
 const MAX_STYLED_DEPTH = 1000;
@@ -184,6 +186,8 @@ const marks = ({ tokens }) => (tokens.length ? ` data-bf="${tokens.join(" ")}"` 
 const isSecret = (field) =>
   field.type === "password" ||
   /password|one-time-code|cc-/.test(field.autocomplete) ||
+  [field.name, field.id, field.ariaLabel].some((name) => SECRET_NAME.test(name ?? "")) ||
+  (!!field.value && !!ask("wasPassword", {}, field)) ||
   getComputedStyle(field).getPropertyValue("-webkit-text-security") !== "none";
 
 /** The attributes that say what a field holds now, where the markup says what it started with. */

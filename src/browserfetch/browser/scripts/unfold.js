@@ -60,8 +60,12 @@ function* switchOnAccessibility() {
   const control = findAll("button, [role=button], [role=switch]").find(isSwitch);
   if (!control) return;
   isSpokenOnly = true;
-  yield press(control);
-  for (let turn = 0; turn < MAX_TURNS && isAllCanvas(); turn++) yield;
+  // The site may store the switch as a setting of the user's account.
+  yield* onTrial(function* () {
+    yield press(control);
+    for (let turn = 0; turn < MAX_TURNS && isAllCanvas(); turn++) yield;
+    return true;
+  });
 }
 
 /**

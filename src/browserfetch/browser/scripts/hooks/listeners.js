@@ -1,4 +1,5 @@
-// What listens for a click or a scroll, and a hold on what a press could send to the site.
+// What listens for a click or a scroll, a hold on what a press could send to the site, and which
+// fields were for passwords.
 
 const clickable = new Set();
 const hold = { on: false, refused: [] };
@@ -9,6 +10,13 @@ function isHeldBack(call) {
   if (refused) hold.refused.push(call);
   return refused;
 }
+
+// This fires no submit event, and a form whose target is a frame does not leave the page.
+wrap(HTMLFormElement.prototype, "submit", {
+  apply(native, form, values) {
+    if (!isHeldBack({ method: "SUBMIT" })) apply(native, form, values);
+  },
+});
 
 onListening((target, type) => {
   if (target instanceof Element && /^(click|(mouse|pointer)(down|up))$/.test(type))
@@ -34,6 +42,14 @@ Object.assign(answers, {
   },
   refused: () => hold.refused.splice(0).some(isWanted),
 });
+
+// A "show password" button makes its field a plain one.
+const passwords = new WeakSet();
+new MutationObserver((changes) => {
+  for (const { target, oldValue } of changes)
+    if (/^password$/i.test(oldValue)) passwords.add(target);
+}).observe(document, { subtree: true, attributeFilter: ["type"], attributeOldValue: true });
+answers.wasPassword = (_, field) => passwords.has(field);
 
 const watched = new Set();
 const heeded = new WeakSet();

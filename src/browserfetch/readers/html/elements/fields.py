@@ -1,4 +1,4 @@
-"""Writes what a page's fields hold, under their labels. A password is never written.
+"""Writes what a page's fields hold, under their labels. A secret is never written.
 
     <label for=b>Berth</label> <input id=b value="North quay">          Berth: North quay
     <label>Unit <select><option>kg<option selected>t</select></label>   Unit: t
@@ -6,6 +6,8 @@
 
 The fields themselves stay in the tree, since other passes take them for signs of a form.
 """
+
+import re
 
 from browserfetch.document.characters import one_line
 from browserfetch.readers.html.elements.editing import neighbour
@@ -28,9 +30,16 @@ MAX_LABEL = 150
 
 _TYPED = (
     "textarea, input[value]:not([type=password], [type=hidden], [type=checkbox], [type=radio], "
-    "[type=submit], [type=button], [type=reset], [type=image], [type=file], [type=range], "
-    "[autocomplete$=password i])"
+    "[type=submit], [type=button], [type=reset], [type=image], [type=file], [type=range])"
 )
+# scripts/snapshot.js has the same two rules, so that what was typed never leaves the browser.
+_SECRET_USE = re.compile(r"password|one-time-code|cc-", re.I)
+_SECRET_NAME = re.compile(
+    r"(pass(word|wd|phrase|code)|pwd|cv[cv]|(card|cc).?(num(ber)?|no))"
+    r".?(confirm(ation)?|field|input|\d)?\W*$",
+    re.I,
+)
+_MASKED = re.compile(r"text-security\s*:\s*(disc|circle|square)", re.I)
 _GAUGES = (
     "input[type=range][value], progress[value], meter[value], [aria-valuenow]:is([role=slider], "
     "[role=spinbutton], [role=progressbar], [role=meter]):not(input)"
@@ -64,7 +73,8 @@ def write_typed(root: Node) -> None:
         for field, value in filled:
             for text in [*field.iter(include_text=True)]:
                 respell(text, value)
-            labels.write(field, value)
+            if not _is_secret(field, labels.of(field)):
+                labels.write(field, value)
 
 
 def write_choices(root: Node) -> None:
@@ -90,6 +100,17 @@ def write_choices(root: Node) -> None:
 
 def _typed_in(field: Node) -> str:
     return field.text() if field.tag == "textarea" else attribute(field, "value")
+
+
+def _is_secret(field: Node, label: Node | None) -> bool:
+    """A password, even while it is shown, and a code or a card's number."""
+    names = [attribute(field, each) for each in ("name", "id", "aria-label")]
+    names += [] if label is None else [words(label)]
+    return bool(
+        _SECRET_USE.search(attribute(field, "autocomplete"))
+        or _MASKED.search(attribute(field, "style"))
+        or any(_SECRET_NAME.search(name[-MAX_LABEL:]) for name in names)
+    )
 
 
 def _is_shown_beside(field: Node, value: str) -> bool:
