@@ -239,7 +239,8 @@ class Folder:
         for key, page in self._earlier.items():
             if (text := self._disk.read(old := page.file)) is None:
                 continue
-            if self.secrets.are_in(old):
+            # A name may also be made of an ordinary word, which the stored URL then has too.
+            if self.secrets.are_in(old) and not self.secrets.are_in(page.url.casefold()):
                 page.file = self._files[key] = self._new_name(page.url, crawl)
             hidden = self.secrets.hide(text)
             page.sha256 = sha256_of(hidden) if page.sha256 == sha256_of(text) else page.sha256

@@ -19,6 +19,10 @@ M = TypeVar("M", bound=BaseModel)
 HIDDEN = "REDACTED"
 SHORTEST_BARE_SECRET = 8
 
+_WORD = r"(?:[A-Z]?[a-z]{1,14}|[A-Z]{1,14})"
+_WORDS = re.compile(rf"{_WORD}(?:[-_.+](?:{_WORD}|\d{{1,5}})){{0,3}}")
+_SURELY_SECRET = re.compile(r"token|secret|pass|pw|signature|credential|api.?key", re.I)
+
 _ALWAYS_ID = r"jsessionid|phpsessid|aspsessionid\w*|cfid|cftoken|oscsid|zenid"
 _MAYBE_ID = re.compile(r"[?&](s|sid|\w*sess\w*)=((?=[^&#]*\d)[\w.%-]{8,})(?=[&#]|$)", re.I)
 
@@ -69,16 +73,22 @@ class Secrets:
 
     def __init__(self, start: Url) -> None:
         self._secrets = secrets_in(start)
+        leads = [lead for lead, _ in self._secrets]
+        masks: dict[str, str] = {}
+        for number, (lead, secret) in enumerate(self._secrets, 1):
+            # A mask must stand for one text only, or a stored URL could not be asked for again.
+            numbered = f"{HIDDEN}-{number}-"
+            is_alone = sum(each.endswith(lead) or lead.endswith(each) for each in leads) == 1
+            masks[lead + secret] = lead + (HIDDEN if is_alone else numbered)
+            if _is_secret_anywhere(lead, secret) and secret.lower() not in start.origin:
+                masks[secret] = numbered
+        self._masks = masks
 
     def hide(self, text: str) -> str:
-        for lead, secret in self._secrets:
-            text = text.replace(lead + secret, lead + HIDDEN)
-        return self._blank(text)
+        return _replaced(text, self._masks)
 
     def restore(self, url: str) -> str:
-        for lead, secret in self._secrets:
-            url = url.replace(lead + HIDDEN, lead + secret)
-        return url
+        return _replaced(url, {mask: text for text, mask in self._masks.items()})
 
     def are_in(self, name: str) -> bool:
         """Whether a file name was made of one, as its letters and digits in lower case."""
@@ -103,10 +113,25 @@ class Secrets:
 
     def _blank(self, text: str) -> str:
         """Keeps the length, so that the offsets into a page's content still hold."""
-        for lead, secret in self._secrets:
-            before = "" if len(secret) >= SHORTEST_BARE_SECRET else lead
-            text = text.replace(before + secret, before + "x" * len(secret))
-        return text
+        blanks = {
+            lead + secret: lead + "x" * len(secret)
+            for named, secret in self._secrets
+            for lead in (named, "")
+            if lead + secret in self._masks
+        }
+        return _replaced(text, blanks)
+
+
+def _is_secret_anywhere(lead: str, secret: str) -> bool:
+    """The value of `spaceKey=PLATFORM` is a word of the site's, wherever else it stands."""
+    is_word = _WORDS.fullmatch(secret) and not _SURELY_SECRET.search(lead)
+    return len(secret) >= SHORTEST_BARE_SECRET and not is_word
+
+
+def _replaced(text: str, changes: dict[str, str]) -> str:
+    """In one pass and the longest first, since one secret may be part of another."""
+    pattern = "|".join(map(re.escape, sorted(changes, key=len, reverse=True)))
+    return re.sub(pattern, lambda found: changes[found[0]], text) if changes else text
 
 
 def _mapped(value: Any, change: Callable[[str], str]) -> Any:
