@@ -36,6 +36,8 @@ StorageState = str | os.PathLike[str] | Mapping[str, Any]
 Storage = dict[str, Any]
 """One of its `origins`, to which we add `sessionStorage`."""
 _Stamp = tuple[int, int, int]
+_UNSURE = "~"
+"""Starts the user of a domain that set its cookies on the way, with no sign-in."""
 
 _NAMES_A_USER = re.compile(
     r"auth|token|jwt|log(?:ged)?.?in|member|remember|^user|^sid$|^session$", re.I
@@ -100,6 +102,8 @@ class _Kept:
     """The host that was asked for when actions last set it."""
     is_third_party: bool = False
     """Whether it came with something that a page of another site embeds."""
+    last_fetched: str = ""
+    """Its value as last set outside a crawl or batch, perhaps by a sign-in that went unnoticed."""
 
     @property
     def domain(self) -> str:
@@ -127,16 +131,28 @@ class Logins:
         """The hosts that were fetched with some cookie or storage."""
         self._files: dict[Path, tuple[_Stamp, set[Key], set[str]]] = {}
         """Each login file as it was last read, with the cookies and origins that it gave."""
+        self._follows_files = True
         self.read_files(settings)
         if state is not None:
             self.add(state)
         self.generation = 0
 
+    @classmethod
+    def of_visitor(cls, settings: Settings, url: Url) -> "Logins":
+        """Has no login for the site, whatever the settings' files hold now or later."""
+        logins = cls(settings)
+        logins._follows_files = False
+        for key in logins._sent_to_site(url):
+            del logins._cookies[key]
+        for origin in logins._origins_of_site(url):
+            logins._forget_storage(origin)
+        return logins
+
     def read_files(self, settings: Settings) -> None:
         """Reads the settings' login files if they are new, or have changed since the last call."""
         for setting in ("storage_state", "cookies_file"):
             file: Path | None = getattr(settings, setting)
-            if file is None:
+            if file is None or not self._follows_files:
                 continue
             stamp, keys, origins = self._files.get(file, (None, set[Key](), set[str]()))
             now = _stamp_of(file)
@@ -192,13 +208,35 @@ class Logins:
         storage = logins_only and url.origin in self._acted_on and self.storage_of(url.origin)
         return _digest((values, storage))
 
-    def identity(self, url: Url) -> Identity:
-        """Who the site takes the session for."""
-        sent = [_Kept(each) for each in self.cookies_for(url.host, logins_only=True)]
-        own = [each for each in sent if cookies.covers(each.cookie, url.host)]
-        places = {each.domain for each in own or sent} | ({url.origin} & self._acted_on.keys())
-        found = [self._identities[place] for place in sorted(places)]
-        return Identity(*map(_digest, zip(*found, strict=True)))
+    def identity(self, url: Url, *, has_other: bool = False) -> Identity:
+        """Who the site takes the session for. `has_other` says that a header or the like logs in.
+
+        Any cookie that a fetch is given may be the one that tells two users apart. So those that
+        are probably no login, such as a tracker's, still count for the revision.
+        """
+        sent, origins = self._sent_to_site(url).values(), self._origins_of_site(url)
+        logins = [each for each in sent if each.is_login]
+        places = {each.domain for each in logins} | origins
+        if not (places or has_other):
+            return Identity()
+        sure = origins | {
+            each.domain
+            for each in logins
+            if any(cookies.covers(each.cookie, host) for host in with_and_without_www(url.host))
+            or not (each.is_third_party or self._identities[each.domain].user.startswith(_UNSURE))
+        }
+        users = [self._identities[place].user for place in sorted(sure or places)]
+        revisions = [self._identities[place].revision for place in sorted(places)]
+        revisions += sorted(it.last_fetched for it in sent if it.last_fetched and not it.is_login)
+        return Identity(_digest(users) if users else "", _digest(revisions))
+
+    def _sent_to_site(self, url: Url) -> dict[Key, _Kept]:
+        sent = (each for host in with_and_without_www(url.host) for each in self.cookies_for(host))
+        return {key: self._cookies[key] for key in cookies.by_key(sent)}
+
+    def _origins_of_site(self, url: Url) -> set[str]:
+        hosts = with_and_without_www(url.host)
+        return {origin for origin in self._acted_on if urlsplit(origin).hostname in hosts}
 
     def keep_cookies(
         self, trip: Trip, before: list[BrowserCookie], after: list[BrowserCookie]
@@ -225,7 +263,9 @@ class Logins:
                 is_new = kept is None or kept.cookie["value"] != cookie["value"]
                 is_login = is_made or bool(kept and kept.is_login)
                 is_third = (kept is None or kept.is_third_party) and _is_third_party(cookie, trip)
-                kept = _Kept(cookie, host, is_login, maker, is_third)
+                fetched = kept.last_fetched if kept else ""
+                fetched = fetched if trip.in_bulk else cookie["value"]
+                kept = _Kept(cookie, host, is_login, maker, is_third, fetched)
                 changed |= {kept.domain} if is_new and is_login else set()
                 self._cookies.pop(key, None)
             else:
@@ -331,9 +371,8 @@ class Logins:
             "origins": [{"localStorage": []} | storage for storage in storages],
             # Keyed by a digest of the values, so that a file edited by hand is another user.
             "users": {
-                loaded.user: self._identities[place].user
+                loaded.user: self._identities.get(place, Identity(_UNSURE + loaded.user)).user
                 for place, loaded in saved._identities.items()
-                if place in self._identities
             },
         }  # fmt: skip
         try:
@@ -368,6 +407,12 @@ class Logins:
     def _forget_storage(self, origin: str) -> None:
         self._storage.pop(origin, None)
         self._acted_on.pop(origin, None)
+
+
+def with_and_without_www(host: str) -> tuple[str, str]:
+    """A walk follows its start page from one of these to the other, and gets the login there."""
+    bare = host.removeprefix("www.")
+    return bare, f"www.{bare}"
 
 
 def _parse(state: StorageState, setting: str) -> tuple[list[_Kept], list[Storage], dict[str, str]]:

@@ -1,7 +1,9 @@
 """The plain route through a client of the caller's own, which dials outside the guard."""
 
+import secrets
 from collections.abc import AsyncGenerator, AsyncIterator, Iterator, Mapping
 from contextlib import aclosing, asynccontextmanager, contextmanager
+from weakref import WeakKeyDictionary
 
 import httpx2
 
@@ -10,6 +12,8 @@ from browserfetch.network.connections import Response
 from browserfetch.network.download import BodyCut, ConnectionDropped, Download
 from browserfetch.network.tls import transfer_error
 from browserfetch.policy.urls import Url
+
+_MARKS: WeakKeyDictionary[object, str] = WeakKeyDictionary()
 
 
 def check_own_client(client: object) -> None:
@@ -21,6 +25,23 @@ def check_own_client(client: object) -> None:
             f"{kind.__module__.partition('.')[0]}.{kind.__name__}. "
             "httpx2 is installed with browserfetch, and its client takes the arguments of httpx's."
         )
+
+
+def credentials_of(client: httpx2.AsyncClient) -> list[object]:
+    """What can be seen of the client's login. It is the same in any process, and may be empty."""
+    usual = ("accept", "accept-encoding", "connection", "user-agent")
+    found: list[object] = [*sorted(it for it in client.headers.items() if it[0] not in usual)]
+    if type(client.auth) is httpx2.BasicAuth:
+        request = next(client.auth.auth_flow(httpx2.Request("GET", "/")))
+        found.append(request.headers["authorization"])
+    elif client.auth:
+        found.append(type(client.auth).__qualname__)
+    return found
+
+
+def mark_of(client: httpx2.AsyncClient) -> str:
+    """Unique to the client and its auth: a hook, a transport or a certificate can log in unseen."""
+    return "".join(_MARKS.setdefault(it, secrets.token_hex()) for it in (client, client.auth) if it)
 
 
 @asynccontextmanager

@@ -15,14 +15,14 @@ import anyio
 from browserfetch.errors import HttpStatus, InvalidOption
 from browserfetch.network.credentials import Credentials
 from browserfetch.network.download import Download
-from browserfetch.network.logins import Identity, Logins, StorageState
+from browserfetch.network.logins import Identity, Logins, StorageState, with_and_without_www
 from browserfetch.options import FetchOptions, ScreenshotOptions, VisitOptions
 from browserfetch.pipeline import fallback, tabs
 from browserfetch.pipeline.fetch import answer, load
 from browserfetch.pipeline.job import Call, Extras, Job, Options
 from browserfetch.pipeline.screening import screened, screening_errors
 from browserfetch.pipeline.stopwatch import timed_call
-from browserfetch.policy.urls import Url
+from browserfetch.policy.urls import Url, parse_typed
 from browserfetch.results import Page, Screenshot, Stats
 from browserfetch.runtime.cache import Validity
 from browserfetch.runtime.engine import Engines
@@ -85,12 +85,14 @@ class Pipeline:
         return Pipeline(self._engines, state)
 
     @asynccontextmanager
-    async def in_session(self, *, apart: bool = False) -> AsyncIterator["Pipeline"]:
+    async def in_session(
+        self, *, apart: bool = False, login: Logins | None = None
+    ) -> AsyncIterator["Pipeline"]:
         """Yields the current session, or a temporary one if there is none or `apart` is set."""
         if self._state and not apart:
             yield self
             return
-        session = self.new_session()
+        session = self.new_session(login)
         try:
             yield session
         finally:
@@ -212,15 +214,32 @@ class Pipeline:
 
     def logged_in(self, url: Url, options: VisitOptions) -> bool:
         """Whether the user has given or made a login for the site. A visitor's cookies are none."""
+        if (client := self._engines.setup.http_client) is not None:
+            from browserfetch.network.own_client import credentials_of  # httpx2 is slow to import.
+
+            if credentials_of(client):
+                return True
         return self._credentials(url, options).are_given or self.logins.has_login(url)
 
     def identity(self, url: Url, options: VisitOptions) -> Identity:
-        """Stands for that login. It is the same in any process, and empty for all who have none."""
-        given, (user, revision) = self._credentials(url, options), self.logins.identity(url)
+        """Stands for whatever may log a walk in. Its user is the same in any process.
+
+        It is empty for visitors. A caller with an `http_client` of their own is never one.
+        """
+        given, hosts = self._credentials(url, options), with_and_without_www(url.host)
+        by_place, mark = self.settings.host_headers.items(), ""
+        parts: list[object] = [each for each in by_place if parse_typed(each[0]).host in hosts]
         if given.are_given:
-            parts = (given.digest, given.headers_for(url), given.cookie_header, user)
-            user = hashlib.sha256(ascii(parts).encode()).hexdigest()
-        return Identity(user, revision)
+            parts.append(given.digest)
+        if (client := self._engines.setup.http_client) is not None:
+            from browserfetch.network.own_client import credentials_of, mark_of
+
+            parts.append(credentials_of(client))
+            mark = mark_of(client)
+        user, revision = self.logins.identity(url, has_other=bool(parts))
+        if parts:
+            user = hashlib.sha256(ascii((parts, user)).encode()).hexdigest()
+        return Identity(user, revision + mark)
 
     @_on_capable_loop
     async def ping(self) -> None:

@@ -52,7 +52,7 @@ class Explorer:
             await self._pages.visit(urls, steps)
         finally:
             with anyio.CancelScope(shield=True):
-                await run_sync(self._index.save, steps, self._pages.scope)
+                await self._index.save(steps, self._pages.scope)
 
     async def read_lists(self, seconds: float, retry_after: float) -> None:
         pages = self._pages
@@ -61,6 +61,7 @@ class Explorer:
         is_cut = len(pages.listed or ()) > MAX_LISTED or pages.site.lists > SAMPLED_LISTS
         unlisted = pages.unlisted or int(is_cut or patience.cancelled_caught)
         due = time.time() + (retry_after if unlisted and not is_cut else WEEK)
+        self._index.check_login()
         await run_sync(self._save_lists, unlisted, due)
 
     async def explore(self, question: Question, most: int) -> None:

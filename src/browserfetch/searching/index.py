@@ -2,6 +2,7 @@
 
 import copy
 import json
+import secrets
 from collections.abc import AsyncIterator, Iterable
 from contextlib import asynccontextmanager
 from typing import Any, NamedTuple
@@ -25,10 +26,10 @@ from browserfetch.crawling.site import DISALLOWED
 from browserfetch.crawling.steps import Memory, Record, Step
 from browserfetch.document.model import Document
 from browserfetch.errors import BotCheck, ConnectionFailed, FetchError, HttpStatus, PolicyDenied
-from browserfetch.pipeline.pipeline import Pipeline
 from browserfetch.policy.tokens import is_login_form
 from browserfetch.policy.urls import Url, parse
 from browserfetch.results import document_of
+from browserfetch.searching.caller import Caller
 from browserfetch.searching.entries import Vocabulary, entries_of, language_of_page
 from browserfetch.searching.link_texts import address_text, distinct, link_texts_of
 from browserfetch.searching.rows import (
@@ -64,7 +65,7 @@ class Index(Memory):
     """`access` marks the pages that it reads. With `passages` false only links are kept."""
 
     def __init__(
-        self, store: Store, start: Url, access: str = "", *, passages: bool = True
+        self, store: Store, start: Url, caller: Caller, access: str = "", *, passages: bool = True
     ) -> None:
         self.store, self.start, self.site = store, start, store.site()
         self.changes = 0
@@ -72,12 +73,23 @@ class Index(Memory):
         self.start_has_new_links = False
         self.kept: list[str] = []
         """Why pages were not replaced by what the site gave."""
-        self._access, self._passages = access, passages
-        self._recipe = f"{browserfetch.__version__} {access}"
+        self._caller, self._passages = caller, passages
+        self._accesses = [access]
+        """Those of the pages that it may quote. It marks what it stores with the last."""
         self._view: View | None = None
         """The last one, until something is stored."""
         self._unsaved: dict[str, Record] = {}
         self._words, self._samples = Vocabulary(), False
+
+    @property
+    def _recipe(self) -> str:
+        return f"{browserfetch.__version__} {self._accesses[-1]}"
+
+    def check_login(self) -> None:
+        """Call it between reading and storing. Raises `LoginChanged` if nothing may be stored."""
+        if not self._caller.check() and len(self._accesses) == 1:
+            # Nobody else has this mark, so others read these pages again before they quote them.
+            self._accesses.append(secrets.token_hex())
 
     def view(self, root: str = "", prefix: str = "") -> View:
         """Follows the stored links from the sitemaps' pages and the start, or from `root`."""
@@ -90,7 +102,7 @@ class Index(Memory):
         root, prefix = root or self.site.home, prefix or self.site.prefix
         with self.store.transaction():
             targets = {each.id: each for each in self.store.targets(prefix)}
-            stored = {page.id: page for page in self.store.pages(prefix, self._access)}
+            stored = {page.id: page for page in self.store.pages(prefix, *self._accesses)}
         ahead = [each.id for each in targets.values() if each.is_listed or each.key == root]
         unreached = targets.keys() - ahead
         while ahead and unreached:
@@ -109,20 +121,19 @@ class Index(Memory):
 
     def remember(self, url: str, record: Record) -> None:
         """It is stored along with its step, if that is believed."""
-        self._unsaved[key_of(url)] = record.model_copy(update={"recipe": self._recipe})
+        self._unsaved[key_of(url)] = record
 
     @asynccontextmanager
     async def walk(
-        self, pipeline: Pipeline, options: CrawlOptions, earlier: Earlier, *, samples: bool
+        self, options: CrawlOptions, earlier: Earlier, *, samples: bool
     ) -> AsyncIterator[Crawl]:
         """Yields the walk once its start page is stored. Raises if that fails.
 
-        All who have no login share an index, so a visitor's cookies must not shape what goes into
-        it. The session has no model, since only what is returned gets screened.
+        The session has no model, since only what is returned gets screened.
         """
         self._samples = samples
-        is_visitor = not pipeline.logged_in(self.start, options.for_pages())
-        async with pipeline.in_session(apart=is_visitor) as session:
+        self.check_login()
+        async with self._caller.session() as session:
             unscreened, earlier = copy.copy(session), earlier._replace(memory=self)
             unscreened.model = None
             try:
@@ -131,9 +142,11 @@ class Index(Memory):
                 ) as pages:
                     first = await pages.step()
                     assert first
+                    self.check_login()
                     await run_sync(self._begin, pages, first)
                     yield pages
             except FetchError as error:
+                self.check_login()
                 if self.site and is_refusal(error):
                     await run_sync(lambda: self.note(home=""))
                 raise
@@ -156,10 +169,16 @@ class Index(Memory):
             self.store.set_listed(list(texts), only=only)
         self.changes, self._view = self.changes + 1, None
 
-    def save(self, steps: list[Step], scope: Scope) -> None:
+    async def save(self, steps: list[Step], scope: Scope) -> None:
         """Stores what `replacing` allows of the steps, in one transaction."""
+        self.check_login()
+        await run_sync(self._save, steps, scope)
+
+    def _save(self, steps: list[Step], scope: Scope) -> None:
         store, update = self.store, Update(self.store.count_pages())
-        cases = [(key, step, store.page(key, self._access)) for step in steps for key in step.keys]
+        cases = [
+            (key, step, store.page(key, *self._accesses)) for step in steps for key in step.keys
+        ]
         for key, step, before in cases:
             if before and before.is_read and not _is_unchanged(step, before):
                 update.judge(key, step, self._stored(before))
@@ -178,7 +197,7 @@ class Index(Memory):
                 if visit.state != "read" and (step.redirected or not step.dropped):
                     store.keep_record(key, None)
                 elif record and self._passages:
-                    store.keep_record(key, record)
+                    store.keep_record(key, record.model_copy(update={"recipe": self._recipe}))
 
     def _begin(self, pages: Crawl, first: Step) -> None:
         home = self.store.page(self.site.home) if self.site else None
@@ -189,7 +208,7 @@ class Index(Memory):
             has_moved = first.keys[-1] != home.key and is_notice(first.page, stored)
             if has_moved and (not first.links or says_outage(first.page, stored)):
                 raise ConnectionFailed("The start page leads to what looks like an outage notice.")
-        self.save([first], pages.scope)
+        self._save([first], pages.scope)
         after = self.store.page(first.keys[-1])
         self.start_has_new_links = not (home and after and home.links == after.links)
         scope = {"prefix": prefix_of(pages.scope), "siblings": pages.took_siblings}
@@ -219,7 +238,8 @@ class Index(Memory):
         """Returns what to store of a URL, or None if the stored page stays as it is."""
         page = step.page if key == step.keys[-1] else None
         state: State = ("read" if is_whole(page) else "in part") if page else _state_of(step)
-        visit = Visit(key, step.url, state, entries=[], links=list(step.links), access=self._access)
+        access = self._accesses[-1]
+        visit = Visit(key, step.url, state, entries=[], links=list(step.links), access=access)
         visit = visit._replace(read_at=step.read_at, doubt=_doubt_of(step, before))
         # What the site now denies this caller is never quoted, even if it might come back.
         if before and verdict and verdict.action == "keep" and not _is_refused(step, before):

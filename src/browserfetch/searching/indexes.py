@@ -4,6 +4,7 @@ A file's name is a digest of its start URL and of the login, proxy and host list
 with. Its pages are those of one walk, so whoever can name the file could have taken that walk.
 """
 
+import copy
 import hashlib
 import os
 import sqlite3
@@ -20,6 +21,7 @@ from browserfetch.errors import InvalidOption
 from browserfetch.pipeline.pipeline import Pipeline
 from browserfetch.policy.urls import Url, parse
 from browserfetch.searching import format_1
+from browserfetch.searching.caller import Caller
 from browserfetch.searching.options import SiteOptions
 from browserfetch.searching.rows import SiteFacts
 from browserfetch.searching.store import MAX_INDEX_BYTES, Store, Unusable
@@ -36,22 +38,28 @@ class IndexFile:
     """The index of one start URL, for one caller."""
 
     def __init__(self, pipeline: Pipeline, start: Url, options: SiteOptions) -> None:
-        self.start, self._pipeline, self._options = start, pipeline, options
         policy, settings = pipeline.policy, pipeline.settings
-        self._reading = options.for_crawl().for_pages()
-        self.user, revision = pipeline.identity(start, self._reading)
-        proxy = settings.proxy and settings.proxy.get_secret_value()
-        self._route = (options.ignore_robots_txt, proxy, settings.locale)
-        place, hosts = split(start), (policy.allow_hosts, policy.deny_hosts)
-        self.path = self._path((place.key, place.anchor, self.user, hosts, self._route))
-        self.access = _digest((policy.allow_private, revision))
+        reading = options.for_crawl().for_pages()
+        self.start, self.caller = start, Caller(pipeline, start, reading)
+        self.access = _digest((policy.allow_private, self.caller.revision))
         """What else may shape a page. One that was read under another must be read again."""
+        proxy = settings.proxy and settings.proxy.get_secret_value()
+        route = (options.ignore_robots_txt, proxy, settings.locale)
+        self._folder = folder_of(settings)
+        self._owner = (self.caller.user, (policy.allow_hosts, policy.deny_hosts), route)
+        rules = policy.model_dump(include={"allow_private", "allow_hosts", "deny_hosts"})
+        self._old_path = self._path((rules, format_1.login_of(pipeline, start, reading), *route))
+
+    @property
+    def path(self) -> Path:
+        place = split(self.start)
+        return self._path((place.key, place.anchor, *self._owner))
 
     def above(self) -> Iterator["IndexFile"]:
         """The existing indexes of the folders that the start URL is in, nearest first."""
         for address in _folders_of(self.start):
-            url = replace(parse(address), credentials=self.start.credentials)
-            file = IndexFile(self._pipeline, url, self._options)
+            file = copy.copy(self)
+            file.start = replace(parse(address), credentials=self.start.credentials)
             if file.path.exists():
                 yield file
 
@@ -86,15 +94,8 @@ class IndexFile:
                 return format_1.migrate(self._old_path, store, start, above, self.access)
         return False
 
-    @property
-    def _old_path(self) -> Path:
-        login = format_1.login_of(self._pipeline, self.start, self._reading)
-        names = {"allow_private", "allow_hosts", "deny_hosts"}
-        return self._path((self._pipeline.policy.model_dump(include=names), login, *self._route))
-
     def _path(self, name: object) -> Path:
-        folder = folder_of(self._pipeline.settings)
-        return folder / f"{_digest(self.start.origin)}-{_digest(name)}.sqlite"
+        return self._folder / f"{_digest(self.start.origin)}-{_digest(name)}.sqlite"
 
 
 class Listed(NamedTuple):

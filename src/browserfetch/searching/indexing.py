@@ -20,8 +20,9 @@ from browserfetch.crawling.steps import Step
 from browserfetch.pipeline.pipeline import Pipeline
 from browserfetch.pipeline.screening import screening_errors
 from browserfetch.pipeline.stopwatch import timed_call
-from browserfetch.policy.urls import Url, parse_typed
+from browserfetch.policy.urls import parse_typed
 from browserfetch.results import IndexResult
+from browserfetch.searching.caller import LoginChanged, as_one_user
 from browserfetch.searching.index import Index
 from browserfetch.searching.indexes import IndexFile, translated
 from browserfetch.searching.options import IndexOptions, SiteOptions
@@ -35,53 +36,40 @@ Progress = Callable[[int, int], None]
 """Given how many URLs are done, and how many are known."""
 
 
-class _LoginChanged(Exception):
-    """The session is someone else by now, whose pages belong in another index."""
-
-
 async def index(
     pipeline: Pipeline, url: str, options: IndexOptions, progress: Progress | None = None
 ) -> IndexResult:
     """Raises if the start page fails, or if the index cannot be written."""
-    file = IndexFile(pipeline, start := parse_typed(url), options)
+    start = parse_typed(url)
+
+    async def run() -> IndexResult:
+        file = IndexFile(pipeline, start, options)
+        with translated(file.path), closing(await run_sync(file.open)) as store:
+            own = await run_sync(Index, store, start, file.caller, file.access)
+            return await _update(own, options, progress or (lambda *_: None))
+
     with timed_call("index", start, options.timeout, in_bulk=True) as clock:
         async with screening_errors(pipeline.model, clock):
-            with translated(file.path), closing(await run_sync(file.open)) as store:
-                own = await run_sync(Index, store, start, file.access)
-                return await _update(own, pipeline, options, progress or (lambda *_: None))
+            return await as_one_user(run)
 
 
-async def read_on(pipeline: Pipeline, start: Url, options: SiteOptions, exclude: list[str]) -> None:
+async def read_on(file: IndexFile, options: SiteOptions, exclude: list[str]) -> None:
     """Reads the pages that an index lacks, slowly, and asks for none that it has."""
-    file, chosen = (
-        IndexFile(pipeline, start, options),
-        options.for_crawl(exclude=exclude, **BACKGROUND),
-    )
-
-    def check_login(done: int, known: int) -> None:
-        if file.user and pipeline.identity(start, chosen.for_pages()).user != file.user:
-            raise _LoginChanged
-
-    with (
-        suppress(_LoginChanged),
-        translated(file.path),
-        closing(await run_sync(file.open)) as store,
-    ):
-        own = await run_sync(Index, store, start, file.access)
+    with suppress(LoginChanged), translated(file.path), closing(await run_sync(file.open)) as store:
+        own = await run_sync(Index, store, file.start, file.caller, file.access)
         own.resumes_from = 1
-        await _walk(own, pipeline, chosen, Earlier(), check_login)
+        chosen = options.for_crawl(exclude=exclude, **BACKGROUND)
+        await _walk(own, chosen, Earlier(), lambda *_: own.check_login())
 
 
-async def _update(
-    own: Index, pipeline: Pipeline, options: IndexOptions, progress: Progress
-) -> IndexResult:
+async def _update(own: Index, options: IndexOptions, progress: Progress) -> IndexResult:
     site, exclude, now = own.site, json.dumps(options.exclude), time.time()
     resumes = site and site.exclude == exclude and 0 <= now - site.running < RESUMABLE_SECONDS
     own.resumes_from = site.running if site and resumes else now
     before = {page.key: page for page in (await run_sync(own.view)).read}
     earlier = Earlier({key: page.url for key, page in before.items()})
     begun = {"running": own.resumes_from, "exclude": exclude}
-    pages = await _walk(own, pipeline, options.for_crawl(), earlier, progress, **begun)
+    pages = await _walk(own, options.for_crawl(), earlier, progress, **begun)
     await run_sync(partial(own.note, running=0))
     after = {page.key: page.version for page in (await run_sync(own.view)).read}
     versions = {key: page.version.removeprefix(MIGRATED) for key, page in before.items()}
@@ -103,14 +91,13 @@ async def _update(
 
 async def _walk(
     own: Index,
-    pipeline: Pipeline,
     options: CrawlOptions,
     earlier: Earlier,
     progress: Progress,
     **begun: object,
 ) -> Crawl:
     """`begun` is noted of the site once its start page has been read."""
-    async with own.walk(pipeline, options, earlier, samples=False) as pages:
+    async with own.walk(options, earlier, samples=False) as pages:
         await run_sync(partial(own.note, **begun))
         progress(pages.visited, pages.visited + pages.waiting)
         steps: list[Step] = []
@@ -118,7 +105,7 @@ async def _walk(
 
         async def save() -> None:
             nonlocal due
-            await run_sync(own.save, steps[:], pages.scope)
+            await own.save(steps[:], pages.scope)
             steps.clear()
             due = time.monotonic() + BATCH_SECONDS
 

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from contextlib import closing
+from functools import partial
 from typing import Literal
 from urllib.parse import unquote
 
@@ -16,6 +17,7 @@ from browserfetch.pipeline.screening import screening_errors
 from browserfetch.pipeline.stopwatch import timed_call
 from browserfetch.policy.urls import Url
 from browserfetch.results import Link
+from browserfetch.searching.caller import Caller, as_one_user
 from browserfetch.searching.exploring import Explorer, reading_time
 from browserfetch.searching.index import Index, View
 from browserfetch.searching.options import MapOptions, checked_query
@@ -45,6 +47,12 @@ async def map_site(
     Nothing is kept on disk.
     """
     query = checked_query(query) if query and str(query).strip() else ""
+    return await as_one_user(partial(_map, pipeline, start, query, options, sitemap))
+
+
+async def _map(
+    pipeline: Pipeline, start: Url, query: str, options: MapOptions, sitemap: str
+) -> tuple[list[Link], bool]:
     with (
         timed_call("map", start, options.timeout, in_bulk=False) as clock,
         closing(Store()) as store,
@@ -52,9 +60,10 @@ async def map_site(
         async with screening_errors(pipeline.model, clock):
             with clock.last_steps(), clock.phase("download"):
                 deadline = anyio.current_time() + reading_time(pipeline, options.timeout)
-                index = Index(store, start, passages=False)
                 chosen = options.for_crawl(sitemaps=False)
-                async with index.walk(pipeline, chosen, Earlier(), samples=True) as pages:
+                caller = Caller(pipeline, start, chosen.for_pages())
+                index = Index(store, start, caller, passages=False)
+                async with index.walk(chosen, Earlier(), samples=True) as pages:
                     explorer = Explorer(index, pages, index.view)
                     if sitemap != "skip":
                         await explorer.read_lists(options.timeout / 4, 0)

@@ -22,6 +22,7 @@ from browserfetch.pipeline.stopwatch import timed_call
 from browserfetch.policy.urls import Url, parse
 from browserfetch.results import PageWarning, SearchResult
 from browserfetch.searching import reply
+from browserfetch.searching.caller import as_one_user
 from browserfetch.searching.exploring import Explorer, reading_time
 from browserfetch.searching.index import Index, View, is_refusal, prefix_of
 from browserfetch.searching.indexes import IndexFailed, IndexFile, translated
@@ -51,7 +52,9 @@ async def search(
     with timed_call("search", start, options.timeout, in_bulk=False) as clock:
         async with screening_errors(pipeline.model, clock):
             question = await reply.with_keywords(pipeline.model, question, deadline)
-            result = await _Search(pipeline, start, question, options, deadline).run()
+            result = await as_one_user(
+                lambda: _Search(pipeline, start, question, options, deadline).run()
+            )
         if pipeline.model is None:
             return result
         with clock.last_steps(), clock.phase("model"):
@@ -114,7 +117,7 @@ class _Search:
 
     async def _search(self, store: Store, file: IndexFile, *, is_kept: bool) -> SearchResult:
         with closing(store):
-            self._index = index = await run_sync(Index, store, file.start, file.access)
+            self._index = index = await run_sync(Index, store, file.start, file.caller, file.access)
             self._tried, warnings = set[str](), list[PageWarning]()
             self._ranked: tuple[object, SearchResult] | None = None
             try:
@@ -135,7 +138,7 @@ class _Search:
             view = await run_sync(self._view)
             if view.waiting and is_kept and not warnings:
                 exclude = json.loads(index.site.exclude)
-                work = partial(read_on, self._pipeline, file.start, self._options, exclude)
+                work = partial(read_on, file, self._options, exclude)
                 self._is_reading = await self._pipeline.in_background(str(file.path), work)
             return await run_sync(self._reply, view, warnings)
 
@@ -155,7 +158,7 @@ class _Search:
             earlier = earlier._replace(siblings=bool(site.siblings), early=early)
         exclude = json.loads(site.exclude) if site else []
         options, changes = self._options.for_crawl(sitemaps=False, exclude=exclude), index.changes
-        async with index.walk(self._pipeline, options, earlier, samples=True) as pages:
+        async with index.walk(options, earlier, samples=True) as pages:
             explorer, self._tried = Explorer(index, pages, self._view), pages.judged
             lists_are_due |= index.start_has_new_links and not (site and site.is_migrated)
             await explorer.read([page.url for page in due if page.key not in self._tried])

@@ -56,7 +56,8 @@ CREATE VIRTUAL TABLE link_terms USING fts5(terms, tokenize=ascii, columnsize=0, 
 CREATE TABLE records(key TEXT PRIMARY KEY, record BLOB)
 """
 _UNDER = "(key >= :prefix AND key < :prefix || char(1114111) OR key = rtrim(:prefix, '/'))"
-_PAGES = f"SELECT {', '.join(StoredPage._fields[:-1])}, access = :access FROM pages"
+_IS_CONFIRMED = "access IN (SELECT value FROM json_each(:access))"
+_PAGES = f"SELECT {', '.join(StoredPage._fields[:-1])}, {_IS_CONFIRMED} FROM pages"
 _AMONG_KEYS = "key IN (SELECT value FROM json_each(?))"
 
 
@@ -145,12 +146,14 @@ class Store:
 
     # Pages
 
-    def pages(self, prefix: str, access: str = "") -> list[StoredPage]:
-        rows = self._all(f"{_PAGES} WHERE {_UNDER}", prefix=prefix, access=access)
+    def pages(self, prefix: str, access: str = "", *others: str) -> list[StoredPage]:
+        marks = json.dumps([access, *others])
+        rows = self._all(f"{_PAGES} WHERE {_UNDER}", prefix=prefix, access=marks)
         return list(map(StoredPage._make, rows))
 
-    def page(self, key: str, access: str = "") -> StoredPage | None:
-        rows = self._all(f"{_PAGES} WHERE key = :key", key=key, access=access)
+    def page(self, key: str, access: str = "", *others: str) -> StoredPage | None:
+        marks = json.dumps([access, *others])
+        rows = self._all(f"{_PAGES} WHERE key = :key", key=key, access=marks)
         return next(map(StoredPage._make, rows), None)
 
     def has_version(self, version: str) -> bool:
