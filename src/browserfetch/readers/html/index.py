@@ -55,7 +55,8 @@ class Index:
         nodes, by_tag, attributes = self.nodes, self._by_tag, self._attributes
         kinds: dict[int, dict[int, Node]] = defaultdict(dict)
         for node in root.css("*"):
-            nodes[number := node.mem_id] = kinds[node.tag_id][number] = node
+            number = node.mem_id
+            nodes[number] = kinds[node.tag_id][number] = node
         for alike in kinds.values():
             tag = next(iter(alike.values())).tag or ""
             self.tags.update(dict.fromkeys(alike, tag))
