@@ -78,8 +78,9 @@ def test_a_person_signs_in_and_closes_the_window(cli, site, refused_site, displa
 
 def test_one_site_is_taken_from_a_running_chrome(cli, site, other_site, display, tmp_path):
     url, profile = serve_account(site), tmp_path / "config/google-chrome"
-    script = "<script>localStorage.bank = 'private-local'; location = '/last'</script>"
-    other_site.add("/last", f"<script>location = '{url}'</script>")
+    no_icon = "<link rel=icon href=data:,>"  # Chrome would ask for one at a time of its own.
+    script = f"{no_icon}<script>localStorage.bank = 'private-local'; location = '/last'</script>"
+    other_site.add("/last", f"{no_icon}<script>location = '{url}'</script>")
     first = other_site.add("/", script, headers={"Set-Cookie": "bank=private-cookie"})
     env, file = {"XDG_CONFIG_HOME": str(tmp_path / "config")}, tmp_path / "login.json"
     assert (

@@ -8,6 +8,7 @@ speaks the DevTools protocol itself. The only file that is read gives the protoc
 """
 
 import asyncio
+import base64
 import json
 import os
 import re
@@ -162,7 +163,9 @@ class _DevTools:
         while (message := json.loads(await self._socket.recv())).get("id") != sent:
             if message.get("method") == "Fetch.requestPaused":
                 blank = {
-                    "requestId": message["params"]["requestId"], "responseCode": 200, "body": "",
+                    "requestId": message["params"]["requestId"], "responseCode": 200,
+                    # Without an icon, Chrome would ask the site for one.
+                    "body": base64.b64encode(b"<link rel=icon href=data:,>").decode(),
                     "responseHeaders": [{"name": "Content-Type", "value": "text/html"}],
                 }  # fmt: skip
                 await self._post("Fetch.fulfillRequest", message["sessionId"], blank)
