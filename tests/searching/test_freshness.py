@@ -280,7 +280,9 @@ async def test_a_session_reads_on_after_its_reply_until_it_ends(fetcher, manual,
         assert not first.complete and "reading goes on" in first.content.partition("\n")[0]
         for n in range(40):
             await anyio.to_thread.run_sync(manual.site.wait_for, f"/docs/note-{n}")
-        assert len(manual.site.requests("/docs/retries")) == 1
+        # What the search only sampled is read once more, in full. The rest is read once.
+        await anyio.to_thread.run_sync(manual.site.wait_for, "/docs/retries", 2)
+        assert [len(manual.site.requests(f"/docs/{it}")) for it in ("retries", "note-39")] == [2, 1]
     manual.site.add("/docs/note-39", lambda _: manual.site.closing.wait())
     async with fetcher.session() as session:
         await session.search(manual.url, "retries", headers={"X-Key": "k"})

@@ -54,7 +54,7 @@ async def index(
 
 
 async def read_on(file: IndexFile, options: SiteOptions, exclude: list[str]) -> None:
-    """Reads the pages that an index lacks, slowly, and asks for none that it has."""
+    """Slowly reads the pages that an index lacks, or that a search read with no browser's check."""
     with suppress(LoginChanged), translated(file.path), closing(await run_sync(file.open)) as store:
         own = await run_sync(Index, store, file.start, file.caller, file.access)
         own.resumes_from = 1
