@@ -1,3 +1,4 @@
+import logging
 import os
 import shutil
 import tempfile
@@ -51,8 +52,11 @@ async def no_shared_browser(anyio_backend, fetcher):
 
 
 def pytest_collection_modifyitems(items):
-    """A module that counts processes or sockets starts without those of the modules before it."""
     for item in items:
+        # Tracing doubles the time of a property test, whose lines other tests reach too.
+        if hasattr(item.obj, "hypothesis") and not item.config.getoption("no_cov"):
+            item.add_marker(pytest.mark.no_cover)
+        # A module that counts processes or sockets starts without those of the modules before it.
         if "psutil" in vars(item.module):
             item.fixturenames[:0] = ["anyio_backend", "no_shared_browser"]
 
@@ -82,7 +86,10 @@ def cli():
     """Runs a command in this process, which spares its start-up."""
 
     def run(*arguments, env=None, status=0):
+        logger = logging.getLogger("browserfetch")
+        level = logger.level
         done = CliRunner().invoke(main, list(map(str, arguments)), env=env, catch_exceptions=False)
+        logger.setLevel(level)  # --verbose sets it for the whole process.
         assert done.exit_code == status, done.output
         return done
 

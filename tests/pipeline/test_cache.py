@@ -140,7 +140,7 @@ async def test_style_sheets_are_remembered_only_within_cache_bytes(policy, site)
     def parsed(fetcher):
         (engine,) = pipeline_of(fetcher)._engines.live().values()
         kept = [value for value, _ in engine.caches.memos._kept.values()]
-        return sum(isinstance(each, Sheet) and each.size > 10_000 for each in kept)
+        return sum(isinstance(each, Sheet) and len(each.rules) == 2000 for each in kept)
 
     for cache_bytes, kept in ((0, 0), (8_000_000, 1), (64_000_000, 3)):
         async with Fetcher(policy, Settings(cache_bytes=cache_bytes)) as fetcher:
