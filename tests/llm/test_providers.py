@@ -1,3 +1,4 @@
+import asyncio
 import logging
 import socket
 import subprocess
@@ -167,7 +168,7 @@ async def test_a_silent_model_can_be_cancelled_and_used_again(make_model, server
 def test_one_model_serves_one_event_loop_after_another(server, provider):
     model = LanguageModel(Settings(model=f"{provider}:m", model_base_url=server.url))
     for call in (model.ping, model.ping, model.aclose):
-        anyio.run(call)
+        asyncio.run(call())
     assert len(server.requests) == 2
 
 
