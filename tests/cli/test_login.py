@@ -18,7 +18,10 @@ ALLOW = ("--allow-private", "127.0.0.1")
 STORE = """localStorage.token = 'secret-local'; sessionStorage.tab = 'secret-tab';
 const opening = indexedDB.open('auth');
 opening.onupgradeneeded = () => opening.result.createObjectStore('users').put({id: 'secret-db'}, 'me');
-opening.onsuccess = () => fetch('/api/me').then(() => fetch('/stored'));"""
+opening.onsuccess = () => fetch('/api/me').then((answer) => answer.text());
+// A call counts as made once the page's timeline has it, which is later than its answer.
+new PerformanceObserver((list) => list.getEntriesByName(`${origin}/api/me`).length && fetch('/stored'))
+  .observe({type: 'resource'});"""
 SHOW = """app.append(localStorage.token + ' ' + sessionStorage.tab + ' ');
 const opening = indexedDB.open('auth');
 opening.onsuccess = () => opening.result.transaction('users').objectStore('users').get('me')
