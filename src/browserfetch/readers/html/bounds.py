@@ -11,6 +11,8 @@ from functools import cached_property
 from itertools import accumulate, repeat
 from typing import NamedTuple
 
+from browserfetch.support.patterns import regex
+
 MAX_ATTRIBUTES = 200
 """Of one tag. Later ones are dropped."""
 MAX_COPIED = 50_000_000
@@ -29,14 +31,14 @@ _COMMON = (
     r'|(?:div|span|li|p|ul|img|path|meta|link|button)(?: [-a-z]++="[^"]*+"){0,99}+ ?/?)>)'
 )
 # Passes over text, comments and ordinary tags, up to a tag that is long or changes how to read on.
-_NOTABLE = re.compile(
+_NOTABLE = regex(
     rf"(?:[^<]++|{_COMMON}|<(?!(?:{_RAW}|html|body|/?svg|/?math)[\s/>]|(?:{_FORMATTING})[\s/])"
     rf"/?[a-z][^\s/>]*+(?:>|{_FEW}[\s/]*+>)"
     r"|<!--(?:-?>|.*?(?:--!?>|\Z))|<(?:[!?]|/(?![a-z]))[^>]*+|<(?![a-z/]))*+"
     rf"<(?P<name>/?[a-z][^\s/>]*+)(?P<few>{_FEW})(?P<more>(?:{_ATTRIBUTE})*+)[\s/]*+>?",
     re.I | re.S | re.A,
 )
-_NEXT_LINK = re.compile(r"<a[\s/>]", re.I)
+_NEXT_LINK = regex(r"<a[\s/>]", re.I)
 _IS_FORMATTING = frozenset(_FORMATTING.split("|"))
 # Content in which nothing can keep an end tag from closing its element.
 _INSIDE = r"span|div|p|h[1-6]|ul|li|br|img|picture|source|figure|svg|g|path|use|b|i|em|strong|code"
@@ -57,7 +59,7 @@ _SAFE_TAGS = MAX_TAGS // 10
 _LONG_PAGE = 1_000_000
 _SAFE_DEPTH = 1000
 _SPARE_DEPTH = 16
-_TOKEN = re.compile(
+_TOKEN = regex(
     r"<(?:!--.*?(?:-->|\Z)|(script|style)[\s/>].*?(?:</\1|\Z)|(/?)([a-z][^\s/>]*+)[^>]*+>?)",
     re.I | re.S,
 )
@@ -71,7 +73,7 @@ _NEVER_NESTED = frozenset(
 _STRESS = _IS_FORMATTING - {"a"}
 _STRUCTURE = _STRESS | {*re.split(" ", "h1 h2 h3 h4 h5 h6 pre ul ol table blockquote svg template")}
 # What follows each `<`: the start of a span, an end tag or a comment, or a whole formatting tag.
-_OPENING = re.compile(
+_OPENING = regex(
     rf"<(/(?:span)?|span|!|(?![adlmpADLMP])(?i:{'|'.join(sorted(_STRESS))})[\s/][^<>]*|)"
 )
 _DEPTH_CHANGES = {"/": -1, "/span": -1, "!": 0}

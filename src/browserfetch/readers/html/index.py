@@ -8,7 +8,6 @@ remembered, since a page can write selectors on which an engine that backtracks 
 pseudo-classes such as `:has()` go to the parser's engine.
 """
 
-import re
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Set
 from itertools import compress, count, repeat
@@ -18,6 +17,7 @@ from selectolax.lexbor import LexborNode as Node
 from selectolax.lexbor import SelectolaxError
 
 from browserfetch.readers.html.css.selectors import AnyOf, Attribute, Compound, Selector
+from browserfetch.support.patterns import regex
 
 SMALL_PAGE = 8000
 """Elements up to which a page's own selector may look at all siblings or descendants of each."""
@@ -27,9 +27,9 @@ Ids = Set[int]
 
 _NONE: frozenset[int] = frozenset()
 _FEW = 12
-_QUOTED = re.compile(r"\\.|\[[^\]]*\]|,\s+|\(\s+|\s+\)")
-_LOOKS_AROUND = re.compile(r":has\(|:nth-|-of-type|~")
-_LOOKS_UP = re.compile(r"(?<![\s>+~])\s+(?![\s>+~])")
+_QUOTED = regex(r"\\.|\[[^\]]*\]|,\s+|\(\s+|\s+\)")
+_LOOKS_AROUND = regex(r":has\(|:nth-|-of-type|~")
+_LOOKS_UP = regex(r"(?<![\s>+~])\s+(?![\s>+~])")
 _OPERATORS: dict[str, Callable[[str, str], bool]] = {
     "=": eq,
     "*=": contains,

@@ -5,6 +5,7 @@ from collections.abc import Iterable
 from functools import cache, cached_property, partial
 
 from browserfetch.readers.html.tree import Node, attribute, find, find_first
+from browserfetch.support.patterns import regex
 
 MAX_INLINE = 30_000
 """A longer script is a bundle or a page's data, and names too much to be evidence."""
@@ -14,22 +15,20 @@ _WRITES = (
     r"\.(?:inner(?:HTML|Text)|outerHTML|textContent)\s*\+?=(?!=)|createRoot\(|\.(?:html|load|mount"
     r"|render|append(?:Child|To)?|prepend|before|after|insertAdjacent\w+|replace(?:Children|With))\("
 )
-WRITES = re.compile(_WRITES)
-FETCHES = re.compile(r"\bfetch\(|XMLHttpRequest|\.(?:ajax|getJSON|load)\(|\baxios\b|\$\.get\(")
-SCROLLS = re.compile(
+WRITES = regex(_WRITES)
+FETCHES = regex(r"\bfetch\(|XMLHttpRequest|\.(?:ajax|getJSON|load)\(|\baxios\b|\$\.get\(")
+SCROLLS = regex(
     rf"\A(?=.*?(?:IntersectionObserver|[\"']scroll[\"']|onscroll|\.scroll\())(?=.*?(?:{_WRITES}))",
     re.S,
 )
-SHOWS = re.compile(
-    r"\.style\b|classList|className|\.hidden\b|Attribute\(|\.(?:show|fade|slide|css)"
-)
+SHOWS = regex(r"\.style\b|classList|className|\.hidden\b|Attribute\(|\.(?:show|fade|slide|css)")
 
-_EXECUTABLE = re.compile(r"|module|.*(?:java|ecma|j)script.*|text/babel")
-_LOOKUP = re.compile(
+_EXECUTABLE = regex(r"|module|.*(?:java|ecma|j)script.*|text/babel")
+_LOOKUP = regex(
     r"""(?:getElementById|getElementsByClassName|querySelector(?:All)?|\$|jQuery|mount)\(\s*["'`]"""
     r"""([^"'`\n]{1,200})"""
 )
-_BY_GLOBAL = re.compile(r"(?<![\w.])(\w{1,40}+)\.(?:innerHTML|insertAdjacent|append|textContent)")
+_BY_GLOBAL = regex(r"(?<![\w.])(\w{1,40}+)\.(?:innerHTML|insertAdjacent|append|textContent)")
 
 
 def executable(root: Node) -> list[Node]:

@@ -12,12 +12,13 @@ from selectolax.lexbor import LexborHTMLParser, SelectolaxError
 from browserfetch.errors import InvalidOption
 from browserfetch.options import FetchOptions, ScreenshotOptions, VisitOptions
 from browserfetch.readers.html.parts.read import as_css
+from browserfetch.support.patterns import regex
 
 # The browser closes whatever is still open at the end: `a[href="x` is valid.
-_ESCAPE = re.compile(r"\\(?:[0-9a-f]{1,6}\s?|.|$)", re.I | re.S)
-_STRING_OR_COMMENT = re.compile(r"""("[^"]*"?|'[^']*'?)|/\*.*?(?:\*/|$)""", re.S)
-_ARGUMENTS = re.compile(r"\([^()]*(?:\)|$)")
-_PSEUDO = re.compile(r"::?[\w-]+|&[\w-]*")
+_ESCAPE = regex(r"\\(?:[0-9a-f]{1,6}\s?|.|$)", re.I | re.S)
+_STRING_OR_COMMENT = regex(r"""("[^"]*"?|'[^']*'?)|/\*.*?(?:\*/|$)""", re.S)
+_ARGUMENTS = regex(r"\([^()]*(?:\)|$)")
+_PSEUDO = regex(r"::?[\w-]+|&[\w-]*")
 
 
 def check_selectors(options: VisitOptions) -> None:

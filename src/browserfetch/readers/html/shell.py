@@ -20,6 +20,7 @@ from browserfetch.readers.html.tree import Node, ancestors, assign, attribute, f
 from browserfetch.readers.links import Resolver
 from browserfetch.readers.sniff import as_text
 from browserfetch.support.collector import collector_paused
+from browserfetch.support.patterns import regex
 
 MIN_CONTENT = 250
 """A page with scripts and fewer characters of content than this is a shell."""
@@ -39,10 +40,10 @@ _MOUNTS = (
     "#root, #app, #__next, #__nuxt, #___gatsby, #svelte, #main, #content, app-root, main, "
     "[role=main], [ng-view], [ui-view], router-outlet, router-view, [data-reactroot]"
 )
-_REFRESH = re.compile(r"\s*(\d{1,9})[\d.]*\s*[;,\s]\s*(?:url\s*=\s*)?[\"']?([^\"']+)", re.I)
-_CALL = re.compile(r"\.(\w{1,40})\(")
-_STRING = re.compile(r""""(?:[^"\\]++|\\.)*+"?|'(?:[^'\\]++|\\.)*+'?""", re.S)
-_NUMBERED = re.compile(r"[\w-]*\d[\w-]*")
+_REFRESH = regex(r"\s*(\d{1,9})[\d.]*\s*[;,\s]\s*(?:url\s*=\s*)?[\"']?([^\"']+)", re.I)
+_CALL = regex(r"\.(\w{1,40})\(")
+_STRING = regex(r""""(?:[^"\\]++|\\.)*+"?|'(?:[^'\\]++|\\.)*+'?""", re.S)
+_NUMBERED = regex(r"[\w-]*\d[\w-]*")
 
 
 @dataclass(frozen=True)

@@ -4,7 +4,6 @@ Content that the markup holds out of place, such as a shadow root or a part that
 is put where a browser would show it.
 """
 
-import re
 from collections import defaultdict
 from contextlib import suppress
 
@@ -24,11 +23,12 @@ from browserfetch.readers.html.tree import (
     replace,
     words,
 )
+from browserfetch.support.patterns import regex
 
-_COLOURED = re.compile(
+_COLOURED = regex(
     r'<span style="(?:(?:--shiki[\w-]*+:[#\w -]++|color: ?#\w++);?)++">([^<]*+)(?<!&)</span>'
 )
-_LINE = re.compile(r'<span class="line">([^<]*+)(?<!&)</span>(?=\n|</code>)')
+_LINE = regex(r'<span class="line">([^<]*+)(?<!&)</span>(?=\n|</code>)')
 MAX_SHADOW_DEPTH = 32
 MIN_TEXT_WITHOUT_SCRIPTS = 200
 """With less text than this, a page that was not rendered is read from its `noscript` parts."""
@@ -37,7 +37,7 @@ MAX_NOTICE = 1500
 """Characters up to which a text that speaks of JavaScript only asks for it to be switched on."""
 MAX_OFFERS = 10
 
-_TAG = re.compile(r"<[^<>]*+>")
+_TAG = regex(r"<[^<>]*+>")
 _TEMPLATES = "template[shadowrootmode], template[shadowroot]"
 
 

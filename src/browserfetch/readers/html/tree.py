@@ -24,7 +24,6 @@ computed style, and `styles.py` writes them from the page's style sheets on the 
     struck, bold, noselect, fixed
 """
 
-import re
 from collections.abc import Callable, Iterable, Iterator
 from typing import NamedTuple, TypeVar
 
@@ -34,6 +33,7 @@ from browserfetch.readers.html.bounds import MAX_TAGS, within_bounds
 from browserfetch.readers.html.css.selectors import parse_list
 from browserfetch.readers.html.index import Ids, Index, Matcher
 from browserfetch.readers.html.removals.omissions import Omissions, Reason
+from browserfetch.support.patterns import regex
 
 Node = LexborNode
 T = TypeVar("T")
@@ -46,8 +46,8 @@ NOT_TEXT = frozenset(
 )
 """What these hold is never drawn, so the ledger does not count it."""
 
-_XHTML = re.compile(r"""<html\b[^<>]{0,300}?\bxmlns\s*=\s*["']http://www.w3.org/1999/xhtml""")
-_SELF_CLOSED = re.compile(
+_XHTML = regex(r"""<html\b[^<>]{0,300}?\bxmlns\s*=\s*["']http://www.w3.org/1999/xhtml""")
+_SELF_CLOSED = regex(
     r"<(?!(?:area|base|br|col|embed|hr|img|input|link|meta|param|source|track|wbr)\b)"
     r"([a-z][\w:-]*+)((?:\s[^<>]*)?)/>"
 )

@@ -4,7 +4,6 @@ Most rules can make none: `p { margin: 0 }` tells a reader nothing. So the rules
 matched first, and the others only against the elements that those have touched.
 """
 
-import re
 import time
 from collections import defaultdict
 from collections.abc import Iterable
@@ -23,6 +22,7 @@ from browserfetch.readers.html.css.values import (
 )
 from browserfetch.readers.html.index import CannotJudge, Ids, Index, Matcher
 from browserfetch.readers.html.tree import Node, attribute
+from browserfetch.support.patterns import regex
 
 MAX_SECONDS = 1.5
 """Of processor time. A page that needs more is read as if it had no sheets."""
@@ -32,7 +32,7 @@ MAX_APPLIED = 2_000_000
 _STEPS_PER_RULE, _STEPS_BETWEEN_CHECKS = 50, 1000
 _OUTSIDE_LAYERS = 1 << 30
 _ATTRIBUTE = 1 << 40
-_POINTER = re.compile(r":(?:hover|focus)")
+_POINTER = regex(r":(?:hover|focus)")
 
 _Rank = tuple[int, ...]
 _Entry = tuple[tuple[_Rank, int, int, int], Block]

@@ -1,11 +1,11 @@
 """What one element's winning declarations say of it, whatever stands around it."""
 
-import re
 from dataclasses import dataclass
 from functools import lru_cache
 
 from browserfetch.readers.html.css.values import Block, count_columns, is_gap, pixels
 from browserfetch.readers.html.tree import names
+from browserfetch.support.patterns import regex
 
 Style = dict[str, str]
 
@@ -21,11 +21,11 @@ _TABLE_PARTS = {
     "table-row": ("as-row", ("tr",)),
     "table-cell": ("as-cell", ("td", "th")),
 }
-_BLOCK_DISPLAY = re.compile(r"block|flex|grid|flow-root|list-item|table|-webkit-(?:box|flex)")
+_BLOCK_DISPLAY = regex(r"block|flex|grid|flow-root|list-item|table|-webkit-(?:box|flex)")
 _KEEPS_SPACES = ("pre", "pre-wrap", "break-spaces", "preserve")
-_MONOSPACE = re.compile(r"mono|courier|consolas|menlo|var\([^)]*code")
-_ICON_FONT = re.compile(r"[^,]*(?:icons?\b|symbols\b)")
-_CLIPPED_AWAY = re.compile(r"rect\((?:[01](?:px)?[, ]*){4}\)|inset\((?:50|100)%\)|circle\(0\w*\)")
+_MONOSPACE = regex(r"mono|courier|consolas|menlo|var\([^)]*code")
+_ICON_FONT = regex(r"[^,]*(?:icons?\b|symbols\b)")
+_CLIPPED_AWAY = regex(r"rect\((?:[01](?:px)?[, ]*){4}\)|inset\((?:50|100)%\)|circle\(0\w*\)")
 _COLOURS = {"white": "#fff", "#ffffff": "#fff", "black": "#000", "#000000": "#000"}
 _SIDES = ("margin-left", "margin-right", "padding-left", "padding-right")
 _SIZES = names("width max-width height max-height font-size")

@@ -6,6 +6,8 @@ from dataclasses import dataclass
 from functools import lru_cache
 from typing import NamedTuple
 
+from browserfetch.support.patterns import regex
+
 MAX_SELECTOR = 400
 MAX_COMPOUNDS = 16
 
@@ -15,21 +17,21 @@ _BRACKETS = r"""\[(?:[^\]\["']++|"[^"]*+"|'[^']*+')*+\]"""
 _PARENS = r"\((?:[^()\\]++|\\.)*+\)"
 for _ in range(3):
     _PARENS = rf"\((?:[^()\\]++|\\.|{_PARENS})*+\)"
-_ITEM = re.compile(rf"(?:[^,(\[\\]++|\\.|{_BRACKETS}|{_PARENS})++", re.S)
-_COMPOUND = re.compile(rf"([\s>+~]*+)((?:[^\s>+~(\[\\]++|{_ESCAPE}|{_BRACKETS}|{_PARENS})++)")
-_SIMPLE = re.compile(rf"([.#]|::?|)({_NAME})({_PARENS})?|({_BRACKETS})")
-_ATTRIBUTE = re.compile(
+_ITEM = regex(rf"(?:[^,(\[\\]++|\\.|{_BRACKETS}|{_PARENS})++", re.S)
+_COMPOUND = regex(rf"([\s>+~]*+)((?:[^\s>+~(\[\\]++|{_ESCAPE}|{_BRACKETS}|{_PARENS})++)")
+_SIMPLE = regex(rf"([.#]|::?|)({_NAME})({_PARENS})?|({_BRACKETS})")
+_ATTRIBUTE = regex(
     r"""\[\s*([a-z][a-z\d_-]*)\s*(?:([*^$~|]?=)\s*(?:"([^"\\]*)"|'([^'\\]*)'|([\w-]+))\s*(i?)\s*)?]"""
 )
-_ESCAPES = re.compile(_ESCAPE)
+_ESCAPES = regex(_ESCAPE)
 _CASELESS = ("type", "rel", "lang", "dir", "method")
-_PLAIN_END = re.compile(r"(?:^|[ >+~])[a-z0-9]*+([.#][\w-]++)[\w.:-]*+$")
-_NAMED = re.compile(r"[.#][\w-]+")
-_HAS_TAG = re.compile(r"[^(]*:has\(>? ?([a-z]+)\)")
+_PLAIN_END = regex(r"(?:^|[ >+~])[a-z0-9]*+([.#][\w-]++)[\w.:-]*+$")
+_NAMED = regex(r"[.#][\w-]+")
+_HAS_TAG = regex(r"[^(]*:has\(>? ?([a-z]+)\)")
 _LISTS = ("is", "where", "not")
 _PSEUDO_ELEMENTS = ("before", "after", "first-line", "first-letter")
 # Nobody points at a page that is fetched.
-_POINTED_AT = re.compile(r"(?<!\\):(?:hover|focus(?:-within|-visible)?|active|visited|target)\b")
+_POINTED_AT = regex(r"(?<!\\):(?:hover|focus(?:-within|-visible)?|active|visited|target)\b")
 
 
 class Attribute(NamedTuple):

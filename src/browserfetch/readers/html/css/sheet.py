@@ -16,6 +16,7 @@ from typing import NamedTuple
 from browserfetch.readers.html.css.selectors import MAX_SELECTOR, key_of, plain_names, split_list
 from browserfetch.readers.html.css.values import MAX_BLOCK, Block, parse_block, pixels, showing
 from browserfetch.support import memos
+from browserfetch.support.patterns import regex
 
 MAX_NESTING = 16
 MAX_NESTED_SELECTORS = 32
@@ -23,21 +24,21 @@ MAX_RULES = 40_000
 
 _STRING = r""""(?:[^"\\\n]++|\\.)*+"?|'(?:[^'\\\n]++|\\.)*+'?"""
 _URL = r"""url\((?!\s*+["'])[^)]*+\)?"""
-_COMMENT = re.compile(rf"{_STRING}|{_URL}|\\.|/\*.*?(?:\*/|\Z)|<!--|-->", re.S)
+_COMMENT = regex(rf"{_STRING}|{_URL}|\\.|/\*.*?(?:\*/|\Z)|<!--|-->", re.S)
 # A whole rule with nothing nested in it, or else the text up to the next brace.
-_PIECE = re.compile(
+_PIECE = regex(
     r"""([^{}"'\\;@]++)\{([^{}"'\\]*+)\}|"""
     rf"""((?:[^{{}}"'\\]++|{_STRING}|\\.?)*+)([{{}}]|\Z)""",
     re.S,
 )
-_STATEMENT = re.compile(rf"""(?:[^;"'\\u]++|{_STRING}|{_URL}|\\.?|u)++""", re.S)
-_IMPORT = re.compile(
+_STATEMENT = regex(rf"""(?:[^;"'\\u]++|{_STRING}|{_URL}|\\.?|u)++""", re.S)
+_IMPORT = regex(
     r"""@import\s*+(?:url\(\s*+)?["']?([^"')]++)["']?\s*+\)?\s*+"""
     r"(layer(?:\(([^)]*+)\))?)?\s*+(?:supports\((?:[^()]|\([^()]*+\))*+\))?(.*)",
     re.I | re.S,
 )
-_AT_RULE = re.compile(r"@([\w-]*)(.*)", re.S)
-_OF_INTEREST = re.compile(
+_AT_RULE = regex(r"@([\w-]*)(.*)", re.S)
+_OF_INTEREST = regex(
     "display|visib|opac|posit|left|top|width|height|clip|overf|text-[di]|white-|font|select|flex-"
     "|grid|margin|padding|float|trans|anim"
 )

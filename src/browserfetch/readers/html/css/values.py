@@ -6,6 +6,7 @@ from functools import lru_cache
 from typing import NamedTuple
 
 from browserfetch.readers.html.tree import names
+from browserfetch.support.patterns import regex
 
 _LONGHANDS = names(
     "display visibility opacity position left top width height max-width max-height clip clip-path "
@@ -35,12 +36,10 @@ _SIDES = {
     "inline": ("left", "right"),
     "block": ("top", "bottom"),
 }
-_BOX = re.compile(r"(margin|padding)(?:-(inline|block))?")
-_WORD = re.compile(
-    r"(?:[^\s()\[]++|\[[^\]]*+\]?|\((?:[^()]++|\((?:[^()]++|\([^()]*+\))*+\))*+\))++"
-)
-_IMPORTANT = re.compile(r"!\s*important")
-_LENGTH = re.compile(r"(-?\d*\.?\d+)(px|r?em|ch|ex|pt)?")
+_BOX = regex(r"(margin|padding)(?:-(inline|block))?")
+_WORD = regex(r"(?:[^\s()\[]++|\[[^\]]*+\]?|\((?:[^()]++|\((?:[^()]++|\([^()]*+\))*+\))*+\))++")
+_IMPORTANT = regex(r"!\s*important")
+_LENGTH = regex(r"(-?\d*\.?\d+)(px|r?em|ch|ex|pt)?")
 _PIXELS = {None: 1, "px": 1, "pt": 4 / 3, "em": 16, "rem": 16, "ch": 8, "ex": 8}
 _MAX_VALUE = 300
 MAX_BLOCK = 4000
