@@ -285,6 +285,37 @@ async def test_robots_txt(tools, site, manual, status, rules, allowed):
         assert not (await fetch(Toolset(tools.fetcher, robots=False), manual)).error
 
 
+SCRIPT = "<script>location.replace('/secret')</script>"
+
+
+@pytest.mark.parametrize(
+    ("name", "body", "status", "headers"),
+    [
+        ("fetch", "", 302, {"Location": "/secret"}),
+        ("screenshot", "", 302, {"Location": "/secret"}),
+        ("fetch", '<meta http-equiv=refresh content="0; url=/secret">', 200, {}),
+        ("fetch", SCRIPT, 200, {}),
+        ("fetch", f"<title>Just a moment...</title>{SCRIPT}", 403, {"cf-mitigated": "challenge"}),
+    ],
+)
+async def test_no_redirect_leads_past_robots_txt(tools, site, name, body, status, headers):
+    site.add("/robots.txt", "User-agent: *\nDisallow: /secret", "text/plain")
+    site.add("/secret", PROSE)
+    said = await call(tools, name, {"url": site.add("/go", body, status=status, headers=headers)})
+    assert said.error == "POLICY_DENIED" and "/secret" in said.inside
+    assert not site.requests("/secret")
+
+
+async def test_robots_txt_binds_a_redirect_whose_page_is_cached(site):
+    site.add("/robots.txt", "User-agent: *\nDisallow: /secret", "text/plain")
+    site.add("/secret", PROSE)
+    url = site.add("/go", status=302, headers={"Location": "/secret"})
+    async with Fetcher(Policy(allow_private=["127.0.0.1"]), Settings(cache_ttl=60)) as fetcher:
+        assert not (await fetch(Toolset(fetcher, robots=False), url)).error
+        assert (await fetch(Toolset(fetcher), url)).error == "POLICY_DENIED"
+    assert len(site.requests("/go")) == 1
+
+
 async def test_the_deadline_covers_robots_txt(tools, site, manual):
     site.add("/robots.txt", lambda _: site.closing.wait())
     said = await fetch(tools, manual, timeout=0.2)

@@ -307,19 +307,21 @@ async def test_a_list_with_too_many_entries_leaves_a_gap(fetcher, site, monkeypa
 
 
 @pytest.mark.parametrize(
-    ("stub", "render"),
+    ("stub", "options"),
     [
-        ('<meta http-equiv=refresh content="0; url=/secret">', "auto"),
-        ("<script>location.replace('/secret')</script>", "auto"),
-        ("<script>location.replace('/hop')</script>", "always"),
+        ('<meta http-equiv=refresh content="0; url=/secret">', {}),
+        ("<script>location.replace('/secret')</script>", {}),
+        ("<script>location.replace('/hop')</script>", {"render": "always"}),
+        ("<script>location.replace('/secret')</script>", {"cookies": {"login": "ann"}}),
+        ("<title>Just a moment...</title><script>location.replace('/secret')</script>", {}),
     ],
 )
-async def test_robots_txt_binds_before_a_script_or_a_refresh_leads_on(fetcher, site, stub, render):
+async def test_robots_txt_binds_before_a_script_or_a_refresh_leads_on(fetcher, site, stub, options):
     site.add("/robots.txt", "User-agent: *\nDisallow: /secret", "text/plain")
     site.add("/secret", page("Secret"))
     site.add("/hop", status=302, headers={"Location": "/secret"})
     site.add("/", page("Home", "moved"))
     moved = site.add("/moved", stub)
-    titles, pages = await walk(fetcher, site.url, render=render)
+    titles, pages = await walk(fetcher, site.url, **options)
     assert titles == ["Home"] and "robots.txt" in pages.skipped[moved]
     assert not site.requests("/secret")

@@ -11,7 +11,8 @@ from browserfetch.client.calls import Calls, pipeline_of
 from browserfetch.crawling.robots import AGENT, Robots
 from browserfetch.errors import FetchError, InvalidOption, Timeout
 from browserfetch.options import ScreenshotOptions, VisitOptions, validate
-from browserfetch.policy.urls import Url, parse, parse_typed
+from browserfetch.pipeline.job import OnRedirect
+from browserfetch.policy.urls import Url, parse_typed
 from browserfetch.results import Page
 from browserfetch.searching.options import MapOptions, SearchOptions
 from browserfetch.settings import USER_AGENT
@@ -74,16 +75,16 @@ class Tools:
             started = anyio.current_time()
             if not isinstance(options, VisitOptions):
                 return await self._of_site(call, url, options, size)
-            if not by_user:
+            on_redirect = None
+            if self._robots and not by_user:
                 await self._ask_robots(url, options)
+                on_redirect = self._robots.for_redirects(url, options)
             if isinstance(options, specs.FetchArguments):
-                reply, reached = await self._fetch(call, url, options, started, size)
-            else:
-                assert isinstance(options, ScreenshotOptions)
-                reply, reached = await self._screenshot(call, _with_time_left(options, started))
-            if not by_user and reached.without_fragment != url.without_fragment:
-                await self._ask_robots(reached, _with_time_left(options, started), url)
-            return reply
+                return await self._fetch(call, url, options, started, size, on_redirect)
+            assert isinstance(options, ScreenshotOptions)
+            in_time = _with_time_left(options, started)
+            shot = await self._pipeline.screenshot(url, in_time, on_redirect=on_redirect)
+            return replies.of_screenshot(shot, call, _TILE_ROOM)
         except FetchError as error:
             length = getattr(options, "max_length", None) or specs.DEFAULT_LENGTH
             return replies.of_failure(
@@ -117,26 +118,25 @@ class Tools:
         assert isinstance(options, specs.MapArguments)
         return await site_tools.site_map(self._pipeline, call, url, options, size - FRAME_BYTES)
 
-    async def _ask_robots(
-        self, url: Url, options: VisitOptions, on_behalf_of: Url | None = None
-    ) -> None:
+    async def _ask_robots(self, url: Url, options: VisitOptions) -> None:
         if self._robots:
             try:
-                await self._robots.check(url, options, on_behalf_of=on_behalf_of)
+                await self._robots.check(url, options)
             except Timeout:
                 raise Timeout(
                     f"{options.timeout:g} s ran out while waiting for the robots.txt of "
                     f"{url.host}. A longer timeout may help."
                 ) from None
 
-    async def _screenshot(self, call: Call, options: ScreenshotOptions) -> tuple[Reply, Url]:
-        shot = await self._pipeline.screenshot(parse_typed(call.arguments["url"]), options)
-        reply = replies.of_screenshot(shot, call, _TILE_ROOM)
-        return reply, parse(shot.url)
-
     async def _fetch(
-        self, call: Call, url: Url, options: specs.FetchArguments, started: float, size: int
-    ) -> tuple[Reply, Url]:
+        self,
+        call: Call,
+        url: Url,
+        options: specs.FetchArguments,
+        started: float,
+        size: int,
+        on_redirect: OnRedirect | None,
+    ) -> Reply:
         usual = specs.DEFAULT_PROMPT_LENGTH if options.prompt else specs.DEFAULT_LENGTH
         length = min(options.max_length or usual, size)
         changes: dict[str, Any] = {"format": "html", "main_content": False} if options.raw else {}
@@ -146,7 +146,7 @@ class Tools:
         while True:
             options = options.model_copy(update=changes | {"max_length": length})
             page = await self._pipeline.fetch(
-                url, _with_time_left(options, started), from_anchor=True
+                url, _with_time_left(options, started), from_anchor=True, on_redirect=on_redirect
             )
             age = page.age if age is None else age  # A second, shorter piece is from the cache.
             page = page.model_copy(update={"age": age})
@@ -155,9 +155,9 @@ class Tools:
             # The outline, warnings and next call count too.
             room = max(len(content) - (reply.size - size), MIN_PIECE_BYTES)
             if page.answer or len(content) <= room:
-                return reply, parse(page.url)
+                return reply
             if options.actions:  # It is not cached, and they must not be run again.
-                return _cut(page, call, options, url, size), parse(page.url)
+                return _cut(page, call, options, url, size)
             # Tokens follow bytes more closely than characters.
             length = max(1, min(length, len(page.content)) * room * 19 // (len(content) * 20))
             changes = {"fresh": False, "version": options.version or page.version}

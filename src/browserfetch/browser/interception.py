@@ -43,7 +43,7 @@ class Interceptor:
     as_page: Callable[[Download], Download | None]
     """The document to give the browser for this response, or None if it is no web page."""
     interrupt: Callable[[FetchError | Download], None]
-    leaving: Callable[[Download | None, Url], Awaitable[None]] | None = None
+    leaving: Callable[[Url], Awaitable[None]] | None = None
 
     handed: Download | None = None
     """A document that is downloaded already, for the first navigation."""
@@ -111,7 +111,7 @@ class Interceptor:
         if self.handed:
             return await self._show(event, self.handed)
         if self.leaving:
-            await self.leaving(self.document, url)
+            await self.leaving(url)
         await self._pass(event, url, interceptResponse=True)
 
     async def _load(self, event: Event, url: Url) -> None:

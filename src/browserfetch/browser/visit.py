@@ -63,7 +63,7 @@ class Plan:
     app: str | None = None
     """The name of the app in `handed`, if it is to be left running."""
     may_be_soft: bool = False
-    leaving: Callable[[Download | None, Url], Awaitable[None]] | None = None
+    leaving: Callable[[Url], Awaitable[None]] | None = None
     """Called with the tab's document and the target before it navigates. It may raise."""
 
 

@@ -11,6 +11,7 @@ from protego import Protego
 
 from browserfetch.errors import InvalidUrl, PolicyDenied, TooManyRedirects
 from browserfetch.options import VisitOptions
+from browserfetch.pipeline.job import OnRedirect
 from browserfetch.pipeline.pipeline import Pipeline
 from browserfetch.policy.urls import Url, parse
 from browserfetch.readers.sniff import decode
@@ -52,59 +53,56 @@ class Robots:
     `agent` holds the names to answer to. With `assisting`, single pages are read for a person who
     is waiting, and so a server error for the file is no refusal.
 
-    For a URL that a site sent us to, pass the one that the user gave as `on_behalf_of`: the
-    download then has that one's reach, and another origin gets none of its credentials.
+    For a URL that a site sent us to, `start` is the one that the user gave. The download then has
+    that one's reach, and another origin gets none of its credentials.
     """
 
     def __init__(
         self,
         pipeline: Pipeline,
-        options: VisitOptions | None = None,
         *,
         agent: str = AGENT,
         assisting: bool = False,
         bulk: Bulk | None = None,
     ) -> None:
-        self._pipeline, self._options, self._bulk = pipeline, options, bulk
-        self._agent, self._assisting = agent, assisting
+        self._pipeline, self._agent, self._assisting, self._bulk = pipeline, agent, assisting, bulk
         self._known: dict[str, tuple[Protego, float]] = {}
 
-    async def check(
-        self, url: Url, options: VisitOptions | None = None, on_behalf_of: Url | None = None
-    ) -> None:
+    async def check(self, url: Url, options: VisitOptions, start: Url | None = None) -> None:
         """Raises unless the site lets a robot fetch this URL."""
-        if not await self.allows(url, options, on_behalf_of):
+        if not await self.allows(url, options, start):
+            page = f"{url.without_query[:200]}, which this page leads to" if start else "this page"
             raise PolicyDenied(
-                f"The robots.txt of {url.host} does not allow this page. "
+                f"The robots.txt of {url.host} does not allow {page}. "
                 "The operator can overrule it with --ignore-robots-txt."
             )
 
-    async def allows(
-        self, url: Url, options: VisitOptions | None = None, on_behalf_of: Url | None = None
-    ) -> bool:
-        rules = await self.rules(url, options, on_behalf_of)
+    def for_redirects(self, start: Url, options: VisitOptions) -> OnRedirect:
+        """What a fetch of `start` needs, so that it is led to no disallowed page."""
+        return lambda target, _status: self.check(target, options, start)
+
+    async def allows(self, url: Url, options: VisitOptions, start: Url | None = None) -> bool:
+        rules = await self.rules(url, options, start)
         return bool(rules.can_fetch(url.without_fragment, AGENT))
 
-    async def rules(
-        self, url: Url, options: VisitOptions | None = None, on_behalf_of: Url | None = None
-    ) -> Protego:
+    async def rules(self, url: Url, options: VisitOptions, start: Url | None = None) -> Protego:
         """Ask them about AGENT, which stands for all our names."""
         rules, expires = self._known.get(url.origin, (None, 0))
         if rules is None or expires < time.monotonic():
-            text = await self._text(url, options or self._options, on_behalf_of or url)
+            text = await self._text(url, options, start or url)
             rules = await anyio.to_thread.run_sync(rules_for, self._agent, text)
             if len(self._known) >= MAX_ORIGINS:
                 del self._known[next(iter(self._known))]
             self._known[url.origin] = (rules, time.monotonic() + KEEP_SECONDS)
         return rules
 
-    async def _text(self, url: Url, options: VisitOptions | None, on_behalf_of: Url) -> str:
-        if options and url.origin != on_behalf_of.origin:
+    async def _text(self, url: Url, options: VisitOptions, start: Url) -> str:
+        if url.origin != start.origin:
             options = VisitOptions(timeout=options.timeout)
         try:
             download = await self._pipeline.download(
                 parse("/robots.txt", url.href),
-                on_behalf_of=on_behalf_of,
+                on_behalf_of=start,
                 options=options,
                 limit=MAX_ROBOTS_BYTES,
                 bulk=self._bulk,

@@ -9,6 +9,7 @@ import re
 import time
 from contextlib import suppress
 from dataclasses import dataclass, replace
+from functools import partial
 
 from browserfetch.crawling.options import CrawlOptions
 from browserfetch.crawling.robots import AGENT, Robots
@@ -18,6 +19,7 @@ from browserfetch.crawling.tokens import SessionIds, signs_out
 from browserfetch.errors import Busy, FetchError, HttpStatus, PolicyDenied, TooManyRedirects
 from browserfetch.network.download import Download
 from browserfetch.options import Action, FetchOptions
+from browserfetch.pipeline.job import OnRedirect
 from browserfetch.pipeline.pipeline import Checked, Pipeline
 from browserfetch.policy.addresses import as_address
 from browserfetch.policy.rules import Reach, Rules
@@ -39,12 +41,6 @@ _ADVISED_CLICK = re.compile(r'\{"type": "click".*\}')
 
 class Unwanted(PolicyDenied):
     """A URL that the walk leaves alone on purpose."""
-
-
-class _LedAstray(Unwanted):
-    def __init__(self, message: str, target: Url) -> None:
-        super().__init__(message)
-        self.target = target
 
 
 class _Redirected(TooManyRedirects):
@@ -82,7 +78,6 @@ class Site:
         self._session, self._home, self._options = session, start, options
         self._reading, self._memory, self._samples = options.for_pages(), memory, samples
         self._bulk = Bulk(options.delay, load_each=options.load_each)
-        self._bulk.on_navigation = self._check_onward
         self._robots = Robots(session, bulk=Bulk())
         self._slots = asyncio.Semaphore(self.width)
         self._tasks, self._requests_before = Tasks(), session.requests
@@ -110,12 +105,13 @@ class Site:
         """
 
         async def stop(target: Url, status: int) -> None:
-            raise _Redirected(target.href)
+            if status:
+                raise _Redirected(target.href)
+            await self._check_redirect(target, status)
 
         for url in [self._home, *map(self._own, addresses)]:
             if url.href not in self._early:
-                known = self._recall(url)
-                work = self._request(url, known, replace(self._bulk, on_redirect=stop))
+                work = self._request(url, self._recall(url), stop)
                 self._early[url.href] = self._tasks.spawn(work)
 
     async def enter(self, trail: Trail) -> Page:
@@ -136,12 +132,8 @@ class Site:
     async def page(self, address: str, trail: Trail) -> Page:
         """Raises `Unwanted` for a URL or redirect that robots.txt disallows or that signs out."""
         await self._check(url := self._own(address))
-        try:
-            async with self._slots:
-                return await self._read(url, trail)
-        except _LedAstray as error:
-            trail.add(error.target, 0)
-            raise
+        async with self._slots:
+            return await self._read(url, trail)
 
     async def sitemaps(self, gaps: list[str]) -> list[str]:
         """Returns the sitemaps that robots.txt names."""
@@ -175,21 +167,15 @@ class Site:
 
     async def _read(self, url: Url, trail: Trail, *, is_start: bool = False) -> Page:
         """Returns the page from memory if this run has read it, or if it has not changed."""
-        known, is_first = self._recall(url), trail.last is None
+        known = self._recall(url)
         if known and known.read_at >= self._memory.resumes_from and not is_start:
             trail.read_at = known.read_at
             return known.page
-
-        async def on_redirect(target: Url, status: int) -> None:
-            trail.add(target, status)
-            await self._check(target, is_redirect=True)
-            if is_first and target.origin == self._home.origin and self._recall(target):
-                raise _Redirected(target.href)
-
+        on_redirect = partial(self._follow, trail, trail.last is None)
         trail.read_at = time.time()
         try:
             answer = await self._early_answer(url, known) or await self._request(
-                url, known, replace(self._bulk, on_redirect=on_redirect)
+                url, known, on_redirect
             )
         except _Redirected as redirect:
             return await self._read(self._own(redirect.message), trail, is_start=is_start)
@@ -197,11 +183,9 @@ class Site:
         if answer.page is None:
             assert known, "A 304 to a request with no validators is an error."
             return known.page
-        # A router can lead on with no request, and only the result shows that.
         reached, validity = parse(answer.page.url), answer.validity
         if reached.without_fragment != (trail.last or url).without_fragment:
             trail.add(reached, 0)
-            await self._check(reached, is_redirect=True)
         if is_start:
             self.ids = SessionIds(answer.page)
         page, compares = answer.page, self._compares(known)
@@ -214,6 +198,18 @@ class Site:
             self._memory.remember(page.url, record)
         return page
 
+    async def _follow(self, trail: Trail, may_recall: bool, target: Url, status: int) -> None:
+        """Checks and notes a redirect. A stored page is asked for anew, with its validators."""
+        try:
+            await self._check_redirect(target, status)
+        except FetchError:
+            trail.add(target, status)
+            raise
+        if status:  # Where a script leads counts only if the page stays there.
+            trail.add(target, status)
+            if may_recall and target.origin == self._home.origin and self._recall(target):
+                raise _Redirected(target.href)
+
     def _recall(self, url: Url) -> Record | None:
         known = self._memory.recall(url.href)
         return known if known and (known.was_compared or self._samples) else None
@@ -222,15 +218,17 @@ class Site:
         """Whether to try the browser on a page that looks whole. It may have found more before."""
         return not self._samples or bool(known and known.page.via == "browser")
 
-    async def _request(self, url: Url, known: Record | None, bulk: Bulk) -> Checked:
+    async def _request(self, url: Url, known: Record | None, on_redirect: OnRedirect) -> Checked:
         """A search has one round for this, so it leaves out the check of the style sheets."""
-        bulk = replace(bulk, reads_many=lambda _: self._compares(known))
+        bulk = replace(self._bulk, reads_many=lambda _: self._compares(known))
         validators = dict(known.validators) if known else {}
         if known and self._samples and known.digest:
             validators["digest"] = known.digest
         elif known and validators and known.styles:
             validators["styles"] = known.styles
-        return await self._session.fetch_if_changed(url, self._reading, bulk, validators)
+        return await self._session.fetch_if_changed(
+            url, self._reading, bulk, validators, on_redirect
+        )
 
     async def _early_answer(self, url: Url, known: Record | None) -> Checked | None:
         """An early request lacked any cookie that the start page gives, as a share link does."""
@@ -263,14 +261,18 @@ class Site:
         # A session takes any action for a login, so a visitor's must not see this one.
         async with self._session.in_session(apart=not self.logged_in) as session:
             with suppress(FetchError):
-                full = await session.fetch(self._own(url.href), pressing, bulk=self._bulk)
+                full = await session.fetch(
+                    self._own(url.href), pressing, bulk=self._bulk, on_redirect=self._check_redirect
+                )
                 return full if full.url == page.url and improves_on(full, page) else page
         return page
 
     async def _with_navigation(self, url: Url, page: Page) -> Page:
         """An app's own Markdown lacks the navigation, which only its rendered HTML has."""
         as_html = self._reading.model_copy(update={"format": "html"})
-        marked_up = await self._session.fetch(url, as_html, bulk=self._bulk, with_model=False)
+        marked_up = await self._session.fetch(
+            url, as_html, bulk=self._bulk, with_model=False, on_redirect=self._check_redirect
+        )
         links = {link.url: link for link in marked_up.links + page.links}
         canonical = page.metadata.canonical_url or marked_up.metadata.canonical_url
         metadata = page.metadata.model_copy(update={"canonical_url": canonical})
@@ -304,18 +306,13 @@ class Site:
             led = f"It leads to {url.without_query}, and " if is_redirect else ""
             raise Unwanted(led + DISALLOWED)
 
-    async def _check_onward(self, target: Url) -> None:
-        """A login may be renewed by way of addresses that robots.txt disallows."""
-        if not self.logged_in or signs_out(split(target)):
-            try:
-                await self._check(target, is_redirect=True)
-            except Unwanted as error:
-                raise _LedAstray(error.message, target) from None
+    async def _check_redirect(self, target: Url, _status: int) -> None:
+        await self._check(target, is_redirect=True)
 
     async def _obey_robots(self) -> None:
         if not self._options.ignore_robots_txt:
             await self._robots.check(self._home, self._reading)
-            asked = (await self._robots.rules(self._home)).crawl_delay(AGENT) or 0
+            asked = (await self._robots.rules(self._home, self._reading)).crawl_delay(AGENT) or 0
             self._bulk.interval = max(self._options.delay, min(asked, MAX_CRAWL_DELAY))
 
     def _move(self, reached: Url) -> None:

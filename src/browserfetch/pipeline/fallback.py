@@ -9,7 +9,6 @@ import asyncio
 from collections.abc import Awaitable, Callable, Iterator, Mapping
 from contextlib import contextmanager, nullcontext, suppress
 from dataclasses import replace
-from functools import partial
 from typing import Generic, TypeVar
 
 import anyio
@@ -112,7 +111,7 @@ async def get(
                     truncate=truncate,
                     headers=headers,
                     store=not (job.bulk and is_page),  # A crawl reads each page only once.
-                    on_redirect=partial(_redirected, job) if is_page else None,
+                    on_redirect=job.going_on_to if is_page else None,
                 )
         except (ConnectionFailed, TlsFailed, TooManyRedirects) as error:
             outcome = error
@@ -137,12 +136,6 @@ async def get(
         origin.serves_plain |= outcome.ok and not outcome.challenge
         await job.permit.enter(outcome.url)
     return outcome
-
-
-async def _redirected(job: Job, target: Url, status: int) -> None:
-    job.credentials.came_to(target)
-    if job.bulk and job.bulk.on_redirect:
-        await job.bulk.on_redirect(target, status)
 
 
 class _BrowserRequest(Generic[T]):

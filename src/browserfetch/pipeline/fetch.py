@@ -58,7 +58,8 @@ async def load(
             engine.results.put(key, full)
         return full
 
-    shared = (key, options.timeout) if key and not options.fresh else None
+    # A call that refuses redirects must not fail one that would follow them, nor be led by it.
+    shared = (key, options.timeout, bool(call.on_redirect)) if key and not options.fresh else None
     attempts = call.attempts()
     attempt = await attempts.next()
     while True:
@@ -86,6 +87,7 @@ async def load(
 async def answer(call: Call[FetchOptions], full: FullPage, fragment: str = "") -> Page:
     """Takes the excerpt, has the model screen it and answer from it, and gets its figures."""
     clock = call.clock
+    await call.check_result(full.page.url)
     call = await _with_keywords(call, full)
     with clock.last_steps():
         page = await excerpt(call, full, fragment, for_model=call.model is not None)

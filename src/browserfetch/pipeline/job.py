@@ -27,7 +27,7 @@ from browserfetch.network.logins import Logins
 from browserfetch.network.permit import Permit
 from browserfetch.options import ScreenshotOptions, VisitOptions
 from browserfetch.pipeline.stopwatch import Stopwatch, own_faults
-from browserfetch.policy.urls import Url
+from browserfetch.policy.urls import Url, parse
 from browserfetch.readers.sniff import decode, sniff
 from browserfetch.results import Blocked, Diagnostic, PageWarning, WarningCode
 from browserfetch.runtime.engine import Engine
@@ -45,6 +45,11 @@ if TYPE_CHECKING:
 P = ParamSpec("P")
 T = TypeVar("T")
 Options = TypeVar("Options", bound=VisitOptions)
+OnRedirect = Callable[[Url, int], Awaitable[None]]
+"""Is given each page that a site leads a call on to, before it is requested, and may raise.
+
+The number is the status of an HTTP redirect, or 0 for a `Refresh`, a script, a click or a pager.
+"""
 
 THREAD_LIMIT = 600_000
 """Characters up to which a document is read in a thread, which no deadline can stop."""
@@ -81,6 +86,7 @@ class Call(Generic[Options]):
     bulk: Bulk | None = None
     model: "LanguageModel | None" = None
     extras: Extras = Extras()
+    on_redirect: OnRedirect | None = None
     started: float = field(default_factory=time.monotonic)
 
     @property
@@ -90,6 +96,14 @@ class Call(Generic[Options]):
     def attempts(self, origin: str | None = None) -> Attempts:
         pacer = self.session.pacer if self.session else Pacer()
         return Attempts(pacer, origin or self.url.origin, self.options.timeout, self.bulk)
+
+    async def check_result(self, address: str) -> None:
+        """A cached page, or one that a router drew, is reached with no request to refuse."""
+        if (
+            self.on_redirect
+            and (url := parse(address)).without_fragment != self.url.without_fragment
+        ):
+            await self.on_redirect(url, 0)
 
     async def run(
         self, attempt: Attempt, work: Callable[[], Coroutine[Any, Any, T]], key: Hashable = None
@@ -146,7 +160,7 @@ class Call(Generic[Options]):
                 yield Job(
                     url, attempt, settings, session, self.bulk, permit, credentials, client,
                     self.clock, engine.pool, engine.workers, session.memos or engine.caches.memos,
-                    extras=self.extras,
+                    extras=self.extras, on_redirect=self.on_redirect,
                 )  # fmt: skip
 
 
@@ -168,6 +182,7 @@ class Job:
     warnings: list[PageWarning] = field(default_factory=list)
     diagnostics: list[Diagnostic] = field(default_factory=list)
     extras: Extras = Extras()
+    on_redirect: OnRedirect | None = None
     on_document: Callable[[Download], None] | None = None
     """Told of each document that the browser has downloaded for the page itself."""
 
@@ -210,10 +225,11 @@ class Job:
         with self.clock.phase("download"):
             return await self.client.get(url, "empty", accept=accept)
 
-    async def going_on_to(self, url: Url) -> None:
-        """Lets a crawl refuse where a `Refresh` or the browser leads, before it is requested."""
-        if self.bulk and self.bulk.on_navigation:
-            await self.bulk.on_navigation(url)
+    async def going_on_to(self, url: Url, status: int = 0) -> None:
+        """Call it before requesting any page but the one that the caller named."""
+        self.credentials.came_to(url)
+        if self.on_redirect:
+            await self.on_redirect(url, status)
 
     def is_local(self, url: Url) -> bool:
         """Whether it is the caller's own server, whose error page tells them what to mend."""

@@ -31,7 +31,7 @@ async def read(job: Job, options: FetchOptions, _validators: object) -> Reading:
                 break
             try:
                 trial = replace(job.on_trial(), url=reading.url.follow(address))
-                job.credentials.came_to(trial.url)
+                await job.going_on_to(trial.url)
                 page = await route.read(trial, later, None)
             except FetchError as error:
                 job.warn("REQUEST_FAILED", f"The next page could not be read: {error.message}")

@@ -19,7 +19,7 @@ from browserfetch.network.logins import Identity, Logins, StorageState, with_and
 from browserfetch.options import FetchOptions, ScreenshotOptions, VisitOptions
 from browserfetch.pipeline import fallback, tabs
 from browserfetch.pipeline.fetch import answer, load
-from browserfetch.pipeline.job import Call, Extras, Job, Options
+from browserfetch.pipeline.job import Call, Extras, Job, OnRedirect, Options
 from browserfetch.pipeline.screening import screened, screening_errors
 from browserfetch.pipeline.stopwatch import timed_call
 from browserfetch.policy.urls import Url, parse_typed
@@ -107,17 +107,23 @@ class Pipeline:
         bulk: Bulk | None = None,
         from_anchor: bool = False,
         with_model: bool = True,
+        on_redirect: OnRedirect | None = None,
     ) -> Page:
         """With `from_anchor`, a window starts at the section that the URL's fragment names."""
-        async with self._call("fetch", url, options, bulk, with_model) as call:
+        async with self._call("fetch", url, options, bulk, with_model, on_redirect) as call:
             full = await load(call)
             return await answer(call, full, url.fragment if from_anchor else "")
 
     @_on_capable_loop
     async def fetch_if_changed(
-        self, url: Url, options: FetchOptions, bulk: Bulk, validators: dict[str, str]
+        self,
+        url: Url,
+        options: FetchOptions,
+        bulk: Bulk,
+        validators: dict[str, str],
+        on_redirect: OnRedirect,
     ) -> Checked:
-        async with self._call("fetch", url, options, bulk) as call:
+        async with self._call("fetch", url, options, bulk, on_redirect=on_redirect) as call:
             full = await load(call, validators)
             page = None if full.page.status == 304 else await answer(call, full)
             return Checked(page, full.validity, full.lacks_links)
@@ -137,22 +143,26 @@ class Pipeline:
         *,
         bulk: Bulk | None = None,
         error_pages: bool = False,
+        on_redirect: OnRedirect | None = None,
     ) -> Screenshot:
         from browserfetch.pipeline.screenshots import take
 
-        async with self._call("screenshot", url, options, bulk) as call:
+        async with self._call("screenshot", url, options, bulk, on_redirect=on_redirect) as call:
             call = replace(call, extras=Extras(error_pages))
             shot = await call.with_retries(lambda job: take(job, options))
+            await call.check_result(shot.url)
             if self.model:
                 with call.clock.last_steps():
                     shot = await screened(self.model, shot)
             return shot.model_copy(update={"timings": call.clock.timings})
 
     @_on_capable_loop
-    async def scrape(self, url: Url, options: "ScrapeOptions") -> "Scrape":
+    async def scrape(
+        self, url: Url, options: "ScrapeOptions", on_redirect: OnRedirect | None = None
+    ) -> "Scrape":
         from browserfetch.pipeline.scrape import scrape
 
-        return await scrape(self._engines.current(), self._state, url, options)
+        return await scrape(self._engines.current(), self._state, url, options, on_redirect)
 
     @_on_capable_loop
     async def convert(
@@ -280,7 +290,13 @@ class Pipeline:
 
     @asynccontextmanager
     async def _call(
-        self, kind: str, url: Url, options: Options, bulk: Bulk | None, with_model: bool = True
+        self,
+        kind: str,
+        url: Url,
+        options: Options,
+        bulk: Bulk | None,
+        with_model: bool = True,
+        on_redirect: OnRedirect | None = None,
     ) -> AsyncIterator[Call[Options]]:
         """Times and logs a call, and has the model screen the text of any error that it raises."""
         model = self.model if with_model else None
@@ -288,4 +304,13 @@ class Pipeline:
             raise InvalidOption("output_schema needs a model: set model (BROWSERFETCH_MODEL).")
         with timed_call(kind, url, options.timeout, bulk is not None) as clock:
             async with screening_errors(model, clock):
-                yield Call(self._engines.current(), url, options, self._state, clock, bulk, model)
+                yield Call(
+                    self._engines.current(),
+                    url,
+                    options,
+                    self._state,
+                    clock,
+                    bulk,
+                    model,
+                    on_redirect=on_redirect,
+                )

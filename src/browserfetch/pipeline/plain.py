@@ -113,7 +113,6 @@ async def download(
         if not (onward and found.ok):
             return page
         url, validators, digest = onward, {}, None
-        job.credentials.came_to(url)
         await job.going_on_to(url)
     raise TooManyRedirects(f"{url.host} sent the reader on more than {MAX_REFRESHES} times.")
 

@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING, Literal, get_args
 from browserfetch.document.characters import visible
 from browserfetch.options import FetchOptions, ImageLimits, ScreenshotOptions, Viewport
 from browserfetch.pipeline.fetch import age_of, excerpt, load
-from browserfetch.pipeline.job import Call, Extras, Job
+from browserfetch.pipeline.job import Call, Extras, Job, OnRedirect
 from browserfetch.pipeline.readings import Reading, convert, for_error_page, full_page
 from browserfetch.pipeline.screening import screening_errors
 from browserfetch.pipeline.screenshots import of_download
@@ -90,7 +90,11 @@ class _Scraped(FullPage):
 
 
 async def scrape(
-    engine: Engine, session: SessionState | None, url: Url, options: ScrapeOptions
+    engine: Engine,
+    session: SessionState | None,
+    url: Url,
+    options: ScrapeOptions,
+    on_redirect: OnRedirect | None,
 ) -> Scrape:
     model, shots = engine.setup.model, _shots(options)
     needs_markup = bool(options.attributes or _OF_MARKUP.intersection(options.forms))
@@ -107,9 +111,12 @@ async def scrape(
         return _Scraped(full.page, full.prepared, full.validity, full.cookies, forms=forms)
 
     with timed_call("fetch", url, options.timeout, in_bulk=False) as clock:
-        call = Call[FetchOptions](engine, url, options, session, clock, extras=extras)
+        call = Call[FetchOptions](
+            engine, url, options, session, clock, extras=extras, on_redirect=on_redirect
+        )
         async with screening_errors(model, clock):
             full = await load(call, shares=options.store and not shots, finish=finish)
+        await call.check_result(full.page.url)
         assert isinstance(full, _Scraped), "The key covers the forms."
         found = replace(full.forms, page=full.page.model_copy(update={"age": age_of(call, full)}))
         with clock.last_steps():

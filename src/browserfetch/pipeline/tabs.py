@@ -71,11 +71,8 @@ async def in_browser(
             return None
         return _as_page(download)
 
-    async def leaving(page: Download | None, target: Url) -> None:
-        # A bot check goes by way of addresses of its own, which are no pages.
-        is_check = page and interstitials.may_be_check(page)
-        is_onward = target.without_fragment != url.without_fragment
-        if is_onward and not is_check:
+    async def leaving(target: Url) -> None:
+        if target.without_fragment != url.without_fragment:
             await job.going_on_to(target)
 
     # A screenshot changes its tab, and actions may leave anything in theirs.
@@ -85,7 +82,7 @@ async def in_browser(
         url, handed, options, job.deadline, job.permit, job.credentials, job.settings.max_bytes,
         arrived, viewport, dark, job.session.responses,
         await _key(job, url, options.device) if is_warm else None,
-        navigation.app, navigation.may_be_soft, leaving if job.bulk else None,
+        navigation.app, navigation.may_be_soft, leaving if job.on_redirect else None,
     )  # fmt: skip
     try:
         return await _visit(job, plan, use, navigation)

@@ -11,7 +11,6 @@ import anyio
 
 from browserfetch.errors import BotCheck, Busy, FetchError, HttpStatus, PageCrashed, Timeout
 from browserfetch.network.download import BodyCut, ConnectionDropped
-from browserfetch.policy.urls import Url
 
 MAX_PAUSE = 120
 """Seconds of Retry-After beyond which a site's URLs fail instead of waiting."""
@@ -37,10 +36,6 @@ class Bulk:
     wait: Callable[[float], Awaitable[None]] = anyio.sleep
     reads_many: Callable[[str], bool] = lambda origin: True
     """Whether enough of an origin is read to pay for comparing its templates."""
-    on_redirect: Callable[[Url, int], Awaitable[None]] | None = None
-    """Called with the target and status before a page's redirect is followed. It may raise."""
-    on_navigation: Callable[[Url], Awaitable[None]] | None = None
-    """The same for where a `Refresh` or the browser goes on to, which may yet lead back."""
 
 
 @dataclass

@@ -19,7 +19,7 @@ from browserfetch.crawling.robots import Robots
 from browserfetch.errors import InvalidOption
 from browserfetch.options import ScreenshotOptions, VisitOptions, validate
 from browserfetch.pipeline.scrape import MAX_PAGESHOT_TILES, Scrape, ScrapeOptions
-from browserfetch.policy.urls import Url, parse_typed
+from browserfetch.policy.urls import parse_typed
 from browserfetch.results import Image, Screenshot
 from browserfetch.service.api import default_timeout, json_object
 from browserfetch.service.config import Config
@@ -102,24 +102,19 @@ class Jina:
         options: dict[str, Any] = parsed.options | {
             "timeout": min(limit, params.timeout or default_timeout(limit))
         }
-        url = parse_typed(params.url)
-
-        async def ask_robots(about: Url) -> None:
-            if params.robots_txt:
-                in_time = VisitOptions(timeout=options["timeout"])
-                await self._robots.check(about, in_time, on_behalf_of=url)
-
-        await ask_robots(url)
+        url, on_redirect = parse_typed(params.url), None
+        if params.robots_txt:
+            in_time = VisitOptions(timeout=options["timeout"])
+            await self._robots.check(url, in_time)
+            on_redirect = self._robots.for_redirects(url, in_time)
         if params.is_picture:
             tiles = MAX_PAGESHOT_TILES if options["full_page"] or options["selector"] else 1
             chosen = validate(ScreenshotOptions, options | {"max_tiles": tiles})
-            shot = await self._pipeline.screenshot(url, chosen, error_pages=error_pages)
-            await ask_robots(parse_typed(shot.url))  # Where any redirect led.
-            return shot
+            return await self._pipeline.screenshot(
+                url, chosen, error_pages=error_pages, on_redirect=on_redirect
+            )
         options["error_pages"] = error_pages
-        found = await self._pipeline.scrape(url, validate(ScrapeOptions, options))
-        await ask_robots(parse_typed(found.page.url))
-        return found
+        return await self._pipeline.scrape(url, validate(ScrapeOptions, options), on_redirect)
 
 
 async def _fields(request: Request) -> dict[str, Any]:
