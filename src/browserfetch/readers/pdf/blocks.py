@@ -33,6 +33,12 @@ def lay_out(page: Page, bookmarks: list[Bookmark], is_typed: bool) -> list[Block
         following = blocks_of(with_tables(rows, page, is_typed))
         carry_over(blocks, following)
         blocks += following
+    if page.level:
+        # What is to the left on the turned page is above on the real one.
+        top = min((line.left for line in page.lines), default=0)
+        level = lay_out(page.level, [], is_typed)
+        above = [block for block in level if block.lines[0].baseline < top]
+        blocks = above + blocks + [block for block in level if block not in above]
     for lines in page.turned:
         for rows in columns_of(lines):
             blocks += blocks_of(with_tables(rows, Page(page.number)))

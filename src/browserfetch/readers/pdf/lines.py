@@ -134,6 +134,8 @@ def spelled(line: Line) -> list[tuple[Word, bool]]:
         is_spaced = gap > SPACE or gap < -1 or (word.spaced and not _is_kerning(last, word, gap))
         if abs(word.baseline - last.baseline) > word.size / 3 and word.size >= 0.9 * line.size:
             is_spaced = is_spaced or (last.text[-1] + word.text[0]).isdigit()  # As in a fraction.
+        if last.is_stacked and word.is_stacked:  # A column is justified between its characters.
+            is_spaced = gap > WIDE_GAP
         result.append((word, is_spaced))
     return result
 

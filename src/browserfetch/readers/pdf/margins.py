@@ -126,7 +126,7 @@ def _headings(pages: list[Page], found: list[list[_Phrase]], body_size: float) -
 def _phrases(page: Page, body_size: float) -> Iterator[_Phrase]:
     """Those of the rows that stand where a margin would."""
     rows = rows_of(page.lines)
-    if len(rows) == 1 and not _ALONE.fullmatch(text_of(joined(rows[0]))):
+    if len(rows) == 1 and not (page.is_part or _ALONE.fullmatch(text_of(joined(rows[0])))):
         return
     seen: set[Line] = set()
     for edge, inwards in ((page.top, rows), (page.bottom, rows[::-1])):

@@ -40,6 +40,8 @@ class Word:
     """Whether the file has a space before it, however narrow."""
     url: str = ""
     is_struck: bool = False
+    is_stacked: bool = False
+    """Whether it is a wide character of vertical text."""
 
 
 @dataclass(slots=True, eq=False)
@@ -108,6 +110,10 @@ class Page:
     lines: list[Line] = field(default_factory=list)
     turned: list[list[Line]] = field(default_factory=list)
     """Text at other angles than most of the page's, each turned upright."""
+    level: "Page | None" = None
+    """What a page of vertical text has across it, such as its number, a running head or a table."""
+    is_part: bool = False
+    """Whether this is the `level` of a page."""
     horizontal: list[Rule] = field(default_factory=list)
     vertical: list[Rule] = field(default_factory=list)
     figures: list[Picture] = field(default_factory=list)

@@ -88,17 +88,27 @@ def _read(
         _link(words, url, _turned(box, angle))
     _, page.top, _, page.bottom = _turned(source.get_bbox(), angle)
     page.lines = phrases_of(words)
+    if angle == reader.columns_angle:
+        across = (angle + 90) % 360
+        page.level = _part(source, number, angles.pop(across, []), across)
     page.turned = [phrases_of(each) for each in angles.values() if each]
     if not lost and (scans := _scan_on(source, page)):
         page.state = "scanned"
         page.picture = hash(tuple(bytes(each.get_data()) for each in scans))
     page.horizontal, page.vertical, dots, pictures = shapes_of(source, angle) if angle else shapes
-    if page.state != "scanned":
-        page.figures = list(islice((e for e in pictures if _is_figure(e, page)), _MAX_FIGURES))
+    figures = (each for each in pictures if page.state != "scanned" and _is_figure(each, page))
+    page.figures = list(islice(figures, _MAX_FIGURES))
     if is_detailed:
         _strike(page)
         _add_bullets(page.lines, dots)
     return page
+
+
+def _part(source: Any, number: int, words: list[Word], angle: int) -> Page:
+    _, top, _, bottom = _turned(source.get_bbox(), angle)
+    part = Page(number, top, bottom, phrases_of(words), is_part=True)
+    part.horizontal, part.vertical, *_ = shapes_of(source, angle)
+    return part
 
 
 def _may_be_rows(lines: list[Word]) -> bool:

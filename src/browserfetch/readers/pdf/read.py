@@ -123,7 +123,8 @@ class _Reader:
         if not self._pages:
             self._has_cover = _starts_with_cover(pages)
         body, is_typed = body_size(pages), is_typewritten(pages)
-        for text in drop_margins(pages, body):
+        levels = [page.level for page in pages if page.level]
+        for text in drop_margins(pages, body) + drop_margins(levels, body):
             self._omissions.add("repeat", len(text), text)
         self._vocabulary.learn(pages)
         laid_out = [lay_out(page, self._bookmarks.get(page.number, []), is_typed) for page in pages]

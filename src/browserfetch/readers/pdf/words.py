@@ -11,18 +11,20 @@ import unicodedata
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from itertools import pairwise
+from statistics import mode
 from typing import Any, NamedTuple
 
 from pypdfium2 import raw  # type: ignore[import-untyped]
 
 from browserfetch.document.characters import visible
-from browserfetch.readers.pdf import bidi
+from browserfetch.readers.pdf import bidi, vertical
 from browserfetch.readers.pdf.model import SPACE, Font, Word
 
 # PDFium writes a hyphen at the end of a line as U+FFFE or U+0002, and runs the lines together.
 _WORD = re.compile("[^ \r\n\t\xa0\ufffe\x02]+[\ufffe\x02]?|[\ufffe\x02]")
 _LINE = re.compile(r"[^\s\ufffe\x02](?:[^\r\n\ufffe\x02]*[^\s\ufffe\x02])?[\ufffe\x02]?")
-_PRESENTATION_FORM = re.compile("[\ufb00-\ufdff\ufe70-\ufefc\u2f00-\u2fdf]")
+_GLYPH = re.compile(r"\S")
+_PRESENTATION_FORM = re.compile("[\ufb00-\ufdff\ufe10-\ufe48\ufe70-\ufefc\u2f00-\u2fdf]")
 _NO_LETTERS = re.compile("[\ue000-\uf8ff\ufffd]{3,}")
 _SPELLING = str.maketrans(
     {"\ufffe": "-", "\x02": "-", "\xad": "-"}
@@ -157,6 +159,8 @@ class WordReader:
         self._doubles = (ctypes.c_double * 2)()
         self._out = ctypes.addressof(self._floats)
         self._has_unmapped = False
+        self.columns_angle: int | None = None
+        """After `by_angle`: the angle that vertical Chinese or Japanese was given, if any."""
 
     def drop_gibberish(self) -> int:
         """After `by_angle`, blanks the characters that mean nothing. Returns their number."""
@@ -193,6 +197,7 @@ class WordReader:
             else:
                 for run, first, last in self._parts(start, end):
                     found[run.angle].append(self._word(run, first, last))
+        self._turn_columns(found)
         for words in found.values():
             self._fonts.measure([] if by_line else words)
             for word in words:
@@ -202,6 +207,26 @@ class WordReader:
             angle: [each for each in words if each.text and _is_placed(each)]
             for angle, words in found.items()
         }
+
+    def _turn_columns(self, found: defaultdict[int, list[Word]]) -> None:
+        wide = [*self._singly(vertical.WIDE)]
+        if vertical.is_vertical([glyph for _, glyph in wide]):
+            angle = mode(angle for angle, _ in wide)
+            self.columns_angle = turned = (angle - 90) % 360
+            glyphs = [glyph for own, glyph in self._singly(_GLYPH) if own == angle]
+            found[angle], found[turned] = vertical.in_columns(glyphs, found[turned])
+
+    def _singly(self, pattern: re.Pattern[str]) -> Iterator[tuple[int, Word]]:
+        """Each such character as a word, with its angle. A wide one has its whole square."""
+        for match in pattern.finditer(self._text):
+            for run, at in self._glyphs(*match.span()):
+                left, baseline = self._origin(at, run.angle)
+                is_wide = vertical.WIDE.match(match[0])
+                ends = (left, left + run.size) if is_wide else self._extent(at, run.angle)
+                spaced = self._text[at - 1] == " " and not is_wide
+                glyph = Word(match[0], *ends, baseline, run.size, run.font, at, spaced)
+                if _is_placed(glyph):
+                    yield run.angle, glyph
 
     def _word(self, run: _Run, start: int, end: int) -> Word:
         left, right = self._extent(start, run.angle)
