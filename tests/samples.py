@@ -50,6 +50,7 @@ def slides():
 
 def epub(chapters, extra=None):
     items = "".join(f'<item id="c{n}" href="{name}"/>' for n, name in enumerate(chapters))
+    items += '<item id="css" href="css/a%20b.css" media-type="text/css"/>'
     spine = "".join(f'<itemref idref="c{n}"/>' for n in range(len(chapters)))
     page = '<html xmlns="http://www.w3.org/1999/xhtml"><head><title/></head><body>{}</body></html>'
     return zipped(

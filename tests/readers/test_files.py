@@ -205,6 +205,23 @@ def test_a_book_is_in_spine_order_with_notes_and_links_across_chapters():
     assert "1 of the book's 3 chapters" in found.warnings[0].message
 
 
+def test_a_book_is_read_as_its_style_sheets_show_it():
+    css = """.a, aside { display: none } .b { font-style: italic } .c { font-weight: bold }
+    .d { white-space: pre; font-family: monospace }"""
+    link = '<link rel="stylesheet" href="../css/a%20b.css"/>'
+    one = """<h1><span class="c">One</span></h1><p class="a">Draft.</p><p>Ride <span class="b">the
+    Comet</span> <span class="c">now</span>.<a epub:type="noteref" href="#n">1</a></p>
+    <div class="d">if wet:\n  stay()</div><aside epub:type="footnote" id="n">Note.</aside>"""
+    chapters = {"text/1.xhtml": link + one, "text/2.xhtml": '<p class="a b">No sheet here.</p>'}
+    book = epub(chapters, {"book/css/a b.css": css})
+    assert read(book).content == (
+        "# One\n\nRide *the Comet* **now**.[^1]\n\n```\nif wet:\n  stay()\n```\n\n[^1]: Note."
+        "\n\nNo sheet here."
+    )
+    assert [(each.reason, each.length) for each in read(book).omitted] == [("hidden", 6)]
+    assert "data-bf" not in read(book, "html").content
+
+
 def test_opendocument():
     note = "<note><note-citation>i</note-citation><note-body><p>Note.</p></note-body></note>"
     text = f'<text><h outline-level="2">Care</h><list><list-item><p>Oil<s/>it{note}</p></list-item></list></text>'

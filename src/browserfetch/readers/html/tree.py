@@ -21,6 +21,7 @@ computed style, and `styles.py` writes them from the page's style sheets on the 
     mono        a monospace font from here down, on a block or a span, or where white space is kept
     icon        its word is drawn as one picture; `icon-font` if only its font says so
     value       what a field holds
+    italic      plain route only, and only a book's reader writes it as emphasis
     struck, bold, noselect, fixed
 """
 

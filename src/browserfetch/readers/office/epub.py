@@ -1,15 +1,22 @@
 """EPUB: the chapters in order as one document, so that links and notes cross between them."""
 
 import re
-from urllib.parse import unquote
+from urllib.parse import quote, unquote
 
 from browserfetch.document.model import PageWarning
-from browserfetch.readers.html.tree import Node, attribute, parse_page, remove_all
+from browserfetch.readers.html import tree
+from browserfetch.readers.html.css.looks import BLOCK_TAGS
+from browserfetch.readers.html.css.sources import Downloaded, Linked
+from browserfetch.readers.html.elements.editing import wrap_contents
+from browserfetch.readers.html.styles import apply_sheets
+from browserfetch.readers.html.tree import Node, attribute
+from browserfetch.readers.links import Resolver
 from browserfetch.readers.office.archive import Archive, Element, described
 from browserfetch.readers.office.write import MAX_TAGS, Draft, Encrypted, Links, too_many_tags
 from browserfetch.readers.sniff import decode
 
 _ABSOLUTE = re.compile(r"\s*(?:[a-z][a-z\d+.-]*:|//)", re.I)
+_UTF_8 = "text/html; charset=utf-8"
 _MISSING = "{} of the book's {} chapters are missing from the file."
 
 
@@ -25,7 +32,12 @@ def read_epub(data: bytes, limit: int, links: Links) -> Draft:
         raise LookupError("no chapters")
     if _encrypted(archive) & {*names}:
         raise Encrypted
-    bodies = {name: _body(archive.parts[name]) for name in names}
+    sheets = {
+        _address(name): Linked(_address(name), decode(archive.parts[name], _UTF_8, "text"))
+        for item in package.iterfind(".//{*}item[@media-type='text/css']")
+        if (name := archive.find(item.get("href", ""), path))
+    }
+    bodies = {name: _body(archive.parts[name], name, sheets) for name in names}
     ids = _make_ids_unique(bodies)
     for name, body in bodies.items():
         _point_links(body, name, archive, ids)
@@ -54,21 +66,36 @@ def _encrypted(archive: Archive) -> set[str | None]:
     return {archive.find(each.get("URI", "")) for each in references}
 
 
-def _body(data: bytes) -> Node:
+def _address(name: str) -> str:
+    """A stand-in, by which a chapter finds its style sheets as a web page does."""
+    return Resolver("https://book.invalid/")(quote(name))
+
+
+def _body(data: bytes, name: str, sheets: Downloaded) -> Node:
     # XHTML that declares no character set is UTF-8.
-    label = "" if re.match(rb"[^>]*encoding", data[:100]) else "text/html; charset=utf-8"
-    root, cut = parse_page(decode(data, label, "html"), MAX_TAGS)
+    label = "" if re.match(rb"[^>]*encoding", data[:100]) else _UTF_8
+    root, cut = tree.parse_page(decode(data, label, "html"), MAX_TAGS)
     if cut:
         raise too_many_tags()
+    tree.walk(root)
+    apply_sheets(root, Resolver(_address(name)), sheets, scripted=False)
+    tree.close(root)
     body = root.css_first("body") or root
-    remove_all(body, "script, style")
+    tree.remove_all(body, "script, style")
+    # On a web page these are a matter of design, but many books have no other emphasis.
+    for token, tag in (("italic", "em"), ("bold", "strong")):
+        for node in body.css(f"[data-bf~={token}]:not(:is({tree.HEADINGS}, pre, th) *)"):
+            if not any(each.tag in BLOCK_TAGS for each in node.iter()):
+                wrap_contents(node, tag)
     for node in body.css("img, source"):  # A picture in the archive has no address.
         if not _ABSOLUTE.match(attribute(node, "src")):
             node.attrs["src"] = node.attrs["srcset"] = ""
     for node in body.css(r"[epub\:type~=noteref]"):
         node.attrs["role"] = "doc-noteref"
-    for node in body.css(r"[epub\:type*=note][hidden]"):  # A reading system shows it on a tap.
-        del node.attrs["hidden"]
+    for node in body.css(r"[epub\:type*=note]"):  # A reading system shows it on a tap.
+        tree.unmark(node, "hidden", "unseen")
+        if "hidden" in node.attrs:
+            del node.attrs["hidden"]
     return body
 
 

@@ -16,6 +16,7 @@ from browserfetch.readers.html.blocks import Walk
 from browserfetch.readers.html.data_tables import captions_in
 from browserfetch.readers.html.passes import normalise
 from browserfetch.readers.html.removals.omissions import Omissions
+from browserfetch.readers.html.source import forget_annotations
 from browserfetch.readers.html.tree import attribute, parse_page
 from browserfetch.readers.links import Resolver, unique_links
 
@@ -79,6 +80,9 @@ def _from_html(html: str, links: Links, format: Format) -> Document:
     root, cut = parse_page(f"<!doctype html><body>{html}", MAX_TAGS)
     if cut:
         raise too_many_tags()
+    if format == "html":
+        forget_annotations(body := root.css_first("body") or root)
+        html = body.inner_html or ""
     links.found.clear()
     for each in root.css("a[href]"):
         links.link([each.text()], attribute(each, "href"))

@@ -122,6 +122,7 @@ def _type(tag: str, style: Style) -> set[str]:
         "noselect": style.get("user-select") == "none",
         "struck": "line-through" in style.get("text-decoration", "")
         and tag not in ("s", "del", "strike"),
+        "italic": tag in ("div", "span", "p") and style.get("font-style") in ("italic", "oblique"),
         "bold": tag in ("div", "span", "p") and ("bold" in weight or (pixels(weight) or 0) >= 600),
     }
     return {token for token, holds in signs.items() if holds}
