@@ -10,13 +10,13 @@ pseudo-classes such as `:has()` go to the parser's engine.
 
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Set
-from itertools import compress, count, repeat
-from operator import contains, eq
+from itertools import compress, count, islice, repeat
+from operator import attrgetter, contains, eq
 
 from selectolax.lexbor import LexborNode as Node
 from selectolax.lexbor import SelectolaxError
 
-from browserfetch.readers.html.css.selectors import AnyOf, Attribute, Compound, Selector
+from browserfetch.readers.html.css.selectors import AnyOf, Attribute, Selector
 from browserfetch.support.patterns import regex
 
 SMALL_PAGE = 8000
@@ -25,6 +25,8 @@ SMALL_PAGE = 8000
 Ids = Set[int]
 """Elements, each by its `mem_id`."""
 
+_Step = Callable[[Node], Node | None]
+_PARENT: _Step = attrgetter("parent")
 _NONE: frozenset[int] = frozenset()
 _FEW = 12
 _QUOTED = regex(r"\\.|\[[^\]]*\]|,\s+|\(\s+|\s+\)")
@@ -73,6 +75,9 @@ class Index:
         self.names = {"*", *by_tag, *map(".".__add__, self.classes)}
         """Every tag, `.class`, `#id` and `[attribute` that the page has."""
         self.names.update(map("#".__add__, self.values("id")), map("[".__add__, attributes))
+        mains = {*self.named("main"), *self.values("role").get("main", ())}
+        self.wide = {*self.named("body"), *islice(mains, _FEW)}
+        """Elements that hold so much of the page that asking here is quicker than a search."""
 
     def add(self, node: Node, near: Node) -> None:
         """Files an element that a pass has made, in the place of `near`. It has no class."""
@@ -97,6 +102,8 @@ class Index:
             pop(node.mem_id, None)
 
     def in_order(self, numbers: Ids) -> list[Node]:
+        if not numbers:
+            return []
         present = sorted(filter(self.nodes.__contains__, numbers), key=self._order.__getitem__)
         return [*map(self.nodes.__getitem__, present)]
 
@@ -109,7 +116,9 @@ class Index:
         return table
 
     def named(self, name: str) -> Ids:
-        """By a tag, a `.class`, an `#id` or `*`."""
+        """By one of `names`."""
+        if name[0] == "[":
+            return self._attributes[name[1:]].keys()
         if name[0] == ".":
             return set(self.classes.get(name[1:], ()))
         if name[0] == "#":
@@ -157,9 +166,9 @@ class Matcher:
     def __init__(self, index: Index, *, trusted: bool) -> None:
         self._index = index
         self._trusted = trusted
-        self._members: dict[Compound, Ids] = {}
         self._scans: dict[str, Ids] = {}
-        self._tests: dict[tuple[object, ...], Callable[[Node], bool]] = {}
+        self._reaches: dict[tuple[str, str], dict[int, bool]] = {}
+        """By the start of a selector, since many rules begin alike: `.prose p`, `.prose li`."""
 
     def any_of(self, selectors: Iterable[Selector], among: Ids | None = None) -> Ids:
         names = self._index.names
@@ -167,31 +176,32 @@ class Matcher:
         return found[0] if len(found) == 1 else _NONE.union(*found)
 
     def matching(self, selector: Selector, among: Ids | None = None) -> Ids:
-        compounds = selector.compounds
-        found = self._of(compounds[-1], among)
-        if not found or len(compounds) == 1:
+        """The caller has checked the selector's `needs`."""
+        found, before = self._alone(selector, among), selector.before
+        if before is None or not found:
             return found
-        test: Callable[[Node], bool] | None = None
-        path: tuple[object, ...] = ()
-        for compound, combinator in zip(compounds, selector.combinators, strict=False):
-            if (members := self._members.get(compound)) is None:
-                members = self._members[compound] = self._of(compound, None)
-            if not members:
-                return _NONE
-            path += (compound, combinator)  # Many rules begin alike: `.prose p`.
-            if path not in self._tests:
-                self._tests[path] = _related(combinator, members, test)
-            test = self._tests[path]
-        assert test is not None
-        nodes = self._index.nodes
-        return {number for number in found if number in nodes and test(nodes[number])}
+        nodes, combinator = self._index.nodes, selector.combinator
+        step = _PARENT if combinator in " >" else previous_element
+        if combinator in " ~":
+            if (known := self._reaches.get(key := (before.text, combinator))) is None:
+                known = self._reaches[key] = dict.fromkeys(self.matching(before), True)
+            present = nodes.keys() & found if known else ()
+            return {number for number in present if reaches(step(nodes[number]), known, step)}
+        # The side that has fewer elements leads.
+        may_lead = combinator == ">" and before.names
+        if may_lead and len(self._index.named(before.names[-1])) < len(found):
+            parents = nodes.keys() & self.matching(before)
+            return found & {child.mem_id for number in parents for child in nodes[number].iter()}
+        near = {n: other.mem_id for n in nodes.keys() & found if (other := step(nodes[n]))}
+        starts = self.matching(before, nodes.keys() & near.values())
+        return {number for number, other in near.items() if other in starts}
 
-    def _of(self, compound: Compound, found: Ids | None) -> Ids:
+    def _alone(self, selector: Selector, found: Ids | None) -> Ids:
+        """The elements that match its last compound, whatever stands before them."""
         index = self._index
-        for name in compound.names:
-            members = index.named(name)
-            found = members if found is None else found & members
-        for test in compound.tests:
+        for name in selector.names:
+            found = index.named(name) if found is None else found & index.named(name)
+        for test in selector.tests:
             if found is not None and not found:
                 return _NONE
             if not isinstance(test, AnyOf):
@@ -203,7 +213,7 @@ class Matcher:
                 found = self.any_of(test.selectors, found)
         if found is None:
             found = index.nodes.keys()
-        return self._ask(compound.query, found) if compound.query and found else found
+        return self._ask(selector.query, found) if selector.query and found else found
 
     def _ask(self, query: str, among: Ids) -> Ids:
         if query in self._scans:
@@ -226,33 +236,20 @@ def _is_costly(query: str, size: int) -> bool:
     return around + len(_LOOKS_UP.findall(bare)) > 1 or bool(around and size > SMALL_PAGE)
 
 
-def _related(
-    combinator: str, members: Ids, further: Callable[[Node], bool] | None
-) -> Callable[[Node], bool]:
-    """A test of whether an element stands, as `combinator` says, to a member that passes too."""
-    is_sideways, is_direct = combinator in "+~", combinator == "+"
-    reaches: dict[int, bool] = {}
+def reaches(node: Node | None, known: dict[int, bool], step: _Step = _PARENT) -> bool:
+    """Whether steps from `node` lead to an element that is true in `known`. That is kept up."""
+    passed = []
+    while node is not None and (number := node.mem_id) not in known:
+        passed.append(number)
+        node = step(node)
+    verdict = node is not None and known[number]
+    for number in passed:
+        known[number] = verdict
+    return verdict
 
-    def is_child(node: Node) -> bool:
-        if (parent := node.parent) is None or parent.mem_id not in members:
-            return False
-        return further is None or further(parent)
 
-    def test(node: Node) -> bool:
-        passed, verdict = [], False
-        other: Node | None = node
-        while other is not None and (other := other.prev if is_sideways else other.parent):
-            if is_sideways and not other.is_element_node:
-                continue
-            if (number := other.mem_id) in reaches:
-                verdict = reaches[number]
-                break
-            passed.append(number)
-            verdict = number in members and (further is None or further(other))
-            if verdict or is_direct:
-                break
-        for number in passed:
-            reaches[number] = verdict
-        return verdict
-
-    return is_child if combinator == ">" else test
+def previous_element(node: Node) -> Node | None:
+    sibling = node.prev
+    while sibling is not None and not sibling.is_element_node:
+        sibling = sibling.prev
+    return sibling

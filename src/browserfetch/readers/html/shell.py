@@ -1,7 +1,10 @@
 """Judges, from the HTML alone, whether a browser would get more of a page."""
 
 import re
+from collections.abc import Callable
+from contextlib import closing
 from dataclasses import dataclass
+from functools import partial
 from hashlib import blake2b
 
 from browserfetch.readers.html import tree
@@ -31,7 +34,7 @@ SURVEYED_TAGS = 40_000
 
 _UNSEEN = "head, script, style, noscript, noframes, template, svg, select, dialog"
 _HIDDEN = "[hidden], [style*='display:none'], [style*='display: none']"
-_CHROME = (
+_FRAME = (
     "nav, footer, aside, body > header, [role=navigation], [role=banner], [role=contentinfo], "
     "[role=dialog], .sidebar, #sidebar, .footer, #footer, .navbar, [id*=cookie i], "
     "div[class*=cookie-], div[class*=consent-]"
@@ -94,23 +97,27 @@ def survey(html: str | Source, url: str) -> Survey:
         return Survey(scripted=scripted, sheets=sheets, template=template, most_text=offered)
     sources, scripts = inline_sources(root), _own_scripts(root, resolve)
     markdown_twin = resolve(attribute(twin, "href")) or None if twin else None
-    root = _copy(root)
-    _mark_places(root, source.html)
-    tree.remove_all(root, _UNSEEN)
-    most_text = offered + len(tree.words(root))
-    _drop_chrome(root)
-    mains = tree.find(root, "main, [role=main]")[:10] or [root]
-    main = max(mains, key=lambda node: len(node.text())) if mains[1:] else mains[0]
-    column = Column(main)
-    is_bare = column.is_short and _length(main) < MIN_CONTENT
-    framed = has_content_frame(Column(root) if is_bare else column)
-    gap = "frame" if framed else gap_in(column, sources) if scripted else ""
-    vacant = vacant_names(column) if scripts and not gap else frozenset()
-    tree.remove_all(root, _HIDDEN)
-    length = _length(root)
-    shell = (scripted or framed) and _length(main) < MIN_CONTENT
-    if scripted and not shell and length < MIN_CONTENT_BESIDE_MOUNT:
-        shell = any(_length(mount) < 30 for mount in find(root, _MOUNTS) if mount.tag != "a")
+    with closing(_Pared(root)) as page:
+        _mark_places(page, root, source.html)
+        # Highlighting is most of many pages, and says nothing here.
+        listings = tree.outermost(find(root, "pre"))
+        for listing in listings:
+            page.insert(tree.create(listing, "pre", listing.text()), listing)
+        page.remove(listings + find(root, _UNSEEN))
+        most_text = offered + len(root.text(separator=" ", strip=True, skip_empty=True))
+        page.remove(_frame_of(root))
+        mains = find(root, "main, [role=main]")[:10] or [root]
+        main = max(mains, key=lambda node: len(node.text())) if mains[1:] else mains[0]
+        column = Column(main)
+        is_bare = column.is_short and _length(main) < MIN_CONTENT
+        framed = has_content_frame(Column(root) if is_bare else column)
+        gap = "frame" if framed else gap_in(column, sources) if scripted else ""
+        vacant = vacant_names(column) if scripts and not gap else frozenset()
+        page.remove(find(root, _HIDDEN))
+        length = _length(root)
+        shell = (scripted or framed) and _length(main) < MIN_CONTENT
+        if scripted and not shell and length < MIN_CONTENT_BESIDE_MOUNT:
+            shell = any(_length(mount) < 30 for mount in find(root, _MOUNTS) if mount.tag != "a")
     return Survey(
         shell=shell,
         gap="" if shell else gap,
@@ -127,12 +134,31 @@ def survey(html: str | Source, url: str) -> Survey:
     )
 
 
-def _copy(root: Node) -> Node:
-    """A tree that may be cut down. Highlighting is most of many pages, and says nothing here."""
-    copy = root.clone()
-    for block in tree.outermost(copy.css("pre")):
-        tree.replace(block, tree.create(block, "pre", block.text()))
-    return copy
+class _Pared:
+    """Cuts a tree down to what counts as content. `close` restores it for the reading."""
+
+    def __init__(self, root: Node) -> None:
+        index = tree.index_of(root)
+        assert index is not None
+        self._index, self._indexed = index, index.nodes.copy()
+        self._undo: list[Callable[[], None]] = []
+
+    def remove(self, nodes: list[Node]) -> None:
+        for node in tree.outermost([each for each in nodes if each.tag not in ("html", "body")]):
+            parent, following = node.parent, node.next
+            assert parent is not None
+            put_back = following.insert_before if following else parent.insert_child
+            self._undo.append(partial(put_back, node, move=True))
+            tree.remove(node, "hidden")
+
+    def insert(self, new: Node, before: Node) -> None:
+        before.insert_before(new, move=True)
+        self._undo.append(new.decompose)
+
+    def close(self) -> None:
+        for step in reversed(self._undo):
+            step()
+        self._index.nodes = self._indexed
 
 
 def _has_edition_without_scripts(root: Node) -> bool:
@@ -142,7 +168,8 @@ def _has_edition_without_scripts(root: Node) -> bool:
         edition = tree.parse_page(offer.text(), SURVEYED_TAGS).root
         headings = (tree.words(each).casefold() for each in edition.css("h1")[:3])
         if any(len(heading) > 10 and heading[:40] in title for heading in headings):
-            _drop_chrome(edition)
+            for node in _frame_of(edition):
+                tree.remove(node, "navigation")
             return _length(edition) > MIN_CONTENT_BESIDE_MOUNT
     return False
 
@@ -154,17 +181,17 @@ def _own_scripts(root: Node, resolve: Resolver) -> tuple[str, ...]:
     return tuple(address for address in addresses if site and address.startswith(site))
 
 
-def _mark_places(root: Node, html: str) -> None:
+def _mark_places(page: _Pared, root: Node, html: str) -> None:
     """Leaves an empty box where a script may write, and where a streamed part never came."""
     for script in find(root, "body script:not([async], [defer], [type=module])"):
         source = attribute(script, "src")
         if source or "document.write" in (source := script.text()):
             place = tree.create(script, "div")
             assign(place, SCRIPT_PLACE, source[:500])
-            script.insert_before(place, move=True)
+            page.insert(place, script)
     for part in find(root, "template[id^='B:']")[:50]:
         if f"S:{attribute(part, 'id')[2:]}" not in html:
-            part.insert_before(tree.create(part, "div", data_bf_pending=""), move=True)
+            page.insert(tree.create(part, "div", data_bf_pending=""), part)
 
 
 def _refresh(root: Node, resolve: Resolver, url: str) -> str | None:
@@ -176,11 +203,9 @@ def _refresh(root: Node, resolve: Resolver, url: str) -> str | None:
     return target if target and target != url else None
 
 
-def _drop_chrome(root: Node) -> None:
+def _frame_of(root: Node) -> list[Node]:
     content = tree.lineage(find(root, "main, [role=main], h1"))
-    for node in find(root, _CHROME):
-        if node.mem_id not in content or node.tag in ("nav", "footer"):
-            tree.remove(node, "navigation")
+    return [n for n in find(root, _FRAME) if n.mem_id not in content or n.tag in ("nav", "footer")]
 
 
 def _length(node: Node) -> int:

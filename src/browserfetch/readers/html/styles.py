@@ -2,29 +2,39 @@
 
 They come from the page's style sheets and `style` attributes. `tree.py` lists the tokens, and
 `browser/scripts/visibility.js` is this module's twin: the two must agree on what each means.
+
+What must hold: a rule that cannot be judged never hides anything, and the work stays in
+proportion to the size of the page and its sheets.
 """
 
-from collections.abc import Iterable
+import time
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
 from functools import lru_cache
+from operator import itemgetter
 
-from browserfetch.readers.html.css.cascade import Cascade, TooSlow
-from browserfetch.readers.html.css.looks import BLOCK_TAGS, Look, look_of
+from browserfetch.readers.html.css.looks import (
+    BLOCK_TAGS,
+    MAX_BLOCK,
+    Block,
+    Look,
+    is_telling,
+    look_of,
+    parse_block,
+    showing,
+)
+from browserfetch.readers.html.css.selectors import Selector, parse_selector, plain_names
 from browserfetch.readers.html.css.sheet import Layer, Sheet, parse_sheet
 from browserfetch.readers.html.css.sources import Downloaded, linked_addresses, sheets_of
 from browserfetch.readers.html.elements.typography import space_fields
-from browserfetch.readers.html.tree import (
-    Node,
-    ancestors,
-    assign,
-    attribute,
-    children,
-    index_of,
-    mark,
-    marked,
-    names,
-    unmark,
-)
+from browserfetch.readers.html.index import CannotJudge, Ids, Index, Matcher
+from browserfetch.readers.html.tree import Node, ancestors, attribute, children, index_of, names
 from browserfetch.readers.links import Resolver
+
+MAX_SECONDS = 1.5
+"""Of processor time. A page that needs more is read as if it had no sheets."""
+MAX_APPLIED = 1_000_000
+"""The same for rules, counted once for each element that they apply to."""
 
 # What holds when a site's own sheets say nothing, or could not be read: the browser's rules, and
 # the utility classes that mean the same everywhere.
@@ -42,6 +52,17 @@ span.block, span.d-block { display: block }
 _UNDRAWN_TAGS = names("head title meta link base script style template noscript")
 _INHERITED = names("pre monospace noselect bold")
 _IN_CODE = names("block inline row noselect fixed")
+_BLOCK = names("block")
+_OUTSIDE_LAYERS = 1 << 30
+
+_Sheets = list[tuple[Sheet, Layer]]
+_Weight = tuple[object, ...]
+"""Of two rules, that with the greater one wins."""
+_Tokens = frozenset[str]
+
+
+class _TooSlow(Exception):
+    """Matching has used up `MAX_SECONDS` or `MAX_APPLIED`."""
 
 
 def apply_sheets(root: Node, resolve: Resolver, linked: Downloaded, scripted: bool) -> None:
@@ -51,69 +72,150 @@ def apply_sheets(root: Node, resolve: Resolver, linked: Downloaded, scripted: bo
         space_fields(root)
 
 
-def annotate(root: Node, sheets: Iterable[tuple[Sheet, Layer]], scripted: bool) -> None:
-    index, defaults = index_of(root), parse_sheet(_DEFAULTS)
+def annotate(root: Node, own: Iterable[tuple[Sheet, Layer]], scripted: bool) -> None:
+    index, deadline = index_of(root), time.thread_time() + MAX_SECONDS
     assert index is not None
-    cascade = Cascade(index)
+    sheets: _Sheets = [(parse_sheet(_DEFAULTS), ("",)), *own]
     try:
-        styles = cascade.styles(defaults, sheets)
-    except TooSlow:
-        cascade = Cascade(index, seconds=float("inf"))
-        styles = cascade.styles(defaults, ())
-    writer = _Writer(cascade, scripted)
-    for node, blocks in styles:
-        if (tag := index.tags[node.mem_id]) not in _UNDRAWN_TAGS:
-            writer.write(node, tag, look_of(blocks, tag))
+        styles = _cascade(index, sheets, deadline)
+    except _TooSlow:
+        styles = _cascade(index, sheets := sheets[:1], None)
+    page = _Page(sheets, scripted)
+    for node in index.in_order(styles.keys()):
+        tag = index.tags[number := node.mem_id]
+        if tag not in _UNDRAWN_TAGS and (look := look_of(tuple(styles[number]), tag)):
+            page.add(node, tag, look)
+    for number, tokens in page.tokens.items():
+        value = index.nodes[number].attrs["data-bf"] = _spelled(tokens)
+        index.assign(number, "data-bf", value)
 
 
-class _Writer:
+def _cascade(index: Index, sheets: _Sheets, deadline: float | None) -> dict[int, list[Block]]:
+    """Each element's declarations from the weakest up, if one of them could make a token.
+
+    Most rules can make none: `p { margin: 0 }` tells a reader nothing. So the rules that can are
+    matched first, and the others only against the elements that those have touched.
+    """
+    applied: list[tuple[_Weight, Block, Ids]] = []
+    touched: set[int] = set()
+    for style, numbers in index.values("style").items():
+        ordinary, important = parse_block(style[:MAX_BLOCK], colours=True)
+        if ordinary or important:
+            applied += ((1,), ordinary, numbers), ((3,), important, numbers)
+            touched |= numbers
+    matcher, count = Matcher(index, trusted=False), 0
+    for is_quiet, weight, selector, block in sorted(_rules(index, sheets), key=itemgetter(0)):
+        try:
+            matches = matcher.matching(selector, touched if is_quiet else None)
+        except CannotJudge:
+            block = frozenset((n, "revert" if n == "display" else v) for n, v in showing(block))
+            matches = matcher.matching(selector.loosened()) if block else set()
+        if matches:
+            applied.append((weight, block, matches))
+            touched.update(() if is_quiet else matches)
+            count += len(matches)
+        if deadline and (count > MAX_APPLIED or time.thread_time() > deadline):
+            raise _TooSlow
+    styles: dict[int, list[Block]] = defaultdict(list)
+    for _, block, matches in sorted(applied, key=itemgetter(0)):
+        for number in matches:
+            styles[number].append(block)
+    return styles
+
+
+def _rules(index: Index, sheets: _Sheets) -> Iterator[tuple[bool, _Weight, Selector, Block]]:
+    """Those that ask for nothing that the page lacks, each with whether it can make no token."""
+    present = index.names
+    layers: dict[Layer, int] = {}
+    for number, (sheet, outer) in enumerate(sheets):
+        ranks = {each: _ranks(outer + each, layers) for each in dict.fromkeys([(), *sheet.layers])}
+        for key in sheet.rules.keys() & present:
+            for text, declarations, order, layer, certain in sheet.rules[key]:
+                if not plain_names(text) <= present:
+                    continue
+                if (selector := parse_selector(text)) and selector.needs <= present:
+                    for is_important, block in enumerate(parse_block(declarations)):
+                        if block := block if certain else showing(block):
+                            weight = (
+                                *ranks[layer][is_important],
+                                selector.specificity,
+                                number,
+                                order,
+                            )
+                            yield not any(map(is_telling, block)), weight, selector, block
+
+
+def _ranks(layer: Layer, known: dict[Layer, int]) -> tuple[_Weight, _Weight]:
+    """The start of a rule's weight, and of an `!important` one's. A `style` attribute follows each.
+
+    A later layer beats an earlier one, and a rule outside any layer beats both. Among `!important`
+    declarations it is the other way round.
+    """
+    places = [known.setdefault(layer[: at + 1], len(known)) for at in range(len(layer))]
+    places.append(_OUTSIDE_LAYERS)
+    return (0, places), (2, [-place for place in places])
+
+
+class _Page:
     """Takes elements in document order, so that each finds what its ancestors hand down."""
 
-    def __init__(self, cascade: Cascade, scripted: bool) -> None:
-        self._cascade = cascade
+    def __init__(self, sheets: _Sheets, scripted: bool) -> None:
+        self.tokens: dict[int, _Tokens] = {}
+        self._sheets = sheets
         self._scripted = scripted
-        self._handed_down: dict[int, frozenset[str]] = {}
-        self._invisible: dict[int, Node] = {}
+        self._handed_down: dict[int, _Tokens] = {}
+        self._items: set[int] = set()
+        """The children of flex and grid boxes."""
+        self._invisible: set[int] = set()
+        self._switched: dict[str, bool] = {}
 
-    def write(self, node: Node, tag: str, look: Look) -> None:
-        tokens, self._handed_down[node.mem_id] = _tokens(tag, look, self._inherited(node.parent))
+    def add(self, node: Node, tag: str, look: Look) -> None:
+        number, above = node.mem_id, self._inherited(node.parent)
+        tokens, self._handed_down[number] = _tokens(tag, look, above, number in self._items)
         if "apart" in tokens and not node.text().strip():
             tokens -= {"apart"}
-        if look.has_items:
-            _set_items_apart(node)
+        for child in children(node) if look.has_items else ():
+            self._items.add(child.mem_id)
+            if (inner := child.tag) not in BLOCK_TAGS and inner not in _UNDRAWN_TAGS:
+                self.tokens[child.mem_id] = _BLOCK
         if look.sight and tag not in ("html", "body"):  # Those wait only until the page is ready.
             tokens |= self._sight(node, look.sight)
         if tokens:
-            given = attribute(node, "data-bf").split()
-            assign(node, "data-bf", " ".join(sorted(tokens.union(given))))
+            self.tokens[number] = tokens
 
-    def _inherited(self, parent: Node | None) -> frozenset[str]:
-        passed, node = [], parent
-        while node is not None and node.mem_id not in self._handed_down:
+    def _inherited(self, node: Node | None) -> _Tokens:
+        passed, known = [], self._handed_down
+        while node is not None and node.mem_id not in known:
             passed.append(node)
             node = node.parent
-        held = self._handed_down[node.mem_id] if node is not None else frozenset()
+        held = known[node.mem_id] if node is not None else frozenset()
         for each in reversed(passed):
-            held = held - {"items"} if "items" in held else held
-            held = held | {"code"} if each.tag == "pre" else held
-            self._handed_down[each.mem_id] = held
+            held = known[each.mem_id] = held | {"code"} if each.tag == "pre" else held
         return held
 
     def _sight(self, node: Node, sight: str) -> set[str]:
         if sight == "invisible":
-            self._invisible[node.mem_id] = node
-        elif sight == "visible" and self._invisible:
-            self._unhide_around(node)
+            self._invisible.add(node.mem_id)
+        elif sight == "visible" and self._invisible:  # It shows, even in a parent that does not.
+            for number in self._invisible.intersection(each.mem_id for each in ancestors(node)):
+                self.tokens[number] -= {"hidden", "switched"}
         if sight in ("hidden", "invisible"):
-            return {"hidden", "switched"} if self._cascade.is_switched(node) else {"hidden"}
+            keys = [f"#{node.id}", *(f".{name}" for name in attribute(node, "class").split()[:20])]
+            return {"hidden", "switched"} if any(map(self._is_switched, keys)) else {"hidden"}
         is_faint = sight in ("tiny", "transparent") and not self._may_be_undone(node, sight)
         return {"unseen"} if is_faint or sight == "unseen" else set()
 
-    def _unhide_around(self, node: Node) -> None:
-        """A child may be visible inside a parent that is not."""
-        for outer in ancestors(node):
-            if self._invisible.pop(outer.mem_id, None) is not None and marked(outer, "hidden"):
-                unmark(outer, "hidden", "switched")
+    def _is_switched(self, key: str) -> bool:
+        """Whether a rule would show a hidden element in another state, as `.answer.open` does."""
+        if key not in self._switched:
+            self._switched[key] = any(
+                rule.selector != key
+                and not (":hover" in rule.selector or ":focus" in rule.selector)
+                and any(map(showing, parse_block(rule.block)))
+                for sheet, _ in self._sheets
+                for rule in sheet.rules.get(key, ())
+            )
+        return self._switched[key]
 
     def _may_be_undone(self, node: Node, sight: str) -> bool:
         """Whether a child's style is likely to undo a zero font, or a script a zero opacity."""
@@ -122,28 +224,27 @@ class _Writer:
             return True
         if sight == "transparent" and "opacity" not in own and self._scripted:
             return True
-        has_data = any(name.startswith("data-") and name != "data-bf" for name in node.attributes)
+        has_data = any(name.startswith("data-") for name in node.attributes)
         return has_data or any(n.mem_id != node.mem_id for n in node.css("[class], [style]"))
 
 
 @lru_cache(maxsize=2048)
-def _tokens(tag: str, look: Look, above: frozenset[str]) -> tuple[frozenset[str], frozenset[str]]:
+def _tokens(tag: str, look: Look, above: _Tokens, is_item: bool) -> tuple[_Tokens, _Tokens]:
     """An element's tokens, and what it hands down, given what is handed down to it."""
-    layout = look.layout - {"inline", "apart"} if "items" in above else look.layout
+    layout = look.layout - {"inline", "apart"} if is_item else look.layout
     above -= look.ends
-    held = {*(look.type & _INHERITED), *(above - {"items"})}
+    held = {*(look.type & _INHERITED), *above}
     is_block = "block" in layout or (tag in BLOCK_TAGS and "inline" not in layout)
     if "monospace" in held and (is_block or tag == "span" or "pre" in held):
         held.add("mono")
     tokens = (look.type | held) - above - {"monospace"} | layout
+    if is_item and tag not in BLOCK_TAGS:
+        tokens |= _BLOCK
     if tag == "pre":
         held.add("code")
-    if look.has_items:
-        held.add("items")
     return tokens & _IN_CODE if "code" in above else tokens, frozenset(held)
 
 
-def _set_items_apart(box: Node) -> None:
-    for child in children(box):
-        if child.tag not in BLOCK_TAGS and child.tag not in _UNDRAWN_TAGS:
-            mark(child, "block")
+@lru_cache(maxsize=256)
+def _spelled(tokens: _Tokens) -> str:
+    return " ".join(sorted(tokens))

@@ -28,11 +28,12 @@ computed style, and `styles.py` writes them from the page's style sheets on the 
 from collections.abc import Callable, Iterable, Iterator
 from typing import NamedTuple, TypeVar
 
-from selectolax.lexbor import LexborHTMLParser, LexborNode
+from selectolax.lexbor import LexborDocumentOptions, LexborHTMLParser, LexborNode
 
 from browserfetch.readers.html.bounds import MAX_TAGS, within_bounds
 from browserfetch.readers.html.css.selectors import parse_list
-from browserfetch.readers.html.index import Ids, Index, Matcher
+from browserfetch.readers.html.index import Ids, Index, Matcher, reaches
+from browserfetch.readers.html.index import previous_element as previous_element
 from browserfetch.readers.html.removals.omissions import Omissions, Reason
 from browserfetch.support.patterns import regex
 
@@ -81,7 +82,7 @@ def parse_page(html: str, max_tags: int = MAX_TAGS) -> Parsed:
         # To an HTML parser, `<title/>` or `<script src="a.js"/>` opens and swallows the page.
         html = _SELF_CLOSED.sub(r"<\1\2></\1>", html)
     html, cut = within_bounds(html, max_tags)
-    root = _Document(html, scripting=True).root
+    root = _Document(html, options=LexborDocumentOptions.WO_EVENTS, scripting=True).root
     assert root is not None
     return Parsed(root, cut)
 
@@ -119,19 +120,21 @@ def close(root: Node) -> None:
 
 
 def find(scope: Node, selector: str) -> list[Node]:
-    """Matches in document order, `scope` included. The whole page is answered from the index."""
-    index = index_of(scope)
-    if index is None or scope.mem_id != index.root.mem_id or not (parsed := parse_list(selector)):
+    """Matches in document order, `scope` included. Most of a page is answered from the index."""
+    index, own = index_of(scope), scope.mem_id
+    is_indexed = index and (own == index.root.mem_id or (own in index.wide and own in index.nodes))
+    if not (index and is_indexed and (parsed := parse_list(selector))):
         found = scope.css(selector)  # This repeats a match for each part of a list.
         return distinct(found) if len(found) > 1 else found
-    return index.in_order(Matcher(index, trusted=True).any_of(parsed))
+    found, inside = index.in_order(Matcher(index, trusted=True).any_of(parsed)), {own: True}
+    return found if own == index.root.mem_id else [n for n in found if reaches(n, inside)]
 
 
 def find_ids(root: Node, selector: str) -> Ids:
     """As `find` on the whole page, in no order. Elements that were removed may be among them."""
     index = index_of(root)
     assert index is not None
-    return Matcher(index, trusted=True).any_of(parse_list(selector) or ())
+    return Matcher(index, trusted=True).any_of(parse_list(selector))
 
 
 def find_first(scope: Node, selector: str) -> Node | None:
@@ -177,13 +180,6 @@ def children(node: Node) -> list[Node]:
     return [child for child in node.iter() if child.is_element_node]
 
 
-def previous_element(node: Node) -> Node | None:
-    sibling = node.prev
-    while sibling is not None and not sibling.is_element_node:
-        sibling = sibling.prev
-    return sibling
-
-
 def next_element(node: Node) -> Node | None:
     sibling = node.next
     while sibling is not None and not sibling.is_element_node:
@@ -204,18 +200,8 @@ def lineage(nodes: Iterable[Node]) -> set[int]:
 
 def outermost(nodes: list[Node]) -> list[Node]:
     """Those of `nodes` that are not inside another."""
-    covered = dict.fromkeys((node.mem_id for node in nodes), True)
-    kept = []
-    for node in nodes:
-        path, parent = [], node.parent
-        while parent is not None and parent.mem_id not in covered:
-            path.append(parent.mem_id)
-            parent = parent.parent
-        inside = parent is not None and covered[parent.mem_id]
-        covered.update(dict.fromkeys(path, inside))
-        if not inside:
-            kept.append(node)
-    return kept
+    covered = {node.mem_id: True for node in nodes}
+    return [node for node in nodes if not reaches(node.parent, covered)]
 
 
 def remembered(ask: Callable[[Node], T]) -> Callable[[Node], T]:

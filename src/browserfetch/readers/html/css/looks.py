@@ -1,14 +1,54 @@
-"""What one element's winning declarations say of it, whatever stands around it."""
+"""A rule's declarations, and what those that win on an element say of its look.
 
-from dataclasses import dataclass
+Only the few longhand properties that tokens are made from are read.
+"""
+
+import re
 from functools import lru_cache
+from typing import NamedTuple
 
-from browserfetch.readers.html.css.values import Block, count_columns, is_gap, pixels
 from browserfetch.readers.html.tree import names
 from browserfetch.support.patterns import regex
 
-Style = dict[str, str]
+MAX_BLOCK = 4000
 
+Style = dict[str, str]
+Block = frozenset[tuple[str, str]]
+"""Declarations, each a property and its value. Many rules differ only in what is not read."""
+
+_LONGHANDS = names(
+    "display visibility opacity position left top width height max-width max-height clip clip-path "
+    "overflow text-indent white-space font-family font-weight font-size font-style user-select "
+    "flex-direction grid-template-columns text-decoration margin-left margin-right padding-left "
+    "padding-right padding-top padding-bottom float transform transition animation will-change filter"
+)
+_READ = _LONGHANDS | names(
+    "margin margin-inline padding padding-inline padding-block font grid grid-template"
+)
+_COLOURS = names("color background background-clip")
+_ALIASES = {
+    "overflow-y": "overflow",
+    "flex-flow": "flex-direction",
+    "text-decoration-line": "text-decoration",
+    "animation-name": "animation",
+    "transition-duration": "transition",
+    "background-color": "background",
+    "white-space-collapse": "white-space",
+    "margin-inline-start": "margin-left",
+    "margin-inline-end": "margin-right",
+    "padding-inline-start": "padding-left",
+    "padding-inline-end": "padding-right",
+}
+_SIDES = {
+    "": ("top", "right", "bottom", "left"),
+    "inline": ("left", "right"),
+    "block": ("top", "bottom"),
+}
+_BOX = regex(r"(margin|padding)(?:-(inline|block))?")
+_WORD = regex(r"(?:[^\s()\[]++|\[[^\]]*+\]?|\((?:[^()]++|\((?:[^()]++|\([^()]*+\))*+\))*+\))++")
+_LENGTH = regex(r"(-?\d*\.?\d+)(px|r?em|ch|ex|pt)?")
+_PIXELS = {None: 1, "px": 1, "pt": 4 / 3, "em": 16, "rem": 16, "ch": 8, "ex": 8}
+_MAX_VALUE = 300
 BLOCK_TAGS = names(
     "html body address article aside blockquote caption center dd details dialog div dl dt "
     "fieldset figcaption figure footer form h1 h2 h3 h4 h5 h6 header hgroup hr legend li main menu "
@@ -26,55 +66,86 @@ _KEEPS_SPACES = ("pre", "pre-wrap", "break-spaces", "preserve")
 _MONOSPACE = regex(r"mono|courier|consolas|menlo|var\([^)]*code")
 _ICON_FONT = regex(r"[^,]*(?:icons?\b|symbols\b)")
 _CLIPPED_AWAY = regex(r"rect\((?:[01](?:px)?[, ]*){4}\)|inset\((?:50|100)%\)|circle\(0\w*\)")
-_COLOURS = {"white": "#fff", "#ffffff": "#fff", "black": "#000", "#000000": "#000"}
-_SIDES = ("margin-left", "margin-right", "padding-left", "padding-right")
-_SIZES = names("width max-width height max-height font-size")
+_SAME_COLOURS = {"white": "#fff", "#ffffff": "#fff", "black": "#000", "#000000": "#000"}
+_GAPS = ("margin-left", "margin-right", "padding-left", "padding-right")
 _MOVES = ("transform", "transition", "animation", "will-change", "filter")
 _FAR_OFF = -900
 
 
-@dataclass(frozen=True, slots=True, eq=False)
-class Look:
-    layout: frozenset[str]
-    type: frozenset[str]
-    ends: frozenset[str]
+class Look(NamedTuple):
+    """Of one element, whatever stands around it."""
+
+    layout: frozenset[str] = frozenset()
+    type: frozenset[str] = frozenset()
+    ends: frozenset[str] = frozenset()
     """What it does not take over from its parent."""
-    has_items: bool
+    has_items: bool = False
     """Whether it is a flex or grid box, whose children are blocks."""
-    sight: str
+    sight: str = ""
     """`hidden`, `unseen`, `invisible`, `visible`, `tiny`, `transparent`, or empty."""
 
 
 @lru_cache(maxsize=4096)
-def look_of(blocks: tuple[Block, ...], tag: str) -> Look:
-    """Of two declarations for one property, the later wins."""
-    style = {name: value for block in blocks for name, value, _ in block.declarations}
-    has_items = style.get("display", "").endswith(("flex", "grid"))
-    parts = (_layout(tag, style), _type(tag, style), _ends(style))
-    return _shared(*map(frozenset, parts), has_items, _sight(style))
+def parse_block(text: str, *, colours: bool = False) -> tuple[Block, Block]:
+    """The ordinary declarations, and the `!important` ones.
+
+    Colours are read on request, since only one element's own pair of them can be compared.
+    """
+    styles: tuple[Style, Style] = {}, {}
+    for part in text.lower().split(";"):
+        name, _, value = part.partition(":")
+        name = name.strip().removeprefix("-webkit-")
+        name = _ALIASES.get(name, name)
+        if name in _READ or (colours and name in _COLOURS):
+            value, _, flag = value[:_MAX_VALUE].partition("!")
+            if (value := value.strip()) and flag.strip() in ("", "important"):
+                styles[bool(flag)].update(_expanded(name, value))
+    return frozenset(styles[0].items()), frozenset(styles[1].items())
 
 
-_shared = lru_cache(maxsize=1024)(Look)
+def _expanded(name: str, value: str) -> list[tuple[str, str]]:
+    if box := _BOX.fullmatch(name):
+        given = _WORD.findall(value)
+        given += given[1:2] if len(given) == 3 else given * 3
+        sides = zip(_SIDES[box[2] or ""], given, strict=False)
+        return [(each, size) for side, size in sides if (each := f"{box[1]}-{side}") in _LONGHANDS]
+    if name == "font":
+        weight = re.match(r"(?:[a-z-]+ )*?(bold|[6-9]00) ", value)
+        return [("font-family", value), ("font-weight", weight[1] if weight else "normal")]
+    if name in ("grid", "grid-template"):
+        return [("grid-template-columns", value.partition("/")[2].strip() or "none")]
+    return [(name, value)]
 
 
-@lru_cache(maxsize=8192)
-def is_telling(block: Block, tag: str) -> bool:
-    """Whether it could give such an element a token, alone or with other rules."""
-    style = {name: value for name, value, _ in block.declarations}
-    return _tells_of_any(block) or bool(_layout(tag, style) or _type(tag, style))
+def showing(block: Block) -> Block:
+    """What is believed of a rule that may not apply: only that it might show an element."""
+    return frozenset(
+        (name, value)
+        for name, value in block
+        if (name == "display" and value != "none")
+        or (name == "visibility" and value == "visible")
+        or (name in ("height", "max-height") and value.strip("0.pxrem%"))
+    )
 
 
 @lru_cache(maxsize=4096)
-def _tells_of_any(block: Block) -> bool:
-    style = {name: value for name, value, _ in block.declarations}
-    return (
-        style.get("display", "").endswith(("none", "flex", "grid"))
-        or "visibility" in style
-        or any(_is_tiny(style[name]) for name in style.keys() & _SIZES)
-        or _is_transparent(style)
-        or bool(_ends(style))
-        or _is_out_of_sight({"position": "absolute"} | style)
-    )
+def look_of(blocks: tuple[Block, ...], tag: str) -> Look | None:
+    """Of two declarations for one property, the later wins. None if there is nothing to tell."""
+    look = _look({name: value for block in blocks for name, value in block}, tag)
+    return look if any(look) else None
+
+
+@lru_cache(maxsize=4096)
+def is_telling(declaration: tuple[str, str]) -> bool:
+    """Whether it could give some element a token, if other rules placed and clipped that."""
+    style = dict([("position", "absolute"), ("overflow", "hidden"), declaration])
+    return any(_look(style, "span")) or any(_look(style, "div"))
+
+
+def _look(style: Style, tag: str) -> Look:
+    layout, type, ends = map(frozenset, (_layout(tag, style), _type(tag, style), _ends(style)))
+    has_items = style.get("display", "").endswith(("flex", "grid"))
+    return Look(layout, type, ends, has_items, _sight(style))
 
 
 def _sight(style: Style) -> str:
@@ -99,12 +170,12 @@ def _layout(tag: str, style: Style) -> set[str]:
         tokens |= {"inline"} if is_inline else set()
     elif _BLOCK_DISPLAY.match(display) or style.get("float") in ("left", "right"):
         tokens.add("block")
-    elif tag not in _PADDED_TAGS and any(is_gap(style[side]) for side in _SIDES if side in style):
+    elif tag not in _PADDED_TAGS and any(_is_gap(style[side]) for side in _GAPS if side in style):
         tokens.add("apart")
     if display.endswith("flex"):
         tokens |= set() if "column" in style.get("flex-direction", "") else {"row"}
     elif display.endswith("grid"):
-        columns = count_columns(style.get("grid-template-columns", ""))
+        columns = _count_columns(style.get("grid-template-columns", ""))
         tokens |= {"grid", f"cols-{columns}"} if columns > 1 else set()
     elif display in _TABLE_PARTS and tag not in _TABLE_PARTS[display][1]:
         tokens.add(_TABLE_PARTS[display][0])
@@ -170,7 +241,34 @@ def _is_out_of_sight(style: Style) -> bool:
 
 def _blends_in(style: Style) -> bool:
     ink, paper = style.get("color", ""), style.get("background", "")
-    ink, paper = _COLOURS.get(ink, ink), _COLOURS.get(paper, paper)
+    ink, paper = _SAME_COLOURS.get(ink, ink), _SAME_COLOURS.get(paper, paper)
     if ink == "transparent":
         return "background-clip" not in style
     return ink == paper and ink not in ("", "inherit", "initial", "unset")
+
+
+@lru_cache(maxsize=1024)
+def pixels(length: str) -> float | None:
+    """None for what only layout can tell, such as `50%` or `calc(1px + 2vw)`."""
+    found = _LENGTH.fullmatch(length) if len(length) < 30 else None
+    return float(found[1]) * _PIXELS[found[2]] if found else None
+
+
+def _is_gap(length: str) -> bool:
+    """Whether a margin or padding can be seen. One that names a variable is seldom nothing."""
+    if (known := pixels(length)) is not None:
+        return known >= 2
+    return "var(" in length and not re.search(r"\*\s*(?:-|0\))", length)
+
+
+def _count_columns(tracks: str) -> int:
+    """Of `8rem repeat(2, 1fr)`, three. Zero where the number depends on the room."""
+    count = 0
+    for track in _WORD.findall(re.sub(r"\[[^\]]*\]?", " ", tracks)):
+        if repeated := re.fullmatch(r"repeat\(\s*(\d{1,2})\s*,(.*)\)", track, re.S):
+            count += int(repeated[1]) * len(_WORD.findall(repeated[2]))
+        elif track.startswith(("repeat(", "var(", "subgrid")):
+            return 0
+        else:
+            count += 1
+    return count

@@ -9,12 +9,11 @@ import re
 import sys
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field
 from functools import lru_cache
 from typing import NamedTuple
 
-from browserfetch.readers.html.css.selectors import MAX_SELECTOR, key_of, plain_names, split_list
-from browserfetch.readers.html.css.values import MAX_BLOCK, Block, parse_block, pixels, showing
+from browserfetch.readers.html.css.looks import MAX_BLOCK, pixels
+from browserfetch.readers.html.css.selectors import MAX_SELECTOR, key_of, split_list
 from browserfetch.support import memos
 from browserfetch.support.patterns import regex
 
@@ -77,20 +76,11 @@ class Import(NamedTuple):
     layer: Layer
 
 
-@dataclass
-class Sheet:
-    rules: dict[str, list[Rule]] = field(default_factory=lambda: defaultdict(list))
-    imports: list[Import] = field(default_factory=list)
-    layers: list[Layer] = field(default_factory=list)
+class Sheet(NamedTuple):
+    rules: dict[str, list[Rule]]
+    imports: list[Import]
+    layers: list[Layer]
     """In the order in which they are first named."""
-
-    def likely(self, key: str, names: set[str]) -> list[tuple[Rule, Block]]:
-        """The rules under a name, less those that plainly need a class or id not in `names`."""
-        rules = [rule for rule in self.rules[key] if plain_names(rule.selector) <= names]
-        said = [(rule, parse_block(rule.block)) for rule in rules]
-        return [
-            (rule, b) for rule, block in said if (b := block if rule.certain else showing(block))
-        ]
 
 
 class _Scope(NamedTuple):
@@ -111,7 +101,7 @@ def parse_sheet(css: str) -> Sheet:
 
 
 def _parse(css: str) -> Sheet:
-    sheet, count = Sheet(), 0
+    sheet, count = Sheet(defaultdict(list), [], []), 0
     for scope, selectors, block in _blocks(css, sheet):
         for selector in selectors:
             if len(selector) <= MAX_SELECTOR and "::" not in selector:
@@ -119,8 +109,7 @@ def _parse(css: str) -> Sheet:
                 rule = Rule(selector, block, count, scope.layer, scope.holds is True)
                 sheet.rules[key_of(selector)].append(rule)
         if count > MAX_RULES:  # The rest may undo any of these.
-            return Sheet()
-    sheet.rules = dict(sheet.rules)
+            return Sheet({}, [], [])
     return sheet
 
 
@@ -134,7 +123,7 @@ def _blocks(css: str, sheet: Sheet) -> Iterator[tuple[_Scope, Sequence[str], str
         scope = scopes[-1]
         if prelude:
             if not skipped and _is_of_interest(block):
-                yield scope, _selectors(scope, prelude.strip()), block
+                yield scope, _selectors(scope, prelude), block
         elif skipped:
             skipped += 1 if brace == "{" else -1
         else:
@@ -182,7 +171,7 @@ def _note_statements(text: str, scope: _Scope, sheet: Sheet) -> None:
     for statement in map(str.strip, _STATEMENT.findall(text)):
         if statement.startswith("@layer"):
             listed = statement.removeprefix("@layer").split(",")
-            sheet.layers += [_layer(scope.layer, name) for name in listed]
+            sheet.layers.extend(_layer(scope.layer, name) for name in listed)
         elif (found := _IMPORT.match(statement)) and applies(found[4]):
             layer = _layer((), found[3] or found[1]) if found[2] else ()
             sheet.imports.append(Import(found[1].strip(), layer))

@@ -51,7 +51,7 @@ def sheets_of(root: Node, resolve: Resolver, linked: Downloaded) -> Iterator[tup
             room -= len(css)
             sheet = parse_sheet(css)
             if sheet.imports:  # `@layer a, b;` stands before them.
-                yield Sheet(layers=sheet.layers), layer
+                yield Sheet({}, [], sheet.layers), layer
             for each in sheet.imports:
                 yield from named(resolve(each.address), layer + each.layer)
             yield sheet, layer
