@@ -31,6 +31,7 @@ async def navigate(visit: Visit) -> frozenset[str] | None:
     """Returns the content of the page before that is still there, if that is known."""
     tab, plan, app, now = visit.tab, visit.plan, visit.found_running, anyio.current_time()
     assert app and plan.handed
+    visit.world.context = app.context
     await visit.interceptor.adopt(plan.handed)
     for request in tab.pending:
         visit.traffic.started(request)
@@ -56,7 +57,7 @@ async def leave_running(visit: Visit, was_soft: bool) -> bool:
         if await visit.world.call("leave") and _is_sound(visit):
             before = visit.found_running
             started = before.started if before and was_soft else anyio.current_time()
-            visit.tab.app = App(visit.plan.app, started)
+            visit.tab.app = App(visit.plan.app, started, visit.world.context)
     return visit.tab.app is not None
 
 

@@ -30,6 +30,8 @@ class App:
 
     name: str
     started: float
+    context: int | None
+    """The execution context that has our scripts."""
     held: list[dict[str, Any]] = field(default_factory=list)
     """What it has asked for since the last fetch, for the next one to judge."""
 

@@ -23,18 +23,17 @@ _ORIGINALS = (
 
 
 def _joined(folder: str, parts: str, exports: str = "", prelude: str = "") -> str:
-    """The files share one scope, in this order, and nothing but `exports` leaves it."""
+    """A function in which the files share one scope, in this order. It returns `exports`."""
     place = files(__package__) / folder
     code = "\n".join((place / f"{part}.js").read_text("utf-8") for part in parts.split())
-    return f"(() => {{ const CHANNEL = {NAME!r};{prelude}\n{code}\nreturn {{ {exports} }} }})();"
+    return f"(() => {{ const CHANNEL = {NAME!r};{prelude}\n{code}\nreturn {{ {exports} }} }})"
 
 
-HOOKS = _joined(
-    "scripts/hooks",
-    "channel pending listeners requests prefetch streams sources",
-    prelude=_ORIGINALS,
-)
-LIBRARY = f"globalThis.{NAME} ??= " + _joined(
+_HOOKS = "channel pending listeners requests prefetch streams sources"
+HOOKS = f"{_joined('scripts/hooks', _HOOKS, prelude=_ORIGINALS)}();"
+# Each page of a running app gets the scripts' state anew, from code that is compiled already.
+_SCRIPTS = f"(globalThis.{NAME} ??= {NAME}_make())"
+LIBRARY = f"globalThis.{NAME}_make ??= " + _joined(
     "scripts",
     "dom soft_navigation readiness visibility code figures snapshot losses "
     "busy panels tabs folds grids pagers turning scrolling unfold overlays boxes tiles",
@@ -62,15 +61,15 @@ class World:
         self.session = session
         self.frame_id = frame_id
         self.hang_seconds: float = HANG_SECONDS
-        self._context: int | None = None
+        self.context: int | None = None
 
     async def call(self, function: str, *arguments: object) -> Any:
-        expression = f"{NAME}.{function}(...{json.dumps(arguments)})"
+        expression = f"{_SCRIPTS}.{function}(...{json.dumps(arguments)})"
         return (await self._evaluate(expression, by_value=True)).get("value")
 
     async def frame_id_of(self, number: int) -> str | None:
         """The frame inside the element that the snapshot gave this number."""
-        element = await self._evaluate(f"{NAME}.frameElements[{number}]", by_value=False)
+        element = await self._evaluate(f"{_SCRIPTS}.frameElements[{number}]", by_value=False)
         if "objectId" not in element:
             return None
         described = await self.session.send("DOM.describeNode", {"objectId": element["objectId"]})
@@ -96,27 +95,27 @@ class World:
             try:
                 reply = await self._send(expression, by_value)
             except Error as error:
-                self._context = None
+                self.context = None
                 raise Navigated from error
             if "exceptionDetails" not in reply:
                 result: dict[str, Any] = reply["result"]
                 return result
-            self._context = None
+            self.context = None
             description = reply["result"].get("description", "")
             raise Navigated if NAME in description.partition("\n")[0] else ScriptFailed(description)
-        self._context = None
+        self.context = None
         raise Hung
 
     async def _send(self, expression: str, by_value: bool) -> dict[str, Any]:
-        if self._context is None:
+        if self.context is None:
             place = {"frameId": self.frame_id, "worldName": NAME}
             world = await self.session.send("Page.createIsolatedWorld", place)
-            self._context, expression = world["executionContextId"], LIBRARY + expression
+            self.context, expression = world["executionContextId"], f"{LIBRARY};{expression}"
         return await self.session.send(
             "Runtime.evaluate",
             {
                 "expression": expression,
-                "contextId": self._context,
+                "contextId": self.context,
                 "awaitPromise": True,
                 "returnByValue": by_value,
             },
