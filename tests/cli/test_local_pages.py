@@ -4,6 +4,7 @@ import json
 import re
 
 import pytest
+from checks import has_prose
 from PIL import Image
 from sites import PROSE
 
@@ -69,6 +70,18 @@ async def test_a_session_sees_each_edit_of_a_script_a_sheet_and_data(policy, sit
         edit("/a.js", script("New"), "text/javascript", 2)
         edit("/s.css", ".b { display: none }", "text/css", 2)
         assert await end() == ["New", "two", "Left"]
+
+
+async def test_data_that_a_page_asks_for_twice_is_revalidated_once(policy, site):
+    site.add("/data", PROSE, "text/plain", headers={"Last-Modified": "01 Jan 2020 00:00:00 GMT"})
+    get = "await (await fetch('/data')).text()"
+    url = site.add(
+        "/", f"<div id=app></div><script type=module>{get}; app.innerHTML = {get}</script>"
+    )
+    async with Fetcher(policy) as fetcher, fetcher.session() as session:
+        for reads in (1, 2):
+            assert has_prose(await session.fetch(url))
+            assert len(site.requests("/data")) == reads
 
 
 async def test_a_tool_reads_and_shows_an_error_page_and_calls_it_an_error(policy, site):

@@ -56,6 +56,7 @@ class Interceptor:
     _to_store: dict[str, Key] = field(default_factory=dict)
     _hangups: dict[str, int] = field(default_factory=dict)
     _hops: dict[str, Hop] = field(default_factory=dict)
+    _revalidated: set[str] = field(default_factory=set)
     _own_frames: set[str] = field(default_factory=set)
     _foreign_frames: set[str] = field(default_factory=set)
 
@@ -219,7 +220,10 @@ class Interceptor:
         is_local = self.permit.is_local(url.host) and url.origin == self.permit.page.origin
         is_said = any(name.lower() == "cache-control" for name in event["request"]["headers"])
         is_needed = self.responses is not None and is_data and is_local and not is_said
-        return {"cache-control": "max-age=0"} if is_needed else {}
+        if not is_needed or url.href in self._revalidated:
+            return {}
+        self._revalidated.add(url.href)
+        return {"cache-control": "max-age=0"}
 
     def _own_headers(self, event: Event, url: Url) -> dict[str, str]:
         is_own = self._hop(event, url).is_own and self._speaks_for_origin(event["frameId"])
