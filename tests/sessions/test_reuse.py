@@ -57,6 +57,21 @@ async def test_an_app_is_moved_only_where_that_equals_a_load(fetcher, site, how,
     ]
 
 
+async def test_an_app_gets_the_other_pages_that_it_prefetches_once_it_needs_them(fetcher, site):
+    prefetch = """
+        const others = [...menu.children].map(it => it.text).filter(it => it != name);
+        const texts = Promise.all(others.map(it => fetch(`/text/${it}?all`).then(it => it.text())));
+        if (name == 'five') {
+            main.innerHTML += '<div id=all></div>';
+            all.innerHTML = (await texts).join('');
+        }"""
+    serve(site, after=prefetch)
+    async with fetcher.session() as session:
+        *_, before, last = [await session.fetch(f"{site.url}/#/{name}") for name in NAMES]
+    assert "In one:" not in before.content and not last.warnings
+    assert all(f"In {name}:" in last.content for name in NAMES[1:])
+
+
 async def test_a_tab_with_private_reach_never_serves_a_public_page(site):
     """The proxy records each address and dials loopback. The site's name changes its answer."""
     names = {"app.test": "10.0.0.1", "inside.test": "10.0.0.2"}

@@ -14,6 +14,7 @@ const saying = (node) => node.src ?? node.textContent;
  */
 function leave() {
   untilLeft.abort();
+  ask("leaveDeferred");
   for (const scroller of [pageScroller(), ...panesRead]) jump(scroller, 0);
   delete globalThis[CHANNEL];
   return !pending().talks && !wasTurned;

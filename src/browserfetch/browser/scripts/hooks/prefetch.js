@@ -1,15 +1,16 @@
 // Defers a burst of requests for the data of other pages, as a search plugin or a router makes.
 // A page at /guide/setup that was drawn from /md/guide/setup.md shows where each page keeps its
 // data. So /md/guide/usage.md is another page's, if the navigation links to /guide/usage.
-// Nothing is refused: the requests go out after a moment, or as soon as they may be needed.
+// The requests go out after a moment, or as soon as they may be needed.
 
 const MIN_BURST = 4;
 const DEFERRAL_MILLISECONDS = 3000;
 const MAX_PATHS = 200;
 
 const pathsAsked = [];
-const deferred = [];
+let deferred = [];
 let burst = [];
+let deferralTimer = null;
 
 /** The path that a router sees, which may be in the fragment. */
 function routeOf({ pathname, hash }) {
@@ -44,11 +45,24 @@ function judgeBurst() {
     for (const { send } of calls) send();
     return;
   }
-  deferred.push(...calls);
-  apply(setTimeout, window, [sendDeferred, DEFERRAL_MILLISECONDS]);
+  // An app that repeats its burst on each page would otherwise pile up a flood.
+  deferred = [...deferred.filter((each) => !(each.isLeft && others.has(each.route))), ...calls];
+  deferralTimer ??= apply(setTimeout, window, [sendDeferred, DEFERRAL_MILLISECONDS]);
+}
+
+function stopDeferralTimer() {
+  apply(clearTimeout, window, [deferralTimer]);
+  deferralTimer = null;
+}
+
+/** The page has been read without them, so they wait until the app's next page needs them. */
+function leaveDeferred() {
+  stopDeferralTimer();
+  for (const each of deferred) each.isLeft = true;
 }
 
 function sendDeferred() {
+  stopDeferralTimer();
   for (const { send } of deferred.splice(0)) send();
 }
 
@@ -61,7 +75,7 @@ window.navigation?.addEventListener("navigate", ({ destination }) => {
   if (at >= 0) deferred.splice(at, 1)[0].send();
 });
 
-Object.assign(answers, { sendDeferred });
+Object.assign(answers, { sendDeferred, leaveDeferred });
 
 // Sites prefetch dozens of pages that a read will never open.
 const rel = Object.getOwnPropertyDescriptor(HTMLLinkElement.prototype, "rel");
