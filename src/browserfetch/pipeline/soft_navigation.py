@@ -11,6 +11,7 @@ import re
 from collections.abc import AsyncIterator, Awaitable, Callable
 from contextlib import asynccontextmanager
 from dataclasses import dataclass
+from functools import partial
 
 import anyio
 
@@ -76,13 +77,8 @@ async def reach(app: App, job: Job, options: FetchOptions, render: Render) -> Re
 
     async def go(navigation: Navigation) -> _Trial:
         trial = job.on_trial()
-        async with _turn(app):
-            try:
-                return _Trial(await render(trial, navigation), trial)
-            finally:
-                app.pages += 1
-                few = navigation.left_running and app.pages <= SMALL_SITE
-                app.tabs.total_tokens = (os.cpu_count() or math.inf) if few else math.inf
+        navigation.turn = partial(_turn, app)
+        return _Trial(await render(trial, navigation), trial)
 
     # An app keeps data of its own, which `fresh` is meant to get past.
     may_be_soft = job.attempt.is_first and (job.bulk is not None or not options.fresh)
@@ -99,7 +95,7 @@ async def reach(app: App, job: Job, options: FetchOptions, render: Render) -> Re
 
 
 @asynccontextmanager
-async def _turn(app: App) -> AsyncIterator[None]:
+async def _turn(app: App, navigation: Navigation) -> AsyncIterator[None]:
     """Waiting a little for a running app is quicker than starting it in one more tab."""
     token = object()
     with anyio.move_on_after(MAX_WAIT) as waiting:
@@ -107,6 +103,9 @@ async def _turn(app: App) -> AsyncIterator[None]:
     try:
         yield
     finally:
+        app.pages += 1
+        few = navigation.left_running and app.pages <= SMALL_SITE
+        app.tabs.total_tokens = (os.cpu_count() or math.inf) if few else math.inf
         if not waiting.cancelled_caught:
             app.tabs.release_on_behalf_of(token)
 

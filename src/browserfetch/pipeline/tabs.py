@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Awaitable, Callable
-from contextlib import AsyncExitStack
+from contextlib import AbstractAsyncContextManager, AsyncExitStack, nullcontext
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, TypeVar
 
@@ -31,6 +31,8 @@ class Navigation:
     app: str | None = None
     """The name under which the page's app is left running in the tab."""
     may_be_soft: bool = False
+    turn: Callable[["Navigation"], AbstractAsyncContextManager[object]] = nullcontext
+    """Held for as long as the tab is."""
     was_soft: bool = False
     leftovers: frozenset[str] | None = None
     """Text of the page before that a soft navigation left standing, if that is known."""
@@ -112,6 +114,7 @@ async def _visit(
     try:
         async with AsyncExitStack() as stack:
             with job.clock.phase("queue"):
+                await stack.enter_async_context(navigation.turn(navigation))
                 visit = await stack.enter_async_context(visiting(job.pool(), plan))
             with job.clock.phase("render"):
                 navigation.was_soft = soft_navigation.is_possible(visit)
