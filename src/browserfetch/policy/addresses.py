@@ -1,5 +1,6 @@
 """What kind of address this is. A table, because `is_global` passes several private forms."""
 
+from functools import lru_cache
 from ipaddress import IPv4Address, IPv6Address, ip_address, ip_network
 
 Address = IPv4Address | IPv6Address
@@ -57,6 +58,7 @@ def unwrap(address: Address) -> Address:
     return address
 
 
+@lru_cache(1024)
 def classify(address: Address) -> str | None:
     """The reason why an address is not public, or None if it is."""
     address = unwrap(address)
@@ -66,6 +68,7 @@ def classify(address: Address) -> str | None:
     return "reserved" if address.version == 6 and address not in _GLOBAL_UNICAST else None
 
 
+@lru_cache(1024)
 def as_address(host: str) -> Address | None:
     """The address that a canonical host spells, or None for a name."""
     try:
