@@ -222,6 +222,20 @@ def test_a_book_is_read_as_its_style_sheets_show_it():
     assert "data-bf" not in read(book, "html").content
 
 
+def test_hidden_text_is_left_out_and_counted():
+    document = docx.Document()
+    document.styles.add_style("Secret", 1).font.hidden = True
+    document.add_paragraph("Pay ").add_run("never ").font.hidden = True
+    document.paragraphs[0].add_run("today.")
+    document.add_paragraph("Draft.", "Secret")
+    style = '<style name="S"><text-properties display="none"/></style>'
+    text = '<p>Pay <span style-name="S">never </span>today.</p><section display="none"><p>Draft.</p></section>'
+    for data in (saved(document), open_document(kinds.ODT, f"<text>{style}{text}</text>")):
+        found = read(data)
+        assert found.content == "Pay today."
+        assert [each.reason for each in found.omitted] == ["hidden"]
+
+
 def test_opendocument():
     note = "<note><note-citation>i</note-citation><note-body><p>Note.</p></note-body></note>"
     text = f'<text><h outline-level="2">Care</h><list><list-item><p>Oil<s/>it{note}</p></list-item></list></text>'

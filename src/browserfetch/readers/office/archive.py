@@ -14,11 +14,13 @@ from urllib.parse import unquote
 from lxml import etree
 
 from browserfetch.document import blocks as b
+from browserfetch.document.characters import one_line
 from browserfetch.document.model import Metadata
 from browserfetch.errors import TooLarge
-from browserfetch.readers.office.write import Draft, Encrypted, Links
+from browserfetch.readers.office.read import Encrypted, File
 
 MAX_PARTS = 50_000
+ON = ("1", "true")
 
 Element = Any
 """An element of lxml. Tags are matched as `{*}name`, since each format has several namespaces."""
@@ -28,12 +30,13 @@ _STRICT = re.compile(rb'(?<==")http://purl\.oclc\.org/ooxml/(\w+)/')
 
 
 class Archive:
-    """`limit` counts the bytes that come out, whatever sizes the archive declares."""
+    """The file's limit counts the bytes that come out, whatever sizes the archive declares."""
 
-    def __init__(self, data: bytes, limit: int) -> None:
+    def __init__(self, file: File) -> None:
+        self.file = file
         self.parts: dict[str, bytes] = {}
-        room = limit
-        with zipfile.ZipFile(io.BytesIO(data)) as packed:
+        room = limit = file.limit
+        with zipfile.ZipFile(io.BytesIO(file.data)) as packed:
             if len(packed.infolist()) > MAX_PARTS:
                 raise TooLarge(f"The file is an archive of more than {MAX_PARTS:,} parts.")
             for member in packed.infolist():
@@ -77,13 +80,21 @@ class Archive:
             if (before := element.getprevious()) is not None:
                 element.getparent().remove(before)
 
-    def repacked(self) -> io.BytesIO:
-        """The parts as they now are, uncompressed, for a library that wants a file."""
-        file = io.BytesIO()
-        with zipfile.ZipFile(file, "w") as packed:
-            for name, data in self.parts.items():
-                packed.writestr(name, data)
-        return file
+    def describe(self, properties: Element) -> None:
+        """Takes the title and metadata from Dublin Core's elements, which all these formats use."""
+
+        def first(*names: str) -> str | None:
+            texts = (one_line(text_of(properties.find(".//{*}" + name))) for name in names)
+            return next(filter(None, texts), None)
+
+        self.file.title = first("title") or ""
+        self.file.metadata = Metadata(
+            description=first("description"),
+            language=first("language"),
+            author=first("initial-creator", "creator"),
+            published=first("created", "creation-date", "date"),
+            modified=first("modified"),
+        )
 
 
 def parse_xml(data: bytes) -> Element:
@@ -114,15 +125,16 @@ class Relation(NamedTuple):
 
 
 class Package(Archive):
-    def __init__(self, data: bytes, limit: int, links: Links) -> None:
-        super().__init__(data, limit)
-        self._links = links
+    def __init__(self, file: File) -> None:
+        super().__init__(file)
         if _STRICT.search(self.parts.get("_rels/.rels", b"")):
             # "Strict Open XML" has namespaces of its own, which the libraries do not all know.
             for name, part in self.parts.items():
                 self.parts[name] = _STRICT.sub(rb"http://schemas.openxmlformats.org/\1/2006/", part)
         self._relations: dict[str, dict[str, Relation]] = {}
         self.main = self.related("", "officeDocument")[0]
+        for properties in self.read("", "core-properties")[:1]:
+            self.describe(properties)
 
     def relations(self, part: str) -> dict[str, Relation]:
         """By id. A target outside the file is kept only if it is a hyperlink's."""
@@ -140,32 +152,16 @@ class Package(Archive):
     def related(self, part: str, kind: str) -> list[str]:
         return [each.target for each in self.relations(part).values() if each.kind == kind]
 
+    def read(self, part: str, kind: str) -> list[Element]:
+        """The related parts of one kind."""
+        return [self.xml(each) for each in self.related(part, kind)]
+
     def target(self, part: str, id_: str, kind: str) -> str | None:
         found = self.relations(part).get(id_)
         return found.target if found and found.kind == kind else None
 
     def link(self, line: b.Line, part: str, id_: str) -> b.Line:
-        return self._links.link(line, self.target(part, id_, "hyperlink"))
-
-    def draft(self, body: list[b.Block] | str) -> Draft:
-        parts = self.related("", "core-properties")
-        return described(body, self.xml(parts[0])) if parts else Draft(body)
-
-
-def described(body: list[b.Block] | str, properties: Element) -> Draft:
-    """With a title and metadata from Dublin Core's elements, which all these formats use."""
-
-    def first(*names: str) -> str | None:
-        return next(filter(None, (text_of(properties.find(f".//{{*}}{n}")) for n in names)), None)
-
-    metadata = Metadata(
-        description=first("description"),
-        language=first("language"),
-        author=first("initial-creator", "creator"),
-        published=first("created", "creation-date", "date"),
-        modified=first("modified"),
-    )
-    return Draft(body, first("title") or "", metadata)
+        return self.file.link(line, self.target(part, id_, "hyperlink"))
 
 
 def choose_alternatives(root: Element, preferred: str) -> None:

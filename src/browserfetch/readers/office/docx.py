@@ -1,7 +1,9 @@
 """Word, through mammoth. What mammoth would drop is first rewritten in a form that it keeps."""
 
+import io
 import re
-from collections.abc import Iterable
+import zipfile
+from collections.abc import Iterable, Iterator
 
 import mammoth
 from lxml import etree
@@ -9,15 +11,20 @@ from lxml import etree
 from browserfetch.document.html_writer import write_html
 from browserfetch.document.model import PageWarning
 from browserfetch.readers.office.archive import (
+    ON,
     Element,
     Package,
     attribute,
     choose_alternatives,
     tag_of,
 )
-from browserfetch.readers.office.drawings import Drawing
-from browserfetch.readers.office.equations import mathml
-from browserfetch.readers.office.write import Draft, Links, embedded_note, paragraph, spelled
+from browserfetch.readers.office.blocks import (
+    embedded_note,
+    margins,
+    spelled,
+)
+from browserfetch.readers.office.drawings import Drawing, mathml
+from browserfetch.readers.office.read import File
 
 W = "{http://schemas.openxmlformats.org/wordprocessingml/2006/main}"
 
@@ -42,30 +49,33 @@ _BODY_TEXT = 9
 _EMBEDDED = "The document embeds {} other files (altChunk), whose text was not read."
 
 
-def read_docx(data: bytes, limit: int, links: Links) -> Draft:
-    package = Package(data, limit, links)
+def read(file: File) -> str:
+    package = Package(file)
     main, stand_ins, embedded = package.main, list[str](), 0
     styles = {
         attribute(style, "styleId"): style
-        for part in package.related(main, "styles")
-        for style in package.xml(part).iter(W + "style")
+        for root in package.read(main, "styles")
+        for style in root.iter(W + "style")
     }
-    rules = next(map(package.xml, package.related(main, "numbering")), etree.Element("none"))
+    rules = next(iter(package.read(main, "numbering")), etree.Element("none"))
     notes = (package.related(main, kind) for kind in ("footnotes", "endnotes", "comments"))
     for part in (main, *(each for parts in notes for each in parts)):
         root = package.xml(part)
         choose_alternatives(root, "Fallback")
         _lift_text_boxes(root)
+        _mark_runs(root, styles, file)
         _stand_in(root, Drawing(package, part), stand_ins)
-        _mark_runs(root, styles)
         _mark_paragraphs(root, styles, Numbering(rules))
         _mark_header_rows(root)
         embedded += len(root.findall(f".//{W}altChunk"))
         etree.strip_elements(root, W + "rt", W + "rubyPr")
         etree.strip_tags(root, *(W + name for name in _WRAPPERS))
         package.parts[part] = etree.tostring(root)
+    with zipfile.ZipFile(rewritten := io.BytesIO(), "w") as packed:
+        for name, data in package.parts.items():
+            packed.writestr(name, data)
     html = mammoth.convert_to_html(
-        package.repacked(),
+        rewritten,
         style_map=_STYLE_MAP,
         include_embedded_style_map=False,
         external_file_access=False,
@@ -74,10 +84,9 @@ def read_docx(data: bytes, limit: int, links: Links) -> Draft:
     waiting = {str(number): each for number, each in enumerate(stand_ins)}
     html = _STAND_IN.sub(lambda found: waiting.pop(found[1], ""), html)
     html = _NUMBER.sub(lambda it: f'<li value="{it[2]}">' if it[1] else f"{it[2]}. ", html)
-    draft = package.draft(html + _margins(package))
     if embedded:
-        draft.warnings.append(PageWarning(code="TRUNCATED", message=_EMBEDDED.format(embedded)))
-    return draft
+        file.warnings.append(PageWarning(code="TRUNCATED", message=_EMBEDDED.format(embedded)))
+    return html + write_html(margins(_margins(package))).content
 
 
 def _lift_text_boxes(root: Element) -> None:
@@ -113,31 +122,32 @@ def _ancestry(reference: Element | None, styles: dict[str, Element]) -> list[Ele
     return found
 
 
-def _mark_runs(root: Element, styles: dict[str, Element]) -> None:
-    """mammoth knows no double strike, and no strike or superscript that comes from a style."""
-    names = [W + name for name in ("strike", "dstrike", "vertAlign")]
+def _mark_runs(root: Element, styles: dict[str, Element], file: File) -> None:
+    """mammoth knows no hidden text, no double strike, and no strike or superscript from a style."""
+    names = [W + name for name in ("vanish", "strike", "dstrike", "vertAlign")]
     marked = {name for name, style in styles.items() if next(style.iter(*names), None) is not None}
-    for block in root.iter(W + "p"):
+    for block in root.findall(f".//{W}p"):
         outer = _ancestry(block.find(f"{W}pPr/{W}pStyle"), styles)
         outer = [each for each in outer if attribute(each, "styleId") in marked]
         for run in block.findall(f".//{W}r" if outer else f".//{W}r[{W}rPr]"):
             if run.find(W + "t") is not None:
                 holders = [run, *_ancestry(run.find(f"{W}rPr/{W}rStyle"), styles), *outer]
-                _mark_run(run, [it for each in holders for it in each.iterfind(W + "rPr")])
+                _mark_run(run, [it for each in holders for it in each.iterfind(W + "rPr")], file)
 
 
-def _mark_run(run: Element, fonts: list[Element]) -> None:
+def _mark_run(run: Element, fonts: list[Element], file: File) -> None:
     """`fonts` are the properties of the run and of its styles, nearest first."""
 
     def setting(name: str) -> str:
         found = (it for font in fonts for it in font.iterfind(W + name))
         return next((attribute(it, "val") or "1" for it in found), "0")
 
-    is_struck = any(setting(name) in ("1", "true", "on") for name in ("strike", "dstrike"))
-    for name, value in (
-        ("strike", "1" * is_struck),
-        ("vertAlign", setting("vertAlign").strip("0")),
-    ):
+    if setting("vanish") in (*ON, "on"):
+        file.hide("".join(run.itertext(W + "t", with_tail=False)))
+        etree.strip_elements(run, W + "t")
+    is_struck = any(setting(name) in (*ON, "on") for name in ("strike", "dstrike"))
+    rise = setting("vertAlign").strip("0")
+    for name, value in (("strike", "1" * is_struck), ("vertAlign", rise)):
         if value:
             if (own := run.find(W + "rPr")) is None:
                 run.insert(0, own := etree.Element(W + "rPr"))
@@ -151,7 +161,9 @@ def _mark_paragraphs(root: Element, styles: dict[str, Element], numbering: "Numb
         levels = (attribute(each.find(f"{W}pPr/{W}outlineLvl"), "val") for each in holders)
         level = int(next(filter(None, levels), _BODY_TEXT))
         is_deleted = properties.find(f"{W}rPr/{W}del") is not None
-        label = "" if is_deleted else numbering.next_label(holders)
+        is_empty = holders[0].find(f".//{W}t") is None
+        is_hidden = is_empty and properties.find(f"{W}rPr/{W}vanish") is not None
+        label = "" if is_deleted or is_hidden else numbering.next_label(holders)
         if level < _BODY_TEXT:
             etree.strip_elements(properties, W + "pStyle")
             etree.SubElement(properties, W + "pStyle", {W + "val": f"Heading{min(level + 1, 6)}"})
@@ -177,10 +189,8 @@ def _mark_header_rows(root: Element) -> None:
     """mammoth knows only rows that repeat on each page, and not those styled as a header."""
     for table in root.iter(W + "tbl"):
         look, rows = table.find(f"{W}tblPr/{W}tblLook"), table.findall(W + "tr")
-        is_styled = attribute(look, "firstRow") in ("1", "true")
-        is_styled = (
-            is_styled or re.fullmatch(r"..[2367ABEF].", attribute(look, "val"), re.I) is not None
-        )
+        has_flag = re.fullmatch(r"..[2367ABEF].", attribute(look, "val"), re.I)  # Word 2007's way.
+        is_styled = has_flag or attribute(look, "firstRow") in ON
         styles = (attribute(each, "val") for each in table.iter(W + "pStyle"))
         is_layout = table.find(f".//{W}tbl") is not None or any("Heading" in it for it in styles)
         if is_styled and rows[1:] and not is_layout:
@@ -189,17 +199,12 @@ def _mark_header_rows(root: Element) -> None:
             etree.SubElement(properties, W + "tblHeader")
 
 
-def _margins(package: Package) -> str:
-    """Each different header and footer, once. A page number alone says nothing."""
-    texts = []
+def _margins(package: Package) -> Iterator[tuple[str, str]]:
     for kind in ("header", "footer"):
-        for part in package.related(package.main, kind):
-            root = package.xml(part)
+        for root in package.read(package.main, kind):
             choose_alternatives(root, "Fallback")
             pieces = (each.text or " " for each in root.iter(W + "t", W + "p", W + "tab", W + "br"))
-            if re.search(r"[^\W\d]", text := " ".join("".join(pieces).split())):
-                texts.append(f"Page {kind}: {text}")
-    return write_html(it for text in dict.fromkeys(texts) for it in paragraph(text)).content
+            yield kind, " ".join("".join(pieces).split())
 
 
 class Numbering:

@@ -1,24 +1,42 @@
-"""DrawingML: the shapes, tables, charts and diagrams of slides, which sheets and Word have too."""
+"""What slides, sheets and Word documents all hold: shapes, tables, charts, diagrams and equations.
 
+An equation becomes TeX by way of the MathML that the reader of web pages knows:
+
+    <m:f><m:num><m:r><m:t>a</m:t></m:r></m:num><m:den>…</m:den></m:f>  ->  <mfrac>…</mfrac>
+"""
+
+import re
 from contextlib import suppress
+from html import escape
 
 from browserfetch.document import blocks as b
-from browserfetch.readers.office.archive import Element, Package, attribute, tag_of, text_of
-from browserfetch.readers.office.equations import tex
-from browserfetch.readers.office.number_formats import formatter
-from browserfetch.readers.office.write import (
+from browserfetch.readers.html.read import read_blocks
+from browserfetch.readers.office.archive import ON, Element, Package, attribute, tag_of, text_of
+from browserfetch.readers.office.blocks import (
     Box,
     Style,
+    chart_caption,
     embedded_note,
     figure,
+    joined,
     lines,
     paragraph,
     picture,
     table,
 )
+from browserfetch.readers.office.number_formats import formatter
 
-_ON = ("1", "true")
 _INCH = 914_400
+_LAYOUTS = {
+    "f": ("mfrac", "num", "den"),
+    "rad": ("mroot", "e", "deg"),
+    "sSub": ("msub", "e", "sub"),
+    "sSup": ("msup", "e", "sup"),
+    "sSubSup": ("msubsup", "e", "sub", "sup"),
+    "limLow": ("munder", "e", "lim"),
+    "limUpp": ("mover", "e", "lim"),
+}
+_TOKEN = re.compile(r"(\d+(?:\.\d+)?)|([^\W\d]+)|\S")
 
 
 class Drawing:
@@ -59,8 +77,7 @@ class Drawing:
         return []
 
     def line(self, body: Element) -> b.Line:
-        texts = filter(b.text_of, map(self._runs, body.iterfind("{*}p")))
-        return [part for text in texts for part in (" ", *text)][1:]
+        return joined(" ", filter(b.text_of, map(self._runs, body.iterfind("{*}p"))))
 
     def text(self, body: Element | None, *, bulleted: bool = False) -> list[b.Block]:
         """Paragraphs and lists. With `bulleted`, one that does not say otherwise is an item."""
@@ -95,7 +112,8 @@ class Drawing:
             if tag_of(run) == "br":
                 line.append(b.BREAK)
             elif tag_of(run) == "m":
-                line += (b.Span("math", [tex(each)]) for each in run)
+                formulas = (read_blocks(mathml(each), "")[0] for each in run)
+                line += (b.Span("math", [b.text_of(b.as_line(each))]) for each in formulas)
             elif text and font is not None:
                 id_ = attribute(font.find("{*}hlinkClick"), "id")
                 line += self._package.link(_style(font).applied([text], line), self._part, id_)
@@ -108,11 +126,11 @@ class Drawing:
             [
                 Box(self.text(cell.find("{*}txBody")), *_spans(cell))
                 for cell in row.iterfind("{*}tc")
-                if cell.get("hMerge") not in _ON and cell.get("vMerge") not in _ON
+                if cell.get("hMerge") not in ON and cell.get("vMerge") not in ON
             ]
             for row in source.iterfind("{*}tr")
         ]
-        return table(rows, int(attribute(source.find("{*}tblPr"), "firstRow") in _ON))
+        return table(rows, int(attribute(source.find("{*}tblPr"), "firstRow") in ON))
 
 
 def _picture(shape: Element) -> list[b.Block]:
@@ -127,8 +145,8 @@ def _spans(cell: Element) -> tuple[int, int]:
 def _style(font: Element) -> Style:
     raised = font.get("baseline", "0").rstrip("%")
     return Style(
-        bold=font.get("b") in _ON,
-        italic=font.get("i") in _ON,
+        bold=font.get("b") in ON,
+        italic=font.get("i") in ON,
         struck=font.get("strike", "noStrike") != "noStrike",
         rise=-1 if raised.startswith("-") else int(raised != "0"),
     )
@@ -142,15 +160,9 @@ def _list_kind(paragraph: Element, bulleted: bool) -> str:
     return "bulleted" if is_item else ""
 
 
-def comment(author: str, body: Element | None) -> list[b.Block]:
-    parts = [] if body is None else body.findall("{*}p") or [body]
-    return paragraph(f"Comment{f' by {author}' * bool(author)}: " + "\n".join(map(text_of, parts)))
-
-
 def _chart(root: Element) -> list[b.Block]:
     """Its titles, and tables of the values that the file keeps beside it."""
-    titles = filter(None, map(_words, root.iter("{*}title")))
-    blocks = paragraph(f"Chart: {'; '.join(titles)}".removesuffix(": "))
+    blocks = chart_caption(filter(None, map(_words, root.iter("{*}title"))))
     # Series share a table if they share their categories.
     groups: dict[tuple[tuple[int, str], ...], list[tuple[str, dict[int, str]]]] = {}
     for series in root.iter("{*}ser"):
@@ -164,13 +176,9 @@ def _chart(root: Element) -> list[b.Block]:
         labels = dict(pairs)
         indices = sorted({*labels, *(index for _, values in columns for index in values)})
         rows = [["Category", *(name for name, _ in columns)]]
-        rows += (
-            [
-                labels.get(at, "") if labels else str(at + 1),
-                *(values.get(at, "") for _, values in columns),
-            ]
-            for at in indices
-        )
+        for at in indices:
+            label = labels.get(at, "") if labels else str(at + 1)
+            rows.append([label, *(values.get(at, "") for _, values in columns)])
         blocks += [b.Table([[*map(lines, row)] for row in rows])] if indices else []
     return blocks
 
@@ -191,3 +199,54 @@ def _points(series: Element, name: str) -> dict[int, str]:
                 text = formatter(code)(float(text))
         points[index] = f"{text} {points.get(index, '')}".strip()
     return points
+
+
+def mathml(equation: Element) -> str:
+    """Of an `oMath`, or of an `oMathPara`, which stands on a line of its own."""
+    display = "block" if tag_of(equation) == "oMathPara" else "inline"
+    return f'<math display="{display}">{_row(equation)}</math>'
+
+
+def _row(element: Element | None) -> str:
+    return f"<mrow>{''.join(map(_part, () if element is None else element))}</mrow>"
+
+
+def _part(element: Element) -> str:
+    tag = tag_of(element)
+
+    def rows(*names: str) -> str:
+        return "".join(_row(element.find("{*}" + name)) for name in names)
+
+    def has(name: str) -> bool:
+        return element.find(f"{{*}}{name}//{{*}}t") is not None
+
+    def sign(name: str, default: str) -> str:
+        given = element.find(f"{{*}}{tag}Pr/{{*}}{name}")
+        text = default if given is None else attribute(given, "val")
+        return f"<mo>{escape(text)}</mo>" if text else ""
+
+    if layout := ("msqrt", "e") if tag == "rad" and not has("deg") else _LAYOUTS.get(tag):
+        return f"<{layout[0]}>{rows(*layout[1:])}</{layout[0]}>"
+    match tag:
+        case "t":
+            return _TOKEN.sub(_token, element.text or "")
+        case "d":
+            inner = sign("sepChr", "|").join(map(_row, element.findall("{*}e")))
+            return f"<mrow>{sign('begChr', '(')}{inner}{sign('endChr', ')')}</mrow>"
+        case "nary":
+            limits = [name for name in ("sub", "sup") if has(name)]
+            kind = "m" + ("".join(limits) or "row")
+            return f"<{kind}>{sign('chr', '∫')}{rows(*limits)}</{kind}>{rows('e')}"
+        case "acc" | "bar":
+            return f"<mover>{rows('e')}{sign('chr', '^' if tag == 'acc' else '¯')}</mover>"
+        case "m" | "eqArr":
+            lines = [row.findall("{*}e") for row in element.findall("{*}mr")]
+            lines += [[each] for each in element.findall("{*}e")]
+            cells = ("".join(f"<mtd>{_row(each)}</mtd>" for each in line) for line in lines)
+            return f"<mtable>{''.join(f'<mtr>{each}</mtr>' for each in cells)}</mtable>"
+    return "" if tag.endswith("Pr") or tag == "del" else "".join(map(_part, element))
+
+
+def _token(found: re.Match[str]) -> str:
+    kind = "mn" if found[1] else "mi" if found[2] else "mo"
+    return f"<{kind}>{escape(found[0])}</{kind}>"

@@ -11,8 +11,8 @@ from browserfetch.readers.html.elements.editing import wrap_contents
 from browserfetch.readers.html.styles import apply_sheets
 from browserfetch.readers.html.tree import Node, attribute
 from browserfetch.readers.links import Resolver
-from browserfetch.readers.office.archive import Archive, Element, described
-from browserfetch.readers.office.write import MAX_TAGS, Draft, Encrypted, Links, too_many_tags
+from browserfetch.readers.office.archive import Archive, Element
+from browserfetch.readers.office.read import Encrypted, File, parse_html
 from browserfetch.readers.sniff import decode
 
 _ABSOLUTE = re.compile(r"\s*(?:[a-z][a-z\d+.-]*:|//)", re.I)
@@ -20,11 +20,11 @@ _UTF_8 = "text/html; charset=utf-8"
 _MISSING = "{} of the book's {} chapters are missing from the file."
 
 
-def read_epub(data: bytes, limit: int, links: Links) -> Draft:
-    archive = Archive(data, limit)
+def read(file: File) -> str:
+    archive = Archive(file)
     path = archive.xml("META-INF/container.xml").find(".//{*}rootfile").get("full-path")
     path = archive.find(path) or path
-    package = archive.xml(path)
+    archive.describe(package := archive.xml(path))
     listed = _spine(package)
     found = [archive.find(reference, path) for reference in listed]
     names = [*dict.fromkeys(filter(None, found))]
@@ -41,12 +41,10 @@ def read_epub(data: bytes, limit: int, links: Links) -> Draft:
     ids = _make_ids_unique(bodies)
     for name, body in bodies.items():
         _point_links(body, name, archive, ids)
-    html = "".join(f'<div id="{ids[name, ""]}">{bodies[name].inner_html}</div>' for name in names)
-    draft = described(html, package)
     if missing := found.count(None):
         message = _MISSING.format(missing, len(listed))
-        draft.warnings.append(PageWarning(code="TRUNCATED", message=message))
-    return draft
+        file.warnings.append(PageWarning(code="TRUNCATED", message=message))
+    return "".join(f'<div id="{ids[name, ""]}">{bodies[name].inner_html}</div>' for name in names)
 
 
 def _spine(package: Element) -> list[str]:
@@ -74,9 +72,7 @@ def _address(name: str) -> str:
 def _body(data: bytes, name: str, sheets: Downloaded) -> Node:
     # XHTML that declares no character set is UTF-8.
     label = "" if re.match(rb"[^>]*encoding", data[:100]) else _UTF_8
-    root, cut = tree.parse_page(decode(data, label, "html"), MAX_TAGS)
-    if cut:
-        raise too_many_tags()
+    root = parse_html(decode(data, label, "html"))
     tree.walk(root)
     apply_sheets(root, Resolver(_address(name)), sheets, scripted=False)
     tree.close(root)

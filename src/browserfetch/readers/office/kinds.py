@@ -20,7 +20,7 @@ ENCRYPTED = "application/x-ooxml-encrypted"
 class FileFormat(NamedTuple):
     name: str
     reader: str = ""
-    """The module here that reads it, with a function of that name after `read_`."""
+    """The module here that reads it."""
     needs: tuple[str, ...] = ("lxml",)
     """Modules of the `documents` extra."""
 
@@ -34,7 +34,7 @@ FORMATS = {
     ODT: FileFormat("OpenDocument text", "opendocument"),
     ODS: FileFormat("OpenDocument spreadsheet", "opendocument"),
     ODP: FileFormat("OpenDocument presentation", "opendocument"),
-    NOTEBOOK: FileFormat("notebook", needs=()),
+    NOTEBOOK: FileFormat("notebook", "notebook", needs=()),
     ENCRYPTED: FileFormat("Office file", needs=()),
 }
 

@@ -3,21 +3,16 @@
 import json
 import re
 from collections.abc import Iterator
-from dataclasses import replace
 from typing import Any
 
 from markdown_it import MarkdownIt
 
 from browserfetch.document import blocks as b
 from browserfetch.document.characters import one_line, visible
-from browserfetch.document.model import Document
-from browserfetch.errors import UnsupportedContent
-from browserfetch.options import Format
 from browserfetch.readers.html.read import read_blocks
-from browserfetch.readers.html.removals.omissions import Omissions
 from browserfetch.readers.markdown.layout import layout_of
-from browserfetch.readers.office.write import Draft, Links, write
-from browserfetch.readers.text import markdown_document
+from browserfetch.readers.office.read import File
+from browserfetch.readers.sniff import decode
 
 _DATA = r"data:[\w.+-]++/[\w.+-]++(?:;[\w.=-]++)*?;base64,"
 _EMBEDDED_IMAGE = re.compile(rf"!\[([^\[\]]*+)\]\(\s*+(?:attachment:|{_DATA})[^()]*+\)")
@@ -26,55 +21,32 @@ _TERMINAL_CODE = re.compile(r"\x1b\[[\d;?]*+[A-Za-z]")
 _OBJECT = re.compile(r"<[^\n]*>")
 
 
-def read_notebook(text: str, url: str, format: Format) -> Document:
-    cells = _Cells(url, format)
-    try:
-        notebook = json.loads(text, strict=False)
-        metadata = notebook.get("metadata") or {}
-        # Before version 4, cells were in worksheets.
-        sheets = [notebook] if "cells" in notebook else notebook["worksheets"]
-        language = _language(metadata)
-        blocks = [
-            block
-            for sheet in sheets
-            for cell in sheet["cells"]
-            for block in cells.blocks(cell, language)
-        ]
-    except (AttributeError, LookupError, TypeError, ValueError) as error:
-        raise UnsupportedContent(
-            f"The notebook is damaged or incomplete, and cannot be read ({type(error).__name__})."
-        ) from error
-    document = write(Draft(blocks), cells.links, format)
-    if format == "markdown":  # Its author's Markdown has the title, headings, anchors and links.
-        own = markdown_document(document.laid_out(), url)
-        links = list({link.url: link for link in own.links + document.links}.values())
-        document = replace(own, links=links, warnings=document.warnings)
-    title = one_line(str(metadata.get("title") or document.title))
-    return replace(document, title=title, omitted=cells.omissions.entries())
-
-
-def _language(metadata: dict[str, Any]) -> str:
+def read(file: File) -> list[b.Block]:
+    notebook = json.loads(decode(file.data, "", "text"), strict=False)
+    metadata = notebook.get("metadata") or {}
+    file.title = str(metadata.get("title") or "")
     info, kernel = metadata.get("language_info") or {}, metadata.get("kernelspec") or {}
-    return str(info.get("name") or kernel.get("language") or "python")
+    cells = _Cells(file, str(info.get("name") or kernel.get("language") or "python"))
+    # Before version 4, cells were in worksheets.
+    sheets = [notebook] if "cells" in notebook else notebook["worksheets"]
+    return [block for sheet in sheets for cell in sheet["cells"] for block in cells.blocks(cell)]
 
 
 class _Cells:
-    def __init__(self, url: str, format: Format) -> None:
-        self._url = url
-        self._parser = None if format == "markdown" else MarkdownIt().enable("table")
-        self.links, self.omissions = Links(url), Omissions()
+    def __init__(self, file: File, language: str) -> None:
+        self._file, self._language = file, language
+        self._parser = None if file.format == "markdown" else MarkdownIt().enable("table")
 
-    def blocks(self, cell: dict[str, Any], language: str) -> Iterator[b.Block]:
+    def blocks(self, cell: dict[str, Any]) -> Iterator[b.Block]:
         source = _joined(cell.get("source") or cell.get("input"))
         match cell["cell_type"]:
             case "markdown":
                 yield from self._prose(source)
             case "heading":
-                yield from self._prose(
-                    f"{'#' * min(int(cell.get('level', 1)), 6)} {one_line(source)}"
-                )
+                level = min(int(cell.get("level", 1)), 6)
+                yield from self._prose(f"{'#' * level} {one_line(source)}")
             case "code":
-                yield from _code(source, cell.get("language") or language)
+                yield from _code(source, cell.get("language") or self._language)
                 for output in cell.get("outputs") or ():
                     if blocks := self._output(output):
                         yield from (b.Paragraph(["Output:"]), *blocks)
@@ -118,8 +90,8 @@ class _Cells:
         return [b.Markdown(layout)]
 
     def _html(self, html: str) -> list[b.Block]:
-        blocks, links = read_blocks(_trimmed(html), self._url, self.omissions)
-        self.links.found += links
+        blocks, links = read_blocks(_trimmed(html), self._file.resolve.base, self._file.omissions)
+        self._file.links += links
         return blocks
 
 

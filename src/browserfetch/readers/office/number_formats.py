@@ -48,6 +48,7 @@ _DECIMALS = Context(prec=1000, rounding=ROUND_HALF_UP)
 _MONTHS = "January February March April May June July August September October November December"
 _DAYS = "Monday Tuesday Wednesday Thursday Friday Saturday Sunday"
 _MONTH_NAMES, _DAY_NAMES = _MONTHS.split(), _DAYS.split()
+_UNITS = {"m": "month", "d": "day", "h": "hour", "n": "minute", "s": "second"}
 _SECONDS = {"h": 3600, "m": 60, "s": 1}
 
 Show = Callable[[float], str]
@@ -58,6 +59,10 @@ class _Token(NamedTuple):
     """0 for a digit's place, 1 for a literal digit, L for other literal text, D for a part of a
     date, E for an exponent and G for General. The signs `.,%/` are their own kinds."""
     text: str
+
+
+def _shape(tokens: list[_Token]) -> str:
+    return "".join([token.kind for token in tokens])
 
 
 def general(value: float) -> str:
@@ -97,7 +102,7 @@ def formatter(code: str, date1904: bool = False) -> Show:
             return general(value)
         return text or (general(value) if value else "")
 
-    return general if [[token.kind for token in each] for each in sections] == [["G"]] else show
+    return general if list(map(_shape, sections)) == ["G"] else show
 
 
 def _is_marked(negative: str, positive: str) -> bool:
@@ -131,14 +136,14 @@ def _parsed(code: str) -> tuple[list[list[_Token]], list[tuple[Callable[..., boo
 
 def _with_plain_unit(tokens: list[_Token]) -> list[_Token]:
     """Programs write `0.00 USD` with no quotes. In a date, only a second's decimals are places."""
-    shape = "".join([token.kind for token in tokens])
+    shape = _shape(tokens)
     if "0" not in re.sub(r"D\.0+", "", shape):
         return tokens
     return [_Token("L", each.text) if each.kind == "D" else each for each in tokens]
 
 
 def _section(tokens: list[_Token], date1904: bool) -> Show:
-    shape = "".join([token.kind for token in tokens])
+    shape = _shape(tokens)
     if "D" in shape and "G" not in shape:
         return _Date(tokens, date1904)
     if "G" in shape or "0" not in shape:
@@ -151,19 +156,14 @@ def _section(tokens: list[_Token], date1904: bool) -> Show:
 
 
 def _fixed(tokens: list[_Token]) -> Show:
-    shape = "".join([token.kind for token in tokens])
+    shape = _shape(tokens)
     point = shape.index(".") if "." in shape else len(shape)
     # A comma between places groups the digits, and each one after the last place divides by 1,000.
     thousands = sum(map(len, re.findall(r"(?<=0),+(?![0,])", shape)))
     scale, is_grouped = 2 * shape.count("%") - 3 * thousands, "0,0" in shape[:point]
-    whole, decimals = (
-        [
-            e
-            for at, e in enumerate(tokens)
-            if at in part and (e.kind != "," or "0" not in shape[:at])
-        ]
-        for part in (range(point), range(point + 1, len(tokens)))
-    )
+    shown = [(at, e) for at, e in enumerate(tokens) if e.kind != "," or "0" not in shape[:at]]
+    whole = [token for at, token in shown if at < point]
+    decimals = [token for at, token in shown if at > point]
     if "0" not in shape[:point]:
         whole.append(_Token("0", "#"))
     places = [token.text for token in decimals if token.kind == "0"]
@@ -194,7 +194,7 @@ def _filled(tokens: list[_Token], digits: str) -> str:
 
 def _scientific(tokens: list[_Token], at: int) -> Show:
     mantissa, letter, plus = _fixed(tokens[:at]), tokens[at].text[0], tokens[at].text[1]
-    shape = "".join([token.kind for token in tokens[:at]])
+    shape = _shape(tokens[:at])
     step, decimals = (part.count("0") for part in shape.partition(".")[::2])
 
     def show(value: float) -> str:
@@ -238,9 +238,8 @@ class _Date:
                 # An "m" is a minute after an hour or before a second, and otherwise a month.
                 near = fields[at - 1].strip("[")[0] if at else "", "".join(fields[at + 1 : at + 2])
                 is_minute = fields[at] in ("m", "mm") and (near[0] == "h" or near[1][:1] == "s")
-                self._parts.append(
-                    (fields[at].replace("m", "n") if is_minute else fields[at], text)
-                )
+                name = fields[at].replace("m", "n") if is_minute else fields[at]
+                self._parts.append((name, text))
                 at += 1
             elif kind == "0" and at and "s" in fields[at - 1] and self._decimals < 3:
                 self._parts.append((str(self._decimals), ""))
@@ -272,6 +271,3 @@ class _Date:
         if name.isdigit():
             return f"{moment.microsecond:06}"[int(name)]
         return str(getattr(moment, _UNITS[name[0]])).zfill(min(len(name), 2))
-
-
-_UNITS = {"m": "month", "d": "day", "h": "hour", "n": "minute", "s": "second"}

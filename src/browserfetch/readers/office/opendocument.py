@@ -4,34 +4,40 @@ A cell stores its text as it is shown, so no number has to be formatted.
 """
 
 import re
+from collections.abc import Iterator
 from itertools import count
 
 from lxml import etree
 
 from browserfetch.document import blocks as b
+from browserfetch.readers.html.read import read_blocks
 from browserfetch.readers.office.archive import (
     Archive,
     Element,
     attribute,
-    described,
     parse_xml,
     tag_of,
+    text_of,
 )
-from browserfetch.readers.office.pptx import notes_section, slide_heading
-from browserfetch.readers.office.sheets import MAX_CELLS, Sheet, too_many_cells, workbook
-from browserfetch.readers.office.write import (
+from browserfetch.readers.office.blocks import (
+    MAX_CELLS,
     Box,
-    Draft,
-    Encrypted,
-    Links,
+    Sheet,
     Style,
-    blocks_in,
+    chart_caption,
     embedded_note,
+    joined,
+    margins,
+    notes_section,
     paragraph,
     picture,
+    slide_heading,
     spelled,
     table,
+    too_many_cells,
+    workbook,
 )
+from browserfetch.readers.office.read import Encrypted, File
 
 _SIGNS: dict[str, str | b.Span] = {"s": " ", "tab": " ", "line-break": b.BREAK}
 _PARAGRAPHS = ("p", "h", "title", "desc")
@@ -46,31 +52,30 @@ _PER_INCH = {"in": 1, "cm": 2.54, "mm": 25.4, "pt": 72}
 _NUMERALS = {"a": "lowerLetter", "A": "upperLetter", "i": "lowerRoman", "I": "upperRoman"}
 
 
-def read_opendocument(data: bytes, limit: int, links: Links) -> Draft:
-    archive = Archive(data, limit)
+def read(file: File) -> list[b.Block]:
+    archive = Archive(file)
     if b"encryption-data" in archive.parts.get("META-INF/manifest.xml", b""):
         raise Encrypted
+    if "meta.xml" in archive.parts:
+        archive.describe(archive.xml("meta.xml"))
     content = archive.xml("content.xml")
     styles = [content, *(archive.xml(name) for name in ["styles.xml"] if name in archive.parts)]
-    reader, body = _Reader(archive, styles, links), content.find("{*}body")[0]
+    reader, body = _Reader(archive, styles), content.find("{*}body")[0]
+    reader.drop_hidden(body)
     if tag_of(body) == "spreadsheet":
         blocks = workbook(map(reader.sheet, body.iterfind("{*}table")))
     else:
         blocks = reader.inside(body)
-    blocks += reader.margins(styles[-1]) if tag_of(body) == "text" else []
-    blocks += reader.notes
-    if "meta.xml" in archive.parts:
-        return described(blocks, archive.xml("meta.xml"))
-    return Draft(blocks)
+    if tag_of(body) == "text":
+        blocks += margins(reader.margins(styles[-1]))
+    return blocks + reader.notes
 
 
 class _Reader:
-    def __init__(
-        self, archive: Archive, styles: list[Element], links: Links, part: str = ""
-    ) -> None:
+    def __init__(self, archive: Archive, styles: list[Element], part: str = "") -> None:
         self._archive, self._part = archive, part
         self.notes: list[b.Block] = []
-        self._links, self._slides, self._room = links, count(1), MAX_CELLS
+        self._file, self._slides, self._room = archive.file, count(1), MAX_CELLS
         self._styles = {
             attribute(style, "name"): style
             for root in reversed(styles)
@@ -85,15 +90,17 @@ class _Reader:
     def inside(self, element: Element) -> list[b.Block]:
         return [block for each in element for block in self._blocks(each)]
 
-    def margins(self, styles: Element) -> list[b.Block]:
-        """Each different page header and footer, once. A page number alone says nothing."""
-        texts = (
-            f"Page {kind}: {text}"
-            for each in styles.iterfind(".//{*}master-page/*")
-            if (kind := tag_of(each).partition("-")[0]) in ("header", "footer")
-            if re.search(r"[^\W\d]", text := b.text_of(self._words(each)))
-        )
-        return [b.Paragraph([text]) for text in dict.fromkeys(texts)]
+    def margins(self, styles: Element) -> Iterator[tuple[str, str]]:
+        for each in styles.iterfind(".//{*}master-page/*"):
+            if (kind := tag_of(each).partition("-")[0]) in ("header", "footer"):
+                yield kind, b.text_of(self._words(each))
+
+    def drop_hidden(self, body: Element) -> None:
+        hidden = {name for name in self._styles if self._property(name, "display") == "none"}
+        for each in list(body.iter("{*}section", *("{*}p", "{*}h", "{*}span") * bool(hidden))):
+            if attribute(each, "style-name") in hidden or attribute(each, "display") == "none":
+                self._file.hide(text_of(each))
+                each.clear(keep_tail=True)
 
     def _blocks(self, element: Element) -> list[b.Block]:
         match tag := tag_of(element):
@@ -101,12 +108,8 @@ class _Reader:
                 return self._slide(element)
             case "notes":
                 return notes_section(self.inside(element))
-            case "list":
-                return (
-                    self.inside(element)
-                    if _only_numbers_headings(element)
-                    else [self._list(element)]
-                )
+            case "list" if not _only_numbers_headings(element):
+                return [self._list(element)]
             case "object" | "object-ole" | "image":
                 return self._framed(element)
             case "table":
@@ -143,7 +146,7 @@ class _Reader:
             elif tag == "number":
                 line.append(f"{each.text or ''} ")
             elif tag == "a":
-                line += self._links.link(self._line(each, anchored), attribute(each, "href"))
+                line += self._file.link(self._line(each, anchored), attribute(each, "href"))
             elif tag not in _NOT_TEXT:
                 font = self._font(attribute(each, "style-name") * (tag == "span"))
                 line += font.applied(self._line(each, anchored), line)
@@ -179,12 +182,9 @@ class _Reader:
 
     def _list_style_of(self, name: str) -> str | None:
         """Of a paragraph's style. An empty name turns numbering off."""
-        for _ in range(9):
-            if (style := self._styles.get(name)) is None:
-                break
+        for style in self._lineage(name):
             if any(key.endswith("list-style-name") for key in style.attrib):
                 return attribute(style, "list-style-name")
-            name = attribute(style, "parent-style-name")
         return None
 
     def _framed(self, element: Element) -> list[b.Block]:
@@ -208,24 +208,20 @@ class _Reader:
             for each in root.iter():
                 each.tag = tag_of(each)
             root.set("display", "block")
-            return blocks_in(etree.tostring(root, method="html", encoding="unicode"))
-        reader = _Reader(self._archive, [root], self._links, part)
+            return read_blocks(etree.tostring(root, method="html", encoding="unicode"), "")[0]
+        reader = _Reader(self._archive, [root], part)
         reader.notes = self.notes
         if (chart := root.find("{*}body/{*}chart")) is not None:
             etree.strip_elements(chart, "{*}g")  # Each names the cells that a series came from.
             for each in chart.findall(".//{*}table-cell/{*}p[.='NaN']"):
                 each.text = ""
             titles = map(reader._words, chart.iter("{*}title", "{*}subtitle", "{*}footer"))
-            blocks = paragraph(f"Chart: {'; '.join(map(b.text_of, titles))}".removesuffix(": "))
+            blocks = chart_caption(map(b.text_of, titles))
             return blocks + [it for each in chart.iter("{*}table") for it in reader._table(each)]
-        sheets = root.findall("{*}body/{*}spreadsheet/{*}table")
-        # The headings of its sheets would take over the text that follows.
-        tables = [it for it in workbook(map(reader.sheet, sheets)) if not isinstance(it, b.Heading)]
-        return (
-            tables
-            if sheets
-            else [it for body in root.iterfind("{*}body") for it in reader.inside(body)]
-        )
+        if sheets := root.findall("{*}body/{*}spreadsheet/{*}table"):
+            # Their headings would take over the text that follows.
+            return [e for e in workbook(map(reader.sheet, sheets)) if not isinstance(e, b.Heading)]
+        return [block for body in root.iterfind("{*}body") for block in reader.inside(body)]
 
     def _font(self, name: str) -> Style:
         if name not in self._fonts:
@@ -238,15 +234,15 @@ class _Reader:
             )
         return self._fonts[name]
 
-    def _property(self, style_name: str, name: str, depth: int = 9) -> str:
-        """From the style, or else from the nearest one that it is based on."""
-        for _ in range(depth):
-            if (style := self._styles.get(style_name)) is None:
-                break
-            if value := "".join(attribute(each, name) for each in style):
-                return value
-            style_name = attribute(style, "parent-style-name")
-        return ""
+    def _lineage(self, name: str, depth: int = 9) -> Iterator[Element]:
+        """A style, and those that it is based on."""
+        while depth and (style := self._styles.get(name)) is not None:
+            yield style
+            name, depth = attribute(style, "parent-style-name"), depth - 1
+
+    def _property(self, style: str, name: str, depth: int = 9) -> str:
+        values = (attribute(it, name) for each in self._lineage(style, depth) for it in each)
+        return next(filter(None, values), "")
 
     def _list(self, element: Element) -> b.List:
         lists = [element, *element.iterancestors("{*}list")]
@@ -269,18 +265,12 @@ class _Reader:
     def _table(self, element: Element) -> list[b.Block]:
         found = element.iter("{*}table-row")
         own = [row for row in found if next(row.iterancestors("{*}table")) is element]
-        rows = [
-            [
-                Box(
-                    self.inside(cell),
-                    _number(cell, "columns-spanned"),
-                    _number(cell, "rows-spanned"),
-                )
-                for cell in row.iterfind("{*}table-cell")
-            ]
-            for row in own
-        ]
+        rows = [[self._box(cell) for cell in row.iterfind("{*}table-cell")] for row in own]
         return table(rows, sum(tag_of(row.getparent()) == "table-header-rows" for row in own))
+
+    def _box(self, cell: Element) -> Box:
+        spans = (_number(cell, name) for name in ("columns-spanned", "rows-spanned"))
+        return Box(self.inside(cell), *spans)
 
     def _note(self, note: Element) -> b.Span:
         """A footnote or a comment. Its text goes to the end."""
@@ -294,15 +284,13 @@ class _Reader:
 
     def _words(self, element: Element) -> b.Line:
         """Its paragraphs as one line."""
-        return [part for each in element.iter("{*}p") for part in (" ", *self._line(each, []))][1:]
+        return joined(" ", (self._line(each, []) for each in element.iter("{*}p")))
 
     def _slide(self, page: Element) -> list[b.Block]:
         titles = [each for each in page if attribute(each, "class") == "title"][:1]
         title = self._words(titles[0]) if titles else []
         hidden = self._property(attribute(page, "style-name"), "visibility") == "hidden"
-        heading = slide_heading(
-            next(self._slides), title if b.text_of(title) else [], hidden=hidden
-        )
+        heading = slide_heading(next(self._slides), title, hidden=hidden)
         return [heading, *(it for each in page if each not in titles for it in self._blocks(each))]
 
     def sheet(self, source: Element) -> Sheet:
@@ -325,8 +313,7 @@ class _Reader:
         return sheet
 
     def _cell(self, cell: Element, default_style: str) -> b.Line:
-        paragraphs = (self._line(each, []) for each in cell.iterfind("{*}p"))
-        line: b.Line = [part for each in paragraphs for part in (b.BREAK, *each)][1:]
+        line = joined(b.BREAK, (self._line(each, []) for each in cell.iterfind("{*}p")))
         value, kind = attribute(cell, "value"), attribute(cell, "value-type")
         if not (text := b.text_of(line)):
             # A program that writes a file may store only the value, or only the formula.

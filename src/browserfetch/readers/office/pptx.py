@@ -1,5 +1,7 @@
 """PowerPoint: a section for each slide, with its shapes from the top down, then its notes."""
 
+from collections.abc import Iterator
+
 from browserfetch.document import blocks as b
 from browserfetch.readers.office.archive import (
     Element,
@@ -7,29 +9,26 @@ from browserfetch.readers.office.archive import (
     attribute,
     choose_alternatives,
     tag_of,
+    text_of,
 )
-from browserfetch.readers.office.drawings import Drawing, comment
-from browserfetch.readers.office.write import Draft, Links
+from browserfetch.readers.office.blocks import (
+    notes_section,
+    paragraph,
+    slide_heading,
+)
+from browserfetch.readers.office.drawings import Drawing
+from browserfetch.readers.office.read import File
 
 _TITLES = ("title", "ctrTitle")
 _LISTS = ("body", "obj")
 
 
-def read_pptx(data: bytes, limit: int, links: Links) -> Draft:
-    package = Package(data, limit, links)
+def read(file: File) -> list[b.Block]:
+    package = Package(file)
     ids = package.xml(package.main).iterfind("{*}sldIdLst/{*}sldId")
     parts = [package.relations(package.main)[attribute(each, "id")].target for each in ids]
     deck = _Deck(package)
-    return package.draft([it for at, part in enumerate(parts, 1) for it in deck.slide(part, at)])
-
-
-def slide_heading(number: int, title: b.Line, *, hidden: bool = False) -> b.Heading:
-    name = f"Slide {number}{' (hidden)' * hidden}{': ' * bool(title)}"
-    return b.Heading(2, [name, *title], f"slide-{number}")
-
-
-def notes_section(blocks: list[b.Block]) -> list[b.Block]:
-    return [b.Heading(3, ["Notes"]), *blocks] if blocks else []
+    return [block for number, part in enumerate(parts, 1) for block in deck.slide(part, number)]
 
 
 class _Deck:
@@ -39,8 +38,8 @@ class _Deck:
         self._authors = {
             author.get("id"): author.get("name", "")
             for kind in ("commentAuthors", "authors")
-            for part in package.related(package.main, kind)
-            for author in package.xml(part)
+            for authors in package.read(package.main, kind)
+            for author in authors
         }
 
     def slide(self, part: str, number: int) -> list[b.Block]:
@@ -103,13 +102,12 @@ class _Deck:
             for block in Drawing(self._package, notes).shape(shape)
         ]
 
-    def _comments(self, part: str) -> list[b.Block]:
-        return [
-            block
-            for comments in self._package.related(part, "comments")
-            for body in self._package.xml(comments).iter("{*}text", "{*}txBody")
-            for block in comment(self._authors.get(body.getparent().get("authorId"), ""), body)
-        ]
+    def _comments(self, part: str) -> Iterator[b.Block]:
+        for comments in self._package.read(part, "comments"):
+            for body in comments.iter("{*}text", "{*}txBody"):
+                author = self._authors.get(body.getparent().get("authorId"), "")
+                text = "\n".join(map(text_of, body.findall("{*}p") or [body]))
+                yield from paragraph(f"Comment{f' by {author}' * bool(author)}: {text}")
 
 
 def _role(shape: Element) -> str:

@@ -10,35 +10,29 @@ import xlrd
 from xlrd.biffh import unpack_unicode  # type: ignore[import-untyped]
 
 from browserfetch.document import blocks as b
-from browserfetch.readers.office.number_formats import BUILT_IN, formatter
-from browserfetch.readers.office.sheets import Sheet, cell_of, workbook
-from browserfetch.readers.office.write import (
-    Draft,
-    Encrypted,
-    Links,
+from browserfetch.readers.office.blocks import (
+    Sheet,
     Style,
+    cell_of,
     embedded_note,
     figure,
     paragraph,
+    workbook,
 )
+from browserfetch.readers.office.number_formats import BUILT_IN, formatter
+from browserfetch.readers.office.read import Encrypted, File
 
 _LOCAL_DATES = (14, 22)
-_BEGIN, _END, _SHEET, _OBJECT, _TEXT, _CONTINUE, _CHART_TEXT = (
-    0x809,
-    0xA,
-    0x85,
-    0x5D,
-    0x1B6,
-    0x3C,
-    0x100D,
-)
+# The kinds of record.
+_BEGIN, _END, _SHEET, _CONTINUE = 0x809, 0xA, 0x85, 0x3C
+_OBJECT, _TEXT, _CHART_TEXT = 0x5D, 0x1B6, 0x100D
 _CHART, _PICTURE, _COMMENT = b"\x20\0", b"\x08\0", b"\x19\0"
 
 
-def read_xls(data: bytes, limit: int, links: Links) -> Draft:
+def read(file: File) -> list[b.Block]:
     try:
         book = xlrd.open_workbook(
-            file_contents=data,
+            file_contents=file.data,
             formatting_info=True,
             ragged_rows=True,
             on_demand=True,
@@ -48,10 +42,10 @@ def read_xls(data: bytes, limit: int, links: Links) -> Draft:
         if "encrypted" in str(error):
             raise Encrypted from error
         raise
-    sheets = {each.name: _sheet(book, each, links) for each in book.sheets()}
+    sheets = {each.name: _sheet(book, each, file) for each in book.sheets()}
     for name, blocks in _drawings(book) if book.biff_version >= 80 else ():
         sheets.setdefault(name, Sheet(name)).after += blocks
-    return Draft(workbook(sheets.values()))
+    return workbook(sheets.values())
 
 
 def _drawings(book: Any) -> Iterator[tuple[str, list[b.Block]]]:
@@ -73,10 +67,8 @@ def _drawings(book: Any) -> Iterator[tuple[str, list[b.Block]]]:
         elif kind == _OBJECT and (shape := data[4:6]) == _PICTURE and data[34:36] == b"\x09\0":
             yield sheet, paragraph(embedded_note())
         elif kind == _CONTINUE and has_text:
-            yield (
-                sheet,
-                paragraph(data[1:].decode("utf-16le" if any(data[:1]) else "latin-1", "replace")),
-            )
+            encoding = "utf-16le" if any(data[:1]) else "latin-1"
+            yield sheet, paragraph(data[1:].decode(encoding, "replace"))
         has_text = kind == _TEXT and shape != _COMMENT and any(data[10:12])
 
 
@@ -89,7 +81,7 @@ def _records(book: Any) -> Iterator[tuple[int, int, bytes]]:
         at += 4 + size
 
 
-def _sheet(book: Any, source: Any, links: Links) -> Sheet:
+def _sheet(book: Any, source: Any, file: File) -> Sheet:
     sheet = Sheet(source.name, bool(source.visibility))
     fonts = [
         Style(struck=bool(font.struck_out), rise={1: 1, 2: -1}.get(font.escapement, 0))
@@ -105,7 +97,7 @@ def _sheet(book: Any, source: Any, links: Links) -> Sheet:
             ]
             cell, target = cell_of(runs), source.hyperlink_map.get((row, column))
             if cell and target and target.type == "url":
-                cell = links.link(b.line_of(cell), target.url_or_path)
+                cell = file.link(b.line_of(cell), target.url_or_path)
             sheet.put(row, column, cell)
     for first_row, end_row, column, _ in source.merged_cells:
         sheet.merge_down(first_row, end_row - 1, column)

@@ -11,18 +11,27 @@ from functools import lru_cache
 
 from browserfetch.document import blocks as b
 from browserfetch.readers.office.archive import (
+    ON,
     Element,
     Package,
     attribute,
     choose_alternatives,
     parse_xml,
 )
+from browserfetch.readers.office.blocks import (
+    MAX_CELLS,
+    Sheet,
+    Style,
+    cell_of,
+    embedded_note,
+    paragraph,
+    too_many_cells,
+    workbook,
+)
 from browserfetch.readers.office.drawings import Drawing
 from browserfetch.readers.office.number_formats import BUILT_IN, EPOCH, Show, formatter, general
-from browserfetch.readers.office.sheets import MAX_CELLS, Sheet, cell_of, too_many_cells, workbook
-from browserfetch.readers.office.write import Draft, Links, Style, embedded_note, paragraph
+from browserfetch.readers.office.read import File
 
-_ON = ("1", "true")
 _PLAIN = Style()
 _GENERAL = general, _PLAIN
 _CELLS = re.compile(rb"<((?:\w+:)?sheetData)>.*</\1>", re.S)
@@ -31,22 +40,24 @@ _PLACE = re.compile(r"\$?([A-Za-z]{0,3})\$?(\d*)")
 _REFERENCE = re.compile(r"""".*?"|'.*?'|(?<![\w.])(\$?)([A-Z]{1,3})(\$?)(\d{1,7})(?![\w(])""")
 
 
-def read_xlsx(data: bytes, limit: int, links: Links) -> Draft:
-    package = Package(data, limit, links)
+def read(file: File) -> list[b.Block]:
+    package = Package(file)
     parts = (package.parts[each] for each in package.related(package.main, "worksheet"))
     if sum(part.count(b"</v>") + part.count(b"</is>") for part in parts) > MAX_CELLS:
         raise too_many_cells()
-    return package.draft(workbook(_Book(package).sheets()))
+    return workbook(_Book(package).sheets())
 
 
 class _Book:
     def __init__(self, package: Package) -> None:
         self._package, self._root = package, package.xml(package.main)
-        self._date1904 = attribute(self._root.find("{*}workbookPr"), "date1904") in _ON
+        self._date1904 = attribute(self._root.find("{*}workbookPr"), "date1904") in ON
         # A program that cannot calculate stores 0 for each formula, and asks Excel to do it.
-        self._is_stale = attribute(self._root.find("{*}calcPr"), "fullCalcOnLoad") in _ON
+        self._is_stale = attribute(self._root.find("{*}calcPr"), "fullCalcOnLoad") in ON
         self._styles = dict(self._read_styles())
         self._stored = lru_cache(maxsize=2**17)(self._read_stored)  # Columns repeat their values.
+        self._shared: dict[str, tuple[str, int, int]] = {}
+        """The text, row and column of the formulas that other cells of the sheet refer to."""
         self._strings = [
             _runs(each)
             for part in package.related(package.main, "sharedStrings")
@@ -54,8 +65,7 @@ class _Book:
         ]
 
     def _read_styles(self) -> Iterator[tuple[str, tuple[Show, Style]]]:
-        for part in self._package.related(self._package.main, "styles"):
-            root = self._package.xml(part)
+        for root in self._package.read(self._package.main, "styles"):
             codes = {str(number): code for number, code in BUILT_IN.items()}
             for each in root.iterfind("{*}numFmts/{*}numFmt"):
                 codes[each.get("numFmtId")] = each.get("formatCode", "")
@@ -80,27 +90,31 @@ class _Book:
             yield sheet
 
     def _read_cells(self, sheet: Sheet, part: str) -> None:
-        row, formulas = 0, _Formulas()
+        row = 0
+        self._shared.clear()
         for source in self._package.stream(part, "{*}row"):
             row, column = int(float(source.get("r") or row + 1)), 0
             for cell in source:
                 place = cell.get("r")
                 column = _column(place.rstrip("0123456789")) if place else column + 1
                 if len(cell):
-                    sheet.put(row, column, self._cell(cell, row, column, formulas))
+                    sheet.put(row, column, self._cell(cell, row, column))
 
-    def _cell(self, cell: Element, row: int, column: int, formulas: "_Formulas") -> b.Cell:
+    def _cell(self, cell: Element, row: int, column: int) -> b.Cell:
         kind, style, value, formula = cell.get("t"), cell.get("s", "0"), None, None
         for child in cell:
             if (tag := child.tag).endswith("v"):
                 value = child.text
             elif tag.endswith("f"):
-                formula = formulas.note(child, row, column)
+                formula = child.text or "", row, column
+                if child.get("t") == "shared":
+                    formula = self._shared.setdefault(child.get("si"), formula)
             elif tag.endswith("is"):
                 return self._styled(_runs(child), style)
         is_missing = (value == "0" and self._is_stale) or (value is None and kind != "str")
         if formula is not None and is_missing:
-            return self._styled([(formulas.text(formula, row, column), None)], style)
+            text = _moved(formula[0], row - formula[1], column - formula[2])
+            return self._styled([(f"={text}", None)], style)
         return self._stored(value, kind, style) if value else ""
 
     def _read_stored(self, value: str, kind: str | None, style: str) -> b.Cell:
@@ -116,7 +130,7 @@ class _Book:
 
     def _shown(self, value: str, kind: str | None, show: Show) -> str:
         if kind == "b":
-            return "TRUE" if value.strip() in _ON else "FALSE"
+            return "TRUE" if value.strip() in ON else "FALSE"
         try:
             if kind == "d" and show is not general and not self._date1904:
                 moment = datetime.fromisoformat(value).replace(tzinfo=None)
@@ -128,7 +142,7 @@ class _Book:
 
 def _style(font: Element) -> Style:
     strike, rise = font.find("{*}strike"), attribute(font.find("{*}vertAlign"), "val")
-    is_struck = strike is not None and strike.get("val", "1") in _ON
+    is_struck = strike is not None and strike.get("val", "1") in ON
     style = Style(struck=is_struck, rise={"superscript": 1, "subscript": -1}.get(rise, 0))
     return _PLAIN if style == _PLAIN else style
 
@@ -150,31 +164,16 @@ def _unescaped(text: str) -> str:
     return _ESCAPE.sub(lambda code: chr(int(code[1], 16)), text) if "_x" in text else text
 
 
-class _Formulas:
+def _moved(formula: str, down: int, across: int) -> str:
     """A formula that fills a range is stored in its first cell, and the others refer to that."""
 
-    def __init__(self) -> None:
-        self._shared: dict[str | None, tuple[str, int, int]] = {}
+    def moved(match: re.Match[str]) -> str:
+        if not match[2]:
+            return match[0]
+        letters = match[2] if match[1] else _letters(_column(match[2]) + across)
+        return f"{match[1]}{letters}{match[3]}{int(match[4]) + (0 if match[3] else down)}"
 
-    def note(self, formula: Element, row: int, column: int) -> tuple[str, int, int]:
-        """Returns its text, and the cell for which that was written."""
-        own = formula.text or "", row, column
-        if formula.get("t") != "shared":
-            return own
-        if formula.text:
-            self._shared[formula.get("si")] = own
-        return self._shared.get(formula.get("si"), own)
-
-    def text(self, formula: tuple[str, int, int], row: int, column: int) -> str:
-        source, down, across = formula[0], row - formula[1], column - formula[2]
-
-        def moved(match: re.Match[str]) -> str:
-            if not match[2]:
-                return match[0]
-            letters = match[2] if match[1] else _letters(_column(match[2]) + across)
-            return f"{match[1]}{letters}{match[3]}{int(match[4]) + (0 if match[3] else down)}"
-
-        return "=" + (_REFERENCE.sub(moved, source) if down or across else source)
+    return _REFERENCE.sub(moved, formula) if down or across else formula
 
 
 @lru_cache(maxsize=20_000)
@@ -205,8 +204,8 @@ def _corners(element: Element) -> tuple[int, int, int]:
 
 
 def _comments(package: Package, part: str) -> Iterator[b.Block]:
-    for comments in package.related(part, "comments"):
-        for each in package.xml(comments).iter("{*}comment"):
+    for comments in package.read(part, "comments"):
+        for each in comments.iter("{*}comment"):
             text = "".join(each.itertext("{*}t", with_tail=False))
             yield from paragraph(f"Comment on {each.get('ref')}: {text}")
 
