@@ -28,7 +28,7 @@ Ids = Set[int]
 _Step = Callable[[Node], Node | None]
 _PARENT: _Step = attrgetter("parent")
 _NONE: frozenset[int] = frozenset()
-_FEW = 12
+_FEW, _MANY = 12, 60
 _QUOTED = regex(r"\\.|\[[^\]]*\]|,\s+|\(\s+|\s+\)")
 _LOOKS_AROUND = regex(r":has\(|:nth-|-of-type|~")
 _LOOKS_UP = regex(r"(?<![\s>+~])\s+(?![\s>+~])")
@@ -47,34 +47,37 @@ class Index:
 
     def __init__(self, root: Node) -> None:
         self.root = root
-        self.nodes: dict[int, Node] = {}
+        self.nodes = nodes = {node.mem_id: node for node in root.css("*")}
         """Those that are still in the tree."""
         self.tags: dict[int, str] = {}
+        self.attributes: dict[int, dict[str, str | None]] = {}
+        self._order: dict[int, float] = dict(zip(nodes, count()))
         self._by_tag: dict[str, set[int]] = defaultdict(set)
-        self._attributes: dict[str, dict[int, str | None]] = defaultdict(dict)
+        self._by_attribute: dict[str, dict[int, str | None]] = defaultdict(dict)
         self._by_value: dict[str, dict[str, set[int]]] = {}
         self._lowered: dict[str, tuple[str, list[str]]] = {}
-        nodes, by_tag, attributes = self.nodes, self._by_tag, self._attributes
-        kinds: dict[int, dict[int, Node]] = defaultdict(dict)
-        for node in root.css("*"):
-            number = node.mem_id
-            nodes[number] = kinds[node.tag_id][number] = node
+        attributes, by_attribute = self.attributes, self._by_attribute
+        kinds: dict[int, list[int]] = defaultdict(list)
+        for number, node in nodes.items():
+            kinds[node.tag_id].append(number)
         for alike in kinds.values():
-            tag = next(iter(alike.values())).tag or ""
+            tag = nodes[alike[0]].tag or ""
             self.tags.update(dict.fromkeys(alike, tag))
-            by_tag[tag] = by_tag[tag.lower()] = set(alike)  # As in `foreignObject`.
-            if tag != "path":  # A drawing has many, with long attributes that no rule asks about.
-                for number, node in alike.items():
-                    for name, value in node.attributes.items():
-                        attributes[name][number] = value
-        self._order: dict[int, float] = dict(zip(nodes, count()))
+            self._by_tag[tag] = self._by_tag[tag.lower()] = set(alike)  # As in `foreignObject`.
+            # A drawing has many paths, with long attributes that no rule asks about.
+            for number in alike if tag != "path" else ():
+                given = attributes[number] = nodes[number].attributes
+                for name in given:
+                    by_attribute[name][number] = given[name]
         self.classes: dict[str, list[int]] = defaultdict(list)
         for value, numbers in self.values("class").items():
             for name in value.split():
                 self.classes[name] += numbers
-        self.names = {"*", *by_tag, *map(".".__add__, self.classes)}
+        self.names = {"*", *self._by_tag, *[f".{name}" for name in self.classes]}
         """Every tag, `.class`, `#id` and `[attribute` that the page has."""
-        self.names.update(map("#".__add__, self.values("id")), map("[".__add__, attributes))
+        self.names.update(
+            [f"#{name}" for name in self.values("id")], map("[".__add__, by_attribute)
+        )
         mains = {*self.named("main"), *self.values("role").get("main", ())}
         self.wide = {*self.named("body"), *islice(mains, _FEW)}
         """Elements that hold so much of the page that asking here is quicker than a search."""
@@ -82,18 +85,18 @@ class Index:
     def add(self, node: Node, near: Node) -> None:
         """Files an element that a pass has made, in the place of `near`. It has no class."""
         number, tag = node.mem_id, node.tag or ""
-        self.nodes[number], self.tags[number] = node, tag
+        self.nodes[number], self.tags[number], self.attributes[number] = node, tag, {}
         self._order[number] = self._order.get(near.mem_id, len(self._order)) + 0.5
         self._by_tag[tag].add(number)
         self.names.add(tag)
 
     def assign(self, number: int, name: str, value: str) -> None:
         if (table := self._by_value.get(name)) is not None:
-            table.get(self._attributes[name].get(number) or "", set()).discard(number)
+            table.get(self._by_attribute[name].get(number) or "", set()).discard(number)
             if value not in table:
                 self._lowered.pop(name, None)
             table[value].add(number)
-        self._attributes[name][number] = value
+        self._by_attribute[name][number] = self.attributes.get(number, {})[name] = value
         self.names.add(f"[{name}")
 
     def forget(self, removed: Node) -> None:
@@ -111,14 +114,14 @@ class Index:
         """The elements that have an attribute, by its value."""
         if (table := self._by_value.get(name)) is None:
             table = self._by_value[name] = defaultdict(set)
-            for number, value in self._attributes[name].items():
+            for number, value in self._by_attribute[name].items():
                 table[value or ""].add(number)
         return table
 
     def named(self, name: str) -> Ids:
         """By one of `names`."""
         if name[0] == "[":
-            return self._attributes[name[1:]].keys()
+            return self._by_attribute[name[1:]].keys()
         if name[0] == ".":
             return set(self.classes.get(name[1:], ()))
         if name[0] == "#":
@@ -127,7 +130,7 @@ class Index:
 
     def having(self, test: Attribute, among: Ids | None = None) -> Ids:
         name, operator, wanted, ignores_case = test
-        given = self._attributes[name]
+        given = self._by_attribute[name]
         if among is None:
             return self._by_any_value(test) if operator else given.keys()
         if not operator:
@@ -168,7 +171,8 @@ class Matcher:
         self._trusted = trusted
         self._scans: dict[str, Ids] = {}
         self._reaches: dict[tuple[str, str], dict[int, bool]] = {}
-        """By the start of a selector, since many rules begin alike: `.prose p`, `.prose li`."""
+        self._insides: dict[str, set[int]] = {}
+        """Both by the start of a selector, since many begin alike: `.prose p`, `.prose li`."""
 
     def any_of(self, selectors: Iterable[Selector], among: Ids | None = None) -> Ids:
         names = self._index.names
@@ -182,6 +186,8 @@ class Matcher:
             return found
         nodes, combinator = self._index.nodes, selector.combinator
         step = _PARENT if combinator in " >" else previous_element
+        if combinator == " " and (len(found) > _MANY or before.text in self._insides):
+            return found & self._inside(before)
         if combinator in " ~":
             if (known := self._reaches.get(key := (before.text, combinator))) is None:
                 known = self._reaches[key] = dict.fromkeys(self.matching(before), True)
@@ -195,6 +201,14 @@ class Matcher:
         near = {n: other.mem_id for n in nodes.keys() & found if (other := step(nodes[n]))}
         starts = self.matching(before, nodes.keys() & near.values())
         return {number for number, other in near.items() if other in starts}
+
+    def _inside(self, selector: Selector) -> Ids:
+        if (inside := self._insides.get(selector.text)) is None:
+            inside = self._insides[selector.text] = set()
+            for node in self._index.in_order(self.matching(selector)):
+                if node.mem_id not in inside:
+                    inside.update([each.mem_id for each in node.traverse()][1:])
+        return inside
 
     def _alone(self, selector: Selector, found: Ids | None) -> Ids:
         """The elements that match its last compound, whatever stands before them."""

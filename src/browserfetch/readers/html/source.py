@@ -26,9 +26,10 @@ from browserfetch.readers.html.tree import (
 from browserfetch.support.patterns import regex
 
 _COLOURED = regex(
-    r'<span style="(?:(?:--shiki[\w-]*+:[#\w -]++|color: ?#\w++);?)++">([^<]*+)(?<!&)</span>'
+    r'<span style="(?:(?:--[\w-]++:[#\w -]++|color: ?#\w++);?)++">([^<]*+)(?<!&)</span>'
 )
 _LINE = regex(r'<span class="line">([^<]*+)(?<!&)</span>(?=\n|</code>)')
+_SHOWS_MARKUP = regex("<(?i:textarea|xmp)")
 MAX_SHADOW_DEPTH = 32
 MIN_TEXT_WITHOUT_SCRIPTS = 200
 """With less text than this, a page that was not rendered is read from its `noscript` parts."""
@@ -89,18 +90,17 @@ def _arrange(root: tree.Node) -> None:
 
 
 def _without_colours(html: str) -> str:
-    """Shiki wraps each token in a span that only sets its colour: half the elements of a manual.
+    """A highlighter may wrap each token in a span that only sets its colour: half of a manual.
 
     Spans with a class stay, since one may be a gutter, unless they are all plain lines.
     """
-    if "shiki" not in html:
-        return html
     pieces = html.split("</pre>")
+    if len(pieces) == 1 or _SHOWS_MARKUP.search(html):
+        return html
     for at, piece in enumerate(pieces[:-1]):
         before, start, listing = piece.rpartition("<pre")
-        if start and "shiki" in listing[:200]:
-            listing = "".join(_COLOURED.split(listing))
-            bare = "".join(_LINE.split(listing))
+        if start and len(tokens := _COLOURED.split(listing)) > 1:
+            bare = "".join(_LINE.split(listing := "".join(tokens)))
             pieces[at] = before + start + (listing if "<span" in bare else bare)
     return "</pre>".join(pieces)
 
@@ -171,6 +171,7 @@ def fall_back_on_noscript(root: Node) -> bool:
     for offer in offers:
         holder = create(offer, "div")
         fill(holder, offer.text())
+        forget_annotations(holder)
         replace(offer, holder)
     return bool(offers)
 

@@ -146,11 +146,14 @@ def distinct(nodes: Iterable[Node]) -> list[Node]:
 
 
 def attribute(node: Node, name: str) -> str:
-    return node.attrs.get(name) or ""
+    # The parser is slow to say that an element lacks one.
+    index = getattr(node.parser, "index", None)
+    given = index and index.attributes.get(node.mem_id)
+    return (node.attrs if given is None or name in given else given).get(name) or ""
 
 
 def marked(node: Node, token: str) -> bool:
-    return token in (node.attrs.get("data-bf") or "").split()
+    return token in (tokens := attribute(node, "data-bf")) and token in tokens.split()
 
 
 def mark(node: Node, token: str) -> None:

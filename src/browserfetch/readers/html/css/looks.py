@@ -20,7 +20,8 @@ _LONGHANDS = names(
     "display visibility opacity position left top width height max-width max-height clip clip-path "
     "overflow text-indent white-space font-family font-weight font-size font-style user-select "
     "flex-direction grid-template-columns text-decoration margin-left margin-right padding-left "
-    "padding-right padding-top padding-bottom float transform transition animation will-change filter"
+    "padding-right padding-top padding-bottom float transform transition animation will-change "
+    "filter"
 )
 _READ = _LONGHANDS | names(
     "margin margin-inline padding padding-inline padding-block font grid grid-template"
