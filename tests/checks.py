@@ -1,9 +1,11 @@
 """Small assertions that many tests share."""
 
 import signal
-from contextlib import contextmanager
+import time
+from contextlib import contextmanager, suppress
 
 import anyio
+import psutil
 import pytest
 from sites import SENTENCES
 
@@ -34,3 +36,23 @@ async def eventually(condition):
     with anyio.fail_after(30):
         while not condition():  # noqa: ASYNC110
             await anyio.sleep(0.02)
+
+
+def command_of(process):
+    """Its command line, or "" if it has ended, as any process may have since it was listed."""
+    with suppress(psutil.NoSuchProcess):
+        return " ".join(process.cmdline())
+    return ""
+
+
+def is_alive(process):
+    with suppress(psutil.NoSuchProcess):
+        return process.is_running() and process.status() != psutil.STATUS_ZOMBIE
+    return False
+
+
+def until_gone(processes):
+    deadline = time.monotonic() + 60
+    while any(map(is_alive, processes)):
+        assert time.monotonic() < deadline
+        time.sleep(0.02)

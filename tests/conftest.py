@@ -1,15 +1,21 @@
+import asyncio
+import gc
 import logging
 import os
 import shutil
 import tempfile
 from pathlib import Path
 
+import hypothesis
 import pytest
 from click.testing import CliRunner
+from clock import Clock
+from hypothesis.internal.conjecture import providers
 from sites import Site
 
 from browserfetch import Fetcher, Policy
 from browserfetch.cli import main
+from browserfetch.runtime import pacing
 
 ALLOWED = ["127.0.0.1", "127.0.0.2"]
 
@@ -22,6 +28,14 @@ for name in [name for name in os.environ if name.lower().endswith("_proxy")]:
 # The tests' sites stand for remote ones. Without this, a page on loopback is never reused.
 os.environ["BROWSERFETCH_CACHE_TTL"] = "300"
 
+# A property test draws the same examples in every run, however busy the machine is. Hypothesis
+# would also draw the constants of the modules loaded so far, which differ from worker to worker.
+hypothesis.settings.register_profile(
+    "seeded", derandomize=True, deadline=None, suppress_health_check=["too_slow"]
+)
+hypothesis.settings.load_profile("seeded")
+providers.is_local_module_file = lambda _: False
+
 
 @pytest.fixture(scope="session", autouse=True)
 def cache_dir(tmp_path_factory):
@@ -31,7 +45,19 @@ def cache_dir(tmp_path_factory):
 
 @pytest.fixture(scope="session")
 def anyio_backend():
-    return "asyncio"
+    return "asyncio", {"loop_factory": Clock}
+
+
+@pytest.fixture
+async def clock():
+    return asyncio.get_running_loop()
+
+
+@pytest.fixture
+def no_pauses(monkeypatch):
+    """Retries follow at once, for a test that meets many faults and counts no seconds."""
+    monkeypatch.setattr(pacing, "SHORT_PAUSE", 0.001)
+    monkeypatch.setattr(pacing, "BULK_PAUSE", 0.001)
 
 
 @pytest.fixture(scope="session")
@@ -52,9 +78,12 @@ async def no_shared_browser(anyio_backend, fetcher):
 
 
 def pytest_collection_modifyitems(items):
+    # The collector need not look again at what was imported.
+    gc.freeze()
     for item in items:
-        # Tracing doubles the time of a property test, whose lines other tests reach too.
-        if hasattr(item.obj, "hypothesis") and not item.config.getoption("no_cov"):
+        # Tracing doubles the time of these, and other tests reach their lines too.
+        is_heavy = hasattr(item.obj, "hypothesis") or item.get_closest_marker("heavy")
+        if is_heavy and not item.config.getoption("no_cov"):
             item.add_marker(pytest.mark.no_cover)
         # A module that counts processes or sockets starts without those of the modules before it.
         if "psutil" in vars(item.module):

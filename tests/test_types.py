@@ -3,7 +3,7 @@
 import runpy
 from pathlib import Path
 
-from mypy import api
+import pytest
 
 ROOT = Path(__file__).parents[1]
 PROGRAM = """\
@@ -30,7 +30,10 @@ def test_the_keywords_are_those_of_the_option_models():
     assert script["TARGET"].read_text() == script["text"](), "Run scripts/arguments.py."
 
 
+@pytest.mark.heavy
 def test_mypy_catches_each_wrong_name_and_type(monkeypatch):
+    from mypy import api
+
     monkeypatch.chdir(ROOT)
     report, *_ = api.run(["--strict", "--config-file", "", "--command", PROGRAM])
     caught = {

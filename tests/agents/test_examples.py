@@ -79,6 +79,7 @@ def scripted_model(url):
 
 
 @pytest.mark.parametrize("example", EXAMPLES, ids=lambda path: path.stem)
+@pytest.mark.heavy
 def test_an_example_shows_its_model_the_text_and_the_picture(example, manual, monkeypatch, capsys):
     model = "openai-chat:m" if "pydantic" in example.name else "m"
     monkeypatch.setattr(sys, "argv", [str(example), model, "Where is the chisel?"])

@@ -36,6 +36,7 @@ def example(site, monkeypatch, capsys):
     return example
 
 
+@pytest.mark.heavy
 def test_the_langchain_loader_fills_a_vector_store(example, site):
     from langchain_core.embeddings import DeterministicFakeEmbedding
     from langchain_core.vectorstores import InMemoryVectorStore
@@ -57,6 +58,7 @@ def test_the_langchain_loader_fills_a_vector_store(example, site):
         loader([f"{site.url}/missing"], render="never").load()
 
 
+@pytest.mark.heavy
 def test_the_llamaindex_reader_fills_an_index(example, site):
     from llama_index.core import MockEmbedding, VectorStoreIndex
 

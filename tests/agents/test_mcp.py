@@ -10,7 +10,7 @@ import anyio
 import httpx2
 import psutil
 import pytest
-from checks import heed_sigint
+from checks import command_of, heed_sigint, until_gone
 from mcp import Client
 from mcp.client.streamable_http import streamable_http_client
 from mcp.shared.exceptions import MCPError
@@ -173,13 +173,6 @@ def send(server, method, params, **more):
     server.stdin.flush()
 
 
-def is_alive(process):
-    try:
-        return process.is_running() and process.status() != psutil.STATUS_ZOMBIE
-    except psutil.NoSuchProcess:
-        return False
-
-
 @pytest.mark.parametrize("stop", [None, signal.SIGTERM, signal.SIGINT], ids=["EOF", "TERM", "INT"])
 def test_it_ends_in_mid_fetch_leaving_nothing_and_having_written_only_protocol(
     site, tmp_path_factory, monkeypatch, stop
@@ -200,7 +193,7 @@ def test_it_ends_in_mid_fetch_leaving_nothing_and_having_written_only_protocol(
             send(server, "tools/call", {"name": "fetch", "arguments": stalling_page(site)}, id=2)
             site.wait_for("/drawn")
             children = psutil.Process(server.pid).children(recursive=True)
-            assert any("chrom" in each.name() for each in children)
+            assert any("--remote-debugging-pipe" in command_of(each) for each in children)
             assert list(temporary.glob("browserfetch-*"))
             server.send_signal(stop) if stop else server.stdin.close()
             assert server.wait(60) == 0
@@ -210,8 +203,7 @@ def test_it_ends_in_mid_fetch_leaving_nothing_and_having_written_only_protocol(
         log = server.stderr.read().decode()
     assert "/robots.txt" in log
     assert "Traceback" not in log
-    psutil.wait_procs([each for each in children if is_alive(each)], timeout=10)
-    assert not any(map(is_alive, children))
+    until_gone(children)
     assert not list(temporary.iterdir())
 
 

@@ -2,53 +2,57 @@
 
 import json
 from collections.abc import Iterator
+from pkgutil import resolve_name
 
-import anthropic.types
 import jsonschema
-import mcp.types
-import openai.types.chat as chat
-import openai.types.responses as responses
 import pytest
-from google.genai import types as gemini
-from openai.types.responses.response_input_param import FunctionCallOutput
 from pydantic import TypeAdapter
 
 from browserfetch import Toolset
 from browserfetch.errors import InvalidOption
 
+# By name, since the SDKs take seconds to import, and every worker collects this file.
+CHAT = "openai.types.chat:ChatCompletion"
 DEFINITIONS = {
-    "anthropic": anthropic.types.ToolParam,
-    "openai": responses.FunctionToolParam,
-    "openai-chat": chat.ChatCompletionFunctionToolParam,
-    "gemini": gemini.Tool,
-    "mcp": mcp.types.Tool,
+    "anthropic": "anthropic.types:ToolParam",
+    "openai": "openai.types.responses:FunctionToolParam",
+    "openai-chat": f"{CHAT}FunctionToolParam",
+    "gemini": "google.genai.types:Tool",
+    "mcp": "mcp.types:Tool",
+}
+CALLS = {
+    "anthropic": "anthropic.types:ToolUseBlock",
+    "openai": "openai.types.responses:ResponseFunctionToolCall",
+    "openai-chat": f"{CHAT}MessageFunctionToolCall",
+    "gemini": "google.genai.types:FunctionCall",
+    "mcp": "mcp.types:CallToolRequestParams",
 }
 RESULTS = {
-    "anthropic": anthropic.types.ToolResultBlockParam,
-    "openai": FunctionCallOutput,
-    "openai-chat": list[chat.ChatCompletionToolMessageParam | chat.ChatCompletionUserMessageParam],
-    "gemini": gemini.Part,
-    "mcp": mcp.types.CallToolResult,
+    "anthropic": "anthropic.types:ToolResultBlockParam",
+    "openai": "openai.types.responses.response_input_param:FunctionCallOutput",
+    "openai-chat": f"{CHAT}ToolMessageParam",
+    "gemini": "google.genai.types:Part",
+    "mcp": "mcp.types:CallToolResult",
 }
+
+
+def result_type(provider):
+    kind = resolve_name(RESULTS[provider])
+    if provider == "openai-chat":
+        return list[kind | resolve_name(f"{CHAT}UserMessageParam")]
+    return kind
 
 
 def sdk_call(provider, name, arguments, key="call_1"):
     as_text = {"name": name, "arguments": json.dumps(arguments)}
-    match provider:
-        case "anthropic":
-            return anthropic.types.ToolUseBlock(type="tool_use", id=key, name=name, input=arguments)
-        case "openai":
-            return responses.ResponseFunctionToolCall(
-                type="function_call", id="item_9", call_id=key, **as_text
-            )
-        case "openai-chat":
-            return chat.ChatCompletionMessageFunctionToolCall(
-                type="function", id=key, function=as_text
-            )
-        case "gemini":
-            return gemini.FunctionCall(id=key, name=name, args=arguments)
-        case "mcp":
-            return mcp.types.CallToolRequestParams(name=name, arguments=arguments)
+    fields = {
+        "anthropic": {"type": "tool_use", "id": key, "name": name, "input": arguments},
+        "openai": {"type": "function_call", "id": "item_9", "call_id": key, **as_text},
+        "openai-chat": {"type": "function", "id": key, "function": as_text},
+        "gemini": {"id": key, "name": name, "args": arguments},
+        "mcp": {"name": name, "arguments": arguments},
+    }
+    return resolve_name(CALLS[provider])(**fields[provider])
 
 
 def drained(value):
@@ -67,10 +71,11 @@ def check(kind, value):
 
 @pytest.mark.parametrize("provider", DEFINITIONS)
 @pytest.mark.parametrize("allowed", [(), ("headers", "cookies", "actions")])
+@pytest.mark.heavy
 def test_definitions(provider, allowed):
     definitions = Toolset(allow_options=allowed).definitions(provider)
     for each in definitions:
-        check(DEFINITIONS[provider], each)
+        check(resolve_name(DEFINITIONS[provider]), each)
     text = json.dumps(definitions)
     assert '"web_fetch"' in text
     assert '"web_screenshot"' in text
@@ -98,7 +103,7 @@ def test_the_schemas_describe_real_calls():
 )
 async def test_results(tools, site, manual, provider, name, path, expected):
     result = await tools.run(provider, sdk_call(provider, name, {"url": site.url + path}))
-    check(RESULTS[provider], result)
+    check(result_type(provider), result)
     text = json.dumps(result)
     assert all(each in text for each in expected)
     assert "call_1" in text or provider == "mcp"
@@ -113,7 +118,7 @@ async def test_a_call_may_be_a_dict(tools, manual, provider):
 
 
 async def test_a_gemini_call_may_be_a_part_and_have_no_id(tools, manual):
-    part = gemini.Part.from_function_call(name="web_fetch", args={"url": manual})
+    part = result_type("gemini").from_function_call(name="web_fetch", args={"url": manual})
     for call in (part, part.model_dump(by_alias=True)):
         response = (await tools.run("gemini", call))["function_response"]
         assert response.keys() == {"name", "response"}
@@ -124,7 +129,7 @@ async def test_gemini_images_follow_all_responses_as_ordinary_parts(tools, manua
     calls = [sdk_call("gemini", name, {"url": manual}) for name in ("web_screenshot", "web_fetch")]
     parts = await tools.run_all("gemini", calls)
     for part in parts:
-        check(gemini.Part, part)
+        check(result_type("gemini"), part)
     assert [next(iter(each)) for each in parts] == [
         *["function_response"] * 2,
         "text",

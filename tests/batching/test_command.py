@@ -90,6 +90,7 @@ def test_the_summary_names_pages_that_came_in_part(site, output):
     assert f"Partial (1):\n  {url}: BOT_CHECK" in result.stderr
 
 
+@pytest.mark.heavy
 def test_a_long_list_and_a_long_output_are_not_held_in_memory(site, output):
     urls = [f"{site.url}/{'long/' * 200}{n}" for n in range(10_000)]
     line = {"format": "browserfetch-batch", "version": 1, "job": "fetch"}

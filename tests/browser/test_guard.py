@@ -1,5 +1,6 @@
 """The ways in which a page can try to reach a host that the policy refuses."""
 
+import asyncio
 import json
 import shutil
 import subprocess
@@ -7,7 +8,7 @@ import sys
 from pathlib import Path
 
 import pytest
-from checks import codes, fails, has_prose
+from checks import codes, eventually, fails, has_prose
 from sites import PROSE, app
 
 from browserfetch import Fetcher, Policy
@@ -74,8 +75,10 @@ async def test_without_the_proxy_these_ways_do_get_out(
         return [host]
 
     monkeypatch.setattr(Permit, "judge", judge_nothing)
-    await fetcher.fetch(trying(site, refused_site, [way]))
-    assert refused_site.connections > 0
+    fetching = asyncio.create_task(fetcher.fetch(trying(site, refused_site, [way]), wait_for="#no"))
+    await eventually(lambda: refused_site.connections > 0)
+    fetching.cancel()
+    await asyncio.wait([fetching])
 
 
 async def test_a_refused_socket_is_reported(fetcher, site, refused_site):

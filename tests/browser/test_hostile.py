@@ -13,11 +13,16 @@ from sites import PROSE, app
 from browserfetch import Fetcher, FetchError, Settings
 
 TIMEOUT = 8
-SPIN = "for (;;);"
+STUCK = "const x = new XMLHttpRequest(); x.open('GET', '/stuck', false); x.send();"
+SPIN = f"{STUCK} for (;;);"
+LEFT = 2.5
+"""Seconds that a fetch keeps once its page is stuck: a little more than it saves for reading."""
 PAGES = {
     "a loop before load": app("", SPIN),
     "a loop after load": app(script=f"setTimeout(() => {{ {SPIN} }})"),
-    "a loop of promises": app(script="(function again() { Promise.resolve().then(again) })()"),
+    "a loop of promises": app(
+        script=STUCK + "(function again() { Promise.resolve().then(again) })()"
+    ),
     "a loop in a frame of another site": app(markup="<iframe src=OTHER/spin></iframe>"),
     "filling the heap": app("", "const all = []; for (;;) all.push(new Array(1e6).fill(0.5))"),
     "filling buffers": app("", "const all = []; for (;;) all.push(new Uint8Array(5e7).fill(1))"),
@@ -96,9 +101,17 @@ async def outcome_of(fetcher, url):
 
 
 async def beside_a_good_fetch(fetcher, site, other_site, url):
+    def is_stuck():
+        """Waiting longer would only burn a processor."""
+        return good.done() and (
+            site.requests("/stuck") or site.requests("/drip") or other_site.requests("/stuck")
+        )
+
     launches = fetcher.stats().launches
-    good = fetcher.fetch(other_site.add("/good", app(script="fetch('/echo?delay=0.5')")))
-    outcome, page = await asyncio.gather(outcome_of(fetcher, url), good)
+    good_url = other_site.add("/good", app(script="fetch('/echo?delay=0.5')"))
+    good, clock = asyncio.create_task(fetcher.fetch(good_url)), asyncio.get_running_loop()
+    outcome = await clock.run_out(outcome_of(fetcher, url), TIMEOUT, once=is_stuck, left=LEFT)
+    page = await good
     assert has_prose(page) and codes(page) == []
     await eventually(lambda: fetcher.stats().in_flight == 0)
     await anyio.sleep(0.2)
@@ -116,6 +129,8 @@ async def test_a_hostile_page_is_never_a_plain_success(fetcher, site, other_site
             handler.wfile.write(b" ")
 
     site.add("/drip", drip)
+    for each in (site, other_site):
+        each.add("/stuck", "", "text/plain")
     site.add("/bomb", bomb, "text/javascript", headers={"Content-Encoding": "gzip"})
     site.add("/loop", status=302, headers={"Location": "/loop"})
     other_site.add("/spin", f"<p>Framed</p><script>{SPIN}</script>")

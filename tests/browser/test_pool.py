@@ -12,11 +12,12 @@ from pathlib import Path
 import anyio
 import psutil
 import pytest
-from checks import codes, eventually, fails, has_prose
+from checks import codes, command_of, eventually, fails, has_prose, is_alive
 from playwright.async_api import BrowserContext
 from sites import PROSE, app
 
 from browserfetch import Fetcher, Settings
+from browserfetch.browser import chromium as launching
 from browserfetch.browser import find
 from browserfetch.client.calls import pipeline_of
 
@@ -46,7 +47,7 @@ async def own(policy, monkeypatch):
     def family(kind=""):
         found = [each for each in me.children(recursive=True) if each not in before]
         seen.update(found)
-        return [each for each in found if is_alive(each) and kind in " ".join(each.cmdline())]
+        return [each for each in found if is_alive(each) and kind in command_of(each)]
 
     async with Fetcher(policy, Settings(concurrency=2)) as fetcher:
         fetcher.family = family
@@ -60,17 +61,10 @@ async def own(policy, monkeypatch):
     gc.collect()
 
 
-def is_alive(process):
-    try:
-        return process.is_running() and process.status() != psutil.STATUS_ZOMBIE
-    except psutil.NoSuchProcess:
-        return False
-
-
 def part(fetcher, name):
     if name == "browser":
         shell = fetcher.family("--remote-debugging-pipe")
-        return [each for each in shell if "--type=" not in " ".join(each.cmdline())][-1:]
+        return [each for each in shell if "--type=" not in command_of(each)][-1:]
     return fetcher.family("run-driver" if name == "driver" else "--type=renderer")
 
 
@@ -82,13 +76,16 @@ async def only_the_spare_is_left(fetcher):
     assert (fetcher.stats().active, fetcher.stats().in_flight) == (0, 0)
 
 
-async def test_the_browser_starts_on_need_is_kept_warm_and_stops_when_idle(policy, site):
-    async with Fetcher(policy, Settings(idle_timeout=1.5)) as fetcher:
+async def test_the_browser_starts_on_need_is_kept_warm_and_stops_when_idle(policy, site, clock):
+    async with Fetcher(policy, Settings(idle_timeout=100)) as fetcher:
         await fetcher.fetch(site.add("/static", PROSE))
         assert fetcher.stats().launches == 0
         for _ in range(2):
             await fetcher.fetch(site.add("/", app()), fresh=True)
         assert (fetcher.stats().launches, fetcher.stats().rendered) == (1, 2)
+        await only_the_spare_is_left(fetcher)
+        assert fetcher.stats().browser_running
+        clock.skip(100)
         await eventually(lambda: not fetcher.stats().browser_running)
         assert has_prose(await fetcher.fetch(site.url, fresh=True))
         assert fetcher.stats().launches == 2
@@ -138,7 +135,7 @@ async def test_closing_ends_the_fetches_in_flight_with_an_error(own, site):
 @posix_only
 @pytest.mark.parametrize("how", ["SIGKILL", "SIGSTOP"])
 @pytest.mark.parametrize("victim", ["browser", "driver", "renderer"])
-async def test_a_part_that_dies_in_mid_fetch_is_replaced(own, site, victim, how):
+async def test_a_part_that_dies_in_mid_fetch_is_replaced(own, site, monkeypatch, victim, how):
     def data(handler):
         site.closing.wait(100 if len(site.requests("/data")) == 1 else 0)
         handler.reply(PROSE)
@@ -147,12 +144,16 @@ async def test_a_part_that_dies_in_mid_fetch_is_replaced(own, site, victim, how)
     url = site.add("/", app("", "fetch('/data').then(r => r.text()).then(t => app.innerHTML = t)"))
     task = asyncio.create_task(own.fetch(url, timeout=60))
     await eventually(lambda: site.requests("/data"))
+    browser = await pool_of(own).chromium()
     for process in part(own, victim):
         process.send_signal(getattr(signal, how))
     if victim == "renderer":
         with fails("PAGE_CRASHED"):
             await task
     else:
+        with monkeypatch.context() as patch:  # No answer can come, however long a ping waits.
+            patch.setattr(launching, "PING_SECONDS", 0.1)
+            await eventually(lambda: browser.dead)
         assert has_prose(await task) and len(site.requests("/")) == 1
     assert has_prose(await own.fetch(url, fresh=True))
     await only_the_spare_is_left(own)

@@ -1,6 +1,7 @@
 """Run by test_guard.py inside an empty network namespace. Counts the datagrams that get out."""
 
 import json
+import select
 import socket
 import subprocess
 import sys
@@ -23,7 +24,8 @@ route add default dev near
 """
 TRIES = """const peer = new RTCPeerConnection({iceServers: [{urls: 'stun:192.0.2.11:3478'}]});
 peer.createDataChannel('x'); peer.setLocalDescription();
-new WebTransport('https://192.0.2.11:3478/').ready.catch(() => 0); fetch('/echo?delay=2')"""
+new WebTransport('https://192.0.2.11:3478/').ready.catch(() => 0);
+fetch('/held').then(() => app.append('Released'))"""
 
 assert [name for _, name in socket.if_nameindex() if name.startswith(("eth", "en", "wl"))] == []
 subprocess.run(["ip", "-batch", "-"], input=LINK, text=True, check=True)
@@ -36,7 +38,10 @@ with Site() as site, socket.socket(type=socket.SOCK_DGRAM) as listener:
     listener.bind(("192.0.2.11", 3478))
     listener.setblocking(False)
     policy = browserfetch.Policy(allow_private=["127.0.0.1"])
-    browserfetch.fetch(site.add("/", app(script=TRIES)), policy=policy)
+    # The page stays open until a datagram comes, for which a busy machine may need a while.
+    patience = 20 if sys.argv[1] == "unguarded" else 2
+    site.add("/held", lambda it: select.select([listener], [], [], patience) and it.reply())
+    browserfetch.fetch(site.add("/", app(script=TRIES)), policy=policy, wait_for_text="Released")
     datagrams = 0
     with suppress(BlockingIOError):
         while listener.recv(2048):

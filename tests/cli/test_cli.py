@@ -5,13 +5,12 @@ import shutil
 import signal
 import subprocess
 import sys
-import time
 from functools import partial
 from pathlib import Path
 
 import psutil
 import pytest
-from checks import heed_sigint
+from checks import heed_sigint, until_gone
 from PIL import Image
 from sites import PROSE, SENTENCES, app
 
@@ -42,10 +41,10 @@ def test_a_rendered_page_goes_to_stdout_and_warnings_to_stderr(site):
     assert done.stderr.startswith("warning: REQUEST_FAILED")
 
 
-def test_flags_reach_the_fetch(site, tmp_path):
+def test_flags_reach_the_fetch(cli, site, tmp_path):
     url = site.add("/", f"<nav>Menu</nav><main>{PROSE}</main>")
     flags = ["--json", "--format", "TEXT", "--no-main-content", "--max-length", "100"]
-    done = run(
+    done = cli(
         url,
         *flags,
         "-H",
@@ -57,7 +56,7 @@ def test_flags_reach_the_fetch(site, tmp_path):
     page = browserfetch.Page.model_validate_json(done.stdout)
     assert page.content.startswith("Menu") and page.next_index
     assert (site.seen[0].headers["X-Key"], site.seen[0].headers["Cookie"]) == ("a:b", "a=1; b=2")
-    assert run(url, *ALLOW, "-o", tmp_path / "out/page.md").stdout == ""
+    assert cli(url, *ALLOW, "-o", tmp_path / "out/page.md").stdout == ""
     assert SENTENCES[0] in (tmp_path / "out/page.md").read_text()
 
 
@@ -69,9 +68,9 @@ def test_flags_reach_the_fetch(site, tmp_path):
         (["/"], 3, "POLICY_DENIED"),
     ],
 )
-def test_a_failure_has_its_exit_status_and_json(site, arguments, status, code):
-    done = run(site.url + arguments[0], *arguments[1:], "--json")
-    assert (done.returncode, json.loads(done.stdout)["error"]["code"]) == (status, code)
+def test_a_failure_has_its_exit_status_and_json(cli, site, arguments, status, code):
+    done = cli(site.url + arguments[0], *arguments[1:], "--json", status=status)
+    assert json.loads(done.stdout)["error"]["code"] == code
 
 
 @pytest.mark.parametrize("status", [200, 500])
@@ -83,11 +82,10 @@ def test_escape_codes_from_a_page_do_not_reach_the_terminal(site, status):
         assert not set("\x1b\x07\x9b") & set(done.stdout + done.stderr)
 
 
-def test_tiles_are_numbered_files(site, tmp_path):
+def test_tiles_are_numbered_files(cli, site, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
     url = site.add("/", "<body style='margin:0'><p style='margin:0;height:3000px'>Tall</p>")
-    done = run(
-        "screenshot", url, *ALLOW, "--full-page", "--max-tiles", "3", "-o", "shot.png", cwd=tmp_path
-    )
+    done = cli("screenshot", url, *ALLOW, "--full-page", "--max-tiles", "3", "-o", "shot.png")
     assert done.stdout.split() == ["shot.png", "shot-2.png", "shot-3.png"]
     assert "--start-tile 3" in done.stderr
     with Image.open(tmp_path / "shot-3.png") as tile:
@@ -102,10 +100,10 @@ def test_help_and_a_static_page_load_neither_playwright_nor_mcp(site):
         assert done.returncode == 0 and "click" in loaded and not {"playwright", "mcp"} & loaded
 
 
-def test_doctor_checks_each_part_and_says_how_to_mend_it():
+def test_doctor_checks_each_part_and_says_how_to_mend_it(cli):
     states = {
         each["check"]: each["state"]
-        for each in json.loads(run("doctor", "--json").stdout)["checks"]
+        for each in json.loads(cli("doctor", "--json", "--sandbox", "off").stdout)["checks"]
     }
     assert states == {
         "browser": "ok",
@@ -115,8 +113,8 @@ def test_doctor_checks_each_part_and_says_how_to_mend_it():
         "ocr": "ok" if shutil.which("tesseract") else "skipped",
         "model": "skipped",
     }
-    done = run("doctor", "--chromium", "/no/such/browser")
-    assert done.returncode == 1 and "browserfetch install" in done.stdout
+    done = cli("doctor", "--chromium", "/no/such/browser", status=1)
+    assert "browserfetch install" in done.stdout
 
 
 @pytest.mark.skipif(os.name != "posix", reason="It sends POSIX signals.")
@@ -136,16 +134,13 @@ def test_a_signal_ends_everything_quietly(site, tmp_path, name):
         # As a terminal sends Ctrl-C: to the whole group, the driver included.
         (os.killpg if name == "SIGINT" else os.kill)(process.pid, getattr(signal, name))
         assert (process.stderr.read(), process.wait()) == (b"", 128 + getattr(signal, name))
-    deadline = time.monotonic() + 10
-    while [each for each in family if each.is_running() and each.status() != psutil.STATUS_ZOMBIE]:
-        assert time.monotonic() < deadline
+    until_gone(family)
     assert list(tmp_path.iterdir()) == []
 
 
-def test_help_and_a_misspelt_command_are_not_taken_for_hosts():
-    assert "--full-page" in run("help", "screenshot").stdout
-    done = run("screenshto", "example.com")
-    assert done.returncode == 2 and "No such command" in done.stderr
+def test_help_and_a_misspelt_command_are_not_taken_for_hosts(cli):
+    assert "--full-page" in cli("help", "screenshot").stdout
+    assert "No such command" in cli("screenshto", "example.com", status=2).stderr
 
 
 @pytest.mark.skipif(not Path("/dev/full").exists(), reason="Needs /dev/full.")

@@ -5,11 +5,10 @@ import os
 import signal
 import subprocess
 import sys
-import time
 
 import psutil
 import pytest
-from checks import heed_sigint
+from checks import command_of, heed_sigint, until_gone
 from sites import PROSE, SENTENCES, app
 
 from browserfetch.cli import session_client
@@ -29,13 +28,6 @@ def process_of(cli):
         return psutil.Process(pid)
 
     return find
-
-
-def until_gone(processes):
-    deadline = time.monotonic() + 30
-    while [each for each in processes if each.is_running() and each.status() != "zombie"]:
-        assert time.monotonic() < deadline
-        time.sleep(0.02)
 
 
 def cookie_sent(site, path):
@@ -152,7 +144,7 @@ def test_ctrl_c_and_a_killed_browser_leave_the_session_and_its_login(
         os.killpg(command.pid, signal.SIGINT)
         assert (command.stderr.read(), command.wait()) == (b"", 130)
     browsers = [
-        child for driver in session.children() for child in driver.children() if "chrom" in child.name()
+        child for driver in session.children() for child in driver.children() if "--remote-debugging-pipe" in command_of(child)
     ]  # fmt: skip
     assert browsers
     for each in browsers:

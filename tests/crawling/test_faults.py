@@ -212,6 +212,7 @@ class Bench:
 
 
 @pytest.mark.timeout(120 + 10 * int(COUNT))
+@pytest.mark.usefixtures("no_pauses")
 async def test_one_broken_response_loses_nothing_silently(policy, tmp_path):
     seeds, wrong = iter(range(int(FIRST or 0), int(FIRST or 0) + int(COUNT))), []
 

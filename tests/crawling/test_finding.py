@@ -279,6 +279,7 @@ async def test_without_a_login_a_page_named_logout_is_a_page(fetcher, site):
     assert (await walk(fetcher, site.url, cookies={"a": "b"}))[0] == ["Home"]
 
 
+@pytest.mark.heavy
 async def test_a_list_costs_no_memory_for_what_is_no_link(fetcher, site):
     """Read as a page is, each megabyte of headings would take hundreds."""
     site.add("/", page("Home"))

@@ -81,6 +81,7 @@ async def test_a_page_that_lost_its_link_stays_until_it_is_gone(site, update, st
         "disallowed",
     ],
 )
+@pytest.mark.usefixtures("no_pauses")
 async def test_trouble_keeps_the_file_and_is_reported(site, update, stored, tmp_path, answer):
     site.add("/robots.txt", "User-agent: *\nDisallow: /private", "text/plain")
     site.add("/notice", NOTICE)

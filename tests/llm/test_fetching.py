@@ -1,9 +1,5 @@
 """From a public call or a front end, through each provider's SDK, to a server and back."""
 
-import os
-import subprocess
-import sys
-
 import pytest
 from mcp import Client
 from mcp_client import LOOPBACK, text_of
@@ -101,10 +97,9 @@ async def test_an_mcp_client_gets_the_answer(policy, named, url):
 
 
 @pytest.mark.parametrize("provider", ["openai"])
-def test_the_command_prints_the_answer(named, url):
-    environment = os.environ | {f"BROWSERFETCH_{name.upper()}": v for name, v in named.items()}
-    command = [sys.executable, "-m", "browserfetch", url, "--prompt", "Where?", *LOOPBACK]
-    done = subprocess.run(command, env=environment, capture_output=True, text=True, check=True)
+def test_the_command_prints_the_answer(cli, named, url):
+    environment = {f"BROWSERFETCH_{name.upper()}": value for name, value in named.items()}
+    done = cli(url, "--prompt", "Where?", *LOOPBACK, env=environment)
     assert "On top." in done.stdout and "REDACTED" in done.stderr
     assert ATTACK not in done.stdout
 

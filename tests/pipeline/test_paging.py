@@ -61,13 +61,15 @@ async def test_a_crawl_does_not_pass_its_own_max_pages_to_its_fetches():
     assert CrawlOptions(max_pages=50).for_pages().max_pages == 1
 
 
-async def test_a_wall_or_the_deadline_in_place_of_a_page_is_told(fetcher, site, listing):
+async def test_a_wall_or_the_deadline_in_place_of_a_page_is_told(fetcher, site, listing, clock):
     url = listing(1)
     site.add("/subscribe", f"<h1>Subscribe</h1>{PROSE}")
     site.add("/list/page/2", status=302, headers={"Location": "/subscribe?next=/list/page/2"})
     walled = await fetcher.fetch(url, max_pages=3)
     site.add("/list/page/2", lambda _: site.closing.wait())
-    late = await fetcher.fetch(url, max_pages=3, timeout=4)
+    site.seen.clear()
+    call = fetcher.fetch(url, max_pages=3, timeout=4)
+    late = await clock.run_out(call, 4, once=lambda: site.requests("/list/page/2"), left=1.1)
     for page in (walled, late):
         assert codes(page) == ["REQUEST_FAILED", "MORE_PAGES"] and "Subscribe" not in page.content
     listing(2, last=2)

@@ -130,6 +130,7 @@ def test_noscript_is_read_only_when_it_is_the_page():
     "opening",
     ["<div>", "<ul><li>", "<blockquote>", "<table><tr><td>", "<b>", "<dl><dd>", "<div class=copy>"],
 )
+@pytest.mark.heavy
 def test_deep_nesting_keeps_its_text(opening):
     document = read_html(opening * 10_000 + "<p>At the very bottom</p>", URL)
     assert "At the very bottom" in document.content
@@ -144,6 +145,7 @@ def test_structure_survives_below_the_depth_limit():
     assert to_markdown(html) == "## Deep\n\na\n\nb\n\n## Up"
 
 
+@pytest.mark.heavy
 def test_a_million_nodes_are_cut_with_a_warning():
     document = read_html("<!---->x" * 500_000, URL, main_content=False)
     assert document.content == "x" * MAX_TAGS

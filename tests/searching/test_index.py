@@ -1,7 +1,6 @@
 import os
 import shutil
 import sqlite3
-import subprocess
 import sys
 import threading
 import time
@@ -41,11 +40,6 @@ def set_age(path, days):
 
 def environment(settings):
     return os.environ | {"BROWSERFETCH_CACHE_DIR": str(settings.cache_dir)}
-
-
-def run(settings, *arguments):
-    command = [*COMMAND, *arguments, *ALLOW]
-    return subprocess.run(command, env=environment(settings), capture_output=True, text=True)
 
 
 async def test_an_update_changes_only_what_changed(fetcher, manual):
@@ -182,13 +176,14 @@ async def test_format_1_still_answers(settings):
     assert row.body.split() == terms(row.content)
 
 
-def test_the_commands(manual, settings):
-    assert "Complete: 45 pages" in run(settings, "index", manual.url).stderr
-    assert "512" in run(settings, "search", manual.url, "default", "max_depth").stdout
-    assert run(settings, "map", manual.url, "retries").stdout.startswith(
-        f"{manual.url}retries\tRetries\n"
-    )
-    listed = run(settings, "index", "--list").stdout
+def test_the_commands(cli, manual, settings):
+    def run(*arguments):
+        return cli(*arguments, *ALLOW, env=environment(settings))
+
+    assert "Complete: 45 pages" in run("index", manual.url).stderr
+    assert "512" in run("search", manual.url, "default", "max_depth").stdout
+    assert run("map", manual.url, "retries").stdout.startswith(f"{manual.url}retries\tRetries\n")
+    listed = run("index", "--list").stdout
     assert listed.startswith(f"{manual.url}\t45 pages\t") and "complete on" in listed
-    assert run(settings, "index", "--forget", manual.url).returncode == 0
+    run("index", "--forget", manual.url)
     assert not list(indexes.folder_of(settings).iterdir())

@@ -108,9 +108,15 @@ async def test_nobody_gets_what_another_login_or_policy_read(fetcher, site, sett
         assert path.stat().st_mode & 0o077 == 0 and b"Bearer" not in path.read_bytes()
 
 
-async def test_the_deadline_gives_what_has_been_read(fetcher, manual):
+async def test_the_deadline_gives_what_has_been_read(fetcher, manual, clock):
     manual.site.add("/docs/note-9", lambda _: manual.site.closing.wait())
-    found = await fetcher.search(manual.url, "retries", timeout=5)
+
+    def only_that_is_left():
+        asked = {each.path for each in manual.site.seen}
+        return {"/docs/note-9", "/docs/retries"} <= asked and fetcher.stats().in_flight == 1
+
+    call = fetcher.search(manual.url, "retries", timeout=30)
+    found = await clock.run_out(call, 30, once=only_that_is_left, left=3)
     assert "three times" in found.content and not found.complete
     with pytest.raises(Timeout):
         await fetcher.search(f"{manual.site.url}/slow/?delay=60", "retries", timeout=0.3)

@@ -127,6 +127,8 @@ async def check_crawl(fetcher, world, caller, url, login, folder, crawlers):
 
 
 @pytest.mark.parametrize("seed", range(int(FIRST or 0), int(FIRST or 0) + int(COUNT)))
+@pytest.mark.heavy
+@pytest.mark.usefixtures("no_pauses")
 async def test_nothing_leaks_goes_stale_or_is_lost(policy, site, tmp_path, monkeypatch, seed):
     pick, now = random.Random(seed), time.time
     world, crawlers, done = World(site, pick), {}, 0

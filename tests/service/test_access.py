@@ -4,7 +4,7 @@ import subprocess
 import sys
 
 import pytest
-from service.running import SERVE, TOKEN, Service, client_of, code_of
+from service.running import TOKEN, Service, client_of, code_of
 from sites import app
 
 ROUTES = [
@@ -94,18 +94,17 @@ def test_a_fetched_page_cannot_use_the_service(service, site, other_site):
     assert other_site.connections == 0
 
 
-def refusal_of(*flags, command=SERVE):
-    done = subprocess.run([*command, *flags], capture_output=True, text=True, timeout=100)
-    assert done.returncode == 2
-    return done.stderr
+@pytest.fixture
+def refusal_of(cli):
+    return lambda *flags: cli("serve", "--port", "0", *flags, status=2).stderr
 
 
 @pytest.mark.parametrize("flags", [("--host", "0.0.0.0"), ("--server-name", "reader.example")])
-def test_beyond_loopback_needs_a_token(flags):
+def test_beyond_loopback_needs_a_token(refusal_of, flags):
     assert "BROWSERFETCH_TOKEN" in refusal_of(*flags)
 
 
-def test_a_blank_token_and_a_taken_port():
+def test_a_blank_token_and_a_taken_port(refusal_of):
     assert "token" in refusal_of("--token", " ")
     with socket.create_server(("127.0.0.1", 0)) as taken:
         assert "another --port" in refusal_of("--port", str(taken.getsockname()[1]))
@@ -113,7 +112,8 @@ def test_a_blank_token_and_a_taken_port():
 
 def test_without_the_extra():
     hide = "import sys; sys.modules['fastapi'] = None; from browserfetch.cli import main; main()"
-    assert "pip install '.[server]'" in refusal_of("serve", command=[sys.executable, "-c", hide])
+    done = subprocess.run([sys.executable, "-c", hide, "serve"], capture_output=True, text=True)
+    assert done.returncode == 2 and "pip install '.[server]'" in done.stderr
 
 
 @pytest.mark.skipif(os.geteuid() != 0, reason="Only for root is the sandbox sure not to start.")

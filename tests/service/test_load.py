@@ -5,11 +5,12 @@ import shutil
 import socket
 import subprocess
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from pathlib import Path
 
 import psutil
 import pytest
+from checks import until_gone
 from service.running import TOKEN, Service, client_of, code_of, eventually, listens
 from sites import SENTENCES, app
 
@@ -21,14 +22,6 @@ MCP_HEADERS = {"Content-Type": "application/json", "Accept": "application/json, 
 def tool_call(**arguments):
     params = {"name": "fetch", "arguments": arguments}
     return {"jsonrpc": "2.0", "id": 1, "method": "tools/call", "params": params}
-
-
-def still_running(processes):
-    for each in processes:
-        with suppress(psutil.NoSuchProcess):
-            if each.status() != psutil.STATUS_ZOMBIE:
-                return True
-    return False
 
 
 @pytest.mark.parametrize("path", ["/v1/fetch", "/v1/screenshot", "/", "/mcp"])
@@ -44,7 +37,7 @@ def test_a_client_that_leaves_frees_its_page(service, site, path):
         site.wait_for("/started")
         assert service.metric("pages_active") == 1
     eventually(lambda: service.metric("pages_active") + service.metric("fetches_in_flight") == 0)
-    assert service.metric("requests_total", route=path, status="499") == left + 1
+    eventually(lambda: service.metric("requests_total", route=path, status="499") == left + 1)
 
 
 def test_64_clients_are_each_answered_or_refused(site, held):
@@ -87,7 +80,7 @@ def test_sigterm_drains(site, held):
         assert "# Released" in by_mcp.result().text
         assert service.process.wait(60) == 0
         assert children
-        eventually(lambda: not still_running(children))
+        until_gone(children)
 
 
 @contextmanager

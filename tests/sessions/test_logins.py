@@ -7,7 +7,7 @@ import threading
 
 import psutil
 import pytest
-from checks import fails
+from checks import command_of, fails
 from sites import PROSE, Site, app
 
 from browserfetch import BlockingFetcher, Fetcher, Policy, Settings
@@ -146,7 +146,7 @@ async def test_a_login_outlives_the_browser(policy, club):
         await session.fetch(f"{club.url}/login", actions=LOG_IN)
         await session.fetch(f"{club.url}/app?warm")
         for process in set(psutil.Process().children(recursive=True)) - before:
-            line = " ".join(process.cmdline())
+            line = command_of(process)
             if "--remote-debugging-pipe" in line and "--type=" not in line:
                 process.kill()
         assert await sees(session, club) == ("Sent (id=ada)", LOGGED_IN)

@@ -116,13 +116,11 @@ async def test_a_page_that_hangs_its_tab_later_does_not_harm_the_next(fetcher, s
 
 
 async def test_closing_a_session_ends_its_fetches_and_no_others(fetcher, site):
-    session = fetcher.session()
-    own, other = [
-        asyncio.create_task(each.fetch(f"{site.url}/echo?text=Late&delay=1"))
-        for each in (session, fetcher)
-    ]
+    session, url = fetcher.session(), f"{site.url}/echo?text=Late&delay=100"
+    own, other = [asyncio.create_task(each.fetch(url)) for each in (session, fetcher)]
     await eventually(lambda: len(site.seen) == 2)
     await session.aclose()
     with fails("BROWSER_UNAVAILABLE", "closed"):
         await own
+    site.closing.set()
     assert (await other).content == "Late"
