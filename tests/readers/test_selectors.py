@@ -2,7 +2,7 @@ import pytest
 from checks import fails
 
 from browserfetch.options import FetchOptions, ScreenshotOptions
-from browserfetch.readers.html.selectors import check_selectors
+from browserfetch.readers.html.selection import check_selectors
 
 
 @pytest.mark.parametrize("selector", ["div[", "a,", "//main", "text=Hello", "a >> b", "p)", "p:"])

@@ -13,7 +13,7 @@ from browserfetch.errors import FetchError, HttpStatus, InvalidOption
 from browserfetch.options import FetchOptions, ScreenshotOptions, validate
 from browserfetch.pipeline.pipeline import Pipeline
 from browserfetch.policy.urls import parse_typed
-from browserfetch.readers.html.selectors import check_selectors
+from browserfetch.readers.html.selection import check_selectors
 from browserfetch.results import Page, Result, Screenshot
 from browserfetch.runtime.pacing import Bulk
 from browserfetch.support.tasks import Tasks

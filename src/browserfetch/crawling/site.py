@@ -24,7 +24,7 @@ from browserfetch.pipeline.pipeline import Checked, Pipeline
 from browserfetch.policy.addresses import as_address
 from browserfetch.policy.rules import Reach, Rules
 from browserfetch.policy.urls import Url, parse, parse_typed
-from browserfetch.readers.html.selectors import check_selectors
+from browserfetch.readers.html.selection import check_selectors
 from browserfetch.results import Page
 from browserfetch.runtime.cache import Validity
 from browserfetch.runtime.pacing import Bulk

@@ -1,11 +1,21 @@
-"""The parts of a page that a caller names with `selector` and `exclude`."""
+"""A caller's selectors: whether they are well formed, and the parts of a page that they name."""
 
-from selectolax.lexbor import SelectolaxError
+import re
+
+from selectolax.lexbor import LexborHTMLParser, SelectolaxError
 
 from browserfetch.errors import InvalidOption, NoMatch
+from browserfetch.options import FetchOptions, ScreenshotOptions, VisitOptions
 from browserfetch.readers.html import tree
 from browserfetch.readers.html.elements.languages import language_of
 from browserfetch.readers.html.tree import Node
+from browserfetch.support.patterns import regex
+
+# The browser closes whatever is still open at the end: `a[href="x` is valid.
+_ESCAPE = regex(r"\\(?:[0-9a-f]{1,6}\s?|.|$)", re.I | re.S)
+_STRING_OR_COMMENT = regex(r"""("[^"]*"?|'[^']*'?)|/\*.*?(?:\*/|$)""", re.S)
+_ARGUMENTS = regex(r"\([^()]*(?:\)|$)")
+_PSEUDO = regex(r"::?[\w-]+|&[\w-]*")
 
 
 def choose(root: Node, selector: str | None, exclude: str | None) -> list[Node]:
@@ -30,7 +40,7 @@ def matches(root: Node, option: str, selector: str) -> list[Node]:
     try:
         return tree.distinct(root.css(selector))
     except (SelectolaxError, UnicodeError):
-        raise InvalidOption(f"{option}: {selector!r} is not a valid CSS selector.") from None
+        raise _invalid(option, selector) from None
 
 
 def gather(root: Node, chosen: list[Node]) -> Node:
@@ -59,3 +69,44 @@ def gather(root: Node, chosen: list[Node]) -> Node:
         else:
             previous.insert_child(node, move=True)
     return holder
+
+
+def check_selectors(options: VisitOptions) -> None:
+    """Raises InvalidOption for a selector that would fail on every page, before one is asked for.
+
+    Nothing is refused that a fetch would accept. The browser knows pseudo-classes that our parser
+    does not, such as `:lang(en)`, so of a selector that goes there only the syntax is checked.
+    """
+    chosen = [("selector", options.selector), ("exclude", options.exclude)]
+    if isinstance(options, FetchOptions) and (extract := options.extract):
+        from browserfetch.readers.html.parts.read import as_css
+
+        fields = (as_css(each.selector) for each in extract.fields.values())
+        chosen += [("extract", each) for each in (extract.rows, *fields)]
+    live = [("wait_for", options.wait_for), *(("actions", a.selector) for a in options.actions)]
+    for option, selector in chosen + live:
+        in_browser = isinstance(options, ScreenshotOptions) or (option, selector) in live
+        if selector and not (_parses(selector) or (in_browser and _parses(_skeleton(selector)))):
+            raise _invalid(option, selector)
+
+
+def _invalid(option: str, selector: str) -> InvalidOption:
+    return InvalidOption(f"{option}: {selector!r} is not a valid CSS selector.")
+
+
+def _skeleton(selector: str) -> str:
+    """`p:lang(en) > a[href="x` becomes `p.x > a[href=""]`."""
+    text = _STRING_OR_COMMENT.sub(
+        lambda found: '""' if found[1] else "", _ESCAPE.sub("x", selector)
+    )
+    while (shorter := _ARGUMENTS.sub("", text)) != text:
+        text = shorter
+    return _PSEUDO.sub(".x", text) + "]" * (text.rfind("[") > text.rfind("]"))
+
+
+def _parses(selector: str) -> bool:
+    try:
+        LexborHTMLParser("").css(selector)
+    except (SelectolaxError, UnicodeError):
+        return False
+    return True

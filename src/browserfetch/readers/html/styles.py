@@ -24,8 +24,14 @@ from browserfetch.readers.html.css.looks import (
     showing,
 )
 from browserfetch.readers.html.css.selectors import Selector, parse_selector, plain_names
-from browserfetch.readers.html.css.sheet import Layer, Sheet, parse_sheet
-from browserfetch.readers.html.css.sources import Downloaded, linked_addresses, sheets_of
+from browserfetch.readers.html.css.sources import (
+    Downloaded,
+    Layer,
+    Sheet,
+    linked_addresses,
+    parse_sheet,
+    sheets_of,
+)
 from browserfetch.readers.html.elements.typography import space_fields
 from browserfetch.readers.html.index import CannotJudge, Ids, Index, Matcher
 from browserfetch.readers.html.tree import Node, ancestors, attribute, children, index_of, names
