@@ -14,7 +14,7 @@ from typing import Any, Literal, Self
 
 from pydantic import Field, JsonValue, field_serializer
 
-from browserfetch.document.layout import Layout, is_read_as_markdown
+from browserfetch.document.layout import Layout, is_read_as_markdown, plain_layout
 from browserfetch.document.model import Control as Control
 from browserfetch.document.model import Document
 from browserfetch.document.model import Heading as Heading
@@ -172,12 +172,13 @@ class Page(Result):
     @property
     def tables(self) -> list[Table]:
         """The tables in `content`, which must be Markdown or CSV. They are read when asked for."""
+        from browserfetch.document.grid import tables_in
         from browserfetch.readers.delimited import is_delimited, tables_of
-        from browserfetch.readers.markdown.tables import tables_in
+        from browserfetch.readers.markdown import with_plain_tables
 
         if is_delimited(self.content_type, self.url):
             return tables_of(self.content)
-        return tables_in(_layout_of(self, markdown=True), self.captions)
+        return tables_in(with_plain_tables(_layout_of(self, markdown=True)), self.captions)
 
     def model_copy(self, *, update: Mapping[str, Any] | None = None, deep: bool = False) -> Self:
         copy = super().model_copy(update=update, deep=deep)
@@ -206,7 +207,7 @@ class Page(Result):
 
     def chunks(self, max_length: int = 1500) -> list[Passage]:
         """The content in pieces for retrieval, none of which runs past the end of a section."""
-        from browserfetch.document.chunks import chunks_of
+        from browserfetch.document.cuts import chunks_of
 
         if max_length < 1:
             raise InvalidOption("max_length must be at least 1.")
@@ -297,7 +298,7 @@ def document_of(page: Page) -> Document:
     document = Document(page.content, page.title, links=page.links, layout=layout)
     if page.total_length in (0, len(page.content)):
         return replace(document, outline=page.outline, anchors=page.anchors)
-    from browserfetch.readers.markdown.layout import outline_of
+    from browserfetch.readers.markdown import outline_of
 
     # In an excerpt or a redacted page the offsets do not hold, so headings are matched by title.
     known: dict[str, Heading | None] = {}
@@ -316,11 +317,15 @@ def _layout_of(page: Page, markdown: bool = False) -> Layout:
     kept: Layout | None = vars(page).get(_LAYOUT)
     if kept and (kept.is_markdown or not markdown):
         return kept
-    from browserfetch.readers.markdown.layout import layout_of
+    from browserfetch.readers.markdown import layout_of
 
     markdown = markdown or is_read_as_markdown(page.content_type) or bool(page.outline)
     named = {*page.anchors.values()} if page.total_length in (0, len(page.content)) else ()
-    return layout_of(page.content, markdown, page.content_type, named)
+    return (
+        layout_of(page.content, named)
+        if markdown
+        else plain_layout(page.content, page.content_type)
+    )
 
 
 def in_reading_order(page: Page) -> list[str | Image]:

@@ -11,6 +11,7 @@ from browserfetch.document.comparison import compare
 from browserfetch.document.layout import Layout
 from browserfetch.document.links import words_of
 from browserfetch.results import Page, Screenshot, document_of
+from browserfetch.support.patterns import regex
 
 PARTIAL = frozenset(
     {
@@ -31,8 +32,8 @@ PARTIAL = frozenset(
 MAX_APOLOGY = 300
 """Characters outside links up to which a page that says "not found" is believed."""
 
-_NOT_FOUND = re.compile(r"\W*+((error )?404(\W*+(\w+ )?not found)?|page not found)\W*+", re.I)
-_EMPTY_ITEM = re.compile(r"^[ \t]*+(?:[-*]\s*+)?\n", re.M)
+_NOT_FOUND = regex(r"\W*+((error )?404(\W*+(\w+ )?not found)?|page not found)\W*+", re.I)
+_EMPTY_ITEM = regex(r"^[ \t]*+(?:[-*]\s*+)?\n", re.M)
 
 
 def is_whole(result: Page | Screenshot) -> bool:
@@ -57,7 +58,7 @@ def was_taken_early(page: Page) -> bool:
 
 def improves_on(later: Page, earlier: Page) -> bool:
     """Whether a second try is to replace a page that was taken early."""
-    _, lost, added = compare(document_of(earlier).laid_out(), document_of(later).laid_out())
+    _, lost, added = compare(document_of(earlier), document_of(later))
     return is_whole(later) or added > lost
 
 

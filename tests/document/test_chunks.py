@@ -102,3 +102,14 @@ def test_a_pdf_is_cited_by_its_pages():
 def test_a_term_with_an_empty_definition_owns_what_follows():
     html = "<dl><dt id=stop>stop()<dd></dl><p>Ends it.<h2>Next</h2><p>More."
     assert page_of(html).chunks()[0].content == "stop()\n\nEnds it."
+
+
+@pytest.mark.parametrize("first", [f"<p>{'Mind the gap. ' * 12}</p>", "<pre>spool --drain</pre>"])
+def test_no_chunk_ends_with_the_mark_of_an_alert(first):
+    note = f'<div class="admonition note">{first}<p>Then restart it.</p></div>'
+    page = page_of(f"<p>{'Jobs wait in the queue. ' * 5}</p>{note}")
+    assert "[!NOTE]" in page.content
+    for size in range(125, 200):
+        assert not any(
+            each.content.rstrip("> \n").endswith("[!NOTE]") for each in page.chunks(size)
+        )

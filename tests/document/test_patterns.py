@@ -2,7 +2,7 @@ import re
 
 import pytest
 
-from browserfetch.document.excerpt import matches
+from browserfetch.document.excerpt import quoting
 from browserfetch.document.excerpt.take import take
 from browserfetch.errors import InvalidOption
 from browserfetch.options import FetchOptions
@@ -30,7 +30,7 @@ def test_a_match_comes_with_its_count_headings_and_context():
 def test_context_inside_a_long_paragraph_is_whole_words():
     content = search("needle", f"{PADDING}needle {PADDING}").content
     assert set(content.split()[2:]) == {*PADDING.split(), "needle", "[…]"}
-    assert len(content) < 3 * matches.CONTEXT
+    assert len(content) < 3 * quoting.CONTEXT
 
 
 @pytest.mark.parametrize("size", [12, 60, 300, 5000])
@@ -68,7 +68,7 @@ def test_empty_matches_do_not_count():
 
 def test_too_many_matches_are_refused():
     with pytest.raises(InvalidOption, match="Make it narrower"):
-        search(".", "a" * (matches.MOST_MATCHES + 1))
+        search(".", "a" * (quoting.MOST_MATCHES + 1))
 
 
 def test_prompt_and_pattern_together_are_refused():

@@ -2,8 +2,7 @@ import tracemalloc
 
 import pytest
 
-from browserfetch.document.excerpt.asking import MODEL_BUDGET, PROMPT_BUDGET
-from browserfetch.document.excerpt.ranking import MOST_EMBEDDED
+from browserfetch.document.excerpt.asking import MODEL_BUDGET, MOST_EMBEDDED, PROMPT_BUDGET
 from browserfetch.document.excerpt.take import NOTHING_MATCHES, Prepared, take
 from browserfetch.options import FetchOptions
 from browserfetch.readers.text import read_text

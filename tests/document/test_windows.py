@@ -7,7 +7,7 @@ from browserfetch.document.excerpt.take import take
 from browserfetch.document.model import Document
 from browserfetch.errors import InvalidOption
 from browserfetch.options import FetchOptions
-from browserfetch.readers.markdown.layout import layout_of
+from browserfetch.readers.markdown import layout_of
 
 PARSER = MarkdownIt("commonmark").enable("table")
 CODE = [f"line_{number} = call({number})" for number in range(40)]
@@ -27,7 +27,7 @@ def pieces(text, size, markdown=True, start=0):
     """Each piece with the part of the text that its offsets claim."""
     while start is not None:
         options = FetchOptions(max_length=size, start_index=start)
-        piece = take(Document(text, layout=layout_of(text, markdown)), options)
+        piece = take(Document(text, layout=layout_of(text) if markdown else None), options)
         assert piece.total_length == len(text)
         assert piece.next_index is None or start < piece.next_index < len(text)
         yield piece.content, text[start : piece.next_index]

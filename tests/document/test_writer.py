@@ -17,12 +17,12 @@ from browserfetch.document.blocks import (
     Span,
     Table,
 )
+from browserfetch.document.grid import tables_in
 from browserfetch.document.layout import CELL_END, ROW_END
 from browserfetch.document.links import figures_in, with_targets, words_of
 from browserfetch.document.writer import write
 from browserfetch.readers.html.read import read_html
-from browserfetch.readers.markdown.layout import layout_of
-from browserfetch.readers.markdown.tables import tables_in
+from browserfetch.readers.markdown import layout_of, with_plain_tables
 
 PAGES = sorted((Path(__file__).parents[1] / "readers" / "pages").glob("*.html"))
 PICTURE = Span("link", [Span("image", ["A [b]"], "/a.png")], "/big.png")
@@ -58,7 +58,7 @@ def test_text_has_no_syntax_but_markers_and_what_is_struck_out():
 
 def test_the_layout_follows_new_targets():
     document = with_targets(write(BLOCKS), lambda url, _: f"https://example.com{url}")
-    again = layout_of(document.content, markdown=True)
+    again = layout_of(document.content)
     assert (document.layout.links, document.layout.frames) == (again.links, again.frames)
     assert "example.com" not in words_of(document.layout) and "Figure" not in words_of(again)
 
@@ -85,10 +85,10 @@ def test_no_text_can_forge_a_link():
 @pytest.mark.parametrize("path", PAGES, ids=lambda path: path.stem)
 def test_the_reader_finds_what_the_writer_noted(path):
     document = read_html(path.read_text(encoding="utf-8"), "https://example.com/")
-    noted, found = document.layout, layout_of(document.content, markdown=True)
+    noted, found = document.layout, layout_of(document.content)
     assert (noted.blocks, noted.frames) == (found.blocks, found.frames)
     assert noted.links == [link for link in found.links if link.kind != "address"]
-    assert tables_in(noted) == tables_in(found)
+    assert tables_in(noted) == tables_in(with_plain_tables(found))
 
 
 def test_the_writer_notes_the_words_of_each_cell():
@@ -97,13 +97,13 @@ def test_the_writer_notes_the_words_of_each_cell():
     pictured = ["a", BREAK, Span("image", [""], "/i.png"), BREAK, Span("math", [r"\pi"])]
     layout = write([Table([["A", "*B*", "C"], [marked, listing, pictured]])]).layout
     rows = [["A", "*B*", "C"], ["340^2 a|b[^1]", "if x:\n  y", "a\n$\\pi$"]]
-    assert [row.split(CELL_END) for row in layout.parts[0].cells.split(ROW_END)] == rows
-    assert tables_in(layout) == tables_in(layout_of(layout.text, markdown=True))
+    assert [row.split(CELL_END) for row in layout.parts[0].plain.split(ROW_END)] == rows
+    assert tables_in(layout) == tables_in(with_plain_tables(layout_of(layout.text)))
 
 
 def test_an_authors_markdown_keeps_its_layout_in_a_list():
-    own = layout_of("See [a](/a).\n\n[B](/b) | C\n-|-\n1 | 2\n\n- ![d](/d.png)", markdown=True)
+    own = layout_of("See [a](/a).\n\n[B](/b) | C\n-|-\n1 | 2\n\n- ![d](/d.png)")
     noted = write([List([Item([Markdown(own, [Span("code", ["x"]), ": "])])])]).layout
-    found = layout_of(noted.text, markdown=True)
+    found = layout_of(noted.text)
     assert noted.text.startswith("- `x`: See [a](/a).\n\n  [B](/b) | C\n  -|-")
     assert (noted.parts, noted.links) == (found.parts, found.links)

@@ -5,7 +5,7 @@ import pytest
 from browserfetch.document.links import figures_in
 from browserfetch.readers.html import tree
 from browserfetch.readers.html.read import read_html
-from browserfetch.readers.markdown.layout import layout_of
+from browserfetch.readers.markdown import layout_of
 
 BARS = "<rect width=9 height=9 /><rect x=20 width=9 height=30 /><rect x=40 width=9 height=5 />"
 PATH = "<path d='M0 0L9 9'/>"
@@ -13,7 +13,7 @@ DATA = "data:image/png;base64," + "A" * 800
 
 
 def places_in(markdown):
-    return figures_in(layout_of(markdown, markdown=True))
+    return figures_in(layout_of(markdown))
 
 
 def read(html, **options):

@@ -5,7 +5,7 @@ from collections import Counter
 import pytest
 from pdfs import at, column, pdf, rule
 
-from browserfetch.document.excerpt.sections import anchor_span, find_sections
+from browserfetch.document.excerpt.take import anchor_span, find_sections
 from browserfetch.readers.pdf import read as reader
 from browserfetch.readers.pdf.read import read_pdf
 

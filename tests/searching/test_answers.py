@@ -9,7 +9,7 @@ from browserfetch import Page
 from browserfetch.document.excerpt.query import Question
 from browserfetch.document.excerpt.terms import language_of
 from browserfetch.readers.html.read import read_html
-from browserfetch.searching.entries import Vocabulary, entries_of, language_of_page
+from browserfetch.searching.entries import entries_of, language_of_page
 from browserfetch.searching.reply import Extent, compose
 from browserfetch.searching.rows import Visit
 from browserfetch.searching.store import Store
@@ -38,7 +38,7 @@ def visit(title, html, lang):
     names = ("title", "content", "outline", "anchors", "metadata")
     parts = {name: getattr(read, name) for name in names}
     page = Page(url=url, requested_url=url, status=200, content_type="text/html", **parts)
-    entries = entries_of(page, Vocabulary())
+    entries = entries_of(page)
     return Visit(url, url, "read", title, "1", entries, language=language_of_page(page))
 
 

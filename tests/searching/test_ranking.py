@@ -8,7 +8,7 @@ from browserfetch import Page
 from browserfetch.document.excerpt.query import Question, ideas
 from browserfetch.readers.html.read import read_html
 from browserfetch.searching import reply
-from browserfetch.searching.entries import Vocabulary, entries_of
+from browserfetch.searching.entries import entries_of
 from browserfetch.searching.ranking import Passages, Ranking, by_meaning
 from browserfetch.searching.rows import Visit
 from browserfetch.searching.store import Store
@@ -28,7 +28,7 @@ def page_of(html):
 
 def ask(html, query, embed=None):
     with closing(Store()) as store:
-        store.save([Visit(URL, URL, "read", "spool", "1", entries_of(page_of(html), Vocabulary()))])
+        store.save([Visit(URL, URL, "read", "spool", "1", entries_of(page_of(html)))])
         ranking = Ranking(store, store.pages(""), Question(query))
         found = by_meaning(ranking.best(), query, embed) if embed else ranking.best()
         passages = reply.choose(found, 4000, ranking.weigh)
@@ -59,13 +59,13 @@ def test_a_definition_may_open_with_code():
     entries = {name: f"<pre>spool {name}</pre><p>{filler(name)}" for name in ("undo", "redo")}
     listed = f"<ul><li><p>No term<p>{filler('n')}</ul>"
     page = page_of(f"<h2>Examples</h2><p>Some.{definitions(entries)}{listed}")
-    found = [each.headings[-1] for each in entries_of(page, Vocabulary())]
+    found = [each.headings[-1] for each in entries_of(page)]
     assert found == ["Examples", "undo", "redo", "Examples"]
 
 
 def test_a_colon_in_code_defines_nothing():
     page = page_of(f"<h1>Forth</h1><pre>words\n: square dup ;\n  {filler('f')}</pre>")
-    assert [each.headings for each in entries_of(page, Vocabulary())] == [["Forth"]]
+    assert [each.headings for each in entries_of(page)] == [["Forth"]]
 
 
 @pytest.mark.parametrize(
@@ -98,7 +98,7 @@ def test_the_parameters_of_a_signature_are_no_heading():
     texts = [filler("a", 18), f"{filler('b', 17)} With check it raises.", filler("c", 18)]
     entry = "".join(f"<p>{text}" for text in texts)
     page = page_of(f"<dl><dt id=run>run(args, check=False)<dd>{entry}</dl>")
-    assert {term for e in entries_of(page, Vocabulary()) for term in e.heading.split()} == {"run"}
+    assert {term for e in entries_of(page) for term in e.heading.split()} == {"run"}
 
 
 def test_a_gist_from_inside_a_definition_is_not_indented():

@@ -20,7 +20,7 @@ from browserfetch.crawling.texts import relinked, with_web_links
 from browserfetch.errors import InvalidOption
 from browserfetch.options import FetchOptions
 from browserfetch.policy.urls import parse, parse_typed
-from browserfetch.readers.markdown.layout import front_matter
+from browserfetch.readers.markdown import front_matter
 from browserfetch.readers.sniff import decode
 from browserfetch.results import Page
 

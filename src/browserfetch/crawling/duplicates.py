@@ -10,7 +10,7 @@ from typing import Literal, NamedTuple
 from urllib.parse import parse_qsl
 
 from browserfetch.crawling.scope import PageUrl, page_url, split
-from browserfetch.document.links import with_targets
+from browserfetch.document.comparison import lines_of
 from browserfetch.policy.urls import parse
 from browserfetch.results import Page, digest, document_of
 from browserfetch.wholeness import is_whole
@@ -129,11 +129,12 @@ def _fingerprint(page: Page, place: PageUrl) -> str:
     if not page.content or not is_whole(page):
         return ""
 
-    def relink(target: str, _: bool) -> str:
-        to = page_url(target, page.url) if "#" in target else None
-        return f"#{to.anchor}" if to and to.key == place.key else target
+    def is_own(target: str) -> bool:
+        return (
+            "#" in target and (to := page_url(target, page.url)) is not None and to.key == place.key
+        )
 
-    return digest(with_targets(document_of(page), relink).content)
+    return digest("\n".join(lines_of(document_of(page), is_own)))
 
 
 def _subject(page: Page) -> str:
@@ -153,9 +154,8 @@ def _lines(page: Page, place: PageUrl) -> set[str]:
     """Less what differs between views: the numbers of items, and where the controls lead."""
     own = _list_of(place)
 
-    def relink(target: str, _: bool) -> str:
-        to = page_url(target, page.url)
-        return "" if to and _list_of(to) == own else target
+    def is_own(target: str) -> bool:
+        return (to := page_url(target, page.url)) is not None and _list_of(to) == own
 
-    lines = with_targets(document_of(page), relink).content.splitlines()
+    lines = lines_of(document_of(page), is_own)
     return {_MARKER.sub("", line).strip() for line in lines} - {""}

@@ -30,7 +30,7 @@ from browserfetch.crawling.tokens import Secrets
 from browserfetch.errors import InvalidOption
 from browserfetch.policy.tokens import may_be_secret
 from browserfetch.policy.urls import Url, parse
-from browserfetch.readers.markdown.layout import front_matter
+from browserfetch.readers.markdown import front_matter
 from browserfetch.results import Page, Passage
 
 JOURNAL_FORMAT, JOURNAL_VERSION = "browserfetch-crawl-journal", 1

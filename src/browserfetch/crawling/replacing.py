@@ -9,15 +9,15 @@ import re
 import time
 from collections import defaultdict
 from collections.abc import Sequence
-from functools import lru_cache
 from typing import Literal, NamedTuple
 
 from browserfetch.crawling.steps import Step
 from browserfetch.document.comparison import Difference, compare
 from browserfetch.document.layout import is_read_as_markdown
+from browserfetch.document.model import Document
 from browserfetch.policy.urls import parse
-from browserfetch.readers.markdown.layout import layout_of
-from browserfetch.results import Page
+from browserfetch.readers.markdown import layout_of
+from browserfetch.results import Page, document_of
 from browserfetch.wholeness import is_whole, lacks_something
 
 PATIENCE = 7 * 24 * 3600
@@ -49,7 +49,7 @@ class Stored(NamedTuple):
     has_links: bool = False
 
     def compared_with(self, page: Page) -> Difference:
-        return _difference(self.content, page.content)
+        return compare(Document(self.content, layout=layout_of(self.content)), document_of(page))
 
 
 class Verdict(NamedTuple):
@@ -183,11 +183,6 @@ def says_outage(page: Page, stored: Stored) -> bool:
 def is_markdown(page: Page) -> bool:
     is_source = parse(page.url).without_query.endswith((".md", ".mdx"))
     return is_source or is_read_as_markdown(page.content_type)
-
-
-@lru_cache(maxsize=1)
-def _difference(old: str, new: str) -> Difference:
-    return compare(layout_of(old, markdown=True), layout_of(new, markdown=True))
 
 
 def _is_source(content: str) -> bool:

@@ -18,7 +18,7 @@ from browserfetch.crawling.scope import MAX_URLS, page_url
 from browserfetch.crawling.site import Site
 from browserfetch.errors import FetchError, PolicyDenied, TooManyRedirects
 from browserfetch.network.download import Download
-from browserfetch.readers.markdown.layout import layout_of
+from browserfetch.readers.markdown import layout_of
 from browserfetch.readers.sniff import decode
 from browserfetch.readers.text import links_of
 
@@ -141,7 +141,7 @@ def _listing(download: Download) -> _Listing | None:
 def _links(text: str, base: str) -> Iterator[str]:
     """Of Markdown, or of a sitemap with a URL on each line."""
     # An address that fills its line is whole, though it may end in punctuation.
-    layout = layout_of(_URL_LINE.sub(r"[](<\1>)", text), markdown=True)
+    layout = layout_of(_URL_LINE.sub(r"[](<\1>)", text))
     return (url for url, _ in links_of(layout, base))
 
 

@@ -16,8 +16,7 @@ from browserfetch.document.links import as_destination, with_targets
 from browserfetch.document.model import Document
 from browserfetch.document.syntax import escape, escape_line_starts
 from browserfetch.readers.links import Resolver
-from browserfetch.readers.markdown.layout import front_matter, layout_of, outline_of
-from browserfetch.readers.text import with_layout
+from browserfetch.readers.markdown import front_matter, layout_of, outline_of
 from browserfetch.results import Page, document_of
 
 
@@ -92,7 +91,7 @@ def with_web_links(text: str, saved: Saved, urls: Mapping[str, str]) -> str:
 def page_from(text: str, saved: Saved, urls: Mapping[str, str]) -> Page:
     """What can be known of a page from its file alone."""
     content = with_web_links(text, saved, urls)
-    headings = outline_of(layout_of(content, markdown=True)) if saved.markdown else []
+    headings = outline_of(layout_of(content)) if saved.markdown else []
     return Page(
         url=saved.url,
         requested_url=saved.url,
@@ -143,7 +142,7 @@ def section(saved: Saved, page: Page) -> str:
 
 
 def relinked(markdown: str, relink: Callable[[str, bool], str]) -> str:
-    return with_targets(with_layout(Document(markdown)), relink).content
+    return with_targets(Document(markdown, layout=layout_of(markdown)), relink).content
 
 
 def _text(text: str) -> str:

@@ -4,17 +4,17 @@ Text is given as it was found. The writers collapse its white space, drop what n
 escape it, and leave out whatever turns out to be empty.
 """
 
-import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Literal, NamedTuple, TypeAlias
 
 from browserfetch.document.characters import one_line
 from browserfetch.document.layout import Layout
+from browserfetch.support.patterns import regex
 
 _SUFFIXES = ("st", "nd", "rd", "th", "TM")
-_TERM = re.compile(r"[-+−]?\w{1,12}(?:[.,]\d{1,12}){0,8}")
-_EXPRESSION = re.compile(r"[-+−]?[\w.]{1,6}(?: ?[-+−*/×·] ?[\w.]{1,6}){1,8}")
+_TERM = regex(r"[-+−]?\w{1,12}(?:[.,]\d{1,12}){0,8}")
+_EXPRESSION = regex(r"[-+−]?[\w.]{1,6}(?: ?[-+−*/×·] ?[\w.]{1,6}){1,8}")
 
 SpanKind = Literal[
     "strong",
@@ -135,8 +135,6 @@ Cell: TypeAlias = str | Line | Merged
 class Table(Block):
     rows: list[list[Cell]]
     header_rows: int = 1
-    caption: str = ""
-    """The text of the paragraph beside it that is its caption. It is not written again."""
 
 
 @dataclass(slots=True)

@@ -1,8 +1,11 @@
-"""Lays the cells of a table out in columns, since neither Markdown nor text has merged cells."""
+"""A table's cells laid out in columns for the writers, and the tables of a layout as rows."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 
+from browserfetch.document import model
 from browserfetch.document.blocks import Line, Merged, Table, line_of
+from browserfetch.document.layout import CELL_END, ROW_END, Layout, Part
+from browserfetch.support.patterns import regex
 
 MAX_COLUMNS = 200
 """A span is cut here, and a reader writes a table with more real columns as running text."""
@@ -10,6 +13,13 @@ MAX_REPEATED_TEXT = 300
 """A longer cell that spans rows is written only in the first of them."""
 MAX_PADDING = 20
 """Spans stop counting once the grid has this many times more cells than the table."""
+MAX_CAPTION = 500
+MAX_CAPTION_PARAGRAPHS = 3
+
+# "Table 2.1: Limits" is a caption, and "Table 2 shows the limits" is not.
+_NUMBERED = regex(
+    r"(?:Tab(?:le|elle|leau|la|\.)|TABLE|表) ?[A-Z]?[.-]?\d++(?:[.-]\d++)*+(?!,| [a-z(])"
+)
 
 Rows = list[list[str]]
 
@@ -61,3 +71,61 @@ def _squared(lines: Rows, head: int) -> tuple[Rows, Rows]:
 def header_of(rows: Rows) -> list[str]:
     """Markdown has one header row, so each column's headings are joined."""
     return [" ".join(dict.fromkeys(filter(None, column))) for column in zip(*rows, strict=True)]
+
+
+def joined_cells(rows: Rows) -> str:
+    """A table as `Part.plain` has it."""
+    return ROW_END.join(map(CELL_END.join, rows))
+
+
+def may_be_captions(parts: list[Part]) -> set[int]:
+    """The indexes of the paragraphs just before and after each table."""
+    tables = [at for at, part in enumerate(parts) if part.kind == "table"]
+    near = {each for at in tables for each in range(max(0, at - MAX_CAPTION_PARAGRAPHS), at + 2)}
+    return {at for at in near if at < len(parts) and parts[at].kind in ("paragraph", "label")}
+
+
+def tables_in(layout: Layout, captions: Iterable[str] = ()) -> list[model.Table]:
+    """A caption is written as a paragraph, so `captions` says which paragraphs are one."""
+    parts = [part for part in layout.parts if part.kind != "definition"]
+    texts = {at: it.plain or it.title for at, it in enumerate(parts) if it.kind != "table"}
+    known = set(map(_letters, captions)) - {""}
+    found, section = [], ""
+    for at, part in enumerate(parts):
+        section = part.title if part.kind == "heading" else section
+        if part.kind == "table" and part.plain:
+            found.append((at, section))
+    tables = []
+    # From the end, so that a caption between two tables goes to the one that has no other.
+    for at, section in reversed(found):
+        caption, below = _caption_above(texts, at, known), texts.get(at + 1, "")
+        is_shared = at > 1 and parts[at - 2].kind == "table"
+        if _is_caption(below, known) and (is_shared or not caption):
+            caption = below
+        elif caption:
+            del texts[at - 1]
+        top, *rows = (row.split(CELL_END) for row in parts[at].plain.split(ROW_END))
+        rows = [(row + [""] * len(top))[: len(top)] for row in rows]
+        tables.append(
+            model.Table(caption=caption, section=section, header=top * any(top), rows=rows)
+        )
+    return tables[::-1]
+
+
+def _caption_above(texts: dict[int, str], table: int, known: set[str]) -> str:
+    text = ""
+    for at in range(table - 1, table - 1 - MAX_CAPTION_PARAGRAPHS, -1):
+        if not texts.get(at):
+            break
+        text = f"{texts[at]} {text}".strip()
+        if _is_caption(text, known) if at == table - 1 else _letters(text) in known:
+            return text
+    return ""
+
+
+def _is_caption(text: str, known: set[str]) -> bool:
+    return bool(len(text) <= MAX_CAPTION and _NUMBERED.match(text)) or _letters(text) in known
+
+
+def _letters(text: str) -> str:
+    return "".join(filter(str.isalnum, text))

@@ -5,27 +5,27 @@ a control character in place of each of a link's brackets, and `finished` finds 
 No text can hold one, since `visible` has removed them.
 """
 
-import re
-
 from browserfetch.document import syntax
 from browserfetch.document.blocks import BREAK, Line, Span, text_of
 from browserfetch.document.characters import one_line, visible
 from browserfetch.document.layout import LinkSpan
+from browserfetch.support.patterns import regex
 
 _LINK, _IMAGE, _FIGURE, _MIDDLE, _LINK_END, _IMAGE_END, _FIGURE_END = "\1\2\3\4\5\6\7"
 _BRACKETS = dict(zip("\1\2\3\4\5\6\7", "[![]))]", strict=True))
-_TARGETS = re.compile(f"{_MIDDLE}\\(([^{_LINK_END}{_IMAGE_END}]*+).")
-_FIGURES = re.compile(f"{_FIGURE}[^{_FIGURE_END}]*+.")
-_BETWEEN_DIGITS = re.compile(rf"(?<=\d){_LINK}(?=\d)")
+_TARGETS = regex(f"{_MIDDLE}\\(([^{_LINK_END}{_IMAGE_END}]*+).")
+_FIGURES = regex(f"{_FIGURE}[^{_FIGURE_END}]*+.")
+_BETWEEN_DIGITS = regex(rf"(?<=\d){_LINK}(?=\d)")
 _SEAMS = frozenset(("![", f"!{_LINK}", f"!{_FIGURE}", "](", f"{_FIGURE_END}(", "[^", "~~"))
 """Pairs of characters that make markup if two pieces bring them together."""
+_NESTING = frozenset(("link", "strong", "em", "del", "quotation", "cell"))
 _MERGING = frozenset(("strong", "em", "del", "code"))
 _LONGEST_MERGE = 2000
-_OTHER_SPACES = re.compile(r"[\t\r\f\u2028\u2029]")
-_SPACES = re.compile("  +")
-_WHITE_SPACE = re.compile(r"\s+")
-_BREAKS = re.compile(r" ?\n[ \n]*")
-_PARAGRAPH_ENDS = re.compile(r"(\A\s++| ?\n ?\n\s*+|(?<!\s)\s++\Z)")
+_OTHER_SPACES = regex(r"[\r\f\u2028\u2029]")
+_SPACES = regex("  +")
+_WHITE_SPACE = regex(r"\s+")
+_BREAKS = regex(r" ?\n[ \n]*")
+_PARAGRAPH_ENDS = regex(r"(\A\s++| ?\n ?\n\s*+|(?<!\s)\s++\Z)")
 
 _Run = tuple[Span | None, str]
 """A span with the text that its markup goes around, or text that is not yet escaped."""
@@ -33,6 +33,8 @@ _Run = tuple[Span | None, str]
 
 class TextLines:
     """Writes the words with no markup. In what it returns, a newline is a forced break."""
+
+    _NOTE = ""
 
     def written(self, line: Line, in_link: bool = False, nested: bool = False) -> str:
         """With any white space at its edges. A `nested` line cannot know what came before it."""
@@ -111,21 +113,20 @@ class TextLines:
     def _inside(self, span: Span, in_link: bool) -> str:
         """What the span's markup goes around, with any white space at its edges."""
         kind, parts = span.kind, span.parts
-        if kind == "link":
-            return self.written(parts, True, True)
-        if kind in syntax.STRESS or kind == "quotation":
+        if kind in _NESTING:
+            in_link = in_link or kind == "link"
+            if len(parts) == 1 and isinstance(text := parts[0], str):
+                return self._text(text, in_link, True)
             return self.written(parts, in_link, True)
         if kind == "break":
             return "\n"
         if kind == "row":
             cells = (self.written([cell], in_link, True).strip() for cell in parts)
             return " | ".join(filter(None, cells))
-        if kind == "cell":
-            return self.written(parts, in_link, True)
         if kind in ("code", "listing"):
             text = "".join([part for part in parts if isinstance(part, str)])
             if kind == "listing":
-                return self._code(visible(text))
+                return self._listing(visible(text))
             return text if text.isprintable() else visible(_WHITE_SPACE.sub(" ", text))
         text = text_of(parts)
         if kind == "image":
@@ -148,7 +149,7 @@ class TextLines:
     def _settle_stress(self, pieces: list[str], stressed: list[tuple[int, str, str]]) -> None:
         pass
 
-    def _code(self, text: str) -> str:
+    def _listing(self, text: str) -> str:
         return text
 
     def _image(self, alt: str, url: str) -> str:
@@ -158,11 +159,13 @@ class TextLines:
         return f"[{_figure_text(label, selector, url)}]"
 
     def note(self, label: str) -> str:
-        return f"[{label}]"
+        return f"[{self._NOTE}{label}]"
 
 
 class CellLines(TextLines):
     """Writes a cell for `Page.tables`, as the Markdown reader would read it."""
+
+    _NOTE = "^"
 
     def cell(self, line: Line) -> str:
         # A linked digit after a number is a footnote's mark.
@@ -173,14 +176,13 @@ class CellLines(TextLines):
             return syntax.math(text, display=False)
         return _LINK + text if span.kind == "link" else super()._spell(span, text)
 
-    def _code(self, text: str) -> str:
+    def _listing(self, text: str) -> str:
         return _LINK + text  # Any mark will do to keep its indentation.
-
-    def note(self, label: str) -> str:
-        return f"[^{label}]"
 
 
 class MarkdownLines(TextLines):
+    _NOTE = "^"
+
     def __init__(self) -> None:
         self._figures: dict[str, tuple[str, str, str]] = {}
         """The facts of each mark, by its text without backslashes, of which a table adds more."""
@@ -219,6 +221,8 @@ class MarkdownLines(TextLines):
     def _text(self, text: str, in_link: bool, after_tilde: bool) -> str:
         if "  " in text or not text.isprintable():
             text = _collapsed(text)
+        if text == " ":  # What stands between most spans.
+            return text
         text = syntax.escape(text, in_link)
         return syntax.escape_tildes(text, after_tilde) if "~" in text else text
 
@@ -244,7 +248,7 @@ class MarkdownLines(TextLines):
         for at in sorted({at + step for at in changes for step in (0, 1)} - {0, len(pieces)}):
             pieces[at - 1], pieces[at] = self._apart(pieces[at - 1], pieces[at])
 
-    def _code(self, text: str) -> str:
+    def _listing(self, text: str) -> str:
         return syntax.code(text)
 
     def _image(self, alt: str, url: str) -> str:
@@ -261,9 +265,6 @@ class MarkdownLines(TextLines):
         self._figures[mark.replace("\\", "")] = (url if is_web else "", label, selector)
         return mark
 
-    def note(self, label: str) -> str:
-        return f"[^{label}]"
-
 
 def _figure_text(label: str, selector: str, file: str) -> str:
     title = f"Figure: {label}" if label else "Figure"
@@ -273,10 +274,9 @@ def _figure_text(label: str, selector: str, file: str) -> str:
 
 
 def _collapsed(text: str) -> str:
+    text = text.replace("\n", " ").replace("\t", " ").replace("\xa0", " ")
     if not text.isprintable():
-        text = text.replace("\n", " ").replace("\xa0", " ")
-        if not text.isprintable():
-            text = visible(_OTHER_SPACES.sub(" ", text))
+        text = visible(_OTHER_SPACES.sub(" ", text))
     return _SPACES.sub(" ", text) if "  " in text else text
 
 

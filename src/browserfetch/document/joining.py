@@ -99,9 +99,9 @@ def _assembled(facts: Document, slices: list[_Slice]) -> Document:
         gap = Layout("\n" if goes_on else "\n\n" if length else "")
         piece, shift = document.laid_out().slice(start, end), length + len(gap.text) - start
         if goes_on:
-            table, more = pieces[-1].parts[-1], piece.parts[0].cells
-            cells = table.cells and more and table.cells + more[more.index(ROW_END) :]
-            pieces[-1].parts[-1] = table._replace(end=table.end + 1 + end - start, cells=cells)
+            table, more = pieces[-1].parts[-1], piece.parts[0].plain
+            cells = table.plain and more and table.plain + more[more.index(ROW_END) :]
+            pieces[-1].parts[-1] = table._replace(end=table.end + 1 + end - start, plain=cells)
             piece.parts.clear()
         pieces += [gap, piece]
         length = end + shift

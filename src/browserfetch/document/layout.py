@@ -11,6 +11,8 @@ from functools import cached_property
 from itertools import pairwise
 from typing import Literal, NamedTuple
 
+from browserfetch.support.patterns import regex
+
 PartKind = Literal[
     "paragraph", "heading", "label", "definition", "code", "verbatim", "table", "rule"
 ]
@@ -18,10 +20,10 @@ PartKind = Literal[
 CELL_END, ROW_END = "\f", "\r"
 """No written text holds either."""
 
-_FENCE = re.compile(r"`+|~+")
+_FENCE = regex(r"`+|~+")
 _DELIMITED = ("text/csv", "application/csv", "text/tab-separated-values")
-_READ_AS_MARKDOWN = re.compile("html|markdown|pdf|officedocument|ms-excel|opendocument|epub|ipynb")
-_CELL_EDGE = re.compile(r"(?<!\\)\|")
+_READ_AS_MARKDOWN = regex("html|markdown|pdf|officedocument|ms-excel|opendocument|epub|ipynb")
+CELL_EDGE = regex(r"(?<!\\)\|")
 
 
 class Part(NamedTuple):
@@ -39,8 +41,9 @@ class Part(NamedTuple):
     """The width of the markers of the lists and quotes that it stands in."""
     title: str = ""
     level: int = 0
-    cells: str = ""
-    """The plain text of a table that a writer laid out. It is one string, to be cheap to keep."""
+    plain: str = ""
+    """Without markup: a paragraph that may be a caption, or a table's cells, joined to keep them
+    cheap. It is empty where no writer gave it."""
 
     def moved(self, move: Callable[[int], int]) -> "Part":
         return Part(self.kind, move(self.start), move(self.end), *self[3:])
@@ -92,7 +95,7 @@ class Layout:
     @property
     def size(self) -> int:
         """Roughly the bytes that it holds, apart from the text."""
-        return sum(200 + len(part.cells) for part in self.parts) + 350 * len(self.links)
+        return sum(200 + len(part.plain) for part in self.parts) + 350 * len(self.links)
 
     @cached_property
     def blocks(self) -> list[int]:
@@ -126,6 +129,11 @@ class Layout:
     def margin(self, part: Part) -> str:
         return self.text[part.start : part.start + part.indent]
 
+    def lines(self, part: Part) -> list[str]:
+        """Those of a block, without the markers of the lists and quotes around it."""
+        first, *rest = self.text[part.start + part.indent : part.end].split("\n")
+        return [first, *(line.lstrip("> \t") for line in rest)]
+
     def _next_line(self, at: int) -> int:
         return self.text.find("\n", at) + 1 or len(self.text)
 
@@ -142,7 +150,7 @@ class Layout:
         line = self.text[self.text.rfind("\n", 0, at) + 1 : at]
         if at >= frame.body_end or len(line) <= len(frame.margin):
             return frame.opening + line
-        cells = "" if frame.fence or not self.is_markdown else "| " * len(_CELL_EDGE.findall(line))
+        cells = "" if frame.fence or not self.is_markdown else "| " * len(CELL_EDGE.findall(line))
         return frame.opening + frame.margin + cells
 
     def closing(self, at: int) -> str:
@@ -176,8 +184,8 @@ class Layout:
                 indent = max(0, before.find(self.text[part.start + part.indent]))
                 kept = Part(part.kind if before else "paragraph", 0, kept.end, indent)
             if part.start < start or part.end > end:
-                cells = part.cells and self._rows_within(part, start, end)
-                kept = kept._replace(end=total if part.end > end else kept.end, cells=cells)
+                rows = self._rows_within(part, start, end) if part.kind == "table" else ""
+                kept = kept._replace(end=total if part.end > end else kept.end, plain=rows)
             parts.append(kept)
         first, last = (bisect_right(self.links, at, key=lambda e: e.end) for at in (start, end))
         links = [link.moved(move) for link in self.links[first:last] if link.start >= start]
@@ -187,10 +195,10 @@ class Layout:
         """The cells of the header and of the rows in a stretch, or none if that cuts a row."""
         start, end = max(start, table.start), min(end, table.end + 1)
         cuts = [at for at in (start, end) if table.start < at < table.end]
-        if any("\n" not in self.text[at - 1 : at + 1] for at in cuts):
+        if not table.plain or any("\n" not in self.text[at - 1 : at + 1] for at in cuts):
             return ""
         first, last = (self.text.count("\n", table.start, at) for at in (start, end - 1))
-        header, *rows = table.cells.split(ROW_END)
+        header, *rows = table.plain.split(ROW_END)
         return ROW_END.join([header, *rows[max(0, first - 2) : last - 1]]) if last else ""
 
 

@@ -1,6 +1,5 @@
 """The links, images and figures of a laid-out text, and the text with other links in it."""
 
-import re
 from bisect import bisect_right
 from collections.abc import Callable, Iterable
 from dataclasses import replace
@@ -9,14 +8,15 @@ from urllib.parse import quote
 
 from browserfetch.document.layout import Layout, LinkSpan
 from browserfetch.document.model import Document
+from browserfetch.support.patterns import regex
 
 Edit = tuple[int, int, str]
 """The start and the end of a stretch of text, and what is to stand in its place."""
 
-_BLOCK_MARK = re.compile(r"\d{1,9}(?=[.)] )|(?=#{1,6} |>|[-+] |```|~~~)")
-_MARGIN = re.compile(r"(?:[ \t>]|[-+*:] |\d{1,9}[.)] )*+")
+_BLOCK_MARK = regex(r"\d{1,9}(?=[.)] )|(?=#{1,6} |>|[-+] |```|~~~)")
+_MARGIN = regex(r"(?:[ \t>]|[-+*:] |\d{1,9}[.)] )*+")
 _WIDEST_MARGIN = 80
-_UNSAFE = re.compile(r"[\s()<>\\|`]")
+_UNSAFE = regex(r"[\s()<>\\|`]")
 
 
 class FigureMark(NamedTuple):

@@ -1,7 +1,8 @@
 """A page once it is read, and the public records that are part of it."""
 
 from dataclasses import dataclass, field
-from typing import Literal
+from functools import cached_property
+from typing import Any, Literal
 
 from pydantic import BaseModel, ConfigDict, Field
 
@@ -132,3 +133,30 @@ class Document:
         if self.layout and self.layout.text == self.content:
             return self.layout
         return plain_layout(self.content, media_type)
+
+
+class Prepared:
+    """A document with what excerpts have worked out from it, so that the next need not start anew.
+
+    It grows with use, and the cache counts its `size`. Threads may share one.
+    """
+
+    def __init__(self, document: Document, media_type: str = "") -> None:
+        self.document, self._media_type = document, media_type
+        self.matches: tuple[object, list[tuple[int, int]]] = (None, [])
+        """The last pattern with its matches, for paging through them."""
+        self.index: Any = None
+        """The passages that a prompt ranks. `excerpt.asking` makes them, and is slow to import."""
+
+    @cached_property
+    def layout(self) -> Layout:
+        return self.document.laid_out(self._media_type)
+
+    @property
+    def size(self) -> int:
+        """Roughly the bytes that it holds, apart from the document."""
+        size: int = 120 * len(self.matches[1]) + (self.index.size if self.index else 0)
+        if layout := vars(self).get("layout"):
+            size += 40 * len(layout.blocks) + 400 * len(layout.frames)
+            size += 0 if layout is self.document.layout else layout.size
+        return size

@@ -6,17 +6,15 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from itertools import pairwise
 from typing import NamedTuple
+from urllib.parse import unquote
 
 from browserfetch.document.layout import Layout
 from browserfetch.document.model import Document, Heading
+from browserfetch.support.patterns import regex
 
 MAX_TITLE = 500
 MOST_TERMS = 4
 """So many of a definition's terms make its title, as in `-j, --jobs`."""
-
-_LONGEST_LABEL = 204
-_NOT_IN_SLUG = re.compile(r"[^\w\- ]")
-
 LONGEST_TITLE = 200
 PDF_PAGE = "page="
 """With its number, the anchor of the block in which a page's text starts."""
@@ -24,6 +22,10 @@ PAGE_END = "&end"
 """Added to that for the page's end, where its last paragraph runs on into the next page."""
 
 _SERIES = 3
+_LONGEST_LABEL = 204
+_NOT_IN_SLUG = regex(r"[^\w\- ]")
+# "Page 3", "Pages 3-9", "#page-3", and the fragment that viewers take: "#page=3&zoom=80".
+_PAGES = regex(r"(?:^|&)\[?pages?[-= ] *0*(\d{1,9})(?: ?[-–] ?(\d{1,9}))?\]?(?:$|&)", re.I)
 
 
 class Mark(NamedTuple):
@@ -97,10 +99,8 @@ class Section(NamedTuple):
 
 def sections_of(document: Document) -> list[Section]:
     headings = [
-        Section(
-            each.title, each.anchor if each.on_page else "", each.start, each.start + each.length
-        )
-        for each in document.outline
+        Section(it.title, it.anchor if it.on_page else "", it.start, it.start + it.length)
+        for it in document.outline
     ]
     return headings + named_entries(document)
 
@@ -109,6 +109,21 @@ def pages_in(anchors: dict[str, int]) -> list[tuple[int, str]]:
     """The start and the anchor of each page of a PDF, in order."""
     named = ((at, name) for name, at in anchors.items() if name.startswith(PDF_PAGE))
     return sorted(each for each in named if not each[1].endswith(PAGE_END))
+
+
+def pages_named(name: str) -> range | None:
+    """The numbers of the pages that a section's name or a fragment asks for."""
+    match = _PAGES.search(unquote(name).strip().lstrip("# "))
+    return (range(int(match[1]), int(match[2] or match[1]) + 1) or None) if match else None
+
+
+def page_span(document: Document, name: str) -> tuple[int, int] | None:
+    """A paragraph that runs over a page break belongs to both pages."""
+    pages, anchors = pages_named(name), document.anchors
+    if not pages or (start := anchors.get(f"{PDF_PAGE}{pages.start}")) is None:
+        return None
+    following = anchors.get(f"{PDF_PAGE}{pages.stop}", len(document.content))
+    return start, anchors.get(f"{PDF_PAGE}{pages[-1]}{PAGE_END}", following)
 
 
 def named_entries(document: Document) -> list[Section]:

@@ -7,9 +7,11 @@ import re
 from itertools import dropwhile
 from unicodedata import category
 
+from browserfetch.support.patterns import regex
+
 STRESS = {"strong": "**", "em": "*", "del": "~~"}
 
-_MARKUP = re.compile(
+_MARKUP = regex(
     r"""[\\`*_<&~\[\]](?:
           (?<=`)
         | (?<=\\)(?![^\W_]|\ )
@@ -23,21 +25,21 @@ _MARKUP = re.compile(
     )""",
     re.X,
 )
-_LINE_START = re.compile(
+_LINE_START = regex(
     r"^(?:\d{1,9}(?=[.)](?: |$))|(?=#{1,6}(?: |$)|>|[-+*](?: |$)|[-=|:][-=|: ]*$"
     r"|\[(?:\\.|[^\]\\`\n])*+\]:|\[[ xX]\] |: ))",
     re.M,
 )
-_ESCAPE = re.compile(r"\\([!-/:-@\[-`{-~])")
-_CLOSING_HASHES = re.compile(r"(?<![^ ])#+$")
-_BRACKET = re.compile(r"\\.|[\[\]]")
+_ESCAPE = regex(r"\\([!-/:-@\[-`{-~])")
+_CLOSING_HASHES = regex(r"(?<![^ ])#+$")
+_BRACKET = regex(r"\\.|[\[\]]")
 # TeX has no escapes for these, but it ignores a space and an empty group.
-_MARKUP_IN_TEX = re.compile(r"<(?=[a-zA-Z/!?][^<>]*>)|\](?=\()")
-_BLOCK_IN_TEX = re.compile(r"^(?=#|```|~~~|\$\$|<|\[[^\]\n]*\]:)", re.M)
-_CLOSING_TILDE = re.compile(r"\\.|(?<![^\w\s])(?<! )~|(?<=[^\w\s])~(?![^\W_])")
-_TICKS = re.compile("`+")
-_UNSAFE_IN_URL = re.compile(r"[\x00- <>\\|`]")
-_BALANCED = re.compile(r"(?:[^()]++|\([^()]*+\))*+")
+_MARKUP_IN_TEX = regex(r"<(?=[a-zA-Z/!?][^<>]*>)|\](?=\()")
+_BLOCK_IN_TEX = regex(r"^(?=#|```|~~~|\$\$|<|\[[^\]\n]*\]:)", re.M)
+_CLOSING_TILDE = regex(r"\\.|(?<![^\w\s])(?<! )~|(?<=[^\w\s])~(?![^\W_])")
+_TICKS = regex("`+")
+_UNSAFE_IN_URL = regex(r"[\x00- <>\\|`]")
+_BALANCED = regex(r"(?:[^()]++|\([^()]*+\))*+")
 
 
 def escape(text: str, in_link: bool = False) -> str:
@@ -142,6 +144,12 @@ def code(text: str) -> str:
 def code_block(text: str, language: str) -> str:
     fence = "`" * max(3, _longest_ticks(text) + 1)
     return f"{fence}{language}\n{text}\n{fence}"
+
+
+def table(rows: list[list[str]]) -> str:
+    lines = [" | ".join([cell.replace("|", "\\|") for cell in row]) for row in rows]
+    lines.insert(1, " | ".join(["---"] * len(rows[0])))
+    return "\n".join([f"| {line} |" for line in lines])
 
 
 def _longest_ticks(text: str) -> int:

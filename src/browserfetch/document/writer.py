@@ -10,40 +10,39 @@ from typing import Any, ClassVar
 from browserfetch.document import blocks as b
 from browserfetch.document import syntax
 from browserfetch.document.characters import one_line, visible
-from browserfetch.document.grid import Rows, grid_of, header_of
+from browserfetch.document.grid import grid_of, header_of, joined_cells, may_be_captions
 from browserfetch.document.inline import CellLines, MarkdownLines, TextLines, paragraphs_of
-from browserfetch.document.layout import CELL_END, ROW_END, Layout, LinkSpan, Part, PartKind
+from browserfetch.document.layout import Layout, LinkSpan, Part, PartKind
 from browserfetch.document.model import Document
 from browserfetch.document.outline import MAX_TITLE, MOST_TERMS, Mark, is_label, outline_from
+from browserfetch.support.patterns import regex
 
 _CELLS = CellLines()
+_MAY_BE_MARKUP = regex(r"[\x01-\x07\\`*<]")
 
 
 def write(
     blocks: Iterable[b.Block], format: str = "markdown", soft_breaks: bool = False
 ) -> Document:
-    """The content, with its outline, anchors, captions and layout. A reader adds the rest.
+    """The content, with its outline, anchors and layout. A reader adds the rest.
 
     `format` is "markdown" or "text". With `soft_breaks`, no renderer is made to show a line break.
     """
-    writer = _TextWriter() if format == "text" else _MarkdownWriter(soft_breaks)
+    writer = _Writer(format != "text", soft_breaks)
     writer.write(blocks)
     return writer.document()
 
 
-class _TextWriter:
-    """Writes no syntax but the markers of lists.
+class _Writer:
+    """Writes each line once, with the margin of all the lists and quotes around it.
 
-    Each line is written once, with the margin of all the lists and quotes around it. A container's
-    marker waits for its first text, so an empty container leaves nothing behind.
+    A container's marker waits for its first text, so an empty container leaves nothing behind.
+    Plain text has no syntax but the markers of lists.
     """
 
-    is_markdown = False
-    cell_break = " "
-    quote_mark, definition_mark, rule = "", "  ", ""
-
-    def __init__(self) -> None:
-        self._lines = TextLines()
+    def __init__(self, is_markdown: bool, soft_breaks: bool) -> None:
+        self._is_markdown, self._line_break = is_markdown, "\n" if soft_breaks else "  \n"
+        self._lines = MarkdownLines() if is_markdown else TextLines()
         self._pieces: list[str] = []
         self._length = 0
         self._margin = ""
@@ -59,19 +58,23 @@ class _TextWriter:
         """Those in an author's own Markdown."""
         self._marks: list[Mark] = []
         self._ids: dict[str, int] = {}
-        self._captions: list[str] = []
+        self._paragraphs: dict[int, b.Line] = {}
+        """By the end of its part, each paragraph's line. Those beside a table may be captions."""
+        self._has_tables = False
 
     def document(self) -> Document:
         content, links = self._lines.finished("".join(self._pieces))
         links = sorted(links + self._links, key=lambda link: link.end) if self._links else links
+        for at in may_be_captions(self._parts) if self._has_tables else ():
+            if line := self._paragraphs.get((part := self._parts[at]).end):
+                self._parts[at] = part._replace(plain=_CELLS.cell(line).replace("\n", " "))
         outline = outline_from(self._marks, len(content))
         own = {heading.anchor for heading in outline if heading.on_page}
         return Document(
             content,
             outline=outline,
             anchors={name: at for name, at in self._ids.items() if name not in own},
-            captions=self._captions,
-            layout=Layout(content, self._parts, links, self.is_markdown),
+            layout=Layout(content, self._parts, links, self._is_markdown),
         )
 
     def write(self, blocks: Iterable[b.Block], in_item: bool = False) -> None:
@@ -86,14 +89,14 @@ class _TextWriter:
             previous = block
 
     def _add(self, kind: PartKind, text: str, title: str = "", level: int = 0) -> None:
-        lead, margin = self._lead, self._margin
+        lead, margin, gap = self._lead, self._margin, self._gap
         if margin and "\n" in text:
             first, *rest = text.split("\n")
             blank = margin.rstrip()
             text = "\n".join([first, *[margin + line if line else blank for line in rest]])
-        start = self._length + len(self._gap)
+        start = self._length + len(gap)
         self._length = end = start + len(lead) + len(text)
-        self._pieces.append(f"{self._gap}{lead}{text}")
+        self._pieces.append(f"{gap}{lead}{text}")
         if self._touches:
             last = self._parts[-1]
             self._parts[-1] = Part("paragraph", last.start, end, last.indent)
@@ -121,45 +124,59 @@ class _TextWriter:
 
     def _paragraph(self, block: b.Paragraph) -> None:
         text = self._lines.written(block.line).strip()
-        for each in paragraphs_of(text) if "\n" in text else (text,) if text else ():
-            each = self._spell_paragraph(each)
-            if each[-1] == "*" and self.is_markdown and is_label(each):
+        texts = paragraphs_of(text) if "\n" in text else (text,) if text else ()
+        is_one_part = len(texts) == 1 and not self._touches
+        for each in texts:
+            if self._is_markdown and ("\n" in each or not each[0].isalpha()):
+                each = self._as_paragraph(each)
+            if each[-1] == "*" and self._is_markdown and is_label(each):
                 self._add("label", each, _title(_first_line(block.line)))
             else:
                 self._add("paragraph", each, _title(_first_line(block.line)) if block.ids else "")
+        if is_one_part:
+            self._paragraphs[self._length] = block.line
+
+    def _as_paragraph(self, text: str) -> str:
+        """Markdown whose lines open no other block, except for the box of a task in a list."""
+        text = syntax.escape_line_starts(text).replace("\n", self._line_break)
+        is_task = text.startswith(("\\[x] ", "\\[ ] ")) and self._lead.endswith(("- ", ". "))
+        return text[1:] if is_task else text
 
     def _heading(self, block: b.Heading) -> None:
         if text := self._lines.unbroken(block.line, " "):
             title = (b.text_of(block.line) if block.title is None else block.title)[:MAX_TITLE]
-            self._add("heading", self._spell_heading(block.level, text), title, block.level)
+            text = syntax.heading(block.level, text) if self._is_markdown else text
+            self._add("heading", text, title, block.level)
             if title:
                 anchor = visible(block.anchor)
                 self._marks.append(Mark(block.level, title, anchor, self._parts[-1].start))
 
     def _code(self, block: b.Code) -> None:
         if (text := visible(block.text)).strip():
-            self._add("code", self._spell_code(text, one_line(block.language)))
+            language = one_line(block.language)
+            self._add("code", syntax.code_block(text, language) if self._is_markdown else text)
 
     def _formula(self, block: b.Formula) -> None:
         if tex := "\n".join(filter(None, map(one_line, block.tex.split("\n")))):
-            self._add("paragraph", syntax.math(tex, display=True) if self.is_markdown else tex)
+            self._add("paragraph", syntax.math(tex, display=True) if self._is_markdown else tex)
 
     def _rule(self, block: b.Rule) -> None:
         # A rule at the very start would be taken for front matter.
-        if self.rule and (self._length or self._lead):
-            self._add("rule", self.rule)
+        if self._is_markdown and (self._length or self._lead):
+            self._add("rule", "---")
 
     def _quote(self, block: b.Quote) -> None:
         def write() -> None:
-            rest = block.blocks
-            if block.kind and rest:
-                self._add("paragraph", self._spell_alert(block.kind))
+            kind, rest = block.kind, block.blocks
+            if kind and rest:
+                self._add("paragraph", f"[!{kind}]" if self._is_markdown else f"{kind.title()}:")
                 if type(rest[0]) is b.Paragraph:
                     self._touch(lambda: self.write(block.blocks[:1]))
                     rest = rest[1:]
             self.write(rest)
 
-        self._within(self.quote_mark, self.quote_mark, write)
+        mark = "> " if self._is_markdown else ""
+        self._within(mark, mark, write)
 
     def _footnote(self, block: b.Footnote) -> None:
         label = self._lines.note(one_line(block.label))
@@ -190,7 +207,7 @@ class _TextWriter:
         first, terms = len(self._parts), block.terms
         if all(type(term) is b.Paragraph for term in terms):
             terms = [b.Paragraph(b.as_line(terms))]
-        indent = "" if block.nests else "  "
+        mark, indent = ": " if self._is_markdown else "  ", "" if block.nests else "  "
 
         def write() -> None:
             self.write(terms)
@@ -198,7 +215,7 @@ class _TextWriter:
             for meaning in filter(None, block.meanings):
                 if type(meaning[0]) is b.Paragraph:
                     opening = partial(self.write, meaning[:1])
-                    opening = partial(self._within, self.definition_mark, indent, opening)
+                    opening = partial(self._within, mark, indent, opening)
                     self._touch(opening) if may_touch else opening()
                     meaning = meaning[1:]
                 if meaning:
@@ -215,27 +232,29 @@ class _TextWriter:
             self._parts.insert(first, Part("definition", term.start, end, term.indent, title))
 
     def _table(self, block: b.Table) -> None:
-        words: dict[str, str] = {}
+        plain: dict[str, str] = {}
+        gap = "<br>" if self._is_markdown else " "
 
         def write(line: b.Line) -> str:
-            text = self._lines.unbroken(line, self.cell_break)
-            if self.is_markdown and text not in line[:1]:
-                words[text] = _CELLS.cell(line)
+            text = self._lines.unbroken(line, gap)
+            if self._is_markdown and text not in plain and _MAY_BE_MARKUP.search(text):
+                plain[text] = _CELLS.cell(line)
             return text
 
         head, body = grid_of(block, write)
-        if header := header_of(head):
-            self._add("table", self._spell_table([header, *body]))
-            self._captions += filter(None, [one_line(block.caption)])
-            if words:
-                head, body = ([[*map(words.get, r, r)] for r in rows] for rows in (head, body))
-            if self.is_markdown:
-                cells = ROW_END.join(map(CELL_END.join, [header_of(head), *body]))
-                self._parts[-1] = self._parts[-1]._replace(cells=cells)
+        if not (header := header_of(head)):
+            return None
+        if not self._is_markdown:
+            return self._add("table", "\n".join("\t".join(r) for r in (header, *body) if any(r)))
+        self._add("table", syntax.table([header, *body]))
+        if plain:
+            head, body = ([[*map(plain.get, r, r)] for r in rows] for rows in (head, body))
+        self._parts[-1] = self._parts[-1]._replace(plain=joined_cells([header_of(head), *body]))
+        self._has_tables = True
 
     def _markdown(self, block: b.Markdown) -> None:
         layout, lead, margin = block.layout, self._lines.written(block.lead), len(self._margin)
-        self._add("paragraph", (lead and self._spell_paragraph(lead)) + layout.text)
+        self._add("paragraph", (lead and self._as_paragraph(lead)) + layout.text)
         whole = self._parts.pop()
         lines = [line.end() for line in re.finditer(r"\n(?=.)", layout.text)] if margin else []
         first = whole.end - len(layout.text) - margin * len(lines)
@@ -263,56 +282,6 @@ class _TextWriter:
         b.Table: _table,
         b.Markdown: _markdown,
     }
-
-    def _spell_paragraph(self, text: str) -> str:
-        return text
-
-    def _spell_heading(self, level: int, text: str) -> str:
-        return text
-
-    def _spell_code(self, text: str, language: str) -> str:
-        return text
-
-    def _spell_alert(self, kind: str) -> str:
-        return f"{kind.title()}:"
-
-    def _spell_table(self, rows: Rows) -> str:
-        return "\n".join("\t".join(row) for row in rows if any(row))
-
-
-class _MarkdownWriter(_TextWriter):
-    is_markdown = True
-    cell_break = "<br>"
-    quote_mark, definition_mark, rule = "> ", ": ", "---"
-
-    def __init__(self, soft_breaks: bool) -> None:
-        super().__init__()
-        self._lines = MarkdownLines()
-        self.line_break = "\n" if soft_breaks else "  \n"
-
-    def _spell_paragraph(self, text: str) -> str:
-        if "\n" in text:
-            text = syntax.escape_line_starts(text).replace("\n", self.line_break)
-        elif text[0].isalpha():
-            return text
-        else:
-            text = syntax.escape_line_starts(text)
-        is_task = text.startswith(("\\[x] ", "\\[ ] ")) and self._lead.endswith(("- ", ". "))
-        return text[1:] if is_task else text
-
-    def _spell_heading(self, level: int, text: str) -> str:
-        return syntax.heading(level, text)
-
-    def _spell_code(self, text: str, language: str) -> str:
-        return syntax.code_block(text, language)
-
-    def _spell_alert(self, kind: str) -> str:
-        return f"[!{kind}]"
-
-    def _spell_table(self, rows: Rows) -> str:
-        lines = [" | ".join([cell.replace("|", "\\|") for cell in row]) for row in rows]
-        lines.insert(1, " | ".join(["---"] * len(rows[0])))
-        return "\n".join([f"| {line} |" for line in lines])
 
 
 def _follows_closely(previous: b.Block, block: b.Block) -> bool:

@@ -26,7 +26,6 @@ from browserfetch.pipeline.job import Call, Job
 from browserfetch.pipeline.tabs import in_browser
 from browserfetch.policy.urls import Url, parse
 from browserfetch.readers.sniff import sniff
-from browserfetch.readers.text import with_layout
 from browserfetch.results import Blocked, Figure, Image, Page, PageWarning, document_of
 from browserfetch.runtime.cache import FigureCache
 from browserfetch.runtime.pacing import Attempt
@@ -96,7 +95,7 @@ async def photograph_drawn(
     from browserfetch.browser.screenshots import collect_cookies
 
     cache = FigureCache(visit.url, inline=document.inline_images)
-    collector = _Collector(options, cache, figures_in(with_layout(document).laid_out())[:MAX_TRIED])
+    collector = _Collector(options, cache, figures_in(document.laid_out())[:MAX_TRIED])
     drawn = [mark for mark in collector.marks if collector.is_drawn(mark)]
     with anyio.CancelScope(deadline=visit.last_call):
         if not job.session.lasting:  # Image files may need the cookies that the page was given.

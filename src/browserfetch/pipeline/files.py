@@ -73,7 +73,7 @@ async def read_file(
 
 
 async def _read_pdf(job: Job, options: FetchOptions, download: Download) -> Document:
-    from browserfetch.document.excerpt.sections import pages_named
+    from browserfetch.document.outline import pages_named
     from browserfetch.readers.pdf.read import read_pdf
 
     ocr = _tesseract(job, pages_named(options.section or job.url.fragment))
@@ -81,7 +81,7 @@ async def _read_pdf(job: Job, options: FetchOptions, download: Download) -> Docu
 
 
 async def _read_picture(job: Job, options: FetchOptions, download: Download) -> Document:
-    from browserfetch.document.excerpt.sections import pages_named
+    from browserfetch.document.outline import pages_named
     from browserfetch.readers.pdf.read import GET_TESSERACT
     from browserfetch.worker.ocr import read_picture
 

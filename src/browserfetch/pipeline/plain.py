@@ -23,7 +23,7 @@ from browserfetch.readers.html.css.sources import Downloaded
 from browserfetch.readers.html.shell import Survey, survey
 from browserfetch.readers.html.source import Source
 from browserfetch.readers.sniff import decode, sniff
-from browserfetch.readers.text import read_text, with_layout
+from browserfetch.readers.text import read_text
 
 ACCEPT_MARKDOWN = "text/markdown,text/plain;q=0.9,*/*;q=0.1"
 MIN_SHARE = 0.95
@@ -244,7 +244,7 @@ def _is_as_good(own: Document, page: Document | None) -> bool:
         return False
     if page is None:
         return True
-    return compare(with_layout(page).laid_out(), own.laid_out()).share_kept >= MIN_SHARE
+    return compare(page, own).share_kept >= MIN_SHARE
 
 
 def _referrer_policy(page: Download, html: str) -> str:

@@ -8,9 +8,8 @@ from dataclasses import dataclass, field, replace
 from typing import Literal, TypeVar
 
 from browserfetch.document.characters import visible
-from browserfetch.document.excerpt.prepared import Prepared
 from browserfetch.document.links import without_targets
-from browserfetch.document.model import Document
+from browserfetch.document.model import Document, Prepared
 from browserfetch.errors import BotCheck, NoMatch
 from browserfetch.network.cache import stated_fresh_until
 from browserfetch.network.download import Download
@@ -23,7 +22,6 @@ from browserfetch.readers.html.shell import looks_like_shell
 from browserfetch.readers.html.source import Source
 from browserfetch.readers.markup import has_match
 from browserfetch.readers.sniff import sniff
-from browserfetch.readers.text import with_layout
 from browserfetch.results import Image, Page, Screenshot, digest, keep_layout
 from browserfetch.runtime.cache import FigureCache, FullPage, Validity
 
@@ -120,8 +118,6 @@ async def full_page(job: Job, options: FetchOptions, reading: Reading) -> FullPa
             raise await job.status_error(source, document)
     elif source.challenge:  # The caller wants error pages as results.
         job.warn("BOT_CHECK", f"The site answered with a bot check. {BotCheck.ADVICE}")
-    if reading.is_markdown:
-        document = with_layout(document)
     if options.links == "text" and reading.is_markdown:
         document = without_targets(document, keep_images=options.figures)
     page = Page(

@@ -20,7 +20,6 @@ from browserfetch.pipeline.plain import Markup
 from browserfetch.pipeline.readings import Reading, for_error_page
 from browserfetch.policy.urls import Url
 from browserfetch.readers.html import routes
-from browserfetch.readers.text import with_layout
 from browserfetch.runtime.session import Template
 from browserfetch.wholeness import lacks_something
 
@@ -190,8 +189,7 @@ async def _compare(job: Job, options: FetchOptions, markup: Markup, template: Te
     as_sent, as_drawn = job.on_trial(), job.on_trial()
     sent = await plain.read(as_sent, options, markup)
     drawn = await _render_or_markup(as_drawn, options, markup)
-    before, after = (with_layout(each.document).laid_out() for each in (sent, drawn))
-    gained = compare(before, after).added >= MIN_GAIN
+    gained = compare(sent.document, drawn.document).added >= MIN_GAIN
     codes = [each.code for each in as_drawn.warnings + drawn.document.warnings]
     failed = lacks_something(codes, rendered=True)
     if gained or not failed:

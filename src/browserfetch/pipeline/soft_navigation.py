@@ -22,7 +22,6 @@ from browserfetch.pipeline.job import Job
 from browserfetch.pipeline.readings import Reading
 from browserfetch.pipeline.tabs import Navigation
 from browserfetch.policy.urls import Url
-from browserfetch.readers.text import with_layout
 from browserfetch.results import PageWarning
 from browserfetch.runtime.session import App
 from browserfetch.wholeness import is_apology
@@ -117,9 +116,7 @@ async def _judge(
     load: Callable[[], Awaitable[_Trial]],
 ) -> _Trial:
     """Returns the soft navigation's reading if it is proven, and otherwise loads the page."""
-    doubtful = (
-        soft and soft.warnings and not is_apology(with_layout(soft.reading.document).laid_out())
-    )
+    doubtful = soft and soft.warnings and not is_apology(soft.reading.document.laid_out())
     if soft is None or leftovers is None or doubtful:
         app.credit -= 1
         return await load()

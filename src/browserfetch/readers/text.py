@@ -2,21 +2,19 @@
 
 import re
 from collections.abc import Iterator
-from dataclasses import replace
 
 from browserfetch.document.characters import one_line
 from browserfetch.document.layout import Layout
 from browserfetch.document.links import address_of
 from browserfetch.document.model import Document, Metadata
 from browserfetch.readers.links import MAX_LINK_TEXT, Resolver, unique_links
-from browserfetch.readers.markdown.layout import front_matter, layout_of, outline_of
-from browserfetch.readers.markdown.spans import links_in, plain
+from browserfetch.readers.markdown import front_matter, layout_of, links_in, outline_of, plain
 
 _ANCHOR = re.compile(r"""(?<!`)<a (?:name|id)=["']?([^\s"'<>]++)["']? ?/?>(?:</a>)?\r?""")
 
 
 def read_text(text: str, url: str, *, markdown: bool) -> Document:
-    return markdown_document(layout_of(text, markdown=True), url) if markdown else Document(text)
+    return markdown_document(layout_of(text), url) if markdown else Document(text)
 
 
 def markdown_document(layout: Layout, url: str) -> Document:
@@ -31,14 +29,6 @@ def markdown_document(layout: Layout, url: str) -> Document:
         anchors=_anchors(layout),
         layout=layout,
     )
-
-
-def with_layout(document: Document) -> Document:
-    """For Markdown that was put together as text."""
-    if document.layout and document.layout.text == document.content:
-        return document
-    named = {*document.anchors.values()}
-    return replace(document, layout=layout_of(document.content, markdown=True, named=named))
 
 
 def links_of(layout: Layout, base: str) -> Iterator[tuple[str, str]]:

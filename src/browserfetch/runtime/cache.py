@@ -5,7 +5,7 @@ import time
 from collections import OrderedDict
 from dataclasses import dataclass, field
 
-from browserfetch.document.excerpt.prepared import Prepared
+from browserfetch.document.model import Prepared
 from browserfetch.network.cookies import BrowserCookie
 from browserfetch.policy.rules import Reach
 from browserfetch.policy.urls import Url

@@ -17,8 +17,8 @@ from browserfetch.crawling.steps import Step
 from browserfetch.document.excerpt.query import Question
 from browserfetch.document.model import Document
 from browserfetch.pipeline.pipeline import Pipeline
+from browserfetch.readers.markdown import layout_of
 from browserfetch.readers.sniff import decode
-from browserfetch.readers.text import with_layout
 from browserfetch.searching.index import Index, View
 from browserfetch.searching.link_texts import link_texts_of, lists_contents
 from browserfetch.searching.ranking import by_promise
@@ -78,7 +78,8 @@ class Explorer:
     def _save_lists(self, unlisted: int, due: float) -> None:
         index, pages, listed = self._index, self._pages, self._pages.listed or {}
         for found in pages.site.llms_texts:
-            document = with_layout(Document(decode(found.body[:LONGEST_LLMS_TXT], "", "text")))
+            text = decode(found.body[:LONGEST_LLMS_TXT], "", "text")
+            document = Document(text, layout=layout_of(text))
             link_texts = link_texts_of(document, found.url.href, pages.scope)
             index.store.add_link_texts(text for text in link_texts if text.key in listed)
         index.add_listed(islice(listed.values(), MAX_LISTED), pages.scope)

@@ -30,7 +30,7 @@ from browserfetch.policy.tokens import is_login_form
 from browserfetch.policy.urls import Url, parse
 from browserfetch.results import document_of
 from browserfetch.searching.caller import Caller
-from browserfetch.searching.entries import Vocabulary, entries_of, language_of_page
+from browserfetch.searching.entries import entries_of, language_of_page
 from browserfetch.searching.link_texts import address_text, distinct, link_texts_of
 from browserfetch.searching.rows import (
     FAILED,
@@ -79,7 +79,7 @@ class Index(Memory):
         self._view: View | None = None
         """The last one, until something is stored."""
         self._unsaved: dict[str, Record] = {}
-        self._words, self._samples = Vocabulary(), False
+        self._samples = False
 
     @property
     def _recipe(self) -> str:
@@ -265,7 +265,7 @@ class Index(Memory):
             url=split(parse(page.url)).url,
             title=page.title,
             version=page.version,
-            entries=entries_of(page, self._words) if needs_entries else None,
+            entries=entries_of(page) if needs_entries else None,
             language=language_of_page(page),
             fresh_until=step.fresh_until,
             warnings=" ".join(each.code for each in page.warnings),

@@ -5,10 +5,10 @@ from functools import cache
 from urllib.parse import unquote
 
 from browserfetch.crawling.scope import MAX_LINK_LENGTH, PageUrl, Scope, page_url
-from browserfetch.document.excerpt.terms import language_of, terms
+from browserfetch.document.excerpt.terms import joined_terms, language_of
 from browserfetch.document.links import without_targets
 from browserfetch.document.model import Document
-from browserfetch.readers.markdown.spans import plain
+from browserfetch.readers.markdown import plain
 from browserfetch.searching.rows import LinkText, Target
 
 AROUND = 160
@@ -50,7 +50,7 @@ def link_texts_of(document: Document, base: str, scope: Scope) -> list[LinkText]
             place, link_text = target
             names_page = not (place.anchor if is_route else fragment)
             title = label if names_page and not _SAYS_NOTHING.fullmatch(label) else ""
-            said = link_text._replace(title=title, terms=" ".join(terms(words, language)))
+            said = link_text._replace(title=title, terms=joined_terms(words, language))
             link_texts[link_text] = link_texts[said] = None
     return list(link_texts)
 
@@ -60,7 +60,7 @@ def address_text(place: PageUrl, scope: Scope) -> LinkText | None:
     if not (place.is_page and scope.admits(place)) or len(place.url) > MAX_LINK_LENGTH:
         return None
     own = unquote(place.path.removeprefix(scope.folder) + place.query + place.route)
-    return LinkText(place.key, place.url, "", " ".join(terms(own)))
+    return LinkText(place.key, place.url, "", joined_terms(own))
 
 
 def _around(text: str, start: int, end: int) -> str:

@@ -11,6 +11,7 @@ from collections.abc import Callable, Iterable
 from typing import NamedTuple
 
 from browserfetch.document.excerpt.bm25 import (
+    Embed,
     Scorer,
     added,
     fused,
@@ -21,7 +22,6 @@ from browserfetch.document.excerpt.bm25 import (
     trust,
 )
 from browserfetch.document.excerpt.query import Question
-from browserfetch.document.excerpt.ranking import Embed
 from browserfetch.document.excerpt.terms import ENGLISH, terms
 from browserfetch.searching.rows import (
     MAX_PASSAGES,

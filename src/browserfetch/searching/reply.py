@@ -10,10 +10,10 @@ import anyio
 
 from browserfetch.document.characters import one_line
 from browserfetch.document.cuts import cut, end_of_piece, with_example
+from browserfetch.document.excerpt.bm25 import Embed
 from browserfetch.document.excerpt.query import Question
-from browserfetch.document.excerpt.ranking import Embed
 from browserfetch.document.syntax import escape
-from browserfetch.readers.markdown.layout import layout_of
+from browserfetch.readers.markdown import layout_of
 from browserfetch.results import Link, Page, PageWarning, Passage, SearchResult, digest, passage
 from browserfetch.searching.absence import absent_words, has_no_answer
 from browserfetch.searching.ranking import Found, Passages, Ranking, by_meaning
@@ -177,7 +177,7 @@ def choose(found: list[Found], size: int, weigh: Weigh) -> list[Passage]:
         if over <= 0:
             chosen.append(quote)
         elif (room := len(quote.text) - over - len(_OMITTED)) >= (_SHORTEST if chosen else 1):
-            text = cut(layout_of(quote.text, markdown=True), 0, len(quote.text), room)[0]
+            text = cut(layout_of(quote.text), 0, len(quote.text), room)[0]
             return _passages([*chosen, quote._replace(text=text.rstrip(), lacks_end=True)])
         elif size - len(written(_passages(chosen))) < _SHORTEST:
             break
@@ -194,7 +194,7 @@ def _gist(found: Found, weigh: Weigh, size: int) -> _Quote:
     text = found.row.content
     if len(text) <= size * 1.2:
         return _Quote(found, text)
-    layout = layout_of(text, markdown=True)
+    layout = layout_of(text)
     starts = [0, *(mark.end() for mark in _STARTS.finditer(text, 0, len(text) - size // 2))]
     starts = [s for s in starts if not (frame := layout.frame_around(s)) or s < frame.body_end]
     spans = [(start, end_of_piece(layout, start, len(text), size)) for start in starts]

@@ -30,9 +30,9 @@ class Entry(NamedTuple):
     links: float
     """The share of its text that is links, and below, that is code."""
     code: float
-    heading: str
-    path: str
-    body: str
+    heading: str = ""
+    path: str = ""
+    body: str = ""
 
 
 class LinkText(NamedTuple):

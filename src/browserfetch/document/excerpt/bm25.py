@@ -6,12 +6,19 @@ A text is given as its terms, joined by spaces.
 import heapq
 import math
 from collections import Counter, defaultdict
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from itertools import pairwise
 from statistics import fmean
+from typing import Any
 
 from browserfetch.document.excerpt.query import STOP_WORDS, Corpus, Idea, ideas
 from browserfetch.document.excerpt.terms import all_terms, stem, terms, words
+
+Embed = Callable[[str, Sequence[str], dict[str, Any]], Sequence[float]]
+"""Given a question and passages, how close in meaning each passage is.
+
+The last argument holds the vector of each passage that was seen before, and gains the new ones.
+"""
 
 _SATURATION = 1.0
 _LENGTH_PENALTY = 0.3

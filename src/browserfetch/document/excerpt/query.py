@@ -21,6 +21,7 @@ from browserfetch.document.excerpt.terms import (
     terms,
     words,
 )
+from browserfetch.support.patterns import regex
 
 Idea = dict[str, float]
 """Terms with weights. A text scores for the best of them only. A term with spaces is a phrase."""
@@ -39,12 +40,12 @@ _PHRASE = 0.7
 
 _SEPARATING = frozenset(["de", "nl"])
 """The languages that move the first part of a verb to the end of its clause."""
-_CLAUSE_END = re.compile(r"[,;:.?!]")
-_DOTTED = re.compile(r"(?<!\w)(?:\w++(?:(?:\.|::)\w++)+|--\w++(?:-\w++)+)")
-_QUOTED = re.compile(r'["“„«「]([^"“”„«»「」]+)["”“»」]')
-_LONE_SIGNS = re.compile(r"(?<!\S)['\"]?([-+*/<>=~!@#%^&|?:.$]{1,4}?)['\"]?(?:[?,]?$|,?(?=\s))")
+_CLAUSE_END = regex(r"[,;:.?!]")
+_DOTTED = regex(r"(?<!\w)(?:\w++(?:(?:\.|::)\w++)+|--\w++(?:-\w++)+)")
+_QUOTED = regex(r'["“„«「]([^"“”„«»「」]+)["”“»」]')
+_LONE_SIGNS = regex(r"(?<!\S)['\"]?([-+*/<>=~!@#%^&|?:.$]{1,4}?)['\"]?(?:[?,]?$|,?(?=\s))")
 # Japanese writes its grammar in hiragana, loan words in katakana and the rest in Han characters.
-_SCRIPT_RUN = re.compile("[\u3040-\u309f]+|[\u30a0-\u30fa\u30fc-\u30ff]+|[^\u3040-\u30ff]+")
+_SCRIPT_RUN = regex("[\u3040-\u309f]+|[\u30a0-\u30fa\u30fc-\u30ff]+|[^\u3040-\u30ff]+")
 
 
 def word_set(text: str) -> frozenset[str]:

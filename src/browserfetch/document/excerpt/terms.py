@@ -4,15 +4,17 @@ A site's index stores these terms, so a change to them needs a new format of the
 """
 
 import re
+import string
 import threading
 import unicodedata
 from collections import Counter, defaultdict
 from collections.abc import Iterable
 from functools import cache, lru_cache
-from itertools import chain
 
 import Stemmer  # type: ignore[import-not-found, unused-ignore]
 import stopwordsiso
+
+from browserfetch.support.patterns import regex
 
 ENGLISH = "en"
 COMPOUNDING = frozenset(["af", "da", "de", "et", "fi", "hu", "nl", "no", "sv"])
@@ -35,20 +37,23 @@ _UNSPACED = (
     "\U00020000-\U0002ffff"
 )
 _INDIC_MARKS = "\u0900-\u0963\u0980-\u0dff"
-_WORD = re.compile(rf"[{_UNSPACED}]+|(?:[^\W{_UNSPACED}]+|[{_INDIC_MARKS}]+)++")
-_IS_UNSPACED = re.compile(rf"[{_UNSPACED}]")
-_PART_EDGE = re.compile(
+_WORD = regex(rf"[{_UNSPACED}]+|(?:[^\W{_UNSPACED}]+|[{_INDIC_MARKS}]+)++")
+_IS_UNSPACED = regex(rf"[{_UNSPACED}]")
+_PART_EDGE = regex(
     r"_+|(?<=[a-z\d])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z]{2})|(?<=[A-Za-z]{2})(?=\d)|(?<=\bv)(?=\d)"
 )
-_ACCENTS = re.compile("[\u0300-\u036f]")
+_ACCENTS = regex("[\u0300-\u036f]")
 # The English stemmer does not know that -ise and -ize are one ending.
-_ISE = re.compile(r"is(?<=\w{5})(?=(?:e[dsr]?|ers|ing|ations?)$)")
+_ISE = regex(r"is(?<=\w{5})(?=(?:e[dsr]?|ers|ing|ations?)$)")
 _LONGEST_WORD = 80
+_MOST_KNOWN = 50_000
+_SEPARATORS = string.punctuation.replace("_", "").encode()
+_UNPUNCTUATED = bytes.maketrans(_SEPARATORS, b" " * len(_SEPARATORS))
 
-_FLAG = re.compile(r"(?<![\w-])-([A-Za-z])\b(?!-)")
+_FLAG = regex(r"(?<![\w-])-([A-Za-z])\b(?!-)")
 _SIGN = "[-+*/<>=~!@#%^&|?:.$]"
-_OPERATOR = re.compile(rf"`({_SIGN}{{1,4}})`|({_SIGN}{{2,}})")
-_PUNCTUATION = re.compile(r"#+|-{3,}|--|[.:!?]*\*{2,3}[.:!?]*|://|\.[.:!?]+|\?!|!\?|.{5,}")
+_OPERATOR = regex(rf"`({_SIGN}{{1,4}})`|({_SIGN}{{2,}})")
+_PUNCTUATION = regex(r"#+|-{3,}|--|[.:!?]*\*{2,3}[.:!?]*|://|\.[.:!?]+|\?!|!\?|.{5,}")
 _FULL_WIDTH = {code: code + 0xFEE0 for code in range(0x21, 0x7F)}
 
 _local = threading.local()
@@ -121,7 +126,6 @@ def pairs_of(word: str) -> list[str]:
     return [word[at : at + 2] for at in range(len(word) - 1)]
 
 
-@lru_cache(maxsize=50_000)
 def _terms_of(word: str, language: str) -> tuple[str, ...]:
     if word.isascii() and word.isalpha() and word[1:].islower():
         return (stem(word, language),)
@@ -143,7 +147,36 @@ def words(text: str) -> list[str]:
 
 def terms(text: str, language: str = ENGLISH) -> list[str]:
     """Of the words alone. `symbols` has the rest."""
-    return list(chain.from_iterable(_terms_of(word, language) for word in words(text)))
+    return [term for word in words(text) for term in _terms_of(word, language)]
+
+
+class _Known(dict[bytes, str]):
+    """The terms of each word seen so far. A site repeats its words, and stemming is slow."""
+
+    def __init__(self, language: str) -> None:
+        self._language = language
+
+    def __missing__(self, word: bytes) -> str:
+        found = " ".join([*terms(word.decode(), self._language), ""])
+        if len(self) >= _MOST_KNOWN:
+            self.clear()
+        if len(word) <= _LONGEST_WORD:
+            self[word] = found
+        return found
+
+
+_known = lru_cache(maxsize=4)(_Known)
+
+
+def joined_terms(text: str, language: str = ENGLISH) -> str:
+    """`terms`, joined by spaces, and quick for long texts."""
+    # Without punctuation there are a third as many words to know. Bytes lose it fastest.
+    bare = text.replace("\\_", "_").encode(errors="replace").translate(_UNPUNCTUATED)
+    return "".join(map(_known(language).__getitem__, bare.split())).rstrip()
+
+
+def all_terms(text: str, language: str) -> str:
+    return " ".join([joined_terms(text, language), *symbols(text)]).lstrip()
 
 
 def symbols(text: str) -> list[str]:
@@ -179,7 +212,3 @@ class Compounds(dict[str, str]):
 
     def with_parts(self, joined: str) -> str:
         return joined + "".join(map(self.__getitem__, joined.split())) if self._known else joined
-
-
-def all_terms(text: str, language: str) -> str:
-    return " ".join([*terms(text, language), *symbols(text)])

@@ -8,7 +8,6 @@ from collections.abc import Iterable
 from browserfetch.document.links import words_of
 from browserfetch.document.model import Document, PageWarning
 from browserfetch.readers.html.scripts import WRITES, Mentions
-from browserfetch.readers.text import with_layout
 
 LITTLE = 200
 """Characters under which a page is next to empty."""
@@ -33,7 +32,7 @@ def hides_text(plain: Document) -> bool:
 
 
 def text_length(document: Document) -> int:
-    return len(words_of(with_layout(document).laid_out()))
+    return len(words_of(document.laid_out()))
 
 
 def was_drawn(drawn: Document) -> bool:

@@ -10,7 +10,7 @@ from markdown_it import MarkdownIt
 from browserfetch.document import blocks as b
 from browserfetch.document.characters import one_line, visible
 from browserfetch.readers.html.read import read_blocks
-from browserfetch.readers.markdown.layout import layout_of
+from browserfetch.readers.markdown import layout_of
 from browserfetch.readers.office.read import File
 from browserfetch.readers.sniff import decode
 
@@ -82,11 +82,11 @@ class _Cells:
             return []
         if self._parser:
             return self._html(self._parser.render(markdown))
-        layout = layout_of(markdown, markdown=True)
+        layout = layout_of(markdown)
         # A fence that a cell leaves open is closed, or it would swallow the cells after it.
         for last in layout.frames[-1:]:
             if last.fence and last.body_end == len(markdown):
-                layout = layout_of(f"{markdown}\n{last.margin}{last.fence}", markdown=True)
+                layout = layout_of(f"{markdown}\n{last.margin}{last.fence}")
         return [b.Markdown(layout)]
 
     def _html(self, html: str) -> list[b.Block]:

@@ -9,7 +9,7 @@ from browserfetch.document import blocks as b
 from browserfetch.document.characters import visible
 from browserfetch.readers.html.read import read_blocks
 from browserfetch.readers.links import Resolver
-from browserfetch.readers.markdown.layout import layout_of
+from browserfetch.readers.markdown import layout_of
 from browserfetch.readers.openapi.phrases import Blocks, Phrase, paragraph
 from browserfetch.readers.openapi.references import References
 from browserfetch.readers.openapi.values import Node, line, mapping
@@ -84,7 +84,7 @@ class Prose:
 
     def _read(self, text: str, level: int | None) -> tuple[Blocks, list[tuple[str, str]]]:
         text = visible(text.replace("\r\n", "\n").replace("\r", "\n")).strip()
-        layout = layout_of(text, markdown=True)
+        layout = layout_of(text)
         if self._is_markdown and text and not (_NEEDS_CARE.search(text) or text.count("`") % 2):
             return [b.Markdown(layout)], list(links_of(layout, self._resolve.base))
         closed = set(re.findall(r"</(\w+)", text.lower()))

@@ -7,8 +7,7 @@ from typing import Any
 
 from markdown_it import MarkdownIt
 
-from browserfetch.document.excerpt.sections import page_span
-from browserfetch.document.outline import PDF_PAGE, pages_in
+from browserfetch.document.outline import PDF_PAGE, page_span, pages_in
 from browserfetch.errors import UnsupportedContent
 from browserfetch.pipeline.scrape import Scrape
 from browserfetch.results import Page, document_of

@@ -1,1 +1,0 @@
-"""Reads Markdown that comes as text. The text itself is never changed."""
