@@ -47,10 +47,9 @@ _CUT = (
 @collector_paused()
 def to_markdown(html: str | bytes, url: str = "") -> str:
     """The main content of a page as Markdown. `url` makes its links absolute."""
-    with closing(_Reading(Source(as_text(html)).take(), url, rendered=False)) as page:
-        page.apply_sheets({})
+    with closing(_Reading(Source(as_text(html)).take().root, url)) as page:
         withheld.reveal_whole_page(page.root)
-        page.normalise(None)
+        normalise(page.root, has_scripts=page.is_scripted)
         return page.write("markdown", is_pruned=True).content
 
 
@@ -76,14 +75,14 @@ def read_html(
     if format == "html":
         return _as_html(source.html, url, selector, exclude, rendered)
     parsed = source.take(rendered=rendered, is_exact=bool(selector or exclude))
-    with closing(_Reading(parsed, url, rendered)) as page:
+    omissions = omissions or Omissions()
+    with closing(_Reading(parsed.root, url, sheets, rendered)) as page:
         facts = _facts(parsed, url, page.resolve)
-        page.apply_sheets(sheets or {})
         if chosen := choose(page.root, selector, exclude):
             page.root = gather(page.root, chosen)
             tree.walk(page.root)
         samples = [] if rendered or chosen else withheld.samples_of(page.root)
-        page.normalise(omissions := omissions or Omissions())
+        normalise(page.root, omissions, has_scripts=page.is_scripted or rendered)
         is_whole_page = page.is_scripted and not (chosen or exclude)
         warnings = facts.warnings + withheld.warnings_of(samples, page.root, is_whole_page)
         warnings += feeds.warnings_of(page.root) if page.is_scripted else []
@@ -106,10 +105,9 @@ def read_blocks(
     html: str, url: str, omissions: Omissions | None = None
 ) -> tuple[list[Block], list[tuple[str, str]]]:
     """All of some HTML that is part of another document, and the address and text of its links."""
-    with closing(_Reading(Source(f"<body>{html}").take(), url, rendered=False)) as page:
+    with closing(_Reading(Source(f"<body>{html}").take().root, url)) as page:
         links = list(_links(page.root, page.resolve))
-        page.apply_sheets({})
-        page.normalise(omissions)
+        normalise(page.root, omissions, has_scripts=page.is_scripted)
         fields.write_typed(page.root)
         fields.write_choices(page.root)
         return Walk(page.resolve).blocks_of([page.root]), links
@@ -118,22 +116,16 @@ def read_blocks(
 class _Reading:
     """A tree on its way to a document, and what was noted of it before its head was removed."""
 
-    def __init__(self, parsed: tree.Parsed, url: str, rendered: bool) -> None:
-        self.root = root = parsed.root
+    def __init__(
+        self, root: Node, url: str, sheets: Downloaded | None = None, rendered: bool = False
+    ) -> None:
         if not rendered and fall_back_on_noscript(root):
             tree.walk(root)
-        self.title = title_of(root)
+        self.root, self.title, self._subject = root, title_of(root), subject_of(root)
         self.is_scripted = not rendered and is_scripted(root)
-        self._rendered = rendered
         self.resolve = resolver_of(root, url)
-        self._subject = subject_of(root)
-
-    def apply_sheets(self, sheets: Downloaded) -> None:
-        if not self._rendered:
-            styles.apply_sheets(self.root, self.resolve, sheets, self.is_scripted)
-
-    def normalise(self, omissions: Omissions | None) -> None:
-        normalise(self.root, omissions, has_scripts=self.is_scripted or self._rendered)
+        if not rendered:
+            styles.apply_sheets(root, self.resolve, sheets or {}, self.is_scripted)
 
     def write(self, format: Format, *, is_pruned: bool) -> Document:
         fields.write_typed(self.root)
