@@ -145,14 +145,15 @@ def test_type_sizes_become_headings():
     assert document.title == "Ferries"
 
 
-def guide():
+def guide(*more):
     first = at(72, 170, "1 Times") + column(72, 200, WEST[:2])
     second = column(72, 200, WEST[2:]) + at(72, 270, "1.1 Cargo") + column(72, 300, EAST)
     marks = [
         "<</Title (Times) /Dest [10 0 R /Fit] /First 4 0 R>>",
         "<</Title (Cargo) /Dest [12 0 R /XYZ 0 535 0]>>",
     ]
-    return pdf(first, second, at(72, 200, "End."), catalog="/Outlines <</First 3 0 R>>", more=marks)
+    pages = first, second, at(72, 200, "End."), *more
+    return pdf(*pages, catalog="/Outlines <</First 3 0 R>>", more=marks)
 
 
 def test_bookmarks_become_headings_and_a_paragraph_crosses_the_page():
@@ -195,12 +196,13 @@ def test_running_heads_and_page_numbers_go_and_are_accounted_for(monkeypatch):
     ]
 
 
-def test_a_very_long_file_keeps_its_text_and_headings(monkeypatch):
-    whole = read_pdf(guide())
-    monkeypatch.setattr("browserfetch.readers.pdf.pages.DETAILED_PAGES", 0)
-    quick = read_pdf(guide())
-    assert quick.content.split() == whole.content.split()
-    assert [heading.title for heading in quick.outline] == ["1 Times", "1.1 Cargo"]
+def test_a_very_long_file_keeps_its_text_headings_tables_and_markup():
+    long = read_pdf(
+        guide(cells(ROWS), at(72, 200, "Keep") + at(97, 200, "left.", "B"), *[""] * 1000)
+    )
+    assert long.content.startswith(read_pdf(guide()).content)
+    assert [heading.title for heading in long.outline] == ["1 Times", "1.1 Cargo"]
+    assert TABLE in long.content and "Keep **left.**" in long.content
 
 
 def test_no_arrangement_loses_or_repeats_a_word():
@@ -221,11 +223,6 @@ def test_no_arrangement_loses_or_repeats_a_word():
         data = pdf(ACROSS + DOWN + "".join(drawn[:40]), "".join(drawn[40:]))
         found = re.findall(r"w\d+x", read_pdf(data, format="text").content)
         assert Counter(found) == Counter(words)
-
-
-def test_a_very_long_file_keeps_its_tables(monkeypatch):
-    monkeypatch.setattr("browserfetch.readers.pdf.pages.DETAILED_PAGES", 0)
-    assert TABLE in body(cells(ROWS))
 
 
 def test_a_picture_leaves_a_mark_and_a_logo_or_a_background_none():

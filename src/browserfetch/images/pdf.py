@@ -7,7 +7,7 @@ from browserfetch.errors import InvalidOption
 from browserfetch.images.fit import fit_picture
 from browserfetch.images.size import fitted, with_long_side
 from browserfetch.options import ImageLimits
-from browserfetch.readers.pdf.pdfium import opened
+from browserfetch.readers.pdf.pages import opened
 from browserfetch.results import Image
 
 # 216 dots an inch: more only costs tokens.

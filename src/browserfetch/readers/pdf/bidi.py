@@ -3,12 +3,16 @@
 Files and PDFium disagree on how right-to-left text is stored, so only positions are trusted.
 """
 
+from __future__ import annotations
+
 import re
 import unicodedata
 from dataclasses import replace
 from itertools import groupby
+from typing import TYPE_CHECKING
 
-from browserfetch.readers.pdf.model import Word
+if TYPE_CHECKING:
+    from browserfetch.readers.pdf.lines import Word
 
 RIGHT_TO_LEFT = re.compile("[\u0590-\u065f\u066d-\u06ef\u06fa-\u08ff\ufb1d-\ufdff\ufe70-\ufefc]")
 

@@ -1,5 +1,6 @@
 """Divides the lines of a table into columns and rows, whether or not it has rules.
 
+The body gives the columns, and each line of the header is then laid over those that it spans.
 Two numbers that stand side by side, or one above the other, never end in one cell.
 """
 
@@ -9,8 +10,19 @@ from collections.abc import Iterator
 from itertools import pairwise
 from statistics import median
 
-from browserfetch.readers.pdf.lines import is_bold, is_mono, is_number, is_numeric, line_of
-from browserfetch.readers.pdf.model import Line, Rows, Word
+from browserfetch.readers.pdf.lines import (
+    Cell,
+    Line,
+    Rows,
+    Rule,
+    Word,
+    is_bold,
+    is_leftwards,
+    is_mono,
+    is_number,
+    is_numeric,
+    line_of,
+)
 
 Level = dict[int, Line]
 """What stands on one baseline, by column."""
@@ -19,8 +31,10 @@ Strip = tuple[float, float]
 
 NARROWEST_GUTTER = 0.5
 """In points."""
+MAX_HEADER_LINES = 8
 
 _NEARBY = 8
+_YEAR = re.compile(r"(?:19|20)\d\d\b")
 _DECIMAL = re.compile(r"\d[.,]\d")
 
 
@@ -145,7 +159,7 @@ def _is_next_number(row: list[Level], level: Level, column: int) -> bool:
     """Not so for the end of a range or a list that wraps, or for an error in brackets."""
     above = next(each[column] for each in reversed(row) if column in each)
     is_open = len(above.words[-1].text) > 1 and above.words[-1].text[-1] in "-–,/"
-    return not is_open and (0 in level or level[column].words[0].text[0] not in "([")
+    return not is_open and (0 in level or level[column].initial not in "([")
 
 
 def _label_starts(levels: list[Level], tight: list[bool]) -> Iterator[bool]:
@@ -157,7 +171,7 @@ def _label_starts(levels: list[Level], tight: list[bool]) -> Iterator[bool]:
         if is_numbered and has_numbers:
             is_start = line is not None or not is_tight
         elif line and label:
-            first = line.words[0].text[0]
+            first = line.initial
             is_full = label.right + line.words[0].right - line.left > widest
             hangs = is_full and has_numbers and line.left > label.left + 1
             goes_on = is_tight or hangs or first.islower() or first == "("
@@ -179,10 +193,148 @@ def _leadings(levels: list[Level]) -> Iterator[float]:
 
 
 def _opens_row(level: Level, above: Level) -> bool:
-    goes_on = [line.words[0].text[0].islower() for line in level.values()]
+    goes_on = [line.initial.islower() for line in level.values()]
     if 0 not in level:
         return len(level) > 1 and not any(goes_on)
     if len(level) > 1:
-        is_new = 0 in above and not above[0].words[0].text[0].islower()
+        is_new = 0 in above and not above[0].initial.islower()
         return not (all(goes_on) and is_new and len(level) < len(above))
     return not goes_on[0] or len(above) == 1 or level[0].words[0].font.mono
+
+
+def cells_of(
+    head: Rows, body: Rows, columns: list[Strip], across: list[float], rules: list[Rule]
+) -> list[list[Cell]]:
+    """Of a table with no ruled columns. `across` has the heights of the rules that span it."""
+    starts = [left - NARROWEST_GUTTER / 2 for left, _ in columns[1:]]
+    levels = [level_of([e for it in row for e in _split(it, columns)], starts) for row in body]
+    header = [_header(head, columns, rules)] if head else []
+    if is_leftwards(line for row in (*head, *body) for line in row):
+        levels = [{len(starts) - at: line for at, line in each.items()} for each in levels]
+        header = [row[::-1] for row in header]
+    return header + [
+        [Cell([level[at] for level in part if at in level]) for at in range(len(columns))]
+        for part in split_rows(levels, across)
+    ]
+
+
+def is_data(row: list[Line]) -> bool:
+    """Whether it ends with two numbers that are not years."""
+    return len(row) > 2 and is_numeric(row[-2]) and _is_amount(row[-1])
+
+
+def _is_amount(line: Line) -> bool:
+    return is_numeric(line) and not _YEAR.match(line.words[0].text)
+
+
+def header_lines(rows: Rows, across: list[float]) -> int:
+    """How many of the first rows are the header. If that is not clear, the first row will be."""
+    heights = [row[0].baseline for row in rows]
+    first = next((at for at, row in enumerate(rows) if at and is_data(row)), len(rows))
+    stub = median(row[0].right for row in rows)
+    has_stub = [row[0].left < stub for row in rows]
+    counted = [at for at, row in enumerate(rows) if at and has_stub[at] and is_numeric(row[0])]
+    limit = min(first, *counted[:1], MAX_HEADER_LINES, len(rows) - 1)
+    ruled = [
+        at
+        for at, (above, below) in enumerate(pairwise(heights[: limit + 1]), 1)
+        if any(above < rule < below for rule in across)
+    ]
+    if ruled:
+        # A rule under a line that spans the columns is within the header.
+        return next((at for at in ruled if any(has_stub[:at]) or has_stub[at]), ruled[0])
+    if first > limit:
+        return 0
+    labelled = (
+        at
+        for at, row in enumerate(rows[: first + 1])
+        if has_stub[at] and (len(row) == 1 or (at and any(map(_is_amount, row[1:]))))
+    )
+    count = next(labelled, first)
+    return 0 if sum(has_stub[:count]) > 2 or (has_stub[0] and is_data(rows[0])) else count
+
+
+def with_empty_columns(columns: list[Strip], head: Rows) -> list[Strip]:
+    """A heading that stands clear of every column has its own, if the nearest one is headed."""
+    last = head[-1] if head else []
+    headed = [any(e.left < right and e.right > left for e in last) for left, right in columns]
+    added = [
+        (line.left, line.right)
+        for line in last
+        if not _covered(line.left, line.right, columns) and headed[_nearest(line, columns)]
+    ]
+    return sorted(columns + added) if len(last) > len(columns) else columns
+
+
+def _covered(left: float, right: float, columns: list[Strip]) -> list[int]:
+    return [at for at, (a, b) in enumerate(columns) if min(b, right) - max(a, left) > 1]
+
+
+def _nearest(line: Line, columns: list[Strip]) -> int:
+    gaps = [max(left - line.right, line.left - right) for left, right in columns]
+    return gaps.index(min(gaps))
+
+
+def _split(line: Line, columns: list[Strip], at_any_space: bool = False) -> list[Line]:
+    """A phrase that crosses into the next column is divided, if its words keep to the columns."""
+    covered = _covered(line.left, line.right, columns)
+    starts = set()
+    for before, after in pairwise(columns[at] for at in covered):
+        gaps = [
+            (word.left - last.right, at)
+            for at, (last, word) in enumerate(pairwise(line.words), 1)
+            if word.left > before[1] - 1
+            and last.right < after[1]
+            and _is_cell_start(last, word, before, after, at_any_space)
+        ]
+        starts |= {at for _, at in sorted(gaps)[-1:]}
+    return cut(line, sorted(starts))
+
+
+def _is_cell_start(last: Word, word: Word, before: Strip, after: Strip, at_any_space: bool) -> bool:
+    gap = (word.left - last.right) / word.size
+    if gap < 0.1 or last.right > after[0] + 1:
+        return gap > 0.1 and is_number(word.text) and abs(word.right - after[1]) < 1
+    is_flush = abs(last.right - before[1]) < 1 or abs(word.left - after[0]) < 1
+    is_value = is_number(word.text) and word.left > after[0] - 1
+    return at_any_space or is_flush or is_value or (gap > 0.4 and not word.spaced)
+
+
+def _header(head: Rows, columns: list[Strip], rules: list[Rule]) -> list[Cell]:
+    """Each column's heading is made of all the lines that stand over it."""
+    cells = [Cell([]) for _ in columns]
+    for row, below in zip(head, [*head[1:], None], strict=True):
+        for line in row:
+            span = underlined(line, row, below, columns, rules) if below else []
+            for part in [line] if span else _split(line, columns, at_any_space=not below):
+                own = _covered(part.left, part.right, columns) or [_nearest(part, columns)]
+                for at in span or (_centred(part, row, own, columns) if below else own[:1]):
+                    cells[at].lines.append(part)
+    return cells
+
+
+def _centred(line: Line, row: list[Line], own: list[int], columns: list[Strip]) -> list[int]:
+    """A line that is over several columns heads all the free ones that it is centred on."""
+    others = {at for e in row if e is not line for at in _covered(e.left, e.right, columns)}
+    spans = [
+        list(range(first, last + 1))
+        for first in range(1, own[0] + 1)
+        for last in range(own[-1], len(columns))
+        if abs(columns[first][0] + columns[last][1] - line.left - line.right) < 3 * line.size
+    ]
+    return max(
+        (each for each in spans if own[1:] and others.isdisjoint(each)), key=len, default=own
+    )
+
+
+def underlined(
+    line: Line, row: list[Line], below: list[Line], columns: list[Strip], rules: list[Rule]
+) -> list[int]:
+    """The columns of a rule that is under this line of a header, and under no other of its row."""
+    for rule in rules:
+        if line.baseline < rule.at < min(below[0].baseline, line.baseline + 2.5 * line.size):
+            over = [e for e in row if rule.start < (e.left + e.right) / 2 < rule.end]
+            span = _covered(rule.start, rule.end, columns)
+            if over == [line] and len(span) > 1:
+                return span[span[0] == 0 and line.left > columns[0][1] :]
+    return []

@@ -10,8 +10,19 @@ from collections.abc import Iterator
 from itertools import compress, pairwise
 
 from browserfetch.readers.pdf.cells import Level, columns_in, divided, level_of, split_rows
-from browserfetch.readers.pdf.lines import is_leftwards, is_numeric, lines_of, rows_of
-from browserfetch.readers.pdf.model import Block, Cell, Line, Page, Rows, Rule, Word
+from browserfetch.readers.pdf.lines import (
+    Block,
+    Cell,
+    Line,
+    Page,
+    Rows,
+    Rule,
+    Word,
+    is_leftwards,
+    is_numeric,
+    lines_of,
+    rows_of,
+)
 from browserfetch.readers.pdf.tables import MARKER, is_caption, is_chart
 
 _REACH = 3.5
@@ -51,10 +62,8 @@ def _networks(
     heights = [rule.at for rule in horizontal]
     networks: list[tuple[set[Rule], list[Rule]]] = []
     for rule in vertical:
-        low, high = (
-            bisect_left(heights, rule.start - _REACH),
-            bisect_right(heights, rule.end + _REACH),
-        )
+        low = bisect_left(heights, rule.start - _REACH)
+        high = bisect_right(heights, rule.end + _REACH)
         met = {e for e in horizontal[low:high] if e.start - _REACH <= rule.at <= e.end + _REACH}
         if met:
             same = [each for each in networks if not met.isdisjoint(each[0])]

@@ -11,8 +11,16 @@ from typing import Any, NamedTuple
 from pypdfium2 import raw  # type: ignore[import-untyped]
 
 from browserfetch.document.characters import one_line
-from browserfetch.readers.pdf.lines import is_bold, joined, letters_of, line_of, text_of
-from browserfetch.readers.pdf.model import Block, Font, Line, Page, Rows, Word
+from browserfetch.readers.pdf.lines import (
+    Block,
+    Line,
+    Page,
+    Rows,
+    is_bold,
+    joined,
+    letters_of,
+    text_of,
+)
 
 MAX_BOOKMARKS = 20_000
 MAX_LEVEL = 6
@@ -71,10 +79,8 @@ def place_bookmarks(columns: list[Rows], bookmarks: list[Bookmark], page: Page) 
             heading = Block("heading", lines, level=bookmark.level, title=bookmark.title)
         else:
             rows, at, count = *_place_below(columns, height), 0
-            word = Word(bookmark.title, 0, 0, height, 1, Font(), 0)
-            lines = [line_of([word])]
             heading = Block("heading", level=bookmark.level, title=bookmark.title)
-        near = rows[at][0] if at < len(rows) else lines[0]
+        near = rows[at][0] if at < len(rows) else Line([], 0, 0, height, 1)
         row = [Line([], near.left, near.right, near.baseline, near.size, heading)]
         rows[at : at + count] = [row]
         texts[id(row)] = ""
@@ -91,21 +97,18 @@ def _rows_spelling(wanted: str, rows: Rows, start: int, texts: dict[int, str]) -
         printed += texts[id(row)]
         if not (texts[id(row)] and wanted) or len(printed) > len(wanted) + 20:
             break
-        if printed == wanted:
-            return count
-        long, short = (printed, wanted) if len(printed) > len(wanted) else (wanted, printed)
-        if long.endswith(short) and _LABEL.fullmatch(long[: -len(short)]):
+        if _is_labelled(printed, wanted) or _is_labelled(wanted, printed):
             return count
         # "Chapter 2" over "Setting up", for the bookmark "2 Setting up".
         title = wanted.lstrip("0123456789")
-        if (
-            count > 1
-            and title
-            and printed.endswith(title)
-            and _LABEL.fullmatch(printed[: -len(title)])
-        ):
+        if count > 1 and title and _is_labelled(printed, title):
             return count
     return 0
+
+
+def _is_labelled(text: str, title: str) -> bool:
+    """Whether the text is the title, with at most a label before it."""
+    return text.endswith(title) and _LABEL.fullmatch(text[: -len(title)]) is not None
 
 
 def _distance(line: Line, bookmark: Bookmark, height: float) -> tuple[float, float]:
@@ -158,18 +161,13 @@ def _rank(block: Block, body: float) -> tuple[float, int] | None:
     if not (is_large or (size >= 0.98 * body and all(map(is_bold, block.lines)))):
         return None
     text = " ".join(map(text_of, block.lines))
-    if (
-        len(text) > _MAX_LENGTH
-        or sum(map(str.isalpha, text)) < 2
-        or ". . ." in text
-        or "...." in text
-    ):
+    is_contents = ". . ." in text or "...." in text
+    if len(text) > _MAX_LENGTH or sum(map(str.isalpha, text)) < 2 or is_contents:
         return None
     number = _NUMBER.match(text)
     if (block.kind == "item" and not number) or (text.endswith((".", ",")) and size < 1.4 * body):
         return None
-    if not is_large and (
-        len(block.lines) > 1 or text.endswith(":") or not text[0].isalnum() or text[0].islower()
-    ):
+    is_lead_in = text.endswith(":") or not text[0].isalnum() or text[0].islower()
+    if not is_large and (block.lines[1:] or is_lead_in):
         return None
     return -round(size), number[1].count(".") if number else 0

@@ -1,17 +1,31 @@
-"""Gathers words into lines.
+"""What passes between the steps, and how words gather into lines.
 
 A phrase is a line with no wide gap in it, so it never crosses from one column or cell to the next.
-A row is all the phrases on one baseline.
+A row is all the phrases on one baseline. Lengths are in points, and y grows down the page.
 """
 
 import re
 from collections.abc import Iterable
+from dataclasses import dataclass, field
 from functools import lru_cache
 from itertools import pairwise
 from operator import attrgetter
+from typing import Literal, NamedTuple
 
 from browserfetch.readers.pdf import bidi
-from browserfetch.readers.pdf.model import SPACE, Line, Word
+
+Kind = Literal["paragraph", "item", "heading", "code", "table", "figure"]
+State = Literal[
+    "read",
+    "damaged",
+    "scanned",  # It is a picture, and OCR is not installed or could not read it.
+    "unreadable",  # Text is missing, since its font does not say which letters its glyphs are.
+    "recognised",  # It was read by OCR.
+    "postponed",  # It needs OCR, and was not asked for or there was no time.
+]
+
+SPACE = 0.15
+"""The narrowest gap between two words, in ems."""
 
 WIDE_GAP = 0.8
 """In ems. A space between words is seldom wider, and one between columns seldom narrower."""
@@ -20,6 +34,120 @@ _LEFT, _BASELINE = attrgetter("left"), attrgetter("baseline")
 _LEADER = re.compile(r"\.{5}|\.\.[\divx]{1,5}$")
 _NUMBER = re.compile(r"\W*+\d[\d\W]*+[a-zA-Z]?\W*+|[-–—−†‡#*%$€£±]++|[nN][./]?[aA]\.?")
 _NOT_LETTER = re.compile(r"[\W_]+")
+
+
+@dataclass(slots=True, eq=False)
+class Font:
+    bold: bool = False
+    italic: bool = False
+    mono: bool = False
+
+
+@dataclass(slots=True, eq=False)
+class Word:
+    """A word, or the part of one that has a single font and direction."""
+
+    text: str
+    left: float
+    right: float
+    baseline: float
+    size: float
+    font: Font
+    order: int
+    """Its place in the order in which the file stores the text."""
+    spaced: bool = False
+    """Whether the file has a space before it, however narrow."""
+    url: str = ""
+    is_struck: bool = False
+    is_stacked: bool = False
+    """Whether it is a wide character of vertical text."""
+
+
+@dataclass(slots=True, eq=False)
+class Line:
+    """Words on one baseline, from left to right, or the place of a block that is already made."""
+
+    words: list[Word]
+    left: float
+    right: float
+    baseline: float
+    size: float
+    block: "Block | None" = None
+    spelling: list[tuple[Word, bool]] | None = None
+    """Kept by `spelled`, which most steps call."""
+
+    @property
+    def initial(self) -> str:
+        return self.words[0].text[0]
+
+
+Rows = list[list[Line]]
+"""From top to bottom, each the phrases on one baseline from left to right."""
+
+
+class Cell(NamedTuple):
+    lines: list[Line]
+    columns: int = 1
+    rows: int = 1
+
+
+@dataclass(slots=True, eq=False)
+class Block:
+    kind: Kind
+    lines: list[Line] = field(default_factory=list)
+    rows: list[list[Cell]] = field(default_factory=list)
+    level: int = 0
+    title: str = ""
+    """The bookmark that leads to a heading. It is the heading's text if none is printed.
+
+    For a figure, it is the label.
+    """
+    margins: tuple[float, float] = (0, 0)
+    """The edges of the column that it stands in."""
+    rest: "list[Block]" = field(default_factory=list)
+    """How it goes on in other columns or on the next page."""
+    ids: tuple[str, ...] = ()
+    """A paragraph that goes on in the next page is where that page starts."""
+
+
+class Rule(NamedTuple):
+    """A horizontal stroke at height `at`, or a vertical one at that distance from the left."""
+
+    at: float
+    start: float
+    end: float
+
+
+class Picture(NamedTuple):
+    left: float
+    top: float
+    right: float
+    bottom: float
+    weight: int
+    """The length of its data, which tells it from another picture in the same place."""
+
+
+@dataclass
+class Page:
+    number: int
+    top: float = 0
+    bottom: float = 0
+    lines: list[Line] = field(default_factory=list)
+    turned: list[list[Line]] = field(default_factory=list)
+    """Text at other angles than most of the page's, each turned upright."""
+    level: "Page | None" = None
+    """What a page of vertical text has across it, such as its number, a running head or a table."""
+    is_part: bool = False
+    """Whether this is the `level` of a page."""
+    horizontal: list[Rule] = field(default_factory=list)
+    vertical: list[Rule] = field(default_factory=list)
+    figures: list[Picture] = field(default_factory=list)
+    links: list[tuple[str, str]] = field(default_factory=list)
+    state: State = "read"
+    lost: float = 0
+    """The share of its characters that are unreadable."""
+    picture: int | None = None
+    """A hash of what seems to be a scan under its few words."""
 
 
 def line_of(words: list[Word]) -> Line:
@@ -125,11 +253,14 @@ def lines_of(words: Iterable[Word]) -> list[Line]:
 
 def spelled(line: Line) -> list[tuple[Word, bool]]:
     """The words in reading order, each with whether a space comes before it."""
-    words = line.words
-    if is_bidirectional(line):
-        return bidi.logical(words)
-    result = [(words[0], False)]
-    for last, word in pairwise(words):
+    if line.spelling is None:
+        line.spelling = bidi.logical(line.words) if is_bidirectional(line) else _spaced(line)
+    return line.spelling
+
+
+def _spaced(line: Line) -> list[tuple[Word, bool]]:
+    result = [(line.words[0], False)]
+    for last, word in pairwise(line.words):
         gap = (word.left - last.right) / word.size
         is_spaced = gap > SPACE or gap < -1 or (word.spaced and not _is_kerning(last, word, gap))
         if abs(word.baseline - last.baseline) > word.size / 3 and word.size >= 0.9 * line.size:
@@ -178,10 +309,8 @@ def has_leader(line: Line) -> bool:
 
 def is_bold(line: Line) -> bool:
     """Its punctuation need not be."""
-    plain = (word for word in line.words if not word.font.bold)
-    return not any(any(map(str.isalnum, word.text)) for word in plain) and any(
-        word.font.bold for word in line.words
-    )
+    worded = (word for word in line.words if any(map(str.isalnum, word.text)))
+    return any(word.font.bold for word in line.words) and all(word.font.bold for word in worded)
 
 
 def is_mono(line: Line) -> bool:
@@ -203,7 +332,7 @@ def is_numeric(line: Line) -> bool:
 
 def are_apart(line: Line, following: Line) -> bool:
     """Whether the break between two lines must stay, since numbers would run together."""
-    if line.words[-1].text[-1].isdigit() and following.words[0].text[0].isdigit():
+    if line.words[-1].text[-1].isdigit() and following.initial.isdigit():
         return True
     return _is_tabular(line) or _is_tabular(following)
 

@@ -11,8 +11,7 @@ from collections.abc import Iterator
 from itertools import pairwise
 from typing import NamedTuple
 
-from browserfetch.readers.pdf.lines import is_bold, joined, letters_of, rows_of, text_of
-from browserfetch.readers.pdf.model import Line, Page
+from browserfetch.readers.pdf.lines import Line, Page, is_bold, joined, letters_of, rows_of, text_of
 from browserfetch.readers.pdf.tables import is_caption
 
 _NEARBY = 4

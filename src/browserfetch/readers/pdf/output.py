@@ -10,6 +10,11 @@ from browserfetch.document import blocks as b
 from browserfetch.readers.links import Resolver
 from browserfetch.readers.pdf.blocks import marker_of, wraps
 from browserfetch.readers.pdf.lines import (
+    Block,
+    Cell,
+    Line,
+    Page,
+    Word,
     are_apart,
     is_bidirectional,
     is_bold,
@@ -17,7 +22,6 @@ from browserfetch.readers.pdf.lines import (
     spelled,
     text_of,
 )
-from browserfetch.readers.pdf.model import Block, Cell, Line, Page, Word
 
 _MAX_INDENT = 200
 _NESTING = 6
@@ -30,13 +34,24 @@ _HEAD = re.compile(r"[^\W\d_]+(?=[-‐]$)")
 _TAIL = re.compile(r"[^\W\d_]+")
 
 
-class Vocabulary:
-    """Whether a hyphen at the end of a line is part of the word. The other words decide."""
+class _Style(NamedTuple):
+    url: str = ""
+    marks: tuple[b.SpanKind, ...] = ()
+    rise: int = 0
+    """1 for a superscript, and -1 for a subscript."""
 
+
+_PLAIN = _Style()
+Run = tuple[_Style, list[str]]
+
+
+class Output:
     def __init__(self) -> None:
+        self.resolve = Resolver("")
         self._words: set[str] = set()
 
     def learn(self, pages: Iterable[Page]) -> None:
+        """Notes their words, which tell whether a hyphen at the end of a line is part of one."""
         texts: set[str] = set()
         for page in pages:
             is_broken = False
@@ -45,38 +60,6 @@ class Vocabulary:
                 was_broken, is_broken = is_broken, line.words[-1].text.endswith("-")
                 texts.update([e.text for e in line.words[was_broken : len(line.words) - is_broken]])
         self._words.update(_LETTERS.findall(" ".join(texts).lower()))
-
-    def is_soft(self, before: str, after: str) -> bool:
-        """True for "exam-" and "ple", and false for "well-" and "known"."""
-        if before.endswith("/-"):  # An address that was broken after a slash.
-            return True
-        before, after = before.rpartition(" ")[2], after.partition(" ")[0]
-        head, tail = _HEAD.search(before[-60:]), _TAIL.match(after)
-        if not (head and tail):
-            return False
-        first, second = head[0].lower(), tail[0].lower()
-        if first + second in self._words:
-            return True
-        if f"{first}-{second}" in self._words or tail[0][0].isupper() != head[0].isupper():
-            return False
-        is_compound = min(len(first), len(second)) > 3 and {first, second} <= self._words
-        # Typesetters do not break a word that has a hyphen anywhere else.
-        return not (is_compound or len(first) < 2 or "-" in before[:-1] or "-" in after[:-1])
-
-
-class _Style(NamedTuple):
-    url: str = ""
-    marks: tuple[b.SpanKind, ...] = ()
-    rise: int = 0
-    """1 for a superscript, and -1 for a subscript."""
-
-
-Run = tuple[_Style, list[str]]
-
-
-class Output:
-    def __init__(self, vocabulary: Vocabulary, resolve: Resolver) -> None:
-        self._vocabulary, self._resolve = vocabulary, resolve
 
     def blocks(self, blocks: list[Block]) -> list[b.Block]:
         result: list[b.Block] = []
@@ -114,16 +97,11 @@ class Output:
     def _table(self, rows: list[list[Cell]]) -> b.Table:
         head = _header_rows(rows)
         is_typed = all(is_mono(line) for row in rows for cell in row for line in cell.lines)
-        cells = [
-            [
-                self._cell(cell, is_typed or (at < head and all(map(is_bold, cell.lines))))
-                for cell in row
-            ]
-            for at, row in enumerate(rows)
-        ]
+        cells = [[self._cell(e, is_typed, at < head) for e in row] for at, row in enumerate(rows)]
         return b.Table(cells, head)
 
-    def _cell(self, cell: Cell, plain: bool) -> b.Cell:
+    def _cell(self, cell: Cell, is_typed: bool, is_header: bool) -> b.Cell:
+        plain = is_typed or (is_header and all(map(is_bold, cell.lines)))
         line = self._line(Block("paragraph", cell.lines), flows=True, plain=plain)
         if line and isinstance(line[-1], str):  # A leader only takes the eye to the next cell.
             line[-1] = _LAST_LEADER.sub("", line[-1])
@@ -156,7 +134,7 @@ class Output:
             last = line
         result: b.Line = []
         for url, group in groupby(runs, lambda run: run[0].url):
-            parts, address = _styled(list(group), result), url and self._resolve(url)
+            parts, address = _styled(list(group), result), url and self.resolve(url)
             result += [b.Span("link", parts, address)] if address else parts
         return result
 
@@ -166,13 +144,29 @@ class Output:
         if text.endswith(("-", "‐")) and (len(text) > 1 or text == before[-1]):
             if word.text in ("and", "or", "und", "oder"):  # "pre- and post-war"
                 return " "
-            if self._vocabulary.is_soft(text, word.text):
+            if self._is_soft(text, word.text):
                 before[-1] = before[-1][:-1]
             return ""
         is_address = "://" in text and text.endswith(("/", ".", "_")) and word.url.startswith(text)
-        return (
-            "" if is_address or (_UNSPACED.match(text[-1:]) and _UNSPACED.match(word.text)) else " "
-        )
+        is_unspaced = _UNSPACED.match(text[-1:]) and _UNSPACED.match(word.text)
+        return "" if is_address or is_unspaced else " "
+
+    def _is_soft(self, before: str, after: str) -> bool:
+        """True for "exam-" and "ple", and false for "well-" and "known"."""
+        if before.endswith("/-"):  # An address that was broken after a slash.
+            return True
+        before, after = before.rpartition(" ")[2], after.partition(" ")[0]
+        head, tail = _HEAD.search(before[-60:]), _TAIL.match(after)
+        if not (head and tail):
+            return False
+        first, second = head[0].lower(), tail[0].lower()
+        if first + second in self._words:
+            return True
+        if f"{first}-{second}" in self._words or tail[0][0].isupper() != head[0].isupper():
+            return False
+        is_compound = min(len(first), len(second)) > 3 and {first, second} <= self._words
+        # Typesetters do not break a word that has a hyphen anywhere else.
+        return not (is_compound or len(first) < 2 or "-" in before[:-1] or "-" in after[:-1])
 
 
 def _are_two_numbers(last: Word, word: Word) -> bool:
@@ -191,9 +185,6 @@ def _indent(block: Block) -> float:
     if is_bidirectional(first):
         return block.margins[1] - first.right
     return first.left - block.margins[0]
-
-
-_PLAIN = _Style()
 
 
 def _style(word: Word, line: Line, plain: bool) -> _Style:

@@ -1,68 +1,96 @@
-"""Takes from PDFium all that is needed of one page: text, rules, links, or its picture."""
+"""Takes from PDFium all that is needed of a file and its pages: text, rules, links and pictures.
+
+PDFium is not thread-safe, so this runs in a worker.
+"""
 
 import ctypes
+import re
 from bisect import bisect_left
 from collections import Counter
 from collections.abc import Iterator
-from contextlib import closing
+from contextlib import closing, contextmanager
 from itertools import islice, pairwise
-from typing import Any, NamedTuple
+from typing import Any
 
 import pypdfium2  # type: ignore[import-untyped]
 from pypdfium2 import PdfMatrix, raw
 
-from browserfetch.errors import TooLarge
-from browserfetch.readers.pdf.lines import phrases_of
-from browserfetch.readers.pdf.model import Font, Line, Page, Picture, Rule, Word
+from browserfetch.document.characters import one_line
+from browserfetch.document.model import Metadata
+from browserfetch.errors import TooLarge, UnsupportedContent
+from browserfetch.readers.pdf.lines import Font, Line, Page, Picture, Rule, Word, phrases_of
 from browserfetch.readers.pdf.scans import Bitmap
 from browserfetch.readers.pdf.words import Fonts, WordReader, upright
 
 MAX_PAGE_CHARACTERS = 500_000
-DETAILED_PAGES = 1_000
-"""In a longer file, a page with no sign of a table is measured by line, to meet the deadline."""
-OCR_DPI = 300
-MAX_OCR_SIDE = 5_000
-"""In pixels."""
-
-# A scan often carries a stamp or a page number as real text.
-_STAMP_CHARACTERS = 80
-_MAX_INLINE_LINKS = 500
-_MAX_BULLETED_LINES = 1000
-_LEAST_FIGURE = 50, 120
-"""In points, the shorter and the longer side. Anything smaller is taken for a logo or an icon."""
-_MAX_FIGURES = 20
-
-Box = tuple[float, float, float, float]
 MAX_STROKES = 20_000
 """A page with more is a drawing, and its text is read without them."""
+OCR_DPI = 300
+MAX_OCR_PIXELS = 5_000
+"""On the longer side."""
 
-_THICKNESS = 3.5
-_DOT = 7
-_JOINT = 2.0
+_STAMP_CHARACTERS = 80
+"""A scan often carries a stamp or a page number as real text."""
+_MAX_INLINE_LINKS = 500
+_MAX_BULLETED_LINES = 1000
+_MAX_FIGURES = 20
 _MAX_DEPTH = 4
+_LEAST_FIGURE = 50, 120
+"""In points, the shorter and the longer side. Anything smaller is taken for a logo or an icon."""
+_THICKNESS, _DOT, _JOINT = 3.5, 7, 2.0
+"""In points: the thickest rule, the widest bullet, and the widest gap within a rule."""
 
+Box = tuple[float, float, float, float]
 Point = tuple[float, float]
+
+_DATE = re.compile(r"(?:D:)?(\d{4})(\d\d)(\d\d)")
+
+
+@contextmanager
+def opened(data: bytes) -> Iterator[Any]:
+    try:
+        with closing(pypdfium2.PdfDocument(data)) as pdf:
+            pdf.init_forms()  # Without this, what was typed into a form is not drawn.
+            yield pdf
+    except pypdfium2.PdfiumError as error:
+        if error.err_code in (pypdfium2.raw.FPDF_ERR_PASSWORD, pypdfium2.raw.FPDF_ERR_SECURITY):
+            message = "The PDF is encrypted and needs a password. Look for an unprotected copy."
+        else:
+            message = "The PDF is damaged or cut short. Check that the URL opens in a browser."
+        raise UnsupportedContent(message) from error
+
+
+def _field(pdf: Any, name: str) -> str:
+    try:
+        return one_line(pdf.get_metadata_value(name))[:2000]
+    except UnicodeError:
+        return ""
+
+
+def title_and_metadata(pdf: Any) -> tuple[str, Metadata]:
+    created, changed = (_DATE.match(_field(pdf, name)) for name in ("CreationDate", "ModDate"))
+    return _field(pdf, "Title"), Metadata(
+        description=_field(pdf, "Subject") or None,
+        author=_field(pdf, "Author") or None,
+        published="-".join(created.groups()) if created else None,
+        modified="-".join(changed.groups()) if changed else None,
+    )
 
 
 def load_page(pdf: Any, index: int, fonts: Fonts) -> Page:
-    is_detailed = len(pdf) <= DETAILED_PAGES
     try:
         with closing(pdf[index]) as source:
             links = list(_links(pdf, source))
             # Form fields are annotations, whose text is found only once it is part of the page.
             if not (pdf.formenv and source.flatten() == raw.FLATTEN_SUCCESS):
-                return _read(source, index + 1, links, fonts, is_detailed)
+                return _read(source, index + 1, links, fonts)
         with closing(pdf[index]) as source:
-            return _read(source, index + 1, links, fonts, is_detailed)
+            return _read(source, index + 1, links, fonts)
     except pypdfium2.PdfiumError:
         return Page(index + 1, state="damaged")
 
 
-def _read(
-    source: Any, number: int, links: list[tuple[str, Box]], fonts: Fonts, is_detailed: bool
-) -> Page:
-    page, shapes = Page(number), shapes_of(source, 0)
-    is_detailed = is_detailed or len(shapes.horizontal) > 2
+def _read(source: Any, number: int, links: list[tuple[str, Box]], fonts: Fonts) -> Page:
     with closing(source.get_textpage()) as text:
         if text.count_chars() > MAX_PAGE_CHARACTERS:
             raise TooLarge(
@@ -70,50 +98,55 @@ def _read(
                 "Use screenshot to see it."
             )
         reader = WordReader(text, fonts)
-        angles = reader.by_angle(by_line=not is_detailed)
-        if not is_detailed and any(map(_may_be_rows, angles.values())):
-            is_detailed, angles = True, reader.by_angle(by_line=False)
-        if lost := reader.drop_gibberish():
-            angles = reader.by_angle(by_line=not is_detailed)
-            page.state, page.lost = "unreadable", lost / text.count_chars()
-        page.links = [(url, "" if lost else text.get_text_bounded(*box)) for url, box in links]
+        angles = reader.by_angle()
+        if lost := reader.drop_gibberish() / (text.count_chars() or 1):
+            angles = reader.by_angle()
+        named = [(url, "" if lost else text.get_text_bounded(*box)) for url, box in links]
     amounts = {angle: sum([len(word.text) for word in words]) for angle, words in angles.items()}
-    if not any(amounts.values()):
-        if not lost and raw.FPDFPage_CountObjects(source):
-            page.state = "scanned"
-        return page
-    angle = max(amounts, key=amounts.__getitem__)
-    words = angles.pop(angle)
-    for url, box in islice(links, _MAX_INLINE_LINKS if is_detailed else 0):
+    angle = max(amounts, key=amounts.__getitem__, default=0)
+    words = angles.pop(angle, [])
+    for url, box in islice(links, _MAX_INLINE_LINKS):
         _link(words, url, _turned(box, angle))
-    _, page.top, _, page.bottom = _turned(source.get_bbox(), angle)
-    page.lines = phrases_of(words)
+    page = _drawn(source, number, words, angle) if words else Page(number)
     if angle == reader.columns_angle:
         across = (angle + 90) % 360
-        page.level = _part(source, number, angles.pop(across, []), across)
-    page.turned = [phrases_of(each) for each in angles.values() if each]
-    if not lost and (scans := _scan_on(source, page)):
-        page.state = "scanned"
+        page.level = _drawn(source, number, angles.pop(across, []), across)
+        page.level.is_part = True
+    page.links, page.turned = named, [phrases_of(each) for each in angles.values() if each]
+    if lost:
+        page.state, page.lost = "unreadable", lost
+    elif not words:
+        page.state = "scanned" if raw.FPDFPage_CountObjects(source) else "read"
+    elif scans := _scan_on(source, page):
+        page.state, page.figures = "scanned", []
         page.picture = hash(tuple(bytes(each.get_data()) for each in scans))
-    page.horizontal, page.vertical, dots, pictures = shapes_of(source, angle) if angle else shapes
-    figures = (each for each in pictures if page.state != "scanned" and _is_figure(each, page))
-    page.figures = list(islice(figures, _MAX_FIGURES))
-    if is_detailed:
-        _strike(page)
-        _add_bullets(page.lines, dots)
     return page
 
 
-def _part(source: Any, number: int, words: list[Word], angle: int) -> Page:
+def _drawn(source: Any, number: int, words: list[Word], angle: int) -> Page:
+    """The words at one angle, with the rules, bullets and figures as they lie from there."""
     _, top, _, bottom = _turned(source.get_bbox(), angle)
-    part = Page(number, top, bottom, phrases_of(words), is_part=True)
-    part.horizontal, part.vertical, *_ = shapes_of(source, angle)
-    return part
-
-
-def _may_be_rows(lines: list[Word]) -> bool:
-    """Whether several lines are too wide for their letters, as gaps between cells make them."""
-    return sum(e.right - e.left > (0.65 * len(e.text) + 2) * e.size for e in lines) > 2
+    page = Page(number, top, bottom, phrases_of(words))
+    objects = (raw.FPDFPage_GetObject(source, n) for n in range(raw.FPDFPage_CountObjects(source)))
+    images: list[tuple[Box, int]] = []
+    strokes = list(islice(_strokes(objects, PdfMatrix(), 0, images), MAX_STROKES))
+    dots = []
+    for one, other in strokes if len(strokes) < MAX_STROKES else []:
+        x0, y0, x1, y1 = _turned((*one, *other), angle)
+        width, height = x1 - x0, y1 - y0
+        if 2 < width < _DOT and abs(width - height) < 0.5:  # Browsers draw bullets so.
+            dots.append(((x0 + x1) / 2, (y0 + y1) / 2))
+        elif height < _THICKNESS < width:
+            page.horizontal.append(Rule((y0 + y1) / 2, x0, x1))
+        elif width < _THICKNESS < height:
+            page.vertical.append(Rule((x0 + x1) / 2, y0, y1))
+    page.horizontal, page.vertical = _merged(page.horizontal), _merged(page.vertical)
+    figures = (each for each in _pictures(images, angle) if _is_figure(each, page))
+    page.figures = list(islice(figures, _MAX_FIGURES))
+    _strike(page)
+    for x, y in dots if len(dots) <= len(page.lines) <= _MAX_BULLETED_LINES else ():
+        _add_bullet(page.lines, x, y)
+    return page
 
 
 def _is_figure(picture: Picture, page: Page) -> bool:
@@ -138,10 +171,8 @@ def _strike(page: Page) -> None:
             # A fraction has its words on two baselines, and the side of a box meets another.
             if len({word.baseline for word in words}) != 1 or _meets(rule, page.vertical):
                 continue
-            if (
-                max(abs(words[0].left - rule.start), abs(words[-1].right - rule.end))
-                < line.size / 3
-            ):
+            slack = max(abs(words[0].left - rule.start), abs(words[-1].right - rule.end))
+            if slack < line.size / 3:
                 for word in words:
                     word.is_struck = word.baseline == line.baseline
 
@@ -150,12 +181,6 @@ def _meets(rule: Rule, others: list[Rule]) -> bool:
     return any(
         rule.start - 2 < e.at < rule.end + 2 and e.start - 2 < rule.at < e.end + 2 for e in others
     )
-
-
-def _add_bullets(lines: list[Line], dots: list[Point]) -> None:
-    if len(dots) <= len(lines) <= _MAX_BULLETED_LINES:
-        for x, y in dots:
-            _add_bullet(lines, x, y)
 
 
 def _add_bullet(lines: list[Line], x: float, y: float) -> None:
@@ -177,10 +202,8 @@ def _turned(box: Box, angle: int) -> Box:
 def _link(words: list[Word], url: str, box: Box) -> None:
     left, top, right, bottom = box
     for word in words:
-        if (
-            top < word.baseline - word.size / 4 < bottom
-            and left < (word.left + word.right) / 2 < right
-        ):
+        x, y = (word.left + word.right) / 2, word.baseline - word.size / 4
+        if top < y < bottom and left < x < right:
             word.url = url
 
 
@@ -214,7 +237,7 @@ def bitmap_of(pdf: Any, index: int, with_text: bool) -> Bitmap:
     with closing(pdf[index]) as source:
         for each in () if with_text else source.get_objects([raw.FPDF_PAGEOBJ_TEXT]):
             raw.FPDFTextObj_SetTextRenderMode(each.raw, raw.FPDF_TEXTRENDERMODE_INVISIBLE)
-        scale = min(OCR_DPI / 72, MAX_OCR_SIDE / max(source.get_size()))
+        scale = min(OCR_DPI / 72, MAX_OCR_PIXELS / max(source.get_size()))
         with closing(source.render(scale=scale, grayscale=True)) as drawn:
             picture = drawn.to_pil().convert("L")
             dpi = OCR_DPI if scale == OCR_DPI / 72 else None
@@ -230,32 +253,6 @@ def _links(pdf: Any, source: Any) -> Iterator[tuple[str, Box]]:
             raw.FPDFAction_GetURIPath(pdf, action, buffer, size)
             raw.FPDFLink_GetAnnotRect(link, box)
             yield buffer.value.decode(errors="replace"), (box.left, box.bottom, box.right, box.top)
-
-
-class Shapes(NamedTuple):
-    horizontal: list[Rule]
-    vertical: list[Rule]
-    dots: list[Point]
-    """The middles of small shapes. Browsers draw bullets so."""
-    pictures: list[Picture]
-
-
-def shapes_of(page: Any, angle: int) -> Shapes:
-    """Strokes that continue one another are one rule."""
-    objects = (raw.FPDFPage_GetObject(page.raw, n) for n in range(raw.FPDFPage_CountObjects(page)))
-    images: list[tuple[Box, int]] = []
-    strokes = list(islice(_strokes(objects, PdfMatrix(), 0, images), MAX_STROKES))
-    horizontal, vertical, dots = [], [], []
-    for one, other in strokes if len(strokes) < MAX_STROKES else []:
-        (x0, y0), (x1, y1) = upright(*one, angle), upright(*other, angle)
-        width, height = abs(x1 - x0), abs(y1 - y0)
-        if 2 < width < _DOT and abs(width - height) < 0.5:
-            dots.append(((x0 + x1) / 2, (y0 + y1) / 2))
-        elif height < _THICKNESS < width:
-            horizontal.append(Rule((y0 + y1) / 2, min(x0, x1), max(x0, x1)))
-        elif width < _THICKNESS < height:
-            vertical.append(Rule((x0 + x1) / 2, min(y0, y1), max(y0, y1)))
-    return Shapes(_merged(horizontal), _merged(vertical), dots, _pictures(images, angle))
 
 
 def _pictures(images: list[tuple[Box, int]], angle: int) -> list[Picture]:

@@ -19,7 +19,7 @@ from browserfetch.document.model import Document, PageWarning
 from browserfetch.document.outline import PAGE_END
 from browserfetch.document.writer import write
 from browserfetch.readers.html.removals.omissions import Omissions
-from browserfetch.readers.links import Resolver, unique_links
+from browserfetch.readers.links import unique_links
 from browserfetch.readers.pdf.blocks import (
     carry_over,
     is_typewritten,
@@ -28,11 +28,16 @@ from browserfetch.readers.pdf.blocks import (
     with_figures,
 )
 from browserfetch.readers.pdf.headings import Bookmark, TypeSizes, body_size, bookmarks_of
+from browserfetch.readers.pdf.lines import Block, Page, State
 from browserfetch.readers.pdf.margins import drop_margins
-from browserfetch.readers.pdf.model import Block, Page, State
-from browserfetch.readers.pdf.output import Output, Vocabulary
-from browserfetch.readers.pdf.pages import bitmap_of, clear_backgrounds, load_page
-from browserfetch.readers.pdf.pdfium import metadata_of, opened, title_of
+from browserfetch.readers.pdf.output import Output
+from browserfetch.readers.pdf.pages import (
+    bitmap_of,
+    clear_backgrounds,
+    load_page,
+    opened,
+    title_and_metadata,
+)
 from browserfetch.readers.pdf.scans import Bitmap, Ocr, scanned_page
 from browserfetch.readers.pdf.words import Fonts
 
@@ -56,7 +61,7 @@ _NOTES: dict[State, str] = {
 
 def read_pdf(data: bytes, *, format: str = "markdown", ocr: Ocr | None = None) -> Document:
     with opened(data) as pdf:
-        total, title, metadata = len(pdf), title_of(pdf), metadata_of(pdf)
+        total, (title, metadata) = len(pdf), title_and_metadata(pdf)
         count = min(total, MAX_PAGES)
         reader, fonts = _Reader(bookmarks_of(pdf), ocr), Fonts()
         size = math.ceil(count / math.ceil(count / PAGES_AT_ONCE))
@@ -91,7 +96,7 @@ def read_pictures(count: int, bitmap: Callable[[int], Bitmap], format: str, ocr:
 class _Reader:
     def __init__(self, bookmarks: dict[int, list[Bookmark]], ocr: Ocr | None) -> None:
         self._bookmarks, self._ocr = bookmarks, ocr
-        self._sizes, self._vocabulary, self._resolve = TypeSizes(), Vocabulary(), Resolver("")
+        self._sizes, self._output = TypeSizes(), Output()
         self._pages: list[list[b.Block]] = []
         self._numbers: defaultdict[State, list[int]] = defaultdict(list)
         self._links: list[tuple[str, str]] = []
@@ -126,24 +131,23 @@ class _Reader:
         levels = [page.level for page in pages if page.level]
         for text in drop_margins(pages, body) + drop_margins(levels, body):
             self._omissions.add("repeat", len(text), text)
-        self._vocabulary.learn(pages)
+        self._output.learn(pages)
         laid_out = [lay_out(page, self._bookmarks.get(page.number, []), is_typed) for page in pages]
         every = [block for blocks in laid_out for block in blocks]
         # A lone bookmark is the file's name or title, and says nothing of its parts.
         if sum(map(len, self._bookmarks.values())) < 2:
             self._sizes.mark(every, body)
         self._has_headings |= any(block.kind == "heading" for block in every)
-        for blocks, following in pairwise(laid_out):
-            repeat_header(blocks, following)
         for page, (blocks, following) in zip(pages[1:], pairwise(laid_out), strict=True):
+            repeat_header(blocks, following)
             if self._has_headings and following[1:] and (shared := carry_over(blocks, following)):
                 shared.ids = (f"page={page.number}",)
                 self._begun.add(page.number)
         for page, blocks in zip(pages, laid_out, strict=True):
-            self._add(page, blocks)
+            self._write(page, blocks)
 
-    def _add(self, page: Page, blocks: list[Block]) -> None:
-        written = Output(self._vocabulary, self._resolve).blocks(with_figures(blocks, page))
+    def _write(self, page: Page, blocks: list[Block]) -> None:
+        written = self._output.blocks(with_figures(blocks, page))
         is_empty = not (page.lines or page.turned)
         if is_empty or page.state in _NOTES:
             is_stamped = page.state == "scanned" and not is_empty
@@ -174,7 +178,7 @@ class _Reader:
         return replace(
             document,
             title=document.outline[0].title if self._has_headings and document.outline else "",
-            links=unique_links((self._resolve(url), text) for url, text in self._links),
+            links=unique_links((self._output.resolve(url), text) for url, text in self._links),
             warnings=list(self._warnings(total)),
             omitted=self._omissions.entries(),
         )

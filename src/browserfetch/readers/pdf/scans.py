@@ -7,8 +7,7 @@ from statistics import median
 from typing import NamedTuple, Protocol
 
 from browserfetch.document.characters import visible
-from browserfetch.readers.pdf.lines import phrases_of
-from browserfetch.readers.pdf.model import Font, Page, Rule, Word
+from browserfetch.readers.pdf.lines import Font, Page, Rule, Word, phrases_of
 
 LEAST_CONFIDENCE = 60
 """Out of 100. Handwriting, a photograph and text that is upside down all score far lower."""

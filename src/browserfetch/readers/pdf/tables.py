@@ -1,45 +1,47 @@
 """Tables that only alignment marks: rows whose phrases leave the same strips blank.
 
 A table grows up and down from its fullest row, for as long as the gutters of that row stay open.
-Its body gives the columns, and each line of the header is then laid over those that it spans.
 Lists, code, contents pages and terms with their definitions line up too, and are left alone.
 """
 
 import re
 from collections import Counter
 from itertools import pairwise, zip_longest
-from statistics import median
 
 from browserfetch.readers.pdf.cells import (
+    MAX_HEADER_LINES,
     NARROWEST_GUTTER,
     Strip,
+    cells_of,
     columns_in,
-    cut,
     divided,
-    level_of,
-    split_rows,
+    header_lines,
+    is_data,
+    underlined,
+    with_empty_columns,
 )
 from browserfetch.readers.pdf.lines import (
+    Block,
+    Cell,
+    Line,
+    Page,
+    Rows,
+    Rule,
     has_leader,
     is_bold,
-    is_leftwards,
     is_mono,
-    is_number,
     is_numeric,
     joined,
     text_of,
 )
-from browserfetch.readers.pdf.model import Block, Cell, Line, Page, Rows, Rule, Word
 
 MARKER = re.compile(r"[^\w\s]|[^\x00-\u036f]|o|\(?(?:\d{1,3}|[a-zA-Z]|[ivx]{1,5})[.)]|\[\w{1,12}\]")
 _SECTION = re.compile(r"\d+(?:\.\d+)*\.?")
 _CAPTION = re.compile(r"(?:tab(?:le|elle|leau|la|ella)?|fig(?:ure)?|exhibit)\.? ?[A-Z]?-?\d", re.I)
-_YEAR = re.compile(r"(?:19|20)\d\d\b")
 _TICK = re.compile(r"-?\d+(?:\.\d+)?")
 _TYPED_RULE = re.compile(r"[-_=─]{3,}")
 _WIDEST_STEP = 3.6
 """In ems."""
-_MAX_HEADER_LINES = 8
 
 
 def with_tables(rows: Rows, page: Page, is_typed: bool = False) -> list[Line]:
@@ -131,7 +133,7 @@ class _Finder:
                 known.append(row)
                 last, usual, is_broken = at, usual if is_far else max(usual, step), False
             elif not crossed and abs(at - last) == 1:
-                goes_on = step < 1.35 * size and row[0].words[0].text[0].islower()
+                goes_on = step < 1.35 * size and row[0].initial.islower()
                 is_wrapped = goes_on or (is_aside and step <= max(usual, 1.35 * size))
                 if step < 0.8 * size or (is_wrapped and direction > 0):
                     last = at
@@ -143,7 +145,7 @@ class _Finder:
         if sum(len(row) > 1 for row in rows) < 2 or _is_contents(rows) or _is_listing(rows):
             return None
         across = self._rules_across(rows)
-        count = _header_lines(rows, across)
+        count = header_lines(rows, across)
         body = [row for row in rows[count:] if len(row) > 1]
         if not body or len(columns := columns_in(body)) < 2:
             return None
@@ -151,18 +153,9 @@ class _Finder:
         if _is_derivation(self._rows[top:end]):
             return None
         head, rows = self._rows[top : start + count], rows[count:]
-        columns = _with_empty_columns(columns, head)
-        starts = [left - NARROWEST_GUTTER / 2 for left, _ in columns[1:]]
-        levels = [level_of([e for it in row for e in _split(it, columns)], starts) for row in rows]
+        columns = with_empty_columns(columns, head)
+        cells = cells_of(head, rows, columns, across, self._rules)
         lines = [line for row in (*head, *rows) for line in row]
-        header = [_header(head, columns, self._rules)] if head else []
-        if is_leftwards(lines):
-            levels = [{len(starts) - at: line for at, line in each.items()} for each in levels]
-            header = [row[::-1] for row in header]
-        cells = header + [
-            [Cell([level[at] for level in part if at in level]) for at in range(len(columns))]
-            for part in split_rows(levels, across)
-        ]
         first, last = lines[0], lines[-1]
         above, below = first.baseline - 2 * first.size, last.baseline + 1.5 * first.size
         is_parted = any(first.baseline < at < last.baseline for at in across)
@@ -199,19 +192,19 @@ class _Finder:
         middle = (columns[0][0] + columns[-1][1]) / 2
         partial = [rule for rule in self._rules if rule.at not in across]
         sure, is_open = start, len(columns) > 2
-        for at in range(start - 1, start - _MAX_HEADER_LINES - 2, -1):
+        for at in range(start - 1, start - MAX_HEADER_LINES - 2, -1):
             if not self._is_free(at) or self._step(at, at + 1) > _WIDEST_STEP * size:
                 break
             row, below = rows[at], rows[at + 1][0].baseline
             first = row[0]
             is_prose = first.left < columns[0][1] and first.right > columns[1][0] + size
-            if is_prose or _is_heading(row, size) or _is_data(row):
+            if is_prose or _is_heading(row, size) or is_data(row):
                 break
             is_aside = first.left > columns[0][1]
             if has_leader(first) or (is_numeric(first) and not is_aside):
                 break
             is_title = len(row) == 1 and abs((first.left + first.right) / 2 - middle) < size
-            is_title = is_title and not _underlined(first, row, rows[at + 1], columns[1:], partial)
+            is_title = is_title and not underlined(first, row, rows[at + 1], columns[1:], partial)
             is_parted = any(first.baseline < rule < below for rule in across)
             is_near = self._step(at, at + 1) < 2.2 * size
             is_label = len(row) == 1 and (is_title or is_parted or not is_aside)
@@ -251,7 +244,7 @@ def _is_contents(rows: Rows) -> bool:
         return True
     led = [row for row in rows if any(map(has_leader, row))]
     is_paged = len(led) > 1 and all(row[-1].words[-1].text.isdigit() for row in full)
-    return (is_paged or len(led) > len(rows) / 3) and 2 * sum(map(_is_data, led)) < len(led)
+    return (is_paged or len(led) > len(rows) / 3) and 2 * sum(map(is_data, led)) < len(led)
 
 
 def _is_listing(rows: Rows) -> bool:
@@ -272,128 +265,6 @@ def _is_derivation(rows: Rows) -> bool:
 
 def _is_section_number(line: Line) -> bool:
     return is_bold(line) and _SECTION.fullmatch(text_of(line)) is not None
-
-
-def _is_data(row: list[Line]) -> bool:
-    """Whether it ends with two numbers that are not years."""
-    return len(row) > 2 and is_numeric(row[-2]) and _is_amount(row[-1])
-
-
-def _is_amount(line: Line) -> bool:
-    return is_numeric(line) and not _YEAR.match(line.words[0].text)
-
-
-def _header_lines(rows: Rows, across: list[float]) -> int:
-    """How many of the first rows are the header. If that is not clear, the first row will be."""
-    heights = [row[0].baseline for row in rows]
-    first = next((at for at, row in enumerate(rows) if at and _is_data(row)), len(rows))
-    stub = median(row[0].right for row in rows)
-    has_stub = [row[0].left < stub for row in rows]
-    counted = [at for at, row in enumerate(rows) if at and has_stub[at] and is_numeric(row[0])]
-    limit = min(first, *counted[:1], _MAX_HEADER_LINES, len(rows) - 1)
-    ruled = [
-        at
-        for at, (above, below) in enumerate(pairwise(heights[: limit + 1]), 1)
-        if any(above < rule < below for rule in across)
-    ]
-    if ruled:
-        # A rule under a line that spans the columns is within the header.
-        return next((at for at in ruled if any(has_stub[:at]) or has_stub[at]), ruled[0])
-    if first > limit:
-        return 0
-    labelled = (
-        at
-        for at, row in enumerate(rows[: first + 1])
-        if has_stub[at] and (len(row) == 1 or (at and any(map(_is_amount, row[1:]))))
-    )
-    count = next(labelled, first)
-    return 0 if sum(has_stub[:count]) > 2 or (has_stub[0] and _is_data(rows[0])) else count
-
-
-def _with_empty_columns(columns: list[Strip], head: Rows) -> list[Strip]:
-    """A heading that stands clear of every column has its own, if the nearest one is headed."""
-    last = head[-1] if head else []
-    headed = [any(e.left < right and e.right > left for e in last) for left, right in columns]
-    added = [
-        (line.left, line.right)
-        for line in last
-        if not _covered(line.left, line.right, columns) and headed[_nearest(line, columns)]
-    ]
-    return sorted(columns + added) if len(last) > len(columns) else columns
-
-
-def _covered(left: float, right: float, columns: list[Strip]) -> list[int]:
-    return [at for at, (a, b) in enumerate(columns) if min(b, right) - max(a, left) > 1]
-
-
-def _nearest(line: Line, columns: list[Strip]) -> int:
-    gaps = [max(left - line.right, line.left - right) for left, right in columns]
-    return gaps.index(min(gaps))
-
-
-def _split(line: Line, columns: list[Strip], at_any_space: bool = False) -> list[Line]:
-    """A phrase that crosses into the next column is divided, if its words keep to the columns."""
-    covered = _covered(line.left, line.right, columns)
-    starts = set()
-    for before, after in pairwise(columns[at] for at in covered):
-        gaps = [
-            (word.left - last.right, at)
-            for at, (last, word) in enumerate(pairwise(line.words), 1)
-            if word.left > before[1] - 1
-            and last.right < after[1]
-            and _is_cell_start(last, word, before, after, at_any_space)
-        ]
-        starts |= {at for _, at in sorted(gaps)[-1:]}
-    return cut(line, sorted(starts))
-
-
-def _is_cell_start(last: Word, word: Word, before: Strip, after: Strip, at_any_space: bool) -> bool:
-    gap = (word.left - last.right) / word.size
-    if gap < 0.1 or last.right > after[0] + 1:
-        return gap > 0.1 and is_number(word.text) and abs(word.right - after[1]) < 1
-    is_flush = abs(last.right - before[1]) < 1 or abs(word.left - after[0]) < 1
-    is_value = is_number(word.text) and word.left > after[0] - 1
-    return at_any_space or is_flush or is_value or (gap > 0.4 and not word.spaced)
-
-
-def _header(head: Rows, columns: list[Strip], rules: list[Rule]) -> list[Cell]:
-    """Each column's heading is made of all the lines that stand over it."""
-    cells = [Cell([]) for _ in columns]
-    for row, below in zip(head, [*head[1:], None], strict=True):
-        for line in row:
-            span = _underlined(line, row, below, columns, rules) if below else []
-            for part in [line] if span else _split(line, columns, at_any_space=not below):
-                own = _covered(part.left, part.right, columns) or [_nearest(part, columns)]
-                for at in span or (_centred(part, row, own, columns) if below else own[:1]):
-                    cells[at].lines.append(part)
-    return cells
-
-
-def _centred(line: Line, row: list[Line], own: list[int], columns: list[Strip]) -> list[int]:
-    """A line that is over several columns heads all the free ones that it is centred on."""
-    others = {at for e in row if e is not line for at in _covered(e.left, e.right, columns)}
-    spans = [
-        list(range(first, last + 1))
-        for first in range(1, own[0] + 1)
-        for last in range(own[-1], len(columns))
-        if abs(columns[first][0] + columns[last][1] - line.left - line.right) < 3 * line.size
-    ]
-    return max(
-        (each for each in spans if own[1:] and others.isdisjoint(each)), key=len, default=own
-    )
-
-
-def _underlined(
-    line: Line, row: list[Line], below: list[Line], columns: list[Strip], rules: list[Rule]
-) -> list[int]:
-    """The columns of a rule that is under this line of a header, and under no other of its row."""
-    for rule in rules:
-        if line.baseline < rule.at < min(below[0].baseline, line.baseline + 2.5 * line.size):
-            over = [e for e in row if rule.start < (e.left + e.right) / 2 < rule.end]
-            span = _covered(rule.start, rule.end, columns)
-            if over == [line] and len(span) > 1:
-                return span[span[0] == 0 and line.left > columns[0][1] :]
-    return []
 
 
 def _has_numbers(rows: list[list[Cell]]) -> bool:
@@ -427,7 +298,7 @@ def _is_table(rows: list[list[Cell]], is_ruled: bool, gutter: float) -> bool:
         return has_numbers or 2 * filled[0] >= width
     wordy = sum(sum(len(line.words) for line in row[-1].lines) > 8 for row in rows)
     is_list = width == 2 and wordy > len(rows) / 3
-    runs_on = any(line.words[0].text[0].islower() for line in columns[0])
+    runs_on = any(line.initial.islower() for line in columns[0])
     is_prose = runs_on and len(rows) < 5 and gutter < 1 and not has_numbers
     return filled[0] >= width - 1 and not (is_list or is_prose)
 

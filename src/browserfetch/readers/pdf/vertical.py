@@ -13,8 +13,7 @@ from itertools import pairwise
 from operator import attrgetter
 from statistics import mode
 
-from browserfetch.readers.pdf.lines import line_of, rows_of
-from browserfetch.readers.pdf.model import Word
+from browserfetch.readers.pdf.lines import Word, line_of, rows_of
 
 WIDE = re.compile("[\u2e80-\u2fff\u3001-\u9fff\uf900-\ufaff\ufe10-\ufe4f\uff01-\uff60]")
 """The characters that fill a square."""

@@ -18,11 +18,10 @@ from pypdfium2 import raw  # type: ignore[import-untyped]
 
 from browserfetch.document.characters import visible
 from browserfetch.readers.pdf import bidi, vertical
-from browserfetch.readers.pdf.model import SPACE, Font, Word
+from browserfetch.readers.pdf.lines import SPACE, Font, Word
 
 # PDFium writes a hyphen at the end of a line as U+FFFE or U+0002, and runs the lines together.
 _WORD = re.compile("[^ \r\n\t\xa0\ufffe\x02]+[\ufffe\x02]?|[\ufffe\x02]")
-_LINE = re.compile(r"[^\s\ufffe\x02](?:[^\r\n\ufffe\x02]*[^\s\ufffe\x02])?[\ufffe\x02]?")
 _GLYPH = re.compile(r"\S")
 _PRESENTATION_FORM = re.compile("[\ufb00-\ufdff\ufe10-\ufe48\ufe70-\ufefc\u2f00-\u2fdf]")
 _NO_LETTERS = re.compile("[\ue000-\uf8ff\ufffd]{3,}")
@@ -46,8 +45,6 @@ _ACCENTS = dict(
 )
 _LOOSE_ACCENT = re.compile(f"([{''.join(_ACCENTS)}])([A-Za-zı])")
 
-
-_MIXED = Font()
 # TeX's fonts go by initials: CMBX12, SFTI1000, CMSLTT10.
 _BOLD = re.compile(r"bold|black|heavy|demi|-medi(?:ital)?$|^(?:cm|sf|ec)(?:ss)?(?:bx|b\d|sx)", re.I)
 _ITALIC = re.compile(r"ital|obli|slant|-(?:bold)?it$|^(?:cm|sf|ec)(?:bx)?(?:ti|sl|bi)", re.I)
@@ -175,13 +172,12 @@ class WordReader:
         self._text = "".join([" " if at in places else each for at, each in enumerate(text)])
         return len(places)
 
-    def by_angle(self, by_line: bool) -> dict[int, list[Word]]:
-        """In the order of the file, each turned upright. `by_line` takes a line as one word."""
+    def by_angle(self) -> dict[int, list[Word]]:
+        """In the order of the file, each turned upright."""
         found: defaultdict[int, list[Word]] = defaultdict(list)
         text, page = self._text, self._page
         is_mixed = bidi.RIGHT_TO_LEFT.search(text) is not None
-        by_line = by_line and not is_mixed
-        for match in (_LINE if by_line else _WORD).finditer(text):
+        for match in _WORD.finditer(text):
             start, end = match.span()
             if is_mixed and bidi.RIGHT_TO_LEFT.search(text, max(start - 2, 0), end + 2):
                 for angle, words in self._right_to_left(start, end).items():
@@ -191,15 +187,12 @@ class WordReader:
             if source and (end - start == 1 or source == _object_at(page, end - 1)):
                 run = self._runs.get(source) or self._run(source, start)
                 found[run.angle].append(self._word(run, start, end))
-            elif source and by_line:
-                run = (self._runs.get(source) or self._run(source, start))._replace(font=_MIXED)
-                found[run.angle].append(self._word(run, start, end))
             else:
                 for run, first, last in self._parts(start, end):
                     found[run.angle].append(self._word(run, first, last))
         self._turn_columns(found)
         for words in found.values():
-            self._fonts.measure([] if by_line else words)
+            self._fonts.measure(words)
             for word in words:
                 if not (word.text.isascii() and word.text.isprintable()):
                     word.text = _spelled(word.text)
