@@ -54,8 +54,9 @@ def test_ruby_upright_numbers_and_latin_words_keep_their_places_in_a_column(down
 
 def test_level_text_stays_level_and_page_numbers_go():
     pages = [columns(by_font, 200, PROSE) + at(300, 750, str(n)) for n in (1, 2)]
-    found = read(pages[0] + level(400, 180, "今月のお知らせ"), pages[1])
-    assert found.content == f"## Page 1\n\n今月のお知らせ\n\n{PROSE}\n\n## Page 2\n\n{PROSE}"
+    title = level(400, 180, "今月のお知らせ") + at(470, 180, "A4") + level(482.2, 180, "版")
+    found = read(pages[0] + title, pages[1])
+    assert found.content == f"## Page 1\n\n今月のお知らせA4版\n\n{PROSE}\n\n## Page 2\n\n{PROSE}"
 
 
 def test_a_stacked_label_does_not_turn_a_level_page():

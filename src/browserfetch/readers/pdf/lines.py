@@ -59,8 +59,8 @@ class Word:
     """Whether the file has a space before it, however narrow."""
     url: str = ""
     is_struck: bool = False
-    is_stacked: bool = False
-    """Whether it is a wide character of vertical text."""
+    is_square: bool = False
+    """Whether it is one Chinese or Japanese character, on a page of vertical text."""
 
 
 @dataclass(slots=True, eq=False)
@@ -265,7 +265,7 @@ def _spaced(line: Line) -> list[tuple[Word, bool]]:
         is_spaced = gap > SPACE or gap < -1 or (word.spaced and not _is_kerning(last, word, gap))
         if abs(word.baseline - last.baseline) > word.size / 3 and word.size >= 0.9 * line.size:
             is_spaced = is_spaced or (last.text[-1] + word.text[0]).isdigit()  # As in a fraction.
-        if last.is_stacked and word.is_stacked:  # A column is justified between its characters.
+        if last.is_square and word.is_square:  # Such text is justified between its characters.
             is_spaced = gap > WIDE_GAP
         result.append((word, is_spaced))
     return result

@@ -13,12 +13,14 @@ from itertools import pairwise
 from operator import attrgetter
 from statistics import mode
 
-from browserfetch.readers.pdf.lines import Word, line_of, rows_of
+from browserfetch.readers.pdf.lines import SPACE, Word, line_of, rows_of
 
 WIDE = re.compile("[\u2e80-\u2fff\u3001-\u9fff\uf900-\ufaff\ufe10-\ufe4f\uff01-\uff60]")
 """The characters that fill a square."""
-
 _STOPS = "、。，︐︑︒"
+SAMPLE = re.compile(rf"{WIDE.pattern}(?:\s*[{_STOPS}]|(?<!\S.)\s*{WIDE.pattern})")
+"""Pairs of them that are enough to tell the direction: those that start a line or end a clause."""
+
 _PHONETIC = re.compile("[\u3041-\u312f]")
 _DESCENT = 0.12
 """In ems: how much of a character's square is below its baseline."""
@@ -26,28 +28,29 @@ _WIDEST = 1.6
 """In ems. A number of two or three digits may stand upright within a column."""
 
 
-def is_vertical(glyphs: list[Word]) -> bool:
-    """Whether most wide glyphs are below the one before, or several stops are.
+def is_vertical(pairs: list[tuple[Word, Word]]) -> bool:
+    """Whether in most pairs of glyphs the second is below the first, or several stops are.
 
     A narrow cell of a table stacks its glyphs too, but no level line starts with a stop.
     """
-    stacked = [below.text for above, below in pairwise(glyphs) if _is_below(above, below)]
-    return 2 * len(stacked) > len(glyphs) or sum(text in _STOPS for text in stacked) > 1
+    stacked = [below.text for above, below in pairs if _is_below(above, below)]
+    return 2 * len(stacked) > len(pairs) or sum(text in _STOPS for text in stacked) > 1
 
 
 def in_columns(glyphs: list[Word], sideways: list[Word]) -> tuple[list[Word], list[Word]]:
     """The words that stay level, such as a running head, and those of the turned page."""
-    pieces = _joined(glyphs, lambda a, b: _touch(a, b, 0.15) and not WIDE.search(a.text + b.text))
+    pieces = list(map(_joined, _runs(glyphs, _are_one_word)))
     pairs = [pair for pair in pairwise(pieces) if _is_below(*pair)]
     upright = dict.fromkeys(piece for pair in pairs for piece in pair)
     level, loose = [], []
-    for word in _joined((e for e in pieces if e not in upright), lambda a, b: _touch(a, b, 0.5)):
+    for run in _runs((each for each in pieces if each not in upright), _touch):
+        word = _joined(run)
         # A bullet or a heading's number is well above its text. A page number is below a column.
         is_near = (_is_below(word, each, reach=3) or _is_below(each, word) for each in upright)
-        if _is_narrow(word) and (WIDE.match(word.text) or any(is_near)):
+        if _is_narrow(word) and (word.is_square or any(is_near)):
             loose.append(word)
         else:
-            level.append(word)
+            level += run
     turned = _with_readings([*map(_turned, [*upright, *loose])])
     return level, _in_order([*turned, *sideways])
 
@@ -66,31 +69,36 @@ def _is_below(above: Word, below: Word, reach: float = _WIDEST) -> bool:
     return is_next and aside < 0.3 * above.size and _is_narrow(above) and _is_narrow(below)
 
 
-def _touch(last: Word, word: Word, gap: float) -> bool:
-    is_alike = last.size == word.size and last.font.bold == word.font.bold and not word.spaced
+def _touch(last: Word, word: Word, gap: float = 0.6) -> bool:
     is_level = abs(word.baseline - last.baseline) < 0.3 * word.size
-    return is_alike and is_level and -0.8 < (word.left - last.right) / word.size < gap
+    return is_level and -0.8 < (word.left - last.right) / word.size < gap
 
 
-def _joined(words: Iterable[Word], belong: Callable[[Word, Word], bool]) -> list[Word]:
-    result: list[Word] = []
-    last = None
+def _are_one_word(last: Word, word: Word) -> bool:
+    is_apart = last.is_square or word.is_square or word.spaced or last.font is not word.font
+    return not is_apart and _touch(last, word, SPACE)
+
+
+def _runs(words: Iterable[Word], belong: Callable[[Word, Word], bool]) -> list[list[Word]]:
+    runs: list[list[Word]] = []
     for word in words:
-        if last and belong(last, word):
-            result[-1] = replace(result[-1], text=result[-1].text + word.text, right=word.right)
+        if runs and belong(runs[-1][-1], word):
+            runs[-1].append(word)
         else:
-            result.append(word)
-        last = word
-    return result
+            runs.append([word])
+    return runs
+
+
+def _joined(run: list[Word]) -> Word:
+    return replace(run[0], text="".join([word.text for word in run]), right=run[-1].right)
 
 
 def _turned(word: Word) -> Word:
     foot = word.baseline + _DESCENT * word.size
     baseline = (0.5 - _DESCENT) * word.size - (word.left + word.right) / 2
-    is_wide = WIDE.match(word.text) is not None
     # A stop fills half of its square, and the rest may hang past the end of the column.
     end = foot - word.size / 2 * (word.text in _STOPS)
-    return replace(word, left=foot - word.size, right=end, baseline=baseline, is_stacked=is_wide)
+    return replace(word, left=foot - word.size, right=end, baseline=baseline, spaced=False)
 
 
 def _with_readings(glyphs: list[Word]) -> list[Word]:
@@ -109,12 +117,8 @@ def _with_readings(glyphs: list[Word]) -> list[Word]:
         else:
             kept.append(glyph)
     # The readings of a word's characters are given together, so that the word stays whole.
-    read = _in_order(readings)
-    for base, following in zip(read, [*read[1:], None], strict=False):
-        if following and _touch(base, following, 0.6):
-            readings[following] = readings[base] + readings[following]
-        else:
-            base.text += f"({readings[base]})"
+    for word in _runs(_in_order(readings), _touch):
+        word[-1].text += f"({''.join([readings[base] for base in word])})"
     return kept
 
 

@@ -22,7 +22,6 @@ from browserfetch.readers.pdf.lines import SPACE, Font, Word
 
 # PDFium writes a hyphen at the end of a line as U+FFFE or U+0002, and runs the lines together.
 _WORD = re.compile("[^ \r\n\t\xa0\ufffe\x02]+[\ufffe\x02]?|[\ufffe\x02]")
-_GLYPH = re.compile(r"\S")
 _PRESENTATION_FORM = re.compile("[\ufb00-\ufdff\ufe10-\ufe48\ufe70-\ufefc\u2f00-\u2fdf]")
 _NO_LETTERS = re.compile("[\ue000-\uf8ff\ufffd]{3,}")
 _SPELLING = str.maketrans(
@@ -202,24 +201,23 @@ class WordReader:
         }
 
     def _turn_columns(self, found: defaultdict[int, list[Word]]) -> None:
-        wide = [*self._singly(vertical.WIDE)]
-        if vertical.is_vertical([glyph for _, glyph in wide]):
-            angle = mode(angle for angle, _ in wide)
+        samples = ([*self._singly(*each.span())] for each in vertical.SAMPLE.finditer(self._text))
+        pairs = [each for each in samples if len(each) == 2]
+        if vertical.is_vertical([(first, second) for (_, first), (_, second) in pairs]):
+            angle = mode(pair[0][0] for pair in pairs)
             self.columns_angle = turned = (angle - 90) % 360
-            glyphs = [glyph for own, glyph in self._singly(_GLYPH) if own == angle]
+            glyphs = [glyph for own, glyph in self._singly(0, len(self._text)) if own == angle]
             found[angle], found[turned] = vertical.in_columns(glyphs, found[turned])
 
-    def _singly(self, pattern: re.Pattern[str]) -> Iterator[tuple[int, Word]]:
-        """Each such character as a word, with its angle. A wide one has its whole square."""
-        for match in pattern.finditer(self._text):
-            for run, at in self._glyphs(*match.span()):
-                left, baseline = self._origin(at, run.angle)
-                is_wide = vertical.WIDE.match(match[0])
-                ends = (left, left + run.size) if is_wide else self._extent(at, run.angle)
-                spaced = self._text[at - 1] == " " and not is_wide
-                glyph = Word(match[0], *ends, baseline, run.size, run.font, at, spaced)
-                if _is_placed(glyph):
-                    yield run.angle, glyph
+    def _singly(self, start: int, end: int) -> Iterator[tuple[int, Word]]:
+        """Each character as a word, with its angle. A wide one has its whole square."""
+        for run, at in self._glyphs(start, end):
+            glyph = self._word(run, at, at + 1)
+            left, glyph.baseline = self._origin(at, run.angle)
+            if vertical.WIDE.match(glyph.text):
+                glyph.left, glyph.right, glyph.is_square = left, left + run.size, True
+            if _is_placed(glyph) and not glyph.text.isspace():
+                yield run.angle, glyph
 
     def _word(self, run: _Run, start: int, end: int) -> Word:
         left, right = self._extent(start, run.angle)
