@@ -20,11 +20,12 @@ from markdown_it import MarkdownIt
 
 from browserfetch.document.model import Document
 from browserfetch.errors import FetchError
-from browserfetch.readers.openapi import bare, detect
+from browserfetch.readers.openapi import detect, literals
 from browserfetch.readers.openapi.load import load_description, load_part
 from browserfetch.readers.openapi.operations import operations_of
 from browserfetch.readers.openapi.references import References, missing_files
 from browserfetch.readers.openapi.write import write_description
+from browserfetch.readers.text import read_text
 
 SOURCE = (Path(__file__).parents[1] / "tests/readers/openapi/library.yaml").read_text()
 SPEC = load_description(SOURCE)
@@ -110,11 +111,11 @@ def run(seed: int) -> None:
     check(document, 0 if fragment else len(list(operations_of(spec, References(spec, URL, files)))))
     if seed % 4 == 0:
         write_description(spec, URL, files, format=chance.choice(["text", "html"]))
-        detect.is_viewer(spec, document.content)
-        detect.own_text(spec, scratched(document.content, chance))
+        detect.is_viewer(spec, document.laid_out())
+        detect.own_text(spec, read_text(scratched(document.content, chance), URL, markdown=True))
         page = scratched(f"<script>Redoc.init({json.dumps(spec)})</script>", chance)
         detect.embedded_descriptions(page)
-        bare.named_description(page, URL)
+        literals.named_description(page, URL)
         load_part(scratched(SOURCE, chance))
     if seed % 64 == 0:
         load_description(yaml.safe_dump(spec))

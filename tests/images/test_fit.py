@@ -12,8 +12,7 @@ from PIL import Image as Pillow
 from PIL import ImageChops, ImageStat
 
 from browserfetch.errors import FetchError, TooLarge, UnsupportedContent
-from browserfetch.images.fit import fit_image, fit_tile
-from browserfetch.images.size import fits, fitted, largest_height
+from browserfetch.images.fit import fit_image, fit_tile, fits, fitted, largest_height
 from browserfetch.options import ImageLimits
 
 LIMITS = ImageLimits()

@@ -8,8 +8,8 @@ from pdfs import FONT, SCAN, pdf, text
 from PIL import Image as Pillow
 
 from browserfetch.errors import InvalidOption, TooLarge, UnsupportedContent
+from browserfetch.images.fit import fits
 from browserfetch.images.pdf import draw_pages
-from browserfetch.images.size import fits
 from browserfetch.options import ImageLimits
 from browserfetch.readers.pdf import pages
 from browserfetch.readers.pdf import read as reader

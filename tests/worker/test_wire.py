@@ -67,7 +67,7 @@ def test_what_was_shared_stays_shared():
     "message",
     [
         ["pathlib:Path"],
-        ["browserfetch.worker.process:Future"],
+        ["browserfetch.worker.pool:Future"],
         ["browserfetch.worker.wire:decode"],
         ["browserfetch.worker.wire:_Decoder"],
         ["browserfetch.settings:Settings"],

@@ -4,8 +4,7 @@ from contextlib import closing
 from typing import Any
 
 from browserfetch.errors import InvalidOption
-from browserfetch.images.fit import fit_picture
-from browserfetch.images.size import fitted, with_long_side
+from browserfetch.images.fit import fit_picture, fitted, with_long_side
 from browserfetch.options import ImageLimits
 from browserfetch.readers.pdf.pages import opened
 from browserfetch.results import Image
@@ -33,11 +32,7 @@ def _draw(pdf: Any, index: int, limits: ImageLimits) -> Image:
         points = page.get_size()
         side = max(1, round(min(max(points) * MAX_ZOOM, MAX_PAGE_SIDE)))
         # PDFium rounds each side up, and one pixel too many would mean resampling the text.
-        zoom = min(
-            (pixels - 0.01) / length
-            for pixels, length in zip(
-                fitted(with_long_side(points, side), limits), points, strict=True
-            )
-        )
+        pixels = fitted(with_long_side(points, side), limits)
+        zoom = min((count - 0.01) / length for count, length in zip(pixels, points, strict=True))
         with closing(page.render(scale=zoom)) as bitmap:
             return fit_picture(bitmap.to_pil(), limits, scale=zoom)

@@ -12,9 +12,7 @@ from urllib.parse import unquote
 
 from browserfetch.document.characters import visible
 from browserfetch.errors import FetchError, HttpStatus
-from browserfetch.images.blank import only_colour
-from browserfetch.images.fit import fit_tile
-from browserfetch.images.size import largest_height
+from browserfetch.images.fit import fit_tile, largest_height, only_colour
 from browserfetch.network.download import Download
 from browserfetch.options import ScreenshotOptions, Viewport
 from browserfetch.pipeline import fallback, pictures

@@ -1,9 +1,8 @@
 """How a worker's result travels to the parent: as JSON that can describe nothing but data.
 
 A worker parses hostile files, so the parent treats what it sends as hostile too. Decoding builds
-plain values and this package's record types (dataclasses, named tuples, enums, results and errors),
-and never calls anything that the message names. A new record type, or a new field, needs no entry
-here.
+plain values and this package's record types (dataclasses, named tuples, results and errors), and
+never calls anything that the message names. A new record type or field needs no entry here.
 
 A scalar is itself, and anything else is an array that starts with its kind:
 
@@ -24,7 +23,6 @@ import json
 import re
 import sys
 from collections.abc import Iterable
-from enum import Enum
 from itertools import chain
 from typing import Any
 
@@ -101,8 +99,6 @@ def _take_apart(value: Any) -> tuple[str, Iterable[object]]:
 
 
 def _fields_of(value: Any) -> dict[str, Any] | None:
-    if isinstance(value, Enum):
-        return {"value": value.value}
     if isinstance(value, Result | FetchError):
         return vars(value)
     if isinstance(value, tuple) and hasattr(value, "_fields"):
@@ -173,8 +169,6 @@ def _class_named(kind: str) -> Any:
 
 def _record(cls: Any, fields: dict[str, Any]) -> Any:
     """No `__init__` or `__post_init__` runs, since one might act on what it is given."""
-    if issubclass(cls, Enum):
-        return cls(fields["value"])
     if issubclass(cls, Result):
         return cls.model_construct(**fields)
     if issubclass(cls, FetchError):

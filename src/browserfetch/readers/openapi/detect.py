@@ -14,9 +14,15 @@ from browserfetch.document.links import words_of
 from browserfetch.document.model import Document
 from browserfetch.readers.html import tree
 from browserfetch.readers.openapi.literals import candidates
-from browserfetch.readers.openapi.load import load_description, might_be_description
-from browserfetch.readers.openapi.operations import METHODS
-from browserfetch.readers.openapi.values import Node, line, mapping, mappings
+from browserfetch.readers.openapi.load import (
+    METHODS,
+    Node,
+    line,
+    load_description,
+    mapping,
+    mappings,
+    might_be_description,
+)
 
 MAX_EMBEDDED = 10
 

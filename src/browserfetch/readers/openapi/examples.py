@@ -8,9 +8,9 @@ from itertools import chain, islice
 
 from browserfetch.document import blocks as b
 from browserfetch.document.characters import visible
-from browserfetch.readers.openapi.phrases import Phrase, code, codes, spaced
+from browserfetch.readers.openapi.load import Node, line, mapping, sequence
+from browserfetch.readers.openapi.prose import Phrase, code, codes, spaced
 from browserfetch.readers.openapi.references import References
-from browserfetch.readers.openapi.values import Node, line, mapping, sequence
 
 MAX_EXAMPLE = 700
 MAX_EXAMPLES = 3
@@ -122,9 +122,8 @@ def _pruned(value: object, width: int, depth: int) -> object:
         return "…"
     if isinstance(value, dict):
         return {key: _pruned(each, width, depth - 1) for key, each in islice(value.items(), 100)}
-    return [_pruned(each, width, depth - 1) for each in value[:width]] + ["…"] * (
-        len(value) > width
-    )
+    kept = [_pruned(each, width, depth - 1) for each in value[:width]]
+    return kept + ["…"] * (len(value) > width)
 
 
 class Sample:

@@ -1,29 +1,51 @@
-"""JSON or YAML text to plain data, within limits."""
+"""JSON or YAML text to plain data, within limits.
+
+In a stranger's data any value may stand anywhere, so it is read through `mapping` and its kin.
+"""
 
 import json
 import re
 from dataclasses import dataclass
 from typing import Any
 
+from browserfetch.document.characters import one_line
 from browserfetch.errors import TooLarge
 
+Node = dict[str, Any]
+
+METHODS = ("get", "put", "post", "delete", "patch", "head", "options", "trace", "query")
 MAX_NESTING = 200
 MAX_ALIASED_VALUES = 1_000_000
 ALIASED_VALUES_PER_CHARACTER = 10
 
-_VERSION = re.compile(r"""\\?["']?\s{0,20}:\s{0,20}\\?["']?[23](?:\.\d|[\s"'\\,}])""")
+_VERSION = r"""\\?["']?\s{0,20}:\s{0,20}\\?["']?[23](?:\.\d|[\s"'\\,}])"""
+_KEYS = [re.compile(key + _VERSION) for key in ("openapi", "swagger")]
 _CONSTANTS = {"": None, "~": None, "null": None, "true": True, "false": False}
 _NUMBER = re.compile(r"-?(?:0|[1-9]\d{0,30})(?:\.\d+)?(?:[eE][-+]?\d{1,2})?", re.ASCII)
 
 
+def mapping(value: object) -> Node:
+    return value if isinstance(value, dict) else {}
+
+
+def sequence(value: object) -> list[Any]:
+    return value if isinstance(value, list) else []
+
+
+def mappings(value: object) -> list[Node]:
+    return [each for each in sequence(value) if isinstance(each, dict)]
+
+
+def line(value: object) -> str:
+    """A name or a title, on one line."""
+    if isinstance(value, str):
+        return value if value.isalnum() else one_line(value)
+    return str(value) if isinstance(value, (int, float)) else ""
+
+
 def might_be_description(text: str) -> bool:
     """Whether a key such as `openapi: 3` stands anywhere in the text."""
-    for key in ("openapi", "swagger"):
-        at = -1
-        while (at := text.find(key, at + 1)) >= 0:
-            if _VERSION.match(text, at + len(key)):
-                return True
-    return False
+    return any(key.search(text) for key in _KEYS)
 
 
 def is_description(value: object) -> bool:
@@ -37,7 +59,7 @@ def is_description(value: object) -> bool:
     )
 
 
-def load_description(text: str) -> dict[str, Any] | None:
+def load_description(text: str) -> Node | None:
     """An OpenAPI or Swagger description, or None if the text is something else."""
     value = load_part(text) if might_be_description(text) else None
     return value if isinstance(value, dict) and is_description(value) else None

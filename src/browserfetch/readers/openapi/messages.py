@@ -7,7 +7,8 @@ from browserfetch.document import blocks as b
 from browserfetch.document import writer
 from browserfetch.readers.openapi import examples
 from browserfetch.readers.openapi.examples import MAX_EXAMPLES, facts_of, fenced, given, values_of
-from browserfetch.readers.openapi.phrases import (
+from browserfetch.readers.openapi.load import Node, line, mapping, sequence
+from browserfetch.readers.openapi.prose import (
     Blocks,
     Phrase,
     bold,
@@ -20,7 +21,6 @@ from browserfetch.readers.openapi.phrases import (
     spaced,
 )
 from browserfetch.readers.openapi.schemas import Schemas, Shape
-from browserfetch.readers.openapi.values import Node, line, mapping, sequence
 
 _REPEATED_PARAMETER = 400
 _REPEATED = 160
@@ -95,9 +95,8 @@ class Messages:
             for types, media in _grouped(node.get("content"), self._follow):
                 shape = self._media(media, body_of=self._schemas.section)
                 shape.facts.append(spaced("sent as", codes(types)) if types else "")
-                blocks += shape.blocks() + (
-                    self._examples(media, types) or self._made(media, types)
-                )
+                blocks += shape.blocks()
+                blocks += self._examples(media, types) or self._made(media, types)
             return blocks
 
         return self._once(node, _SAME_BODY, write, _REPEATED)

@@ -1,22 +1,29 @@
-"""An author's descriptions, as blocks that cannot reach past their own place."""
+"""The phrases, paragraphs and list items that a description is written in, and its author's text.
+
+Whatever is empty is left out, so callers need not test for it. An author's Markdown becomes blocks
+that cannot reach past their own place.
+"""
 
 import html
+import json
 import re
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
 from functools import cache
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from browserfetch.document import blocks as b
 from browserfetch.document.characters import visible
+from browserfetch.document.layout import Layout
 from browserfetch.readers.html.read import read_blocks
 from browserfetch.readers.links import Resolver
 from browserfetch.readers.markdown import layout_of
-from browserfetch.readers.openapi.phrases import Blocks, Phrase, paragraph
+from browserfetch.readers.openapi.load import Node, line, mapping, sequence
 from browserfetch.readers.openapi.references import References
-from browserfetch.readers.openapi.values import Node, line, mapping
 from browserfetch.readers.text import links_of
 
-if TYPE_CHECKING:
-    from markdown_it import MarkdownIt
+Phrase = str | b.Span | b.Line
+Blocks = list[b.Block]
 
 # HTML, fences, headings, relative links and link definitions: what could reach past its own text.
 _NEEDS_CARE = re.compile(
@@ -34,9 +41,82 @@ _ELEMENTS = frozenset(
 _NEED_NO_END = frozenset(("br", "col", "dd", "dt", "hr", "img", "li", "p", "td", "th", "tr"))
 
 
+def code(value: object) -> b.Span:
+    text = line(value if isinstance(value, str) else json.dumps(value, ensure_ascii=False))
+    return b.Span("code", [text or '""'])
+
+
+def codes(values: object) -> b.Line:
+    return joined(", ", map(code, sequence(values)))
+
+
+def bold(text: str) -> b.Span:
+    return b.Span("strong", [text])
+
+
+def joined(gap: str, phrases: Iterable[Phrase]) -> b.Line:
+    parts: b.Line = []
+    for phrase in filter(None, phrases):
+        parts += (gap, *phrase) if isinstance(phrase, list) else (gap, phrase)
+    return parts[1:]
+
+
+def spaced(*phrases: Phrase) -> b.Line:
+    return joined(" ", phrases)
+
+
+def listed(facts: Iterable[Phrase], gap: str = ", ") -> b.Line:
+    """A fact that is given twice is stated once."""
+    lines = [fact if isinstance(fact, list) else [fact] for fact in facts if fact]
+    return joined(gap, {b.text_of(each): each for each in lines}.values() if lines[1:] else lines)
+
+
+def merged(*texts: Blocks) -> Blocks:
+    """One after another. A text that is given twice is written once."""
+    kept = list(filter(None, texts))
+    distinct = {repr(text): text for text in kept}.values() if kept[1:] else kept
+    return [block for text in distinct for block in text]
+
+
+def paragraph(*phrases: Phrase) -> Blocks:
+    return [b.Paragraph(words)] if (words := spaced(*phrases)) else []
+
+
+def bullets(items: Iterable[Blocks]) -> Blocks:
+    return [b.List(kept)] if (kept := [b.Item(each) for each in items if each]) else []
+
+
+def item(
+    label: Phrase,
+    facts: Iterable[Phrase] = (),
+    text: Sequence[b.Block] = (),
+    children: Iterable[Blocks] = (),
+) -> Blocks:
+    """`label (facts): text`, with the rest of the text and a list of the children below it."""
+    stated = listed(facts)
+    head = spaced(label, ["(", *stated, ")"] if label and stated else stated)
+    match text:
+        case []:
+            blocks: Blocks = [b.Paragraph(head)]
+        case [b.Paragraph(words), *rest]:
+            blocks = [b.Paragraph([*head, ": ", *words]), *rest]
+        case [b.Markdown(layout) as prose, *rest] if _opens_with_words(layout):
+            blocks = [replace(prose, lead=[*head, ": "]), *rest]
+        case _:
+            blocks = [b.Paragraph([*head, ":"]), *text]
+    return blocks + bullets(children)
+
+
+def _opens_with_words(layout: Layout) -> bool:
+    opens_block = layout.text.startswith(("|", "$$"))
+    return not (
+        opens_block or any(part.indent or part.kind == "table" for part in layout.parts[:1])
+    )
+
+
 @cache
-def _parser() -> "MarkdownIt":
-    from markdown_it import MarkdownIt
+def _parser() -> Any:
+    from markdown_it import MarkdownIt  # Most descriptions need no parser.
 
     markdown = MarkdownIt("commonmark", {"maxNesting": 120}).enable(["table", "strikethrough"])
     # Every address is let through, so that the HTML reader drops the bad ones and keeps their text.

@@ -7,8 +7,7 @@ from typing import Any
 from urllib.parse import unquote
 
 from browserfetch.readers.links import Resolver
-from browserfetch.readers.openapi.load import is_description
-from browserfetch.readers.openapi.values import Node, mapping
+from browserfetch.readers.openapi.load import Node, is_description, mapping
 
 MAX_CHAIN = 50
 
@@ -45,12 +44,8 @@ def _references_in(node: Node) -> Iterator[str]:
     if isinstance(reference := node.get("$ref"), str):
         yield reference
     discriminator = mapping(node.get("discriminator"))
-    for target in (
-        *mapping(discriminator.get("mapping")).values(),
-        discriminator.get("defaultMapping"),
-    ):
-        if isinstance(target, str) and "/" in target:
-            yield target
+    targets = *mapping(discriminator.get("mapping")).values(), discriminator.get("defaultMapping")
+    yield from (each for each in targets if isinstance(each, str) and "/" in each)
 
 
 def _keyword_nodes(document: object) -> Iterator[Node]:
@@ -125,9 +120,7 @@ class References:
         address, pointer = self.address(reference, origin), unquote(reference.partition("#")[2])
         if pointer and not pointer.startswith("/"):
             return self.identified.get(f"{address}#{pointer}")
-        node = (
-            self.documents[address] if address in self.documents else self.identified.get(address)
-        )
+        node = (self.documents if address in self.documents else self.identified).get(address)
         for step in pointer.split("/")[1:]:
             if isinstance(node, list) and _INDEX.fullmatch(step):
                 node = node[int(step)] if int(step) < len(node) else None

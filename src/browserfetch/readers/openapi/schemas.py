@@ -13,9 +13,11 @@ from typing import TypeVar
 from browserfetch.document import blocks as b
 from browserfetch.document.outline import slug
 from browserfetch.readers.openapi.examples import example_fact, facts_of, given, type_of
-from browserfetch.readers.openapi.phrases import (
+from browserfetch.readers.openapi.load import Node, line, mapping, mappings, sequence
+from browserfetch.readers.openapi.prose import (
     Blocks,
     Phrase,
+    Prose,
     bullets,
     code,
     codes,
@@ -26,9 +28,7 @@ from browserfetch.readers.openapi.phrases import (
     paragraph,
     spaced,
 )
-from browserfetch.readers.openapi.prose import Prose
 from browserfetch.readers.openapi.references import References, is_reference, name_in
-from browserfetch.readers.openapi.values import Node, line, mapping, mappings, sequence
 
 T = TypeVar("T")
 

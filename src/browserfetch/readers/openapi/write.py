@@ -2,37 +2,38 @@
 
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import replace
-from itertools import islice, starmap
+from itertools import islice
 
 from browserfetch.document import blocks as b
 from browserfetch.document import writer
 from browserfetch.document.html_writer import write_html
 from browserfetch.document.model import Document, Metadata, PageWarning
-from browserfetch.document.outline import slug
 from browserfetch.errors import TooLarge
-from browserfetch.readers.links import Resolver, unique_links
-from browserfetch.readers.openapi.messages import Messages
-from browserfetch.readers.openapi.operations import Operation, linked, operations_in, operations_of
-from browserfetch.readers.openapi.phrases import (
+from browserfetch.readers.links import unique_links
+from browserfetch.readers.openapi.load import Node, line, mapping, mappings
+from browserfetch.readers.openapi.operations import (
+    LEVEL,
+    Calls,
+    Operation,
+    linked,
+    operations_of,
+    requirement,
+    servers_of,
+)
+from browserfetch.readers.openapi.prose import (
     Blocks,
     Phrase,
-    bold,
+    Prose,
     bullets,
     code,
-    codes,
     item,
-    joined,
-    merged,
     paragraph,
     spaced,
 )
-from browserfetch.readers.openapi.prose import Prose
 from browserfetch.readers.openapi.references import References
 from browserfetch.readers.openapi.schemas import MAX_DEPTH, Catalogue, Entry, Schemas
-from browserfetch.readers.openapi.values import Node, line, mapping, mappings, sequence
 
 MAX_OPERATIONS = 20_000
-LEVEL = 3
 
 _ADDRESSES = {
     "authorizationUrl": "authorize at",
@@ -58,12 +59,11 @@ def write_description(
     try:
         operations = list(islice(operations_of(spec, references), MAX_OPERATIONS + 1))
         only = linked(operations, fragment)
-        _Draft(spec, Schemas(references, prose, catalogue), operations, only)
+        _Draft(spec, Schemas(references, prose, catalogue), operations, only)  # The survey.
         catalogue.end_survey()
         prose.links.clear()
-        return _Draft(spec, Schemas(references, prose, catalogue), operations, only).document(
-            format
-        )
+        draft = _Draft(spec, Schemas(references, prose, catalogue), operations, only)
+        return draft.document(format)
     except RecursionError:
         raise TooLarge(
             "The API description is nested too deeply to write out. "
@@ -99,9 +99,8 @@ class _Draft:
             self._shared_schemas(declared)
 
     def document(self, format: str) -> Document:
-        written = (
-            write_html(self._blocks) if format == "html" else writer.write(self._blocks, format)
-        )
+        blocks = self._blocks
+        written = write_html(blocks) if format == "html" else writer.write(blocks, format)
         own_page = f"{self._references.url}#"
         summary = line(self._info.get("summary")) or line(self._info.get("description"))[:300]
         return replace(
@@ -140,13 +139,11 @@ class _Draft:
 
     def _access(self) -> None:
         budget = self._schemas.budget
-        if servers := _servers(self._spec, self._schemas):
+        if servers := servers_of(self._spec, self._schemas):
             self._section(2, "Servers", bullets(servers))
         blocks: Blocks = []
         if default := self._spec.get("security"):
-            blocks += paragraph(
-                "Unless an operation says otherwise:", [*_requirement(default), "."]
-            )
+            blocks += paragraph("Unless an operation says otherwise:", [*requirement(default), "."])
         components = mapping(self._spec.get("components"))
         schemes = self._references.follow(components.get("securitySchemes"))
         blocks += bullets(
@@ -163,7 +160,7 @@ class _Draft:
         for each in operations:
             name = next(iter(each.tags), "Webhooks" if each.is_webhook else "Operations")
             groups.setdefault(name, []).append(each)
-        calls = _Calls(self._spec, self._schemas)
+        calls = Calls(self._spec, self._schemas)
         for name, members in groups.items():
             tag = tags.get(name, {})
             about = _place_of(tag, tags) + self._prose.about(tag, LEVEL)
@@ -180,9 +177,8 @@ class _Draft:
 
     def _declared_schemas(self) -> list[Entry]:
         follow = self._references.follow
-        declared = follow(self._spec.get("components")).get(
-            "schemas", self._spec.get("definitions")
-        )
+        components = follow(self._spec.get("components"))
+        declared = components.get("schemas", self._spec.get("definitions"))
         return [
             self._schemas.entry(each, name)
             for name, each in follow(declared).items()
@@ -234,140 +230,6 @@ def _place_of(tag: Node, tags: dict[str, Node]) -> Blocks:
     return paragraph(*(f"{label} {line(fact)}." for label, fact in facts.items() if line(fact)))
 
 
-class _Calls:
-    def __init__(self, spec: Node, schemas: Schemas) -> None:
-        self._spec, self._schemas, self._prose = spec, schemas, schemas.prose
-        self._budget, self._references = schemas.budget, schemas.references
-        self._messages = Messages(schemas)
-        self._written: dict[tuple[int, int], Operation] = {}
-        self._callbacks: dict[int, tuple[Node, str]] = {}
-
-    def write(self, operation: Operation, level: int = LEVEL) -> Blocks:
-        node, shared = operation.node, operation.path_item
-        if first := self._written.get((id(node), id(shared))):
-            return paragraph(["The same as ", code(first.heading), "."])
-        self._written[id(node), id(shared)] = operation
-        parameters = self._parameters(operation)
-        listed = [each for each in parameters if each.get("in") != "body"]
-        summaries = (self._prose(each.get("summary")) for each in (node, shared))
-        descriptions = (self._prose.about(each, level + 1) for each in (node, shared))
-        opening = [
-            *merged(*summaries, *descriptions),
-            *paragraph(joined(". ", _facts(operation))),
-            *_labelled("Servers", _servers(node, self._schemas) or _servers(shared, self._schemas)),
-        ]
-        return [
-            *self._budget.charge(opening),
-            *_labelled("Parameters", map(self._messages.parameter, listed)),
-            *self._request_body(node, parameters),
-            *_labelled("Responses", self._responses(node)),
-            *self._samples(node),
-            *self._called_back(node, level),
-        ]
-
-    def _parameters(self, operation: Operation) -> list[Node]:
-        """An operation's own parameter replaces its path's of the same name."""
-        declared = [
-            self._references.follow(each)
-            for holder in (operation.path_item, operation.node)
-            for each in mappings(self._references.end(holder.get("parameters")))
-        ]
-        self._budget.steps += len(declared)
-        return list({(line(p.get("name")), line(p.get("in"))): p for p in declared}.values())
-
-    def _inherited(self, node: Node, key: str) -> list[object]:
-        return sequence(node.get(key, self._spec.get(key)))
-
-    def _request_body(self, node: Node, parameters: list[Node]) -> Blocks:
-        body, name = self._references.follow(node.get("requestBody")), b.Line()
-        consumes = self._inherited(node, "consumes")
-        for each in parameters:  # Swagger 2
-            if each.get("in") == "body":
-                media = {"schema": each.get("schema")}
-                body = each | {"content": dict.fromkeys(map(line, consumes or [""]), media)}
-                name = [code(each.get("name", "body"))]
-            elif each.get("in") == "formData" and consumes and not body:
-                return paragraph("The formData parameters are sent as", [*codes(consumes), "."])
-        if not body:
-            return []
-        label = paragraph(bold("Request body"), name, "(required)" * (body.get("required") is True))
-        return label + self._messages.request_body(body)
-
-    def _responses(self, node: Node) -> Iterator[Blocks]:
-        produces = self._inherited(node, "produces")
-        for status, value in self._references.follow(node.get("responses")).items():
-            if not status.startswith("x-"):
-                yield self._messages.response(status, self._references.follow(value), produces)
-
-    def _samples(self, node: Node) -> Iterator[b.Block]:
-        for value in mappings(node.get("x-codeSamples", node.get("x-code-samples"))):
-            sample = self._references.follow(value)
-            source = self._references.end(sample.get("source"))
-            if isinstance(source, str) and not self._budget.spent:
-                language = line(sample.get("lang"))
-                title = paragraph("Code sample:", line(sample.get("label")) or language)
-                block = b.Code(source.strip("\r\n"), language and slug(language))
-                yield from self._budget.charge([*title, block])
-
-    def _called_back(self, node: Node, level: int) -> Iterator[b.Block]:
-        for name, value in mapping(node.get("callbacks")).items():
-            for call in operations_in(value, self._references):
-                if self._budget.spent:
-                    return
-                title = self._budget.charge(spaced(f"Callback {line(name)}:", code(call.heading)))
-                if id(call.node) in self._callbacks:
-                    yield b.Paragraph([*title, ", as in ", code(self._callbacks[id(call.node)][1])])
-                elif level == 6:
-                    self._budget.too_deep = True
-                    yield b.Paragraph(title)
-                else:
-                    self._callbacks[id(call.node)] = call.node, self._schemas.section
-                    yield from (b.Heading(level + 1, title), *self.write(call, level + 1))
-
-
-def _labelled(label: str, items: Iterable[Blocks]) -> Blocks:
-    listed = bullets(items)
-    return listed and paragraph(bold(label)) + listed
-
-
-def _facts(operation: Operation) -> Iterator[Phrase]:
-    if operation.node.get("deprecated") is True:
-        yield bold("Deprecated")
-    if operation.is_webhook:
-        yield "A webhook: the API sends this request to you"
-    if operation.id:
-        yield spaced("ID:", code(operation.id))
-    if others := operation.tags[1:]:
-        yield f"Also tagged {', '.join(others)}"
-    if "security" in operation.node:
-        yield spaced("Authentication:", _requirement(operation.node["security"]))
-
-
-def _servers(node: Node, schemas: Schemas) -> list[Blocks]:
-    servers = mappings(node.get("servers"))
-    if "host" in node or "basePath" in node:
-        address = f"//{line(node['host'])}" if line(node.get("host")) else ""
-        schemes = [f"{line(each)}:" for each in sequence(node.get("schemes")) if address] or [""]
-        servers += [{"url": each + address + line(node.get("basePath"))} for each in schemes[:4]]
-    return [_server(server, schemas.references.url, schemas.prose) for server in servers]
-
-
-def _server(server: Node, url: str, prose: Prose) -> Blocks:
-    address = line(server.get("url"))
-    if address.startswith(("/", ".")) and "{" not in address:
-        address = Resolver(url)(address) or address
-    variables = (
-        _variable(k, mapping(v), prose) for k, v in mapping(server.get("variables")).items()
-    )
-    return item(code(address or "/"), [line(server.get("name"))], prose.about(server), variables)
-
-
-def _variable(name: str, node: Node, prose: Prose) -> Blocks:
-    default = spaced("default", code(node["default"])) if "default" in node else []
-    choices = codes(node.get("enum"))
-    return item(code(name), [default, choices and spaced("one of", choices)], prose.about(node))
-
-
 def _scheme(name: str, scheme: Node, prose: Prose) -> Blocks:
     facts: list[Phrase] = [
         spaced(line(scheme.get("type")), line(scheme.get("scheme"))),
@@ -392,13 +254,3 @@ def _flow(kind: str, flow: Node, prose: Prose) -> Blocks:
     scopes = mapping(flow.get("scopes")).items()
     written = (item(spaced("Scope", code(name)), [], prose(text)) for name, text in scopes)
     return item(spaced("Flow", code(kind)), _addresses(flow), children=written)
-
-
-def _requirement(security: object) -> b.Line:
-    """Alternatives are joined by "or", and schemes needed together by "and"."""
-
-    def scheme(name: str, scopes: object) -> Phrase:
-        return [code(name), " (", *codes(scopes), ")"] if sequence(scopes) else code(name)
-
-    ways = (joined(" and ", starmap(scheme, way.items())) for way in mappings(security))
-    return joined(" or ", (way or "none" for way in ways)) or ["none"]
