@@ -29,8 +29,8 @@ def by_glyph(x, y, text, size=10):
     return "".join(level(x - size / 2, y + (n + 0.88) * size, each, size) for n, each in places)
 
 
-def columns(down, y, text):
-    return "".join(down(500 - 17 * n, y, text[16 * n : 16 * n + 16]) for n in range(3))
+def columns(down, y, text, step=17):
+    return "".join(down(500 - step * n, y, text[16 * n : 16 * n + 16]) for n in range(3))
 
 
 def read(*pages):
@@ -50,6 +50,10 @@ def test_ruby_upright_numbers_and_latin_words_keep_their_places_in_a_column(down
     page = down(500, 100, "図書館には") + at(494.5, 158.8, "48") + down(500, 160, "の")
     page += sideways + down(500, 190, "がある。") + down(507.5, 102, "としょかん", 5)
     assert read(page).content.endswith("\n\n図書館(としょかん)には48のPDFがある。")
+
+
+def test_widely_spaced_columns_are_one_paragraph():
+    assert read(columns(by_font, 100, PROSE, step=21)).content == f"## Page 1\n\n{PROSE}"
 
 
 def test_level_text_stays_level_and_page_numbers_go():

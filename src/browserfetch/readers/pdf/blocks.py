@@ -4,7 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Iterator
 from functools import partial
-from itertools import compress, groupby, pairwise
+from itertools import compress, groupby, pairwise, starmap
 
 from browserfetch.readers.pdf.grids import with_grids
 from browserfetch.readers.pdf.headings import Bookmark, place_bookmarks
@@ -23,6 +23,7 @@ from browserfetch.readers.pdf.lines import (
     spelled,
 )
 from browserfetch.readers.pdf.tables import with_tables
+from browserfetch.readers.pdf.vertical import WIDE
 
 BULLETS = "•◦▪▫■□●○‣⁃∙·▶►▸➢➤✓–−-*∗"
 _NUMBERED = re.compile(r"\d{1,3}[.)]")
@@ -137,10 +138,16 @@ def _leading(lines: list[Line]) -> float:
     pairs = [(a, b) for a, b in pairwise(lines) if a.size == b.size and not (a.block or b.block)]
     steps = [round((b.baseline - a.baseline) / a.size, 1) for a, b in pairs]
     # Wider steps are those between paragraphs, unless sentences run across them.
-    running = Counter(compress(steps, (len(a.words) > 5 and _starts_lower(b) for a, b in pairs)))
+    running = Counter(compress(steps, starmap(_shares_sentence, pairs)))
     usual = [step for step, _ in running.most_common(1) if step < 2.6]
     usual += [step for step, _ in Counter(steps).most_common() if 0.9 < step < 1.9]
     return max(usual[0], 1.1) if usual else 1.3
+
+
+def _shares_sentence(line: Line, following: Line) -> bool:
+    if WIDE.match(following.initial):  # Chinese and Japanese have no capitals to go by.
+        return line.right - line.left > 13 * line.size and not _ends_sentence(line)
+    return len(line.words) > 5 and _starts_lower(following)
 
 
 def _is_code(line: Line) -> bool:
