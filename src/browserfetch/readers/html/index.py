@@ -37,7 +37,6 @@ _OPERATORS: dict[str, Callable[[str, str], bool]] = {
     "*=": contains,
     "^=": str.startswith,
     "$=": str.endswith,
-    "~=": lambda value, word: word in value and word in value.split(),
     "|=": lambda value, start: f"{value}-".startswith(f"{start}-"),
 }
 
@@ -47,56 +46,49 @@ class Index:
 
     def __init__(self, root: Node) -> None:
         self.root = root
-        self.nodes = nodes = {node.mem_id: node for node in root.css("*")}
+        self.nodes: dict[int, Node] = {}
         """Those that are still in the tree."""
         self.tags: dict[int, str] = {}
-        self.attributes: dict[int, dict[str, str | None]] = {}
-        self._order: dict[int, float] = dict(zip(nodes, count()))
+        self.attributes: dict[str, dict[int, str]] = defaultdict(dict)
         self._by_tag: dict[str, set[int]] = defaultdict(set)
-        self._by_attribute: dict[str, dict[int, str | None]] = defaultdict(dict)
-        self._by_value: dict[str, dict[str, set[int]]] = {}
-        self._lowered: dict[str, tuple[str, list[str]]] = {}
-        attributes, by_attribute = self.attributes, self._by_attribute
-        kinds: dict[int, list[int]] = defaultdict(list)
-        for number, node in nodes.items():
-            kinds[node.tag_id].append(number)
+        nodes, attributes = self.nodes, self.attributes
+        kinds: dict[int, dict[int, Node]] = defaultdict(dict)
+        for node in root.css("*"):
+            number = node.mem_id
+            nodes[number] = kinds[node.tag_id][number] = node
         for alike in kinds.values():
-            tag = nodes[alike[0]].tag or ""
+            tag = next(iter(alike.values())).tag or ""
             self.tags.update(dict.fromkeys(alike, tag))
             self._by_tag[tag] = self._by_tag[tag.lower()] = set(alike)  # As in `foreignObject`.
-            # A drawing has many paths, with long attributes that no rule asks about.
-            for number in alike if tag != "path" else ():
-                given = attributes[number] = nodes[number].attributes
-                for name in given:
-                    by_attribute[name][number] = given[name]
+            if tag != "path":  # A drawing has many, with long attributes that no rule asks about.
+                for number, node in alike.items():
+                    for name, value in node.attributes.items():
+                        attributes[name][number] = value or ""
+        self._order = dict(zip(nodes, count(0, 2)))
         self.classes: dict[str, list[int]] = defaultdict(list)
         for value, numbers in self.values("class").items():
             for name in value.split():
                 self.classes[name] += numbers
-        self.names = {"*", *self._by_tag, *[f".{name}" for name in self.classes]}
+        self._ids = self.values("id")
+        self._class_text = "\0".join(self.classes).lower()
+        self._class_names = self._class_text.split("\0")
+        self.names = {"*", *self._by_tag, *map(".".__add__, self.classes)}
         """Every tag, `.class`, `#id` and `[attribute` that the page has."""
-        self.names.update(
-            [f"#{name}" for name in self.values("id")], map("[".__add__, by_attribute)
-        )
-        mains = {*self.named("main"), *self.values("role").get("main", ())}
+        self.names.update(map("#".__add__, self._ids), map("[".__add__, attributes))
+        mains = {*self.named("main"), *self.having(Attribute("role", "=", "main", False))}
         self.wide = {*self.named("body"), *islice(mains, _FEW)}
         """Elements that hold so much of the page that asking here is quicker than a search."""
 
     def add(self, node: Node, near: Node) -> None:
         """Files an element that a pass has made, in the place of `near`. It has no class."""
         number, tag = node.mem_id, node.tag or ""
-        self.nodes[number], self.tags[number], self.attributes[number] = node, tag, {}
-        self._order[number] = self._order.get(near.mem_id, len(self._order)) + 0.5
+        self.nodes[number], self.tags[number] = node, tag
+        self._order[number] = self._order.get(near.mem_id, 2 * len(self._order)) | 1
         self._by_tag[tag].add(number)
         self.names.add(tag)
 
     def assign(self, number: int, name: str, value: str) -> None:
-        if (table := self._by_value.get(name)) is not None:
-            table.get(self._by_attribute[name].get(number) or "", set()).discard(number)
-            if value not in table:
-                self._lowered.pop(name, None)
-            table[value].add(number)
-        self._by_attribute[name][number] = self.attributes.get(number, {})[name] = value
+        self.attributes[name][number] = value
         self.names.add(f"[{name}")
 
     def forget(self, removed: Node) -> None:
@@ -110,53 +102,50 @@ class Index:
         present = sorted(filter(self.nodes.__contains__, numbers), key=self._order.__getitem__)
         return [*map(self.nodes.__getitem__, present)]
 
-    def values(self, name: str) -> dict[str, set[int]]:
+    def values(self, name: str) -> dict[str, list[int]]:
         """The elements that have an attribute, by its value."""
-        if (table := self._by_value.get(name)) is None:
-            table = self._by_value[name] = defaultdict(set)
-            for number, value in self._by_attribute[name].items():
-                table[value or ""].add(number)
+        table = defaultdict(list)
+        for number, value in self.attributes[name].items():
+            table[value].append(number)
         return table
 
     def named(self, name: str) -> Ids:
         """By one of `names`."""
+        if name[0] in ".#":
+            return set((self.classes if name[0] == "." else self._ids).get(name[1:], ()))
         if name[0] == "[":
-            return self._by_attribute[name[1:]].keys()
-        if name[0] == ".":
-            return set(self.classes.get(name[1:], ()))
-        if name[0] == "#":
-            return self.values("id").get(name[1:], _NONE)
+            return self.attributes[name[1:]].keys()
         return self.nodes.keys() if name == "*" else self._by_tag.get(name, _NONE)
 
     def having(self, test: Attribute, among: Ids | None = None) -> Ids:
         name, operator, wanted, ignores_case = test
-        given = self._by_attribute[name]
-        if among is None:
-            return self._by_any_value(test) if operator else given.keys()
-        if not operator:
-            return given.keys() & among
-        if len(among) > _FEW:
-            return among & self._by_any_value(test)
-        if not (wanted or operator == "="):
+        given = self.attributes[name]
+        if not (wanted or operator in ("", "=")):
             return _NONE
-        holds = _OPERATORS[operator]
-        values = [(number, given[number] or "") for number in given.keys() & among]
-        return {n for n, value in values if holds(value.lower() if ignores_case else value, wanted)}
+        if name == "class" and wanted.strip() and (among is None or len(among) > _FEW):
+            likely = self._with_part_of_class(wanted.split()[0].lower())
+            among = likely if among is None else likely & among
+        numbers = given.keys() if among is None else given.keys() & among
+        if not (operator and numbers):
+            return numbers
+        values = [*(given.values() if among is None else map(given.__getitem__, numbers))]
+        joined = "\0".join(values)  # The parser lets no value have that character.
+        if wanted not in (joined := joined.lower() if ignores_case else joined):
+            return _NONE
+        values = joined.split("\0") if ignores_case else values
+        if operator in _OPERATORS:
+            return set(compress(numbers, map(_OPERATORS[operator], values, repeat(wanted))))
+        # Each list of words is split once, however many elements have it.
+        holding = {each for each in set(values) if wanted in each.split()}
+        return set(compress(numbers, map(holding.__contains__, values)))
 
-    def _by_any_value(self, test: Attribute) -> Ids:
-        """Each value is judged once, however many elements have it."""
-        name, operator, wanted, ignores_case = test
-        table = self.values(name)
-        if operator == "=" and not ignores_case:
-            return table.get(wanted, _NONE)
-        if name not in self._lowered:
-            joined = "\0".join(table).lower()
-            self._lowered[name] = joined, joined.split("\0")
-        joined, lowered = self._lowered[name]
-        if wanted.lower() not in joined or not (wanted or operator == "="):
-            return _NONE
-        verdicts = map(_OPERATORS[operator], lowered if ignores_case else table, repeat(wanted))
-        return _NONE.union(*compress(table.values(), verdicts))
+    def _with_part_of_class(self, part: str) -> set[int]:
+        """Most elements have a class, but a page has few names, and most parts are in none."""
+        found: set[int] = set()
+        if part in self._class_text:
+            verdicts = map(contains, self._class_names, repeat(part))
+            found.update(*compress(self.classes.values(), verdicts))
+        return found
 
 
 class CannotJudge(Exception):

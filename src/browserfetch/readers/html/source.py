@@ -21,6 +21,7 @@ from browserfetch.readers.html.tree import (
     remove,
     remove_all,
     replace,
+    unassign,
     words,
 )
 from browserfetch.support.patterns import regex
@@ -83,9 +84,9 @@ def _arrange(root: tree.Node) -> None:
     if place_streamed(root):
         tree.walk(root)
     locate_figures(root)
-    for change in (flatten_shadow_roots, forget_annotations):
-        if change(root):
-            tree.walk(root)
+    if flatten_shadow_roots(root):
+        tree.walk(root)
+    forget_annotations(root)
     _unmask_addresses(root)
 
 
@@ -105,18 +106,14 @@ def _without_colours(html: str) -> str:
     return "</pre>".join(pieces)
 
 
-def forget_annotations(root: Node) -> bool:
-    """A page cannot vouch for itself with the browser's tokens.
-
-    Like the functions below, it returns whether it changed the tree.
-    """
-    annotated = find(root, "[data-bf]")
-    for node in annotated:
-        del node.attrs["data-bf"]
-    return bool(annotated)
+def forget_annotations(root: Node) -> None:
+    """A page cannot vouch for itself with the browser's tokens."""
+    for node in find(root, "[data-bf]"):
+        unassign(node, "data-bf")
 
 
 def flatten_shadow_roots(root: Node) -> bool:
+    """Like the functions below, it returns whether it changed the tree."""
     templates = outer = find(root, _TEMPLATES)
     for _ in range(MAX_SHADOW_DEPTH if outer else 0):
         for template in templates:

@@ -33,7 +33,7 @@ from browserfetch.readers.html.css.sources import (
     sheets_of,
 )
 from browserfetch.readers.html.elements.typography import space_fields
-from browserfetch.readers.html.index import CannotJudge, Ids, Index, Matcher
+from browserfetch.readers.html.index import CannotJudge, Index, Matcher
 from browserfetch.readers.html.tree import Node, ancestors, attribute, children, index_of, names
 from browserfetch.readers.links import Resolver
 
@@ -102,13 +102,13 @@ def _cascade(index: Index, sheets: _Sheets, deadline: float | None) -> dict[int,
     Most rules can make none: `p { margin: 0 }` tells a reader nothing. So the rules that can are
     matched first, and the others only against the elements that those have touched.
     """
-    applied: list[tuple[_Weight, Block, Ids]] = []
+    applied: list[tuple[_Weight, Block, Iterable[int]]] = []
     touched: set[int] = set()
     for style, numbers in index.values("style").items():
         ordinary, important = parse_block(style[:MAX_BLOCK], colours=True)
         if ordinary or important:
             applied += ((1,), ordinary, numbers), ((3,), important, numbers)
-            touched |= numbers
+            touched.update(numbers)
     matcher, count = Matcher(index, trusted=False), 0
     for is_quiet, weight, selector, block in sorted(_rules(index, sheets), key=itemgetter(0)):
         try:

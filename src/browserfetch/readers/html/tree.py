@@ -148,8 +148,8 @@ def distinct(nodes: Iterable[Node]) -> list[Node]:
 def attribute(node: Node, name: str) -> str:
     # The parser is slow to say that an element lacks one.
     index = getattr(node.parser, "index", None)
-    given = index and index.attributes.get(node.mem_id)
-    return (node.attrs if given is None or name in given else given).get(name) or ""
+    lacks = index is not None and (number := node.mem_id) not in index.attributes[name]
+    return "" if lacks and index.tags.get(number, "path") != "path" else node.attrs.get(name) or ""
 
 
 def marked(node: Node, token: str) -> bool:
@@ -169,6 +169,13 @@ def assign(node: Node, name: str, value: str) -> None:
     node.attrs[name] = value
     if index := index_of(node):
         index.assign(node.mem_id, name, value)
+
+
+def unassign(node: Node, name: str) -> None:
+    if name in node.attrs:
+        del node.attrs[name]
+        if index := index_of(node):
+            index.attributes[name].pop(node.mem_id, None)
 
 
 def ancestors(node: Node, limit: int = 200) -> Iterator[Node]:
