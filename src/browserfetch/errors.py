@@ -28,6 +28,7 @@ ErrorCode = Literal[
     "WRONG_HOST",
     "SLOW_REQUEST",
     "NOT_FOUND",
+    "METHOD_NOT_ALLOWED",
 ]
 
 

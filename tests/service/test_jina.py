@@ -12,7 +12,7 @@ from sites import PROSE, SENTENCES, app
 from browserfetch.readers.text import read_text
 from browserfetch.service.jina.content import with_links
 from browserfetch.service.jina.parameters import Parameters
-from browserfetch.service.jina.targets import target_of
+from browserfetch.service.jina.routes import target_of
 
 PAGE = f"""<title>Tools</title><meta name=description content="All about tools">
 <meta property="article:published_time" content="2024-05-01">

@@ -1,8 +1,9 @@
-from fastapi import FastAPI, Request
+from fastapi import FastAPI, Request, Response
 from starlette.testclient import TestClient
 
 from browserfetch.results import Image
 from browserfetch.service.pictures import Pictures
+from browserfetch.service.replies import NotFound
 
 
 def keep(pictures, data, **headers):
@@ -13,6 +14,7 @@ def keep(pictures, data, **headers):
 
 def statuses(pictures, *urls):
     (app := FastAPI()).include_router(pictures.router)
+    app.add_exception_handler(NotFound, lambda _, error: Response(None, error.http_status))
     with TestClient(app) as client:
         return [client.get(url).status_code for url in urls]
 

@@ -35,6 +35,6 @@ def command(ignore_robots_txt: bool, queue_size: Any, **values: Any) -> None:
             chosen = settings.model_dump(exclude_unset=True)
             settings = Settings(**chosen | {"queue_size": queue_size})
 
-        from browserfetch.service.server import serve
+        from browserfetch.service.app import serve
 
         serve(config, policy, settings, robots=not ignore_robots_txt)

@@ -6,9 +6,10 @@ from typing import Any
 from pydantic import Field, SecretStr, field_validator
 
 from browserfetch.agents.specs import OptIn
-from browserfetch.errors import FetchError
+from browserfetch.errors import FetchError, InvalidOption
+from browserfetch.options import VisitOptions
 from browserfetch.policy.urls import parse_typed
-from browserfetch.settings import FromEnvironment
+from browserfetch.settings import FromEnvironment, Settings
 
 
 class Config(FromEnvironment):
@@ -26,6 +27,18 @@ class Config(FromEnvironment):
         default=False,
         description="Answer as Jina Reader does: error pages as results, screenshots at a URL.",
     )
+
+    @property
+    def usual_timeout(self) -> float:
+        return float(min(self.max_timeout, VisitOptions.model_fields["timeout"].default))
+
+    def check_actions(self, settings: Settings) -> None:
+        has_logins = settings.storage_state or settings.cookies_file
+        if has_logins and "actions" not in self.allow_options:
+            raise InvalidOption(
+                "actions would click and type under the operator's stored logins. "
+                "The operator can allow that with --allow-option actions."
+            )
 
     @field_validator("token")
     @classmethod

@@ -1,8 +1,16 @@
-"""Prometheus figures. No label holds anything that a caller chose."""
+"""The health check and the Prometheus figures. No label holds anything that a caller chose."""
 
 from collections.abc import Callable, Iterator
 
-from prometheus_client import CollectorRegistry, Counter, Histogram, ProcessCollector
+from fastapi import APIRouter, Response
+from prometheus_client import (
+    CONTENT_TYPE_PLAIN_0_0_4,
+    CollectorRegistry,
+    Counter,
+    Histogram,
+    ProcessCollector,
+    generate_latest,
+)
 from prometheus_client.core import CounterMetricFamily, GaugeMetricFamily, Metric
 from prometheus_client.registry import Collector
 
@@ -25,7 +33,7 @@ _COUNTERS = {
 class Metrics(Collector):
     def __init__(self, stats: Callable[[], Stats]) -> None:
         self._stats = stats
-        self.registry = registry = CollectorRegistry()
+        registry = CollectorRegistry()
         self.requests = Counter(
             "browserfetch_requests", "Requests; status 499 means that the client left.",
             ["route", "status"], registry=registry,
@@ -40,6 +48,17 @@ class Metrics(Collector):
         )  # fmt: skip
         ProcessCollector(registry=registry)
         registry.register(self)
+        self.router = router = APIRouter(tags=["Operations"])
+
+        @router.head("/healthz", include_in_schema=False)
+        @router.get("/healthz", operation_id="health", openapi_extra={"security": []})
+        async def health() -> dict[str, str]:
+            """Answers while the service takes requests. It does not start the browser."""
+            return {"status": "ok"}
+
+        @router.get("/metrics", include_in_schema=False)
+        async def figures() -> Response:
+            return Response(generate_latest(registry), media_type=CONTENT_TYPE_PLAIN_0_0_4)
 
     def collect(self) -> Iterator[Metric]:
         stats = self._stats()

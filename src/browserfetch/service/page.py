@@ -1,5 +1,6 @@
 """The page for trying the service, the API's interactive docs, and their files."""
 
+from contextlib import closing
 from importlib.resources import files
 from pathlib import PurePath
 
@@ -10,8 +11,8 @@ from browserfetch.network.dial import direct_dialer, system_resolver
 from browserfetch.network.permit import Network, Permit
 from browserfetch.policy.rules import Policy, Reach, Rules
 from browserfetch.policy.urls import Url, parse_typed
-from browserfetch.service.api import json_object
 from browserfetch.service.config import Config
+from browserfetch.service.replies import json_object
 from browserfetch.settings import Settings
 
 _MEDIA_TYPES = {".css": "text/css", ".js": "text/javascript", ".svg": "image/svg+xml"}
@@ -23,7 +24,7 @@ _DOCS_CSP = (
 _PAGE_CSP = f"{_DOCS_CSP}; require-trusted-types-for 'script'"
 
 
-def routes(config: Config) -> APIRouter:
+def routes(config: Config, policy: Policy) -> APIRouter:
     router, folder = APIRouter(include_in_schema=False), files(__package__) / "static"
     contents = {
         each.name: (each.read_bytes(), media_type)
@@ -54,7 +55,6 @@ def routes(config: Config) -> APIRouter:
     @router.post("/try/allow-private")
     async def allow_private(request: Request) -> bool | tuple[str, ...]:
         """The `allow_private` with which a call outside the service reaches this URL."""
-        policy: Policy = request.app.state.policy
         url = parse_typed(json_object(await request.body()).get("url", ""))
         if not await _needs_exception(policy, url):
             return False
@@ -68,9 +68,6 @@ def routes(config: Config) -> APIRouter:
 async def _needs_exception(policy: Policy, url: Url) -> bool:
     if not policy.allow_private:
         return False
-    permit = Permit(Network(Rules(policy), system_resolver, direct_dialer), url)
-    try:
+    with closing(Permit(Network(Rules(policy), system_resolver, direct_dialer), url)) as permit:
         permit.check(url)
         return await permit.reach() is not Reach.PUBLIC
-    finally:
-        permit.close()

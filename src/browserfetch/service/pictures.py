@@ -15,7 +15,7 @@ from fastapi import APIRouter, Request, Response
 
 from browserfetch.errors import TooLarge
 from browserfetch.results import Image, Screenshot
-from browserfetch.service.replies import failure, own_origin
+from browserfetch.service.replies import NotFound, own_origin
 
 KEEP_SECONDS = 3600
 MAX_BYTES = 128 * 1024 * 1024
@@ -38,8 +38,7 @@ class Pictures:
 
     async def _download(self, name: str) -> Response:
         if (image := self._kept.get(name)) is None:
-            message = "The picture has expired, or another replica has it. Take it again."
-            return failure(404, {"code": "NOT_FOUND", "message": message})
+            raise NotFound("The picture has expired, or another replica has it. Take it again.")
         # The client may show it in a page of its own.
         headers = {"Cross-Origin-Resource-Policy": "cross-origin"}
         return Response(image.data, headers=headers, media_type=image.media_type)

@@ -1,19 +1,24 @@
-"""The service's own errors and their shape, and what the replies of all its APIs share."""
+"""The service's own errors, and what the requests and replies of all its APIs share."""
 
 import json
+from codecs import BOM_UTF8
 from collections.abc import Mapping
 from http.client import responses
+from typing import Any
 
-from pydantic import BaseModel, Field
+from pydantic import BaseModel
+from pydantic_core import from_json
 from starlette.requests import Request
 from starlette.responses import Response
 
 from browserfetch.agents.advice import for_route
 from browserfetch.document.characters import one_line
-from browserfetch.errors import Busy, FetchError, InvalidOption
+from browserfetch.errors import FetchError, InvalidOption
 from browserfetch.results import Page, Screenshot
 
-RETRY_AFTER_SECONDS = 2
+BUG = "This is a bug in browserfetch. The service's log has the details."
+
+Data = dict[str, Any]
 
 
 class Unauthorized(FetchError):
@@ -36,32 +41,33 @@ class NotFound(FetchError):
     http_status = 404
 
 
+class WrongMethod(FetchError):
+    code = "METHOD_NOT_ALLOWED"
+    http_status = 405
+
+
 class SlowRequest(FetchError):
     code = "SLOW_REQUEST"
     http_status = 408
 
 
-class Problem(BaseModel):
-    code: str = Field(description="Stable, such as POLICY_DENIED.")
-    message: str = Field(description="What happened, and what to do next.")
-    status: int | None = Field(default=None, description="HTTP_STATUS: the site's own status.")
-    body: str | None = Field(default=None, description="HTTP_STATUS: the start of its answer.")
+def described(body: type[BaseModel], **example: Any) -> dict[str, Any]:
+    """A route's body in OpenAPI. With no example, a console would send "string" for each field."""
+    schema = {"$ref": f"#/components/schemas/{body.__name__}"}
+    content = {"schema": schema, "example": {"url": "https://example.com"} | example}
+    return {"requestBody": {"required": True, "content": {"application/json": content}}}
 
 
-class Failure(BaseModel):
-    error: Problem
-
-
-def headers_for(error: FetchError) -> dict[str, str]:
-    if isinstance(error, Busy):
-        return {"Retry-After": str(RETRY_AFTER_SECONDS)}
-    return {"WWW-Authenticate": "Bearer"} if isinstance(error, Unauthorized) else {}
-
-
-def failure(
-    status: int, problem: Mapping[str, object], headers: Mapping[str, str] | None = None
-) -> Response:
-    return json_reply({"error": problem}, status, headers)
+def json_object(body: bytes) -> dict[str, Any]:
+    """Whatever the Content-Type, since `curl -d` labels JSON as a form."""
+    example = 'Send a JSON object in UTF-8, such as {"url": "https://example.com"}.'
+    try:
+        value = from_json(body.removeprefix(BOM_UTF8), allow_inf_nan=False)
+    except ValueError as error:
+        raise InvalidOption(f"The body is not JSON ({error}). {example}") from None
+    if not isinstance(value, dict):
+        raise InvalidOption(example)
+    return value
 
 
 def json_reply(
@@ -89,3 +95,7 @@ def fitted(code: str, message: str, spellings: Mapping[str, str]) -> str:
 def status_line(result: Page | Screenshot) -> str:
     """The standard words for its status, since a site's own could say anything."""
     return responses.get(result.status, "Error")
+
+
+def warned(warnings: list[str]) -> Data:
+    return {"warning": "\n".join(dict.fromkeys(warnings))} if warnings else {}

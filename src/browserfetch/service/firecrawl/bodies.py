@@ -15,6 +15,17 @@ from browserfetch.options import Headers, Viewport
 
 Milliseconds = Annotated[float, Field(ge=0, description="In milliseconds.")]
 
+SPELLINGS = {
+    'format="html"': "the format rawHtml",
+    "fresh": "maxAge: 0",
+    "headers": "headers",
+    "main_content=False": "onlyMainContent: false",
+    "selector": "includeTags",
+    "timeout": "timeout",
+    "wait_for": "waitFor",
+}
+"""The options that a message may advise, as this API takes them. Its actions are not ours."""
+
 _LABELS = ("origin", "integration", "auditMetadata")
 """They say who is calling, and change no result."""
 # To go on without one of these would do what the caller has ruled out.

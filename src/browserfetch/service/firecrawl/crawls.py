@@ -24,11 +24,9 @@ from browserfetch.options import validate
 from browserfetch.pipeline.pipeline import Pipeline
 from browserfetch.policy.urls import parse, parse_typed
 from browserfetch.results import Page
-from browserfetch.service.firecrawl.bodies import FirecrawlCrawl, no_effect
-from browserfetch.service.firecrawl.document import Data, warned
-from browserfetch.service.firecrawl.errors import SPELLINGS
+from browserfetch.service.firecrawl.bodies import SPELLINGS, FirecrawlCrawl, no_effect
 from browserfetch.service.firecrawl.request import ScrapeRequest
-from browserfetch.service.replies import NotFound, fitted
+from browserfetch.service.replies import BUG, Data, NotFound, fitted, warned
 from browserfetch.support.tasks import Tasks
 
 MAX_PAGES = 10_000
@@ -40,6 +38,8 @@ MAX_JOB_BYTES = 64 * 1024 * 1024
 MAX_BYTES = MAX_RUNNING * MAX_JOB_BYTES
 REPLY_BYTES = 10 * 1024 * 1024
 """A reply takes documents up to this size, as Firecrawl's does, and `next` leads to the rest."""
+
+DocumentOf = Callable[[Page], Awaitable[Data]]
 
 
 class CrawlRequest(CrawlOptions):
@@ -179,11 +179,7 @@ class CrawlJobs:
         self._jobs: dict[str, CrawlJob] = {}
 
     def start(
-        self,
-        url: str,
-        options: CrawlOptions,
-        warnings: list[str],
-        document_of: Callable[[Page], Awaitable[Data]],
+        self, url: str, options: CrawlOptions, warnings: list[str], document_of: DocumentOf
     ) -> CrawlJob:
         if sum(each.status == "scraping" for each in self._jobs.values()) >= MAX_RUNNING:
             raise Busy(f"{MAX_RUNNING} crawls are running. Wait for one, or cancel it.")
@@ -204,11 +200,7 @@ class CrawlJobs:
         await self._tasks.join()
 
     async def _run(
-        self,
-        job: CrawlJob,
-        url: str,
-        options: CrawlOptions,
-        document_of: Callable[[Page], Awaitable[Data]],
+        self, job: CrawlJob, url: str, options: CrawlOptions, document_of: DocumentOf
     ) -> None:
         try:
             with anyio.move_on_after(MAX_SECONDS) as deadline:
@@ -220,7 +212,7 @@ class CrawlJobs:
         except FetchError as error:
             job.error = f"{error.code}: {fitted(error.code, error.message, SPELLINGS)}"
         except Exception:
-            job.error = "This is a bug in browserfetch. The service's log has the details."
+            job.error = BUG
             raise
         finally:
             if job.failures:
@@ -228,11 +220,7 @@ class CrawlJobs:
             job.end("failed" if job.error else "completed")
 
     async def _collect(
-        self,
-        job: CrawlJob,
-        pages: Crawl,
-        limit: int,
-        document_of: Callable[[Page], Awaitable[Data]],
+        self, job: CrawlJob, pages: Crawl, limit: int, document_of: DocumentOf
     ) -> None:
         async for page in pages:
             try:

@@ -6,7 +6,7 @@ from typing import Any
 from browserfetch.errors import InvalidOption
 from browserfetch.options import Viewport, validate
 from browserfetch.pipeline.scrape import Form, ScrapeOptions
-from browserfetch.service.api import default_timeout
+from browserfetch.service.config import Config
 from browserfetch.service.firecrawl.bodies import FirecrawlScrape, Format, Shot, Step, no_effect
 from browserfetch.settings import Settings
 
@@ -40,7 +40,7 @@ class ScrapeRequest:
 
 
 def parse_scrape(
-    fields: dict[str, Any], settings: Settings, *, has_model: bool, max_timeout: float
+    fields: dict[str, Any], settings: Settings, config: Config, *, has_model: bool
 ) -> ScrapeRequest:
     body = validate(FirecrawlScrape, fields)
     warnings = [*body.unmet(), *_unmet_switches(body)]
@@ -51,7 +51,7 @@ def parse_scrape(
     shots += [formats["screenshot"]] if "screenshot" in formats else []
     forms = {"tags", *(_FORMS[name] for name in formats if name in _FORMS), *map(form_of, shots)}
     forms |= {"source" for each in records if each.type == "scrape"}
-    usual = default_timeout(max_timeout) + sum(each.get("seconds") or 0 for each in actions)
+    usual = config.usual_timeout + sum(each.get("seconds") or 0 for each in actions)
     usual += MODEL_SECONDS * any(name in formats for name in OF_A_MODEL)
     options = {
         "forms": sorted(forms),
@@ -66,9 +66,12 @@ def parse_scrape(
         "device": PHONE if body.mobile else None,
         "fresh": body.max_age is not None and body.max_age / 1000 < settings.cache_ttl,
         "store": body.store_in_cache and not body.zero_data_retention,
-        "timeout": body.seconds(usual, max_timeout, warnings),
+        "timeout": body.seconds(usual, config.max_timeout, warnings),
     }
-    return ScrapeRequest(body, validate(ScrapeOptions, options), formats, records, warnings)
+    chosen = validate(ScrapeOptions, options)
+    if any(each.type != "wait" for each in chosen.actions):
+        config.check_actions(settings)
+    return ScrapeRequest(body, chosen, formats, records, warnings)
 
 
 def form_of(shot: Shot) -> Form:

@@ -1,5 +1,6 @@
-"""`scrape`, `map` and `crawl`, under `/v1` and `/v2`. The SDKs allow no prefix."""
+"""`scrape`, `map` and `crawl` and their errors, under `/v1` and `/v2`. The SDKs allow no prefix."""
 
+import re
 from dataclasses import replace
 from typing import Any
 
@@ -11,15 +12,18 @@ from starlette.convertors import PathConvertor, StringConvertor, register_url_co
 
 from browserfetch.client.calls import pipeline_of
 from browserfetch.client.fetcher import Fetcher
-from browserfetch.errors import InvalidOption, Timeout, TlsFailed
+from browserfetch.errors import FetchError, InvalidOption, Timeout, TlsFailed
 from browserfetch.options import validate
+from browserfetch.pipeline.pipeline import Pipeline
 from browserfetch.pipeline.scrape import Scrape
-from browserfetch.policy.urls import parse_typed
-from browserfetch.results import Page
-from browserfetch.service.api import check_actions, described, json_object
+from browserfetch.policy.urls import parse, parse_typed
+from browserfetch.results import Link, Page
+from browserfetch.searching.mapping import map_site
+from browserfetch.searching.options import MapOptions
 from browserfetch.service.config import Config
 from browserfetch.service.firecrawl.answers import answers_of
 from browserfetch.service.firecrawl.bodies import (
+    SPELLINGS,
     FirecrawlCrawl,
     FirecrawlMap,
     FirecrawlScrape,
@@ -34,11 +38,56 @@ from browserfetch.service.firecrawl.document import (
     texts_of,
     warned,
 )
-from browserfetch.service.firecrawl.errors import JOBS, SPELLINGS, FirecrawlFailure
-from browserfetch.service.firecrawl.mapping import links_of
 from browserfetch.service.firecrawl.request import ScrapeRequest, form_of, parse_scrape
 from browserfetch.service.pictures import Pictures, data_url, joined, missing_tiles
-from browserfetch.service.replies import json_reply, own_origin, warnings_of
+from browserfetch.service.replies import (
+    described,
+    fitted,
+    json_object,
+    json_reply,
+    own_origin,
+    warnings_of,
+)
+
+JOBS = "crawl|batch|extract|search|agent|deep-research|llmstxt|parse|team|concurrency-check"
+PATHS = re.compile(rf"/v[02]/.*|/v1/(?:scrape|map|{JOBS})(?:/.*)?", re.DOTALL)
+"""All that are Firecrawl's, whether or not we serve them."""
+
+# The SDKs send a request again on 502, and one of them shows no message for 413, 415, 422 or 504.
+_STATUSES = {413: 400, 415: 400, 422: 400, 502: 500, 504: 408}
+_CODES = {
+    "INVALID_URL": "BAD_REQUEST",
+    "INVALID_OPTION": "BAD_REQUEST",
+    "TIMEOUT": "SCRAPE_TIMEOUT",
+    "DNS_FAILED": "SCRAPE_DNS_RESOLUTION_ERROR",
+    "TLS_FAILED": "SCRAPE_SSL_ERROR",
+    "CONNECTION_FAILED": "SCRAPE_SITE_ERROR",
+    "TOO_MANY_REDIRECTS": "SCRAPE_SITE_ERROR",
+    "UNSUPPORTED_CONTENT": "SCRAPE_UNSUPPORTED_FILE_ERROR",
+}
+
+
+class FirecrawlFailure(BaseModel):
+    success: bool = False
+    code: str = Field(description="Firecrawl's code where it has one, and otherwise ours.")
+    error: str
+    details: dict[str, Any] = Field(
+        description="Our `code`, and any `status` and `body` of a site."
+    )
+
+
+def failure_of(error: FetchError) -> tuple[int, Data]:
+    details = error.to_dict()
+    message = fitted(error.code, details.pop("message"), SPELLINGS)
+    body = {"success": False, "code": _CODES.get(error.code, error.code), "error": message}
+    return _STATUSES.get(error.http_status, error.http_status), body | {"details": details}
+
+
+_PARTIAL = (
+    "The list may lack pages: it comes from the sitemaps that could be read and from the links of "
+    "a few pages. `browserfetch crawl` follows every link."
+)
+
 
 _FAILURES: dict[int | str, dict[str, Any]] = {
     status: {"model": FirecrawlFailure, "description": description}
@@ -139,9 +188,7 @@ class Firecrawl:
     async def map(self, request: Request) -> Response:
         """List a site's pages."""
         body = validate(FirecrawlMap, json_object(await request.body()))
-        links, warnings = await links_of(
-            self._pipeline, body, self._config.max_timeout, robots=self._robots
-        )
+        links, warnings = await _links_of(self._pipeline, body, self._config, robots=self._robots)
         is_v1 = request.scope["path"].startswith("/v1/")
         listed = [it.url if is_v1 else {"url": it.url, "title": it.text} for it in links]
         hints = {"agent_hints": warnings} if warnings else {}  # The v2 SDKs drop `warning` here.
@@ -187,12 +234,7 @@ class Firecrawl:
 
     def _parse_scrape(self, fields: dict[str, Any]) -> ScrapeRequest:
         settings, has_model = self._pipeline.settings, self._pipeline.model is not None
-        asked = parse_scrape(
-            fields, settings, has_model=has_model, max_timeout=self._config.max_timeout
-        )
-        if any(each.type != "wait" for each in asked.options.actions):
-            check_actions(settings, self._config)
-        return asked
+        return parse_scrape(fields, settings, self._config, has_model=has_model)
 
     async def _document(
         self, asked: ScrapeRequest, request: Request, crawled: Page | None = None
@@ -248,3 +290,45 @@ class Firecrawl:
             scrapes = [{"url": page.url, "html": source_of(page, found)}] if wants_html else []
             data["actions"] = {"screenshots": shots, "scrapes": scrapes, "pdfs": []}
         return data
+
+
+async def _links_of(
+    pipeline: Pipeline, body: FirecrawlMap, config: Config, *, robots: bool
+) -> tuple[list[Link], list[str]]:
+    """With the warnings."""
+    warnings, start = list(body.unmet()), parse_typed(body.url)
+    options = {
+        "headers": body.all_headers,
+        "ignore_robots_txt": body.ignore_robots_txt or not robots,
+        "timeout": body.seconds(config.usual_timeout, config.max_timeout, warnings),
+    }
+    start = start if body.filter_by_path else parse("/", start.href)
+    links, is_whole = await map_site(
+        pipeline, start, body.search, validate(MapOptions, options), sitemap=body.sitemap
+    )
+    if not is_whole:
+        warnings.append(_PARTIAL)
+    elif not links:
+        warnings.append("No sitemap lists a page under this URL.")
+    if body.ignore_query_parameters:
+        links = _one_for_each_path(links, warnings)
+    # A caller that sets a limit has asked for a part.
+    if len(links) > body.limit and "limit" not in body.model_fields_set:
+        warnings.append(f"These are {body.limit:,} of {len(links):,} pages. Raise limit.")
+    return links[: body.limit], warnings
+
+
+def _one_for_each_path(links: list[Link], warnings: list[str]) -> list[Link]:
+    """A URL keeps its query if the page is known by no other: without it, it may be no page."""
+    kept: dict[str, Link] = {}
+    for link in links:
+        address, hash_mark, route = link.url.partition("#")
+        bare = address.partition("?")[0] + hash_mark + route
+        if bare not in kept or link.url == bare:
+            kept[bare] = link
+    if left_out := len(links) - len(kept):
+        warnings.append(
+            f"{left_out:,} URLs that differ from another only by their query were left out. "
+            "ignoreQueryParameters: false lists them."
+        )
+    return list(kept.values())

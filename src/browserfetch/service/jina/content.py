@@ -3,21 +3,17 @@
 import json
 import re
 from collections.abc import Callable
-from typing import Any
 
 from browserfetch.document import syntax
 from browserfetch.document.characters import one_line
 from browserfetch.document.layout import LinkSpan
 from browserfetch.document.links import edited, with_edits
 from browserfetch.document.model import Document
-from browserfetch.errors import UnsupportedContent
+from browserfetch.errors import TooLarge, UnsupportedContent
 from browserfetch.pipeline.scrape import Scrape
 from browserfetch.results import Page, Screenshot, document_of
-from browserfetch.service.jina.errors import SPELLINGS, OverBudget
 from browserfetch.service.jina.parameters import Parameters
-from browserfetch.service.replies import status_line, warnings_of
-
-Data = dict[str, Any]
+from browserfetch.service.replies import Data, status_line, warnings_of
 
 CHARACTERS_PER_TOKEN = 4
 
@@ -25,6 +21,23 @@ _NAME = re.compile(r"(?!\d+$|\^)[^\[\]\\|]+")
 _TARGETS = ("(", "[", ":")
 _HOST = re.compile(r"https?://([^/?#:]+)")
 _CITATION_MARKS = str.maketrans("【】†", "[]+")
+
+SPELLINGS = {
+    "cookies": "X-Set-Cookie",
+    'format="html"': "X-Respond-With: html",
+    "fresh": "X-No-Cache",
+    "main_content=False": "X-Respond-With: markdown",
+    "render": "X-Engine: browser",
+    "render=never": "X-Engine: curl",
+    "selector": "X-Target-Selector",
+    "timeout": "X-Timeout",
+    "wait_for": "X-Wait-For-Selector",
+}
+"""The options that a message may advise, as this API takes them."""
+
+
+class OverBudget(TooLarge):
+    """The page has more tokens than X-Token-Budget allows."""
 
 
 def page_data(found: Scrape, params: Parameters, warnings: list[str]) -> Data:
@@ -58,12 +71,8 @@ def heading_of(result: Page | Screenshot) -> Data:
 
 def warnings_for(result: Page | Screenshot, *, error_pages: bool) -> list[str]:
     """Clients look for Jina's very words to tell an error page from content."""
-    if not error_pages or result.status < 300:
-        return warnings_of(result, SPELLINGS)
-    return [
-        f"Target URL returned error {result.status}: {status_line(result)}",
-        *warnings_of(result, SPELLINGS),
-    ]
+    told = f"Target URL returned error {result.status}: {status_line(result)}"
+    return ([told] if error_pages and result.status >= 300 else []) + warnings_of(result, SPELLINGS)
 
 
 def as_text(data: Data, params: Parameters) -> str:

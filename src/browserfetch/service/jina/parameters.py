@@ -1,11 +1,7 @@
-"""Jina Reader's parameters, as loosely as it takes them, and our options for them. No I/O.
-
-Each is met, refused, or named in a warning: none that changes the result is dropped.
-"""
+"""Jina Reader's parameters, as loosely as it takes them, and our options for them. No I/O."""
 
 import re
-from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, field
+from collections.abc import Iterable, Iterator, Mapping
 from typing import Annotated, Any, Literal, get_args
 
 from pydantic import BeforeValidator, Field
@@ -202,94 +198,33 @@ def _number(name: str, word: str, warnings: list[str]) -> float | None:
     return (number if name == "timeout" else int(number)) or None
 
 
-@dataclass
-class ReaderRequest:
-    params: Parameters
-    options: dict[str, Any] = field(default_factory=dict)
-    """Those of a screenshot if that is all that is asked for, and otherwise those of a scrape."""
-    warnings: list[str] = field(default_factory=list)
-
-
-def parse_request(
-    headers: list[tuple[str, str]], fields: Mapping[str, Any], cache_seconds: float
-) -> ReaderRequest:
-    warnings: list[str] = []
-    parsed = ReaderRequest(parameters_of(headers, fields, warnings), warnings=warnings)
-    if (parsed.params.robots_txt or AGENT).lower() not in (AGENT, "*", "true"):
-        warnings.append(f"X-Robots-Txt: the rules for {AGENT} were applied, not another robot's.")
-    agent = _user_agent(parsed, dict(headers).get("user-agent", ""))
-    parsed.options = _shared_options(parsed, agent, cache_seconds) | _own_options(parsed)
-    return parsed
-
-
-def check_bare_reply(parsed: ReaderRequest) -> None:
-    """A reply that is not wrapped in JSON has room for one format, and only Markdown for links."""
-    params = parsed.params
-    others = [each for each in params.respond_with if each in _FORMS]
-    if len(others) + params.has_markdown > 1:
-        raise InvalidOption("Several formats at once need the header Accept: application/json.")
-    if not (params.has_markdown or params.is_picture):
-        _warn_if_set(parsed, ["with_links_summary"], "needs Accept: application/json here")
-
-
-def _warn_if_set(parsed: ReaderRequest, names: Iterable[str], why: str) -> None:
-    for name in names:
-        if getattr(parsed.params, name) != Parameters.model_fields[name].default:
-            parsed.warnings.append(f"{header_of(name)} {why} and had no effect.")
-
-
-def _user_agent(parsed: ReaderRequest, callers: str) -> str | None:
-    """Some words stand for a choice of agent. None is the service's own."""
-    match (given := parsed.params.user_agent or "browser").lower():
-        case "browser":
-            return None
-        case "auto":
-            return callers if callers.startswith("Mozilla/5.0") else None
-        case "inherit" | "pass-through":
-            return callers
-        case "bot":
-            return AGENT
-        case "diversify":
-            parsed.warnings.append("X-User-Agent: diversify is not supported and had no effect.")
-            return None
-    return given
-
-
-def _shared_options(
-    parsed: ReaderRequest, agent: str | None, cache_seconds: float
+def options_of(
+    params: Parameters, callers_agent: str, cache_seconds: float, warnings: list[str]
 ) -> dict[str, Any]:
-    params = parsed.params
+    """Those of a screenshot if that is all that is asked for, and otherwise those of a scrape."""
+    if (params.robots_txt or AGENT).lower() not in (AGENT, "*", "true"):
+        warnings.append(f"X-Robots-Txt: the rules for {AGENT} were applied, not another robot's.")
+    agent = _user_agent(params.user_agent or "browser", callers_agent, warnings)
     headers = {"User-Agent": agent, "Referer": params.referer, "Accept-Language": params.locale}
     too_old = params.cache_tolerance is not None and params.cache_tolerance < cache_seconds
-    return {
+    options = {
         "selector": params.target_selector,
         "exclude": params.remove_selector,
         "wait_for": params.wait_for_selector,
         "fresh": params.no_cache or too_old,
         "headers": {name: value for name, value in headers.items() if value},
-        "cookies": _cookies(parsed),
+        "cookies": _cookies(params, warnings),
         "viewport": params.viewport or Viewport(),
     }
-
-
-def _own_options(parsed: ReaderRequest) -> dict[str, Any]:
-    params, formats = parsed.params, parsed.params.respond_with
+    formats = params.respond_with
     render = "auto" if params.pictures else _ENGINES[params.engine]
-    if params.engine == "curl" and params.pictures:
-        parsed.warnings.append("X-Engine had no effect, since a picture needs the browser.")
-    elif render == "never" and params.wait_for_selector:
+    if render == "never" and params.wait_for_selector:
         raise InvalidOption("X-Wait-For-Selector needs the browser. Drop X-Engine.")
-    if not params.has_markdown:
-        _warn_if_set(parsed, _MARKDOWN_ONLY, "applies only to Markdown")
+    warnings += _idle_parameters(params)
     if params.is_picture:
-        _warn_if_set(parsed, _TEXT_ONLY, "does not apply to pictures")
-        return {"full_page": formats == ("pageshot",)}
-    if params.viewport and not params.pictures:
-        parsed.warnings.append("viewport applies only to screenshots and had no effect.")
-    if params.pictures:
-        _warn_of_selectors(parsed)
+        return options | {"full_page": formats == ("pageshot",)}
     is_alone = formats in (("html",), ("text",))
-    return {
+    return options | {
         "format": formats[0] if is_alone else "markdown",
         "forms": [] if is_alone else sorted(_FORMS[each] for each in formats if each in _FORMS),
         "main_content": params.has_markdown and ("markdown" not in formats or "content" in formats),
@@ -298,23 +233,56 @@ def _own_options(parsed: ReaderRequest) -> dict[str, Any]:
     }
 
 
-def _warn_of_selectors(parsed: ReaderRequest) -> None:
-    if parsed.params.target_selector or parsed.params.remove_selector:
-        parsed.warnings.append("Selectors shape a picture only when it is the one format.")
+def check_bare_reply(params: Parameters, warnings: list[str]) -> None:
+    """A reply that is not wrapped in JSON has room for one format, and only Markdown for links."""
+    if sum(each in _FORMS for each in params.respond_with) + params.has_markdown > 1:
+        raise InvalidOption("Several formats at once need the header Accept: application/json.")
+    if not (params.has_markdown or params.is_picture):
+        warnings += _if_set(params, ["with_links_summary"], "needs Accept: application/json here")
 
 
-def _cookies(parsed: ReaderRequest) -> dict[str, str]:
+def _idle_parameters(params: Parameters) -> Iterator[str]:
+    """A warning for each that does not apply to the formats that are asked for."""
+    if params.engine == "curl" and params.pictures:
+        yield "X-Engine had no effect, since a picture needs the browser."
+    if not params.has_markdown:
+        yield from _if_set(params, _MARKDOWN_ONLY, "applies only to Markdown")
+    if params.is_picture:
+        yield from _if_set(params, _TEXT_ONLY, "does not apply to pictures")
+    elif params.pictures and (params.target_selector or params.remove_selector):
+        yield "Selectors shape a picture only when it is the one format."
+    elif params.viewport and not params.pictures:
+        yield "viewport applies only to screenshots and had no effect."
+
+
+def _if_set(params: Parameters, names: Iterable[str], why: str) -> Iterator[str]:
+    for name in names:
+        if getattr(params, name) != Parameters.model_fields[name].default:
+            yield f"{header_of(name)} {why} and had no effect."
+
+
+def _user_agent(asked: str, callers: str, warnings: list[str]) -> str | None:
+    """Some words stand for a choice of agent. None is the service's own."""
+    if asked.lower() == "diversify":
+        warnings.append("X-User-Agent: diversify is not supported and had no effect.")
+    choices = {"browser": None, "diversify": None, "bot": AGENT}
+    choices |= {"inherit": callers, "pass-through": callers}
+    choices["auto"] = callers if callers.startswith("Mozilla/5.0") else None
+    return choices.get(asked.lower(), asked)
+
+
+def _cookies(params: Parameters, warnings: list[str]) -> dict[str, str]:
     """Set-Cookie lines joined by commas. A Cookie header's `a=1; b=2` is understood too."""
     cookies: dict[str, str] = {}
-    host = parse_typed(parsed.params.url).host
-    for line in filter(None, _NEXT_COOKIE.split(parsed.params.set_cookie)):
+    host = parse_typed(params.url).host
+    for line in filter(None, _NEXT_COOKIE.split(params.set_cookie)):
         parts = [each.strip().partition("=") for each in line.split(";")]
         if not parts[0][1]:
             raise InvalidOption("X-Set-Cookie: give NAME=VALUE, with attributes if you like.")
         attributes = {name.lower(): value for name, _, value in parts[1:]}
         domain = attributes.get("domain", host).lstrip(".").lower()
         if not f".{host}".endswith(f".{domain}"):
-            parsed.warnings.append("A cookie for another domain than the URL's was not sent.")
+            warnings.append("A cookie for another domain than the URL's was not sent.")
             continue
         more = [each for each in parts[1:] if each[0].lower() not in _COOKIE_ATTRIBUTES]
         cookies |= {name: value for name, equals, value in [parts[0], *more] if equals}
