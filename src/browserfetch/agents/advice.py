@@ -5,7 +5,7 @@ spells them as flags. A message says what happened first, and advises in later s
 """
 
 import re
-from collections.abc import Collection, Mapping
+from collections.abc import Callable, Collection, Mapping
 
 from browserfetch.options import FetchOptions, ScreenshotOptions
 
@@ -29,15 +29,15 @@ _NO_ACTIONS = "Acting on the page would get more, and the user has not allowed i
 
 
 def for_tool(message: str, offered: Collection[str]) -> str:
-    return _fitted(message, offered, {"actions": _NO_ACTIONS} | dict.fromkeys(_LOGINS, _NO_LOGIN))
+    instead = {"actions": _NO_ACTIONS} | dict.fromkeys(_LOGINS, _NO_LOGIN)
+    return " ".join(_fitted(message, offered, instead, lambda found: found[0]))
 
 
 def for_command(message: str, offered: Collection[str]) -> str:
-    sentences = _sentences(_fitted(message, offered, {}))
-    advice = [_NAME.sub(_as_flag, each) if _is_advice(each) else each for each in sentences[1:]]
-    if any("cookies" in _named(each) and _is_advice(each) for each in advice):
-        advice.append("`browserfetch login` gets them from a person.")
-    return " ".join([*sentences[:1], *advice])
+    sentences = _fitted(message, offered, {}, _as_flag)
+    if any("cookies" in _named(each) for each in sentences[1:] if _ADVISES.search(each)):
+        sentences.append("`browserfetch login` gets them from a person.")
+    return " ".join(sentences)
 
 
 def for_route(message: str, spellings: Mapping[str, str]) -> str:
@@ -47,17 +47,23 @@ def for_route(message: str, spellings: Mapping[str, str]) -> str:
         return spellings.get(found[0]) or spellings.get(found["name"]) or found[0]
 
     offered = {each.partition("=")[0] for each in spellings}
-    sentences = _sentences(_fitted(_OF_SCREENSHOT.sub("", message), offered, {}))
-    advice = [_NAME.sub(spelled, each) if _is_advice(each) else each for each in sentences[1:]]
-    return " ".join([*sentences[:1], *advice])
+    return " ".join(_fitted(_OF_SCREENSHOT.sub("", message), offered, {}, spelled))
 
 
-def _fitted(message: str, offered: Collection[str], instead: dict[str, str]) -> str:
-    sentences = _sentences(message)
+def _fitted(
+    message: str,
+    offered: Collection[str],
+    instead: dict[str, str],
+    spelled: Callable[[re.Match[str]], str],
+) -> list[str]:
+    """Its sentences. Advice loses the options that are not offered, and has the rest `spelled`."""
+    sentences = [each.strip() for each in _SENTENCE.findall(message)]
     kept = sentences[:1]
     for sentence in sentences[1:]:
-        named = _named(sentence) if _is_advice(sentence) else []
-        missing = [name for name in named if name not in offered]
+        if not _ADVISES.search(sentence):
+            kept.append(sentence)
+            continue
+        missing = [name for name in _named(sentence) if name not in offered]
         for name in missing:
             choice = rf"(?:set )?{name}\b(?:=(?:{_VALUE}))?"
             sentence = re.sub(rf"\b{choice}(, or | or |, )|(,? or |, ){choice}", "", sentence)
@@ -65,16 +71,9 @@ def _fitted(message: str, offered: Collection[str], instead: dict[str, str]) -> 
         left = _named(sentence)
         if missing and (not left or any(name not in offered for name in left)):
             sentence = instead.get(missing[0], "")
+        sentence = _NAME.sub(spelled, sentence)
         kept += [sentence] if sentence and (not missing or sentence not in kept) else []
-    return " ".join(kept)
-
-
-def _sentences(message: str) -> list[str]:
-    return [each.strip() for each in _SENTENCE.findall(message)]
-
-
-def _is_advice(sentence: str) -> bool:
-    return bool(_ADVISES.search(sentence))
+    return kept
 
 
 def _named(sentence: str) -> list[str]:

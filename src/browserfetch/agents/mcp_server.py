@@ -11,9 +11,9 @@ from mcp.server.lowlevel import Server
 from mcp.shared.exceptions import MCPError
 
 from browserfetch import __version__
-from browserfetch.agents import providers
 from browserfetch.agents.specs import MAX_TIMEOUT
 from browserfetch.agents.tools import Tools
+from browserfetch.agents.toolset import definitions_of
 from browserfetch.client.calls import Calls
 
 # Clients cut a larger result, or set it aside. Dense text needs a token for every two bytes.
@@ -52,59 +52,48 @@ def build_server(
         alias="ModelContextProtocol",
         max_timeout=max_timeout,
     )
-    handlers = _Handlers(
-        tools, read_only="actions" not in allow_options, size=fetcher.settings.mcp_result_bytes
-    )
-    return Server(
-        "browserfetch",
-        version=__version__,
-        on_list_tools=handlers.list_tools,
-        on_call_tool=handlers.call_tool,
-        on_list_prompts=handlers.list_prompts,
-        on_get_prompt=handlers.get_prompt,
-    )
+    hints = {"annotations": {"readOnlyHint": "actions" not in allow_options, "openWorldHint": True}}
+    listed = {"tools": [each | hints for each in definitions_of("mcp", tools.specs.values())]}
+    set_size = fetcher.settings.mcp_result_bytes
 
+    async def list_tools(*_: object) -> types.ListToolsResult:
+        return types.ListToolsResult.model_validate(listed)
 
-class _Handlers:
-    def __init__(self, tools: Tools, *, read_only: bool, size: int | None) -> None:
-        self._tools, self._size = tools, size
-        hints = {"annotations": {"readOnlyHint": read_only, "openWorldHint": True}}
-        self._listed = [
-            types.Tool.model_validate(each | hints)
-            for each in providers.definitions("mcp", list(tools.specs.values()))
-        ]
-
-    async def list_tools(self, *_: object) -> types.ListToolsResult:
-        return types.ListToolsResult(tools=self._listed)
-
-    async def list_prompts(self, *_: object) -> types.ListPromptsResult:
+    async def list_prompts(*_: object) -> types.ListPromptsResult:
         return types.ListPromptsResult(prompts=[_PROMPT])
 
     async def call_tool(
-        self, context: Context, params: types.CallToolRequestParams
+        context: Context, call: types.CallToolRequestParams
     ) -> types.CallToolResult:
-        if params.name not in self._tools.specs:
-            raise MCPError(types.INVALID_PARAMS, f"Unknown tool: {params.name[:100]}")
+        if call.name not in tools.specs:
+            raise MCPError(types.INVALID_PARAMS, f"Unknown tool: {call.name[:100]}")
         await context.session.report_progress(0, message="Started")
         async with anyio.create_task_group() as group:
             group.start_soon(_report_seconds, context)
-            size = self._size or _size_for(context)
-            reply = await self._tools.call(params.name, params.arguments or {}, size=size)
+            size = set_size or _size_for(context)
+            reply = await tools.call(call.name, call.arguments or {}, size=size)
             group.cancel_scope.cancel()
-        content = providers.blocks("mcp", reply)
-        return types.CallToolResult.model_validate({"content": content, "isError": reply.is_error})
+        result = {"content": reply.blocks("mcp"), "isError": reply.is_error}
+        return types.CallToolResult.model_validate(result)
 
-    async def get_prompt(
-        self, _: Context, params: types.GetPromptRequestParams
-    ) -> types.GetPromptResult:
-        if params.name != _PROMPT.name:
-            raise MCPError(types.INVALID_PARAMS, f"Unknown prompt: {params.name[:100]}")
-        if not (url := (params.arguments or {}).get("url")):
+    async def get_prompt(_: Context, asked: types.GetPromptRequestParams) -> types.GetPromptResult:
+        if asked.name != _PROMPT.name:
+            raise MCPError(types.INVALID_PARAMS, f"Unknown prompt: {asked.name[:100]}")
+        if not (url := (asked.arguments or {}).get("url")):
             raise MCPError(types.INVALID_PARAMS, "The fetch prompt needs a url.")
-        arguments = {"url": url, "max_length": (size := self._size or RESULT_BYTES)}
-        reply = await self._tools.call("fetch", arguments, by_user=True, size=size)
-        messages = [{"role": "user", "content": each} for each in providers.blocks("mcp", reply)]
+        size = set_size or RESULT_BYTES
+        reply = await tools.call("fetch", {"url": url, "max_length": size}, by_user=True, size=size)
+        messages = [{"role": "user", "content": each} for each in reply.blocks("mcp")]
         return types.GetPromptResult.model_validate({"messages": messages})
+
+    return Server(
+        "browserfetch",
+        version=__version__,
+        on_list_tools=list_tools,
+        on_call_tool=call_tool,
+        on_list_prompts=list_prompts,
+        on_get_prompt=get_prompt,
+    )
 
 
 def _size_for(context: Context) -> int:

@@ -10,7 +10,7 @@ from pydantic import Field
 
 from browserfetch.crawling.options import as_in
 from browserfetch.errors import InvalidOption
-from browserfetch.options import FetchOptions, Options, ScreenshotOptions
+from browserfetch.options import FetchOptions, ScreenshotOptions
 from browserfetch.searching.options import MapOptions, SearchOptions
 
 DEFAULT_LENGTH = 20_000
@@ -25,7 +25,6 @@ OPT_IN: tuple[str, ...] = get_args(OptIn)
 
 Schema = dict[str, Any]
 
-_URL: Schema = {"type": "string"}
 _CEILINGS = {"timeout": MAX_TIMEOUT, "max_tiles": MAX_TILES}
 # A model pays for the listing at every turn, so it has shorter words than the library.
 _DESCRIPTIONS = {
@@ -47,11 +46,6 @@ _DESCRIPTIONS = {
     "wait_for": "CSS selector to wait for.",
 }
 _SELF_EVIDENT = ("color_scheme", "format", "max_tiles", "start_index", "wait_for_text")
-_DIFFERENCES: dict[str, Schema] = {
-    **{name: {"description": text} for name, text in _DESCRIPTIONS.items()},
-    "viewport": {"type": "string"},  # Some providers take no union of types.
-}
-_OBJECT_ONLY = ("properties", "required", "additionalProperties")
 _KEYWORDS = ("type", "enum", "description", "required", "additionalProperties")
 
 
@@ -77,11 +71,14 @@ class MapArguments(MapOptions):
     max_links: int | None = as_in(MapOptions, "max_links", f"{DEFAULT_LINKS} if unset.")
 
 
+Arguments = FetchArguments | ScreenshotOptions | SearchArguments | MapArguments
+
+
 @dataclass(frozen=True)
 class Spec:
     name: str
     description: str
-    model: type[Options]
+    model: type[Arguments]
     offered: tuple[str, ...]
     required: tuple[str, ...] = ("url",)
 
@@ -98,13 +95,13 @@ class Spec:
     def schema(self) -> Schema:
         """Only the keywords that every provider accepts: no references, unions or open bounds."""
         whole = self.model.model_json_schema()
-        properties = {"url": dict(_URL)}
+        properties: Schema = {"url": {"type": "string"}}
         for name in self.offered:
-            shown = _plain(whole["properties"][name], whole.get("$defs", {})) | _DIFFERENCES.get(
-                name, {}
-            )
-            if shown["type"] == "string":
-                shown = {key: shown[key] for key in shown if key not in _OBJECT_ONLY}
+            shown = _plain(whole["properties"][name], whole.get("$defs", {}))
+            if name == "viewport":  # As in 1280x896, since some providers take no union of types.
+                shown = {"type": "string", "description": shown["description"]}
+            if name in _DESCRIPTIONS:
+                shown["description"] = _DESCRIPTIONS[name]
             if name in _SELF_EVIDENT:
                 del shown["description"]
             properties[name] = shown

@@ -5,28 +5,26 @@ from typing import Any, TypeVar
 
 import anyio
 
-from browserfetch.agents import replies, site_tools, specs
-from browserfetch.agents.replies import Call, Reply
+from browserfetch.agents import replies, specs
+from browserfetch.agents.replies import MAX_IMAGE_BYTES, Call, Reply
+from browserfetch.agents.specs import FetchArguments, MapArguments, SearchArguments
 from browserfetch.client.calls import Calls, pipeline_of
 from browserfetch.crawling.robots import AGENT, Robots
 from browserfetch.errors import FetchError, InvalidOption, Timeout
-from browserfetch.options import ScreenshotOptions, VisitOptions, validate
+from browserfetch.options import VisitOptions, validate
 from browserfetch.pipeline.job import OnRedirect
 from browserfetch.policy.urls import Url, parse_typed
 from browserfetch.results import Page
-from browserfetch.searching.options import MapOptions, SearchOptions
 from browserfetch.settings import USER_AGENT
 from browserfetch.wholeness import is_whole
 
 Chosen = TypeVar("Chosen", bound=VisitOptions)
 
-# With their base64 or JSON escapes, either keeps a result under 1 MiB.
-MAX_IMAGE_BYTES = 700_000
 MAX_TEXT_BYTES = 300_000
+"""With its JSON escapes, this keeps a result under 1 MiB."""
 FRAME_BYTES = 1_000
 """Room for the lines around a listing or an error page."""
 MIN_PIECE_BYTES = 500
-_TILE_ROOM = MAX_IMAGE_BYTES * 4 // 3
 FIGURE_LIMITS = {"max_side": 1200, "max_bytes": 120_000}
 """Several figures share one result."""
 
@@ -72,51 +70,57 @@ class Tools:
         except FetchError as error:
             return replies.of_mistake(error)
         try:
-            started = anyio.current_time()
             if not isinstance(options, VisitOptions):
-                return await self._of_site(call, url, options, size)
-            on_redirect = None
+                # The crawler obeys robots.txt under our own name; the start is asked under all.
+                await self._ask_robots(url, options.for_crawl().for_pages())
+                if isinstance(options, SearchArguments):
+                    return await self._search(url, options, size)
+                return await self._map(call, url, options, size)
+            started, on_redirect = anyio.current_time(), None
             if self._robots and not by_user:
                 await self._ask_robots(url, options)
                 on_redirect = self._robots.for_redirects(url, options)
-            if isinstance(options, specs.FetchArguments):
+            if isinstance(options, FetchArguments):
                 return await self._fetch(call, url, options, started, size, on_redirect)
-            assert isinstance(options, ScreenshotOptions)
             in_time = _with_time_left(options, started)
             shot = await self._pipeline.screenshot(url, in_time, on_redirect=on_redirect)
-            return replies.of_screenshot(shot, call, _TILE_ROOM)
+            return replies.of_screenshot(shot, call)
         except FetchError as error:
             length = getattr(options, "max_length", None) or specs.DEFAULT_LENGTH
-            return replies.of_failure(
-                error, call, max(4, min(length, size - FRAME_BYTES)), _TILE_ROOM
-            )
+            return replies.of_failure(error, call, max(4, min(length, size - FRAME_BYTES)))
 
-    def _options(self, call: Call) -> VisitOptions | SearchOptions | MapOptions:
+    def _options(self, call: Call) -> specs.Arguments:
         values = {name: value for name, value in call.arguments.items() if name != "url"}
         model = self.specs[call.name].model
-        if issubclass(model, VisitOptions):
-            values["limits"] = (
-                FIGURE_LIMITS if values.get("figures") else {"max_bytes": MAX_IMAGE_BYTES}
-            )
-        else:
+        if not issubclass(model, VisitOptions):
             values["ignore_robots_txt"] = self._robots is None
-        options = validate(model, values)
-        assert isinstance(options, VisitOptions | SearchOptions | MapOptions)
+        elif values.get("figures"):
+            values["limits"] = FIGURE_LIMITS
+        else:
+            values["limits"] = {"max_bytes": MAX_IMAGE_BYTES}
+        options: specs.Arguments = validate(model, values)
         return options.model_copy(update={"timeout": min(options.timeout, self._max_timeout)})
 
-    async def _of_site(
-        self, call: Call, url: Url, options: SearchOptions | MapOptions, size: int
-    ) -> Reply:
-        """The crawler obeys robots.txt under our own name; here the start is asked under all."""
-        await self._ask_robots(url, options.for_crawl().for_pages())
-        if isinstance(options, specs.SearchArguments):
-            # It allows four bytes for a character, which only a reply that is too large needs.
-            reply = await site_tools.search(self._pipeline, url, options, 4 * (size - FRAME_BYTES))
+    async def _search(self, url: Url, options: SearchArguments, size: int) -> Reply:
+        from browserfetch.searching.search import search
+
+        # Most characters take one byte, and none more than four.
+        for width in (1, 4):
+            most = min(options.max_length, (size - FRAME_BYTES) // width)
+            shorter = options.model_copy(update={"max_length": most})
+            found = await search(self._pipeline, url, options.query, shorter)
+            reply = replies.of_search(found, had_keywords=bool(options.keywords))
             if reply.size <= size:
-                return reply
-            return await site_tools.search(self._pipeline, url, options, size - FRAME_BYTES)
-        assert isinstance(options, specs.MapArguments)
-        return await site_tools.site_map(self._pipeline, call, url, options, size - FRAME_BYTES)
+                break
+        return reply
+
+    async def _map(self, call: Call, url: Url, options: MapArguments, size: int) -> Reply:
+        from browserfetch.searching.mapping import site_map
+
+        most = options.max_links or specs.DEFAULT_LINKS
+        one_more = options.model_copy(update={"max_links": most + 1})
+        links = await site_map(self._pipeline, url, options.query, one_more)
+        return replies.of_map(links, call, most, size - FRAME_BYTES)
 
     async def _ask_robots(self, url: Url, options: VisitOptions) -> None:
         if self._robots:
@@ -132,7 +136,7 @@ class Tools:
         self,
         call: Call,
         url: Url,
-        options: specs.FetchArguments,
+        options: FetchArguments,
         started: float,
         size: int,
         on_redirect: OnRedirect | None,
@@ -163,14 +167,14 @@ class Tools:
             changes = {"fresh": False, "version": options.version or page.version}
 
 
-def _reply(page: Page, call: Call, options: specs.FetchArguments, url: Url) -> Reply:
+def _reply(page: Page, call: Call, options: FetchArguments, url: Url) -> Reply:
     extent, with_outline = _extent(page, options, url)
     return replies.of_page(page, call, extent, with_outline=with_outline)
 
 
-def _cut(page: Page, call: Call, options: specs.FetchArguments, url: Url, size: int) -> Reply:
+def _cut(page: Page, call: Call, options: FetchArguments, url: Url, size: int) -> Reply:
     def piece(room: int) -> Reply:
-        kept = page.content.encode(errors="replace")[:room].decode(errors="ignore")
+        kept = replies.first_bytes(page.content, room)
         changes = {"content": kept, "next_index": options.start_index + len(kept)}
         return _reply(page.model_copy(update=changes), call, options, url)
 
@@ -184,7 +188,7 @@ def _with_time_left(options: Chosen, started: float) -> Chosen:
     return options.model_copy(update={"timeout": max(left, min(options.timeout, 1))})
 
 
-def _extent(page: Page, options: specs.FetchArguments, url: Url) -> tuple[str, bool]:
+def _extent(page: Page, options: FetchArguments, url: Url) -> tuple[str, bool]:
     """What part of the page this is, and whether an outline would help to find the rest."""
     from browserfetch.document.excerpt.take import NOTHING_MATCHES
 

@@ -5,7 +5,7 @@ import itertools
 import logging
 import os
 from collections.abc import AsyncIterator, Callable
-from contextlib import aclosing, asynccontextmanager, closing
+from contextlib import aclosing, asynccontextmanager
 from dataclasses import dataclass
 from typing import Any
 
@@ -104,50 +104,6 @@ class Actors:
             await wait(reply)
 
 
-class Cluster:
-    def __init__(self, address: str) -> None:
-        os.environ.setdefault("RAY_USAGE_STATS_ENABLED", "0")
-        try:
-            ray.init(address, logging_level=logging.ERROR, log_to_driver=False)
-        except (OSError, ValueError, RuntimeError, ImportError) as error:
-            raise ConnectionFailed(
-                f"No Ray cluster could be joined at {address}: {error}"
-            ) from None
-
-    async def start(
-        self, per_node: int, open_session: Callable[[], Pipeline], width: int, options: BatchOptions
-    ) -> Actors:
-        nodes = [n["NodeID"] for n in ray.nodes() if n["Alive"] and n["Resources"].get("CPU")]  # type: ignore[no-untyped-call]
-        if not nodes:
-            raise InvalidOption("The Ray cluster has no node with a CPU. Add a worker node.")
-        remote: Any = ray.remote(Worker)
-        # No CPU is reserved, so the actor of a lost node can always start again on another.
-        # But Ray puts an actor that asks for nothing at all on a random node.
-        actors = [
-            remote.options(
-                num_cpus=0,
-                memory=2**20,
-                max_restarts=-1,
-                max_task_retries=MAX_RETRIES,
-                scheduling_strategy=NodeAffinitySchedulingStrategy(node, soft=True),
-            ).remote(open_session, options)
-            for node in nodes * per_node
-        ]
-        try:
-            for actor in actors:
-                await actor.ready.remote()
-        except RayError as error:
-            raise BrowserUnavailable(
-                f"A Ray worker did not start: {str(error).strip().splitlines()[-1]} "
-                "Install the same browserfetch on every node."
-            ) from None
-        return Actors(actors, width)
-
-    def close(self) -> None:
-        """The actors end with the job that owns them."""
-        ray.shutdown()
-
-
 @asynccontextmanager
 async def fetch_on_cluster(
     address: str,
@@ -158,7 +114,42 @@ async def fetch_on_cluster(
     options: BatchOptions,
 ) -> AsyncIterator[Outcomes]:
     """Each actor calls `open_session` once, and takes `width` URLs at a time."""
-    with closing(Cluster(address)) as cluster:
-        actors = await cluster.start(per_node, open_session, width, options)
+    os.environ.setdefault("RAY_USAGE_STATS_ENABLED", "0")
+    try:
+        ray.init(address, logging_level=logging.ERROR, log_to_driver=False)
+    except (OSError, ValueError, RuntimeError, ImportError) as error:
+        raise ConnectionFailed(f"No Ray cluster could be joined at {address}: {error}") from None
+    try:
+        actors = Actors(await _start_workers(per_node, open_session, options), width)
         async with aclosing(Outcomes(urls, actors.fetch, actors.room)) as outcomes:
             yield outcomes
+    finally:
+        ray.shutdown()  # The actors end with the job that owns them.
+
+
+async def _start_workers(per_node: int, *arguments: object) -> list[Any]:
+    nodes = [n["NodeID"] for n in ray.nodes() if n["Alive"] and n["Resources"].get("CPU")]  # type: ignore[no-untyped-call]
+    if not nodes:
+        raise InvalidOption("The Ray cluster has no node with a CPU. Add a worker node.")
+    remote: Any = ray.remote(Worker)
+    # No CPU is reserved, so the actor of a lost node can always start again on another.
+    # But Ray puts an actor that asks for nothing at all on a random node.
+    actors = [
+        remote.options(
+            num_cpus=0,
+            memory=2**20,
+            max_restarts=-1,
+            max_task_retries=MAX_RETRIES,
+            scheduling_strategy=NodeAffinitySchedulingStrategy(node, soft=True),
+        ).remote(*arguments)
+        for node in nodes * per_node
+    ]
+    try:
+        for actor in actors:
+            await actor.ready.remote()
+    except RayError as error:
+        raise BrowserUnavailable(
+            f"A Ray worker did not start: {str(error).strip().splitlines()[-1]} "
+            "Install the same browserfetch on every node."
+        ) from None
+    return actors

@@ -27,9 +27,8 @@ from browserfetch.support.extras import require
 from browserfetch.wholeness import is_whole
 
 if TYPE_CHECKING:
-    from browserfetch.batching.ledger import Ledger
     from browserfetch.batching.many import BatchOptions, Outcome
-    from browserfetch.batching.output import Output
+    from browserfetch.batching.output import Ledger, Output
 
 _OF_ONE_PAGE = ("start_index", "version")
 _FETCH = [name for name in FetchOptions.model_fields if name not in _OF_ONE_PAGE]
@@ -73,10 +72,9 @@ def command(
     **values: Any,
 ) -> None:
     """Fetch every URL in FILE (a list or a CSV; - is stdin), as JSON lines or one CSV."""
-    from browserfetch.batching.ledger import Ledger
     from browserfetch.batching.lists import read_list
     from browserfetch.batching.many import options_of
-    from browserfetch.batching.output import Output, job_of, line_of
+    from browserfetch.batching.output import Ledger, Output, job_of, line_of
 
     with console.reporting(), ExitStack() as stack:
         policy, settings = operator_values(values)

@@ -24,8 +24,12 @@ from browserfetch.options import validate
 from browserfetch.pipeline.pipeline import Pipeline
 from browserfetch.policy.urls import parse, parse_typed
 from browserfetch.results import Page
-from browserfetch.service.firecrawl.bodies import SPELLINGS, FirecrawlCrawl, no_effect
-from browserfetch.service.firecrawl.request import ScrapeRequest
+from browserfetch.service.firecrawl.request import (
+    SPELLINGS,
+    FirecrawlCrawl,
+    ScrapeRequest,
+    no_effect,
+)
 from browserfetch.service.replies import BUG, Data, NotFound, fitted, warned
 from browserfetch.support.tasks import Tasks
 

@@ -1,21 +1,39 @@
-"""A scraped page as the document that Firecrawl's clients expect. No I/O."""
+"""Loads a page, and makes of it the document that Firecrawl's clients expect."""
 
 import html
 import re
 from datetime import UTC, datetime, timedelta
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
+import anyio
+from anyio.to_thread import run_sync
+from fastapi import Request
 from markdown_it import MarkdownIt
 
 from browserfetch.document.outline import PDF_PAGE, page_span, pages_in
-from browserfetch.errors import UnsupportedContent
+from browserfetch.errors import NoMatch, Timeout, TlsFailed, UnsupportedContent
+from browserfetch.pipeline.pipeline import Pipeline
 from browserfetch.pipeline.scrape import Scrape
+from browserfetch.policy.urls import parse_typed
 from browserfetch.results import Page, document_of
-from browserfetch.service.firecrawl.bodies import no_effect
-from browserfetch.service.firecrawl.request import ScrapeRequest
-from browserfetch.service.replies import status_line
+from browserfetch.service.firecrawl.request import (
+    SPELLINGS,
+    Format,
+    ScrapeRequest,
+    Shot,
+    form_of,
+    no_effect,
+)
+from browserfetch.service.pictures import Pictures, data_url, joined, missing_tiles
+from browserfetch.service.replies import Data, status_line, warned, warnings_of
 
-Data = dict[str, Any]
+if TYPE_CHECKING:
+    from browserfetch.llm.model import LanguageModel
+
+
+_SUMMARY = "Summarise the page in a short paragraph."
+_ANY_OBJECT = {"type": "object"}
+
 
 _TAGS = {
     "ogTitle": "og:title",
@@ -45,7 +63,64 @@ _OWN_NAME = re.compile(r"error|warning|(?!citation_)[a-z]+_\w+")
 _PLAIN_TEXT = re.compile(r"text/(?!markdown|html).*|application/(.*\+)?(json|xml|yaml|javascript)")
 
 
-def as_parsed(found: Scrape, request: ScrapeRequest, warnings: list[str]) -> tuple[Page, Data]:
+class Scraper:
+    def __init__(self, pipeline: Pipeline, pictures: Pictures) -> None:
+        self._pipeline, self._pictures = pipeline, pictures
+
+    async def document(
+        self, asked: ScrapeRequest, request: Request, crawled: Page | None = None
+    ) -> Data:
+        """The document of a page that a crawl has read, or else of the URL that was asked for."""
+        deadline = anyio.current_time() + asked.options.timeout
+        found = Scrape(crawled) if crawled else await self._load(asked)
+        warnings = warnings_of(found.page, SPELLINGS)
+        page, counts = _as_parsed(found, asked, warnings)
+        data = await run_sync(_texts_of, page, found, asked)
+        data |= await self._pictures_and_records(page, found, asked, request)
+        if "pageshot" in found.shots:
+            warnings += missing_tiles(found.shots["pageshot"])
+        if model := self._pipeline.model:
+            with anyio.CancelScope(deadline=deadline) as answering:
+                data |= await _answers_of(model, page, asked.formats, warnings)
+            if answering.cancelled_caught:
+                raise Timeout("The time ran out while waiting for the model. Raise timeout.")
+        # Clients differ in where they look. Some loaders keep only the metadata.
+        warning = warned(warnings + asked.warnings)
+        return data | {"metadata": _metadata_of(page, found, asked) | counts | warning} | warning
+
+    async def _load(self, asked: ScrapeRequest) -> Scrape:
+        try:
+            return await self._pipeline.scrape(parse_typed(asked.body.url), asked.options)
+        except TlsFailed as error:
+            if not asked.body.skip_tls_verification:
+                raise
+            raise TlsFailed(f"{error.message} skipTlsVerification is not honoured.") from error
+
+    async def _pictures_and_records(
+        self, page: Page, found: Scrape, asked: ScrapeRequest, request: Request
+    ) -> Data:
+        urls: dict[tuple[str, int | None], str] = {}
+
+        async def url_of(shot: Shot) -> str:
+            if (key := (form_of(shot), shot.quality)) not in urls:
+                image = await run_sync(joined, found.shots[key[0]].images, shot.quality)
+                keeps = not asked.body.zero_data_retention
+                urls[key] = self._pictures.url_of(image, request) if keeps else data_url(image)
+            return urls[key]
+
+        data: Data = {}
+        if "screenshot" in asked.formats:
+            data["screenshot"] = await url_of(asked.formats["screenshot"])
+        if asked.body.actions:
+            shots = [await url_of(each) for each in asked.records if each.type == "screenshot"]
+            # One will do, since they would all be the same.
+            wants_html = any(each.type == "scrape" for each in asked.records)
+            scrapes = [{"url": page.url, "html": _source_of(page, found)}] if wants_html else []
+            data["actions"] = {"screenshots": shots, "scrapes": scrapes, "pdfs": []}
+        return data
+
+
+def _as_parsed(found: Scrape, request: ScrapeRequest, warnings: list[str]) -> tuple[Page, Data]:
     """The page as far as `parsers` lets it be read, and what metadata says of that."""
     page, body = found.page, request.body
     if page.images and not page.content and not found.shots:
@@ -65,7 +140,7 @@ def as_parsed(found: Scrape, request: ScrapeRequest, warnings: list[str]) -> tup
     return kept, {"numPages": most, "totalPages": total} if total else {}
 
 
-def texts_of(page: Page, found: Scrape, request: ScrapeRequest) -> Data:
+def _texts_of(page: Page, found: Scrape, request: ScrapeRequest) -> Data:
     """The formats that need no model and no picture."""
     data: Data = {}
     for name, asked in request.formats.items():
@@ -75,7 +150,7 @@ def texts_of(page: Page, found: Scrape, request: ScrapeRequest) -> Data:
             case "html":
                 data[name] = found.parts.html or _as_html(page)
             case "rawHtml":
-                data[name] = source_of(page, found)
+                data[name] = _source_of(page, found)
             case "links":
                 data[name] = [each.url for each in page.links]
             case "images":
@@ -91,12 +166,12 @@ def texts_of(page: Page, found: Scrape, request: ScrapeRequest) -> Data:
     return data
 
 
-def source_of(page: Page, found: Scrape) -> str:
+def _source_of(page: Page, found: Scrape) -> str:
     is_text = _PLAIN_TEXT.fullmatch(page.content_type) or page.content_type == "text/markdown"
     return found.source or (page.content if is_text else _as_html(page))
 
 
-def metadata_of(page: Page, found: Scrape, request: ScrapeRequest) -> Data:
+def _metadata_of(page: Page, found: Scrape, request: ScrapeRequest) -> Data:
     tags, said = found.parts.tags, page.metadata
     read_at = datetime.now(UTC) - timedelta(seconds=page.age)
     own = {
@@ -119,12 +194,32 @@ def metadata_of(page: Page, found: Scrape, request: ScrapeRequest) -> Data:
     return data | {name: value for name, value in own.items() if value is not None}
 
 
-def warned(warnings: list[str]) -> Data:
-    return {"warning": "\n".join(dict.fromkeys(warnings))} if warnings else {}
-
-
 def _as_html(page: Page) -> str:
     """For a file, which has none of its own."""
     if _PLAIN_TEXT.fullmatch(page.content_type):
         return f"<pre>{html.escape(page.content)}</pre>"
     return str(MarkdownIt("js-default").render(page.content))
+
+
+async def _answers_of(
+    model: "LanguageModel", page: Page, formats: dict[str, Format], warnings: list[str]
+) -> dict[str, Any]:
+    data: dict[str, Any] = {}
+    for name, asked in formats.items():
+        if name in ("json", "extract"):
+            prompt = "\n\n".join(filter(None, [asked.system_prompt, asked.prompt])) or None
+            try:
+                data[name] = (
+                    await model.answer(page, prompt, asked.json_schema or _ANY_OBJECT)
+                ).data
+            except NoMatch:
+                data[name] = None
+                warnings.append(f"{name} is null: the model found nothing that fits the schema.")
+        elif name == "summary":
+            data[name] = (await model.answer(page, _SUMMARY, None)).text
+        elif name in ("question", "query"):
+            answer = await model.answer(page, asked.question or asked.prompt, None)
+            data["answer"] = (
+                "\n\n".join(answer.quotes) if asked.mode == "directQuote" else answer.text
+            )
+    return data

@@ -4,49 +4,39 @@ import re
 from dataclasses import replace
 from typing import Any
 
-import anyio
-from anyio.to_thread import run_sync
 from fastapi import APIRouter, Request, Response
 from pydantic import BaseModel, Field
 from starlette.convertors import PathConvertor, StringConvertor, register_url_convertor
 
 from browserfetch.client.calls import pipeline_of
 from browserfetch.client.fetcher import Fetcher
-from browserfetch.errors import FetchError, InvalidOption, Timeout, TlsFailed
+from browserfetch.errors import FetchError, InvalidOption
 from browserfetch.options import validate
 from browserfetch.pipeline.pipeline import Pipeline
-from browserfetch.pipeline.scrape import Scrape
 from browserfetch.policy.urls import parse, parse_typed
 from browserfetch.results import Link, Page
 from browserfetch.searching.mapping import map_site
 from browserfetch.searching.options import MapOptions
 from browserfetch.service.config import Config
-from browserfetch.service.firecrawl.answers import answers_of
-from browserfetch.service.firecrawl.bodies import (
+from browserfetch.service.firecrawl.crawls import MAX_PAGES, CrawlJobs, parse_crawl
+from browserfetch.service.firecrawl.document import Scraper
+from browserfetch.service.firecrawl.request import (
     SPELLINGS,
     FirecrawlCrawl,
     FirecrawlMap,
     FirecrawlScrape,
-    Shot,
+    ScrapeRequest,
+    parse_scrape,
 )
-from browserfetch.service.firecrawl.crawls import MAX_PAGES, CrawlJobs, parse_crawl
-from browserfetch.service.firecrawl.document import (
-    Data,
-    as_parsed,
-    metadata_of,
-    source_of,
-    texts_of,
-    warned,
-)
-from browserfetch.service.firecrawl.request import ScrapeRequest, form_of, parse_scrape
-from browserfetch.service.pictures import Pictures, data_url, joined, missing_tiles
+from browserfetch.service.pictures import Pictures
 from browserfetch.service.replies import (
+    Data,
     described,
     fitted,
     json_object,
     json_reply,
     own_origin,
-    warnings_of,
+    warned,
 )
 
 JOBS = "crawl|batch|extract|search|agent|deep-research|llmstxt|parse|team|concurrency-check"
@@ -65,41 +55,10 @@ _CODES = {
     "TOO_MANY_REDIRECTS": "SCRAPE_SITE_ERROR",
     "UNSUPPORTED_CONTENT": "SCRAPE_UNSUPPORTED_FILE_ERROR",
 }
-
-
-class FirecrawlFailure(BaseModel):
-    success: bool = False
-    code: str = Field(description="Firecrawl's code where it has one, and otherwise ours.")
-    error: str
-    details: dict[str, Any] = Field(
-        description="Our `code`, and any `status` and `body` of a site."
-    )
-
-
-def failure_of(error: FetchError) -> tuple[int, Data]:
-    details = error.to_dict()
-    message = fitted(error.code, details.pop("message"), SPELLINGS)
-    body = {"success": False, "code": _CODES.get(error.code, error.code), "error": message}
-    return _STATUSES.get(error.http_status, error.http_status), body | {"details": details}
-
-
 _PARTIAL = (
     "The list may lack pages: it comes from the sitemaps that could be read and from the links of "
     "a few pages. `browserfetch crawl` follows every link."
 )
-
-
-_FAILURES: dict[int | str, dict[str, Any]] = {
-    status: {"model": FirecrawlFailure, "description": description}
-    for status, description in {
-        400: "The request cannot be met, or the page cannot be read.",
-        401: "The token is missing or wrong.",
-        403: "The policy or robots.txt refuses it.",
-        408: "The time ran out.",
-        500: "The site could not be reached, or the page or the model failed.",
-        503: "The service is busy, or has no browser.",
-    }.items()
-}
 _NO_JOBS = (
     "browserfetch serves only Firecrawl's scrape, map and crawl. It runs no batch, extract, search "
     "or agent jobs, and lists no jobs. Use crawl, or scrape each URL."
@@ -141,12 +100,41 @@ class FirecrawlStarted(BaseModel):
     url: str = Field(description="GET gives the status and the documents, and DELETE cancels.")
 
 
+class FirecrawlFailure(BaseModel):
+    success: bool = False
+    code: str = Field(description="Firecrawl's code where it has one, and otherwise ours.")
+    error: str
+    details: dict[str, Any] = Field(
+        description="Our `code`, and any `status` and `body` of a site."
+    )
+
+
+_FAILURES: dict[int | str, dict[str, Any]] = {
+    status: {"model": FirecrawlFailure, "description": description}
+    for status, description in {
+        400: "The request cannot be met, or the page cannot be read.",
+        401: "The token is missing or wrong.",
+        403: "The policy or robots.txt refuses it.",
+        408: "The time ran out.",
+        500: "The site could not be reached, or the page or the model failed.",
+        503: "The service is busy, or has no browser.",
+    }.items()
+}
+
+
+def failure_of(error: FetchError) -> tuple[int, Data]:
+    details = error.to_dict()
+    message = fitted(error.code, details.pop("message"), SPELLINGS)
+    body = {"success": False, "code": _CODES.get(error.code, error.code), "error": message}
+    return _STATUSES.get(error.http_status, error.http_status), body | {"details": details}
+
+
 class Firecrawl:
     bodies: tuple[type[BaseModel], ...] = (FirecrawlScrape, FirecrawlMap, FirecrawlCrawl)
 
     def __init__(self, fetcher: Fetcher, config: Config, pictures: Pictures, robots: bool) -> None:
         self._pipeline, self._config = pipeline_of(fetcher), config
-        self._pictures, self._robots = pictures, robots
+        self._scraper, self._robots = Scraper(self._pipeline, pictures), robots
         self.crawls = CrawlJobs(self._pipeline)
         self.router = APIRouter(responses=_FAILURES, tags=["Firecrawl"])
         for version in ("v2", "v1"):
@@ -181,7 +169,7 @@ class Firecrawl:
     async def scrape(self, request: Request) -> Response:
         """Read a page in several formats, from one load."""
         asked = self._parse_scrape(json_object(await request.body()))
-        data = await self._document(asked, request)
+        data = await self._scraper.document(asked, request)
         warning = {"warning": data["warning"]} if "warning" in data else {}
         return json_reply({"success": True, "data": data} | warning)
 
@@ -205,7 +193,9 @@ class Firecrawl:
             if parse_typed(page.url).origin != parse_typed(body.url).origin:
                 # The start URL led to another site, which must not get the caller's headers.
                 own.options = own.options.model_copy(update={"headers": {}})
-            return await self._document(own, request, None if asked.needs_own_load else page)
+            return await self._scraper.document(
+                own, request, None if asked.needs_own_load else page
+            )
 
         job = self.crawls.start(body.url, options, warnings, document_of)
         url = f"{own_origin(request)}{request.scope['path'].rstrip('/')}/{job.id}"
@@ -236,60 +226,8 @@ class Firecrawl:
         settings, has_model = self._pipeline.settings, self._pipeline.model is not None
         return parse_scrape(fields, settings, self._config, has_model=has_model)
 
-    async def _document(
-        self, asked: ScrapeRequest, request: Request, crawled: Page | None = None
-    ) -> Data:
-        """The document of a page that a crawl has read, or else of the URL that was asked for."""
-        deadline = anyio.current_time() + asked.options.timeout
-        found = Scrape(crawled) if crawled else await self._load(asked)
-        warnings = warnings_of(found.page, SPELLINGS)
-        page, counts = as_parsed(found, asked, warnings)
-        data = await run_sync(texts_of, page, found, asked)
-        data |= await self._pictures_and_records(page, found, asked, request)
-        if "pageshot" in found.shots:
-            warnings += missing_tiles(found.shots["pageshot"])
-        if model := self._pipeline.model:
-            with anyio.CancelScope(deadline=deadline) as answering:
-                data |= await answers_of(model, page, asked.formats, warnings)
-            if answering.cancelled_caught:
-                raise Timeout("The time ran out while waiting for the model. Raise timeout.")
-        # Clients differ in where they look. Some loaders keep only the metadata.
-        warning = warned(warnings + asked.warnings)
-        return data | {"metadata": metadata_of(page, found, asked) | counts | warning} | warning
-
     async def _refuse_job(self) -> Response:
         raise InvalidOption(_NO_JOBS)
-
-    async def _load(self, asked: ScrapeRequest) -> Scrape:
-        try:
-            return await self._pipeline.scrape(parse_typed(asked.body.url), asked.options)
-        except TlsFailed as error:
-            if not asked.body.skip_tls_verification:
-                raise
-            raise TlsFailed(f"{error.message} skipTlsVerification is not honoured.") from error
-
-    async def _pictures_and_records(
-        self, page: Page, found: Scrape, asked: ScrapeRequest, request: Request
-    ) -> Data:
-        urls: dict[tuple[str, int | None], str] = {}
-
-        async def url_of(shot: Shot) -> str:
-            if (key := (form_of(shot), shot.quality)) not in urls:
-                image = await run_sync(joined, found.shots[key[0]].images, shot.quality)
-                keeps = not asked.body.zero_data_retention
-                urls[key] = self._pictures.url_of(image, request) if keeps else data_url(image)
-            return urls[key]
-
-        data: Data = {}
-        if "screenshot" in asked.formats:
-            data["screenshot"] = await url_of(asked.formats["screenshot"])
-        if asked.body.actions:
-            shots = [await url_of(each) for each in asked.records if each.type == "screenshot"]
-            # One will do, since they would all be the same.
-            wants_html = any(each.type == "scrape" for each in asked.records)
-            scrapes = [{"url": page.url, "html": source_of(page, found)}] if wants_html else []
-            data["actions"] = {"screenshots": shots, "scrapes": scrapes, "pdfs": []}
-        return data
 
 
 async def _links_of(
