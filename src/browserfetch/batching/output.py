@@ -4,7 +4,7 @@ import json
 import shutil
 import sqlite3
 import tempfile
-from collections.abc import Callable, Container, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, Literal
@@ -158,9 +158,10 @@ class Output:
         with writing(self._journal.path):
             self._journal.path.unlink()
 
-    def drop_failures(self, urls: Container[str]) -> None:
-        """Those of other URLs stay, since nothing would write their lines again."""
-        self._drop(lambda url, state: state == "failed" and url in urls)
+    def drop_failures(self, ledger: Ledger) -> None:
+        """Those of unlisted URLs stay, since nothing would write their lines again."""
+        if ledger.count("failed"):
+            self._drop(lambda url, state: state == "failed" and url in ledger)
 
     def _drop(self, unwanted: Callable[[str, State], bool]) -> None:
         path = self._journal.path.resolve()

@@ -2,33 +2,34 @@ import os
 import sys
 import tempfile
 from collections import Counter
-from collections.abc import AsyncIterator, Callable, Iterable
+from collections.abc import Callable, Iterable
 from contextlib import (
-    AbstractAsyncContextManager,
+    AsyncExitStack,
     ExitStack,
-    asynccontextmanager,
     closing,
     redirect_stdout,
     suppress,
 )
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, BinaryIO, TextIO
+from typing import Any, BinaryIO, TextIO
 
 import click
 
+from browserfetch.batching.journal import writing
+from browserfetch.batching.lists import read_list
+from browserfetch.batching.many import BatchOptions, Outcome, fetch_many, options_of
+from browserfetch.batching.output import Ledger, Output, holds_batch, job_of, line_of
 from browserfetch.cli import console, rows
+from browserfetch.cli.console import MAX_LISTED, counted, listing, progress
 from browserfetch.cli.flags import flags_of, given, operator_flags, operator_values
-from browserfetch.cli.progress import MAX_LISTED, counted, listing, progress
+from browserfetch.client.calls import pipeline_of
+from browserfetch.client.fetcher import Fetcher
 from browserfetch.errors import InvalidOption
 from browserfetch.options import FetchOptions, ScreenshotOptions
 from browserfetch.policy.rules import Policy
 from browserfetch.settings import Settings
 from browserfetch.support.extras import require
 from browserfetch.wholeness import is_whole
-
-if TYPE_CHECKING:
-    from browserfetch.batching.many import BatchOptions, Outcome
-    from browserfetch.batching.output import Ledger, Output
 
 _OF_ONE_PAGE = ("start_index", "version")
 _FETCH = [name for name in FetchOptions.model_fields if name not in _OF_ONE_PAGE]
@@ -60,6 +61,7 @@ _SCREENSHOT = [name for name in ScreenshotOptions.model_fields if name not in (*
 @flags_of(FetchOptions, _FETCH)
 @flags_of(ScreenshotOptions, _SCREENSHOT)
 @operator_flags
+@console.reporting()
 def command(
     file: BinaryIO,
     output: Path | None,
@@ -72,11 +74,7 @@ def command(
     **values: Any,
 ) -> None:
     """Fetch every URL in FILE (a list or a CSV; - is stdin), as JSON lines or one CSV."""
-    from browserfetch.batching.lists import read_list
-    from browserfetch.batching.many import options_of
-    from browserfetch.batching.output import Ledger, Output, job_of, line_of
-
-    with console.reporting(), ExitStack() as stack:
+    with ExitStack() as stack:
         policy, settings = operator_values(values)
         _check_flags(given(values), screenshot)
         options = options_of(given(values), screenshot)
@@ -91,19 +89,24 @@ def command(
         if lines:
             store = stack.enter_context(closing(Output(lines, job)))
             ledger.mark(store.states())
-            if retry_failed and ledger.count("failed"):
-                store.drop_failures(ledger)
             if retry_failed:
+                store.drop_failures(ledger)
                 ledger.renew_unfinished()
         partial = ledger.count("partial")
         new, done, failed = ledger.count("new"), ledger.count("done"), ledger.count("failed")
         stdout, tally = sys.stdout, _Tally()
         keep = store.add if store else lambda each: _print(line_of(each, job), stdout)
+
+        def take(outcome: Outcome) -> None:
+            keep(outcome)
+            tally.add(outcome)
+            show(tally.total, new)
+
         if new:
-            outcomes = _outcomes(ray, actors_per_node, policy, settings, ledger.new_urls(), options)
+            urls = ledger.new_urls()
             # Ray prints its own news to stdout.
             with redirect_stdout(sys.stderr), progress(bool(store) or not stdout.isatty()) as show:
-                console.run(_drain(outcomes, keep, tally, lambda count: show(count, new)))
+                console.run(_fetch(ray, actors_per_node, policy, settings, urls, options, take))
         if store:
             store.drop_replaced()
         tally.tell()
@@ -140,9 +143,6 @@ def _lines_behind_csv(output: Path | None, stack: ExitStack) -> tuple[Path, bool
 
     Also returns whether they may be deleted afterwards. Those of a finished batch may not.
     """
-    from browserfetch.batching.journal import writing
-    from browserfetch.batching.output import holds_batch
-
     if output is None or (output.exists() and not output.is_file()):
         return Path(stack.enter_context(tempfile.TemporaryDirectory()), "lines.jsonl"), True
     lines, kept = (output.with_name(f"{output.name}.{end}") for end in ("part", "jsonl"))
@@ -156,7 +156,7 @@ def _lines_behind_csv(output: Path | None, stack: ExitStack) -> tuple[Path, bool
 
 
 def _write_csv(
-    store: "Output", ledger: "Ledger", output: Path | None, lines: Path, is_scratch: bool
+    store: Output, ledger: Ledger, output: Path | None, lines: Path, is_scratch: bool
 ) -> None:
     ledger.mark(store.states())
     is_done = is_scratch and not (ledger.count("failed") or ledger.count("partial"))
@@ -192,10 +192,11 @@ class _Tally:
     """How many URLs had warnings, were partial or failed, with the first few of each."""
 
     def __init__(self) -> None:
-        self.counts = Counter[str]()
+        self.total, self.counts = 0, Counter[str]()
         self._examples: dict[str, list[str]] = {"Warnings": [], "Partial": [], "Failed": []}
 
-    def add(self, outcome: "Outcome") -> None:
+    def add(self, outcome: Outcome) -> None:
+        self.total += 1
         if error := outcome.error:
             self._note("Failed", f"{outcome.url}: {error.code}: {error.message}")
         elif outcome.result and (codes := {each.code for each in outcome.result.warnings}):
@@ -212,44 +213,26 @@ class _Tally:
             self._examples[heading].append(line)
 
 
-@asynccontextmanager
-async def _outcomes(
+async def _fetch(
     ray: str | None,
     per_node: int,
     policy: Policy,
     settings: Settings,
     urls: Iterable[str],
-    options: "BatchOptions",
-) -> AsyncIterator[AsyncIterator["Outcome"]]:
-    from browserfetch.client.calls import pipeline_of
-    from browserfetch.client.fetcher import Fetcher
-
-    if ray:
-        from browserfetch.batching.cluster import fetch_on_cluster
-
-        async with fetch_on_cluster(
-            ray, per_node, lambda: pipeline_of(Fetcher(policy, settings).session()),
-            settings.concurrency, urls, options,
-        ) as outcomes:  # fmt: skip
-            yield outcomes
-    else:
-        shots = isinstance(options, ScreenshotOptions)
-        async with (
-            Fetcher(policy, settings) as fetcher,
-            fetcher.fetch_many(urls, screenshot=shots, **dict(options)) as pages,
-        ):
-            yield pages
-
-
-async def _drain(
-    source: AbstractAsyncContextManager[AsyncIterator["Outcome"]],
-    keep: Callable[["Outcome"], None],
-    tally: _Tally,
-    show: Callable[[int], None],
+    options: BatchOptions,
+    take: Callable[[Outcome], None],
 ) -> None:
-    count = 0
-    async with source as outcomes:
-        async for outcome in outcomes:
-            keep(outcome)
-            tally.add(outcome)
-            show(count := count + 1)
+    async with AsyncExitStack() as stack:
+        if ray:
+            from browserfetch.batching.cluster import fetch_on_cluster
+
+            source = fetch_on_cluster(
+                ray, per_node, lambda: pipeline_of(Fetcher(policy, settings).session()),
+                settings.concurrency, urls, options,
+            )  # fmt: skip
+        else:
+            fetcher = await stack.enter_async_context(Fetcher(policy, settings))
+            shots = isinstance(options, ScreenshotOptions)
+            source = fetch_many(pipeline_of(fetcher), urls, screenshot=shots, **dict(options))
+        async for outcome in await stack.enter_async_context(source):
+            take(outcome)

@@ -15,12 +15,18 @@ from browserfetch.cli import SESSION_COMMANDS, run_if_in_session, usage
 from browserfetch.cli.session_client import CommandError
 
 LOG_FORMAT = "%(name)s: %(message)s"
+# Any other command is the function `command` in the module that has its name.
+_SHARING = {
+    "search": "site.search", "map": "site.site_map", "index": "site.index",
+    "install": "setup.install", "doctor": "setup.doctor", "skill": "setup.skill",
+    "serve": "servers.serve", "mcp": "servers.mcp",
+}  # fmt: skip
 
 
 def load_command(name: str) -> click.Command:
-    return usage.GroupedCommand(
-        import_module(f"{__package__}.{name}").command, with_session=name in SESSION_COMMANDS
-    )
+    module, function = _SHARING.get(name, f"{name}.command").split(".")
+    plain = getattr(import_module(f"{__package__}.{module}"), function)
+    return usage.GroupedCommand(plain, with_session=name in SESSION_COMMANDS)
 
 
 def _start_quickly() -> None:

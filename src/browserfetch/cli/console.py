@@ -10,7 +10,7 @@ import re
 import shlex
 import signal
 import sys
-from collections.abc import Callable, Coroutine, Iterable, Iterator
+from collections.abc import Awaitable, Callable, Coroutine, Iterable, Iterator, Sequence
 from contextlib import AbstractAsyncContextManager, contextmanager, suppress
 from contextvars import ContextVar
 from pathlib import Path
@@ -28,6 +28,10 @@ if TYPE_CHECKING:
     from browserfetch.client.calls import Calls
     from browserfetch.policy.rules import Policy
     from browserfetch.settings import Settings
+
+
+MAX_LISTED = 20
+
 
 T = TypeVar("T")
 
@@ -64,12 +68,24 @@ def fetcher(policy: "Policy", settings: "Settings") -> AbstractAsyncContextManag
     return remote.session(policy, settings) if remote else Fetcher(policy, settings)
 
 
+def call(operator: tuple["Policy", "Settings"], work: Callable[["Calls"], Awaitable[T]]) -> T:
+    """Runs `work` with the command's Fetcher or session."""
+
+    async def with_fetcher() -> T:
+        async with fetcher(*operator) as opened:
+            return await work(opened)
+
+    return run(with_fetcher())
+
+
 def harmless(text: str) -> str:
     """Shows control codes instead of letting a terminal obey them. It keeps JSON valid too."""
     return _CONTROL.sub(lambda found: "\n" if found[0] == "\r" else f"\\u{ord(found[0]):04x}", text)
 
 
-def write(text: str) -> None:
+def write(text: str, output: Path | None = None) -> None:
+    if output and output != Path("-"):
+        return save(output, text.encode(errors="replace"))
     ending = "" if text.endswith("\n") or not text else "\n"
     print_bytes((harmless(text) + ending).encode(errors="replace"))
 
@@ -86,6 +102,37 @@ def diagnose(found: Iterable[Diagnostic]) -> None:
 def warn(warnings: Iterable[PageWarning]) -> None:
     for each in warnings:
         remark(f"warning: {each.code}: {_fitted(each.message)}")
+
+
+@contextmanager
+def progress(wanted: bool = True) -> Iterator[Callable[[int, int], None]]:
+    """Gives a function to call with how many are done, and of how many. Only a terminal sees it."""
+    if not (wanted and sys.stderr.isatty()):
+        yield lambda done, total: None
+        return
+
+    from rich.console import Console
+    from rich.progress import BarColumn, MofNCompleteColumn, Progress, TimeElapsedColumn
+
+    columns = (BarColumn(), MofNCompleteColumn(), TimeElapsedColumn())
+    terminal = Console(stderr=True)
+    with Progress(*columns, console=terminal, transient=True, redirect_stdout=False) as bar:
+        task = bar.add_task("", total=None)
+        yield lambda done, total: bar.update(task, completed=done, total=total)
+
+
+def listing(heading: str, lines: Sequence[str], total: int | None = None) -> None:
+    total = len(lines) if total is None else total
+    if total:
+        remark(f"{heading} ({total:,}):")
+        for line in lines[:MAX_LISTED]:
+            remark("  " + " ".join(line.split()))
+        if total > MAX_LISTED:
+            remark(f"  and {total - MAX_LISTED:,} more")
+
+
+def counted(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'' if number == 1 else 's'}"
 
 
 def _fitted(message: str) -> str:
@@ -117,12 +164,12 @@ def refuse_local_file(url: str) -> None:
 
 
 @contextmanager
-def reporting(as_json: bool = False) -> Iterator[None]:
-    """Turns a failure into its message and exit status."""
+def reporting() -> Iterator[None]:
+    """Turns a failure into its message and exit status. A command takes it as a decorator."""
     try:
         yield
     except FetchError as error:
-        if as_json:
+        if click.get_current_context().params.get("as_json"):
             write(json.dumps({"error": error.to_dict()}))
         else:
             remark(f"error: {error.code}: {_fitted(error.message)}")

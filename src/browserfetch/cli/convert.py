@@ -6,6 +6,7 @@ import click
 from browserfetch.cli import console, rows
 from browserfetch.cli.fetch import show
 from browserfetch.cli.flags import flags_of, given
+from browserfetch.client.shortcuts import convert
 from browserfetch.options import CONVERT_OPTIONS, FetchOptions
 from browserfetch.readers.office import kinds
 from browserfetch.settings import Settings
@@ -39,6 +40,7 @@ _BY_ENDING = {
 @click.option("--csv", "as_csv", is_flag=True, help="Print the tables as CSV.")
 @flags_of(FetchOptions, CONVERT_OPTIONS)
 @flags_of(Settings, ["max_bytes"])
+@console.reporting()
 def command(
     file: BinaryIO,
     media_type: str | None,
@@ -51,12 +53,9 @@ def command(
     **values: Any,
 ) -> None:
     """Print a file of yours, or stdin for -, as a fetch would."""
-    from browserfetch.client.shortcuts import convert
-
     media_type = media_type or _BY_ENDING.get(Path(getattr(file, "name", "")).suffix.lower())
-    with console.reporting(as_json):
-        write_rows = rows.writer_for(values, output, tables=tables, csv=as_csv, json=as_json)
-        settings = Settings(**given({"max_bytes": max_bytes}))
-        data = file.read(settings.max_bytes + 1)
-        page = convert(data, media_type, url, settings=settings, **given(values))
-        show(page, output, as_json, write_rows)
+    write_rows = rows.writer_for(values, output, tables=tables, csv=as_csv, json=as_json)
+    settings = Settings(**given({"max_bytes": max_bytes}))
+    data = file.read(settings.max_bytes + 1)
+    page = convert(data, media_type, url, settings=settings, **given(values))
+    show(page, output, as_json, write_rows)

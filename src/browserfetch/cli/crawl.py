@@ -4,22 +4,22 @@ import sys
 from collections import Counter
 from collections.abc import Callable
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, ClassVar
+from typing import Any, ClassVar
 
 import click
 
 from browserfetch.cli import console, rows
+from browserfetch.cli.console import counted, listing, progress
+from browserfetch.cli.diff import show_update
 from browserfetch.cli.flags import flags_of, given, operator_flags, operator_values
-from browserfetch.cli.progress import counted, listing, progress
+from browserfetch.client.calls import Calls, pipeline_of
+from browserfetch.crawling.crawler import Crawl, crawl
+from browserfetch.crawling.manifest import Manifest
 from browserfetch.crawling.options import CrawlOptions
+from browserfetch.crawling.saving import save
+from browserfetch.crawling.texts import chunk_lines
 from browserfetch.options import Extract, FetchOptions, validate
-from browserfetch.policy.rules import Policy
 from browserfetch.results import Page
-from browserfetch.settings import Settings
-
-if TYPE_CHECKING:
-    from browserfetch.crawling.crawler import Crawl
-    from browserfetch.crawling.manifest import Manifest
 
 
 class _RowsIfAny(Extract):
@@ -48,6 +48,7 @@ class _Options(CrawlOptions):
 @flags_of(FetchOptions, ["extract"])
 @flags_of(CrawlOptions)
 @operator_flags
+@console.reporting()
 def command(
     url: str, output: Path | None, only_list: bool, diff: bool, as_csv: bool, **values: Any
 ) -> None:
@@ -59,27 +60,21 @@ def command(
     sheet = rows.Sheet()
 
     def take(page: Page) -> None:
-        from browserfetch.crawling.texts import chunk_lines
-
         if as_csv:
             sheet.add(page, page.url)
         else:
             console.write("".join(chunk_lines(page)) if options.chunks else page.url)
 
-    with console.reporting():
-        operator = operator_values(values)
-        options = validate(_Options if as_csv else CrawlOptions, given(values))
-        pages, manifest = console.run(_run(*operator, url, folder, options, take))
-        if diff and folder and manifest and _is_update(manifest):
-            from browserfetch.cli.diff import show_update
-
-            show_update(folder)
+    operator = operator_values(values)
+    options = validate(_Options if as_csv else CrawlOptions, given(values))
+    pages, manifest = console.call(operator, lambda it: _run(it, url, folder, options, take))
+    if diff and folder and manifest and _is_update(manifest):
+        show_update(folder)
     if manifest:
         _tell_changes(manifest)
     _tell_problems(pages)
     if as_csv:
-        with console.reporting():
-            sheet.write(output)
+        sheet.write(output)
     if output and manifest and manifest.previous:
         see = "" if diff else f" To see what changed: browserfetch diff {shlex.quote(str(output))}"
         place = output / manifest.previous
@@ -107,51 +102,45 @@ def _check_flags(
 
 
 async def _run(
-    policy: Policy,
-    settings: Settings,
+    fetcher: Calls,
     url: str,
     folder: Path | None,
     options: CrawlOptions,
     take: Callable[[Page], None],
-) -> "tuple[Crawl, Manifest | None]":
-    from browserfetch.client.calls import pipeline_of
-    from browserfetch.crawling.crawler import crawl
-    from browserfetch.crawling.saving import save
-
+) -> tuple[Crawl, Manifest | None]:
     begun: list[Crawl] = []
 
-    def tell(pages: "Crawl") -> None:
+    def tell(pages: Crawl) -> None:
         if not begun:
             begun.append(pages)
             if pages.resumed:
                 console.remark(f"Resuming after {counted(pages.resumed, 'URL')}.")
         show(pages.visited, pages.visited + pages.waiting)
 
-    async with console.fetcher(policy, settings) as fetcher:
-        with progress(bool(folder) or not sys.stdout.isatty()) as show:
-            if folder:
-                manifest = await save(pipeline_of(fetcher), url, folder, options, tell)
-                return begun[0], manifest
-            async with crawl(pipeline_of(fetcher), url, options) as pages:
-                while step := await pages.step():
-                    if step.page:
-                        take(step.page)
-                    tell(pages)
-            return pages, None
+    with progress(bool(folder) or not sys.stdout.isatty()) as show:
+        if folder:
+            manifest = await save(pipeline_of(fetcher), url, folder, options, tell)
+            return begun[0], manifest
+        async with crawl(pipeline_of(fetcher), url, options) as pages:
+            while step := await pages.step():
+                if step.page:
+                    take(step.page)
+                tell(pages)
+        return pages, None
 
 
-def _is_update(manifest: "Manifest") -> bool:
+def _is_update(manifest: Manifest) -> bool:
     return bool(manifest.removed) or any(page.change != "added" for page in manifest.pages)
 
 
-def _tell_changes(manifest: "Manifest") -> None:
+def _tell_changes(manifest: Manifest) -> None:
     if _is_update(manifest):
         for change in ("added", "changed"):
             listing(change.title(), [page.url for page in manifest.pages if page.change == change])
         listing("Removed", [page.url for page in manifest.removed])
 
 
-def _counts(manifest: "Manifest | None") -> str:
+def _counts(manifest: Manifest | None) -> str:
     if manifest is None or not _is_update(manifest):
         return ""
     counts = Counter[str](page.change for page in manifest.pages)
@@ -160,7 +149,7 @@ def _counts(manifest: "Manifest | None") -> str:
     return f" ({told}{kept})"
 
 
-def _tell_problems(pages: "Crawl") -> None:
+def _tell_problems(pages: Crawl) -> None:
     errors = [(each.url, each.error) for each in pages.failures if each.error]
     listing("Skipped", [f"{url}: {why}" for url, why in pages.skipped.items()])
     listing("Broken links", [url for url, error in errors if error.is_gone])

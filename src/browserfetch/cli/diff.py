@@ -11,8 +11,8 @@ from typing import Any
 import click
 
 from browserfetch.cli import console
+from browserfetch.cli.console import counted
 from browserfetch.cli.flags import flags_of, given, operator_flags, operator_values
-from browserfetch.cli.progress import counted
 from browserfetch.crawling.folder import MANIFEST, last_changes
 from browserfetch.crawling.manifest import Manifest, Saved, read_manifest
 from browserfetch.crawling.scope import key_of, page_url
@@ -22,7 +22,6 @@ from browserfetch.options import FetchOptions
 from browserfetch.policy.urls import parse, parse_typed
 from browserfetch.readers.markdown import front_matter
 from browserfetch.readers.sniff import decode
-from browserfetch.results import Page
 
 DIFFERENT = 4
 """The exit status with --exit-code. diff(1) uses 1, which here means that a fetch failed."""
@@ -80,6 +79,7 @@ class _Text:
 )  # fmt: skip
 @flags_of(FetchOptions, _OPTIONS)
 @operator_flags
+@console.reporting()
 def command(old: str, new: str | None, exit_code: bool, context: int, **values: Any) -> None:
     """Print a unified diff of the content of OLD and NEW.
 
@@ -87,22 +87,20 @@ def command(old: str, new: str | None, exit_code: bool, context: int, **values: 
     Against a URL, a folder stands for its copy of that one page. A folder alone shows what its last
     update changed.
     """
-    with console.reporting():
-        operator = operator_values(values)
+    operator = operator_values(values)
 
-        async def fetch(url: str) -> Page:
-            async with console.fetcher(*operator) as fetcher:
-                return await fetcher.fetch(url, fresh=True, **given(values))
+    def fetched(url: str) -> _Text:
+        page = console.call(operator, lambda it: it.fetch(url, fresh=True, **given(values)))
+        console.warn(page.warnings)
+        return _Text(parse_typed(url).href, page.content, page.url)
 
-        first, second = _stored(old), _stored(new) if new else None
-        if new:
-            first = first or _of_page(old, console.run(fetch(old)))
-            second = second or _of_page(new, console.run(fetch(new)))
-            differs = show(_changes(first, second), context)
-        elif isinstance(first, _Crawl):
-            differs = show_update(first.root, context)
-        else:
-            raise InvalidOption("Give NEW too. Only a crawl's folder keeps an earlier version.")
+    first, second = _stored(old), _stored(new) if new else None
+    if new:
+        differs = show(_changes(first or fetched(old), second or fetched(new)), context)
+    elif isinstance(first, _Crawl):
+        differs = show_update(first.root, context)
+    else:
+        raise InvalidOption("Give NEW too. Only a crawl's folder keeps an earlier version.")
     sys.exit(DIFFERENT if differs and exit_code else 0)
 
 
@@ -164,11 +162,6 @@ def _in_crawl(name: str, file: Path) -> _Text | None:
                 crawl = _Crawl(root, manifest)
                 return _Text(name, crawl.content(page) or "", page.url, crawl)
     return None
-
-
-def _of_page(name: str, page: Page) -> _Text:
-    console.warn(page.warnings)
-    return _Text(parse_typed(name).href, page.content, page.url)
 
 
 def _changes(old: _Text | _Crawl, new: _Text | _Crawl) -> Iterator[Change]:

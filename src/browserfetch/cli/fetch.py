@@ -19,20 +19,15 @@ from browserfetch.results import Page
 @click.option("--csv", "as_csv", is_flag=True, help="Print the tables, or --extract, as CSV.")
 @flags_of(FetchOptions)
 @operator_flags
+@console.reporting()
 def command(
     url: str, output: Path | None, as_json: bool, tables: bool, as_csv: bool, **values: Any
 ) -> None:
     """Print a page as Markdown, text or HTML."""
-
-    async def fetch() -> Page:
-        async with console.fetcher(*operator_values(values)) as fetcher:
-            return await fetcher.fetch(url, **given(values))
-
-    with console.reporting(as_json):
-        console.refuse_local_file(url)
-        write_rows = rows.writer_for(values, output, tables=tables, csv=as_csv, json=as_json)
-        page = console.run(fetch())
-        show(page, output, as_json, write_rows, can_version=True)
+    console.refuse_local_file(url)
+    write_rows = rows.writer_for(values, output, tables=tables, csv=as_csv, json=as_json)
+    page = console.call(operator_values(values), lambda it: it.fetch(url, **given(values)))
+    show(page, output, as_json, write_rows, can_version=True)
     if page.age and not (as_json or values["start_index"]):
         console.remark(f"From the session's cache, {page.age:.0f} s old. --fresh reads it again.")
 
@@ -52,10 +47,8 @@ def show(
         raise
     if page.images and not as_json:
         _keep_image(page, output)
-    elif output and output != Path("-"):
-        console.save(output, text.encode(errors="replace"))
     else:
-        console.write(text)
+        console.write(text, output)
     if page.figures and not as_json:
         _keep_figures(page, output)
     if write_rows or not as_json:

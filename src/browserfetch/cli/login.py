@@ -8,10 +8,12 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from browserfetch.cli import console, session_client
+from browserfetch.cli.console import counted
 from browserfetch.cli.flags import flags_of, given
-from browserfetch.cli.progress import counted
 from browserfetch.cli.rows import is_csv_name
+from browserfetch.client.fetcher import network_of
 from browserfetch.errors import NoMatch, Timeout
+from browserfetch.network.logins import Logins
 from browserfetch.policy.rules import Policy
 from browserfetch.policy.urls import Url, parse_typed
 from browserfetch.settings import Settings
@@ -47,6 +49,7 @@ _SETTINGS = ("chromium", "sandbox", "user_agent", "locale", "proxy", "ca_bundle"
 )  # fmt: skip
 @flags_of(Policy)
 @flags_of(Settings, _SETTINGS)
+@console.reporting()
 def command(
     url: str,
     output: Path | None,
@@ -57,8 +60,6 @@ def command(
     **values: Any,
 ) -> None:
     """Open a window for a person to sign in, and keep the login in a file or a session."""
-    from browserfetch.network.logins import Logins
-
     if not (output or session):
         raise click.UsageError("Say where to keep the login: -o FILE or --session NAME.")
     if is_csv_name(output):
@@ -67,25 +68,24 @@ def command(
         raise click.UsageError("--user-data-dir can only be used with --from-browser.")
     if session:
         session_client.checked_name(session)
-    with console.reporting():
-        policy = Policy(**given({name: values.pop(name) for name in Policy.model_fields}))
-        settings = Settings(**given(values), storage_state=None, cookies_file=None)
-        # Read first, so that nobody signs in only to hear that the file is of another kind.
-        kept = Logins(
-            settings, output if output and output.is_file() and output.stat().st_size else None
-        )
-        start = parse_typed(url)
-        login = console.run(_get(policy, settings, start, from_browser, user_data_dir, timeout))
-        _tell(login, start)
-        if output:
-            kept.add(login.state)
-            with suppress(OSError):  # Saving reports it.
-                output.parent.mkdir(parents=True, exist_ok=True)
-            kept.save(output)
-            console.remark(f"Saved. Use it with --storage-state {output}, and keep it secret.")
-        if session:
-            with session_client.ask(session, {"login": login.state}, start=True):
-                console.remark(f"Commands with --session {session} are now logged in.")
+    policy = Policy(**given({name: values.pop(name) for name in Policy.model_fields}))
+    settings = Settings(**given(values), storage_state=None, cookies_file=None)
+    # Read first, so that nobody signs in only to hear that the file is of another kind.
+    kept = Logins(
+        settings, output if output and output.is_file() and output.stat().st_size else None
+    )
+    start = parse_typed(url)
+    login = console.run(_get(policy, settings, start, from_browser, user_data_dir, timeout))
+    _tell(login, start)
+    if output:
+        kept.add(login.state)
+        with suppress(OSError):  # Saving reports it.
+            output.parent.mkdir(parents=True, exist_ok=True)
+        kept.save(output)
+        console.remark(f"Saved. Use it with --storage-state {output}, and keep it secret.")
+    if session:
+        with session_client.ask(session, {"login": login.state}, start=True):
+            console.remark(f"Commands with --session {session} are now logged in.")
 
 
 async def _get(
@@ -97,7 +97,6 @@ async def _get(
     timeout: float,
 ) -> "Login":
     from browserfetch.browser.login import from_chrome, in_window
-    from browserfetch.client.fetcher import network_of
 
     network = network_of(policy, settings)
     network.rules.check_host(url.host, url.port)

@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import Any
 
 from browserfetch.cli import console
-from browserfetch.cli.progress import counted, listing
+from browserfetch.cli.console import counted, listing
 from browserfetch.errors import InvalidOption, NoMatch
 from browserfetch.results import Page, Table
 
@@ -96,11 +96,7 @@ class Sheet:
         return _csv(lines)
 
     def write(self, output: Path | None) -> None:
-        text = self.text()
-        if output and output != Path("-"):
-            console.save(output, text.encode(errors="replace"))
-        else:
-            console.write(text)
+        console.write(self.text(), output)
         listing("Without rows", self.without_rows)
         pages = counted(len(set(self._sources)), "page")
         console.remark(f"{counted(len(self._rows), 'row')} from {pages}.")

@@ -22,22 +22,17 @@ from browserfetch.results import Screenshot
 @click.option("--json", "as_json", is_flag=True, help="Print the result, images in base64.")
 @flags_of(ScreenshotOptions)
 @operator_flags
+@console.reporting()
 def command(url: str, output: Path | None, as_json: bool, **values: Any) -> None:
     """Save a page as images that a model can read, and print their names."""
-
-    async def take() -> Screenshot:
-        async with console.fetcher(*operator_values(values)) as fetcher:
-            return await fetcher.screenshot(url, **given(values))
-
-    with console.reporting(as_json):
-        console.refuse_local_file(url)
-        try:
-            shot = console.run(take())
-        except HttpStatus as error:
-            if error.screenshot:
-                _show(error.screenshot, output, as_json, is_error=True)
-            raise
-        _show(shot, output, as_json)
+    console.refuse_local_file(url)
+    try:
+        shot = console.call(operator_values(values), lambda it: it.screenshot(url, **given(values)))
+    except HttpStatus as error:
+        if error.screenshot:
+            _show(error.screenshot, output, as_json, is_error=True)
+        raise
+    _show(shot, output, as_json)
 
 
 def _show(shot: Screenshot, output: Path | None, as_json: bool, *, is_error: bool = False) -> None:

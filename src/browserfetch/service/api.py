@@ -10,7 +10,7 @@ from browserfetch.client.fetcher import Fetcher
 from browserfetch.options import FetchOptions, Options, ScreenshotOptions, VisitOptions, validate
 from browserfetch.results import Link, Page, Result, Screenshot, SearchResult
 from browserfetch.searching.options import MapOptions, SearchOptions
-from browserfetch.service.config import Config
+from browserfetch.service.config import Config, check_actions
 from browserfetch.service.replies import described, json_object
 
 
@@ -107,6 +107,6 @@ class Api:
         async def answer(request: Request) -> Response:
             body = validate(model, json_object(await request.body()))
             if isinstance(body, VisitOptions) and body.actions:
-                config.check_actions(self._fetcher.settings)
+                check_actions(config, self._fetcher.settings)
             found = await call(**dict(body))
             return Response(found.model_dump_json(), media_type="application/json")

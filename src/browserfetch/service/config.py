@@ -32,14 +32,6 @@ class Config(FromEnvironment):
     def usual_timeout(self) -> float:
         return float(min(self.max_timeout, VisitOptions.model_fields["timeout"].default))
 
-    def check_actions(self, settings: Settings) -> None:
-        has_logins = settings.storage_state or settings.cookies_file
-        if has_logins and "actions" not in self.allow_options:
-            raise InvalidOption(
-                "actions would click and type under the operator's stored logins. "
-                "The operator can allow that with --allow-option actions."
-            )
-
     @field_validator("token")
     @classmethod
     def _fits_a_header(cls, token: SecretStr | None) -> SecretStr | None:
@@ -64,3 +56,12 @@ class Config(FromEnvironment):
             return tuple(parse_typed(name).host.rstrip(".") for name in names)
         except FetchError as error:
             raise ValueError(error.message) from None
+
+
+def check_actions(config: Config, settings: Settings) -> None:
+    has_logins = settings.storage_state or settings.cookies_file
+    if has_logins and "actions" not in config.allow_options:
+        raise InvalidOption(
+            "actions would click and type under the operator's stored logins. "
+            "The operator can allow that with --allow-option actions."
+        )

@@ -15,7 +15,7 @@ from browserfetch.document.characters import one_line
 from browserfetch.errors import InvalidOption
 from browserfetch.options import Headers, Viewport, validate
 from browserfetch.pipeline.scrape import Form, ScrapeOptions
-from browserfetch.service.config import Config
+from browserfetch.service.config import Config, check_actions
 from browserfetch.settings import Settings
 
 Milliseconds = Annotated[float, Field(ge=0, description="In milliseconds.")]
@@ -274,7 +274,7 @@ def parse_scrape(
     }
     chosen = validate(ScrapeOptions, options)
     if any(each.type != "wait" for each in chosen.actions):
-        config.check_actions(settings)
+        check_actions(config, settings)
     return ScrapeRequest(body, chosen, formats, records, warnings)
 
 

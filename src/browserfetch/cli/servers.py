@@ -1,3 +1,5 @@
+"""`serve` and `mcp`. Their `--help` loads neither the web framework nor the MCP SDK."""
+
 import asyncio
 import os
 from contextlib import suppress
@@ -7,14 +9,43 @@ import click
 
 from browserfetch.agents.specs import OPT_IN
 from browserfetch.cli import console
-from browserfetch.cli.flags import flags_of, operator_flags, operator_values
+from browserfetch.cli.flags import flags_of, given, operator_flags, operator_values
+from browserfetch.service.config import Config
 from browserfetch.settings import Settings
+from browserfetch.support.extras import require
 
 if TYPE_CHECKING:
     from mcp.server.lowlevel import Server
 
     from browserfetch.client.calls import Calls
     from browserfetch.client.fetcher import Fetcher
+
+
+@click.command("serve")
+@flags_of(Config, ["host", "port", "token", "max_timeout", "jina_exact"])
+@click.option(
+    "--server-name", "server_names", metavar="NAME", multiple=True,
+    callback=lambda _, __, names: names or None,
+    help="A host name by which clients reach the service, besides localhost.",
+)  # fmt: skip
+@click.option(
+    "--allow-option", "allow_options", metavar=f"[{'|'.join(OPT_IN)}]", multiple=True,
+    callback=lambda _, __, names: names or None,
+    help="Offer this option to MCP clients too.",
+)  # fmt: skip
+@click.option("--ignore-robots-txt", is_flag=True, help="MCP tools and Firecrawl's map ignore it.")
+@flags_of(Settings, ["queue_size"])
+@operator_flags
+@console.reporting()
+def serve(ignore_robots_txt: bool, **values: Any) -> None:
+    """Serve fetches over HTTP: a JSON API, MCP, Firecrawl's and Jina's routes, and a page."""
+    require("server", "serve", "fastapi", "fastapi_offline", "prometheus_client", "uvicorn")
+    config = Config(**given({name: values[name] for name in Config.model_fields}))
+    policy, settings = operator_values(values)
+
+    from browserfetch.service.app import serve as run
+
+    run(config, policy, settings, robots=not ignore_robots_txt)
 
 
 @click.command("mcp")
@@ -34,7 +65,8 @@ if TYPE_CHECKING:
     "--allow-private-ips", is_flag=True,
     help="mcp-server-fetch's flag to allow all private addresses. Prefer --allow-private.",
 )  # fmt: skip
-def command(
+@console.reporting()
+def mcp(
     ignore_robots_txt: bool,
     allow_options: tuple[str, ...],
     keep_session: bool,
@@ -51,12 +83,11 @@ def command(
         values["proxy"] = proxy_url.replace("socks://", "socks5://", 1)
     if allow_private_ips:
         values["allow_private"] = True
-    with console.reporting():
-        fetcher = Fetcher(*operator_values(values))
-        calls = fetcher.session() if keep_session else fetcher
-        pipeline_of(calls).is_lasting = True  # A search reads on until the one client leaves.
-        server = build_server(calls, robots=not ignore_robots_txt, allow_options=allow_options)
-        console.run(_until_stopped(server, calls, fetcher))
+    fetcher = Fetcher(*operator_values(values))
+    calls = fetcher.session() if keep_session else fetcher
+    pipeline_of(calls).is_lasting = True  # A search reads on until the one client leaves.
+    server = build_server(calls, robots=not ignore_robots_txt, allow_options=allow_options)
+    console.run(_until_stopped(server, calls, fetcher))
 
 
 async def _until_stopped(server: "Server[Any]", calls: "Calls", fetcher: "Fetcher") -> None:
