@@ -18,8 +18,9 @@ from browserfetch.pipeline import consoles, fallback, sheets
 from browserfetch.pipeline.job import Job
 from browserfetch.pipeline.readings import Reading, convert, styles_of
 from browserfetch.policy.urls import Url, parse
-from browserfetch.readers.html import pagination, routes
+from browserfetch.readers.html import pagination
 from browserfetch.readers.html.css.sources import Downloaded
+from browserfetch.readers.html.scripts import fills
 from browserfetch.readers.html.shell import Survey, survey
 from browserfetch.readers.html.source import Source
 from browserfetch.readers.sniff import decode, sniff
@@ -147,7 +148,7 @@ async def with_resources(job: Job, options: FetchOptions, markup: Markup) -> Mar
         if found.sheets != guessed:
             group.cancel_scope.cancel()
     if found.scripts:
-        filled = await job.compute(0, routes.fills, found.scripts, facts.vacant)
+        filled = await job.compute(0, fills, found.scripts, facts.vacant)
         facts = replace(facts, gap="vacancy") if filled else facts
     own = (each for each in found.faulty if each.startswith(f"{markup.download.url.origin}/"))
     return replace(

@@ -18,9 +18,9 @@ from browserfetch.pipeline.job import Job
 from browserfetch.policy.urls import Url
 from browserfetch.readers.html.css.sources import Downloaded
 from browserfetch.readers.html.read import read_html
+from browserfetch.readers.html.selection import has_match
 from browserfetch.readers.html.shell import looks_like_shell
 from browserfetch.readers.html.source import Source
-from browserfetch.readers.markup import has_match
 from browserfetch.readers.sniff import sniff
 from browserfetch.results import Image, Page, Screenshot, digest, keep_layout
 from browserfetch.runtime.cache import FigureCache, FullPage, Validity

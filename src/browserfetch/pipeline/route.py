@@ -2,13 +2,18 @@
 
 A single page is judged by its markup. Where many pages of a site are read, the first page of each
 template is read both ways, and the template's other pages take the route that gave more.
+
+What must hold: rendering never makes a page worse.
 """
 
+from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import replace
 from functools import partial
 
 from browserfetch.document.comparison import compare
+from browserfetch.document.links import words_of
+from browserfetch.document.model import Document, PageWarning
 from browserfetch.errors import BrowserUnavailable, FetchError, NoMatch, PageCrashed
 from browserfetch.network.download import Download
 from browserfetch.options import FetchOptions
@@ -19,7 +24,6 @@ from browserfetch.pipeline.job import Job
 from browserfetch.pipeline.plain import Markup
 from browserfetch.pipeline.readings import Reading, for_error_page
 from browserfetch.policy.urls import Url
-from browserfetch.readers.html import routes
 from browserfetch.runtime.session import Template
 from browserfetch.wholeness import lacks_something
 
@@ -29,6 +33,15 @@ MAX_TRIALS = 2
 """Comparisons of one template that may fail before its pages are judged by their markup."""
 MIN_GAIN = 4
 """Words that the browser must add to count. Fewer are an ornament, such as a date or a counter."""
+LITTLE = 200
+"""Characters under which a page is next to empty."""
+
+_FELL_BACK = (
+    "The browser showed less than the page's HTML holds, so that was read instead. "
+    "Whatever its scripts would add is missing."
+)
+_FAILURES = frozenset(("REQUEST_FAILED", "REQUEST_BLOCKED", "NOT_SETTLED"))
+_WALLS = frozenset(("BOT_CHECK", "LOGIN_WALL", "CONSENT_WALL"))
 
 
 async def read(  # noqa: C901
@@ -88,14 +101,14 @@ async def _render_or_markup(job: Job, options: FetchOptions, markup: Markup) -> 
     try:
         drawn = await rendered.read(job, options, source)
     except (NoMatch, PageCrashed):
-        if sent := await _as_sent(job, options, markup, routes.LITTLE):
+        if sent := await _as_sent(job, options, markup, LITTLE):
             return sent
         raise
     same_page = drawn.url.without_query == source.url.without_query
-    needed = routes.length_to_beat(drawn.document, job.warnings, same_page)
+    needed = _length_to_beat(drawn.document, job.warnings, same_page)
     # What `noscript` holds is for those who cannot draw the page, so it never beats a drawn one.
     own_text = markup.survey.most_text - markup.survey.noscript_text
-    if needed is None or drawn.images or (own_text < needed and routes.was_drawn(drawn.document)):
+    if needed is None or drawn.images or (own_text < needed and _was_drawn(drawn.document)):
         return drawn
     return await _as_sent(job, options, markup, needed) or drawn
 
@@ -105,8 +118,8 @@ async def _as_sent(job: Job, options: FetchOptions, markup: Markup, least: int) 
     if markup.survey.most_text >= least:
         with suppress(NoMatch):
             sent = await plain.read(job, options, markup)
-            if routes.text_length(sent.document) >= least:
-                job.warn("NOT_RENDERED", routes.FELL_BACK)
+            if _text_length(sent.document) >= least:
+                job.warn("NOT_RENDERED", _FELL_BACK)
                 return replace(sent, from_source_alone=False)
     return None
 
@@ -145,7 +158,7 @@ async def _render_if_hidden(
 ) -> Reading:
     """Renders a page that a script would show or let us into. Without a browser, `sent` stands."""
     is_check = any(each.code == "BOT_CHECK" for each in sent.document.warnings)
-    if routes.hides_text(sent.document) or (is_check and markup.survey.scripted):
+    if _hides_text(sent.document) or (is_check and markup.survey.scripted):
         with suppress(BrowserUnavailable):
             return await _render_or_markup(job, options, markup)
     return sent
@@ -195,6 +208,38 @@ async def _compare(job: Job, options: FetchOptions, markup: Markup, template: Te
     if gained or not failed:
         template.needs_browser = gained
     # A page whose markup shows a gap keeps the warning that the browser could not fill it.
-    use_drawn = gained or (failed and markup.lacks_content) or routes.hides_text(sent.document)
+    use_drawn = gained or (failed and markup.lacks_content) or _hides_text(sent.document)
     job.accept(as_drawn if use_drawn else as_sent)
     return drawn if use_drawn else sent
+
+
+def _hides_text(plain: Document) -> bool:
+    """Whether the plain reading found text that only the page's scripts would show."""
+    return any(each.code == "NOT_RENDERED" for each in plain.warnings)
+
+
+def _text_length(document: Document) -> int:
+    return len(words_of(document.laid_out()))
+
+
+def _was_drawn(drawn: Document) -> bool:
+    """Whether the browser showed a page, however short, and no wall or bare error message."""
+    is_walled = any(each.code in _WALLS for each in drawn.warnings)
+    return _text_length(drawn) >= LITTLE // 4 and not is_walled
+
+
+def _length_to_beat(drawn: Document, met: Iterable[PageWarning], same_page: bool) -> int | None:
+    """How much text the plain reading needs in order to be the better one. None if none would do.
+
+    Scripts that work may well remove text, such as a notice for readers who have none. So a page
+    that loaded with no failure is believed, unless next to nothing is left of it.
+    """
+    length = _text_length(drawn)
+    codes = {each.code for each in (*met, *drawn.warnings)}
+    if codes & _WALLS:
+        return max(2 * length, LITTLE)
+    if not same_page:
+        return None
+    if codes & _FAILURES:
+        return max(length * 5 // 4, length + LITTLE // 2)
+    return max(3 * length, LITTLE) if length < LITTLE else None

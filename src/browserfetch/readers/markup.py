@@ -54,10 +54,6 @@ def read_markup(
     return Parts(tags, images, tidy, values)
 
 
-def has_match(html: str, selector: str) -> bool:
-    return bool(matches(tree.parse_page(html).root, "selector", selector))
-
-
 def _values(root: Node, selector: str, name: str) -> list[str]:
     """`id` also finds `data-id`."""
     given = (node.attributes for node in matches(root, "attributes", selector))

@@ -52,6 +52,11 @@ def handles_of(node: Node) -> list[str]:
     return [*filter(None, [given.get("id")]), *(given.get("class") or "").split(), *data]
 
 
+def fills(scripts: list[str], vacant: frozenset[str]) -> bool:
+    """Whether one of these scripts writes into the page, and looks up a box with such a name."""
+    return not vacant.isdisjoint(Mentions(scripts, WRITES).names)
+
+
 class Mentions:
     """The names that scripts look up, of those scripts that also do a certain thing."""
 

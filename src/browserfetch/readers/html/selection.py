@@ -43,6 +43,10 @@ def matches(root: Node, option: str, selector: str) -> list[Node]:
         raise _invalid(option, selector) from None
 
 
+def has_match(html: str, selector: str) -> bool:
+    return bool(matches(tree.parse(html), "selector", selector))
+
+
 def gather(root: Node, chosen: list[Node]) -> Node:
     """One element that holds the matches. What a caller names is read even if it is hidden."""
     if chosen[0].tag in ("html", "body"):
