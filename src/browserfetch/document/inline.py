@@ -5,6 +5,8 @@ a control character in place of each of a link's brackets, and `finished` finds 
 No text can hold one, since `visible` has removed them.
 """
 
+from functools import partial
+
 from browserfetch.document import syntax
 from browserfetch.document.blocks import BREAK, Line, Span, text_of
 from browserfetch.document.characters import one_line, visible
@@ -15,9 +17,10 @@ _LINK, _IMAGE, _FIGURE, _MIDDLE, _LINK_END, _IMAGE_END, _FIGURE_END = "\1\2\3\4\
 _BRACKETS = dict(zip("\1\2\3\4\5\6\7", "[![]))]", strict=True))
 _TARGETS = regex(f"{_MIDDLE}\\(([^{_LINK_END}{_IMAGE_END}]*+).")
 _FIGURES = regex(f"{_FIGURE}[^{_FIGURE_END}]*+.")
-_BETWEEN_DIGITS = regex(rf"(?<=\d){_LINK}(?=\d)")
+_BETWEEN_DIGITS = regex(rf"{_LINK}(?<=\d.)(?=\d)")
 _SEAMS = frozenset(("![", f"!{_LINK}", f"!{_FIGURE}", "](", f"{_FIGURE_END}(", "[^", "~~"))
 """Pairs of characters that make markup if two pieces bring them together."""
+_SEAM_STARTS = frozenset(seam[0] for seam in _SEAMS)
 _NESTING = frozenset(("link", "strong", "em", "del", "quotation", "cell"))
 _MERGING = frozenset(("strong", "em", "del", "code"))
 _LONGEST_MERGE = 2000
@@ -26,6 +29,8 @@ _SPACES = regex("  +")
 _WHITE_SPACE = regex(r"\s+")
 _BREAKS = regex(r" ?\n[ \n]*")
 _PARAGRAPH_ENDS = regex(r"(\A\s++| ?\n ?\n\s*+|(?<!\s)\s++\Z)")
+
+_new_link = partial(tuple.__new__, LinkSpan)  # Calling the class takes twice as long.
 
 _Run = tuple[Span | None, str]
 """A span with the text that its markup goes around, or text that is not yet escaped."""
@@ -95,14 +100,15 @@ class TextLines:
         stressed: list[tuple[int, str, str]] = []
         for span, text in runs:
             if span is None:
-                piece = self._text(text, in_link, after_tilde)
+                # A lone space stands between most spans.
+                piece = text if text == " " else self._text(text, in_link, after_tilde)
                 piece = piece.lstrip(" ") if pieces and pieces[-1][-1] == " " else piece
             else:
                 piece = self._spell(span, text)
                 if span.kind in syntax.STRESS:
                     stressed.append((len(pieces), span.kind, text))
             if piece:
-                if pieces and pieces[-1][-1] + piece[0] in _SEAMS:
+                if pieces and pieces[-1][-1] in _SEAM_STARTS:
                     pieces[-1], piece = self._apart(pieces[-1], piece)
                 pieces.append(piece)
                 after_tilde = after_tilde or "~" in piece
@@ -196,7 +202,9 @@ class MarkdownLines(TextLines):
         for match in _TARGETS.finditer(draft):
             at, end = match.span()
             if draft[end - 1] == _LINK_END:
-                links.append(LinkSpan("link", draft.rfind(_LINK, 0, at), at, end, match[1]))
+                links.append(
+                    _new_link(("link", draft.rfind(_LINK, 0, at), at, end, match[1], "", ""))
+                )
             else:
                 start = draft.rfind(_IMAGE, 0, at)
                 alt = syntax.unescape(text[start + 2 : at])
@@ -221,8 +229,6 @@ class MarkdownLines(TextLines):
     def _text(self, text: str, in_link: bool, after_tilde: bool) -> str:
         if "  " in text or not text.isprintable():
             text = _collapsed(text)
-        if text == " ":  # What stands between most spans.
-            return text
         text = syntax.escape(text, in_link)
         return syntax.escape_tildes(text, after_tilde) if "~" in text else text
 

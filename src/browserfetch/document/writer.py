@@ -18,6 +18,7 @@ from browserfetch.document.outline import MAX_TITLE, MOST_TERMS, Mark, is_label,
 from browserfetch.support.patterns import regex
 
 _CELLS = CellLines()
+_new_part = partial(tuple.__new__, Part)  # Calling the class takes twice as long.
 _MAY_BE_MARKUP = regex(r"[\x01-\x07\\`*<]")
 
 
@@ -84,8 +85,8 @@ class _Writer:
                 self._gap = "\n" if self._lead == self._margin else self._gap
             start = self._length + len(self._gap)
             self._WRITERS[type(block)](self, block)
-            if block.ids:
-                self._ids.update(dict.fromkeys(map(visible, block.ids), min(start, self._length)))
+            for name in block.ids:
+                self._ids[visible(name)] = min(start, self._length)
             previous = block
 
     def _add(self, kind: PartKind, text: str, title: str = "", level: int = 0) -> None:
@@ -96,13 +97,13 @@ class _Writer:
             text = "\n".join([first, *[margin + line if line else blank for line in rest]])
         start = self._length + len(gap)
         self._length = end = start + len(lead) + len(text)
-        self._pieces.append(f"{gap}{lead}{text}")
+        self._pieces += gap, lead, text
         if self._touches:
             last = self._parts[-1]
             self._parts[-1] = Part("paragraph", last.start, end, last.indent)
             self._touches = False
         else:
-            self._parts.append(Part(kind, start, end, len(lead), title, level))
+            self._parts.append(_new_part((kind, start, end, len(lead), title, level, "")))
         self._lead, self._gap = margin, f"\n{margin.rstrip()}\n" if margin else "\n\n"
 
     def _within(self, marker: str, margin: str, write: Callable[[], None]) -> None:
