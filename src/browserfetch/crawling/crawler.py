@@ -1,20 +1,20 @@
 """The one walk through a site, which a crawl, an index, a search and a map all take.
 
-Pages are fetched side by side but judged in the order in which they were found. So each has its
-least depth, and the same site gives the same result however its answers are timed.
+It chooses the URLs, and `site.py` asks for them. Pages are fetched side by side but judged in the
+order in which they were found. So each has its least depth, and the same site gives the same result
+however its answers are timed.
 """
 
 import asyncio
-import re
 from collections import OrderedDict
-from collections.abc import AsyncIterator, Iterable, Mapping
+from collections.abc import AsyncIterator, Iterable
 from contextlib import aclosing, asynccontextmanager
-from typing import Any, NamedTuple, Self
+from typing import NamedTuple, Self
 
-from browserfetch.batching.many import Outcome, Problem
+from browserfetch.batching.many import Outcome
 from browserfetch.crawling.duplicates import Kept, canonical_of, may_be_view, refines
+from browserfetch.crawling.memory import Memory, Step, may_be_notice
 from browserfetch.crawling.options import CrawlOptions
-from browserfetch.crawling.replacing import may_be_notice
 from browserfetch.crawling.scope import (
     MAX_LINK_LENGTH,
     MAX_URLS,
@@ -24,16 +24,14 @@ from browserfetch.crawling.scope import (
     split,
     start_folder,
 )
-from browserfetch.crawling.site import SIGNS_OUT, Site, Trail, Unwanted
+from browserfetch.crawling.site import SIGNS_OUT, Site
 from browserfetch.crawling.sitemaps import listed_pages
-from browserfetch.crawling.steps import Memory, Step
 from browserfetch.crawling.tokens import signs_out
-from browserfetch.errors import ConnectionFailed, FetchError, HttpStatus, NotADocument
 from browserfetch.pipeline.pipeline import Pipeline
-from browserfetch.policy.urls import Url, parse, parse_typed
-from browserfetch.results import Link, Page
+from browserfetch.policy.urls import Url, parse_typed
+from browserfetch.results import Page
 from browserfetch.support.tasks import Tasks
-from browserfetch.wholeness import PARTIAL, is_whole, says_not_found
+from browserfetch.wholeness import PARTIAL, is_whole
 
 LOOKAHEAD = 8
 """Pages that may wait behind a slow one, for each that is fetched at once."""
@@ -41,20 +39,6 @@ VISITS_PER_PAGE = 10
 """Times max_pages: the most URLs to visit, since duplicates and failures can be endless too."""
 
 _LAST_TURN = 2
-_WALLS = ("LOGIN_WALL", "BOT_CHECK")
-_LOGIN = re.compile(r"\b(log|sign)[_-]?in\b", re.I)
-_CAUSE = re.compile(r" \(([^()]*)\)")
-
-
-class Earlier(NamedTuple):
-    """What earlier walks left in a folder or an index."""
-
-    urls: Mapping[str, str] = {}
-    """The stored pages by key. Each is asked for, whether or not anything still links to it."""
-    siblings: bool | None = None
-    memory: Memory = Memory()
-    early: list[str] | None = None
-    """Stored pages to ask for at once, side by side with robots.txt and the start page."""
 
 
 class _Queued(NamedTuple):
@@ -106,7 +90,7 @@ class _Frontier:
 class Crawl:
     """An async iterator of a site's pages. Its attributes are final once it is exhausted."""
 
-    def __init__(self, site: Site, first: Step, options: CrawlOptions, earlier: Earlier) -> None:
+    def __init__(self, site: Site, first: Step, options: CrawlOptions, memory: Memory) -> None:
         self.failures: list[Outcome] = []
         """Each URL that gave an error, broken links included."""
         self.skipped: dict[str, str] = {}
@@ -134,13 +118,13 @@ class Crawl:
         self.left_folder = False
         """Whether a link led out of the start path, though not out of the site."""
         assert first.page
-        self._home = reached = split(parse(first.page.url))
-        folder = start_folder(split(parse(first.url)), reached)
+        self._home = reached = split(first.page.url)
+        folder = start_folder(split(first.url), reached)
         self.scope = Scope(
             reached.origin, folder, options.include, options.exclude, options.accepts
         )
         self.site, self.dropped_credentials = site, site.dropped_credentials
-        self._options, self._stored = options, earlier.urls
+        self._options, self._stored = options, memory.stored
         self._first: Step | None = first
         self._frontier, self._tasks = _Frontier(), Tasks()
         self._window: OrderedDict[str, tuple[_Queued, asyncio.Task[Step]]] = OrderedDict()
@@ -149,7 +133,7 @@ class Crawl:
         self._in_part: dict[str, set[str]] = {}
         """Each page that is not whole. If it is only a list that goes on, the keys of its items."""
         self._needs_lists = options.sitemaps and options.depth is None
-        self._unasked = list(earlier.urls.values()) if options.depth is None else []
+        self._unasked = list(memory.stored.values()) if options.depth is None else []
         self._ended = self._exhausted = self._has_failed = False
 
     @property
@@ -233,8 +217,8 @@ class Crawl:
 
     async def visit(self, urls: Iterable[str], steps: list[Step]) -> None:
         """Takes these URLs out of turn. `steps` gets those that are done, even at a deadline."""
-        entries = [_Queued(split(parse(url))) for url in urls]
-        tasks = [self._tasks.spawn(self._fetch(entry)) for entry in entries]
+        entries = [_Queued(split(url)) for url in urls]
+        tasks = [self._tasks.spawn(self._fetch(entry.place)) for entry in entries]
         try:
             await asyncio.gather(*map(asyncio.shield, tasks))
         finally:
@@ -278,23 +262,17 @@ class Crawl:
         return bool(self._window) and not self._ended
 
     def _launch(self, entry: _Queued) -> None:
-        self._window[entry.place.key] = (entry, self._tasks.spawn(self._fetch(entry)))
+        self._window[entry.place.key] = (entry, self._tasks.spawn(self._fetch(entry.place)))
 
-    async def _fetch(self, entry: _Queued) -> Step:
-        """A step of the kind "page" has yet to be judged: it may be a duplicate."""
-        place, trail = entry.place, Trail()
+    async def _fetch(self, place: PageUrl) -> Step:
         if twin := self._kept.html_twin(place):
             is_whole_twin = self._kept.is_whole(twin)
             return Step(url=place.url, kind="duplicate", same_as=twin, superseded=is_whole_twin)
-        try:
-            fields = _of_page(await self.site.page(place.url, trail), self.scope)
-        except FetchError as error:
-            fields = _of_error(error, trail, is_stored=place.key in self._stored)
-        return _step(place.url, trail, fields)
+        return await self.site.visit(place.url, self.scope)
 
     def _canonical_goes_first(self, entry: _Queued, page: Page) -> bool:
         """A copy is dropped only once its original is safely there."""
-        named = canonical_of(page, split(parse(page.url)))
+        named = canonical_of(page, split(page.url))
         if named is None or entry.place.key in self._postponed or named.key in self.judged:
             return False
         if not self.scope.admits(named) or named.key == entry.place.key:
@@ -313,20 +291,21 @@ class Crawl:
         original = self._kept.original(page)
         if original is None:
             # A page that has moved keeps its old file until it has been read in full.
-            superseded = step.superseded and bool(page.content) and is_whole(page)
-            return step.model_copy(update=self._follow(page, entry) | {"superseded": superseded})
+            step.superseded &= bool(page.content) and is_whole(page)
+            self._follow(step, page, entry)
+            return step
         # A server that answers every path makes endless copies out of one relative link.
-        is_trap = entry.from_duplicate and original.has_same_text
-        followed = {} if is_trap else self._follow(page, entry, from_duplicate=True)
-        is_word = step.superseded or original.by in ("canonical", "view")
-        duplicate = {"kind": "duplicate", "page": None, "dropped": page, "same_as": original.url}
-        superseded = is_word and self._kept.is_whole(original.url)
-        return step.model_copy(update=followed | duplicate | {"superseded": superseded})
+        if not (entry.from_duplicate and original.has_same_text):
+            self._follow(step, page, entry, from_duplicate=True)
+        step.kind, step.page, step.dropped, step.same_as = "duplicate", None, page, original.url
+        is_stated = step.superseded or original.by in ("canonical", "view")
+        step.superseded = is_stated and self._kept.is_whole(original.url)
+        return step
 
-    def _follow(self, page: Page, entry: _Queued, from_duplicate: bool = False) -> dict[str, Any]:
-        """Queues the page's links. Returns the step's `links` and `found`."""
-        source, logged_in, limit = split(parse(page.url)), self.site.logged_in, self._options.depth
-        links, found = dict[str, Link](), []
+    def _follow(self, step: Step, page: Page, entry: _Queued, from_duplicate: bool = False) -> None:
+        """Queues the page's links. Notes them in the step's `links` and `found`."""
+        source, logged_in, limit = split(page.url), self.site.logged_in, self._options.depth
+        step.links, found = {}, []
         for link in page.links if limit is None or entry.depth < limit else ():
             if (place := page_url(link.url)) is None or not place.is_page:
                 continue
@@ -339,12 +318,12 @@ class Crawl:
                     self._frontier.strike(place.key)
             # The views of a view multiply without end, and have nothing that it lacks.
             elif not (from_duplicate and refines(place, source)):
-                links.setdefault(key := place.key, link)
+                step.links.setdefault(key := place.key, link)
                 # With a limit on depth nothing may wait: a page would be found later, so deeper.
                 waits = limit is None and may_be_view(place, source)
                 if self._frontier.add(key, _Queued(place, entry.depth + 1, from_duplicate, waits)):
                     found.append(place.url)
-        return {"links": links, "found": tuple(found)}
+        step.found = tuple(found)
 
     def _wants(self, place: PageUrl, scope: Scope) -> bool:
         if not place.is_page or scope.admits(place):
@@ -356,7 +335,7 @@ class Crawl:
     def _note(self, step: Step) -> Step:
         self.visited += 1
         if page := step.page:
-            url, codes = split(parse(page.url)).url, {each.code for each in page.warnings}
+            url, codes = split(page.url).url, {each.code for each in page.warnings}
             self._kept.add(page, step.found)
             if codes:
                 self.warnings[url] = sorted(codes)
@@ -392,69 +371,16 @@ async def crawl(
     pipeline: Pipeline,
     url: str | Url,
     options: CrawlOptions,
-    earlier: Earlier | None = None,
+    memory: Memory | None = None,
     *,
     samples: bool = False,
 ) -> AsyncIterator[Crawl]:
     """Raises if the login or the start page fails. With `samples` only a few pages are read."""
-    start, earlier = url if isinstance(url, Url) else parse_typed(url), earlier or Earlier()
+    start, memory = url if isinstance(url, Url) else parse_typed(url), memory or Memory()
     async with (
         pipeline.in_session() as session,
-        aclosing(Site(session, start, options, earlier.memory, samples)) as site,
+        aclosing(Site(session, start, options, memory, samples)) as site,
+        aclosing(Crawl(site, await site.enter(), options, memory)) as pages,
     ):
-        if earlier.early is not None:
-            site.ask_early(earlier.early)
-        page = await site.enter(trail := Trail())
-        asked = split(parse(site.ids.without(start.href))).url
-        first = _step(asked, trail, {"kind": "page", "page": page})
-        async with aclosing(Crawl(site, first, options, earlier)) as pages:
-            await pages.choose_scope(earlier.siblings)
-            yield pages
-
-
-def _step(url: str, trail: Trail, fields: dict[str, Any]) -> Step:
-    return Step(
-        url=url,
-        redirected=trail.last is not None,
-        superseded=trail.is_permanent and "error" not in fields,
-        read_at=trail.read_at,
-        fresh_until=trail.fresh_until,
-        **fields,
-    )
-
-
-def _of_page(page: Page, scope: Scope) -> dict[str, Any]:
-    if not scope.admits(reached := split(parse(page.url))):
-        away = reached.origin + reached.path
-        if walls := [each.message for each in page.warnings if each.code in _WALLS]:
-            raise HttpStatus(f"It leads out, to {away}. {walls[0]}", 401)
-        return {"kind": "skipped", "reason": f"It leads out, to {away}.", "away": away}
-    if page.images and not page.content:
-        raise NotADocument("It is an image.")
-    if says_not_found(page):
-        raise _absence(page)
-    return {"kind": "page", "page": page}
-
-
-def _of_error(error: FetchError, trail: Trail, *, is_stored: bool) -> dict[str, Any]:
-    """Only the site's word makes a link broken. After any other error a page may well be there."""
-    away = trail.last.without_query if trail.last else ""
-    if isinstance(error, Unwanted) and _LOGIN.search(away):
-        error = HttpStatus(f"It leads to a login, at {away}.", 401)
-    elif isinstance(error, Unwanted) or (isinstance(error, NotADocument) and not is_stored):
-        return {"kind": "skipped", "reason": error.message, "away": away}
-    elif is_stored and Problem.of(error).is_gone and away and not trail.is_permanent:
-        # A 404 at the end of a temporary redirect is about that other address.
-        error = ConnectionFailed(f"It leads to {away}, which is gone.")
-    problem = Problem.of(error)
-    return {"kind": "broken" if problem.is_gone else "failed", "error": problem}
-
-
-def _absence(page: Page) -> FetchError:
-    """An app also draws "not found" when it cannot get its data, and that proves nothing."""
-    for warning in page.warnings:
-        causes = set(_CAUSE.findall(warning.message))
-        is_absence = causes and causes <= {"status 404", "status 410"}
-        if warning.code in PARTIAL and not (warning.code == "REQUEST_FAILED" and is_absence):
-            return ConnectionFailed(f"The page says that it was not found. {warning.message}")
-    return HttpStatus("The page says that it was not found.", 404)
+        await pages.choose_scope(memory.siblings)
+        yield pages

@@ -11,7 +11,6 @@ from urllib.parse import parse_qsl
 
 from browserfetch.crawling.scope import PageUrl, page_url, split
 from browserfetch.document.comparison import lines_of
-from browserfetch.policy.urls import parse
 from browserfetch.results import Page, digest, document_of
 from browserfetch.wholeness import is_whole
 
@@ -48,7 +47,7 @@ class Kept:
         return len(self._by_key)
 
     def original(self, page: Page) -> Original | None:
-        place = split(parse(page.url))
+        place = split(page.url)
         self._latest = _fingerprint(page, place)
         same = self._by_content.get(self._latest)
         if place.key in self._by_key:
@@ -63,7 +62,7 @@ class Kept:
 
     def add(self, page: Page, found: tuple[str, ...]) -> None:
         """Takes the page that `original` was last asked about. `found` has its new links."""
-        place = split(parse(page.url))
+        place = split(page.url)
         self._by_key[place.key] = (place.url, _subject(page))
         if not self._latest:
             return

@@ -2,7 +2,7 @@
 
 Each step goes into a journal before any file is touched, and each file appears whole or not at
 all. The end writes every file again from the journal, so it can be repeated after a kill too.
-Only the end replaces or removes a file, as `replacing` allows, and it first sets the old one aside.
+Only the end replaces or removes a file, as `memory` allows, and it first sets the old one aside.
 All that is here has the start URL's secrets hidden.
 """
 
@@ -18,14 +18,13 @@ from pathlib import Path
 from pydantic import BaseModel, ValidationError
 
 from browserfetch.batching.journal import Journal, digest_of, reading, writing
-from browserfetch.crawling import texts
+from browserfetch.crawling import files
 from browserfetch.crawling.crawler import Crawl
 from browserfetch.crawling.files import Files, Names, is_plain_path, sha256_of
 from browserfetch.crawling.manifest import Failed, FileName, Manifest, Saved, read_manifest
+from browserfetch.crawling.memory import Step, Stored, Update, is_markdown
 from browserfetch.crawling.options import CrawlOptions
-from browserfetch.crawling.replacing import Stored, Update, is_markdown
 from browserfetch.crawling.scope import key_of, split
-from browserfetch.crawling.steps import Step
 from browserfetch.crawling.tokens import Secrets
 from browserfetch.errors import InvalidOption
 from browserfetch.policy.tokens import may_be_secret
@@ -61,7 +60,7 @@ class Folder:
     def __init__(self, root: Path, start: Url, options: CrawlOptions, login: str) -> None:
         self.secrets, self.is_private = Secrets(start), may_be_secret(start)
         self._root, self._options, self._login = root, options, login
-        self._start = split(parse(self.secrets.hide(start.href)))
+        self._start = split(self.secrets.hide(start.href))
         self._disk = Files(root, is_private=self.is_private)
         self._job = digest_of(options, _FREE)[:16]
         with reading(root):
@@ -83,14 +82,12 @@ class Folder:
 
     @property
     def siblings(self) -> bool | None:
-        """Whether earlier runs took the siblings of the start page, if there were any runs."""
         return self._before.siblings if self._before else None
 
     @property
-    def urls(self) -> dict[str, str]:
-        """The stored pages by key, as the site knows them."""
-        urls = (self.secrets.restore(page.url) for page in self._earlier.values())
-        return {key_of(url): url for url in urls}
+    def urls(self) -> list[str]:
+        """Those of the stored pages, as the site knows them."""
+        return [self.secrets.restore(page.url) for page in self._earlier.values()]
 
     def is_touched(self, url: str) -> bool:
         """Whether the file of a stored page has been deleted or edited."""
@@ -130,10 +127,10 @@ class Folder:
             lean["page"]["links"] = [dict(each) for each in page.links if "?id=" in each.url][-1:]
         self._journal.append({"run": self._run, "job": self._job, "file": file, "step": lean})
         if page and file and not os.path.lexists(self._root / file):
-            self._disk.write(file, [texts.page_file(self._saved(page, file), page.content)])
+            self._disk.write(file, [files.page_file(self._saved(page, file), page.content)])
 
     def finish(self, crawl: Crawl) -> Manifest:
-        pages, files, removed = self._settle(crawl)
+        pages, targets, removed = self._settle(crawl)
         manifest = self._manifest(crawl)
         manifest.complete, manifest.gaps = crawl.complete, list(crawl.gaps)
         manifest.duplicates, manifest.skipped = crawl.duplicates, crawl.skipped
@@ -141,11 +138,12 @@ class Folder:
             assert each.error
             failed = Failed(url=each.url, **dict(each.error))
             (manifest.broken_links if failed.is_gone else manifest.failures).append(failed)
-        self._write_pages(pages, files | {key: page.file for key, page in pages.items()})
+        self._write_pages(pages, targets | {key: page.file for key, page in pages.items()})
         manifest.pages, manifest.removed = list(pages.values()), removed
-        self._disk.write(INDEX, [texts.index(manifest.pages, self._start.url)])
+        self._disk.write(INDEX, [files.llms_txt(manifest.pages, self._start.url)])
         if self._options.full_text:
-            self._disk.write(FULL_TEXT, self._full_text(pages))
+            whole = files.llms_full_txt(manifest.pages, self._contents(pages), self._start.url)
+            self._disk.write(FULL_TEXT, whole)
         else:
             with writing(self._root / FULL_TEXT):
                 (self._root / FULL_TEXT).unlink(missing_ok=True)
@@ -199,7 +197,7 @@ class Folder:
             page, key = line.step.page, line.step.keys[-1]
             if page and line.file and key not in self._earlier:
                 saved = self._saved(page, line.file)
-                saved.sha256, saved.login = sha256_of(texts.page_file(saved, page.content)), login
+                saved.sha256, saved.login = sha256_of(files.page_file(saved, page.content)), login
                 self._earlier[key] = saved
                 self._unlisted.add(key)
         ended = before and before.started == run and before.finished
@@ -230,7 +228,7 @@ class Folder:
         return manifest
 
     def _new_name(self, url: str, crawl: Crawl) -> str:
-        return self._names.new(split(parse(url)), self.secrets.hide(crawl.scope.folder))
+        return self._names.new(split(url), self.secrets.hide(crawl.scope.folder))
 
     def _make_private(self, crawl: Crawl) -> None:
         """The folder may be from a release that wrote the start URL's secrets into it."""
@@ -257,7 +255,7 @@ class Folder:
                 page.login = self._login if page.login is None else page.login
 
     def _saved(self, page: Page, file: str) -> Saved:
-        place = split(parse(page.url))
+        place = split(page.url)
         saved = Saved(url=place.url, file=file, title=page.title, version=page.version)
         saved.description, saved.markdown = page.metadata.description, is_markdown(page)
         saved.heading, saved.login = page.outline[0].title if page.outline else "", self._login
@@ -274,9 +272,9 @@ class Folder:
 
     def _settle(self, crawl: Crawl) -> tuple[dict[str, Saved], dict[str, str], list[Saved]]:
         """Returns the pages by key, the files that other URLs stand for, and the removed pages."""
-        pages, files, removed = dict[str, Saved](), dict[str, str](), []
+        pages, targets, removed = dict[str, Saved](), dict[str, str](), []
         for step, page in self._pages_read():
-            files[step.keys[0]] = file = self._files[step.keys[-1]]
+            targets[step.keys[0]] = file = self._files[step.keys[-1]]
             pages[step.keys[-1]] = self._saved(page, file)
         verdicts = self._update.verdicts()
         for key, before in self._earlier.items():
@@ -291,21 +289,21 @@ class Folder:
         for urls in crawl.duplicates.items():
             copy, original = (key_of(self.secrets.hide(url)) for url in urls)
             if original in pages:
-                files[copy] = pages[original].file
-        return pages, files, removed
+                targets[copy] = pages[original].file
+        return pages, targets, removed
 
     def _read_now(self, pages: dict[str, Saved]) -> Iterator[tuple[Saved, Page]]:
         """The pages whose file is to have this run's text."""
         read = ((pages[step.keys[-1]], page) for step, page in self._pages_read())
         return (each for each in read if each[0].change != "not_checked")
 
-    def _write_pages(self, pages: dict[str, Saved], files: dict[str, str]) -> None:
-        slugs = {saved.file: texts.slugs_of(page) for saved, page in self._read_now(pages)}
+    def _write_pages(self, pages: dict[str, Saved], targets: dict[str, str]) -> None:
+        slugs = {saved.file: files.slugs_of(page) for saved, page in self._read_now(pages)}
         for saved, page in self._read_now(pages):
             content = page.content
             if saved.markdown:
-                content = texts.with_local_links(content, page.url, saved.file, files, slugs)
-            text, old = texts.page_file(saved, content), self._disk.read(saved.file)
+                content = files.with_local_links(content, page.url, saved.file, targets, slugs)
+            text, old = files.page_file(saved, content), self._disk.read(saved.file)
             saved.sha256 = sha256_of(text)
             if old != text:
                 # Nothing is lost with a file that differs only in where its links lead.
@@ -330,7 +328,7 @@ class Folder:
         yield from self._read_now(pages)
         for saved in pages.values():
             if saved.change == "not_checked":
-                yield saved, texts.page_from(self._disk.read(saved.file) or "", saved, urls)
+                yield saved, files.page_from(self._disk.read(saved.file) or "", saved, urls)
 
     def _chunks(self, pages: dict[str, Saved]) -> Iterator[str]:
         """A page that was not read keeps its old lines: its file lacks the site's anchors."""
@@ -341,11 +339,7 @@ class Folder:
                 key = key_of(url) if key_of(url) in pages else key_of(url.partition("#")[0])
                 kept.get(key, []).append(self.secrets.hide(line))
         for saved, page in self._contents(pages):
-            yield from kept.get(key_of(saved.url)) or texts.chunk_lines(page)
-
-    def _full_text(self, pages: dict[str, Saved]) -> Iterator[str]:
-        yield texts.heading(list(pages.values()), self._start.url)
-        yield from (texts.section(saved, page) for saved, page in self._contents(pages))
+            yield from kept.get(key_of(saved.url)) or files.chunk_lines(page)
 
     def _discard_journal(self) -> None:
         if os.name == "nt":  # Elsewhere the lock is held until the file is gone.

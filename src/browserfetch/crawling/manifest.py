@@ -1,6 +1,7 @@
 """manifest.json: a stored format, described in docs/crawl.md."""
 
 import json
+import re
 from operator import not_
 from pathlib import Path
 from typing import Annotated, Literal
@@ -9,11 +10,19 @@ from pydantic import AfterValidator, BaseModel, Field, ValidationError
 
 from browserfetch.batching.journal import checked, reading
 from browserfetch.batching.many import Problem
-from browserfetch.crawling.files import is_safe
 from browserfetch.errors import InvalidOption
 from browserfetch.options import describe
 
 FORMAT, VERSION = "browserfetch-crawl", 1
+
+_SAFE_NAME = re.compile(
+    r"([^\x00-\x1f./\\:][^\x00-\x1f/\\:]*/)*[^\x00-\x1f./\\:][^\x00-\x1f/\\:]*\.md"
+)
+
+
+def is_safe(name: str) -> bool:
+    """For a name read from a manifest, which anyone may have written."""
+    return bool(_SAFE_NAME.fullmatch(name))
 
 
 def _inside(name: str) -> str:

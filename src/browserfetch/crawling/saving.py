@@ -12,13 +12,13 @@ import anyio.to_thread
 from pydantic import ValidationError
 
 import browserfetch
-from browserfetch.crawling.crawler import Crawl, Earlier, crawl
+from browserfetch.crawling.crawler import Crawl, crawl
 from browserfetch.crawling.files import Files, is_plain_path, sha256_of
 from browserfetch.crawling.folder import Folder
 from browserfetch.crawling.manifest import Manifest
+from browserfetch.crawling.memory import Memory, Record
 from browserfetch.crawling.options import CrawlOptions
 from browserfetch.crawling.scope import key_of
-from browserfetch.crawling.steps import Memory, Record
 from browserfetch.pipeline.pipeline import Pipeline
 from browserfetch.policy.tokens import secrets_in
 from browserfetch.policy.urls import Url, parse_typed
@@ -46,9 +46,7 @@ async def save(
     )
     with closing(Folder(root, start, options, login)) as stored:
         memory = _FolderMemory(root, stored, recipe)
-        async with crawl(
-            pipeline, url, options, Earlier(stored.urls, stored.siblings, memory)
-        ) as pages:
+        async with crawl(pipeline, url, options, memory) as pages:
             stored.begin(pages)
             tell(pages)
             while step := await pages.step():
@@ -96,6 +94,7 @@ class _FolderMemory(Memory):
 
     def __init__(self, root: Path, folder: Folder, recipe: str) -> None:
         self._root, self._folder, self._recipe = root, folder, recipe
+        self.stored, self.siblings = {key_of(url): url for url in folder.urls}, folder.siblings
         self._disk = Files(root, is_cache=True, is_private=folder.is_private)
         self._resumed: dict[str, bytes] = {}
         for step in folder.interrupted_steps():

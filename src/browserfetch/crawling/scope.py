@@ -75,7 +75,8 @@ def page_url(text: str, base: str | None = None) -> PageUrl | None:
         return None
 
 
-def split(url: Url) -> PageUrl:
+def split(address: Url | str) -> PageUrl:
+    url = parse(address) if isinstance(address, str) else address
     path, _, query = url.without_fragment.removeprefix(url.origin).partition("?")
     route, anchor = "", url.fragment
     if anchor.startswith(("/", "!")):

@@ -1,22 +1,32 @@
-"""Every request of a walk: to one origin, as robots.txt allows, and never to sign out.
+"""Makes every request of a walk, and turns each answer into a `Step`.
 
-A URL that is fetched earns reach and gets the caller's credentials, so pages are asked of the
-start's origin alone. What the site names elsewhere, such as a sitemap, is a side request.
+It obeys robots.txt, and never signs out. A URL that is fetched earns reach and gets the caller's
+credentials, so pages are asked of the start's origin alone. What the site names elsewhere, such as
+a sitemap, is a side request.
 """
 
 import asyncio
 import re
 import time
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import partial
 
+from browserfetch.batching.many import Problem
+from browserfetch.crawling.memory import Memory, Record, Step
 from browserfetch.crawling.options import CrawlOptions
 from browserfetch.crawling.robots import AGENT, Robots
-from browserfetch.crawling.scope import split
-from browserfetch.crawling.steps import Memory, Record
+from browserfetch.crawling.scope import Scope, key_of, split
 from browserfetch.crawling.tokens import SessionIds, signs_out
-from browserfetch.errors import Busy, FetchError, HttpStatus, PolicyDenied, TooManyRedirects
+from browserfetch.errors import (
+    Busy,
+    ConnectionFailed,
+    FetchError,
+    HttpStatus,
+    NotADocument,
+    PolicyDenied,
+    TooManyRedirects,
+)
 from browserfetch.network.download import Download
 from browserfetch.options import Action, FetchOptions
 from browserfetch.pipeline.job import OnRedirect
@@ -29,13 +39,15 @@ from browserfetch.results import Page
 from browserfetch.runtime.cache import Validity
 from browserfetch.runtime.pacing import Bulk
 from browserfetch.support.tasks import Tasks
-from browserfetch.wholeness import improves_on, is_whole
+from browserfetch.wholeness import PARTIAL, improves_on, is_whole, says_not_found
 
 MAX_CRAWL_DELAY = 60
 SAMPLED_LISTS = 6
 SIGNS_OUT = "It would sign out."
 DISALLOWED = "robots.txt disallows it."
 
+_LOGIN = re.compile(r"\b(log|sign)[_-]?in\b", re.I)
+_CAUSE = re.compile(r" \(([^()]*)\)")
 _ADVISED_CLICK = re.compile(r'\{"type": "click".*\}')
 
 
@@ -45,21 +57,6 @@ class Unwanted(PolicyDenied):
 
 class _Redirected(TooManyRedirects):
     """Ends a fetch at a redirect, so that its target can be asked for in another way."""
-
-
-@dataclass
-class Trail:
-    """How one URL's page was got."""
-
-    last: Url | None = None
-    """The target of the last redirect, if there was any."""
-    is_permanent: bool = False
-    read_at: float = 0
-    fresh_until: float = 0
-
-    def add(self, target: Url, status: int) -> None:
-        self.is_permanent = status in (301, 308) and (self.is_permanent or self.last is None)
-        self.last = target
 
 
 class Site:
@@ -98,7 +95,7 @@ class Site:
         """How many it has sent by the plain route, style sheets included."""
         return self._session.requests - self._requests_before
 
-    def ask_early(self, addresses: list[str]) -> None:
+    def _ask_early(self, addresses: list[str]) -> None:
         """Asks for stored pages, and for the start, without waiting for robots.txt or the start.
 
         An earlier walk was allowed each of them. Today's robots.txt is applied to the answers.
@@ -114,26 +111,36 @@ class Site:
                 work = self._request(url, self._recall(url), stop)
                 self._early[url.href] = self._tasks.spawn(work)
 
-    async def enter(self, trail: Trail) -> Page:
-        """Reads the start page. Where its redirects end is the site from then on."""
+    async def enter(self) -> Step:
+        """Reads the start page, or raises. Where its redirects end is the site from then on."""
         check_selectors(self._reading)
+        if self._memory.early is not None:
+            self._ask_early(self._memory.early)
         if self._options.logs_in:
             await self._log_in()
         cookies = self._session.logins.digest(self._home)
         await self._obey_robots()
-        page = await self._read(self._home, trail, is_start=True)
+        step = Step(url="")
+        step.page = page = await self._read(self._home, step, is_start=True)
+        step.url = split(self.ids.without(self._home.href)).url
         logins = self._session.logins
         self._start_gave_state = page.via == "browser" or logins.digest(self._home) != cookies
         if (reached := parse(page.url)).origin != self._home.origin:
             self._move(reached)
             await self._obey_robots()
-        return page
+        return step
 
-    async def page(self, address: str, trail: Trail) -> Page:
-        """Raises `Unwanted` for a URL or redirect that robots.txt disallows or that signs out."""
-        await self._check(url := self._own(address))
-        async with self._slots:
-            return await self._read(url, trail)
+    async def visit(self, address: str, scope: Scope) -> Step:
+        """A step of the kind "page" may yet prove to be a duplicate."""
+        step = Step(url=address)
+        try:
+            await self._check(url := self._own(address))
+            async with self._slots:
+                page = await self._read(url, step)
+            _note_page(step, page, scope)
+        except FetchError as error:
+            _note_error(step, error, is_stored=key_of(address) in self._memory.stored)
+        return step
 
     async def sitemaps(self, gaps: list[str]) -> list[str]:
         """Returns the sitemaps that robots.txt names."""
@@ -165,27 +172,27 @@ class Site:
     async def aclose(self) -> None:
         await self._tasks.aclose()
 
-    async def _read(self, url: Url, trail: Trail, *, is_start: bool = False) -> Page:
+    async def _read(self, url: Url, step: Step, *, is_start: bool = False) -> Page:
         """Returns the page from memory if this run has read it, or if it has not changed."""
         known = self._recall(url)
         if known and known.read_at >= self._memory.resumes_from and not is_start:
-            trail.read_at = known.read_at
+            step.read_at = known.read_at
             return known.page
-        on_redirect = partial(self._follow, trail, trail.last is None)
-        trail.read_at = time.time()
+        on_redirect = partial(self._follow, step, not step.redirected)
+        step.read_at = time.time()
         try:
             answer = await self._early_answer(url, known) or await self._request(
                 url, known, on_redirect
             )
         except _Redirected as redirect:
-            return await self._read(self._own(redirect.message), trail, is_start=is_start)
-        trail.fresh_until = answer.validity.fresh_until
+            return await self._read(self._own(redirect.message), step, is_start=is_start)
+        step.fresh_until = answer.validity.fresh_until
         if answer.page is None:
             assert known, "A 304 to a request with no validators is an error."
             return known.page
         reached, validity = parse(answer.page.url), answer.validity
-        if reached.without_fragment != (trail.last or url).without_fragment:
-            trail.add(reached, 0)
+        if reached.without_fragment != (step.led_to or url.without_fragment):
+            step.note_redirect(reached, 0)
         if is_start:
             self.ids = SessionIds(answer.page)
         page, compares = answer.page, self._compares(known)
@@ -198,15 +205,15 @@ class Site:
             self._memory.remember(page.url, record)
         return page
 
-    async def _follow(self, trail: Trail, may_recall: bool, target: Url, status: int) -> None:
+    async def _follow(self, step: Step, may_recall: bool, target: Url, status: int) -> None:
         """Checks and notes a redirect. A stored page is asked for anew, with its validators."""
         try:
             await self._check_redirect(target, status)
         except FetchError:
-            trail.add(target, status)
+            step.note_redirect(target, status)
             raise
         if status:  # Where a script leads counts only if the page stays there.
-            trail.add(target, status)
+            step.note_redirect(target, status)
             if may_recall and target.origin == self._home.origin and self._recall(target):
                 raise _Redirected(target.href)
 
@@ -250,12 +257,8 @@ class Site:
         )
         click, url = next(filter(None, advice), None), parse(page.url)
         options = self._reading
-        if (
-            not click
-            or url.origin != self._home.origin
-            or options.actions
-            or options.render == "never"
-        ):
+        may_press = url.origin == self._home.origin and options.render != "never"
+        if not (click and may_press) or options.actions:
             return page
         pressing = options.model_copy(update={"actions": [Action.model_validate_json(click[0])]})
         # A session takes any action for a login, so a visitor's must not see this one.
@@ -331,6 +334,45 @@ class Site:
             reading.headers or reading.cookies or self._home.credentials
         )
         self._home, self._reading = reached, _without_credentials(reading)
+
+
+def _note_page(step: Step, page: Page, scope: Scope) -> None:
+    if not scope.admits(reached := split(page.url)):
+        away = reached.origin + reached.path
+        if walls := [it.message for it in page.warnings if it.code in ("LOGIN_WALL", "BOT_CHECK")]:
+            raise HttpStatus(f"It leads out, to {away}. {walls[0]}", 401)
+        step.kind, step.reason, step.away = "skipped", f"It leads out, to {away}.", away
+    elif page.images and not page.content:
+        raise NotADocument("It is an image.")
+    elif says_not_found(page):
+        raise _absence(page)
+    else:
+        step.page = page
+
+
+def _note_error(step: Step, error: FetchError, *, is_stored: bool) -> None:
+    """Only the site's word makes a link broken. After any other error a page may well be there."""
+    away = step.led_to.partition("?")[0]
+    if isinstance(error, Unwanted) and _LOGIN.search(away):
+        error = HttpStatus(f"It leads to a login, at {away}.", 401)
+    elif isinstance(error, Unwanted) or (isinstance(error, NotADocument) and not is_stored):
+        step.kind, step.reason, step.away = "skipped", error.message, away
+        return
+    elif is_stored and Problem.of(error).is_gone and away and not step.superseded:
+        # A 404 at the end of a temporary redirect is about that other address.
+        error = ConnectionFailed(f"It leads to {away}, which is gone.")
+    step.error, step.superseded = Problem.of(error), False
+    step.kind = "broken" if step.error.is_gone else "failed"
+
+
+def _absence(page: Page) -> FetchError:
+    """An app also draws "not found" when it cannot get its data, and that proves nothing."""
+    for warning in page.warnings:
+        causes = set(_CAUSE.findall(warning.message))
+        is_absence = causes and causes <= {"status 404", "status 410"}
+        if warning.code in PARTIAL and not (warning.code == "REQUEST_FAILED" and is_absence):
+            return ConnectionFailed(f"The page says that it was not found. {warning.message}")
+    return HttpStatus("The page says that it was not found.", 404)
 
 
 def _without_credentials(options: FetchOptions) -> FetchOptions:

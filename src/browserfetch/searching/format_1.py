@@ -9,13 +9,13 @@ import sqlite3
 from contextlib import closing
 from pathlib import Path
 
-from browserfetch.crawling.steps import Record
+from browserfetch.crawling.memory import Record
 from browserfetch.network.credentials import Credentials
 from browserfetch.options import VisitOptions
 from browserfetch.pipeline.pipeline import Pipeline
 from browserfetch.policy.urls import Url
 from browserfetch.results import Page
-from browserfetch.searching.entries import from_rows
+from browserfetch.searching import rows
 from browserfetch.searching.rows import MIGRATED, PAGE_SHIFT, WEEK, LinkText, Row, SiteFacts, Visit
 from browserfetch.searching.store import APPLICATION, Store
 
@@ -80,7 +80,9 @@ def migrate(path: Path, store: Store, start: str, above: list[str], access: str)
         store.add_link_texts(text for text in link_texts if is_own(text.key) and not is_finished)
         answered = {name for (name,) in db.execute("SELECT name FROM responses")}
         for id_, key, address, title, version, state, read_at, _, followed in pages:
-            language, entries = from_rows(title, [*map(Row._make, db.execute(_PASSAGES, (id_,)))])
+            language, entries = rows.from_rows(
+                title, [*map(Row._make, db.execute(_PASSAGES, (id_,)))]
+            )
             visit = Visit(key, address, state, title, MIGRATED + version, entries, language)
             visit = visit._replace(warnings="REQUEST_FAILED" * (state == "in part"))
             has_links = is_finished or (has_all and followed) or not entries

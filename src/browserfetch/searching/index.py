@@ -1,18 +1,24 @@
-"""An open index: it takes in the steps of a walk, and says which pages a start URL leads to."""
+"""An open index: it takes in the steps of a walk, and says which pages a start URL leads to.
+
+Who the walk reads as is settled once, since that chooses the index, and checked before each save.
+"""
 
 import copy
+import hashlib
 import json
 import secrets
-from collections.abc import AsyncIterator, Iterable
-from contextlib import asynccontextmanager
-from typing import Any, NamedTuple
+from collections.abc import AsyncIterator, Awaitable, Callable, Iterable
+from contextlib import AbstractAsyncContextManager, asynccontextmanager, suppress
+from typing import Any, NamedTuple, TypeVar
 
 from anyio.to_thread import run_sync
 
 import browserfetch
-from browserfetch.crawling.crawler import Crawl, Earlier, crawl
-from browserfetch.crawling.options import CrawlOptions
-from browserfetch.crawling.replacing import (
+from browserfetch.crawling.crawler import Crawl, crawl
+from browserfetch.crawling.memory import (
+    Memory,
+    Record,
+    Step,
     Stored,
     Update,
     Verdict,
@@ -20,32 +26,72 @@ from browserfetch.crawling.replacing import (
     may_be_notice,
     says_outage,
 )
+from browserfetch.crawling.options import CrawlOptions
 from browserfetch.crawling.robots import RobotsUnavailable
-from browserfetch.crawling.scope import PageUrl, Scope, key_of, split
+from browserfetch.crawling.scope import PageUrl, Scope, key_of, page_url, split
 from browserfetch.crawling.site import DISALLOWED
-from browserfetch.crawling.steps import Memory, Record, Step
 from browserfetch.document.model import Document
-from browserfetch.errors import BotCheck, ConnectionFailed, FetchError, HttpStatus, PolicyDenied
+from browserfetch.errors import (
+    BotCheck,
+    Busy,
+    ConnectionFailed,
+    FetchError,
+    HttpStatus,
+    PolicyDenied,
+)
+from browserfetch.network.logins import Logins
+from browserfetch.options import VisitOptions
+from browserfetch.pipeline.pipeline import Pipeline
 from browserfetch.policy.tokens import is_login_form
 from browserfetch.policy.urls import Url, parse
 from browserfetch.results import document_of
-from browserfetch.searching.caller import Caller
-from browserfetch.searching.entries import entries_of, language_of_page
-from browserfetch.searching.link_texts import address_text, distinct, link_texts_of
-from browserfetch.searching.rows import (
-    FAILED,
-    MIGRATED,
-    NOTICE,
-    UNSURE,
-    LinkText,
-    SiteFacts,
-    State,
-    StoredPage,
-    Target,
-    Visit,
-)
+from browserfetch.searching import rows
+from browserfetch.searching.rows import LinkText, SiteFacts, State, StoredPage, Target, Visit
 from browserfetch.searching.store import Store
 from browserfetch.wholeness import is_whole
+
+T = TypeVar("T")
+
+TRIES = 3
+
+
+class LoginChanged(Exception):
+    """The session is someone else by now, whose pages belong in another index."""
+
+
+class Caller:
+    """Use it only on the event loop, where the session's logins change."""
+
+    def __init__(self, pipeline: Pipeline, start: Url, options: VisitOptions) -> None:
+        self._pipeline, self._start, self._options = pipeline, start, options
+        self.user, self._revision = pipeline.identity(start, options)
+        self.access = digest_of((pipeline.policy.allow_private, self._revision))
+        """What else may shape a page. One that was read under another must be read again."""
+        self._generation = pipeline.logins.generation
+
+    def session(self) -> AbstractAsyncContextManager[Pipeline]:
+        """All visitors share an index, so they walk in a session that no sign-in can reach."""
+        if self.user:
+            return self._pipeline.in_session()
+        login = Logins.of_visitor(self._pipeline.settings, self._start)
+        return self._pipeline.in_session(apart=True, login=login)
+
+    def check(self) -> bool:
+        """Raises if the user has changed. Returns False if that may have happened unnoticed."""
+        if not self.user:
+            return True
+        user, revision = self._pipeline.identity(self._start, self._options)
+        if user != self.user:
+            raise LoginChanged
+        return (revision, self._pipeline.logins.generation) == (self._revision, self._generation)
+
+
+async def as_one_user(work: Callable[[], Awaitable[T]]) -> T:
+    """Begins the work again, as the new user, if the login changes under it."""
+    for _ in range(TRIES):
+        with suppress(LoginChanged):
+            return await work()
+    raise Busy("The session's login kept changing while the site was read. Try again.")
 
 
 class View(NamedTuple):
@@ -62,19 +108,19 @@ class View(NamedTuple):
 
 
 class Index(Memory):
-    """`access` marks the pages that it reads. With `passages` false only links are kept."""
+    """With `passages` false only links are kept."""
 
-    def __init__(
-        self, store: Store, start: Url, caller: Caller, access: str = "", *, passages: bool = True
-    ) -> None:
+    def __init__(self, store: Store, start: Url, caller: Caller, *, passages: bool = True) -> None:
         self.store, self.start, self.site = store, start, store.site()
+        self.root = self.prefix = ""
+        """The key and the folder of the start page, if the index is that of a folder above."""
         self.changes = 0
         """Rises whenever a ranking might come out differently."""
         self.start_has_new_links = False
         self.kept: list[str] = []
         """Why pages were not replaced by what the site gave."""
         self._caller, self._passages = caller, passages
-        self._accesses = [access]
+        self._accesses = [caller.access]
         """Those of the pages that it may quote. It marks what it stores with the last."""
         self._view: View | None = None
         """The last one, until something is stored."""
@@ -91,15 +137,15 @@ class Index(Memory):
             # Nobody else has this mark, so others read these pages again before they quote them.
             self._accesses.append(secrets.token_hex())
 
-    def view(self, root: str = "", prefix: str = "") -> View:
-        """Follows the stored links from the sitemaps' pages and the start, or from `root`."""
-        self._view = self._view or self._follow_links(root, prefix)
+    def view(self) -> View:
+        """Follows the stored links from the sitemaps' pages and the start page."""
+        self._view = self._view or self._follow_links()
         return self._view
 
-    def _follow_links(self, root: str, prefix: str) -> View:
+    def _follow_links(self) -> View:
         if self.site is None or not self.site.home:
             return View([], [])
-        root, prefix = root or self.site.home, prefix or self.site.prefix
+        root, prefix = self.root or self.site.home, self.prefix or self.site.prefix
         with self.store.transaction():
             targets = {each.id: each for each in self.store.targets(prefix)}
             stored = {page.id: page for page in self.store.pages(prefix, *self._accesses)}
@@ -110,7 +156,9 @@ class Index(Memory):
                 ahead += (found := unreached.intersection(json.loads(page.links)))
                 unreached -= found
         reached = [each for each in targets.values() if each.id not in unreached]
-        waiting = (it for it in distinct(reached) if it.id not in stored or not stored[it.id].links)
+        waiting = (
+            it for it in _distinct(reached) if it.id not in stored or not stored[it.id].links
+        )
         return View([stored[each.id] for each in reached if each.id in stored], list(waiting))
 
     def recall(self, url: str) -> Record | None:
@@ -124,9 +172,7 @@ class Index(Memory):
         self._unsaved[key_of(url)] = record
 
     @asynccontextmanager
-    async def walk(
-        self, options: CrawlOptions, earlier: Earlier, *, samples: bool
-    ) -> AsyncIterator[Crawl]:
+    async def walk(self, options: CrawlOptions, *, samples: bool) -> AsyncIterator[Crawl]:
         """Yields the walk once its start page is stored. Raises if that fails.
 
         The session has no model, since only what is returned gets screened.
@@ -134,12 +180,10 @@ class Index(Memory):
         self._samples = samples
         self.check_login()
         async with self._caller.session() as session:
-            unscreened, earlier = copy.copy(session), earlier._replace(memory=self)
+            unscreened = copy.copy(session)
             unscreened.model = None
             try:
-                async with crawl(
-                    unscreened, self.start, options, earlier, samples=samples
-                ) as pages:
+                async with crawl(unscreened, self.start, options, self, samples=samples) as pages:
                     first = await pages.step()
                     assert first
                     self.check_login()
@@ -162,7 +206,7 @@ class Index(Memory):
 
     def add_listed(self, places: Iterable[PageUrl], scope: Scope, *, only: bool = False) -> None:
         """Stores the pages of the sitemaps. With `only`, no other page counts as listed."""
-        texts = {place.key: text for place in places if (text := address_text(place, scope))}
+        texts = {place.key: text for place in places if (text := rows.address_text(place, scope))}
         with self.store.transaction(write=True):
             known = self.store.target_ids(list(texts))
             self.store.add_link_texts(text for key, text in texts.items() if key not in known)
@@ -170,7 +214,7 @@ class Index(Memory):
         self.changes, self._view = self.changes + 1, None
 
     async def save(self, steps: list[Step], scope: Scope) -> None:
-        """Stores what `replacing` allows of the steps, in one transaction."""
+        """Stores what `Update` allows of the steps, in one transaction."""
         self.check_login()
         await run_sync(self._save, steps, scope)
 
@@ -181,7 +225,7 @@ class Index(Memory):
         ]
         for key, step, before in cases:
             if before and before.is_read and not _is_unchanged(step, before):
-                update.judge(key, step, self._stored(before))
+                update.judge(key, step, self._as_stored(before))
         verdicts, self._view = update.verdicts(), None
         visits = [self._visit(*case, verdicts.get(case[0])) for case in cases]
         texts = [LinkText(each.key, each.url, "", "") for each in visits if each]
@@ -204,7 +248,7 @@ class Index(Memory):
         if home and home.is_read and first.page:
             if _is_refused(first, home):
                 raise HttpStatus("The start page now asks for a login.", 401)
-            stored = self._stored(home)
+            stored = self._as_stored(home)
             has_moved = first.keys[-1] != home.key and is_notice(first.page, stored)
             if has_moved and (not first.links or says_outage(first.page, stored)):
                 raise ConnectionFailed("The start page leads to what looks like an outage notice.")
@@ -223,9 +267,11 @@ class Index(Memory):
         else:
             known = self.store.target_ids(list(step.links))
             source = Document("", links=[it for key, it in step.links.items() if key not in known])
-        return [text for text in link_texts_of(source, page.url, scope) if text.key in step.links]
+        return [
+            text for text in rows.link_texts_of(source, page.url, scope) if text.key in step.links
+        ]
 
-    def _stored(self, page: StoredPage) -> Stored:
+    def _as_stored(self, page: StoredPage) -> Stored:
         has_links = page.links not in (None, "[]")
         content = "\n\n".join([f"# {page.title}", *self.store.texts(page.id)])
         return Stored(
@@ -246,7 +292,7 @@ class Index(Memory):
             if verdict.why:
                 self.kept.append(f"{before.url} {verdict.why}, so its old text is kept.")
             if state not in ("gone", "left out"):
-                self.store.set_doubt(before.id, verdict.doubt or FAILED, before.read_at)
+                self.store.set_doubt(before.id, verdict.doubt or rows.FAILED, before.read_at)
                 return None
             visit = visit._replace(entries=None)
         if page is None:
@@ -257,16 +303,16 @@ class Index(Memory):
         is_same = before and (before.version, before.state) == (page.version, "no page")
         if before and is_same and self._samples and self.store.has_version(page.version):
             # It is a copy still, of a page that this walk has not come to.
-            self.store.set_doubt(before.id, UNSURE, step.read_at)
+            self.store.set_doubt(before.id, rows.UNSURE, step.read_at)
             return None
         had = before and before.is_read and (before.title, before.version)
         needs_entries = self._passages and had != (page.title, page.version)
         return visit._replace(
-            url=split(parse(page.url)).url,
+            url=split(page.url).url,
             title=page.title,
             version=page.version,
-            entries=entries_of(page) if needs_entries else None,
-            language=language_of_page(page),
+            entries=rows.entries_of(page) if needs_entries else None,
+            language=rows.language_of_page(page),
             fresh_until=step.fresh_until,
             warnings=" ".join(each.code for each in page.warnings),
         )
@@ -284,8 +330,20 @@ def prefix_of(scope: Scope) -> str:
     return PageUrl(scope.origin, scope.folder, "", "", "").key
 
 
+def digest_of(value: object) -> str:
+    return hashlib.sha256(ascii(value).encode()).hexdigest()[:24]
+
+
+def _distinct(targets: list[Target]) -> list[Target]:
+    """Without the Markdown source of a page that is there too."""
+    keys = {target.key for target in targets}
+    sources = (each for each in targets if ".md" in each.url)
+    twins = {e.key for e in sources if (p := page_url(e.url)) and keys.intersection(p.html_twins)}
+    return [target for target in targets if target.key not in twins]
+
+
 def _is_unchanged(step: Step, before: StoredPage) -> bool:
-    page, version = step.page, before.version.removeprefix(MIGRATED)
+    page, version = step.page, before.version.removeprefix(rows.MIGRATED)
     return bool(page and (step.keys[-1], page.version) == (before.key, version))
 
 
@@ -310,5 +368,5 @@ def _doubt_of(step: Step, before: StoredPage | None) -> str:
     """Marks a first reading that may be an outage's, so that a later search asks again."""
     page = step.page or step.dropped
     if page and may_be_notice(page):
-        return UNSURE if before and before.version == page.version else NOTICE
-    return UNSURE if step.dropped and not (step.redirected or step.superseded) else ""
+        return rows.UNSURE if before and before.version == page.version else rows.NOTICE
+    return rows.UNSURE if step.dropped and not (step.redirected or step.superseded) else ""

@@ -5,7 +5,6 @@ with. Its pages are those of one walk, so whoever can name the file could have t
 """
 
 import copy
-import hashlib
 import os
 import sqlite3
 from collections.abc import Iterator
@@ -21,7 +20,7 @@ from browserfetch.errors import InvalidOption
 from browserfetch.pipeline.pipeline import Pipeline
 from browserfetch.policy.urls import Url, parse
 from browserfetch.searching import format_1
-from browserfetch.searching.caller import Caller
+from browserfetch.searching.index import Caller, digest_of
 from browserfetch.searching.options import SiteOptions
 from browserfetch.searching.rows import SiteFacts
 from browserfetch.searching.store import MAX_INDEX_BYTES, Store, Unusable
@@ -41,8 +40,6 @@ class IndexFile:
         policy, settings = pipeline.policy, pipeline.settings
         reading = options.for_crawl().for_pages()
         self.start, self.caller = start, Caller(pipeline, start, reading)
-        self.access = _digest((policy.allow_private, self.caller.revision))
-        """What else may shape a page. One that was read under another must be read again."""
         proxy = settings.proxy and settings.proxy.get_secret_value()
         route = (options.ignore_robots_txt, proxy, settings.locale)
         self._folder = folder_of(settings)
@@ -89,13 +86,13 @@ class IndexFile:
         """Returns whether the file of format 1 has nothing else."""
         with suppress(sqlite3.Error):  # If that file is damaged, the site is read instead.
             if store.site() is None and self._old_path.exists():
-                above = [split(parse(each)).key for each in _folders_of(self.start)]
+                above = [split(each).key for each in _folders_of(self.start)]
                 start = split(self.start).key
-                return format_1.migrate(self._old_path, store, start, above, self.access)
+                return format_1.migrate(self._old_path, store, start, above, self.caller.access)
         return False
 
     def _path(self, name: object) -> Path:
-        return self._folder / f"{_digest(self.start.origin)}-{_digest(name)}.sqlite"
+        return self._folder / f"{digest_of(self.start.origin)}-{digest_of(name)}.sqlite"
 
 
 class Listed(NamedTuple):
@@ -115,10 +112,6 @@ def _folders_of(url: Url) -> list[str]:
     names = split(url).path.rstrip("/").split("/")
     paths = ("/".join(names[:count]) for count in range(min(len(names), 12), 0, -1))
     return [url.origin + path + slash for path in paths for slash in ("/", "")]
-
-
-def _digest(value: object) -> str:
-    return hashlib.sha256(ascii(value).encode()).hexdigest()[:24]
 
 
 @contextmanager
@@ -177,7 +170,7 @@ def listing(settings: Settings) -> Iterator[Listed]:
 
 def forget(settings: Settings, start: Url) -> int:
     """Deletes every index of the URL's origin, whoever made it. Returns how many there were."""
-    paths = list(folder_of(settings).glob(f"{_digest(start.origin)}-*.sqlite"))
+    paths = list(folder_of(settings).glob(f"{digest_of(start.origin)}-*.sqlite"))
     for path in paths:
         with translated(path):
             _delete(path)

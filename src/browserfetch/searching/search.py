@@ -12,26 +12,23 @@ from functools import partial
 import anyio
 from anyio.to_thread import run_sync
 
-from browserfetch.crawling.crawler import Earlier
 from browserfetch.crawling.scope import Scope, key_of, split, start_folder
 from browserfetch.document.excerpt.query import Question
 from browserfetch.errors import FetchError, Timeout
 from browserfetch.pipeline.pipeline import Pipeline
 from browserfetch.pipeline.screening import screening_errors
 from browserfetch.pipeline.stopwatch import timed_call
-from browserfetch.policy.urls import Url, parse
+from browserfetch.policy.urls import Url
 from browserfetch.results import PageWarning, SearchResult
 from browserfetch.searching import reply
-from browserfetch.searching.caller import as_one_user
-from browserfetch.searching.exploring import Explorer, reading_time
-from browserfetch.searching.index import Index, View, is_refusal, prefix_of
+from browserfetch.searching.index import Index, View, as_one_user, is_refusal, prefix_of
 from browserfetch.searching.indexes import IndexFailed, IndexFile, translated
-from browserfetch.searching.indexing import read_on
 from browserfetch.searching.options import SearchOptions, checked_query
 from browserfetch.searching.ranking import by_promise
 from browserfetch.searching.reply import Extent
 from browserfetch.searching.rows import NOTICE, WEEK, StoredPage, Target
 from browserfetch.searching.store import Store
+from browserfetch.searching.walks import Explorer, read_on, reading_time
 
 PAGES = 24
 """The most new pages to read for one question."""
@@ -72,23 +69,23 @@ class _Search:
     ) -> None:
         self._pipeline, self._start, self._question = pipeline, start, question
         self._options, self._deadline, self._began = options, deadline, time.time()
-        self._root = self._prefix = ""
-        """The start page and its folder, if the index is that of a folder further up."""
         self._is_reading = False
 
     async def run(self) -> SearchResult:
         own = IndexFile(self._pipeline, self._start, self._options)
         if wider := await run_sync(self._wider_index, own):
             try:
-                return await self._run_in(wider)
+                return await self._run_in(*wider)
             except FetchError as error:
                 if not is_refusal(error):
                     raise
-        self._root = self._prefix = ""
         return await self._run_in(own)
 
-    def _wider_index(self, own: IndexFile) -> IndexFile | None:
-        """The index of /docs/ also serves /docs/api/, with the pages that this leads to."""
+    def _wider_index(self, own: IndexFile) -> tuple[IndexFile, str, str] | None:
+        """The index of /docs/ also serves /docs/api/, with the pages that this leads to.
+
+        Returns its file, and the `root` and `prefix` with which to read it.
+        """
         place = split(self._start)
         scope = Scope(place.origin, start_folder(place, place))
         if own.path.exists() or place.anchor:  # What follows the # may be a key.
@@ -99,67 +96,70 @@ class _Search:
                 if not (site and site.finished and page and page.is_read) or site.is_migrated:
                     continue
                 is_leaf = [each.id for each in store.targets(prefix_of(scope))] == [page.id]
-                prefix = prefix_of((is_leaf and scope.around(split(parse(page.url)))) or scope)
+                prefix = prefix_of((is_leaf and scope.around(split(page.url))) or scope)
                 if site.home and prefix.startswith(site.prefix):
-                    self._root, self._prefix = page.key, prefix
-                    return file
+                    return file, page.key, prefix
         return None
 
-    async def _run_in(self, file: IndexFile) -> SearchResult:
+    async def _run_in(self, file: IndexFile, root: str = "", prefix: str = "") -> SearchResult:
+        async def search_in(store: Store, *, is_kept: bool) -> SearchResult:
+            with closing(store):
+                self._index = await run_sync(Index, store, file.start, file.caller)
+                self._index.root, self._index.prefix = root, prefix
+                return await self._search(file if is_kept else None)
+
         try:
             with translated(file.path):
-                return await self._search(await run_sync(file.open), file, is_kept=True)
+                return await search_in(await run_sync(file.open), is_kept=True)
         except IndexFailed as error:
-            result = await self._search(await run_sync(file.stand_in, error), file, is_kept=False)
+            result = await search_in(await run_sync(file.stand_in, error), is_kept=False)
             message = f"{error.message} Nothing that this search read was kept."
             warning = PageWarning(code="INDEX_FAILED", message=message)
             return result.model_copy(update={"warnings": [warning, *result.warnings]})
 
-    async def _search(self, store: Store, file: IndexFile, *, is_kept: bool) -> SearchResult:
-        with closing(store):
-            self._index = index = await run_sync(Index, store, file.start, file.caller, file.access)
-            self._tried, warnings = set[str](), list[PageWarning]()
-            self._ranked: tuple[object, SearchResult] | None = None
-            try:
-                with anyio.CancelScope(deadline=self._deadline):
-                    await self._read()
-            except FetchError as error:
-                if is_refusal(error) or not any(page.is_confirmed for page in self._view().read):
-                    raise
-                message = (
-                    f"The site could not be read now, so only its index was used: {error.code}."
-                )
-                warnings.append(PageWarning(code="REQUEST_FAILED", message=message))
-            if index.site is None or not index.site.home:
-                raise Timeout(
-                    f"{self._options.timeout:g} s ran out before the start page was read. "
-                    "A longer timeout may help."
-                )
-            view = await run_sync(self._view)
-            if view.waiting and is_kept and not warnings:
-                exclude = json.loads(index.site.exclude)
-                work = partial(read_on, file, self._options, exclude)
-                self._is_reading = await self._pipeline.in_background(str(file.path), work)
-            return await run_sync(self._reply, view, warnings)
+    async def _search(self, file: IndexFile | None) -> SearchResult:
+        """`file` is where reading may go on after the reply."""
+        index = self._index
+        self._tried, warnings = set[str](), list[PageWarning]()
+        self._ranked: tuple[object, SearchResult] | None = None
+        try:
+            with anyio.CancelScope(deadline=self._deadline):
+                await self._read()
+        except FetchError as error:
+            if is_refusal(error) or not any(page.is_confirmed for page in index.view().read):
+                raise
+            message = f"The site could not be read now, so only its index was used: {error.code}."
+            warnings.append(PageWarning(code="REQUEST_FAILED", message=message))
+        if index.site is None or not index.site.home:
+            raise Timeout(
+                f"{self._options.timeout:g} s ran out before the start page was read. "
+                "A longer timeout may help."
+            )
+        view = await run_sync(index.view)
+        if view.waiting and file and not warnings:
+            exclude = json.loads(index.site.exclude)
+            work = partial(read_on, file, self._options, exclude)
+            self._is_reading = await self._pipeline.in_background(str(file.path), work)
+        return await run_sync(self._reply, view, warnings)
 
     async def _read(self) -> None:
         """Makes no request if nothing is due, and one round if nothing has changed."""
         index, ttl = self._index, self._pipeline.settings.cache_ttl
-        site, view = index.site, await run_sync(self._view)
+        site, view = index.site, await run_sync(index.view)
         due = await run_sync(self._due, view, True)
         lists_are_due = site is None or site.lists_due <= time.time()
         # A start page that leads nowhere may have been an outage's.
         if not (due or view.waiting or lists_are_due or len(view.read) <= 1):
             return
-        earlier = Earlier({page.key: page.url for page in view.read})
+        index.stored = {page.key: page.url for page in view.read}
         if site and site.home:
-            is_near = site.prefix.startswith(f"{index.start.origin}/") and not site.delay
-            early = [page.url for page in due if page.key != site.home] if is_near else None
-            earlier = earlier._replace(siblings=bool(site.siblings), early=early)
+            index.siblings = bool(site.siblings)
+            if site.prefix.startswith(f"{index.start.origin}/") and not site.delay:
+                index.early = [page.url for page in due if page.key != site.home]
         exclude = json.loads(site.exclude) if site else []
         options, changes = self._options.for_crawl(sitemaps=False, exclude=exclude), index.changes
-        async with index.walk(options, earlier, samples=True) as pages:
-            explorer, self._tried = Explorer(index, pages, self._view), pages.judged
+        async with index.walk(options, samples=True) as pages:
+            explorer, self._tried = Explorer(index, pages), pages.judged
             lists_are_due |= index.start_has_new_links and not (site and site.is_migrated)
             await explorer.read([page.url for page in due if page.key not in self._tried])
             if lists_are_due:
@@ -167,16 +167,13 @@ class _Search:
             await explorer.explore(self._question, PAGES)
             # Pages that failed are tried for as long as that changes something.
             while due := await run_sync(
-                self._due, await run_sync(self._view), index.changes > changes
+                self._due, await run_sync(index.view), index.changes > changes
             ):
                 changes = index.changes
                 await explorer.read([page.url for page in due])
-            is_done = self._root or (site and site.finished)
-            if not (is_done or (await run_sync(self._view)).waiting):
+            is_done = index.root or (site and site.finished)
+            if not (is_done or (await run_sync(index.view)).waiting):
                 await run_sync(partial(index.note, finished=time.time()))
-
-    def _view(self) -> View:
-        return self._index.view(self._root, self._prefix)
 
     def _is_current(self, page: StoredPage) -> bool:
         ttl = self._pipeline.settings.cache_ttl
@@ -187,7 +184,7 @@ class _Search:
         """The stored pages to ask for: the start, the quoted ones, and spares to fill the round."""
         if self._index.site is None or not view.pages:
             return []
-        result, starts = self._rank(view), {self._root, self._index.site.home}
+        result, starts = self._rank(view), {self._index.root, self._index.site.home}
         untried = [page for page in view.pages if page.key not in self._tried]
         stale = [page for page in untried if not self._is_current(page)]
         quoted = _quoted(result) | starts
@@ -224,7 +221,7 @@ class _Search:
             failed=sum(page.has_failed for page in view.pages) + len(hidden) + site.unlisted,
             is_settled=not view.waiting,
             left_out=site.excluded + sum(page.state == "left out" for page in view.pages),
-            folder="/" + (self._prefix or site.prefix).split("/", 3)[3],
+            folder="/" + (index.prefix or site.prefix).split("/", 3)[3],
             is_reading=self._is_reading,
             note=note,
             age=self._age([page for page in pages if page.read_at < self._began]),

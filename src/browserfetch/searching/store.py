@@ -18,7 +18,7 @@ from typing import Any
 
 from pydantic import ValidationError
 
-from browserfetch.crawling.steps import Record
+from browserfetch.crawling.memory import Record
 from browserfetch.errors import InvalidOption
 from browserfetch.searching.rows import (
     MAX_PASSAGES,

@@ -1,28 +1,32 @@
-"""Decides whether a new reading may replace or remove a stored page, in a folder or an index.
+"""What a walk gives to the folder or the index that stores it, and when that replaces a page.
 
 Text that was read in full is given up only for the whole of the page's new text, or on the site's
 own word. An outage can look like a change, so what is in doubt is kept, until the site has given
 the same answer for `PATIENCE`. No I/O.
 """
 
+import math
 import re
 import time
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Literal, NamedTuple
 
-from browserfetch.crawling.steps import Step
+from pydantic import BaseModel, ConfigDict, Field
+
+from browserfetch.batching.many import Problem
+from browserfetch.crawling.scope import key_of
 from browserfetch.document.comparison import Difference, compare
 from browserfetch.document.layout import is_read_as_markdown
 from browserfetch.document.model import Document
-from browserfetch.policy.urls import parse
+from browserfetch.policy.urls import Url, parse
 from browserfetch.readers.markdown import layout_of
-from browserfetch.results import Page, document_of
+from browserfetch.results import Link, Page, document_of
 from browserfetch.wholeness import is_whole, lacks_something
 
 PATIENCE = 7 * 24 * 3600
 LONGEST_NOTICE, LONGEST_UNWORDED_NOTICE = 400, 150
-"""Words."""
+"""In words. The second is for a notice that has none of the usual words of an outage."""
 FEWEST_VANISHED = 3
 
 _WALLS = {"BOT_CHECK", "LOGIN_WALL", "CONSENT_WALL"}
@@ -36,15 +40,100 @@ _OUTAGE = re.compile(
 )
 
 
+class Step(BaseModel):
+    """What became of one URL. A folder's journal has these, less the excluded fields."""
+
+    model_config = ConfigDict(defer_build=True)
+
+    url: str
+    kind: Literal["page", "duplicate", "skipped", "broken", "failed"] = "page"
+    """A broken link leads to no page, so nothing is missing. A failed one may well lead to one."""
+    page: Page | None = None
+    same_as: str = ""
+    reason: str = ""
+    error: Problem | None = None
+    found: tuple[str, ...] = ()
+    """The URLs that it added to the queue."""
+    redirected: bool = False
+    superseded: bool = False
+    """Whether the site says that another URL has taken this one's place, as a 301 does."""
+    away: str = ""
+    """Where a skipped URL redirects to."""
+
+    led_to: str = Field(default="", exclude=True)
+    """The target of the last redirect."""
+    dropped: Page | None = Field(default=None, exclude=True)
+    """The page of a duplicate."""
+    links: dict[str, Link] = Field(default={}, exclude=True)
+    """By key, every link of the page that the walk follows."""
+    read_at: float = Field(default=0, exclude=True)
+    fresh_until: float = Field(default=0, exclude=True)
+    """The time up to which its HTTP headers say that it holds."""
+
+    def note_redirect(self, target: Url, status: int) -> None:
+        self.superseded = status in (301, 308) and (self.superseded or not self.redirected)
+        self.redirected, self.led_to = True, target.without_fragment
+
+    @property
+    def leads_to(self) -> str:
+        """The URL of what the site gives for this one, if it gives anything."""
+        return self.page.url if self.page else self.same_as or self.away
+
+    @property
+    def keys(self) -> list[str]:
+        """The key of its URL and then, if that redirects to another page, the key of that."""
+        return list(dict.fromkeys(key_of(it.url) for it in (self, self.page) if it))
+
+
+class Record(BaseModel):
+    """A whole page with its validators. A 304 brings no links, so the page is judged from this."""
+
+    recipe: str = ""
+    """Stands for the options, the login and the release that made the page of the response."""
+    validators: dict[str, str] = {}
+    digest: str = ""
+    """Of the response's body, for a server that gives no validators."""
+    styles: str = ""
+    """Stands for the style sheets that it was read with."""
+    page: Page
+    was_compared: bool = True
+    """Whether the browser had its chance to find more in the page's template."""
+    read_at: float = Field(default=0, exclude=True)
+
+
+class Memory:
+    """What earlier walks have read. This one has nothing; the folder and the index have more.
+
+    A walk resumes by starting again, and takes every record from `resumes_from` on as it is. For
+    an older one it asks the site whether the page has changed.
+    """
+
+    resumes_from = math.inf
+    stored: Mapping[str, str] = {}
+    """The URLs of its pages, by key. Each is asked for, whether or not anything links to it."""
+    siblings: bool | None = None
+    """Whether earlier walks took the pages beside the start page, if there were any."""
+    early: list[str] | None = None
+    """Stored pages to ask for at once, side by side with robots.txt and the start page."""
+
+    def recall(self, url: str) -> Record | None:
+        return None
+
+    def remember(self, url: str, record: Record) -> None:
+        return None
+
+
 class Stored(NamedTuple):
+    """A page as a folder or an index has it."""
+
     title: str
     content: str
     """Empty if the user has deleted it, which accepts any change."""
     warnings: Sequence[str] = ()
     login: str | None = ""
-    """That it was read with; None if that is not known."""
+    """The login that it was read with, or None if that is not known."""
     doubt: str = ""
-    """Of the last verdict."""
+    """The `doubt` of the last verdict on it."""
     version: str = ""
     has_links: bool = False
 
