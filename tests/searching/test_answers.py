@@ -3,13 +3,13 @@
 from contextlib import closing
 
 import pytest
+from browserfetch.searching.entries import entries_of, language_of_page
 from sites import PROSE
 
 from browserfetch import Page
 from browserfetch.document.excerpt.query import Question
 from browserfetch.document.excerpt.terms import language_of
 from browserfetch.readers.html.read import read_html
-from browserfetch.searching.entries import entries_of, language_of_page
 from browserfetch.searching.reply import Extent, compose
 from browserfetch.searching.rows import Visit
 from browserfetch.searching.store import Store
@@ -195,6 +195,23 @@ def test_a_passage_has_its_title_first_and_an_id_that_outlasts_a_change():
 def test_german_is_searched_as_german(question, answer, lang):
     found = search(GERMAN, question, lang=lang)
     assert answer in "".join(it.content for it in found.passages if it.title == titles(found)[0])
+
+
+@pytest.mark.parametrize(
+    ("noun", "is_name"),
+    [
+        ("Kubernetes-Ingress", True),
+        ("Twilio", True),
+        ("Hochgeschwindigkeitsdrucker", False),
+        ("Zeitzohne", False),
+        ("Expandierung", False),
+        ("Entität", False),
+        ("Ingress", False),
+    ],
+)
+def test_a_german_capital_makes_a_name_only_of_a_word_with_no_known_part(noun, is_name):
+    found = search(GERMAN, f"Wie richte ich einen {noun} für die Uhr ein?", lang="lang=de")
+    assert ("no answer" in found.content) is is_name
 
 
 @pytest.mark.parametrize(

@@ -5,7 +5,8 @@ from looking, so whatever is in doubt counts as an ordinary word.
 """
 
 import re
-from collections.abc import Sequence
+from collections.abc import Container, Sequence
+from functools import lru_cache
 
 from browserfetch.document.excerpt.bm25 import rarity
 from browserfetch.document.excerpt.query import (
@@ -15,7 +16,14 @@ from browserfetch.document.excerpt.query import (
     content_words,
     spellings,
 )
-from browserfetch.document.excerpt.terms import ENGLISH, is_unspaced, pairs_of, terms, words
+from browserfetch.document.excerpt.terms import (
+    ENGLISH,
+    SHORTEST_PART,
+    is_unspaced,
+    pairs_of,
+    terms,
+    words,
+)
 from browserfetch.searching.ranking import Found, Passages
 
 _MOST_WORDS = 60
@@ -103,21 +111,29 @@ def names_among(absent: list[str], text: str, languages: Sequence[str]) -> list[
     ]
     if not capitals:
         return names
-    from spellchecker import SpellChecker  # A dictionary takes a fifth of a second to load.
-
     typed = words(text)
     lower = {word for word in typed if word.islower() and word.isalpha() and word not in quoted}
     # Beside words of an unspaced script, a word in Latin letters is English or a name.
     is_borrowed = any(map(is_unspaced, typed))
     for language in dict.fromkeys([languages[0], ENGLISH]):
-        if language in SpellChecker.languages():
-            known = SpellChecker(language=language).known([*lower, *capitals])
-            if is_borrowed or 2 * len(lower & known) > len(lower):
-                unknown = [word for word in capitals if word.lower() not in known]
-                # German gives every noun a capital, and no dictionary has all of its compounds.
-                return names + [word for word in unknown if language != "de" or _is_acronym(word)]
+        known = _dictionary(language)
+        if known and (is_borrowed or 2 * sum(word in known for word in lower) > len(lower)):
+            unknown = [word for word in capitals if word not in known]
+            return names + [w for w in unknown if language != "de" or not _is_german(w, known)]
     return names
 
 
-def _is_acronym(word: str) -> bool:
-    return word.isupper() and len(word) <= 5
+@lru_cache(maxsize=2)
+def _dictionary(language: str) -> Container[str] | None:
+    from spellchecker import SpellChecker  # A dictionary takes a fifth of a second to load.
+
+    return SpellChecker(language=language) if language in SpellChecker.languages() else None
+
+
+def _is_german(word: str, known: Container[str]) -> bool:
+    """Every German noun has a capital, and a dictionary lacks many compounds and English loans."""
+    if word.isupper() and len(word) <= 5:
+        return False
+    ends = (end for size in range(SHORTEST_PART, len(word)) for end in (word[:size], word[-size:]))
+    is_native = not word.isascii() or word.lower().endswith(("ung", "ungen"))
+    return is_native or any(end in known for end in ends) or word in (_dictionary(ENGLISH) or ())
