@@ -8,9 +8,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from markdown_it import MarkdownIt
 
-from browserfetch.crawling import texts
-from browserfetch.crawling.files import Names, is_safe, stem_of
-from browserfetch.crawling.manifest import Saved
+from browserfetch.crawling import files
+from browserfetch.crawling.files import Names, stem_of
+from browserfetch.crawling.manifest import Saved, is_safe
 from browserfetch.crawling.scope import Scope, key_of, page_url, start_folder
 
 SITE = "https://site.example"
@@ -108,8 +108,8 @@ def test_no_two_pages_share_a_name_and_none_takes_a_file_that_is_there(tmp_path)
 
 
 def local(markdown):
-    files = {key_of(f"{SITE}/b"): "b.md", key_of(f"{SITE}/#/c"): "x/é.md", f"{SITE}/x/a": "x/a.md"}
-    return texts.with_local_links(markdown, f"{SITE}/x/a", "x/a.md", files)
+    saved = {key_of(f"{SITE}/b"): "b.md", key_of(f"{SITE}/#/c"): "x/é.md", f"{SITE}/x/a": "x/a.md"}
+    return files.with_local_links(markdown, f"{SITE}/x/a", "x/a.md", saved)
 
 
 @pytest.mark.parametrize(
@@ -153,8 +153,8 @@ HOSTILE = "x\n---\nurl: evil\n](http://evil.example) <script> # \x1b \u2028 'q\"
 
 def test_a_title_stays_text():
     saved = Saved(url=SITE, file="a.md", title=HOSTILE, description=HOSTILE)
-    _, head, body = re.split(r"^---$", texts.page_file(saved, "Body"), flags=re.M)
+    _, head, body = re.split(r"^---$", files.page_file(saved, "Body"), flags=re.M)
     assert yaml.safe_load(head)["url"] == SITE and "<script>" in yaml.safe_load(head)["title"]
     assert body.strip() == "Body"
-    html = MarkdownIt().render(texts.index([saved], SITE))
+    html = MarkdownIt().render(files.llms_txt([saved], SITE))
     assert re.findall(r'href="(.*?)"', html) == ["a.md"] and "<script>" not in html

@@ -10,7 +10,7 @@ from sites import PROSE, app
 from browserfetch import Fetcher, Settings
 from browserfetch.crawling import saving
 from browserfetch.crawling.folder import last_changes
-from browserfetch.crawling.replacing import PATIENCE, Stored, is_worse
+from browserfetch.crawling.memory import PATIENCE, Stored, is_worse
 from browserfetch.results import Page, PageWarning
 
 NOTICE = f"<title>Back soon</title><main><h1>Back soon</h1>{PROSE.replace('shelf', 'rack')}</main>"

@@ -3,7 +3,6 @@
 from contextlib import closing
 
 import pytest
-from browserfetch.searching.entries import entries_of, language_of_page
 from sites import PROSE
 
 from browserfetch import Page
@@ -11,7 +10,7 @@ from browserfetch.document.excerpt.query import Question
 from browserfetch.document.excerpt.terms import language_of
 from browserfetch.readers.html.read import read_html
 from browserfetch.searching.reply import Extent, compose
-from browserfetch.searching.rows import Visit
+from browserfetch.searching.rows import Visit, entries_of, language_of_page
 from browserfetch.searching.store import Store
 
 ROOT = "https://docs.example/"

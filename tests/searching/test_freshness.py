@@ -10,7 +10,7 @@ import pytest
 from sites import PROSE
 
 from browserfetch import Fetcher, HttpStatus, InvalidOption, Policy
-from browserfetch.searching import indexing
+from browserfetch.searching import walks
 
 DAY = 86_400
 NOTICE = "<title>Back soon</title><h1>Down for maintenance</h1><p>" + "We are at work on it. " * 15
@@ -274,7 +274,7 @@ async def test_an_index_remembers_what_it_left_out(fetcher, site, shop):
 
 
 async def test_a_session_reads_on_after_its_reply_until_it_ends(fetcher, manual, monkeypatch):
-    monkeypatch.setitem(indexing.BACKGROUND, "delay", 0)
+    monkeypatch.setitem(walks.BACKGROUND, "delay", 0)
     async with fetcher.session() as session:
         first = await session.search(manual.url, "retries")
         assert not first.complete and "reading goes on" in first.content.partition("\n")[0]

@@ -8,9 +8,8 @@ from browserfetch import Page
 from browserfetch.document.excerpt.query import Question, ideas
 from browserfetch.readers.html.read import read_html
 from browserfetch.searching import reply
-from browserfetch.searching.entries import entries_of
 from browserfetch.searching.ranking import Passages, Ranking, by_meaning
-from browserfetch.searching.rows import Visit
+from browserfetch.searching.rows import Visit, entries_of
 from browserfetch.searching.store import Store
 
 URL = "https://docs.example/tool"

@@ -115,11 +115,11 @@ class Tools:
         return reply
 
     async def _map(self, call: Call, url: Url, options: MapArguments, size: int) -> Reply:
-        from browserfetch.searching.mapping import site_map
+        from browserfetch.searching.walks import map_site
 
         most = options.max_links or specs.DEFAULT_LINKS
         one_more = options.model_copy(update={"max_links": most + 1})
-        links = await site_map(self._pipeline, url, options.query, one_more)
+        links, _ = await map_site(self._pipeline, url, options.query, one_more)
         return replies.of_map(links, call, most, size - FRAME_BYTES)
 
     async def _ask_robots(self, url: Url, options: VisitOptions) -> None:

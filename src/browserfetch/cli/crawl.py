@@ -14,10 +14,10 @@ from browserfetch.cli.diff import show_update
 from browserfetch.cli.flags import flags_of, given, operator_flags, operator_values
 from browserfetch.client.calls import Calls, pipeline_of
 from browserfetch.crawling.crawler import Crawl, crawl
+from browserfetch.crawling.files import chunk_lines
 from browserfetch.crawling.manifest import Manifest
 from browserfetch.crawling.options import CrawlOptions
 from browserfetch.crawling.saving import save
-from browserfetch.crawling.texts import chunk_lines
 from browserfetch.options import Extract, FetchOptions, validate
 from browserfetch.results import Page
 

@@ -83,7 +83,7 @@ class Calls:
 
         `progress` is given how many URLs are done, and how many are known.
         """
-        from browserfetch.searching.indexing import index
+        from browserfetch.searching.walks import index
 
         return await index(self._pipeline, url, validate(IndexOptions, options), progress)
 
@@ -91,10 +91,10 @@ class Calls:
         self, url: str, query: str | None = None, **options: "Unpack[MapArguments]"
     ) -> list[Link]:
         """The pages that the site lists or links to, with their titles; best match first."""
-        from browserfetch.searching.mapping import site_map
+        from browserfetch.searching.walks import map_site
 
         start, chosen = parse_typed(url), validate(MapOptions, options)
-        return await site_map(self._pipeline, start, query, chosen)
+        return (await map_site(self._pipeline, start, query, chosen))[0]
 
     def fetch_many(
         self, urls: Iterable[str] | AsyncIterable[str], **options: "Unpack[BatchArguments]"

@@ -5,8 +5,9 @@ from looking, so whatever is in doubt counts as an ordinary word.
 """
 
 import re
-from collections.abc import Container, Sequence
+from collections.abc import Sequence
 from functools import lru_cache
+from typing import Any
 
 from browserfetch.document.excerpt.bm25 import rarity
 from browserfetch.document.excerpt.query import (
@@ -124,13 +125,13 @@ def names_among(absent: list[str], text: str, languages: Sequence[str]) -> list[
 
 
 @lru_cache(maxsize=2)
-def _dictionary(language: str) -> Container[str] | None:
+def _dictionary(language: str) -> Any:
     from spellchecker import SpellChecker  # A dictionary takes a fifth of a second to load.
 
     return SpellChecker(language=language) if language in SpellChecker.languages() else None
 
 
-def _is_german(word: str, known: Container[str]) -> bool:
+def _is_german(word: str, known: Any) -> bool:
     """Every German noun has a capital, and a dictionary lacks many compounds and English loans."""
     if word.isupper() and len(word) <= 5:
         return False

@@ -15,8 +15,8 @@ from browserfetch.options import validate
 from browserfetch.pipeline.pipeline import Pipeline
 from browserfetch.policy.urls import parse, parse_typed
 from browserfetch.results import Link, Page
-from browserfetch.searching.mapping import map_site
 from browserfetch.searching.options import MapOptions
+from browserfetch.searching.walks import map_site
 from browserfetch.service.config import Config
 from browserfetch.service.firecrawl.crawls import MAX_PAGES, CrawlJobs, parse_crawl
 from browserfetch.service.firecrawl.document import Scraper
