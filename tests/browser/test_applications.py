@@ -56,6 +56,73 @@ async def test_a_grid_with_no_count_and_a_header_that_shares_an_index_is_whole(r
     assert numbers(page) == list(range(1, 30))
 
 
+async def test_a_cell_that_is_drawn_inside_another_takes_no_column(read):
+    nested = "(n ? (at ? n * 100 + at : 'Part ' + n) : `<b role=columnheader>C${at}</b>`)"
+    script = DRAW_GRID.format(held=30).replace(
+        "n ? (at ? n * 100 + at : 'Part ' + n) : 'C' + at", nested
+    )
+    page = await read(
+        GRID.format(rows=30, columns=8), script.replace("<b ", "<span ").replace("</b>", "</span>")
+    )
+    assert page.tables[0].header == [f"C{at}" for at in range(8)]
+
+
+CLIPPED = "<div id=box style='height:200px;overflow:hidden'><div id=rows style='height:1200px;position:relative'></div></div>"
+DRAW_CLIPPED = """function draw() { const first = Math.floor(box.scrollTop / 20);
+  rows.innerHTML = [...Array(12).keys()].map(n => n + first).filter(n => n < 60).map(n =>
+    `<div style='position:absolute;height:20px;top:${n * 20}px'>Part ${n}</div>`).join('') } draw();"""
+
+
+async def test_a_list_with_a_scroll_bar_of_its_own_is_read_or_warned_of(read):
+    page = await read(CLIPPED, f"{DRAW_CLIPPED} box.onscroll = draw")
+    assert numbers(page) == list(range(60)) and codes(page) == []
+    page = await read(CLIPPED, DRAW_CLIPPED, fresh=True)
+    assert numbers(page) == list(range(12)) and codes(page) == ["TRUNCATED"]
+    rows = "".join(f"<p>Part {n}</p>" for n in range(60))
+    page = await read(f"<div style='height:200px;overflow:hidden'>{rows}</div>", fresh=True)
+    assert numbers(page) == list(range(60)) and codes(page) == []
+
+
+async def test_text_that_a_script_cut_at_an_ellipsis_is_expanded(read, site):
+    page = await read(
+        """<p>Part 1, and so… <button onclick="this.parentNode.innerText = 'Part 1 and Part 2'">
+        see more</button></p><p>Part 3 <button onclick=fetch('/pressed')>Expand</button></p>"""
+    )
+    assert numbers(page) == [1, 2, 3] and not site.requests("/pressed")
+    leads_away = "<p>Part 1… <button onclick=\"app.innerText = 'Part 2'\">Read more</button></p>"
+    page = await read(leads_away, fresh=True)
+    assert numbers(page) == [1] and has_prose(page)
+
+
+async def test_tabs_under_their_panel_are_read(read):
+    tabs = "".join(
+        f"<button role=tab onclick=\"panel.innerText = 'Part {n}'\">Step {n}</button>"
+        for n in (1, 2, 3)
+    )
+    page = await read(
+        f"<div><div id=panel role=tabpanel>Part 1</div><div><div role=tablist>{tabs}</div></div>"
+        "<p id=note>Nothing chosen</p></div>",
+        "onclick = ({target}) => note.innerText = `Chose ${target.innerText}`",
+    )
+    assert numbers(page) == [1, 2, 3] and codes(page) == []
+
+
+async def test_a_fold_may_have_links_that_only_run_scripts(read):
+    fold = """<div class=item><div class=head onclick="this.nextSibling.hidden = false">Case {0}
+    <a href="javascript:void 0" title=All></a></div><div hidden>Part {0}</div></div>"""
+    assert numbers(await read(fold.format(1) + fold.format(2))) == [1, 2]
+
+
+async def test_slides_that_are_html_in_drawings_are_read(fetcher, site):
+    slide = """<svg viewBox='0 0 800 600' style='position:absolute;inset:0;height:90%;opacity:{}'>
+    <foreignObject width=800 height=600><h2>Part {}</h2><p>Words on it</p></foreignObject></svg>"""
+    slides = "".join(slide.format(int(n == 1), n) for n in (1, 2, 3))
+    bar = "<p style='position:absolute;bottom:0'>Page 1 of 3 <button>Next slide</button></p>"
+    deck = app(f"<div style='position:absolute;inset:0'>{slides}{bar}</div>")
+    page = await fetcher.fetch(site.add("/", deck))
+    assert numbers(page) == [1, 2, 3] and "MORE_PAGES" not in codes(page)
+
+
 async def test_a_bar_with_an_arrow_is_pressed_though_its_box_is_empty(read):
     page = await read(
         "<div><button style='width:100%' onclick=\"box.hidden = false; box.append('Part 1')\">"

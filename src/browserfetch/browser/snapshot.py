@@ -31,6 +31,7 @@ _PDF_ADDRESS = re.compile(r"https?:[^?#]*\.pdf(?:[?#]|$)", re.IGNORECASE)
 _REMARKS: dict[str, tuple[WarningCode, str]] = {
     "editor": ("TRUNCATED", "A code editor on the page gave only the lines that were in view."),
     "sideways": ("TRUNCATED", "A list on the page draws only the columns that are in view."),
+    "rows": ("TRUNCATED", "A list on the page draws only the rows that are in view."),
     "panes": ("TRUNCATED", "The page has so many scrolling panes that some were not scrolled."),
     "cut": ("TRUNCATED", "The page has too many elements, so only its start was read."),
     "frames": ("TRUNCATED", f"Only {MAX_FRAMES_READ} frames, {MAX_FRAME_DEPTH} deep, were read."),

@@ -3,7 +3,8 @@
 const CHROME =
   "nav, footer, body > header, aside, [role=navigation], [role=banner], [role=contentinfo]";
 const APP_FRAME = `${CHROME}, [role=complementary], [role=toolbar], [role=menubar]`;
-const NOT_TEXT = new Set(["script", "style", "noscript", "template", "head", "svg"]);
+const NOT_TEXT = "script, style, noscript, template, head, svg:not(:has(foreignObject))";
+const NOT_TEXT_TAGS = new Set(NOT_TEXT.match(/(?<=^| )\w+/g));
 const EMBEDDED = window !== top;
 const MAX_NODES = 400_000;
 /** Ends our listeners, when a crawl moves on to the next page of an app. */
@@ -31,6 +32,7 @@ function closest(node, test) {
 const isInside = (node, ancestor) => !!closest(node, (each) => each === ancestor);
 // Through the prototype, since a form's field named "matches" would hide the method.
 const isChrome = (element) => Element.prototype.matches.call(element, CHROME);
+const isNotText = (element) => NOT_TEXT_TAGS.has(element.localName) && element.matches(NOT_TEXT);
 const inChrome = (node) => !!closest(node, isChrome);
 const isShown = (element) => element.checkVisibility({ visibilityProperty: true });
 
@@ -109,11 +111,7 @@ function textNodes(top, skip = (_) => false) {
     const node = stack.pop();
     if (node.nodeType === Node.TEXT_NODE) {
       if (/\S/.test(node.data)) found.push(node);
-    } else if (
-      node.nodeType === Node.ELEMENT_NODE &&
-      !NOT_TEXT.has(node.localName) &&
-      !skip(node)
-    ) {
+    } else if (node.nodeType === Node.ELEMENT_NODE && !isNotText(node) && !skip(node)) {
       const children = childrenOf(node);
       for (let index = children.length; index--; ) stack.push(children[index]);
     }
@@ -184,12 +182,15 @@ function finishAnimations() {
   return running.length > 0;
 }
 
+/** The boxes that have no scroll bar of the browser's, and that a script scrolls by the wheel. */
+const scrolledByScript = new WeakSet();
+
 function scrollsItself(element) {
   return (
     element.clientHeight > 50 &&
     element.scrollHeight > element.clientHeight + 20 &&
     element !== document.scrollingElement &&
-    /auto|scroll/.test(getComputedStyle(element).overflowY)
+    (scrolledByScript.has(element) || /auto|scroll/.test(getComputedStyle(element).overflowY))
   );
 }
 

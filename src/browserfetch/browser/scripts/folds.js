@@ -10,6 +10,9 @@ const HEADINGS = "h1, h2, h3, h4, h5, h6";
 const FOLD_CLASS = /accordion|collaps|disclos|expand|faq|question|spoiler/i;
 const FOLD_ARROW = /^[▼▾▶▸►⌄]|[▼▾▶▸►⌄]$/;
 const BUTTON_LIKE = "button, a, [role=button], [class*=btn i], [class*=button i]";
+const LINK_AWAY = "a[href]:not([href^='#'], [href^='javascript:'])";
+const ELLIPSIS = /(…|\.\.\.)\s*$/;
+const MORE_TEXT = /^(expand|((read|show|see|view) )?(more|all))$/i;
 const NOT_A_PANEL =
   "dialog, form, [role=dialog], [role=menu], [role=tooltip], [role=alert], [role=status]";
 
@@ -18,8 +21,7 @@ const isQuestion = (control) => /[?？؟]\P{L}{0,3}$/u.test(labelOf(control));
 const isHeading = (control) =>
   !!(control.closest(`${HEADINGS}, dt`) ?? findAll(HEADINGS, control)[0]);
 const isBar = (control) => control.offsetWidth > Math.max(300, parentOf(control).offsetWidth * 0.8);
-const isClosed = (panel) =>
-  isFilled(panel) && !NOT_TEXT.has(panel.localName) && !isOpenToView(panel);
+const isClosed = (panel) => isFilled(panel) && !isNotText(panel) && !isOpenToView(panel);
 
 /** What follows a control, or the heading around it. */
 function following(control) {
@@ -152,7 +154,7 @@ function plainHandles(scope, listening) {
     /\p{L}/u.test(flatText(each)) &&
     !each.closest(`${NOT_A_DISCLOSURE}, ${CODE_BOXES}, [aria-expanded], summary, label`) &&
     takesClicks(each, listening) &&
-    !each.querySelector("[aria-expanded], summary, input, a[href]:not([href^='#'])") &&
+    !each.querySelector(`[aria-expanded], summary, input, ${LINK_AWAY}`) &&
     mayPress(each) &&
     (isQuestion(each) || !ACTION.test(labelOf(each)) || isHeading(each)) &&
     isInside(each, scope) &&
@@ -226,6 +228,31 @@ function* openPlainFolds(scope, listening, later) {
     return opened.size > 0;
   });
   yield* openAccordions(scope, later);
+}
+
+/** Text that a script has cut short, with a control after its ellipsis that brings the rest. */
+function* openEllipses(scope) {
+  const endsCutText = (control) => {
+    if (control.textContent.length > BLANK || !MORE_TEXT.test(wordsOf(control.textContent)))
+      return false;
+    const around = parentOf(control).textContent;
+    const upToWord = around.slice(0, around.lastIndexOf(wordsOf(control.textContent)));
+    return ELLIPSIS.test(upToWord) && mayPress(control) && !isRead(control);
+  };
+  const controls = (scope() ? findAll(PRESSABLE, scope()) : []).filter(endsCutText);
+  if (!controls.length) return;
+  const label = labelOf(controls[0]);
+  const texts = controls.map(parentOf).map((box) => ({ find: track(box), cut: box.textContent }));
+  const rest = linesOf(scope()).filter((line) => !/…|\.\.\./.test(line));
+  yield* onTrial(function* (hasLeft) {
+    for (const find of controls.map(track)) if (find() && !hasLeft()) press(find());
+    yield;
+    if (wasRefused()) unopened(label);
+    // The same control may open a dialog, or put another view in the place of a list.
+    const now = new Set(linesOf(scope()));
+    const isRestKept = rest.filter((line) => now.has(line)).length >= rest.length * 0.8;
+    return isRestKept && texts.some(({ find, cut }) => find() && find().textContent !== cut);
+  });
 }
 
 /** Popovers that are filled on opening: a native one, or a note on a word in a sentence. */

@@ -48,7 +48,9 @@ function lacksColumns(grid, rows) {
 
 /** The cells of a row, by their columns. */
 function cellsOf(row) {
-  const own = (cell) => closest(cell, (each) => each.matches(ROWS)) === row;
+  // A cell that is drawn inside another is part of that one.
+  const own = (cell) =>
+    closest(parentOf(cell), (each) => each.matches(`${ROWS}, ${CELLS}`)) === row;
   const cells = findAll(CELLS, row).filter((cell) => own(cell) && !cell.ariaHidden);
   const columnOf = (cell, at) => Math.min(Number(cell.ariaColIndex) || at + 1, MAX_COLUMNS);
   return new Map((cells.length ? cells : [row]).map((cell, at) => [columnOf(cell, at), cell]));

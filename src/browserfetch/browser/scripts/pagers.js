@@ -90,7 +90,7 @@ function figuresUnder(top) {
     .filter((each) => each && hasTotal(each));
   const found = new Map();
   for (const box of open) {
-    if (NOT_TEXT.has(box.localName) || box.matches("pre, code, a[href], tbody")) continue;
+    if (isNotText(box) || box.matches("pre, code, a[href], tbody")) continue;
     const inner = [...box.children].filter(hasTotal);
     open.push(...inner);
     let each = inner.length ? null : box;
@@ -179,6 +179,7 @@ function pagersIn(top) {
     const [nearest] = paired.sort((a, b) => distance(a) - distance(b));
     const next =
       nearest ?? (figures.isNumbered ? figures.next : unnamedNext(figures, controls, isUsable));
+    if (nearest && STEP_WORD.test(nameOfControl(nearest))) figures.unit = "step";
     // A row of numbers shows only those that are near.
     if (figures.isNumbered && nearest && !isDisabled(nearest))
       figures.total = Math.max(figures.total, figures.at + 1);

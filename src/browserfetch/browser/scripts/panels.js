@@ -113,7 +113,7 @@ const isOpenToView = (box) =>
 
 /** What a reader sees of a box, to tell whether a press has changed it. */
 function viewOf(box) {
-  if (!box || NOT_TEXT.has(box.localName) || !isOpenToView(box)) return "";
+  if (!box || isNotText(box) || !isOpenToView(box)) return "";
   const pictures = findAll("img, video, iframe, canvas", box).filter(isShown);
   const text = box.innerText?.trim() || textOf(box, (each) => !isOpenToView(each));
   return [text, ...pictures.map((each) => `<${each.src}>`)].join("\n").trim();
@@ -126,6 +126,7 @@ function* openPanels(scope) {
   yield* openTrees(scope);
   yield* openAccordions(scope, later);
   yield* openPlainFolds(scope, listening(), later);
+  yield* openEllipses(scope);
   yield* openPopovers(scope, later);
   for (const find of tabBars(scope(), listening()).map(track)) {
     if (find() && !isRead(find())) yield* readTabs(find, later);
@@ -165,7 +166,7 @@ function forgetInside(panel) {
 
 /** Frameworks split one word over neighbouring text nodes. */
 function labelOf(tab) {
-  const parts = textNodes(tab).map(
+  const parts = textNodes(tab, (each) => each !== tab && each.ariaHidden === "true").map(
     (node, at, all) => (node.previousSibling === all[at - 1] ? "" : " ") + node.data,
   );
   return parts.join("").replace(/\s+/g, " ").trim() || tab.ariaLabel || "";

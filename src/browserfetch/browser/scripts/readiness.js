@@ -8,7 +8,7 @@ const NOT_FOUND = /\b404\W+(\w+ )?not found|\bpage not found/i;
 const LOADING_MARK =
   "[aria-busy=true], [class*=skeleton i], [class*=spinner i], progress:not([value])";
 const QUOTED = "pre, code, kbd, a, button, td, th, li, dt, h1, h2, h3, h4, h5, h6, label, option";
-const NOT_CONTENT = `${[...NOT_TEXT].join()}, [hidden], ${CHROME}`;
+const NOT_CONTENT = `${NOT_TEXT}, [hidden], ${CHROME}`;
 // Frames given to a page that keeps asking for one. An endless animation does too.
 const MAX_TURNS = 6;
 const MAX_HURRIED = 40;
@@ -248,9 +248,7 @@ function isPresent(selector, words) {
   const drawn = (element) =>
     element.checkVisibility() || getComputedStyle(element).display === "contents";
   if (words) return squeeze(textOf(document.body, (each) => !drawn(each))).includes(squeeze(words));
-  return findAll(selector).some(
-    (each) => drawn(each) || NOT_TEXT.has(each.localName) || each.closest("head"),
-  );
+  return findAll(selector).some((each) => drawn(each) || isNotText(each) || each.closest("head"));
 }
 
 function isValidSelector(selector) {

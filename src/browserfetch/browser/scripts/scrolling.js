@@ -44,13 +44,32 @@ function* scrollPanes(top) {
     .map((root) => root.host);
   const boxes = [...(top === document ? [] : [top]), ...blocksIn(top), ...hosts];
   if (boxes.some(hasUndrawnColumns)) remarks.add("sideways");
+  for (const box of boxes.filter(clipsUndrawnRows)) scrolledByScript.add(box);
   for (const pane of boxes.filter(scrollsItself)) {
     if (panesRead.has(pane) || !isContent(pane) || pane.closest(CODE_BOXES)) continue;
     if (scrollers >= MAX_SCROLLERS) return void remarks.add("panes");
     panesRead.add(pane);
     scrollers += 1;
-    yield* readScroller(pane);
+    const isCollected = yield* readScroller(pane);
+    if (scrolledByScript.has(pane) && !isCollected) remarks.add("rows");
   }
+}
+
+/** Like rows fill its window, and it clips room for many more, in which nothing is drawn. */
+function clipsUndrawnRows(box) {
+  const { clientHeight, scrollHeight } = box;
+  if (clientHeight < 100 || scrollHeight < clientHeight * 3) return false;
+  if (getComputedStyle(box).overflowY !== "hidden" || box === document.body) return false;
+  const { top } = box.getBoundingClientRect();
+  const reach = (each) => each.getBoundingClientRect().bottom - top + box.scrollTop;
+  const drawn = [...textNodes(box).map(parentOf), ...findAll("img, svg, canvas, video", box)];
+  if (drawn.some((each) => reach(each) > (scrollHeight + clientHeight) / 2)) return false;
+  const kindOf = (each) => `${each.localName} ${each.classList[0]}`;
+  const fillsWindow = (like) =>
+    like.filter(isFilled).length > 2 && like.some((each) => reach(each) >= clientHeight);
+  return blocksIn(box).some((list) =>
+    [...Map.groupBy(list.children, kindOf).values()].some(fillsWindow),
+  );
 }
 
 /** Room to scroll sideways with nothing in it is kept for items that are drawn only in view. */
@@ -74,18 +93,20 @@ function hasUndrawnColumns(box) {
   return !findAll("*", box).some((each) => !each.childElementCount && isFar(each));
 }
 
+/** Returns whether it held a list that draws only what is in view. */
 function* readScroller(scroller) {
-  const listens = ask("heedsScrolling", {}, scroller)?.always;
+  const listens = scrolledByScript.has(scroller) || ask("heedsScrolling", {}, scroller)?.always;
   const stops = () =>
     placeholders(blocksIn(document), listens).filter(
       (each) => !visited.has(each) && scrollerOf(each) === scroller,
     );
-  if (!listens && !stops().length) return;
+  if (!listens && !stops().length) return false;
   const changes = watchRemovals(scroller);
   yield* reachTheEnd(scroller, stops, changes);
   const list = changes.list();
   changes.stop();
   if (list) yield* collectRows(scroller, list);
+  return !!list;
 }
 
 function* reachTheEnd(scroller, stops, changes) {

@@ -122,6 +122,7 @@ function panelsOf(bar) {
       (each) => isAfter(bar, each) && !(nextBar && isAfter(nextBar, each)),
     );
     if (own.length) return own;
+    if (outermost.length && !others.length) return outermost; // The bar stands under its panels.
   }
   return [];
 }
