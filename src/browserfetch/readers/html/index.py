@@ -37,6 +37,7 @@ _OPERATORS: dict[str, Callable[[str, str], bool]] = {
     "*=": contains,
     "^=": str.startswith,
     "$=": str.endswith,
+    "~=": lambda value, word: word in value.split(),
     "|=": lambda value, start: f"{value}-".startswith(f"{start}-"),
 }
 
@@ -69,6 +70,11 @@ class Index:
         for value, numbers in self.values("class").items():
             for name in value.split():
                 self.classes[name] += numbers
+        self._marked: dict[str, set[int]] = defaultdict(set)
+        """By each token of `data-bf`."""
+        for value, numbers in self.values("data-bf").items():
+            for token in value.split():
+                self._marked[token].update(numbers)
         self._ids = self.values("id")
         self._class_text = "\0".join(self.classes).lower()
         self._class_names = self._class_text.split("\0")
@@ -88,6 +94,11 @@ class Index:
         self.names.add(tag)
 
     def assign(self, number: int, name: str, value: str) -> None:
+        if name == "data-bf":
+            for token in self.attributes[name].get(number, "").split():
+                self._marked[token].discard(number)
+            for token in value.split():
+                self._marked[token].add(number)
         self.attributes[name][number] = value
         self.names.add(f"[{name}")
 
@@ -120,6 +131,8 @@ class Index:
     def having(self, test: Attribute, among: Ids | None = None) -> Ids:
         name, operator, wanted, ignores_case = test
         given = self.attributes[name]
+        if name == "data-bf" and operator == "~=":
+            return self._marked[wanted] if among is None else self._marked[wanted] & among
         if not (wanted or operator in ("", "=")):
             return _NONE
         if name == "class" and wanted.strip() and (among is None or len(among) > _FEW):
@@ -133,11 +146,7 @@ class Index:
         if wanted not in (joined := joined.lower() if ignores_case else joined):
             return _NONE
         values = joined.split("\0") if ignores_case else values
-        if operator in _OPERATORS:
-            return set(compress(numbers, map(_OPERATORS[operator], values, repeat(wanted))))
-        # Each list of words is split once, however many elements have it.
-        holding = {each for each in set(values) if wanted in each.split()}
-        return set(compress(numbers, map(holding.__contains__, values)))
+        return set(compress(numbers, map(_OPERATORS[operator], values, repeat(wanted))))
 
     def _with_part_of_class(self, part: str) -> set[int]:
         """Most elements have a class, but a page has few names, and most parts are in none."""

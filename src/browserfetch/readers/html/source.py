@@ -26,9 +26,8 @@ from browserfetch.readers.html.tree import (
 )
 from browserfetch.support.patterns import regex
 
-_COLOURED = regex(
-    r'<span style="(?:(?:--[\w-]++:[#\w -]++|color: ?#\w++);?)++">([^<]*+)(?<!&)</span>'
-)
+_COLOUR = r"--[-a-z]++:[-#0-9a-zA-Z ]++|color: ?#[0-9a-fA-F]++"
+_COLOURED = regex(rf'<span style="(?:(?:{_COLOUR});?)++">([^<]*+)(?<!&)</span>')
 _LINE = regex(r'<span class="line">([^<]*+)(?<!&)</span>(?=\n|</code>)')
 _SHOWS_MARKUP = regex("<(?i:textarea|xmp)")
 MAX_SHADOW_DEPTH = 32

@@ -173,9 +173,10 @@ def assign(node: Node, name: str, value: str) -> None:
 
 def unassign(node: Node, name: str) -> None:
     if name in node.attrs:
+        assign(node, name, "")
         del node.attrs[name]
         if index := index_of(node):
-            index.attributes[name].pop(node.mem_id, None)
+            del index.attributes[name][node.mem_id]
 
 
 def ancestors(node: Node, limit: int = 200) -> Iterator[Node]:
