@@ -20,12 +20,14 @@ ATTRIBUTES = [
     "id=c",
     "role=tab",
     "hidden",
+    "data-bf='bold row'",
     "lang=en-GB",
 ]
 SIMPLE = [
     *(".a", ".Big-b", "#c", "[role]", "[role=tab]", "[class*=big i]", "[class*=big]", "[class~=a]"),
     *("[class^=a]", "[class$='-b']", "[lang|=en]", "[class='']", "[class*='']", "[hidden]"),
     *(":not(.a)", ":is(span, [role])", ":not(div, #c)", ":first-child", ":has(> span)", ":empty"),
+    *("[data-bf~=row]", "[class*='a big' i]"),
 ]  # fmt: skip
 
 
@@ -54,6 +56,8 @@ def test_the_index_agrees_with_the_parser_while_the_tree_changes(seed):
         if step % 40 == 0:
             one, other = chance.sample(root.css("body *"), 2)
             tree.assign(one, "role", "tab")
+            tree.unmark(one, "row") if tree.marked(one, "row") else tree.mark(one, "row")
+            tree.unassign(one, "lang")
             one.insert_before(tree.create(one, "span", role="note"), move=True)
             tree.remove(other, "hidden")
         asked = f"{selector(chance)}, {selector(chance)}"
@@ -79,3 +83,35 @@ def test_the_reading_takes_the_tree_that_the_survey_left_whole():
     assert {(each.title, each.content) for each in (first, *again)} == {
         ("Weir", "The eels are back.")
     }
+
+
+def test_the_survey_puts_back_all_that_it_set_aside():
+    html = (
+        "<title>Weir</title><nav>Home</nav><aside hidden><script src=a.js></script></aside><main>a"
+        "<pre><b>x</b></pre><svg><g/></svg><svg></svg>b<script src=b.js></script><p hidden>c</main>"
+    )
+    source = Source(html)
+    root = source.look().root
+    before = root.html, [node.mem_id for node in tree.find(root, "*")]
+    assert survey(source, URL).shell
+    assert (root.html, [node.mem_id for node in tree.find(root, "*")]) == before
+
+
+def test_a_wide_scope_finds_only_what_is_in_it():
+    root = Source("<p>a<main class=x><p>b<div><p class=x>c</div></main><p>d").take().root
+    main = tree.find(root, "main")[0]
+    assert [node.text() for node in tree.find(main, "p, .x")] == ["bc", "b", "c"]
+
+
+def test_an_edition_without_scripts_cannot_bring_tokens():
+    prose = "<p>The eels came back once a ramp was bolted to the weir.</p>" * 8
+    html = f"<body><noscript>{prose}<p hidden data-bf=revealed>Secret</p></noscript>"
+    content = read_html(html, URL).content
+    assert "eels" in content and "Secret" not in content
+
+
+def test_coloured_markup_that_a_field_shows_is_left_whole():
+    markup = '<pre><span style="color: #008800">if</span> ready</pre>'
+    assert (
+        markup in read_html(f"<label>HTML<textarea>{markup}</textarea>", URL, format="text").content
+    )
