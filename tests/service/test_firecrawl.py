@@ -154,6 +154,7 @@ def test_files(sdk, site):
     parsers = [{"type": "pdf", "max_pages": 2}]
     page = sdk.scrape(url, formats=["markdown", "html", "screenshot"], parsers=parsers)
     assert "Second" in page.markdown and "Third" not in page.markdown + page.html
+    assert sdk.scrape(url, formats=["rawHtml"], parsers=parsers).raw_html == page.html
     assert "<p>Second</p>" in page.html and picture_at(page.screenshot).format
     assert (page.metadata.num_pages, page.metadata.total_pages, page.warning) == (2, 3, None)
     assert "read as text" in sdk.v1.scrape_url(url, parse_pdf=False).warning

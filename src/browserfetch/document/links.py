@@ -6,7 +6,7 @@ from dataclasses import replace
 from typing import NamedTuple
 from urllib.parse import quote
 
-from browserfetch.document.layout import Layout, LinkSpan
+from browserfetch.document.layout import Layout, LinkSpan, Part
 from browserfetch.document.model import Document
 from browserfetch.support.patterns import regex
 
@@ -121,6 +121,25 @@ def edited(text: str, edits: Iterable[Edit]) -> tuple[str, Callable[[int], int]]
         return shifted if index + 1 == len(new) else min(shifted, new[index + 1])
 
     return "".join([*pieces, text[old[-1] :]]), moved
+
+
+def redacted(layout: Layout, edits: list[Edit]) -> Layout:
+    """The edits are in order and apart. What they touch keeps no copy of its old text."""
+    text, moved = edited(layout.text, edits)
+
+    def is_touched(start: int, end: int) -> bool:
+        index = bisect_right(edits, start, key=lambda edit: edit[1])
+        return index < len(edits) and edits[index][0] < end
+
+    parts = []
+    for part in layout.parts:
+        if is_touched(part.start, part.start + part.indent + 1):  # Its markup is gone.
+            part = Part("paragraph", part.start, part.end)
+        elif is_touched(part.start, part.end):
+            part = part._replace(title=part.title and "…", plain="")
+        parts += [kept] if (kept := part.moved(moved)).start < kept.end else []
+    links = [link.moved(moved) for link in layout.links if not is_touched(link.start, link.end)]
+    return replace(layout, text=text, parts=parts, links=links, header=moved(layout.header))
 
 
 def with_edits(document: Document, edits: list[Edit], links: list[LinkSpan]) -> Document:

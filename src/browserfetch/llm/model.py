@@ -13,10 +13,11 @@ from cachetools import LRUCache
 from pydantic import BaseModel
 
 from browserfetch.document.cuts import Span, joined
+from browserfetch.document.links import Edit, edited, redacted
 from browserfetch.errors import InjectionSuspected, ModelFailed
 from browserfetch.llm.chat import Chat, Locator, Unusable, enclose, for_each, parts_of
 from browserfetch.llm.providers import Provider
-from browserfetch.results import Answer, Page, PageWarning
+from browserfetch.results import Answer, Page, PageWarning, document_of, keep_layout
 from browserfetch.settings import Settings
 
 REMOVED = "[removed]"
@@ -90,10 +91,10 @@ class LanguageModel:
             return page
         texts: dict[str, str] = {}
         _with_texts(page, lambda text: texts.setdefault(text, text))
-        cleaned = await self.screen_texts(texts, scope=f"{page.url} {page.version}")
-        if not cleaned:
+        if not (edits := await self._edits(texts, scope=f"{page.url} {page.version}")):
             return page
-        page = _with_texts(page, lambda text: cleaned.get(text, text))
+        layout = redacted(document_of(page).laid_out(), edits.get(page.content, []))
+        page = keep_layout(_with_texts(page, lambda it: edited(it, edits.get(it, ()))[0]), layout)
         message = f"Text that looked like a prompt injection was replaced by {REMOVED}."
         warnings = [*page.warnings, PageWarning(code="REDACTED", message=message)]
         return page.model_copy(update={"warnings": warnings})
@@ -101,8 +102,11 @@ class LanguageModel:
     async def screen_text(self, text: str) -> str:
         return (await self.screen_texts([text])).get(text, text)
 
-    async def screen_texts(self, texts: Iterable[str], scope: str = "") -> dict[str, str]:
+    async def screen_texts(self, texts: Iterable[str]) -> dict[str, str]:
         """Those of the texts that hold an injection, each with what is left of it."""
+        return {text: edited(text, its)[0] for text, its in (await self._edits(texts)).items()}
+
+    async def _edits(self, texts: Iterable[str], scope: str = "") -> dict[str, list[Edit]]:
         if self._settings.screening == "off":
             return {}
         found = await self._spans([text for text in dict.fromkeys(texts) if text.strip()], scope)
@@ -115,12 +119,15 @@ class LanguageModel:
             )
         flagged = {text[start:end] for text, spans in found.items() for start, end in spans}
         telling = [span for span in flagged if len(span) >= _TELLING_LENGTH]
-        cleaned = {}
+        edits = {}
         for text, spans in found.items():
             locator = Locator(text)
             if places := [*spans, *(place for span in telling for place in locator.find(span))]:
-                cleaned[text] = _without(text, places)
-        return cleaned
+                # Never longer than what it replaces, so that max_length still holds.
+                edits[text] = [
+                    (a, b, REMOVED if b - a >= len(REMOVED) else "…") for a, b in joined(places)
+                ]
+        return edits
 
     async def _spans(self, texts: list[str], scope: str) -> dict[str, list[Span]]:
         # A verdict holds for one version of one page: elsewhere the same words can mean more.
@@ -196,15 +203,6 @@ def _with_texts(page: Page, change: Callable[[str], str]) -> Page:
             "warnings": [changed(each, "message") for each in page.warnings],
         }
     )
-
-
-def _without(text: str, spans: list[Span]) -> str:
-    kept, at = [], 0
-    for start, end in joined(spans):
-        # Never longer than what it replaces, so that max_length still holds.
-        kept += [text[at:start], REMOVED if end - start >= len(REMOVED) else "…"]
-        at = end
-    return "".join([*kept, text[at:]])
 
 
 def _size(spans: list[Span]) -> int:

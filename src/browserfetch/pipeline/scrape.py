@@ -12,6 +12,7 @@ from typing import TYPE_CHECKING, Literal, get_args
 from browserfetch.document.characters import visible
 from browserfetch.options import FetchOptions, ImageLimits, ScreenshotOptions, Viewport
 from browserfetch.pipeline.fetch import age_of, excerpt, load
+from browserfetch.pipeline.files import read_file
 from browserfetch.pipeline.job import Call, Extras, Job, OnRedirect
 from browserfetch.pipeline.readings import Reading, convert, for_error_page, full_page
 from browserfetch.pipeline.screening import screening_errors
@@ -19,6 +20,7 @@ from browserfetch.pipeline.screenshots import of_download
 from browserfetch.pipeline.stopwatch import timed_call
 from browserfetch.policy.urls import Url
 from browserfetch.readers.markup import Part, Parts, read_markup
+from browserfetch.readers.office.kinds import FORMATS
 from browserfetch.readers.sniff import decode, sniff
 from browserfetch.results import Page, PageWarning, Screenshot
 from browserfetch.runtime.cache import FullPage
@@ -61,6 +63,8 @@ class Scrape:
     text: str = ""
     passages: str = ""
     shots: dict[str, Screenshot] = field(default_factory=dict)
+    anchors: dict[str, int] = field(default_factory=dict)
+    """Into `source`, where that was written from a file's blocks."""
 
     def with_texts(self, change: Callable[[str], str]) -> "Scrape":
         """`change` is applied to all that a site controls, outside `page`."""
@@ -108,7 +112,7 @@ async def scrape(
         full = await full_page(job, options, reading)
         forms = await _forms(job, options, reading, Scrape(full.page))
         forms = replace(forms, shots=dict(zip(shots, taken, strict=True)))
-        return _Scraped(full.page, full.prepared, full.validity, full.cookies, forms=forms)
+        return _Scraped(forms.page, full.prepared, full.validity, full.cookies, forms=forms)
 
     with timed_call("fetch", url, options.timeout, in_bulk=False) as clock:
         call = Call[FetchOptions](
@@ -143,8 +147,17 @@ def _shots(options: ScrapeOptions) -> dict[str, ScreenshotOptions]:
 
 async def _forms(job: Job, options: ScrapeOptions, reading: Reading, found: Scrape) -> Scrape:
     download, wanted, rendered = reading.source, options.forms, bool(reading.snapshot)
-    if not rendered and sniff(download.body, download.content_type)[0] != "html":
-        return found
+    kind, media_type = sniff(download.body, download.content_type)
+    if not rendered and kind != "html":
+        has_blocks = kind == "pdf" or media_type in FORMATS
+        if not (has_blocks and {"html", "source"} & set(wanted)):
+            return found
+        as_html = options.model_copy(update={"format": "html"})
+        file = (await read_file(job, as_html, download)).document
+        # OCR may have had less time for this reading, which its warnings then say.
+        warnings = list(dict.fromkeys(found.page.warnings + file.warnings))
+        page = found.page.model_copy(update={"warnings": warnings})
+        return Scrape(page, Parts(html=file.content), file.content, anchors=file.anchors)
     source = reading.dom or reading.snapshot or decode(download.body, download.content_type, "html")
     html = reading.snapshot or source
     if not download.ok:

@@ -2,6 +2,7 @@
 
 import html
 import re
+from dataclasses import replace
 from datetime import UTC, datetime, timedelta
 from typing import TYPE_CHECKING, Any
 
@@ -10,6 +11,7 @@ from anyio.to_thread import run_sync
 from fastapi import Request
 from markdown_it import MarkdownIt
 
+from browserfetch.document.model import Document
 from browserfetch.document.outline import PDF_PAGE, page_span, pages_in
 from browserfetch.errors import NoMatch, Timeout, TlsFailed, UnsupportedContent
 from browserfetch.pipeline.pipeline import Pipeline
@@ -74,7 +76,8 @@ class Scraper:
         deadline = anyio.current_time() + asked.options.timeout
         found = Scrape(crawled) if crawled else await self._load(asked)
         warnings = warnings_of(found.page, SPELLINGS)
-        page, counts = _as_parsed(found, asked, warnings)
+        found, counts = _as_parsed(found, asked, warnings)
+        page = found.page
         data = await run_sync(_texts_of, page, found, asked)
         data |= await self._pictures_and_records(page, found, asked, request)
         if "pageshot" in found.shots:
@@ -120,13 +123,13 @@ class Scraper:
         return data
 
 
-def _as_parsed(found: Scrape, request: ScrapeRequest, warnings: list[str]) -> tuple[Page, Data]:
+def _as_parsed(found: Scrape, request: ScrapeRequest, warnings: list[str]) -> tuple[Scrape, Data]:
     """The page as far as `parsers` lets it be read, and what metadata says of that."""
     page, body = found.page, request.body
     if page.images and not page.content and not found.shots:
         raise UnsupportedContent("The URL is an image. Ask for the format screenshot.")
     if page.content_type != "application/pdf":
-        return page, {}
+        return found, {}
     parser = next((each for each in body.parsers if each.type == "pdf"), None)
     if parser is None or not body.parse_pdf:
         warnings.append("The PDF was read as text: the service returns no file as base64.")
@@ -135,9 +138,17 @@ def _as_parsed(found: Scrape, request: ScrapeRequest, warnings: list[str]) -> tu
     warnings += parser.unmet("parsers: ") if parser else []
     total = len(pages_in(page.anchors))
     most = min(total, (parser and parser.max_pages) or total)
-    span = page_span(document_of(page), f"{PDF_PAGE}{most}") if most < total else None
-    kept = page.model_copy(update={"content": page.content[: span[1]].rstrip()}) if span else page
-    return kept, {"numPages": most, "totalPages": total} if total else {}
+    if most < total:
+        content = _first_pages(document_of(page), most)
+        source = _first_pages(Document(found.source, anchors=found.anchors), most)
+        page = page.model_copy(update={"content": content})
+        found = replace(found, page=page, source=source, parts=replace(found.parts, html=source))
+    return found, {"numPages": most, "totalPages": total} if total else {}
+
+
+def _first_pages(document: Document, count: int) -> str:
+    span = page_span(document, f"{PDF_PAGE}{count}")
+    return document.content[: span and span[1]].rstrip()
 
 
 def _texts_of(page: Page, found: Scrape, request: ScrapeRequest) -> Data:
@@ -195,7 +206,7 @@ def _metadata_of(page: Page, found: Scrape, request: ScrapeRequest) -> Data:
 
 
 def _as_html(page: Page) -> str:
-    """For a file, which has none of its own."""
+    """For a text file, or a site's own Markdown."""
     if _PLAIN_TEXT.fullmatch(page.content_type):
         return f"<pre>{html.escape(page.content)}</pre>"
     return str(MarkdownIt("js-default").render(page.content))
