@@ -12,6 +12,7 @@ from click.testing import CliRunner
 from clock import Clock
 from hypothesis.internal.conjecture import providers
 from sites import Site
+from xdist.scheduler import LoadFileScheduling
 
 from browserfetch import Fetcher, Policy
 from browserfetch.cli import main
@@ -77,7 +78,31 @@ async def no_shared_browser(anyio_backend, fetcher):
     await fetcher.aclose()
 
 
+# The files of a group go to one worker, and the groups start first, since they take longest.
+GROUPS = [
+    ("tests/service/",),  # They share two services, each with a Chromium.
+    ("tests/agents/", "tests/llm/"),  # They share the providers' SDKs, which are slow to import.
+    ("tests/browser/test_hostile", "tests/browser/test_pool"),  # At once, one starves the other.
+]
+
+
+def group_of(nodeid):
+    return next((at for at, group in enumerate(GROUPS) if nodeid.startswith(group)), len(GROUPS))
+
+
+class ByGroupOrFile(LoadFileScheduling):
+    def _split_scope(self, nodeid):
+        group = group_of(nodeid)
+        return str(group) if group < len(GROUPS) else super()._split_scope(nodeid)
+
+
+@pytest.hookimpl(optionalhook=True)
+def pytest_xdist_make_scheduler(config, log):
+    return ByGroupOrFile(config, log) if config.getvalue("dist") == "loadfile" else None
+
+
 def pytest_collection_modifyitems(items):
+    items.sort(key=lambda item: group_of(item.nodeid))
     # The collector need not look again at what was imported.
     gc.freeze()
     for item in items:

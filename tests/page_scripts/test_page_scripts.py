@@ -18,7 +18,7 @@ def show(page):
             ),
         )
         page.goto("http://page.test/")
-        page.add_script_tag(content=LIBRARY)
+        page.add_script_tag(content=f"{LIBRARY}; globalThis.{NAME} = {NAME}_make()")
         return lambda name, *values: page.evaluate(
             f"(values) => {NAME}.{name}(...values)", list(values)
         )

@@ -23,6 +23,7 @@ from browserfetch.cli.session_client import print_bytes
 from browserfetch.errors import FetchError, HttpStatus, InvalidOption, InvalidUrl, PolicyDenied
 from browserfetch.results import Diagnostic, Image, PageWarning
 from browserfetch.support.files import write_file
+from browserfetch.support.patterns import regex
 
 if TYPE_CHECKING:
     from browserfetch.client.calls import Calls
@@ -35,10 +36,8 @@ MAX_LISTED = 20
 
 T = TypeVar("T")
 
-_CONTROL = re.compile(r"[\x00-\x08\x0b\x0e-\x1f\x7f-\x9f]|\r(?!\n)")
-_FILE_NAME = re.compile(
-    r"^[./~]|\.(x?html?|mdx?|txt|pdf|docx|xlsx?|pptx|epub|ipynb|json|csv)$", re.I
-)
+_CONTROL = regex(r"[\x00-\x08\x0b\x0e-\x1f\x7f-\x9f]|\r(?!\n)")
+_FILE_NAME = regex(r"^[./~]|\.(x?html?|mdx?|txt|pdf|docx|xlsx?|pptx|epub|ipynb|json|csv)$", re.I)
 _EXTENSIONS = {"image/png": (".png",), "image/jpeg": (".jpg", ".jpeg"), "image/webp": (".webp",)}
 
 

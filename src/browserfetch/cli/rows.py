@@ -1,7 +1,6 @@
 """Writes tables, or the rows of `extract`, as JSON or CSV: those of one page, or of many."""
 
 import io
-import re
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from csv import QUOTE_ALL, writer
@@ -14,15 +13,16 @@ from browserfetch.cli import console
 from browserfetch.cli.console import counted, listing
 from browserfetch.errors import InvalidOption, NoMatch
 from browserfetch.results import Page, Table
+from browserfetch.support.patterns import regex
 
 Writer = Callable[[Page], str]
 
 SOURCE = "source_url"
 
-_FORMULA = re.compile(r"\s*[=+\-@＝＋－＠]|[\t\r]")
+_FORMULA = regex(r"\s*[=+\-@＝＋－＠]|[\t\r]")
 _CURRENCY = r"[$¢-¥\u20a0-\u20c0฿]"
 # A sign and one number, with a currency or a unit. It can call nothing and refer to nothing.
-_AMOUNT = re.compile(
+_AMOUNT = regex(
     rf"-+|[+-]\s?(?:[A-Z]{{0,3}}{_CURRENCY}\s?|[A-Z]{{3}}\s)?"
     r"[.,]?[0-9](?:[0-9.,'’]|\s(?=[0-9]{3}))*+(?:[eE][+-]?[0-9]+)?"
     rf"(?:\s?(?:[%‰°]|{_CURRENCY}|[^\W\d_]{{1,8}}\.?)){{0,2}}"
