@@ -123,6 +123,43 @@ async def test_slides_that_are_html_in_drawings_are_read(fetcher, site):
     assert numbers(page) == [1, 2, 3] and "MORE_PAGES" not in codes(page)
 
 
+async def test_a_terminal_is_read_from_the_start_of_what_it_has_scrolled_past(read):
+    page = await read(
+        "<div style='height:200px;position:relative'><div id=rows></div>"
+        "<div id=bar style='position:absolute;inset:0;overflow:auto'><div style='height:1200px'>",
+        """bar.scrollTop = 1000; const line = n => `<div style='height:20px'>Part ${n}</div>`;
+        (bar.onscroll = () => rows.innerHTML = [...Array(10).keys()]
+          .map(n => line(n + Math.floor(bar.scrollTop / 20))).join(''))()""",
+    )
+    assert numbers(page) == list(range(60)) and codes(page) == []
+
+
+async def test_a_row_of_a_tree_grid_is_opened_by_its_arrow(read):
+    script = """arrow.onclick = () => { branch.ariaExpanded = true;
+      branch.insertAdjacentHTML('afterend', '<tr role=row aria-level=2><td>Part 2<td>b') }"""
+    page = await read(
+        "<table role=treegrid><tr><th>Name<th>Kind<tr id=branch role=row aria-level=1 "
+        "aria-expanded=false><td><button id=arrow></button>Part 1<td>a</table>",
+        script,
+    )
+    assert numbers(page) == [1, 2] and codes(page) == []
+
+
+async def test_tabs_and_a_lone_fold_are_found_inside_their_wrappers(read):
+    tabs = "".join(
+        f"<div><div class='tab {it}'>Step {n}</div></div>" for n, it in enumerate(["active", ""])
+    )
+    page = await read(
+        f"<div>{'<div>' * 5}{tabs}{'</div>' * 5}<div id=pane>Part 1</div></div><div id=item>"
+        "<div style='display:flex'><div id=head class=collapse-head><i></i>Terms</div><div></div>",
+        """const tabs = document.querySelectorAll('.tab');
+        tabs.forEach((tab, n) => tab.onclick = () => { pane.innerText = `Part ${n + 1}`;
+          for (const each of tabs) each.classList.toggle('active', each == tab) });
+        head.onclick = () => item.insertAdjacentHTML('beforeend', '<p>Part 3')""",
+    )
+    assert numbers(page) == [1, 2, 3] and codes(page) == []
+
+
 async def test_a_bar_with_an_arrow_is_pressed_though_its_box_is_empty(read):
     page = await read(
         "<div><button style='width:100%' onclick=\"box.hidden = false; box.append('Part 1')\">"

@@ -265,7 +265,7 @@ async def test_a_list_that_is_virtual_sideways_says_so(read, drawn, warnings):
 
 
 @pytest.mark.parametrize(
-    ("place", "warnings"), [("below", []), ("above", []), ("away", ["TRUNCATED"])]
+    ("place", "warnings"), [("below", []), ("above", []), ("beyond", []), ("away", ["TRUNCATED"])]
 )
 async def test_a_panel_with_no_role_is_found_or_reported(read, place, warnings):
     script = f"""bar.onclick = ({{target}}) => {{
@@ -275,7 +275,7 @@ async def test_a_panel_with_no_role_is_found_or_reported(read, place, warnings):
         "<div id=above></div><div><div><div id=bar role=tablist><button role=tab>cats</button>"
         "<button role=tab>dogs</button></div><span></span></div></div><div id=below>Fixed</div>",
         script,
-        "<div id=away></div>",
+        "<div id=beyond></div><main id=away></main>",
         main_content=False,
     )
     assert codes(page) == warnings and page.content.count("About cats") == 1

@@ -195,7 +195,13 @@ function scrollsItself(element) {
 }
 
 const pageScroller = () => document.scrollingElement ?? document.documentElement;
-const scrollerOf = (element) => closest(parentOf(element), scrollsItself) ?? pageScroller();
+/** For a box whose rows a script redraws, as a terminal's: the empty pane that holds its scroll bar. */
+const scrollBars = new WeakMap();
+
+function scrollerOf(element) {
+  const box = closest(parentOf(element), (each) => scrollBars.has(each) || scrollsItself(each));
+  return scrollBars.get(box) ?? box ?? pageScroller();
+}
 
 /** The scroller's window, in viewport coordinates. */
 function windowOf(scroller) {

@@ -26,9 +26,18 @@ const isClosed = (panel) => isFilled(panel) && !isNotText(panel) && !isOpenToVie
 /** What follows a control, or the heading around it. */
 function following(control) {
   let head = control;
-  for (let up = 0; up < 3 && !head.nextElementSibling && head.parentElement; up++)
+  for (let up = 0; up < 3 && endsItsBox(head) && head.parentElement; up++)
     head = head.parentElement;
   return head.nextElementSibling;
+}
+
+/** Whether nothing follows it but an arrow or the like, on its own line. */
+function endsItsBox(head) {
+  const next = head.nextElementSibling;
+  if (!next) return true;
+  if (next.nextElementSibling || /\S/.test(flatText(next))) return false;
+  const [own, its] = [head, next].map((each) => each.getBoundingClientRect());
+  return its.left >= own.right - 1 && its.top < own.bottom && next.checkVisibility();
 }
 
 /** A fold finds its control, and gives its panel while that is open. */
@@ -81,7 +90,7 @@ function* openTrees(scope) {
     !isFilled(controlled(item)) &&
     item.nextElementSibling?.role !== "group";
   const closed = () =>
-    findAll("[role=treeitem][aria-expanded=false]", scope()).filter(
+    findAll(":is([role=treeitem], [role=row][aria-level])[aria-expanded=false]", scope()).filter(
       (item) => isEmpty(item) && mayPress(item) && !isRead(item),
     );
   if (!closed().length) return;
@@ -100,7 +109,8 @@ function* openTrees(scope) {
     }
     return true;
   });
-  for (const item of closed()) unopened(labelOf(item));
+  for (const item of closed())
+    unopened(labelOf(item), () => (item.ariaExpanded === "true" ? item : null));
 }
 
 /** Presses all at once, and returns those that showed something. */
@@ -197,7 +207,9 @@ function foldsAmong(group) {
     !isOpenToView(each.nextElementSibling) &&
     (FOLD_ARROW.test(labelOf(each)) || FOLD_CLASS.test(each.parentElement?.getAttribute("class")));
   const closed = group.filter((each) => hides(each) || awaitsPress(each));
-  if (closed.length || !isStack || !group.every((each) => isQuestion(each) || isNamed(each)))
+  const hasArrow = (each) => isNamed(each) && !!each.querySelector("svg, i");
+  const mayBeMade = isStack || (group.length === 1 && hasArrow(group[0]));
+  if (closed.length || !mayBeMade || !group.every((each) => isQuestion(each) || isNamed(each)))
     return closed;
   const members = new Set(group);
   const isBare = (each) => members.has(each.nextElementSibling) || !viewOf(each.nextElementSibling);

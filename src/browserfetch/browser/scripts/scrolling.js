@@ -50,9 +50,16 @@ function* scrollPanes(top) {
     if (scrollers >= MAX_SCROLLERS) return void remarks.add("panes");
     panesRead.add(pane);
     scrollers += 1;
+    if (isOnlyScrollBar(pane)) scrollBars.set(parentOf(pane), pane);
     const isCollected = yield* readScroller(pane);
     if (scrolledByScript.has(pane) && !isCollected) remarks.add("rows");
   }
+}
+
+function isOnlyScrollBar(pane) {
+  const box = parentOf(pane);
+  const isAsHigh = box && Math.abs(box.clientHeight - pane.offsetHeight) < 40;
+  return isAsHigh && !isFilled(pane) && isFilled(box) && !scrollsItself(box);
 }
 
 /** Like rows fill its window, and it clips room for many more, in which nothing is drawn. */
@@ -102,7 +109,9 @@ function* readScroller(scroller) {
     );
   if (!listens && !stops().length) return false;
   const changes = watchRemovals(scroller);
-  yield* reachTheEnd(scroller, stops, changes);
+  // A log or a chat starts at its end, and may have drawn nothing else.
+  if (scroller !== pageScroller() && scroller.scrollTop > 0) yield jump(scroller, 0);
+  if (!changes.list()) yield* reachTheEnd(scroller, stops, changes);
   const list = changes.list();
   changes.stop();
   if (list) yield* collectRows(scroller, list);
@@ -192,7 +201,9 @@ function watchRemovals(scroller) {
     characterData: true,
     characterDataOldValue: true,
   };
-  for (const root of rootsUnder(scroller)) observer.observe(root, options);
+  const isBar = scrollBars.get(parentOf(scroller)) === scroller;
+  for (const root of rootsUnder(isBar ? parentOf(scroller) : scroller))
+    observer.observe(root, options);
   const list = () => {
     note(observer.takeRecords());
     const left = [...parents].filter((each) => each.isConnected);

@@ -23,7 +23,14 @@ const rowOfTabs = (list) =>
 /** Rows that are drawn only in view, or that are paged, can be read only while their panel shows. */
 const isReady = (panel) =>
   isFilled(panel) && !panel.querySelector(GRIDS) && !RANGE.test(panel.textContent);
-const controlOf = (tab) => (tab.role === "tab" ? tab : (tab.querySelector("a, button") ?? tab));
+const withText = (elements) => [...elements].filter((each) => /\S/.test(each.textContent));
+
+/** A tab's box may only wrap the element that is marked and takes the click. */
+function controlOf(tab) {
+  if (tab.role === "tab") return tab;
+  const inner = withText(tab.children);
+  return tab.querySelector("a, button") ?? (inner.length === 1 ? inner[0] : tab);
+}
 
 function tabsOf(bar) {
   if (!bar) return [];
@@ -136,7 +143,8 @@ function isAfter(first, second) {
 function neighboursOf(bar) {
   const rows = [];
   const sides = ["nextElementSibling", ...(isDeclared(bar) ? ["previousElementSibling"] : [])];
-  for (let box = bar, up = 0; box && box !== document.body && up < 4; box = parentOf(box), up++) {
+  for (let box = bar, up = 0; box && box !== document.body && up < 4; box = parentOf(box)) {
+    if (lengthOf(parentOf(box) ?? box) !== lengthOf(box)) up++; // A mere wrapper is no step.
     for (const side of sides) {
       const row = [];
       for (let each = box[side]; each && row.length < MAX_NEIGHBOURS; each = each[side])
