@@ -21,6 +21,15 @@ def default_cache(monkeypatch):
     monkeypatch.delenv("BROWSERFETCH_CACHE_TTL")
 
 
+@pytest.fixture(scope="module")
+async def fetcher(policy):
+    with pytest.MonkeyPatch.context() as patch:
+        patch.delenv("BROWSERFETCH_CACHE_TTL")
+        own = Fetcher(policy)
+    async with own:
+        yield own
+
+
 async def call(tools, name, **arguments):
     result = await tools.run("anthropic", {"id": "1", "name": f"web_{name}", "input": arguments})
     text = "\n".join(each.get("text", "[image]") for each in result["content"])
@@ -38,7 +47,7 @@ async def test_a_local_page_is_reused_only_with_a_version_or_a_cache_ttl(policy,
             assert again in (await fetcher.fetch(url)).content
 
 
-async def test_a_session_sees_each_edit_of_a_script_a_sheet_and_data(policy, site):
+async def test_a_session_sees_each_edit_of_a_script_a_sheet_and_data(fetcher, site):
     def edit(path, text, kind, day):
         """As a static server has it: an old file may be reused by guess, without asking."""
         date = {"Last-Modified": f"{day:02} Jan 2020 00:00:00 GMT"}
@@ -59,7 +68,7 @@ async def test_a_session_sees_each_edit_of_a_script_a_sheet_and_data(policy, sit
     edit("/a.js", script("Old"), "text/javascript", 1)
     edit("/s.css", ".a { display: none }", "text/css", 1)
     edit("/data", "one", "text/plain", 1)
-    async with Fetcher(policy) as fetcher, fetcher.session() as session:
+    async with fetcher.session() as session:
 
         async def end():
             return (await session.fetch(url)).content.split()[-3:]
@@ -72,30 +81,29 @@ async def test_a_session_sees_each_edit_of_a_script_a_sheet_and_data(policy, sit
         assert await end() == ["New", "two", "Left"]
 
 
-async def test_data_that_a_page_asks_for_twice_is_revalidated_once(policy, site):
+async def test_data_that_a_page_asks_for_twice_is_revalidated_once(fetcher, site):
     site.add("/data", PROSE, "text/plain", headers={"Last-Modified": "01 Jan 2020 00:00:00 GMT"})
     get = "await (await fetch('/data')).text()"
     url = site.add(
         "/", f"<div id=app></div><script type=module>{get}; app.innerHTML = {get}</script>"
     )
-    async with Fetcher(policy) as fetcher, fetcher.session() as session:
+    async with fetcher.session() as session:
         for reads in (1, 2):
             assert has_prose(await session.fetch(url))
             assert len(site.requests("/data")) == reads
 
 
-async def test_a_tool_reads_and_shows_an_error_page_and_calls_it_an_error(policy, site):
+async def test_a_tool_reads_and_shows_an_error_page_and_calls_it_an_error(fetcher, site):
     arguments, read = {"url": site.add("/", TRACEBACK, status=500), "max_length": 2500}, []
-    async with Fetcher(policy) as fetcher:
-        tools = Toolset(fetcher, robots=False)
-        while arguments:
-            text, is_error = await call(tools, "fetch", **arguments)
-            assert is_error and "answered 500" in text
-            read.append(re.findall(r"<untrusted-\w+>\n(.*)\n</untrusted", text, re.S)[0])
-            onward = text.partition("Next call: web_fetch ")[2]
-            arguments = onward and json.loads(onward)
-        assert len(read) == 2 and f"{FRAMES}KeyError: 'currency'" in "".join(read)
-        text, is_error = await call(tools, "screenshot", url=site.url, selector="#cart")
+    tools = Toolset(fetcher, robots=False)
+    while arguments:
+        text, is_error = await call(tools, "fetch", **arguments)
+        assert is_error and "answered 500" in text
+        read.append(re.findall(r"<untrusted-\w+>\n(.*)\n</untrusted", text, re.S)[0])
+        onward = text.partition("Next call: web_fetch ")[2]
+        arguments = onward and json.loads(onward)
+    assert len(read) == 2 and f"{FRAMES}KeyError: 'currency'" in "".join(read)
+    text, is_error = await call(tools, "screenshot", url=site.url, selector="#cart")
     assert is_error and "answered 500" in text and "[image]" in text
 
 

@@ -3,10 +3,12 @@ import json
 import anyio
 from mcp import Client
 from mcp_client import LOOPBACK, connect, text_of
-from service.running import Service
+from starlette.testclient import TestClient
 
-from browserfetch import Toolset
+from browserfetch import Fetcher, Toolset
 from browserfetch.agents.mcp_server import build_server
+from browserfetch.service.app import build_app
+from browserfetch.service.config import Config
 
 
 async def test_mcp_keeps_the_site_inside_the_boundary(fetcher, manual):
@@ -48,10 +50,9 @@ async def test_a_toolset_offers_them_on_request(fetcher, manual):
     assert "three times" in json.dumps(await tools.run("anthropic", call | {"type": "tool_use"}))
 
 
-def test_the_service(manual, tmp_path, monkeypatch):
-    monkeypatch.setenv("BROWSERFETCH_CACHE_DIR", str(tmp_path))
-    with Service() as service:
-        post, body = service.client.post, {"url": manual.url, "query": "retries"}
+def test_the_service(manual, policy, settings):
+    with TestClient(build_app(Fetcher(policy, settings), Config()), "http://localhost") as client:
+        post, body = client.post, {"url": manual.url, "query": "retries"}
         found = post("/v1/site/search", json=body).json()
         assert found["passages"][0]["url"] == f"{manual.url}retries#top"
         assert post("/v1/site/map", json=body).json()["links"][0]["text"] == "Retries"

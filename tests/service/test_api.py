@@ -184,7 +184,7 @@ def test_metrics_count_requests_and_errors(service, article):
     served, invalid = counts()
     service.fetch(article)
     service.fetch("http://")
-    assert counts() == (served + 1, invalid + 1)
+    eventually(lambda: counts() == (served + 1, invalid + 1))  # It counts after it has replied.
 
 
 def test_logs_and_metrics_hold_no_secret(locked, site, article):

@@ -105,7 +105,7 @@ def test_documents_come_in_pages(sdk, locked, start):
 def test_a_cancelled_crawl_stops_and_keeps_what_it_has(sdk, site, held):
     start = site.add("/", f"<h1>Start</h1>{PROSE}<a href=/held>Held</a>")
     job, once = sdk.start_crawl(start), PaginationConfig(auto_paginate=False)
-    eventually(lambda: site.requests("/held"))
+    eventually(lambda: site.requests("/held") and sdk.get_crawl_status(job.id, once).completed)
     assert sdk.get_crawl_status(job.id, once).status == "scraping"
     assert sdk.cancel_crawl(job.id) is True
     held.set()

@@ -120,11 +120,11 @@ def test_no_request_is_lost_when_a_replica_is_killed(locked, site, article, held
         for _ in range(2):
             reply = client.post("/mcp", json=tool_call(url=article), headers=MCP_HEADERS)
             assert SENTENCES[0] in reply.text
-        assert doomed.metric("requests_total", route="/mcp") == 1
+        eventually(lambda: doomed.metric("requests_total", route="/mcp") == 1)
         taken = locked.client.post("/v2/scrape", json={"url": article, "formats": ["screenshot"]})
         picture = taken.json()["data"]["screenshot"].removeprefix(locked.url)
         assert [client.get(picture).status_code for _ in range(2)] == [200, 200]
-        assert doomed.metric("requests_total", route="/pictures/{name}", status="404")
+        eventually(lambda: doomed.metric("requests_total", route="/pictures/{name}", status="404"))
         job = "/v2/crawl/" + locked.client.post("/v2/crawl", json={"url": article}).json()["id"]
         assert [client.get(job).status_code for _ in range(2)] == [200, 200]
         assert [client.delete(job).status_code for _ in range(2)] == [200, 200]
