@@ -17,7 +17,7 @@ from browserfetch.browser.world import Hung, Navigated, ScriptFailed, World
 from browserfetch.document.characters import one_line
 from browserfetch.errors import Timeout
 from browserfetch.options import MAX_REPEAT, USUAL_REPEAT, spell_action
-from browserfetch.readers.html.feeds import more_button, more_pages, shortfall
+from browserfetch.readers.html.pagination import more_button, more_pages, shortfall
 from browserfetch.results import WarningCode
 
 MIN_UNFOLD_SECONDS = 15

@@ -6,10 +6,10 @@ from collections.abc import Iterator
 from browserfetch.document import blocks as b
 from browserfetch.document.blocks import BREAK, Block, Line, Paragraph, Span, text_of
 from browserfetch.document.characters import one_line
-from browserfetch.readers.html.data_tables import data_table
 from browserfetch.readers.html.elements.editing import contents
 from browserfetch.readers.html.elements.media import embed_of
 from browserfetch.readers.html.elements.notes import KIND
+from browserfetch.readers.html.elements.tables import data_table
 from browserfetch.readers.html.paragraphs import ParagraphWalk, has_content
 from browserfetch.readers.html.tree import (
     HEADING_TAGS,

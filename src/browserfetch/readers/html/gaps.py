@@ -8,7 +8,8 @@ import re
 from collections.abc import Callable, Iterator
 from itertools import islice
 
-from browserfetch.readers.html.elements.tabs import ids_of, panels_of, tab_bars
+from browserfetch.readers.html.elements.editing import ids_of
+from browserfetch.readers.html.elements.tabs import tabs_and_panels
 from browserfetch.readers.html.removals.hidden import targets_of
 from browserfetch.readers.html.scripts import FETCHES, SCROLLS, WRITES, Mentions, handles_of
 from browserfetch.readers.html.tree import (
@@ -26,11 +27,12 @@ from browserfetch.readers.html.tree import (
     remembered,
     words,
 )
+from browserfetch.support.patterns import regex
 
 SCRIPT_PLACE = "data-bf-script"
 """Marks where a script that holds up the parser stood, which can write there."""
 
-_NOT_CONTENT = re.compile(
+_NOT_CONTENT = regex(
     r"youtu\.?be|vimeo|wistia|loom\.com|dailymotion|twitch|brightcove|vidyard|player|video|spotify"
     r"|soundcloud|podcast|googletagmanager|doubleclick|googlesyndication|adservice|\bads?\b|advert"
     r"|analytics|tracking|pixel|captcha|turnstile|facebook|twitter|instagram|tiktok|linkedin"
@@ -48,35 +50,36 @@ _PLACEHOLDERS = (
     "[aria-busy=true], [hx-trigger*=load], [hx-trigger*=revealed], [hx-trigger*=intersect], "
     "include-fragment[src], turbo-frame[src], [data-bf-pending]"
 )
+_TOGGLES = "[aria-expanded=false]:not([aria-haspopup], [role=combobox], a, input), [popovertarget]"
 _NAMED_PLACEHOLDERS = (
     "[class]:is([class*=skeleton i], [class*=spinner i], [class*=load i], [class*=shimmer])"
 )
-_PLACEHOLDER_NAME = re.compile(r"skeleton|shimmer|(?:^|\s)(?:loading|loader|spinner)(?:\s|$)", re.I)
+_PLACEHOLDER_NAME = regex(r"skeleton|shimmer|(?:^|\s)(?:loading|loader|spinner)(?:\s|$)", re.I)
 _ORNAMENTS = names(
     "copy clipboard toggle theme time restoration insights outlet mjx astro tools actions bookmark "
     "header footer scroll"
 )
 _BOXES = ":is(div, section, article, ul, ol, dl, table, tbody, p, span, pre, code, td, dd)"
-_SOURCE = re.compile(r"data-(?:\w+-)*(?:url|src|source|endpoint|api|feed|include|next|cursor)")
-_PICTURE = re.compile(r"\.(?:jpe?g|png|gif|webp|avif|svg|mp[34]|webm)\b|^data:|/im(?:g|age)", re.I)
-_MUSTACHE = re.compile(r"\{\{\s*+[A-Za-z_$][^{}\\\n]{0,100}+\}\}")
+_SOURCE = regex(r"data-(?:\w+-)*(?:url|src|source|endpoint|api|feed|include|next|cursor)")
+_PICTURE = regex(r"\.(?:jpe?g|png|gif|webp|avif|svg|mp[34]|webm)\b|^data:|/im(?:g|age)", re.I)
+_MUSTACHE = regex(r"\{\{\s*+[A-Za-z_$][^{}\\\n]{0,100}+\}\}")
 _ITEMS = names("li tr div article section a figure details")
 _LITERAL = names("pre code kbd samp tt var textarea math")
-_NO_DISPLAY = re.compile(r"display:\s*none|visibility:\s*hidden")
+_NO_DISPLAY = regex(r"display:\s*none|visibility:\s*hidden")
 MAX_LABEL = 150
 
-_FOLD = re.compile(r"accordion|collaps|disclos|expand|faq", re.I)
+_FOLD = regex(r"accordion|collaps|disclos|expand|faq", re.I)
 SHORT_PAGE = 1200
 """Characters under which a page has no column of text to speak of, and all of it counts."""
 MAX_CANDIDATES = 200
 """Of each kind of hole."""
-LOADING = re.compile(r"(?:loading|fetching|please wait)(?: [\w ]{1,30})?(?:\.{3}|…)|loading", re.I)
+LOADING = regex(r"(?:loading|fetching|please wait)(?: [\w ]{1,30})?(?:\.{3}|…)|loading", re.I)
 MEDIA = "img, picture, video, iframe, input, canvas"
 
 _TEXT_TAGS = HEADING_TAGS | names("p pre table ul ol dl blockquote")
 _CONTROLS = names("a button form label select summary")
-_UTILITY = re.compile(r"(?<!\S)(?:\S*[:\[]|overflow-|has-|with-|no-)\S*")
-_WORD = re.compile(r"[A-Z]?[a-z]+|[A-Z]+")
+_UTILITY = regex(r"(?<!\S)(?:\S*[:\[]|overflow-|has-|with-|no-)\S*")
+_WORD = regex(r"[A-Z]?[a-z]+|[A-Z]+")
 # What a box is called when it holds an advert, a widget or an ornament. A name here only ever
 # spares a render: it removes nothing.
 _ASIDE = names(
@@ -331,20 +334,14 @@ def _has_unfilled_template(column: Column) -> bool:
 
 def _lacks_panels(column: Column) -> bool:
     """Tabs, accordions and popovers whose content a script makes only when they are opened."""
-    main = column.main
-    bars = [tabs for tabs in tab_bars(main) if len(tabs) > 1 and not _is_beside(tabs[0], column)]
-    toggles = main.css("[aria-expanded=false]:not([aria-haspopup], [role=combobox], a, input)")
-    toggles = [
-        each for each in toggles + main.css("[popovertarget]") if not _is_beside(each, column)
-    ]
-    if not bars and not toggles:
-        return _has_bare_questions(column)
-    by_id, empty = ids_of(main), remembered(is_empty)
-    for tabs in bars:
-        leads_away = any(tab.css_first("a[href]:not([href^='#'])") for tab in tabs)
-        panels = panels_of(tabs, by_id)
-        if not leads_away and any(panel is None or empty(panel) for panel in panels):
+    empty = remembered(is_empty)
+    for tabs, panels in tabs_and_panels(column.main):
+        is_lacking = len(tabs) > 1 and any(panel is None or empty(panel) for panel in panels)
+        leads_away = (tab.css_first("a[href]:not([href^='#'])") for tab in tabs)
+        if is_lacking and not (any(leads_away) or _is_beside(tabs[0], column)):
             return True
+    toggles = [each for each in find(column.main, _TOGGLES) if not _is_beside(each, column)]
+    by_id = ids_of(column.main) if toggles else {}
     return any(_lacks_panel(each, by_id, empty) for each in toggles) or _has_bare_questions(column)
 
 

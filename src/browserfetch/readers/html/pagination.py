@@ -1,8 +1,14 @@
-"""Finds where a document that is split over numbered pages goes on.
+"""Finds that a page is only part of its document, and words the warnings that say so.
 
-The evidence is the address: a link to this same address with its page number one higher, such as
-`/story` to `/story?page=2`, or `/thread/page-2` to `/thread/page-3`. `rel=next` alone is not
-enough, since manuals put it on the link to their next chapter, which is another document.
+    <a href="?page=2">2</a>         <button>Load more</button>
+    <table aria-rowcount="500">     <span>1-20 of 100</span> <button>Next</button>
+
+The evidence for a next page is the address: a link to this same one with its page number one
+higher. `rel=next` alone is not enough, since manuals put it on the link to their next chapter.
+
+Rendering would not press "Load more", so the plain route only warns of it. It believes fewer words
+than `browser/scripts/unfold.js` does: with no layout to go by, a bare "Show more" is as likely to
+unfold text that is already there. A pager or a short grid is for the browser to judge and to read.
 """
 
 import re
@@ -11,29 +17,47 @@ from itertools import islice
 from urllib.parse import parse_qsl, urlsplit
 
 from browserfetch.document.model import PageWarning
-from browserfetch.readers.html.tree import Node, ancestors, attribute, find, words
+from browserfetch.options import MAX_PAGES, USUAL_REPEAT, spell_action
+from browserfetch.readers.html.tree import Node, ancestors, attribute, find, marked, names, words
 from browserfetch.readers.links import Resolver
+from browserfetch.support.patterns import regex
 
 MAX_LINKS = 5000
 MAX_PAGER_NODES = 100
 MAX_ADDRESS = 2000
 
 _PAGE = r"(?:pag(?:e|ed|ina|ing)|pg|seite|strona|sayfa|sida)(?:[-_]?(?:no|nr|num|number|index))?"
-_PAGE_KEY = re.compile(rf"(?!comment|review|.*per[-_])(?:.*[-_\[])?{_PAGE}\]?|pn", re.I)
-_OFFSET_KEY = re.compile(r"start|offset|skip|from|st", re.I)
-_CURSOR_KEY = re.compile(r"after|cursor|(?:page|next)[-_]?token|continue", re.I)
-_NAMED_IN_PATH = re.compile(rf"[/_,.-]{_PAGE}[/_-]?(\d{{1,5}})$", re.I)
-_BARE_IN_PATH = re.compile(r"[/_,-]p?(\d{1,3})$")
-_ENDING = re.compile(r"(?:/index)?\.(?:s?html?|php|aspx?)$|/$")
-_NUMBER = re.compile(r"[0-9]{1,7}")
-_TRACKING = re.compile(r"utm_.*|fbclid|gclid|ref|sid")
-_PAGER = re.compile(r"pag(?:in|er|e-?(?:nav|link|num))", re.I)
+_PAGE_KEY = regex(rf"(?!comment|review|.*per[-_])(?:.*[-_\[])?{_PAGE}\]?|pn", re.I)
+_OFFSET_KEY = regex(r"start|offset|skip|from|st", re.I)
+_CURSOR_KEY = regex(r"after|cursor|(?:page|next)[-_]?token|continue", re.I)
+_NAMED_IN_PATH = regex(rf"[/_,.-]{_PAGE}[/_-]?(\d{{1,5}})$", re.I)
+_BARE_IN_PATH = regex(r"[/_,-]p?(\d{1,3})$")
+_ENDING = regex(r"(?:/index)?\.(?:s?html?|php|aspx?)$|/$")
+_NUMBER = regex(r"[0-9]{1,7}")
+_NUMBERED = regex(r"[=/_,epg-]\d{1,5}(?:$|[/&#.])")
+_TRACKING = regex(r"utm_.*|fbclid|gclid|ref|sid")
+_PAGER = regex(r"pag(?:in|er|e-?(?:nav|link|num))", re.I)
+
+MAX_BUTTONS = 300
+MAX_PAGER_TEXT = 200
+
+_MORE = regex(
+    r"load (?:more|older)\b(?! (?:comment|repl))|(?:show|view|see) (?:more|older) "
+    r"(?:results|posts|articles|stories|items|products|entries|rows)\b",
+    re.I,
+)
+_NEXT = regex(r"(?:go to )?next(?: page| step| question)?\W*|[›>→]", re.I)
+_PREVIOUS = regex(r"\W*(?:prev|back)", re.I)
+_FIGURES = regex(r"\d ?(?:of|/) ?\d|\b1\W+2\b")
+_NEEDS_BROWSER = "The page has a pager or a grid whose other rows or steps only its scripts show."
+_ITEMS = names("li div article")
+_AROUND = names("nav aside footer dialog")
 
 
 def next_url_of(root: Node, url: str, resolve: Resolver) -> str | None:
     """Call it before the page's head and navigation are removed."""
     declared = find(root, "link[rel~=next i][href], a[rel~=next i][href]")[:10]
-    numbered = [link for link in root.css("a[href]")[:MAX_LINKS] if _may_be_page(link)]
+    numbered = [link for link in find(root, "a[href]")[:MAX_LINKS] if _may_be_page(link)]
     with suppress(ValueError):
         here = _Address(url)
         for link in (*declared, *numbered):
@@ -54,7 +78,7 @@ def warnings_of(next_url: str | None) -> list[PageWarning]:
 
 def _may_be_page(link: Node) -> bool:
     href = attribute(link, "href")
-    has_number = re.search(r"[=/_,epg-]\d{1,5}(?:$|[/&#.])", href[-200:])
+    has_number = _NUMBERED.search(href[-200:])
     return bool(has_number) or ("?" in href and _says_next_page(link))
 
 
@@ -133,3 +157,80 @@ def _is_in_pager(link: Node, number: int) -> bool:
         if follows or _PAGER.search(attribute(box, "class")):
             return True
     return False
+
+
+def more_button(name: str) -> PageWarning:
+    action = spell_action("click", text=name, repeat=USUAL_REPEAT)
+    message = f"The page has a button that loads more. To go on, use the action {action}."
+    return PageWarning(code="FEED_CUT", message=message)
+
+
+def more_pages(
+    held: int, total: int | None, rows: tuple[int, int] | None, asked: int, *, turns: bool = True
+) -> PageWarning:
+    """For a list that is paged in place. `turns` says that its pager has a control to press."""
+    pages = f"{held:,} of {total:,} pages" if total else f"{held:,} of its pages"
+    read = f"{rows[0]:,} of {rows[1]:,} rows" if rows else pages
+    if not turns:
+        advice = "Use controls=True to see what could be pressed for the rest."
+    elif held >= asked:
+        advice = f"To go on, fetch this page with max_pages={min(total or 10 * asked, MAX_PAGES)}."
+    else:
+        advice = "Its pager went no further, or time ran out."
+    return PageWarning(code="MORE_PAGES", message=f"A paged list gave {read}. {advice}")
+
+
+def shortfall(kind: str, held: int, declared: int | None) -> PageWarning:
+    """For "rows", "items" or "steps" of which the page declares more than was read."""
+    if kind == "steps":
+        read = f"Only {held:,} of {f'{declared:,}' if declared else 'the'} steps could be read."
+        message = f"{read} Use actions to fill in a step that asks for input."
+    else:
+        has = f"declares {declared:,}" if declared else "has more"
+        read = f"A list {has} {kind}, and only {held:,} were read."
+        message = f"{read} Raise timeout, or use actions to filter the list."
+    return PageWarning(code="TRUNCATED", message=message)
+
+
+def list_warnings(scope: Node) -> list[PageWarning]:
+    """Call it once what is hidden has gone, and before buttons do."""
+    buttons = find(scope, "button:not([disabled], [aria-expanded])")[-MAX_BUTTONS:]
+    for button in buttons:
+        found = _MORE.match(words(button))
+        if found and not any(n.tag in _AROUND or marked(n, "hidden") for n in ancestors(button)):
+            return [more_button(attribute(button, "aria-label")[:80] or found[0])]
+    if any(map(_turns_pages, buttons)) or _lacks_rows(scope):
+        return [PageWarning(code="NOT_RENDERED", message=_NEEDS_BROWSER)]
+    return []
+
+
+def _turns_pages(button: Node) -> bool:
+    """Whether it is a pager's Next, and not just the arrow of a carousel."""
+    text = words(button)
+    name = attribute(button, "aria-label") or attribute(button, "title") or text
+    if not _NEXT.fullmatch(name) or any(marked(each, "hidden") for each in ancestors(button)):
+        return False
+    # With no figures, only the start of a sequence counts, where nothing leads back.
+    others = button.parent.css("button:not([disabled])") if button.parent else []
+    leads_back = any(_PREVIOUS.match(words(each)) for each in others)
+    if "page" in name.lower() or (len(text) > 3 and not leads_back):
+        return attribute(button, "type") != "submit"
+    bars = (each.text(separator=" ") for each in ancestors(button, 2))
+    short = (" ".join(each.split()) for each in bars if len(each) < 10 * MAX_PAGER_TEXT)
+    return any(len(each) < MAX_PAGER_TEXT and _FIGURES.search(each) for each in short)
+
+
+def _lacks_rows(scope: Node) -> bool:
+    def exceeds(node: Node, name: str, held: int) -> bool:
+        declared = attribute(node, name)[:9]
+        return declared.isdecimal() and int(declared) > held + 1
+
+    items = [each for each in find(scope, "[aria-setsize]") if each.tag in _ITEMS]
+    is_short = any(exceeds(each, "aria-setsize", len(items)) for each in items[:1])
+    # Beside other text, such a list is a carousel of suggestions.
+    if is_short and 2 * sum(len(words(each)) for each in items) > len(words(scope)):
+        return True
+    return any(
+        exceeds(grid, "aria-rowcount", len(grid.css("tr, div[role=row]")))
+        for grid in find(scope, "[aria-rowcount]")[:MAX_BUTTONS]
+    )

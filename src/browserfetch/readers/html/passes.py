@@ -1,6 +1,6 @@
 """The passes that make a tree ready to write, in their order."""
 
-from browserfetch.readers.html.elements import fields, figures, tables, typography, variants
+from browserfetch.readers.html.elements import fields, figures, tables, typography
 from browserfetch.readers.html.elements.code import normalise_code
 from browserfetch.readers.html.elements.footnotes import normalise_footnotes, reveal_notes
 from browserfetch.readers.html.elements.formulas import normalise_formulas
@@ -9,8 +9,7 @@ from browserfetch.readers.html.elements.media import place_noscript_images
 from browserfetch.readers.html.elements.notes import mark_notes
 from browserfetch.readers.html.elements.signatures import normalise_signatures
 from browserfetch.readers.html.elements.tabs import label_tabs
-from browserfetch.readers.html.removals import decoration
-from browserfetch.readers.html.removals.hidden import drop_hidden
+from browserfetch.readers.html.removals.hidden import drop_decoration, drop_hidden, drop_non_text
 from browserfetch.readers.html.removals.omissions import Omissions
 from browserfetch.readers.html.tree import Node, keep_ledger
 
@@ -21,7 +20,7 @@ def normalise(root: Node, omissions: Omissions | None = None, *, has_scripts: bo
     normalise_formulas(root)
     place_noscript_images(root)
     figures.mark_figures(root)
-    decoration.drop_non_text(root)
+    drop_non_text(root)
     label_tabs(root)
     normalise_code(root)
     typography.keep_line_breaks(root)
@@ -30,14 +29,13 @@ def normalise(root: Node, omissions: Omissions | None = None, *, has_scripts: bo
     describe_icon_cells(root)
     reveal_notes(root)
     fields.note_states(root)
-    variants.spare_radio_buttons(root)
     drop_hidden(root, has_scripts)
 
     # These move or copy text, so they see only what a reader sees.
     normalise_footnotes(root)
     figures.describe_drawings(root)
-    decoration.drop_decoration(root)
-    variants.list_variants(root)
+    drop_decoration(root)
+    fields.list_variants(root)
     typography.bracket_readings(root)
     typography.space_badges(root)
     normalise_signatures(root)

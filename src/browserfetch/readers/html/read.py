@@ -16,11 +16,11 @@ from browserfetch.document.characters import visible
 from browserfetch.document.model import Document, PageWarning
 from browserfetch.document.writer import write
 from browserfetch.options import Format
-from browserfetch.readers.html import feeds, pagination, styles, tree, walls, withheld
+from browserfetch.readers.html import pagination, styles, tree, walls, withheld
 from browserfetch.readers.html.blocks import Walk
 from browserfetch.readers.html.css.sources import Downloaded
-from browserfetch.readers.html.data_tables import captions_in
 from browserfetch.readers.html.elements import fields
+from browserfetch.readers.html.elements.tables import captions_in
 from browserfetch.readers.html.metadata import metadata_of, resolver_of, subject_of, title_of
 from browserfetch.readers.html.passes import normalise
 from browserfetch.readers.html.removals.main_content import main_content
@@ -85,7 +85,7 @@ def read_html(
         normalise(page.root, omissions, has_scripts=page.is_scripted or rendered)
         is_whole_page = page.is_scripted and not (chosen or exclude)
         warnings = facts.warnings + withheld.warnings_of(samples, page.root, is_whole_page)
-        warnings += feeds.warnings_of(page.root) if page.is_scripted else []
+        warnings += pagination.list_warnings(page.root) if page.is_scripted else []
         signs = walls.signs_of(page.root)
         document = page.write(format, is_pruned=main_content and not chosen)
     if not (chosen and document.content):

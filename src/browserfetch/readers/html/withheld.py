@@ -23,6 +23,7 @@ from browserfetch.readers.html.tree import (
     previous_element,
     words,
 )
+from browserfetch.support.patterns import regex
 
 MIN_PROSE = 200
 """Characters from which one hidden box is worth a browser."""
@@ -40,7 +41,7 @@ _AROUND = (
     "[role=navigation], [role=banner], [role=contentinfo], [role=tooltip], [role=alert], "
     "[role=menu], [data-bf~=fixed], pre, svg"
 )
-_OVERLAY = re.compile(r"modal|pop-?up|dialog|drawer|cookie|consent|tooltip|menu", re.I)
+_OVERLAY = regex(r"modal|pop-?up|dialog|drawer|cookie|consent|tooltip|menu", re.I)
 _WARNING = PageWarning(
     code="NOT_RENDERED",
     message="Part of the page is missing: it is hidden until a script shows it, and none was run.",

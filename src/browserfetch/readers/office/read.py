@@ -11,7 +11,7 @@ from browserfetch.document.writer import write
 from browserfetch.errors import FetchError, TooLarge, UnsupportedContent
 from browserfetch.options import Format
 from browserfetch.readers.html.blocks import Walk
-from browserfetch.readers.html.data_tables import captions_in
+from browserfetch.readers.html.elements.tables import captions_in
 from browserfetch.readers.html.passes import normalise
 from browserfetch.readers.html.removals.omissions import Omissions
 from browserfetch.readers.html.source import forget_annotations

@@ -2,25 +2,23 @@
 
 import re
 from collections.abc import Callable, Iterator
-from itertools import islice
 from textwrap import dedent
 from urllib.parse import unquote
 
-from browserfetch.readers.html.elements.editing import move_contents
-from browserfetch.readers.html.elements.languages import is_language, is_wrapper, language_of
-from browserfetch.readers.html.elements.line_boxes import (
-    drop_gutter_cells,
-    gather_line_boxes,
-    line_numbers,
-    table_of,
+from browserfetch.readers.html.elements.editing import (
+    classes_of,
+    is_small,
+    is_unshown,
+    move_contents,
+    texts_in,
 )
-from browserfetch.readers.html.elements.line_tables import gather_line_tables
+from browserfetch.readers.html.elements.languages import drop_captions, language_of
+from browserfetch.readers.html.elements.lines import gather_lines, is_in_mono, line_numbers
 from browserfetch.readers.html.tree import (
     Node,
     ancestors,
     assign,
     attribute,
-    children,
     create,
     distinct,
     find,
@@ -36,10 +34,10 @@ from browserfetch.readers.html.tree import (
     replace,
     words,
 )
+from browserfetch.support.patterns import regex
 
 _BLOCKS = "pre, xmp, listing, div.mermaid, [data-bf~=pre], code[data-bf~=block], code:has(> br)"
-_LINE_CELLS = "td.blob-code, td.hljs-ln-code, td.line-content, td.code-line"
-_LINE_BOXES = ".syntaxhighlighter td.code, .CodeMirror-code, .cm-content, .crayon-pre, .w3-code"
+_EDITORS = ".syntaxhighlighter td.code, .CodeMirror-code, .cm-content, .crayon-pre, .w3-code"
 _EXTRAS = {"copy", "copybtn", "copy-button", "twoslash-popup-container", "code-language"}
 _SUSPECTS = (
     "button, svg, [role], [data-bf], [aria-hidden], [class]:is([class*=line i]:not([class=line]), "
@@ -50,78 +48,47 @@ _LINES = "div, p, li, tr, pre, [data-bf~=block]"
 _LINE_SPANS = ".line, .code-line, .token-line, [data-line]"
 _REMOVED_LINES = ".ec-line.del, .line.diff.remove"
 _ADDED_LINES = ".ec-line.ins, .line.diff.add"
-_LETTER = re.compile(r"[^\W\d_]")
-_NOT_A_CAPTION = "pre, img, iframe, video, audio, embed, h2, h3, h4, label, [role=tab]"
-_COPY = re.compile(r"(?:copy|copied!?|copy (?:code|to clipboard)|\s)+", re.I)
+_QUERY = regex(r"[?#](.{16,})", re.S)
+_NAMES_PLACE = regex(r"[\w.-]+")
 _PACKED = 200
 """A query this long, on a button beside a listing, is the listing."""
 
 
 def normalise_code(root: Node) -> None:
-    gather_line_tables(root)
-    drop_gutter_cells(root)
-    gather_line_boxes(root)
+    gather_lines(root)
     _show_callout_numbers(root)
-    tables = distinct(table_of(cell) or cell for cell in find(root, _LINE_CELLS))
-    for table in tables:
-        _move_remarks_out(table)
     text_of = remembered(lambda node: node.text().strip())
     blocks = [node for node in find(root, _BLOCKS) if _is_code(node, text_of)]
-    for block in outermost(distinct([*blocks, *tables, *find(root, _LINE_BOXES)])):
-        language = language_of(block)
-        language = _drop_captions(block, language)
-        _move_annotations_out(block)
+    blocks = outermost(distinct([*blocks, *find(root, _EDITORS)]))
+    with_query = lineage(filter(_query_of, find(root, "a[href]")) if blocks else ())
+    with_aside = lineage(find(root, "aside"))
+    for block in blocks:
+        language = drop_captions(block, language_of(block))
+        if block.mem_id in with_aside:
+            _move_annotations_out(block)
         text = _diagram(block) if language == "mermaid" else _text(block)
         bare = create(block, "pre", text, data_bf_language=language)
         for name, value in block.attributes.items():
             if value and name in ("id", "role", "data-bf", "hidden", "aria-labelledby"):
                 assign(bare, name, value)
         replace(block, bare)
-        _drop_links_that_repeat(bare, text)
-
-
-def _move_remarks_out(table: Node) -> None:
-    """Rows between the lines of a listing, such as a review's comments, follow it as prose."""
-    rows = (row for part in children(table) if part.tag == "tbody" for row in children(part))
-    with_code = {cell.parent.mem_id for cell in table.css(_LINE_CELLS) if cell.parent}
-    for row in reversed([each for each in rows if each.mem_id not in with_code]):
-        if row.css_first("td") is not None and _LETTER.search(row.text()):
-            table.insert_after(row, move=True)
+        if with_query:
+            _drop_links_that_repeat(bare, with_query)
 
 
 def _is_code(node: Node, text_of: Callable[[Node], str]) -> bool:
     if node.tag in ("pre", "xmp", "listing"):
         return node.css_first("svg[aria-roledescription]") is None  # A diagram drawn in its place.
-    if "mermaid" in attribute(node, "class").split():
+    if "mermaid" in classes_of(node):
         return node.css_first("svg") is None
     if node.tag == "code":
         parent = node.parent
-        alone = parent is not None and text_of(parent) == text_of(node)
-        if alone and parent is not None and parent.tag not in ("td", "th", "li", "dt", "a"):
-            return marked(node, "block") or "\n" in text_of(node) or bool(node.css("br"))
-        return False
-    is_mono = any(marked(each, "mono") for each in (node, *ancestors(node, 3)))
-    return is_mono and node.tag == "div" and node.css_first("pre, h1, h2, h3") is None
-
-
-def _drop_captions(block: Node, language: str) -> str:
-    """Removes the language's name and "Copy" from around a block, and returns the language."""
-    node = block
-    for wrapper in ancestors(block, 3):
-        if wrapper.tag not in ("div", "figure") or not is_wrapper(wrapper):
-            break
-        for other in children(wrapper):
-            if other.mem_id == node.mem_id or other.tag not in ("div", "span", "figcaption"):
-                continue
-            text = other.text(separator=" ")
-            if len(text) > 60 or other.css_first(_NOT_A_CAPTION):
-                continue
-            label = _COPY.sub("", text).lower()
-            if label == language or (not language and is_language(label)):
-                language = label
-                remove(other, "decoration")
-        node = wrapper
-    return language
+        if parent is None or parent.tag in ("pre", "td", "th", "li", "dt", "a"):
+            return False
+        has_lines = marked(node, "block") or "\n" in text_of(node) or bool(node.css("br"))
+        return has_lines and text_of(parent) == text_of(node)
+    is_mono = node.tag == "div" and is_in_mono(node, 3)
+    return is_mono and node.css_first("pre, h1, h2, h3") is None
 
 
 def _sign_changes(block: Node) -> None:
@@ -132,9 +99,8 @@ def _sign_changes(block: Node) -> None:
         return
     for selector, sign in ((_REMOVED_LINES, "-"), (_ADDED_LINES, "+")):
         for line in find(block, selector):
-            texts = (each for each in line.traverse(include_text=True) if each.is_text_node)
-            if (first := next(texts, None)) is not None and not line.text().startswith(sign):
-                first.insert_before(sign)
+            if (texts := texts_in(line)) and not line.text().startswith(sign):
+                texts[0].insert_before(sign)
 
 
 def _text(block: Node) -> str:
@@ -147,10 +113,7 @@ def _text(block: Node) -> str:
     for node in line_numbers(suspects, block):
         remove(node, "decoration")
     _sign_changes(block)
-    if block.css_first("td") and (cells := find(block, _LINE_CELLS)):
-        return _trimmed("".join(map(_line, cells)))
-    for line_break in block.css("br"):
-        _spell(line_break, "\n")
+    _spell_breaks(block, "\n")
     lines = [node for node in find(block, _LINES) if node.mem_id != block.mem_id]
     if len(lines) == 1 and not lines[0].text():
         lines = []  # What is left of a column of numbers.
@@ -173,19 +136,15 @@ def _bare_text(block: Node) -> str | None:
 
 def _diagram(block: Node) -> str:
     """To Mermaid, a `<br>` in its element is part of a label, and the indent is nothing."""
-    if "mermaid" in attribute(block, "class").split() and "\n" in block.text().strip():
-        for line_break in block.css("br"):
-            _spell(line_break, "<br>")
+    if "mermaid" in classes_of(block) and "\n" in block.text().strip():
+        _spell_breaks(block, "<br>")
     return dedent(_text(block))
 
 
-def _spell(line_break: Node, text: str) -> None:
-    line_break.insert_before(text)
-    remove(line_break, "decoration")
-
-
-def _line(node: Node) -> str:
-    return node.text().removesuffix("\n") + "\n"
+def _spell_breaks(block: Node, text: str) -> None:
+    for line_break in block.css("br"):
+        line_break.insert_before(text)
+        remove(line_break, "decoration")
 
 
 def _trimmed(text: str) -> str:
@@ -194,9 +153,8 @@ def _trimmed(text: str) -> str:
 
 
 def _is_part_of_code(node: Node) -> bool:
-    names = attribute(node, "class").split()
     is_control = node.tag in ("button", "svg") or attribute(node, "role") in ("button", "tooltip")
-    return not (is_control or _is_hidden(node) or _EXTRAS.intersection(names))
+    return not (is_control or _is_hidden(node) or _EXTRAS.intersection(classes_of(node)))
 
 
 def _is_hidden(node: Node) -> bool:
@@ -257,8 +215,9 @@ def _show_callout_numbers(root: Node) -> None:
 
 def _move_annotations_out(block: Node) -> None:
     """A script may fold a numbered remark into its line. It follows the code, as it was sent."""
-    folded = [each for each in outermost(block.css("aside")) if words(each)]
-    folded = [each for each in folded if not (marked(each, "hidden") or marked(each, "unseen"))]
+    folded = [
+        each for each in outermost(block.css("aside")) if words(each) and not is_unshown(each)
+    ]
     if not folded or block.parent is None:
         return
     remarks = create(block, "ol")
@@ -272,21 +231,25 @@ def _move_annotations_out(block: Node) -> None:
     block.insert_after(remarks, move=True)
 
 
-def _drop_links_that_repeat(block: Node, text: str) -> None:
+def _drop_links_that_repeat(block: Node, with_query: set[int]) -> None:
     """A "Run" link beside a listing carries it all again in its address, quoted or packed."""
-    start = "".join(text[:200].split())[:40]
+    start = "".join(block.text()[:200].split())[:40].replace("+", "")
     for near in (block, *ancestors(block, 2)):
         for other in (previous_element(near), next_element(near)):
-            if other is None or other.tag == "pre" or not _is_small_link(other):
+            if other is None or other.mem_id not in with_query or other.tag == "pre":
                 continue
-            for link in other.css("a[href]") if len(other.text().strip()) <= 40 else ():
-                carried = re.split("[?#]", attribute(link, "href"), maxsplit=1)[1:]
-                said = "".join(unquote("".join(carried)).replace("+", " ").split())
-                repeats = len(start) > 15 and start.replace("+", "") in said
-                if repeats or len(said) > _PACKED:
+            is_button = is_small(other, 20) and len(other.text().strip()) <= 40
+            for link in other.css("a[href]") if is_button else ():
+                said = "".join(unquote(_query_of(link)).replace("+", " ").split())
+                if (len(start) > 15 and start in said) or len(said) > _PACKED:
                     remove(link, "decoration")
 
 
-def _is_small_link(node: Node) -> bool:
-    tags = [each.tag for each in islice(node.traverse(), 21)]
-    return len(tags) <= 20 and "a" in tags
+def _query_of(link: Node) -> str:
+    """The query or the fragment of its address, if that is long and is no mere name of a place."""
+    found = _QUERY.search(attribute(link, "href"))
+    return (
+        found[1]
+        if found and (len(found[1]) > _PACKED or not _NAMES_PLACE.fullmatch(found[1]))
+        else ""
+    )

@@ -15,8 +15,13 @@ from collections.abc import Callable
 from functools import lru_cache
 from itertools import islice
 
-from browserfetch.document.characters import one_line
-from browserfetch.readers.html.elements.editing import move_contents
+from browserfetch.readers.html.elements.editing import (
+    classes_of,
+    closest,
+    ids_of,
+    move_contents,
+    shortened,
+)
 from browserfetch.readers.html.elements.media import has_address, is_for_reading
 from browserfetch.readers.html.tree import (
     HEADING_TAGS,
@@ -35,8 +40,10 @@ from browserfetch.readers.html.tree import (
     remembered,
     replace,
     respell,
+    unassign,
     words,
 )
+from browserfetch.support.patterns import regex
 
 MIN_LONG_SIDE, MIN_SHORT_SIDE = 100, 40
 MIN_DATA = 600
@@ -52,21 +59,21 @@ _BOXES = ("div", "figure")
 _MEDIA = "img, picture, svg, canvas, object, embed, video, audio, iframe, noscript, math, bf-math"
 _CONTROLS = HEADING_TAGS | names("a button label summary nav")
 _BASIC_SHAPES = "rect, line, polyline, polygon, circle, ellipse, image"
-_CHART = re.compile(r"chart|graph(?!ic)|plot|diagram|mermaid|figure|sparkline", re.I)
-_ORNAMENT = re.compile(
+_CHART = regex(r"chart|graph(?!ic)|plot|diagram|mermaid|figure|sparkline", re.I)
+_ORNAMENT = regex(
     r"(?<!sil)(?<!lex)icon|logo|avatar|spinner|loader|divider|separator|decorat|ornament|background|particle"
     r"|confetti|lottie|\b(?:rating|bg|fa|wave|blob|stars?)\b",
     re.I,
 )
-_CALLED_ORNAMENT = re.compile(r"\b(?:logo|icon|avatar)\W*$|^(?:logo|loading)\b", re.I)
-_STAND_IN = re.compile("lqip|blur|placeholder|lazy", re.I)
-_SMALL_SQUARE = re.compile(r"0 0 ([1-6]?\d) \1")
-_APOLOGY = re.compile(r"browser|support|plug-?in|javascript", re.I)
-_LENGTH = re.compile(r"\s*(\d{1,6}(?:\.\d+)?)\s*(px|pt|r?em|ex|mm|cm|in)?\s*")
+_CALLED_ORNAMENT = regex(r"\b(?:logo|icon|avatar)\W*$|^(?:logo|loading)\b", re.I)
+_STAND_IN = regex("lqip|blur|placeholder|lazy", re.I)
+_SMALL_SQUARE = regex(r"0 0 ([1-6]?\d) \1")
+_APOLOGY = regex(r"browser|support|plug-?in|javascript", re.I)
+_LENGTH = regex(r"\s*(\d{1,6}(?:\.\d+)?)\s*(px|pt|r?em|ex|mm|cm|in)?\s*")
 _PIXELS = {"pt": 4 / 3, "em": 16, "rem": 16, "ex": 8, "mm": 3.78, "cm": 37.8, "in": 96}
-_NUMBER = re.compile(r"\d{1,9}(?:\.\d+)?")
-_STYLED = re.compile(r"(?:^|;)\s*(width|height)\s*:([^;]*)")
-_SAFE_SELECTOR = re.compile(rf"[\w #.:()>-]{{1,{MAX_SELECTOR}}}", re.A)
+_NUMBER = regex(r"\d{1,9}(?:\.\d+)?")
+_STYLED = regex(r"(?:^|;)\s*(width|height)\s*:([^;]*)")
+_SAFE_SELECTOR = regex(rf"[\w #.:()>-]{{1,{MAX_SELECTOR}}}", re.A)
 SELECTOR = "data-bf-selector"
 AROUND = "data-bf-around"
 """On a frame or a shadow host, for the figures inside, which no selector reaches."""
@@ -76,23 +83,21 @@ MAX_SEARCHES = 300
 """Each one walks the whole page. Past that, paths start at `body`."""
 
 _HOSTS = "template[shadowrootmode], template[shadowroot]"
-_DRAWS = re.compile("<(?:svg|canvas|object|embed|img)")
-_NAME = re.compile(r"[A-Za-z][\w-]{0,60}", re.A)
+_DRAWS = regex("<(?:svg|canvas|object|embed|img)")
+_NAME = regex(r"[A-Za-z][\w-]{0,60}", re.A)
 # Such a name is another one at the next load, or gone once a script has run.
-_PASSING = re.compile(r"\d[a-z]|\d{3}|^(?:highcharts|apexcharts|svgjs|is-|no-)|load|lazy", re.I)
+_PASSING = regex(r"\d[a-z]|\d{3}|^(?:highcharts|apexcharts|svgjs|is-|no-)|load|lazy", re.I)
 
 
 def mark_figures(root: Node) -> None:
     """A drawing stays until `describe_drawings`, since some of its labels may be hidden."""
-    for node in find(root, f"bf-figure, [{WAITING}]"):  # The page's own.
-        if node.tag == "bf-figure":
-            replace(node, move_contents(node, create(node, "span")))
-        else:
-            del node.attrs[WAITING]
+    _disarm_forgeries(root)
     for canvas in find(root, "canvas"):
         _bring_out_fallback(canvas)
     for node in _figures(_located(root)):
-        _leave_listing(node)
+        # Only its text is kept of a `pre`, and Mermaid draws a diagram in the place of its source.
+        if (listing := closest(node, ("pre",), 3)) and not marked(listing, "hidden"):
+            listing.insert_before(node, move=True)
         if node.tag == "svg":
             assign(node, WAITING, _label(node))
             continue
@@ -107,6 +112,14 @@ def mark_figures(root: Node) -> None:
             node.insert_before(sign, move=True)  # What stands in for it is worth reading.
         else:
             replace(node, sign)
+
+
+def _disarm_forgeries(root: Node) -> None:
+    """A page cannot write a mark itself."""
+    for node in find(root, f"[{WAITING}]"):
+        unassign(node, WAITING)
+    for node in find(root, "bf-figure"):
+        replace(node, move_contents(node, create(node, "span")))
 
 
 def _bring_out_fallback(canvas: Node) -> None:
@@ -126,13 +139,13 @@ def describe_drawings(root: Node) -> None:
                 drawing.insert_before(_sign(drawing, attribute(drawing, WAITING)), move=True)
             _write_labels(drawing)
     if unlabelled := find(root, "bf-figure[label='']"):
-        named = {each.id: each for each in find(root, "[id]")}
+        named = ids_of(root)
         text_of, caption_of = remembered(words), remembered(_caption)
         for sign in unlabelled:
             found = [named.get(name) for name in attribute(sign, "by").split()[:1]]
             found += map(caption_of, ancestors(sign, 5))
             label = next((text_of(each) for each in found if each is not None), "")
-            assign(sign, "label", _short(label))
+            assign(sign, "label", shortened(label[: 4 * MAX_LABEL], MAX_LABEL))
 
 
 def _write_labels(drawing: Node) -> None:
@@ -140,8 +153,7 @@ def _write_labels(drawing: Node) -> None:
     nodes = outermost(find(drawing, "text, foreignObject")) if drawing.text().strip() else []
     labels: list[str] = []
     for node in nodes:
-        parent = node.parent
-        if parent is not None and parent.tag == "switch" and previous_element(node) is not None:
+        if closest(node, ("switch",), 1) and previous_element(node):
             continue  # Only the first of a switch's children is drawn.
         if node.tag != "text" and node.css_first(_STRUCTURE) is not None:
             drawing.insert_before(move_contents(node, create(node, "div")), move=True)
@@ -166,13 +178,6 @@ def _located(root: Node) -> list[Node]:
                 assign(node, SELECTOR, attribute(box, AROUND))
             located.append(node)
     return distinct(located)
-
-
-def _leave_listing(figure: Node) -> None:
-    """Only its text is kept of a `pre`, and Mermaid draws a diagram in the place of its source."""
-    listing = next((box for box in ancestors(figure, 3) if box.tag == "pre"), None)
-    if listing is not None and listing.parent is not None and not marked(listing, "hidden"):
-        listing.insert_before(figure, move=True)
 
 
 def _sign(node: Node, label: str) -> Node:
@@ -295,7 +300,7 @@ def _size_from(style: str, drawn: str, width: str, height: str) -> tuple[float, 
 
 
 def _label(node: Node) -> str:
-    return _short(next(iter(_names(node)), ""))
+    return shortened(next(iter(_names(node)), ""), MAX_LABEL)
 
 
 def _names(node: Node) -> list[str]:
@@ -303,11 +308,8 @@ def _names(node: Node) -> list[str]:
     said = [attribute(node, name) for name in ("aria-label", "alt", "title")]
     if node.tag == "svg":
         said += (each.text() for each in islice(node.iter(), 4) if each.tag in ("title", "desc"))
-    said += (
-        attribute(box, "aria-label")
-        for box in ancestors(node, 2)
-        if attribute(box, "role") in ("img", "figure")
-    )
+    around = (box for box in ancestors(node, 2) if attribute(box, "role") in ("img", "figure"))
+    said += (attribute(box, "aria-label") for box in around)
     if node.tag in ("canvas", "object"):
         said += (attribute(image, "alt") for image in node.css("img")[:1])
         said += (text for text in [words(node)] if not _APOLOGY.search(text))
@@ -316,20 +318,15 @@ def _names(node: Node) -> list[str]:
 
 def _caption(box: Node) -> Node | None:
     """`figcaption`, or as generators write it: `<div class="figure"><p class="title">`."""
-    kinds = attribute(box, "class").split()
+    kinds = classes_of(box)
     if box.tag != "figure" and "figure" not in kinds and "imageblock" not in kinds:
         return None
     parts = [*islice(box.iter(), 10), *([box.last_child] if box.last_child else [])]
     parts += filter(None, [previous_element(parts[-1])] if parts else [])
     for part in filter(lambda each: each.is_element_node, parts):
-        if part.tag == "figcaption" or {"title", "caption"} & {*attribute(part, "class").split()}:
+        if part.tag == "figcaption" or {"title", "caption"} & {*classes_of(part)}:
             return part
     return None
-
-
-def _short(text: str) -> str:
-    line = one_line(text[: 4 * MAX_LABEL])
-    return line if len(line) <= MAX_LABEL else line[: MAX_LABEL - 1] + "…"
 
 
 def locate_figures(root: Node) -> None:
@@ -340,9 +337,9 @@ def locate_figures(root: Node) -> None:
     """
     figures = _figures(find(root, _CANDIDATES))
     for node in find(root, f"[{SELECTOR}], [{AROUND}]"):  # A page cannot write them itself.
-        for name in {SELECTOR, AROUND}.intersection(node.attributes):
-            del node.attrs[name]
-    paths = _Paths(root)
+        unassign(node, SELECTOR)
+        unassign(node, AROUND)
+    paths = Paths(root)
     for node in figures:
         assign(node, SELECTOR, paths.to(node))
     for template in find(root, _HOSTS):
@@ -350,11 +347,14 @@ def locate_figures(root: Node) -> None:
             assign(host, AROUND, paths.to(host))
 
 
-class _Paths:
-    def __init__(self, root: Node) -> None:
+class Paths:
+    """Makes selectors that find an element again when its page is next loaded."""
+
+    def __init__(self, root: Node, max_searches: int = MAX_SEARCHES) -> None:
         self._root = root
+        self._max_searches = max_searches
         self._counts: dict[str, int] = {}
-        self._steps = remembered(_steps_to_children)
+        self._steps: dict[int, str] = {}
         self._anchor = remembered(self._own_selector)
 
     def to(self, figure: Node) -> str:
@@ -364,11 +364,11 @@ class _Paths:
             if anchor := self._anchor(node):
                 # Scripts wrap a canvas or an image in boxes. They also add icons, which are SVG.
                 loose = f"{anchor} {figure.tag}"
-                if steps and figure.tag != "svg" and self._is_unique(loose):
+                if steps and figure.tag != "svg" and self.is_unique(loose):
                     return loose
                 return " > ".join([anchor, *reversed(steps)])
-            steps.append(self._steps(node.parent)[node.mem_id])
-            if len(steps) % LONG_PATH == 0 and self._is_unique(path := " > ".join(steps[::-1])):
+            steps.append(self.step(node))
+            if len(steps) % LONG_PATH == 0 and self.is_unique(path := " > ".join(steps[::-1])):
                 return path
             node = node.parent
         return ""
@@ -377,33 +377,30 @@ class _Paths:
         tag, name = node.tag or "", node.id or ""
         if tag == "body":
             return tag
-        first = next(iter(attribute(node, "class").split()), "")
+        first = next(iter(classes_of(node)), "")
         offers = [
             f"#{name}" if _lasts(name) else "",
             tag if tag in ("main", "article") else "",
             f"{tag}.{first}" if _lasts(first) and _NAME.fullmatch(tag) else "",
         ]
-        return next((each for each in offers if each and self._is_unique(each)), "")
+        return next((each for each in offers if each and self.is_unique(each)), "")
 
-    def _is_unique(self, selector: str) -> bool:
-        if selector not in self._counts and len(self._counts) < MAX_SEARCHES:
+    def step(self, node: Node) -> str:
+        """What tells an element from its siblings."""
+        if node.mem_id not in self._steps:
+            every = children(node.parent) if node.parent else [node]
+            total, seen = Counter(child.tag for child in every), Counter[str]()
+            for place, child in enumerate(every, 1):
+                seen[tag := child.tag or ""] += 1
+                step = tag if total[tag] == 1 else f"{tag}:nth-of-type({seen[tag]})"
+                self._steps[child.mem_id] = step if _NAME.fullmatch(tag) else f":nth-child({place})"
+        return self._steps[node.mem_id]
+
+    def is_unique(self, selector: str) -> bool:
+        if selector not in self._counts and len(self._counts) < self._max_searches:
             self._counts[selector] = len(self._root.css(selector))
         return self._counts.get(selector) == 1
 
 
 def _lasts(name: str) -> bool:
     return bool(_NAME.fullmatch(name)) and not _PASSING.search(name)
-
-
-def _steps_to_children(parent: Node) -> dict[int, str]:
-    every = children(parent)
-    total, seen = Counter(child.tag for child in every), Counter[str]()
-    steps = {}
-    for place, child in enumerate(every, 1):
-        tag = child.tag or ""
-        seen[tag] += 1
-        if not _NAME.fullmatch(tag):
-            steps[child.mem_id] = f":nth-child({place})"
-        else:
-            steps[child.mem_id] = tag if total[tag] == 1 else f"{tag}:nth-of-type({seen[tag]})"
-    return steps

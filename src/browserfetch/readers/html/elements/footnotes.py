@@ -13,7 +13,13 @@ import re
 from itertools import islice
 from urllib.parse import unquote
 
-from browserfetch.readers.html.elements.editing import contents, move_contents, neighbour
+from browserfetch.readers.html.elements.editing import (
+    closest,
+    contents,
+    ids_of,
+    move_contents,
+    neighbour,
+)
 from browserfetch.readers.html.tree import (
     HEADING_TAGS,
     Node,
@@ -32,6 +38,7 @@ from browserfetch.readers.html.tree import (
     respell,
     words,
 )
+from browserfetch.support.patterns import regex
 
 MAX_HIDDEN_NOTE = 2000
 
@@ -45,11 +52,10 @@ _WAYS_BACK = (
 )
 _BOXES = ("li", "aside", "div", "p", "table", "section", "dd")
 _LABELS = (*HEADING_TAGS, "dt")
-_BRACKETED = re.compile(r"\[\d{1,3}\]")
-_SIGN = re.compile(r"\d{1,3}|[*†‡]{1,3}")
-_WORD_END = re.compile(r"[^\W\d][.,;]?$")
-_HOMES = ("article", "main", "body")
-_BRACKETS = re.compile(r"[\[\]()]")
+_BRACKETED = regex(r"\[\d{1,3}\]")
+_SIGN = regex(r"\d{1,3}|[*†‡]{1,3}")
+_WORD_END = regex(r"[^\W\d][.,;]?$")
+_BRACKETS = regex(r"[\[\]()]")
 
 
 def reveal_notes(root: Node) -> None:
@@ -58,7 +64,7 @@ def reveal_notes(root: Node) -> None:
     marks = [each for each in marks if _SIGN.fullmatch(_label(each)) and not marked(each, "hidden")]
     if not (marks and find(root, "[data-bf~=hidden]")):
         return
-    places = {node.id: node for node in find(root, "[id]")}
+    places = ids_of(root)
     for sign in marks:
         name = _target(sign) or attribute(sign, "aria-describedby")
         if (note := places.pop(name, None)) is None or not 0 < len(words(note)) < MAX_HIDDEN_NOTE:
@@ -67,7 +73,7 @@ def reveal_notes(root: Node) -> None:
             # It leaves its hidden box, which may hold other things too.
             shown = move_contents(note, create(note, "li", id=name))
             assign(note, "id", "")
-            home = next((box for box in ancestors(sign) if box.tag in _HOMES), root)
+            home = closest(sign, ("article", "main", "body")) or root
             home.insert_child(shown, move=True)
             if not _target(sign):
                 link = create(sign, "a", _label(sign), href=f"#{name}", role="doc-noteref")
@@ -100,9 +106,8 @@ def normalise_footnotes(root: Node) -> None:
     ]
     if not marks:
         return
-    places = {
-        node.id or attribute(node, "name"): node for node in reversed(find(root, "[id], a[name]"))
-    }
+    named = find(root, "[id], a[name]")
+    places = {node.id or attribute(node, "name"): node for node in reversed(named)}
     titled = lineage(find(root, "h1")[:1])
     labels: dict[str, str] = {}
     taken: set[str] = set()
@@ -125,7 +130,7 @@ def normalise_footnotes(root: Node) -> None:
             definition = _define(parts, label, labels[name], mark)
             _keep_with_text(definition, around, titled)
         # In `<sup>[<a>1</a>]</sup>` the brackets are part of the mark.
-        raised_by = mark.parent if mark.parent is not None and mark.parent.tag == "sup" else mark
+        raised_by = closest(mark, ("sup",), 1) or mark
         is_whole = len([*islice(raised_by.iter(), 2)]) < 2 and _label(raised_by) == label
         replace(raised_by if is_whole else mark, create(mark, "bf-note", labels[name]))
 
@@ -179,18 +184,16 @@ def _under_label(label: Node) -> list[Node]:
 def _define(parts: list[Node], shown: str, label: str, mark: Node) -> Node:
     first = parts[0]
     definition = create(first, "bf-footnote", label=label)
-    holder = first.parent
-    in_list = first.tag in ("li", "dt", "dd") and holder is not None and holder.parent is not None
-    (holder if holder is not None and in_list else first).insert_before(definition, move=True)
+    holder = first.parent if first.tag in ("li", "dt", "dd") else None
+    (holder if holder and holder.parent else first).insert_before(definition, move=True)
     for part in parts:
-        if part.tag not in _LABELS:
-            is_box = part.is_element_node and (len(parts) == 1 or part.tag == "dd")
-            if is_box:
-                move_contents(part, definition)
-            else:
-                definition.insert_child(part, move=True)
-                continue
-        remove(part, "decoration")
+        if part.tag in _LABELS:
+            remove(part, "decoration")
+        elif part.is_element_node and (len(parts) == 1 or part.tag == "dd"):
+            move_contents(part, definition)
+            remove(part, "decoration")
+        else:
+            definition.insert_child(part, move=True)
     remove_all(definition, _WAYS_BACK)
     origins = {each.id or attribute(each, "name") for each in (*mark.css("*"), mark.parent or mark)}
     for link in definition.css("a[href^='#']"):
@@ -204,9 +207,8 @@ def _define(parts: list[Node], shown: str, label: str, mark: Node) -> Node:
 def _drop_stop(definition: Node, label: str) -> None:
     """The "1." of "1. Text", or the stop that is left once its number has gone."""
     for opening in contents(definition)[:1]:
-        if stop := re.match(
-            rf"\s*(?:(?:{re.escape(label)})?[.:)]|[*†‡]+) ", text := opening.text_content or ""
-        ):
+        text = opening.text_content or ""
+        if stop := re.match(rf"\s*(?:(?:{re.escape(label)})?[.:)]|[*†‡]+) ", text):
             opening.insert_before(sign := create(definition, "span", stop[0]), move=True)
             opening.insert_before(text[stop.end() :])
             respell(opening, text)

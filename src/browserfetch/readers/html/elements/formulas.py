@@ -7,11 +7,10 @@ import re
 import unicodedata
 from itertools import zip_longest
 
-from browserfetch.readers.html.elements.editing import neighbour
+from browserfetch.readers.html.elements.editing import classes_of, closest, neighbour, texts_in
 from browserfetch.readers.html.tree import (
     Node,
     ancestors,
-    assign,
     attribute,
     children,
     create,
@@ -23,19 +22,20 @@ from browserfetch.readers.html.tree import (
     replace,
     respell,
 )
+from browserfetch.support.patterns import regex
 
 _FORMULAS = (
     ".katex-display, .katex, mjx-container, .mwe-math-element, math, script[type^='math/tex'], "
     "img.math, img.latex, div.math > p > img"
 )
 _SOURCES = ("data-latex", "data-tex", "data-math", "alttext")
-_SOURCE = re.compile(r"^data-(?:.*-)?(?:latex|tex|formula|equation)$")
-_DELIMITED = re.compile(r"\\\((.+)\\\)|\\\[(.+)\\\]|\$\$(.+)\$\$|\$(.+)\$|(\\begin\{.+\})", re.S)
+_SOURCE = regex(r"^data-(?:.*-)?(?:latex|tex|formula|equation)$")
+_DELIMITED = regex(r"\\\((.+)\\\)|\\\[(.+)\\\]|\$\$(.+)\$\$|\$(.+)\$|(\\begin\{.+\})", re.S)
 # A second opening delimiter ends a search, which keeps it linear.
 _IN_TEXT = r"\\\(((?:(?!\\\().)+?)\\\)|(?<!\\)\\\[((?:(?!(?<!\\)\\\[).)+?)\\\]|\$\$(.+?)\$\$"
 _IN_DOLLARS = r"|(?<![\\\w])\$([^\s$](?:[^$]{0,500}[^\s$\\])?)\$(?!\d)"
 _TYPESETTERS = "script[src*=mathjax i], script[src*=katex i]"
-_DOLLAR_OPTION = re.compile(r"""(?:\[|left['"]?:)\s*['"]\$['"]""")
+_DOLLAR_OPTION = regex(r"""(?:\[|left['"]?:)\s*['"]\$['"]""")
 _VERBATIM = ("pre", "code", "kbd", "samp", "script", "style", "textarea", "bf-math", "head")
 MAX_FORMULA_DEPTH = 40
 
@@ -57,7 +57,7 @@ _WRAPS = {
 }
 _FUNCTIONS = names("sin cos tan sinh cosh tanh log ln exp lim max min sup inf det")
 _STACKS = names("mfrac msupsub accent sqrt op-limits")
-_GLYPH = re.compile(r"(?:^|\bmjx-c)(0?[\dA-F]{2,5})\b")
+_GLYPH = regex(r"(?:^|\bmjx-c)(0?[\dA-F]{2,5})\b")
 
 
 def normalise_formulas(root: Node) -> None:
@@ -73,9 +73,8 @@ def normalise_formulas(root: Node) -> None:
     for node in outermost(find(root, ".math, .arithmatex")):
         for number in node.css(".eqno"):
             node.insert_after(number, move=True)
-        if node.css_first("bf-math") is None and (
-            match := _DELIMITED.fullmatch(node.text().strip())
-        ):
+        match = _DELIMITED.fullmatch(node.text().strip())
+        if match and node.css_first("bf-math") is None:
             _replace(node, match[match.lastindex or 0].strip(), match.lastindex in (2, 3, 5))
     if find(root.parser.root or root, _TYPESETTERS):
         _read_delimited(root)
@@ -83,7 +82,7 @@ def normalise_formulas(root: Node) -> None:
 
 def _read_bare_drawing(glyphs: Node) -> None:
     """A typesetter's SVG that was pasted alone. A box around it may have kept the source."""
-    drawing = next((box for box in ancestors(glyphs, 4) if box.tag == "svg"), None)
+    drawing = closest(glyphs, ("svg",), 4)
     if drawing is None or drawing.parent is None:
         return
     boxes = [drawing]
@@ -91,9 +90,7 @@ def _read_bare_drawing(glyphs: Node) -> None:
         if neighbour(boxes[-1], after=False) or neighbour(boxes[-1], after=True):
             break
         boxes.append(box)
-    given = (
-        value for box in boxes for name, value in box.attributes.items() if _SOURCE.search(name)
-    )
+    given = (attribute(box, name) for box in boxes for name in box.attrs if _SOURCE.search(name))
     is_block = any(box.tag in ("div", "section", "p", "figure") for box in boxes)
     _replace(drawing, (next(filter(None, given), "") or _from_glyphs(glyphs)).strip(), is_block)
 
@@ -102,10 +99,10 @@ def _read_delimited(root: Node) -> None:
     """TeX that stands in the text, waiting for a typesetter that has not run."""
     dollars = any(_DOLLAR_OPTION.search(script.text()) for script in root.parser.css("script"))
     pattern = re.compile(_IN_TEXT + (_IN_DOLLARS if dollars else ""), re.S)
-    for node in [each for each in root.traverse(include_text=True) if each.is_text_node]:
+    for node in texts_in(root):
         text = node.text_content or ""
         matches = [*pattern.finditer(text)] if "\\" in text or "$" in text else []
-        if not matches or any(each.tag in _VERBATIM for each in ancestors(node, 6)):
+        if not matches or closest(node, _VERBATIM, 6):
             continue
         done = 0
         for match in matches:
@@ -122,10 +119,7 @@ def _replace(node: Node, tex: str, display: bool) -> None:
 
 
 def _formula(near: Node, tex: str, display: bool) -> Node:
-    formula = create(near, "bf-math", tex)
-    if display:
-        assign(formula, "display", "")
-    return formula
+    return create(near, "bf-math", tex, **({"display": ""} if display else {}))
 
 
 def _drop_typeset(script: Node) -> None:
@@ -219,7 +213,7 @@ def _stack(node: Node, depth: int) -> list[str]:
 
 
 def _classes(node: Node) -> list[str]:
-    return [name.removeprefix("katex-") for name in attribute(node, "class").split()]
+    return [name.removeprefix("katex-") for name in classes_of(node)]
 
 
 def _is_lowered(box: Node) -> bool:

@@ -10,7 +10,7 @@ import re
 from collections.abc import Iterator
 from itertools import islice
 
-from browserfetch.readers.html.elements.editing import words_of_name
+from browserfetch.readers.html.elements.editing import respell_contents, words_of_name
 from browserfetch.readers.html.elements.figures import WAITING
 from browserfetch.readers.html.tree import (
     Node,
@@ -20,17 +20,17 @@ from browserfetch.readers.html.tree import (
     marked,
     names,
     only_text,
-    respell,
     words,
 )
+from browserfetch.support.patterns import regex
 
 YES, NO, DASH = "✓", "✗", "–"
 MAX_PARTS = 40
 MAX_LABEL = 40
 
 _CELLS = "td, [role=cell], [role=gridcell]"
-_ICON_SET = re.compile(r"(?:icons|symbols)(?:-[a-z]+){0,2}(?:\s|$)")
-_LIGATURE = re.compile(r"\s*[a-z\d][a-z\d_]{1,50}\s*")
+_ICON_SET = regex(r"(?:icons|symbols)(?:-[a-z]+){0,2}(?:\s|$)")
+_LIGATURE = regex(r"\s*[a-z\d][a-z\d_]{1,50}\s*")
 _NOT_ICONS = names(
     "a button input table bf-math bf-note bf-figure text iframe video audio embed object"
 )
@@ -58,7 +58,7 @@ _FLAG = r"[\s,]*+([01])"
 _COUNTS = {"h": 1, "v": 1, "m": 2, "l": 2, "t": 2, "s": 4, "q": 4, "c": 6}
 _ARGUMENTS = {command: _NUMBER * count for command, count in _COUNTS.items()}
 _ARGUMENTS["a"] = _NUMBER * 3 + _FLAG * 2 + _NUMBER * 2
-_STEP = re.compile(r"([A-Za-z])([^A-Za-z]*)")
+_STEP = regex(r"([A-Za-z])([^A-Za-z]*)")
 
 
 def mark_ligatures(root: Node) -> None:
@@ -84,8 +84,7 @@ def describe_icon_cells(root: Node) -> None:
         if len(parts) == MAX_PARTS or not _is_wordless(parts):
             continue
         if said := _label(cell, parts) or _by_name(cell, parts) or _by_drawing(cell, unknown):
-            for child in [*cell.iter(include_text=True)]:
-                respell(child, said)
+            respell_contents(cell, said)
             cell.insert_child(said)
 
 

@@ -4,21 +4,22 @@ import re
 from itertools import islice
 
 from browserfetch.document.characters import one_line
-from browserfetch.readers.html.elements.editing import neighbour
-from browserfetch.readers.html.tree import Node, ancestors, attribute, create, find, parse, remove
+from browserfetch.readers.html.elements.editing import closest, neighbour
+from browserfetch.readers.html.tree import Node, attribute, create, find, parse, remove
 from browserfetch.readers.links import Resolver
+from browserfetch.support.patterns import regex
 
 MAX_NOSCRIPT = 5000
 
-_LAZY = re.compile(
+_LAZY = regex(
     r"data-(?:(?:lazy|original|orig|actual|real|full|hi-?res|img|image|cf)-?)?"
     r"(?:src|srcset|original|lazy|echo|url)|data-[\w-]*lazy-?load(?:-src|-srcset)?"
 )
-_PLACEHOLDER = re.compile(
+_PLACEHOLDER = regex(
     r"placeholder|blank|spacer|lazy|loading|loader|spinner|pixel|transparent|lqip|1x1"
     r"|empty|grey|gray"
 )
-_NOT_FOR_READING = re.compile(
+_NOT_FOR_READING = regex(
     r"googletagmanager|doubleclick|googlesyndication|adservice|/ads?/|recaptcha|hcaptcha"
     r"|facebook\.com/(?:tr|plugins)|/widgets?[/.]"
 )
@@ -50,10 +51,8 @@ def _references(image: Node) -> list[str]:
     lazy = [name for name in given if name[:5] == "data-" and _LAZY.fullmatch(name)]
     lazy.sort(key=lambda name: ("set" in name, "url" in name))
     values = [(name, given.get(name)) for name in (*lazy, "src", "srcset")]
-    if image.parent is not None and image.parent.tag == "picture":
-        source = next(
-            (each for each in islice(image.parent.iter(), 8) if each.tag == "source"), image
-        )
+    if (picture := image.parent) and picture.tag == "picture":
+        source = next((each for each in islice(picture.iter(), 8) if each.tag == "source"), image)
         values += ((name, attribute(source, name)) for name in ("data-srcset", "srcset"))
     found = [
         value.split()[0].rstrip(",") if "set" in name else value
@@ -76,7 +75,7 @@ def place_noscript_images(root: Node) -> None:
             continue
         for image in parse(markup).css("img"):
             alt, url = attribute(image, "alt"), next(iter(_references(image)), "")
-            in_figure = any(each.tag in ("figure", "picture") for each in ancestors(offer, 4))
+            in_figure = closest(offer, ("figure", "picture"), 4)
             is_sized = len(attribute(image, "width")) > 2 or "srcset" in image.attrs
             twin = _twin(offer)
             # A counter has no words, no size and no place among pictures.
@@ -93,9 +92,7 @@ def place_noscript_images(root: Node) -> None:
 
 def _is_counter(image: Node, url: str) -> bool:
     is_hidden = re.search(r"display: ?none|left: ?-", attribute(image, "style"))
-    return bool(
-        is_hidden or attribute(image, "width") in ("0", "1") or _NOT_FOR_READING.search(url)
-    )
+    return bool(is_hidden) or attribute(image, "width") in ("0", "1") or not is_for_reading(url)
 
 
 def _twin(offer: Node) -> Node | None:

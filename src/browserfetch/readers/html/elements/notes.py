@@ -9,10 +9,12 @@ next one. A name alone does not make a note of a box that holds sections, or mos
 """
 
 import re
-from itertools import islice
 
 from browserfetch.readers.html.elements.editing import (
+    classes_of,
+    closest,
     contents,
+    is_small,
     move_contents,
     neighbour,
     words_of_name,
@@ -33,6 +35,7 @@ from browserfetch.readers.html.tree import (
     replace,
     words,
 )
+from browserfetch.support.patterns import regex
 
 KIND = "data-bf-note"
 MAX_LENGTH = 6000
@@ -59,19 +62,19 @@ _TOO_COMMON = names("info information notice")
 _BOXES = ":is(div, aside, section, blockquote, p, table, dl, details)"
 _NAMED = ", ".join(f"[class*={word} i]" for word in (*_KINDS, "admonition", "callout", "alert"))
 _CANDIDATES = f"{_BOXES}:is({_NAMED}, [role=note], [role=doc-notice], [role=doc-tip])"
-_TITLE_CLASS = re.compile(r"title|head|label|caption", re.I)
-_HASH = re.compile(r"__(?=[\w-]*[A-Z\d])[\w-]{2,8}$")
-_SIGNS = re.compile(r"^\W+|\W+$")
+_TITLE_CLASS = regex(r"title|head|label|caption", re.I)
+_HASH = regex(r"__(?=[\w-]*[A-Z\d])[\w-]{2,8}$")
+_SIGNS = regex(r"^\W+|\W+$")
 
 
 def mark_notes(root: Node) -> None:
     named = [(box, kind) for box in find(root, _CANDIDATES) if (kind := _kind_by_name(box))]
     for box, kind in named + _titled_boxes(root) + _signed_tables(root):
-        above = [*ancestors(box, 12)]
-        if not above or any(each.tag in ("p", "a", "button", "summary") for each in above[:2]):
+        above = [*ancestors(box, 3)]
+        if not above or closest(box, ("p", "a", "button", "summary"), 2):
             continue
         # The parts of a note are often named after it.
-        if any(KIND in each.attrs for each in (box, *above[:3])):
+        if any(KIND in each.attrs for each in (box, *above)):
             if KIND in above[0].attrs and kind != "NOTE" and len(contents(above[0])) == 1:
                 assign(above[0], KIND, kind)
         elif _is_box_of_text(box):
@@ -79,7 +82,7 @@ def mark_notes(root: Node) -> None:
 
 
 def _kind_by_name(box: Node) -> str:
-    given = attribute(box, "class").split()[:20]
+    given = classes_of(box)[:20]
     said = [words_of_name(_HASH.sub("", name)) for name in given]
     role = attribute(box, "role")
     # `release-note` and `note-list` name other things.
@@ -114,7 +117,7 @@ def _titled_boxes(root: Node) -> list[tuple[Node, str]]:
             if neighbour(node, after=True) is None:
                 node = box
                 continue
-            if box.tag in ("div", "aside", "blockquote") and not _is_section(box):
+            if box.tag in ("div", "aside", "blockquote") and "sect" not in attribute(box, "class"):
                 word = _plain(heading.text())
                 if word in _KINDS and word not in _TOO_COMMON:
                     found.append((box, _KINDS[word]))
@@ -142,19 +145,11 @@ def _signed_tables(root: Node) -> list[tuple[Node, str]]:
         said = (*words_of_name(attribute(sign, "alt")), *words_of_name(file))
         kind = next((_KINDS[word] for word in said if word in _KINDS), "")
         is_titled = attribute(cell, "rowspan") == "2" and table.css_first("td + th") is not None
-        if (
-            table.tag == "table"
-            and (kind or (is_titled and not attribute(sign, "alt")))
-            and not words(cell)
-        ):
-            is_small = len([*islice(table.traverse(), 300)]) < 300
-            if is_small and len(table.css("td, th")) == 2 + is_titled:
-                found.append((table, kind or "NOTE"))
+        is_sign = (kind or (is_titled and not attribute(sign, "alt"))) and not words(cell)
+        is_frame = is_sign and table.tag == "table" and is_small(table, 300)
+        if is_frame and len(table.css("td, th")) == 2 + is_titled:
+            found.append((table, kind or "NOTE"))
     return found
-
-
-def _is_section(box: Node) -> bool:
-    return "sect" in attribute(box, "class")
 
 
 def _plain(title: str) -> str:
@@ -162,9 +157,7 @@ def _plain(title: str) -> str:
 
 
 def _is_box_of_text(box: Node) -> bool:
-    if marked(box, "inline") or marked(box, "fixed"):
-        return False
-    if len([*islice(box.traverse(), MAX_LENGTH // 2)]) == MAX_LENGTH // 2:
+    if marked(box, "inline") or marked(box, "fixed") or not is_small(box, MAX_LENGTH // 2):
         return False
     headings = find(box, HEADINGS)
     if len(headings) > 1 or box.css_first("h1, main, article, form, bf-footnote") is not None:

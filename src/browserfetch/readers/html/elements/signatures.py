@@ -5,9 +5,15 @@
 """
 
 import re
-from itertools import dropwhile, islice
+from itertools import dropwhile
 
-from browserfetch.readers.html.elements.editing import anchors_in, move_contents, neighbour
+from browserfetch.readers.html.elements.editing import (
+    is_small,
+    neighbour,
+    respell_contents,
+    wrap,
+    wrap_contents,
+)
 from browserfetch.readers.html.tree import (
     HEADINGS,
     Node,
@@ -19,9 +25,9 @@ from browserfetch.readers.html.tree import (
     outermost,
     remove,
     replace,
-    respell,
     words,
 )
+from browserfetch.support.patterns import regex
 
 MAX_LENGTH = 3000
 ONE_LINE = 88
@@ -30,24 +36,24 @@ _CANDIDATES = (
     f":is(dt, div, p, td, {HEADINGS}):is([class*=sig i], [class*=proto], [class*=decl i], "
     "[class*=def], [class*=synopsis], .src, .code-header, .memname, .attr, [data-bf~=mono])"
 )
-_NAME = re.compile(
+_NAME = regex(
     r"(?:^|[\s_-])(?:sig|signature|prototype|funcprototype|decl|declaration|def-line|src|attr"
     r"|code-header|memname|(?:func|method|cmd)?synopsis)(?:\s|$)",
     re.I,
 )
-_CODE = re.compile(
+_CODE = regex(
     r"\w[(<]|::|->|=>|^[\w.]+\??: ?[\w.\[]+(?:$| ?[|=\[])|^(?:pub|public|protected|private|static"
     r"|const|class|def|fn|func|function|impl|struct|enum|type|typedef|data|newtype|interface) "
 )
-_SOURCE_LINK = re.compile(r"\[?(?:view )?(?:source|src)(?: code)?\]?|#", re.I)
+_SOURCE_LINK = regex(r"\[?(?:view )?(?:source|src)(?: code)?\]?|#", re.I)
 _NOT_IN_A_DECLARATION = "pre, table, ul, ol, img, bf-math, bf-note, th"
-_CALL = re.compile(r"[^()]{0,300}[^\s(] ?\(.*\)[^()]{0,60}")
+_CALL = regex(r"[^()]{0,300}[^\s(] ?\(.*\)[^()]{0,60}")
 
 
 def normalise_signatures(root: Node) -> None:
     for table in find(root, "table"):
         if lines := _declaration(table):
-            for anchor in anchors_in(table):
+            for anchor in _anchors_in(table):
                 table.insert_before(anchor, move=True)
             replace(table, create(table, "pre", _laid_out(lines), id=table.id or ""))
     for node in outermost([each for each in find(root, _CANDIDATES) if _is_signature(each)]):
@@ -71,16 +77,14 @@ def _define(signature: Node) -> None:
     has_id = box.id or signature.css_first("[id]") is not None
     if neighbour(before, after=False) or not has_id or box.css_first("h1, h2, h3") is not None:
         return
-    entry, term, definition = (create(box, tag) for tag in ("dl", "dt", "dd"))
-    term.insert_child(signature, move=True)
-    entry.insert_child(term, move=True)
-    entry.insert_child(move_contents(box, definition), move=True)
-    box.insert_child(entry, move=True)
+    definition = wrap_contents(box, "dd")
+    definition.insert_before(wrap("dt", signature), move=True)
+    wrap_contents(box, "dl")
 
 
 def _is_signature(node: Node) -> bool:
     is_named = bool(_NAME.search(attribute(node, "class")))
-    if not (is_named or marked(node, "mono")) or _is_large(node):
+    if not (is_named or marked(node, "mono")) or not is_small(node, MAX_LENGTH // 2):
         return False
     inner = find(node, f"{_NOT_IN_A_DECLARATION}, p, {HEADINGS}")
     if any(each.mem_id != node.mem_id for each in inner):
@@ -94,28 +98,26 @@ def _is_signature(node: Node) -> bool:
     return len(text) <= MAX_LENGTH and not is_sentence and bool(_CODE.search(text))
 
 
-def _is_large(node: Node) -> bool:
-    return next(islice(node.traverse(), MAX_LENGTH // 2, None), None) is not None
-
-
 def _as_code(node: Node) -> None:
-    anchors = anchors_in(node)
+    anchors = _anchors_in(node)
     for control in node.css("a[href], label, button"):
         # A parameter may be called "source" too, but more follows it.
-        if _SOURCE_LINK.fullmatch(words(control)) and _ends(node, control):
+        label = words(control)
+        if _SOURCE_LINK.fullmatch(label) and words(node).rstrip(" #").endswith(label.rstrip("#")):
             remove(control, "controls")
     for part in node.css("br, div, dd, [data-bf~=block]"):
         if part.mem_id != node.mem_id:
             part.insert_before(" ")
     text = _tidy(words(node))
-    for child in [*node.iter(include_text=True)]:
-        respell(child, text)
+    respell_contents(node, text)
     for child in (*anchors, create(node, "code", text)):
         node.insert_child(child, move=True)
 
 
-def _ends(node: Node, control: Node) -> bool:
-    return words(node).rstrip(" #").endswith(words(control).rstrip("#"))
+def _anchors_in(node: Node) -> list[Node]:
+    """Empty stand-ins for the ids in an element that is to be rewritten, so that links arrive."""
+    named = (each for each in find(node, "[id], a[name]") if each.mem_id != node.mem_id)
+    return [create(node, "span", id=each.id or each.attrs.get("name") or "") for each in named]
 
 
 def _tidy(text: str) -> str:
@@ -124,7 +126,7 @@ def _tidy(text: str) -> str:
 
 def _declaration(table: Node) -> list[str]:
     """Its lines, if a bracket opens in one cell and shuts in another, with rows hung under it."""
-    if _is_large(table) or len(table.css(_NOT_IN_A_DECLARATION)) > 1:
+    if not is_small(table, MAX_LENGTH // 2) or len(table.css(_NOT_IN_A_DECLARATION)) > 1:
         return []
     rows = [cells for row in table.css("tr") if (cells := [*map(words, children(row))])]
     first, *rest = [*dropwhile(lambda row: len(row) == 1, rows)] or [[]]

@@ -1,4 +1,4 @@
-"""Gives the roles of a table to boxes that only style lays out as one, and splits tables.
+"""Tells tables of data from tables for layout, and finds those that only style lays out as one.
 
     <div style="display: grid; grid-template-columns: auto auto"><b>Plan</b><b>Seats</b>...</div>
 
@@ -7,9 +7,21 @@ and fill their rows, and either it has a header or its columns each hold one kin
 """
 
 import re
+from collections.abc import Callable
 from itertools import islice, takewhile
+from typing import NamedTuple
 
-from browserfetch.readers.html.elements.editing import contents, move_contents
+from browserfetch.document.characters import one_line
+from browserfetch.document.grid import MAX_COLUMNS
+from browserfetch.readers.html.elements.editing import (
+    closest,
+    contents,
+    is_small,
+    is_unshown,
+    move_contents,
+    rows_of,
+    wrap,
+)
 from browserfetch.readers.html.tree import (
     HEADING_TAGS,
     HEADINGS,
@@ -21,21 +33,123 @@ from browserfetch.readers.html.tree import (
     create,
     distinct,
     find,
+    lineage,
     marked,
+    outermost,
     remove,
     remove_all,
     words,
 )
+from browserfetch.support.patterns import regex
+
+_ALL_ROWS = 65534  # What a span of 0 means.
+_CELL_ROLES = {"cell", "gridcell", "columnheader", "rowheader"}
 
 MAX_CELL_PARTS = 200
 MAX_CELL_TEXT = 1500
 
-_COLUMNS = re.compile(r"\bcols-(\d{1,3})\b")
-_HEADER = re.compile(r"head|\bth\b", re.I)
+_COLUMNS = regex(r"\bcols-(\d{1,3})\b")
+_HEADER = regex(r"head|\bth\b", re.I)
 _NOT_IN_A_CELL = f"{HEADINGS}, table, pre, input:not([type=checkbox]), select, textarea, figure"
 _BOXES = "div, section, span, ul, li"
 
-Rows = list[list[Node]]
+_Grid = list[list[Node]]
+
+
+class Cell(NamedTuple):
+    node: Node
+    is_header: bool
+    columns: int
+    rows: int
+
+
+Rows = list[list[Cell]]
+
+
+class Table(NamedTuple):
+    """A table made of roles may hold more than cells: a title before them, a total after."""
+
+    before: list[Node]
+    rows: Rows
+    after: list[Node]
+
+    @property
+    def header_rows(self) -> int:
+        return next((at for at, row in enumerate(self.rows) if not _is_header_row(row)), 1)
+
+
+def captions_in(scopes: list[Node]) -> list[str]:
+    """What tables are called by their `caption`, or by that of the figure that they stand in."""
+    found = outermost([node for scope in scopes for node in find(scope, "caption, figcaption")])
+    around = lineage(table for scope in scopes for table in find(scope, "table")) if found else ()
+    named = (node for node in found if node.parent is not None and node.parent.mem_id in around)
+    return list(dict.fromkeys(filter(None, (one_line(node.text()) for node in named))))
+
+
+def data_table(node: Node) -> Table | None:
+    """The cells, row by row, and what is outside them. None if it only arranges other content."""
+    if attribute(node, "role") in ("presentation", "none"):
+        return None
+    table = Table([], [], [])
+    for part, is_row in _parts(node, _is_row):
+        inner = _parts(part, _is_cell) if is_row else [(part, False)]
+        if cells := [_cell(each, part) for each, is_cell in inner if is_cell]:
+            table.rows.append(cells)
+        outside = table.after if table.rows and part.tag != "caption" else table.before
+        outside += (each for each, is_cell in inner if not is_cell)
+    width = max(map(len, table.rows), default=0)
+    return table if 0 < width <= MAX_COLUMNS and not _is_layout(node, table.rows, width) else None
+
+
+def _is_header_row(row: list[Cell]) -> bool:
+    return any(cell.is_header for cell in row) and all(
+        cell.is_header or cell.node.first_child is None for cell in row
+    )
+
+
+def _is_row(node: Node) -> bool:
+    return node.tag == "tr" or attribute(node, "role") == "row"
+
+
+def _is_cell(node: Node) -> bool:
+    return node.tag in ("td", "th") or attribute(node, "role") in _CELL_ROLES
+
+
+def _parts(parent: Node, wanted: Callable[[Node], bool], depth: int = 6) -> list[tuple[Node, bool]]:
+    """In order, the wanted descendants (True) and the largest nodes that hold none (False)."""
+    found: list[tuple[Node, bool]] = []
+    for child in parent.iter(include_text=True):
+        if child.is_element_node and wanted(child):
+            found.append((child, True))
+            continue
+        enters = child.is_element_node and depth and child.tag not in ("caption", "table")
+        inner = _parts(child, wanted, depth - 1) if enters else []
+        found += inner if any(is_wanted for _, is_wanted in inner) else [(child, False)]
+    return found
+
+
+def _cell(node: Node, row: Node) -> Cell:
+    given = node.attributes
+    in_head = row.parent is not None and row.parent.tag == "thead"
+    is_header = in_head or node.tag == "th" or given.get("role") == "columnheader"
+    columns = _span(given.get("colspan") or given.get("aria-colspan")) or 1
+    rows = _span(given.get("rowspan") or given.get("aria-rowspan")) or _ALL_ROWS
+    return Cell(node, is_header, columns, rows)
+
+
+def _span(value: str | None) -> int:
+    match = re.match(r"\s*(\d{1,6})", value, re.ASCII) if value else None
+    return int(match[1]) if match else 1
+
+
+def _is_layout(table: Node, rows: Rows, width: int) -> bool:
+    if _is_header_row(rows[0]) and len(rows) > 1:
+        return False
+    if width == 1 or (len(rows) == 1 and not _is_header_row(rows[0])):
+        return True
+    if table.css_first("td table, td h1, td h2, td h3, td blockquote, td pre") is not None:
+        return True
+    return any(len(c.node.css("p")) > 4 for row in rows for c in row)
 
 
 def normalise_grids(root: Node) -> None:
@@ -47,10 +161,7 @@ def normalise_grids(root: Node) -> None:
         rows = [cells[at : at + width] for at in range(0, len(cells), width)]
         if _is_table(rows):
             for cells in rows:
-                row = create(grid, "div")
-                cells[0].insert_before(row, move=True)
-                for cell in cells:
-                    row.insert_child(cell, move=True)
+                wrap("div", *cells)
             _give_roles(grid, rows)
     # Or each row is a box: a grid of one row, a row by `display`, or one that adds no box.
     lines = find(root, f":is({_BOXES}):is([data-bf~=grid], [data-bf~=as-row], [data-bf~=row])")
@@ -60,7 +171,7 @@ def normalise_grids(root: Node) -> None:
             _give_roles(box, rows)
 
 
-def _rows_of_boxes(box: Node) -> Rows:
+def _rows_of_boxes(box: Node) -> _Grid:
     lines = _shown(box)
     if marked(box, "as-table"):
         groups = ([line] if marked(line, "as-row") else _shown(line) for line in lines)
@@ -72,7 +183,7 @@ def _rows_of_boxes(box: Node) -> Rows:
     if len(rows) < len(lines):
         return []
     if all(marked(line, "as-row") for line in lines):
-        return rows if all(_is_small(cell) for row in rows for cell in row) else []
+        return rows if all(_fits_cell(cell) for row in rows for cell in row) else []
     is_aligned = _width(box) == width or all(_width(line) == width for line in lines)
     is_flexed = all(marked(line, "row") for line in lines) and len(rows) > 2
     return rows if (is_aligned or is_flexed) and _has_header(rows) and _is_table(rows) else []
@@ -88,11 +199,11 @@ def _shown(box: Node) -> list[Node]:
     parts = contents(box) if box.is_element_node else []
     if any(part.is_text_node for part in parts):
         return []
-    return [part for part in parts if not marked(part, "hidden") and not marked(part, "unseen")]
+    return [part for part in parts if not is_unshown(part)]
 
 
-def _is_table(rows: Rows) -> bool:
-    if not all(_is_small(cell) for row in rows for cell in row):
+def _is_table(rows: _Grid) -> bool:
+    if not all(_fits_cell(cell) for row in rows for cell in row):
         return False
     if _has_header(rows):
         return True
@@ -101,21 +212,20 @@ def _is_table(rows: Rows) -> bool:
     return is_regular and all(len(cell.css("p, img, li")) <= 1 for row in rows for cell in row)
 
 
-def _is_small(cell: Node) -> bool:
-    if next(islice(cell.traverse(), MAX_CELL_PARTS, None), None) is not None:
-        return False
-    return cell.css_first(_NOT_IN_A_CELL) is None and len(cell.text()) <= MAX_CELL_TEXT
+def _fits_cell(cell: Node) -> bool:
+    is_short = is_small(cell, MAX_CELL_PARTS) and len(cell.text()) <= MAX_CELL_TEXT
+    return is_short and cell.css_first(_NOT_IN_A_CELL) is None
 
 
-def _has_header(rows: Rows) -> bool:
+def _has_header(rows: _Grid) -> bool:
     first, second = ([_is_header(cell) for cell in row if cell.text().strip()] for row in rows[:2])
     return len(first) > 1 and all(first) and not all(second)
 
 
 def _is_header(cell: Node) -> bool:
     own = [cell, *children(cell)[:1]] if len(contents(cell)) == 1 else [cell]
-    if cell.parent is not None and not (marked(cell.parent, "grid") and _holds_rows(cell.parent)):
-        own.append(cell.parent)
+    if (row := cell.parent) and not (marked(row, "grid") and _holds_rows(row)):
+        own.append(row)
     return len(cell.text().strip()) <= 60 and any(
         each.tag in ("b", "strong", "header")
         or marked(each, "bold")
@@ -128,7 +238,7 @@ def _holds_rows(grid: Node) -> bool:
     return next(islice(grid.iter(), _width(grid), None), None) is not None
 
 
-def _give_roles(box: Node, rows: Rows) -> None:
+def _give_roles(box: Node, rows: _Grid) -> None:
     has_header = _has_header(rows)
     assign(box, "role", "table")
     for index, cells in enumerate(rows):
@@ -140,24 +250,22 @@ def _give_roles(box: Node, rows: Rows) -> None:
 
 def split_at_headings(root: Node) -> None:
     """A row that is one heading, as in `<tr><td colspan=2><h2>Methods`, starts a new table."""
-    for table in find(root, "table"):
-        bodies = [part for part in children(table) if part.tag in ("tbody", "thead")]
-        rows = [row for body in bodies for row in children(body)]
+    headings = find(root, f":is(td, th) > :is({HEADINGS})")
+    for table in distinct(filter(None, (closest(each, ("table",), 4) for each in headings))):
+        rows = rows_of(table)
         if not rows or (len(cells := children(rows[0])) > 1 and cells[-1].tag == "th"):
             continue
-        current = None
         last = table
         for row in rows:
             cells = [cell for cell in children(row) if contents(cell)]
             if len(cells) == 1 and _is_heading(cells[0]) and last.parent is not None:
                 title = move_contents(cells[0], create(table, "div"))
-                current = create(table, "table", role=attribute(table, "role"))
-                last.insert_after(current, move=True)
                 last.insert_after(title, move=True)
-                last = current
+                last = create(table, "table", role=attribute(table, "role"))
+                title.insert_after(last, move=True)
                 remove(row, "decoration")
-            elif current is not None:
-                current.insert_child(row, move=True)
+            elif last is not table:
+                last.insert_child(row, move=True)
 
 
 def _is_heading(cell: Node) -> bool:

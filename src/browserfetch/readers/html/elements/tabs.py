@@ -13,10 +13,12 @@ import re
 from collections import defaultdict
 from itertools import islice
 
+from browserfetch.readers.html.elements.editing import ids_of, wrap_contents
 from browserfetch.readers.html.elements.languages import language_of
 from browserfetch.readers.html.removals.hidden import targets_of
 from browserfetch.readers.html.tree import (
     HEADING_TAGS,
+    HEADINGS,
     Node,
     ancestors,
     attribute,
@@ -32,6 +34,7 @@ from browserfetch.readers.html.tree import (
     respell,
     words,
 )
+from browserfetch.support.patterns import regex
 
 MAX_LABEL = 120
 MAX_PLAIN_LABEL = 60
@@ -41,23 +44,33 @@ _CANDIDATES = (
     "[role=tab], [data-toggle=tab], [data-toggle=pill], [data-bs-toggle=tab], "
     "[data-bs-toggle=pill], label[for], :is(button, li, a, div)[class*=tab i]"
 )
-_TAB_CLASS = re.compile(
+_TAB_CLASS = regex(
     r"(?:^|[\s_-])tabs?(?:[-_]*(?:button|btn|links?|label|title|trigger|nav-item))(?:\s|$)", re.I
 )
-_BARE_TAB_CLASS = re.compile(r"(?:^|[\s_-])tab(?:s?[-_]+item)?(?:\s|$)", re.I)
-_TAB_SET = re.compile(r"tab(?!le)|code-group", re.I)
+_BARE_TAB_CLASS = regex(r"(?:^|[\s_-])tab(?:s?[-_]+item)?(?:\s|$)", re.I)
+_TAB_SET = regex(r"tab(?!le)|code-group", re.I)
 _MAYBE_CHOSEN = (
     ":is(button, li, a, div, span):is([class*=active i], [class*=current i], [class*=selected i], "
     "[aria-selected=true], [aria-pressed=true], [data-state=active])"
 )
-_CHOSEN_CLASS = re.compile(
+_CHOSEN_CLASS = regex(
     r"(?:^|[\s_-])(?<!not-)(?<!text-)(?i:active|current|selected)(?:[\s_-]|$)"
     r"|[a-z](?:Active|Current|Selected)(?:[\s_-]|$)"
 )
 _NOT_IN_A_BAR = "a[href]:not([href^='#'], [href^='javascript:']), input, p, pre, [aria-expanded]"
 
 
-def tab_bars(root: Node) -> list[list[Node]]:
+def tabs_and_panels(root: Node) -> list[tuple[list[Node], list[Node | None]]]:
+    """The tabs of each bar, and the panel of each tab, where the page has it."""
+    if not (bars := _bars(root)):
+        return []
+    # A panel is also listed under `^` and the id of the tab that labels it.
+    labelled = find(root, "[role=tabpanel][aria-labelledby]")
+    by_id = ids_of(root) | {"^" + attribute(each, "aria-labelledby"): each for each in labelled}
+    return [(tabs, _panels_of(tabs, by_id)) for tabs in bars]
+
+
+def _bars(root: Node) -> list[list[Node]]:
     """The tabs of the page, grouped by the bar that they stand in."""
     bars: dict[int, list[Node]] = defaultdict(list)
     for tab in outermost([node for node in find(root, _CANDIDATES) if _is_tab(node)]):
@@ -93,8 +106,7 @@ def _tabs_by_count(box: Node) -> list[Node]:
     return []
 
 
-def panels_of(tabs: list[Node], by_id: dict[str, Node]) -> list[Node | None]:
-    """The panel of each tab, where the page has it."""
+def _panels_of(tabs: list[Node], by_id: dict[str, Node]) -> list[Node | None]:
     named = [_named_panel(tab, by_id) for tab in tabs]
     found = {panel.mem_id for panel in named if panel is not None}
     if found and len(found) == sum(panel is not None for panel in named):
@@ -110,18 +122,7 @@ def panels_of(tabs: list[Node], by_id: dict[str, Node]) -> list[Node | None]:
     return [shown if _is_chosen(tab) else None for tab in tabs]
 
 
-def ids_of(root: Node) -> dict[str, Node]:
-    """Elements by id. A panel is also listed under `^` and the id of the tab that labels it."""
-    by_id = {node.id or "": node for node in reversed(find(root, "[id]"))}
-    for panel in find(root, "[role=tabpanel][aria-labelledby]"):
-        by_id["^" + attribute(panel, "aria-labelledby")] = panel
-    by_id.pop("", None)
-    return by_id
-
-
 def label_tabs(root: Node) -> None:
-    bars = tab_bars(root)
-    by_id = ids_of(root) if bars else {}
     captured = find(root, "[role=tabpanel][aria-label][data-bf~=revealed]")
     labels = {panel.mem_id: (panel, attribute(panel, "aria-label")) for panel in captured}
     captured_labels = {label for _, label in labels.values()}
@@ -129,11 +130,11 @@ def label_tabs(root: Node) -> None:
     for each in captured:
         by_parent[(each.parent or each).mem_id].append(each)
     groups = list(by_parent.values())
-    for tabs, panels in [(tabs, panels_of(tabs, by_id)) for tabs in bars]:
+    for tabs, panels in tabs_and_panels(root):
         groups.append([each for each in panels if each is not None and each.mem_id not in labels])
         for tab, panel in zip(tabs, panels, strict=True):
             label = words(tab) or attribute(tab, "aria-label")
-            if panel is not None and tab.css_first("h1, h2, h3, h4, h5, h6") is None:
+            if panel is not None and tab.css_first(HEADINGS) is None:
                 labels.setdefault(panel.mem_id, (panel, label))
                 respell(tab, labels[panel.mem_id][1])
             elif panel is not None:
@@ -188,9 +189,8 @@ def _label(panel: Node, label: str) -> None:
     blocks = panel.css("pre")
     repeated = repeated or (bool(blocks) and language_of(blocks[-1]) == label)
     if label and not repeated and panel.parent is not None and panel.tag != "body":
-        paragraph = create(panel, "p")
-        paragraph.insert_child(create(panel, "strong", label), move=True)
-        panel.insert_before(paragraph, move=True)
+        panel.insert_before(paragraph := create(panel, "p", label), move=True)
+        wrap_contents(paragraph, "strong")
 
 
 def _is_tab(node: Node) -> bool:
@@ -201,9 +201,8 @@ def _is_tab(node: Node) -> bool:
     elif given.get("role") == "tab" or "data-toggle" in given or "data-bs-toggle" in given:
         is_tab = True
     else:
-        is_tab = bool(
-            _TAB_CLASS.search(names) or (node.tag != "div" and _BARE_TAB_CLASS.search(names))
-        )
+        is_bare = node.tag != "div" and _BARE_TAB_CLASS.search(names)
+        is_tab = bool(is_bare or _TAB_CLASS.search(names))
     if not is_tab or given.get("role") in ("tablist", "tabpanel"):
         return False
     return len(words(node)) <= MAX_LABEL and len(node.css("a, button, pre")) <= 1
@@ -256,10 +255,10 @@ def _panels_after(bar: Node, count: int) -> list[Node]:
     """Panels that are tied to their tabs only by order."""
     for start in (bar, *ancestors(bar, 3)):
         following: list[Node] = []
-        node = next_element(start)
-        while node is not None and len(following) <= count:
+        while len(following) <= count and (
+            node := next_element(following[-1] if following else start)
+        ):
             following.append(node)
-            node = next_element(node)
         if not following:
             continue
         for group in (following, children(following[0])):

@@ -3,7 +3,13 @@
 import re
 from itertools import islice, pairwise
 
-from browserfetch.readers.html.elements.editing import neighbour, wrap_contents
+from browserfetch.readers.html.elements.editing import (
+    closest,
+    neighbour,
+    texts_in,
+    wrap,
+    wrap_contents,
+)
 from browserfetch.readers.html.tree import (
     HEADING_TAGS,
     HEADINGS,
@@ -22,6 +28,7 @@ from browserfetch.readers.html.tree import (
     unmark,
     words,
 )
+from browserfetch.support.patterns import regex
 
 _TITLES = "summary, p:is(.rubric, .sidebar-title, .topic-title)"
 _BADGES = (
@@ -29,9 +36,7 @@ _BADGES = (
     "[class*=pill i], [class*=chip i], [class*=label i], [class*=tag i], [class*=flag i], "
     "[class$=-attributes])"
 )
-_BADGE = re.compile(
-    r"(?:badge|pill|chip|label|(?<![a-z])tag|flag|attributes)(?![a-z])|Badge|Tag", re.A
-)
+_BADGE = regex(r"(?:badge|pill|chip|label|(?<![a-z])tag|flag|attributes)(?![a-z])|Badge|Tag", re.A)
 _FIELD = ":is(span[class] + span[class]):not(:is(pre, code, [data-bf~=mono], [data-bf~=pre]) *)"
 _UNSPACED_SCRIPTS = "\u0e00"
 """From here on in Unicode lie the scripts that put no space between words."""
@@ -48,11 +53,7 @@ def stress_titles(root: Node) -> None:
             wrap_contents(title, "strong")
     # What stands before a fold's heading, such as a version, belongs under it.
     for heading in find(root, f"summary > * > :is({HEADINGS})"):
-        if (
-            (box := heading.parent)
-            and (first := box.first_child)
-            and neighbour(heading, after=False)
-        ):
+        if neighbour(heading, after=False) and (first := (heading.parent or heading).first_child):
             first.insert_before(heading, move=True)
 
 
@@ -135,21 +136,22 @@ def bracket_readings(root: Node) -> None:
 
 def list_stray_items(root: Node) -> None:
     """`<div><li>a</li><li>b</li></div>` shows its bullets, list or no list."""
+    made: set[int] = set()
     for item in [each for each in find(root, "li") if (each.parent or each).tag not in _LISTS]:
-        holder = next((a for a in ancestors(item, 4) if a.tag in _LISTS or a.tag == "li"), None)
+        holder = closest(item, (*_LISTS, "li"), 4)
         if (holder is not None and holder.tag != "li") or marked(item, "inline"):
             continue
         before = neighbour(item, after=False)
-        if before is None or "data-bf-stray" not in (before.attrs if before.tag == "ul" else ()):
-            before = create(item, "ul", data_bf_stray="")
-            item.insert_before(before, move=True)
-        before.insert_child(item, move=True)
+        if before and before.mem_id in made:
+            before.insert_child(item, move=True)
+        else:
+            made.add(wrap("ul", item).mem_id)
 
 
 def mark_inline_code(root: Node) -> None:
     """Some generators set a name in a monospace `span`, where others write `code`."""
     for span in outermost(find(root, "span[data-bf~=mono]")):
-        in_code = any(each.tag in ("code", "pre", "kbd", "tt") for each in ancestors(span, 6))
+        in_code = closest(span, ("code", "pre", "kbd", "tt"), 6)
         is_line = not marked(span, "block") and span.css_first("div, p, br, img, code") is None
         if is_line and not in_code and len(span.css("a")) <= 1:
             wrap_contents(span, "code")
@@ -209,7 +211,7 @@ def keep_line_breaks(root: Node) -> None:
         inner = block.css("pre, p, div, li, table")
         if any(node.mem_id != block.mem_id for node in inner):
             continue
-        for node in [each for each in block.traverse(include_text=True) if each.is_text_node]:
+        for node in texts_in(block):
             first, *rest = (node.text_content or "").split("\n")
             if rest:
                 node.insert_before(first)

@@ -11,7 +11,10 @@ from collections.abc import Callable, Iterable, Iterator
 from browserfetch.document.characters import one_line, visible
 from browserfetch.document.model import Control
 from browserfetch.readers.html.css.looks import BLOCK_TAGS
+from browserfetch.readers.html.elements.editing import classes_of, ids_of, shortened
+from browserfetch.readers.html.elements.figures import Paths
 from browserfetch.readers.html.tree import Node, ancestors, attribute, find, names
+from browserfetch.support.patterns import regex
 
 MAX_CONTROLS = 500
 MAX_OPTIONS = 300
@@ -45,7 +48,7 @@ MAX_SEARCHES = 2000
 """Each one walks the whole page. Past that, controls are named by their place."""
 
 # An id or a class with a long number in it, such as `ember1042`, differs from load to load.
-_STABLE = re.compile(r"(?!.*\d{3})[A-Za-z][\w-]{0,60}", re.ASCII)
+_STABLE = regex(r"(?!.*\d{3})[A-Za-z][\w-]{0,60}", re.ASCII)
 _TELLING = ("name", "data-testid", "aria-label", "placeholder", "title", "type", "for")
 _APART_TAGS = BLOCK_TAGS | {"br", "option", "button", "label"}
 _APART_TOKENS = frozenset(("block", "apart", "beside", "frame"))
@@ -69,9 +72,9 @@ def controls_in(
 
 class _Lister:
     def __init__(self, root: Node) -> None:
-        self._selectors = _Selectors(root)
+        self._paths = Paths(root, MAX_SEARCHES)
         self._is_unshown = inside(root.css(_UNSHOWN))
-        self._ids = {node.id: node for node in reversed(root.css("[id]"))}
+        self._ids = ids_of(root)
         self._labels: dict[str, list[Node]] = defaultdict(list)
         for label in root.css("label[for]:not([for=''])"):
             self._labels[attribute(label, "for")].append(label)
@@ -86,13 +89,13 @@ class _Lister:
             if kind not in ("checkbox", "radio") or not shown:
                 return None
             target = shown[0]
-        given = node.attributes
+        given, options = node.attributes, node.css("option, [role=option]")[:MAX_OPTIONS]
         is_checked = "checked" in given or given.get("aria-checked") == "true"
         return Control(
             kind=kind,
-            label=_short(self._label(node, kind, labels)),
-            selector=self._selectors.of(target),
-            options=[_option(each) for each in node.css("option, [role=option]")[:MAX_OPTIONS]],
+            label=shortened(self._label(node, kind, labels), MAX_LABEL),
+            selector=_selector_of(target, self._paths),
+            options=[shortened(attribute(n, "label") or n.text(), MAX_LABEL) for n in options],
             checked=is_checked if kind in ("checkbox", "radio") else None,
             disabled="disabled" in given or given.get("aria-disabled") == "true",
         )
@@ -152,53 +155,22 @@ def _kind(node: Node) -> str:
     return "textarea" if is_edited else kind
 
 
-def _option(node: Node) -> str:
-    return _short(attribute(node, "label") or node.text())
-
-
-def _short(text: str) -> str:
-    text = one_line(text)
-    return text if len(text) <= MAX_LABEL else text[: MAX_LABEL - 1] + "…"
-
-
-class _Selectors:
-    """Gives a control a selector that will find it again when the page is next loaded."""
-
-    def __init__(self, root: Node) -> None:
-        self._root = root
-        self._counts: dict[str, int] = {}
-        self._steps: dict[int, str] = {}
-
-    def of(self, node: Node) -> str:
-        """By what it is, failing that by what it is in, and failing that by its place."""
-        own = list(_descriptions(node))
-        if found := next(filter(self._is_unique, own), None):
-            return found
-        path = self._step(node)
-        for box in ancestors(node):
-            if anchor := next(filter(self._is_unique, _descriptions(box)), None):
-                within = (f"{anchor} {each}" for each in own)
-                return next(filter(self._is_unique, within), f"{anchor} > {path}")
-            path = f"{self._step(box)} > {path}"
-        return path
-
-    def _is_unique(self, selector: str) -> bool:
-        if selector not in self._counts and len(self._counts) < MAX_SEARCHES:
-            self._counts[selector] = len(self._root.css(selector))
-        return self._counts.get(selector) == 1
-
-    def _step(self, node: Node) -> str:
-        if node.mem_id not in self._steps:
-            siblings = node.parent.iter() if node.parent is not None else [node]
-            twins = [each for each in siblings if each.tag == node.tag]
-            for number, twin in enumerate(twins, 1):
-                place = f":nth-of-type({number})" if len(twins) > 1 else ""
-                self._steps[twin.mem_id] = _tag(node) + place
-        return self._steps[node.mem_id]
+def _selector_of(node: Node, paths: Paths) -> str:
+    """By what it is, failing that by what it is in, and failing that by its place."""
+    own = list(_descriptions(node))
+    if found := next(filter(paths.is_unique, own), None):
+        return found
+    path = paths.step(node)
+    for box in ancestors(node):
+        if anchor := next(filter(paths.is_unique, _descriptions(box)), None):
+            within = (f"{anchor} {each}" for each in own)
+            return next(filter(paths.is_unique, within), f"{anchor} > {path}")
+        path = f"{paths.step(box)} > {path}"
+    return path
 
 
 def _descriptions(node: Node) -> Iterator[str]:
-    tag = _tag(node)
+    tag = node.tag if node.tag and _STABLE.fullmatch(node.tag) else "*"
     if _STABLE.fullmatch(node.id or ""):
         yield f"#{node.id}"
     tests = list(filter(None, (_test(node, name) for name in _TELLING)))
@@ -206,7 +178,7 @@ def _descriptions(node: Node) -> Iterator[str]:
     # Only these have a value that nobody typed.
     if attribute(node, "type") in ("radio", "checkbox", "submit") and _test(node, "value"):
         yield tag + _test(node, "name") + _test(node, "value")
-    classes = filter(_STABLE.fullmatch, attribute(node, "class").split()[:3])
+    classes = filter(_STABLE.fullmatch, classes_of(node)[:3])
     yield from (f"{tag}.{name}" for name in classes)
     if tag in ("body", "main", "form", "select", "textarea", "button", "input"):
         yield tag
@@ -218,10 +190,6 @@ def _test(node: Node, name: str) -> str:
         return f"[{name}={value}]"
     is_plain = 0 < len(value) <= MAX_VALUE and value.isprintable() and not {*"'\\"} & {*value}
     return f"[{name}='{value}']" if is_plain else ""
-
-
-def _tag(node: Node) -> str:
-    return node.tag if node.tag and _STABLE.fullmatch(node.tag) else "*"
 
 
 def text_of(element: Node, skip: Callable[[Node], bool] = lambda _: False) -> str:

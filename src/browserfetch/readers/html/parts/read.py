@@ -5,7 +5,6 @@ are matched before hidden elements go, so that `td:nth-child(3)` counts as a bro
 are taken afterwards, so that they hold only what the Markdown could.
 """
 
-import re
 from collections.abc import Callable
 from typing import NamedTuple
 
@@ -18,8 +17,7 @@ from browserfetch.readers.html.css.sources import Downloaded
 from browserfetch.readers.html.elements.tabs import label_tabs
 from browserfetch.readers.html.metadata import resolver_of
 from browserfetch.readers.html.parts.controls import MAX_CONTROLS, controls_in, inside, text_of
-from browserfetch.readers.html.removals.decoration import drop_non_text
-from browserfetch.readers.html.removals.hidden import drop_hidden
+from browserfetch.readers.html.removals.hidden import drop_hidden, drop_non_text
 from browserfetch.readers.html.scripts import is_scripted
 from browserfetch.readers.html.selection import choose, matches
 from browserfetch.readers.html.source import (
@@ -30,6 +28,7 @@ from browserfetch.readers.html.source import (
 )
 from browserfetch.readers.html.tree import Node, attribute, mark, names
 from browserfetch.readers.links import Resolver
+from browserfetch.support.patterns import regex
 
 _CUT = f"Only the first {MAX_CONTROLS} controls are listed. Pass selector to get others."
 MAX_MATCHES = 1_000_000
@@ -37,7 +36,7 @@ MAX_CHARACTERS = 20_000_000
 
 _ADDRESSES = names("href src data-src poster action cite")
 _ROW = "data-bf-scope"
-_FROM_THE_ROW = re.compile(r":scope\b|^(?=>)")
+_FROM_THE_ROW = regex(r":scope\b|^(?=>)")
 _TOO_MUCH = "extract matches too much of the page. Choose narrower selectors."
 
 

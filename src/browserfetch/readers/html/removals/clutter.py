@@ -7,7 +7,25 @@ import re
 from enum import IntEnum
 from functools import lru_cache
 
-from browserfetch.readers.html.tree import Node, find_ids, index_of, names
+from browserfetch.readers.html.tree import (
+    HEADINGS,
+    Node,
+    attribute,
+    find_ids,
+    index_of,
+    marked,
+    names,
+    words,
+)
+from browserfetch.support.patterns import regex
+
+MAX_BANNER_TEXT = 3000
+
+_TOPICS = {"personal data"} | names(
+    "cookie consent privacy gdpr dsgvo rgpd datenschutz einwillig privacidad toestemming samtycke "
+    "samtykke eväste çerez ciastecz sütik informasjonskaps куки クッキー 쿠키"
+)
+ANSWERS = "button, [role=button], input[type=submit i], input[type=button i]"
 
 
 class Clutter(IntEnum):
@@ -18,20 +36,16 @@ class Clutter(IntEnum):
     """Clutter unless it holds much of the page's prose."""
     SURE = 3
     """Clutter unless it holds the page's content."""
-    CONSENT = 4
-    """Clutter however much of the page it is."""
 
 
 NAMES = {
-    Clutter.CONSENT: (
-        "onetrust cookiebot cybot usercentrics didomi cookieconsent cky cmplz qc-cmp2"
-    ),
     Clutter.SURE: (
         "breadcrumb bread-crumb skip-link skip-to skip-nav jump-link site-footer site-header "
         "global-footer global-header global-nav megamenu mega-menu navbar minicart mini-cart "
         "cart-drawer back-to-top dropdown-menu select-menu details-menu flyout navheader "
         "navfooter cookie-banner cookie-bar cookie-notice cookie-popup cookie-law cookie-consent "
-        "cookie-modal cookie-message consent-banner consent-manager consent-modal"
+        "cookie-modal cookie-message consent-banner consent-manager consent-modal cookieconsent "
+        "onetrust cookiebot cybot usercentrics didomi cky cmplz qc-cmp2"
     ),
     Clutter.LIKELY: (
         "sidebar side-bar footer topbar top-bar masthead related recommended recommendation "
@@ -60,8 +74,8 @@ _LEVELS = {
     name + plural: level for level in NAMES for name in NAMES[level].split() for plural in ("", "s")
 }
 _FIRST_WORDS = frozenset(name.partition("-")[0] for name in _LEVELS)
-_WORD_BREAK = re.compile(r"(?<=[a-z])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z])|_+")
-_STATE = re.compile(
+_WORD_BREAK = regex(r"(?<=[a-z])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z])|_+")
+_STATE = regex(
     r"(?:^|-)(?:has|with|without|no|is|not|show|hide|enable|disable|tag|category|js-has)-|[:\[/]"
     r"|-(?:open|closed|enabled|disabled|active|visible)$|^(?:card|panel|table|blockquote)-footer$"
 )
@@ -69,10 +83,10 @@ _SMALL_SCREENS = names(
     "sm:hidden md:hidden lg:hidden d-sm-none d-md-none d-lg-none "
     "visible-xs mobile-only hide-desktop"
 )
-_FILTERS = re.compile(r"filter|facet", re.I)
+_FILTERS = regex(r"filter|facet", re.I)
 _FIELDS = "input, select, button"
-_HASH = re.compile(r"__(?=[a-z_-]*[A-Z\d])[\w-]{5}$")
-_NOTE = re.compile(
+_HASH = regex(r"__(?=[a-z_-]*[A-Z\d])[\w-]{5}$")
+_NOTE = regex(
     r"admonition|callout|note|warning|caution|\btip\b|danger|alert|starlight-aside|important|hint"
     r"|example|quote|onebox|infobox|topic"
 )
@@ -111,9 +125,8 @@ def by_name(node: Node) -> Clutter:
     """What its classes, its id or the tag of a custom element suggest."""
     given, tag = node.attributes, node.tag or ""
     classes = (given.get("class") or "")[:MAX_NAMES]
-    named = max(
-        [_level_of(each[:MAX_NAME]) for each in (*classes.split(), tag if "-" in tag else "")]
-    )
+    said = (*classes.split(), tag if "-" in tag else "")
+    named = max([_level_of(each[:MAX_NAME]) for each in said])
     if (by_id := _level_of((given.get("id") or "")[:MAX_NAME])) > named and not _is_section(node):
         named = by_id
     if named == Clutter.IF_LINKS and _FILTERS.search(classes) and len(node.css(_FIELDS)) > 2:
@@ -123,7 +136,7 @@ def by_name(node: Node) -> Clutter:
 
 def _is_section(node: Node) -> bool:
     """An id made from a heading says what the text is about, not what the element is for."""
-    heading = node.css_first("h1, h2, h3, h4, h5, h6, dt")
+    heading = node.css_first(f"{HEADINGS}, dt")
     if heading is None:
         return node.tag not in ("div", "ul", "section", "header", "footer", "form", "table", "td")
     title, name = (re.sub(r"[\W\d_]", "", s.lower()) for s in (heading.text(), node.id or ""))
@@ -142,3 +155,15 @@ def _level_of(name: str) -> Clutter:
     starts = [at for at, part in enumerate(parts) if part in _FIRST_WORDS]
     phrases = ["-".join(parts[at : at + count]) for at in starts for count in (1, 2, 3)]
     return max([_LEVELS.get(phrase, Clutter.NONE) for phrase in phrases])
+
+
+def is_consent_banner(node: Node) -> bool:
+    """A box over the page, or named as clutter, that speaks of cookies and waits for an answer."""
+    is_over = marked(node, "fixed") or "dialog" in f"{node.tag} {attribute(node, 'role')}"
+    is_apart = is_over or (node.tag != "nav" and by_name(node) == Clutter.SURE)
+    asks = is_apart and node.css_first(ANSWERS) and not node.css_first("h1, pre, nav")
+    return bool(asks and len(text := words(node)) < MAX_BANNER_TEXT and speaks_of_consent(text))
+
+
+def speaks_of_consent(text: str) -> bool:
+    return any(map(text.lower().__contains__, _TOPICS))

@@ -1,4 +1,7 @@
-"""One rule for hidden text: what a control on the page reveals is content, and the rest is not."""
+"""Removes what no reader sees, and what is no text: scripts, icons, permalinks and copy buttons.
+
+There is one rule for hidden text: what a control on the page reveals is content, the rest not.
+"""
 
 import re
 from collections import defaultdict
@@ -9,11 +12,13 @@ from urllib.parse import unquote
 from browserfetch.readers.html.elements.editing import neighbour
 from browserfetch.readers.html.scripts import handles_of
 from browserfetch.readers.html.tree import (
+    HEADINGS,
     Node,
     ancestors,
     assign,
     attribute,
     children,
+    create,
     distinct,
     find,
     lineage,
@@ -24,8 +29,12 @@ from browserfetch.readers.html.tree import (
     previous_element,
     remembered,
     remove,
+    remove_all,
+    replace,
+    respell,
     words,
 )
+from browserfetch.support.patterns import regex
 
 MAX_PANELS = 30
 MAX_LABEL = 150
@@ -54,14 +63,25 @@ _HANDLES = (
     "button, a, label, summary, dt, h2, h3, h4, h5, li, [role], [onclick], [tabindex], "
     "[class*=title i], [class*=head i], [class*=question i], [class*=toggle i], [class*=trigger i]"
 )
-_PANEL = re.compile(
+_PANEL = regex(
     r"tab(?:bed|s)?[-_]*(?:pane|content|block|item|body)|accordion|collaps|faq|spoiler"
     r"|expand(?:able|er)|toggle[-_]*(?:content|body)|carousel-item|(?:swiper|slick)-slide",
     re.I,
 )
-_MORE = re.compile(
-    r"\b(?:show|read|see|view) (?:more|all|full|answer|solution|details)|expand", re.I
+_MORE = regex(r"\b(?:show|read|see|view) (?:more|all|full|answer|solution|details)|expand", re.I)
+
+# The title of an icon may be all that a cell says.
+_NOT_TEXT = (
+    "head, title:not(td title, [role=cell] title), script, style, noscript, template, noembed, "
+    "noframes, map, datalist, rp"
 )
+_GLYPHS = "[data-bf~=icon], .mw-editsection, .viewcode-link, clipboard-copy"
+_PERMALINK = regex(r"headerlink|(?:header|heading)-anchor|hash-?link|permalink|anchor-?link")
+_PERMALINK_WORDS = regex(r"(?:(?:perma|direct |copy )?link(?: to .*| for .*)?|anchor)?", re.I)
+_COPY = regex(r"(?:copy|copied)(?: code| to clipboard| link| page)?!?", re.I)
+_FOLD = regex(r"\s*+\[?[-+−–▶►▸▼▾]\]?\s*+")
+_HAS_WORD = regex(r"[^\W_]")
+_OPERATOR = regex(r"(?![#^]$)[!-~ ±×÷∀-⋿]+")
 
 
 def targets_of(control: Node) -> list[str]:
@@ -268,3 +288,68 @@ def _fills_panel(node: Node, controlled: set[str]) -> bool:
 
 def _is_alone(node: Node) -> bool:
     return neighbour(node, after=False) is None and neighbour(node, after=True) is None
+
+
+def drop_non_text(root: Node) -> None:
+    remove_all(root, _NOT_TEXT)
+    # What these hold is shown only by a browser that cannot draw them.
+    for player in find(root, "video, audio, iframe, canvas, progress, meter"):
+        for fallback in [*player.iter(include_text=True)]:
+            if player.tag == "iframe":
+                respell(fallback, fallback.text())  # It is markup, and no text.
+            elif fallback.tag != "source":
+                remove(fallback, "decoration")
+
+
+def drop_decoration(root: Node) -> None:
+    remove_all(root, _GLYPHS)
+    _drop_permalinks(root)
+    for control in find(root, "a[href^='javascript:'], a[role=button]"):
+        if _FOLD.fullmatch(control.text()):
+            remove(control, "controls")
+    for button in find(root, f":is({HEADINGS}, dt) button:has(> img)"):
+        if not words(button):
+            remove(button, "controls")
+    for node in find(root, f"button, [role=button], [class*=copy i]:not({HEADINGS}, td, th, dt)"):
+        is_copy = node.css_first("pre, code") is None and _COPY.fullmatch(words(node))
+        if is_copy and _is_in_sentence(node):
+            replace(node, create(node, "span", words(node), data_bf=attribute(node, "data-bf")))
+        elif is_copy:
+            remove(node, "controls")
+
+
+def _is_in_sentence(button: Node) -> bool:
+    """As in "Press <button>Copy</button> to share". After code, it is there to copy the code."""
+    before, after = neighbour(button, after=False), neighbour(button, after=True)
+    if after is None or not after.is_text_node:
+        return False
+    if before is None:
+        return bool(_HAS_WORD.search(after.text()))
+    return before.tag in ("-text", "b", "strong", "em", "i")
+
+
+def _drop_permalinks(root: Node) -> None:
+    for link in filter(_is_permalink, find(root, "a[href*='#']")):
+        if name := link.id or attribute(link, "name"):
+            replace(link, create(link, "span", id=name))
+        else:
+            remove(link, "decoration")
+
+
+def _is_permalink(link: Node) -> bool:
+    """A link that says nothing but a glyph such as ¶. An operator such as `+=` is a word."""
+    text = link.text().strip()
+    if _HAS_WORD.search(text):
+        return _is_named_permalink(link) and bool(_PERMALINK_WORDS.fullmatch(text))
+    if len(text) > 2 or link.css_first("img[alt]:not([alt=''])") is not None:
+        return False
+    if not text and attribute(link, "href") == "#" and link.css_first("img") is not None:
+        return False  # A picture to press, such as a product's colour.
+    if not text or _is_named_permalink(link) or attribute(link, "href").endswith("#"):
+        return True
+    in_code = link.css_first("code") or any(each.tag == "code" for each in ancestors(link, 2))
+    return not (in_code or _OPERATOR.fullmatch(text))
+
+
+def _is_named_permalink(link: Node) -> bool:
+    return bool(_PERMALINK.search(attribute(link, "class")))

@@ -1,38 +1,224 @@
-"""What the passes share while they work on one page, and the one way in which they remove."""
+"""What the passes share while they work on one page, and the one way in which they remove.
 
-import re
+`Weights` measures each element's text, links and prose. From those, `Pruning` finds the page's
+landmark and its title, which no pass removes.
+"""
+
 from collections import defaultdict
-from functools import cached_property
-from itertools import islice, takewhile
+from itertools import count, islice, takewhile
 
-from browserfetch.readers.html.removals import consent
-from browserfetch.readers.html.removals.clutter import Clutter, by_name, by_role
+from browserfetch.readers.html.elements.editing import closest, rows_of
+from browserfetch.readers.html.removals.clutter import by_name, by_role, is_consent_banner
 from browserfetch.readers.html.removals.omissions import Reason
-from browserfetch.readers.html.removals.weights import Weights, column_of, main_of, title_in
 from browserfetch.readers.html.tree import (
     HEADING_TAGS,
     Node,
     ancestors,
     attribute,
     children,
+    distinct,
     find,
+    find_ids,
     index_of,
-    ledger_of,
     lineage,
+    names,
     next_element,
+    outermost,
     remove,
     words,
 )
+from browserfetch.support.patterns import regex
+
+SENTENCE = 20
+"""The fewest characters of a block that count as prose if it ends a sentence."""
+PARAGRAPH = 90
+"""The fewest characters of a block that count as prose however it ends."""
+
+_STOP = regex(r"""[.!?:।؟。！？](?:["'”’)]*$| (?<=[^\W\d][.!?] )|(?<=[。！？]))""")
+_INLINE = names(
+    "a abbr b bdi bdo big br cite code data del dfn em font i ins kbd mark q s samp small span "
+    "strong sub sup time tt u var wbr"
+)
+_NEVER_PROSE = names("button option select textarea")
+_MAIN = "main, [role=main]"
+_FRAMING = "nav, footer, aside, dialog, [role=dialog], [role=contentinfo]"
+_LOOKALIKES = "h2, h3, [role=heading], [class*=title i], [class*=heading i], p.caption"
+_HOME = regex(r"(?:https?://[^/]+)?[./#]*(?:index\.html)?")
+_TITLE_PARTS = regex(r"\s+[|·•:»–—-]+\s+|:\s+")
+_CONTAINERS = names("div article section main form body center table tbody tr td")
 
 TEXT_TAGS = HEADING_TAGS | {"p", "td", "th", "tr", "dt", "dd", "pre", "code"}
 BUTTONS = "button:not([aria-expanded], [aria-controls], [role=tab], [popovertarget])"
 """Buttons that do something, as opposed to those that head a panel."""
-STEPS = "a[rel~=next], a[rel~=prev], a[accesskey]"
-"""The links of a bar that steps through a manual."""
 
-_LEGAL = re.compile(r"©|copyright \d|all rights reserved|powered by|(?:released|licensed) under")
-_FILES = (".jpg", ".jpeg", ".png", ".webp", ".gif", ".avif", ".svg", ".pdf", ".zip")
+_STEPS = "a[rel~=next], a[rel~=prev], a[accesskey]"
+_LEGAL = regex(r"©|copyright \d|all rights reserved|powered by|(?:released|licensed) under")
 _LISTINGS = "pre, bf-math, bf-footnote"
+
+
+class Weights:
+    """Measured once, and kept true as elements are removed through it."""
+
+    def __init__(self, root: Node) -> None:
+        self._text: dict[int, int] = defaultdict(int)
+        self._linked: dict[int, int] = defaultdict(int)
+        self._prose: dict[int, int] = defaultdict(int)
+        self.parents: dict[int, int] = {}
+        self.texts: list[tuple[str, int]] = []
+        """The words of each text node, and its parent."""
+        links = {*find_ids(root, "a[href]")} - find_ids(root, ":is(h1, h2, h3, h4) a[href^='#']")
+        index = index_of(root)
+        assert index is not None
+        self._measure(root, links, index.tags)
+        self._order = dict(zip(self.parents, count()))
+
+    def _measure(self, root: Node, links: set[int], tags: dict[int, str]) -> None:
+        """Children before parents. `line` is the unlinked text that no block has claimed yet."""
+        text, linked, prose, parents = self._text, self._linked, self._prose, self.parents
+        line, stopped = self._measure_texts(root)
+        for own, above in reversed(parents.items()):
+            if not (length := text.get(own)):
+                continue
+            text[above] = text.get(above, 0) + length
+            if own in links:
+                linked[own] = length
+                prose.pop(own, None)
+            elif (tag := tags.get(own)) in _INLINE:
+                line[above] = line.get(above, 0) + line.get(own, 0)
+                if own in stopped:
+                    stopped.add(above)
+            elif tag in _NEVER_PROSE:
+                prose[own] = 0
+            elif line.get(own, 0) >= (SENTENCE if own in stopped else PARAGRAPH):
+                prose[own] = min(prose[own] + line[own], length)
+            if own in linked:
+                linked[above] = linked.get(above, 0) + linked[own]
+            if own in prose:
+                prose[above] += prose[own]
+
+    def _measure_texts(self, root: Node) -> tuple[dict[int, int], set[int]]:
+        """Each element's own text, and the elements in which that ends a sentence."""
+        parents, texts = self.parents, self.texts
+        line: dict[int, int] = {}
+        dense: list[tuple[int, int]] = []
+        stopped: set[int] = set()
+        for node in root.traverse(True, skip_empty=True):
+            above = parent.mem_id if (parent := node.parent) is not None else 0
+            if (content := node.text_content) is None:
+                parents[node.mem_id] = above
+                continue
+            content = " ".join(content.split())
+            texts.append((content, above))
+            line[above] = line.get(above, 0) + len(content)
+            if (above not in stopped or not content.isascii()) and _STOP.search(content):
+                stopped.add(above)
+                if content.endswith(("。", "！", "？")):
+                    dense.append((above, len(content)))
+        self._text.update(line)
+        for above, length in dense:  # A sentence in Chinese or Japanese counts double.
+            line[above] += length
+        return line, stopped
+
+    def text(self, node: Node) -> int:
+        return self._text[node.mem_id]
+
+    def unlinked(self, node: Node) -> int:
+        return self._text[node.mem_id] - self._linked[node.mem_id]
+
+    def prose(self, node: Node) -> int:
+        """Characters of sentences and paragraphs, outside links. A label is not prose."""
+        return self._prose[node.mem_id]
+
+    def link_share(self, node: Node) -> float:
+        return self._linked[node.mem_id] / max(self.text(node), 1)
+
+    def place(self, node: Node) -> int:
+        """A number that grows in document order."""
+        return self._order.get(node.mem_id, 0)
+
+    def is_under(self, node: Node, above: Node) -> bool:
+        """Whether `node` is `above` or inside it, and has not been removed from there."""
+        own: int | None = node.mem_id
+        goal = above.mem_id
+        while own is not None and own != goal:
+            own = self.parents.get(own)
+        return own is not None
+
+    def lineage(self, nodes: list[Node]) -> set[int]:
+        """As `tree.lineage`, from the parents that were noted."""
+        found = level = {node.mem_id for node in nodes}
+        while level := set(filter(None, map(self.parents.get, level))) - found:
+            found |= level
+        return found
+
+    def subtract(self, node: Node) -> None:
+        own = node.mem_id
+        text, linked, prose = self._text[own], self._linked[own], self._prose[own]
+        above = self.parents.pop(own, None)
+        while text and above is not None:
+            self._text[above] -= text
+            self._linked[above] = min(max(self._linked[above] - linked, 0), self._text[above])
+            self._prose[above] = min(max(self._prose[above] - prose, 0), self._text[above])
+            above = self.parents.get(above)
+
+
+def _main_of(body: Node, weights: Weights) -> Node:
+    """The `main` element if there is one and it holds a fair share of the text, or else `body`."""
+    mains = outermost(find(body, _MAIN))
+    largest = max(map(weights.text, mains), default=0)
+    mains = [main for main in mains if weights.text(main) >= 0.1 * largest]
+    if len(mains) != 1:
+        return body
+    (main,) = mains
+    rest = weights.unlinked(body) - sum(map(weights.unlinked, outermost(find(body, _FRAMING))))
+    articles = sum(map(weights.text, outermost(find(body, "article"))))
+    if weights.text(main) < max(min(0.25 * rest, 1000), min(0.4 * articles, 2000), 1):
+        return body
+    # Some pages close `main` early, and go on with a long text in a plain box next to it.
+    for box in children(parent := main.parent or main):
+        is_text = weights.prose(box) > max(1000, 0.3 * weights.prose(main), 0.8 * weights.text(box))
+        if is_text and box.mem_id != main.mem_id and not (by_role(box) or by_name(box)):
+            return parent
+    return main
+
+
+def _title_in(main: Node, body: Node, title: str, weights: Weights) -> Node | None:
+    """The page's own h1 or, failing that, the element that repeats a part of its `title`."""
+    headings = (each for scope in (main, body) for each in find(scope, "h1")[:20])
+    own = [each for each in headings if words(each) and _is_own(each)]
+    heading = min(own, key=lambda each: _heads_menu(each, weights), default=None)
+    parts = {title, *_TITLE_PARTS.split(title), *_TITLE_PARTS.split(title, maxsplit=1)} - {""}
+    if heading is not None:
+        # Some manuals give each section an h1, under a title that is none.
+        if words(heading) in title or len(main.css("h1")) < 2:
+            return heading
+        parts = {title}
+    matches = [
+        node
+        for node in find(main, _LOOKALIKES)[:200]
+        if weights.text(node) <= len(title)
+        and words(node) in parts
+        and (heading is None or weights.place(node) < weights.place(heading))
+    ]
+    matches = [node for node in matches if _is_own(node) and not closest(node, ("header",), 3)]
+    return max(matches, key=weights.text, default=heading)
+
+
+def _heads_menu(heading: Node, weights: Weights) -> bool:
+    """`<div id=navigation><h1>Project</h1><ul>…`. It is the title only if the page has no other."""
+    boxes = (box for box in ancestors(heading, 2) if weights.link_share(box) > 0.7)
+    return any(box.tag not in ("body", "main") and len(box.css("a")) >= 8 for box in boxes)
+
+
+def is_home(link: Node) -> bool:
+    return bool(_HOME.fullmatch(attribute(link, "href")))
+
+
+def _is_own(heading: Node) -> bool:
+    """Not the site's name, which links to its home page, nor the title of a menu or a dialog."""
+    link = heading.css_first("a[href]") or closest(heading, ("a",), 2)
+    in_frame = closest(heading, ("nav", "footer", "aside", "dialog"), 10)
+    return not (in_frame or (link and is_home(link)))
 
 
 class Pruning:
@@ -42,47 +228,43 @@ class Pruning:
         self._index = index
         self.body = body
         self.weights = Weights(body)
-        self.main = main_of(body, self.weights)
+        self.main = _main_of(body, self.weights)
         self.has_landmark = self.main.mem_id != body.mem_id
-        self.title = title_in(self.main, body, title, self.weights)
+        self.title = _title_in(self.main, body, title, self.weights)
         self._kept = lineage(node for node in (self.title, self.main) if node is not None)
         tables = [table for table in find(body, "table") if self._holds_data(table)]
         self._technical = lineage([*find(body, _LISTINGS), *tables])
         self._outside: set[int] = set()
 
-    def narrow_to_main(self) -> None:
-        """Removes all but the title and the landmark. From now on, `find` looks in the landmark."""
-        self.keep_only(scopes := self.with_title(self.main))
-        apart = [node for scope in scopes[:-1] for node in (*scope.traverse(), *ancestors(scope))]
-        self._outside = {node.mem_id for node in (*ancestors(self.main, 300), *apart)}
+    def narrow_to_main(self) -> list[Node]:
+        """Removes all but the landmark, and the title if that stands outside. Returns what is left.
 
-    def with_title(self, box: Node) -> list[Node]:
-        """A box, after the title and the lines under it if those stand outside: a question, say."""
-        weights, title = self.weights, self.title
-        if title is None or weights.is_under(title, box):
-            return [box]
-        scopes, around = [title], lineage([box])
-        while (line := next_element(scopes[-1])) and line.mem_id not in around:
+        The lines under such a title stay too: a question, say. From now on, `find` looks only in
+        the landmark.
+        """
+        weights, title, around = self.weights, self.title, lineage([self.main])
+        head = [title] if title and not weights.is_under(title, self.main) else []
+        while head and (line := next_element(head[-1])) and line.mem_id not in around:
             is_text = 0 < weights.text(line) < 2000 and weights.link_share(line) < 0.3
             if not is_text or by_name(line) or by_role(line) or line.css_first("input, button"):
                 break
-            scopes.append(line)
-        return [*scopes, box]
+            head.append(line)
+        scopes = [*head, self.main]
+        inside = lineage(scopes)
+        boxes = distinct(box for scope in scopes for box in ancestors(scope, 300))
+        for child in [each for box in boxes for each in box.iter(True, skip_empty=True)]:
+            if child.is_text_node:
+                remove(child, "prose" if len(words(child)) >= PARAGRAPH else "navigation")
+            elif child.is_element_node and child.mem_id not in inside:
+                self.drop(child)
+        self._outside = {n.mem_id for n in (*boxes, *(n for each in head for n in each.traverse()))}
+        return scopes
 
     def find(self, selector: str) -> list[Node]:
         return self.in_main(find(self.body, selector))
 
     def in_main(self, nodes: list[Node]) -> list[Node]:
         return [node for node in nodes if node.mem_id not in self._outside]
-
-    def links(self, *, outbound: bool = False) -> list[Node]:
-        """All that are left in `main`, or only those that lead to another page."""
-        wanted = [link for link, leads_out in self._links if leads_out or not outbound]
-        return [link for link in wanted if link.mem_id in self._index.nodes]
-
-    @cached_property
-    def _links(self) -> list[tuple[Node, bool]]:
-        return [(link, _is_outbound(attribute(link, "href"))) for link in self.find("a[href]")]
 
     def siblings(self, numbers: set[int], tags: frozenset[str], least: int) -> list[list[Node]]:
         """Groups of at least so many of these elements, each with one parent and one tag."""
@@ -97,30 +279,25 @@ class Pruning:
         present, outside = self._index.nodes, self._outside
         return [text for text, box in self.weights.texts if box in present and box not in outside]
 
-    def keep_only(self, scopes: list[Node]) -> None:
-        """Removes all that is neither in these elements nor around them."""
-        inside = lineage(scopes)
-        around = {box.mem_id: box for scope in scopes for box in ancestors(scope, 300)}
-        for box in around.values():
-            for child in [*box.iter(include_text=True, skip_empty=True)]:
-                if child.is_text_node:
-                    remove(child, "prose" if len(words(child)) >= 90 else "navigation")
-                elif child.is_element_node and child.mem_id not in inside:
-                    self.drop(child)
-
-    @cached_property
-    def is_reference(self) -> bool:
-        """Whether it has code or definitions, among which a repeat is likely to be meant."""
-        return bool(self.find("pre, code, dl"))
-
     def _holds_data(self, table: Node) -> bool:
         """As opposed to a table that lays out a page or a menu."""
-        rows = [row for part in children(table) for row in children(part) if row.tag == "tr"]
+        rows = rows_of(table)
         is_grid = sum(len(children(row)) > 1 for row in rows[:20]) > 1
         return is_grid and self.weights.link_share(table) < 0.5 and self.weights.text(table) > 0
 
     def column(self) -> Node:
-        return column_of(self.main, self.title, self.weights)
+        """The smallest box with the title and most of the prose. An `article` is never split."""
+        weights, node = self.weights, self.main
+        titled = lineage([self.title] if self.title and weights.is_under(self.title, node) else [])
+        most = 0.6 * weights.prose(node)
+        while most and node.tag != "article":
+            best = max(children(node), key=weights.prose, default=None)
+            if best is None or weights.prose(best) < most or best.tag not in _CONTAINERS:
+                break
+            if titled and best.mem_id not in titled:
+                break
+            node = best
+        return node
 
     def keep(self, node: Node) -> None:
         self._kept |= lineage([node])
@@ -133,6 +310,9 @@ class Pruning:
             total += sum(weights.prose(n) for n in earlier if n.mem_id != inner.mem_id)
         return total
 
+    def prose_after(self, node: Node) -> int:
+        return self.weights.prose(self.main) - self.prose_before(node) - self.weights.prose(node)
+
     def is_above_title(self, node: Node) -> bool:
         return self.title is not None and self.weights.place(node) < self.weights.place(self.title)
 
@@ -144,50 +324,51 @@ class Pruning:
         """Whether it holds a listing, a formula, a footnote or a table of data."""
         return node.mem_id in self._technical
 
+    def is_pager(self, node: Node) -> bool:
+        """Whether it is a bar that steps through a manual."""
+        return self.weights.text(node) < 500 and node.css_first(_STEPS) is not None
+
     def is_small_print(self, node: Node, longest: int = 600) -> bool:
         return self.weights.text(node) < longest and bool(_LEGAL.search(node.text().lower()))
 
     def drop(self, node: Node, reason: Reason | None = None) -> None:
-        """With no reason, the box is a part of the page's frame, and is asked which."""
-        if not self.is_kept(node) and self.weights.is_under(node, self.body):
-            entry: tuple[Reason, str]
-            entry = self._entry(node, reason) if ledger_of(node) else ("navigation", "")
-            self.weights.subtract(node)
-            remove(node, *entry)
+        """Removes a box. With no reason, it is a part of the page's frame, and is asked which.
 
-    def _entry(self, node: Node, reason: Reason | None) -> tuple[Reason, str]:
-        """Whatever a pass took it for, a box with something to read is entered as prose."""
-        if not (length := self.weights.text(node)):
-            return "decoration", ""
-        reason = reason or _reason_of(node)
-        if reason == "navigation" and self.is_small_print(node):
-            reason = "footer"
-        is_readable = self.weights.prose(node) >= 40 or self.is_technical(node)
-        is_readable = is_readable and not (length < 500 and node.css_first(STEPS))
-        if reason == "prose" or (is_readable and reason not in ("consent", "repeat", "footer")):
-            return "prose", self._opening(node)
-        return reason, ""
+        A guess from a box's shape never removes the page's title, a listing or a table of data.
+        Whatever it was taken for, a box with something to read is entered in the ledger as prose.
+        """
+        weights = self.weights
+        if self.is_kept(node) or not weights.is_under(node, self.body):
+            return
+        if reason not in (None, "prose") and self.is_technical(node):
+            return
+        length, opening = weights.text(node), ""
+        reason = (reason or self._part_of_frame(node)) if length else "decoration"
+        is_readable = weights.prose(node) >= 40 or self.is_technical(node)
+        if (
+            is_readable
+            and reason not in ("consent", "repeat", "footer")
+            and not self.is_pager(node)
+        ):
+            reason = "prose"
+        if reason == "prose":
+            opening = self._opening(node)
+        weights.subtract(node)
+        remove(node, reason, opening)
+
+    def _part_of_frame(self, node: Node) -> Reason:
+        is_short = self.weights.text(node) < 5000
+        if is_short and (node.tag == "footer" or attribute(node, "role") == "contentinfo"):
+            return "footer"
+        if self.weights.prose(node) and is_consent_banner(node):
+            return "consent"
+        return "footer" if self.is_small_print(node) else "navigation"
 
     def _opening(self, box: Node) -> str:
         """A box's text from where its prose starts."""
-        for _ in range(30):
-            inner = next((each for each in children(box) if self.weights.prose(each)), None)
-            if inner is None or box.tag == "p":
-                break
+        while box.tag != "p" and (inner := next(filter(self.weights.prose, box.iter()), None)):
             box = inner
         return box.text(separator=" ", strip=True)
-
-
-def _is_outbound(href: str) -> bool:
-    is_file = href.partition("?")[0].lower().endswith(_FILES)
-    return bool(href) and not is_file and not href.startswith(("#", "javascript:"))
-
-
-def _reason_of(node: Node) -> Reason:
-    if by_name(node) == Clutter.CONSENT or consent.is_banner(node):
-        return "consent" if node.css_first(consent.ANSWERS) else "navigation"
-    is_footer = node.tag == "footer" or attribute(node, "role") == "contentinfo"
-    return "footer" if is_footer and len(node.text()) < 5000 else "navigation"
 
 
 def is_in_sentence(node: Node) -> bool:

@@ -9,8 +9,8 @@ of a page that is no reference, or a post of a thread.
 from collections import Counter
 from collections.abc import Iterator
 from itertools import accumulate, pairwise
-from typing import NamedTuple
 
+from browserfetch.readers.html.elements.editing import closest
 from browserfetch.readers.html.removals.pruning import Pruning
 from browserfetch.readers.html.tree import (
     HEADING_TAGS,
@@ -18,6 +18,7 @@ from browserfetch.readers.html.tree import (
     Node,
     ancestors,
     attribute,
+    names,
     outermost,
 )
 
@@ -25,39 +26,33 @@ MIN_REPEAT = 100
 MIN_DISTANT_REPEAT = 300
 
 _BOXES = HEADING_TAGS | {"div", "section", "article", "p", "ul", "ol", "li", "figure", "a"}
-_MEANT = "pre, table, blockquote, dl, bf-math, bf-footnote"
-
-
-class _Repeat(NamedTuple):
-    """Places among the page's texts."""
-
-    first: int
-    start: int
-    end: int
+_MEANT = names("pre table blockquote dl bf-math bf-footnote")
 
 
 def drop_repeats(page: Pruning, is_thread: bool) -> None:
-    texts = page.texts()
-    repeats, twins = [*_repeats(texts)], [] if page.is_reference else [*_twins(texts)]
+    texts, is_reference = page.texts(), bool(page.find("pre, code, dl"))
+    repeats, twins = [*_repeats(texts)], [] if is_reference else [*_twins(texts)]
     if not (repeats or twins):
         return
     nodes = [node for node in page.main.traverse(True, skip_empty=True) if node.is_text_node]
-    repeats = [each for each in repeats if _is_idle(each, nodes, page, is_thread)]
-    boxes = outermost(page.find(_MEANT)) if repeats or twins else []
-    meant = {node.mem_id for box in boxes for node in box.traverse()}
+    copies = []
     for first, start, end in repeats:
-        originals = {box.mem_id for box in ancestors(nodes[first], 2)}
-        for box in _boxes_of(nodes[start:end], texts[start:end], page):
-            is_refrain = box.tag in ("p", "li") and box.parent and box.parent.mem_id in originals
-            if not (is_refrain or box.mem_id in meant or page.is_technical(box)):
-                page.drop(box, "repeat")
-    for at in twins:
-        copy = _plainer(nodes[at], nodes[at + 1], page)
-        if copy is not None and copy.mem_id not in meant:
-            page.drop(copy, "repeat")
+        # Two questions may share an answer, so a distant copy must repeat its heading too.
+        is_section = not is_reference and closest(nodes[start], HEADING_TAGS, 3)
+        is_long = sum(map(len, texts[start:end])) >= MIN_DISTANT_REPEAT
+        if start - first == end - start or (is_long and (is_thread or is_section)):
+            originals = {box.mem_id for box in ancestors(nodes[first], 2)}
+            for box in _boxes_of(nodes[start:end], texts[start:end], page):
+                is_refrain = box.tag in ("p", "li") and (box.parent or box).mem_id in originals
+                copies += [] if is_refrain else [box]
+    copies += filter(None, (_plainer(nodes[at], nodes[at + 1], page) for at in twins))
+    for box in copies:
+        if box.tag not in _MEANT and not closest(box, _MEANT):
+            page.drop(box, "repeat")
 
 
-def _repeats(texts: list[str]) -> Iterator[_Repeat]:
+def _repeats(texts: list[str]) -> Iterator[tuple[int, int, int]]:
+    """For each run of texts that came before: where it came first, its start and its end."""
     offsets = [0, *accumulate(map(len, texts))]
     seen: dict[str, int] = {}
     at = 0
@@ -74,21 +69,9 @@ def _repeats(texts: list[str]) -> Iterator[_Repeat]:
         step = 1
         if offsets[at + count] - offsets[at] >= MIN_REPEAT:
             step = count
-            yield _Repeat(first, at, at + count)
+            yield first, at, at + count
         seen.update((texts[index], index) for index in range(at, at + step))
         at += step
-
-
-def _is_idle(repeat: _Repeat, nodes: list[Node], page: Pruning, is_thread: bool) -> bool:
-    """Two questions may share an answer, so a distant copy must repeat its heading too."""
-    first, start, end = repeat
-    if start - first == end - start:
-        return True
-    copy = nodes[start:end]
-    if sum(len(node.text_content or "") for node in copy) < MIN_DISTANT_REPEAT:
-        return False
-    is_headed = any(box.tag in HEADING_TAGS for box in ancestors(copy[0], 3))
-    return is_thread or (is_headed and not page.is_reference)
 
 
 def _twins(texts: list[str]) -> Iterator[int]:

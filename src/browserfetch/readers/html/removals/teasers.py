@@ -6,12 +6,13 @@ only from a page that has a subject of its own: a product, or a text that the ru
 """
 
 import re
-from dataclasses import dataclass
-from functools import cached_property
 from itertools import islice
+from typing import NamedTuple
 
+from browserfetch.readers.html.elements.editing import closest
 from browserfetch.readers.html.metadata import Subject
-from browserfetch.readers.html.removals.pruning import Pruning
+from browserfetch.readers.html.removals.clutter import by_role
+from browserfetch.readers.html.removals.pruning import Pruning, is_in_sentence
 from browserfetch.readers.html.tree import (
     HEADINGS,
     Node,
@@ -22,6 +23,7 @@ from browserfetch.readers.html.tree import (
     previous_element,
     words,
 )
+from browserfetch.support.patterns import regex
 
 MIN_CARDS = 3
 MAX_CARD = 3000
@@ -32,13 +34,13 @@ MAX_RUNS = 100
 _SIGNS = ("[$€£¥₹₩₽]", r"\b(?:USD|EUR|GBP|CHF)", r"\bkr")
 _SIGNED = "|".join(rf"(?<={sign}\d)|(?<={sign}\s\d)" for sign in _SIGNS)
 # It starts at the digit and looks back for the sign, which is much quicker to search for.
-PRICE = re.compile(rf"\d(?:{_SIGNED}|\s?(?:[€₽円元]|(?:kr|zł|Kč|EUR)\b))")
+_PRICE = regex(rf"\d(?:{_SIGNED}|\s?(?:[€₽円元]|(?:kr|zł|Kč|EUR)\b))")
+_FILES = (".jpg", ".jpeg", ".png", ".webp", ".gif", ".avif", ".svg", ".pdf", ".zip")
 _CARD_TAGS = names("li div article a section figure")
-_WORD = re.compile(r"[^\W\d]")
 MAX_LABEL = 150
 MAX_OPENING = 350
 
-_LABEL = re.compile(
+_LABEL = regex(
     r"(?:related|recent|latest|popular|similar|suggested|recommended|trending|featured|more|other) "
     r"(?:\w+ )?(?:posts|articles|stories|products|items|topics|news|content|reads|reading|guides"
     r"|insights|resources|blogs?)"
@@ -48,18 +50,16 @@ _LABEL = re.compile(
     r"|what to read",
     re.I,
 )
-_OTHER_GOODS = re.compile(r"related|similar|sponsored|viewed|also (?:like|bought)", re.I)
+_LINKED_HEADINGS = ":is(h2, h3, h4) a[href], a[href] :is(h2, h3, h4)"
+_OTHER_GOODS = regex(r"related|similar|sponsored|viewed|also (?:like|bought)", re.I)
 _BUY = (
     "form:is([action*='cart/add'], [action*='basket/add']), :is(button, input):is("
     "[id*=add-to-cart i], [name*=add-to-cart i], [class*=add-to-cart i], [class*=addtocart i]), "
     "[id*=buybox i], [id*=buy-box i]"
 )
-_AGE = re.compile(r"\b\d{1,2}[:.]\d\d\b|\d+ ?\w+ ago\b|\b(?:vor|hace|il y a) \d|yesterday", re.I)
 
 
-@dataclass(frozen=True)
-class Run:
-    box: Node
+class Run(NamedTuple):
     cards: list[Node]
     size: int
     """Characters of text in the cards."""
@@ -67,73 +67,128 @@ class Run:
     def most_have(self, selector: str) -> bool:
         return 2 * sum(c.css_first(selector) is not None for c in self.cards) > len(self.cards)
 
-    def most_say(self, pattern: re.Pattern[str]) -> bool:
-        found = sum(bool(pattern.search(card.text(separator=" "))) for card in self.cards)
-        return 2 * found > len(self.cards)
-
-    @cached_property
+    @property
     def is_pictured(self) -> bool:
         return self.most_have("img, picture")
 
-    @cached_property
+    @property
     def is_goods(self) -> bool:
-        return (self.is_pictured or self.most_have(HEADINGS)) and self.most_say(PRICE)
+        priced = (_PRICE.search(card.text(separator=" ")) for card in self.cards)
+        return (self.is_pictured or self.most_have(HEADINGS)) and 2 * sum(map(bool, priced)) > len(
+            self.cards
+        )
 
 
 def runs_in(page: Pruning, least: float = 0) -> list[Run]:
     """The outermost runs with at least so much text, in document order."""
     weights = page.weights
-    links = page.links(outbound=True)
-    # Some cards are opened by a script, and have a picture and a heading but no link.
-    headed = weights.lineage(page.find("h3, h4"))
-    leading = weights.lineage(links) | (headed and headed & weights.lineage(page.find("img")))
+    leading = weights.lineage([*filter(_leads_away, page.find("a[href]"))])
     runs = []
     for boxes in page.siblings(leading, _CARD_TAGS, MIN_CARDS):
-        cards = [
-            box for box in boxes if 0 < weights.text(box) <= MAX_CARD and not page.is_kept(box)
-        ]
+        cards = [box for box in boxes if 0 < weights.text(box) <= MAX_CARD]
         size = sum(map(weights.text, cards))
         if len(cards) >= MIN_CARDS and size >= least and _are_cards(cards, page):
-            runs.append(Run(cards[0].parent or cards[0], cards, size))
+            runs.append(Run(cards, size))
     runs.sort(key=lambda run: weights.place(run.cards[0]))
     outer = {card.mem_id for card in outermost([card for run in runs for card in run.cards])}
     return [run for run in runs if run.cards[0].mem_id in outer][:MAX_RUNS]
 
 
+def _leads_away(link: Node) -> bool:
+    """Whether it leads to another page, and not to a picture or a file."""
+    href = attribute(link, "href").partition("?")[0].lower()
+    return not (href.endswith(_FILES) or href.startswith(("#", "javascript:")))
+
+
 def _are_cards(boxes: list[Node], page: Pruning) -> bool:
     classes = {attribute(box, "class").partition(" ")[0] for box in boxes}
-    if 2 * len(classes) > len(boxes) + 1 or any(map(page.is_technical, boxes)):
+    if 2 * len(classes) > len(boxes) + 1:
         return False
-    if boxes[0].tag == "a" and any(map(_has_words_beside, boxes)):
+    if any(map(page.is_technical, boxes)) or any(map(is_in_sentence, boxes)):
         return False
     sizes = sorted(map(page.weights.text, boxes))
     if sizes[-1] > SMALL_CARD and sizes[-1] > 1.5 * sizes[len(sizes) // 4]:
         return False
     targets = {attribute(link, "href") for box in boxes if (link := box.css_first("a[href]"))}
-    return len(targets) >= MIN_CARDS or not targets
+    return len(targets) >= MIN_CARDS
 
 
-def _has_words_beside(link: Node) -> bool:
-    """Links in a sentence are siblings of one shape too."""
-    beside = (each.text_content or "" for each in (link.prev, link.next) if each is not None)
-    return any(_WORD.search(text) for text in beside)
+def keep_shelf(page: Pruning) -> None:
+    """Goods that make up much of a page are what it is for, whatever their box is named."""
+    for run in runs_in(page, 0.2 * page.weights.text(page.main)):
+        if run.is_goods and not any(map(by_role, ancestors(run.cards[0]))):
+            page.keep(run.cards[0].parent or page.main)
 
 
 def drop_teasers(page: Pruning, subject: Subject) -> None:
     _drop_labelled(page, subject)
     runs = runs_in(page)
-    in_cards = sum(page.weights.prose(card) for run in runs for card in run.cards)
-    own_prose = page.weights.prose(page.main) - in_cards
-    sells = bool(runs) and has_buy_box(page, runs)
-    doomed = [
-        run
-        for run in runs
-        if _is_other_goods(run, page, subject == "product", sells)
-        or (_ends_text(run, page, own_prose) and _are_teasers(run, page, subject == "article"))
-    ]
-    for run in doomed:
-        for node in _with_label(run, page):
-            page.drop(node, "teasers")
+    sells = has_buy_box(page, runs)
+    own_prose = page.weights.prose(page.main) - sum(
+        page.weights.prose(card) for run in runs for card in run.cards
+    )
+    doomed = []
+    for run in runs:
+        boxes = _with_label(run, page)
+        if _is_other_goods(run, boxes[0], page, subject == "product", sells) or (
+            own_prose >= run.size
+            and _ends_text(run, page)
+            and _are_teasers(run, boxes[0], page, subject == "article")
+        ):
+            doomed += boxes
+    for box in doomed:
+        page.drop(box, "teasers")
+
+
+def _is_other_goods(run: Run, box: Node, page: Pruning, is_product: bool, sells: bool) -> bool:
+    """Some shelves call themselves a product, so a large run needs two signs."""
+    share = run.size / max(page.weights.text(page.main), 1)
+    signs = [is_product, share < (0.4 if is_product else 0.25)]
+    if not (any(signs) and run.is_goods):
+        return False
+    return all(signs) or sells or bool(_OTHER_GOODS.search(words(box)[:60]))
+
+
+def _ends_text(run: Run, page: Pruning) -> bool:
+    if any(page.weights.prose(card) > (450 if run.is_pictured else 250) for card in run.cards):
+        return False
+    before = page.prose_before(run.cards[0])
+    return before >= 400 and page.prose_after(run.cards[-1]) <= 0.15 * before
+
+
+def _are_teasers(run: Run, box: Node, page: Pruning, is_article: bool) -> bool:
+    """As opposed to a text's own last list: its sources, its chapters, a product's features.
+
+    `box` holds the cards and their label.
+    """
+    weights, before = page.weights, previous_element(box)
+    # The page has closed its own `article`, and each card is headed by a link to another.
+    article = closest(page.title, ("article",), 6) if page.title else None
+    if article and not weights.is_under(box, article) and run.most_have(_LINKED_HEADINGS):
+        return weights.prose(article) > 2 * run.size
+    is_links = 2 * sum(map(weights.unlinked, run.cards)) < run.size
+    if _LABEL.match(words(box)) and (run.is_pictured or (is_links and box.tag == "div")):
+        return True
+    lengths = (len(card.text(separator=" ").split()) for card in run.cards)
+    is_worded = 2 * sum(5 <= length <= 20 for length in lengths) > len(run.cards)
+    are_headlines = is_worded and not run.most_have("p")
+    if run.is_pictured:
+        is_news = (is_article or are_headlines) and not _is_announced(run, box, page)
+        return (is_news or run.most_have("time")) and weights.prose(page.main) > 3 * run.size
+    # A list that the text has brought in with a heading or a colon is part of it.
+    is_introduced = not words(box).startswith(words(run.cards[0]))
+    is_introduced = is_introduced or bool(before and words(before).endswith(":"))
+    is_boxed = box.tag not in ("ul", "ol", "li") and not page.is_technical(page.main)
+    return is_links and (
+        run.most_have("time") or (are_headlines and is_boxed and not is_introduced)
+    )
+
+
+def _is_announced(run: Run, box: Node, page: Pruning) -> bool:
+    """Whether the cards have a section of their own, with a heading and an opening sentence."""
+    opening, section = previous_element(box), box.parent or box
+    is_own = page.weights.text(section) <= run.size + MAX_OPENING and section.css_first(HEADINGS)
+    return bool(is_own and opening and page.weights.prose(opening))
 
 
 def _drop_labelled(page: Pruning, subject: Subject) -> None:
@@ -148,7 +203,7 @@ def _drop_labelled(page: Pruning, subject: Subject) -> None:
         for box in ancestors(heading, depth):
             if page.is_kept(box) or weights.unlinked(box) > most * unlinked:
                 break
-            if box.css_first("pre") or words(box).find(words(heading)) > 80:
+            if words(box).find(words(heading)) > 80:
                 break
             if len(box.css("img")) >= 2 and len(box.css("a[href]")) >= 2:
                 page.drop(box, "teasers")
@@ -163,95 +218,16 @@ def has_buy_box(page: Pruning, runs: list[Run] | None = None) -> bool:
     return any(all(box.mem_id not in cards for box in ancestors(each, 15)) for each in buttons)
 
 
-def _is_other_goods(run: Run, page: Pruning, is_product: bool, sells: bool) -> bool:
-    """Some shelves call themselves a product, so a large run needs two signs."""
-    if not run.is_goods:
-        return False
-    share = run.size / max(page.weights.text(page.main), 1)
-    is_labelled = bool(_OTHER_GOODS.search(words(_with_label(run, page)[0])[:60]))
-    if is_product:
-        return share < 0.4 or sells or is_labelled or _is_labelled(run, page)
-    return share < 0.25 and len(run.cards) < 12 and (sells or is_labelled)
-
-
-def _is_labelled(run: Run, page: Pruning) -> bool:
-    return bool(_LABEL.match(words(_with_label(run, page)[0])))
-
-
-def _ends_text(run: Run, page: Pruning, own_prose: int) -> bool:
-    weights = page.weights
-    longest = 450 if run.is_pictured else 250
-    if not run.most_have("a[href]") or any(weights.prose(card) > longest for card in run.cards):
-        return False
-    before = page.prose_before(run.cards[0])
-    after = weights.prose(page.main) - before - sum(map(weights.prose, run.cards))
-    return before >= 400 and after <= 0.15 * before and own_prose >= run.size
-
-
-def _are_teasers(run: Run, page: Pruning, is_article: bool) -> bool:
-    """As opposed to a text's own last list: its sources, its chapters, a product's features."""
-    weights = page.weights
-    is_links = sum(map(weights.unlinked, run.cards)) < run.size / 2
-    is_dated = run.most_have("time") or run.most_say(_AGE)
-    if _follow_article(run, page):
-        return True
-    if run.is_pictured:
-        is_minor = weights.prose(page.main) > 3 * run.size
-        is_news = is_dated or ((is_article or _are_headlines(run)) and not _is_announced(run, page))
-        return (is_minor and is_news) or _is_labelled(run, page)
-    if not is_links or is_dated:
-        return is_links
-    # A list that the text has brought in with a heading or a colon is part of it.
-    box = _with_label(run, page)[0]
-    before = previous_element(box)
-    is_introduced = not words(box).startswith(words(run.cards[0])) or (
-        before is not None and words(before).endswith(":")
-    )
-    is_boxed = box.tag not in ("ul", "ol", "li") and not page.is_technical(page.main)
-    return is_boxed and _are_headlines(run) and (not is_introduced or _is_labelled(run, page))
-
-
-def _follow_article(run: Run, page: Pruning) -> bool:
-    """The page has closed its own `article`, and each card is headed by a link to another."""
-    around = ancestors(page.title, 6) if page.title is not None else ()
-    article = next((box for box in around if box.tag == "article"), None)
-    if article is None or page.weights.is_under(run.cards[0], article):
-        return False
-    is_minor = page.weights.prose(article) > 2 * run.size
-    return is_minor and run.most_have(":is(h2, h3, h4) a[href], a[href] :is(h2, h3, h4)")
-
-
-def _is_announced(run: Run, page: Pruning) -> bool:
-    """Whether the cards have a section of their own, with a heading and an opening sentence."""
-    opening = previous_element(_with_label(run, page)[0])
-    section = opening.parent if opening is not None else None
-    if opening is None or section is None or not page.weights.prose(opening):
-        return False
-    heading = section.css_first(HEADINGS)
-    is_own = page.weights.text(section) <= run.size + MAX_OPENING
-    return is_own and heading is not None and not _LABEL.match(words(heading))
-
-
-def _are_headlines(run: Run) -> bool:
-    """Each card is little more than one line of several words, and all link to one site."""
-    lengths = (len(card.text(separator=" ").split()) for card in run.cards)
-    is_worded = 2 * sum(5 <= length <= 20 for length in lengths) > len(run.cards)
-    links = (attribute(link, "href") for card in run.cards for link in card.css("a[href]")[:1])
-    hosts = {href.split("/")[2] if "//" in href[:8] else "" for href in links}
-    return is_worded and len(hosts) == 1 and not run.most_have("p")
-
-
 def _with_label(run: Run, page: Pruning) -> list[Node]:
     """The largest box that adds only a heading and a few controls to the cards."""
     weights = page.weights
     found = run.cards
-    for box in (run.box, *ancestors(run.box, 8)):
-        if page.is_kept(box) or page.is_technical(box) or weights.text(box) > run.size + MAX_LABEL:
+    for box in ancestors(run.cards[0], 9):
+        if page.is_kept(box) or weights.text(box) > run.size + MAX_LABEL:
             break
         if weights.prose(box) > sum(map(weights.prose, run.cards)) + 60:
             break
         found = [box]
     before = previous_element(found[0])
-    if before is not None and before.tag in ("h2", "h3", "h4", "h5") and len(found) == 1:
-        return [before, *found]
-    return found
+    is_heading = before and before.tag in ("h2", "h3", "h4", "h5") and len(found) == 1
+    return [before, *found] if before and is_heading else found

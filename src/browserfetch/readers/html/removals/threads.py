@@ -10,17 +10,10 @@ import re
 from collections import Counter, defaultdict
 from itertools import takewhile
 
+from browserfetch.readers.html.elements.editing import classes_of, texts_in
 from browserfetch.readers.html.removals.pruning import Pruning, is_in_sentence
-from browserfetch.readers.html.tree import (
-    HEADINGS,
-    Node,
-    ancestors,
-    attribute,
-    children,
-    lineage,
-    outermost,
-    words,
-)
+from browserfetch.readers.html.tree import Node, ancestors, children, lineage, outermost, words
+from browserfetch.support.patterns import regex
 
 MAX_PROFILE = 1200
 MAX_POSTS = 500
@@ -33,12 +26,10 @@ _PROFILES = (
 _STAMP = "time, a[href*='#']"
 _SIGNATURES = ":is(div, aside)[class*=signature i]"
 _POSTED = "time, [class*=avatar i]"
-_FIGURE = re.compile(r"\d|:")
+_FIGURE = regex(r"\d|:")
 MIN_ARTICLE = 1500
 """The fewest characters of prose that must come before the comments."""
 
-MAX_BIOGRAPHY = 1200
-MAX_INVITATION = 400
 
 _BIOGRAPHIES = ":is(div, section):is([itemprop=author], [class*=author i]:not([class*=authori i]))"
 _COMMENTS = ":is(div, section, ol):is([id*=comments i], [class*=comments i], [class*=comment-list])"
@@ -46,18 +37,16 @@ _TO_FORM = "a:is([href*=comment i], [href*=login i], [href*=reply i], [href*=res
 _SIGNED = "time, [class*=author i], [class*=avatar i]"
 _REVIEWS = (
     ":is(div, section, ul, ol):is([id*=review i], [class*=review i], [class*=feedback i], "
-    "[data-testid*=review i])"
+    "[data-testid*=review i]):not([id*=preview i], [class*=preview i]:not([class*=-review i]))"
 )
-_REVIEW = re.compile(r"(?<!p)review|feedback", re.I)
-_WHEN = re.compile(r"\b(?:(?:19|20)\d\d|\d\d?/\d\d?/\d\d|ago|past|verified)\b", re.I)
+_REVIEW = regex(r"(?<!p)review|feedback", re.I)
+_WHEN = regex(r"\b(?:(?:19|20)\d\d|\d\d?/\d\d?/\d\d|ago|past|verified)\b", re.I)
 
 
 def tidy_thread(page: Pruning) -> bool:
     """Returns whether the page is a thread."""
-    weights = page.weights
     alike: dict[object, list[Node]] = defaultdict(list)
-    named = [n for n in page.find(_PROFILES) if 0 < weights.text(n) < MAX_PROFILE]
-    for box in outermost([box for box in named if _is_profile(box, page)]):
+    for box in outermost([box for box in page.find(_PROFILES) if _is_profile(box, page)]):
         alike[_shape(box)].append(box)
     thread: list[Node] = []
     for boxes in alike.values():
@@ -71,25 +60,11 @@ def tidy_thread(page: Pruning) -> bool:
     return bool(thread) or len(page.find("[itemprop=comment]")) > 1
 
 
-def drop_signatures(page: Pruning) -> None:
-    """A member's motto under a post. A function's signature has no portrait or time beside it."""
-    for box in page.find(_SIGNATURES)[:200]:
-        if page.is_technical(box) or box.css_first("code, var, tt") is not None:
-            continue
-        posts = (each for each in ancestors(box, 4) if not page.is_kept(each))
-        if any(post.css_first(_POSTED) is not None for post in posts):
-            page.drop(box, "prose")
-
-
 def _is_profile(box: Node, page: Pruning) -> bool:
     """It has labels and figures, and no sentence."""
-    lines = (node for node in box.traverse() if page.weights.prose(node))
-    longest = max((_own_prose(node, page) for node in lines), default=0)
-    return longest < 50 and not page.is_kept(box)
-
-
-def _own_prose(node: Node, page: Pruning) -> int:
-    return page.weights.prose(node) - sum(map(page.weights.prose, children(node)))
+    prose = page.weights.prose
+    lines = (prose(node) - sum(map(prose, node.iter())) for node in filter(prose, box.traverse()))
+    return 0 < page.weights.text(box) < MAX_PROFILE and all(length < 50 for length in lines)
 
 
 def _posts_of(profiles: list[Node], page: Pruning) -> list[Node]:
@@ -99,19 +74,16 @@ def _posts_of(profiles: list[Node], page: Pruning) -> list[Node]:
     holders = Counter(box.mem_id for each in profiles for box in ancestors(each, 8))
     owned = ([box for box in ancestors(each, 8) if holders[box.mem_id] == 1] for each in profiles)
     posts = [boxes[-1] for boxes in owned if boxes]
-    written = [post for post in posts if page.weights.prose(post) and post.css_first(_STAMP)]
-    is_most = 2 * sum(map(page.weights.prose, written)) > page.weights.prose(page.main)
-    return posts if is_most and 2 * len(written) >= len(profiles) else []
+    written = sum(page.weights.prose(post) for post in posts if post.css_first(_STAMP))
+    return posts if 2 * written > page.weights.prose(page.main) else []
 
 
 def _drop_figures(profile: Node, page: Pruning) -> None:
-    """Such as "Posts: 312". The member's name is the first heading, link or text of the box."""
-    texts = (node for node in profile.traverse(True) if (node.text_content or "").strip())
-    names = profile.css(HEADINGS)[:1] or [each for each in profile.css("a") if len(words(each)) > 1]
-    kept = lineage([*(names[:1] or [next(texts, profile)]), *profile.css("a[href*='#']")])
+    """Such as "Posts: 312". The member's name is the box's first text, and stays with the time."""
+    name = [text for text in texts_in(profile) if len(words(text)) > 1][:1]
+    kept = lineage([*name, *profile.css("a[href*='#'], li time")])
     for node in profile.css("dl, dd, li"):
-        is_stamp = node.tag == "li" and node.css_first("time") is not None
-        if node.mem_id not in kept and not is_stamp and _FIGURE.search(node.text()):
+        if node.mem_id not in kept and _FIGURE.search(node.text()):
             page.drop(node, "profile")
 
 
@@ -120,13 +92,13 @@ def _drop_after(last: Node, page: Pruning) -> None:
     for box in takewhile(lambda n: n.mem_id != page.main.mem_id, (last, *ancestors(last))):
         for other in children(box.parent or box):
             is_later = page.weights.place(other) > page.weights.place(last)
-            is_post = _shape(other) == _shape(last) or page.is_technical(other)
+            is_post = _shape(other) == _shape(last)
             if is_later and not is_post and page.weights.prose(other) < MAX_NOTICE:
                 page.drop(other, "navigation")
 
 
 def _shape(box: Node) -> tuple[str | None, ...]:
-    return box.tag, *attribute(box, "class").split()[:1]
+    return box.tag, *classes_of(box)[:1]
 
 
 def _drop_buttons(posts: list[Node], page: Pruning) -> None:
@@ -145,60 +117,50 @@ def _drop_buttons(posts: list[Node], page: Pruning) -> None:
                 page.drop(node, "controls")
 
 
-def drop_comments(page: Pruning) -> None:
-    """Besides its name, the box must follow the text and hold entries that are dated or signed.
-
-    With none yet, it ends the page with a line that links to a form.
-    """
-    boxes = [box for box in page.find(_COMMENTS) if not page.is_kept(box)]
-    for box in outermost(boxes)[:20]:
-        has_entries = len(box.css(_SIGNED)) > 1 and page.prose_before(box) >= MIN_ARTICLE
-        if has_entries or _invites(box, page):
-            page.drop(box, "prose")
-
-
-def _invites(box: Node, page: Pruning) -> bool:
-    weights = page.weights
-    is_last = page.prose_before(box) + weights.prose(box) >= weights.prose(page.main)
-    is_line = weights.text(box) < min(MAX_INVITATION, weights.text(page.main) / 2)
-    return is_last and is_line and box.css_first(_TO_FORM) is not None
+def drop_additions(page: Pruning, *, is_article: bool, is_product: bool) -> None:
+    """Each kind of box is found by its name, and goes only on a second sign."""
+    kinds = [
+        (True, _SIGNATURES, _is_motto),
+        (is_article, _COMMENTS, _holds_comments),
+        (is_article, _BIOGRAPHIES, _is_biography),
+        (is_product, _REVIEWS, _holds_reviews),
+    ]
+    for applies, selector, has_sign in kinds:
+        named = [box for box in page.find(selector) if not page.is_kept(box)] if applies else []
+        for box in outermost(named)[:200]:
+            if has_sign(box, page):
+                page.drop(box, "prose")
 
 
-def drop_biography(page: Pruning) -> None:
-    """Besides its name, the box must be short, and follow all of a long text."""
-    weights = page.weights
-    named = [box for box in page.find(_BIOGRAPHIES) if 0 < weights.prose(box) < MAX_BIOGRAPHY]
-    for box in outermost(named)[-3:]:
-        before = page.prose_before(box)
-        after = weights.prose(page.main) - before - weights.prose(box)
-        if before >= MIN_ARTICLE and after < 0.25 * before and not page.is_technical(box):
-            page.drop(box, "prose")
+def _is_motto(box: Node, page: Pruning) -> bool:
+    """A member's, under a post. A function's signature has no portrait or time beside it."""
+    posts = (each for each in ancestors(box, 4) if not page.is_kept(each))
+    is_code = page.is_technical(box) or box.css_first("code, var, tt")
+    return not is_code and any(post.css_first(_POSTED) for post in posts)
 
 
-def drop_reviews(page: Pruning) -> None:
-    """Besides its name, the box must follow the product's title and list dated entries.
+def _holds_comments(box: Node, page: Pruning) -> bool:
+    """Dated or signed entries after a long text. With none yet, a last link to a form."""
+    if len(box.css(_SIGNED)) > 1:
+        return page.prose_before(box) >= MIN_ARTICLE
+    is_line = page.weights.text(box) < min(400, page.weights.text(page.main) / 2)
+    return bool(is_line and box.css_first(_TO_FORM) and page.prose_after(box) <= 0)
 
-    Where the title speaks of reviews, they are what the page is for.
-    """
+
+def _is_biography(box: Node, page: Pruning) -> bool:
+    """It is short, and follows all of a long text."""
+    before = page.prose_before(box) if 0 < page.weights.prose(box) < MAX_PROFILE else 0
+    is_last = before >= MIN_ARTICLE and page.prose_after(box) < 0.25 * before
+    return is_last and not page.is_technical(box)
+
+
+def _holds_reviews(box: Node, page: Pruning) -> bool:
+    """Dated entries. Where the title speaks of reviews, they are what the page is for."""
     if page.title is None or _REVIEW.search(words(page.title)):
-        return
-    named = [box for box in page.find(_REVIEWS) if not page.is_kept(box) and _is_named(box)]
-    for box in outermost(named)[:20]:
-        if not page.is_above_title(box) and _has_entries(box, page):
-            page.drop(box, "prose")
-
-
-def _is_named(box: Node) -> bool:
-    """A selector cannot tell a review from a preview."""
-    said = " ".join(box.attributes.get(name) or "" for name in ("id", "class", "data-testid"))
-    return bool(_REVIEW.search(said))
-
-
-def _has_entries(box: Node, page: Pruning) -> bool:
+        return False
     for node in box.traverse():
         if page.weights.text(node) >= 150:
-            parts = [each for each in children(node) if page.weights.text(each) >= 30][:10]
-            dated = [each for each in parts if _WHEN.search(each.text(separator=" "))]
-            if len(dated) > 1 and any(map(page.weights.prose, dated)):
+            parts = [each for each in node.iter() if page.weights.text(each) >= 30][:10]
+            if sum(bool(_WHEN.search(each.text(separator=" "))) for each in parts) > 1:
                 return True
     return False
