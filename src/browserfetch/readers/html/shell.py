@@ -210,7 +210,7 @@ def _frame_of(root: Node) -> list[Node]:
 
 def _length(node: Node) -> int:
     """Characters that are not white space. Past every threshold, the count is rough."""
-    return sum(map(len, node.text().split(maxsplit=MIN_CONTENT_BESIDE_MOUNT)))
+    return len("".join(node.text().split(maxsplit=MIN_CONTENT_BESIDE_MOUNT)))
 
 
 def _template_of(root: Node, resolve: Resolver) -> str:
