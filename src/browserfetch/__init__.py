@@ -11,7 +11,7 @@ if TYPE_CHECKING:
     from browserfetch.client.fetcher import Fetcher, Session
     from browserfetch.client.shortcuts import convert, fetch, screenshot
     from browserfetch.crawling.crawler import Crawl
-    from browserfetch.crawling.manifest import Manifest
+    from browserfetch.crawling.files import Manifest
     from browserfetch.crawling.options import CrawlOptions
     from browserfetch.errors import (
         BotCheck,
@@ -80,7 +80,7 @@ _HOMES = {
     "batching.many": "Outcome Problem",
     "client.blocking": "BlockingFetcher BlockingSession",
     "crawling.crawler": "Crawl",
-    "crawling.manifest": "Manifest",
+    "crawling.files": "Manifest",
     "crawling.options": "CrawlOptions",
     "errors": (
         "BotCheck BrowserUnavailable Busy ConnectionFailed DnsFailed ErrorCode FetchError "

@@ -1,15 +1,17 @@
-"""The one rule for whether a result is the whole page.
+"""The one rule for whether a result is the whole page, and the one comparison of two readings.
 
 The cache, crawls, batches and the tools all ask here, so that none of them takes for a success
 what another would call a loss.
 """
 
 import re
-from collections.abc import Iterable
+from collections import Counter
+from collections.abc import Callable, Iterable
+from typing import NamedTuple
 
-from browserfetch.document.comparison import compare
 from browserfetch.document.layout import Layout
-from browserfetch.document.links import words_of
+from browserfetch.document.links import with_targets, words_of
+from browserfetch.document.model import Document
 from browserfetch.results import Page, Screenshot, document_of
 from browserfetch.support.patterns import regex
 
@@ -34,6 +36,7 @@ MAX_APOLOGY = 300
 
 _NOT_FOUND = regex(r"\W*+((error )?404(\W*+(\w+ )?not found)?|page not found)\W*+", re.I)
 _EMPTY_ITEM = regex(r"^[ \t]*+(?:[-*]\s*+)?\n", re.M)
+_WORD = regex(r"[\u2e80-\u9fff]|[^\W_\u2e80-\u9fff]+")
 
 
 def is_whole(result: Page | Screenshot) -> bool:
@@ -70,3 +73,34 @@ def says_not_found(page: Page) -> bool:
 def is_apology(layout: Layout) -> bool:
     words = _EMPTY_ITEM.sub("", words_of(layout, labels=False) + "\n").strip()
     return len(words) <= MAX_APOLOGY and any(map(_NOT_FOUND.fullmatch, words.splitlines()))
+
+
+class Difference(NamedTuple):
+    """Numbers of words."""
+
+    shared: int
+    lost: int
+    added: int
+
+    @property
+    def share_kept(self) -> float:
+        """How much of the old text the new one still has, from 0 to 1."""
+        return self.shared / (self.shared + self.lost) if self.lost else 1
+
+
+def compare(old: Document, new: Document) -> Difference:
+    """How much text was lost and gained, whatever the order of the words and where links lead."""
+    before, after = _words(old), _words(new)
+    shared = (before & after).total()
+    return Difference(shared, before.total() - shared, after.total() - shared)
+
+
+def _words(document: Document) -> Counter[str]:
+    """In a script without spaces, each character counts as one word."""
+    return Counter(_WORD.findall(words_of(document.laid_out()).casefold()))
+
+
+def lines_of(document: Document, is_own: Callable[[str], bool]) -> list[str]:
+    """What must be equal for one page to repeat another. Links to the page itself lose their
+    targets, since those only repeat its address."""
+    return with_targets(document, lambda url, _: "" if is_own(url) else url).content.splitlines()

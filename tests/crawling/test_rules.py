@@ -9,8 +9,7 @@ from hypothesis import strategies as st
 from markdown_it import MarkdownIt
 
 from browserfetch.crawling import files
-from browserfetch.crawling.files import Names, stem_of
-from browserfetch.crawling.manifest import Saved, is_safe
+from browserfetch.crawling.files import Names, Saved, is_safe, stem_of
 from browserfetch.crawling.scope import Scope, key_of, page_url, start_folder
 
 SITE = "https://site.example"

@@ -14,8 +14,7 @@ from browserfetch.cli.diff import show_update
 from browserfetch.cli.flags import flags_of, given, operator_flags, operator_values
 from browserfetch.client.calls import Calls, pipeline_of
 from browserfetch.crawling.crawler import Crawl, crawl
-from browserfetch.crawling.files import chunk_lines
-from browserfetch.crawling.manifest import Manifest
+from browserfetch.crawling.files import Manifest, chunk_lines
 from browserfetch.crawling.options import CrawlOptions
 from browserfetch.crawling.saving import save
 from browserfetch.options import Extract, FetchOptions, validate

@@ -13,9 +13,8 @@ import click
 from browserfetch.cli import console
 from browserfetch.cli.console import counted
 from browserfetch.cli.flags import flags_of, given, operator_flags, operator_values
-from browserfetch.crawling.files import relinked, with_web_links
+from browserfetch.crawling.files import Manifest, Saved, read_manifest, relinked, with_web_links
 from browserfetch.crawling.folder import MANIFEST, last_changes
-from browserfetch.crawling.manifest import Manifest, Saved, read_manifest
 from browserfetch.crawling.scope import key_of, page_url
 from browserfetch.errors import InvalidOption
 from browserfetch.options import FetchOptions

@@ -32,7 +32,7 @@ if TYPE_CHECKING:
         ScreenshotArguments,
         SearchArguments,
     )
-    from browserfetch.crawling.manifest import Manifest
+    from browserfetch.crawling.files import Manifest
 
 T = TypeVar("T")
 

@@ -24,7 +24,7 @@ if TYPE_CHECKING:
         SearchArguments,
     )
     from browserfetch.crawling.crawler import Crawl
-    from browserfetch.crawling.manifest import Manifest
+    from browserfetch.crawling.files import Manifest
 
 
 class Calls:

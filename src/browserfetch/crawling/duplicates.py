@@ -10,9 +10,8 @@ from typing import Literal, NamedTuple
 from urllib.parse import parse_qsl
 
 from browserfetch.crawling.scope import PageUrl, page_url, split
-from browserfetch.document.comparison import lines_of
 from browserfetch.results import Page, digest, document_of
-from browserfetch.wholeness import is_whole
+from browserfetch.wholeness import is_whole, lines_of
 
 _PAGE_NUMBER = re.compile(r"[?&](p|page|paged|offset|start)=\d")
 _PAGINATION = re.compile(r"p|pg|paged?|page_?(no|num|number)|offset|start|skip|after|cursor", re.I)
@@ -150,7 +149,7 @@ def _pairs(place: PageUrl) -> set[tuple[str, str]]:
 
 
 def _lines(page: Page, place: PageUrl) -> set[str]:
-    """Less what differs between views: the numbers of items, and where the controls lead."""
+    """Leaves out what differs between views: the numbers of items, and where controls lead."""
     own = _list_of(place)
 
     def is_own(target: str) -> bool:

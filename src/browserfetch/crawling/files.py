@@ -1,7 +1,7 @@
 """The files under a crawl's folder: their names, how they are written, and what they say.
 
 Each file appears whole or not at all, and no link is followed. Each page gets a name that is safe
-on every system, and that no other file has.
+on every system, and that no other file has. The manifest is a stored format: see docs/crawl.md.
 """
 
 import hashlib
@@ -15,23 +15,29 @@ from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from itertools import count
+from operator import not_
 from pathlib import Path
+from typing import Annotated, Literal
 from urllib.parse import quote, unquote
 
 import yaml
+from pydantic import AfterValidator, BaseModel, Field, ValidationError
 
-from browserfetch.batching.journal import reading, sync, writing
-from browserfetch.crawling.manifest import Saved
+from browserfetch.batching.journal import checked, reading, sync, writing
+from browserfetch.batching.many import Problem
 from browserfetch.crawling.scope import PageUrl, page_url
 from browserfetch.crawling.tokens import HIDDEN
 from browserfetch.document.characters import one_line
 from browserfetch.document.links import as_destination, with_targets
 from browserfetch.document.model import Document
 from browserfetch.document.syntax import escape, escape_line_starts
+from browserfetch.errors import InvalidOption
+from browserfetch.options import describe
 from browserfetch.readers.links import Resolver
 from browserfetch.readers.markdown import front_matter, layout_of, outline_of
 from browserfetch.results import Page, document_of
 
+FORMAT, VERSION = "browserfetch-crawl", 1
 SCRATCH = ".browserfetch-partial"
 MAX_PART_BYTES = 80
 MAX_NAME_LENGTH = 150
@@ -39,6 +45,87 @@ MAX_NAME_LENGTH = 150
 
 _DEVICE = re.compile(r"^(con|prn|aux|nul|com\d|lpt\d)(?=\.|$)")
 _PAGE_ENDING = re.compile(r"\.(html?|xhtml|mdx?)$", re.I)
+_SAFE_NAME = re.compile(
+    r"([^\x00-\x1f./\\:][^\x00-\x1f/\\:]*/)*[^\x00-\x1f./\\:][^\x00-\x1f/\\:]*\.md"
+)
+
+
+def is_safe(name: str) -> bool:
+    """Whether a name stays inside the folder. Anyone may have written the manifest that has it."""
+    return bool(_SAFE_NAME.fullmatch(name))
+
+
+def _inside(name: str) -> str:
+    if not is_safe(name):
+        raise ValueError("is not the name of a Markdown file inside the folder")
+    return name
+
+
+FileName = Annotated[str, AfterValidator(_inside)]
+
+
+class Saved(BaseModel):
+    url: str
+    file: FileName
+    title: str = ""
+    heading: str = ""
+    """Its first heading, which tells it from other pages with the same title."""
+    description: str | None = None
+    version: str = ""
+    sha256: str = ""
+    """Of the file as it was written, to tell whether a person has changed it since."""
+    change: Literal["added", "changed", "unchanged", "not_checked"] = "added"
+    warnings: list[str] = []
+    markdown: bool = True
+    """False for plain text or JSON, in which what looks like a link is none."""
+    login: str | None = None
+    """A slow hash of the login that it was read with: empty for none, and null if not known."""
+    doubt: str = Field(default="", exclude_if=not_)
+    """The answer that an update did not believe, and since when the site has given it."""
+
+
+class Failed(Problem):
+    url: str
+
+
+class Manifest(BaseModel):
+    format: str = FORMAT
+    version: int = VERSION
+    start_url: str
+    siblings: bool = False
+    """Whether the crawl took the pages beside its start page. Every later run does the same."""
+    chunks: bool = False
+    """Whether chunks.jsonl is the crawl's. Later runs keep it up to date while it is there."""
+    login: str | None = None
+    """The last run's, as in `Saved`."""
+    previous: str | None = Field(default=None, pattern=r"^\.browserfetch-previous/[\dT-]+$")
+    """The folder in which the last run put the files that it replaced or removed, if any."""
+    started: str
+    finished: str | None = None
+    complete: bool = False
+    gaps: list[str] = []
+    pages: list[Saved] = []
+    removed: list[Saved] = []
+    failures: list[Failed] = []
+    broken_links: list[Failed] = []
+    duplicates: dict[str, str] = {}
+    skipped: dict[str, str] = {}
+
+
+def read_manifest(path: Path) -> Manifest | None:
+    try:
+        with reading(path):
+            if not path.exists():
+                return None
+            record = json.loads(path.read_bytes())
+    except ValueError:
+        record = None
+    try:
+        return Manifest.model_validate(checked(record, FORMAT, VERSION, str(path)))
+    except ValidationError as error:
+        raise InvalidOption(
+            f"{path} is damaged ({describe(error)[:200]}). Choose another folder."
+        ) from None
 
 
 def stem_of(place: PageUrl, folder: str) -> str:
@@ -131,7 +218,7 @@ def sha256_of(text: str) -> str:
 
 
 def page_file(saved: Saved, content: str) -> str:
-    """It has no date, so that a page that has not changed gives the same bytes."""
+    """A page's file has no date, so that a page that has not changed gives the same bytes."""
     fields = {
         "url": saved.url,
         "title": one_line(saved.title),

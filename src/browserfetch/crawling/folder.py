@@ -20,8 +20,7 @@ from pydantic import BaseModel, ValidationError
 from browserfetch.batching.journal import Journal, digest_of, reading, writing
 from browserfetch.crawling import files
 from browserfetch.crawling.crawler import Crawl
-from browserfetch.crawling.files import Files, Names, is_plain_path, sha256_of
-from browserfetch.crawling.manifest import Failed, FileName, Manifest, Saved, read_manifest
+from browserfetch.crawling.files import Failed, FileName, Files, Manifest, Names, Saved, sha256_of
 from browserfetch.crawling.memory import Step, Stored, Update, is_markdown
 from browserfetch.crawling.options import CrawlOptions
 from browserfetch.crawling.scope import key_of, split
@@ -120,7 +119,7 @@ class Folder:
         if page:
             file = self._files.get(step.keys[-1])
             with writing(self._root):
-                if file is None or not is_plain_path(self._root, file):
+                if file is None or not files.is_plain_path(self._root, file):
                     file = self._files[step.keys[-1]] = self._new_name(page.url, crawl)
         lean = step.model_dump(mode="json", exclude={"page": {"links", "timings"}})
         if page:  # One link is enough to show how the site spells an anchor after a hash route.
@@ -174,7 +173,7 @@ class Folder:
         self._journal.close()
 
     def _check_ownership(self) -> Manifest | None:
-        manifest = read_manifest(self._root / MANIFEST)
+        manifest = files.read_manifest(self._root / MANIFEST)
         manifest = manifest and self.secrets.hidden(manifest)
         if manifest and key_of(manifest.start_url).rstrip("/") != self._start.key.rstrip("/"):
             shown = Secrets(parse(manifest.start_url)).hide(manifest.start_url)
@@ -350,7 +349,7 @@ class Folder:
 
 def last_changes(root: Path) -> Iterator[tuple[str, str | None, str | None]]:
     """Yields the URL, old content and new content of each page that the last run changed."""
-    manifest, disk = read_manifest(root / MANIFEST), Files(root)
+    manifest, disk = files.read_manifest(root / MANIFEST), Files(root)
     if manifest is None:
         raise InvalidOption(f"{root} is not the folder of a crawl: it has no {MANIFEST}.")
 

@@ -16,13 +16,12 @@ from pydantic import BaseModel, ConfigDict, Field
 
 from browserfetch.batching.many import Problem
 from browserfetch.crawling.scope import key_of
-from browserfetch.document.comparison import Difference, compare
 from browserfetch.document.layout import is_read_as_markdown
 from browserfetch.document.model import Document
 from browserfetch.policy.urls import Url, parse
 from browserfetch.readers.markdown import layout_of
 from browserfetch.results import Link, Page, document_of
-from browserfetch.wholeness import is_whole, lacks_something
+from browserfetch.wholeness import Difference, compare, is_whole, lacks_something
 
 PATIENCE = 7 * 24 * 3600
 LONGEST_NOTICE, LONGEST_UNWORDED_NOTICE = 400, 150

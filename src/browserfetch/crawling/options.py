@@ -87,7 +87,7 @@ class CrawlOptions(Options):
         return True
 
     def for_login(self) -> FetchOptions:
-        """None of what is asked of the site's pages, such as `selector`, is asked of this one."""
+        """The login page gets none of the options for the site's pages, such as `selector`."""
         shared = self.model_dump(include={"timeout", "headers", "cookies"})
         return validate(FetchOptions, shared | {"actions": self.login_actions, "fresh": True})
 

@@ -86,7 +86,7 @@ class Robots:
         return bool(rules.can_fetch(url.without_fragment, AGENT))
 
     async def rules(self, url: Url, options: VisitOptions, start: Url | None = None) -> Protego:
-        """Ask them about AGENT, which stands for all our names."""
+        """The origin's rules, in which AGENT stands for all our names."""
         rules, expires = self._known.get(url.origin, (None, 0))
         if rules is None or expires < time.monotonic():
             text = await self._text(url, options, start or url)

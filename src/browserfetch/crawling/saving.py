@@ -13,9 +13,8 @@ from pydantic import ValidationError
 
 import browserfetch
 from browserfetch.crawling.crawler import Crawl, crawl
-from browserfetch.crawling.files import Files, is_plain_path, sha256_of
+from browserfetch.crawling.files import Files, Manifest, is_plain_path, sha256_of
 from browserfetch.crawling.folder import Folder
-from browserfetch.crawling.manifest import Manifest
 from browserfetch.crawling.memory import Memory, Record
 from browserfetch.crawling.options import CrawlOptions
 from browserfetch.crawling.scope import key_of
@@ -28,7 +27,7 @@ from browserfetch.wholeness import is_whole
 CACHE = ".browserfetch-cache"
 
 _SETTINGS = {"user_agent", "locale", "max_bytes", "model", "screening"}
-"""Those that can change what a page says."""
+"""The settings that can change what a page says."""
 
 
 async def save(
@@ -74,7 +73,7 @@ def _inputs(
 
 
 def _hashes(start: Url, login: list[object], rest: list[object]) -> tuple[str, str]:
-    """Slow ones, since both are made of secrets and others may read the folder."""
+    """Hashes the login and the recipe slowly: both hold secrets, and others may read the folder."""
 
     def slowly(parts: list[object]) -> str:
         text = json.dumps(parts, sort_keys=True).encode()

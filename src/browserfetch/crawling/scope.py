@@ -160,7 +160,7 @@ def start_folder(asked: PageUrl, reached: PageUrl) -> str:
 
 
 def _is_same_page(place: PageUrl, leaf: PageUrl) -> bool:
-    """With or without its slash or a ?theme=dark. From /wiki?title=A, /wiki?title=B is not."""
+    """A last slash or an added ?theme=dark makes no other page. A changed ?title=B does."""
     if leaf.query and place.query not in ("", leaf.query):
         return False
     return (place.path.rstrip("/"), place.route) == (leaf.path.rstrip("/"), leaf.route)

@@ -71,7 +71,7 @@ class Site:
         self.lists = 0
         """How many sitemaps have been asked for."""
         self.llms_texts: list[Download] = []
-        """Kept under `samples`, since their links have titles."""
+        """The llms.txt files. A search keeps them, since their links have titles."""
         self._session, self._home, self._options = session, start, options
         self._reading, self._memory, self._samples = options.for_pages(), memory, samples
         self._bulk = Bulk(options.delay, load_each=options.load_each)
@@ -282,7 +282,7 @@ class Site:
         return page.model_copy(update={"links": list(links.values()), "metadata": metadata})
 
     async def _log_in(self) -> None:
-        """Not in bulk, so that no slow or failed try is repeated."""
+        """This is no bulk fetch, since a slow or failed login must not be tried again."""
         given, options = self._options.login_url, self._options.for_login()
         url = self._home if given is None else _beside(self._home, given)
         if url.origin != self._home.origin:
@@ -387,7 +387,7 @@ def _beside(home: Url, typed: str) -> Url:
 
 
 def _gains_login(pipeline: Pipeline, start: Url, reached: Url) -> bool:
-    """The pages there are asked for as if the user had named them, and so get that site's login."""
+    """Whether a walk that moves to `reached` would get a login that the start does not have."""
     if start.host.removeprefix("www.") == reached.host.removeprefix("www."):
         return False
     has_token = any(parse_typed(it).host == reached.host for it in pipeline.settings.host_headers)

@@ -93,7 +93,7 @@ async def _is_withheld(site: Site, address: str, status: int) -> bool:
 
 
 def _sitemaps(addresses: Iterable[str], origin: str) -> list[str]:
-    """One on the site's own host is asked for by the site's own scheme."""
+    """Makes them absolute. A sitemap on the site's own host gets the site's own scheme."""
     places = filter(None, (page_url(address, origin) for address in addresses))
     host = origin.partition("//")[2]
     return [
@@ -139,7 +139,7 @@ def _listing(download: Download) -> _Listing | None:
 
 
 def _links(text: str, base: str) -> Iterator[str]:
-    """Of Markdown, or of a sitemap with a URL on each line."""
+    """The addresses in Markdown, or in a sitemap with a URL on each line."""
     # An address that fills its line is whole, though it may end in punctuation.
     layout = layout_of(_URL_LINE.sub(r"[](<\1>)", text))
     return (url for url, _ in links_of(layout, base))

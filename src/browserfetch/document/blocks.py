@@ -68,7 +68,7 @@ class Heading(Block):
     anchor: str = ""
     """Its own name in the source. Without one, the outline makes a name from the title."""
     title: str | None = None
-    """For the outline, if that is not to have the text of `line`."""
+    """Its title in the outline, if that differs from the text of `line`."""
 
 
 @dataclass(slots=True)

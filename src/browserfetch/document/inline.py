@@ -42,7 +42,7 @@ class TextLines:
     _NOTE = ""
 
     def written(self, line: Line, in_link: bool = False, nested: bool = False) -> str:
-        """With any white space at its edges. A `nested` line cannot know what came before it."""
+        """Keeps any white space at the edges. A `nested` line cannot know what came before it."""
         if len(line) == 1:
             if isinstance(part := line[0], str):
                 return self._text(part, in_link, nested)
@@ -53,7 +53,7 @@ class TextLines:
         return self._joined(self._runs(line, in_link), in_link, nested)
 
     def unbroken(self, line: Line, gap: str) -> str:
-        """With `gap` for each break."""
+        """Writes it on one line, with `gap` for each break."""
         text = self.written(line).strip()
         return _BREAKS.sub(gap, text) if "\n" in text else text
 

@@ -42,8 +42,7 @@ class Part(NamedTuple):
     title: str = ""
     level: int = 0
     plain: str = ""
-    """Without markup: a paragraph that may be a caption, or a table's cells, joined to keep them
-    cheap. It is empty where no writer gave it."""
+    """The text without markup: a table's joined cells, or a paragraph that may be a caption."""
 
     def moved(self, move: Callable[[int], int]) -> "Part":
         return Part(self.kind, move(self.start), move(self.end), *self[3:])
@@ -130,7 +129,7 @@ class Layout:
         return self.text[part.start : part.start + part.indent]
 
     def lines(self, part: Part) -> list[str]:
-        """Those of a block, without the markers of the lists and quotes around it."""
+        """The lines of a block, without the markers of the lists and quotes around it."""
         first, *rest = self.text[part.start + part.indent : part.end].split("\n")
         return [first, *(line.lstrip("> \t") for line in rest)]
 
@@ -203,7 +202,7 @@ class Layout:
 
 
 def paragraph(text: str) -> Layout:
-    """Any line breaks at its end set it apart from what follows."""
+    """The layout of one paragraph. Any line breaks at its end set it apart from what follows."""
     return Layout(text, [Part("paragraph", 0, len(text.rstrip()))] if text.strip() else [])
 
 

@@ -143,7 +143,7 @@ def redacted(layout: Layout, edits: list[Edit]) -> Layout:
 
 
 def with_edits(document: Document, edits: list[Edit], links: list[LinkSpan]) -> Document:
-    """Its offsets follow the edits. `links` are those that remain, at their old places."""
+    """Edits the content and moves all offsets. `links` are those that remain, as they were."""
     if not edits:
         return document
     text, moved = edited(document.content, edits)

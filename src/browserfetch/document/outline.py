@@ -14,12 +14,12 @@ from browserfetch.support.patterns import regex
 
 MAX_TITLE = 500
 MOST_TERMS = 4
-"""So many of a definition's terms make its title, as in `-j, --jobs`."""
+"""A definition's title has at most this many of its terms, as in `-j, --jobs`."""
 LONGEST_TITLE = 200
 PDF_PAGE = "page="
-"""With its number, the anchor of the block in which a page's text starts."""
+"""`page=3` is the anchor of the block in which the text of a PDF's third page starts."""
 PAGE_END = "&end"
-"""Added to that for the page's end, where its last paragraph runs on into the next page."""
+"""`page=3&end` is where that page ends, if its last paragraph runs on into the next page."""
 
 _SERIES = 3
 _LONGEST_LABEL = 204
@@ -92,7 +92,7 @@ def _anchors(marks: Sequence[Mark]) -> Iterator[str]:
 class Section(NamedTuple):
     title: str
     anchor: str
-    """One that is on the page, or none."""
+    """Empty unless a browser would find it on the page."""
     start: int
     end: int
 

@@ -49,14 +49,14 @@ class _Writer:
         self._margin = ""
         """What the lines of the current container start with."""
         self._lead = ""
-        """The same for the next line, with the markers that are still to be written."""
+        """What the next line starts with, including the markers that are still to be written."""
         self._gap = ""
         """What comes between the last block and the next."""
         self._touches = False
         """Whether the next block goes on from the last, with no place to cut between them."""
         self._parts: list[Part] = []
         self._links: list[LinkSpan] = []
-        """Those in an author's own Markdown."""
+        """The links in an author's own Markdown. `finished` finds the others."""
         self._marks: list[Mark] = []
         self._ids: dict[str, int] = {}
         self._paragraphs: dict[int, b.Line] = {}

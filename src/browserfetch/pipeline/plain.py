@@ -9,7 +9,6 @@ from functools import partial
 
 import anyio
 
-from browserfetch.document.comparison import compare
 from browserfetch.document.model import Document
 from browserfetch.errors import FetchError, TooManyRedirects
 from browserfetch.network.download import Download, split_list
@@ -25,6 +24,7 @@ from browserfetch.readers.html.shell import Survey, survey
 from browserfetch.readers.html.source import Source
 from browserfetch.readers.sniff import decode, sniff
 from browserfetch.readers.text import read_text
+from browserfetch.wholeness import compare
 
 ACCEPT_MARKDOWN = "text/markdown,text/plain;q=0.9,*/*;q=0.1"
 MIN_SHARE = 0.95

@@ -11,7 +11,6 @@ from contextlib import suppress
 from dataclasses import replace
 from functools import partial
 
-from browserfetch.document.comparison import compare
 from browserfetch.document.links import words_of
 from browserfetch.document.model import Document, PageWarning
 from browserfetch.errors import BrowserUnavailable, FetchError, NoMatch, PageCrashed
@@ -25,7 +24,7 @@ from browserfetch.pipeline.plain import Markup
 from browserfetch.pipeline.readings import Reading, for_error_page
 from browserfetch.policy.urls import Url
 from browserfetch.runtime.session import Template
-from browserfetch.wholeness import lacks_something
+from browserfetch.wholeness import compare, lacks_something
 
 MAX_TEMPLATES = 20
 """Templates kept for one origin. A site with more has little in common from page to page."""

@@ -264,7 +264,7 @@ def _cells_of_html(layout: Layout, part: Part) -> str:
 
 
 def links_in(text: str, start: int, end: int) -> list[LinkSpan]:
-    """Those of one block, in the order of their ends."""
+    """The links of one block, in the order of their ends."""
     links: list[LinkSpan] = []
     opened: list[int] = []
     for match in _LINKS.finditer(text, start, end) if _MAY_LINK.search(text, start, end) else ():
@@ -295,7 +295,7 @@ def links_in(text: str, start: int, end: int) -> list[LinkSpan]:
 
 
 def plain(inline: str, references: dict[str, Any] | None = None) -> str:
-    """Without its markup. Struck-out text keeps its tildes, or an old price would join the new."""
+    """Removes the markup. Struck-out text keeps its tildes, or an old price would join the new."""
     pieces = _SIMPLE_CODE.split(inline)
     if not _OPENS_MARKUP.search(" ".join(pieces[::2])):
         return "".join(pieces).strip()

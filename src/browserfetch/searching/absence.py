@@ -9,12 +9,12 @@ from collections.abc import Sequence
 from functools import lru_cache
 from typing import Any
 
-from browserfetch.document.excerpt.bm25 import rarity
 from browserfetch.document.excerpt.query import (
     Corpus,
     Question,
     compounded,
     content_words,
+    rarity,
     spellings,
 )
 from browserfetch.document.excerpt.terms import (
@@ -81,7 +81,7 @@ def _terms_of(word: str, corpus: Corpus) -> list[str]:
 
 
 def absent_words(text: str, corpus: Corpus) -> list[str]:
-    """Those that no passage has, as they were typed."""
+    """The words of the text that no passage has, as they were typed."""
     typed = content_words(text, corpus.languages)
     return [
         word

@@ -121,7 +121,7 @@ class Index(Memory):
         """Why pages were not replaced by what the site gave."""
         self._caller, self._passages = caller, passages
         self._accesses = [caller.access]
-        """Those of the pages that it may quote. It marks what it stores with the last."""
+        """Pages read under any of these may be quoted. New pages are marked with the last."""
         self._view: View | None = None
         """The last one, until something is stored."""
         self._unsaved: dict[str, Record] = {}
@@ -168,7 +168,7 @@ class Index(Memory):
         return Record(page=record.page, was_compared=record.was_compared)
 
     def remember(self, url: str, record: Record) -> None:
-        """It is stored along with its step, if that is believed."""
+        """Holds the record until its step is stored, which it is only if `Update` believes it."""
         self._unsaved[key_of(url)] = record
 
     @asynccontextmanager

@@ -108,7 +108,7 @@ def folder_of(settings: Settings) -> Path:
 
 
 def _folders_of(url: Url) -> list[str]:
-    """Whoever has a URL also has these, since they are its beginnings."""
+    """The folders that a URL is in, nearest first. Whoever knows the URL knows these too."""
     names = split(url).path.rstrip("/").split("/")
     paths = ("/".join(names[:count]) for count in range(min(len(names), 12), 0, -1))
     return [url.origin + path + slash for path in paths for slash in ("/", "")]

@@ -10,8 +10,9 @@ from collections import Counter
 from collections.abc import Callable, Iterable
 from typing import NamedTuple
 
-from browserfetch.document.excerpt.bm25 import (
+from browserfetch.document.excerpt.query import (
     Embed,
+    Question,
     Scorer,
     added,
     fused,
@@ -21,7 +22,6 @@ from browserfetch.document.excerpt.bm25 import (
     scaled,
     trust,
 )
-from browserfetch.document.excerpt.query import Question
 from browserfetch.document.excerpt.terms import ENGLISH, terms
 from browserfetch.searching.rows import (
     MAX_PASSAGES,
@@ -38,7 +38,7 @@ EMBEDDED = 60
 COMMON = 8_000
 """A term in this many passages adds to the scores of candidates, and brings none of its own."""
 MOST_POSTINGS = 40_000
-"""That one question chooses its candidates from, so that its time does not grow with the site."""
+"""A question takes its candidates from this many, so that its time does not grow with the site."""
 
 _MOST_LANGUAGES = 6
 _USUAL_LENGTH = 70
@@ -172,16 +172,16 @@ class _Match:
 
     def exactly(self, row: Row) -> float:
         own = self.scorer.score(row.heading, row.path, row.body, _USUAL_LENGTH)
-        return (own + self._around(row.id)) * _promise(row)
+        return (own + self._around(row.id)) * _prior(row)
 
 
 class Ranking:
-    """Of the passages of `pages`, for one question."""
+    """Ranks the passages of `pages` for one question."""
 
     def __init__(self, store: Store, pages: Iterable[StoredPage], question: Question) -> None:
         self.corpus, self._query = Passages(store, pages), question.text
         self._matches = [_Match(self.corpus, text) for text in question]
-        self._standings: dict[int, float] = {}
+        self._page_priors: dict[int, float] = {}
         self._trust = 1.0
 
     def best(self) -> list[Found]:
@@ -189,11 +189,11 @@ class Ranking:
         # Each string brings its own best, so that their agreement is judged on exact scores.
         first = {id_ for m in self._matches for id_ in largest(4 * CANDIDATES, m.presence)}
         rough = [
-            {id_: m.roughly(id_) * self._standing(id_) for id_ in first} for m in self._matches
+            {id_: m.roughly(id_) * self._page_prior(id_) for id_ in first} for m in self._matches
         ]
         own = (id_ for each in rough for id_ in largest(CANDIDATES // 4, scaled(each)))
         rows = self.corpus.store.rows({*largest(CANDIDATES, added(rough[0], rough[1])), *own})
-        exact = [{r.id: m.exactly(r) * self._standing(r.id) for r in rows} for m in self._matches]
+        exact = [{r.id: m.exactly(r) * self._page_prior(r.id) for r in rows} for m in self._matches]
         scores, pages, self._trust = fused(*exact), self.corpus.pages, trust(*exact)
         found = [Found(scores.get(r.id, 0), r, pages[r.id >> PAGE_SHIFT]) for r in rows]
         return _lifted(found, lambda row: _OPENING_LIFT * row.opens_section)
@@ -203,13 +203,13 @@ class Ranking:
         asked, guessed = (each.scorer.weigh(text) for each in self._matches)
         return asked + self._trust * guessed
 
-    def _standing(self, id_: int) -> float:
-        if (page := id_ >> PAGE_SHIFT) not in self._standings:
-            self._standings[page] = _standing(self.corpus.pages[page].url, self._query)
-        return self._standings[page]
+    def _page_prior(self, id_: int) -> float:
+        if (page := id_ >> PAGE_SHIFT) not in self._page_priors:
+            self._page_priors[page] = _page_prior(self.corpus.pages[page].url, self._query)
+        return self._page_priors[page]
 
 
-def _standing(url: str, query: str) -> float:
+def _page_prior(url: str, query: str) -> float:
     path = url.split("/", 3)[-1]
     is_aside = _SOURCE.search(f"/{path}") or (
         _HISTORY.search(path) and not _ABOUT_HISTORY.search(query)
@@ -217,7 +217,7 @@ def _standing(url: str, query: str) -> float:
     return _ASIDE if is_aside else 1
 
 
-def _promise(row: Row) -> float:
+def _prior(row: Row) -> float:
     """A section opens with its point. Examples and lists of links only repeat its words."""
     opening = _OPENING if row.opens_section else 1
     return opening * (1 - _CODE * row.code) * (1 - _LINKS * row.links)
@@ -270,7 +270,7 @@ class _Links(dict[str, list[tuple[int, int, int]]]):
         return rarity(self.count(term), self._total)
 
     def scores(self, text: str, wanted: set[int]) -> dict[int, float]:
-        """Of each target: by its best link, and by what all its links say together."""
+        """Scores each target by its best link, and by what all its links say together."""
         scorer = Scorer(text, self)
         targets = {link: target for term in scorer.terms for link, target, _ in self[term]}
 
@@ -288,17 +288,17 @@ class _Links(dict[str, list[tuple[int, int, int]]]):
         return {id_: best[id_] + _ALL_LINKS * together[id_] for id_ in wanted & best.keys()}
 
 
-def by_promise(store: Store, targets: list[Target], question: Question) -> list[Target]:
+def rank_targets(store: Store, targets: list[Target], question: Question) -> list[Target]:
     """The pages that are most worth reading come first. Ties keep their order."""
     links = _Links(store)
     wanted = {each.id for each in targets}
     scores = added(links.scores(question.text, wanted), links.scores(question.keywords, wanted))
     asked = terms(question.text)
 
-    def promise(target: Target) -> float:
+    def score_of(target: Target) -> float:
         if not (score := scores.get(target.id, 0)):
             return 0
         is_named = len(target.title) <= 2 * len(question.text) and terms(target.title) == asked
-        return is_named + score * _standing(target.url, question.text)
+        return is_named + score * _page_prior(target.url, question.text)
 
-    return sorted(targets, key=lambda target: -promise(target))
+    return sorted(targets, key=lambda target: -score_of(target))

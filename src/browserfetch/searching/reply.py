@@ -10,8 +10,7 @@ import anyio
 
 from browserfetch.document.characters import one_line
 from browserfetch.document.cuts import cut, end_of_piece, with_example
-from browserfetch.document.excerpt.bm25 import Embed
-from browserfetch.document.excerpt.query import Question
+from browserfetch.document.excerpt.query import Embed, Question
 from browserfetch.document.syntax import escape
 from browserfetch.readers.markdown import layout_of
 from browserfetch.results import Link, Page, PageWarning, Passage, SearchResult, digest, passage
@@ -37,7 +36,7 @@ _SITE_NAME = re.compile(" [|—·] [^|—·]*$")
 _MARGIN = re.compile(r"(?:[ >]|[-+*:] |\d{1,9}[.)] )*+")
 _MOST_SECTIONS = 8
 _SECTIONS_SHARE = 0.1
-"""Of the length, kept for the next best sections. They also get what the passages leave."""
+"""The share of the reply kept for the next best sections. They also get what the passages leave."""
 _ROOM_FOR_SECTIONS = 1_000
 _WARNED_SHARE = 0.05
 _NAMED = 6
@@ -78,7 +77,7 @@ def compose(
     max_length: int,
     embed: Embed | None = None,
 ) -> SearchResult:
-    """Blocks. It reads the store and nothing else."""
+    """Ranks and quotes the pages. It blocks, and reads nothing but the store."""
     with store.transaction():
         ranking = Ranking(store, pages, question)
         found, absent = ranking.best(), absent_words(question.text, ranking.corpus)
@@ -185,7 +184,7 @@ def choose(found: list[Found], size: int, weigh: Weigh) -> list[Passage]:
 
 
 def _size(before: int) -> int:
-    """Of a quote with so many before it. The less likely it is to answer, the shorter it is."""
+    """The length of a quote that has `before` others ahead of it. Later ones are shorter."""
     return _FULL if before < _LEADING else max(_SHORTEST, _SHARED // (before + 1))
 
 
@@ -208,7 +207,7 @@ def _gist(found: Found, weigh: Weigh, size: int) -> _Quote:
 
 
 def _margin(text: str, start: int) -> str:
-    """For a quote that starts inside a line, so that it stays level with the lines after it."""
+    """The indentation that keeps a quote from inside a line level with the lines after it."""
     margin = _MARGIN.match(text, text.rfind("\n", 0, start) + 1, start)
     return re.sub("[^>]", " ", margin[0]) if margin else ""
 

@@ -23,11 +23,11 @@ from browserfetch.results import Page, document_of
 
 WEEK = 7 * 24 * 3600
 MAX_PASSAGES = 2**16
-"""Of one page. A passage's id is its page, the first passage of its section, and its number."""
+"""The most in a page. A passage's id is its page, its section's first passage and its number."""
 PAGE_SHIFT, SECTION_SHIFT = 32, 16
 
 MIGRATED = "1:"
-"""Starts the version of a page whose passages format 1 has cut, so that they are cut again."""
+"""The prefix of a version from format 1. It has the page's passages cut anew when next read."""
 NOTICE, UNSURE = "notice", "unsure"
 """The doubts of a first reading. One with the words of an outage is asked for by the next search.
 If it stays the same, or has the text of another page, it is asked for whenever it is stale."""
@@ -46,7 +46,7 @@ _SAYS_NOTHING = re.compile(
 )
 
 State = Literal["read", "in part", "failed", "gone", "left out", "no page"]
-"""robots.txt leaves a page out. The last is for a redirect, a duplicate or an image."""
+"""A URL is "left out" by robots.txt. A redirect, a duplicate or an image is "no page"."""
 
 
 class Entry(NamedTuple):
@@ -248,7 +248,7 @@ def _with_terms(entries: Iterable[Entry], title: str, language: str) -> list[Ent
 
 
 def _name(title: str) -> str:
-    """Without a signature's parameters: a passage under it is about few of them."""
+    """The title without a signature's parameters: a passage under it is about few of them."""
     return _PARAMETERS.sub("", title[:300])
 
 

@@ -24,7 +24,7 @@ from browserfetch.searching import reply
 from browserfetch.searching.index import Index, View, as_one_user, is_refusal, prefix_of
 from browserfetch.searching.indexes import IndexFailed, IndexFile, translated
 from browserfetch.searching.options import SearchOptions, checked_query
-from browserfetch.searching.ranking import by_promise
+from browserfetch.searching.ranking import rank_targets
 from browserfetch.searching.reply import Extent
 from browserfetch.searching.rows import NOTICE, WEEK, StoredPage, Target
 from browserfetch.searching.store import Store
@@ -203,7 +203,9 @@ class _Search:
         any_page = self._options.fresh or not result.passages
         old = {it.id: it for it in stale if it.is_read and (any_page or it.age > WEEK)}
         if targets := [Target(it.id, it.key, it.url, it.title) for it in old.values()]:
-            spares += [old[it.id] for it in by_promise(self._index.store, targets, self._question)]
+            spares += [
+                old[it.id] for it in rank_targets(self._index.store, targets, self._question)
+            ]
         return list(dict.fromkeys(due + spares))[: max(len(due), ROUND)]
 
     def _rank(self, view: View, note: str = "", *, is_final: bool = False) -> SearchResult:

@@ -104,7 +104,7 @@ class Store:
         return int(self._all(statement, *values)[0][0])
 
     def copy(self) -> "Store":
-        """In a temporary file, which goes when it is closed."""
+        """Copies it into a temporary file, which goes when the copy is closed."""
         other = Store("")
         try:
             with self.transaction():

@@ -37,14 +37,14 @@ from browserfetch.results import IndexResult, Link
 from browserfetch.searching.index import Caller, Index, LoginChanged, View, as_one_user
 from browserfetch.searching.indexes import IndexFile, translated
 from browserfetch.searching.options import IndexOptions, MapOptions, SiteOptions, checked_query
-from browserfetch.searching.ranking import by_promise
+from browserfetch.searching.ranking import rank_targets
 from browserfetch.searching.rows import MIGRATED, UNSURE, WEEK, Target, link_texts_of
 from browserfetch.searching.store import Store
 
 REQUESTS = 30
-"""For one call by the plain route, with robots.txt, sitemaps and style sheets."""
+"""The most plain requests of one call, with those for robots.txt, sitemaps and style sheets."""
 FEWEST_PAGES = 8
-"""That are read however many requests each takes."""
+"""This many pages are read however many requests each takes."""
 MAX_LISTED = 50_000
 CONTENTS_PAGES = 3
 LONGEST_LLMS_TXT = 1_000_000
@@ -123,7 +123,7 @@ class Explorer:
             : min(count, CONTENTS_PAGES - self._contents)
         ]
         self._contents += len(contents)
-        chosen = contents or by_promise(self._index.store, waiting, question)[:count]
+        chosen = contents or rank_targets(self._index.store, waiting, question)[:count]
         return [each.url for each in chosen]
 
 
@@ -295,7 +295,7 @@ def _links(store: Store, view: View, home: str, query: str) -> dict[str, Link]:
     own = {key: page.title for key, page in stored.items() if counts[page.title] == 1}
     return {
         each.key: Link(url=each.url, text=own.get(each.key) or each.title or _title_from(each.url))
-        for each in by_promise(store, targets, Question(query))
+        for each in rank_targets(store, targets, Question(query))
     }
 
 

@@ -1,6 +1,5 @@
 """Takes the part of a document that a call asked for. No I/O lives here.
 
-take.py     the way in, and sections by name      quoting.py  spans under their headings; patterns
-asking.py   what a prompt takes                   bm25.py     scores, for a site's search too
-query.py    a question as ideas                   terms.py    a text as terms
+`take.py` is the way in. `quoting.py` sets spans under their headings, and `asking.py` chooses them
+for a prompt. A site's search shares `terms.py` and `query.py`, which has BM25.
 """

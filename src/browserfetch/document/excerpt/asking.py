@@ -10,8 +10,18 @@ from itertools import accumulate, pairwise
 from typing import Any, NamedTuple
 
 from browserfetch.document.cuts import Span, cut_out, end_of_piece, span_around, with_example
-from browserfetch.document.excerpt.bm25 import Embed, Scorer, fused, gain, largest, rarity, scaled
-from browserfetch.document.excerpt.query import STOP_WORDS, Question, word_set
+from browserfetch.document.excerpt.query import (
+    STOP_WORDS,
+    Embed,
+    Question,
+    Scorer,
+    fused,
+    gain,
+    largest,
+    rarity,
+    scaled,
+    word_set,
+)
 from browserfetch.document.excerpt.quoting import GAP, Excerpt, Quoter
 from browserfetch.document.excerpt.terms import Compounds, all_terms, language_of, words
 from browserfetch.document.layout import Layout, chained, paragraph

@@ -1,18 +1,24 @@
-"""Reads a question as a list of ideas, each of which a text may put in several ways."""
+"""Reads a question as ideas, each of which a text may put in several ways, and scores by BM25.
 
+It scores a page's passages, a site's, or a site's links. A text is its terms, joined by spaces.
+"""
+
+import heapq
 import math
 import re
-from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections import Counter, defaultdict
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from functools import cache
 from importlib.resources import files
 from itertools import pairwise
-from typing import NamedTuple, Protocol
+from statistics import fmean
+from typing import Any, NamedTuple, Protocol
 
 from browserfetch.document.excerpt.terms import (
     COMPOUNDING,
     ENGLISH,
     SHORTEST_PART,
+    all_terms,
     is_unspaced,
     pairs_of,
     stem,
@@ -25,6 +31,11 @@ from browserfetch.support.patterns import regex
 
 Idea = dict[str, float]
 """Terms with weights. A text scores for the best of them only. A term with spaces is a phrase."""
+Embed = Callable[[str, Sequence[str], dict[str, Any]], Sequence[float]]
+"""Given a question and passages, how close in meaning each passage is.
+
+The last argument holds the vector of each passage that was seen before, and gains the new ones.
+"""
 
 MOST_IDEAS = 60
 MOST_WORDS = 200
@@ -33,10 +44,24 @@ _LONGEST_COMPOUND = 40
 _SYNONYM = 0.65
 _VAGUE_WEIGHT = 0.4
 _STOP_WEIGHT = 0.2
-"""For the library's stop words. Its lists also have words such as "name" and "value"."""
+"""Not 0, since the library's lists of stop words also have such words as "name" and "value"."""
 _VERB_WEIGHT = 0.5
 _PART = 0.4
 _PHRASE = 0.7
+
+_SATURATION = 1.0
+_LENGTH_PENALTY = 0.3
+_OWN_HEADING = 2.0
+_HIGHER_HEADING = 0.5
+_PAIR = 0.3
+
+_COMPARED = 5
+_AGREEMENT = 0.2, 0.38
+"""The usual agreement of the two rankings for wrong keywords, and for good ones."""
+_KEYWORDS = 0.1, 1.3
+"""What wrong keywords and good ones weigh beside the question."""
+_RUNNER_UP = 0.6
+"""The best match of the keywords scores at least this, so it comes back where there is room."""
 
 _SEPARATING = frozenset(["de", "nl"])
 """The languages that move the first part of a verb to the end of its clause."""
@@ -238,3 +263,122 @@ def _of_unspaced(run: str, weight: float, corpus: Corpus) -> Iterator[Idea]:
 
 def _is_unspaced_stop_word(text: str) -> bool:
     return any(text in stop_words(language) for language in ("zh", "ja", "ko", "th"))
+
+
+def rarity(holding: int, total: int) -> float:
+    return math.log(1 + (total - holding + 0.5) / (holding + 0.5))
+
+
+def gain(count: float, length: float = 1) -> float:
+    """BM25's factor for a term that occurs `count` times in a text `length` times the usual."""
+    return count / (count + _SATURATION * (1 + _LENGTH_PENALTY * (length - 1)))
+
+
+class Scorer:
+    """Scores texts for one string: a question, or its keywords."""
+
+    def __init__(self, text: str, corpus: Corpus) -> None:
+        found, self._language = ideas(text, corpus), corpus.languages[0]
+        rarities = {term: corpus.rarity(term) for idea in found for term in idea}
+        typed = words(text)
+        # "git commit" finds GIT_COMMIT too, but what is rare about that was not asked for.
+        for pair in pairwise(typed):
+            if (joined := stem("".join(pair), self._language)) in rarities:
+                parts = (rarities.get(stem(each, self._language), 0) for each in pair)
+                rarities[joined] = min(rarities[joined], max(parts))
+        self.ideas = [_weighted(idea, rarities) for idea in found]
+        """Each term with what it is worth."""
+        self.terms = {term: worth for idea in self.ideas for term, worth in idea.items()}
+        self._phrases = [term for term in self.terms if " " in term]
+        plain = [terms(word, self._language) for word in typed if word.casefold() not in STOP_WORDS]
+        self._pairs = {
+            f" {a[-1]} {b[0]} ": min(rarities.get(a[-1], 0), rarities.get(b[0], 0))
+            for a, b in pairwise(filter(None, plain))
+        }
+
+    def summed(self, gains: Callable[[str], Mapping[int, float]]) -> defaultdict[int, float]:
+        """Each id's score, from the `gain` of each term by id: for every idea, its best term."""
+        scores: defaultdict[int, float] = defaultdict(float)
+        for idea in self.ideas:
+            best: dict[int, float] = {}
+            for term, worth in idea.items():
+                for id_, gained in gains(term).items():
+                    if worth * gained > best.get(id_, 0):
+                        best[id_] = worth * gained
+            for id_, score in best.items():
+                scores[id_] += score
+        return scores
+
+    def score(self, heading: str, path: str, body: str, usual_length: float) -> float:
+        """Scores one passage, under its own `heading` and the `path` of those above it."""
+        own = body.split()
+        counts: dict[str, float] = dict(Counter(own))
+        counts |= {each: f" {body} ".count(f" {each} ") for each in self._phrases}
+        for weight, above in ((_HIGHER_HEADING, path), (_OWN_HEADING, heading)):
+            for term in self._terms_in(above):
+                counts[term] = counts.get(term, 0) + weight
+        length = len(own) / usual_length
+        score = sum(
+            max((w * gain(counts[t], length) for t, w in idea.items() if t in counts), default=0)
+            for idea in self.ideas
+        )
+        text = f" {heading} | {body} "
+        return score + _PAIR * sum(worth for pair, worth in self._pairs.items() if pair in text)
+
+    def weigh(self, text: str) -> float:
+        """How much of the question a plain text has."""
+        held = self._terms_in(all_terms(text, self._language))
+        return sum(max((w for t, w in i.items() if t in held), default=0) for i in self.ideas)
+
+    def _terms_in(self, joined: str) -> set[str]:
+        return {*joined.split(), *(each for each in self._phrases if f" {each} " in f" {joined} ")}
+
+
+def _weighted(idea: Idea, rarities: Mapping[str, float]) -> Idea:
+    """A rare synonym of a common word says no more than that word."""
+    ceiling = min(rarities[term] for term in idea if idea[term] == max(idea.values()))
+    return {term: weight * min(rarities[term], ceiling) for term, weight in idea.items()}
+
+
+def scaled(scores: Mapping[int, float]) -> dict[int, float]:
+    """Scales the scores so that the best is 1, and leaves out those of 0."""
+    best = max(scores.values(), default=0)
+    return {id_: score / best for id_, score in scores.items() if score > 0}
+
+
+def fused(by_question: Mapping[int, float], by_keywords: Mapping[int, float]) -> dict[int, float]:
+    """Scores up to 1. The more the keywords are trusted, the more they weigh."""
+    weight = _KEYWORDS[0] + trust(by_question, by_keywords) * (_KEYWORDS[1] - _KEYWORDS[0])
+    scores, guessed = added(by_question, by_keywords, weight), scaled(by_keywords)
+    return {id_: max(score, _RUNNER_UP * guessed.get(id_, 0)) for id_, score in scores.items()}
+
+
+def added(
+    by_question: Mapping[int, float], by_keywords: Mapping[int, float], weight: float = 1
+) -> dict[int, float]:
+    """Scores up to 1, for where there is room for the best of both."""
+    asked, guessed = scaled(by_question), scaled(by_keywords)
+    both = asked | guessed
+    return scaled({id_: asked.get(id_, 0) + weight * guessed.get(id_, 0) for id_ in both})
+
+
+def trust(by_question: Mapping[int, float], by_keywords: Mapping[int, float]) -> float:
+    """From 0 to 1, by how well the two rankings agree.
+
+    The best texts for a good guess match the question fairly well, and the other way round.
+    Those for a wrong guess do not.
+    """
+    asked, guessed = scaled(by_question), scaled(by_keywords)
+    if not (asked and guessed):
+        return 1
+    agreement = (_mean_of_best(asked, guessed) + _mean_of_best(guessed, asked)) / 2
+    return min(1, max(0, (agreement - _AGREEMENT[0]) / (_AGREEMENT[1] - _AGREEMENT[0])))
+
+
+def _mean_of_best(ranking: Mapping[int, float], other: Mapping[int, float]) -> float:
+    """The `other` score of those that are best in `ranking`."""
+    return fmean(other.get(id_, 0) for id_ in largest(_COMPARED, ranking))
+
+
+def largest(count: int, scores: Mapping[int, float]) -> list[int]:
+    return heapq.nlargest(count, scores, key=scores.__getitem__)

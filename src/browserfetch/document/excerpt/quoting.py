@@ -81,7 +81,7 @@ class Quoter:
         return chained(self._pieces(spans, lambda *at: self.layout.laid_out_piece(*at).stripped()))
 
     def length(self, spans: list[Span]) -> int:
-        """That of their quotation, which is quicker to find than its layout."""
+        """The length of what `quote` would give, found without making its layout."""
         pieces = self._pieces(spans, lambda *at: Layout(self.layout.piece(*at).strip("\r\n")))
         return sum(len(each.text) for each in pieces)
 

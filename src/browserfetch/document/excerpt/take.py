@@ -19,7 +19,7 @@ from browserfetch.options import FetchOptions
 from browserfetch.support.patterns import regex
 
 if TYPE_CHECKING:
-    from browserfetch.document.excerpt.bm25 import Embed
+    from browserfetch.document.excerpt.query import Embed
 
 NOTHING_MATCHES = "[No passage matches the prompt. Try other words, or fetch without prompt.]"
 NEAREST_HEADINGS = 8
@@ -175,7 +175,7 @@ def _words(text: str) -> str:
 
 
 def _spans(sections: list[Section]) -> list[Span]:
-    """Of those that are not within another."""
+    """The spans of the sections that are not within another."""
     spans: list[Span] = []
     for _, _, start, end in sections:
         if not spans or start >= spans[-1][1]:

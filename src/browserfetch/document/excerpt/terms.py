@@ -146,7 +146,7 @@ def words(text: str) -> list[str]:
 
 
 def terms(text: str, language: str = ENGLISH) -> list[str]:
-    """Of the words alone. `symbols` has the rest."""
+    """The terms of the words. `symbols` gives those of flags and operators."""
     return [term for word in words(text) for term in _terms_of(word, language)]
 
 
