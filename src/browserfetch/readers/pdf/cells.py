@@ -165,16 +165,12 @@ def _is_next_number(row: list[Level], level: Level, column: int) -> bool:
 def _label_starts(levels: list[Level], tight: list[bool]) -> Iterator[bool]:
     """In a table of numbers, a line with none is a row's heading or a part of a wrapped label."""
     label, has_numbers = levels[0].get(0), bool(number_columns(levels[0]))
-    widest = max((level[0].right for level in levels if 0 in level and len(level) > 1), default=0)
     for level, is_tight in zip(levels[1:], tight, strict=True):
         line, is_numbered = level.get(0), bool(number_columns(level))
         if is_numbered and has_numbers:
             is_start = line is not None or not is_tight
         elif line and label:
-            first = line.initial
-            is_full = label.right + line.words[0].right - line.left > widest
-            hangs = is_full and has_numbers and line.left > label.left + 1
-            goes_on = is_tight or hangs or first.islower() or first == "("
+            goes_on = is_tight or line.initial.islower() or line.initial == "("
             is_alike = is_bold(line) == is_bold(label) and line.left > label.left - 1
             is_start = not (goes_on and is_alike) or label.words[-1].text.endswith(":")
         else:
@@ -275,7 +271,7 @@ def _nearest(line: Line, columns: list[Strip]) -> int:
     return gaps.index(min(gaps))
 
 
-def _split(line: Line, columns: list[Strip], at_any_space: bool = False) -> list[Line]:
+def _split(line: Line, columns: list[Strip]) -> list[Line]:
     """A phrase that crosses into the next column is divided, if its words keep to the columns."""
     covered = _covered(line.left, line.right, columns)
     starts = set()
@@ -285,19 +281,19 @@ def _split(line: Line, columns: list[Strip], at_any_space: bool = False) -> list
             for at, (last, word) in enumerate(pairwise(line.words), 1)
             if word.left > before[1] - 1
             and last.right < after[1]
-            and _is_cell_start(last, word, before, after, at_any_space)
+            and _is_cell_start(last, word, before, after)
         ]
         starts |= {at for _, at in sorted(gaps)[-1:]}
     return cut(line, sorted(starts))
 
 
-def _is_cell_start(last: Word, word: Word, before: Strip, after: Strip, at_any_space: bool) -> bool:
+def _is_cell_start(last: Word, word: Word, before: Strip, after: Strip) -> bool:
     gap = (word.left - last.right) / word.size
     if gap < 0.1 or last.right > after[0] + 1:
         return gap > 0.1 and is_number(word.text) and abs(word.right - after[1]) < 1
     is_flush = abs(last.right - before[1]) < 1 or abs(word.left - after[0]) < 1
     is_value = is_number(word.text) and word.left > after[0] - 1
-    return at_any_space or is_flush or is_value or (gap > 0.4 and not word.spaced)
+    return is_flush or is_value or (gap > 0.4 and not word.spaced)
 
 
 def _header(head: Rows, columns: list[Strip], rules: list[Rule]) -> list[Cell]:
@@ -306,7 +302,7 @@ def _header(head: Rows, columns: list[Strip], rules: list[Rule]) -> list[Cell]:
     for row, below in zip(head, [*head[1:], None], strict=True):
         for line in row:
             span = underlined(line, row, below, columns, rules) if below else []
-            for part in [line] if span else _split(line, columns, at_any_space=not below):
+            for part in [line] if span else _split(line, columns):
                 own = _covered(part.left, part.right, columns) or [_nearest(part, columns)]
                 for at in span or (_centred(part, row, own, columns) if below else own[:1]):
                     cells[at].lines.append(part)

@@ -36,7 +36,6 @@ from browserfetch.readers.pdf.lines import (
 )
 
 MARKER = re.compile(r"[^\w\s]|[^\x00-\u036f]|o|\(?(?:\d{1,3}|[a-zA-Z]|[ivx]{1,5})[.)]|\[\w{1,12}\]")
-_SECTION = re.compile(r"\d+(?:\.\d+)*\.?")
 _CAPTION = re.compile(r"(?:tab(?:le|elle|leau|la|ella)?|fig(?:ure)?|exhibit)\.? ?[A-Z]?-?\d", re.I)
 _TICK = re.compile(r"-?\d+(?:\.\d+)?")
 _TYPED_RULE = re.compile(r"[-_=─]{3,}")
@@ -112,7 +111,7 @@ class _Finder:
         """The last row, upwards or downwards, that keeps the gutters of the seed."""
         rows, size = self._rows, self._rows[seed][0].size
         gutters = [[(a.right, b.left)] for a, b in pairwise(rows[seed])]
-        known, last, usual, is_broken = [rows[seed]], seed, 0.0, False
+        count, last, usual, is_broken = 1, seed, 0.0, False
         at = seed
         while self._is_free(at := at + direction) and abs(at - last) < 5:
             row, step = rows[at], self._step(at, at - direction)
@@ -120,17 +119,17 @@ class _Finder:
                 break
             left = [[e for strip in each for e in _narrowed(strip, row)] for each in gutters]
             crossed = left.count([])
-            is_far = len(known) > 2 and step > max(1.7 * usual, 2.2 * size)
+            is_far = count > 2 and step > max(1.7 * usual, 2.2 * size)
             is_aside = row[0].left > rows[seed][0].right
-            if (3 if row[1:] else 2) * crossed > len(gutters) or (is_far and is_aside):
+            if (3 if row[1:] else 2) * crossed > len(gutters):
                 break
-            # After a blank line or a heading, only rows that line up go on with the table.
+            # After a blank line or a heading, only rows that keep every gutter go on.
             is_broken = is_broken or is_far or (crossed > 0 and len(row) == 1)
             if len(row) > 1:
-                if is_broken and (len(gutters) < 2 or crossed or not _lines_up(row, known)):
+                if is_broken and (len(gutters) < 2 or crossed):
                     break
                 gutters = [new or old for new, old in zip(left, gutters, strict=True)]
-                known.append(row)
+                count += 1
                 last, usual, is_broken = at, usual if is_far else max(usual, step), False
             elif not crossed and abs(at - last) == 1:
                 goes_on = step < 1.35 * size and row[0].initial.islower()
@@ -201,7 +200,7 @@ class _Finder:
             if is_prose or _is_heading(row, size) or is_data(row):
                 break
             is_aside = first.left > columns[0][1]
-            if has_leader(first) or (is_numeric(first) and not is_aside):
+            if is_numeric(first) and not is_aside:
                 break
             is_title = len(row) == 1 and abs((first.left + first.right) / 2 - middle) < size
             is_title = is_title and not underlined(first, row, rows[at + 1], columns[1:], partial)
@@ -225,26 +224,10 @@ def _narrowed(gutter: Strip, row: list[Line]) -> list[Strip]:
     return [(a, b) for a, b in strips if b - a >= NARROWEST_GUTTER]
 
 
-def _lines_up(row: list[Line], known: Rows) -> bool:
-    """Whether most of the row's cells share an edge or a middle with cells of the last rows."""
-    others = [line for each in known[-6:] for line in each[1:]]
-    aligned = sum(any(_are_aligned(line, other) for other in others) for line in row[1:])
-    return len(known) < 2 or aligned > 0.6 * len(row[1:])
-
-
-def _are_aligned(one: Line, other: Line) -> bool:
-    left, right = one.left - other.left, one.right - other.right
-    return min(abs(left), abs(right), abs(left + right) / 2) < 2
-
-
 def _is_contents(rows: Rows) -> bool:
     """Leaders lead to one page number there, and in a table to several numbers."""
-    full = [row for row in rows if len(row) > 1]
-    if len(full) < 4 and all(len(row) == 2 and _is_section_number(row[0]) for row in full):
-        return True
     led = [row for row in rows if any(map(has_leader, row))]
-    is_paged = len(led) > 1 and all(row[-1].words[-1].text.isdigit() for row in full)
-    return (is_paged or len(led) > len(rows) / 3) and 2 * sum(map(is_data, led)) < len(led)
+    return len(led) > len(rows) / 3 and 2 * sum(map(is_data, led)) < len(led)
 
 
 def _is_listing(rows: Rows) -> bool:
@@ -261,10 +244,6 @@ def _is_listing(rows: Rows) -> bool:
 def _is_derivation(rows: Rows) -> bool:
     """Whether the rows are the steps of a formula, lined up on their equals signs."""
     return sum(any(line.words[0].text == "=" for line in row[:2]) for row in rows) > 1
-
-
-def _is_section_number(line: Line) -> bool:
-    return is_bold(line) and _SECTION.fullmatch(text_of(line)) is not None
 
 
 def _has_numbers(rows: list[list[Cell]]) -> bool:
