@@ -1,7 +1,7 @@
 """Chinese and Japanese in columns."""
 
 import pytest
-from pdfs import FONT, at, pdf
+from pdfs import FONT, at, pdf, rule
 
 from browserfetch.readers.pdf.read import read_pdf
 
@@ -66,3 +66,11 @@ def test_level_text_stays_level_and_page_numbers_go():
 def test_a_stacked_label_does_not_turn_a_level_page():
     page = level(72, 100, PROSE) + by_glyph(77, 130, "合計") + level(72, 180, PROSE)
     assert read(page).content == f"## Page 1\n\n{PROSE}\n\n合\n計\n\n{PROSE}"
+
+
+def test_stacked_headings_stay_in_their_table():
+    rules = [rule(70, y, 190, y) for y in (95, 125, 145)]
+    rules += [rule(x, 95, x, 145) for x in (70, 130, 190)]
+    head = by_glyph(100, 100, "人口") + by_glyph(160, 100, "面積")
+    page = "".join(rules) + head + at(80, 139, "12,400") + at(140, 139, "31.5")
+    assert read(page).content.endswith("| 人口 | 面積 |\n| --- | --- |\n| 12,400 | 31.5 |")

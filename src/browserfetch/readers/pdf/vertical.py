@@ -28,13 +28,16 @@ _WIDEST = 1.6
 """In ems. A number of two or three digits may stand upright within a column."""
 
 
-def is_vertical(pairs: list[tuple[Word, Word]]) -> bool:
+def is_vertical(pairs: list[tuple[Word, Word]], text: str) -> bool:
     """Whether in most pairs of glyphs the second is below the first, or several stops are.
 
-    A narrow cell of a table stacks its glyphs too, but no level line starts with a stop.
+    The labels of a table of numbers may be stacked too. But they are a small part of the page's
+    `text`, and no level line starts with a stop.
     """
     stacked = [below.text for above, below in pairs if _is_below(above, below)]
-    return 2 * len(stacked) > len(pairs) or sum(text in _STOPS for text in stacked) > 1
+    if 2 * len(stacked) > len(pairs) and 2 * len(WIDE.findall(text)) > len("".join(text.split())):
+        return True
+    return sum(each in _STOPS for each in stacked) > 1
 
 
 def in_columns(glyphs: list[Word], sideways: list[Word]) -> tuple[list[Word], list[Word]]:

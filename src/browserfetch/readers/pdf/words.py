@@ -203,7 +203,7 @@ class WordReader:
     def _turn_columns(self, found: defaultdict[int, list[Word]]) -> None:
         samples = ([*self._singly(*each.span())] for each in vertical.SAMPLE.finditer(self._text))
         pairs = [each for each in samples if len(each) == 2]
-        if vertical.is_vertical([(first, second) for (_, first), (_, second) in pairs]):
+        if vertical.is_vertical([(one, other) for (_, one), (_, other) in pairs], self._text):
             angle = mode(pair[0][0] for pair in pairs)
             self.columns_angle = turned = (angle - 90) % 360
             glyphs = [glyph for own, glyph in self._singly(0, len(self._text)) if own == angle]
