@@ -5,7 +5,7 @@ from pathlib import Path
 import yaml
 from sites import PROSE
 
-from browserfetch.cli import usage
+from browserfetch.cli.commands import SUMMARIES
 
 FORM = (
     "<form action=/account><label>Email <input name=email></label><button>Sign in</button></form>"
@@ -36,7 +36,7 @@ def test_every_command_of_the_skill_runs(cli, site, tmp_path, monkeypatch, runti
     assert site.requests("/account")[0].path == "/account?email=ada%40example.org"
     assert "Plane" in Path("prices.csv").read_text() and "/rasp" in Path("shop.csv").read_text()
     assert Path("page.png").exists() and Path("docs/llms.txt").exists()
-    helps = "".join(cli(name, "--help").stdout for name in usage.SUMMARIES)
+    helps = "".join(cli(name, "--help").stdout for name in SUMMARIES)
     assert [flag for flag in re.findall(r"--\w[\w-]*", skill) if flag not in helps] == []
 
 
@@ -59,4 +59,4 @@ def test_help_has_the_common_flags_first_and_every_flag_once(cli):
     assert text.index("Examples:") < text.index("Common options:") < text.index("  --proxy")
     flags = re.findall(r"^  (?:-\w, )?(--[\w-]+)", text, re.M)
     assert len(flags) == len(set(flags)) > 40
-    assert all(f"\n  {name} " in cli("--help").stdout for name in usage.SUMMARIES)
+    assert all(f"\n  {name} " in cli("--help").stdout for name in SUMMARIES)

@@ -29,7 +29,6 @@ _PLAIN_NAME = re.compile(r"((web ?)?page[ _-])?(urls?|uris?|(hyper)?links?|href)
 _IMAGE_NAME = re.compile(r"(?<![a-z])(image|img|picture|photo|thumb(nail)?|logo|(fav)?icon|avatar)")
 _IMAGE_URL = re.compile(r"\.(png|jpe?g|gif|webp|avif|svg|ico)([?#]|$)", re.I)
 
-
 _CHUNK_BYTES = 1024 * 1024
 _DELIMITERS = "\t,;|"
 _REMARK = re.compile(r"\s#(\s.*|[^/!].*)?$")

@@ -24,7 +24,7 @@ _FREE = {"timeout", "fresh", "headers", "cookies", "actions"}
 State = Literal["new", "done", "partial", "failed"]
 
 
-class Ledger:
+class Worklist:
     """The state of each URL of a list. It is kept on disk, so a long list costs no memory.
 
     A URL is known by its name in the output, which lacks any password.
@@ -158,10 +158,10 @@ class Output:
         with writing(self._journal.path):
             self._journal.path.unlink()
 
-    def drop_failures(self, ledger: Ledger) -> None:
+    def drop_failures(self, worklist: Worklist) -> None:
         """Those of unlisted URLs stay, since nothing would write their lines again."""
-        if ledger.count("failed"):
-            self._drop(lambda url, state: state == "failed" and url in ledger)
+        if worklist.count("failed"):
+            self._drop(lambda url, state: state == "failed" and url in worklist)
 
     def _drop(self, unwanted: Callable[[str, State], bool]) -> None:
         path = self._journal.path.resolve()

@@ -18,10 +18,10 @@ import click
 from browserfetch.batching.journal import writing
 from browserfetch.batching.lists import read_list
 from browserfetch.batching.many import BatchOptions, Outcome, fetch_many, options_of
-from browserfetch.batching.output import Ledger, Output, holds_batch, job_of, line_of
+from browserfetch.batching.output import Output, Worklist, holds_batch, job_of, line_of
 from browserfetch.cli import console, rows
 from browserfetch.cli.console import MAX_LISTED, counted, listing, progress
-from browserfetch.cli.flags import flags_of, given, operator_flags, operator_values
+from browserfetch.cli.flags import flags_of, only_set, operator_flags, operator_values
 from browserfetch.client.calls import pipeline_of
 from browserfetch.client.fetcher import Fetcher
 from browserfetch.errors import InvalidOption
@@ -76,24 +76,24 @@ def command(
     """Fetch every URL in FILE (a list or a CSV; - is stdin), as JSON lines or one CSV."""
     with ExitStack() as stack:
         policy, settings = operator_values(values)
-        _check_flags(given(values), screenshot)
-        options = options_of(given(values), screenshot)
+        _check_flags(only_set(values), screenshot)
+        options = options_of(only_set(values), screenshot)
         if ray:
             require("ray", "--ray", "ray")
-        job, ledger = job_of(options), stack.enter_context(closing(Ledger()))
-        ledger.add(read_list(file, column))
+        job, worklist = job_of(options), stack.enter_context(closing(Worklist()))
+        worklist.add(read_list(file, column))
         store, lines, is_scratch = None, None if output == Path("-") else output, True
         if as_csv := as_csv or rows.is_csv_name(output):
-            _check_csv(lines, file, given(values), screenshot)
+            _check_csv(lines, file, only_set(values), screenshot)
             lines, is_scratch = _lines_behind_csv(lines, stack)
         if lines:
             store = stack.enter_context(closing(Output(lines, job)))
-            ledger.mark(store.states())
+            worklist.mark(store.states())
             if retry_failed:
-                store.drop_failures(ledger)
-                ledger.renew_unfinished()
-        partial = ledger.count("partial")
-        new, done, failed = ledger.count("new"), ledger.count("done"), ledger.count("failed")
+                store.drop_failures(worklist)
+                worklist.renew_unfinished()
+        partial = worklist.count("partial")
+        new, done, failed = worklist.count("new"), worklist.count("done"), worklist.count("failed")
         stdout, tally = sys.stdout, _Tally()
         keep = store.add if store else lambda each: _print(line_of(each, job), stdout)
 
@@ -103,7 +103,7 @@ def command(
             show(tally.total, new)
 
         if new:
-            urls = ledger.new_urls()
+            urls = worklist.new_urls()
             # Ray prints its own news to stdout.
             with redirect_stdout(sys.stderr), progress(bool(store) or not stdout.isatty()) as show:
                 console.run(_fetch(ray, actors_per_node, policy, settings, urls, options, take))
@@ -111,7 +111,7 @@ def command(
             store.drop_replaced()
         tally.tell()
         if store and lines and as_csv:
-            _write_csv(store, ledger, output, lines, is_scratch)
+            _write_csv(store, worklist, output, lines, is_scratch)
 
     counts = {
         "fetched": new - tally.counts["Failed"] - tally.counts["Partial"],
@@ -120,7 +120,7 @@ def command(
         "done earlier": done,
         "partial earlier (add --retry-failed to try again)": partial,
         "failed earlier (add --retry-failed to try again)": failed,
-        "more listed twice": ledger.repeats,
+        "more listed twice": worklist.repeats,
     }
     told = ", ".join(f"{number:,} {what}" for what, number in counts.items() if number)
     console.remark(f"{counted(new + done + partial + failed, 'URL')}: {told}.")
@@ -156,14 +156,14 @@ def _lines_behind_csv(output: Path | None, stack: ExitStack) -> tuple[Path, bool
 
 
 def _write_csv(
-    store: Output, ledger: Ledger, output: Path | None, lines: Path, is_scratch: bool
+    store: Output, worklist: Worklist, output: Path | None, lines: Path, is_scratch: bool
 ) -> None:
-    ledger.mark(store.states())
-    is_done = is_scratch and not (ledger.count("failed") or ledger.count("partial"))
+    worklist.mark(store.states())
+    is_done = is_scratch and not (worklist.count("failed") or worklist.count("partial"))
     if not is_done and output and lines.suffix == ".part":
         console.remark(f"{lines} is kept, for --retry-failed. Delete it to start afresh.")
     sheet = rows.Sheet()
-    for url, page in store.pages(ledger.names()):
+    for url, page in store.pages(worklist.names()):
         sheet.add(page, url)
     if sheet.is_empty and is_done:  # The next run will have other options.
         store.delete()

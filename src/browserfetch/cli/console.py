@@ -30,9 +30,7 @@ if TYPE_CHECKING:
     from browserfetch.policy.rules import Policy
     from browserfetch.settings import Settings
 
-
 MAX_LISTED = 20
-
 
 T = TypeVar("T")
 

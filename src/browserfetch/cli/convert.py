@@ -5,7 +5,7 @@ import click
 
 from browserfetch.cli import console, rows
 from browserfetch.cli.fetch import show
-from browserfetch.cli.flags import flags_of, given
+from browserfetch.cli.flags import flags_of, only_set
 from browserfetch.client.shortcuts import convert
 from browserfetch.options import CONVERT_OPTIONS, FetchOptions
 from browserfetch.readers.office import kinds
@@ -55,7 +55,7 @@ def command(
     """Print a file of yours, or stdin for -, as a fetch would."""
     media_type = media_type or _BY_ENDING.get(Path(getattr(file, "name", "")).suffix.lower())
     write_rows = rows.writer_for(values, output, tables=tables, csv=as_csv, json=as_json)
-    settings = Settings(**given({"max_bytes": max_bytes}))
+    settings = Settings(**only_set({"max_bytes": max_bytes}))
     data = file.read(settings.max_bytes + 1)
-    page = convert(data, media_type, url, settings=settings, **given(values))
+    page = convert(data, media_type, url, settings=settings, **only_set(values))
     show(page, output, as_json, write_rows)

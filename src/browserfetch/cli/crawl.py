@@ -11,7 +11,7 @@ import click
 from browserfetch.cli import console, rows
 from browserfetch.cli.console import counted, listing, progress
 from browserfetch.cli.diff import show_update
-from browserfetch.cli.flags import flags_of, given, operator_flags, operator_values
+from browserfetch.cli.flags import flags_of, only_set, operator_flags, operator_values
 from browserfetch.client.calls import Calls, pipeline_of
 from browserfetch.crawling.crawler import Crawl, crawl
 from browserfetch.crawling.files import Manifest, chunk_lines
@@ -65,7 +65,7 @@ def command(
             console.write("".join(chunk_lines(page)) if options.chunks else page.url)
 
     operator = operator_values(values)
-    options = validate(_Options if as_csv else CrawlOptions, given(values))
+    options = validate(_Options if as_csv else CrawlOptions, only_set(values))
     pages, manifest = console.call(operator, lambda it: _run(it, url, folder, options, take))
     if diff and folder and manifest and _is_update(manifest):
         show_update(folder)

@@ -12,7 +12,7 @@ import click
 
 from browserfetch.cli import console
 from browserfetch.cli.console import counted
-from browserfetch.cli.flags import flags_of, given, operator_flags, operator_values
+from browserfetch.cli.flags import flags_of, only_set, operator_flags, operator_values
 from browserfetch.crawling.files import Manifest, Saved, read_manifest, relinked, with_web_links
 from browserfetch.crawling.folder import MANIFEST, last_changes
 from browserfetch.crawling.scope import key_of, page_url
@@ -89,7 +89,7 @@ def command(old: str, new: str | None, exit_code: bool, context: int, **values: 
     operator = operator_values(values)
 
     def fetched(url: str) -> _Text:
-        page = console.call(operator, lambda it: it.fetch(url, fresh=True, **given(values)))
+        page = console.call(operator, lambda it: it.fetch(url, fresh=True, **only_set(values)))
         console.warn(page.warnings)
         return _Text(parse_typed(url).href, page.content, page.url)
 

@@ -5,7 +5,7 @@ from typing import Any
 import click
 
 from browserfetch.cli import console, rows
-from browserfetch.cli.flags import flags_of, given, operator_flags, operator_values
+from browserfetch.cli.flags import flags_of, only_set, operator_flags, operator_values
 from browserfetch.errors import NoMatch
 from browserfetch.options import FetchOptions
 from browserfetch.results import Page
@@ -26,7 +26,7 @@ def command(
     """Print a page as Markdown, text or HTML."""
     console.refuse_local_file(url)
     write_rows = rows.writer_for(values, output, tables=tables, csv=as_csv, json=as_json)
-    page = console.call(operator_values(values), lambda it: it.fetch(url, **given(values)))
+    page = console.call(operator_values(values), lambda it: it.fetch(url, **only_set(values)))
     show(page, output, as_json, write_rows, can_version=True)
     if page.age and not (as_json or values["start_index"]):
         console.remark(f"From the session's cache, {page.age:.0f} s old. --fresh reads it again.")

@@ -95,8 +95,10 @@ def operator_flags(command: Command) -> Command:
 
 def operator_values(values: Values) -> tuple[Policy, Settings]:
     """Takes the operator's flags out of `values`. Those not given come from the environment."""
-    policy = given({name: values.pop(name) for name in Policy.model_fields})
-    settings = given({name: values.pop(name) for name in Settings.model_fields if name in values})
+    policy = only_set({name: values.pop(name) for name in Policy.model_fields})
+    settings = only_set(
+        {name: values.pop(name) for name in Settings.model_fields if name in values}
+    )
     if remote := console.caller.get():
         policy = variables_of(Policy, remote.environment) | policy
         settings = variables_of(Settings, remote.environment) | settings
@@ -107,7 +109,8 @@ def operator_values(values: Values) -> tuple[Policy, Settings]:
     return Policy(**policy), Settings(**settings)
 
 
-def given(values: Values) -> Values:
+def only_set(values: Values) -> Values:
+    """Leaves out the flags that were not typed."""
     return {name: value for name, value in values.items() if value is not None}
 
 

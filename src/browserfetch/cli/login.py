@@ -9,7 +9,7 @@ import click
 
 from browserfetch.cli import console, session_client
 from browserfetch.cli.console import counted
-from browserfetch.cli.flags import flags_of, given
+from browserfetch.cli.flags import flags_of, only_set
 from browserfetch.cli.rows import is_csv_name
 from browserfetch.client.fetcher import network_of
 from browserfetch.errors import NoMatch, Timeout
@@ -68,8 +68,8 @@ def command(
         raise click.UsageError("--user-data-dir can only be used with --from-browser.")
     if session:
         session_client.checked_name(session)
-    policy = Policy(**given({name: values.pop(name) for name in Policy.model_fields}))
-    settings = Settings(**given(values), storage_state=None, cookies_file=None)
+    policy = Policy(**only_set({name: values.pop(name) for name in Policy.model_fields}))
+    settings = Settings(**only_set(values), storage_state=None, cookies_file=None)
     # Read first, so that nobody signs in only to hear that the file is of another kind.
     kept = Logins(
         settings, output if output and output.is_file() and output.stat().st_size else None

@@ -4,7 +4,7 @@ from typing import Any
 import click
 
 from browserfetch.cli import console
-from browserfetch.cli.flags import flags_of, given, operator_flags, operator_values
+from browserfetch.cli.flags import flags_of, only_set, operator_flags, operator_values
 from browserfetch.errors import HttpStatus
 from browserfetch.options import ScreenshotOptions
 from browserfetch.results import Screenshot
@@ -27,7 +27,9 @@ def command(url: str, output: Path | None, as_json: bool, **values: Any) -> None
     """Save a page as images that a model can read, and print their names."""
     console.refuse_local_file(url)
     try:
-        shot = console.call(operator_values(values), lambda it: it.screenshot(url, **given(values)))
+        shot = console.call(
+            operator_values(values), lambda it: it.screenshot(url, **only_set(values))
+        )
     except HttpStatus as error:
         if error.screenshot:
             _show(error.screenshot, output, as_json, is_error=True)

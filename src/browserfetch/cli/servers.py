@@ -9,7 +9,7 @@ import click
 
 from browserfetch.agents.specs import OPT_IN
 from browserfetch.cli import console
-from browserfetch.cli.flags import flags_of, given, operator_flags, operator_values
+from browserfetch.cli.flags import flags_of, only_set, operator_flags, operator_values
 from browserfetch.service.config import Config
 from browserfetch.settings import Settings
 from browserfetch.support.extras import require
@@ -40,7 +40,7 @@ if TYPE_CHECKING:
 def serve(ignore_robots_txt: bool, **values: Any) -> None:
     """Serve fetches over HTTP: a JSON API, MCP, Firecrawl's and Jina's routes, and a page."""
     require("server", "serve", "fastapi", "fastapi_offline", "prometheus_client", "uvicorn")
-    config = Config(**given({name: values[name] for name in Config.model_fields}))
+    config = Config(**only_set({name: values[name] for name in Config.model_fields}))
     policy, settings = operator_values(values)
 
     from browserfetch.service.app import serve as run

@@ -9,7 +9,7 @@ import click
 
 from browserfetch.cli import console
 from browserfetch.cli.console import counted, listing, progress
-from browserfetch.cli.flags import flags_of, given, operator_flags, operator_values
+from browserfetch.cli.flags import flags_of, only_set, operator_flags, operator_values
 from browserfetch.policy.urls import parse_typed
 from browserfetch.searching.options import IndexOptions, MapOptions, SearchOptions
 from browserfetch.settings import Settings
@@ -25,7 +25,7 @@ from browserfetch.settings import Settings
 def search(url: str, question: tuple[str, ...], as_json: bool, **values: Any) -> None:
     """Print the passages of a site that answer a question."""
     operator, asked = operator_values(values), " ".join(question)
-    found = console.call(operator, lambda it: it.search(url, asked, **given(values)))
+    found = console.call(operator, lambda it: it.search(url, asked, **only_set(values)))
     if as_json:
         console.write(found.model_dump_json())
         return
@@ -46,7 +46,7 @@ def search(url: str, question: tuple[str, ...], as_json: bool, **values: Any) ->
 def site_map(url: str, query: tuple[str, ...], as_json: bool, **values: Any) -> None:
     """List a site's pages with their titles; with a query, best match first."""
     operator, asked = operator_values(values), " ".join(query)
-    links = console.call(operator, lambda it: it.map(url, asked, **given(values)))
+    links = console.call(operator, lambda it: it.map(url, asked, **only_set(values)))
     if as_json:
         console.write(json.dumps([link.model_dump() for link in links]))
     else:
@@ -71,7 +71,7 @@ def index(url: str | None, only_list: bool, forget: bool, **values: Any) -> None
         return _forget(settings, url)
     with progress() as show:
         result = console.call(
-            (policy, settings), lambda it: it.index(url, progress=show, **given(values))
+            (policy, settings), lambda it: it.index(url, progress=show, **only_set(values))
         )
     listing("Gaps", result.gaps)
     changes = f"{result.added:,} added, {result.changed:,} changed, {result.removed:,} removed"

@@ -42,7 +42,6 @@ _HOST = re.compile(r"(?:\[([0-9a-f:.]+)\]|([\w.-]+?)\.?)(?::\d{1,5})?", re.ASCII
 _LOOPBACK = re.compile(r"localhost|127(?:\.\d{1,3}){3}|::1")
 _OPEN_PATHS = re.compile(r"/|/docs|/healthz|/openapi\.json|/static/.*|/pictures/[\w.-]+")
 
-
 MAX_BODY_BYTES = 1024 * 1024
 BODY_SECONDS = 10
 GRACE_SECONDS = 5

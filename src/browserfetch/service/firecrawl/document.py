@@ -32,10 +32,8 @@ from browserfetch.service.replies import Data, status_line, warned, warnings_of
 if TYPE_CHECKING:
     from browserfetch.llm.model import LanguageModel
 
-
 _SUMMARY = "Summarise the page in a short paragraph."
 _ANY_OBJECT = {"type": "object"}
-
 
 _TAGS = {
     "ogTitle": "og:title",

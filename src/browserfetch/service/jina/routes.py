@@ -54,26 +54,6 @@ _HASH_ROUTE = re.compile(r"%23(?=[/!])")
 _ENCODED_HASH_ROUTE = re.compile(r"%23%2[f1].*", re.IGNORECASE)
 
 
-def is_for_reader(request: HTTPConnection) -> bool:
-    """`GET /` is the try-it page, which needs no token, unless it has a `url`."""
-    path = request.scope["path"]
-    if path == "/":
-        return request.scope["method"] == "POST" or bool(request.query_params.get("url"))
-    return bool(re.fullmatch(TARGET, path[1:]))
-
-
-def target_of(raw_path: str, query: str) -> str:
-    """The URL after the first slash, with its own percent-encoding and query left alone."""
-    path = raw_path[1:]
-    if re.match(r"https?%3a", path, re.IGNORECASE):
-        path = unquote(path)
-        return path + (("&" if "?" in path else "?") + query if query else "")
-    # A client cannot send "#", but %23 is also a plain character, as in /wiki/C%23.
-    path = _ENCODED_HASH_ROUTE.sub(lambda route: unquote(route[0]), path)
-    url = path + (f"?{query}" if query else "")
-    return url if "#" in url else _HASH_ROUTE.sub("#", url, count=1)
-
-
 class WrongStatus(errors.HttpStatus):
     """The site's status is not that of X-Assert-Status-Code."""
 
@@ -92,22 +72,24 @@ _KINDS: list[tuple[Any, str, int]] = [
 _OF_THE_PAGE = (415, 422, 502, 504)
 
 
-def failure_of(error: errors.FetchError, *, exact: bool) -> tuple[int, dict[str, Any]]:
-    """Jina's shape, with our own beside it. With `exact`, the HTTP status is Jina's too."""
-    other = (type(error).__name__, error.http_status * 100)
-    usual = ("AssertionFailureError", 42206) if error.http_status in _OF_THE_PAGE else other
-    name, detail = next((row[1:] for row in _KINDS if isinstance(error, row[0])), usual)
-    status = detail // 100 if exact else error.http_status
-    message = fitted(error.code, error.message, SPELLINGS)
-    return status, {
-        "data": None,
-        "code": status,
-        "name": name,
-        "status": detail if detail // 100 == status else status * 100,
-        "message": message,
-        "readableMessage": f"{name}: {message}",
-        "error": error.to_dict() | {"message": message},
-    }
+def is_for_reader(request: HTTPConnection) -> bool:
+    """`GET /` is the try-it page, which needs no token, unless it has a `url`."""
+    path = request.scope["path"]
+    if path == "/":
+        return request.scope["method"] == "POST" or bool(request.query_params.get("url"))
+    return bool(re.fullmatch(TARGET, path[1:]))
+
+
+def target_of(raw_path: str, query: str) -> str:
+    """The URL after the first slash, with its own percent-encoding and query left alone."""
+    path = raw_path[1:]
+    if re.match(r"https?%3a", path, re.IGNORECASE):
+        path = unquote(path)
+        return path + (("&" if "?" in path else "?") + query if query else "")
+    # A client cannot send "#", but %23 is also a plain character, as in /wiki/C%23.
+    path = _ENCODED_HASH_ROUTE.sub(lambda route: unquote(route[0]), path)
+    url = path + (f"?{query}" if query else "")
+    return url if "#" in url else _HASH_ROUTE.sub("#", url, count=1)
 
 
 class _Target(PathConvertor):
@@ -225,3 +207,21 @@ def _reply(form: Form, data: Data, image: Image | None, params: Parameters) -> R
     if image:
         return Response(image.data, 200, headers, image.media_type)
     return Response(as_text(data, params).encode(errors="replace"), 200, headers, "text/plain")
+
+
+def failure_of(error: errors.FetchError, *, exact: bool) -> tuple[int, dict[str, Any]]:
+    """Jina's shape, with our own beside it. With `exact`, the HTTP status is Jina's too."""
+    other = (type(error).__name__, error.http_status * 100)
+    usual = ("AssertionFailureError", 42206) if error.http_status in _OF_THE_PAGE else other
+    name, detail = next((row[1:] for row in _KINDS if isinstance(error, row[0])), usual)
+    status = detail // 100 if exact else error.http_status
+    message = fitted(error.code, error.message, SPELLINGS)
+    return status, {
+        "data": None,
+        "code": status,
+        "name": name,
+        "status": detail if detail // 100 == status else status * 100,
+        "message": message,
+        "readableMessage": f"{name}: {message}",
+        "error": error.to_dict() | {"message": message},
+    }
