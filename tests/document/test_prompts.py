@@ -186,3 +186,14 @@ def test_what_is_kept_for_the_next_prompt_is_counted():
     held = tracemalloc.get_traced_memory()[0]
     tracemalloc.stop()
     assert held / 2 < prepared.size < held * 3
+
+
+@pytest.mark.parametrize(
+    "form", ["## [GET] /a", "## GET - /a", "1. **GET** `/a`", "> | GET | /a |"]
+)
+def test_an_endpoint_is_found_in_any_block(form):
+    document = read_text(
+        f"# API\n\nUse GET /b first.\n\n{form}\n", "https://a.example/", markdown=True
+    )
+    lines = take(document, FetchOptions(prompt="all endpoints")).content.splitlines()
+    assert lines[0] == "[1 endpoints on the page]" and "/a" in lines[-1]

@@ -47,9 +47,8 @@ _RELATED = 0.25
 _POSITION = 0.25
 _TERM_BYTES, _PASSAGE_BYTES, _VECTOR_BYTES = 100, 500, 2_500
 
-_ENDPOINT = regex(
-    r"\b(?:GET|POST|PUT|PATCH|DELETE|HEAD|OPTIONS|TRACE|QUERY)[ \t*`|:]{1,20}(?:/|https?://)"
-)
+_METHOD = "GET|POST|PUT|PATCH|DELETE|HEAD|OPTIONS|TRACE|QUERY"
+_ENDPOINT = regex(rf"\b(?:{_METHOD})\W{{1,20}}?(?:/|https?://)")
 _SERVERS = regex(r"\W*+(?:servers?|base ur[li]s?)\W*?(?::|$)", re.I)
 _EVERY_ENDPOINT = regex(
     r"\b(?:(?:all|list|enumerate|extract)\W+(?:\w+\W+){0,3}(?:endpoints|routes|operations)"
