@@ -160,6 +160,20 @@ async def test_tabs_and_a_lone_fold_are_found_inside_their_wrappers(read):
     assert numbers(page) == [1, 2, 3] and codes(page) == []
 
 
+async def test_a_bar_that_finds_its_tab_by_the_pointer_is_read(read):
+    page = await read(
+        "<div id=bar role=tablist><b role=tab>One</b> <b role=tab>Two</b></div><p id=pane>Part 1</p>",
+        """bar.onpointerdown = ({clientX}) => pane.innerText =
+          `Part ${clientX < bar.lastChild.getBoundingClientRect().left ? 1 : 2}`""",
+    )
+    assert numbers(page) == [1, 2] and codes(page) == []
+
+
+async def test_what_a_script_puts_in_the_head_is_not_text(read):
+    script = "document.head.appendChild(document.createElement('x-styles')).append('Part 2')"
+    assert numbers(await read("<p>Part 1</p>", script, main_content=False)) == [1]
+
+
 async def test_a_bar_with_an_arrow_is_pressed_though_its_box_is_empty(read):
     page = await read(
         "<div><button style='width:100%' onclick=\"box.hidden = false; box.append('Part 1')\">"

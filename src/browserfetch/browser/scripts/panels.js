@@ -53,7 +53,10 @@ function press(control) {
   const acts = control.closest("a[href]") || (control.form && control.type !== "button");
   const cancel = (event) => acts && event.preventDefault();
   addEventListener("click", cancel, true);
-  const options = { bubbles: true, cancelable: true, composed: true, button: 0 };
+  // Some bars find the tab by where the pointer is.
+  const { x, y, width, height } = control.getBoundingClientRect();
+  const place = { clientX: x + width / 2, clientY: y + height / 2 };
+  const options = { bubbles: true, cancelable: true, composed: true, button: 0, ...place };
   for (const type of ["pointerdown", "mousedown", "pointerup", "mouseup", "click"]) {
     control.dispatchEvent(new PointerEvent(type, options));
   }

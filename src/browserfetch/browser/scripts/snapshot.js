@@ -4,6 +4,7 @@ const VOID_TAGS = new Set(
   "area base br col embed hr img input link meta source track wbr".split(" "),
 );
 const DROPPED_TAGS = new Set(["style", "noscript", "template", "noframes", "noembed"]);
+const HEAD_TAGS = new Set(["title", "meta", "link", "base"]);
 const STYLELESS_TAGS = new Set("head path circle rect line polyline polygon use".split(" "));
 // The parser would treat what follows these differently from the tree that we have.
 const RENAMED_TAGS = {
@@ -121,6 +122,8 @@ function startTag(element, parent, stack, out, renamed) {
   // A template that a script has given children of its own may be shown like any box.
   if (DROPPED_TAGS.has(name) && !(name === "template" && element.firstElementChild)) return "";
   if (name === "script") return dataScript(element);
+  // A script may put anything in the head, where it is not drawn. The parser would move it out.
+  if (parent.isHead && !HEAD_TAGS.has(name)) return "";
   const special = standIn(element);
 
   let tag = renamed || RENAMED_TAGS[name] || (/^[a-z][\w:.-]*$/i.test(name) ? name : "span");
@@ -128,6 +131,7 @@ function startTag(element, parent, stack, out, renamed) {
   // Style costs more with every level, and the reader flattens what is this deep anyway.
   const unstyled = STYLELESS_TAGS.has(name) || parent.unstyled || parent.depth > MAX_STYLED_DEPTH;
   const look = unstyled ? { unstyled, tokens: [] } : lookOf(element, parent);
+  if (name === "head") look.isHead = true;
   if (name === "canvas") look.unstyled = true; // What is in it is for screen readers, and has no box.
   if (isPartOfStep(element, look) && look.tokens.includes("hidden")) look.tokens.push("revealed");
   if (parent.invisible && !look.invisible && !look.undrawn) unhide(parent, out);
