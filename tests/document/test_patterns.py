@@ -66,7 +66,8 @@ def test_empty_matches_do_not_count():
     assert search("x*", "a xx b").content.startswith("[1 match]")
 
 
-def test_too_many_matches_are_refused():
+def test_too_many_matches_are_refused(monkeypatch):
+    monkeypatch.setattr(quoting, "MOST_MATCHES", 1000)
     with pytest.raises(InvalidOption, match="Make it narrower"):
         search(".", "a" * (quoting.MOST_MATCHES + 1))
 

@@ -25,9 +25,10 @@ CONTAINERS = {
 
 def pieces(text, size, markdown=True, start=0):
     """Each piece with the part of the text that its offsets claim."""
+    document = Document(text, layout=layout_of(text) if markdown else None)
     while start is not None:
         options = FetchOptions(max_length=size, start_index=start)
-        piece = take(Document(text, layout=layout_of(text) if markdown else None), options)
+        piece = take(document, options)
         assert piece.total_length == len(text)
         assert piece.next_index is None or start < piece.next_index < len(text)
         yield piece.content, text[start : piece.next_index]

@@ -16,7 +16,7 @@ from browserfetch.client.calls import pipeline_of
 from browserfetch.document.excerpt.terms import terms
 from browserfetch.policy.urls import parse
 from browserfetch.searching import indexes
-from browserfetch.searching.rows import Entry, Visit
+from browserfetch.searching.rows import Row, Visit
 from browserfetch.searching.store import Store
 
 COMMAND = [sys.executable, "-m", "browserfetch"]
@@ -149,7 +149,7 @@ async def test_a_read_only_index_is_searched(fetcher, manual, settings, days):
 
 
 def test_an_index_and_the_folder_have_limits(tmp_path):
-    path, entry = tmp_path / "0.sqlite", Entry("u", [], "x" * 700, True, 0, 0, "", "", "x")
+    path, entry = tmp_path / "0.sqlite", Row("u", [], "x" * 700, True, 0, 0, "", "", "x")
     with closing(Store(path, max_bytes=200_000)) as store:
         store.save([Visit("a", "a", "read", entries=[entry])])
         with pytest.raises(InvalidOption, match="its limit"), indexes.translated(path):

@@ -7,9 +7,11 @@ be its own, and its walk reads the others again if it is led to them.
 import hashlib
 import sqlite3
 from contextlib import closing
+from itertools import starmap
 from pathlib import Path
 
 from browserfetch.crawling.memory import Record
+from browserfetch.document.excerpt.terms import language_of
 from browserfetch.network.credentials import Credentials
 from browserfetch.options import VisitOptions
 from browserfetch.pipeline.pipeline import Pipeline
@@ -42,14 +44,11 @@ def sites_in(path: Path) -> list[tuple[SiteFacts, int, int]] | None:
             return None
         read = db.execute("SELECT key FROM pages WHERE state IN ('read', 'in part')").fetchall()
         sites = db.execute("SELECT url, prefix, finished, missing FROM sites")
-        return [
-            (
-                SiteFacts(url, prefix, finished=at),
-                sum(_is_under(k, prefix) for (k,) in read),
-                missing,
-            )
-            for url, prefix, at, missing in sites
-        ]
+        found = []
+        for url, prefix, at, missing in sites:
+            count = sum(_is_under(key, prefix) for (key,) in read)
+            found.append((SiteFacts(url, prefix, finished=at), count, missing))
+        return found
 
 
 def migrate(path: Path, store: Store, start: str, above: list[str], access: str) -> bool:
@@ -80,9 +79,9 @@ def migrate(path: Path, store: Store, start: str, above: list[str], access: str)
         store.add_link_texts(text for text in link_texts if is_own(text.key) and not is_finished)
         answered = {name for (name,) in db.execute("SELECT name FROM responses")}
         for id_, key, address, title, version, state, read_at, _, followed in pages:
-            language, entries = rows.from_rows(
-                title, [*map(Row._make, db.execute(_PASSAGES, (id_,)))]
-            )
+            old = [*starmap(Row.of_columns, db.execute(_PASSAGES, (id_,)))]
+            language = language_of("\n".join(row.content for row in old[:100]))
+            entries = rows.with_terms(old, title, language)
             visit = Visit(key, address, state, title, MIGRATED + version, entries, language)
             visit = visit._replace(warnings="REQUEST_FAILED" * (state == "in part"))
             has_links = is_finished or (has_all and followed) or not entries

@@ -343,8 +343,7 @@ def _distinct(targets: list[Target]) -> list[Target]:
 
 
 def _is_unchanged(step: Step, before: StoredPage) -> bool:
-    page, version = step.page, before.version.removeprefix(rows.MIGRATED)
-    return bool(page and (step.keys[-1], page.version) == (before.key, version))
+    return bool(step.page and (step.keys[-1], step.page.version) == (before.key, before.digest))
 
 
 def _is_refused(step: Step, before: StoredPage) -> bool:

@@ -83,10 +83,6 @@ class Found(NamedTuple):
     row: Row
     page: StoredPage
 
-    @property
-    def headings(self) -> list[str]:
-        return list(json.loads(self.row.headings))
-
 
 def _languages(pages: Iterable[StoredPage]) -> list[str]:
     sizes: Counter[str] = Counter()
@@ -243,7 +239,9 @@ def by_meaning(found: list[Found], query: str, embed: Embed) -> list[Found]:
         return []
     weight = _MEANING_BESIDE_NAME if _NAME.search(query) else _MEANING
     # The model reads only the first tokens, and each of Markdown's marks would take one.
-    texts = (_MARKS.sub("", " ".join([*each.headings[-2:], each.row.content])) for each in found)
+    texts = (
+        _MARKS.sub("", " ".join([*each.row.headings[-2:], each.row.content])) for each in found
+    )
     similar = embed(query, [" ".join(text.split()) for text in texts], {})
     scored = [
         each._replace(score=each.score + weight * max(0, value))

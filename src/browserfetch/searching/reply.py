@@ -219,9 +219,9 @@ def _repeats(one: Found, other: Found) -> bool:
 
 
 def _passages(chosen: list[_Quote]) -> list[Passage]:
-    sections: dict[tuple[str, str], list[_Quote]] = {}
+    sections: dict[tuple[str, ...], list[_Quote]] = {}
     for quote in chosen:
-        sections.setdefault((quote.found.row.url, quote.found.row.headings), []).append(quote)
+        sections.setdefault((quote.found.row.url, *quote.found.row.headings), []).append(quote)
     passages = []
     for quotes in sections.values():
         quotes.sort(key=lambda quote: quote.found.row.id)
@@ -245,7 +245,7 @@ def _passages(chosen: list[_Quote]) -> list[Passage]:
 
 def _headings(found: Found) -> list[str]:
     """The page's title stands for the first heading if it holds that."""
-    title, headings = found.page.title, found.headings
+    title, headings = found.page.title, found.row.headings
     is_repeated = bool(headings) and one_line(headings[0]) in one_line(title)
     return [title, *headings[is_repeated:]] if title else headings
 

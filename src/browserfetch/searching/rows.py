@@ -7,9 +7,8 @@ import json
 import re
 import time
 from bisect import bisect_left, bisect_right
-from collections.abc import Iterable
 from functools import cache
-from typing import Literal, NamedTuple
+from typing import Any, Literal, NamedTuple, Self
 from urllib.parse import unquote
 
 from browserfetch.crawling.scope import MAX_LINK_LENGTH, PageUrl, Scope, page_url
@@ -49,8 +48,8 @@ State = Literal["read", "in part", "failed", "gone", "left out", "no page"]
 """A URL is "left out" by robots.txt. A redirect, a duplicate or an image is "no page"."""
 
 
-class Entry(NamedTuple):
-    """A passage to store. `heading`, `path` and `body` are terms, joined by spaces."""
+class Row(NamedTuple):
+    """A passage. `heading`, `path` and `body` are terms, joined by spaces."""
 
     url: str
     headings: list[str]
@@ -62,6 +61,13 @@ class Entry(NamedTuple):
     heading: str = ""
     path: str = ""
     body: str = ""
+    id: int = 0
+    """Given when it is stored."""
+
+    @classmethod
+    def of_columns(cls, id_: int, url: str, headings: str, content: str, *rest: Any) -> Self:
+        opens = id_ % MAX_PASSAGES == (id_ >> SECTION_SHIFT) % MAX_PASSAGES
+        return cls._make((url, json.loads(headings), content, opens, *rest, id_))
 
 
 class LinkText(NamedTuple):
@@ -107,7 +113,7 @@ class Visit(NamedTuple):
     state: State
     title: str = ""
     version: str = ""
-    entries: list[Entry] | None = None
+    entries: list[Row] | None = None
     language: str = ""
     """That of its `entries`."""
     links: list[str] | None = None
@@ -142,6 +148,11 @@ class StoredPage(NamedTuple):
     """Whether it was read under the access that the caller has now."""
 
     @property
+    def digest(self) -> str:
+        """Its `Page.version`, whichever format it was stored in."""
+        return self.version.removeprefix(MIGRATED)
+
+    @property
     def is_read(self) -> bool:
         return self.state in ("read", "in part")
 
@@ -172,29 +183,11 @@ class Target(NamedTuple):
     is_listed: bool = False
 
 
-class Row(NamedTuple):
-    """A stored passage. `headings` is JSON."""
-
-    id: int
-    url: str
-    headings: str
-    content: str
-    links: float
-    code: float
-    heading: str
-    path: str
-    body: str
-
-    @property
-    def opens_section(self) -> bool:
-        return self.id % MAX_PASSAGES == (self.id >> SECTION_SHIFT) % MAX_PASSAGES
-
-
 def language_of_page(page: Page) -> str:
     return language_of(page.content, page.metadata.language)
 
 
-def entries_of(page: Page) -> list[Entry]:
+def entries_of(page: Page) -> list[Row]:
     """Link targets are left out: they would take a sixth of a reply, and answer nothing."""
     document, language = without_targets(document_of(page)), language_of_page(page)
     layout, sections = document.laid_out(), sections_of(document)
@@ -202,7 +195,7 @@ def entries_of(page: Page) -> list[Entry]:
     links = [(each.start, each.end) for each in layout.links if each.kind == "text"]
     code = [(each.start, each.end) for each in layout.frames if each.fence]
     defined = [part for part in layout.parts if part.kind == "definition"]
-    starts, found = [part.start for part in defined], list[Entry]()
+    starts, found = [part.start for part in defined], list[Row]()
     for url, headings, content, _, start, end in chunks_of(document, page.url, PASSAGE, sections):
         if start < (body := past_headings(layout, start)) < end:
             content = layout.piece(body, end).strip("\r\n")
@@ -211,18 +204,8 @@ def entries_of(page: Page) -> list[Entry]:
         named = " ".join(all_terms(_name(term.title), language) for term in own)
         opens = not found or found[-1][:2] != (url, headings)
         shares = _share(links, start, end), _share(code, start, end)
-        found.append(Entry(url, headings, content, opens, *shares, named))
-    return _with_terms(found, page.title, language)
-
-
-def from_rows(title: str, rows: list[Row]) -> tuple[str, list[Entry]]:
-    """The language and the entries of a page whose stored terms are those of an older format."""
-    language = language_of("\n".join(row.content for row in rows[:100]))
-    found = [
-        Entry(r.url, json.loads(r.headings), r.content, r.opens_section, r.links, r.code, r.heading)
-        for r in rows
-    ]
-    return language, _with_terms(found, title, language)
+        found.append(Row(url, headings, content, opens, *shares, named))
+    return with_terms(found, page.title, language)
 
 
 def _share(spans: list[Span], start: int, end: int) -> float:
@@ -232,7 +215,7 @@ def _share(spans: list[Span], start: int, end: int) -> float:
     return covered and round(min(1, covered / (end - start)), 2)
 
 
-def _with_terms(entries: Iterable[Entry], title: str, language: str) -> list[Entry]:
+def with_terms(entries: list[Row], title: str, language: str) -> list[Row]:
     """Fills in the terms. `heading` keeps those that it has."""
     bodies = [(each, all_terms(each.content, language)) for each in entries]
     with_parts = Compounds(language, (body for _, body in bodies)).with_parts

@@ -13,6 +13,7 @@ import threading
 import zlib
 from collections.abc import Collection, Iterable, Iterator
 from contextlib import closing, contextmanager, suppress
+from itertools import starmap
 from pathlib import Path
 from typing import Any
 
@@ -24,7 +25,6 @@ from browserfetch.searching.rows import (
     MAX_PASSAGES,
     PAGE_SHIFT,
     SECTION_SHIFT,
-    Entry,
     LinkText,
     Row,
     SiteFacts,
@@ -193,7 +193,7 @@ class Store:
     def set_doubt(self, page: int, doubt: str, read_at: float) -> None:
         self._all("UPDATE pages SET doubt = ?, read_at = ? WHERE id = ?", doubt, read_at, page)
 
-    def _replace_passages(self, page: int, entries: list[Entry]) -> None:
+    def _replace_passages(self, page: int, entries: list[Row]) -> None:
         first = page << PAGE_SHIFT
         # A DELETE makes FTS5 write out what it has gathered, even if it deletes nothing.
         if self._all("SELECT 1 FROM pages WHERE id = ? AND passages", page):
@@ -247,7 +247,7 @@ class Store:
             "SELECT p.*, t.* FROM json_each(?) AS wanted CROSS JOIN passages AS p "
             "ON p.id = wanted.value CROSS JOIN passage_terms AS t ON t.rowid = p.id"
         )
-        return list(map(Row._make, self._all(statement, json.dumps(list(ids)))))
+        return list(starmap(Row.of_columns, self._all(statement, json.dumps(list(ids)))))
 
     # Pages that are known of, and what links say of them
 
@@ -260,8 +260,7 @@ class Store:
                 if not text.terms:
                     continue
                 added = self._db.execute(
-                    "INSERT OR IGNORE INTO link_texts VALUES (NULL, ?, ?)",
-                    (target, text.terms),
+                    "INSERT OR IGNORE INTO link_texts VALUES (NULL, ?, ?)", (target, text.terms)
                 )
                 if added.rowcount:
                     self._db.execute(

@@ -38,7 +38,7 @@ from browserfetch.searching.index import Caller, Index, LoginChanged, View, as_o
 from browserfetch.searching.indexes import IndexFile, translated
 from browserfetch.searching.options import IndexOptions, MapOptions, SiteOptions, checked_query
 from browserfetch.searching.ranking import rank_targets
-from browserfetch.searching.rows import MIGRATED, UNSURE, WEEK, Target, link_texts_of
+from browserfetch.searching.rows import UNSURE, WEEK, Target, link_texts_of
 from browserfetch.searching.store import Store
 
 REQUESTS = 30
@@ -119,9 +119,8 @@ class Explorer:
         """Contents pages come first, and then those whose links promise most."""
         done = self._pages.judged
         waiting = [each for each in self._index.view().waiting if each.key not in done]
-        contents = [*filter(_lists_contents, waiting)][
-            : min(count, CONTENTS_PAGES - self._contents)
-        ]
+        room = min(count, CONTENTS_PAGES - self._contents)
+        contents = [*islice(filter(_lists_contents, waiting), room)]
         self._contents += len(contents)
         chosen = contents or rank_targets(self._index.store, waiting, question)[:count]
         return [each.url for each in chosen]
@@ -172,8 +171,7 @@ async def _update(own: Index, options: IndexOptions, progress: Progress) -> Inde
         own, options.for_crawl(), progress, running=own.resumes_from, exclude=exclude
     )
     await run_sync(partial(own.note, running=0))
-    after = {page.key: page.version for page in (await run_sync(own.view)).read}
-    versions = {key: page.version.removeprefix(MIGRATED) for key, page in before.items()}
+    after = {page.key: page for page in (await run_sync(own.view)).read}
     errors = [(each.url, each.error) for each in pages.failures if each.error]
     gaps = [*pages.gaps, *own.kept, *(f"{url}: {e.message}" for url, e in errors if not e.is_gone)]
     gaps += [f"{url} was read in part: {pages.remarks[url]}" for url in pages.partial]
@@ -181,9 +179,7 @@ async def _update(own: Index, options: IndexOptions, progress: Progress) -> Inde
         url=split(own.start).url,
         pages=len(after),
         added=len(after.keys() - before),
-        changed=sum(
-            it.removeprefix(MIGRATED) != versions.get(key, it) for key, it in after.items()
-        ),
+        changed=sum(page.digest != before.get(key, page).digest for key, page in after.items()),
         removed=len(before.keys() - after),
         complete=pages.complete and not own.kept,
         gaps=gaps,
