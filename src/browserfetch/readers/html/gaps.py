@@ -19,6 +19,7 @@ from browserfetch.readers.html.tree import (
     attribute,
     children,
     find,
+    letters,
     lineage,
     names,
     next_element,
@@ -100,11 +101,11 @@ class Column:
 
     def __init__(self, main: Node) -> None:
         self.main = main
-        self.is_short = len("".join(main.text().split(maxsplit=SHORT_PAGE))) < SHORT_PAGE
-        paragraphs = [p for p in main.css("p, pre") if len(p.text()) > 60]
+        self.is_short = letters(main) < SHORT_PAGE
+        paragraphs = [p for p in find(main, "p, pre") if len(p.text()) > 60]
         # A wrapper of the text is no aside, whatever it is called: `<div class=has-sidebar>`.
         middle = paragraphs[len(paragraphs) // 2 :][:1]
-        self._spine = lineage([main, *main.css("h1")[:1], *middle])
+        self._spine = lineage([main, *find(main, "h1")[:1], *middle])
         self.has_text = remembered(lambda node: bool(node.text().strip()))
         self._has_prose = remembered(self._holds_prose)
         self._is_aside = remembered(_is_aside)
@@ -173,7 +174,7 @@ def has_content_frame(column: Column) -> bool:
 
 def gap_in(column: Column, sources: list[str]) -> str:
     """The kind of hole that scripts have yet to fill, if any. `sources` are the inline ones."""
-    viewers = (node for node in column.main.css(_VIEWERS) if node.tag not in ("a", "span"))
+    viewers = (node for node in find(column.main, _VIEWERS) if node.tag not in ("a", "span"))
     signs: dict[str, Callable[[], bool]] = {
         "viewer": lambda: any(map(is_empty, viewers)),
         "placeholder": lambda: _has_placeholder(column),
@@ -305,7 +306,7 @@ def _is_list(node: Node) -> bool:
 
 def _has_writing_script(column: Column) -> bool:
     """`<p>Run this:</p><script src=//paste.example/7c41.js></script>`"""
-    for place in column.main.css(f"[{SCRIPT_PLACE}]")[:MAX_CANDIDATES]:
+    for place in find(column.main, f"[{SCRIPT_PLACE}]")[:MAX_CANDIDATES]:
         if _NOT_CONTENT.search(attribute(place, SCRIPT_PLACE)) or not column.holds(place):
             continue
         box = column.outermost_empty(place)

@@ -109,15 +109,17 @@ def survey(html: str | Source, url: str) -> Survey:
         mains = find(root, "main, [role=main]")[:10] or [root]
         main = max(mains, key=lambda node: len(node.text())) if mains[1:] else mains[0]
         column = Column(main)
-        is_bare = column.is_short and _length(main) < MIN_CONTENT
+        is_bare = column.is_short and tree.letters(main) < MIN_CONTENT
         framed = has_content_frame(Column(root) if is_bare else column)
         gap = "frame" if framed else gap_in(column, sources) if scripted else ""
         vacant = vacant_names(column) if scripts and not gap else frozenset()
         page.remove(find(root, _HIDDEN))
-        length = _length(root)
-        shell = (scripted or framed) and _length(main) < MIN_CONTENT
+        length = tree.letters(root)
+        shell = (scripted or framed) and tree.letters(main) < MIN_CONTENT
         if scripted and not shell and length < MIN_CONTENT_BESIDE_MOUNT:
-            shell = any(_length(mount) < 30 for mount in find(root, _MOUNTS) if mount.tag != "a")
+            shell = any(
+                tree.letters(mount) < 30 for mount in find(root, _MOUNTS) if mount.tag != "a"
+            )
     return Survey(
         shell=shell,
         gap="" if shell else gap,
@@ -170,7 +172,7 @@ def _has_edition_without_scripts(root: Node) -> bool:
         if any(len(heading) > 10 and heading[:40] in title for heading in headings):
             for node in _frame_of(edition):
                 tree.remove(node, "navigation")
-            return _length(edition) > MIN_CONTENT_BESIDE_MOUNT
+            return tree.letters(edition) > MIN_CONTENT_BESIDE_MOUNT
     return False
 
 
@@ -206,11 +208,6 @@ def _refresh(root: Node, resolve: Resolver, url: str) -> str | None:
 def _frame_of(root: Node) -> list[Node]:
     content = tree.lineage(find(root, "main, [role=main], h1"))
     return [n for n in find(root, _FRAME) if n.mem_id not in content or n.tag in ("nav", "footer")]
-
-
-def _length(node: Node) -> int:
-    """Characters that are not white space. Past every threshold, the count is rough."""
-    return len("".join(node.text().split(maxsplit=MIN_CONTENT_BESIDE_MOUNT)))
 
 
 def _template_of(root: Node, resolve: Resolver) -> str:

@@ -146,10 +146,13 @@ def distinct(nodes: Iterable[Node]) -> list[Node]:
 
 
 def attribute(node: Node, name: str) -> str:
-    # The parser is slow to say that an element lacks one.
-    index = getattr(node.parser, "index", None)
-    lacks = index is not None and (number := node.mem_id) not in index.attributes[name]
-    return "" if lacks and index.tags.get(number, "path") != "path" else node.attrs.get(name) or ""
+    index: Index | None = getattr(node.parser, "index", None)
+    if index is not None:  # It answers sooner than the parser, above all with a no.
+        if (value := index.attributes[name].get(number := node.mem_id)) is not None:
+            return value
+        if index.tags.get(number, "path") != "path":
+            return ""
+    return node.attrs.get(name) or ""
 
 
 def marked(node: Node, token: str) -> bool:
@@ -235,6 +238,12 @@ def only_text(node: Node) -> str | None:
 
 def words(node: Node) -> str:
     return " ".join(node.text().split())
+
+
+def letters(node: Node) -> int:
+    """How many of its characters are not white space. It is far quicker than counting `words`."""
+    text = node.text()
+    return len(text) - sum(map(text.count, " \n\t\xa0"))
 
 
 def remove(node: Node, reason: Reason, preview: str = "", *, kept: str = "") -> None:

@@ -20,6 +20,7 @@ from browserfetch.readers.html.tree import (
     attribute,
     distinct,
     find,
+    letters,
     lineage,
     next_element,
     outermost,
@@ -104,8 +105,7 @@ def signs_of(body: Node) -> Signs:
     """Call it once hidden elements are gone, and before forms and banners are."""
     fields = _outside_frame(body, _TYPED)
     password = any(attribute(field, "type").lower() == "password" for field in fields)
-    text = words(body)
-    if len(text) > 4 * MAX_CONSENT_TEXT:
+    if letters(body) > 4 * MAX_CONSENT_TEXT:
         return Signs(password=password)
     own = [field for field in fields if not field.css_matches(_CAPTCHA)]
     is_personal = any(f.tag == "textarea" or attribute(f, "type") == "email" for f in own)
@@ -180,7 +180,7 @@ def _asks_for_account(body: Node) -> bool:
     if any(_LOGIN_ADDRESS.search(attribute(f, "action")) for f in _outside_frame(body, "form")):
         return True
     # A site's own "Log in" link is one among many. On a wall it is nearly the only way on.
-    links = [attribute(link, "href") for link in _outside_frame(body, "a[href]")]
+    links = [attribute(link, "href") for link in _outside_frame(body, "a[href]")[:5]]
     leads_back = (_LOGIN_ADDRESS.search(each) and _RETURN_ADDRESS.search(each) for each in links)
     return len(links) <= 4 and any(leads_back)
 

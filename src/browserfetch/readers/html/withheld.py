@@ -16,6 +16,7 @@ from browserfetch.readers.html.tree import (
     find,
     find_first,
     ledger_of,
+    letters,
     lineage,
     mark,
     marked,
@@ -25,11 +26,12 @@ from browserfetch.readers.html.tree import (
 )
 from browserfetch.support.patterns import regex
 
-MIN_PROSE = 200
-"""Characters from which one hidden box is worth a browser."""
-MIN_ANSWER = 20
+MIN_PROSE = 170
+"""Letters from which one hidden box is worth a browser."""
+MIN_ANSWER = 17
 """The same, for a box that stands under a question."""
 MIN_SHOWN = 250
+MAX_LABEL = 200
 MAX_BOXES = 300
 MAX_LAYERS = 8
 
@@ -62,8 +64,8 @@ def warnings_of(samples: list[str], kept: Node, has_scripts: bool) -> list[PageW
     ledger = ledger_of(kept)
     removed = ledger.removed if ledger and has_scripts else []
     hidden = sum(each.length for each in removed if each.reason == "hidden")
-    text = "".join(kept.text().split()) if samples or hidden else ""
-    is_shell = len(text) < min(hidden, MIN_SHOWN)
+    is_shell = hidden and letters(kept) < min(hidden, MIN_SHOWN)
+    text = "".join(kept.text().split()) if samples else ""
     return [_WARNING] if is_shell or any(sample not in text for sample in samples) else []
 
 
@@ -98,7 +100,7 @@ def _scope(root: Node) -> Node:
 def _awaiting(root: Node) -> Iterator[Node]:
     scope = _scope(root)
     hidden = [node for node in find(scope, _NOT_SHOWN) if not marked(node, "revealed")]
-    worded = [node for node in outermost(hidden) if len(node.text().strip()) >= MIN_ANSWER]
+    worded = [node for node in outermost(hidden) if letters(node) >= MIN_ANSWER]
     if not worded:
         return
     titled = lineage(find(root, "main, [role=main], h1")[:20])
@@ -134,13 +136,12 @@ def _is_aside(node: Node, around: set[int], titled: set[int]) -> bool:
 
 def _is_handle(node: Node | None, mentions: Mentions) -> bool:
     """`<div class=question>Do I have to book?</div>`, before its hidden answer."""
-    if node is None or marked(node, "hidden") or not 0 < len(label := words(node)) <= MIN_PROSE:
+    if node is None or marked(node, "hidden") or not 0 < len(label := words(node)) <= MAX_LABEL:
         return False
     pressed = node in mentions or "onclick" in node.attributes
     return pressed or label.endswith(("?", "\uff1f"))
 
 
 def _prose(node: Node) -> int:
-    """Characters outside links, controls and scripts."""
-    others = filter(None, map(Node.text, outermost(find(node, _NOT_PROSE))))
-    return len(words(node)) - sum([len(" ".join(text.split())) + 1 for text in others])
+    """Letters outside links, controls and scripts."""
+    return letters(node) - sum(map(letters, outermost(find(node, _NOT_PROSE))))

@@ -109,11 +109,11 @@ class Weights:
                 continue
             content = " ".join(content.split())
             texts.append((content, above))
-            line[above] = line.get(above, 0) + len(content)
-            if (above not in stopped or not content.isascii()) and _STOP.search(content):
+            line[above] = line.get(above, 0) + (length := len(content))
+            if length < PARAGRAPH and above not in stopped and _STOP.search(content):
                 stopped.add(above)
-                if content.endswith(("。", "！", "？")):
-                    dense.append((above, len(content)))
+            if content[-1:] in "。！？":
+                dense.append((above, length))
         self._text.update(line)
         for above, length in dense:  # A sentence in Chinese or Japanese counts double.
             line[above] += length
