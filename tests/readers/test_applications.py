@@ -70,6 +70,15 @@ def test_a_page_that_is_mostly_a_chat_is_an_application_whatever_its_head_says()
         ("<label>Key <input style='-webkit-text-security:disc' value=hunter2></label>", "Key"),
         ("<label>Key <textarea autocomplete=new-password>hunter2</textarea></label>", "Key"),
         ("<label>Card number <input value=4111></label>", "Card number"),
+        ("<div>Password:</div><div><input value=hunter2></div>", "Password:"),
+        ("<input placeholder=Password value=hunter2>", ""),
+        ("<input value=hunter2><button aria-label='Hide password'></button>", ""),
+        ("<label>Pay <input value='4111 1111 1111 1111'></label>", "Pay"),
+        ("<label>Parcel <input value=4111111111111112></label>", "Parcel: 4111111111111112"),
+        ("<textarea>-----BEGIN OPENSSH PRIVATE KEY-----\nb3Bl</textarea>", ""),
+        ("<p>Lost your password?</p><input value=ida@a.test>", "Lost your password?\n\nida@a.test"),
+        ("<div>Pump</div><div><button role=switch aria-checked=true></button></div>", "Pump\n\nchecked"),
+        ("<div role=switch aria-checked=true><label><input type=checkbox checked>Pump</label></div>", "Pump (checked)"),
         ("<label>Password length <input name=password_length value=12></label>", "Password length: 12"),
         ("<input type=hidden value=token><input hidden value=token>", ""),
     ],
@@ -83,6 +92,42 @@ def test_fields_in_a_table_are_its_cells():
         "<table><tr><th>Item<th>Count<tr><td>Rope<td><input aria-label='Count 1' value=12></table>"
     )
     assert "| Rope | 12 |" in read_html(table, URL).content
+
+
+HEAD = "<div><table><thead><tr><th>Item<th>Count</table></div>"
+
+
+@pytest.mark.parametrize(
+    "html",
+    [
+        f"{HEAD}<div><div><table><tr><td>Rope<td>12</table></div></div>",
+        f"{HEAD}<div><div style=display:flex><div>Rope</div><div>12</div></div></div>",
+        "<div role=table><p role=row><a role=cell>Rope</a><a role=cell>12</a></p>"
+        "<p role=row><a role=columnheader>Item</a><a role=columnheader>Count</a></p></div>",
+        "<table role=grid><tr role=none><th role=none><table role=none><tr role=row><th>Item<th>Count</table>"
+        "<tr role=none><td role=none><table role=none><tr role=row><td>Rope<td>12</table></table>",
+    ],
+)  # fmt: skip
+def test_a_header_that_stands_apart_heads_its_rows(html):
+    assert read_html(html, URL).content == "| Item | Count |\n| --- | --- |\n| Rope | 12 |"
+
+
+def test_a_header_does_not_take_the_rows_of_another_table():
+    for other in (
+        "<tr><th>Port<th>Range<tr><td>Dover<td>3",
+        "<tr><td>a<td>b<td>c<tr><td>d<td>e<td>f",
+    ):
+        assert read_html(f"{HEAD}<table>{other}</table>", URL).content.count("| --- |\n") == 2
+
+
+def test_a_labelled_choice_in_a_publication_is_text_unless_it_sorts():
+    menus = "".join(
+        f"<div><label for={name}>{name}</label><select id={name}><option>{chosen}</select></div>"
+        for name, chosen in (("Species", "Frogs"), ("Sort", "Newest"))
+    )
+    items = "<ul><div role=button>North shed</div></ul>"
+    content = text(f"{PUBLISHED}<main><h1>Pond</h1>{PROSE}{menus}{items}</main>")
+    assert content.endswith("take it.\n\nSpecies: Frogs\n\n- North shed")
 
 
 def test_a_column_that_only_selects_rows_is_no_data():
@@ -116,6 +161,13 @@ MATH = "<g data-mml-node=math><g data-mml-node=msup><g data-mml-node=mi><path da
         (f"<div data-tex='\\rho^2'><svg>{MATH}</svg></div>", "$$\n\\rho^2\n$$"),
         ("<style>.g{font-family:'Site Icons'}</style><p><i class=g>arrow_back</i> Return</p>", "Return"),
         ("<p><span class=site-symbols-round>home</span> Return</p>", "Return"),
+        ("<p><i aria-hidden=true><span>arrow_back</span></i> Return</p>", "Return"),
+        ("<p><i>\ue5ca</i> Done <i aria-hidden=true>12</i></p>", "Done *12*"),
+        (
+            "<svg width=900 height=600><foreignObject><h2>Code</h2><x-pre style='white-space:pre;font-family:monospace;display:block'>"
+            "<svg><foreignObject><code>if a:\n  b()</code></foreignObject></svg></x-pre></foreignObject></svg>",
+            "## Code\n\n```\nif a:\n  b()\n```",
+        ),
         ("<p class=social-icons>Follow us</p>", "Follow us"),
         ("<style>b,span{float:left}</style><p><span>“T</span>wenty came.</p>", "“Twenty came."),
         ("<div><a href=/w></a><h3>Walls</h3><p>Rebuilt.</p></div>", f"### [Walls]({URL}w)\n\nRebuilt."),

@@ -74,12 +74,17 @@ def test_a_figure_leaves_a_mark_whose_selector_finds_it(html, label):
         "<canvas style='position: fixed'></canvas>",
         "<div hidden><canvas></canvas></div>",
         "<object data=pixel.svg width=1 height=1></object>",
-        "<div role=img aria-label='4 stars'><i></i></div>",
+        "<div role=img aria-label=Stars><i></i></div>",
         "<bf-figure label=Forged selector=body></bf-figure>",
     ],
 )
 def test_icons_and_ornaments_leave_none(html):
     assert read(html).content == "Before.\n\nAfter."
+
+
+def test_a_rating_is_its_label_and_no_figure():
+    html = "<div role=img aria-label='4 stars'><i></i></div>"
+    assert read(html).content == "Before.\n\n4 stars\n\nAfter."
 
 
 def test_the_spelling_of_a_mark():

@@ -273,6 +273,18 @@ def test_links_in_the_last_sentence_are_no_teasers():
     assert all(f"[41.1{n}]" in content for n in range(3))
 
 
+def test_a_link_that_is_named_as_a_button_stays_in_its_sentence():
+    line = (
+        "<div><span>It ships after </span><a class=action href=/pay>payment</a><span>.</span></div>"
+    )
+    assert "after [payment]" in read(f"<main>{TEXT}{line}</main>").content
+
+
+def test_the_name_of_the_site_above_the_title_goes():
+    html = f"<div><div><h1><a href=../index.html>Kit manual</a></h1></div><div>{TEXT}</div></div>"
+    assert read(html).content.startswith("# Orchard")
+
+
 def test_an_icon_in_a_link_does_not_break_its_sentence():
     icon = "<span style='display: inline-block'><span style='display: block'></span></span>"
     content = read(f"<p>Install the <a href=/kit>kit{icon}</a> first.</p>").content

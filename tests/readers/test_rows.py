@@ -95,7 +95,7 @@ def test_extract_heeds_selector_and_exclude():
 
 
 def test_extract_gives_no_password():
-    html = "<p><input type=password value=hunter2><input value=ada></p>"
+    html = "<p><input type=password value=hunter2><input name=cvv value=123><input value=ada></p>"
     assert data_of(html, "p", value={"selector": "input", "attribute": "value", "all": True}) == [
         {"value": ["ada"]}
     ]

@@ -4,7 +4,11 @@ from browserfetch.readers.html.elements import fields, figures, tables, typograp
 from browserfetch.readers.html.elements.code import normalise_code
 from browserfetch.readers.html.elements.footnotes import normalise_footnotes, reveal_notes
 from browserfetch.readers.html.elements.formulas import normalise_formulas
-from browserfetch.readers.html.elements.icons import describe_icon_cells, mark_ligatures
+from browserfetch.readers.html.elements.icons import (
+    describe_icon_cells,
+    describe_ratings,
+    mark_ligatures,
+)
 from browserfetch.readers.html.elements.media import place_noscript_images
 from browserfetch.readers.html.elements.notes import mark_notes
 from browserfetch.readers.html.elements.signatures import normalise_signatures
@@ -27,6 +31,7 @@ def normalise(root: Node, omissions: Omissions | None = None, *, has_scripts: bo
     tables.normalise_grids(root)
     mark_ligatures(root)
     describe_icon_cells(root)
+    describe_ratings(root)
     reveal_notes(root)
     fields.note_states(root)
     drop_hidden(root, has_scripts)
@@ -39,6 +44,7 @@ def normalise(root: Node, omissions: Omissions | None = None, *, has_scripts: bo
     typography.bracket_readings(root)
     typography.space_badges(root)
     normalise_signatures(root)
+    tables.join_fixed_headers(root)
     tables.split_at_headings(root)
     tables.drop_row_selectors(root)
     mark_notes(root)

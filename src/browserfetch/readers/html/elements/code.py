@@ -12,6 +12,7 @@ from browserfetch.readers.html.elements.editing import (
     move_contents,
     texts_in,
 )
+from browserfetch.readers.html.elements.figures import only_scales
 from browserfetch.readers.html.elements.languages import drop_captions, language_of
 from browserfetch.readers.html.elements.lines import gather_lines, is_in_mono, line_numbers
 from browserfetch.readers.html.tree import (
@@ -87,7 +88,7 @@ def _is_code(node: Node, text_of: Callable[[Node], str]) -> bool:
             return False
         has_lines = marked(node, "block") or "\n" in text_of(node) or bool(node.css("br"))
         return has_lines and text_of(parent) == text_of(node)
-    is_mono = node.tag == "div" and is_in_mono(node, 3)
+    is_mono = (node.tag == "div" or "-" in (node.tag or "")) and is_in_mono(node, 3)
     return is_mono and node.css_first("pre, h1, h2, h3") is None
 
 
@@ -153,7 +154,8 @@ def _trimmed(text: str) -> str:
 
 
 def _is_part_of_code(node: Node) -> bool:
-    is_control = node.tag in ("button", "svg") or attribute(node, "role") in ("button", "tooltip")
+    is_control = node.tag == "button" or attribute(node, "role") in ("button", "tooltip")
+    is_control = is_control or (node.tag == "svg" and not only_scales(node))
     return not (is_control or _is_hidden(node) or _EXTRAS.intersection(classes_of(node)))
 
 

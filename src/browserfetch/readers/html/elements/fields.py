@@ -45,6 +45,8 @@ from browserfetch.readers.html.tree import (
 from browserfetch.support.patterns import regex
 
 MAX_LABEL = 150
+MAX_NAME = 40
+"""The most characters of a text that is taken to name the field after it."""
 
 _TYPED = (
     "textarea, input[value]:not([type=password], [type=hidden], [type=checkbox], [type=radio], "
@@ -129,10 +131,11 @@ def write_choices(root: Node) -> None:
         elif "aria-checked" in control.attrs:
             is_radio = attribute(control, "role") == "radio"
             state = _state(attribute(control, "aria-checked") == "true", is_radio)
-            if words(control):
+            if words(control) and not control.css_first(f"[{_STATE}]"):
                 _append(control, state)
-            elif state:
-                labels.write(control, state, needs_label=True)
+            elif state and not words(control):
+                is_named = 0 < len(_words_before(control)) < MAX_NAME and not is_radio
+                labels.write(control, state, needs_label=not is_named)
         elif control.tag in ("progress", "meter") or not any(map(str.isdigit, control.text())):
             labels.write(control, _reading_of(control), needs_label="role" in control.attrs)
 
@@ -226,7 +229,7 @@ class Labels:
         said = [attribute(field, each) for each in ("name", "id", "aria-label", "placeholder")]
         if label := self.of(field):
             said.append(words(label))
-        elif len(before := _words_before(field)) < 40 and not before.endswith("?"):
+        elif len(before := _words_before(field)) < MAX_NAME and not before.endswith("?"):
             said.append(before)
         after = next_element(field)
         is_button = after and is_small(after, 10) and not after.css_first(_FIELDS)
@@ -386,6 +389,12 @@ def _sells(form: Node) -> bool:
     buttons = form.css("button, input[type=submit]")[-3:]
     said += (words(button) or attribute(button, "value") for button in buttons)
     return any({*words_of_name(each)} & _SELLS for each in said)
+
+
+def is_for_browsing(field: Node, label: Node) -> bool:
+    """Whether it sorts, filters or counts what the page shows."""
+    said = f"{attribute(field, 'name')} {field.id} {words(label)}"
+    return not _OTHER_USE.isdisjoint(words_of_name(said))
 
 
 def _is_chosen(control: Node) -> bool:

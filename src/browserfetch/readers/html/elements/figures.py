@@ -204,6 +204,11 @@ def _figures(nodes: list[Node]) -> list[Node]:
     return found + [box for box in outermost(boxes) if _is_drawn_by_style(box)]
 
 
+def only_scales(drawing: Node) -> bool:
+    """Whether an `svg` draws nothing, and is there to fit the HTML in it to a box."""
+    return [part.tag for part in islice(drawing.iter(), 2)] == ["foreignObject"]
+
+
 def _is_trifle(node: Node) -> bool:
     """The quick tests, since a page may have a thousand icons."""
     given = node.attributes
@@ -221,6 +226,8 @@ def _is_figure(node: Node, has_caption: Callable[[Node], bool]) -> bool:
     if node.tag in ("object", "embed"):
         is_player = attribute(node, "type").startswith(("video/", "audio/"))
         return is_for_reading(_file(node)) and not (is_player and node.tag == "embed")
+    if only_scales(node):
+        return False
     given, around = node.attributes, [*ancestors(node, 4)]
     texts = len(node.css("text, foreignObject")) if node.tag == "svg" else 0
     in_control = any(box.tag in _CONTROLS for box in around)

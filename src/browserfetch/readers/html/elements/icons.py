@@ -10,7 +10,7 @@ import re
 from collections.abc import Iterator
 from itertools import islice
 
-from browserfetch.readers.html.elements.editing import respell_contents, words_of_name
+from browserfetch.readers.html.elements.editing import is_small, respell_contents, words_of_name
 from browserfetch.readers.html.elements.figures import WAITING
 from browserfetch.readers.html.tree import (
     Node,
@@ -62,15 +62,31 @@ _STEP = regex(r"([A-Za-z])([^A-Za-z]*)")
 
 
 def mark_ligatures(root: Node) -> None:
-    """An icon font draws the word `arrow_back` as an arrow.
+    """An icon font draws the word `arrow_back`, or a character for private use, as an arrow.
 
     The browser marks such a word by its width, and the style sheets by the name of its font. Where
-    neither has, the class may name a set of icons.
+    neither has, the class may name a set of icons, or an `i` may be kept from screen readers.
     """
-    for node in find(root, "[class*=icons], [class*=symbols], [data-bf~=icon-font]"):
+    for node in find(root, "i, [class*=icon], [class*=symbols], [data-bf~=icon-font]"):
+        if node.first_child is None or not is_small(node, 2):
+            continue
         is_in_font = marked(node, "icon-font") or _ICON_SET.search(attribute(node, "class"))
-        if is_in_font and _LIGATURE.fullmatch(only_text(node) or ""):
+        is_mute = node.tag == "i" and attribute(node, "aria-hidden") == "true"
+        text = node.text().strip()
+        is_word = (is_in_font and only_text(node)) or (is_mute and text[:1].isalpha())
+        if (is_word and _LIGATURE.fullmatch(text)) or (
+            len(text) == 1 and "\ue000" <= text <= "\uf8ff"
+        ):
             mark(node, "icon")
+
+
+def describe_ratings(root: Node) -> None:
+    """A row of stars gives its figure only in a label: `<span role=img aria-label="3 stars">`."""
+    for node in find(root, ":is(span, div)[role=img][aria-label]"):
+        label = attribute(node, "aria-label")
+        is_figure = len(label) <= MAX_LABEL and any(map(str.isdigit, label))
+        if is_figure and not (words(node) or node.css_first(f"img, bf-figure, [{WAITING}]")):
+            node.insert_child(f" {label} ")
 
 
 def describe_icon_cells(root: Node) -> None:

@@ -19,6 +19,7 @@ from browserfetch.readers.html.elements.editing import (
     is_small,
     is_unshown,
     move_contents,
+    neighbour,
     rows_of,
     wrap,
 )
@@ -43,6 +44,7 @@ from browserfetch.readers.html.tree import (
 from browserfetch.support.patterns import regex
 
 _ALL_ROWS = 65534  # What a span of 0 means.
+_NO_ROLE = ("presentation", "none")
 _CELL_ROLES = {"cell", "gridcell", "columnheader", "rowheader"}
 
 MAX_CELL_PARTS = 200
@@ -88,7 +90,7 @@ def captions_in(scopes: list[Node]) -> list[str]:
 
 def data_table(node: Node) -> Table | None:
     """The cells, row by row, and what is outside them. None if it only arranges other content."""
-    if attribute(node, "role") in ("presentation", "none"):
+    if attribute(node, "role") in _NO_ROLE:
         return None
     table = Table([], [], [])
     for part, is_row in _parts(node, _is_row):
@@ -97,6 +99,10 @@ def data_table(node: Node) -> Table | None:
             table.rows.append(cells)
         outside = table.after if table.rows and part.tag != "caption" else table.before
         outside += (each for each, is_cell in inner if not is_cell)
+    # A header that is pinned over scrolling rows may come after them in the markup.
+    last = table.rows[-1] if table.rows and not _is_header_row(table.rows[0]) else []
+    if last and all(attribute(cell.node, "role") == "columnheader" for cell in last):
+        table.rows.insert(0, table.rows.pop())
     width = max(map(len, table.rows), default=0)
     return table if 0 < width <= MAX_COLUMNS and not _is_layout(node, table.rows, width) else None
 
@@ -108,21 +114,25 @@ def _is_header_row(row: list[Cell]) -> bool:
 
 
 def _is_row(node: Node) -> bool:
-    return node.tag == "tr" or attribute(node, "role") == "row"
+    role = attribute(node, "role")
+    return role == "row" or (node.tag == "tr" and role not in _NO_ROLE)
 
 
 def _is_cell(node: Node) -> bool:
     return node.tag in ("td", "th") or attribute(node, "role") in _CELL_ROLES
 
 
-def _parts(parent: Node, wanted: Callable[[Node], bool], depth: int = 6) -> list[tuple[Node, bool]]:
+def _parts(
+    parent: Node, wanted: Callable[[Node], bool], depth: int = 12
+) -> list[tuple[Node, bool]]:
     """In order, the wanted descendants (True) and the largest nodes that hold none (False)."""
     found: list[tuple[Node, bool]] = []
     for child in parent.iter(include_text=True):
         if child.is_element_node and wanted(child):
             found.append((child, True))
             continue
-        enters = child.is_element_node and depth and child.tag not in ("caption", "table")
+        is_own = child.tag != "table" or attribute(child, "role") in _NO_ROLE
+        enters = child.is_element_node and depth and is_own and child.tag != "caption"
         inner = _parts(child, wanted, depth - 1) if enters else []
         found += inner if any(is_wanted for _, is_wanted in inner) else [(child, False)]
     return found
@@ -246,6 +256,28 @@ def _give_roles(box: Node, rows: _Grid) -> None:
             assign(row, "role", "row")
         for cell in cells:
             assign(cell, "role", "columnheader" if has_header and not index else "cell")
+
+
+def join_fixed_headers(root: Node) -> None:
+    """To keep a header in view, a page gives it a table of its own, and the rows another box."""
+    for head in [table for table in find(root, "table") if not table.css_first("td")]:
+        width = sum(_span(attribute(cell, "colspan")) for cell in head.css("tr:first-child > th"))
+        around = (neighbour(box, after=True) for box in (head, *ancestors(head, 3)))
+        if width < 2 or not (below := next(filter(None, around), None)):
+            continue
+        first = below.css_first("tr, [data-bf~=row]") if below.is_element_node else None
+        if not (first and first.parent) or first.mem_id == below.mem_id:
+            continue
+        if closest(head, ("table",), 4) or not words(below).startswith(words(first)):
+            continue
+        # The header may have one more cell, over the scroll bar.
+        rows = children(first.parent)
+        if 0 <= width - len(children(first)) <= 1 and not first.css_first("th + th"):
+            head.insert_child(wrap("tbody", *rows), move=True)
+            for row in rows if first.tag != "tr" else ():
+                assign(row, "role", "row")
+                for cell in children(row):
+                    assign(cell, "role", "cell")
 
 
 def split_at_headings(root: Node) -> None:

@@ -7,12 +7,14 @@ a frame is left out, since no action could reach it.
 import re
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator
+from functools import partial
 
 from browserfetch.document.characters import one_line, visible
 from browserfetch.document.model import Control
 from browserfetch.readers.html.css.looks import BLOCK_TAGS
 from browserfetch.readers.html.elements.editing import classes_of, ids_of, shortened
 from browserfetch.readers.html.elements.figures import Paths
+from browserfetch.readers.html.index import reaches
 from browserfetch.readers.html.tree import Node, ancestors, attribute, find, names
 from browserfetch.support.patterns import regex
 
@@ -218,17 +220,5 @@ def text_of(element: Node, skip: Callable[[Node], bool] = lambda _: False) -> st
 
 
 def inside(boxes: Iterable[Node]) -> Callable[[Node], bool]:
-    """Tells whether a node is one of `boxes` or under one, visiting no ancestor twice."""
-    known = dict.fromkeys((box.mem_id for box in boxes), True)
-
-    def answer(start: Node) -> bool:
-        path: list[int] = []
-        node: Node | None = start
-        while node is not None and node.mem_id not in known:
-            path.append(node.mem_id)
-            node = node.parent
-        found = node is not None and known[node.mem_id]
-        known.update(dict.fromkeys(path, found))
-        return found
-
-    return answer
+    """Tells whether a node is one of `boxes` or under one."""
+    return partial(reaches, known={box.mem_id: True for box in boxes})

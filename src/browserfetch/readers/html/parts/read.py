@@ -5,7 +5,7 @@ are matched before hidden elements go, so that `td:nth-child(3)` counts as a bro
 are taken afterwards, so that they hold only what the Markdown could.
 """
 
-from collections.abc import Callable
+from collections.abc import Iterable
 from typing import NamedTuple
 
 from browserfetch.document.characters import visible
@@ -14,6 +14,7 @@ from browserfetch.errors import NoMatch, TooLarge
 from browserfetch.options import Extract, ExtractField
 from browserfetch.readers.html import styles, tree, withheld
 from browserfetch.readers.html.css.sources import Downloaded
+from browserfetch.readers.html.elements.fields import Labels
 from browserfetch.readers.html.elements.tabs import label_tabs
 from browserfetch.readers.html.metadata import resolver_of
 from browserfetch.readers.html.parts.controls import MAX_CONTROLS, controls_in, inside, text_of
@@ -85,14 +86,14 @@ def _rows_in(
     matched = _match(root, extract)
     is_chosen = inside(choose(root, selector, exclude) or [root])
     _drop_unread(root, rendered)
-    is_shown = inside([root])
+    is_shown, labels = inside([root]), Labels(root)
     data: list[Row] = []
     room = MAX_CHARACTERS
     for row, cells in matched:
         if is_shown(row) and is_chosen(row):
             data.append({})
             for (name, field), nodes in zip(extract.fields.items(), cells, strict=True):
-                values = _values(nodes, field, is_shown, resolve)
+                values = _values(filter(is_shown, nodes), field, labels, resolve)
                 data[-1][name] = values if field.all else next(iter(values), None)
                 if (room := room - sum(map(len, values))) < 0:
                     raise TooLarge(_TOO_MUCH)
@@ -140,20 +141,19 @@ def _drop_unread(root: Node, rendered: bool) -> None:
 
 
 def _values(
-    nodes: list[Node], field: ExtractField, is_shown: Callable[[Node], bool], resolve: Resolver
+    nodes: Iterable[Node], field: ExtractField, labels: Labels, resolve: Resolver
 ) -> list[str]:
     values = []
-    for node in filter(is_shown, nodes):
+    for node in nodes:
+        # Some frameworks copy what was typed into the markup.
+        is_typed = (node.tag, field.attribute) in (("input", "value"), ("textarea", None))
+        if is_typed and (attribute(node, "type").lower() == "hidden" or labels.is_secret(node)):
+            continue
         if field.attribute is None:
             values.append(text_of(node))
-        elif field.attribute in node.attrs and not _is_secret(node, field.attribute):
+        elif field.attribute in node.attrs:
             value = visible(attribute(node, field.attribute)).strip()
             values.append((field.attribute in _ADDRESSES and value and resolve(value)) or value)
         if values and not field.all:
             break
     return values
-
-
-def _is_secret(node: Node, name: str) -> bool:
-    """Some frameworks copy what was typed into the attribute."""
-    return name == "value" and attribute(node, "type").lower() in ("password", "hidden")

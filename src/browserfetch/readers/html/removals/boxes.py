@@ -9,6 +9,7 @@ from collections import Counter
 from itertools import takewhile
 
 from browserfetch.readers.html.elements.editing import closest
+from browserfetch.readers.html.elements.fields import Labels, is_for_browsing
 from browserfetch.readers.html.removals.clutter import (
     Clutter,
     by_name,
@@ -48,15 +49,12 @@ MAX_PROMPT = 400
 _SCRIPTED = (
     ":is(a[href='#'], a[href^='javascript:void'], a[href='javascript:;'], [role=button], "
     "a.button:not([href]), a.btn:not([href]))"
-    ":not([aria-expanded], [aria-controls], [role=tab], summary)"
+    ":not([aria-expanded], [aria-controls], [role=tab], summary, ul > *)"
 )
-_LABELLED = {
-    ":is(label[for], label:has(> input)):not(li > *)": 29,
-    "span[data-bf~=value][data-bf~=block]": 11,  # A setting such as "Qty: 1".
-    BUTTONS: 40,
-    _SCRIPTED: 24,
-}
-"""Controls, with the most characters of a label that only says what they do."""
+_SETTINGS = (
+    ":is(label[for], label:has(> input), span[data-bf~=value][data-bf~=block])"
+    ":not(:is(li, p, td) > *)"
+)
 _FULL_STOP = regex(r"[^\W\d][.!?](?: |$)|[。！？]")
 _FACTS = "address, code, a[href^='tel:'], a[href^='mailto:']"
 _PERSONAL = "input[type=email i], input[type=tel i], input[name*=email i], textarea"
@@ -192,9 +190,8 @@ def drop_controls(page: Pruning) -> None:
         is_text = weights.prose(node) and not node.css_first(f"{_FIELDS}, [type=checkbox]")
         if weights.unlinked(node) < most and not is_text:
             page.drop(node, "controls")
-    for node in page.find("select"):
-        page.drop(node, "controls")
-    for selector, longest in _LABELLED.items():
+    _drop_settings(page)
+    for selector, longest in ((BUTTONS, 40), (_SCRIPTED, 24)):
         for node in page.find(selector):
             if weights.text(node) > longest or is_in_sentence(node):
                 continue
@@ -202,6 +199,20 @@ def drop_controls(page: Pruning) -> None:
             says = "?" in (text := node.text()) or node.css_first(f"code, {HEADINGS}")
             if not (says or (selector == _SCRIPTED and any(map(str.isdigit, text)))):
                 page.drop(node, "controls")
+
+
+def _drop_settings(page: Pruning) -> None:
+    """Menus that sort or count, and short labels. A labelled choice on another subject is text."""
+    labels, kept = Labels(page.body), set()
+    for field in page.find("select, [role=combobox], [role=slider]"):
+        if (label := labels.of(field)) and not is_for_browsing(field, label):
+            kept.add(label.mem_id)
+        elif field.tag == "select":
+            page.drop(field, "controls")
+    for node in page.find(_SETTINGS):
+        is_short = page.weights.text(node) < (30 if node.tag == "label" else 12)
+        if is_short and node.mem_id not in kept and "?" not in node.text():
+            page.drop(node, "controls")
 
 
 def _drop_sign_ups(page: Pruning) -> None:
