@@ -18,9 +18,7 @@ from sites import app
 
 from browserfetch import InvalidOption
 from browserfetch.browser import find
-from browserfetch.browser.install.commands import Failed
-from browserfetch.browser.install.packages import NAMES
-from browserfetch.browser.install.unpack import unpack
+from browserfetch.browser.install import NAMES, Failed, unpack
 from browserfetch.support import extras
 
 SCRIPT = Path(__file__).parents[2] / "scripts/install_browsers.sh"

@@ -34,8 +34,8 @@ def install(system: bool) -> None:
     It tries Playwright's download, then the system's package, with sudo if need be. On Debian
     without root, it unpacks that package into your home folder. It is safe to run again.
     """
-    from browserfetch.browser.install.commands import logger
-    from browserfetch.browser.install.steps import install as get_browser
+    from browserfetch.browser.install import install as get_browser
+    from browserfetch.browser.install import logger
 
     logger.handlers, logger.propagate = [_Remarks()], False
     logger.setLevel(logging.INFO)
