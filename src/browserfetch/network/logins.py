@@ -13,36 +13,29 @@ import json
 import os
 import re
 import secrets
-import tempfile
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import NamedTuple
 from urllib.parse import urlsplit
 
-from browserfetch.errors import InvalidOption
-from browserfetch.network import cookies
+from browserfetch.network import cookies, login_files
 from browserfetch.network.cookies import BrowserCookie, Key
+from browserfetch.network.login_files import Storage as Storage
+from browserfetch.network.login_files import StorageState as StorageState
 from browserfetch.policy.tokens import is_login_form, may_sign_in, secrets_in
 from browserfetch.policy.urls import Url
 from browserfetch.settings import Settings
+from browserfetch.support.patterns import regex
 
 MAX_COOKIES = 5_000
 MAX_STORAGE = 32 * 1024 * 1024
 """Characters of web storage, over all origins."""
 
-StorageState = str | os.PathLike[str] | Mapping[str, Any]
-"""Playwright's storage state, or a file that holds it."""
-Storage = dict[str, Any]
-"""One of its `origins`, to which we add `sessionStorage`."""
-_Stamp = tuple[int, int, int]
 _UNSURE = "~"
 """Starts the user of a domain that set its cookies on the way, with no sign-in."""
 
-_NAMES_A_USER = re.compile(
-    r"auth|token|jwt|log(?:ged)?.?in|member|remember|^user|^sid$|^session$", re.I
-)
-_JSON_START = re.compile(rb"(\xef\xbb\xbf|\xff\xfe)?[\s\0]*(\{|\[[\s\0]*[{\]])")
+_NAMES_A_USER = regex(r"auth|token|jwt|log(?:ged)?.?in|member|remember|^user|^sid$|^session$", re.I)
 
 
 class Identity(NamedTuple):
@@ -129,7 +122,7 @@ class Logins:
         """Of each cookie domain and each origin that holds a login."""
         self._asked: set[str] = set()
         """The hosts that were fetched with some cookie or storage."""
-        self._files: dict[Path, tuple[_Stamp, set[Key], set[str]]] = {}
+        self._files: dict[Path, tuple[login_files.Stamp, set[Key], set[str]]] = {}
         """Each login file as it was last read, with the cookies and origins that it gave."""
         self._follows_files = True
         self.read_files(settings)
@@ -155,7 +148,7 @@ class Logins:
             if file is None or not self._follows_files:
                 continue
             stamp, keys, origins = self._files.get(file, (None, set[Key](), set[str]()))
-            now = _stamp_of(file)
+            now = login_files.stamp_of(file)
             if stamp and now in (stamp, None):
                 continue
             found, storages, users = _parse(file, setting)
@@ -375,21 +368,10 @@ class Logins:
                 for place, loaded in saved._identities.items()
             },
         }  # fmt: skip
-        try:
-            # A folder that only the user can enter, so the secret is never open to others.
-            with tempfile.TemporaryDirectory(dir=target.parent) as folder:
-                draft = Path(folder, "state")
-                with draft.open("w") as stream:
-                    json.dump(state, stream, indent=2)
-                    stream.flush()
-                    os.fsync(stream.fileno())  # Or a power cut could leave neither login.
-                draft.chmod(0o600)
-                draft.replace(target)
-        except OSError as error:
-            raise InvalidOption(f"{target} cannot be written: {error.strerror}.") from None
+        login_files.write(target, state)
         for known, (_, keys, origins) in self._files.items():
             if known.resolve() == target.resolve():  # The session need not read back its own state.
-                self._files[known] = (_stamp_of(known) or (0, 0, 0), keys, origins)
+                self._files[known] = (login_files.stamp_of(known) or (0, 0, 0), keys, origins)
 
     def _was_asked(self, host: str) -> bool:
         return any(cookies.same_site(host, each) for each in self._asked)
@@ -416,42 +398,8 @@ def with_and_without_www(host: str) -> tuple[str, str]:
 
 
 def _parse(state: StorageState, setting: str) -> tuple[list[_Kept], list[Storage], dict[str, str]]:
-    """A storage state, an extension's list of cookies or, for `cookies_file`, a cookies.txt."""
-    try:
-        data: Any = state
-        if not isinstance(state, Mapping):
-            file = Path(state).expanduser()
-            content = file.read_bytes()
-            if setting == "cookies_file" and not _JSON_START.match(content):
-                return [_Kept(each) for each in cookies.read_netscape(file)], [], {}
-            data = json.loads(content)
-        data = {"cookies": data} if isinstance(data, list) else data
-        found = []
-        for cookie in map(cookies.from_json, data["cookies"]):
-            owner = cookie.pop("owner", "")
-            cookies.Jar([cookie])
-            found.append(_Kept(cookie, owner))
-        storages = [dict(each) for each in data.get("origins", [])]
-        if not all(
-            isinstance(each["origin"], str) and urlsplit(each["origin"]) for each in storages
-        ):
-            raise ValueError
-        return found, storages, dict(data.get("users", {}))
-    except OSError as error:
-        raise InvalidOption(f"{setting} cannot be read: {error.strerror}.") from None
-    except (ValueError, LookupError, TypeError, AttributeError):
-        raise InvalidOption(
-            f"{setting} is not a readable Playwright storage state, or a list of cookies in JSON. "
-            "Save one with `browserfetch login URL -o FILE` or session.save(FILE)."
-        ) from None
-
-
-def _stamp_of(file: Path) -> _Stamp | None:
-    try:
-        stat = file.stat()
-    except OSError:
-        return None
-    return stat.st_ino, stat.st_mtime_ns, stat.st_size
+    owned, storages, users = login_files.read(state, setting)
+    return [_Kept(cookie, owner) for cookie, owner in owned], storages, users
 
 
 def _digest(value: object) -> str:
@@ -473,9 +421,3 @@ def _is_third_party(cookie: BrowserCookie, trip: Trip) -> bool:
 def _may_log_in_again(host: str, place: str, maker: str) -> bool:
     """Whether actions that begin at `host` may replace the login that `maker` made at `place`."""
     return host == maker or cookies.same_site(host, place)
-
-
-def files_version(settings: Settings) -> list[int]:
-    """Changes when a file of logins is saved again."""
-    files = (settings.storage_state, settings.cookies_file)
-    return [file.stat().st_mtime_ns for file in files if file and file.exists()]

@@ -15,7 +15,7 @@ from functools import partial
 import anyio.to_thread
 
 from browserfetch.errors import FetchError, NoMatch, Timeout
-from browserfetch.network.logins import files_version
+from browserfetch.network.login_files import files_version
 from browserfetch.options import FetchOptions
 from browserfetch.pipeline import figures, paging, route
 from browserfetch.pipeline.edits import expects_edits
