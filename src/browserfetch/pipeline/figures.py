@@ -21,7 +21,7 @@ from browserfetch.document.model import Document
 from browserfetch.errors import FetchError, Internal, PolicyDenied, UnsupportedContent
 from browserfetch.network.download import Download
 from browserfetch.options import FetchOptions, Viewport
-from browserfetch.pipeline import pictures
+from browserfetch.pipeline import files
 from browserfetch.pipeline.job import Call, Job
 from browserfetch.pipeline.tabs import in_browser
 from browserfetch.policy.urls import Url, parse
@@ -206,7 +206,7 @@ class _Collector:
                 return None
             if self._options.render == "never":
                 raise UnsupportedContent("An SVG needs the browser, which render=never rules out.")
-            return await pictures.from_svg(job, file, limits)
+            return await files.draw_svg(job, file, limits)
         if kind == "pdf":
             from browserfetch.images.pdf import draw_pages
 

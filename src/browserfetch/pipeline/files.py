@@ -1,20 +1,22 @@
 """Reads a response that is no web page: text, a PDF, an image, an office file or a notebook."""
 
+import base64
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
 import anyio
 
 from browserfetch.document.model import Document
-from browserfetch.errors import NotADocument
+from browserfetch.errors import NoMatch, NotADocument, UnsupportedContent
 from browserfetch.network.download import Download, too_large
-from browserfetch.options import FetchOptions
-from browserfetch.pipeline import pictures
+from browserfetch.options import FetchOptions, ImageLimits, ScreenshotOptions, Viewport
 from browserfetch.pipeline.job import Job, unsupported
 from browserfetch.pipeline.readings import Reading
+from browserfetch.pipeline.tabs import in_browser
 from browserfetch.readers.office.kinds import FORMATS, NOTEBOOK
 from browserfetch.readers.sniff import MHTML, RTF, decode, sniff
 from browserfetch.readers.text import read_text
+from browserfetch.results import Image
 from browserfetch.support.extras import require
 
 if TYPE_CHECKING:
@@ -33,6 +35,12 @@ _READABLE = (
     "Only web pages, text, PDFs, images, notebooks, and DOCX, XLSX, XLS, PPTX, OpenDocument and "
     "EPUB files can be read."
 )
+
+_SVG_CANVAS = Viewport(width=1200, height=1000)
+# As an image, an SVG runs no script and loads nothing. One with no size of its own fills the width.
+_SVG_PAGE = """<!doctype html><body style="margin:0">
+<img src="data:image/svg+xml;base64,%s" onerror="this.remove()"
+ style="display:block;max-width:100vw;max-height:100vh;min-width:32px;object-fit:contain">"""
 
 
 async def read_file(
@@ -59,12 +67,12 @@ async def read_file(
         document = await _read_pdf(job, options, download)
         return replace(reading, document=document, is_markdown=options.format != "text")
     if kind == "image":
-        image = await pictures.from_bitmap(job, download, options.limits)
+        image = await fit_bitmap(job, download, options.limits)
         document = await _read_picture(job, options, download) if reads_pictures else Document("")
         is_markdown = options.format == "markdown"
         return replace(reading, document=document, images=[image], is_markdown=is_markdown)
     if kind == "svg" and options.render != "never":
-        image = await pictures.from_svg(job, download, options.limits)
+        image = await draw_svg(job, download, options.limits)
         return replace(reading, images=[image], via="browser")
     text = decode(download.body, download.content_type, kind)
     is_markdown = kind == "markdown" or url.without_query.endswith((".md", ".mdx", "llms.txt"))
@@ -110,3 +118,28 @@ async def _read_document(
     return await job.compute(
         None, read_document, download.body, media_type, download.url.href, options.format, limit
     )
+
+
+async def fit_bitmap(job: Job, download: Download, limits: ImageLimits) -> Image:
+    from browserfetch.images.fit import fit_image
+
+    image, warnings = await job.compute(None, fit_image, download.body, limits)
+    job.warnings += warnings
+    return image
+
+
+async def draw_svg(job: Job, download: Download, limits: ImageLimits) -> Image:
+    from browserfetch.browser.screenshots import Capture, photograph
+    from browserfetch.images.fit import fit_tile
+
+    html = _SVG_PAGE % base64.b64encode(download.body).decode()
+    page = replace(download, headers=[("content-type", "text/html")], body=html.encode())
+    options = ScreenshotOptions(selector="img", timeout=max(job.deadline - anyio.current_time(), 1))
+    try:
+        taken = await in_browser(
+            job, page, options, lambda visit: photograph(visit, options), viewport=_SVG_CANVAS
+        )
+    except NoMatch:
+        raise UnsupportedContent("The SVG image is malformed, and cannot be drawn.") from None
+    assert isinstance(taken, Capture)
+    return await job.compute(0, fit_tile, taken.tiles[0][0], limits)

@@ -15,7 +15,7 @@ from browserfetch.errors import FetchError, HttpStatus
 from browserfetch.images.fit import fit_tile, largest_height, only_colour
 from browserfetch.network.download import Download
 from browserfetch.options import ScreenshotOptions, Viewport
-from browserfetch.pipeline import fallback, pictures
+from browserfetch.pipeline import fallback, files
 from browserfetch.pipeline.edits import checking_for_edits
 from browserfetch.pipeline.job import Job, unsupported
 from browserfetch.pipeline.readings import check_status
@@ -24,6 +24,7 @@ from browserfetch.policy.urls import Url
 from browserfetch.readers.html.read import read_html
 from browserfetch.readers.sniff import decode, sniff
 from browserfetch.results import Diagnostic, Image, PageWarning, Screenshot
+from browserfetch.support.patterns import regex
 
 if TYPE_CHECKING:
     from browserfetch.browser.visit import Visit
@@ -36,7 +37,7 @@ MAX_TEXT_IF_TILED = 100_000
 _WHITE = (255, 255, 255)
 _OF_THE_PAGE = ("BOT_CHECK", "LOGIN_WALL", "CONSENT_WALL", "MORE_PAGES", "LITTLE_TEXT")
 _SMALLEST_TILE = 200
-_PAGE = re.compile(r"(?:^|&)page[-=](\d{1,9})(?:$|&)", re.IGNORECASE)
+_PAGE = regex(r"(?:^|&)page[-=](\d{1,9})(?:$|&)", re.IGNORECASE)
 
 
 async def take(job: Job, options: ScreenshotOptions) -> Screenshot:
@@ -57,7 +58,7 @@ async def of_download(job: Job, download: Download, options: ScreenshotOptions) 
         return await _of_pdf(job, download, options)
     if kind == "binary":
         raise unsupported(media_type, "Only web pages, text, PDFs and images can be shown.")
-    convert = pictures.from_svg if kind == "svg" else pictures.from_bitmap
+    convert = files.draw_svg if kind == "svg" else files.fit_bitmap
     image = await convert(job, download, options.limits)
     return _result(job, download.url, download.status, [image], 1, options)
 
