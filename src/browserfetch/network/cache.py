@@ -9,7 +9,6 @@ import hashlib
 import math
 import re
 import time
-from collections import OrderedDict
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 
@@ -18,13 +17,14 @@ from cachetools import LRUCache
 from browserfetch.network.download import LONGEST_DELAY, Download, parse_date, split_list
 from browserfetch.network.permit import Permit
 from browserfetch.policy.urls import Url
+from browserfetch.support.patterns import regex
 
 HEURISTIC_SHARE = 0.1
 """With no stated lifetime, a response is fresh for this share of the time since it last changed."""
 MAX_HEURISTIC_SECONDS = 24 * 3600
 MAX_ASSETS = 1000
 
-_ASSET_TYPE = re.compile("javascript|text/css", re.IGNORECASE)
+_ASSET_TYPE = regex("javascript|text/css", re.IGNORECASE)
 _OVERHEAD = 1000
 # A cookie is set once, when it arrives. A later hit must not bring back an old value.
 _NOT_STORED = {"set-cookie", "clear-site-data", "connection", "keep-alive", "transfer-encoding"}
@@ -82,11 +82,12 @@ class Stored:
 
 class ResponseCache:
     def __init__(self, max_bytes: int) -> None:
-        self.size = 0
-        self._max_bytes = max_bytes
-        self._stored = OrderedDict[bytes, Stored]()
-        """The least recently used first."""
+        self._stored = LRUCache[bytes, Stored](max_bytes, lambda stored: stored.size)
         self._assets = LRUCache[tuple[str, str], Asset](MAX_ASSETS)
+
+    @property
+    def size(self) -> float:
+        return self._stored.currsize
 
     def local_assets(self, site: str) -> list[Asset]:
         """The scripts and sheets that the site's pages have loaded from loopback, stored or not."""
@@ -124,15 +125,13 @@ class ResponseCache:
             return None
         if len(stored.download.body) > max_bytes:
             return None
-        self._stored.move_to_end(key.digest)
         return replace(stored, download=replace(stored.download, url=key.url))
 
     def put(self, key: Key, download: Download) -> None:
         """Takes the server's answer. It ousts the last one, even if it cannot be kept itself."""
         if not key.cacheable:
             return
-        if old := self._stored.pop(key.digest, None):
-            self.size -= old.size
+        self._stored.pop(key.digest, None)
         if download.status != 200 or download.truncated:
             return
         conditions = {} if _may_change_unseen(download) else download.conditions
@@ -143,12 +142,8 @@ class ResponseCache:
         headers = [each for each in download.headers if each[0] not in _NOT_STORED]
         fresh_until = _fresh_until(download, key.made)
         stored = Stored(replace(download, headers=headers), fresh_until, key.referer)
-        if stored.size > self._max_bytes or not (stored.is_fresh or conditions):
-            return
-        self._stored[key.digest] = stored
-        self.size += stored.size
-        while self.size > self._max_bytes:
-            self.size -= self._stored.popitem(last=False)[1].size
+        if stored.size <= self._stored.maxsize and (stored.is_fresh or conditions):
+            self._stored[key.digest] = stored
 
     def update(self, key: Key, stored: Stored | None, answer: Download) -> Download:
         """Takes the answer to a request made with `stored`'s conditions, and returns the body."""
@@ -169,7 +164,6 @@ class ResponseCache:
     def clear(self) -> None:
         self._stored.clear()
         self._assets.clear()
-        self.size = 0
 
 
 def stated_fresh_until(download: Download, requested: float) -> float:
