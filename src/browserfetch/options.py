@@ -17,6 +17,7 @@ from pydantic import (
 
 from browserfetch.errors import InvalidOption
 from browserfetch.support.devices import device_named
+from browserfetch.support.patterns import regex
 
 Format = Literal["markdown", "text", "html"]
 Model = TypeVar("Model", bound=BaseModel)
@@ -26,8 +27,8 @@ MAX_REPEAT = 200
 USUAL_REPEAT = 20
 
 # Scrapy's spellings are taken too.
-_FIELD_ENDING = re.compile(r"(?:(?<!\\)@([\w:.-]+)|::attr\(([\w:.-]+)\)|::text)$")
-_TOKEN = re.compile(r"[\w!#$%&'*+.^`|~-]+", re.ASCII)
+_FIELD_ENDING = regex(r"(?:(?<!\\)@([\w:.-]+)|::attr\(([\w:.-]+)\)|::text)$")
+_TOKEN = regex(r"[\w!#$%&'*+.^`|~-]+", re.ASCII)
 _FRAMING_HEADERS = {"host", "content-length", "transfer-encoding", "connection", "upgrade"}
 
 

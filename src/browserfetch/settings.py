@@ -19,6 +19,7 @@ from pydantic import (
 
 from browserfetch.errors import InvalidOption
 from browserfetch.options import Headers, describe
+from browserfetch.support.patterns import regex
 
 USER_AGENT = (
     "Mozilla/5.0 (X11; Linux x86_64) AppleWebKit/537.36 (KHTML, like Gecko) "
@@ -26,7 +27,7 @@ USER_AGENT = (
 )
 MIB = 1024 * 1024
 
-_HOST = re.compile(r"(https?://)?([\w.-]+|\[[\da-f:.]+\])(:\d{1,5})?/?", re.IGNORECASE)
+_HOST = regex(r"(https?://)?([\w.-]+|\[[\da-f:.]+\])(:\d{1,5})?/?", re.IGNORECASE)
 
 
 def variables_of(model: type[BaseModel], environment: Mapping[str, str]) -> dict[str, str]:

@@ -16,6 +16,7 @@ from browserfetch.errors import InvalidOption
 from browserfetch.network.download import Download, parse_date
 from browserfetch.policy.addresses import as_address
 from browserfetch.policy.urls import Url
+from browserfetch.support.patterns import regex
 
 if TYPE_CHECKING:
     from publicsuffixlist import PublicSuffixList
@@ -29,7 +30,7 @@ BrowserCookie = dict[str, Any]
 """A domain with a leading dot covers subdomains."""
 Key = tuple[str, str, str]
 
-_CONTROL = re.compile(r"[\0-\x08\n-\x1f\x7f]")
+_CONTROL = regex(r"[\0-\x08\n-\x1f\x7f]")
 _MONTHS = ["jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec"]
 _DATE_FIELDS = {
     "time": re.compile(r"(\d\d?):(\d\d?):(\d\d?)(?!\d)"),

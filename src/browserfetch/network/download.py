@@ -7,6 +7,7 @@ from email.utils import mktime_tz, parsedate_tz
 
 from browserfetch.errors import ConnectionFailed, FetchError, TooLarge
 from browserfetch.policy.urls import Url, parse
+from browserfetch.support.patterns import regex
 
 LONGEST_DELAY = float(2**31)
 """What a greater number of seconds in a header stands for (RFC 9111, 1.2.2)."""
@@ -15,13 +16,13 @@ MAX_REFRESH_SECONDS = 10
 
 _CHALLENGE_HEADERS = ("cf-mitigated", "x-vercel-mitigated", "x-amzn-waf-action")
 """As Cloudflare, Vercel and AWS document them. AWS sends its own with status 202 or 405."""
-_REFRESH = re.compile(
+_REFRESH = regex(
     r"([0-9]{1,9})(?:\.[0-9.]*)?(?:\s*[;,]|\s)\s*(?:url\s*=\s*)?(?:'([^']*)|\"([^\"]*)|(.*))",
     re.IGNORECASE,
 )
-_MEMBER = re.compile(r"""(?:[^,"]|"(?:[^"\\]|\\.)*+"?)++""")
-_CHARSET = re.compile(r";\s*charset=[^;]+", re.IGNORECASE)
-_FROM_THE_START = re.compile(r"bytes[ =]0-([0-9]{1,20})/([0-9]{1,20})", re.IGNORECASE)
+_MEMBER = regex(r"""(?:[^,"]|"(?:[^"\\]|\\.)*+"?)++""")
+_CHARSET = regex(r";\s*charset=[^;]+", re.IGNORECASE)
+_FROM_THE_START = regex(r"bytes[ =]0-([0-9]{1,20})/([0-9]{1,20})", re.IGNORECASE)
 
 
 class ConnectionDropped(ConnectionFailed):

@@ -5,13 +5,13 @@ headers that our Chromium sends for the same kind of request, in the same order,
 take their client hints from whichever user agent is sent, a user's own included.
 """
 
-import re
 from collections.abc import Sequence
 from typing import Any, Literal
 
 from browserfetch.network.cookies import same_site
 from browserfetch.policy.urls import Url
 from browserfetch.settings import USER_AGENT, Settings
+from browserfetch.support.patterns import regex
 
 Destination = Literal["document", "style", "script", "image", "empty"]
 """What a request is for, in the Fetch standard's words. A script's request for data is "empty"."""
@@ -31,7 +31,7 @@ _PAGE_ORDER = (
 _RESOURCE_ORDER = (
     "sec-ch-ua-platform", "user-agent", "sec-ch-ua", "accept-language", "sec-ch-ua-mobile",
 )  # fmt: skip
-_CHROME = re.compile(r"\bChrome/((\d{1,4})(?:\.\d+){3})")
+_CHROME = regex(r"\bChrome/((\d{1,4})(?:\.\d+){3})")
 # A word of the user agent, and the platform that it stands for. Android also says Linux.
 _PLATFORMS = {
     "Android": "Android",

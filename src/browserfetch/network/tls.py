@@ -1,7 +1,6 @@
 """Whom TLS connections trust, and what their failures and other broken transfers are called."""
 
 import os
-import re
 import ssl
 import sys
 from contextlib import suppress
@@ -14,8 +13,9 @@ import httpcore2
 from browserfetch.errors import ConnectionFailed, FetchError, InvalidOption, TlsFailed
 from browserfetch.network.dial import check_descriptors
 from browserfetch.settings import Settings
+from browserfetch.support.patterns import regex
 
-_PEM = re.compile(r"-----BEGIN CERTIFICATE-----([A-Za-z0-9+/=\s]+)-----END CERTIFICATE-----")
+_PEM = regex(r"-----BEGIN CERTIFICATE-----([A-Za-z0-9+/=\s]+)-----END CERTIFICATE-----")
 _VARIABLES = ("SSL_CERT_FILE", "SSL_CERT_DIR")
 _PUBLIC_ROOTS = Path("/usr/share/ca-certificates/mozilla")
 _BAD_CERTIFICATE = {7, 9, 10, 18, 19, 23, 62, 64}

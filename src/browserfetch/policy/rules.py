@@ -15,8 +15,9 @@ from browserfetch.errors import FetchError, PolicyDenied
 from browserfetch.policy.addresses import FAKE_IP, METADATA, Address, as_address, classify, unwrap
 from browserfetch.policy.urls import canonical_host, parse
 from browserfetch.settings import FromEnvironment
+from browserfetch.support.patterns import regex
 
-_WITH_PORT = re.compile(r"(\[.*\]|[^:]*|.*/\d+):(\d{1,5})")
+_WITH_PORT = regex(r"(\[.*\]|[^:]*|.*/\d+):(\d{1,5})")
 
 _SWITCHES = dict.fromkeys(["1", "true", "yes", "on"], True) | dict.fromkeys(
     ["0", "false", "no", "off"], False

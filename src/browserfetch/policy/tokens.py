@@ -4,22 +4,23 @@ import re
 from urllib.parse import urlsplit
 
 from browserfetch.policy.urls import Url
+from browserfetch.support.patterns import regex
 
-_PAIR = re.compile(r"(?<=[?&;#])([\w.\[\]%-]+)=([^&;#]{4,})")
-_SECRET_NAME = re.compile(
+_PAIR = regex(r"(?<=[?&;#])([\w.\[\]%-]+)=([^&;#]{4,})")
+_SECRET_NAME = regex(
     r"(?:token|key|secret|signature|credential|password|ticket)s?$"
     r"|(?:^|[_.-])(?:sig|auth|pass|pw|share|access|code|otp|jwt|invite|session|hash)(?:$|[_.-])",
     re.I,
 )
-_RECORD_NAME = re.compile(r"id$|^(?:v|rev|ref|version|commit|q|utm_\w+)$", re.I)
-_RANDOM = re.compile(r"[a-z]\d+[a-z]+\d|\d[a-z]+\d+[a-z]|(?-i:(?:[A-Z]{2,}[a-z]+){3})", re.I)
+_RECORD_NAME = regex(r"id$|^(?:v|rev|ref|version|commit|q|utm_\w+)$", re.I)
+_RANDOM = regex(r"[a-z]\d+[a-z]+\d|\d[a-z]+\d+[a-z]|(?-i:(?:[A-Z]{2,}[a-z]+){3})", re.I)
 _SIGN_IN_WORDS = (
     r"(?:log|sign)[_-]?(?:in|on|out)|magic(?:[_-]?link)?|callback|sso|saml|o?auth2?|verify"
     r"|invite|invitation|token"
 )
-_SIGN_IN = re.compile(rf"(?<![a-z])(?:{_SIGN_IN_WORDS})(?![a-z])", re.I)
-_LOGIN_FORM = re.compile(r"(?<![a-z])(?:log|sign)[_-]?(?:in|on)(?:\.\w+|/)?$", re.I)
-_KEY_IN_PATH = re.compile(rf"/(?:{_SIGN_IN_WORDS}|shared?|s|key)/([^/?#]+)", re.I)
+_SIGN_IN = regex(rf"(?<![a-z])(?:{_SIGN_IN_WORDS})(?![a-z])", re.I)
+_LOGIN_FORM = regex(r"(?<![a-z])(?:log|sign)[_-]?(?:in|on)(?:\.\w+|/)?$", re.I)
+_KEY_IN_PATH = regex(rf"/(?:{_SIGN_IN_WORDS}|shared?|s|key)/([^/?#]+)", re.I)
 
 
 def secrets_in(url: Url) -> list[tuple[str, str]]:

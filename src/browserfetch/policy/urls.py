@@ -9,15 +9,16 @@ import ada_url
 
 from browserfetch.errors import InvalidUrl, PolicyDenied
 from browserfetch.policy.addresses import as_address, classify
+from browserfetch.support.patterns import regex
 
 MAX_URL_LENGTH = 32_768
 
 _DEFAULT_PORTS = {"http:": 80, "https:": 443}
-_SCHEME = re.compile(r"[a-z][a-z0-9+.-]*:(?!\d+(?:[/?#]|$))", re.IGNORECASE)
-_BEFORE_SLASHES = re.compile(r"([a-z]{3,7})(?::/|;?//)", re.IGNORECASE)
-_HOST_AND_BAD_PORT = re.compile(r"(?:localhost|[\w-]+\.[\w.-]+):(?!/)[^@]*$", re.IGNORECASE)
-_PATH = re.compile(r"[.~\\]|/(?!/)|[a-z]:(?:\\|/(?!/))", re.IGNORECASE)
-_MARKDOWN_LINK = re.compile(r"\[[^\]]*\]\((\S+)\)")
+_SCHEME = regex(r"[a-z][a-z0-9+.-]*:(?!\d+(?:[/?#]|$))", re.IGNORECASE)
+_BEFORE_SLASHES = regex(r"([a-z]{3,7})(?::/|;?//)", re.IGNORECASE)
+_HOST_AND_BAD_PORT = regex(r"(?:localhost|[\w-]+\.[\w.-]+):(?!/)[^@]*$", re.IGNORECASE)
+_PATH = regex(r"[.~\\]|/(?!/)|[a-z]:(?:\\|/(?!/))", re.IGNORECASE)
+_MARKDOWN_LINK = regex(r"\[[^\]]*\]\((\S+)\)")
 _WRAPPERS = {"<>", '""', "''", "``", "“”", "‘’", "()"}
 _INVISIBLE = "\ufeff\u200b\u200e\u200f\u2060"
 
