@@ -326,3 +326,12 @@ async def test_robots_txt_binds_before_a_script_or_a_refresh_leads_on(fetcher, s
     titles, pages = await walk(fetcher, site.url, **options)
     assert titles == ["Home"] and "robots.txt" in pages.skipped[moved]
     assert not site.requests("/secret")
+
+
+async def test_a_page_behind_a_disallowed_detour_has_failed(fetcher, site):
+    site.add("/robots.txt", "User-agent: *\nDisallow: /renew", "text/plain")
+    site.add("/", page("Home", "a"))
+    url = site.add("/a", status=302, headers={"Location": "/renew?next=%2Fa"})
+    _, pages = await walk(fetcher, site.url)
+    assert [each.url for each in pages.failures] == [url] and not pages.complete
+    assert "robots.txt" in pages.failures[0].error.message and not site.requests("/renew")

@@ -11,12 +11,13 @@ import time
 from contextlib import suppress
 from dataclasses import replace
 from functools import partial
+from urllib.parse import parse_qsl
 
 from browserfetch.batching.many import Problem
 from browserfetch.crawling.memory import Memory, Record, Step
 from browserfetch.crawling.options import CrawlOptions
 from browserfetch.crawling.robots import AGENT, Robots
-from browserfetch.crawling.scope import Scope, key_of, split
+from browserfetch.crawling.scope import Scope, key_of, page_url, split
 from browserfetch.crawling.tokens import SessionIds, signs_out
 from browserfetch.errors import (
     Busy,
@@ -352,9 +353,11 @@ def _note_page(step: Step, page: Page, scope: Scope) -> None:
 
 def _note_error(step: Step, error: FetchError, *, is_stored: bool) -> None:
     """Only the site's word makes a link broken. After any other error a page may well be there."""
-    away = step.led_to.partition("?")[0]
+    away, _, query = step.led_to.partition("?")
     if isinstance(error, Unwanted) and _LOGIN.search(away):
         error = HttpStatus(f"It leads to a login, at {away}.", 401)
+    elif isinstance(error, Unwanted) and _leads_back(query, step.url):
+        error = ConnectionFailed(f"The page cannot be reached. {error.message}")
     elif isinstance(error, Unwanted) or (isinstance(error, NotADocument) and not is_stored):
         step.kind, step.reason, step.away = "skipped", error.message, away
         return
@@ -363,6 +366,12 @@ def _note_error(step: Step, error: FetchError, *, is_stored: bool) -> None:
         error = ConnectionFailed(f"It leads to {away}, which is gone.")
     step.error, step.superseded = Problem.of(error), False
     step.kind = "broken" if step.error.is_gone else "failed"
+
+
+def _leads_back(query: str, page: str) -> bool:
+    """Whether a redirect names the page to return to, as a bot check or a login's renewal does."""
+    values = (value for _, value in parse_qsl(query) if value.startswith(("/", "http")))
+    return any((to := page_url(value, page)) and to.key == key_of(page) for value in values)
 
 
 def _absence(page: Page) -> FetchError:
