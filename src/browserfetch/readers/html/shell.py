@@ -9,6 +9,7 @@ from hashlib import blake2b
 
 from browserfetch.readers.html import tree
 from browserfetch.readers.html.css.sources import linked_addresses
+from browserfetch.readers.html.elements.editing import is_small
 from browserfetch.readers.html.gaps import (
     SCRIPT_PLACE,
     Column,
@@ -100,7 +101,7 @@ def survey(html: str | Source, url: str) -> Survey:
     with closing(_Pared(root)) as page:
         _mark_places(page, root, source.html)
         # Highlighting is most of many pages, and says nothing here.
-        listings = tree.outermost(find(root, "pre"))
+        listings = [each for each in tree.outermost(find(root, "pre")) if not is_small(each, 2)]
         for listing in listings:
             page.insert(tree.create(listing, "pre", listing.text()), listing)
         page.remove(listings + find(root, _UNSEEN))

@@ -240,9 +240,9 @@ def words(node: Node) -> str:
     return " ".join(node.text().split())
 
 
-def letters(node: Node) -> int:
-    """How many of its characters are not white space. It is far quicker than counting `words`."""
-    text = node.text()
+def letters(*nodes: Node) -> int:
+    """Their characters that are not white space. This is far quicker than counting `words`."""
+    text = "".join(map(Node.text, nodes))
     return len(text) - sum(map(text.count, " \n\t\xa0"))
 
 

@@ -144,4 +144,4 @@ def _is_handle(node: Node | None, mentions: Mentions) -> bool:
 
 def _prose(node: Node) -> int:
     """Letters outside links, controls and scripts."""
-    return letters(node) - sum(map(letters, outermost(find(node, _NOT_PROSE))))
+    return letters(node) - letters(*outermost(find(node, _NOT_PROSE)))

@@ -30,11 +30,10 @@ _SOURCES = "style, link[href]:is([rel~=stylesheet i], [rel~=preload i][as=style]
 _STRING = r""""(?:[^"\\\n]++|\\.)*+"?|'(?:[^'\\\n]++|\\.)*+'?"""
 _URL = r"""url\((?!\s*+["'])[^)]*+\)?"""
 _COMMENT = regex(rf"{_STRING}|{_URL}|\\.|/\*.*?(?:\*/|\Z)|<!--|-->", re.S)
+_TEXT = rf"""(?:[^{{}}"'\\]++|{_STRING}|\\.?)*+"""
 # A whole rule with nothing nested in it, or else the text up to the next brace.
 _PIECE = regex(
-    r"""([^{}"'\\;@]++)\{([^{}"'\\]*+)\}|"""
-    rf"""((?:[^{{}}"'\\]++|{_STRING}|\\.?)*+)([{{}}]|\Z)""",
-    re.S,
+    rf"""((?:[^{{}}"'\\;@]++|{_STRING}|\\.)++)\{{({_TEXT})\}}|({_TEXT})([{{}}]|\Z)""", re.S
 )
 _STATEMENT = regex(rf"""(?:[^;"'\\u]++|{_STRING}|{_URL}|\\.?|u)++""", re.S)
 _IMPORT = regex(
