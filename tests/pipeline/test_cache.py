@@ -7,7 +7,7 @@ from sites import PROSE, app
 
 from browserfetch import Fetcher, Settings
 from browserfetch.client.calls import pipeline_of
-from browserfetch.readers.html.css.sources import Sheet
+from browserfetch.readers.html.css.sheets import Sheet
 
 
 def changing(site):

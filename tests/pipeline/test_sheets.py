@@ -9,7 +9,7 @@ from sites import PROSE
 from browserfetch import Fetcher, Policy
 from browserfetch.pipeline import rendered, sheets
 from browserfetch.readers.html import styles, tree
-from browserfetch.readers.html.css.sources import sheets_of
+from browserfetch.readers.html.css.sheets import sheets_of
 from browserfetch.readers.html.source import Source
 
 CSS = "text/css"

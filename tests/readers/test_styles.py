@@ -5,7 +5,7 @@ import pytest
 from browserfetch import to_markdown
 from browserfetch.readers.html import tree
 from browserfetch.readers.html.bounds import MAX_ATTRIBUTES, MAX_COPIED
-from browserfetch.readers.html.css.sources import Linked
+from browserfetch.readers.html.css.sheets import Linked
 from browserfetch.readers.html.read import read_html
 from browserfetch.readers.openapi.detect import embedded_descriptions
 

@@ -18,7 +18,7 @@ from browserfetch.pipeline.job import Job
 from browserfetch.pipeline.readings import Reading, convert, styles_of
 from browserfetch.policy.urls import Url, parse
 from browserfetch.readers.html import pagination
-from browserfetch.readers.html.css.sources import Downloaded
+from browserfetch.readers.html.css.sheets import Downloaded
 from browserfetch.readers.html.scripts import fills
 from browserfetch.readers.html.shell import Survey, survey
 from browserfetch.readers.html.source import Source

@@ -16,7 +16,7 @@ from browserfetch.network.download import Download
 from browserfetch.options import FetchOptions
 from browserfetch.pipeline.job import Job
 from browserfetch.policy.urls import Url
-from browserfetch.readers.html.css.sources import Downloaded
+from browserfetch.readers.html.css.sheets import Downloaded
 from browserfetch.readers.html.read import read_html
 from browserfetch.readers.html.selection import has_match
 from browserfetch.readers.html.shell import looks_like_shell

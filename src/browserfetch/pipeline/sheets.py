@@ -16,7 +16,7 @@ from browserfetch.network.download import Download
 from browserfetch.network.identity import Destination
 from browserfetch.pipeline.job import Job
 from browserfetch.policy.urls import parse
-from browserfetch.readers.html.css.sources import Linked, imported_addresses
+from browserfetch.readers.html.css.sheets import Linked, imported_addresses
 from browserfetch.readers.sniff import decode
 from browserfetch.runtime.session import Resource
 

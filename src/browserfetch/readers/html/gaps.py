@@ -5,7 +5,8 @@ filled: its own markup, a heading with nothing under it, or a script that looks 
 """
 
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
+from functools import cached_property
 from itertools import islice
 
 from browserfetch.readers.html.elements.editing import ids_of
@@ -110,6 +111,14 @@ class Column:
         self._has_prose = remembered(self._holds_prose)
         self._is_aside = remembered(_is_aside)
 
+    @cached_property
+    def vacancies(self) -> list[Node]:
+        """The empty boxes that have a name for a script to find them by."""
+        boxes = self.main.css(f"{_BOXES}:not(:has(> *))")
+        blank = [node for node in boxes if node.first_child is None or _is_blank(only_text(node))]
+        named = [node for node in blank if handles_of(node) or node.tag == "tbody"]
+        return [node for node in named[: 5 * MAX_CANDIDATES] if not self.is_beside(node)]
+
     def is_beside(self, node: Node) -> bool:
         """Whether it is, or lies in, a control, something hidden, an advert or a widget."""
         for each in (node, *ancestors(node, 12)):
@@ -190,7 +199,7 @@ def gap_in(column: Column, sources: list[str]) -> str:
 
 def vacant_names(column: Column) -> frozenset[str]:
     """What a script would call the empty boxes in the text, if it meant to fill them."""
-    boxes = (node for node in _vacancies(column) if node.tag != "span")  # Most are anchors.
+    boxes = (node for node in column.vacancies if node.tag != "span")  # Most are anchors.
     boxes = (node for node in boxes if column.holds(node))
     return frozenset(name for node in boxes for name in handles_of(node))
 
@@ -239,13 +248,6 @@ def _has_empty_component(column: Column) -> bool:
     )
 
 
-def _vacancies(column: Column) -> Iterator[Node]:
-    boxes = column.main.css(f"{_BOXES}:not(:has(> *))")
-    blank = [node for node in boxes if node.first_child is None or _is_blank(only_text(node))]
-    named = [node for node in blank if handles_of(node) or node.tag == "tbody"]
-    return (node for node in named[: 5 * MAX_CANDIDATES] if not column.is_beside(node))
-
-
 def _is_blank(text: str | None) -> bool:
     return text is not None and len(text) < 200 and not text.strip(" \t\r\n\xa0.…-\u2013\u2014")
 
@@ -253,7 +255,7 @@ def _is_blank(text: str | None) -> bool:
 def _has_vacancy(column: Column, sources: list[str]) -> bool:
     """`<h2>Opening hours</h2><div id=hours data-branch=quay></div>`"""
     written, fetched = Mentions(sources, WRITES), Mentions(sources, FETCHES)
-    for node in _vacancies(column):
+    for node in column.vacancies:
         if node.tag == "tbody" and node.parent and len(node.parent.css("tr")) == 1:
             return True  # A table that has only its head.
         if node in written and (node in fetched or column.holds(node)):

@@ -18,7 +18,7 @@ from browserfetch.document.writer import write
 from browserfetch.options import Format
 from browserfetch.readers.html import pagination, styles, tree, walls, withheld
 from browserfetch.readers.html.blocks import Walk
-from browserfetch.readers.html.css.sources import Downloaded
+from browserfetch.readers.html.css.sheets import Downloaded
 from browserfetch.readers.html.elements import fields
 from browserfetch.readers.html.elements.tables import captions_in
 from browserfetch.readers.html.metadata import metadata_of, resolver_of, subject_of, title_of

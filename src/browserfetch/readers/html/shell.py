@@ -8,7 +8,7 @@ from functools import partial
 from hashlib import blake2b
 
 from browserfetch.readers.html import tree
-from browserfetch.readers.html.css.sources import linked_addresses
+from browserfetch.readers.html.css.sheets import linked_addresses
 from browserfetch.readers.html.elements.editing import is_small
 from browserfetch.readers.html.gaps import (
     SCRIPT_PLACE,

@@ -24,7 +24,7 @@ from browserfetch.readers.html.css.looks import (
     showing,
 )
 from browserfetch.readers.html.css.selectors import Selector, parse_selector, plain_names
-from browserfetch.readers.html.css.sources import (
+from browserfetch.readers.html.css.sheets import (
     Downloaded,
     Layer,
     Sheet,

@@ -6,7 +6,7 @@ from urllib.parse import quote, unquote
 from browserfetch.document.model import PageWarning
 from browserfetch.readers.html import tree
 from browserfetch.readers.html.css.looks import BLOCK_TAGS
-from browserfetch.readers.html.css.sources import Downloaded, Linked
+from browserfetch.readers.html.css.sheets import Downloaded, Linked
 from browserfetch.readers.html.elements.editing import wrap_contents
 from browserfetch.readers.html.styles import apply_sheets
 from browserfetch.readers.html.tree import Node, attribute

@@ -13,7 +13,7 @@ from browserfetch.document.model import Control, PageWarning, Row
 from browserfetch.errors import NoMatch, TooLarge
 from browserfetch.options import Extract, ExtractField
 from browserfetch.readers.html import styles, tree, withheld
-from browserfetch.readers.html.css.sources import Downloaded
+from browserfetch.readers.html.css.sheets import Downloaded
 from browserfetch.readers.html.elements.fields import Labels
 from browserfetch.readers.html.elements.tabs import label_tabs
 from browserfetch.readers.html.metadata import resolver_of
