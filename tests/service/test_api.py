@@ -12,8 +12,9 @@ from mcp import Client
 from service.running import Service, code_of, eventually
 from sites import SENTENCES, app
 
-from browserfetch import Page
+from browserfetch import InvalidOption, Page, Settings
 from browserfetch.options import FetchOptions, ScreenshotOptions
+from browserfetch.service.config import Config, check_actions
 from browserfetch.service.middleware import MAX_BODY_BYTES
 
 
@@ -116,6 +117,13 @@ def test_actions_under_stored_logins_need_the_operator(tmp_path, site, article):
         assert "--allow-option actions" in service.client.post("/v2/scrape", json=body).text
         assert service.fetch(article).status_code == 200
     assert [each.headers["Cookie"] for each in site.seen] == ["id=7"]
+
+
+def test_a_token_for_a_host_is_a_stored_login_too():
+    settings = Settings(host_headers={"example.com": {"Authorization": "Bearer 7"}})
+    with pytest.raises(InvalidOption, match="--allow-option actions"):
+        check_actions(Config(), settings)
+    check_actions(Config(allow_options=["actions"]), settings)
 
 
 @pytest.mark.parametrize("mode", ["auto", "legacy"])

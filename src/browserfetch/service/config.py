@@ -59,7 +59,7 @@ class Config(FromEnvironment):
 
 
 def check_actions(config: Config, settings: Settings) -> None:
-    has_logins = settings.storage_state or settings.cookies_file
+    has_logins = settings.storage_state or settings.cookies_file or settings.host_headers
     if has_logins and "actions" not in config.allow_options:
         raise InvalidOption(
             "actions would click and type under the operator's stored logins. "
