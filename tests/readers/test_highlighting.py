@@ -23,3 +23,9 @@ def test_a_hidden_token_stays_hidden():
 def test_a_selector_and_html_still_see_the_tokens():
     assert read_html(HTML, "", selector="span[style^=color]").content == "lt;"
     assert "--shiki-light" in read_html(HTML, "", format="html").content
+
+
+def test_coloured_spans_that_a_sheet_sets_on_lines_keep_them():
+    lines = token("up", "color:#080") + token("down", "color:#800")
+    html = f"<style>pre span{{display:block}}</style><p>The log says this.</p><pre>{lines}</pre>"
+    assert read_html(html, "").content.endswith("```\nup\ndown\n```")

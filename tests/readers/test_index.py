@@ -5,7 +5,9 @@ import random
 
 import pytest
 
+from browserfetch.options import Extract
 from browserfetch.readers.html import tree
+from browserfetch.readers.html.parts.read import read_parts
 from browserfetch.readers.html.read import read_html
 from browserfetch.readers.html.shell import survey
 from browserfetch.readers.html.source import Source
@@ -115,3 +117,10 @@ def test_coloured_markup_that_a_field_shows_is_left_whole():
     assert (
         markup in read_html(f"<label>HTML<textarea>{markup}</textarea>", URL, format="text").content
     )
+
+
+def test_rows_have_the_addresses_that_the_reading_has():
+    masked = "".join(f"{byte ^ 7:02x}" for byte in b"\0eel@example.com")
+    html = f"<ul><li><span data-cfemail={masked}>[protected]</span></ul>"
+    parts = read_parts(html, URL, extract=Extract(rows="ul", fields={"to": "li"}), controls=False)
+    assert parts.data == [{"to": "eel@example.com"}]

@@ -28,7 +28,10 @@ Ids = Set[int]
 _Step = Callable[[Node], Node | None]
 _PARENT: _Step = attrgetter("parent")
 _NONE: frozenset[int] = frozenset()
-_FEW, _MANY = 12, 60
+_FEW = 12
+"""Elements up to which each is asked by itself."""
+_MANY = 60
+"""Elements from which it is quicker to list what a box holds than to climb up from each."""
 _QUOTED = regex(r"\\.|\[[^\]]*\]|,\s+|\(\s+|\s+\)")
 _LOOKS_AROUND = regex(r":has\(|:nth-|-of-type|~")
 _LOOKS_UP = regex(r"(?<![\s>+~])\s+(?![\s>+~])")

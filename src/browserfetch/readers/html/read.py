@@ -27,12 +27,7 @@ from browserfetch.readers.html.removals.main_content import main_content
 from browserfetch.readers.html.removals.omissions import Omissions
 from browserfetch.readers.html.scripts import is_scripted
 from browserfetch.readers.html.selection import choose, gather
-from browserfetch.readers.html.source import (
-    Source,
-    fall_back_on_noscript,
-    flatten_shadow_roots,
-    forget_annotations,
-)
+from browserfetch.readers.html.source import Source, flatten_shadow_roots, forget_annotations
 from browserfetch.readers.html.tree import Node
 from browserfetch.readers.links import Resolver, unique_links
 from browserfetch.readers.sniff import as_text
@@ -119,8 +114,6 @@ class _Reading:
     def __init__(
         self, root: Node, url: str, sheets: Downloaded | None = None, rendered: bool = False
     ) -> None:
-        if not rendered and fall_back_on_noscript(root):
-            tree.walk(root)
         self.root, self.title, self._subject = root, title_of(root), subject_of(root)
         self.is_scripted = not rendered and is_scripted(root)
         self.resolve = resolver_of(root, url)

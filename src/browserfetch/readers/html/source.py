@@ -5,7 +5,6 @@ is put where a browser would show it.
 """
 
 from collections import defaultdict
-from contextlib import suppress
 
 from browserfetch.readers.html import tree
 from browserfetch.readers.html.elements.figures import locate_figures
@@ -17,12 +16,12 @@ from browserfetch.readers.html.tree import (
     create,
     fill,
     find,
+    letters,
     lineage,
+    outermost,
     remove,
-    remove_all,
     replace,
     unassign,
-    words,
 )
 from browserfetch.support.patterns import regex
 
@@ -31,14 +30,15 @@ _COLOURED = regex(rf'<span style="(?:(?:{_COLOUR});?)++">([^<]*+)(?<!&)</span>')
 _LINE = regex(r'<span class="line">([^<]*+)(?<!&)</span>(?=\n|</code>)')
 _SHOWS_MARKUP = regex("<(?i:textarea|xmp)")
 MAX_SHADOW_DEPTH = 32
-MIN_TEXT_WITHOUT_SCRIPTS = 200
-"""With less text than this, a page that was not rendered is read from its `noscript` parts."""
+MIN_OWN_TEXT = 170
+"""With fewer letters than this, a page that was not rendered is read from its `noscript` parts."""
 MIN_OFFER = 200
 MAX_NOTICE = 1500
 """Characters up to which a text that speaks of JavaScript only asks for it to be switched on."""
 MAX_OFFERS = 10
 
 _TAG = regex(r"<[^<>]*+>")
+_ASIDE = "head, script, style, noscript, nav, header, footer, svg, [hidden]"
 _TEMPLATES = "template[shadowrootmode], template[shadowroot]"
 
 
@@ -50,17 +50,20 @@ class Source:
         self._unread: list[Parsed] = []
 
     def look(self) -> Parsed:
-        """The caller must not change the tree."""
+        """The caller must leave the tree as it was."""
         if not self._unread:
             self._unread.append(self._parse())
         return self._unread[0]
 
     def take(self, *, rendered: bool = False, is_exact: bool = False) -> Parsed:
         """The caller owns the tree, and ends with `tree.close`. An exact one has every element."""
-        with suppress(IndexError):
-            if not (rendered or is_exact):
-                return self._unread.pop()
-        return self._parse(rendered, is_exact)
+        try:
+            parsed = ([] if rendered or is_exact else self._unread).pop()
+        except IndexError:  # Not asked first, since a reading in another thread may take it.
+            parsed = self._parse(rendered, is_exact)
+        if not rendered:
+            _fall_back_on_noscript(parsed.root)
+        return parsed
 
     def _parse(self, rendered: bool = False, is_exact: bool = False) -> Parsed:
         parsed = tree.parse_page(self.html if is_exact else _without_colours(self.html))
@@ -80,7 +83,7 @@ class Source:
 
 def _arrange(root: tree.Node) -> None:
     """Puts a page that was not rendered in the order in which a browser would show it."""
-    if place_streamed(root):
+    if _place_streamed(root):
         tree.walk(root)
     locate_figures(root)
     if flatten_shadow_roots(root):
@@ -99,7 +102,9 @@ def _without_colours(html: str) -> str:
         return html
     for at, piece in enumerate(pieces[:-1]):
         before, start, listing = piece.rpartition("<pre")
-        if start and len(tokens := _COLOURED.split(listing)) > 1:
+        # Where nothing else parts the lines, a style sheet may make one of each span.
+        has_lines = "\n" in listing.rstrip() or '<span class="line">' in listing
+        if start and has_lines and len(tokens := _COLOURED.split(listing)) > 1:
             bare = "".join(_LINE.split(listing := "".join(tokens)))
             pieces[at] = before + start + (listing if "<span" in bare else bare)
     return "</pre>".join(pieces)
@@ -112,7 +117,7 @@ def forget_annotations(root: Node) -> None:
 
 
 def flatten_shadow_roots(root: Node) -> bool:
-    """Like the functions below, it returns whether it changed the tree."""
+    """Returns whether the page had any."""
     templates = outer = find(root, _TEMPLATES)
     for _ in range(MAX_SHADOW_DEPTH if outer else 0):
         for template in templates:
@@ -123,8 +128,8 @@ def flatten_shadow_roots(root: Node) -> bool:
     return bool(outer)
 
 
-def place_streamed(root: Node) -> bool:
-    """React streams late parts into hidden elements, each paired by id with a placeholder."""
+def _place_streamed(root: Node) -> bool:
+    """A server may stream late parts into hidden elements, each paired by id with a placeholder."""
     places = {node.id: node for node in find(root, "template[id^='B:'], template[id^='P:']")}
     parts = find(root, "[hidden][id^='S:']") if places else []
     for part in parts:
@@ -161,26 +166,24 @@ def _unmasked(digits: str) -> str:
         return ""
 
 
-def fall_back_on_noscript(root: Node) -> bool:
+def _fall_back_on_noscript(root: Node) -> None:
     """Some forums and shops put the whole page there, for clients such as this one."""
-    offers = offers_without_scripts(root)
-    for offer in offers:
-        holder = create(offer, "div")
-        fill(holder, offer.text())
-        forget_annotations(holder)
+    for offer in (offers := offers_without_scripts(root)):
+        fill(holder := create(offer, "div"), offer.text())
         replace(offer, holder)
-    return bool(offers)
+    if offers:
+        tree.walk(root)
+        forget_annotations(root)
+        _unmask_addresses(root)
 
 
 def offers_without_scripts(root: Node) -> list[Node]:
     """The `noscript` elements that say more than a notice, if the page has little else."""
     long = (node for node in find(root, "body noscript") if len(node.text()) > MIN_OFFER)
     offers = [node for node in long if not _is_notice(_TAG.sub("", node.text()).strip())]
-    if not offers:
-        return []
-    shown = root.clone()
-    remove_all(shown, "head, script, style, noscript, nav, header, footer, svg, [hidden]")
-    return offers[:MAX_OFFERS] if len(words(shown)) < MIN_TEXT_WITHOUT_SCRIPTS else []
+    if offers and letters(root) - letters(*outermost(find(root, _ASIDE))) < MIN_OWN_TEXT:
+        return offers[:MAX_OFFERS]
+    return []
 
 
 def _is_notice(text: str) -> bool:

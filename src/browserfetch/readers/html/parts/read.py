@@ -21,12 +21,7 @@ from browserfetch.readers.html.parts.controls import MAX_CONTROLS, controls_in, 
 from browserfetch.readers.html.removals.hidden import drop_hidden, drop_non_text
 from browserfetch.readers.html.scripts import is_scripted
 from browserfetch.readers.html.selection import choose, matches
-from browserfetch.readers.html.source import (
-    fall_back_on_noscript,
-    flatten_shadow_roots,
-    forget_annotations,
-    place_streamed,
-)
+from browserfetch.readers.html.source import Source
 from browserfetch.readers.html.tree import Node, attribute, mark, names
 from browserfetch.readers.links import Resolver
 from browserfetch.support.patterns import regex
@@ -58,17 +53,11 @@ def read_parts(
     rendered: bool = False,
     sheets: Downloaded | None = None,
 ) -> Parts:
-    root = tree.parse(html)
-    if not rendered:
-        flatten_shadow_roots(root)
-        forget_annotations(root)
-        place_streamed(root)
-        fall_back_on_noscript(root)
+    root = Source(html).take(rendered=rendered, is_exact=True).root
     resolve = resolver_of(root, url)
     if not rendered:
-        tree.walk(root)
         styles.apply_sheets(root, resolve, sheets or {}, is_scripted(root))
-        tree.close(root)
+    tree.close(root)
     listed, cut = controls_in(root, selector, exclude) if controls else ([], False)
     # Last, since it changes the tree.
     data = _rows_in(root, extract, resolve, selector, exclude, rendered) if extract else None
