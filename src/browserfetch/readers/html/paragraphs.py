@@ -6,32 +6,18 @@ from collections.abc import Callable, Iterable, Iterator
 from browserfetch.document import blocks as b
 from browserfetch.document.blocks import BREAK, Block, Line, Paragraph, Span, SpanKind, text_of
 from browserfetch.document.characters import one_line
-from browserfetch.readers.html.css.selectors import Attribute
+from browserfetch.readers.html.css.looks import BLOCK_TAGS
 from browserfetch.readers.html.elements.media import image_of
 from browserfetch.readers.html.elements.notes import KIND, KINDS
-from browserfetch.readers.html.tree import (
-    HEADING_TAGS,
-    Node,
-    attribute,
-    index_of,
-    names,
-    only_text,
-)
+from browserfetch.readers.html.tree import Node, attribute, index_of, only_text
 from browserfetch.readers.links import Resolver
 
 MAX_NESTING = 32
 """Lists, quotes and the like that lie deeper keep their text and lose their markers."""
 
 _PARAGRAPH, _SPACE = "\n", " "
-_GAPS = dict.fromkeys(("button", "label", "select"), _SPACE) | dict.fromkeys(
-    HEADING_TAGS
-    | names(
-        "address article aside blockquote body caption center dd details dialog dir div dl dt "
-        "fieldset figcaption figure footer form header hgroup hr legend li main menu nav ol option "
-        "p pre search section summary table tbody td tfoot th thead tr ul"
-    ),
-    _PARAGRAPH,
-)
+_GAPS = dict.fromkeys(("button", "label", "select"), _SPACE)
+_GAPS |= dict.fromkeys((*BLOCK_TAGS, "dir", "option"), _PARAGRAPH)
 _ROLES = {"table": "table", "grid": "table", "treegrid": "table", "heading": "h2"}
 _ROLES |= {"list": "ul", "note": "div"}
 _STRESS: dict[str | None, SpanKind] = {"b": "strong", "i": "em", "s": "del", "strike": "del"}
@@ -91,7 +77,7 @@ class ParagraphWalk:
         if scopes and (index := index_of(scopes[0])):
             self._ordinary = dict(index.tags)
             for name in _TELLING:
-                for number in index.having(Attribute(name, "", "", False)):
+                for number in index.attributes[name]:
                     self._ordinary.pop(number, None)
         for scope in scopes:
             self._walk([scope])
