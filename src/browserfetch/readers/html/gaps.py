@@ -9,7 +9,7 @@ from collections.abc import Callable
 from functools import cached_property
 from itertools import islice
 
-from browserfetch.readers.html.elements.editing import ids_of
+from browserfetch.readers.html.elements.editing import ids_of, words_of_name
 from browserfetch.readers.html.elements.tabs import tabs_and_panels
 from browserfetch.readers.html.removals.hidden import targets_of
 from browserfetch.readers.html.scripts import FETCHES, SCROLLS, WRITES, Mentions, handles_of
@@ -33,6 +33,11 @@ from browserfetch.support.patterns import regex
 
 SCRIPT_PLACE = "data-bf-script"
 """Marks where a script that holds up the parser stood, which can write there."""
+SHORT_PAGE = 1200
+"""Characters under which a page has no column of text to speak of, and all of it counts."""
+MAX_CANDIDATES = 200
+"""Of each kind of hole."""
+MAX_LABEL = 150
 
 _NOT_CONTENT = regex(
     r"youtu\.?be|vimeo|wistia|loom\.com|dailymotion|twitch|brightcove|vidyard|player|video|spotify"
@@ -68,20 +73,13 @@ _MUSTACHE = regex(r"\{\{\s*+[A-Za-z_$][^{}\\\n]{0,100}+\}\}")
 _ITEMS = names("li tr div article section a figure details")
 _LITERAL = names("pre code kbd samp tt var textarea math")
 _NO_DISPLAY = regex(r"display:\s*none|visibility:\s*hidden")
-MAX_LABEL = 150
-
 _FOLD = regex(r"accordion|collaps|disclos|expand|faq", re.I)
-SHORT_PAGE = 1200
-"""Characters under which a page has no column of text to speak of, and all of it counts."""
-MAX_CANDIDATES = 200
-"""Of each kind of hole."""
-LOADING = regex(r"(?:loading|fetching|please wait)(?: [\w ]{1,30})?(?:\.{3}|…)|loading", re.I)
-MEDIA = "img, picture, video, iframe, input, canvas"
+_LOADING = regex(r"(?:loading|fetching|please wait)(?: [\w ]{1,30})?(?:\.{3}|…)|loading", re.I)
+_MEDIA = "img, picture, video, iframe, input, canvas"
 
 _TEXT_TAGS = HEADING_TAGS | names("p pre table ul ol dl blockquote")
 _CONTROLS = names("a button form label select summary")
 _UTILITY = regex(r"(?<!\S)(?:\S*[:\[]|overflow-|has-|with-|no-)\S*")
-_WORD = regex(r"[A-Z]?[a-z]+|[A-Z]+")
 # What a box is called when it holds an advert, a widget or an ornament. A name here only ever
 # spares a render: it removes nothing.
 _ASIDE = names(
@@ -150,20 +148,20 @@ class Column:
         return any(each.tag in _TEXT_TAGS for each in blocks) or parent.mem_id == self.main.mem_id
 
 
-def is_empty(node: Node) -> bool:
+def _is_empty(node: Node) -> bool:
     text = node.text().strip()
-    return (not text or bool(LOADING.fullmatch(text))) and node.css_first(MEDIA) is None
+    return (not text or bool(_LOADING.fullmatch(text))) and node.css_first(_MEDIA) is None
 
 
-def name_words(node: Node) -> set[str]:
+def _name_words(node: Node) -> set[str]:
     """Of `<ad-slot class=topBanner>`: ad, slot, top and banner."""
     tag = node.tag if "-" in (node.tag or "") else ""
     # Utility classes say how a box looks, and not what it is: `overflow-hidden`, `md:hidden`.
     classes = _UTILITY.sub("", attribute(node, "class")[:300])
-    return {word.lower() for word in _WORD.findall(f"{tag} {node.id or ''} {classes}"[:400])}
+    return {*words_of_name(f"{tag} {node.id or ''}"), *words_of_name(classes)}
 
 
-def names_an_aside(label: str) -> bool:
+def _names_an_aside(label: str) -> bool:
     return not _ASIDE.isdisjoint(label[:100].lower().split())
 
 
@@ -171,21 +169,19 @@ def _is_aside(node: Node) -> bool:
     given = node.attributes
     hidden = "hidden" in given or re.search(r"display:\s*none", given.get("style") or "")
     unread = node.tag in _CONTROLS or given.get("aria-hidden") == "true"
-    return bool(unread or hidden or not _ASIDE.isdisjoint(name_words(node)))
+    return bool(unread or hidden or not _ASIDE.isdisjoint(_name_words(node)))
 
 
 def has_content_frame(column: Column) -> bool:
-    frames = find(column.main, f"{_FRAMES}, {_PDFS}" if column.is_short else _FRAMES)[
-        :MAX_CANDIDATES
-    ]
-    return any(_is_content(frame) and not column.is_beside(frame) for frame in frames)
+    frames = find(column.main, f"{_FRAMES}, {_PDFS}" if column.is_short else _FRAMES)
+    return any(_is_content(each) and not column.is_beside(each) for each in frames[:MAX_CANDIDATES])
 
 
 def gap_in(column: Column, sources: list[str]) -> str:
     """The kind of hole that scripts have yet to fill, if any. `sources` are the inline ones."""
     viewers = (node for node in find(column.main, _VIEWERS) if node.tag not in ("a", "span"))
     signs: dict[str, Callable[[], bool]] = {
-        "viewer": lambda: any(map(is_empty, viewers)),
+        "viewer": lambda: any(map(_is_empty, viewers)),
         "placeholder": lambda: _has_placeholder(column),
         "component": lambda: _has_empty_component(column),
         "vacancy": lambda: _has_vacancy(column, sources),
@@ -220,29 +216,26 @@ def _is_content(frame: Node) -> bool:
 def _has_placeholder(column: Column) -> bool:
     main = column.main
     stated = find(main, _PLACEHOLDERS)[:MAX_CANDIDATES]
-    if any(is_empty(node) and not column.is_beside(node) for node in stated):
+    if any(_is_empty(node) and not column.is_beside(node) for node in stated):
         return True
     named = [
         node
         for node in find(main, _NAMED_PLACEHOLDERS)[:MAX_CANDIDATES]
-        if _PLACEHOLDER_NAME.search(attribute(node, "class")) and is_empty(node)
+        if _PLACEHOLDER_NAME.search(attribute(node, "class")) and _is_empty(node)
     ]
     leaves = main.css(":is(p, div, section, td, li):lexbor-contains('loading' i)")[:MAX_CANDIDATES]
-    said = [node for node in leaves if LOADING.fullmatch(words(node))]
-    return any(column.holds(node) and not _holds_media(node, column) for node in named + said)
-
-
-def _holds_media(node: Node, column: Column) -> bool:
-    """A placeholder that shares its box with a picture stands in for that."""
-    return column.outermost_empty(node).css_first(MEDIA) is not None
+    said = [node for node in leaves if _LOADING.fullmatch(words(node))]
+    # A placeholder that shares its box with a picture stands in for that.
+    boxes = (column.outermost_empty(node) for node in named + said if column.holds(node))
+    return any(box.css_first(_MEDIA) is None for box in boxes)
 
 
 def _has_empty_component(column: Column) -> bool:
     """`<stock-table sku=oak></stock-table>`"""
     components = [n for n in column.main.traverse() if "-" in (n.tag or "") and n.is_element_node]
     return any(
-        is_empty(node)
-        and (node.attrs.get("client") == "only" or _ORNAMENTS.isdisjoint(name_words(node)))
+        _is_empty(node)
+        and (node.attrs.get("client") == "only" or _ORNAMENTS.isdisjoint(_name_words(node)))
         and column.holds(node)
         for node in components[: 5 * MAX_CANDIDATES]
     )
@@ -278,14 +271,13 @@ def _is_announced(node: Node, column: Column) -> bool:
         return False
     box = column.outermost_empty(node)
     before, after = previous_element(box), next_element(box)
-    if before is None or before.tag not in HEADING_TAGS or box.css_first(MEDIA):
+    if before is None or before.tag not in HEADING_TAGS or box.css_first(_MEDIA):
         return False
     if box.next is not None and (box.next.text_content or "").strip():
         return False
     ends = after is None or (after.tag in HEADING_TAGS and (after.tag or "") <= (before.tag or ""))
-    return (
-        ends and before.tag != "h1" and bool(title := words(before)) and not names_an_aside(title)
-    )
+    title = words(before) if ends and before.tag != "h1" else ""
+    return bool(title) and not _names_an_aside(title)
 
 
 def _has_growing_list(column: Column, watched: Mentions) -> bool:
@@ -313,7 +305,7 @@ def _has_writing_script(column: Column) -> bool:
             continue
         box = column.outermost_empty(place)
         before, after = previous_element(box), next_element(box)
-        if before is None or before.tag not in HEADING_TAGS | {"p"} or box.css_first(MEDIA):
+        if before is None or before.tag not in HEADING_TAGS | {"p"} or box.css_first(_MEDIA):
             continue
         goes_on = after is not None and after.tag in HEADING_TAGS | {"p"}
         if goes_on or before.tag != "p" or words(before).endswith(":"):
@@ -337,7 +329,7 @@ def _has_unfilled_template(column: Column) -> bool:
 
 def _lacks_panels(column: Column) -> bool:
     """Tabs, accordions and popovers whose content a script makes only when they are opened."""
-    empty = remembered(is_empty)
+    empty = remembered(_is_empty)
     for tabs, panels in tabs_and_panels(column.main):
         is_lacking = len(tabs) > 1 and any(panel is None or empty(panel) for panel in panels)
         leads_away = (tab.css_first("a[href]:not([href^='#'])") for tab in tabs)
@@ -351,7 +343,7 @@ def _lacks_panels(column: Column) -> bool:
 def _is_beside(control: Node, column: Column) -> bool:
     """`<button aria-label="Sort by price">`, or the first tab of `Comments | Likes`."""
     label = f"{attribute(control, 'aria-label')} {words(control)}"
-    if label.count(" ") < 5 and "?" not in label and names_an_aside(label):
+    if label.count(" ") < 5 and "?" not in label and _names_an_aside(label):
         return True
     return control.parent is not None and column.is_beside(control.parent)
 

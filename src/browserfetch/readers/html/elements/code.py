@@ -131,8 +131,7 @@ def _bare_text(block: Node) -> str | None:
     code = block.first_child
     is_wrapped = code is not None and code.tag == "code" and code.next is None
     holder = code if code is not None and is_wrapped and _is_part_of_code(code) else block
-    is_signed = "data-bf-before" in holder.attrs or "data-bf-before" in block.attrs
-    return None if is_signed or block.tag != "pre" else only_text(holder)
+    return only_text(holder) if block.tag == "pre" else None
 
 
 def _diagram(block: Node) -> str:

@@ -92,18 +92,24 @@ def _tabs_by_count(box: Node) -> list[Node]:
     """A row of labels, before as many boxes of which just one shows."""
     parts = [each for each in islice(box.iter(), MAX_PLAIN_TABS + 2) if each.is_element_node]
     for bar, panels in ((parts[0], parts[1:]), (previous_element(box), parts)):
-        if bar is None or len(panels) < 2 or len({panel.tag for panel in panels}) > 1:
+        if bar is None or marked(bar, "hidden") or len({panel.tag for panel in panels}) > 1:
             continue
-        if sum(not marked(panel, "hidden") for panel in panels) != 1 or marked(bar, "hidden"):
-            continue
+        is_one_shown = sum(not marked(panel, "hidden") for panel in panels) == 1
         tabs = [*islice(bar.iter(), len(panels) + 1)]
-        if len(tabs) != len(panels) or len({tab.tag for tab in tabs}) > 1:
-            continue
-        is_worded = all(0 < len(words(tab)) <= MAX_PLAIN_LABEL for tab in tabs)
-        is_worded = is_worded and not any(marked(tab, "hidden") for tab in tabs)
-        if is_worded and bar.css_first(_NOT_IN_A_BAR) is None and all(map(words, panels)):
+        is_row = is_one_shown and len(tabs) == len(panels) and _are_labels(tabs, bar)
+        if is_row and all(map(words, panels)):
             return tabs
     return []
+
+
+def _are_labels(tabs: list[Node], bar: Node) -> bool:
+    """A few words each, in elements of one kind that show and lead nowhere else."""
+    if not 1 < len(tabs) <= MAX_PLAIN_TABS or len({tab.tag for tab in tabs}) > 1:
+        return False
+    if any(marked(tab, "hidden") or attribute(tab, "role") == "tabpanel" for tab in tabs):
+        return False
+    is_worded = all(0 < len(words(tab)) <= MAX_PLAIN_LABEL for tab in tabs)
+    return is_worded and bar.css_first(_NOT_IN_A_BAR) is None
 
 
 def _panels_of(tabs: list[Node], by_id: dict[str, Node]) -> list[Node | None]:
@@ -222,17 +228,14 @@ def _plain_tabs(bar: Node) -> list[Node]:
     are_controls = all(tab.tag == "button" or "onclick" in tab.attributes for tab in tabs)
     if not (are_controls or any(_TAB_SET.search(attribute(each, "class")) for each in named)):
         return []
-    if len(tabs) > MAX_PLAIN_TABS or bar.css_first(_NOT_IN_A_BAR) is not None:
-        return []
-    tabs = [tab for tab in tabs if words(tab)]
-    if len({tab.tag for tab in tabs}) > 1 or any(len(words(tab)) > MAX_PLAIN_LABEL for tab in tabs):
-        return []
-    if any(marked(tab, "hidden") or attribute(tab, "role") == "tabpanel" for tab in tabs):
-        return []
-    if sum(words(tab).isdecimal() and len(words(tab)) < 4 for tab in tabs) > 1:
+    tabs = [tab for tab in tabs if tab.text().strip()]
+    if (
+        not _are_labels(tabs, bar)
+        or sum(len(t) < 4 and t.isdecimal() for t in map(words, tabs)) > 1
+    ):
         return []
     chosen = [tab for tab in tabs if any(map(_is_chosen, (tab, *children(tab))))]
-    return tabs if len(tabs) > 1 and len(chosen) == 1 else []
+    return tabs if len(chosen) == 1 else []
 
 
 def _bar(tab: Node) -> Node:

@@ -98,7 +98,9 @@ def drop_marked(page: Pruning) -> None:
         if (
             _is_minor(node, level, page)
             and not (is_in_sentence(node) or _is_part_of_text(node, role, column, page))
-            and (role or not _has_content(node, page) or _has_second_sign(node, column, page))
+            and (
+                role or not _has_content(node, column, page) or _has_second_sign(node, column, page)
+            )
         ) or is_consent_banner(node):
             doomed.append(node)
             gone.update([each.mem_id for each in node.traverse()])
@@ -111,7 +113,7 @@ def _is_minor(node: Node, level: Clutter, page: Pruning) -> bool:
     weights = page.weights
     share = weights.unlinked(node) / max(weights.unlinked(page.main), 1)
     if level > Clutter.IF_LINKS:
-        return share < (0.7 if level == Clutter.SURE else 0.4)
+        return share < (0.7 if level == Clutter.SURE else 0.4) or weights.link_share(node) > 0.7
     if weights.link_share(node) <= 0.6 or share >= 0.2:
         return False
     links = len(node.css("a"))
@@ -119,11 +121,11 @@ def _is_minor(node: Node, level: Clutter, page: Pruning) -> bool:
     return not is_card
 
 
-def _has_content(node: Node, page: Pruning) -> bool:
+def _has_content(node: Node, column: Node, page: Pruning) -> bool:
     """Prose, code or a table. Within the text also a bare fact, such as "Share price: 412p"."""
     if page.weights.prose(node) or page.is_technical(node):
         return True
-    if not page.weights.text(node):
+    if not (page.weights.text(node) and page.weights.is_under(node, column)):
         return False
     if node.css_first("code, tt, var, samp") and not node.css_first("li a"):
         return True
@@ -254,6 +256,6 @@ def drop_trail(page: Pruning) -> None:
             count, share = len(box.css("a[href]")), weights.link_share(box)
             is_trail = (count > 3 and share > 0.3) or (count > 1 and share > 0.2 and is_home(link))
             is_outside = share > 0.5 and not weights.is_under(box, column)
-            is_byline = not is_home(link) and box.css_first(f"time, [rel~=author], {HEADINGS}")
-            if is_trail or (is_outside and not is_byline):
+            is_banner = is_outside and not box.css_first(f"time, [rel~=author], {HEADINGS}")
+            if is_trail or is_banner or (box.tag == "h1" and is_home(link)):
                 page.drop(box, "navigation")

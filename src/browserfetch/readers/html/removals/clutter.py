@@ -158,10 +158,10 @@ def _level_of(name: str) -> Clutter:
 
 
 def is_consent_banner(node: Node) -> bool:
-    """A box over the page, or named as clutter, that speaks of cookies and waits for an answer."""
+    """A box over the page, or named for cookies, that speaks of them and waits for an answer."""
     is_over = marked(node, "fixed") or "dialog" in f"{node.tag} {attribute(node, 'role')}"
-    is_apart = is_over or (node.tag != "nav" and by_name(node) == Clutter.SURE)
-    asks = is_apart and node.css_first(ANSWERS) and not node.css_first("h1, pre, nav")
+    is_apart = is_over or speaks_of_consent(f"{attribute(node, 'class')[:MAX_NAMES]} {node.id}")
+    asks = is_apart and node.css_first(ANSWERS) and not node.css_first("h1, pre")
     return bool(asks and len(text := words(node)) < MAX_BANNER_TEXT and speaks_of_consent(text))
 
 

@@ -9,7 +9,7 @@ from collections.abc import Callable
 from itertools import islice, takewhile
 from urllib.parse import unquote
 
-from browserfetch.readers.html.elements.editing import neighbour
+from browserfetch.readers.html.elements.editing import closest, is_small, is_unshown, neighbour
 from browserfetch.readers.html.scripts import handles_of
 from browserfetch.readers.html.tree import (
     HEADINGS,
@@ -79,7 +79,6 @@ _GLYPHS = "[data-bf~=icon], .mw-editsection, .viewcode-link, clipboard-copy"
 _PERMALINK = regex(r"headerlink|(?:header|heading)-anchor|hash-?link|permalink|anchor-?link")
 _PERMALINK_WORDS = regex(r"(?:(?:perma|direct |copy )?link(?: to .*| for .*)?|anchor)?", re.I)
 _COPY = regex(r"(?:copy|copied)(?: code| to clipboard| link| page)?!?", re.I)
-_FOLD = regex(r"\s*+\[?[-+−–▶►▸▼▾]\]?\s*+")
 _HAS_WORD = regex(r"[^\W_]")
 _OPERATOR = regex(r"(?![#^]$)[!-~ ±×÷∀-⋿]+")
 
@@ -167,18 +166,15 @@ def _is_fold(label: Node, panel: Node) -> bool:
 
 
 def _like_one_shown(boxes: list[Node]) -> list[Node]:
-    if len(boxes) < 2 or (parent := boxes[0].parent) is None:
+    parent = boxes[0].parent
+    if len(boxes) < 2 or parent is None or closest(boxes[0], ("nav", "footer")):
         return []
-    if parent.tag == "html" or any(box.tag in ("nav", "footer") for box in ancestors(boxes[0])):
-        return []
-    shown = [n for n in children(parent) if not (marked(n, "hidden") or marked(n, "unseen"))]
-    shown = [n for n in shown if n.tag == boxes[0].tag and _has_something(n)][:10]
+    shown = [n for n in children(parent) if n.tag == boxes[0].tag and not is_unshown(n)]
+    shown = [*filter(_has_something, shown)][:10]
     # Steps show one at a time, or two as in a book. The rows of a layout show together.
     shown = [n for n in shown if sum(_is_like(n, m) for m in shown) <= 1 + (len(boxes) > 3)]
     steps = [box for box in boxes if not attribute(box, "role").endswith(("dialog", "menu"))]
-    found = (
-        [box for box in steps if _is_like(box, each) and _has_something(box)] for each in shown
-    )
+    found = ([n for n in steps if _is_like(n, each) and _has_something(n)] for each in shown)
     return max(found, key=len, default=[])
 
 
@@ -204,26 +200,21 @@ def _drop(nodes: list[Node]) -> None:
 
 def _is_revealable(node: Node, controlled: set[str], has_handle: Callable[[Node], bool]) -> bool:
     given = node.attributes
-    if given.get("role") in ("tooltip", "menu", "listbox", "alert", "status"):
+    if (role := given.get("role")) in ("tooltip", "menu", "listbox", "alert", "status"):
         return False
-    if given.get("role") == "tabpanel" or given.get("hidden") == "until-found":
-        return True
-    if given.get("role") == "region" and "aria-labelledby" in given:
-        return True
-    if given.get("role") == "group" and any(
-        attribute(each, "role") == "treeitem" for each in ancestors(node, 2)
-    ):
-        return True
-    in_fold = node.parent is not None and node.parent.tag == "details"
-    if node.id in controlled or (in_fold and "hidden" not in given and "style" not in given):
-        return True
+    # Some widgets hide a panel's only child, and not the panel.
+    boxes = [node, *ancestors(node, len([*takewhile(_is_alone, (node, *ancestors(node, 1)))]))]
     is_panel = _PANEL.search(given.get("class") or "") or marked(node, "switched")
-    if is_panel and _has_control_nearby(node, has_handle):
-        return True
-    if _is_keyed_panel(node):
-        return True
-    wrappers = ancestors(node, len([*takewhile(_is_alone, (node, *ancestors(node, 1)))]))
-    return any(map(_follows_toggle, (node, *wrappers))) or _fills_panel(node, controlled)
+    return bool(
+        any(box.id in controlled or attribute(box, "role") == "tabpanel" for box in boxes[:2])
+        or given.get("hidden") == "until-found"
+        or (role == "region" and "aria-labelledby" in given)
+        or (role == "group" and any(attribute(n, "role") == "treeitem" for n in ancestors(node, 2)))
+        or (closest(node, ("details",), 1) and "hidden" not in given and "style" not in given)
+        or (is_panel and _has_control_nearby(node, has_handle))
+        or _is_keyed_panel(node)
+        or any(map(_follows_toggle, boxes))
+    )
 
 
 def _has_control_nearby(node: Node, has_handle: Callable[[Node], bool]) -> bool:
@@ -274,16 +265,12 @@ def _follows_toggle(node: Node) -> bool:
         return box is not None and attribute(box, "type") in ("radio", "checkbox")
     if before.tag in ("button", "a") and _MORE.search(before.text()[:100]):
         return True
-    if before.css_first(_HEADING_BUTTONS) is not None and len(before.text()) < 200:
+    if not is_small(before, 100) or (length := len(before.text())) >= 500:
+        return False
+    if length < 200 and before.css_first(_HEADING_BUTTONS):
         return True
     toggle = before.css_first(_TOGGLES)
-    return toggle is not None and not targets_of(toggle) and len(before.text()) < 500
-
-
-def _fills_panel(node: Node, controlled: set[str]) -> bool:
-    """Some widgets hide a panel's only child, and not the panel."""
-    parent = node.parent or node
-    return (parent.id in controlled or attribute(parent, "role") == "tabpanel") and _is_alone(node)
+    return toggle is not None and not targets_of(toggle)
 
 
 def _is_alone(node: Node) -> bool:
@@ -303,10 +290,11 @@ def drop_non_text(root: Node) -> None:
 
 def drop_decoration(root: Node) -> None:
     remove_all(root, _GLYPHS)
-    _drop_permalinks(root)
-    for control in find(root, "a[href^='javascript:'], a[role=button]"):
-        if _FOLD.fullmatch(control.text()):
-            remove(control, "controls")
+    for link in filter(_is_permalink, find(root, "a[href*='#']")):
+        if name := link.id or attribute(link, "name"):
+            replace(link, create(link, "span", id=name))
+        else:
+            remove(link, "decoration")
     for button in find(root, f":is({HEADINGS}, dt) button:has(> img)"):
         if not words(button):
             remove(button, "controls")
@@ -328,28 +316,15 @@ def _is_in_sentence(button: Node) -> bool:
     return before.tag in ("-text", "b", "strong", "em", "i")
 
 
-def _drop_permalinks(root: Node) -> None:
-    for link in filter(_is_permalink, find(root, "a[href*='#']")):
-        if name := link.id or attribute(link, "name"):
-            replace(link, create(link, "span", id=name))
-        else:
-            remove(link, "decoration")
-
-
 def _is_permalink(link: Node) -> bool:
     """A link that says nothing but a glyph such as ¶. An operator such as `+=` is a word."""
     text = link.text().strip()
     if _HAS_WORD.search(text):
-        return _is_named_permalink(link) and bool(_PERMALINK_WORDS.fullmatch(text))
+        return bool(
+            _PERMALINK_WORDS.fullmatch(text) and _PERMALINK.search(attribute(link, "class"))
+        )
     if len(text) > 2 or link.css_first("img[alt]:not([alt=''])") is not None:
         return False
     if not text and attribute(link, "href") == "#" and link.css_first("img") is not None:
         return False  # A picture to press, such as a product's colour.
-    if not text or _is_named_permalink(link) or attribute(link, "href").endswith("#"):
-        return True
-    in_code = link.css_first("code") or any(each.tag == "code" for each in ancestors(link, 2))
-    return not (in_code or _OPERATOR.fullmatch(text))
-
-
-def _is_named_permalink(link: Node) -> bool:
-    return bool(_PERMALINK.search(attribute(link, "class")))
+    return not (_OPERATOR.fullmatch(text) or (text and link.css_first("code")))

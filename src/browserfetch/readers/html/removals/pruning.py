@@ -5,6 +5,7 @@ landmark and its title, which no pass removes.
 """
 
 from collections import defaultdict
+from collections.abc import Callable, Iterator
 from itertools import count, islice, takewhile
 
 from browserfetch.readers.html.elements.editing import closest, rows_of
@@ -24,6 +25,7 @@ from browserfetch.readers.html.tree import (
     names,
     next_element,
     outermost,
+    previous_element,
     remove,
     words,
 )
@@ -281,8 +283,7 @@ class Pruning:
 
     def _holds_data(self, table: Node) -> bool:
         """As opposed to a table that lays out a page or a menu."""
-        rows = rows_of(table)
-        is_grid = sum(len(children(row)) > 1 for row in rows[:20]) > 1
+        is_grid = sum(len(children(row)) > 1 for row in rows_of(table)[:20]) > 1
         return is_grid and self.weights.link_share(table) < 0.5 and self.weights.text(table) > 0
 
     def column(self) -> Node:
@@ -302,13 +303,18 @@ class Pruning:
     def keep(self, node: Node) -> None:
         self._kept |= lineage([node])
 
+    def beside(self, node: Node, step: Callable[[Node], Node | None]) -> Iterator[Node]:
+        """The largest boxes in the landmark on one side of a node. `step` leads to that side."""
+        for box in takewhile(
+            lambda each: each.mem_id != self.main.mem_id, (node, *ancestors(node))
+        ):
+            other = step(box)
+            while other is not None:
+                yield other
+                other = step(other)
+
     def prose_before(self, node: Node) -> int:
-        weights, total = self.weights, 0
-        start = weights.place(node)
-        for inner in takewhile(lambda n: n.mem_id != self.main.mem_id, (node, *ancestors(node))):
-            earlier = (n for n in children(inner.parent or inner) if weights.place(n) < start)
-            total += sum(weights.prose(n) for n in earlier if n.mem_id != inner.mem_id)
-        return total
+        return sum(map(self.weights.prose, self.beside(node, previous_element)))
 
     def prose_after(self, node: Node) -> int:
         return self.weights.prose(self.main) - self.prose_before(node) - self.weights.prose(node)
@@ -342,17 +348,11 @@ class Pruning:
             return
         if reason not in (None, "prose") and self.is_technical(node):
             return
-        length, opening = weights.text(node), ""
-        reason = (reason or self._part_of_frame(node)) if length else "decoration"
+        reason = (reason or self._part_of_frame(node)) if weights.text(node) else "decoration"
         is_readable = weights.prose(node) >= 40 or self.is_technical(node)
-        if (
-            is_readable
-            and reason not in ("consent", "repeat", "footer")
-            and not self.is_pager(node)
-        ):
-            reason = "prose"
-        if reason == "prose":
-            opening = self._opening(node)
+        if is_readable and reason not in ("consent", "repeat", "footer"):
+            reason = reason if self.is_pager(node) else "prose"
+        opening = self._opening(node) if reason == "prose" else ""
         weights.subtract(node)
         remove(node, reason, opening)
 
@@ -372,15 +372,16 @@ class Pruning:
 
 
 def is_in_sentence(node: Node) -> bool:
+    """Whether it stands in a line of text, which would have a hole without it."""
     if node.parent is not None and "-" in (node.parent.tag or "") and "-" in (node.tag or ""):
         node = node.parent  # A component that is made of another.
-    for wrapper in takewhile(lambda box: box.tag == "span", ancestors(node, 3)):
-        if any((part.text_content or "").strip() for part in islice(wrapper.iter(True), 10)):
-            return node.tag != "div"
-    return node.tag not in ("div", "nav", "ul", "aside", "section", "form") and (
-        any(
-            each is not None and (each.text_content or "").strip()
-            for each in (node.prev, node.next)
-        )
-        or any(a.tag in TEXT_TAGS for a in ancestors(node, 2))
-    )
+    if node.tag in ("div", "nav", "ul", "aside", "section", "form"):
+        return False
+    spans = takewhile(lambda box: box.tag == "span", ancestors(node, 3))
+    beside = [
+        node.prev,
+        node.next,
+        *(part for span in spans for part in islice(span.iter(True), 10)),
+    ]
+    has_words = any(each and (each.text_content or "").strip() for each in beside)
+    return has_words or closest(node, TEXT_TAGS, 2) is not None

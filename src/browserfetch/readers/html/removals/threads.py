@@ -8,11 +8,18 @@ to itself, and a text.
 
 import re
 from collections import Counter, defaultdict
-from itertools import takewhile
 
 from browserfetch.readers.html.elements.editing import classes_of, texts_in
 from browserfetch.readers.html.removals.pruning import Pruning, is_in_sentence
-from browserfetch.readers.html.tree import Node, ancestors, children, lineage, outermost, words
+from browserfetch.readers.html.tree import (
+    Node,
+    ancestors,
+    children,
+    lineage,
+    next_element,
+    outermost,
+    words,
+)
 from browserfetch.support.patterns import regex
 
 MAX_PROFILE = 1200
@@ -89,12 +96,9 @@ def _drop_figures(profile: Node, page: Pruning) -> None:
 
 def _drop_after(last: Node, page: Pruning) -> None:
     """Under the last post stand a call to sign in, the rules and the like. A guest's post stays."""
-    for box in takewhile(lambda n: n.mem_id != page.main.mem_id, (last, *ancestors(last))):
-        for other in children(box.parent or box):
-            is_later = page.weights.place(other) > page.weights.place(last)
-            is_post = _shape(other) == _shape(last)
-            if is_later and not is_post and page.weights.prose(other) < MAX_NOTICE:
-                page.drop(other, "navigation")
+    for box in [*page.beside(last, next_element)]:
+        if _shape(box) != _shape(last) and page.weights.prose(box) < MAX_NOTICE:
+            page.drop(box, "navigation")
 
 
 def _shape(box: Node) -> tuple[str | None, ...]:
