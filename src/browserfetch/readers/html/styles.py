@@ -123,8 +123,8 @@ def _cascade(index: Index, sheets: _Sheets, deadline: float | None) -> dict[int,
         if deadline and (count > MAX_APPLIED or time.thread_time() > deadline):
             raise _TooSlow
     styles: dict[int, list[Block]] = defaultdict(list)
-    for _, block, matches in sorted(applied, key=itemgetter(0)):
-        for number in matches:
+    for _, block, elements in sorted(applied, key=itemgetter(0)):
+        for number in elements:
             styles[number].append(block)
     return styles
 
