@@ -105,8 +105,9 @@ async def write(
 
 
 def _mentions_an_api(html: str) -> bool:
-    lowered = html.lower()  # Much quicker than a pattern that ignores case.
-    return any(word in lowered for word in _MENTIONS)
+    # Bytes are lowered much more quickly than text, or than a pattern can ignore case.
+    lowered = html.encode(errors="replace").lower()
+    return any(word.encode() in lowered for word in _MENTIONS)
 
 
 async def _referenced_files(job: Job, spec: dict[str, Any], base: str) -> dict[str, object]:
