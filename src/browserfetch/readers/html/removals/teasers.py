@@ -73,22 +73,20 @@ class Run(NamedTuple):
 
     @property
     def is_goods(self) -> bool:
-        priced = (_PRICE.search(card.text(separator=" ")) for card in self.cards)
-        return (self.is_pictured or self.most_have(HEADINGS)) and 2 * sum(map(bool, priced)) > len(
-            self.cards
-        )
+        is_shown = self.is_pictured or self.most_have(HEADINGS)
+        priced = (bool(_PRICE.search(card.text(separator=" "))) for card in self.cards)
+        return is_shown and 2 * sum(priced) > len(self.cards)
 
 
-def runs_in(page: Pruning, least: float = 0) -> list[Run]:
-    """The outermost runs with at least so much text, in document order."""
+def _runs_in(page: Pruning) -> list[Run]:
+    """The outermost runs, in document order."""
     weights = page.weights
     leading = weights.lineage([*filter(_leads_away, page.find("a[href]"))])
     runs = []
     for boxes in page.siblings(leading, _CARD_TAGS, MIN_CARDS):
         cards = [box for box in boxes if 0 < weights.text(box) <= MAX_CARD]
-        size = sum(map(weights.text, cards))
-        if len(cards) >= MIN_CARDS and size >= least and _are_cards(cards, page):
-            runs.append(Run(cards, size))
+        if len(cards) >= MIN_CARDS and _are_cards(cards, page):
+            runs.append(Run(cards, sum(map(weights.text, cards))))
     runs.sort(key=lambda run: weights.place(run.cards[0]))
     outer = {card.mem_id for card in outermost([card for run in runs for card in run.cards])}
     return [run for run in runs if run.cards[0].mem_id in outer][:MAX_RUNS]
@@ -114,19 +112,20 @@ def _are_cards(boxes: list[Node], page: Pruning) -> bool:
 
 
 def keep_shelf(page: Pruning) -> None:
-    """Goods that make up much of a page are what it is for, whatever their box is named."""
-    for run in runs_in(page, 0.2 * page.weights.text(page.main)):
-        if run.is_goods and not any(map(by_role, ancestors(run.cards[0]))):
+    """Goods that make up much of a page are what it is for, whatever their boxes are named."""
+    runs = [run for run in _runs_in(page) if run.is_goods]
+    runs = [run for run in runs if not any(map(by_role, ancestors(run.cards[0])))]
+    if 5 * sum(run.size for run in runs) >= page.weights.text(page.main):
+        for run in runs:
             page.keep(run.cards[0].parent or page.main)
 
 
 def drop_teasers(page: Pruning, subject: Subject) -> None:
     _drop_labelled(page, subject)
-    runs = runs_in(page)
+    runs = _runs_in(page)
     sells = has_buy_box(page, runs)
-    own_prose = page.weights.prose(page.main) - sum(
-        page.weights.prose(card) for run in runs for card in run.cards
-    )
+    in_cards = sum(page.weights.prose(card) for run in runs for card in run.cards)
+    own_prose = page.weights.prose(page.main) - in_cards
     doomed = []
     for run in runs:
         boxes = _with_label(run, page)
@@ -143,10 +142,10 @@ def drop_teasers(page: Pruning, subject: Subject) -> None:
 def _is_other_goods(run: Run, box: Node, page: Pruning, is_product: bool, sells: bool) -> bool:
     """Some shelves call themselves a product, so a large run needs two signs."""
     share = run.size / max(page.weights.text(page.main), 1)
-    signs = [is_product, share < (0.4 if is_product else 0.25)]
-    if not (any(signs) and run.is_goods):
+    is_small_part = share < (0.4 if is_product else 0.25)
+    if not ((is_product or is_small_part) and run.is_goods):
         return False
-    return all(signs) or sells or bool(_OTHER_GOODS.search(words(box)[:60]))
+    return (is_product and is_small_part) or sells or bool(_OTHER_GOODS.search(words(box)[:60]))
 
 
 def _ends_text(run: Run, page: Pruning) -> bool:
@@ -213,7 +212,7 @@ def _drop_labelled(page: Pruning, subject: Subject) -> None:
 def has_buy_box(page: Pruning, runs: list[Run] | None = None) -> bool:
     """Whether the page has a button to buy with that belongs to none of its cards."""
     buttons = page.find(_BUY)[:200] if page.title is not None else []
-    runs = runs_in(page) if buttons and runs is None else runs or []
+    runs = _runs_in(page) if buttons and runs is None else runs or []
     cards = {card.mem_id for run in runs for card in run.cards}
     return any(all(box.mem_id not in cards for box in ancestors(each, 15)) for each in buttons)
 
