@@ -67,6 +67,7 @@ async def test_a_cell_that_is_drawn_inside_another_takes_no_column(read):
     assert page.tables[0].header == [f"C{at}" for at in range(8)]
 
 
+LONG = "is one that goes on for a good deal longer than a label"
 CLIPPED = "<div id=box style='height:200px;overflow:hidden'><div id=rows style='height:1200px;position:relative'></div></div>"
 DRAW_CLIPPED = """function draw() { const first = Math.floor(box.scrollTop / 20);
   rows.innerHTML = [...Array(12).keys()].map(n => n + first).filter(n => n < 60).map(n =>
@@ -85,11 +86,15 @@ async def test_a_list_with_a_scroll_bar_of_its_own_is_read_or_warned_of(read):
 
 async def test_text_that_a_script_cut_at_an_ellipsis_is_expanded(read, site):
     page = await read(
-        """<p>Part 1, and so… <button onclick="this.parentNode.innerText = 'Part 1 and Part 2'">
-        see more</button></p><p>Part 3 <button onclick=fetch('/pressed')>Expand</button></p>"""
+        f"<p>Part 1 {LONG}… <span id=more>展开</span></p>"
+        f"<p>Part 3 {LONG} <button onclick=fetch('/pressed')>Expand</button></p>"
+        f"<p>{LONG}… <button onclick=fetch('/pressed')>Delete</button></p>",
+        "more.onclick = () => more.parentNode.innerText = 'Part 1 and Part 2'",
     )
     assert numbers(page) == [1, 2, 3] and not site.requests("/pressed")
-    leads_away = "<p>Part 1… <button onclick=\"app.innerText = 'Part 2'\">Read more</button></p>"
+    leads_away = (
+        f"<p>Part 1 {LONG}… <button onclick=\"app.innerText = 'Part 2'\">Read more</button></p>"
+    )
     page = await read(leads_away, fresh=True)
     assert numbers(page) == [1] and has_prose(page)
 
@@ -172,6 +177,25 @@ async def test_a_bar_that_finds_its_tab_by_the_pointer_is_read(read):
 async def test_what_a_script_puts_in_the_head_is_not_text(read):
     script = "document.head.appendChild(document.createElement('x-styles')).append('Part 2')"
     assert numbers(await read("<p>Part 1</p>", script, main_content=False)) == [1]
+
+
+async def test_a_terminal_that_moves_only_by_the_wheel_is_warned_of(read):
+    script = """let last = 60; const draw = () => box.innerHTML = `<div>Part ${last}</div>`; draw();
+    box.addEventListener('wheel', ({deltaY}) => draw(last += Math.sign(deltaY)))"""
+    page = await read("<div id=box style='height:200px;font-family:monospace'></div>", script)
+    assert numbers(page) == [60] and codes(page) == ["TRUNCATED"]
+
+
+async def test_a_pager_s_own_number_is_the_one_that_cannot_be_pressed(read):
+    rows = "".join(f"<tr><td>Part {n}<td>kept in the shed" for n in range(1, 6))
+    links = "".join(f"<a href='javascript:;'>{n}</a>" for n in (2, 3, 9))
+    page = await read(f"<div><table>{rows}</table><div><span>1</span>{links}</div></div>")
+    assert codes(page) == ["MORE_PAGES"] and "1 of 9" in page.warnings[0].message
+
+
+async def test_a_lone_bar_over_a_hidden_box_is_pressed(read):
+    fold = "<div><div onclick='box.hidden = false'>Terms</div><div id=box hidden>Part 1</div></div>"
+    assert numbers(await read(fold)) == [1]
 
 
 async def test_a_bar_with_an_arrow_is_pressed_though_its_box_is_empty(read):

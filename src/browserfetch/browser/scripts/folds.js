@@ -12,7 +12,6 @@ const FOLD_ARROW = /^[▼▾▶▸►⌄]|[▼▾▶▸►⌄]$/;
 const BUTTON_LIKE = "button, a, [role=button], [class*=btn i], [class*=button i]";
 const LINK_AWAY = "a[href]:not([href^='#'], [href^='javascript:'])";
 const ELLIPSIS = /(…|\.\.\.)\s*$/;
-const MORE_TEXT = /^(expand|((read|show|see|view) )?(more|all))$/i;
 const NOT_A_PANEL =
   "dialog, form, [role=dialog], [role=menu], [role=tooltip], [role=alert], [role=status]";
 
@@ -198,6 +197,7 @@ function foldsAmong(group) {
     (isQuestion(each) ||
       isHeading(each) ||
       isNamed(each) ||
+      (isBar(each) && !each.closest(BUTTON_LIKE) && each.parentElement.childElementCount === 2) ||
       (isStack && (!each.closest(BUTTON_LIKE) || isBar(each))));
   // The box after a bar with an arrow may stay empty until it is opened.
   const awaitsPress = (each) =>
@@ -243,15 +243,18 @@ function* openPlainFolds(scope, listening, later) {
 }
 
 /** Text that a script has cut short, with a control after its ellipsis that brings the rest. */
-function* openEllipses(scope) {
+function* openEllipses(scope, listening) {
   const endsCutText = (control) => {
-    if (control.textContent.length > BLANK || !MORE_TEXT.test(wordsOf(control.textContent)))
+    const [label, around] = [control.textContent.trim(), parentOf(control)?.textContent.trimEnd()];
+    if (control.nextElementSibling || label.length > BLANK / 2 || !around?.endsWith(label))
       return false;
-    const around = parentOf(control).textContent;
-    const upToWord = around.slice(0, around.lastIndexOf(wordsOf(control.textContent)));
-    return ELLIPSIS.test(upToWord) && mayPress(control) && !isRead(control);
+    const cut = around.slice(0, around.length - label.replace(/^[….\s]+/, "").length);
+    const isProse = cut.length > BLANK && /\p{L}/u.test(label) && ELLIPSIS.test(cut.slice(-20));
+    return isProse && !ACTION.test(label) && !saysNext(control) && mayPress(control);
   };
-  const controls = (scope() ? findAll(PRESSABLE, scope()) : []).filter(endsCutText);
+  const heard = [...listening].filter((each) => isInside(each, scope()));
+  const candidates = new Set(scope() ? [...findAll(PRESSABLE, scope()), ...heard] : []);
+  const controls = [...candidates].filter((each) => endsCutText(each) && !isRead(each));
   if (!controls.length) return;
   const label = labelOf(controls[0]);
   const texts = controls.map(parentOf).map((box) => ({ find: track(box), cut: box.textContent }));

@@ -26,7 +26,8 @@ const NEXT_WORD =
   /^(go to )?(the )?(next|older|weiter|nächste|(page )?suivante?|siguiente|próxima|avanti|volgende|次へ|下一[页步]|다음|далее)( (page|step|slide|question|seite))?$/i;
 const NEXT_SIGN = /^([›>→❯▶⟩]|(chevron|arrow|keyboard_arrow)_(right|forward)|navigate_next)$/;
 const PREVIOUS_WORD = /\b(prev(ious)?|back|newer|zurück|précédente?|anterior)\b/i;
-const PRESSABLE = "button, [role=button], input[type=button], a:not([href]), a[href^='#']";
+const PRESSABLE =
+  "button, [role=button], input[type=button], a:not([href]), a[href^='#'], a[href^='javascript:']";
 const DISABLED = ":disabled, [aria-disabled=true], .disabled, [class*=-disabled]";
 const NOT_A_STEP =
   "script, style, dialog, [role=dialog], [role=alert], [role=menu], [role=tooltip]";
@@ -112,8 +113,10 @@ function numbersAround(control) {
     const numbers = items.map((each) => Number(each.textContent));
     const rises = numbers.every((number, at) => !at || number > numbers[at - 1]);
     if (items.length < 2 || items.length > MAX_PAGE_NUMBERS || !rises) continue;
-    const isCurrent = (each) =>
+    const isChosen = (each) =>
       [each, controlOf(each)].some((it) => isMarked(it) || it.matches("[aria-current=page]"));
+    const isPlain = (each) => !each.matches(PRESSABLE) && !each.querySelector(PRESSABLE);
+    const isCurrent = items.some(isChosen) ? isChosen : isPlain;
     const at = items.findIndex(isCurrent);
     if (at < 0 || items.findLastIndex(isCurrent) !== at) return null;
     const next = items[at + 1] && controlOf(items[at + 1]);

@@ -129,7 +129,7 @@ function* openPanels(scope) {
   yield* openTrees(scope);
   yield* openAccordions(scope, later);
   yield* openPlainFolds(scope, listening(), later);
-  yield* openEllipses(scope);
+  yield* openEllipses(scope, listening());
   yield* openPopovers(scope, later);
   for (const find of tabBars(scope(), listening()).map(track)) {
     if (find() && !isRead(find())) yield* readTabs(find, later);

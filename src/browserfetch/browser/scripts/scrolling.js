@@ -36,6 +36,26 @@ function* scrollThrough() {
   yield* readGrids(document);
   yield* readScroller(pageScroller());
   yield* scrollPanes(document);
+  yield* tryWheels();
+}
+
+/** A terminal may keep its own scroll position, so that only the wheel shows that it has more. */
+function* tryWheels() {
+  for (const box of askForElements("wheeled").slice(0, MAX_SCROLLERS)) {
+    const holdsRead = (each) => isInside(each, box) || isInside(box, each);
+    if (box.clientHeight < 100 || box.clientHeight > innerHeight || box.closest(CODE_BOXES))
+      continue;
+    const [before, row] = [textOf(box), textNodes(box).map(parentOf).at(-1)];
+    const isTerminal = row && MONOSPACE.test(getComputedStyle(row).fontFamily);
+    if (!isTerminal || !isContent(box) || [...panesRead].some((it) => it && holdsRead(it)))
+      continue;
+    const wheel = (deltaY) => ({ deltaY, wheelDeltaY: -deltaY, cancelable: true });
+    const turn = (deltaY) => box.dispatchEvent(new WheelEvent("wheel", wheel(deltaY)));
+    yield turn(-120);
+    if (textOf(box) === before) continue;
+    remarks.add("rows");
+    return yield turn(120);
+  }
 }
 
 function* scrollPanes(top) {

@@ -52,6 +52,7 @@ new MutationObserver((changes) => {
 answers.wasPassword = (_, field) => passwords.has(field);
 
 const watched = new Set();
+const wheeled = new Set();
 const heeded = new WeakSet();
 const listens = { always: false, once: false };
 
@@ -61,20 +62,24 @@ wrap(
   noting(([target]) => watched.add(target)),
 );
 onListening((target, type, options) => {
+  if (type === "wheel" && target instanceof Element) wheeled.add(target);
   if (type !== "scroll" && type !== "scrollend") return;
   if (target instanceof Element) heeded.add(target);
   else listens[options?.once ? "once" : "always"] = true;
 });
+
+function pointAtAll(elements) {
+  for (const element of elements) {
+    if (element.isConnected) point(element);
+    else elements.delete(element);
+  }
+}
 
 Object.assign(answers, {
   heedsScrolling(_, pane) {
     const always = listens.always || window.onscroll || document.onscroll;
     return { always: !!(always || heeded.has(pane) || pane.onscroll), once: listens.once };
   },
-  watched() {
-    for (const target of watched) {
-      if (!target.isConnected) watched.delete(target);
-      else point(target);
-    }
-  },
+  watched: () => pointAtAll(watched),
+  wheeled: () => pointAtAll(wheeled),
 });
