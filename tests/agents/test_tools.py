@@ -306,6 +306,19 @@ async def test_no_redirect_leads_past_robots_txt(tools, site, name, body, status
     assert not site.requests("/secret")
 
 
+async def test_a_disallowed_address_may_be_passed_on_the_way_back_to_the_page(tools, site):
+    def article(request):
+        detour = {} if request.headers["Cookie"] else {"Location": "/check?back=%2Farticle"}
+        request.reply(PROSE, status=302 if detour else 200, headers=detour)
+
+    site.add("/robots.txt", "User-agent: *\nDisallow: /check", "text/plain")
+    site.add("/check", status=302, headers={"Location": "/article", "Set-Cookie": "seen=1"})
+    assert not (await fetch(tools, site.add("/article", article))).error
+    site.add("/check", PROSE)
+    stays = site.add("/other", status=302, headers={"Location": "/check?back=%2Fother"})
+    assert (await fetch(tools, stays)).error == "POLICY_DENIED"
+
+
 async def test_robots_txt_binds_a_redirect_whose_page_is_cached(site):
     site.add("/robots.txt", "User-agent: *\nDisallow: /secret", "text/plain")
     site.add("/secret", PROSE)

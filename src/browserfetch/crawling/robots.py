@@ -9,6 +9,7 @@ import time
 import anyio.to_thread
 from protego import Protego
 
+from browserfetch.crawling.scope import leads_back
 from browserfetch.errors import InvalidUrl, PolicyDenied, TooManyRedirects
 from browserfetch.options import VisitOptions
 from browserfetch.pipeline.job import OnRedirect
@@ -78,8 +79,17 @@ class Robots:
             )
 
     def for_redirects(self, start: Url, options: VisitOptions) -> OnRedirect:
-        """What a fetch of `start` needs, so that it is led to no disallowed page."""
-        return lambda target, _status: self.check(target, options, start)
+        """What a fetch of `start` needs, so that it is led to no disallowed page.
+
+        Sites disallow the addresses at which they set a cookie or check a visitor, and still send
+        every reader of an allowed page through them.
+        """
+
+        async def check(target: Url, status: int) -> None:
+            if status == 200 or not leads_back(target.without_fragment, start.href):
+                await self.check(target, options, start)
+
+        return check
 
     async def allows(self, url: Url, options: VisitOptions, start: Url | None = None) -> bool:
         rules = await self.rules(url, options, start)

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field, replace
 from fnmatch import fnmatchcase
 from typing import NamedTuple
-from urllib.parse import quote, unquote, unquote_to_bytes
+from urllib.parse import parse_qsl, quote, unquote, unquote_to_bytes
 
 from browserfetch.errors import FetchError
 from browserfetch.policy.urls import Url, parse
@@ -93,6 +93,13 @@ def split(address: Url | str) -> PageUrl:
 def key_of(url: str) -> str:
     place = page_url(url)
     return place.key if place else url
+
+
+def leads_back(redirect: str, page: str) -> bool:
+    """Whether a redirect names the page to return to, as a bot check or a login's renewal does."""
+    values = (value for _, value in parse_qsl(redirect.partition("?")[2]))
+    places = (page_url(each, page) for each in values if each.startswith(("/", "http")))
+    return any(each and each.key == key_of(page) for each in places)
 
 
 def _query(pairs: list[str]) -> str:

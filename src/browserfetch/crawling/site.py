@@ -11,13 +11,12 @@ import time
 from contextlib import suppress
 from dataclasses import replace
 from functools import partial
-from urllib.parse import parse_qsl
 
 from browserfetch.batching.many import Problem
 from browserfetch.crawling.memory import Memory, Record, Step
 from browserfetch.crawling.options import CrawlOptions
 from browserfetch.crawling.robots import AGENT, Robots
-from browserfetch.crawling.scope import Scope, key_of, page_url, split
+from browserfetch.crawling.scope import Scope, key_of, leads_back, split
 from browserfetch.crawling.tokens import SessionIds, signs_out
 from browserfetch.errors import (
     Busy,
@@ -103,7 +102,7 @@ class Site:
         """
 
         async def stop(target: Url, status: int) -> None:
-            if status:
+            if status >= 300:
                 raise _Redirected(target.href)
             await self._check_redirect(target, status)
 
@@ -213,7 +212,7 @@ class Site:
         except FetchError:
             step.note_redirect(target, status)
             raise
-        if status:  # Where a script leads counts only if the page stays there.
+        if status >= 300:  # Where a script leads counts only if the page stays there.
             step.note_redirect(target, status)
             if may_recall and target.origin == self._home.origin and self._recall(target):
                 raise _Redirected(target.href)
@@ -353,10 +352,10 @@ def _note_page(step: Step, page: Page, scope: Scope) -> None:
 
 def _note_error(step: Step, error: FetchError, *, is_stored: bool) -> None:
     """Only the site's word makes a link broken. After any other error a page may well be there."""
-    away, _, query = step.led_to.partition("?")
+    away = step.led_to.partition("?")[0]
     if isinstance(error, Unwanted) and _LOGIN.search(away):
         error = HttpStatus(f"It leads to a login, at {away}.", 401)
-    elif isinstance(error, Unwanted) and _leads_back(query, step.url):
+    elif isinstance(error, Unwanted) and leads_back(step.led_to, step.url):
         error = ConnectionFailed(f"The page cannot be reached. {error.message}")
     elif isinstance(error, Unwanted) or (isinstance(error, NotADocument) and not is_stored):
         step.kind, step.reason, step.away = "skipped", error.message, away
@@ -366,12 +365,6 @@ def _note_error(step: Step, error: FetchError, *, is_stored: bool) -> None:
         error = ConnectionFailed(f"It leads to {away}, which is gone.")
     step.error, step.superseded = Problem.of(error), False
     step.kind = "broken" if step.error.is_gone else "failed"
-
-
-def _leads_back(query: str, page: str) -> bool:
-    """Whether a redirect names the page to return to, as a bot check or a login's renewal does."""
-    values = (value for _, value in parse_qsl(query) if value.startswith(("/", "http")))
-    return any((to := page_url(value, page)) and to.key == key_of(page) for value in values)
 
 
 def _absence(page: Page) -> FetchError:

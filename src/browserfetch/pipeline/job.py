@@ -49,6 +49,7 @@ OnRedirect = Callable[[Url, int], Awaitable[None]]
 """Is given each page that a site leads a call on to, before it is requested, and may raise.
 
 The number is the status of an HTTP redirect, or 0 for a `Refresh`, a script, a click or a pager.
+The page at which the call has ended is given last, with 200.
 """
 
 THREAD_LIMIT = 600_000
@@ -103,7 +104,7 @@ class Call(Generic[Options]):
             self.on_redirect
             and (url := parse(address)).without_fragment != self.url.without_fragment
         ):
-            await self.on_redirect(url, 0)
+            await self.on_redirect(url, 200)
 
     async def run(
         self, attempt: Attempt, work: Callable[[], Coroutine[Any, Any, T]], key: Hashable = None
