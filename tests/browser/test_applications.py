@@ -189,7 +189,8 @@ async def test_a_terminal_that_moves_only_by_the_wheel_is_warned_of(read):
 async def test_a_pager_s_own_number_is_the_one_that_cannot_be_pressed(read):
     rows = "".join(f"<tr><td>Part {n}<td>kept in the shed" for n in range(1, 6))
     links = "".join(f"<a href='javascript:;'>{n}</a>" for n in (2, 3, 9))
-    page = await read(f"<div><table>{rows}</table><div><span>1</span>{links}</div></div>")
+    style = f"<style>{'td { color: black }' * 30}</style>"
+    page = await read(f"<div>{style}<table>{rows}</table><div><span>1</span>{links}</div></div>")
     assert codes(page) == ["MORE_PAGES"] and "1 of 9" in page.warnings[0].message
 
 

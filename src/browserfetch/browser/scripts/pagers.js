@@ -220,7 +220,7 @@ function barOf(box, parts) {
 /** Whether much of the scope's text is in like rows. Unless they are a "page", they must stack. */
 function holdsList({ scope, figures }) {
   const kindOf = (each) => `${each.localName} ${each.role}`;
-  const much = lengthOf(scope) / 3;
+  const much = sizeOf(scope) / 3;
   const areRows = (like) => {
     const rows = like.filter((each) => /\p{L}/u.test(each.textContent) && isOpenToView(each));
     if (rows.length < 2 || rows.reduce((sum, each) => sum + lengthOf(each), 0) < much) return false;
