@@ -212,6 +212,8 @@ def test_what_is_not_content_goes_without_a_name(html):
         f"{PRODUCT}<main><h1>Ladders</h1><p>{FACT}</p>{cards(9)}</main>",
         f"<main>{TEXT}<h2>Features</h2>{cards(extra='<p>It folds flat.</p>')}</main>",
         f"<main>{TEXT}<section><h2>Tree</h2><aside>Other thing in <a href=/a>a.ts</a></aside>",
+        f"<main>{TEXT}<section><div>plant()</div><aside>In <a href=/a>Other thing.ts:95</a></aside>",
+        f"<main><h1>Cookies</h1><div class=cookie-notice><p>Other thing sets a cookie.</p>{START}<button>Change</button></div>",
         f"<main>{TEXT}<div><span>T = <span><a href='#'>Other thing</a></span></span></div></main>",
         f"<div>{TEXT * 3}</div><div><h4>Notes</h4><p>Other thing, said in a note.</p></div>",
         f"<main><h1>Garden</h1><p>{FACT}</p><div class=picture-nav>{cards(extra='')}</div></main>",

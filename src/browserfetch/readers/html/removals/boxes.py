@@ -45,7 +45,6 @@ _PERSON = "img[class*=avatar i], [class*=avatar i] img, [rel~=author], [itemprop
 MAX_PROMPT = 400
 """The most characters of a box that only introduces a field."""
 
-
 _SCRIPTED = (
     ":is(a[href='#'], a[href^='javascript:void'], a[href='javascript:;'], [role=button], "
     "a.button:not([href]), a.btn:not([href]))"
@@ -95,17 +94,22 @@ def drop_marked(page: Pruning) -> None:
         is_most = 2 * together > weights.text(page.main) and level < Clutter.SURE
         if is_most and (page.has_landmark or together > 3 * weights.text(node)):
             continue
-        if (
-            _is_minor(node, level, page)
-            and not (is_in_sentence(node) or _is_part_of_text(node, role, column, page))
-            and (
-                role or not _has_content(node, column, page) or _has_second_sign(node, column, page)
-            )
-        ) or is_consent_banner(node):
+        if _is_clutter(node, role, level, column, page):
             doomed.append(node)
             gone.update([each.mem_id for each in node.traverse()])
     for node in _spare_index(doomed, page):
         page.drop(node)
+
+
+def _is_clutter(node: Node, role: Clutter, level: Clutter, column: Node, page: Pruning) -> bool:
+    is_minor = _is_minor(node, level, page)
+    if (role or is_minor) and is_consent_banner(node):
+        return True
+    if not is_minor or is_in_sentence(node) or _is_part_of_text(node, role, column, page):
+        return False
+    return (
+        bool(role) or not _has_content(node, column, page) or _has_second_sign(node, column, page)
+    )
 
 
 def _is_minor(node: Node, level: Clutter, page: Pruning) -> bool:
@@ -162,6 +166,11 @@ def _is_part_of_text(node: Node, role: Clutter, column: Node, page: Pruning) -> 
     if role and page.is_technical(node):
         return role == Clutter.LIKELY or weights.prose(node) > 200
     is_dialog = any(attribute(each, "role") == "dialog" for each in (node, *ancestors(node, 1)))
+    if node.tag == "aside" and closest(node, ("section",), 4) and not by_name(node):
+        # A line in a reference: "Inherited from Base. Defined in pool.ts:95".
+        is_line = weights.text(node) < 300 and len(node.css("a")) < 4
+        if is_line and not node.css_first(f"img, form, button, {HEADINGS}"):
+            return True
     if is_dialog or node.tag == "aside" or "sidebar" in name:
         is_placed = weights.prose(node) > 300 if is_dialog else _is_among_text(node)
         is_plain = weights.link_share(node) < 0.3 and not node.css_first(f"form, {_FIELDS}")
@@ -178,7 +187,8 @@ def _spare_index(doomed: list[Node], page: Pruning) -> list[Node]:
     if left > (100 if page.has_landmark else 40):
         indexes = [n for n in indexes if _CONTENTS.search(f"{attribute(n, 'class')} {n.id}")]
     index = max(indexes, key=weights.text, default=None)
-    return [node for node in doomed if node is not index or left > 1500]
+    is_spared = index is not None and left <= 1500 and not is_consent_banner(index)
+    return [node for node in doomed if not (is_spared and node is index)]
 
 
 def drop_controls(page: Pruning) -> None:

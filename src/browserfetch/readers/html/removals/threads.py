@@ -124,14 +124,14 @@ def _drop_buttons(posts: list[Node], page: Pruning) -> None:
 def drop_additions(page: Pruning, *, is_article: bool, is_product: bool) -> None:
     """Each kind of box is found by its name, and goes only on a second sign."""
     kinds = [
-        (True, _SIGNATURES, _is_motto),
-        (is_article, _COMMENTS, _holds_comments),
-        (is_article, _BIOGRAPHIES, _is_biography),
-        (is_product, _REVIEWS, _holds_reviews),
+        (True, _SIGNATURES, _is_motto, MAX_POSTS),
+        (is_article, _COMMENTS, _holds_comments, 20),
+        (is_article, _BIOGRAPHIES, _is_biography, 3),
+        (is_product, _REVIEWS, _holds_reviews, 20),
     ]
-    for applies, selector, has_sign in kinds:
+    for applies, selector, has_sign, most in kinds:
         named = [box for box in page.find(selector) if not page.is_kept(box)] if applies else []
-        for box in outermost(named)[:200]:
+        for box in outermost(named)[-most:]:
             if has_sign(box, page):
                 page.drop(box, "prose")
 
