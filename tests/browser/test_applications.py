@@ -89,7 +89,7 @@ async def test_text_that_a_script_cut_at_an_ellipsis_is_expanded(read, site):
         f"<p>Part 1 {LONG}… <span id=more>展开</span></p>"
         f"<p>Part 3 {LONG} <button onclick=fetch('/pressed')>Expand</button></p>"
         f"<p>{LONG}… <button onclick=fetch('/pressed')>Delete</button></p>",
-        "more.onclick = () => more.parentNode.innerText = 'Part 1 and Part 2'",
+        f"more.onclick = () => more.parentNode.innerText = `Part 1 {LONG}, Part 2`",
     )
     assert numbers(page) == [1, 2, 3] and not site.requests("/pressed")
     leads_away = (
@@ -97,6 +97,25 @@ async def test_text_that_a_script_cut_at_an_ellipsis_is_expanded(read, site):
     )
     page = await read(leads_away, fresh=True)
     assert numbers(page) == [1] and has_prose(page)
+
+
+async def test_ordinary_buttons_are_not_taken_for_folds(read, site):
+    acts = "onclick=fetch('/pressed')"
+    await read(
+        f"<div><p>{LONG}…</p><button {acts}>Archive</button></div>"
+        f"<div><button class=collapse-all {acts}><i></i>Collapse all</button></div>"
+        "<table role=treegrid><tr role=row aria-level=1 aria-expanded=false>"
+        f"<td>Shed<td><button {acts}><i></i></button><td>Wood</table>"
+    )
+    assert not site.requests("/pressed")
+
+
+async def test_cut_text_is_not_lost_to_its_control_or_left_cut_in_silence(read):
+    cut = "<p>Part {} " + LONG + '… <button onclick="{}">More</button></p>'
+    page = await read(cut.format(1, "parentNode.innerText = 'Gone'"))
+    assert numbers(page) == [1]
+    page = await read(cut.format(1, "this.replaceWith('Part 2')") + cut.format(3, ""), fresh=True)
+    assert numbers(page) == [1, 2, 3] and codes(page) == ["TRUNCATED"]
 
 
 async def test_tabs_under_their_panel_are_read(read):

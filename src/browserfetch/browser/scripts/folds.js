@@ -12,6 +12,8 @@ const FOLD_ARROW = /^[▼▾▶▸►⌄]|[▼▾▶▸►⌄]$/;
 const BUTTON_LIKE = "button, a, [role=button], [class*=btn i], [class*=button i]";
 const LINK_AWAY = "a[href]:not([href^='#'], [href^='javascript:'])";
 const ELLIPSIS = /(…|\.\.\.)\s*$/;
+const SAYS_REST =
+  /more|expand|unfold|\b(full|rest|reading)\b|(show|see|view|read) (all|on)|mehr|lesen|plus|suite|más|mais|altro|più|meer|\bmer\b|więcej|devam|ещ[её]|далее|полностью|развернуть|المزيد|展[开開]|更多|全[文部]|もっと|続き|더 ?보기/i;
 const NOT_A_PANEL =
   "dialog, form, [role=dialog], [role=menu], [role=tooltip], [role=alert], [role=status]";
 
@@ -102,7 +104,7 @@ function* openTrees(scope) {
       yield pressRightArrow(item);
       // Some trees mind only their own arrow, which is the first thing in the item.
       const arrow = find()?.ariaExpanded === "false" && find().querySelector("svg, i, button");
-      if (arrow) yield press(arrow);
+      if (arrow && (find().role !== "row" || leadsText(arrow, find()))) yield press(arrow);
       if (find()) tried.add(find());
       item = closed().find((each) => !tried.has(each));
     }
@@ -110,6 +112,15 @@ function* openTrees(scope) {
   });
   for (const item of closed())
     unopened(labelOf(item), () => (item.ariaExpanded === "true" ? item : null));
+}
+
+/** A row's arrow stands before the row's text, or before its cell's. Its other buttons act on it. */
+function leadsText(arrow, row) {
+  const leads = (box) => {
+    const [first] = textNodes(box, (each) => each.matches("svg, i, button"));
+    return !!first && isAfter(arrow, first);
+  };
+  return !ACTION.test(labelOf(arrow)) && [row, arrow.closest(CELLS)].some(leads);
 }
 
 /** Presses all at once, and returns those that showed something. */
@@ -207,7 +218,9 @@ function foldsAmong(group) {
     !isOpenToView(each.nextElementSibling) &&
     (FOLD_ARROW.test(labelOf(each)) || FOLD_CLASS.test(each.parentElement?.getAttribute("class")));
   const closed = group.filter((each) => hides(each) || awaitsPress(each));
-  const hasArrow = (each) => isNamed(each) && !!each.querySelector("svg, i");
+  // A small button with an icon may be named so too, as "Collapse all" is.
+  const hasArrow = (each) =>
+    isNamed(each) && !!each.querySelector("svg, i") && (!each.closest(BUTTON_LIKE) || isBar(each));
   const mayBeMade = isStack || (group.length === 1 && hasArrow(group[0]));
   if (closed.length || !mayBeMade || !group.every((each) => isQuestion(each) || isNamed(each)))
     return closed;
@@ -250,7 +263,9 @@ function* openEllipses(scope, listening) {
       return false;
     const cut = around.slice(0, around.length - label.replace(/^[….\s]+/, "").length);
     const isProse = cut.length > BLANK && /\p{L}/u.test(label) && ELLIPSIS.test(cut.slice(-20));
-    return isProse && !ACTION.test(label) && !saysNext(control) && mayPress(control);
+    // A teaser's own buttons, such as "Archive", also come after its ellipsis.
+    const bringsRest = /^(…|\.\.\.)/.test(label) || SAYS_REST.test(label);
+    return isProse && bringsRest && !ACTION.test(label) && !saysNext(control) && mayPress(control);
   };
   const heard = [...listening].filter((each) => isInside(each, scope()));
   const candidates = new Set(scope() ? [...findAll(PRESSABLE, scope()), ...heard] : []);
@@ -266,7 +281,11 @@ function* openEllipses(scope, listening) {
     // The same control may open a dialog, or put another view in the place of a list.
     const now = new Set(linesOf(scope()));
     const isRestKept = rest.filter((line) => now.has(line)).length >= rest.length * 0.8;
-    return isRestKept && texts.some(({ find, cut }) => find() && find().textContent !== cut);
+    const changed = texts.filter(({ find, cut }) => find()?.textContent !== cut);
+    const goesOn = ({ find, cut }) => find()?.textContent.length > cut.length - BLANK / 2;
+    const stands = isRestKept && changed.length > 0 && changed.every(goesOn);
+    if (stands && changed.length < texts.length) unopened(label);
+    return stands;
   });
 }
 
