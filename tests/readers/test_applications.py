@@ -120,6 +120,36 @@ def test_a_header_does_not_take_the_rows_of_another_table():
         assert read_html(f"{HEAD}<table>{other}</table>", URL).content.count("| --- |\n") == 2
 
 
+@pytest.mark.parametrize(
+    ("head", "below"),
+    [
+        (HEAD, "<div><p style=display:flex><b>a</b><b>1</b></p><p>Note</p><h2>Next</h2></div>"),
+        (HEAD, "<div><p style=display:flex><b>a</b> or <b>1</b></p></div>"),
+        (HEAD, "<table><thead><tr><td>Port<td>Range</thead><tr><td>Dover<td>3</table>"),
+        (HEAD, "<table><tr><td><h2>Side</h2><td><p>Text</table>"),
+        (HEAD, "<table><tr><td>One<tr><td>Two</table>"),
+        ("<table><tr><th>Name<th>Ada<tr><th>Born<th>1815</table>", "<table><tr><td>a<td>1</table>"),
+    ],
+)
+def test_a_header_takes_nothing_but_rows_that_lack_one(head, below):
+    apart = [read_html(html, URL, main_content=False).content for html in (head, below)]
+    assert read_html(head + below, URL, main_content=False).content == "\n\n".join(apart)
+
+
+def test_a_header_takes_every_group_of_its_rows():
+    rows = "<table><tbody><tr><td>a<td>1<tbody><tr><td>b<td>2<tfoot><tr><td>All<td>3</table>"
+    assert read_html(HEAD + rows, URL).content.endswith("| a | 1 |\n| b | 2 |\n| All | 3 |")
+
+
+def test_a_snapshot_as_html_has_no_secret():
+    html = (
+        "<label>Password <input value=hunter2></label><input value='4111 1111 1111 1111'>"
+        "<textarea>-----BEGIN PRIVATE KEY hunter2</textarea><label>Berth <input value=North></label>"
+    )
+    content = read_html(html, URL, format="html", rendered=True).content
+    assert "North" in content and "hunter2" not in content and "4111" not in content
+
+
 def test_a_labelled_choice_in_a_publication_is_text_unless_it_sorts():
     menus = "".join(
         f"<div><label for={name}>{name}</label><select id={name}><option>{chosen}</select></div>"

@@ -169,6 +169,8 @@ def _as_html(
     root = (parsed := tree.parse_page(html)).root
     if selector and not rendered:
         flatten_shadow_roots(root)
+    if rendered:
+        fields.empty_secrets(root)
     facts = _facts(parsed, url, resolver_of(root, url))
     chosen = choose(root, selector, exclude)
     if rendered or selector:

@@ -40,6 +40,7 @@ from browserfetch.readers.html.tree import (
     remembered,
     remove,
     respell,
+    unassign,
     words,
 )
 from browserfetch.support.patterns import regex
@@ -118,6 +119,14 @@ def write_typed(root: Node) -> None:
             respell_contents(field, value)
             if not is_secret:
                 labels.write(field, value)
+
+
+def empty_secrets(root: Node) -> None:
+    """For a snapshot that is returned as HTML. The browser knows a secret by fewer signs."""
+    labels = Labels(root)
+    for field in filter(labels.is_secret, find(root, _TYPED)):
+        respell_contents(field, "")
+        unassign(field, "value")
 
 
 def write_choices(root: Node) -> None:

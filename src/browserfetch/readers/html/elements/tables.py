@@ -263,6 +263,8 @@ def join_fixed_headers(root: Node) -> None:
     for head in [table for table in find(root, "table") if not table.css_first("td")]:
         width = sum(_span(attribute(cell, "colspan")) for cell in head.css("tr:first-child > th"))
         around = (neighbour(box, after=True) for box in (head, *ancestors(head, 3)))
+        if head.css_first("tr + tr") and not head.css_first("thead, [colspan], [rowspan]"):
+            continue  # It has rows of its own, all in bold.
         if width < 2 or not (below := next(filter(None, around), None)):
             continue
         first = below.css_first("tr, [data-bf~=row]") if below.is_element_node else None
@@ -270,14 +272,27 @@ def join_fixed_headers(root: Node) -> None:
             continue
         if closest(head, ("table",), 4) or not words(below).startswith(words(first)):
             continue
+        table = closest(first, ("table",), 2) if first.tag == "tr" else None
+        rows = rows_of(table) if table else contents(first.parent)
         # The header may have one more cell, over the scroll bar.
-        rows = children(first.parent)
-        if 0 <= width - len(children(first)) <= 1 and not first.css_first("th + th"):
+        if 0 <= width - len(children(first)) <= 1 and _lack_header(rows, first):
             head.insert_child(wrap("tbody", *rows), move=True)
             for row in rows if first.tag != "tr" else ():
                 assign(row, "role", "row")
                 for cell in children(row):
                     assign(cell, "role", "cell")
+
+
+def _lack_header(rows: list[Node], first: Node) -> bool:
+    """Whether they are all rows of data, and not a page's columns or the prose after one row."""
+    width = len(children(first))
+    if width < 2 or first.css_first("th + th") or closest(first, ("thead",), 1):
+        return False
+    if first.css_first("h1, h2, h3, pre") or not rows:
+        return False
+    return first.tag == "tr" or all(
+        not words(row) or (len(children(row)) == width and bool(_shown(row))) for row in rows
+    )
 
 
 def split_at_headings(root: Node) -> None:
