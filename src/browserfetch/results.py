@@ -313,7 +313,7 @@ def document_of(page: Page) -> Document:
 
 
 def _layout_of(page: Page, markdown: bool = False) -> Layout:
-    """A page that was stored, or sent as JSON goes through the Markdown reader."""
+    """A page that was stored or sent as JSON goes through the Markdown reader."""
     kept: Layout | None = vars(page).get(_LAYOUT)
     if kept and (kept.is_markdown or not markdown):
         return kept

@@ -12,7 +12,10 @@ from PIL import Image
 from sites import PROSE, SENTENCES, app
 
 from browserfetch import Fetcher, Policy, Settings, Toolset
+from browserfetch.agents import replies
+from browserfetch.crawling import robots
 from browserfetch.errors import InvalidOption
+from browserfetch.results import PageWarning, SearchResult
 
 BOUNDARY = re.compile(r"<(untrusted-\w{12})>(.*)</\1>", re.DOTALL)
 
@@ -327,6 +330,38 @@ async def test_robots_txt_binds_a_redirect_whose_page_is_cached(site):
         assert not (await fetch(Toolset(fetcher, robots=False), url)).error
         assert (await fetch(Toolset(fetcher), url)).error == "POLICY_DENIED"
     assert len(site.requests("/go")) == 1
+
+
+@pytest.mark.parametrize("by_script", [False, True])
+async def test_a_fetch_that_holds_the_last_place_does_not_starve_robots_txt(
+    policy, site, other_site, monkeypatch, by_script
+):
+    target = other_site.add("/a", PROSE)
+    if by_script:  # Only the browser could get this robots.txt, and the fetch has its one tab.
+        monkeypatch.setattr(robots, "REDIRECT_PATIENCE", 0.2)
+        url = site.add("/go", f"<script>location.replace('{target}')</script>")
+
+        def rules(request):
+            if len(other_site.requests("/a")):
+                return request.reply("User-agent: *\nDisallow: /a", "text/plain")
+            return request.reply("", status=403, headers={"cf-mitigated": "challenge"})
+
+        other_site.add("/robots.txt", rules)
+    else:
+        url = site.add("/go", status=302, headers={"Location": target})
+        other_site.add("/robots.txt", "User-agent: *\nDisallow: /a", "text/plain")
+    async with Fetcher(policy, Settings(concurrency=1, queue_size=int(by_script))) as fetcher:
+        said = await fetch(Toolset(fetcher), url)
+    assert said.error == "POLICY_DENIED" and "robots.txt" in said.inside
+
+
+@pytest.mark.parametrize(("count", "told"), [(8, []), (11, ["(3 more warnings)"])])
+def test_a_search_with_more_than_eight_warnings_says_so(count, told):
+    warnings = [PageWarning(code="REQUEST_FAILED", message=f"Page {n}.") for n in range(count)]
+    found = SearchResult.model_construct(content="[Searched.]\n\nA", passages=[], warnings=warnings)
+    text = replies.of_search(found, had_keywords=True).text
+    assert text.count("REQUEST_FAILED") == 8
+    assert re.findall(r"\(\d+ more warnings\)", text) == told
 
 
 async def test_the_deadline_covers_robots_txt(tools, site, manual):

@@ -335,3 +335,12 @@ async def test_a_page_behind_a_disallowed_detour_has_failed(fetcher, site):
     _, pages = await walk(fetcher, site.url)
     assert [each.url for each in pages.failures] == [url] and not pages.complete
     assert "robots.txt" in pages.failures[0].error.message and not site.requests("/renew")
+
+
+async def test_robots_txt_binds_the_redirect_of_a_sitemap(fetcher, site):
+    rules = f"User-agent: *\nDisallow: /secret\nSitemap: {site.url}/list.xml"
+    site.add("/robots.txt", rules, "text/plain")
+    site.add("/", page("Home"))
+    site.add("/list.xml", status=302, headers={"Location": "/secret"})
+    _, pages = await walk(fetcher, site.url)
+    assert "robots.txt disallows" in pages.gaps[0] and not site.requests("/secret")

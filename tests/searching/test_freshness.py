@@ -169,6 +169,14 @@ async def test_an_unchanged_site_costs_one_round(fetcher, site, wait, tagged):
     assert len(site.seen) == 8
 
 
+async def test_a_refresh_to_a_disallowed_login_is_a_failure(fetcher, site, shop):
+    site.add("/robots.txt", "User-agent: *\nDisallow: /login", "text/plain")
+    site.add("/prices", '<meta http-equiv=refresh content="0; url=/login">')
+    found = await fetcher.search(shop, "ticket", fresh=True)
+    assert [each.code for each in found.warnings] == ["REQUEST_FAILED"]
+    assert "crowns" not in found.content and not site.requests("/login")
+
+
 async def test_a_changed_page_is_ranked_again_and_a_new_one_is_found(fetcher, site, shop, wait):
     site.add("/", page("Home", "", "prices", "hours", "new"))
     site.add("/prices", page("Prices", "Entry is free of charge."))

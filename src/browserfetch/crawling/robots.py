@@ -5,12 +5,13 @@ A 429 says nothing of the file, so it counts as no answer.
 
 import re
 import time
+from contextlib import suppress
 
 import anyio.to_thread
 from protego import Protego
 
 from browserfetch.crawling.scope import leads_back
-from browserfetch.errors import InvalidUrl, PolicyDenied, TooManyRedirects
+from browserfetch.errors import Busy, InvalidUrl, PolicyDenied, TooManyRedirects
 from browserfetch.options import VisitOptions
 from browserfetch.pipeline.job import OnRedirect
 from browserfetch.pipeline.pipeline import Pipeline
@@ -21,6 +22,8 @@ from browserfetch.runtime.pacing import Bulk
 AGENT = "browserfetch"
 MAX_ROBOTS_BYTES = 500 * 1024
 KEEP_SECONDS = 3600
+REDIRECT_PATIENCE = 5
+"""Seconds for which a single fetch waits at a redirect for the robots.txt of its target."""
 MAX_ORIGINS = 256
 
 _AGENT_LINE = re.compile(
@@ -86,8 +89,13 @@ class Robots:
         """
 
         async def check(target: Url, status: int) -> None:
-            if status == 200 or not leads_back(target.without_fragment, start.href):
+            if status == 200:
                 await self.check(target, options, start)
+            elif not leads_back(target.without_fragment, start.href):
+                # The fetch may itself hold the place in the queue, or the tab, that robots.txt
+                # needs. It then goes on, and its result is checked once it has let go of them.
+                with suppress(Busy), anyio.move_on_after(REDIRECT_PATIENCE):
+                    await self.check(target, options, start)
 
         return check
 

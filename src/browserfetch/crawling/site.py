@@ -161,7 +161,12 @@ class Site:
         if url.origin != self._home.origin:
             options = _without_credentials(options)
         found = await self._session.download(
-            url, on_behalf_of=self._home, options=options, limit=limit, bulk=self._bulk
+            url,
+            on_behalf_of=self._home,
+            options=options,
+            limit=limit,
+            bulk=self._bulk,
+            on_redirect=self._check_redirect,
         )
         if found.status >= 500 or found.status == 429:
             raise HttpStatus(f"The server answered {found.status}.", found.status)
@@ -238,13 +243,16 @@ class Site:
         )
 
     async def _early_answer(self, url: Url, known: Record | None) -> Checked | None:
-        """An early request lacked any cookie that the start page gives, as a share link does."""
+        """An early request lacked any cookie that the start page gives, as a share link does.
+
+        One that was led elsewhere is made again, so that its step notes where to.
+        """
         if (task := self._early.pop(url.href, None)) is None:
             return None
         try:
             answer = await task
         except FetchError as error:
-            if self._start_gave_state or isinstance(error, _Redirected):
+            if self._start_gave_state or isinstance(error, _Redirected | Unwanted):
                 return None
             raise
         is_same = answer.page is None or (known and known.page.version == answer.page.version)

@@ -111,7 +111,7 @@ async def get(
                     truncate=truncate,
                     headers=headers,
                     store=not (job.bulk and is_page),  # A crawl reads each page only once.
-                    on_redirect=job.going_on_to if is_page else None,
+                    on_redirect=job.going_on_to if is_page else job.on_redirect,
                 )
         except (ConnectionFailed, TlsFailed, TooManyRedirects) as error:
             outcome = error

@@ -181,6 +181,7 @@ class Pipeline:
         options: VisitOptions | None = None,
         limit: int | None = None,
         bulk: Bulk | None = None,
+        on_redirect: OnRedirect | None = None,
     ) -> Download:
         """Makes a side request such as robots.txt, and returns it whatever its status.
 
@@ -203,6 +204,7 @@ class Pipeline:
 
         with timed_call("download", url, chosen.timeout, bulk is not None) as clock:
             call = Call(self._engines.current(), on_behalf_of, chosen, self._state, clock, bulk)
+            call = replace(call, on_redirect=on_redirect)
             try:
                 return await call.with_retries(get, url.origin)
             except HttpStatus:
