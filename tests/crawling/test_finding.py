@@ -344,3 +344,13 @@ async def test_robots_txt_binds_the_redirect_of_a_sitemap(fetcher, site):
     site.add("/list.xml", status=302, headers={"Location": "/secret"})
     _, pages = await walk(fetcher, site.url)
     assert "robots.txt disallows" in pages.gaps[0] and not site.requests("/secret")
+
+
+async def test_a_page_behind_a_disallowed_bot_check_has_failed(fetcher, site):
+    site.add("/robots.txt", "User-agent: *\nDisallow: /pass", "text/plain")
+    site.add("/", page("Home", "a"))
+    check = "<title>Just a moment...</title><script>location.replace('/pass')</script>"
+    url = site.add("/a", check, status=403, headers={"cf-mitigated": "challenge"})
+    _, pages = await walk(fetcher, site.url)
+    assert [(each.url, each.error.code) for each in pages.failures] == [(url, "BOT_CHECK")]
+    assert not pages.complete and not site.requests("/pass")

@@ -6,7 +6,7 @@ from contextlib import AbstractAsyncContextManager, AsyncExitStack, nullcontext
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, TypeVar
 
-from browserfetch.errors import BrowserLost
+from browserfetch.errors import BotCheck, BrowserLost, PolicyDenied
 from browserfetch.network.download import Download
 from browserfetch.options import Viewport, VisitOptions
 from browserfetch.pipeline.job import Job
@@ -60,9 +60,11 @@ async def in_browser(
     navigation = navigation or Navigation()
     url, handed = (source, None) if isinstance(source, Url) else (source.url, _as_page(source))
     waits = not handed and bool(options.actions or options.wait_for or options.wait_for_text)
+    shown = handed
 
     def arrived(download: Download) -> Download | None:
-        nonlocal waits
+        nonlocal waits, shown
+        shown = download
         if job.on_document:
             job.on_document(download)
         # A first page that is an error will never show what the caller waits for, unless it is an
@@ -74,8 +76,15 @@ async def in_browser(
         return _as_page(download)
 
     async def leaving(target: Url) -> None:
-        if target.without_fragment != url.without_fragment:
-            await job.going_on_to(target)
+        try:
+            if target.without_fragment != url.without_fragment:
+                await job.going_on_to(target)
+        except PolicyDenied as error:
+            # A crawl skips a page that has moved out of bounds, but this one is there and unread.
+            if job.bulk and shown and job.refuses(shown) and interstitials.may_be_check(shown):
+                message = f"A bot check could not be passed. {error.message}"
+                raise BotCheck(message, shown.status) from None
+            raise
 
     # A screenshot changes its tab, and actions may leave anything in theirs.
     # Diagnostics must not hear the errors of a tab's earlier page.
