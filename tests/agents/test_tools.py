@@ -322,6 +322,17 @@ async def test_a_disallowed_address_may_be_passed_on_the_way_back_to_the_page(to
     assert (await fetch(tools, stays)).error == "POLICY_DENIED"
 
 
+async def test_actions_may_send_a_form_to_a_disallowed_address(fetcher, site):
+    site.add("/robots.txt", "User-agent: *\nDisallow: /session", "text/plain")
+    site.add("/home", f"<h1>Home</h1>{PROSE}")
+    site.add("/session", status=303, headers={"Location": "/home"})
+    url = site.add("/", f"{PROSE}<form action=/session><button>Enter</button></form>")
+    tools = Toolset(fetcher, allow_options=["actions"])
+    assert (
+        "# Home" in (await fetch(tools, url, actions=[{"type": "click", "text": "Enter"}])).content
+    )
+
+
 async def test_robots_txt_binds_a_redirect_whose_page_is_cached(site):
     site.add("/robots.txt", "User-agent: *\nDisallow: /secret", "text/plain")
     site.add("/secret", PROSE)

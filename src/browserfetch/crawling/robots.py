@@ -85,13 +85,13 @@ class Robots:
         """What a fetch of `start` needs, so that it is led to no disallowed page.
 
         Sites disallow the addresses at which they set a cookie or check a visitor, and still send
-        every reader of an allowed page through them.
+        every reader of an allowed page through them. So it is with the target of a login form.
         """
 
         async def check(target: Url, status: int) -> None:
             if status == 200:
                 await self.check(target, options, start)
-            elif not leads_back(target.without_fragment, start.href):
+            elif not (options.actions or leads_back(target.without_fragment, start.href)):
                 # The fetch may itself hold the place in the queue, or the tab, that robots.txt
                 # needs. It then goes on, and its result is checked once it has let go of them.
                 with suppress(Busy), anyio.move_on_after(REDIRECT_PATIENCE):
