@@ -198,6 +198,15 @@ async def test_what_a_script_puts_in_the_head_is_not_text(read):
     assert numbers(await read("<p>Part 1</p>", script, main_content=False)) == [1]
 
 
+async def test_a_chat_is_scrolled_up_to_its_first_message(read):
+    script = """let first = 40; function older() { const height = chat.scrollHeight;
+      for (let n = 0; n < 10; n++) chat.insertAdjacentHTML('afterbegin', `<p>Part ${--first}</p>`);
+      chat.scrollTop = chat.scrollHeight - height || 999 }
+    older(); chat.onscroll = () => first && !chat.scrollTop && older()"""
+    page = await read("<div id=chat style='height:200px;overflow:auto'></div>", script)
+    assert numbers(page) == list(range(40)) and codes(page) == []
+
+
 async def test_a_terminal_that_moves_only_by_the_wheel_is_warned_of(read):
     script = """let last = 60; const draw = () => box.innerHTML = `<div>Part ${last}</div>`; draw();
     box.addEventListener('wheel', ({deltaY}) => draw(last += Math.sign(deltaY)))"""

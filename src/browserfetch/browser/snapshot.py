@@ -32,6 +32,7 @@ _REMARKS: dict[str, tuple[WarningCode, str]] = {
     "editor": ("TRUNCATED", "A code editor on the page gave only the lines that were in view."),
     "sideways": ("TRUNCATED", "A list on the page draws only the columns that are in view."),
     "rows": ("TRUNCATED", "A list on the page draws only the rows that are in view."),
+    "history": ("FEED_CUT", "A pane keeps loading older entries, so its start was not read."),
     "panes": ("TRUNCATED", "The page has so many scrolling panes that some were not scrolled."),
     "cut": ("TRUNCATED", "The page has too many elements, so only its start was read."),
     "frames": ("TRUNCATED", f"Only {MAX_FRAMES_READ} frames, {MAX_FRAME_DEPTH} deep, were read."),

@@ -129,13 +129,23 @@ function* readScroller(scroller) {
     );
   if (!listens && !stops().length) return false;
   const changes = watchRemovals(scroller);
-  // A log or a chat starts at its end, and may have drawn nothing else.
-  if (scroller !== pageScroller() && scroller.scrollTop > 0) yield jump(scroller, 0);
+  if (scroller !== pageScroller()) yield* reachTheStart(scroller, changes);
   if (!changes.list()) yield* reachTheEnd(scroller, stops, changes);
   const list = changes.list();
   changes.stop();
   if (list) yield* collectRows(scroller, list);
   return !!list;
+}
+
+/** A log or a chat starts at its end, and draws or loads what is older as it is scrolled up. */
+function* reachTheStart(scroller, changes) {
+  const started = performance.now();
+  for (let height = 0; scroller.scrollTop > 0 && scroller.scrollHeight > height; ) {
+    if (performance.now() - started > FEED_MILLISECONDS) return void remarks.add("history");
+    height = scroller.scrollHeight;
+    yield jump(scroller, 0);
+    if (changes.list()) return;
+  }
 }
 
 function* reachTheEnd(scroller, stops, changes) {
