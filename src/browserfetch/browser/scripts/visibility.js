@@ -141,6 +141,8 @@ function misplaced(look, position) {
   // Measuring costs five times what a property does, and few boxes can have left their place.
   const mayBeAway = clips || position !== "static" || isDisplaced(style);
   const box = mayBeAway && element.getBoundingClientRect();
+  // A script may give a box in a slide its size only once the slide shows.
+  if (clips && look.inStep && !box.width && !box.height) return "hidden";
   // Under content-visibility, a section has no size until it comes into view.
   if (clips && style.contentVisibility !== "auto" && (box.width <= 1 || box.height <= 1))
     return box.width <= 1 && box.height <= 1 ? "unseen" : "hidden";
