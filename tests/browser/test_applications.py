@@ -139,12 +139,13 @@ async def test_a_fold_may_have_links_that_only_run_scripts(read):
 
 async def test_slides_that_are_html_in_drawings_are_read(fetcher, site):
     slide = """<svg viewBox='0 0 800 600' style='position:absolute;inset:0;height:90%;opacity:{}'>
-    <foreignObject width=800 height=600><h2>Part {}</h2><p>Words on it</p></foreignObject></svg>"""
+    <foreignObject width=800 height=600><h2>Part {}</h2><p style='overflow:hidden;width:0;height:0'>Sized late</p></foreignObject></svg>"""
     slides = "".join(slide.format(int(n == 1), n) for n in (1, 2, 3))
     bar = "<p style='position:absolute;bottom:0'>Page 1 of 3 <button>Next slide</button></p>"
     deck = app(f"<div style='position:absolute;inset:0'>{slides}{bar}</div>")
     page = await fetcher.fetch(site.add("/", deck))
     assert numbers(page) == [1, 2, 3] and "MORE_PAGES" not in codes(page)
+    assert page.content.count("Sized late") == 3
 
 
 async def test_a_terminal_is_read_from_the_start_of_what_it_has_scrolled_past(read):
@@ -196,6 +197,13 @@ async def test_a_bar_that_finds_its_tab_by_the_pointer_is_read(read):
 async def test_what_a_script_puts_in_the_head_is_not_text(read):
     script = "document.head.appendChild(document.createElement('x-styles')).append('Part 2')"
     assert numbers(await read("<p>Part 1</p>", script, main_content=False)) == [1]
+
+
+async def test_no_row_is_skipped_in_a_list_that_draws_late(read):
+    late = """let last = 0; const later = () => Date.now() - last < 120 ? requestAnimationFrame(later) : draw();
+    box.onscroll = () => { last = Date.now(); later() }; box.scrollTop = 999; draw()"""
+    page = await read(CLIPPED.replace("hidden", "auto"), DRAW_CLIPPED + late)
+    assert numbers(page) == list(range(60)) and codes(page) == []
 
 
 async def test_a_chat_is_scrolled_up_to_its_first_message(read):

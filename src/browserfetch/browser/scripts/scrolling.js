@@ -3,6 +3,8 @@
 
 const MAX_FEED_ROUNDS = 50;
 const FEED_MILLISECONDS = 4000;
+const LAG_MILLISECONDS = 300;
+const MAX_WAITS_IN_VAIN = 3;
 const MAX_SCROLLERS = 50;
 // These are watched to highlight a table of contents, to prefetch or to load a picture.
 const WATCHED_FOR_SHOW = "a, img, picture, video, source, h1, h2, h3, h4, h5, h6";
@@ -137,13 +139,28 @@ function* readScroller(scroller) {
   return !!list;
 }
 
+/** A pane that is blank where it has been scrolled to may be about to draw its rows there. */
+function* jumpFar(scroller, top, changes) {
+  yield jump(scroller, top);
+  if (scroller === pageScroller() || changes.list()) return;
+  const view = windowOf(scroller);
+  const isInView = (text) => {
+    const box = parentOf(text).getBoundingClientRect();
+    return box.bottom > view.top + view.height / 4 && box.top < view.top + view.height;
+  };
+  const texts = textNodes(scroller);
+  if (!texts.length || (top ? texts.reverse() : texts).some(isInView)) return;
+  const due = performance.now() + LAG_MILLISECONDS;
+  while (!changes.list() && performance.now() < due) yield ONE_FRAME;
+}
+
 /** A log or a chat starts at its end, and draws or loads what is older as it is scrolled up. */
 function* reachTheStart(scroller, changes) {
   const started = performance.now();
   for (let height = 0; scroller.scrollTop > 0 && scroller.scrollHeight > height; ) {
     if (performance.now() - started > FEED_MILLISECONDS) return void remarks.add("history");
     height = scroller.scrollHeight;
-    yield jump(scroller, 0);
+    yield* jumpFar(scroller, 0, changes);
     if (changes.list()) return;
   }
 }
@@ -166,7 +183,7 @@ function* reachTheEnd(scroller, stops, changes) {
       if (changes.list()) return;
     }
     if (scroller.scrollTop + view < scroller.scrollHeight - 1)
-      yield jump(scroller, scroller.scrollHeight);
+      yield* jumpFar(scroller, scroller.scrollHeight, changes);
     if (changes.list() || (scroller.scrollHeight <= height && progress.most <= size)) return;
     if (round >= MAX_FEED_ROUNDS || performance.now() - started > FEED_MILLISECONDS)
       return void remarks.add("feed");
@@ -260,11 +277,16 @@ function* collectRows(scroller, list) {
   };
   const wasCut = remarks.has("feed");
   remarks.add("feed");
-  for (let top = 0, drift = 0, reached = -1, before = []; ; ) {
+  for (let top = 0, drift = 0, reached = -1, before = [], waitsInVain = 0; ; ) {
     yield jump(scroller, top);
     captures.inside.delete(find());
     let reach = 0;
-    const drawn = drawnRows(scroller, find() ?? list);
+    const look = () => drawnRows(scroller, find() ?? list);
+    // Some lists draw late, by a clock that cannot be hurried. Until then the window is not filled.
+    const due = performance.now() + (waitsInVain < MAX_WAITS_IN_VAIN ? LAG_MILLISECONDS : 0);
+    let drawn = look();
+    for (; !fillWindow(drawn, scroller) && performance.now() < due; drawn = look()) yield ONE_FRAME;
+    if (!fillWindow(drawn, scroller)) waitsInVain++;
     drift += driftBetween(before, drawn, view);
     before = drawn;
     for (const row of drawn) {
@@ -290,6 +312,13 @@ function* collectRows(scroller, list) {
   if (!wasCut) remarks.delete("feed");
   yield jump(scroller, 0); // A heading that sticks names the group that is in view.
   publish();
+}
+
+/** A header, a footer or the end of the list may take up some of it. */
+function fillWindow(rows, scroller) {
+  const [top, view] = [scroller.scrollTop, windowOf(scroller).height];
+  const reaches = (row) => row.top + row.height > top + view * 0.75;
+  return rows.some(reaches) && rows.some((row) => row.top < top + view / 2);
 }
 
 function drawnRows(scroller, list) {
