@@ -48,9 +48,10 @@ async def test_wait_for_outlasts_readiness(fetcher, site, option):
     [{"selector": "#no"}, {"wait_for": "#no"}, {"actions": [{"type": "click", "selector": "#no"}]}],
     ids=["selector", "wait_for", "action"],
 )
-async def test_a_selector_that_matches_nothing_is_no_match(fetcher, site, option):
+async def test_a_selector_that_matches_nothing_is_no_match(fetcher, site, clock, option):
+    call = fetcher.fetch(site.add("/", app(script="fetch('/echo')")), timeout=8, **option)
     with fails("NO_MATCH", "#no"):
-        await fetcher.fetch(site.add("/", app()), timeout=6, **option)
+        await clock.run_out(call, 8, once=lambda: site.requests("/echo"), left=3)
 
 
 @pytest.mark.parametrize(

@@ -15,7 +15,7 @@ from browserfetch import Fetcher, FetchError, Settings
 TIMEOUT = 8
 STUCK = "const x = new XMLHttpRequest(); x.open('GET', '/stuck', false); x.send();"
 SPIN = f"{STUCK} for (;;);"
-LEFT = 2.5
+LEFT = 2.1
 """Seconds that a fetch keeps once its page is stuck: a little more than it saves for reading."""
 PAGES = {
     "a loop before load": app("", SPIN),
@@ -92,15 +92,15 @@ def _spaces(size):
 
 
 async def outcome_of(fetcher, url):
-    """The error's code or the result, no later than a second past the deadline."""
+    """The error or the result, no later than a second past the deadline."""
     with anyio.fail_after(TIMEOUT + 1):
         try:
             return await fetcher.fetch(url, timeout=TIMEOUT)
         except FetchError as error:
-            return error.code
+            return error
 
 
-async def beside_a_good_fetch(fetcher, site, other_site, url):
+async def beside_a_good_fetch(fetcher, site, other_site, url, may_time_out=False):
     def is_stuck():
         """Waiting longer would only burn a processor."""
         return good.done() and (
@@ -110,7 +110,13 @@ async def beside_a_good_fetch(fetcher, site, other_site, url):
     launches = fetcher.stats().launches
     good_url = other_site.add("/good", app(script="fetch('/echo?delay=0.5')"))
     good, clock = asyncio.create_task(fetcher.fetch(good_url)), asyncio.get_running_loop()
-    outcome = await clock.run_out(outcome_of(fetcher, url), TIMEOUT, once=is_stuck, left=LEFT)
+    outcome = await clock.run_out(
+        outcome_of(fetcher, url),
+        TIMEOUT,
+        once=is_stuck,
+        left=LEFT,
+        slow_after=TIMEOUT if may_time_out else 0,
+    )
     page = await good
     assert has_prose(page) and codes(page) == []
     await eventually(lambda: fetcher.stats().in_flight == 0)
@@ -135,8 +141,8 @@ async def test_a_hostile_page_is_never_a_plain_success(fetcher, site, other_site
     site.add("/loop", status=302, headers={"Location": "/loop"})
     other_site.add("/spin", f"<p>Framed</p><script>{SPIN}</script>")
     url = site.add("/", PAGES[name].replace("OTHER", other_site.url))
-    outcome = await beside_a_good_fetch(fetcher, site, other_site, url)
-    found = {outcome} if isinstance(outcome, str) else set(codes(outcome))
+    outcome = await beside_a_good_fetch(fetcher, site, other_site, url, "TIMEOUT" in OUTCOMES[name])
+    found = {outcome.code} if isinstance(outcome, FetchError) else set(codes(outcome))
     assert found and found <= OUTCOMES[name]
     if "NOT_SETTLED" in found:
         assert has_prose(outcome)
@@ -146,7 +152,7 @@ async def test_a_hostile_page_is_never_a_plain_success(fetcher, site, other_site
 async def test_a_nuisance_costs_no_text(fetcher, site, other_site, name):
     url = site.add("/", app(script=NUISANCES[name]))
     outcome = await beside_a_good_fetch(fetcher, site, other_site, url)
-    assert not isinstance(outcome, str) and has_prose(outcome)
+    assert not isinstance(outcome, FetchError) and has_prose(outcome), outcome
     # A page that never rests may be taken as it is, and one whose sockets fail may lack their text.
     assert set(codes(outcome)) <= {"NOT_SETTLED", *["REQUEST_FAILED"] * (name == "sockets")}
 
@@ -177,7 +183,8 @@ ALIASES = "openapi: 3.0.0\ninfo: {title: A}\npaths: {}\nx-0: &a0 [1, 1]\n" + "".
     ids=["pixel bomb", "malformed PDF"],
 )
 async def test_a_hostile_file_is_refused(fetcher, site, other_site, body, code):
-    assert await beside_a_good_fetch(fetcher, site, other_site, site.add("/", body, None)) == code
+    error = await beside_a_good_fetch(fetcher, site, other_site, site.add("/", body, None))
+    assert error.code == code
 
 
 async def test_a_description_that_explodes_is_refused(fetcher, site, other_site):

@@ -108,9 +108,12 @@ async def test_a_request_that_is_given_up_on_is_named(fetcher, site):
     assert page.warnings[0].message.endswith(f"{site.url}/echo.")
 
 
-async def test_a_page_that_grows_for_ever_says_so(fetcher, site):
-    url = site.add("/", app(script="setInterval(() => app.append('line '), 10)"))
-    page = await fetcher.fetch(url, timeout=8)
+async def test_a_page_that_grows_for_ever_says_so(fetcher, site, clock):
+    script = (
+        "let n = 0; setInterval(() => { app.append('line '); ++n == 300 && fetch('/late') }, 10)"
+    )
+    call = fetcher.fetch(site.add("/", app(script=script)), timeout=8)
+    page = await clock.run_out(call, 8, once=lambda: site.requests("/late"), left=2.1)
     assert has_prose(page) and "NOT_SETTLED" in codes(page)
 
 

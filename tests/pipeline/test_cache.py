@@ -105,20 +105,21 @@ async def test_a_call_with_actions_gets_no_other_calls_result(fetcher, site):
     assert len(site.requests("/echo")) == 3
 
 
-async def test_a_call_that_joins_another_keeps_its_own_deadline(fetcher, site):
+async def test_a_call_that_joins_another_keeps_its_own_deadline(fetcher, site, clock):
     """The first request for the data is never answered."""
     delays = iter([100, 0])
     site.add("/data", lambda it: site.closing.wait(next(delays)) or it.reply(PROSE))
     url = site.add(
         "/", app("", "fetch('/data').then(it => it.text()).then(it => app.innerHTML = it)")
     )
-    first = asyncio.create_task(fetcher.fetch(url, timeout=12))
-    await eventually(lambda: site.requests("/data"))
-    await anyio.sleep(6)
-    second = asyncio.create_task(fetcher.fetch(url, timeout=12))
-    with fails("TIMEOUT"):
-        await first
-    assert has_prose(await second)
+    with clock.slowed():
+        last_call, first = clock.time() + 9, asyncio.create_task(fetcher.fetch(url, timeout=12))
+        await eventually(lambda: site.requests("/data"))
+        clock.skip(last_call - 0.5 - clock.time())
+        second = asyncio.create_task(fetcher.fetch(url, timeout=12))
+        with fails("TIMEOUT"):
+            await first
+        assert has_prose(await second)
 
 
 async def test_what_excerpts_compute_counts_against_the_cache(policy, site):

@@ -164,10 +164,11 @@ async def test_a_figure_that_fails_is_named_and_the_rest_stay(fetcher, site, ref
     assert (len(page.blocked), refused_site.connections) == (2, 0)
 
 
-async def test_an_image_that_never_comes_costs_only_itself(fetcher, site):
+async def test_an_image_that_never_comes_costs_only_itself(fetcher, site, clock):
     url = site.add("/", f"<main>{PROSE}<img src='/slow.png?delay=100'></main>")
     await fetcher.fetch(url, figures=True, max_length=20)
-    page = await fetcher.fetch(url, figures=True, timeout=1.5)
+    call = fetcher.fetch(url, figures=True, timeout=8)
+    page = await clock.run_out(call, 8, once=lambda: site.requests("/slow.png"), left=0.3)
     assert "chisel" in page.content
     assert "ran out" in missing(page)
 

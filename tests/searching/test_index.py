@@ -68,7 +68,7 @@ async def test_a_limit_or_an_exclusion_shows(fetcher, manual):
 
 
 async def test_searches_work_while_another_process_indexes_and_a_kill_is_resumed(
-    fetcher, manual, settings
+    fetcher, manual, settings, clock
 ):
     release, answer = threading.Event(), manual.site.routes["/docs/limits"]
     manual.site.add("/docs/limits", lambda request: release.wait(100) and answer(request))
@@ -79,7 +79,10 @@ async def test_searches_work_while_another_process_indexes_and_a_kill_is_resumed
     async with await anyio.open_process(command, env=environment(settings)) as process:
         try:
             eventually(lambda: sum(each.pages for each in indexes.listing(settings)) > 40)
-            found = await fetcher.search(manual.url, "retried upload", timeout=3)
+            call = fetcher.search(manual.url, "retried upload", timeout=30)
+            found = await clock.run_out(
+                call, 30, once=lambda: len(manual.site.requests("/docs/limits")) > 1, left=3.2
+            )
         finally:
             process.kill()
     assert "three times" in found.content and not found.complete
