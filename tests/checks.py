@@ -1,5 +1,6 @@
 """Small assertions that many tests share."""
 
+import io
 import signal
 import time
 from contextlib import contextmanager, suppress
@@ -7,6 +8,7 @@ from contextlib import contextmanager, suppress
 import anyio
 import psutil
 import pytest
+from PIL import Image
 from sites import SENTENCES
 
 from browserfetch import FetchError
@@ -30,6 +32,11 @@ def codes(result):
 
 def has_prose(page):
     return all(sentence in page.content for sentence in SENTENCES)
+
+
+def colour_of(shot):
+    """Of the first image, near its corner."""
+    return Image.open(io.BytesIO(shot.images[0].data)).convert("RGB").getpixel((100, 100))
 
 
 async def eventually(condition):

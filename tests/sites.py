@@ -1,6 +1,7 @@
 """A real web server on loopback that serves what a test gives it and records what it is asked."""
 
 import errno
+import io
 import random
 import threading
 import time
@@ -11,6 +12,8 @@ from email.message import Message
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from socket import AF_INET, AF_INET6
 from urllib.parse import parse_qsl, urlsplit
+
+from PIL import Image
 
 SENTENCES = [
     f"A {tool} is stored on the {place} shelf, and goes back there after every single use."
@@ -31,6 +34,11 @@ def app(html=f"<h1>Workshop</h1>{PROSE}", script="", markup=""):
         f"<!doctype html><title>App</title><div id=app></div>{markup}"
         f"<script>app.innerHTML = `{html}`; {script}</script>"
     )
+
+
+def png(colour, size=(300, 200)):
+    Image.new("RGB", size, colour).save(file := io.BytesIO(), "PNG")
+    return file.getvalue()
 
 
 @dataclass

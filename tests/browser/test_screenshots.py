@@ -4,7 +4,7 @@ import math
 import pytest
 from checks import codes, fails
 from PIL import Image
-from sites import app
+from sites import app, png
 
 from browserfetch import Screenshot
 
@@ -24,11 +24,6 @@ def picture(image):
 def column(image):
     opened = picture(image)
     return [opened.getpixel((opened.width // 2, y)) for y in range(opened.height)]
-
-
-def png(colour):
-    Image.new("RGB", (10, 10), colour).save(out := io.BytesIO(), "PNG")
-    return out.getvalue()
 
 
 PAGES = {

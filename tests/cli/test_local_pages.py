@@ -4,14 +4,15 @@ import json
 import re
 
 import pytest
-from checks import has_prose
+from checks import colour_of, has_prose
 from PIL import Image
-from sites import PROSE
+from sites import PROSE, png
 
 from browserfetch import Fetcher, Policy, Settings, Toolset
 from browserfetch.network.dial import direct_dialer
 
 ALLOW = ("--allow-private", "127.0.0.1")
+RED, BLUE = (255, 0, 0), (0, 0, 255)
 FRAMES = "".join(f'  File "/app/layer{n}.py", line {n}, in call\n' for n in range(100))
 TRACEBACK = f"<header><p>Raised in checkout</p></header><main><h1>Server error</h1><pre>{FRAMES}KeyError: 'currency'</pre>"
 
@@ -79,6 +80,36 @@ async def test_a_session_sees_each_edit_of_a_script_a_sheet_and_data(fetcher, si
         edit("/a.js", script("New"), "text/javascript", 2)
         edit("/s.css", ".b { display: none }", "text/css", 2)
         assert await end() == ["New", "two", "Left"]
+
+
+@pytest.mark.parametrize(
+    "headers",
+    [{"Last-Modified": "01 Jan 2020 00:00:00 GMT", "ETag": None}, {"Cache-Control": "max-age=600"}],
+    ids=["reused by guess", "with no validator"],
+)
+@pytest.mark.parametrize(
+    ("markup", "body", "kind"),
+    [
+        ("<img src=/part>", png, "image/png"),
+        ("<iframe src=/part></iframe>", "<body style='background: rgb{}'>.".format, "text/html"),
+    ],
+    ids=["image", "frame"],
+)
+async def test_a_sessions_screenshot_shows_each_edit(fetcher, site, markup, body, kind, headers):
+    def edit(colour):
+        sent = {name: text or f'"{colour}"' for name, text in headers.items()}
+
+        def serve(request):
+            same = request.headers.get("If-None-Match", "") == sent.get("ETag")
+            request.reply("" if same else body(colour), kind, 304 if same else 200, sent)
+
+        site.add("/part", serve)
+
+    url = site.add("/", markup + PROSE)
+    async with fetcher.session() as session:
+        for colour in (RED, RED, BLUE, RED):
+            edit(colour)
+            assert colour_of(await session.screenshot(url)) == colour
 
 
 async def test_data_that_a_page_asks_for_twice_is_revalidated_once(fetcher, site):

@@ -7,7 +7,7 @@ import re
 import pytest
 from mcp import Client
 from PIL import Image as Pillow
-from sites import PROSE
+from sites import PROSE, png
 
 from browserfetch import Fetcher, Image, InvalidOption, Page, Screenshot, Toolset
 from browserfetch.agents.mcp_server import build_server
@@ -16,12 +16,6 @@ from browserfetch.pipeline.figures import MAX_FIGURES
 from browserfetch.results import document_of
 
 RED, GREEN, BLUE, GOLD = (200, 0, 0), (0, 150, 0), (0, 0, 200), (220, 180, 0)
-
-
-def png(colour, size=(300, 200)):
-    buffer = io.BytesIO()
-    Pillow.new("RGB", size, colour).save(buffer, "PNG")
-    return buffer.getvalue()
 
 
 def svg(colour, width=300, height=200):

@@ -47,14 +47,14 @@ class Console:
 
     def __init__(self, session: CDPSession) -> None:
         self._session = session
-        self._listening = False
+        self.is_listening = False
         self._heard: dict[str, dict[Diagnostic, None]] = {"exception": {}, "console": {}}
         self._cors: dict[str, str] = {}
 
     async def listen(self) -> None:
-        if self._listening:
+        if self.is_listening:
             return
-        self._listening = True
+        self.is_listening = True
         self._session.on("Runtime.exceptionThrown", self._thrown)
         self._session.on("Runtime.consoleAPICalled", self._called)
         self._session.on("Log.entryAdded", self._logged)

@@ -61,6 +61,7 @@ class Interceptor:
     _foreign_frames: set[str] = field(default_factory=set)
 
     def __post_init__(self) -> None:
+        self._is_warm = not self.tab.is_new
         # A request that is never answered would pass for a slow server.
         self.tasks = Tasks(lambda fault: self.interrupt(Internal.of(fault)))
 
@@ -215,12 +216,13 @@ class Interceptor:
         await self._send("continueRequest", event, **more)
 
     def _revalidation(self, event: Event, url: Url) -> dict[str, str]:
-        """A warm tab would guess that a local file of data is unchanged, though people edit it."""
-        is_data = event["resourceType"] in ("XHR", "Fetch") and event["request"]["method"] == "GET"
+        """A warm tab would guess that the page, or a local file of data, is unchanged."""
+        request, kind = event["request"], event["resourceType"]
+        is_page = kind == "Document" and event["frameId"] == self.tab.frame_id
         is_local = self.permit.is_local(url.host) and url.origin == self.permit.page.origin
-        is_said = any(name.lower() == "cache-control" for name in event["request"]["headers"])
-        is_needed = self.responses is not None and is_data and is_local and not is_said
-        if not is_needed or url.href in self._revalidated:
+        is_needed = self._is_warm and (is_page or (is_local and kind in ("XHR", "Fetch")))
+        is_said = any(name.lower() == "cache-control" for name in request["headers"])
+        if not is_needed or is_said or request["method"] != "GET" or url.href in self._revalidated:
             return {}
         self._revalidated.add(url.href)
         return {"cache-control": "max-age=0"}

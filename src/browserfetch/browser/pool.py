@@ -1,7 +1,7 @@
 """One browser, and a tab for each fetch: a fresh one, or a warm one of the fetch's session.
 
 A warm tab is given out only under the key that it was kept under. The key names the session, the
-origin, the device and the reach, so nothing passes between sessions, and a tab that could reach
+origin, the screen and the reach, so nothing passes between sessions, and a tab that could reach
 private addresses never shows a public page.
 
 State changes without awaiting. Whatever opens or closes runs in the pool's own tasks, because a
@@ -23,6 +23,7 @@ from playwright.async_api import Error
 from browserfetch.browser.chromium import CLOSE_SECONDS, Chromium
 from browserfetch.browser.tab import Tab, quietly
 from browserfetch.errors import BrowserLost, BrowserUnavailable
+from browserfetch.options import Viewport
 from browserfetch.policy.rules import Reach
 from browserfetch.settings import Settings
 from browserfetch.support.devices import Device
@@ -51,6 +52,9 @@ class TabKey:
     generation: int
     """Of the session's logins. A tab from before a login may hold state that we cannot copy."""
     device: str | None
+    viewport: Viewport | None
+    """Set in a tab that takes pictures."""
+    dark: bool
 
 
 class WarmTabs:
@@ -174,7 +178,8 @@ class Pool:
             return self._tasks.spawn(self._spare_or_new(None, device))
         spare, self._spare = self._spare, None
         # A session's first page is followed by several; after that its tabs are reused.
-        if (self.active == 1 and not self._warm) if key else self.leases:
+        is_reused = key and not key.viewport  # The next picture is often of an edited page.
+        if (self.active == 1 and not self._warm) if is_reused else self.leases:
             asyncio.get_running_loop().call_later(HEAD_START, self._prepare_spare)
         return self._tasks.spawn(self._spare_or_new(spare))
 

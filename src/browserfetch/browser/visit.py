@@ -30,6 +30,7 @@ COLLECT_SECONDS = 10
 RESERVE_SECONDS = 3.0
 """Kept back from the deadline, or a quarter of a short one, to take what the page has by then."""
 
+_KEPT_BY_THE_TAB = ("image", "font", "document", "other")
 _MAY_BE_CUT = "The server may have cut {:.150} short."
 
 
@@ -76,6 +77,7 @@ async def visiting(pool: Pool, plan: Plan) -> AsyncIterator["Visit"]:
             with visit.listening():
                 await visit.restore()
                 yield visit
+                await visit.prepare_to_idle()
             if visit.interruption:
                 raise visit.interruption
         except BrowserLost:
@@ -177,6 +179,23 @@ class Visit:
         if await storage.restore(self.tab, plan.credentials, plan.permit.requested.origin):
             self.found_running = None
 
+    async def prepare_to_idle(self) -> None:
+        """For a tab that may be kept: its pictures are watched for edits, and it paints no more."""
+        plan = self.plan
+        if plan.key is None or plan.responses is None:
+            return
+        for response in self.traffic.responses:
+            request = response.request
+            if request.resource_type in _KEPT_BY_THE_TAB and not is_main_navigation(request):
+                with suppress(FetchError):
+                    url, headers = parse(response.url), list(response.headers.items())
+                    if request.method == "GET" and plan.permit.is_local(url.host):
+                        head = Download(url, response.status, "", headers, b"")
+                        plan.responses.watch(plan.permit.requested.origin, head)
+        if plan.viewport:
+            with self.interruptible_wait(), suppress(Navigated):
+                await self.world.call("stopPainting")
+
     async def collect(self) -> bool:
         """Hands the page's cookies and storage to the session. Returns whether it could."""
         plan = self.plan
@@ -193,6 +212,8 @@ class Visit:
         """The page stays in a warm tab, and runs under the next fetch's permit until it is gone."""
         key, credentials = self.plan.key, self.plan.credentials
         if key is None or self.cut_short or self.url.origin != key.page_origin:
+            return False
+        if self._console.is_listening:  # Chromium tells its earlier messages only once.
             return False
         if self.interceptor.met_other_origins and credentials.headers_for(
             self.plan.permit.requested

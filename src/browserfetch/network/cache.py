@@ -52,11 +52,11 @@ class Key:
 
 @dataclass(frozen=True)
 class Asset:
-    """Enough of a script or style sheet to tell whether it has changed."""
+    """Enough of a file that a page has loaded to tell whether it has changed."""
 
     url: Url
     conditions: dict[str, str]
-    body_hash: int
+    body_hash: int | None
 
 
 @dataclass(frozen=True)
@@ -90,8 +90,15 @@ class ResponseCache:
         return self._stored.currsize
 
     def local_assets(self, site: str) -> list[Asset]:
-        """The scripts and sheets that the site's pages have loaded from loopback, stored or not."""
+        """The files that the site's pages have loaded from loopback, stored or not."""
         return [asset for (its, _), asset in self._assets.items() if its == site]
+
+    def watch(self, site: str, head: Download) -> None:
+        """Takes a response from loopback that only a tab's own cache holds, such as an image."""
+        if "no-store" not in _directives(head) and (
+            head.conditions or _fresh_until(head, time.time()) > time.time()
+        ):
+            self._assets[site, head.url.href] = Asset(head.url, _sure_conditions(head), None)
 
     async def key(
         self, permit: Permit, url: Url, headers: Mapping[str, str], *, any_referer: bool = False
@@ -134,7 +141,7 @@ class ResponseCache:
         self._stored.pop(key.digest, None)
         if download.status != 200 or download.truncated:
             return
-        conditions = {} if _may_change_unseen(download) else download.conditions
+        conditions = _sure_conditions(download)
         if key.is_local and _ASSET_TYPE.search(download.content_type):
             self._assets[key.site, key.url.href] = Asset(key.url, conditions, hash(download.body))
         if "no-store" in _directives(download) or "*" in _vary(download):
@@ -191,10 +198,11 @@ def _fresh_until(download: Download, requested: float) -> float:
     return min(date, requested - _seconds(download.first("age").partition(",")[0])) + lifetime
 
 
-def _may_change_unseen(download: Download) -> bool:
+def _sure_conditions(download: Download) -> dict[str, str]:
     """Last-Modified has whole seconds, so it would miss a second edit within the same one."""
     changed, date = (parse_date(download.first(name)) for name in ("last-modified", "date"))
-    return bool(changed and date and date - changed < 1 and not download.first("etag"))
+    may_miss = changed and date and date - changed < 1 and not download.first("etag")
+    return {} if may_miss else download.conditions
 
 
 def _directives(download: Download) -> dict[str, str]:

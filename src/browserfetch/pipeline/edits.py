@@ -1,8 +1,8 @@
 """A page on loopback is taken to be under edit, so a second reading must show the change.
 
 Its result is not reused, except to go on with a `version`. A session also holds copies of its
-scripts and style sheets: in stored responses, in its tabs' caches and in running apps. Those are
-checked while the page downloads, and all of them are dropped if any has changed.
+scripts, style sheets and pictures: in stored responses, in its tabs' caches and in running apps.
+Those are checked while the page downloads, and all of them are dropped if any has changed.
 """
 
 import asyncio

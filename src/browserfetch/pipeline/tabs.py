@@ -86,14 +86,14 @@ async def in_browser(
                 raise BotCheck(message, shown.status) from None
             raise
 
-    # A screenshot changes its tab, and actions may leave anything in theirs.
-    # Diagnostics must not hear the errors of a tab's earlier page.
-    is_warm = job.session.lasting and not (viewport or options.actions or options.diagnostics)
+    # Actions may leave anything in a tab. Diagnostics must not hear the errors of an earlier page.
+    is_warm = job.session.lasting and not (options.actions or options.diagnostics)
+    app = None if viewport else navigation.app  # A picture would show what the last page left.
     plan = Plan(
         url, handed, options, job.deadline, job.permit, job.credentials, job.settings.max_bytes,
         arrived, viewport, dark, job.session.responses,
-        await _key(job, url, options.device) if is_warm else None,
-        navigation.app, navigation.may_be_soft, leaving if job.on_redirect else None,
+        await _key(job, url, options.device, viewport, dark) if is_warm else None,
+        app, navigation.may_be_soft, leaving if job.on_redirect else None,
     )  # fmt: skip
     try:
         return await _visit(job, plan, use, navigation)
@@ -148,13 +148,16 @@ async def _visit(
     return result
 
 
-async def _key(job: Job, page: Url, device: str | None) -> "TabKey":
+async def _key(
+    job: Job, page: Url, device: str | None, viewport: Viewport | None, dark: bool
+) -> "TabKey":
     from browserfetch.browser.pool import TabKey
 
     session = job.session
     return TabKey(
         session.token, job.url.origin, page.origin, await job.permit.reach(),
         job.credentials.digest, session.logins.generation + session.edits, device,
+        viewport, dark,
     )  # fmt: skip
 
 

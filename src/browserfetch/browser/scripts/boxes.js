@@ -17,11 +17,12 @@ const hidesRows = (box, least = 20) =>
 /** The page itself if it scrolls, else the largest pane that does. */
 function mainScroller() {
   const page = pageScroller();
+  if (outOfView(page) >= innerHeight / 4) return page;
   const [pane] = findAll(":not(pre *)")
     .filter(scrollsItself)
     .sort((a, b) => areaOf(b) - areaOf(a));
   const dominant = pane && areaOf(pane) > (innerWidth * innerHeight) / 3;
-  return dominant && outOfView(page) < Math.min(outOfView(pane), innerHeight / 4) ? pane : page;
+  return dominant && outOfView(page) < outOfView(pane) ? pane : page;
 }
 
 /** The box and its ancestors, up to the scroller that moves it. */
