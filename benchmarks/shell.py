@@ -1,8 +1,9 @@
 """How long a command takes from a shell, alone and in a warm session.
 
-Each figure is the median of five runs with --fresh, after one that warms the caches. The static
-page is the one of median size. The exit status is 1 unless a session makes both reading it and
-photographing it at least 3 times as fast.
+Each figure is the median of five runs with --fresh, after one that warms the caches. Runs with and
+without the session take turns, since a machine's speed drifts. The static page is the one of median
+size. The exit status is 1 unless a session makes both reading it and photographing it at least 3
+times as fast.
 """
 
 import argparse
@@ -21,17 +22,27 @@ from server import ORIGIN, serving
 
 RUNS = 5
 TARGET = 3
+PAUSE_SECONDS = 0.5
+"""For the session to finish what it does between commands, so that the next run is not slowed."""
 COMMAND = [sys.executable, "-m", "browserfetch"]
 
 
 def seconds(arguments: list[str]) -> float:
     allow = ["--allow-private", ",".join(SITE_HOSTS)]
-    taken = []
-    for _ in range(RUNS + 1):
-        start = time.perf_counter()
-        subprocess.run([*COMMAND, *arguments, *allow, "--fresh"], check=True, capture_output=True)
-        taken.append(time.perf_counter() - start)
-    return median(taken[1:])
+    time.sleep(PAUSE_SECONDS)
+    start = time.perf_counter()
+    subprocess.run([*COMMAND, *arguments, *allow, "--fresh"], check=True, capture_output=True)
+    return time.perf_counter() - start
+
+
+def compare(job: list[str]) -> dict[str, float]:
+    turns = [(seconds(job), seconds([*job, "--session", "benchmark"])) for _ in range(RUNS + 1)]
+    alone, warm = map(median, zip(*turns[1:], strict=True))
+    return {
+        "alone_s": round(alone, 3),
+        "session_s": round(warm, 3),
+        "ratio": round(alone / warm, 2),
+    }
 
 
 def measure(sites: Path, scratch: str) -> dict[str, dict[str, float]]:
@@ -45,19 +56,10 @@ def measure(sites: Path, scratch: str) -> dict[str, dict[str, float]]:
         "screenshot": ["screenshot", static, "-o", f"{scratch}/page.png"],
         "rendered": ["fetch", rendered],
     }
-    alone = {name: seconds(job) for name, job in jobs.items()}
     try:
-        warm = {name: seconds([*job, "--session", "benchmark"]) for name, job in jobs.items()}
+        return {name: compare(job) for name, job in jobs.items()}
     finally:
         subprocess.run([*COMMAND, "sessions", "--close", "benchmark"], check=True)
-    return {
-        name: {
-            "alone_s": round(alone[name], 3),
-            "session_s": round(warm[name], 3),
-            "ratio": round(alone[name] / warm[name], 2),
-        }
-        for name in jobs
-    }
 
 
 if __name__ == "__main__":
