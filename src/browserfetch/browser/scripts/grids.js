@@ -17,8 +17,6 @@ const REDRAW_MILLISECONDS = 1000;
 
 /** Where less is held than the page declares: `{ kind, held, declared }` for each such element. */
 const shortfalls = new Map();
-/** How many rows collectRows has gathered from a list. */
-const rowsCollected = new Map();
 
 /** A canvas's table has no box of its own. */
 const drawnAs = (grid) => grid.closest("canvas") ?? grid;
@@ -133,14 +131,13 @@ function* scrollDownGrid(grid, scroller, look, isHopeless) {
     const toLastRow = height ? top - height - view.top : view.height * 0.7;
     const step = Math.max(view.height / 2, Math.min(toLastRow, view.height * 4));
     yield scrollGrid(grid(), scroller, step);
-    let seen = look();
-    // Many grids draw only once scrolling has paused, by a clock that cannot be hurried.
-    const lacksRows = () =>
-      seen.last.index <= last.index &&
-      scroller.scrollTop > before &&
-      seen.last.row.getBoundingClientRect().bottom < view.top + view.height - height;
-    const due = performance.now() + REDRAW_MILLISECONDS;
-    for (; lacksRows() && performance.now() < due; seen = look()) yield ONE_FRAME;
+    let seen;
+    const isDrawn = () => {
+      seen = look();
+      if (seen.last.index > last.index || scroller.scrollTop <= before) return true;
+      return seen.last.row.getBoundingClientRect().bottom >= view.top + view.height - height;
+    };
+    yield* awaitRedraw(isDrawn, REDRAW_MILLISECONDS);
     if (seen.last.index <= last.index || seen.isFilling) {
       yield;
       seen = look();
