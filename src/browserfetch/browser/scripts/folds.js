@@ -84,45 +84,6 @@ function* openAccordions(scope, later) {
   }
 }
 
-/** Opens the branches of trees with the right arrow key, since a click would also choose the item. */
-function* openTrees(scope) {
-  const isEmpty = (item) =>
-    !findAll("[role=treeitem]", item).length &&
-    !isFilled(controlled(item)) &&
-    item.nextElementSibling?.role !== "group";
-  const closed = () =>
-    findAll(":is([role=treeitem], [role=row][aria-level])[aria-expanded=false]", scope()).filter(
-      (item) => isEmpty(item) && mayPress(item) && !isRead(item),
-    );
-  if (!closed().length) return;
-  yield* onTrial(function* () {
-    const tried = new WeakSet();
-    for (let item = closed()[0]; item && clicks++ < MAX_CLICKS; ) {
-      const find = track(item);
-      tried.add(item);
-      item.focus({ preventScroll: true });
-      yield pressRightArrow(item);
-      // Some trees mind only their own arrow, which is the first thing in the item.
-      const arrow = find()?.ariaExpanded === "false" && find().querySelector("svg, i, button");
-      if (arrow && (find().role !== "row" || leadsText(arrow, find()))) yield press(arrow);
-      if (find()) tried.add(find());
-      item = closed().find((each) => !tried.has(each));
-    }
-    return true;
-  });
-  for (const item of closed())
-    unopened(labelOf(item), () => (item.ariaExpanded === "true" ? item : null));
-}
-
-/** A row's arrow stands before the row's text, or before its cell's. Its other buttons act on it. */
-function leadsText(arrow, row) {
-  const leads = (box) => {
-    const [first] = textNodes(box, (each) => each.matches("svg, i, button"));
-    return !!first && isAfter(arrow, first);
-  };
-  return !ACTION.test(labelOf(arrow)) && [row, arrow.closest(CELLS)].some(leads);
-}
-
 /** Presses all at once, and returns those that showed something. */
 function* openFolds(folds, later) {
   for (const { find, isOpen } of folds) if (find() && !isOpen()) press(find());
@@ -265,7 +226,9 @@ function* openEllipses(scope, listening) {
     const isProse = cut.length > BLANK && /\p{L}/u.test(label) && ELLIPSIS.test(cut.slice(-20));
     // A teaser's own buttons, such as "Archive", also come after its ellipsis.
     const bringsRest = /^(…|\.\.\.)/.test(label) || SAYS_REST.test(label);
-    return isProse && bringsRest && !ACTION.test(label) && !saysNext(control) && mayPress(control);
+    if (!isProse || !bringsRest || ACTION.test(label) || saysNext(control)) return false;
+    // A script may keep a copy of the text off the screen, to measure it by.
+    return mayPress(control) && !control.closest("[aria-hidden=true]");
   };
   const heard = [...listening].filter((each) => isInside(each, scope()));
   const candidates = new Set(scope() ? [...findAll(PRESSABLE, scope()), ...heard] : []);

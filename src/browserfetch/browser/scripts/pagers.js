@@ -12,6 +12,7 @@ const MAX_BAR_TEXT = 200;
 const MAX_PAGE_NUMBERS = 15;
 const MAX_FIGURES = 10;
 const MAX_NUMBERED = 60;
+const MAX_STEP_TEXT = 4000;
 const OF = String.raw`(?:\b(?:of|von|de|sur|di|van)\b|из|/)`;
 const COUNT = String.raw`(\d{1,3}(?:[,.\u202f\xa0]\d{3})+|\d{1,9})`;
 const HAS_TOTAL = /(?:of|von|de|sur|di|van|из|\/)\s*\d/;
@@ -42,6 +43,7 @@ const wordsOf = (text) => text.replace(/[^\p{L}\p{N}]+/gu, " ").trim();
 const nameOfControl = (control) =>
   control.ariaLabel || control.title || flatText(control).trim() || control.value || "";
 const isNumber = (each) => /^\s*\d{1,5}\s*$/.test(each.textContent);
+const saysContinue = (control) => /^\P{L}*continue\P{L}*$/iu.test(flatText(control));
 const isDisabled = (control) => control.matches(DISABLED) || parentOf(control).matches(DISABLED);
 
 function saysNext(control) {
@@ -132,6 +134,47 @@ function numbersAround(control) {
   return null;
 }
 
+const boxesAround = (control) =>
+  chainOf(control, document.body)
+    .slice(1, 9)
+    .filter((box) => lengthOf(box) < MAX_STEP_TEXT);
+const numbersIn = (box) =>
+  findAll(":not(:has(*), pre *, tr *)", box).filter((each) => isNumber(each) && isShown(each));
+
+/** Steps that are numbered down the page, with the button in the open one: 1 … Continue, 2, 3. */
+function stepsAround(control) {
+  for (const box of boxesAround(control)) {
+    const numbers = numbersIn(box);
+    const ahead = numbers.filter((each) => isAfter(control, each));
+    const at = Number(ahead[0]?.textContent) - 1;
+    const rises = ahead.every((each, index) => Number(each.textContent) === at + 1 + index);
+    const isOpen = (each) => Number(each.textContent) === at && isAfter(each, control);
+    const isOnly = findAll(PRESSABLE, box).filter(saysContinue).filter(isShown).length === 1;
+    if (rises && numbers.some(isOpen) && isOnly)
+      return { element: ahead[0], at, total: at + ahead.length, unit: "step" };
+  }
+  return null;
+}
+
+/** Steps that are named and numbered across the page, above the button: 1 Cart, 2 Address. */
+function stepsAbove(control) {
+  for (const box of boxesAround(control)) {
+    const numbers = numbersIn(box).filter((each) => isAfter(each, control));
+    const topOf = (each) => each.getBoundingClientRect().top;
+    const line = numbers.filter((each) => Math.abs(topOf(each) - topOf(numbers[0])) < 5);
+    if (line.length < 2 || line.some((each, at) => Number(each.textContent) !== at + 1)) continue;
+    const element = boxAround(line[0], line.at(-1), 6);
+    const names = element ? textNodes(element).filter((node) => /\p{L}/u.test(node.data)) : [];
+    if (
+      names.length >= line.length &&
+      lengthOf(element) <= MAX_BAR_TEXT &&
+      !isInside(control, element)
+    )
+      return { element, at: 1, total: line.length, unit: "step" };
+  }
+  return null;
+}
+
 /** The nearest box around both, if it is at most `levels` above each. */
 function boxAround(one, other, levels) {
   const near = (element) => chainOf(element, null).slice(0, levels + 1);
@@ -158,6 +201,7 @@ function pagersIn(top) {
   const controls = [...new Set([...findAll(PRESSABLE, top), ...heard])];
   const isUsable = (each) => isShown(each) && !isLink(each) && isInside(each, top);
   const named = controls.filter(saysNext).filter(isUsable);
+  const continues = controls.filter(saysContinue).filter(isUsable);
   const pagers = [];
   const numbered = controls
     .filter(isNumber)
@@ -176,9 +220,8 @@ function pagersIn(top) {
           (figures.at === 1 && isDeck()))
       );
     };
-    const goesOn = (each) => figures.unit === "step" && /^continue$/i.test(wordsOf(textOf(each)));
     const distance = (each) => chainOf(figures.element, boxAround(each, figures.element, 6)).length;
-    const paired = [...named, ...controls.filter(goesOn).filter(isUsable)].filter(pairs);
+    const paired = [...named, ...(figures.unit === "step" ? continues : [])].filter(pairs);
     const [nearest] = paired.sort((a, b) => distance(a) - distance(b));
     const next =
       nearest ?? (figures.isNumbered ? figures.next : unnamedNext(figures, controls, isUsable));
@@ -190,7 +233,15 @@ function pagersIn(top) {
     if (!isKnown && (next || figures.range || figures.isNumbered || isDeck()))
       pagers.push({ next, figures });
   }
-  for (const next of named) if (!pagers.some((pager) => pager.next === next)) pagers.push({ next });
+  for (const next of [...named, ...continues]) {
+    if (pagers.some((pager) => pager.next === next)) continue;
+    const figures = continues.includes(next) ? stepsAround(next) : undefined;
+    if (figures !== null) pagers.push({ next, figures });
+  }
+  // Numbers above do not say which step is open, nor that the button only turns. So it is not pressed.
+  const goOn = [...continues, ...named.filter((each) => STEP_WORD.test(nameOfControl(each)))];
+  for (const figures of isTurning ? [] : goOn.map(stepsAbove))
+    if (figures) pagers.push({ figures });
   const placed = pagers.map((pager) => ({ ...pager, scope: scopeOf(pager) }));
   // A grid counts as read once its rows are, and may still hold its own pager.
   return placed.filter(({ scope }) => isContent(scope) || shortfalls.has(scope));

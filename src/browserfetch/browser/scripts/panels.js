@@ -126,7 +126,6 @@ function viewOf(box) {
 function* openPanels(scope) {
   const later = [];
   const listening = () => new Set(askForElements("clickable"));
-  yield* openTrees(scope);
   yield* openAccordions(scope, later);
   yield* openPlainFolds(scope, listening(), later);
   yield* openEllipses(scope, listening());
@@ -134,6 +133,10 @@ function* openPanels(scope) {
   for (const find of tabBars(scope(), listening()).map(track)) {
     if (find() && !isRead(find())) yield* readTabs(find, later);
   }
+  // Branches come last, since there may be hundreds, and a tab's redraw may close them.
+  const pressed = clicks;
+  yield* openBranches(scope);
+  if (clicks > pressed) yield* openAccordions(scope, later);
   for (const place of later) place();
   yield* readPagers(scope());
 }

@@ -92,6 +92,7 @@ function* collectRows(scroller, list) {
     captures.inside.set(find() ?? list, inPlaceOrder(rows));
     rowsCollected.set(find() ?? list, rows.length);
   };
+  let isTree;
   const wasCut = remarks.has("feed");
   remarks.add("feed");
   for (let top = 0, drift = 0, reached = -1, before = [], waitsInVain = 0; ; ) {
@@ -105,6 +106,14 @@ function* collectRows(scroller, list) {
     };
     const patience = waitsInVain < MAX_WAITS_IN_VAIN ? LAG_MILLISECONDS : 0;
     if (!(yield* awaitRedraw(isDrawn, patience))) waitsInVain++;
+    // A branch can be opened only while it is drawn. That moves none of the rows above it.
+    const drawnList = () => find() ?? list;
+    isTree ??= !!list.querySelector("[role=treeitem]") || closedBranches(list).length > 0;
+    if (isTree) {
+      yield* openTrees(drawnList);
+      yield* openArrows(drawnList);
+      isDrawn();
+    }
     drift += driftBetween(before, drawn, view);
     before = drawn;
     for (const row of drawn) {

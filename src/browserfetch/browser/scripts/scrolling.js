@@ -68,7 +68,8 @@ function* scrollPanes(top) {
   if (boxes.some(hasUndrawnColumns)) remarks.add("sideways");
   for (const box of boxes.filter(clipsUndrawnRows)) scrolledByScript.add(box);
   for (const pane of boxes.filter(scrollsItself)) {
-    if (panesRead.has(pane) || !isContent(pane) || pane.closest(CODE_BOXES)) continue;
+    if (panesRead.has(pane) || pane.closest(CODE_BOXES)) continue;
+    if (!isContent(pane) && !isSideList(pane)) continue;
     if (scrollers >= MAX_SCROLLERS) return void remarks.add("panes");
     panesRead.add(pane);
     scrollers += 1;
@@ -77,6 +78,13 @@ function* scrollPanes(top) {
     if (scrolledByScript.has(pane) && !isCollected) remarks.add("rows");
   }
 }
+
+/** A side column that no landmark names is part of the result, and its list may load on scroll. */
+const isSideList = (pane) =>
+  isShown(pane) &&
+  !isRead(pane) &&
+  !closest(pane, (each) => each.matches(APP_FRAME)) &&
+  !!ask("heedsScrolling", {}, pane)?.itself;
 
 function isOnlyScrollBar(pane) {
   const box = parentOf(pane);

@@ -66,6 +66,8 @@ const isNamedTabs = (bar) =>
     TAB_CLASS.test(`${each?.getAttribute("class")} ${each?.id}`),
   );
 
+const isSureBar = (bar) => isDeclared(bar) || isNamedTabs(bar);
+
 function looksLikeTabs(bar, listening) {
   if (bar.childElementCount < 2 || bar.childElementCount > MAX_TABS) return false;
   if (bar.closest(OTHER_WIDGETS) || inChrome(bar)) return false;
@@ -139,10 +141,11 @@ function isAfter(first, second) {
   return !!(position & (Node.DOCUMENT_POSITION_FOLLOWING | Node.DOCUMENT_POSITION_DISCONNECTED));
 }
 
-/** The boxes after the bar, then those after each of its ancestors; for a declared bar, also before. */
+/** The boxes after the bar, then those after each of its ancestors; for a sure bar, also before. */
 function neighboursOf(bar) {
   const rows = [];
-  const sides = ["nextElementSibling", ...(isDeclared(bar) ? ["previousElementSibling"] : [])];
+  const sides = ["nextElementSibling", ...(isSureBar(bar) ? ["previousElementSibling"] : [])];
+  const isBefore = ([first]) => Number(!!first && isAfter(first, bar));
   for (let box = bar, up = 0; box && box !== document.body && up < 4; box = parentOf(box)) {
     if (lengthOf(parentOf(box) ?? box) !== lengthOf(box)) up++; // A mere wrapper is no step.
     for (const side of sides) {
@@ -152,7 +155,7 @@ function neighboursOf(bar) {
       rows.push(row);
     }
   }
-  return rows;
+  return isDeclared(bar) ? rows : rows.sort((a, b) => isBefore(a) - isBefore(b));
 }
 
 /** Returns a function that gives the boxes that have changed since. Bars further off may follow suit. */
@@ -257,7 +260,7 @@ function* readDeclaredPanels(find, later) {
 /** Returns false if the page could not be brought back to the tab that it started on. */
 function* readChangingPanels(find, later, hasLeft) {
   const { chosen, others, labels } = choices(find());
-  const isSure = isDeclared(find()) || isNamedTabs(find());
+  const isSure = isSureBar(find());
   const views = [];
   const seen = new Set();
   const unchanged = [];

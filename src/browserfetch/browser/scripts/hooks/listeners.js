@@ -11,6 +11,10 @@ function isHeldBack(call) {
   return refused;
 }
 
+// An error that a trial press provokes is no sign that the page failed to load.
+for (const type of ["error", "unhandledrejection"])
+  apply(addEventListener, window, [type, (event) => hold.on && event.preventDefault()]);
+
 // This fires no submit event, and a form whose target is a frame does not leave the page.
 wrap(HTMLFormElement.prototype, "submit", {
   apply(native, form, values) {
@@ -78,7 +82,8 @@ function pointAtAll(elements) {
 Object.assign(answers, {
   heedsScrolling(_, pane) {
     const always = listens.always || window.onscroll || document.onscroll;
-    return { always: !!(always || heeded.has(pane) || pane.onscroll), once: listens.once };
+    const itself = !!(heeded.has(pane) || pane.onscroll);
+    return { always: !!always || itself, itself, once: listens.once };
   },
   watched: () => pointAtAll(watched),
   wheeled: () => pointAtAll(wheeled),

@@ -1,0 +1,164 @@
+// Finds the arrows that mark a closed branch where no ARIA does. People know one by its icon:
+//
+//   ›  Reports            a chevron that points right, at the start of a row
+//      Reports        ⌄   one that points down, at the end of a bar that takes the click
+//
+// A drawn icon is judged by its outline. A read loads no fonts or pictures, so others go by name.
+
+const MAX_ICON_SIZE = 44;
+const MAX_SHAPES = 4;
+const OUTLINE_POINTS = 32;
+/** Which way an arrow points, in quarter turns clockwise. */
+const [RIGHT, DOWN] = [0, 1];
+const GLYPHS = ["›❯⟩▶▸►▹▷⏵", "⌄⌵▼▾▿▽⏷"];
+const LIGATURE = /^(chevron_right|expand_more|(keyboard_)?arrow_(right|(drop_)?down))$/;
+const SAYS_EXPAND = /(^|[^a-z])(expand(er|able|o)?|collapsed|unfold)([^a-z]|$)|展[开開]/i;
+const BRANCH_CLASS = /tree|json|branch|accordion|collaps|disclos|expand/i;
+const ICONS = "svg, i, img, button";
+const NAMES_ARROW = /toggle|caret|chevron|^\s*(right|down)\s*$/i;
+/** What ARIA declares is opened by its word, unless an "expand" button claims to be open already. */
+const HAS_NO_BRANCHES = `${LINK_AWAY}, ${NOT_A_DISCLOSURE}, nav, aside, label, summary, thead,
+  [role=columnheader], [aria-expanded=false], [aria-expanded]:not([aria-label^=expand i])`;
+
+/** Points along what an SVG paints, as they lie on the screen. */
+function outlineOf(svg) {
+  const isPainted = (shape) => {
+    const { fill, stroke } = getComputedStyle(shape);
+    const isDrawn = shape.checkVisibility() && !shape.closest("defs, clipPath, mask, symbol");
+    return isDrawn && (stroke !== "none" || !["none", TRANSPARENT].includes(fill));
+  };
+  const shapes = [...svg.querySelectorAll("path, polygon, polyline, line, circle, rect")];
+  return (shapes.length > MAX_SHAPES ? [] : shapes.filter(isPainted)).flatMap((shape) => {
+    const [step, matrix] = [shape.getTotalLength() / OUTLINE_POINTS, shape.getScreenCTM()];
+    const at = (_, index) => shape.getPointAtLength(index * step).matrixTransform(matrix);
+    return step && matrix ? Array.from({ length: OUTLINE_POINTS + 1 }, at) : [];
+  });
+}
+
+/** An arrowhead's outline lies within the triangle from its tip to its two back corners. */
+function drawnArrow(svg) {
+  const points = outlineOf(svg);
+  const [xs, ys] = [points.map(({ x }) => x), points.map(({ y }) => y)];
+  const span = (values) => Math.max(...values) - Math.min(...values);
+  const scaled = (values) => values.map((each) => (each - Math.min(...values)) / span(values));
+  const turned = (values) => values.map((each) => -each);
+  for (const [way, along] of [xs, ys, turned(xs), turned(ys)].entries()) {
+    const across = way % 2 ? xs : ys;
+    const breadth = span(across) / span(along);
+    if (!(breadth > 1 && breadth < 2.8)) continue;
+    const aside = scaled(across).map((each) => Math.abs(2 * each - 1));
+    // This sum is 1 on the triangle's two sides, and falls to 0 in the middle of its back.
+    const sums = scaled(along).map((each, at) => each + aside[at]);
+    if (Math.max(...sums) < 1.35) return { way, isChevron: Math.min(...sums) > 0.35 };
+  }
+  return null;
+}
+
+/** A character, or an icon from a font or a sprite. A style may have turned it. */
+function writtenArrow(icon) {
+  const names = `${classesOf([icon])} ${icon.querySelector("use")?.href.baseVal ?? ""}`;
+  const text = icon.textContent.trim() || getComputedStyle(icon, "::before").content.slice(1, -1);
+  const glyph = [...text].length === 1 ? GLYPHS.findIndex((each) => each.includes(text)) : -1;
+  const [, kind, side] =
+    `${text.replace("expand_more", "chevron_down")} ${names}`.match(
+      /(chevron|angle|caret|arrow)[-_ a-z]{0,6}?(right|forward|down)/i,
+    ) ?? [];
+  if (glyph < 0 && !kind) return null;
+  const turns = (each) => {
+    const { transform, rotate } = getComputedStyle(each);
+    const { a, b } = new DOMMatrix(transform);
+    return Math.atan2(b, a) / (Math.PI / 2) + (parseFloat(rotate) || 0) / 90;
+  };
+  const way = glyph < 0 ? Number(/down/i.test(side)) : glyph;
+  return {
+    way: (way + Math.round(turns(icon) + turns(parentOf(icon))) + 8) % 4,
+    isChevron: /[›❯⟩⌄⌵]/.test(text) || /chevron|^angle/i.test(kind),
+  };
+}
+
+function isIcon(element) {
+  const text = element.textContent.trim();
+  if (element.localName !== "svg" && /[\p{L}\d]/u.test(text) && !LIGATURE.test(text)) return false;
+  const { width, height } = element.getBoundingClientRect();
+  // An icon's font is not loaded, so it may have no width, or that of its name.
+  return height > 0 && height <= MAX_ICON_SIZE && (width <= MAX_ICON_SIZE || LIGATURE.test(text));
+}
+
+const classesOf = (boxes) => boxes.map((each) => each.getAttribute("class")).join(" ");
+
+/** Where a row has its arrow. */
+function firstLeaf(element) {
+  while (element.firstElementChild && element.localName !== "svg")
+    element = element.firstElementChild;
+  return element;
+}
+
+/** The `row` whose `words` stand beside an icon, and the wordless boxes of its `handle`. Or null. */
+function rowOf(icon) {
+  const wordsIn = (box) =>
+    textNodes(box, (each) => each === icon).filter((node) => /[\p{L}\d]/u.test(node.data));
+  const chain = chainOf(icon, document.body).slice(0, 7);
+  const at = chain.findIndex((each) => wordsIn(each).length);
+  if (at < 0) return null;
+  const [words, range] = [wordsIn(chain[at]), new Range()];
+  range.selectNode(words[0]);
+  const [own, line] = [icon, range].map((each) => each.getBoundingClientRect());
+  const isBeside = line.top <= own.bottom && line.bottom >= own.top - MAX_ICON_SIZE;
+  return isBeside ? { row: chain[at], words, handle: chain.slice(0, at), chain } : null;
+}
+
+/**
+ * The closed branch that an icon marks, or null. `isSure` is false if the same icon might play or
+ * run what the row names. `listens` says whether an element has a handler of its own.
+ */
+function branchAt(icon, listens) {
+  const { row, words, handle, chain } = rowOf(icon) ?? {};
+  if (!row) return null;
+  const name = handle.map((each) => each.ariaLabel || each.title || each.alt || "").join(" ");
+  if (name.trim() && !SAYS_EXPAND.test(name) && !NAMES_ARROW.test(name)) return null;
+  const saysExpand = SAYS_EXPAND.test(`${name} ${classesOf(handle)}`);
+  const arrow = icon.matches("svg:not(:has(use))") ? drawnArrow(icon) : writtenArrow(icon);
+  const control = handle.findLast((each) => each.matches("button")) ?? icon;
+  const branch = { icon, control, row, label: words[0].data.trim(), isSure: true };
+  if (isAfter(words.at(-1), icon)) {
+    if (arrow?.way !== DOWN || row.querySelector(FIELDS)) return null;
+    // A button of its own at the end of a row may move the row down, or vote on it.
+    if (handle.some(listens) || saysExpand) return saysExpand ? branch : null;
+    const bar = chain.find(listens);
+    return bar && isBar(bar) && lengthOf(bar) === lengthOf(row) ? branch : null;
+  }
+  const isIndent = (each) =>
+    each.localName === "i" && /^(none|"\s*")$/.test(getComputedStyle(each, "::before").content);
+  const isEarlier = (each) =>
+    !isInside(icon, each) && isAfter(each, icon) && isShown(each) && !isIndent(each);
+  if (!isAfter(icon, words[0]) || (arrow ? arrow.way !== RIGHT : !saysExpand)) return null;
+  if (findAll(ICONS, row).some(isEarlier)) return null;
+  // A card that takes the click as a whole may have chevrons for bullets.
+  const pointed = chain.findLast((each) => getComputedStyle(each).cursor === "pointer");
+  const isTree = saysExpand || BRANCH_CLASS.test(classesOf(chain));
+  const isHeard = [...handle, row].some(listens) || pointed?.offsetHeight < 2 * MAX_ICON_SIZE;
+  if (!isHeard && !(isTree && chain.some(listens))) return null;
+  const button = row.closest("button");
+  const awaitsItems = !!row.querySelector(":is(ul, ol):empty");
+  return {
+    ...branch,
+    isSure: isTree || awaitsItems || (arrow.isChevron && (!button || isBar(button))),
+  };
+}
+
+/** The closed branches under `scope`, from the top down. */
+function closedBranches(scope) {
+  const listening = new Set(askForElements("clickable"));
+  const listens = (each) => listening.has(each) || each.matches("button, [role=button], [onclick]");
+  const heard = [...listening].filter((each) => isInside(each, scope));
+  const hints = findAll("svg, i, [onclick], :is(button, div[class], span[class]):empty", scope);
+  const mayBeArrow = (each) =>
+    (each.localName === "svg" || !each.firstElementChild) &&
+    !each.closest(`${HAS_NO_BRANCHES}, ${CODE_BOXES}`) &&
+    isIcon(each);
+  return [...new Set([...hints, ...heard.map(firstLeaf)])]
+    .filter(mayBeArrow)
+    .map((icon) => branchAt(icon, listens))
+    .filter((each) => each && !ACTION.test(each.label) && mayPress(each.icon) && !isRead(each.icon))
+    .sort((a, b) => (isAfter(a.icon, b.icon) ? -1 : 1));
+}

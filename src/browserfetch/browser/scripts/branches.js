@@ -1,0 +1,168 @@
+// Opens the branches of trees, and rows that expand: those that ARIA declares, and those that
+// arrows.js finds. A branch shows its content in no box that could be named beforehand.
+
+const MAX_KEYS_IN_VAIN = 20;
+
+/** Opens the branches of trees with the right arrow key, since a click would also choose the item. */
+function* openTrees(scope) {
+  const isEmpty = (item) =>
+    !findAll("[role=treeitem]", item).length &&
+    !isFilled(controlled(item)) &&
+    ![item.nextElementSibling, following(item)].some(
+      (each) => each?.role === "group" && isFilled(each),
+    );
+  // Some trees call a leaf closed too, and hide its arrow or leave it out.
+  const isLeaf = (item) => {
+    const arrow = arrowOf(item);
+    if (arrow) return getComputedStyle(arrow).visibility === "hidden" && leadsText(arrow, item);
+    const parent = parentOf(item).closest("[role=treeitem]");
+    return !!parent && !!arrowOf(parent);
+  };
+  const closed = () =>
+    findAll(":is([role=treeitem], [role=row][aria-level])[aria-expanded=false]", scope()).filter(
+      (item) => isEmpty(item) && !isLeaf(item) && mayPress(item) && !isRead(item),
+    );
+  if (!closed().length) return;
+  yield* onTrial(function* () {
+    const tried = new WeakSet();
+    for (let item = closed()[0]; item && clicks++ < MAX_CLICKS; ) {
+      const find = track(item);
+      tried.add(item);
+      item.focus({ preventScroll: true });
+      yield pressRightArrow(item);
+      // Some trees mind only their own arrow, which is the first thing in the item.
+      const arrow = find()?.ariaExpanded === "false" && arrowOf(find());
+      if (arrow && (find().role !== "row" || leadsText(arrow, find()))) yield press(arrow);
+      if (find()) tried.add(find());
+      item = closed().find((each) => !tried.has(each));
+    }
+    return true;
+  });
+  for (const item of closed())
+    unopened(labelOf(item), () => (item.ariaExpanded === "true" ? item : null));
+}
+
+function arrowOf(item) {
+  const first = firstLeaf(item);
+  const isWritten =
+    first !== item && isIcon(first) && !!(writtenArrow(first) || first.role === "button");
+  return isWritten ? first : item.querySelector("svg, i, button");
+}
+
+/** A row's arrow stands before the row's text, or before its cell's. Its other buttons act on it. */
+function leadsText(arrow, row) {
+  const leads = (box) => {
+    const [first] = textNodes(box, (each) => each.matches("svg, i, button"));
+    return !!first && isAfter(arrow, first);
+  };
+  return !ACTION.test(labelOf(arrow)) && [row, arrow.closest(CELLS)].some(leads);
+}
+
+/** A tree that says of no item whether it is open still minds the key. A leaf ignores it. */
+function* openSilentTrees(scope) {
+  const isSilent = (tree) => !findAll("[aria-expanded]", tree).length && isContent(tree);
+  for (const find of findAll("[role=tree]", scope()).filter(isSilent).map(track)) {
+    yield* onTrial(function* () {
+      const items = () => (find() ? findAll("[role=treeitem]", find()) : []);
+      const count = items().length;
+      for (
+        let at = 0;
+        at < items().length && (at < MAX_KEYS_IN_VAIN || items().length > count);
+        at++
+      ) {
+        if (++clicks > MAX_CLICKS) unopened(labelOf(items()[at]));
+        if (clicks > MAX_CLICKS) break;
+        yield pressRightArrow(items()[at]);
+      }
+      return true;
+    });
+  }
+}
+
+/** Whether the arrows of a kind open anything. Where the first does not, the others are spared. */
+const arrowsWork = new Map();
+
+/** Returns the branches that opened. */
+function* openArrows(scope) {
+  const [tried, opened] = [new WeakSet(), []];
+  const isNew = ({ icon, row, label }) =>
+    !tried.has(icon) && !opened.some((each) => each.label === label && each.findRow() === row);
+  const closed = () => closedBranches(scope()).filter(isNew);
+  for (let branches = closed(); branches.length; ) {
+    const pressed = clicks;
+    for (const branch of branches) {
+      if (!branch.icon.isConnected) break; // The tree was redrawn.
+      const [kind, find] = [classesOf(chainOf(branch.icon, null).slice(0, 4)), track(branch.icon)];
+      if (arrowsWork.get(kind) !== false) {
+        if (!branch.isSure || clicks >= MAX_CLICKS) unopened(branch.label);
+        else
+          arrowsWork.set(kind, (yield* openArrow(branch, scope, opened)) || !!arrowsWork.get(kind));
+      }
+      tried.add(find() ?? branch.icon);
+    }
+    branches = clicks > pressed ? closed() : [];
+  }
+  return opened;
+}
+
+/**
+ * Presses an arrow, and keeps what it did only if something then shows in or under its row. Returns
+ * whether the arrow is a branch's, though it may not have opened.
+ */
+function* openArrow({ control, row, label }, scope, opened) {
+  const [find, findRow, pane] = [track(control), track(row), scrollerOf(row)];
+  const [before, ownLines] = [linesOf(scope()), linesOf(row).length];
+  const list = closest(row, (each) => linesOf(each).length > ownLines) ?? row;
+  const mayGo = new Set([...linesOf(list), ...opened.flatMap(({ added }) => added)]);
+  const changed = watchNeighbours(findRow);
+  let isBranch = false;
+  yield* onTrial(function* (hasLeft) {
+    yield press(control);
+    if (hasLeft()) return false;
+    const [now, isRefused] = [new Set(linesOf(scope())), wasRefused()];
+    const isKept = !!findRow() && textOf(findRow()).includes(label);
+    const boxes = isKept ? changed().filter((_, __, [first]) => standsUnder(first, findRow())) : [];
+    const added = [...now.difference(new Set(before))];
+    isBranch = isRefused || (isKept && (boxes.length > 0 || linesOf(findRow()).length > ownLines));
+    // The press may also have chosen the item, and put its view in the place of another.
+    const isLost = (line) => line.length > BLANK && !now.has(line) && !mayGo.has(line);
+    if (isRefused || (isBranch && before.some(isLost))) return void unopened(label);
+    const isOpened = isBranch && (added.length > 0 || linesOf(scope()).length >= before.length);
+    if (isOpened) {
+      // The reader keeps the label of a button that says that it is a fold's.
+      findRow().closest("button")?.setAttribute("aria-expanded", "true");
+      return opened.push({ label, added, findRow, pane, html: boxes.map(revealed).join("") });
+    }
+    // It was open already, or it is a menu's. The same press takes that back.
+    isBranch ||= linesOf(scope()).length < before.length;
+    const isAsBefore = () => linesOf(scope()).join() === before.join();
+    if (isKept && find() && !isAsBefore()) yield press(find());
+    return isAsBefore();
+  });
+  return isBranch;
+}
+
+/** A menu also drops under its bar, but floats there. The rows of a virtual list all float. */
+function standsUnder(box, row) {
+  const floats = (each) => /absolute|fixed/.test(getComputedStyle(each).position);
+  const gap = box.getBoundingClientRect().top - row.getBoundingClientRect().bottom;
+  const isMenu = floats(box) && !chainOf(row, parentOf(box)).some(floats);
+  return Math.abs(gap) < 2 * MAX_ICON_SIZE && !isMenu;
+}
+
+/** Opening one branch may have closed another, which is then written from its capture. */
+function keepBranches(opened, scope) {
+  const shown = new Set(opened.length ? linesOf(scope) : []);
+  for (const { label, added, findRow, pane, html } of opened) {
+    if (added.filter((line) => shown.has(line)).length >= added.length / 2) continue;
+    const isCollected = () => [...rowsCollected.keys()].some((list) => isInside(list, pane));
+    if (html && findRow() && textOf(findRow()).includes(label)) captures.after.set(findRow(), html);
+    else unopened(label, () => (isCollected() ? pane : null));
+  }
+}
+
+function* openBranches(scope) {
+  yield* openTrees(scope);
+  yield* openSilentTrees(scope);
+  keepBranches(yield* openArrows(scope), scope());
+}
