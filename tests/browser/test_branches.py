@@ -36,6 +36,8 @@ ROWS = {
     "a chevron that a style has turned": "<div onclick='{show}'>" + icon("M5 9l7 7 7-7", "rotate:-90deg") + "{label}</div>",
     "a bar with a chevron last": "<div role=button onclick='{show}'><span>{label}</span>" + DOWN + "</div>",
     "a button as wide as a bar": "<button style=width:100% onclick='{show}'>{label}" + DOWN + "</button>",
+    "a chevron of borders": "<div onclick='{show}'><i style='display:inline-block;padding:3px;border:solid;border-width:0 2px 2px 0;rotate:-45deg'></i> {label}</div>",
+    "a character that a style writes": "<style>.t::after {{content: '►'}}</style><div class=json onclick='{show}'><span class=t></span>{label}</div>",
     "a triangle in a tree": "<div class=tree-node onclick='{show}'><span>" + TRIANGLE + "</span>{label}</div>",
     "an icon of a font": "<div onclick='{show}'><i class=icon-angle-right></i> {label}</div>",
     "a button that says expand": "<div onclick='{show}'><button title=Expand style=height:9px></button>{label}</div>",

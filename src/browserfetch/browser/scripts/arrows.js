@@ -3,18 +3,24 @@
 //   ›  Reports            a chevron that points right, at the start of a row
 //      Reports        ⌄   one that points down, at the end of a bar that takes the click
 //
-// A drawn icon is judged by its outline. A read loads no fonts or pictures, so others go by name.
+// A drawn icon is judged by its outline. A read loads no fonts or pictures, so those go by name.
 
 const MAX_ICON_SIZE = 44;
 const MAX_SHAPES = 4;
 const OUTLINE_POINTS = 32;
 /** Which way an arrow points, in quarter turns clockwise. */
 const [RIGHT, DOWN] = [0, 1];
+const SIDES = ["Right", "Bottom", "Left", "Top"];
+const ARROW_NAME = /(chevron|\bangle|caret|arrow)[-_ a-z]{0,6}?(right|forward|down)/i;
+/** Outside a tree, this may be a switch that is off. */
+const SWITCH_CLOSED = /(switch|toggl).*close/i;
 const GLYPHS = ["›❯⟩▶▸►▹▷⏵", "⌄⌵▼▾▿▽⏷"];
 const LIGATURE = /^(chevron_right|expand_more|(keyboard_)?arrow_(right|(drop_)?down))$/;
 const SAYS_EXPAND = /(^|[^a-z])(expand(er|able|o)?|collapsed|unfold)([^a-z]|$)|展[开開]/i;
 const BRANCH_CLASS = /tree|json|branch|accordion|collaps|disclos|expand/i;
 const ICONS = "svg, i, img, button";
+const MAY_BE_ARROW =
+  "svg, i, [onclick], :is(button, div[class], span[class], td[class]:first-child):empty";
 const NAMES_ARROW = /toggle|caret|chevron|^\s*(right|down)\s*$/i;
 /** What ARIA declares is opened by its word, unless an "expand" button claims to be open already. */
 const HAS_NO_BRANCHES = `${LINK_AWAY}, ${NOT_A_DISCLOSURE}, nav, aside, label, summary, thead,
@@ -54,26 +60,45 @@ function drawnArrow(svg) {
   return null;
 }
 
-/** A character, or an icon from a font or a sprite. A style may have turned it. */
-function writtenArrow(icon) {
-  const names = `${classesOf([icon])} ${icon.querySelector("use")?.href.baseVal ?? ""}`;
-  const text = icon.textContent.trim() || getComputedStyle(icon, "::before").content.slice(1, -1);
-  const glyph = [...text].length === 1 ? GLYPHS.findIndex((each) => each.includes(text)) : -1;
-  const [, kind, side] =
-    `${text.replace("expand_more", "chevron_down")} ${names}`.match(
-      /(chevron|angle|caret|arrow)[-_ a-z]{0,6}?(right|forward|down)/i,
-    ) ?? [];
-  if (glyph < 0 && !kind) return null;
-  const turns = (each) => {
-    const { transform, rotate } = getComputedStyle(each);
+/** Borders draw a triangle if one is painted between clear ones, and a chevron if two meet. */
+function borderArrow(style) {
+  const isWide = (side) => parseFloat(style[`border${side}Width`]) > 0;
+  const isPainted = (side) => isWide(side) && style[`border${side}Color`] !== TRANSPARENT;
+  const [first, second, third] = [...SIDES.keys()].filter((way) => isPainted(SIDES[way]));
+  if (first === undefined || third || second - first === 2) return null;
+  if (second) return { way: second - first === 1 ? first + 0.5 : 3.5, isChevron: true };
+  return SIDES.filter(isWide).length > 2 ? { way: first + 2, isChevron: false } : null;
+}
+
+function glyphArrow(text) {
+  const way = text.length === 1 ? GLYPHS.findIndex((each) => each.includes(text)) : -1;
+  return way < 0 ? null : { way, isChevron: /[›❯⟩⌄⌵]/.test(text) };
+}
+
+function namedArrow(names) {
+  const [, kind, side] = names.replace("expand_more", "chevron_down").match(ARROW_NAME) ?? [];
+  return kind && { way: Number(/down/i.test(side)), isChevron: /chevron|angle/i.test(kind) };
+}
+
+/** A character, borders, or an icon from a font or a sprite. A style may have turned it. */
+function styledArrow(icon) {
+  const pseudo = ["::before", "::after"]
+    .map((part) => getComputedStyle(icon, part))
+    .find(({ content }) => content !== "none");
+  const [own, text] = [getComputedStyle(icon), icon.textContent.trim()];
+  const arrow =
+    glyphArrow(text || (pseudo?.content.slice(1, -1) ?? "")) ??
+    namedArrow(`${text} ${classesOf([icon])} ${icon.querySelector("use")?.href.baseVal}`) ??
+    (pseudo || !icon.matches("td") ? borderArrow(pseudo ?? own) : null);
+  if (!arrow) return null;
+  for (const { transform, rotate } of [pseudo, own, getComputedStyle(parentOf(icon))].filter(
+    Boolean,
+  )) {
     const { a, b } = new DOMMatrix(transform);
-    return Math.atan2(b, a) / (Math.PI / 2) + (parseFloat(rotate) || 0) / 90;
-  };
-  const way = glyph < 0 ? Number(/down/i.test(side)) : glyph;
-  return {
-    way: (way + Math.round(turns(icon) + turns(parentOf(icon))) + 8) % 4,
-    isChevron: /[›❯⟩⌄⌵]/.test(text) || /chevron|^angle/i.test(kind),
-  };
+    arrow.way += Math.atan2(b, a) / (Math.PI / 2) + (parseFloat(rotate) || 0) / 90;
+  }
+  // A corner that nothing has turned is one of the lines that join a tree's rows.
+  return { ...arrow, way: (Math.round(arrow.way * 2 + 16) / 2) % 4 };
 }
 
 function isIcon(element) {
@@ -81,7 +106,11 @@ function isIcon(element) {
   if (element.localName !== "svg" && /[\p{L}\d]/u.test(text) && !LIGATURE.test(text)) return false;
   const { width, height } = element.getBoundingClientRect();
   // An icon's font is not loaded, so it may have no width, or that of its name.
-  return height > 0 && height <= MAX_ICON_SIZE && (width <= MAX_ICON_SIZE || LIGATURE.test(text));
+  const isNarrow = width <= MAX_ICON_SIZE || LIGATURE.test(text);
+  return (
+    element.localName === "td" ||
+    (isNarrow && height <= MAX_ICON_SIZE && (height > 0 || element.localName === "i"))
+  );
 }
 
 const classesOf = (boxes) => boxes.map((each) => each.getAttribute("class")).join(" ");
@@ -116,8 +145,11 @@ function branchAt(icon, listens) {
   if (!row) return null;
   const name = handle.map((each) => each.ariaLabel || each.title || each.alt || "").join(" ");
   if (name.trim() && !SAYS_EXPAND.test(name) && !NAMES_ARROW.test(name)) return null;
-  const saysExpand = SAYS_EXPAND.test(`${name} ${classesOf(handle)}`);
-  const arrow = icon.matches("svg:not(:has(use))") ? drawnArrow(icon) : writtenArrow(icon);
+  const inTree = BRANCH_CLASS.test(classesOf(chain));
+  const saysExpand =
+    SAYS_EXPAND.test(`${name} ${classesOf(handle)}`) ||
+    (inTree && SWITCH_CLOSED.test(classesOf([icon])));
+  const arrow = icon.matches("svg:not(:has(use))") ? drawnArrow(icon) : styledArrow(icon);
   const control = handle.findLast((each) => each.matches("button")) ?? icon;
   const branch = { icon, control, row, label: words[0].data.trim(), isSure: true };
   if (isAfter(words.at(-1), icon)) {
@@ -135,7 +167,7 @@ function branchAt(icon, listens) {
   if (findAll(ICONS, row).some(isEarlier)) return null;
   // A card that takes the click as a whole may have chevrons for bullets.
   const pointed = chain.findLast((each) => getComputedStyle(each).cursor === "pointer");
-  const isTree = saysExpand || BRANCH_CLASS.test(classesOf(chain));
+  const isTree = saysExpand || inTree;
   const isHeard = [...handle, row].some(listens) || pointed?.offsetHeight < 2 * MAX_ICON_SIZE;
   if (!isHeard && !(isTree && chain.some(listens))) return null;
   const button = row.closest("button");
@@ -151,7 +183,7 @@ function closedBranches(scope) {
   const listening = new Set(askForElements("clickable"));
   const listens = (each) => listening.has(each) || each.matches("button, [role=button], [onclick]");
   const heard = [...listening].filter((each) => isInside(each, scope));
-  const hints = findAll("svg, i, [onclick], :is(button, div[class], span[class]):empty", scope);
+  const hints = findAll(MAY_BE_ARROW, scope);
   const mayBeArrow = (each) =>
     (each.localName === "svg" || !each.firstElementChild) &&
     !each.closest(`${HAS_NO_BRANCHES}, ${CODE_BOXES}`) &&

@@ -11,16 +11,9 @@ function* openTrees(scope) {
     ![item.nextElementSibling, following(item)].some(
       (each) => each?.role === "group" && isFilled(each),
     );
-  // Some trees call a leaf closed too, and hide its arrow or leave it out.
-  const isLeaf = (item) => {
-    const arrow = arrowOf(item);
-    if (arrow) return getComputedStyle(arrow).visibility === "hidden" && leadsText(arrow, item);
-    const parent = parentOf(item).closest("[role=treeitem]");
-    return !!parent && !!arrowOf(parent);
-  };
   const closed = () =>
     findAll(":is([role=treeitem], [role=row][aria-level])[aria-expanded=false]", scope()).filter(
-      (item) => isEmpty(item) && !isLeaf(item) && mayPress(item) && !isRead(item),
+      (item) => isEmpty(item) && mayPress(item) && !isRead(item),
     );
   if (!closed().length) return;
   yield* onTrial(function* () {
@@ -32,27 +25,39 @@ function* openTrees(scope) {
       yield pressRightArrow(item);
       // Some trees mind only their own arrow, which is the first thing in the item.
       const arrow = find()?.ariaExpanded === "false" && arrowOf(find());
-      if (arrow && (find().role !== "row" || leadsText(arrow, find()))) yield press(arrow);
+      if (arrow && isShown(arrow) && (find().role !== "row" || leadsText(arrow, find())))
+        yield press(arrow);
       if (find()) tried.add(find());
       item = closed().find((each) => !tried.has(each));
     }
     return true;
   });
-  for (const item of closed())
+  for (const item of closed().filter((each) => !isLeaf(each)))
     unopened(labelOf(item), () => (item.ariaExpanded === "true" ? item : null));
 }
 
 function arrowOf(item) {
-  const first = firstLeaf(item);
-  const isWritten =
-    first !== item && isIcon(first) && !!(writtenArrow(first) || first.role === "button");
-  return isWritten ? first : item.querySelector("svg, i, button");
+  const isArrow = (each) =>
+    !/[\p{L}\d]/u.test(textOf(each)) &&
+    (each.matches("svg, i, button, [role=button]") ||
+      SWITCH_CLOSED.test(classesOf([each])) ||
+      (!each.firstElementChild && !!styledArrow(each)));
+  return findAll("*", item).find(isArrow);
+}
+
+/** Some trees call a leaf closed too, and hide its arrow, or give one only to the other items. */
+function isLeaf(item) {
+  const leadingArrow = (each) => [arrowOf(each)].find((arrow) => arrow && leadsText(arrow, each));
+  const own = leadingArrow(item);
+  if (own) return !isShown(own);
+  const open = item.closest("[role=tree]")?.querySelector("[role=treeitem][aria-expanded=true]");
+  return !!open && !!leadingArrow(open);
 }
 
 /** A row's arrow stands before the row's text, or before its cell's. Its other buttons act on it. */
 function leadsText(arrow, row) {
   const leads = (box) => {
-    const [first] = textNodes(box, (each) => each.matches("svg, i, button"));
+    const [first] = textNodes(box, (each) => each === arrow || each.matches("svg, i"));
     return !!first && isAfter(arrow, first);
   };
   return !ACTION.test(labelOf(arrow)) && [row, arrow.closest(CELLS)].some(leads);
