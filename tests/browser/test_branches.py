@@ -79,6 +79,8 @@ async def test_what_only_resembles_an_arrow_is_not_pressed(read, site):
         f"<div><button id=vote {acts}>{DOWN}</button> An answer</div>"
         f"<div>A task <button id=move {acts}>{DOWN}</button></div>"
         f"<div><button id=split {acts}>Publish {DOWN}</button></div>"
+        f"<div><button id=play {acts}>{TRIANGLE} Watch the film</button></div>"
+        f"<button id=get style=width:100% {acts}>Get it <i class=icon-arrow-down></i></button>"
         f"<div><button id=run aria-label=Run {acts}>{TRIANGLE}</button> Nightly job</div>"
         f"<div><button>{icon('M15 5l-7 7 7 7')}</button><button id=month {acts}>{RIGHT}</button> May</div>"
         f"<div id=card style=cursor:pointer;height:200px {acts}><b>Gold</b><p>{RIGHT} Ten seats</div>"
@@ -87,7 +89,7 @@ async def test_what_only_resembles_an_arrow_is_not_pressed(read, site):
 
 
 async def test_a_triangle_that_might_play_is_named_and_not_pressed(read, site):
-    page = await read(f"<div><button onclick=fetch('/pressed')>{TRIANGLE}</button> Overture</div>")
+    page = await read(f"<div><span onclick=fetch('/pressed')>{TRIANGLE}</span> Overture</div>")
     assert not site.requests("/pressed")
     assert codes(page) == ["TRUNCATED"] and '"Overture"' in page.warnings[0].message
 
@@ -118,6 +120,14 @@ async def test_trees_that_misstate_their_items_are_read_without_a_warning(read):
         f"<ul role=tree><li id=mute role=treeitem>Part 1</ul><div role=tree>{leaf}</div>", script
     )
     assert parts(page) == [1, 2, 3] and codes(page) == []
+
+
+async def test_an_error_that_a_trial_provokes_is_no_failure_of_the_page(fetcher, site):
+    script = """item.onkeydown = () => { item.ariaExpanded = true;
+      item.insertAdjacentHTML('beforeend', '<ul role=group><li role=treeitem>Part 2</ul>'); null.focus() }"""
+    html = "<h1>Stock</h1><p>The parcel left the depot at dawn, and is due by dusk.</p><ul role=tree><li id=item role=treeitem aria-expanded=false>Part 1</ul>"
+    page = await fetcher.fetch(site.add("/", app(html, script)))
+    assert parts(page) == [1, 2] and "REQUEST_FAILED" not in codes(page)
 
 
 async def test_the_branches_of_a_virtual_tree_are_opened_as_they_are_drawn(read):

@@ -6,7 +6,7 @@
 // A drawn icon is judged by its outline. A read loads no fonts or pictures, so those go by name.
 
 const MAX_ICON_SIZE = 44;
-const MAX_SHAPES = 4;
+const MAX_ARROW_MARKUP = 800;
 const OUTLINE_POINTS = 32;
 /** Which way an arrow points, in quarter turns clockwise. */
 const [RIGHT, DOWN] = [0, 1];
@@ -21,7 +21,7 @@ const BRANCH_CLASS = /tree|json|branch|accordion|collaps|disclos|expand/i;
 const ICONS = "svg, i, img, button";
 const MAY_BE_ARROW =
   "svg, i, [onclick], :is(button, div[class], span[class], td[class]:first-child):empty";
-const NAMES_ARROW = /toggle|caret|chevron|^\s*(right|down)\s*$/i;
+const NAMES_ARROW = /toggle|caret|chevron|^(right|down)$/i;
 /** What ARIA declares is opened by its word, unless an "expand" button claims to be open already. */
 const HAS_NO_BRANCHES = `${LINK_AWAY}, ${NOT_A_DISCLOSURE}, nav, aside, label, summary, thead,
   [role=columnheader], [aria-expanded=false], [aria-expanded]:not([aria-label^=expand i])`;
@@ -34,7 +34,7 @@ function outlineOf(svg) {
     return isDrawn && (stroke !== "none" || !["none", TRANSPARENT].includes(fill));
   };
   const shapes = [...svg.querySelectorAll("path, polygon, polyline, line, circle, rect")];
-  return (shapes.length > MAX_SHAPES ? [] : shapes.filter(isPainted)).flatMap((shape) => {
+  return shapes.filter(isPainted).flatMap((shape) => {
     const [step, matrix] = [shape.getTotalLength() / OUTLINE_POINTS, shape.getScreenCTM()];
     const at = (_, index) => shape.getPointAtLength(index * step).matrixTransform(matrix);
     return step && matrix ? Array.from({ length: OUTLINE_POINTS + 1 }, at) : [];
@@ -58,6 +58,17 @@ function drawnArrow(svg) {
     if (Math.max(...sums) < 1.35) return { way, isChevron: Math.min(...sums) > 0.35 };
   }
   return null;
+}
+
+const arrowsDrawn = new Map();
+
+/** Tracing an outline is slow, above all a long one, and a page repeats its icons. */
+function knownArrow(svg) {
+  const [markup, matrix] = [svg.innerHTML, svg.getScreenCTM()];
+  if (markup.length > MAX_ARROW_MARKUP || !matrix) return null;
+  const key = `${matrix.a} ${matrix.b} ${matrix.d} ${markup}`;
+  if (!arrowsDrawn.has(key)) arrowsDrawn.set(key, drawnArrow(svg));
+  return arrowsDrawn.get(key);
 }
 
 /** Borders draw a triangle if one is painted between clear ones, and a chevron if two meet. */
@@ -114,6 +125,13 @@ function isIcon(element) {
 }
 
 const classesOf = (boxes) => boxes.map((each) => each.getAttribute("class")).join(" ");
+const nameOfIcon = (box) => `${box.ariaLabel || box.title || box.alt || ""}`.trim();
+const areForExpanding = (boxes) => SAYS_EXPAND.test(`${boxes.map(nameOfIcon)} ${classesOf(boxes)}`);
+
+function isNamedOtherwise(box) {
+  const name = nameOfIcon(box);
+  return !!name && !SAYS_EXPAND.test(name) && !NAMES_ARROW.test(name);
+}
 
 /** Where a row has its arrow. */
 function firstLeaf(element) {
@@ -141,15 +159,16 @@ function rowOf(icon) {
  * run what the row names. `listens` says whether an element has a handler of its own.
  */
 function branchAt(icon, listens) {
-  const { row, words, handle, chain } = rowOf(icon) ?? {};
-  if (!row) return null;
-  const name = handle.map((each) => each.ariaLabel || each.title || each.alt || "").join(" ");
-  if (name.trim() && !SAYS_EXPAND.test(name) && !NAMES_ARROW.test(name)) return null;
+  // Finding the row is what costs, and most icons are no arrows.
+  const arrow = icon.matches("svg:not(:has(use))") ? knownArrow(icon) : styledArrow(icon);
+  const isSwitch = SWITCH_CLOSED.test(classesOf([icon]));
+  const mayBe = arrow || isSwitch || areForExpanding(chainOf(icon, null).slice(0, 3));
+  const { row, words, handle, chain } = (mayBe && rowOf(icon)) || {};
+  if (!row || handle.some(isNamedOtherwise)) return null;
   const inTree = BRANCH_CLASS.test(classesOf(chain));
-  const saysExpand =
-    SAYS_EXPAND.test(`${name} ${classesOf(handle)}`) ||
-    (inTree && SWITCH_CLOSED.test(classesOf([icon])));
-  const arrow = icon.matches("svg:not(:has(use))") ? drawnArrow(icon) : styledArrow(icon);
+  const saysExpand = areForExpanding(handle) || (inTree && isSwitch);
+  // On a button, a triangle says "play", and an arrow with a shaft says "go on" or "download".
+  if (!saysExpand && !inTree && !arrow?.isChevron && icon.closest(BUTTON_LIKE)) return null;
   const control = handle.findLast((each) => each.matches("button")) ?? icon;
   const branch = { icon, control, row, label: words[0].data.trim(), isSure: true };
   if (isAfter(words.at(-1), icon)) {
@@ -186,6 +205,7 @@ function closedBranches(scope) {
   const hints = findAll(MAY_BE_ARROW, scope);
   const mayBeArrow = (each) =>
     (each.localName === "svg" || !each.firstElementChild) &&
+    !isNamedOtherwise(each) &&
     !each.closest(`${HAS_NO_BRANCHES}, ${CODE_BOXES}`) &&
     isIcon(each);
   return [...new Set([...hints, ...heard.map(firstLeaf)])]
