@@ -38,6 +38,8 @@ ROWS = {
     "a button as wide as a bar": "<button style=width:100% onclick='{show}'>{label}" + DOWN + "</button>",
     "a chevron of borders": "<div onclick='{show}'><i style='display:inline-block;padding:3px;border:solid;border-width:0 2px 2px 0;rotate:-45deg'></i> {label}</div>",
     "a character that a style writes": "<style>.t::after {{content: '►'}}</style><div class=json onclick='{show}'><span class=t></span>{label}</div>",
+    "a chevron down that says expand": "<div onclick='{show}'><button aria-label='Expand row'>" + DOWN + "</button>{label}</div>",
+    "an ellipsis in brackets": "<div onclick='{show}'>{label}: [<button>…</button>]</div>",
     "a triangle in a tree": "<div class=tree-node onclick='{show}'><span>" + TRIANGLE + "</span>{label}</div>",
     "an icon of a font": "<div onclick='{show}'><i class=icon-angle-right></i> {label}</div>",
     "a button that says expand": "<div onclick='{show}'><button title=Expand style=height:9px></button>{label}</div>",

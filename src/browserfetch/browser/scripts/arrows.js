@@ -18,9 +18,9 @@ const GLYPHS = ["›❯⟩▶▸►▹▷⏵", "⌄⌵▼▾▿▽⏷"];
 const LIGATURE = /^(chevron_right|expand_more|(keyboard_)?arrow_(right|(drop_)?down))$/;
 const SAYS_EXPAND = /(^|[^a-z])(expand(er|able|o)?|collapsed|unfold)([^a-z]|$)|展[开開]/i;
 const BRANCH_CLASS = /tree|json|branch|accordion|collaps|disclos|expand/i;
-const ICONS = "svg, i, img, button";
+const ELIDED = /^\s*(…|\.\.\.|\d+ (item|key)s?)\s*$/;
 const MAY_BE_ARROW =
-  "svg, i, [onclick], :is(button, div[class], span[class], td[class]:first-child):empty";
+  "svg, i, [onclick], a[title^=expand i], :is(button, div[class], span[class], td[class]:first-child):empty";
 const NAMES_ARROW = /toggle|caret|chevron|^(right|down)$/i;
 /** What ARIA declares is opened by its word, unless an "expand" button claims to be open already. */
 const HAS_NO_BRANCHES = `${LINK_AWAY}, ${NOT_A_DISCLOSURE}, nav, aside, label, summary, thead,
@@ -140,14 +140,15 @@ function firstLeaf(element) {
   return element;
 }
 
+const wordsIn = (box, icon) =>
+  textNodes(box, (each) => each === icon).filter((node) => /[\p{L}\d]/u.test(node.data));
+
 /** The `row` whose `words` stand beside an icon, and the wordless boxes of its `handle`. Or null. */
 function rowOf(icon) {
-  const wordsIn = (box) =>
-    textNodes(box, (each) => each === icon).filter((node) => /[\p{L}\d]/u.test(node.data));
   const chain = chainOf(icon, document.body).slice(0, 7);
-  const at = chain.findIndex((each) => wordsIn(each).length);
+  const at = chain.findIndex((each) => wordsIn(each, icon).length);
   if (at < 0) return null;
-  const [words, range] = [wordsIn(chain[at]), new Range()];
+  const [words, range] = [wordsIn(chain[at], icon), new Range()];
   range.selectNode(words[0]);
   const [own, line] = [icon, range].map((each) => each.getBoundingClientRect());
   const isBeside = line.top <= own.bottom && line.bottom >= own.top - MAX_ICON_SIZE;
@@ -163,44 +164,67 @@ function branchAt(icon, listens) {
   const arrow = icon.matches("svg:not(:has(use))") ? knownArrow(icon) : styledArrow(icon);
   const isSwitch = SWITCH_CLOSED.test(classesOf([icon]));
   const mayBe = arrow || isSwitch || areForExpanding(chainOf(icon, null).slice(0, 3));
-  const { row, words, handle, chain } = (mayBe && rowOf(icon)) || {};
-  if (!row || handle.some(isNamedOtherwise)) return null;
+  const place = mayBe && rowOf(icon);
+  if (!place || place.handle.some(isNamedOtherwise)) return null;
+  const { row, words, handle, chain } = place;
   const inTree = BRANCH_CLASS.test(classesOf(chain));
   const saysExpand = areForExpanding(handle) || (inTree && isSwitch);
+  const isTree = saysExpand || inTree;
   // On a button, a triangle says "play", and an arrow with a shaft says "go on" or "download".
-  if (!saysExpand && !inTree && !arrow?.isChevron && icon.closest(BUTTON_LIKE)) return null;
+  if (!isTree && !arrow?.isChevron && icon.closest(BUTTON_LIKE)) return null;
   const control = handle.findLast((each) => each.matches("button")) ?? icon;
   const branch = { icon, control, row, label: words[0].data.trim(), isSure: true };
   if (isAfter(words.at(-1), icon)) {
-    if (arrow?.way !== DOWN || row.querySelector(FIELDS)) return null;
-    // A button of its own at the end of a row may move the row down, or vote on it.
-    if (handle.some(listens) || saysExpand) return saysExpand ? branch : null;
-    const bar = chain.find(listens);
-    return bar && isBar(bar) && lengthOf(bar) === lengthOf(row) ? branch : null;
+    const opens = saysExpand ? !row.querySelector(FIELDS) : endsBar(place, listens);
+    return arrow?.way === DOWN && opens ? branch : null;
   }
+  const isNamedClosed = handle.some((each) => /^expand(?!.*collapse)/i.test(nameOfIcon(each)));
+  const isClosed = arrow
+    ? arrow.way === RIGHT || (arrow.way === DOWN && isNamedClosed)
+    : saysExpand;
+  if (!isClosed || !startsRow(icon, place)) return null;
+  if (!(isTree && chain.some(listens)) && !takesClicksAsRow(place, listens)) return null;
+  const button = row.closest("button");
+  const awaitsItems = !!row.querySelector(":is(ul, ol):empty");
+  branch.isSure = isTree || awaitsItems || (arrow.isChevron && (!button || isBar(button)));
+  return branch;
+}
+
+/** The whole bar must take the click. A button of its own may move the row down, or vote on it. */
+function endsBar({ row, handle, chain }, listens) {
+  const bar = chain.find(listens);
+  if (!bar || handle.includes(bar) || row.querySelector(FIELDS)) return false;
+  return isBar(bar) && lengthOf(bar) === lengthOf(row);
+}
+
+/** An arrow after another icon may be a pager's, as in "‹ › May". */
+function startsRow(icon, { row, words }) {
   const isIndent = (each) =>
     each.localName === "i" && /^(none|"\s*")$/.test(getComputedStyle(each, "::before").content);
   const isEarlier = (each) =>
     !isInside(icon, each) && isAfter(each, icon) && isShown(each) && !isIndent(each);
-  if (!isAfter(icon, words[0]) || (arrow ? arrow.way !== RIGHT : !saysExpand)) return null;
-  if (findAll(ICONS, row).some(isEarlier)) return null;
-  // A card that takes the click as a whole may have chevrons for bullets.
+  return isAfter(icon, words[0]) && !findAll("svg, i, img, button", row).some(isEarlier);
+}
+
+/** A card that takes the click as a whole may have chevrons for bullets. */
+function takesClicksAsRow({ row, handle, chain }, listens) {
   const pointed = chain.findLast((each) => getComputedStyle(each).cursor === "pointer");
-  const isTree = saysExpand || inTree;
-  const isHeard = [...handle, row].some(listens) || pointed?.offsetHeight < 2 * MAX_ICON_SIZE;
-  if (!isHeard && !(isTree && chain.some(listens))) return null;
-  const button = row.closest("button");
-  const awaitsItems = !!row.querySelector(":is(ul, ol):empty");
-  return {
-    ...branch,
-    isSure: isTree || awaitsItems || (arrow.isChevron && (!button || isBar(button))),
-  };
+  return [...handle, row].some(listens) || pointed?.offsetHeight < 2 * MAX_ICON_SIZE;
+}
+
+/** A viewer of data may write a closed branch as a control between brackets: `shed: {…}`. */
+function branchInBrackets(control) {
+  const around = `${control.previousSibling?.textContent.at(-1)}${control.nextSibling?.textContent[0]}`;
+  if (!["{}", "[]"].includes(around) || !ELIDED.test(control.textContent)) return null;
+  const keyIn = (box) => wordsIn(box, control).findLast((node) => isAfter(node, control));
+  const row = closest(parentOf(control), keyIn);
+  return row && { icon: control, control, row, label: keyIn(row).data.trim(), isSure: true };
 }
 
 /** The closed branches under `scope`, from the top down. */
 function closedBranches(scope) {
   const listening = new Set(askForElements("clickable"));
-  const listens = (each) => listening.has(each) || each.matches("button, [role=button], [onclick]");
+  const listens = (each) => listening.has(each) || each.matches(`${PRESSABLE}, [onclick]`);
   const heard = [...listening].filter((each) => isInside(each, scope));
   const hints = findAll(MAY_BE_ARROW, scope);
   const mayBeArrow = (each) =>
@@ -208,9 +232,13 @@ function closedBranches(scope) {
     !isNamedOtherwise(each) &&
     !each.closest(`${HAS_NO_BRANCHES}, ${CODE_BOXES}`) &&
     isIcon(each);
-  return [...new Set([...hints, ...heard.map(firstLeaf)])]
-    .filter(mayBeArrow)
-    .map((icon) => branchAt(icon, listens))
+  const icons = [...new Set([...hints, ...heard.map(firstLeaf)])].filter(mayBeArrow);
+  const controls = [...new Set([...heard, ...findAll("button, a[href='#']", scope)])];
+  const isBare = (each) => !each.firstElementChild && each.previousSibling;
+  return [
+    ...icons.map((icon) => branchAt(icon, listens)),
+    ...controls.filter(isBare).map(branchInBrackets),
+  ]
     .filter((each) => each && !ACTION.test(each.label) && mayPress(each.icon) && !isRead(each.icon))
     .sort((a, b) => (isAfter(a.icon, b.icon) ? -1 : 1));
 }
