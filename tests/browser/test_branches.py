@@ -71,6 +71,16 @@ async def test_branches_that_close_each_other_are_all_read(read):
     assert parts(page) == [1, 2, 3, 4, 5, 6] and codes(page) == []
 
 
+async def test_arrows_of_a_kind_are_spared_after_an_idle_one_but_not_after_an_empty_one(read, site):
+    idle = "".join(f"<p class=idle onclick=fetch('/{n}')>{RIGHT}Shed {n}</p>" for n in (1, 2))
+    page = await read(
+        f"<div>{idle}</div><div><div onclick=\"firstChild.style.rotate = '90deg'\">{RIGHT}Part 1</div>"
+        f"<div onclick=\"show(this, '<p>Part 3</p>')\">{RIGHT}Part 2</div></div>",
+        SHOW,
+    )
+    assert parts(page) == [1, 2, 3] and codes(page) == [] and not site.requests("/2")
+
+
 async def test_what_only_resembles_an_arrow_is_not_pressed(read, site):
     acts = "onclick=\"fetch('/pressed?' + this.id)\""
     page = await read(

@@ -138,9 +138,10 @@ function* openArrow({ control, row, label }, scope, opened) {
       findRow().closest("button")?.setAttribute("aria-expanded", "true");
       return opened.push({ label, added, findRow, pane, html: boxes.map(revealed).join("") });
     }
-    // It was open already, or it is a menu's. The same press takes that back.
-    isBranch ||= linesOf(scope()).length < before.length;
     const isAsBefore = () => linesOf(scope()).join() === before.join();
+    const isEmpty = isKept && isAsBefore() && !closedBranches(findRow()).length;
+    isBranch ||= isEmpty || linesOf(scope()).length < before.length;
+    // It was open already, or it is a menu's. The same press takes that back.
     if (isKept && find() && !isAsBefore()) yield press(find());
     return isAsBefore();
   });
