@@ -50,6 +50,11 @@ wrap(window, "requestIdleCallback", {
   },
 });
 
+/** A development server's socket for announcing edits, as its path or its subprotocol says. */
+const isForReloading = (kind, [address, protocols]) =>
+  kind === "WebSocket" &&
+  /\b(hmr|livereload)\b/.test(`${URL.parse(address, document.baseURI)?.pathname} ${protocols}`);
+
 // Sockets and workers bring content with no request to show for it.
 const expectReply = () => {
   state.talks = true;
@@ -59,6 +64,7 @@ for (const name of ["WebSocket", "EventSource", "Worker"]) {
   wrap(window, name, {
     construct(native, values, subclass) {
       const peer = construct(native, values, subclass);
+      if (isForReloading(name, values)) return peer;
       const heard = () => (replyDue = Math.min(replyDue, now() + 100));
       apply(addEventListener, peer, ["message", heard]);
       apply(addEventListener, peer, ["error", heard]);

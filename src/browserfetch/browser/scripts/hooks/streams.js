@@ -54,7 +54,7 @@ for (const name of ["WebSocket", "EventSource"]) {
   wrap(window, name, {
     construct(native, values, subclass) {
       const stream = construct(native, values, subclass);
-      watchStream(stream, name.toLowerCase());
+      if (!isForReloading(name, values)) watchStream(stream, name.toLowerCase());
       return stream;
     },
   });
@@ -70,7 +70,7 @@ onListening((stream, type) => {
 wrap(WebSocket.prototype, "send", {
   apply(native, socket, values) {
     if (isHeldBack({ method: "SEND" })) return;
-    expectReply();
+    if (openStreams.has(socket)) expectReply();
     apply(native, socket, values);
   },
 });
