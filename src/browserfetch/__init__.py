@@ -1,6 +1,5 @@
 """Read any web page, JavaScript or not, as Markdown or screenshots, behind a network guard."""
 
-import logging
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
@@ -169,8 +168,6 @@ __all__ = [
     "screenshot",
     "to_markdown",
 ]
-
-logging.getLogger(__name__).addHandler(logging.NullHandler())
 
 
 def __getattr__(name: str) -> Any:

@@ -1,6 +1,10 @@
 """Every way a fetch can fail. Each class knows its code, exit status and HTTP status."""
 
+import logging
 from typing import Any, ClassVar, Literal, Self
+
+# Here, since all that logs has imported this module, and a session's command starts sooner without.
+logging.getLogger("browserfetch").addHandler(logging.NullHandler())
 
 ErrorCode = Literal[
     "INVALID_URL",

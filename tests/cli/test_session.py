@@ -42,7 +42,7 @@ def test_two_first_commands_share_one_process_and_import_next_to_nothing(site, r
         printed, imports = each.communicate()
         assert each.returncode == 0 and SENTENCES[0] in printed
         loaded = {line.rpartition("|")[2].strip() for line in imports.splitlines()}
-        assert "socket" in loaded and not {"click", "pydantic", "asyncio"} & loaded
+        assert "socket" in loaded and not {"click", "pydantic", "asyncio", "logging"} & loaded
     servers = [
         each
         for each in psutil.process_iter(["cmdline"])
