@@ -79,6 +79,7 @@ HARMLESS = {
     "a beacon by XHR": f"{XHR} x.open('POST', '/500'); x.send()",
     "a beacon that stalls": "fetch('/echo?delay=60', {method: 'POST'})",
     "a development server's socket": "new WebSocket(`ws://${location.host}/`, 'vite-hmr').onmessage = show",
+    "its long poll": f"{XHR} x.open('GET', '/livereload/1/2?delay=60'); x.onload = show; x.send()",
     "who am I": f"fetch('/401/me'){READ}",
     "a 401 that only changes the menu": "fetch('/401').then(r => menu.append(r.ok ? 'Hello' : 'Sign in'))",
     "a script of the wrong type that runs": script_tag("/mistyped.js"),

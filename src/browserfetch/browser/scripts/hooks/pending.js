@@ -50,10 +50,15 @@ wrap(window, "requestIdleCallback", {
   },
 });
 
-/** A development server's socket for announcing edits, as its path or its subprotocol says. */
-const isForReloading = (kind, [address, protocols]) =>
-  kind === "WebSocket" &&
-  /\b(hmr|livereload)\b/.test(`${URL.parse(address, document.baseURI)?.pathname} ${protocols}`);
+/**
+ * Whether a development server announces edits by this socket or long poll, as its address or its
+ * subprotocol says. The pattern for requests is narrow, since a manual may have a page of that name.
+ */
+function isForReloading(kind, [address, protocols = ""]) {
+  const path = URL.parse(address, document.baseURI)?.pathname;
+  if (kind === "WebSocket") return /\b(hmr|livereload|browser-sync)\b/.test(`${path} ${protocols}`);
+  return /^\/livereload\/\d+\/\d+$/.test(path);
+}
 
 // Sockets and workers bring content with no request to show for it.
 const expectReply = () => {

@@ -184,7 +184,7 @@ wrap(XMLHttpRequest.prototype, "send", {
     if (!call) return send();
     const { onload, onloadend, onreadystatechange } = request;
     call.awaited = !!(call.blocks || onload || onloadend || onreadystatechange);
-    call.request = request;
+    Object.assign(call, { request, beacon: isForReloading("xhr", [call.url]) });
     if (isHeldBack(call)) return;
     unanswered.add(call);
     if (call.blocks || !mayBePrefetch(call)) return send();
