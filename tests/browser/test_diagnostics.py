@@ -1,7 +1,7 @@
 import io
 
 import pytest
-from checks import codes, fails
+from checks import codes, fails, has_prose
 from PIL import Image
 from sites import PROSE, app
 
@@ -86,3 +86,10 @@ async def test_a_pdf_opens_at_the_page_that_its_address_names(fetcher, site):
         await fetcher.screenshot(url + "#page=8")
     text = await tool_text(fetcher, url=site.add("/one.pdf", pdf_of(1), "application/pdf"))
     assert "tile 1 of 1" in text and "full_page" not in text and "Next call" not in text
+
+
+async def test_what_a_page_takes_from_the_muted_console_still_works(fetcher, site):
+    draw = f"console.context('a').log(1); app.innerHTML = `{PROSE}`"
+    url = site.add("/", app("", f"console.createTask('render').run(() => {{ {draw} }})"))
+    page = await fetcher.fetch(url, diagnostics=True)
+    assert has_prose(page) and not page.diagnostics

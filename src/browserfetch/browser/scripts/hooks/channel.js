@@ -48,7 +48,10 @@ listen();
 // Mutes dialogs and the console. Each use costs the driver an event, so a page could flood it.
 for (const name of ["alert", "confirm", "prompt", "print", "open"]) window[name] = () => null;
 const logError = console.error;
-for (const name in console) if (typeof console[name] === "function") console[name] = () => {};
+// Frameworks in development run their work through the task that `createTask` returns.
+const isMuted = (name) => typeof console[name] === "function" && name !== "createTask";
+for (const name in console) if (isMuted(name)) console[name] = () => {};
+wrap(console, "context", { apply: () => console });
 
 // The first few are let through, for `diagnostics`.
 let logged = 0;
