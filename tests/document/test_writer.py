@@ -19,7 +19,7 @@ from browserfetch.document.blocks import (
 )
 from browserfetch.document.grid import tables_in
 from browserfetch.document.layout import CELL_END, ROW_END
-from browserfetch.document.links import figures_in, with_targets, words_of
+from browserfetch.document.links import figures_in, redacted, with_targets, words_of
 from browserfetch.document.writer import write
 from browserfetch.readers.html.read import read_html
 from browserfetch.readers.markdown import layout_of, with_plain_tables
@@ -99,6 +99,52 @@ def test_the_writer_notes_the_words_of_each_cell():
     rows = [["A", "*B*", "C"], ["340^2 a|b[^1]", "if x:\n  y", "a\n$\\pi$"]]
     assert [row.split(CELL_END) for row in layout.parts[0].plain.split(ROW_END)] == rows
     assert tables_in(layout) == tables_in(with_plain_tables(layout_of(layout.text)))
+
+
+PRICES = Table(
+    [
+        ["Item", "Note", "Price"],
+        [
+            "Saw",
+            [Span("strong", ["Cuts a|b"]), BREAK, Span("link", ["brass"], "/brass"), " too"],
+            "9",
+        ],
+        ["Glue", "Dries", "2"],
+        ["Awl", "Bores", "4"],
+    ]
+)
+
+
+@pytest.mark.parametrize(
+    ("first", "last", "rows"),
+    [
+        ("| Item", "a\\|b", [["Saw", "Cuts", ""]]),
+        ("a\\|b", "/brass", [["", "a|b\nbrass", ""]]),
+        ("brass]", "| Awl", [["", "brass too", "9"], ["Glue", "Dries", "2"]]),
+        ("brass)", "Dries", [["", "too", "9"], ["Glue", "", ""]]),
+        ("| Glue", "| Awl", [["Glue", "Dries", "2"]]),
+    ],
+)
+def test_a_piece_of_a_table_has_the_cells_that_were_written(first, last, rows):
+    layout = write([PRICES]).layout
+    (table,) = tables_in(layout.laid_out_piece(layout.text.index(first), layout.text.index(last)))
+    assert (table.header, table.rows) == (["Item", "Note", "Price"], rows)
+
+
+@pytest.mark.parametrize(
+    ("first", "last", "rows"),
+    [
+        ("brass]", " too", [["Saw", "Cuts a|b\n… too", "9"], ["Glue", "Dries", "2"]]),
+        ("Glue", " | 2", [["Saw", "Cuts a|b\nbrass too", "9"], ["…", "", "2"]]),
+        ("a\\|b", " | 4", [["Saw", "Cuts …", ""], ["", "", "4"]]),
+    ],
+)
+def test_a_redaction_leaves_each_cell_in_its_column(first, last, rows):
+    layout = write([PRICES]).layout
+    (table,) = tables_in(
+        redacted(layout, [(layout.text.index(first), layout.text.index(last), "…")])
+    )
+    assert table.rows[:2] == rows
 
 
 def test_an_authors_markdown_keeps_its_layout_in_a_list():

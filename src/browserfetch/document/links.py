@@ -6,7 +6,7 @@ from dataclasses import replace
 from typing import NamedTuple
 from urllib.parse import quote
 
-from browserfetch.document.layout import Layout, LinkSpan, Part
+from browserfetch.document.layout import CELL_END, ROW_END, Layout, LinkSpan, Part
 from browserfetch.document.model import Document
 from browserfetch.support.patterns import regex
 
@@ -136,10 +136,23 @@ def redacted(layout: Layout, edits: list[Edit]) -> Layout:
         if is_touched(part.start, part.start + part.indent + 1):  # Its markup is gone.
             part = Part("paragraph", part.start, part.end)
         elif is_touched(part.start, part.end):
-            part = part._replace(title=part.title and "…", plain="")
+            cells = _redacted_cells(layout, part, edits) if part.kind == "table" else ""
+            part = part._replace(title=part.title and "…", plain=cells)
         parts += [kept] if (kept := part.moved(moved)).start < kept.end else []
     links = [link.moved(moved) for link in layout.links if not is_touched(link.start, link.end)]
     return replace(layout, text=text, parts=parts, links=links, header=moved(layout.header))
+
+
+def _redacted_cells(layout: Layout, table: Part, edits: list[Edit]) -> str:
+    """The cells that an edit leaves stay in their columns, though it takes the bars between."""
+    own = []
+    for start, end, text in edits if table.plain else ():
+        if start < table.end and end > table.start:
+            first, last = layout.in_cells(table, start), layout.in_cells(table, end, onward=True)
+            first = max(first, own[-1][1]) if own else first
+            _, row_end, gone = table.plain[first:last].rpartition(ROW_END)
+            own.append((first, max(first, last), text + row_end + CELL_END * gone.count(CELL_END)))
+    return edited(table.plain, own)[0]
 
 
 def with_edits(document: Document, edits: list[Edit], links: list[LinkSpan]) -> Document:

@@ -16,6 +16,7 @@ from browserfetch.document.layout import (
     CELL_EDGE,
     CELL_END,
     ROW_END,
+    TAGS,
     Layout,
     LinkSpan,
     Part,
@@ -73,7 +74,6 @@ _MARKUP = regex(r"[\\`*_<&\[\n]")
 _OPENS_MARKUP = regex(r"[\\`*<&\[\n]|(?<![^\W_])_")
 _SIMPLE_CODE = regex(r"(?<!`)`(?! )([^`\n]++)`(?!`)")
 _FORMULA = regex(r"(?<![\\\w])\$(?=[^$`\s])(?>[^$`]*?\\[a-zA-Z])[^$`]*+(?<!\s)\$")
-_TAGS = {"<br>": "\n", "<del>": "~~", "</del>": "~~"}
 
 
 def layout_of(text: str, named: Collection[int] = ()) -> Layout:
@@ -314,8 +314,8 @@ def _gather(tokens: "list[Token]", words: list[str]) -> None:
             _gather(token.children, words)
         elif token.type == "html_inline":
             tag = re.sub(r"\s*/>", ">", text.lower())
-            if tag in _TAGS and not (tag == "<br>" and words[-1:] == ["\n"]):
-                words.append(_TAGS[tag])
+            if tag in TAGS and not (tag == "<br>" and words[-1:] == ["\n"]):
+                words.append(TAGS[tag])
             opens = opens or tag == "<sup>"
         elif token.type in ("softbreak", "hardbreak"):
             words.append(" ")
