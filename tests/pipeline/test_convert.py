@@ -83,7 +83,7 @@ async def test_a_crawl_takes_files_and_skips_those_that_need_the_extra(
     )
     for name, data in FILES.items():
         site.add(f"/{name}", data, "application/octet-stream")
-    monkeypatch.setitem(sys.modules, "mammoth", None)
+    monkeypatch.setitem(sys.modules, "lxml", None)
     manifest = await fetcher.crawl_into(url, tmp_path)
     assert len(manifest.pages) == len(FILES)
     assert "pip install '.[documents]'" in manifest.skipped[url + "a.docx"]

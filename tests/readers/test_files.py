@@ -427,3 +427,151 @@ def test_word_and_slides_mark_embedded_files_and_large_pictures():
 def test_opendocument_is_known_wherever_its_mimetype_stands():
     content = "<d><body><text><p>Tides</p></text></body></d>"
     assert read(zipped({"content.xml": content, "mimetype": kinds.ODT}, 0)).content == "Tides"
+
+
+def field(settings, instruction="", shown=""):
+    mark = '<w:r><w:fldChar w:fldCharType="{}">{}</w:fldChar></w:r>'
+    begin = mark.format("begin", f"<w:ffData>{settings}</w:ffData>")
+    said = f"<w:r><w:instrText>{instruction}</w:instrText></w:r>{mark.format('separate', '')}"
+    return begin + said + shown + mark.format("end", "")
+
+
+def styled(text, font):
+    return f"<w:r><w:rPr>{font}</w:rPr><w:t>{text}</w:t></w:r>"
+
+
+def formula(kind, settings="", **parts):
+    inner = (f"<m:{name}><m:r><m:t>{text}</m:t></m:r></m:{name}>" for name, text in parts.items())
+    return f"<m:oMath><m:{kind}>{settings}{''.join(inner)}</m:{kind}></m:oMath>"
+
+
+RAISED = '<w:vertAlign w:val="superscript"/>'
+CHOICES = '<w:result w:val="1"/><w:listEntry w:val="Basic"/><w:listEntry w:val="Gold"/>'
+
+
+@pytest.mark.parametrize(
+    ("paragraph", "text"),
+    [
+        (run("5 ") + styled("m", '<w:rFonts w:ascii="Symbol"/>') + run("g"), "5 μg"),
+        ('<w:r><w:sym w:font="Symbol" w:char="F02D"/><w:t>7</w:t></w:r>', "−7"),
+        ('<w:r><w:sym w:font="Wingdings" w:char="F0FE"/></w:r>', "☑"),
+        ("<w:r><w:t>12</w:t><w:ptab/><w:t>500</w:t><w:cr/><w:t>34</w:t></w:r>", "12 500\n34"),
+        ('<w:r><w:t>34</w:t><w:br w:type="page"/><w:t>56</w:t></w:r>', "34\n56"),
+        (run("10") + styled("-", RAISED) + styled("3", RAISED), "10^-3"),
+        (run("10") + styled("6", '<w:position w:val="8"/>'), "10^6"),
+        (field(f"<w:ddList>{CHOICES}</w:ddList>"), "Gold"),
+        (field('<w:checkBox><w:default w:val="0"/><w:checked/></w:checkBox>'), "☒"),
+        (field('<w:checkBox><w:default w:val="0"/></w:checkBox>'), "☐"),
+        (
+            f"<w:sdt><w:sdtPr><w:checkbox/></w:sdtPr><w:sdtContent>{run('☒')}</w:sdtContent></w:sdt>",
+            "☒",
+        ),
+        (f"<w:moveFrom>{run('old')}</w:moveFrom><w:unknown>{run('new')}</w:unknown>", "new"),
+        (
+            f"<w:r><w:ruby><w:rt>{run('ひ')}</w:rt><w:rubyBase>{run('日')}</w:rubyBase></w:ruby></w:r>",
+            "日",
+        ),
+        (f"<w:pPr><w:rPr><w:del/></w:rPr></w:pPr>{run('Pay')}</w:p><w:p>{run('day')}", "Payday"),
+        (formula("sPre", sub=6, sup=14, e="C"), "_{6}^{14}C"),
+        (
+            formula("f", '<m:fPr><m:type m:val="noBar"/></m:fPr>', num=5, den=2),
+            r"\begin{matrix}5 \\ 2\end{matrix}",
+        ),
+    ],
+)
+def test_a_word_paragraph_reads_as_word_shows_it(paragraph, text):
+    assert read(word_of(f"<w:p>{paragraph}</w:p>"), "text").content == text
+
+
+def test_word_has_links_bookmarks_code_quotes_and_comments():
+    def paragraph(style, inner):
+        return f'<w:p><w:pPr><w:pStyle w:val="{style}"/></w:pPr>{inner}</w:p>'
+
+    link = field("", 'HYPERLINK "https://example.com/" \\l "oil"', run("Shop"))
+    mark = '<w:r><w:commentReference w:id="0"/></w:r>'
+    body = '<w:bookmarkStart w:name="care"/>' + paragraph("Heading2", run("Care"))
+    body += (
+        f'<w:p>{link}{run(", ")}<w:hyperlink w:anchor="care">{run("up")}</w:hyperlink>{mark}</w:p>'
+    )
+    body += "".join(paragraph("C", run(text)) for text in ("if wet:", "", "  stay()"))
+    body += paragraph("Q", run("Ride.")) * 2
+    style = '<w:style w:styleId="{}"><w:name w:val="{}"/></w:style>'
+    found = read(
+        word_of(
+            body,
+            styles=f"<w:styles {W}>{style.format('C', 'Code')}{style.format('Q', 'Quote')}</w:styles>",
+            comments=f'<w:comments {W}><w:comment w:id="0" w:author="Ann"><w:p>{run("Why?")}{mark}</w:p></w:comment></w:comments>',
+        )
+    )
+    assert found.content == (
+        "## Care\n\n[Shop](https://example.com/#oil), [up](#care)[^1]\n\n"
+        "```\nif wet:\n\n  stay()\n```\n\n> Ride.\n>\n> Ride.\n\n[^1]: Comment by Ann: Why?"
+    )
+    assert found.outline[0].anchor == "care"
+
+
+def test_the_cells_of_a_word_table_are_in_their_columns():
+    def row(settings, *cells):
+        inner = (
+            f"<w:tc><w:tcPr>{own}</w:tcPr><w:p>{run(text)}</w:p></w:tc>" for text, own in cells
+        )
+        return f"<w:tr><w:trPr>{settings}</w:trPr>{''.join(inner)}</w:tr>"
+
+    rows = row('<w:gridBefore w:val="1"/><w:tblHeader/>', ("2023", ""), ("2024", ""))
+    rows += row("", ("Sales", '<w:vMerge w:val="restart"/>'), ("10", ""), ("20", ""))
+    rows += row("<w:del/>", ("Gone", ""), ("1", ""), ("2", ""))
+    rows += row("", ("", "<w:vMerge/>"), ("30", '<w:gridSpan w:val="2"/>'))
+    found = read(word_of(f"<w:tbl>{rows}</w:tbl>"), "text")
+    assert found.content == "\t2023\t2024\nSales\t10\t20\nSales\t30\t"
+
+
+def test_word_numbers_follow_list_styles_and_legal_numbering():
+    level = '<w:lvl w:ilvl="{}"><w:numFmt w:val="{}"/><w:lvlText w:val="{}"/>{}</w:lvl>'
+    levels = level.format(0, "upperRoman", "Article %1", "")
+    levels += level.format(1, "decimalZero", "%1.%2", '<w:isLgl/><w:pStyle w:val="Sub"/>')
+    rules = (
+        f'<w:numbering {W}><w:abstractNum w:abstractNumId="0"><w:styleLink w:val="Law"/>{levels}</w:abstractNum>'
+        '<w:abstractNum w:abstractNumId="1"><w:numStyleLink w:val="Law"/></w:abstractNum>'
+        '<w:num w:numId="1"><w:abstractNumId w:val="1"/></w:num></w:numbering>'
+    )
+    listed = '<w:pPr><w:numPr><w:numId w:val="1"/></w:numPr></w:pPr>'
+    styles = f'<w:styles {W}><w:style w:styleId="Sub">{listed}</w:style></w:styles>'
+    body = f'<w:p>{listed}{run("Rent")}</w:p><w:p><w:pPr><w:pStyle w:val="Sub"/></w:pPr>{run("Due")}</w:p>'
+    found = read(word_of(body, numbering=rules, styles=styles))
+    assert found.content == "Article I Rent\n\n1.01 Due"
+
+
+def test_opendocument_items_have_the_numbers_that_are_shown():
+    styles = (
+        '<list-style name="L"><l level="1" num-format="1" num-suffix="."/>'
+        '<l level="2" num-format="a" num-prefix="(" num-suffix=")"/></list-style>'
+    )
+    inner = "<list><list-item><p>{}</p></list-item></list>"
+    body = (
+        f'<list style-name="L" id="x"><list-item><p>Rent</p>{inner.format("Due")}</list-item></list>'
+        '<list style-name="L"><list-item start-value="7"><p>Other</p></list-item></list>'
+        f'<list style-name="L" continue-list="x"><list-item>{inner.format("Late")}</list-item>'
+        "<list-item><p>Keys</p></list-item></list>"
+    )
+    found = text_document(body, styles)
+    assert found == "1. Rent\n\n   (a) Due\n\n7. Other\n\n(b) Late\n\n2. Keys"
+
+
+def test_a_slide_has_lettered_items_and_symbols():
+    deck = pptx.Presentation()
+    deck.slides.add_slide(deck.slide_layouts[1]).placeholders[1].text = "5 mg\n5 \uf06dg in 5 mm"
+    parts, name = unzipped(saved(deck)), "ppt/slides/slide1.xml"
+    parts[name] = parts[name].replace(
+        b"<a:p><a:r>",
+        b'<a:p><a:pPr><a:buAutoNum type="alphaLcParenR"/></a:pPr><a:r><a:rPr><a:sym typeface="Symbol"/></a:rPr>',
+    )
+    assert read(zipped(parts)).content == "## Slide 1\n\na) 5 mg\n\nb) 5 μg in 5 mm"
+
+
+def test_a_cell_or_a_span_in_a_symbol_font_has_the_signs_that_are_drawn():
+    new, old = openpyxl.Workbook(), xlwt.Workbook()
+    new.active.cell(1, 1, "ü").font = openpyxl.styles.Font(name="Wingdings")
+    old.add_sheet("Sheet").write(0, 0, "ü", xlwt.easyxf("font: name Wingdings"))
+    assert [read(saved(book)).content for book in (new, old)] == ["## Sheet\n\n✓"] * 2
+    style = '<style name="S"><text-properties font-name="Symbol"/></style>'
+    assert text_document('<p>5 <span style-name="S">m</span>g</p>', style) == "5 μg"

@@ -8,12 +8,16 @@ from typing import NamedTuple
 from browserfetch.document import blocks as b
 from browserfetch.document.grid import MAX_COLUMNS
 from browserfetch.errors import TooLarge
+from browserfetch.readers.symbols import as_drawn
 
 MAX_CELLS = 1_000_000
 """In all the tables of a workbook, the empty ones among them too."""
+BULLET = "•"
+RISES = {"superscript": 1, "subscript": -1}
 UNDESCRIBED = "a picture with no description"
 _LEAST_PICTURE = 1.0, 2.5
 """In inches, the shorter and the longer side. Anything smaller is taken for a logo."""
+_COUNTED = re.compile(r"(0|[1-9][0-9]{0,7})[.)]?")
 _ROMAN = (
     (1000, "m"), (900, "cm"), (500, "d"), (400, "cd"), (100, "c"), (90, "xc"), (50, "l"),
     (40, "xl"), (10, "x"), (9, "ix"), (5, "v"), (4, "iv"), (1, "i"),
@@ -66,9 +70,13 @@ class Style(NamedTuple):
     struck: bool = False
     rise: int = 0
     """1 for a superscript, and -1 for a subscript."""
+    symbols: str = ""
+    """The symbol font that it is set in, if any."""
 
     def applied(self, line: b.Line, before: Sequence[str | b.Span] = ()) -> b.Line:
         """`before` is the text that it follows, which a raised digit must not run into."""
+        if self.symbols:
+            line = [as_drawn(it, self.symbols) if isinstance(it, str) else it for it in line]
         if self.rise:
             after_digit = b.text_of([*before[-1:]])[-1:].isdigit()
             line = b.scripted(line, self.rise > 0, after_digit)
@@ -76,6 +84,43 @@ class Style(NamedTuple):
         for kind in filter(marks.get, marks):
             line = [b.Span(kind, line)]
         return line
+
+
+class Entry(NamedTuple):
+    """Blocks that may be a list's item. `label` is BULLET, a number as it is shown, or empty."""
+
+    blocks: list[b.Block]
+    label: str = ""
+    level: int = 0
+
+
+def listed(entries: Iterable[Entry]) -> list[b.Block]:
+    """Items nest by their levels. Markdown's lists can count "4.", but "4.2" and "(b)" are text."""
+    result: list[b.Block] = []
+    lists: list[tuple[int, bool, b.List]] = []  # Each that is open, its level and if it counts.
+    for blocks, label, level in entries:
+        if not blocks:
+            continue
+        number, first = _COUNTED.fullmatch(label), blocks[0]
+        if isinstance(first, b.Heading) or not (number or label == BULLET):
+            if label not in ("", BULLET) and isinstance(first, b.Heading | b.Paragraph):
+                first.line = [f"{label} ", *first.line]
+            lists.clear()
+            result += blocks
+            continue
+        while lists and lists[-1][0] >= level and lists[-1][:2] != (level, bool(number)):
+            lists.pop()
+        if not lists or lists[-1][0] < level:
+            (lists[-1][2].items[-1].blocks if lists else result).append(new := b.List([]))
+            lists.append((level, bool(number), new))
+        lists[-1][2].items.append(b.Item(blocks, int(number[1]) if number else None))
+    return result
+
+
+def note(notes: list[b.Block], blocks: list[b.Block]) -> b.Span:
+    """Adds a footnote or a comment to those that go at the end, and returns its mark."""
+    notes.append(b.Footnote(label := str(len(notes) + 1), blocks))
+    return b.Span("note", [label])
 
 
 class Box(NamedTuple):
@@ -143,8 +188,8 @@ class Sheet:
 
 
 def cell_of(runs: list[tuple[str, Style]]) -> b.Cell:
-    """Of a font, a sheet keeps only what changes the meaning: a strike, and a rise or a fall."""
-    if not any(style.struck or style.rise for _, style in runs):
+    """Of a font, a sheet keeps only what changes the meaning: a strike, a rise, and symbols."""
+    if not any(any(style) for _, style in runs):
         text = "".join([text for text, _ in runs]).strip()
         return lines(text) if "\n" in text else text
     line: b.Line = []

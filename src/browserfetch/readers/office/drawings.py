@@ -13,20 +13,31 @@ from browserfetch.document import blocks as b
 from browserfetch.readers.html.read import read_blocks
 from browserfetch.readers.office.archive import ON, Element, Package, attribute, tag_of, text_of
 from browserfetch.readers.office.blocks import (
+    BULLET,
     Box,
+    Entry,
     Style,
     chart_caption,
     embedded_note,
     figure,
     joined,
     lines,
+    listed,
     paragraph,
     picture,
+    spelled,
     table,
 )
 from browserfetch.readers.office.number_formats import formatter
+from browserfetch.readers.symbols import as_drawn, symbol_font
 
 _INCH = 914_400
+_NUMERALS = {
+    "alphaLc": "lowerLetter",
+    "alphaUc": "upperLetter",
+    "romanLc": "lowerRoman",
+    "romanUc": "upperRoman",
+}
 _LAYOUTS = {
     "f": ("mfrac", "num", "den"),
     "rad": ("mroot", "e", "deg"),
@@ -70,10 +81,8 @@ class Drawing:
                 return figure("a chart")
             if tag_of(each) == "oleObj":
                 return paragraph(embedded_note(each.get("progId", "")))
-            if tag_of(each) == "pic":  # In Word, whose reader gives any description.
-                about = frame.find(".//{*}docPr")
-                if not (attribute(about, "descr").strip() or attribute(about, "title")):
-                    return _picture(each)
+            if tag_of(each) == "pic" and not description(frame):
+                return _picture(each)
         return []
 
     def line(self, body: Element) -> b.Line:
@@ -81,29 +90,13 @@ class Drawing:
 
     def text(self, body: Element | None, *, bulleted: bool = False) -> list[b.Block]:
         """Paragraphs and lists. With `bulleted`, one that does not say otherwise is an item."""
-        blocks: list[b.Block] = []
-        lists: list[tuple[int, str, b.List]] = []  # Each that is open, with its level and kind.
+        entries, counts = [], dict[int, int]()
         for each in () if body is None else body.iterfind("{*}p"):
-            if not b.text_of(line := self._runs(each)):
-                continue
-            kind = _list_kind(each, bulleted)
-            level = int(attribute(each.find("{*}pPr"), "lvl") or 0)
-            while lists and (
-                not kind or (lists[-1][0] >= level and lists[-1][:2] != (level, kind))
-            ):
-                lists.pop()
-            if not kind:
-                is_formula = each.find("{*}m/{*}oMathPara") is not None and len(line) == 1
-                blocks.append(b.Formula(b.text_of(line)) if is_formula else b.Paragraph(line))
-                continue
-            if not lists or lists[-1][0] < level:
-                (lists[-1][2].items[-1].blocks if lists else blocks).append(new := b.List([]))
-                lists.append((level, kind, new))
-            items = lists[-1][2].items
-            start = int(attribute(each.find("{*}pPr/{*}buAutoNum"), "startAt") or 1)
-            number = (items[-1].number or 0) + 1 if items else start
-            items.append(b.Item([b.Paragraph(line)], number if kind == "numbered" else None))
-        return blocks
+            if b.text_of(line := self._runs(each)):
+                level = int(attribute(each.find("{*}pPr"), "lvl") or 0)
+                label = _label(each, level, counts, bulleted)
+                entries.append(Entry([line_block(each, line)], label, level))
+        return listed(entries)
 
     def _runs(self, parent: Element) -> b.Line:
         line: b.Line = []
@@ -112,11 +105,12 @@ class Drawing:
             if tag_of(run) == "br":
                 line.append(b.BREAK)
             elif tag_of(run) == "m":
-                formulas = (read_blocks(mathml(each), "")[0] for each in run)
-                line += (b.Span("math", [b.text_of(b.as_line(each))]) for each in formulas)
+                line += map(equation, run)
             elif text and font is not None:
+                symbols = symbol_font(attribute(font.find("{*}sym"), "typeface"))
+                styled = _style(font).applied([as_drawn(text, symbols, only_private=True)], line)
                 id_ = attribute(font.find("{*}hlinkClick"), "id")
-                line += self._package.link(_style(font).applied([text], line), self._part, id_)
+                line += self._package.link(styled, self._part, id_)
             elif text:
                 line.append(text)
         return line
@@ -131,6 +125,12 @@ class Drawing:
             for row in source.iterfind("{*}tr")
         ]
         return table(rows, int(attribute(source.find("{*}tblPr"), "firstRow") in ON))
+
+
+def description(frame: Element) -> str:
+    """Of a drawing in a Word document."""
+    about = frame.find(".//{*}docPr")
+    return attribute(about, "descr").strip() or attribute(about, "title")
 
 
 def _picture(shape: Element) -> list[b.Block]:
@@ -149,15 +149,24 @@ def _style(font: Element) -> Style:
         italic=font.get("i") in ON,
         struck=font.get("strike", "noStrike") != "noStrike",
         rise=-1 if raised.startswith("-") else int(raised != "0"),
+        symbols=symbol_font(attribute(font.find("{*}latin"), "typeface")),
     )
 
 
-def _list_kind(paragraph: Element, bulleted: bool) -> str:
-    bullets = {tag_of(each) for each in paragraph.iterfind("{*}pPr/*")}
-    if "buAutoNum" in bullets:
-        return "numbered"
-    is_item = bullets & {"buChar", "buBlip"} or (bulleted and "buNone" not in bullets)
-    return "bulleted" if is_item else ""
+def _label(paragraph: Element, level: int, counts: dict[int, int], bulleted: bool) -> str:
+    """`counts` has the last number at each level. Any paragraph ends the counts below its own."""
+    last = counts.get(level)
+    for each in [each for each in counts if each >= level]:
+        del counts[each]
+    if (rule := paragraph.find("{*}pPr/{*}buAutoNum")) is None:
+        bullets = {tag_of(each) for each in paragraph.iterfind("{*}pPr/*")}
+        is_item = bullets & {"buChar", "buBlip"} or (bulleted and "buNone" not in bullets)
+        return BULLET if is_item else ""
+    counts[level] = int(rule.get("startAt", 1)) if last is None else last + 1
+    kind = rule.get("type", "")  # Such as alphaLcParenR.
+    numerals = next((name for start, name in _NUMERALS.items() if kind.startswith(start)), "")
+    number = spelled(counts[level], numerals)
+    return f"({number})" if "Both" in kind else f"{number})" if "Paren" in kind else f"{number}."
 
 
 def _chart(root: Element) -> list[b.Block]:
@@ -201,10 +210,18 @@ def _points(series: Element, name: str) -> dict[int, str]:
     return points
 
 
-def mathml(equation: Element) -> str:
-    """Of an `oMath`, or of an `oMathPara`, which stands on a line of its own."""
-    display = "block" if tag_of(equation) == "oMathPara" else "inline"
-    return f'<math display="{display}">{_row(equation)}</math>'
+def equation(source: Element) -> b.Span:
+    """Of an `oMath`, or of an `oMathPara`, which has one or more on lines of their own."""
+    formulas = (
+        read_blocks(f"<math>{_row(each)}</math>", "")[0] for each in source.iter("{*}oMath")
+    )
+    return b.Span("math", [r" \\ ".join(b.text_of(b.as_line(each)) for each in formulas)])
+
+
+def line_block(source: Element, line: b.Line) -> b.Block:
+    """A paragraph, or a formula if all that it has is an equation on a line of its own."""
+    is_formula = len(line) == 1 and source.find(".//{*}oMathPara") is not None
+    return b.Formula(b.text_of(line)) if is_formula else b.Paragraph(line)
 
 
 def _row(element: Element | None) -> str:
@@ -225,6 +242,9 @@ def _part(element: Element) -> str:
         text = default if given is None else attribute(given, "val")
         return f"<mo>{escape(text)}</mo>" if text else ""
 
+    # With no bar, as in a binomial coefficient, it is no fraction.
+    if tag in ("m", "eqArr") or attribute(element.find("{*}fPr/{*}type"), "val") == "noBar":
+        return _matrix(element)
     if layout := ("msqrt", "e") if tag == "rad" and not has("deg") else _LAYOUTS.get(tag):
         return f"<{layout[0]}>{rows(*layout[1:])}</{layout[0]}>"
     match tag:
@@ -233,18 +253,22 @@ def _part(element: Element) -> str:
         case "d":
             inner = sign("sepChr", "|").join(map(_row, element.findall("{*}e")))
             return f"<mrow>{sign('begChr', '(')}{inner}{sign('endChr', ')')}</mrow>"
+        case "sPre":
+            return f"<msubsup><mrow></mrow>{rows('sub', 'sup')}</msubsup>{rows('e')}"
         case "nary":
             limits = [name for name in ("sub", "sup") if has(name)]
             kind = "m" + ("".join(limits) or "row")
             return f"<{kind}>{sign('chr', '∫')}{rows(*limits)}</{kind}>{rows('e')}"
         case "acc" | "bar":
             return f"<mover>{rows('e')}{sign('chr', '^' if tag == 'acc' else '¯')}</mover>"
-        case "m" | "eqArr":
-            lines = [row.findall("{*}e") for row in element.findall("{*}mr")]
-            lines += [[each] for each in element.findall("{*}e")]
-            cells = ("".join(f"<mtd>{_row(each)}</mtd>" for each in line) for line in lines)
-            return f"<mtable>{''.join(f'<mtr>{each}</mtr>' for each in cells)}</mtable>"
     return "" if tag.endswith("Pr") or tag == "del" else "".join(map(_part, element))
+
+
+def _matrix(element: Element) -> str:
+    lines = [row.findall("{*}e") for row in element.findall("{*}mr")]
+    lines += [[each] for each in element.iterchildren("{*}e", "{*}num", "{*}den")]
+    cells = ("".join(f"<mtd>{_row(each)}</mtd>" for each in line) for line in lines)
+    return f"<mtable>{''.join(f'<mtr>{each}</mtr>' for each in cells)}</mtable>"
 
 
 def _token(found: re.Match[str]) -> str:

@@ -26,7 +26,7 @@ class FileFormat(NamedTuple):
 
 
 FORMATS = {
-    DOCX: FileFormat("Word document", "docx", ("lxml", "mammoth")),
+    DOCX: FileFormat("Word document", "docx"),
     XLSX: FileFormat("Excel workbook", "xlsx"),
     XLS: FileFormat("Excel workbook", "xls", ("xlrd",)),
     PPTX: FileFormat("PowerPoint presentation", "pptx"),

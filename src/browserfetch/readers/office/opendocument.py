@@ -20,14 +20,18 @@ from browserfetch.readers.office.archive import (
     text_of,
 )
 from browserfetch.readers.office.blocks import (
+    BULLET,
     MAX_CELLS,
     Box,
+    Entry,
     Sheet,
     Style,
     chart_caption,
     embedded_note,
     joined,
+    listed,
     margins,
+    note,
     notes_section,
     paragraph,
     picture,
@@ -38,6 +42,7 @@ from browserfetch.readers.office.blocks import (
     workbook,
 )
 from browserfetch.readers.office.read import Encrypted, File
+from browserfetch.readers.symbols import symbol_font
 
 _SIGNS: dict[str, str | b.Span] = {"s": " ", "tab": " ", "line-break": b.BREAK}
 _PARAGRAPHS = ("p", "h", "title", "desc")
@@ -79,13 +84,12 @@ class _Reader:
         self._styles = {
             attribute(style, "name"): style
             for root in reversed(styles)
-            for style in root.iter("{*}style", "{*}list-style")
+            for style in root.iter("{*}style", "{*}list-style", "{*}outline-style")
         }
         self._outline = styles[-1].find(".//{*}outline-style")
-        self._chapters: dict[Element, dict[int, int]] = {}
-        """The count at each level, for each style that numbers headings."""
+        self._counts: dict[Element | str, dict[int, int]] = {}
+        """The last number at each level: for each style that numbers, and each list by its id."""
         self._fonts: dict[str, Style] = {}
-        self._next_numbers: dict[tuple[str, int], int] = {}
 
     def inside(self, element: Element) -> list[b.Block]:
         return [block for each in element for block in self._blocks(each)]
@@ -108,8 +112,8 @@ class _Reader:
                 return self._slide(element)
             case "notes":
                 return notes_section(self.inside(element))
-            case "list" if not _only_numbers_headings(element):
-                return [self._list(element)]
+            case "list":
+                return self._list(element)
             case "object" | "object-ole" | "image":
                 return self._framed(element)
             case "table":
@@ -154,31 +158,35 @@ class _Reader:
         return line
 
     def _chapter(self, heading: Element) -> b.Line:
-        """Its automatic number, by the style of the list that it is in or else of the outline."""
-        lists = list(heading.iterancestors("{*}list"))
-        name = attribute(lists[-1], "style-name") if lists else ""
+        """Its automatic number, unless it is in a list, which then gives that."""
         own = self._list_style_of(attribute(heading, "style-name"))
-        style = self._styles.get(name or own or "", self._outline)
-        is_exempt = attribute(heading, "is-list-header") == "true" or (own == "" and not lists)
-        is_exempt |= tag_of(heading.getparent()) == "list-header"
-        is_listed = bool(lists) and not _only_numbers_headings(lists[-1])
-        if style is None or is_exempt or is_listed or heading.find("{*}number") is not None:
+        is_listed = tag_of(heading.getparent()) in ("list-item", "list-header")
+        if is_listed or own == "" or not _takes_number(heading):
             return []
-        depth = min(len(lists) or int(attribute(heading, "outline-level") or 1), 10)
-        rules = {int(attribute(each, "level") or 0): each for each in style}
+        style, depth = (
+            self._styles.get(own or "", self._outline),
+            attribute(heading, "outline-level"),
+        )
+        label = self._label(style, int(depth or 1), attribute(heading, "start-value"))
+        return [] if label == BULLET else [f"{label} "]
+
+    def _label(self, style: Element | None, depth: int, start: str) -> str:
+        """Counts one more at a level of a style, and returns that number as it is shown."""
+        rules = {} if style is None else {int(attribute(it, "level") or 1): it for it in style}
+        depth, counts = min(max(depth, 1), 10), self._counts.setdefault(style, {})
         first = {at: int(attribute(rules.get(at), "start-value") or 1) for at in range(depth + 1)}
-        counts = {at: n for at, n in self._chapters.get(style, {}).items() if at <= depth}
-        start = attribute(heading, "start-value") or attribute(heading.getparent(), "start-value")
-        counts[depth] = int(start or counts.get(depth, first.get(depth, 1) - 1) + 1)
-        self._chapters[style], rule = counts, rules.get(depth)
+        counts[depth] = int(start or counts.get(depth, first[depth] - 1) + 1)
+        for deeper in [at for at in counts if at > depth]:
+            del counts[deeper]
+        if not attribute(rule := rules.get(depth), "num-format"):
+            return BULLET
         shown = range(max(depth - int(attribute(rule, "display-levels") or 1), 0) + 1, depth + 1)
         number = ".".join(
             spelled(counts.setdefault(at, first[at]), _NUMERALS.get(kind, ""))
             for at in shown
             if (kind := attribute(rules.get(at), "num-format"))
         )
-        label = f"{attribute(rule, 'num-prefix')}{number}{attribute(rule, 'num-suffix')}".strip()
-        return [f"{label} "] if attribute(rule, "num-format") else []
+        return f"{attribute(rule, 'num-prefix')}{number}{attribute(rule, 'num-suffix')}".strip()
 
     def _list_style_of(self, name: str) -> str | None:
         """Of a paragraph's style. An empty name turns numbering off."""
@@ -231,6 +239,7 @@ class _Reader:
                 italic=self._property(name, "font-style", depth=1) == "italic",
                 struck=self._property(name, "text-line-through-style") not in ("", "none"),
                 rise=-1 if position.startswith(("sub", "-")) else int(position[:1] not in "0"),
+                symbols=symbol_font(self._property(name, "font-name")),
             )
         return self._fonts[name]
 
@@ -244,23 +253,23 @@ class _Reader:
         values = (attribute(it, name) for each in self._lineage(style, depth) for it in each)
         return next(filter(None, values), "")
 
-    def _list(self, element: Element) -> b.List:
+    def _list(self, element: Element) -> list[b.Block]:
         lists = [element, *element.iterancestors("{*}list")]
         style = self._styles.get(attribute(lists[-1], "style-name"))
-        levels = [] if style is None else style[len(lists) - 1 : len(lists)]
-        is_numbered = any(attribute(each, "num-format") for each in levels)
-        # A list may count on from the last one of its style and depth, or say where it starts.
-        key = attribute(lists[-1], "style-name"), len(lists)
-        goes_on = attribute(element, "continue-numbering") == "true"
-        first = int("".join(attribute(each, "start-value") for each in levels) or 1)
-        if not (goes_on or attribute(element, "continue-list")) or key not in self._next_numbers:
-            self._next_numbers[key] = first
-        items = []
-        for each in element:
-            number = int(attribute(each, "start-value") or self._next_numbers[key])
-            self._next_numbers[key] = number + (tag_of(each) == "list-item")
-            items.append(b.Item(self.inside(each), number if is_numbered else None))
-        return b.List(items)
+        if len(lists) == 1:
+            # A list counts on from the one that it names or the last of its style, if it says so.
+            earlier, last = attribute(element, "continue-list"), self._counts.get(style, {})
+            goes_on = earlier or attribute(element, "continue-numbering") == "true"
+            counts = self._counts.get(earlier, last) if goes_on or style is self._outline else {}
+            self._counts[style] = self._counts[attribute(element, "id") or style] = counts
+        entries = []
+        for item in element:
+            firsts = [each for each in item if tag_of(each) != "soft-page-break"][:1]
+            is_counted = tag_of(item) == "list-item" and any(map(_takes_number, firsts))
+            start = attribute(item, "start-value")
+            label = self._label(style, len(lists), start) if is_counted else ""
+            entries.append(Entry(self.inside(item), label))
+        return listed(entries)
 
     def _table(self, element: Element) -> list[b.Block]:
         found = element.iter("{*}table-row")
@@ -272,15 +281,11 @@ class _Reader:
         spans = (_number(cell, name) for name in ("columns-spanned", "rows-spanned"))
         return Box(self.inside(cell), *spans)
 
-    def _note(self, note: Element) -> b.Span:
+    def _note(self, source: Element) -> b.Span:
         """A footnote or a comment. Its text goes to the end."""
-        if (body := note.find("{*}note-body")) is not None:
-            blocks = self.inside(body)
-        else:
-            blocks = [b.Paragraph(["Comment: ", *self._words(note)])]
-        label = str(len(self.notes) + 1)
-        self.notes.append(b.Footnote(label, blocks))
-        return b.Span("note", [label])
+        if (body := source.find("{*}note-body")) is not None:
+            return note(self.notes, self.inside(body))
+        return note(self.notes, [b.Paragraph(["Comment: ", *self._words(source)])])
 
     def _words(self, element: Element) -> b.Line:
         """Its paragraphs as one line."""
@@ -340,10 +345,10 @@ class _Reader:
         return [b.Paragraph(["Comment", " on " * bool(cell), *cell, ": ", *self._words(element)])]
 
 
-def _only_numbers_headings(element: Element) -> bool:
-    """Whether each item of a list starts with a heading, or with a list that does."""
-    starts = {tag_of(it) for item in element.iter("{*}list-item") for it in item[:1]}
-    return starts - {"list", "soft-page-break"} == {"h"}
+def _takes_number(element: Element) -> bool:
+    """Not a list, whose item only gives it depth, nor what is exempt or has its number as text."""
+    is_exempt = attribute(element, "is-list-header") == "true"
+    return not (is_exempt or tag_of(element) == "list" or element.find("{*}number") is not None)
 
 
 def _column_styles(sheet: Element) -> list[str]:

@@ -79,7 +79,7 @@ def read_document(data: bytes, media_type: str, url: str, format: Format, limit:
 
 
 def _body(file: File, media_type: str) -> list[b.Block] | str:
-    """Blocks, or HTML where the format or its library gives that."""
+    """Blocks, or the HTML of a book."""
     name, reader, _ = FORMATS[media_type]
     try:
         if not reader:

@@ -21,6 +21,7 @@ from browserfetch.readers.office.blocks import (
 )
 from browserfetch.readers.office.number_formats import BUILT_IN, formatter
 from browserfetch.readers.office.read import Encrypted, File
+from browserfetch.readers.symbols import symbol_font
 
 _LOCAL_DATES = (14, 22)
 # The kinds of record.
@@ -84,7 +85,11 @@ def _records(book: Any) -> Iterator[tuple[int, int, bytes]]:
 def _sheet(book: Any, source: Any, file: File) -> Sheet:
     sheet = Sheet(source.name, bool(source.visibility))
     fonts = [
-        Style(struck=bool(font.struck_out), rise={1: 1, 2: -1}.get(font.escapement, 0))
+        Style(
+            struck=bool(font.struck_out),
+            rise={1: 1, 2: -1}.get(font.escapement, 0),
+            symbols=symbol_font(font.name),
+        )
         for font in book.font_list
     ]
     for row in range(source.nrows):

@@ -20,6 +20,7 @@ from browserfetch.readers.office.archive import (
 )
 from browserfetch.readers.office.blocks import (
     MAX_CELLS,
+    RISES,
     Sheet,
     Style,
     cell_of,
@@ -31,6 +32,7 @@ from browserfetch.readers.office.blocks import (
 from browserfetch.readers.office.drawings import Drawing
 from browserfetch.readers.office.number_formats import BUILT_IN, EPOCH, Show, formatter, general
 from browserfetch.readers.office.read import File
+from browserfetch.readers.symbols import symbol_font
 
 _PLAIN = Style()
 _GENERAL = general, _PLAIN
@@ -143,7 +145,8 @@ class _Book:
 def _style(font: Element) -> Style:
     strike, rise = font.find("{*}strike"), attribute(font.find("{*}vertAlign"), "val")
     is_struck = strike is not None and strike.get("val", "1") in ON
-    style = Style(struck=is_struck, rise={"superscript": 1, "subscript": -1}.get(rise, 0))
+    name = attribute(next(font.iterchildren("{*}name", "{*}rFont"), None), "val")
+    style = Style(struck=is_struck, rise=RISES.get(rise, 0), symbols=symbol_font(name))
     return _PLAIN if style == _PLAIN else style
 
 
