@@ -3,8 +3,9 @@ import sys
 
 import anyio.to_thread
 import pytest
+import xlwt
 from click.testing import CliRunner
-from samples import epub, excel, notebook, slides, word
+from samples import epub, excel, notebook, saved, slides, word
 
 from browserfetch import InvalidOption, Settings, Timeout, TooLarge, UnsupportedContent, convert
 from browserfetch.cli import main
@@ -78,12 +79,14 @@ def test_the_command_reads_a_file_or_stdin(tmp_path):
 async def test_a_crawl_takes_files_and_skips_those_that_need_the_extra(
     fetcher, site, tmp_path, monkeypatch
 ):
+    (old := xlwt.Workbook()).add_sheet("Parts")
+    files = FILES | {"a.xls": saved(old)}
     url = site.add(
-        "/", "<h1>Files</h1>" + "".join(f"<p><a href={name}>{name}</a>" for name in FILES)
+        "/", "<h1>Files</h1>" + "".join(f"<p><a href={name}>{name}</a>" for name in files)
     )
-    for name, data in FILES.items():
+    for name, data in files.items():
         site.add(f"/{name}", data, "application/octet-stream")
-    monkeypatch.setitem(sys.modules, "lxml", None)
+    monkeypatch.setitem(sys.modules, "xlrd", None)
     manifest = await fetcher.crawl_into(url, tmp_path)
-    assert len(manifest.pages) == len(FILES)
-    assert "pip install '.[documents]'" in manifest.skipped[url + "a.docx"]
+    assert len(manifest.pages) == len(files)
+    assert "pip install '.[documents]'" in manifest.skipped[url + "a.xls"]

@@ -71,6 +71,39 @@ def test_what_was_typed_into_a_form_is_read():
     assert read_pdf(data).content.split()[3:] == ["Surname", "Lovelace"]
 
 
+def drawing(words):
+    content = f"BT /F 12 Tf 2 6 Td ({words}) Tj ET"
+    form = f"/Subtype /Form /BBox [0 0 200 20] /Resources <<{FONT}>> /Length {len(content)}"
+    return f"<<{form}>>\nstream\n{content}\nendstream"
+
+
+@pytest.mark.parametrize("kind", ["Widget", "FreeText", "Stamp"])
+def test_what_an_annotation_draws_is_read_though_the_file_lists_no_form(kind):
+    mark = f"<</Subtype /{kind} /Rect [72 600 272 620] /AP <</N 4 0 R>>>>"
+    data = pdf(text("Amount"), page="/Annots [3 0 R]", more=[mark, drawing("Paid 300")])
+    assert read_pdf(data).content == "## Page 1\n\nAmount\n\nPaid 300"
+
+
+def test_a_form_has_its_ticks_and_a_page_its_comments():
+    box = "<</Subtype /Widget /Rect [56 {} 66 {}] /AS /{} /AP <</N <</Yes 3 0 R>>>>>>"
+    marks = box.format(719, 729, "Yes") + box.format(705, 715, "Off")
+    marks += "<</Subtype /FreeText /Rect [72 600 272 620] /AP <</N 4 0 R>>>>"
+    marks += "<</Subtype /Text /Rect [0 0 9 9] /Contents (Ask again.)>>"
+    marks += "<</Subtype /Text /Rect [0 0 9 9] /F 2 /Contents (Hidden.)>>"
+    more = [drawing("4"), drawing("Signed")]
+    assert read_pdf(pdf(text("Smoker", "Diver"), page=f"/Annots [{marks}]", more=more)).content == (
+        "## Page 1\n\n☒ Smoker\n☐ Diver\n\nSigned\n\nComment: Ask again."
+    )
+
+
+def test_a_symbol_font_gives_the_signs_that_it_draws():
+    pairs = "2 beginbfchar <2D> <F02D> <6C> <F06C> endbfchar"
+    font = "<</Type /Font /Subtype /Type1 /BaseFont /Symbol /ToUnicode 4 0 R>>"
+    line = "BT 72 720 Td /S 12 Tf (l) Tj /F 12 Tf ( = ) Tj /S 12 Tf (-) Tj /F 12 Tf (7) Tj ET"
+    data = pdf(line, more=[font, f"<</Length {len(pairs)}>>\nstream\n{pairs}\nendstream"])
+    assert read_pdf(data.replace(b"/Font <</F", b"/Font <</S 3 0 R /F")).content.endswith("λ = −7")
+
+
 def test_scanned_pages_are_named_even_under_a_stamp():
     document = read_pdf(pdf(text("words"), SCAN, SCAN + text("Scanned 3"), text("more"), SCAN))
     [warning] = document.warnings

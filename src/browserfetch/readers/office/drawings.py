@@ -44,6 +44,7 @@ _LAYOUTS = {
     "sSub": ("msub", "e", "sub"),
     "sSup": ("msup", "e", "sup"),
     "sSubSup": ("msubsup", "e", "sub", "sup"),
+    "sPre": ("msubsup", "none", "sub", "sup"),  # Its base follows.
     "limLow": ("munder", "e", "lim"),
     "limUpp": ("mover", "e", "lim"),
 }
@@ -246,15 +247,13 @@ def _part(element: Element) -> str:
     if tag in ("m", "eqArr") or attribute(element.find("{*}fPr/{*}type"), "val") == "noBar":
         return _matrix(element)
     if layout := ("msqrt", "e") if tag == "rad" and not has("deg") else _LAYOUTS.get(tag):
-        return f"<{layout[0]}>{rows(*layout[1:])}</{layout[0]}>"
+        return f"<{layout[0]}>{rows(*layout[1:])}</{layout[0]}>" + rows("e") * (tag == "sPre")
     match tag:
         case "t":
             return _TOKEN.sub(_token, element.text or "")
         case "d":
             inner = sign("sepChr", "|").join(map(_row, element.findall("{*}e")))
             return f"<mrow>{sign('begChr', '(')}{inner}{sign('endChr', ')')}</mrow>"
-        case "sPre":
-            return f"<msubsup><mrow></mrow>{rows('sub', 'sup')}</msubsup>{rows('e')}"
         case "nary":
             limits = [name for name in ("sub", "sup") if has(name)]
             kind = "m" + ("".join(limits) or "row")

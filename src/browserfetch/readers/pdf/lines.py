@@ -41,6 +41,8 @@ class Font:
     bold: bool = False
     italic: bool = False
     mono: bool = False
+    symbols: str = ""
+    """Which symbol font it is, if any."""
 
 
 @dataclass(slots=True, eq=False)
@@ -143,6 +145,7 @@ class Page:
     vertical: list[Rule] = field(default_factory=list)
     figures: list[Picture] = field(default_factory=list)
     links: list[tuple[str, str]] = field(default_factory=list)
+    comments: list[str] = field(default_factory=list)
     state: State = "read"
     lost: float = 0
     """The share of its characters that are unreadable."""

@@ -40,6 +40,10 @@ _LEAST_FIGURE = 50, 120
 _THICKNESS, _DOT, _JOINT = 3.5, 7, 2.0
 """In points: the thickest rule, the widest bullet, and the widest gap within a rule."""
 
+_UNSEEN = raw.FPDF_ANNOT_FLAG_HIDDEN | raw.FPDF_ANNOT_FLAG_NOVIEW
+_DRAW_TEXT = (raw.FPDF_ANNOT_WIDGET, raw.FPDF_ANNOT_FREETEXT, raw.FPDF_ANNOT_STAMP)
+_NO_COMMENTS = (raw.FPDF_ANNOT_WIDGET, raw.FPDF_ANNOT_LINK, raw.FPDF_ANNOT_POPUP)
+
 Box = tuple[float, float, float, float]
 Point = tuple[float, float]
 
@@ -81,16 +85,53 @@ def load_page(pdf: Any, index: int, fonts: Fonts) -> Page:
     try:
         with closing(pdf[index]) as source:
             links = list(_links(pdf, source))
-            # Form fields are annotations, whose text is found only once it is part of the page.
-            if not (pdf.formenv and source.flatten() == raw.FLATTEN_SUCCESS):
-                return _read(source, index + 1, links, fonts)
+            marks = _Annotations(source)
+            # The text that an annotation draws is found only once it is part of the page.
+            if not (marks.draw_text and raw.FPDFPage_Flatten(source, raw.FLAT_NORMALDISPLAY)):
+                return _read(source, index + 1, links, marks, fonts)
         with closing(pdf[index]) as source:
-            return _read(source, index + 1, links, fonts)
+            return _read(source, index + 1, links, marks, fonts)
     except pypdfium2.PdfiumError:
         return Page(index + 1, state="damaged")
 
 
-def _read(source: Any, number: int, links: list[tuple[str, Box]], fonts: Fonts) -> Page:
+class _Annotations:
+    """What has been added to a page: comments, the fields of a form, typed text and stamps."""
+
+    def __init__(self, source: Any) -> None:
+        self.comments: list[str] = []
+        self.ticks: list[tuple[str, Box]] = []
+        self.draw_text = False
+        for index in range(raw.FPDFPage_GetAnnotCount(source)):
+            annotation = raw.FPDFPage_GetAnnot(source, index)
+            if not raw.FPDFAnnot_GetFlags(annotation) & _UNSEEN:
+                self._take(annotation)
+            raw.FPDFPage_CloseAnnot(annotation)
+
+    def _take(self, annotation: Any) -> None:
+        kind = raw.FPDFAnnot_GetSubtype(annotation)
+        if kind == raw.FPDF_ANNOT_WIDGET and (state := _string(annotation, b"AS")):
+            # A tick is drawn as a shape, or as a letter of a symbol font, so we write our own.
+            raw.FPDFAnnot_GetRect(annotation, box := raw.FS_RECTF())
+            self.ticks.append(("☐☒"[state != "Off"], (box.left, box.bottom, box.right, box.top)))
+            raw.FPDFAnnot_SetAP(annotation, raw.FPDF_ANNOT_APPEARANCEMODE_NORMAL, None)
+        elif kind in _DRAW_TEXT and raw.FPDFAnnot_HasKey(annotation, b"AP"):
+            self.draw_text = True
+        elif kind not in _NO_COMMENTS and (text := one_line(_string(annotation, b"Contents"))):
+            is_file = kind == raw.FPDF_ANNOT_FILEATTACHMENT
+            self.comments.append(f"{'Attached file' if is_file else 'Comment'}: {text}")
+
+
+def _string(annotation: Any, key: bytes) -> str:
+    size = raw.FPDFAnnot_GetStringValue(annotation, key, None, 0)
+    buffer = (raw.FPDF_WCHAR * (size // 2))()
+    raw.FPDFAnnot_GetStringValue(annotation, key, buffer, size)
+    return bytes(buffer)[:-2].decode("utf-16-le", "replace")
+
+
+def _read(
+    source: Any, number: int, links: list[tuple[str, Box]], marks: _Annotations, fonts: Fonts
+) -> Page:
     with closing(source.get_textpage()) as text:
         if text.count_chars() > MAX_PAGE_CHARACTERS:
             raise TooLarge(
@@ -107,12 +148,14 @@ def _read(source: Any, number: int, links: list[tuple[str, Box]], fonts: Fonts) 
     words = angles.pop(angle, [])
     for url, box in islice(links, _MAX_INLINE_LINKS):
         _link(words, url, _turned(box, angle))
+    words += [_tick(sign, _turned(box, angle), words) for sign, box in marks.ticks if words]
     page = _drawn(source, number, words, angle) if words else Page(number)
     if angle == reader.columns_angle:
         across = (angle + 90) % 360
         page.level = _drawn(source, number, angles.pop(across, []), across)
         page.level.is_part = True
     page.links, page.turned = named, [phrases_of(each) for each in angles.values() if each]
+    page.comments = marks.comments
     if lost:
         page.state, page.lost = "unreadable", lost
     elif not words:
@@ -121,6 +164,15 @@ def _read(source: Any, number: int, links: list[tuple[str, Box]], fonts: Fonts) 
         page.state, page.figures = "scanned", []
         page.picture = hash(tuple(bytes(each.get_data()) for each in scans))
     return page
+
+
+def _tick(sign: str, box: Box, words: list[Word]) -> Word:
+    """It takes the line and the size of the nearest word beside it, which is its label."""
+    left, top, right, bottom = box
+    level = (word for word in words if top < word.baseline - word.size / 3 < bottom)
+    alone = Word(sign, left, right, bottom, max(bottom - top, 1), Font(), 0)
+    label = min(level, key=lambda e: min(abs(e.left - right), abs(e.right - left)), default=alone)
+    return Word(sign, left, right, label.baseline, label.size, Font(), label.order, spaced=True)
 
 
 def _drawn(source: Any, number: int, words: list[Word], angle: int) -> Page:

@@ -122,7 +122,8 @@ class _Reader:
         if not found:
             return page
         stamps = [page.lines, *page.turned] if page.state == "scanned" else []
-        return replace(found, links=page.links, turned=[each for each in stamps if each])
+        turned = [each for each in stamps if each]
+        return replace(found, links=page.links, comments=page.comments, turned=turned)
 
     def add(self, pages: list[Page]) -> None:
         if not self._pages:
@@ -153,7 +154,7 @@ class _Reader:
             is_stamped = page.state == "scanned" and not is_empty
             note = _STAMPED if is_stamped else _NOTES.get(page.state, "(Blank.)")
             written.append(b.Paragraph([note]))
-        self._pages.append(written)
+        self._pages.append(written + [b.Paragraph([each]) for each in page.comments])
         self._numbers[page.state].append(page.number)
         self._links += page.links
         self._links += [

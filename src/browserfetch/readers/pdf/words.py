@@ -19,6 +19,7 @@ from pypdfium2 import raw  # type: ignore[import-untyped]
 from browserfetch.document.characters import visible
 from browserfetch.readers.pdf import bidi, vertical
 from browserfetch.readers.pdf.lines import SPACE, Font, Word
+from browserfetch.readers.symbols import as_drawn, symbol_font
 
 # PDFium writes a hyphen at the end of a line as U+FFFE or U+0002, and runs the lines together.
 _WORD = re.compile("[^ \r\n\t\xa0\ufffe\x02]+[\ufffe\x02]?|[\ufffe\x02]")
@@ -76,6 +77,7 @@ class Fonts:
             bold=bool(_BOLD.search(family)),
             italic=bool(_ITALIC.search(family) or _is_flagged_italic(handle)),
             mono=bool(_MONO.search(family)),
+            symbols=symbol_font(family),
         )
         if name:  # Bitmap fonts have none, and are measured anew on each page.
             self._by_name[name] = font
@@ -194,7 +196,7 @@ class WordReader:
             self._fonts.measure(words)
             for word in words:
                 if not (word.text.isascii() and word.text.isprintable()):
-                    word.text = _spelled(word.text)
+                    word.text = _spelled(as_drawn(word.text, word.font.symbols, only_private=True))
         return {
             angle: [each for each in words if each.text and _is_placed(each)]
             for angle, words in found.items()
