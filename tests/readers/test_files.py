@@ -132,6 +132,9 @@ SHOWN = [
     (datetime.date(2024, 3, 5), "dd/mm/yyyy", "05/03/2024"),
     (datetime.time(14, 5), "h:mm AM/PM", "2:05 PM"),
     (1.5, "[h]:mm", "36:00"),
+    (-0.0625, "[h]:mm", "-1:30"),
+    (-0.0625, "h:mm;-h:mm", "-1:30"),
+    (datetime.date(2024, 3, 5), "[$-411]ge.m.d", "2024.3.5"),
     (True, "General", "TRUE"),
 ]
 
@@ -575,3 +578,44 @@ def test_a_cell_or_a_span_in_a_symbol_font_has_the_signs_that_are_drawn():
     assert [read(saved(book)).content for book in (new, old)] == ["## Sheet\n\n✓"] * 2
     style = '<style name="S"><text-properties font-name="Symbol"/></style>'
     assert text_document('<p>5 <span style-name="S">m</span>g</p>', style) == "5 μg"
+
+
+def test_a_book_keeps_its_cdata():
+    chapter = "<style><![CDATA[ a {} div > b { display: none } ]]></style><div><b>x</b></div>"
+    assert (
+        read(epub({"a": chapter + "<pre><![CDATA[a <b> &c]]></pre>"}), "text").content == "a <b> &c"
+    )
+
+
+def test_an_opendocument_form_has_its_values():
+    form = (
+        '<forms><form><text id="a" current-value="1250"/><checkbox id="b" label="Paid" current-state="checked"/>'
+        '<listbox id="c"><option label="Basic"/><option label="Gold" current-selected="true"/></listbox></form></forms>'
+    )
+    controls = "".join(f'<control control="{name}"/>' for name in "abc")
+    menu = (
+        '<param name="Dropdown_ListEntry" value="A"/><param name="Dropdown_ListEntry" value="B"/>'
+    )
+    fields = f'<fieldmark>{menu}<param name="Dropdown_Selected" value="1"/></fieldmark> <fieldmark type="FORMCHECKBOX"/>'
+    assert text_document(f"{form}<p>Rent{controls}{fields}</p>") == "Rent 1250 ☒ Paid Gold B ☐"
+
+
+def test_a_link_on_a_range_is_on_each_of_its_cells():
+    book = openpyxl.Workbook()
+    book.active.append(["a", "b", "c"])
+    book.active["A1"].hyperlink = "https://example.com/"
+    book.active["A1"].hyperlink.ref = "A1:B1048576"
+    assert (
+        "| [a](https://example.com/) | [b](https://example.com/) | c |" in read(saved(book)).content
+    )
+
+
+def test_each_category_of_a_chart_has_its_outer_label():
+    deck, data = pptx.Presentation(), CategoryChartData()
+    for year in ("2023", "2024"):
+        category = data.add_category(year)
+        category.add_sub_category("H1"), category.add_sub_category("H2")
+    data.add_series("Tons", [1, 2, 3, 4])
+    shapes = deck.slides.add_slide(deck.slide_layouts[6]).shapes
+    shapes.add_chart(XL_CHART_TYPE.LINE, 0, 0, 9, 9, data)
+    assert read(saved(deck), "text").content.endswith("2023 H2\t2\n2024 H1\t3\n2024 H2\t4")

@@ -145,7 +145,7 @@ def redacted(layout: Layout, edits: list[Edit]) -> Layout:
 
 def _redacted_cells(layout: Layout, table: Part, edits: list[Edit]) -> str:
     """The cells that an edit leaves stay in their columns, though it takes the bars between."""
-    own = []
+    own: list[Edit] = []
     for start, end, text in edits if table.plain else ():
         if start < table.end and end > table.start:
             first, last = layout.in_cells(table, start), layout.in_cells(table, end, onward=True)

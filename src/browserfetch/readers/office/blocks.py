@@ -1,7 +1,7 @@
 """The blocks that several formats share: text, pictures, tables, slides and sheets."""
 
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
@@ -181,10 +181,13 @@ class Sheet:
     def merge_down(self, first_row: int, last_row: int, column: int) -> None:
         """As in a page's table, a cell is repeated in each row that it spans."""
         if cell := self.rows.get(first_row, {}).get(column):
-            spanned = range(first_row + 1, last_row + 1)
-            for row in spanned if len(spanned) < len(self.rows) else self.rows:
-                if row in spanned and row in self.rows:
-                    self.rows[row].setdefault(column, cell)
+            for row in among(range(first_row + 1, last_row + 1), self.rows):
+                self.rows[row].setdefault(column, cell)
+
+
+def among(span: range, used: Collection[int]) -> list[int]:
+    """Those of the rows or columns in use that are in a span, which may be a million long."""
+    return [at for at in min(span, used, key=len) if at in span and at in used]
 
 
 def cell_of(runs: list[tuple[str, Style]]) -> b.Cell:

@@ -199,15 +199,20 @@ def _words(element: Element | None) -> str:
 
 
 def _points(series: Element, name: str) -> dict[int, str]:
-    """By index. Categories may have levels, of which the outermost comes last."""
-    points: dict[int, str] = {}
-    code = series.findtext(f"{{*}}{name}//{{*}}formatCode")
+    """By index. Categories may have levels, whose outer labels hold for those that follow."""
+    code, levels = series.findtext(f"{{*}}{name}//{{*}}formatCode"), dict[Element, dict[int, str]]()
     for point in series.iterfind(f"{{*}}{name}//{{*}}pt"):
-        index, text = int(point.get("idx", 0)), text_of(point)
+        text = text_of(point)
         if code:
             with suppress(ValueError):  # Such as #N/A.
                 text = formatter(code)(float(text))
-        points[index] = f"{text} {points.get(index, '')}".strip()
+        levels.setdefault(point.getparent(), {})[int(point.get("idx", 0))] = text
+    points, *outer = [*levels.values()] or [{}]
+    for level in outer:
+        label = ""
+        for index in sorted(points | level):
+            label = level.get(index, label)
+            points[index] = f"{label} {points.get(index, '')}".strip()
     return points
 
 

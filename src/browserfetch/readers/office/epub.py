@@ -1,6 +1,7 @@
 """EPUB: the chapters in order as one document, so that links and notes cross between them."""
 
 import re
+from html import escape
 from urllib.parse import quote, unquote
 
 from browserfetch.document.model import PageWarning
@@ -16,6 +17,10 @@ from browserfetch.readers.office.read import Encrypted, File, parse_html
 from browserfetch.readers.sniff import decode
 
 _ABSOLUTE = re.compile(r"\s*(?:[a-z][a-z\d+.-]*:|//)", re.I)
+# To an HTML parser, CDATA is a comment. In a style sheet or a script it is left as it is.
+_CDATA = re.compile(
+    r"<(style|script)\b[^<>]*+(?<!/)>.*?(?:</\1|\Z)|<!\[CDATA\[(.*?)(?:]]>|\Z)", re.S
+)
 _UTF_8 = "text/html; charset=utf-8"
 _MISSING = "{} of the book's {} chapters are missing from the file."
 
@@ -72,7 +77,8 @@ def _address(name: str) -> str:
 def _body(data: bytes, name: str, sheets: Downloaded) -> Node:
     # XHTML that declares no character set is UTF-8.
     label = "" if re.match(rb"[^>]*encoding", data[:100]) else _UTF_8
-    root = parse_html(decode(data, label, "html"))
+    html = decode(data, label, "html")
+    root = parse_html(_CDATA.sub(lambda it: it[0] if it[1] else escape(it[2]), html))
     tree.walk(root)
     apply_sheets(root, Resolver(_address(name)), sheets, scripted=False)
     tree.close(root)

@@ -32,11 +32,12 @@ EPOCH = datetime(1899, 12, 30)
 DAYS_TO_1904 = 1462
 
 _LONGEST_CODE = 255
+# Not shown are a colour, and the name of a Japanese era, since its year is given in full.
 _TOKEN = re.compile(
     r'"(?P<quoted>[^"]*)"?|\\(?P<escaped>.)|\[\$(?P<currency>[^\]-]*)[^\]]*\]|(?P<blank>[_*].)'
     r"|\[(?P<test>[<>=]{1,2} *-?\d+\.?\d*)\]|(?P<G>general|@)|(?P<E>e[-+])"
     r"|(?P<D>\[(?:h+|m+|s+)\]|am/pm|a/p|y+|m+|d+|h+|s+|(?<![#0?])e+(?![-+]))"
-    r"|(?P<colour>\[[^\]]*\])|(?P<other>.)",
+    r"|(?P<unshown>\[[^\]]*\]|g+(?=e))|(?P<other>.)",
     re.I | re.S,
 )
 _TEST = re.compile(r"([<>=]+) *(.*)")
@@ -93,7 +94,7 @@ def formatter(code: str, date1904: bool = False) -> Show:
     def show(value: float) -> str:
         try:
             section = section_for(value) if tests else shows[0]
-            if value < 0 and isinstance(section, _Date):
+            if value < 0 and isinstance(section, _Date) and section.has_day:
                 return general(value)
             text = section(abs(value)).strip()
             if value < 0 and text and not is_marked(value, text):
@@ -126,7 +127,7 @@ def _parsed(code: str) -> tuple[list[list[_Token]], list[tuple[Callable[..., boo
             sections[-1].append(_Token(kind if kind in "01.,%/" else "L", text))
         elif name == "blank":
             sections[-1].append(_Token("L", " " * (text[0] == "_")))
-        elif name != "colour":
+        elif name != "unshown":
             sections[-1].append(_Token(name if name in "GED" else "L", text))
     sections = [_with_plain_unit(each) for each in sections]
     if sections[1:] and _Token("G", "@") in sections[-1]:
@@ -246,6 +247,8 @@ class _Date:
                 self._decimals += 1
             else:
                 self._parts.append(("", text))
+        self.has_day = any(name.startswith(("y", "e", "m", "d")) for name, _ in self._parts)
+        """If not, it is a length of time, which may be negative."""
 
     def __call__(self, value: float) -> str:
         seconds = round(value * 86400, self._decimals)

@@ -90,6 +90,8 @@ class _Reader:
         self._counts: dict[Element | str, dict[int, int]] = {}
         """The last number at each level: for each style that numbers, and each list by its id."""
         self._fonts: dict[str, Style] = {}
+        forms = styles[0].iter("{*}form")
+        self._controls = {id_: it for each in forms for it in each if (id_ := attribute(it, "id"))}
 
     def inside(self, element: Element) -> list[b.Block]:
         return [block for each in element for block in self._blocks(each)]
@@ -118,8 +120,8 @@ class _Reader:
                 return self._framed(element)
             case "table":
                 return self._table(element)
-            case "annotation":
-                return [b.Paragraph([self._note(element)])]
+            case "annotation" | "control":
+                return [b.Paragraph([(self._value if tag == "control" else self._note)(element)])]
         if tag not in _PARAGRAPHS:
             return [] if tag in _NOT_TEXT else self.inside(element)
         anchored: list[b.Block] = []
@@ -147,8 +149,8 @@ class _Reader:
                 formulas = [it.tex for it in blocks if isinstance(it, b.Formula)]
                 line += (b.Span("math", [tex]) for tex in formulas)
                 anchored += [] if formulas else blocks
-            elif tag == "number":
-                line.append(f"{each.text or ''} ")
+            elif tag in ("number", "control", "fieldmark", "fieldmark-start"):
+                line.append(self._value(each))
             elif tag == "a":
                 line += self._file.link(self._line(each, anchored), attribute(each, "href"))
             elif tag not in _NOT_TEXT:
@@ -156,6 +158,27 @@ class _Reader:
                 line += font.applied(self._line(each, anchored), line)
             line += [each.tail] if each.tail else []
         return line
+
+    def _value(self, element: Element) -> str:
+        """What the field of a form shows, or a number that is stored beside its text."""
+        if (control := self._controls.get(attribute(element, "control"))) is not None:
+            if tag_of(control) in ("checkbox", "radio"):
+                state = attribute(control, "current-state") + attribute(control, "current-selected")
+                return f" {'☐☒'[state in ('checked', 'true')]} {attribute(control, 'label')} "
+            chosen = (each for each in control if attribute(each, "current-selected") == "true")
+            labels = ", ".join(attribute(each, "label") for each in chosen)
+            return (
+                f" {labels or attribute(control, 'current-value') or attribute(control, 'label')} "
+            )
+        # LibreOffice keeps Word's fields in a form of its own.
+        settings = [(attribute(each, "name"), attribute(each, "value")) for each in element]
+        if attribute(element, "type").endswith("CHECKBOX"):
+            return "☐☒"[("Checkbox_Checked", "true") in settings]
+        if index := dict(settings).get("Dropdown_Selected"):
+            return "".join(
+                [e for name, e in settings if name == "Dropdown_ListEntry"][int(index) :][:1]
+            )
+        return f"{element.text} " if tag_of(element) == "number" and element.text else ""
 
     def _chapter(self, heading: Element) -> b.Line:
         """Its automatic number, unless it is in a list, which then gives that."""
@@ -220,7 +243,8 @@ class _Reader:
         reader = _Reader(self._archive, [root], part)
         reader.notes = self.notes
         if (chart := root.find("{*}body/{*}chart")) is not None:
-            etree.strip_elements(chart, "{*}g")  # Each names the cells that a series came from.
+            # These name the cells that a series came from, and the levels of a category again.
+            etree.strip_elements(chart, "{*}g", "{*}list")
             for each in chart.findall(".//{*}table-cell/{*}p[.='NaN']"):
                 each.text = ""
             titles = map(reader._words, chart.iter("{*}title", "{*}subtitle", "{*}footer"))

@@ -23,6 +23,7 @@ from browserfetch.readers.office.blocks import (
     RISES,
     Sheet,
     Style,
+    among,
     cell_of,
     embedded_note,
     paragraph,
@@ -191,19 +192,23 @@ def _letters(column: int) -> str:
 
 def _link_and_merge(sheet: Sheet, package: Package, part: str) -> None:
     rest = parse_xml(_CELLS.sub(b"", package.parts[part], count=1))
+    links: dict[tuple[int, int], str] = {}
     for each in rest.iter("{*}hyperlink"):
-        column, row, _ = _corners(each)
-        if cell := sheet.rows.get(row, {}).get(column):
-            sheet.put(row, column, package.link(b.line_of(cell), part, attribute(each, "id")))
+        columns, rows = _range(each)
+        for row in among(rows, sheet.rows):
+            links |= {(row, at): attribute(each, "id") for at in among(columns, sheet.rows[row])}
+    for (row, column), id_ in links.items():
+        sheet.put(row, column, package.link(b.line_of(sheet.rows[row][column]), part, id_))
     for each in rest.iter("{*}mergeCell"):
-        column, row, last_row = _corners(each)
-        sheet.merge_down(row, last_row, column)
+        columns, rows = _range(each)
+        sheet.merge_down(rows.start, rows.stop - 1, columns.start)
 
 
-def _corners(element: Element) -> tuple[int, int, int]:
-    """The first column, the first row and the last row of a range such as B2:C9."""
+def _range(element: Element) -> tuple[range, range]:
+    """The columns and the rows of a reference such as B2:C9."""
     places = [_PLACE.findall(each)[0] for each in element.get("ref", "").split(":")]
-    return _column(places[0][0]) or 1, int(places[0][1] or 1), int(places[-1][1] or 1)
+    columns, rows = [_column(it) or 1 for it, _ in places], [int(it or 1) for _, it in places]
+    return range(columns[0], columns[-1] + 1), range(rows[0], rows[-1] + 1)
 
 
 def _comments(package: Package, part: str) -> Iterator[b.Block]:
