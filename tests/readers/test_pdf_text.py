@@ -117,3 +117,13 @@ def test_a_scan_is_known_under_a_long_stamp_in_its_margin():
 def test_the_background_of_slides_is_no_scan():
     document = read_pdf(pdf(SCAN + text("Plan"), SCAN + text("Costs")))
     assert (document.content, document.warnings) == ("## Page 1\n\nPlan\n\n## Page 2\n\nCosts", [])
+
+
+def test_the_last_letter_that_a_scanner_places_apart_stays_with_its_word():
+    def word(x, letters):
+        last = x + 8 * (len(letters) - 1)
+        spaced = f"BT /M 10 Tf 2 Tc {x} 700 Td ({letters[:-1]}) Tj ET "
+        return spaced + f"BT /M 10 Tf 0 Tc {last} 700 Td ({letters[-1]} ) Tj ET "
+
+    document = read_pdf(pdf(word(72, "Depot") + word(120, "138588")), format="text")
+    assert document.content.split()[2:] == ["Depot", "138588"]

@@ -52,6 +52,8 @@ _MONO = re.compile(r"mono(?!type)|courier|consol|menlo|^(?:cm|sf|ec)(?:sl|i)?tt"
 _ITALIC_FLAG = 1 << 6
 _NARROW, _WIDE = frozenset("iljtfr"), frozenset("mwMWodnuphg")
 _SAMPLE = 12
+_WIDEST_TRACKING = 0.25
+"""In ems, the space between the letters of one word."""
 _LEAST_VARIETY = 5
 _LETTER, _VOWEL = re.compile("[a-z]", re.I | re.A), re.compile("[aeiouy]", re.I | re.A)
 _CONTROL = re.compile("[\x00-\x0a\x12-\x14\x17-\x1a]")
@@ -126,6 +128,7 @@ _matrix_at = _direct(raw.FPDFText_GetMatrix, _INT, _ADDRESS, _INT, _ADDRESS)
 _size_at = _direct(raw.FPDFText_GetFontSize, ctypes.c_double, _ADDRESS, _INT)
 _origin_at = _direct(raw.FPDFText_GetCharOrigin, _INT, _ADDRESS, _INT, _ADDRESS, _ADDRESS)
 _is_unmapped_at = _direct(raw.FPDFText_HasUnicodeMapError, _INT, _ADDRESS, _INT)
+_is_generated_at = _direct(raw.FPDFText_IsGenerated, _INT, _ADDRESS, _INT)
 _font_of = _direct(raw.FPDFTextObj_GetFont, _ADDRESS, _ADDRESS)
 
 
@@ -187,7 +190,7 @@ class WordReader:
             source = _object_at(page, start)
             if source and (end - start == 1 or source == _object_at(page, end - 1)):
                 run = self._runs.get(source) or self._run(source, start)
-                found[run.angle].append(self._word(run, start, end))
+                self._add(found[run.angle], self._word(run, start, end), run.angle)
             else:
                 for run, first, last in self._parts(start, end):
                     found[run.angle].append(self._word(run, first, last))
@@ -201,6 +204,21 @@ class WordReader:
             angle: [each for each in words if each.text and _is_placed(each)]
             for angle, words in found.items()
         }
+
+    def _add(self, words: list[Word], word: Word, angle: int) -> None:
+        """Scanners space a word's letters out to fit the picture, and place its last one apart.
+
+        PDFium then makes up a space, though the gap is no wider than that between the others.
+        """
+        if len(word.text) == 1 and words and len((last := words[-1]).text) > 1:
+            at, gap = word.order, (word.left - last.right) / word.size
+            is_next = last.order + len(last.text) == at - 1 and last.baseline == word.baseline
+            if is_next and 0 < gap < _WIDEST_TRACKING and _is_generated_at(self._page, at - 1):
+                tracking = self._extent(at - 2, angle)[0] - self._extent(at - 3, angle)[1]
+                if abs(gap - tracking / word.size) < gap / 3:
+                    last.text, last.right = last.text + word.text, word.right
+                    return
+        words.append(word)
 
     def _turn_columns(self, found: defaultdict[int, list[Word]]) -> None:
         samples = ([*self._singly(*each.span())] for each in vertical.SAMPLE.finditer(self._text))
