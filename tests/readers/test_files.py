@@ -540,8 +540,9 @@ def test_word_numbers_follow_list_styles_and_legal_numbering():
     listed = '<w:pPr><w:numPr><w:numId w:val="1"/></w:numPr></w:pPr>'
     styles = f'<w:styles {W}><w:style w:styleId="Sub">{listed}</w:style></w:styles>'
     body = f'<w:p>{listed}{run("Rent")}</w:p><w:p><w:pPr><w:pStyle w:val="Sub"/></w:pPr>{run("Due")}</w:p>'
+    body += f"<w:p>{listed}<m:oMathPara>{formula('box', e='x')}</m:oMathPara></w:p>"
     found = read(word_of(body, numbering=rules, styles=styles))
-    assert found.content == "Article I Rent\n\n1.01 Due"
+    assert found.content == "Article I Rent\n\n1.01 Due\n\nArticle II\n\n$$\nx\n$$"
 
 
 def test_opendocument_items_have_the_numbers_that_are_shown():

@@ -105,6 +105,8 @@ def listed(entries: Iterable[Entry]) -> list[b.Block]:
         if isinstance(first, b.Heading) or not (number or label == BULLET):
             if label not in ("", BULLET) and isinstance(first, b.Heading | b.Paragraph):
                 first.line = [f"{label} ", *first.line]
+            elif label not in ("", BULLET):
+                result.append(b.Paragraph([label]))
             lists.clear()
             result += blocks
             continue
