@@ -118,32 +118,32 @@ PRICES = Table(
 @pytest.mark.parametrize(
     ("first", "last", "rows"),
     [
-        ("| Item", "a\\|b", [["Saw", "Cuts", ""]]),
-        ("a\\|b", "/brass", [["", "a|b\nbrass", ""]]),
-        ("brass]", "| Awl", [["", "brass too", "9"], ["Glue", "Dries", "2"]]),
-        ("brass)", "Dries", [["", "too", "9"], ["Glue", "", ""]]),
+        ("| Item", "<br>", [["Saw", "Cuts a|b", ""]]),
+        ("<br>", "| Awl", [["", "brass too", "9"], ["Glue", "Dries", "2"]]),
+        (" too", "ies", [["", "too", "9"], ["Glue", "Dr", ""]]),
         ("| Glue", "| Awl", [["Glue", "Dries", "2"]]),
     ],
 )
 def test_a_piece_of_a_table_has_the_cells_that_were_written(first, last, rows):
     layout = write([PRICES]).layout
-    (table,) = tables_in(layout.laid_out_piece(layout.text.index(first), layout.text.index(last)))
+    piece = layout.laid_out_piece(layout.text.index(first), layout.text.index(last))
+    assert piece.parts[0].plain.startswith("Item")
+    (table,) = tables_in(with_plain_tables(piece))
     assert (table.header, table.rows) == (["Item", "Note", "Price"], rows)
 
 
 @pytest.mark.parametrize(
     ("first", "last", "rows"),
     [
-        ("brass]", " too", [["Saw", "Cuts a|b\n… too", "9"], ["Glue", "Dries", "2"]]),
+        ("[brass]", " too", [["Saw", "Cuts a|b\n… too", "9"], ["Glue", "Dries", "2"]]),
         ("Glue", " | 2", [["Saw", "Cuts a|b\nbrass too", "9"], ["…", "", "2"]]),
-        ("a\\|b", " | 4", [["Saw", "Cuts …", ""], ["", "", "4"]]),
+        ("<br>", " | 4", [["Saw", "Cuts a|b…", ""], ["", "", "4"]]),
     ],
 )
 def test_a_redaction_leaves_each_cell_in_its_column(first, last, rows):
     layout = write([PRICES]).layout
-    (table,) = tables_in(
-        redacted(layout, [(layout.text.index(first), layout.text.index(last), "…")])
-    )
+    edit = layout.text.index(first), layout.text.index(last), "…"
+    (table,) = tables_in(with_plain_tables(redacted(layout, [edit])))
     assert table.rows[:2] == rows
 
 

@@ -8,7 +8,7 @@ from bisect import bisect_left, bisect_right
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 from functools import cached_property
-from itertools import pairwise, takewhile
+from itertools import pairwise
 from typing import Literal, NamedTuple
 
 from browserfetch.support.patterns import regex
@@ -19,14 +19,13 @@ PartKind = Literal[
 
 CELL_END, ROW_END = "\f", "\r"
 """No written text holds either."""
+REMNANT = "\v"
+"""Opens a cell that was cut through. It has what is left of its Markdown, which no writer wrote."""
 
 _FENCE = regex(r"`+|~+")
 _DELIMITED = ("text/csv", "application/csv", "text/tab-separated-values")
 _READ_AS_MARKDOWN = regex("html|markdown|pdf|officedocument|ms-excel|opendocument|epub|ipynb")
 CELL_EDGE = regex(r"(?<!\\)\|")
-TAGS = {"<br>": "\n", "<del>": "~~", "</del>": "~~"}
-"""The HTML that a written line may hold, and what a cell has for it."""
-_TAG = regex(rf"(?<!\\)(?:{'|'.join(TAGS)})")
 
 
 class Part(NamedTuple):
@@ -194,54 +193,29 @@ class Layout:
         return Layout(text, parts, links, self.is_markdown)
 
     def _rows_within(self, table: Part, start: int, end: int) -> str:
-        """The cells of the header, and what a stretch has of the others, in their columns."""
-        header, body = table.plain.partition(ROW_END)[0], self._frame(table).body
-        if not table.plain or end < body - 1:
+        """The cells of the header, and what a stretch has of the others."""
+        start, end = max(start, table.start), min(end, table.end)
+        first, last = (self.text.count("\n", table.start, at) for at in (start, end - 1))
+        if not (table.plain and last):
             return ""
-        if min(end, table.end) <= max(start, body):
-            return header
-        first = self.in_cells(table, start, onward=True) if start > body else len(header) + 1
-        before = table.plain.count(CELL_END, table.plain.rfind(ROW_END, 0, first), first)
-        rows = table.plain[first : self.in_cells(table, end)].removesuffix(ROW_END)
-        return header + ROW_END + CELL_END * before + rows.strip(" \n")
 
-    def in_cells(self, table: Part, at: int, *, onward: bool = False) -> int:
-        """Where an offset of the text is in the table's `plain`, which has a row for each line.
+        def left(begin: int, stop: int) -> str:
+            return self.text[max(begin, start) : min(stop, end)]
 
-        The cells have less than the text, which has markup too. So no character before the result
-        was written after the offset or, with `onward`, none after the result was written before it.
-        """
-        if at >= table.end:
-            return len(table.plain)
-        line, rows = self.text.count("\n", table.start, at), table.plain.split(ROW_END)
-        if line == 1 or line > len(rows):  # The line of dashes, or one that has no row.
-            return len(rows[0]) if line == 1 else len(table.plain)
-        row, first = max(line - 1, 0), self.text.rfind("\n", 0, at) + 1
-        edges = [each.start() for each in CELL_EDGE.finditer(self.text, first, self._next_line(at))]
-        cells, column = rows[row].split(CELL_END), bisect_left(edges, at) - 1
-        found = sum(len(each) + 1 for each in (*rows[:row], *cells[: max(column, 0)]))
-        if not 0 <= column < min(len(cells), len(edges) - 1):
-            return found - (column >= len(cells))
-        cell = cells[column]
-        if onward:
-            return found + len(cell) - _shared(cell[::-1], self._bare(at, edges[column + 1])[::-1])
-        return found + _shared(cell, self._bare(edges[column] + 1, at))
+        header, *rows = table.plain.split(ROW_END)
+        if rows := rows[max(0, first - 2) : last - 1]:
+            rows[0] = self.row_left(rows[0], start, left) if first > 1 else rows[0]
+            rows[-1] = self.row_left(rows[-1], end - 1, left)
+        return ROW_END.join([header, *rows])
 
-    def _bare(self, start: int, end: int) -> str:
-        """A stretch of a cell, without the markup that has letters: addresses and tags."""
-        pieces = []
-        for link in self.links[bisect_right(self.links, start, key=lambda each: each.end) :]:
-            if link.label_end >= end:
-                break
-            pieces.append(self.text[start : link.label_end])
-            start = link.end
-        return _TAG.sub(lambda tag: TAGS[tag[0]], "".join([*pieces, self.text[start:end]]))
-
-
-def _shared(cell: str, written: str) -> int:
-    """How many of a cell's first characters are in the text, in order. A caret may be our own."""
-    rest = iter(written)
-    return len([*takewhile(lambda each: each == "^" or each in rest, cell)])
+    def row_left(self, row: str, at: int, left: Callable[[int, int], str]) -> str:
+        """The cells of the row at an offset. `left` gives what remains of a stretch of the text."""
+        bars = CELL_EDGE.finditer(self.text, self.text.rfind("\n", 0, at) + 1, self._next_line(at))
+        spans = [(bar.end(), following.start()) for bar, following in pairwise(bars)]
+        return CELL_END.join(
+            cell if (text := left(start, end)) == self.text[start:end] else REMNANT + text
+            for cell, (start, end) in zip(row.split(CELL_END), spans, strict=False)
+        )
 
 
 def paragraph(text: str) -> Layout:

@@ -1,12 +1,12 @@
 """The links, images and figures of a laid-out text, and the text with other links in it."""
 
-from bisect import bisect_right
+from bisect import bisect_left, bisect_right
 from collections.abc import Callable, Iterable
 from dataclasses import replace
 from typing import NamedTuple
 from urllib.parse import quote
 
-from browserfetch.document.layout import CELL_END, ROW_END, Layout, LinkSpan, Part
+from browserfetch.document.layout import CELL_END, REMNANT, ROW_END, Layout, LinkSpan, Part
 from browserfetch.document.model import Document
 from browserfetch.support.patterns import regex
 
@@ -16,6 +16,7 @@ Edit = tuple[int, int, str]
 _BLOCK_MARK = regex(r"\d{1,9}(?=[.)] )|(?=#{1,6} |>|[-+] |```|~~~)")
 _MARGIN = regex(r"(?:[ \t>]|[-+*:] |\d{1,9}[.)] )*+")
 _WIDEST_MARGIN = 80
+_NEWLINE = regex(r"\n")
 _UNSAFE = regex(r"[\s()<>\\|`]")
 
 
@@ -131,28 +132,31 @@ def redacted(layout: Layout, edits: list[Edit]) -> Layout:
         index = bisect_right(edits, start, key=lambda edit: edit[1])
         return index < len(edits) and edits[index][0] < end
 
+    def left(*ends: int) -> str:
+        """What replaces several cells stands in the first of them."""
+        places = ((at, bisect_left(edits, at, key=lambda edit: edit[0])) for at in ends)
+        start, end = (moved(max(at, edits[index - 1][1]) if index else at) for at, index in places)
+        return text[start:end]
+
+    def cells(table: Part) -> str:
+        """They stay in their columns, though an edit takes the bars between them."""
+        lines = [each.end() for each in _NEWLINE.finditer(layout.text, table.start, table.end)]
+        rows = zip(table.plain.split(ROW_END), [table.start, *lines[1:]], strict=False)
+        kept = (layout.row_left(row, at, left) for row, at in rows)
+        return ROW_END.join(
+            row for row in kept if row.strip(REMNANT + CELL_END) or REMNANT not in row
+        )
+
     parts = []
     for part in layout.parts:
         if is_touched(part.start, part.start + part.indent + 1):  # Its markup is gone.
             part = Part("paragraph", part.start, part.end)
         elif is_touched(part.start, part.end):
-            cells = _redacted_cells(layout, part, edits) if part.kind == "table" else ""
-            part = part._replace(title=part.title and "…", plain=cells)
+            plain = cells(part) if part.kind == "table" and part.plain else ""
+            part = part._replace(title=part.title and "…", plain=plain)
         parts += [kept] if (kept := part.moved(moved)).start < kept.end else []
     links = [link.moved(moved) for link in layout.links if not is_touched(link.start, link.end)]
     return replace(layout, text=text, parts=parts, links=links, header=moved(layout.header))
-
-
-def _redacted_cells(layout: Layout, table: Part, edits: list[Edit]) -> str:
-    """The cells that an edit leaves stay in their columns, though it takes the bars between."""
-    own: list[Edit] = []
-    for start, end, text in edits if table.plain else ():
-        if start < table.end and end > table.start:
-            first, last = layout.in_cells(table, start), layout.in_cells(table, end, onward=True)
-            first = max(first, own[-1][1]) if own else first
-            _, row_end, gone = table.plain[first:last].rpartition(ROW_END)
-            own.append((first, max(first, last), text + row_end + CELL_END * gone.count(CELL_END)))
-    return edited(table.plain, own)[0]
 
 
 def with_edits(document: Document, edits: list[Edit], links: list[LinkSpan]) -> Document:

@@ -15,8 +15,8 @@ from browserfetch.document.grid import joined_cells, may_be_captions
 from browserfetch.document.layout import (
     CELL_EDGE,
     CELL_END,
+    REMNANT,
     ROW_END,
-    TAGS,
     Layout,
     LinkSpan,
     Part,
@@ -53,6 +53,7 @@ _COLON = regex(r"\n[> ]*+: ")
 _INDENTED = regex(r"\n\n  \S")
 _MEANING = regex(r"\n(?:[> ]*+: |[> ]*  \S|[> ]*+\n[> ]*+\S)")
 _SEPARATOR = regex(f"[{CELL_END}{ROW_END}]")
+_REMNANT = regex(f"{REMNANT}([^{CELL_END}{ROW_END}]*+)")
 _HTML_TABLE = regex(rf"<table\b(?s:(?!</?table\b).){{0,{MAX_HTML}}}+</table>", re.I)
 
 _MAY_LINK = regex(r"\][(:]|://|\[Figure")
@@ -74,6 +75,7 @@ _MARKUP = regex(r"[\\`*_<&\[\n]")
 _OPENS_MARKUP = regex(r"[\\`*<&\[\n]|(?<![^\W_])_")
 _SIMPLE_CODE = regex(r"(?<!`)`(?! )([^`\n]++)`(?!`)")
 _FORMULA = regex(r"(?<![\\\w])\$(?=[^$`\s])(?>[^$`]*?\\[a-zA-Z])[^$`]*+(?<!\s)\$")
+_TAGS = {"<br>": "\n", "<del>": "~~", "</del>": "~~"}
 
 
 def layout_of(text: str, named: Collection[int] = ()) -> Layout:
@@ -231,6 +233,8 @@ def with_plain_tables(layout: Layout) -> Layout:
     for at, part in enumerate(parts):
         if part.kind == "table" and not part.plain:
             parts[at] = part._replace(plain=_cells(layout.lines(part), references))
+        elif part.kind == "table":
+            parts[at] = part._replace(plain=_REMNANT.sub(lambda it: _cell(it[1]), part.plain))
         elif part.kind == "paragraph" and (cells := _cells_of_html(layout, part)):
             parts[at] = part._replace(kind="table", plain=cells)
     for at in may_be_captions(parts):
@@ -244,8 +248,12 @@ def _cells(lines: list[str], references: dict[str, Any]) -> str:
     for line in [lines[0], *lines[2:]] if lines[1:] else ():  # A piece may end within the header.
         cells = CELL_EDGE.split(line.strip())
         cells = cells[0 if cells[0] else 1 : None if cells[-1] else -1]
-        rows.append([plain(cell.strip().replace("\\|", "|"), references) for cell in cells])
-    return joined_cells([[_SEPARATOR.sub(" ", cell) for cell in row] for row in rows])
+        rows.append([_cell(cell, references) for cell in cells])
+    return joined_cells(rows)
+
+
+def _cell(inline: str, references: dict[str, Any] | None = None) -> str:
+    return _SEPARATOR.sub(" ", plain(inline.strip().replace("\\|", "|"), references))
 
 
 def _cells_of_html(layout: Layout, part: Part) -> str:
@@ -314,8 +322,8 @@ def _gather(tokens: "list[Token]", words: list[str]) -> None:
             _gather(token.children, words)
         elif token.type == "html_inline":
             tag = re.sub(r"\s*/>", ">", text.lower())
-            if tag in TAGS and not (tag == "<br>" and words[-1:] == ["\n"]):
-                words.append(TAGS[tag])
+            if tag in _TAGS and not (tag == "<br>" and words[-1:] == ["\n"]):
+                words.append(_TAGS[tag])
             opens = opens or tag == "<sup>"
         elif token.type in ("softbreak", "hardbreak"):
             words.append(" ")

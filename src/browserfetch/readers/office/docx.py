@@ -144,7 +144,7 @@ class _Reader:
         if not is_empty:
             block.ids, self._bookmarks = [it for it in self._bookmarks if it != "_GoBack"], []
             if isinstance(block, b.Heading) and block.ids:
-                block.anchor = block.ids[0]
+                block.anchor = block.ids[-1]
             yield Entry([b.Quote([block]) if name in _QUOTES else block, *anchored], label, depth)
         else:
             yield Entry(anchored)
@@ -231,7 +231,11 @@ class _Reader:
         """Each is taken out as it is read, so that none can hold itself."""
         if found := self._unread.pop((kind, name), None):
             outer, self._bookmarks, self._fields = (self._bookmarks, self._fields), [], []
-            blocks = self.blocks(*found)
+            # A heading in a note heads nothing in the document.
+            blocks = [
+                b.Paragraph(it.line) if isinstance(it, b.Heading) else it
+                for it in self.blocks(*found)
+            ]
             self._bookmarks, self._fields = outer
             if kind == "comment":
                 author = attribute(found[0], "author")
