@@ -526,6 +526,8 @@ def test_the_cells_of_a_word_table_are_in_their_columns():
     rows += row("", ("", "<w:vMerge/>"), ("30", '<w:gridSpan w:val="2"/>'))
     found = read(word_of(f"<w:tbl>{rows}</w:tbl>"), "text")
     assert found.content == "\t2023\t2024\nSales\t10\t20\nSales\t30\t"
+    lone = row("", ("Total", ""), ("12", ""))
+    assert read(word_of(f"<w:tbl>{lone}</w:tbl>")).content == "Total | 12"
 
 
 def test_word_numbers_follow_list_styles_and_legal_numbering():

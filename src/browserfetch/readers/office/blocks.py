@@ -17,6 +17,8 @@ RISES = {"superscript": 1, "subscript": -1}
 UNDESCRIBED = "a picture with no description"
 _LEAST_PICTURE = 1.0, 2.5
 """In inches, the shorter and the longer side. Anything smaller is taken for a logo."""
+_SHORT_CELL = 80
+"""In characters. The cells of a lone row stay side by side if none is longer."""
 _COUNTED = re.compile(r"(0|[1-9][0-9]{0,7})[.)]?")
 _ROMAN = (
     (1000, "m"), (900, "cm"), (500, "d"), (400, "cd"), (100, "c"), (90, "xc"), (50, "l"),
@@ -140,6 +142,10 @@ def table(rows: list[list[Box]], header_rows: int) -> list[b.Block]:
     is_nested = any(isinstance(block, b.Table | b.Heading) for block in blocks)
     is_layout = width == 1 or (len(rows) == 1 and not header_rows) or is_nested
     if width > MAX_COLUMNS or (is_layout and not (header_rows and rows[1:])):
+        lines = [it.line for it in blocks if isinstance(it, b.Paragraph)]
+        is_row = len(rows) == 1 and 1 < len(lines) == len(blocks) <= width <= MAX_COLUMNS
+        if is_row and all(len(b.text_of(line)) <= _SHORT_CELL for line in lines):
+            return [b.Paragraph([b.Span("row", [b.Span("cell", line) for line in lines])])]
         return blocks
     cells: list[list[b.Cell]] = [
         [b.Merged(b.as_line(box.blocks), box.columns, box.rows) for box in row] for row in rows
