@@ -189,6 +189,7 @@ MATH = "<g data-mml-node=math><g data-mml-node=msup><g data-mml-node=mi><path da
         ("<canvas><table><tr><th>Crate<th>kg<tr><td>A<td>9</table></canvas>", "| Crate | kg |\n| --- | --- |\n| A | 9 |"),
         (f"<p>So <svg>{MATH}</svg> holds.</p>", "So $r^{2}$ holds."),
         (f"<div data-tex='\\rho^2'><svg>{MATH}</svg></div>", "$$\n\\rho^2\n$$"),
+        ("<p>So <math><mfrac linethickness=0pt><mn>5</mn><mn>2</mn></mfrac></math>", r"So $\begin{matrix}5 \\ 2\end{matrix}$"),
         ("<style>.g{font-family:'Site Icons'}</style><p><i class=g>arrow_back</i> Return</p>", "Return"),
         ("<p><span class=site-symbols-round>home</span> Return</p>", "Return"),
         ("<p><i aria-hidden=true><span>arrow_back</span></i> Return</p>", "Return"),
@@ -238,6 +239,14 @@ def test_every_slide_is_read_in_order(box):
     page = f"<nav>{'<a href=/a>Another talk</a>' * 2}</nav><main>{slides}</main>"
     assert text(SCRIPT + page).split("\n\n") == [SLIDES[0], "And water.", *SLIDES[1:]]
     assert text(page) == SLIDES[1]  # With no script, nothing could show the others.
+
+
+@pytest.mark.parametrize(("position", "is_read"), [("static", True), ("fixed", False)])
+def test_a_toolbars_popups_are_no_tab_panels(position, is_read):
+    bar = "<button data-app=a></button><button data-app=b></button>"
+    box = f"<x-pane data-app={{}} hidden><div style='position: {position}'>Logs every event.</div></x-pane>"
+    page = f"<p>{SLIDES[0]}</p><div>{bar}{box.format('a')}{box.format('b')}</div>"
+    assert ("Logs every event." in text(SCRIPT + page)) == is_read
 
 
 def test_hidden_boxes_beside_a_text_are_no_slides():

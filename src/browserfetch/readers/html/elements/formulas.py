@@ -57,6 +57,7 @@ _WRAPS = {
 }
 _FUNCTIONS = names("sin cos tan sinh cosh tanh log ln exp lim max min sup inf det")
 _STACKS = names("mfrac msupsub accent sqrt op-limits")
+_NO_BAR = regex(r"0+(?:\.0*)?[a-z%]*")
 _GLYPH = regex(r"(?:^|\bmjx-c)(0?[\dA-F]{2,5})\b")
 
 
@@ -152,6 +153,8 @@ def _from_mathml(node: Node, depth: int = MAX_FORMULA_DEPTH) -> str:
     if tag in ("annotation", "annotation-xml", "mphantom"):
         return ""
     parts = [_from_mathml(child, depth - 1) for child in children(node)] if depth else []
+    if tag == "mfrac" and _NO_BAR.fullmatch(attribute(node, "linethickness")):
+        tag = "mtable"  # As in a binomial coefficient, which is no fraction.
     return _compose(tag, parts) if parts else _token(tag, node.text())
 
 

@@ -236,7 +236,8 @@ def _has_control_nearby(node: Node, has_handle: Callable[[Node], bool]) -> bool:
 def _is_keyed_panel(node: Node) -> bool:
     """`<div data-kind=2 hidden>` after a box with another key, and a label with its own before."""
     before = previous_element(node)
-    if before is None or before.tag != node.tag:
+    is_popup = (inner := children(node)) and all(marked(each, "fixed") for each in inner)
+    if before is None or before.tag != node.tag or is_popup:
         return False
     keys = [
         (name, value)
