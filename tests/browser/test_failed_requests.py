@@ -6,7 +6,7 @@ import json
 
 import pytest
 from checks import codes, has_prose
-from sites import PROSE, app
+from sites import PROSE, SENTENCES, app
 
 HOLE = "<div id=late></div>"
 SHOW = "const show = (text) => (window.late ?? content).append(text);"
@@ -197,3 +197,26 @@ async def test_the_data_of_other_pages_is_not_awaited_by_a_finished_page(
     page = await fetcher.fetch(f"{url}#/planes")
     assert has_prose(page) and codes(page) == []
     assert [len(site.requests(f"/md/{name}.md")) for name in names] == [asked] * 4
+
+
+AWAITED = {
+    "an image": "new Promise(onload => Object.assign(new Image, {onload, src: '/part'}))",
+    "its decoding": "Object.assign(new Image, {src: '/part'}).decode()",
+    "a font": "new FontFace('a', 'url(/part)').load()",
+    "a family": "document.fonts.add(new FontFace('a', 'url(/part)')).load('9px a')",
+}
+
+
+@pytest.mark.parametrize("name", AWAITED)
+async def test_a_page_does_not_wait_for_what_a_read_leaves_out(fetcher, site, name):
+    url = site.add("/", app("", f"{AWAITED[name]}.then(() => app.innerHTML = `{PROSE}`)"))
+    page = await fetcher.fetch(url)
+    assert has_prose(page) and codes(page) == [] and not site.requests("/part")
+    # A screenshot asks for it, and shows what a browser does when it is missing.
+    assert "BLANK_IMAGE" in codes(await fetcher.screenshot(url))
+
+
+async def test_a_page_that_waits_for_a_service_worker_says_so(fetcher, site):
+    script = "navigator.serviceWorker.ready.then(() => app.append('Never'))"
+    page = await fetcher.fetch(site.add("/", app(f"<p>{SENTENCES[0]}", script)), render="always")
+    assert any("service worker" in each.message for each in page.warnings)

@@ -14,7 +14,7 @@ from browserfetch.browser.interception import Interceptor
 from browserfetch.browser.pool import Pool, TabKey
 from browserfetch.browser.readiness import Traffic, is_main_navigation, settle
 from browserfetch.browser.tab import Frames, Tab
-from browserfetch.browser.world import Hung, Navigated, ScriptFailed, World
+from browserfetch.browser.world import HAS_PICTURES, Hung, Navigated, ScriptFailed, World
 from browserfetch.errors import BrowserLost, FetchError, PageCrashed, Timeout
 from browserfetch.network.cache import ResponseCache
 from browserfetch.network.credentials import Credentials
@@ -176,6 +176,8 @@ class Visit:
 
     async def restore(self) -> None:
         plan = self.plan
+        if plan.viewport and self.tab.is_new:
+            await self.tab.context.add_init_script(HAS_PICTURES)
         if await storage.restore(self.tab, plan.credentials, plan.permit.requested.origin):
             self.found_running = None
 

@@ -29,8 +29,11 @@ def _joined(folder: str, parts: str, exports: str = "", prelude: str = "") -> st
     return f"(() => {{ const CHANNEL = {NAME!r};{prelude}\n{code}\nreturn {{ {exports} }} }})"
 
 
-_HOOKS = "channel pending listeners requests prefetch streams sources"
+_HOOKS = "channel pending listeners requests prefetch streams sources withheld"
 HOOKS = f"{_joined('scripts/hooks', _HOOKS, prelude=_ORIGINALS)}();"
+_TELLING = json.dumps({"detail": json.dumps({"question": "hasPictures"})})
+HAS_PICTURES = f"dispatchEvent(new CustomEvent({NAME!r}, {_TELLING}));"
+"""Runs after the hooks in a tab that loads images and fonts, whose failures are then real."""
 # Each page of a running app gets the scripts' state anew, from code that is compiled already.
 _SCRIPTS = f"(globalThis.{NAME} ??= {NAME}_make())"
 LIBRARY = f"globalThis.{NAME}_make ??= " + _joined(

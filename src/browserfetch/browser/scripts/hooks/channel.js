@@ -26,7 +26,7 @@ wrap(
   "addEventListener",
   noting(([type, , options], self) => {
     const target = self ?? window;
-    if (/^(load|loadend|readystatechange)$/.test(type))
+    if (/^(load|loadend|error|readystatechange)$/.test(type))
       listened.set(target, (listened.get(target) ?? new Set()).add(type));
     for (let at = 0; at < listeningNotes.length; at++) listeningNotes[at](target, type, options);
   }),
