@@ -154,9 +154,11 @@ async function advance({
   if (timer) {
     const mayBeCountdown = first && progress.nextDelay >= COUNTDOWN_TICK && stage() === "content";
     if (mayBeCountdown && !saysLoading()) progress.endGuard ??= guardContent();
+    const noteNumbers = progress.nextDelay < COUNTDOWN_TICK ? watchNumbers() : null;
     ask("hurry", { id: timer });
     progress.hurried += 1;
     await sleep(0);
+    noteNumbers?.();
   }
   measure();
   const level = stage();
@@ -169,7 +171,7 @@ async function advance({
   const still = performance.now() - Math.max(progress.grewAt, progress.heardAt);
   if (first && level === "content" && !progress.nudged && ask("heedsScrolling")?.once) nudge();
   const horizon = first ? horizonAt(level) : 1500;
-  const { next, nextDelay, ticking, skew, talks, expectsReply, deferred, streams } =
+  const { next, nextDelay, ticking, skew, talks, expectsReply, deferred, streams, wantsTurn } =
     pending(horizon);
   progress.nextDelay = nextDelay;
   if (deferred && looksUnfinished()) {
@@ -211,11 +213,14 @@ async function advance({
   }
   // Frameworks draw in tasks, frames and observers, which all have had a turn after this.
   if (wary) finishAnimations(); // A splash screen gives way when its animation ends.
+  const noteNumbers = ticking || wantsTurn ? watchNumbers() : null;
   if (!framed) await nextFrame();
   for (let turn = 0; turn < MAX_TURNS && pending().wantsTurn; turn++) await nextFrame();
+  noteNumbers?.();
   const stirred = measure() || (pending(horizon).next && worthHurrying());
   const animates = ticking || pending().wantsTurn;
-  if (stirred || (animates && (await isFading()))) return report("waiting");
+  if (stirred || (animates && ((await isCounting()) || (await isFading()))))
+    return report("waiting");
   progress.endGuard?.();
   progress.endGuard = null;
   return { ...report("ready"), losses: reviewLosses(doubts) };
