@@ -201,6 +201,7 @@ async def test_the_data_of_other_pages_is_not_awaited_by_a_finished_page(
 
 AWAITED = {
     "an image": "new Promise(onload => Object.assign(new Image, {onload, src: '/part'}))",
+    "its listener": "new Promise(done => Object.assign(document.createElement('img'), {src: '/part'}).addEventListener('load', done))",
     "its decoding": "Object.assign(new Image, {src: '/part'}).decode()",
     "a font": "new FontFace('a', 'url(/part)').load()",
     "a family": "document.fonts.add(new FontFace('a', 'url(/part)')).load('9px a')",

@@ -57,7 +57,8 @@ WAITS = {
         "<p id=splash style='animation: out 3s'>Welcome to the workshop, which will open in just a moment</p>",
         f"splash.onanimationend = () => {{ {DRAW} }}",
     ),
-    "a dialog": ("", f"alert(1); confirm(2); {DRAW}"),
+    "a dialog": ("", f"alert(1); if (confirm(2) === false) {{ {DRAW} }}"),
+    "a timer that is given source": (PROSE, f"setTimeout(`{LATE}`, 2000)"),
     "a page that garbles our questions": (
         "<form><input name=matches></form>",
         f"Array.prototype.toJSON = () => 5; fetch('/echo?delay=1').then(() => {{ {DRAW} }})",
@@ -75,6 +76,22 @@ async def test_it_waits_for(fetcher, site, name):
     page = await fetcher.fetch(site.add("/", app(*WAITS[name])))
     assert has_prose(page) and "Arrived late." in page.content
     assert codes(page) == []
+
+
+@pytest.mark.parametrize(
+    ("step", "again"),
+    [
+        (10, "requestAnimationFrame(count)"),
+        (40, "setTimeout(count, 100)"),
+        (8, "setTimeout(count, 16)"),
+    ],
+)
+async def test_a_number_that_counts_up_is_read_at_its_end(fetcher, site, step, again):
+    script = (
+        f"(function count() {{ n.textContent -= -{step}; if (n.textContent < 400) {again} }})()"
+    )
+    url = site.add("/", app(f"{PROSE}<p>We have made <span id=n>0</span> chairs.", script))
+    assert (await fetcher.fetch(url)).content.endswith("made 400 chairs.")
 
 
 NEVER_END = {

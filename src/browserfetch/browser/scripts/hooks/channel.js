@@ -46,7 +46,8 @@ const listen = () => apply(addEventListener, window, [CHANNEL, answer, true]);
 listen();
 
 // Mutes dialogs and the console. Each use costs the driver an event, so a page could flood it.
-for (const name of ["alert", "confirm", "prompt", "print", "open"]) window[name] = () => null;
+for (const name of ["alert", "prompt", "print", "open"]) window[name] = () => null;
+window.confirm = () => false;
 const logError = console.error;
 // Frameworks in development run their work through the task that `createTask` returns.
 const isMuted = (name) => typeof console[name] === "function" && name !== "createTask";

@@ -5,10 +5,13 @@ const state = { talks: false, shared: [] };
 let skew = 0; // How far the timers that were run early have moved the clock.
 let replyDue = 0;
 
+// biome-ignore lint/security/noGlobalEval: the page's own timer was given this source to run.
+const runSource = window.eval;
+
 const schedule =
   (native, repeats) =>
-  (_, __, [callback, delay, ...rest]) => {
-    if (typeof callback !== "function") return apply(native, window, [callback, delay]);
+  (_, __, [task, delay, ...rest]) => {
+    const callback = typeof task === "function" ? task : () => runSource(task);
     listen(); // Again, because document.open() drops listeners.
     delay = Number(delay) || 0;
     const timer = { delay, repeats, due: now() + skew + delay, early: 0 };

@@ -29,22 +29,27 @@ wrap(
 wrap(
   Object.getPrototypeOf(document.fonts),
   "load",
-  excusing(() => []),
+  excusing((faces) => [...faces]),
 );
 
-/** An image that is fetched ahead counts as loaded, unless the page has a plan for its failure. */
+/** An image that a script waits for counts as loaded, unless the page has a plan for its failure. */
 function excuseImage({ target: image }) {
   if (hasPictures || image.onerror || hasListener(image, "error") || ++excused > MAX_EXCUSED)
     return;
   apply(dispatchEvent, image, [new Event("load")]);
 }
-wrap(window, "Image", {
-  construct(native, values, subclass) {
-    const image = construct(native, values, subclass);
-    apply(addEventListener, image, ["error", excuseImage]);
-    return image;
-  },
-});
+function watchImage(target, type) {
+  if (type === "load" && target instanceof HTMLImageElement)
+    apply(addEventListener, target, ["error", excuseImage]);
+}
+onListening(watchImage);
+const loadHandler = Object.getOwnPropertyDescriptor(HTMLElement.prototype, "onload");
+wrap(
+  loadHandler,
+  "set",
+  noting((_, element) => watchImage(element, "load")),
+);
+Object.defineProperty(HTMLElement.prototype, "onload", loadHandler);
 
 // It would never settle. As an error it lets the page go on, or else is reported.
 if (window.ServiceWorkerContainer) {
