@@ -147,6 +147,14 @@ def test_a_redaction_leaves_each_cell_in_its_column(first, last, rows):
     assert table.rows[:2] == rows
 
 
+@pytest.mark.parametrize(("first", "last"), [("<br>", "ies"), ("| Saw", "\n| Awl")])
+def test_a_piece_of_a_redacted_table_has_the_rows_that_it_shows(first, last):
+    layout = write([Table([*PRICES.rows, ["Pin", "Holds", "1"]])]).layout
+    layout = redacted(layout, [(layout.text.index(first), layout.text.index(last), "…")])
+    piece = layout.laid_out_piece(layout.text.index("| Awl"), layout.text.index("| Pin"))
+    assert tables_in(with_plain_tables(piece))[0].rows == [["Awl", "Bores", "4"]]
+
+
 def test_an_authors_markdown_keeps_its_layout_in_a_list():
     own = layout_of("See [a](/a).\n\n[B](/b) | C\n-|-\n1 | 2\n\n- ![d](/d.png)")
     noted = write([List([Item([Markdown(own, [Span("code", ["x"]), ": "])])])]).layout

@@ -196,7 +196,9 @@ class Layout:
         """The cells of the header, and what a stretch has of the others."""
         start, end = max(start, table.start), min(end, table.end)
         first, last = (self.text.count("\n", table.start, at) for at in (start, end - 1))
-        if not (table.plain and last):
+        # After a redaction, the rows and cells no longer match the lines and bars of the text.
+        is_whole = table.plain.count(ROW_END) + 1 == self.text.count("\n", table.start, table.end)
+        if not (table.plain and last and is_whole) or REMNANT in table.plain:
             return ""
 
         def left(begin: int, stop: int) -> str:
