@@ -181,3 +181,19 @@ def test_pages_are_drawn_as_large_as_the_limits_allow():
 def test_any_page_size_fits(size):
     [image], _ = draw_pages(pdf("", size=size), 0, 1, LIMITS)
     assert fits((image.width, image.height), LIMITS)
+
+
+@pytest.mark.parametrize("kind", ["/FT /Tx", "/FT /Btn /Ff 65536", "/Parent 5 0 R"])
+def test_a_field_with_a_state_is_not_always_a_box(kind):
+    field = f"<</Subtype /Widget /T (a) {kind} /AS /N /Rect [72 600 272 620] /AP <</N 4 0 R>>>>"
+    more = [field, drawing("Paid 300"), "<</FT /Tx /T (b) /Kids [3 0 R]>>"]
+    data = pdf(text("Amount"), page="/Annots [3 0 R]", more=more)
+    data = data.replace(b"/Catalog", b"/Catalog /AcroForm <</Fields [3 0 R]>>")
+    assert read_pdf(data).content == "## Page 1\n\nAmount\n\nPaid 300"
+
+
+def test_an_annotation_that_is_not_shown_on_screen_is_not_read():
+    marks = "<</Subtype /Stamp /Rect [72 600 272 620] /AP <</N 3 0 R>>>>"
+    marks += "<</Subtype /FreeText /F 32 /Rect [72 500 272 520] /AP <</N 4 0 R>>>>"
+    data = pdf(text("Amount"), page=f"/Annots [{marks}]", more=[drawing("Paid"), drawing("Secret")])
+    assert read_pdf(data).content == "## Page 1\n\nAmount\n\nPaid"

@@ -42,6 +42,8 @@ _THICKNESS, _DOT, _JOINT = 3.5, 7, 2.0
 
 _UNSEEN = raw.FPDF_ANNOT_FLAG_HIDDEN | raw.FPDF_ANNOT_FLAG_NOVIEW
 _DRAW_TEXT = (raw.FPDF_ANNOT_WIDGET, raw.FPDF_ANNOT_FREETEXT, raw.FPDF_ANNOT_STAMP)
+_MAY_BE_BOXES = (raw.FPDF_FORMFIELD_CHECKBOX, raw.FPDF_FORMFIELD_RADIOBUTTON, -1)
+"""PDFium gives -1 for a field that no form lists."""
 _NO_COMMENTS = (raw.FPDF_ANNOT_WIDGET, raw.FPDF_ANNOT_LINK, raw.FPDF_ANNOT_POPUP)
 
 Box = tuple[float, float, float, float]
@@ -85,7 +87,7 @@ def load_page(pdf: Any, index: int, fonts: Fonts) -> Page:
     try:
         with closing(pdf[index]) as source:
             links = list(_links(pdf, source))
-            marks = _Annotations(source)
+            marks = _Annotations(source, pdf.formenv)
             # The text that an annotation draws is found only once it is part of the page.
             if not (marks.draw_text and raw.FPDFPage_Flatten(source, raw.FLAT_NORMALDISPLAY)):
                 return _read(source, index + 1, links, marks, fonts)
@@ -98,19 +100,23 @@ def load_page(pdf: Any, index: int, fonts: Fonts) -> Page:
 class _Annotations:
     """What has been added to a page: comments, the fields of a form, typed text and stamps."""
 
-    def __init__(self, source: Any) -> None:
+    def __init__(self, source: Any, form: Any) -> None:
+        self._form = form
         self.comments: list[str] = []
         self.ticks: list[tuple[str, Box]] = []
         self.draw_text = False
         for index in range(raw.FPDFPage_GetAnnotCount(source)):
             annotation = raw.FPDFPage_GetAnnot(source, index)
-            if not raw.FPDFAnnot_GetFlags(annotation) & _UNSEEN:
+            if raw.FPDFAnnot_GetFlags(annotation) & _UNSEEN:
+                # PDFium would flatten one that is only for print.
+                raw.FPDFAnnot_SetFlags(annotation, raw.FPDF_ANNOT_FLAG_HIDDEN)
+            else:
                 self._take(annotation)
             raw.FPDFPage_CloseAnnot(annotation)
 
     def _take(self, annotation: Any) -> None:
         kind = raw.FPDFAnnot_GetSubtype(annotation)
-        if kind == raw.FPDF_ANNOT_WIDGET and (state := _string(annotation, b"AS")):
+        if kind == raw.FPDF_ANNOT_WIDGET and (state := self._state(annotation)):
             # A tick is drawn as a shape, or as a letter of a symbol font, so we write our own.
             raw.FPDFAnnot_GetRect(annotation, box := raw.FS_RECTF())
             self.ticks.append(("☐☒"[state != "Off"], (box.left, box.bottom, box.right, box.top)))
@@ -120,6 +126,11 @@ class _Annotations:
         elif kind not in _NO_COMMENTS and (text := one_line(_string(annotation, b"Contents"))):
             is_file = kind == raw.FPDF_ANNOT_FILEATTACHMENT
             self.comments.append(f"{'Attached file' if is_file else 'Comment'}: {text}")
+
+    def _state(self, field: Any) -> str:
+        """Of a check box or a radio button. Some programs give other fields a state too."""
+        is_box = raw.FPDFAnnot_GetFormFieldType(self._form, field) in _MAY_BE_BOXES
+        return _string(field, b"AS") if is_box and _string(field, b"FT") in ("", "Btn") else ""
 
 
 def _string(annotation: Any, key: bytes) -> str:
