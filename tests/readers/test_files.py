@@ -622,3 +622,108 @@ def test_each_category_of_a_chart_has_its_outer_label():
     shapes = deck.slides.add_slide(deck.slide_layouts[6]).shapes
     shapes.add_chart(XL_CHART_TYPE.LINE, 0, 0, 9, 9, data)
     assert read(saved(deck), "text").content.endswith("2023 H2\t2\n2024 H1\t3\n2024 H2\t4")
+
+
+def word_paragraph(inner, settings=""):
+    return f"<w:p><w:pPr>{settings}</w:pPr>{inner}</w:p>"
+
+
+def word_table(*rows):
+    """A cell is its text, or its settings and what it holds."""
+
+    def cell(given):
+        settings, inner = ("", word_paragraph(run(given))) if isinstance(given, str) else given
+        return f"<w:tc><w:tcPr>{settings}</w:tcPr>{inner}</w:tc>"
+
+    inner = "".join(f"<w:tr>{''.join(map(cell, row))}</w:tr>" for row in rows)
+    return f"<w:tbl>{inner}</w:tbl>"
+
+
+def sign(font, code, settings=""):
+    return f'<w:r><w:rPr>{settings}</w:rPr><w:sym w:font="{font}" w:char="{code}"/></w:r>'
+
+
+def logo(inner=""):
+    return f'<w:r><w:drawing><docPr descr="Logo">{inner}</docPr></w:drawing></w:r>'
+
+
+HIDDEN, JOINED = "<w:vanish/>", "<w:rPr><w:del/></w:rPr>"
+NOTE_MARK = '<w:footnoteReference w:id="2"/>'
+SHOP = 'HYPERLINK "https://example.com/"'
+
+
+@pytest.mark.parametrize(
+    ("paragraph", "markdown"),
+    [
+        (logo('<hlinkClick id="shop"/>'), "[Logo](https://example.com/)"),
+        (field("", SHOP, logo()), "[Logo](https://example.com/)"),
+        (
+            field("", f'{SHOP.lower()} \\o "Tip" \\l "oil"', run("a")),
+            "[a](https://example.com/#oil)",
+        ),
+        (
+            field("", SHOP, f"{run('a')}<w:r>{NOTE_MARK}</w:r>"),
+            "[a](https://example.com/)[^1]\n\n[^1]: Note.",
+        ),
+        (f"{run('a')}<w:r><w:rPr>{HIDDEN}</w:rPr>{NOTE_MARK}</w:r>", "a[^1]\n\n[^1]: Note."),
+        (
+            f'<w:pPr><w:pStyle w:val="C"/></w:pPr>{run("x = 5")}<w:r>{NOTE_MARK}</w:r>',
+            "```\nx = 5[^1]\n```\n\n[^1]: Note.",
+        ),
+        (f'<w:pPr><w:pStyle w:val="Heading2"/></w:pPr>{styled("a", "<w:b/>")}', "## a"),
+        (f'<w:pPr><w:outlineLvl w:val="-5"/></w:pPr>{run("a")}', "a"),
+        (sign("Symbol", "F0B4", '<w:rFonts w:ascii="Symbol"/>'), "×"),
+        (sign("Segoe UI Symbol", "2611") + sign("Wingdings", "81"), "☑①"),
+        (sign("Wingdings 3", "F071") + sign("Webdings", "F061"), "▼✓"),
+        (f"<w:del><m:oMathPara>{formula('box', e='x')}</m:oMathPara></w:del>{run('a')}", "a"),
+        (f"{run('a')}<m:oMath><m:r><w:rPr>{HIDDEN}</w:rPr><m:t>x</m:t></m:r></m:oMath>", "a"),
+        (f"<w:r>{formula('box', e='x')}</w:r>", "$x$"),
+        (f"<w:t>a</w:t><w:r>{run('b')}<w:t>1<w:br/>2</w:t></w:r>", "ab1 2"),
+        (word_paragraph(run("12")) + word_table(["3", "4"]), "12\n\n3 | 4"),
+        (f"</w:p>{run('a')}<w:p>", "a"),
+        (f"<w:pPr>{JOINED}</w:pPr>{run('Pay')}</w:p><w:bookmarkEnd/><w:p>{run('day')}", "Payday"),
+    ],
+)
+def test_word_keeps_what_a_paragraph_shows_and_no_more(paragraph, markdown):
+    style = '<w:style w:styleId="{}"><w:name w:val="{}"/></w:style>'
+    data = word_of(
+        f"<w:p>{paragraph}</w:p>",
+        relations=f'<Relationship Id="shop" Type="{RELATION}/hyperlink" Target="https://example.com/"/>',
+        styles=f"<w:styles {W}>{style.format('C', 'Code')}{style.format('Heading2', 'Titre 2')}</w:styles>",
+        footnotes=f'<w:footnotes {W}><w:footnote w:id="2"><w:p>{run("Note.")}</w:p></w:footnote></w:footnotes>',
+    )
+    assert read(data).content == markdown
+
+
+def test_a_page_header_has_no_hidden_or_moved_text():
+    inner = f"{run('Final')}{styled('Secret', HIDDEN)}<w:moveFrom>{run('Draft')}</w:moveFrom>"
+    found = read(word_of("", header=f"<w:hdr {W}><w:p>{inner}</w:p></w:hdr>"))
+    assert found.content == "Page header: Final"
+    assert [(each.reason, each.length) for each in found.omitted] == [("hidden", 6)]
+
+
+def test_a_word_heading_is_named_by_its_first_bookmark_though_it_has_a_text_box():
+    marks = '<w:bookmarkStart w:name="care"/><w:bookmarkStart w:name="_Toc1"/>'
+    box = f"<w:r><w:pict><w:txbxContent><w:p>{run('Boxed')}</w:p></w:txbxContent></w:pict></w:r>"
+    heading = word_paragraph(marks + run("Oil") + box, '<w:pStyle w:val="Heading1"/>')
+    assert [each.anchor for each in read(word_of(heading)).outline] == ["care"]
+
+
+def test_a_long_deletion_is_read_in_one_pass():
+    """Were the runs moved on from paragraph to paragraph, this would take minutes."""
+    gone = word_paragraph(f"<w:del>{run('old')}</w:del><w:proofErr/>", JOINED)
+    assert read(word_of(gone * 8000 + word_paragraph(run("new")))).content == "new"
+
+
+def test_a_word_cell_merges_only_with_the_one_just_above():
+    wide = '<w:gridSpan w:val="2"/>', word_paragraph(run("3"))
+    merged = "<w:vMerge/>", word_paragraph(run("5"))
+    found = read(word_of(word_table(["1", "2"], [wide], ["4", merged])), "text")
+    assert found.content.split("\n")[-3:] == ["1\t2", "3\t", "4\t5"]
+
+
+def test_the_short_cells_beside_a_nested_table_stay_side_by_side():
+    inner = "", word_table(["Net", "10"])
+    nested = "", word_table(["a", "1"], ["b", "2"])
+    found = read(word_of(word_table(["Total", "12"], [inner, nested])))
+    assert found.content.startswith("Total | 12\n\nNet | 10\n\n|")

@@ -4,6 +4,7 @@ A file has either the glyph's code itself, or that code moved into the private u
 """
 
 import re
+from collections.abc import Iterable
 from functools import lru_cache
 
 _PRIVATE = 0xF000
@@ -13,19 +14,28 @@ _SYMBOL = (
     "ϒ′≤⁄∞ƒ♣♦♥♠↔←↑→↓°±″≥×∝∂•÷≠≡≈…⏐⎯↵ℵℑℜ℘⊗⊕∅∩∪⊃⊇⊄⊂⊆∈∉∠∇®©™∏√⋅¬∧∨⇔⇐⇑⇒⇓"
     "◊〈®©™∑⎛⎜⎝⎡⎢⎣⎧⎨⎩⎪ 〉∫⌠⎮⌡⎞⎟⎠⎤⎥⎦⎫⎬⎭"
 )
-# Of the dingbats, those that say something: ticks, boxes, arrows and faces.
+
+
+def _numbers(first: int) -> dict[int, str]:
+    return dict(enumerate("⓪①②③④⑤⑥⑦⑧⑨⑩⓿❶❷❸❹❺❻❼❽❾❿", first))
+
+
+def _glyphs(codes: Iterable[int], signs: str) -> dict[int, str]:
+    return dict(zip(codes, signs, strict=True))
+
+
+# Of the dingbats, those that say something: ticks, boxes, dots, arrows, faces and numbers.
 _FONTS = {
-    "symbol": dict(zip([*range(0x20, 0x7F), *range(0xA1, 0xFF)], _SYMBOL, strict=True)),
-    "wingdings": dict(
-        zip(
-            b"(*JKLopqrx\xa1\xa8\xab\xdf\xe0\xe1\xe2\xe7\xe8\xe9\xea\xf0\xfb\xfc\xfd\xfe",
-            "☎✉☺😐☹☐☐☐☐☒○☐★←→↑↓←→↑↓→✗✓☒☑",
-            strict=True,
-        )
-    ),
-    "wingdings2": dict(zip(b"OPQRST\xa3", "✗✓☒☑☒☒☐", strict=True)),
+    "symbol": _glyphs([*range(0x20, 0x7F), *range(0xA1, 0xFF)], _SYMBOL),
+    "wingdings": _glyphs(b"(*JKLopqrx\xa1\xa8\xab\xfb\xfc\xfd\xfe", "☎✉☺😐☹☐☐☐☐☒○☐★✗✓☒☑")
+    | _glyphs(b"\xd8\xdf\xe0\xe1\xe2\xe7\xe8\xe9\xea\xef\xf0\xf1\xf2\xf3", "➢←→↑↓←→↑↓←→↑↓↔")
+    | _glyphs(b"CDlmnuv\x9f\xa7", "👍👎●○■◆❖•▪")
+    | _numbers(0x80),
+    "wingdings2": _glyphs(b"OPQRST\x98\x99\xa2\xa3", "✗✓☒☑☒☒●○■☐") | _numbers(0x69),
+    "wingdings3": _glyphs(b'!"#$fghipqrstu', "←→↑↓←→↑↓▲▼△▽◀▶"),
+    "webdings": _glyphs(b"3456acgnr", "◀▶▲▼✓☐■●✗"),
 }
-_NAME = re.compile(r"(symbol)(?:mt|\d)?|(wingdings2?)(?:-regular)?")
+_NAME = re.compile(r"(symbol)(?:mt|\d)?|(wingdings[23]?|webdings)(?:-regular)?")
 
 
 @lru_cache(maxsize=256)

@@ -18,7 +18,7 @@ UNDESCRIBED = "a picture with no description"
 _LEAST_PICTURE = 1.0, 2.5
 """In inches, the shorter and the longer side. Anything smaller is taken for a logo."""
 _SHORT_CELL = 80
-"""In characters. The cells of a lone row stay side by side if none is longer."""
+"""In characters. The cells of a row that is in no table stay side by side if none is longer."""
 _COUNTED = re.compile(r"(0|[1-9][0-9]{0,7})[.)]?")
 _ROMAN = (
     (1000, "m"), (900, "cm"), (500, "d"), (400, "cd"), (100, "c"), (90, "xc"), (50, "l"),
@@ -142,15 +142,22 @@ def table(rows: list[list[Box]], header_rows: int) -> list[b.Block]:
     is_nested = any(isinstance(block, b.Table | b.Heading) for block in blocks)
     is_layout = width == 1 or (len(rows) == 1 and not header_rows) or is_nested
     if width > MAX_COLUMNS or (is_layout and not (header_rows and rows[1:])):
-        lines = [it.line for it in blocks if isinstance(it, b.Paragraph)]
-        is_row = len(rows) == 1 and 1 < len(lines) == len(blocks) <= width <= MAX_COLUMNS
-        if is_row and all(len(b.text_of(line)) <= _SHORT_CELL for line in lines):
-            return [b.Paragraph([b.Span("row", [b.Span("cell", line) for line in lines])])]
-        return blocks
+        return [block for row in rows for block in _side_by_side(row)]
     cells: list[list[b.Cell]] = [
         [b.Merged(b.as_line(box.blocks), box.columns, box.rows) for box in row] for row in rows
     ]
     return [b.Table(cells, header_rows)]
+
+
+def _side_by_side(row: list[Box]) -> list[b.Block]:
+    """What a row's cells hold, on one line if each is a short paragraph."""
+    blocks = [block for box in row for block in box.blocks]
+    lines = [it.line for it in blocks if isinstance(it, b.Paragraph)]
+    is_row = 1 < len(lines) == len(blocks) == sum(bool(box.blocks) for box in row) <= MAX_COLUMNS
+    if is_row and all(len(b.text_of(line)) <= _SHORT_CELL for line in lines):
+        cells: b.Line = [b.Span("cell", line) for line in lines]
+        return [b.Paragraph([b.Span("row", cells)], ids=[it for e in blocks for it in e.ids])]
+    return blocks
 
 
 def chart_caption(titles: Iterable[str]) -> list[b.Block]:
