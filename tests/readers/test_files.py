@@ -528,6 +528,8 @@ def test_the_cells_of_a_word_table_are_in_their_columns():
     assert found.content == "\t2023\t2024\nSales\t10\t20\nSales\t30\t"
     lone = row("", ("Total", ""), ("12", ""))
     assert read(word_of(f"<w:tbl>{lone}</w:tbl>")).content == "Total | 12"
+    header = row("<w:tblHeader/>", ("Part", ""), ("Size", ""))
+    assert read(word_of(f"<w:tbl>{header}</w:tbl>")).content == "| Part | Size |\n| --- | --- |"
 
 
 def test_word_numbers_follow_list_styles_and_legal_numbering():
@@ -672,6 +674,10 @@ SHOP = 'HYPERLINK "https://example.com/"'
         ),
         (f'<w:pPr><w:pStyle w:val="Heading2"/></w:pPr>{styled("a", "<w:b/>")}', "## a"),
         (f'<w:pPr><w:outlineLvl w:val="-5"/></w:pPr>{run("a")}', "a"),
+        (
+            styled("A ", "<w:b/>") + styled("big", "<w:b/><w:i/>") + styled(".", "<w:b/>"),
+            "**A** ***big*.**",
+        ),
         (sign("Symbol", "F0B4", '<w:rFonts w:ascii="Symbol"/>'), "×"),
         (sign("Segoe UI Symbol", "2611") + sign("Wingdings", "81"), "☑①"),
         (sign("Wingdings 3", "F071") + sign("Webdings", "F061"), "▼✓"),

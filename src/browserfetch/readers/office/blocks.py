@@ -83,7 +83,9 @@ class Style(NamedTuple):
             after_digit = b.text_of([*before[-1:]])[-1:].isdigit()
             line = b.scripted(line, self.rise > 0, after_digit)
         marks: dict[b.SpanKind, bool] = {"strong": self.bold, "em": self.italic, "del": self.struck}
-        for kind in filter(marks.get, marks):
+        # A stress that goes on from before is put outermost, so that the writer joins the two.
+        going = [each.kind for each in before[-1:] if isinstance(each, b.Span)]
+        for kind in sorted(filter(marks.get, marks), key=going.count):
             line = [b.Span(kind, line)]
         return line
 

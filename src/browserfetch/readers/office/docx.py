@@ -437,7 +437,7 @@ def _header_rows(source: Element, rows: list[Element]) -> int:
     styles = (attribute(each, "val") for each in source.iter(W + "pStyle"))
     is_layout = source.find(f".//{W}tbl") is not None or any("Heading" in it for it in styles)
     count = 0 if all(repeated) else repeated.index(False)
-    return count or int(bool(is_styled and rows[1:] and not is_layout))
+    return count or int(bool(is_styled and (rows[1:] or any(repeated)) and not is_layout))
 
 
 class _Numbering:
