@@ -82,6 +82,7 @@ async def test_it_waits_for(fetcher, site, name):
     ("step", "again"),
     [
         (10, "requestAnimationFrame(count)"),
+        ("((window.turn = -~window.turn) > 12) * 40", "requestAnimationFrame(count)"),
         (40, "setTimeout(count, 100)"),
         (8, "setTimeout(count, 16)"),
     ],

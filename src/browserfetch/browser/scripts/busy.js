@@ -17,6 +17,8 @@ const BUSY_ROLES =
 /** As in "Running..." or "Working out the tides…". */
 const BUSY_WORDS = /^\s*\p{L}{2,}ing\b[^.]{0,40}(…|\.\.\.)\s*$/u;
 
+const ZERO = /^\W{0,9}0\W{0,9}$/;
+
 const streaming = { until: 0, size: 0, greeted: false };
 
 /**
@@ -117,7 +119,7 @@ async function isFading() {
 }
 
 /** A number is at rest once two looks in a row find no change. */
-const counting = { looksDue: 0, looks: 0 };
+const counting = { looksDue: 0, looks: 0, lookedForZero: false };
 
 function numbersOfPage() {
   const textIn = (root) => (root === document ? root.body : root)?.textContent;
@@ -137,6 +139,12 @@ function watchNumbers() {
 
 /** Whether a number is on its way to its value. A stopwatch never arrives, hence the limit. */
 async function isCounting() {
+  // A slow start shows no change for several frames.
+  if (!counting.lookedForZero && pending().wantsTurn) {
+    counting.lookedForZero = true;
+    if (textNodes(document.body, isChrome).some(({ data }) => ZERO.test(data)))
+      counting.looksDue = 2;
+  }
   if (!counting.looksDue || counting.looks >= MAX_COUNT_LOOKS) return false;
   counting.looksDue -= 1;
   counting.looks += 1;
