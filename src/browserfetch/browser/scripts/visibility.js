@@ -45,8 +45,13 @@ function lookOf(element, parent) {
 
   look.invisible = style.visibility !== "visible";
   if (display === "none") look.undrawn = true;
+  look.isLetter = inline && element.localName === "div" && isLetter(element, style);
   if (display === "none" || (look.invisible && !parent.invisible)) tokens.push("hidden");
-  else if (display !== "contents" && inline === BLOCK_TAGS.has(element.localName)) {
+  else if (
+    display !== "contents" &&
+    !look.isLetter &&
+    inline === BLOCK_TAGS.has(element.localName)
+  ) {
     tokens.push(inline ? "inline" : "block");
   }
   if (display.endsWith("flex") && style.flexDirection.startsWith("row")) tokens.push("row");
@@ -84,6 +89,13 @@ function lookOf(element, parent) {
     tokens.push("unseen"); // Words for screen readers in a closed panel, which has no boxes to measure.
   }
   return look;
+}
+
+/** Animations put each letter of a word in a box, which is no wider than the letter. */
+function isLetter(element, { width, fontSize, marginLeft, marginRight }) {
+  if (element.firstElementChild || element.textContent.length !== 1) return false;
+  const room = parseFloat(width) + parseFloat(marginLeft) + parseFloat(marginRight);
+  return element.clientWidth < parseFloat(width) + 2 && room <= 1.1 * parseFloat(fontSize);
 }
 
 /** A name such as "arrow_drop_down", which a font of its own draws as one picture. */
