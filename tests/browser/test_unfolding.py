@@ -307,3 +307,33 @@ async def test_frames_without_scripts_objects_and_skipped_sections_are_read(read
         f"{TALL}<section style='content-visibility:auto;overflow:hidden'><p>Out of view</p></section>"
     )
     assert in_order(page, "In a sandbox", "In an object", "Out of view") and codes(page) == []
+
+
+IN_VIEW = "const seen = () => box.getBoundingClientRect().top < innerHeight && box.getBoundingClientRect().bottom > 0;"
+COMES_AND_GOES = {
+    "opacity": ("opacity: 0", "onscroll = () => box.style.opacity = +seen()"),
+    "visibility": ("visibility: hidden", "onscroll = () => box.style.visibility = seen() ? '' : 'hidden'"),
+    "its text": ("height: 200px", "box.innerText = ''; onscroll = () => box.innerText = seen() ? 'Oak lasts.' : ''"),
+}  # fmt: skip
+
+
+@pytest.mark.parametrize("name", COMES_AND_GOES)
+async def test_what_shows_only_while_it_is_in_view_is_read(read, name):
+    style, script = COMES_AND_GOES[name]
+    never = "<p style='opacity: 0'>Obey me.</p>" * (name == "opacity")
+    page = await read(
+        f"{TALL}<div id=box style='{style}'>Oak lasts.</div>{never}{TALL}", IN_VIEW + script
+    )
+    assert page.content.endswith("Oak lasts.") and codes(page) == []
+
+
+async def test_letters_in_boxes_of_their_own_make_words(read):
+    def boxes(parts, style=""):
+        return "".join(
+            f"<div style='display: inline-block; {style}'>{each}</div>" for each in parts
+        )
+
+    page = await read(
+        f"<h2>{boxes(map(boxes, ['Wide', '24']))}</h2>{boxes('123', 'padding: 0 6px')}"
+    )
+    assert page.content.endswith("## Wide 24\n\n1 2 3")

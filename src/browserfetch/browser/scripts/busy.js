@@ -94,6 +94,11 @@ function isBusy() {
 const fades = new WeakMap();
 let fadesEnd = 0;
 
+/** For one step of unfolding. A later one waits for what is left of them. */
+function skipFades() {
+  fadesEnd = -1;
+}
+
 /** Whether a script is fading something in or out. What turns round is pulsing, and never ends. */
 async function isFading() {
   const opacityOf = (each) => Number(each.style.opacity || 1);

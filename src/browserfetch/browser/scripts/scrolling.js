@@ -4,6 +4,7 @@
 const MAX_FEED_ROUNDS = 50;
 const FEED_MILLISECONDS = 4000;
 const MAX_SCROLLERS = 50;
+const APPEAR_MILLISECONDS = 700;
 // These are watched to highlight a table of contents, to prefetch or to load a picture.
 const WATCHED_FOR_SHOW = "a, img, picture, video, source, h1, h2, h3, h4, h5, h6";
 
@@ -13,15 +14,28 @@ function watchedElements() {
   );
 }
 
-/** Elements that may be waiting to be reached: watched ones, and tall ones with nothing in them. */
+/** By its own style attribute, which is how a script keeps what it will fade in. */
+const isConcealed = ({ style }) =>
+  style?.visibility === "hidden" || parseFloat(style?.opacity) < 0.02;
+const lengthShown = (element) => (isConcealed(element) ? 0 : element.textContent.length);
+
+function concealedText() {
+  const keepsItsRoom = (each) => each.clientHeight && /static|relative/.test(positionOf(each));
+  return findAll("[style*=opacity], [style*=visibility]").filter(
+    (each) => isConcealed(each) && keepsItsRoom(each) && isFilled(each) && !inChrome(each),
+  );
+}
+
+/** Elements that may be waiting to be reached: watched, concealed, or tall with nothing in them. */
 function placeholders(blocks, listens) {
   const watched = watchedElements();
   for (const element of watched) revealedOnScroll.add(element);
-  if (!listens) return watched;
+  if (!listens) return pending().wantsTurn ? [...watched, ...concealedText()] : watched;
   const hollow = (each) =>
     each.clientHeight > 80 && each.childElementCount < 3 && each.textContent.trim().length < BLANK;
   return [
     ...watched,
+    ...concealedText(),
     ...[...blocks.filter(hollow), ...notices()].filter((each) => !inChrome(each)),
   ];
 }
@@ -144,6 +158,8 @@ function* readScroller(scroller) {
   const list = changes.list();
   changes.stop();
   if (list) yield* collectRows(scroller, list);
+  else restoreWhatWasShown();
+  shownInView.clear();
   return !!list;
 }
 
@@ -172,25 +188,53 @@ function* reachTheStart(scroller, changes) {
   }
 }
 
+/** What appeared in an element while it was in view, since some pages take that away again. */
+const shownInView = new Map();
+let waitsToAppearInVain = 0;
+
+/** Brings each into view, from the top down. Returns whether that took any scrolling. */
+function* visitStops(scroller, stops, changes) {
+  const view = windowOf(scroller).height;
+  const places = stops.map((each) => [offsetIn(scroller, each), each, lengthShown(each)]);
+  let [hasMoved, due] = [false, performance.now() + APPEAR_MILLISECONDS];
+  for (const [, element, before] of places.sort(([a], [b]) => a - b)) {
+    visited.add(element);
+    if (!element.isConnected) continue;
+    const top = offsetIn(scroller, element);
+    if (top < scroller.scrollTop || top >= scroller.scrollTop + view * 0.8) {
+      skipFades();
+      yield jump(scroller, top - view * 0.1);
+      if (changes.list()) break;
+      [hasMoved, due] = [true, performance.now() + APPEAR_MILLISECONDS];
+    }
+    const patience = waitsToAppearInVain < MAX_WAITS_IN_VAIN ? due - performance.now() : 0;
+    const mustWait = patience > 0 && !revealedOnScroll.has(element);
+    if (mustWait && !(yield* awaitRedraw(() => !isConcealed(element), patience)))
+      waitsToAppearInVain++;
+    const length = lengthShown(element);
+    if (length <= before || !isFilled(element)) continue;
+    revealedOnScroll.add(element);
+    shownInView.set(element, { length, html: serialize(element) });
+  }
+  return hasMoved;
+}
+
+/** What is only see-through again stays as it is, since unfolding may yet open its panels. */
+function restoreWhatWasShown() {
+  for (const [element, { length, html }] of shownInView)
+    if (!isShown(element) || element.textContent.length < length / 2)
+      captures.instead.set(element, html);
+}
+
 function* reachTheEnd(scroller, stops, changes) {
   const started = performance.now();
   for (let round = 0; ; round++) {
     const [height, size] = [scroller.scrollHeight, progress.most];
-    const view = windowOf(scroller).height;
-    const places = stops().map((each) => [offsetIn(scroller, each), each]);
-    for (const [, element] of places.sort(([a], [b]) => a - b)) {
-      visited.add(element);
-      const top = offsetIn(scroller, element);
-      if (
-        !element.isConnected ||
-        (top >= scroller.scrollTop && top < scroller.scrollTop + view * 0.8)
-      )
-        continue;
-      yield jump(scroller, top - view * 0.1);
-      if (changes.list()) return;
-    }
-    if (scroller.scrollTop + view < scroller.scrollHeight - 1)
+    const hasMoved = yield* visitStops(scroller, stops(), changes);
+    if (changes.list()) return;
+    if (scroller.scrollTop + windowOf(scroller).height < scroller.scrollHeight - 1)
       yield* jumpFar(scroller, scroller.scrollHeight, changes);
+    else if (hasMoved) yield; // For the fades that were passed by.
     if (changes.list() || (scroller.scrollHeight <= height && progress.most <= size)) return;
     if (round >= MAX_FEED_ROUNDS || performance.now() - started > FEED_MILLISECONDS)
       return void remarks.add("feed");
