@@ -118,6 +118,15 @@ async def test_a_branch_that_would_write_or_replace_a_view_is_named(read, site):
     assert codes(page) == ["TRUNCATED"] and '"Loft", "Barn"' in page.warnings[0].message
 
 
+async def test_an_arrow_that_turns_to_another_view_is_pressed_once_and_named(read, site):
+    turn = "fetch('/pressed'); view.innerText = 'Part 2'"
+    page = await read(
+        f'<p id=view>Part 1</p><div><button onclick="{turn}">{RIGHT}</button> Gallery</div>'
+    )
+    assert parts(page) == [1] and len(site.requests("/pressed")) == 1
+    assert codes(page) == ["TRUNCATED"]
+
+
 async def test_a_menu_under_a_bar_is_closed_again(read):
     menu = "<p style=position:absolute>Part 2</p>"
     page = await read(f"<div onclick=\"show(this, '{menu}')\">Part 1 {DOWN}</div>", SHOW)

@@ -182,7 +182,7 @@ function branchAt(icon, listens) {
   const isClosed = arrow
     ? arrow.way === RIGHT || (arrow.way === DOWN && isNamedClosed)
     : saysExpand;
-  if (!isClosed || !startsRow(icon, place)) return null;
+  if (!isClosed || !startsRow(icon, place, isTree)) return null;
   if (!(isTree && chain.some(listens)) && !takesClicksAsRow(place, listens)) return null;
   const button = row.closest("button");
   const awaitsItems = !!row.querySelector(":is(ul, ol):empty");
@@ -197,13 +197,15 @@ function endsBar({ row, handle, chain }, listens) {
   return isBar(bar) && lengthOf(bar) === lengthOf(row);
 }
 
-/** An arrow after another icon may be a pager's, as in "‹ › May". */
-function startsRow(icon, { row, words }) {
+/** An arrow after another icon, or beside figures, may be a pager's: "‹ › May" or "› 1 / 3". */
+function startsRow(icon, { row, words }, isTree) {
+  const isPager = !isTree && lengthOf(row) <= MAX_FIGURES_TEXT && !!figuresIn(row);
+  if (isPager || !isAfter(icon, words[0])) return false;
   const isIndent = (each) =>
     each.localName === "i" && /^(none|"\s*")$/.test(getComputedStyle(each, "::before").content);
   const isEarlier = (each) =>
     !isInside(icon, each) && isAfter(each, icon) && isShown(each) && !isIndent(each);
-  return isAfter(icon, words[0]) && !findAll("svg, i, img, button", row).some(isEarlier);
+  return !findAll(`svg, i, img, ${PRESSABLE}`, row).some(isEarlier);
 }
 
 /** A card that takes the click as a whole may have chevrons for bullets. */

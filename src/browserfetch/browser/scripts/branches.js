@@ -141,6 +141,9 @@ function* openArrow({ control, row, label }, scope, opened) {
     const isAsBefore = () => linesOf(scope()).join() === before.join();
     const isEmpty = isKept && isAsBefore() && !closedBranches(findRow()).length;
     isBranch ||= isEmpty || linesOf(scope()).length < before.length;
+    // It turned to another view, and a second press would only turn on.
+    if (!isBranch && added.length && before.some((line) => !now.has(line)))
+      return void unopened(label);
     // It was open already, or it is a menu's. The same press takes that back.
     if (isKept && find() && !isAsBefore()) yield press(find());
     return isAsBefore();
