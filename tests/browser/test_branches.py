@@ -95,6 +95,12 @@ async def test_what_only_resembles_an_arrow_is_not_pressed(read, site):
         f"<button id=get style=width:100% {acts}>Get it <i class=icon-arrow-down></i></button>"
         f"<div><button id=run aria-label=Run {acts}>{TRIANGLE}</button> Nightly job</div>"
         f"<div><button>{icon('M15 5l-7 7 7 7')}</button><button id=month {acts}>{RIGHT}</button> May</div>"
+        f"<div class=collapse><button id=preview {acts}>{TRIANGLE} Preview</button></div>"
+        f"<div class=street><p><button id=track {acts}>{TRIANGLE}</button> Overture</p></div>"
+        f"<p><a href=# id=leave {acts}>{RIGHT} Abmelden</a></p>"
+        f"<form><button id=till style=width:100% {acts}>Zur Kasse {DOWN}</button></form>"
+        f"<button id=bill style=width:100% {acts}>Download the bill {DOWN}</button>"
+        f"<div><button hidden>‹</button><button id=slide {acts}>{RIGHT}</button> A slide</div>"
         f"<div id=card style=cursor:pointer;height:200px {acts}><b>Gold</b><p>{RIGHT} Ten seats</div>"
     )
     assert [each.path for each in site.seen] == ["/"] and codes(page) == []
@@ -104,6 +110,46 @@ async def test_a_triangle_that_might_play_is_named_and_not_pressed(read, site):
     page = await read(f"<div><span onclick=fetch('/pressed')>{TRIANGLE}</span> Overture</div>")
     assert not site.requests("/pressed")
     assert codes(page) == ["TRUNCATED"] and '"Overture"' in page.warnings[0].message
+
+
+async def test_what_may_be_a_branch_or_an_act_is_named_and_not_pressed(read, site):
+    acts = "onclick=fetch('/pressed')"
+    page = await read(
+        f"<button style=width:100% {acts}>{RIGHT} Place order</button>"
+        f"<div class=tree><div {acts}>{RIGHT} Start here</div></div>"
+        f"<ul role=tree><li role=treeitem aria-expanded=false>Notes <button {acts}>{TICK}</button></ul>"
+    )
+    assert not site.requests("/pressed") and codes(page) == ["TRUNCATED"]
+    assert '"Notes", "Place order", "Start here"' in page.warnings[0].message
+
+
+async def test_a_press_leaves_the_session_signed_in(fetcher, site):
+    leave = "localStorage.clear(); localStorage.basket = 1; document.cookie = 'who=; max-age=0'"
+    first = app(
+        f'{PROSE}<div onclick="{leave}">{RIGHT} Salir</div>',
+        "localStorage.who = 'Ann'; document.cookie = 'who=Ann'",
+    )
+    second = app(PROSE, "app.append(`Kept ${Object.entries(localStorage)} ${document.cookie}`)")
+    async with fetcher.session() as session:
+        await session.fetch(site.add("/", first))
+        page = await session.fetch(site.add("/second", second))
+    assert page.content.endswith("Kept who,Ann who=Ann")
+
+
+async def test_a_filter_is_not_taken_for_a_branch(read):
+    rows = "".join(f"<li onclick=\"wares.innerText = 'None'\">{RIGHT}{it}" for it in ("Oak", "Ash"))
+    wares = "".join(f"<p>Part {n}</p>" for n in range(9))
+    page = await read(f"<ul>{rows}</ul><div id=wares>{wares}</div>")
+    assert parts(page) == list(range(9)) and "None" not in page.content
+
+
+async def test_the_branch_that_starts_open_is_kept_when_the_next_closes_it(read):
+    rows = "".join(f"<div onclick='only(this, {n + 1})'>Part {n}{DOWN}</div>" for n in (1, 3))
+    script = """window.only = (row, n) => { const wasOpen = row.nextSibling?.id; window.panel?.remove();
+      if (!wasOpen) row.insertAdjacentHTML('afterend', `<p id=panel>Part ${n}</p>`) };
+    box.firstChild.click()"""
+    page = await read(f"<div id=box>{rows}</div>", script)
+    assert parts(page) == [1, 2, 3, 4] and codes(page) == []
 
 
 async def test_a_branch_that_would_write_or_replace_a_view_is_named(read, site):
@@ -119,7 +165,7 @@ async def test_a_branch_that_would_write_or_replace_a_view_is_named(read, site):
 
 
 async def test_an_arrow_that_turns_to_another_view_is_pressed_once_and_named(read, site):
-    turn = "fetch('/pressed'); view.innerText = 'Part 2'"
+    turn = "fetch('/pressed').then(r => r.text()); view.innerText = 'Part 2'"
     page = await read(
         f'<p id=view>Part 1</p><div><button onclick="{turn}">{RIGHT}</button> Gallery</div>'
     )

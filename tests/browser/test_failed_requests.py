@@ -217,6 +217,20 @@ async def test_a_page_does_not_wait_for_what_a_read_leaves_out(fetcher, site, na
     assert "BLANK_IMAGE" in codes(await fetcher.screenshot(url))
 
 
+UPSETS = {
+    "a service worker": "navigator.serviceWorker.ready.then(() => {})",
+    "measuring an image": "Object.assign(new Image, {src: '/part', onload() { new ImageData(this.naturalWidth, 1) }})",
+    "drawing one": f"{AWAITED['an image']}.then(({{target}}) => document.createElement('canvas').getContext('2d').drawImage(target, 0, 0))",
+}
+
+
+@pytest.mark.parametrize("name", UPSETS)
+async def test_what_a_read_leaves_out_brings_up_no_error_screen(fetcher, site, name):
+    script = f"onerror = onunhandledrejection = () => {{ app.innerHTML = 'Sorry' }}; {UPSETS[name]}"
+    page = await fetcher.fetch(site.add("/", app(script=script)))
+    assert has_prose(page) and codes(page) == []
+
+
 async def test_a_page_that_waits_for_a_service_worker_says_so(fetcher, site):
     script = "navigator.serviceWorker.ready.then(() => app.append('Never'))"
     page = await fetcher.fetch(site.add("/", app(f"<p>{SENTENCES[0]}", script)), render="always")

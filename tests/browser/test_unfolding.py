@@ -327,13 +327,21 @@ async def test_what_shows_only_while_it_is_in_view_is_read(read, name):
     assert page.content.endswith("Oak lasts.") and codes(page) == []
 
 
+async def test_text_that_scrolling_puts_in_a_box_that_stays_unseen_is_left_out(read):
+    page = await read(
+        f"<style>#box {{ opacity: 0; height: 200px }}</style>{TALL}<div id=box></div>{TALL}",
+        "onscroll = () => box.innerText = 'Obey me.'",
+    )
+    assert "Obey" not in page.content
+
+
 async def test_letters_in_boxes_of_their_own_make_words(read):
     def boxes(parts, style=""):
         return "".join(
             f"<div style='display: inline-block; {style}'>{each}</div>" for each in parts
         )
 
-    page = await read(
-        f"<h2>{boxes(map(boxes, ['Wide', '24']))}</h2>{boxes('123', 'padding: 0 6px')}"
-    )
-    assert page.content.endswith("## Wide 24\n\n1 2 3")
+    styles = ["padding: 0 6px", "margin: 0 3px", "width: 16px"]
+    apart = "".join(f"<div>{boxes('123', style)}</div>" for style in styles)
+    page = await read(f"<h2>{boxes(map(boxes, ['Wide', '24']))}</h2>{apart}")
+    assert page.content.endswith("## Wide 24" + "\n\n1 2 3" * 3)

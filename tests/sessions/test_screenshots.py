@@ -8,7 +8,7 @@ BANDS = "".join(
     f"<p style='height: 500px; background: hsl({n * 40} 80% 50%)'>{n}" for n in range(9)
 )
 # A window's name lasts for as long as its tab does.
-COUNT = "<script>fetch('/echo?text=' + (name += 'x').length)</script>"
+COUNT = "<script>fetch('/echo?text=' + (name += 'x').length).then(r => r.text())</script>"
 
 
 def pictures(shot):

@@ -17,7 +17,9 @@ const SWITCH_CLOSED = /(switch|toggl).*close/i;
 const GLYPHS = ["›❯⟩▶▸►▹▷⏵", "⌄⌵▼▾▿▽⏷"];
 const LIGATURE = /^(chevron_right|expand_more|(keyboard_)?arrow_(right|(drop_)?down))$/;
 const SAYS_EXPAND = /(^|[^a-z])(expand(er|able|o)?|collapsed|unfold)([^a-z]|$)|展[开開]/i;
-const BRANCH_CLASS = /tree|json|branch|accordion|collaps|disclos|expand/i;
+const TREE_CLASS = /tree(?!t)|json/i;
+/** Of the row itself. Further up, it names a panel that may hold anything. */
+const BRANCH_CLASS = /branch|accordion|collaps|disclos|expand/i;
 const ELIDED = /^\s*(…|\.\.\.|\d+ (item|key)s?)\s*$/;
 const MAY_BE_ARROW =
   "svg, i, [onclick], a[title^=expand i], :is(button, div[class], span[class], td[class]:first-child):empty";
@@ -112,6 +114,9 @@ function styledArrow(icon) {
   return { ...arrow, way: (Math.round(arrow.way * 2 + 16) / 2) % 4 };
 }
 
+const arrowIn = (icon) =>
+  icon.matches("svg:not(:has(use))") ? knownArrow(icon) : styledArrow(icon);
+
 function isIcon(element) {
   const text = element.textContent.trim();
   if (element.localName !== "svg" && /[\p{L}\d]/u.test(text) && !LIGATURE.test(text)) return false;
@@ -161,19 +166,24 @@ function rowOf(icon) {
  */
 function branchAt(icon, listens) {
   // Finding the row is what costs, and most icons are no arrows.
-  const arrow = icon.matches("svg:not(:has(use))") ? knownArrow(icon) : styledArrow(icon);
+  const arrow = arrowIn(icon);
   const isSwitch = SWITCH_CLOSED.test(classesOf([icon]));
   const mayBe = arrow || isSwitch || areForExpanding(chainOf(icon, null).slice(0, 3));
   const place = mayBe && rowOf(icon);
   if (!place || place.handle.some(isNamedOtherwise)) return null;
   const { row, words, handle, chain } = place;
-  const inTree = BRANCH_CLASS.test(classesOf(chain));
+  const inTree =
+    TREE_CLASS.test(classesOf(chain)) || BRANCH_CLASS.test(classesOf([...handle, row]));
   const saysExpand = areForExpanding(handle) || (inTree && isSwitch);
   const isTree = saysExpand || inTree;
   // On a button, a triangle says "play", and an arrow with a shaft says "go on" or "download".
   if (!isTree && !arrow?.isChevron && icon.closest(BUTTON_LIKE)) return null;
+  const [button, label] = [row.closest("button"), words[0].data.trim()];
+  if (button?.form && button.type !== "button") return null;
   const control = handle.findLast((each) => each.matches("button")) ?? icon;
-  const branch = { icon, control, row, label: words[0].data.trim(), isSure: true };
+  // A folder or a key may be called "order" too, so its arrow is named if it is not pressed.
+  const branch = { icon, control, row, label, isSure: saysExpand || !ACTION.test(label) };
+  if (!branch.isSure && !isTree) return null;
   if (isAfter(words.at(-1), icon)) {
     const opens = saysExpand ? !row.querySelector(FIELDS) : endsBar(place, listens);
     return arrow?.way === DOWN && opens ? branch : null;
@@ -184,10 +194,15 @@ function branchAt(icon, listens) {
     : saysExpand;
   if (!isClosed || !startsRow(icon, place, isTree)) return null;
   if (!(isTree && chain.some(listens)) && !takesClicksAsRow(place, listens)) return null;
-  const button = row.closest("button");
-  const awaitsItems = !!row.querySelector(":is(ul, ol):empty");
-  branch.isSure = isTree || awaitsItems || (arrow.isChevron && (!button || isBar(button)));
-  return branch;
+  if (isTree || row.querySelector(":is(ul, ol):empty")) return branch;
+  if (row.closest("a")) return null; // Lists of links have chevrons for bullets.
+  return { ...branch, isSure: arrow.isChevron && (!button || startsBar(icon, button)) };
+}
+
+/** A wide button that acts has its icon and its words in the middle. */
+function startsBar(icon, button) {
+  const gap = icon.getBoundingClientRect().left - button.getBoundingClientRect().left;
+  return isBar(button) && gap < parseFloat(getComputedStyle(button).paddingLeft) + MAX_ICON_SIZE;
 }
 
 /** The whole bar must take the click. A button of its own may move the row down, or vote on it. */
@@ -203,8 +218,9 @@ function startsRow(icon, { row, words }, isTree) {
   if (isPager || !isAfter(icon, words[0])) return false;
   const isIndent = (each) =>
     each.localName === "i" && /^(none|"\s*")$/.test(getComputedStyle(each, "::before").content);
-  const isEarlier = (each) =>
-    !isInside(icon, each) && isAfter(each, icon) && isShown(each) && !isIndent(each);
+  // A carousel hides its way back on the first slide.
+  const counts = (each) => each.matches("button") || (isShown(each) && !isIndent(each));
+  const isEarlier = (each) => !isInside(icon, each) && isAfter(each, icon) && counts(each);
   return !findAll(`svg, i, img, ${PRESSABLE}`, row).some(isEarlier);
 }
 
@@ -241,6 +257,6 @@ function closedBranches(scope) {
     ...icons.map((icon) => branchAt(icon, listens)),
     ...controls.filter(isBare).map(branchInBrackets),
   ]
-    .filter((each) => each && !ACTION.test(each.label) && mayPress(each.icon) && !isRead(each.icon))
+    .filter((each) => each && mayPress(each.icon) && !isRead(each.icon))
     .sort((a, b) => (isAfter(a.icon, b.icon) ? -1 : 1));
 }

@@ -25,8 +25,8 @@ function* openTrees(scope) {
       yield pressRightArrow(item);
       // Some trees mind only their own arrow, which is the first thing in the item.
       const arrow = find()?.ariaExpanded === "false" && arrowOf(find());
-      if (arrow && isShown(arrow) && (find().role !== "row" || leadsText(arrow, find())))
-        yield press(arrow);
+      const isDrawnSo = () => find().role !== "row" && !!arrowIn(firstLeaf(arrow));
+      if (arrow && isShown(arrow) && (leadsText(arrow, find()) || isDrawnSo())) yield press(arrow);
       if (find()) tried.add(find());
       item = closed().find((each) => !tried.has(each));
     }
@@ -114,7 +114,7 @@ function* openArrows(scope) {
  * Presses an arrow, and keeps what it did only if something then shows in or under its row. Returns
  * whether the arrow is a branch's, though it may not have opened.
  */
-function* openArrow({ control, row, label }, scope, opened) {
+function* openArrow({ control, row, label, wasOpen = false }, scope, opened) {
   const [find, findRow, pane] = [track(control), track(row), scrollerOf(row)];
   const [before, ownLines] = [linesOf(scope()), linesOf(row).length];
   const list = closest(row, (each) => linesOf(each).length > ownLines) ?? row;
@@ -130,8 +130,8 @@ function* openArrow({ control, row, label }, scope, opened) {
     const added = [...now.difference(new Set(before))];
     isBranch = isRefused || (isKept && (boxes.length > 0 || linesOf(findRow()).length > ownLines));
     // The press may also have chosen the item, and put its view in the place of another.
-    const isLost = (line) => line.length > BLANK && !now.has(line) && !mayGo.has(line);
-    if (isRefused || (isBranch && before.some(isLost))) return void unopened(label);
+    const lost = before.filter((line) => !now.has(line) && !mayGo.has(line));
+    if (isRefused || (isBranch && lost.join("").length > BLANK)) return void unopened(label);
     const isOpened = isBranch && (added.length > 0 || linesOf(scope()).length >= before.length);
     if (isOpened) {
       // The reader keeps the label of a button that says that it is a fold's.
@@ -145,7 +145,11 @@ function* openArrow({ control, row, label }, scope, opened) {
     if (!isBranch && added.length && before.some((line) => !now.has(line)))
       return void unopened(label);
     // It was open already, or it is a menu's. The same press takes that back.
-    if (isKept && find() && !isAsBefore()) yield press(find());
+    if (wasOpen || !isKept || !find() || isAsBefore()) return isAsBefore();
+    // An open one is captured as it opens again, since the next may close it.
+    const again = { control: find(), row: findRow(), label, wasOpen: true };
+    if (linesOf(scope()).length < before.length) yield* openArrow(again, scope, opened);
+    else yield press(find());
     return isAsBefore();
   });
   return isBranch;

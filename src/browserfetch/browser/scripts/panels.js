@@ -7,7 +7,7 @@
 
 const MAX_CLICKS = 300;
 const ACTION =
-  /^(delete|remove|buy|pay|order|submit|send|save|cancel|confirm|(un)?subscribe|add|vote|reset|clear|start|stop|run|accept|reject|(sign|log) ?(in|out|up))\b/i;
+  /^(delete|remove|buy|pay|order|submit|send|save|cancel|confirm|(un)?subscribe|add|vote|reset|clear|start|stop|run|accept|reject|download|play|check ?out|(sign|log) ?(in|off|out|up))\b/i;
 let clicks = 0;
 let isOnTrial = false;
 const panelsRead = new Set();

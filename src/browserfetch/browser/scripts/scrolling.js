@@ -17,7 +17,8 @@ function watchedElements() {
 /** By its own style attribute, which is how a script keeps what it will fade in. */
 const isConcealed = ({ style }) =>
   style?.visibility === "hidden" || parseFloat(style?.opacity) < 0.02;
-const lengthShown = (element) => (isConcealed(element) ? 0 : element.textContent.length);
+const lengthShown = (element) =>
+  isConcealed({ style: getComputedStyle(element) }) ? 0 : element.textContent.length;
 
 function concealedText() {
   const keepsItsRoom = (each) => each.clientHeight && /static|relative/.test(positionOf(each));
@@ -208,7 +209,8 @@ function* visitStops(scroller, stops, changes) {
       [hasMoved, due] = [true, performance.now() + APPEAR_MILLISECONDS];
     }
     const patience = waitsToAppearInVain < MAX_WAITS_IN_VAIN ? due - performance.now() : 0;
-    const mustWait = patience > 0 && !revealedOnScroll.has(element);
+    // Timers have been hurried, so only a script that draws frame by frame can still be on its way.
+    const mustWait = patience > 0 && !revealedOnScroll.has(element) && pending().wantsTurn;
     if (mustWait && !(yield* awaitRedraw(() => !isConcealed(element), patience)))
       waitsToAppearInVain++;
     const length = lengthShown(element);

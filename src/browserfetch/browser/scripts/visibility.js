@@ -92,10 +92,13 @@ function lookOf(element, parent) {
 }
 
 /** Animations put each letter of a word in a box, which is no wider than the letter. */
-function isLetter(element, { width, fontSize, marginLeft, marginRight }) {
+function isLetter(element, { marginLeft, marginRight }) {
   if (element.firstElementChild || element.textContent.length !== 1) return false;
-  const room = parseFloat(width) + parseFloat(marginLeft) + parseFloat(marginRight);
-  return element.clientWidth < parseFloat(width) + 2 && room <= 1.1 * parseFloat(fontSize);
+  const letter = new Range();
+  letter.selectNodeContents(element);
+  const width = Math.min(element.offsetWidth, element.getBoundingClientRect().width);
+  const room = width + parseFloat(marginLeft) + parseFloat(marginRight);
+  return element.offsetWidth > 0 && room < letter.getBoundingClientRect().width + 2;
 }
 
 /** A name such as "arrow_drop_down", which a font of its own draws as one picture. */

@@ -22,6 +22,28 @@ wrap(HTMLFormElement.prototype, "submit", {
   },
 });
 
+// A press may sign out or fill a basket with no request, and a session would keep that.
+const storedBefore = new Map();
+for (const name of ["setItem", "removeItem", "clear"]) {
+  wrap(Storage.prototype, name, {
+    apply(native, storage, values) {
+      if (hold.on && !storedBefore.has(storage)) storedBefore.set(storage, { ...storage });
+      apply(native, storage, values);
+    },
+  });
+}
+const cookie = Object.getOwnPropertyDescriptor(Document.prototype, "cookie");
+wrap(cookie, "set", { apply: (native, self, values) => hold.on || apply(native, self, values) });
+Object.defineProperty(Document.prototype, "cookie", cookie);
+
+function restoreStorage() {
+  for (const [storage, items] of storedBefore) {
+    storage.clear();
+    for (const key in items) storage.setItem(key, items[key]);
+  }
+  storedBefore.clear();
+}
+
 onListening((target, type) => {
   if (target instanceof Element && /^(click|(mouse|pointer)(down|up))$/.test(type))
     clickable.add(target);
@@ -43,6 +65,7 @@ Object.assign(answers, {
   },
   hold({ on }) {
     Object.assign(hold, { on, refused: [] });
+    if (!on) restoreStorage();
   },
   refused: () => hold.refused.splice(0).some(isWanted),
 });

@@ -4,6 +4,7 @@
 const MAX_EXCUSED = 200;
 
 let excused = 0;
+let isExcusing = false;
 let hasPictures = false;
 answers.hasPictures = () => {
   hasPictures = true;
@@ -36,7 +37,11 @@ wrap(
 function excuseImage({ target: image }) {
   if (hasPictures || image.onerror || hasListener(image, "error") || ++excused > MAX_EXCUSED)
     return;
-  apply(dispatchEvent, image, [new Event("load")]);
+  // A promise gets the event only after its dispatch, when Chromium has cleared its target.
+  const event = Object.defineProperty(new Event("load"), "target", { value: image });
+  isExcusing = true;
+  apply(dispatchEvent, image, [event]);
+  isExcusing = false;
 }
 function watchImage(target, type) {
   if (type === "load" && target instanceof HTMLImageElement)
@@ -51,9 +56,25 @@ wrap(
 );
 Object.defineProperty(HTMLElement.prototype, "onload", loadHandler);
 
+wrap(CanvasRenderingContext2D.prototype, "drawImage", {
+  apply(native, context, values) {
+    const isMissing = values[0] instanceof HTMLImageElement && !values[0].naturalWidth;
+    if (hasPictures || !isMissing) apply(native, context, values);
+  },
+});
+
 // It would never settle. As an error it lets the page go on, or else is reported.
+const noWorker = new Error("It waits for a service worker, and none is run.");
 if (window.ServiceWorkerContainer) {
   Object.defineProperty(ServiceWorkerContainer.prototype, "ready", {
-    get: () => Promise.reject(new Error("It waits for a service worker, and none is run.")),
+    get: () => Promise.reject(noWorker),
   });
 }
+
+// A page may give way to an error screen, so it does not hear of errors that we have caused.
+function hideOurError(event) {
+  if (isExcusing) event.preventDefault();
+  if (isExcusing || event.reason === noWorker) event.stopImmediatePropagation();
+}
+for (const type of ["error", "unhandledrejection"])
+  apply(addEventListener, window, [type, hideOurError]);
