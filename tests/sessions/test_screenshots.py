@@ -3,6 +3,8 @@
 from checks import codes, colour_of
 from sites import PROSE, app
 
+from browserfetch.browser import tab
+
 RED, BLUE = (255, 0, 0), (0, 0, 255)
 BANDS = "".join(
     f"<p style='height: 500px; background: hsl({n * 40} 80% 50%)'>{n}" for n in range(9)
@@ -15,7 +17,8 @@ def pictures(shot):
     return [each.data for each in shot.images]
 
 
-async def test_a_tab_serves_only_its_own_screen_and_starts_at_the_top(fetcher, site):
+async def test_a_tab_serves_only_its_own_screen_and_starts_at_the_top(fetcher, site, monkeypatch):
+    monkeypatch.setattr(tab, "RESPONSE_SECONDS", 30)  # A slow tab would be replaced.
     style = "<style>@media (prefers-color-scheme: dark) { body { background: #123 } }</style>"
     url = site.add("/", f"{style}<div style='width: 1500px'>{BANDS}</div>{COUNT}")
     screens = [{}, {"color_scheme": "dark"}, {"viewport": "600x400"}, {"device": "iPhone 15"}]
