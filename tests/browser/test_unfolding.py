@@ -313,6 +313,7 @@ IN_VIEW = "const seen = () => box.getBoundingClientRect().top < innerHeight && b
 COMES_AND_GOES = {
     "opacity": ("opacity: 0", "onscroll = () => box.style.opacity = +seen()"),
     "visibility": ("visibility: hidden", "onscroll = () => box.style.visibility = seen() ? '' : 'hidden'"),
+    "a poll": ("opacity: 0", "onscroll = () => 0; setInterval(() => seen() && (box.style.opacity = 1), 100)"),
     "its text": ("height: 200px", "box.innerText = ''; onscroll = () => box.innerText = seen() ? 'Oak lasts.' : ''"),
 }  # fmt: skip
 

@@ -4,7 +4,8 @@
 const MAX_FEED_ROUNDS = 50;
 const FEED_MILLISECONDS = 4000;
 const MAX_SCROLLERS = 50;
-const APPEAR_MILLISECONDS = 700;
+/** For a fade to begin: by an animation that has a delay, or else by a timer that polls. */
+const [APPEAR_MILLISECONDS, POLL_MILLISECONDS] = [700, 200];
 // These are watched to highlight a table of contents, to prefetch or to load a picture.
 const WATCHED_FOR_SHOW = "a, img, picture, video, source, h1, h2, h3, h4, h5, h6";
 
@@ -197,7 +198,7 @@ let waitsToAppearInVain = 0;
 function* visitStops(scroller, stops, changes) {
   const view = windowOf(scroller).height;
   const places = stops.map((each) => [offsetIn(scroller, each), each, lengthShown(each)]);
-  let [hasMoved, due] = [false, performance.now() + APPEAR_MILLISECONDS];
+  let [hasMoved, arrived] = [false, performance.now()];
   for (const [, element, before] of places.sort(([a], [b]) => a - b)) {
     visited.add(element);
     if (!element.isConnected) continue;
@@ -206,12 +207,12 @@ function* visitStops(scroller, stops, changes) {
       skipFades();
       yield jump(scroller, top - view * 0.1);
       if (changes.list()) break;
-      [hasMoved, due] = [true, performance.now() + APPEAR_MILLISECONDS];
+      [hasMoved, arrived] = [true, performance.now()];
     }
-    const patience = waitsToAppearInVain < MAX_WAITS_IN_VAIN ? due - performance.now() : 0;
-    // Timers have been hurried, so only a script that draws frame by frame can still be on its way.
-    const mustWait = patience > 0 && !revealedOnScroll.has(element) && pending().wantsTurn;
-    if (mustWait && !(yield* awaitRedraw(() => !isConcealed(element), patience)))
+    const longest = pending().wantsTurn ? APPEAR_MILLISECONDS : POLL_MILLISECONDS;
+    const patience = arrived + longest - performance.now();
+    const mayAppear = waitsToAppearInVain < MAX_WAITS_IN_VAIN && !revealedOnScroll.has(element);
+    if (mayAppear && patience > 0 && !(yield* awaitRedraw(() => !isConcealed(element), patience)))
       waitsToAppearInVain++;
     const length = lengthShown(element);
     if (length <= before || !isFilled(element)) continue;
