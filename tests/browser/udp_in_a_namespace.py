@@ -14,10 +14,13 @@ from sites import Site, app
 import browserfetch
 from browserfetch.browser import flags
 
+# An IPv6 address would arrive seconds later, and Chromium aborts its requests on such a change.
 LINK = """link set lo up
 link add near type veth peer name far
 address add 192.0.2.10/24 dev near
 address add 192.0.2.11/24 dev far
+link set near addrgenmode none
+link set far addrgenmode none
 link set near up
 link set far up
 route add default dev near
