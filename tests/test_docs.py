@@ -51,7 +51,7 @@ def run(site, cli, runtime_dir, tmp_path, monkeypatch):
     monkeypatch.setenv("BROWSERFETCH_ALLOW_PRIVATE", "127.0.0.1")
 
     def run(code, language="sh"):
-        code = code.replace("https://example.com", site.url).replace(":3000", f":{site.port}")
+        code = code.replace(":3000", f":{site.port}").replace("https://example.com", site.url)
         if language == "python":
             with redirect_stdout(io.StringIO()) as printed:
                 exec(code, {"__name__": "__main__"})

@@ -25,7 +25,7 @@ def test_every_command_of_the_skill_runs(cli, site, tmp_path, monkeypatch, runti
     Path("report.html").write_text(manual)
     skill = cli("skill").stdout
     lines = "".join(re.findall(r"^```sh\n(.*?)^```", skill, re.M | re.S)).replace("\\\n", "")
-    lines = lines.replace("https://example.com", site.url).replace(":3000", f":{site.port}")
+    lines = lines.replace(":3000", f":{site.port}").replace("https://example.com", site.url)
     printed = ""
     for line in lines.splitlines():
         name, *arguments = shlex.split(line.partition(" > ")[0], comments=True)
