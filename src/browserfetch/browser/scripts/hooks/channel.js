@@ -10,6 +10,12 @@ const wrap = (owner, name, traps) => {
   if (owner[name]) owner[name] = new Proxy(owner[name], traps);
 };
 
+function wrapSetter(owner, name, traps) {
+  const property = Object.getOwnPropertyDescriptor(owner, name);
+  wrap(property, "set", traps);
+  Object.defineProperty(owner, name, property);
+}
+
 const noting = (note) => ({
   apply(native, self, values) {
     note(values, self);

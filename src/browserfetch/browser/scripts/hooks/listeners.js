@@ -32,9 +32,9 @@ for (const name of ["setItem", "removeItem", "clear"]) {
     },
   });
 }
-const cookie = Object.getOwnPropertyDescriptor(Document.prototype, "cookie");
-wrap(cookie, "set", { apply: (native, self, values) => hold.on || apply(native, self, values) });
-Object.defineProperty(Document.prototype, "cookie", cookie);
+wrapSetter(Document.prototype, "cookie", {
+  apply: (native, self, values) => hold.on || apply(native, self, values),
+});
 
 function restoreStorage() {
   for (const [storage, items] of storedBefore) {
@@ -50,13 +50,11 @@ onListening((target, type) => {
 });
 
 // React listens at the root, but sets this on each element that has a handler.
-const clickHandler = Object.getOwnPropertyDescriptor(HTMLElement.prototype, "onclick");
-wrap(
-  clickHandler,
-  "set",
+wrapSetter(
+  HTMLElement.prototype,
+  "onclick",
   noting((_, element) => clickable.add(element)),
 );
-Object.defineProperty(HTMLElement.prototype, "onclick", clickHandler);
 
 Object.assign(answers, {
   clickable() {

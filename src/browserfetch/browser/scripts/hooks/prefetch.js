@@ -78,8 +78,6 @@ window.navigation?.addEventListener("navigate", ({ destination }) => {
 Object.assign(answers, { sendDeferred, leaveDeferred });
 
 // Sites prefetch dozens of pages that a read will never open.
-const rel = Object.getOwnPropertyDescriptor(HTMLLinkElement.prototype, "rel");
-wrap(rel, "set", {
+wrapSetter(HTMLLinkElement.prototype, "rel", {
   apply: (native, link, [value]) => value === "prefetch" || apply(native, link, [value]),
 });
-Object.defineProperty(HTMLLinkElement.prototype, "rel", rel);

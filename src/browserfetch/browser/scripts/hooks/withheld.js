@@ -48,13 +48,11 @@ function watchImage(target, type) {
     apply(addEventListener, target, ["error", excuseImage]);
 }
 onListening(watchImage);
-const loadHandler = Object.getOwnPropertyDescriptor(HTMLElement.prototype, "onload");
-wrap(
-  loadHandler,
-  "set",
+wrapSetter(
+  HTMLElement.prototype,
+  "onload",
   noting((_, element) => watchImage(element, "load")),
 );
-Object.defineProperty(HTMLElement.prototype, "onload", loadHandler);
 
 wrap(CanvasRenderingContext2D.prototype, "drawImage", {
   apply(native, context, values) {
