@@ -1,14 +1,19 @@
 """What a session reuses, and that a page read in one equals the page read alone."""
 
 import asyncio
+import os
+import time
+from types import SimpleNamespace
 
+import psutil
 import pytest
 from checks import codes, eventually, fails, has_prose
 from proxies import PUBLIC, Proxy
-from routed_app import NAMES, serve
+from routed_app import NAMES, serve, text_of
 from sites import PROSE, app
 
 from browserfetch import Fetcher, Policy, Settings
+from browserfetch.pipeline import soft_navigation
 
 JS = "text/javascript"
 
@@ -55,6 +60,42 @@ async def test_an_app_is_moved_only_where_that_equals_a_load(fetcher, site, how,
     assert [it.model_dump(include=same) for it in together] == [
         it.model_dump(include=same) for it in alone
     ]
+
+
+@pytest.fixture
+def one_processor(monkeypatch):
+    monkeypatch.setattr(os, "cpu_count", lambda: 1)
+
+
+async def read_at_once(fetcher, site):
+    async with fetcher.session() as session:
+        pages = await asyncio.gather(*(session.fetch(f"{site.url}/#/{it}") for it in NAMES[:3]))
+    assert [each.title for each in pages] == NAMES[:3]
+
+
+async def test_a_busy_processor_starts_an_app_once_and_once_to_check(
+    fetcher, site, one_processor, monkeypatch
+):
+    monkeypatch.setattr(psutil, "cpu_times", lambda: SimpleNamespace(idle=0))
+    monkeypatch.setattr(soft_navigation, "MAX_WAIT", 60)
+    serve(site)
+    await read_at_once(fetcher, site)
+    assert len(site.requests("/start")) == 2
+
+
+async def test_pages_do_not_queue_behind_a_start_that_waits_for_the_network(
+    fetcher, site, one_processor, monkeypatch
+):
+    def once_all_have_started(it):
+        site.wait_for("/start", 3)
+        it.reply(text_of(it.path.rpartition("/")[2]))
+
+    monkeypatch.setattr(psutil, "cpu_times", lambda: SimpleNamespace(idle=time.monotonic()))
+    monkeypatch.setattr(soft_navigation, "MAX_WAIT", 60)
+    serve(site)
+    for name in NAMES:
+        site.add(f"/text/{name}", once_all_have_started)
+    await read_at_once(fetcher, site)
 
 
 async def test_an_app_gets_the_other_pages_that_it_prefetches_once_it_needs_them(fetcher, site):

@@ -32,6 +32,7 @@ SMALL_SITE = 20
 """Up to this many pages, starting the app in more tabs than there are processors does not pay."""
 MAX_WAIT = 3.0
 """Seconds to wait for a tab that runs the app. One slow page must not hold up the rest."""
+LOOK_SECONDS = 0.25
 MAX_LAYOUT = 1_000_000
 """Characters that an app may leave standing from page to page."""
 
@@ -67,7 +68,8 @@ def app_of(job: Job, options: FetchOptions, source: Download | Url) -> App | Non
     # That an app gave the right text for one selector says nothing of another.
     seen_as = options.model_dump_json(include=_SHAPES_THE_READING)
     key = f"{app} {job.credentials.digest} {job.session.logins.generation} {seen_as}"
-    known = job.session.apps.setdefault(key, App(app, SPARE_CHECKS))
+    new = App(app, SPARE_CHECKS, anyio.CapacityLimiter(_processors()))
+    known = job.session.apps.setdefault(key, new)
     return known if known.navigates_truly and known.credit > 0 else None
 
 
@@ -97,16 +99,34 @@ async def reach(app: App, job: Job, options: FetchOptions, render: Render) -> Re
 async def _turn(app: App, navigation: Navigation) -> AsyncIterator[None]:
     """Waiting a little for a running app is quicker than starting it in one more tab."""
     token = object()
-    with anyio.move_on_after(MAX_WAIT) as waiting:
-        await app.tabs.acquire_on_behalf_of(token)
+    has_turn = await _wait_for_turn(app, token)
     try:
         yield
     finally:
         app.pages += 1
         few = navigation.left_running and app.pages <= SMALL_SITE
-        app.tabs.total_tokens = (os.cpu_count() or math.inf) if few else math.inf
-        if not waiting.cancelled_caught:
+        app.tabs.total_tokens = _processors() if few else math.inf
+        if has_turn:
             app.tabs.release_on_behalf_of(token)
+
+
+async def _wait_for_turn(app: App, token: object) -> bool:
+    """An app's first start is awaited only while it keeps the processors busy, not the network."""
+    import psutil
+
+    with anyio.move_on_after(MAX_WAIT):
+        while True:
+            idle = psutil.cpu_times().idle
+            with anyio.move_on_after(None if app.pages else LOOK_SECONDS):
+                await app.tabs.acquire_on_behalf_of(token)
+                return True
+            if not app.pages and psutil.cpu_times().idle - idle > LOOK_SECONDS / 2:
+                break
+    return False
+
+
+def _processors() -> float:
+    return os.cpu_count() or math.inf
 
 
 async def _judge(

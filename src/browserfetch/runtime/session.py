@@ -1,6 +1,5 @@
 """What a session carries from one page to the next. Every part is bounded, and none is shared."""
 
-import math
 from dataclasses import dataclass, field
 
 import anyio
@@ -64,12 +63,13 @@ class App:
     name: str
     credit: int
     """Rises with each soft navigation that stood alone, and falls with each that needed a load."""
+    tabs: anyio.CapacityLimiter
+    """How many tabs may work on its pages at once."""
     navigates_truly: bool = True
     layout: frozenset[str] | None = None
     """Text that may stay from one page to the next, since loading has been seen to draw it too."""
     pages: int = 0
     checking: anyio.Lock = field(default_factory=anyio.Lock)
-    tabs: anyio.CapacityLimiter = field(default_factory=lambda: anyio.CapacityLimiter(math.inf))
 
 
 class SessionState:
