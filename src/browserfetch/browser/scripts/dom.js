@@ -103,14 +103,19 @@ function findAll(selector, top = document) {
   return rootsUnder(top).flatMap((root) => [...root.querySelectorAll(selector)]);
 }
 
-/** The text nodes under `top` that hold words, but for those in elements that `skip` picks. */
-function textNodes(top, skip = (_) => false) {
+/**
+ * The text nodes under `top` that hold words, but for those in elements that `skip` picks. The walk
+ * ends with the first for which `isEnough` holds.
+ */
+function textNodes(top, skip = (_) => false, isEnough = (_) => false) {
   const found = [];
   const stack = top ? [top] : [];
   for (let seen = 0; stack.length && seen < MAX_NODES; seen++) {
     const node = stack.pop();
     if (node.nodeType === Node.TEXT_NODE) {
-      if (/\S/.test(node.data)) found.push(node);
+      if (!/\S/.test(node.data)) continue;
+      found.push(node);
+      if (isEnough(node)) break;
     } else if (node.nodeType === Node.ELEMENT_NODE && !isNotText(node) && !skip(node)) {
       const children = childrenOf(node);
       for (let index = children.length; index--; ) stack.push(children[index]);

@@ -107,8 +107,8 @@ function controlled(control) {
   return (id && control.getRootNode().getElementById(id)) || null;
 }
 
-const isFilled = (panel) =>
-  !!panel && textNodes(panel).some((node) => !LOADING_TEXT.test(node.data));
+const isRealText = (node) => !LOADING_TEXT.test(node.data);
+const isFilled = (panel) => textNodes(panel, undefined, isRealText).some(isRealText);
 
 const isOpenToView = (box) =>
   (isShown(box) && box.getBoundingClientRect().height >= 2) ||
