@@ -142,12 +142,16 @@ class Walk(ParagraphWalk):
         nests = len(node.css("dl")) > 1
         terms: list[Node] = []
         meanings: list[Node] = []
-        for member, group in _members(node):
-            if member.tag == "dt" and meanings:
+        members = [*_members(node)]
+        # Where each `dd` comes before its `dt`, as a figure does before its label, it is the term.
+        tags = [member.tag for member, _ in members]
+        leading = "dd" if tags == ["dd", "dt"] * (len(tags) // 2) else "dt"
+        for member, group in members:
+            if member.tag == leading and meanings:
                 self._definition(terms, meanings, nests)
                 terms, meanings = [], []
             self._waiting += filter(None, [group])
-            (terms if member.tag == "dt" else meanings).append(member)
+            (terms if member.tag == leading else meanings).append(member)
         self._definition(terms, meanings, nests)
 
     def _definition(self, terms: list[Node], meanings: list[Node], nests: bool) -> None:
