@@ -19,7 +19,9 @@ from browserfetch.readers.html.tree import (
     ancestors,
     attribute,
     names,
+    next_element,
     outermost,
+    previous_element,
 )
 
 MIN_REPEAT = 100
@@ -84,13 +86,20 @@ def _twins(texts: list[str]) -> Iterator[int]:
 def _plainer(one: Node, other: Node, page: Pruning) -> Node | None:
     """Of `<h3>Blue kettle</h3><span class=for-readers>Blue kettle</span>`, the span.
 
-    Two elements of one kind are items of a list, and both stay.
+    Two elements of one kind, or two in a row of three or more, are items or cells. Both stay.
     """
     first, second = (_box_of(text, page) for text in (one, other))
     if len({box and (box.tag, attribute(box, "class")) for box in (first, second)}) == 1:
         return None
+    if first and second and _are_in_a_row(first, second):
+        return None
     plain = (box for box in (second, first) if box is not None and box.tag in ("span", "div"))
     return next((box for box in plain if box.css_first(f"a, img, {HEADINGS}") is None), None)
+
+
+def _are_in_a_row(first: Node, second: Node) -> bool:
+    third = (previous_element(first), next_element(second))
+    return any(each is not None and each.tag == first.tag == second.tag for each in third)
 
 
 def _box_of(text: Node, page: Pruning) -> Node | None:
