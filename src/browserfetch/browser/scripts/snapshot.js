@@ -108,6 +108,7 @@ function serializeNode(node) {
 }
 
 function textIn(text, look) {
+  if (look.isHead) return "";
   if (!look.style || !/\S/.test(text)) return escapeHtml(text);
   look.unseenText ??= textIsUnseen(look);
   return look.unseenText ? " " : escapeHtml(text);
@@ -135,8 +136,8 @@ function startTag(element, parent, stack, out, renamed) {
   if (name === "head") look.isHead = true;
   if (name === "canvas") look.unstyled = true; // What is in it is for screen readers, and has no box.
   if (isPartOfStep(element, look) && look.tokens.includes("hidden")) look.tokens.push("revealed");
-  if (parent.invisible && !look.invisible && !look.undrawn) unhide(parent, out);
-  if (look.invisible && !parent.invisible && !look.undrawn) look.hiddenAt = out.length;
+  if (look.tokens.includes("shown")) for (const at of parent.veils ?? []) unhide(out, at);
+  if (look.startsVeil) look.veils = [...(parent.veils ?? []), out.length];
   if (parent.paragraph && (special || ENDS_PARAGRAPH.test(tag)))
     widen(parent.paragraph, stack, out);
   if (tag === "p") look.paragraph = { start: out.length, end: stack.length };
@@ -180,9 +181,9 @@ function widen({ start, end }, stack, out) {
   stack[end] = "</div>";
 }
 
-/** A child may be visible inside a parent that is not. */
-function unhide({ hiddenAt }, out) {
-  if (hiddenAt !== undefined) out[hiddenAt] = out[hiddenAt].replace(/( data-bf=")hidden ?/, "$1");
+/** A child may be seen inside a parent that is not. */
+function unhide(out, at) {
+  out[at] = out[at].replace(/ data-bf="[^"]*/, (list) => list.replace(/hidden|unseen/g, "veiled"));
 }
 
 const marks = ({ tokens }) => (tokens.length ? ` data-bf="${tokens.join(" ")}"` : "");

@@ -39,6 +39,7 @@ function lookOf(element, parent) {
     tokens,
     display,
     unseenText: null,
+    startsVeil: false,
     depth: parent.depth + 1,
   };
   const inline = display.startsWith("inline") || display.startsWith("ruby");
@@ -46,7 +47,8 @@ function lookOf(element, parent) {
   look.invisible = style.visibility !== "visible";
   if (display === "none") look.undrawn = true;
   look.isLetter = inline && element.localName === "div" && isLetter(element, style);
-  if (display === "none" || (look.invisible && !parent.invisible)) tokens.push("hidden");
+  const turnsInvisible = look.invisible && !parent.invisible;
+  if (display === "none" || turnsInvisible) tokens.push("hidden");
   else if (
     display !== "contents" &&
     !look.isLetter &&
@@ -77,9 +79,15 @@ function lookOf(element, parent) {
   if (backgroundColor !== TRANSPARENT)
     look.ground = isOpaque(backgroundColor) ? backgroundColor : null;
   if (position === "fixed") tokens.push("fixed");
-  if (!look.undrawn && display !== "contents") {
-    const verdict = faded(look, position) ?? misplaced(look, position);
+  if (!look.undrawn) {
+    if (look.clipper && escapes(element, position, look.clipper)) look.clipper = null;
+    if (look.indented && !inline) look.indented = isIndentedAway(style);
+    const verdict =
+      display === "contents" ? null : (faded(look, position) ?? misplaced(look, position));
     if (verdict && !tokens.includes(verdict)) tokens.push(verdict);
+    look.startsVeil = verdict ? look.clipper === element || look.indented : turnsInvisible;
+    if (!verdict && isVeiled(parent) && !isVeiled(look) && hasSubstance(element))
+      tokens.push("shown");
   } else if (
     position === "absolute" &&
     display !== "none" &&
@@ -90,6 +98,16 @@ function lookOf(element, parent) {
   }
   return look;
 }
+
+/** Whether it is hidden in one of the three ways that a descendant can undo. */
+const isVeiled = (look) => look.invisible || look.clipper || look.indented;
+const hasSubstance = (element) =>
+  /\S/.test(flatText(element)) || element.matches("img, :has(img, input, iframe)");
+const isIndentedAway = (style) => parseFloat(style.textIndent) < -900;
+
+/** A box does not clip what is placed against a box further out. */
+const escapes = (element, position, clipper) =>
+  /absolute|fixed/.test(position) && !isInside(element.offsetParent, clipper);
 
 /** Animations put each letter of a word in a box, which is no wider than the letter. */
 function isLetter(element, { marginLeft, marginRight }) {
@@ -152,20 +170,25 @@ function misplaced(look, position) {
   const { element, style, page, dx: x, dy: y } = look;
   if (look.display === "inline" && position === "static") return null;
   if (element === page.root || element === page.body) return null;
-  const clips = style.overflow !== "visible";
+  const { overflow, contentVisibility } = style;
+  if (contentVisibility === "hidden") return "hidden";
+  const clips = overflow !== "visible";
   // Measuring costs five times what a property does, and few boxes can have left their place.
   const mayBeAway = clips || position !== "static" || isDisplaced(style);
   const box = mayBeAway && element.getBoundingClientRect();
   // A script may give a box in a slide its size only once the slide shows.
   if (clips && look.inStep && !box.width && !box.height) return "hidden";
   // Under content-visibility, a section has no size until it comes into view.
-  if (clips && style.contentVisibility !== "auto" && (box.width <= 1 || box.height <= 1))
+  if (clips && contentVisibility !== "auto" && clipsAll(overflow, box)) {
+    look.clipper = element;
     return box.width <= 1 && box.height <= 1 ? "unseen" : "hidden";
+  }
   if (position !== "static" && /^rect\((\dpx),? \1,? \1,? \1\)/.test(style.clip)) return "unseen";
   if (/^(inset\((50|100)%|circle\(0)/.test(style.clipPath)) return "unseen";
-  if (parseFloat(style.textIndent) < -900) return "unseen";
+  look.indented = isIndentedAway(style);
+  if (look.indented) return "unseen";
   if (!box) return null;
-  if (!box.width && !box.height && style.transform.startsWith("matrix(0, 0, 0, 0")) return "hidden";
+  if (isFlattened(element, box, position)) return "hidden";
 
   const before = box.right + x < 0 && !page.rightToLeft;
   const beyond =
@@ -182,8 +205,23 @@ function misplaced(look, position) {
   return null;
 }
 
+/** `overflow: clip` may hold for one direction alone. */
+function clipsAll(overflow, { width, height }) {
+  const [across, down = across] = overflow.split(" ");
+  return (across !== "visible" && width <= 1) || (down !== "visible" && height <= 1);
+}
+
+/** By a transform. A box in the flow that is flat in one direction only may be about to unroll. */
+function isFlattened(element, { width, height }, position) {
+  const isFlat = /absolute|fixed/.test(position) ? !width || !height : !width && !height;
+  return isFlat && element.offsetWidth && element.offsetHeight && !revealedOnScroll.has(element);
+}
+
 const isDisplaced = (style) =>
-  style.transform !== "none" || style.translate !== "none" || /\d{3}(\.|px)/.test(style.margin);
+  style.transform !== "none" ||
+  style.translate !== "none" ||
+  style.scale !== "none" ||
+  /\d{3}(\.|px)/.test(style.margin);
 
 function channels(colour) {
   return colour.startsWith("rgb") ? colour.match(/[\d.]+/g).map(Number) : null;
@@ -196,7 +234,7 @@ const isOpaque = (colour) =>
 function textIsUnseen(look) {
   const { style, ground } = look;
   if (parseFloat(style.fontSize) < 2) return true;
-  const { color } = style;
+  const color = style.webkitTextFillColor; // It is `color` unless it is set itself.
   const pair = `${color} on ${ground}`;
   if (!blending.has(pair)) blending.set(pair, blendsIn(color, ground));
   return blending.get(pair) && !mayStandOut(look);

@@ -203,8 +203,13 @@ class _Page:
         if sight == "invisible":
             self._invisible.add(node.mem_id)
         elif sight == "visible" and self._invisible:  # It shows, even in a parent that does not.
-            for number in self._invisible.intersection(each.mem_id for each in ancestors(node)):
-                self.tokens[number] -= {"hidden", "switched"}
+            around = self._invisible.intersection(each.mem_id for each in ancestors(node))
+            for number in around:
+                self.tokens[number] = self.tokens[number] - {"hidden"} | {"veiled"}
+            return {"shown"} if around else set()
+        elif sight == "blended":
+            recoloured = (each.mem_id for each in node.css("[class], [color], [style*=color]"))
+            return set() if set(recoloured) - {node.mem_id} else {"unseen"}
         if sight in ("hidden", "invisible"):
             keys = [f"#{node.id}", *(f".{name}" for name in attribute(node, "class").split()[:20])]
             return {"hidden", "switched"} if any(map(self._is_switched, keys)) else {"hidden"}

@@ -10,6 +10,7 @@ computed style, and `styles.py` writes them from the page's style sheets on the 
     hidden      not shown, though a control might show it
     switched    hidden, and a rule of the page shows it in another state (plain route only)
     unseen      never shown: off screen, of no size, or the colour of its background
+    veiled      hidden but for the descendants that undo it, as by `visibility`, which are `shown`
     revealed    to be read, though it is hidden or unseen
     panel       revealed by a tab
     block       on a line of its own, though its tag is inline; `inline` is the reverse

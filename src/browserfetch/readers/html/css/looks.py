@@ -83,7 +83,7 @@ class Look(NamedTuple):
     has_items: bool = False
     """Whether it is a flex or grid box, whose children are blocks."""
     sight: str = ""
-    """`hidden`, `unseen`, `invisible`, `visible`, `tiny`, `transparent`, or empty."""
+    """`hidden`, `unseen`, `invisible`, `visible`, `tiny`, `blended`, `transparent`, or empty."""
 
 
 @lru_cache(maxsize=4096)
@@ -153,10 +153,12 @@ def _sight(style: Style) -> str:
     visibility = style.get("visibility")
     if style.get("display") == "none" or _is_folded(style):
         return "hidden"
-    if _is_out_of_sight(style) or _blends_in(style):
+    if _is_out_of_sight(style):
         return "unseen"
     if visibility in ("hidden", "collapse"):
         return "invisible"
+    if _blends_in(style):
+        return "blended"
     if _is_tiny(style.get("font-size")):
         return "tiny"
     if _is_transparent(style) and all(style.get(name, "none") == "none" for name in _MOVES):

@@ -6,7 +6,7 @@ There is one rule for hidden text: what a control on the page reveals is content
 import re
 from collections import defaultdict
 from collections.abc import Callable
-from itertools import islice, takewhile
+from itertools import chain, islice, takewhile
 from urllib.parse import unquote
 
 from browserfetch.readers.html.elements.editing import closest, is_small, is_unshown, neighbour
@@ -100,7 +100,7 @@ def drop_hidden(root: Node, has_scripts: bool = False) -> None:
             mark(box, "revealed")
     unseen = find(root, "[data-bf~=unseen]:not([data-bf~=revealed])")
     _drop([node for node in unseen if node.mem_id != root.mem_id])
-    hidden = find(root, "[data-bf~=hidden]:not([data-bf~=revealed])")
+    hidden = find(root, ":is([data-bf~=hidden], [data-bf~=veiled]):not([data-bf~=revealed])")
     if not hidden:
         return
     controlled = {name for control in find(root, _CONTROLS) for name in targets_of(control)}
@@ -194,8 +194,21 @@ def _length(node: Node) -> int:
 
 
 def _drop(nodes: list[Node]) -> None:
-    for node in outermost([node for node in nodes if node.tag not in ("html", "body")]):
-        remove(node, "hidden")
+    boxes = [node for node in nodes if node.tag not in ("html", "body")]
+    parts = (_around_shown(box) if marked(box, "veiled") else [box] for box in boxes)
+    for part in outermost(distinct(chain.from_iterable(parts))):
+        remove(part, "hidden")
+
+
+def _around_shown(veiled: Node) -> list[Node]:
+    boxes, parts, kept = [veiled], [], lineage(veiled.css("[data-bf~=shown]"))
+    for box in boxes:
+        for child in box.iter(include_text=True):
+            if child.mem_id not in kept:
+                parts.append(child)
+            elif not marked(child, "shown"):
+                boxes.append(child)
+    return parts
 
 
 def _is_revealable(node: Node, controlled: set[str], has_handle: Callable[[Node], bool]) -> bool:
