@@ -118,7 +118,7 @@ NESTED = (
     "options",
     [
         {"max_length": 400},
-        {"max_length": 300, "start_index": 700},
+        {"max_length": 300, "start_index": "| [Zone 10]"},
         {"section": "Prices", "max_length": 200},
         {"section": "Code", "max_length": 200},
         {"pattern": "Zone 3[01]|print"},
@@ -127,11 +127,22 @@ NESTED = (
     ids=str,
 )
 async def test_an_excerpt_knows_its_layout_and_agrees_with_its_json(fetcher, site, options):
-    page = await fetcher.fetch(site.add("/", NESTED), main_content=False, **options)
+    url = site.add("/", NESTED)
+    if row := options.get("start_index"):
+        whole = await fetcher.fetch(url, main_content=False)
+        options = options | {"start_index": whole.content.index(row) + 2}
+    page = await fetcher.fetch(url, main_content=False, **options)
     again = Page.model_validate_json(page.model_dump_json())
     assert document_of(page).layout is document_of(page).layout  # It is not read anew.
     assert (page.tables, page.chunks(120)) == (again.tables, again.chunks(120))
     assert page.tables or options.get("section") == "Code"
+
+
+async def test_an_excerpt_that_starts_within_a_link_has_no_address_in_its_cell(fetcher, site):
+    url = site.add("/", NESTED)
+    start = (await fetcher.fetch(url, main_content=False)).content.index("10](")
+    page = await fetcher.fetch(url, main_content=False, start_index=start)
+    assert page.tables[0].rows[0] == ["10", "10 euros"]
 
 
 async def test_an_excerpt_that_starts_deep_in_a_list_has_its_figure(fetcher, site):

@@ -18,7 +18,6 @@ from browserfetch.document.blocks import (
     Table,
 )
 from browserfetch.document.grid import tables_in
-from browserfetch.document.layout import CELL_END, ROW_END
 from browserfetch.document.links import figures_in, redacted, with_targets, words_of
 from browserfetch.document.writer import write
 from browserfetch.readers.html.read import read_html
@@ -97,7 +96,7 @@ def test_the_writer_notes_the_words_of_each_cell():
     pictured = ["a", BREAK, Span("image", [""], "/i.png"), BREAK, Span("math", [r"\pi"])]
     layout = write([Table([["A", "*B*", "C"], [marked, listing, pictured]])]).layout
     rows = [["A", "*B*", "C"], ["340^2 a|b[^1]", "if x:\n  y", "a\n$\\pi$"]]
-    assert [row.split(CELL_END) for row in layout.parts[0].plain.split(ROW_END)] == rows
+    assert [[each.header, *each.rows] for each in tables_in(layout)] == [rows]
     assert tables_in(layout) == tables_in(with_plain_tables(layout_of(layout.text)))
 
 
@@ -121,14 +120,15 @@ PRICES = Table(
         ("| Item", "<br>", [["Saw", "Cuts a|b", ""]]),
         ("<br>", "| Awl", [["", "brass too", "9"], ["Glue", "Dries", "2"]]),
         (" too", "ies", [["", "too", "9"], ["Glue", "Dr", ""]]),
+        ("ts a", "ass]", [["", "ts a|b\nbr", ""]]),
+        ("ass)", "| Glue", [["", "too", "9"]]),
         ("| Glue", "| Awl", [["Glue", "Dries", "2"]]),
     ],
 )
 def test_a_piece_of_a_table_has_the_cells_that_were_written(first, last, rows):
     layout = write([PRICES]).layout
     piece = layout.laid_out_piece(layout.text.index(first), layout.text.index(last))
-    assert piece.parts[0].plain.startswith("Item")
-    (table,) = tables_in(with_plain_tables(piece))
+    (table,) = tables_in(piece)
     assert (table.header, table.rows) == (["Item", "Note", "Price"], rows)
 
 
@@ -143,7 +143,7 @@ def test_a_piece_of_a_table_has_the_cells_that_were_written(first, last, rows):
 def test_a_redaction_leaves_each_cell_in_its_column(first, last, rows):
     layout = write([PRICES]).layout
     edit = layout.text.index(first), layout.text.index(last), "…"
-    (table,) = tables_in(with_plain_tables(redacted(layout, [edit])))
+    (table,) = tables_in(redacted(layout, [edit]))
     assert table.rows[:2] == rows
 
 
@@ -152,7 +152,19 @@ def test_a_piece_of_a_redacted_table_has_the_rows_that_it_shows(first, last):
     layout = write([Table([*PRICES.rows, ["Pin", "Holds", "1"]])]).layout
     layout = redacted(layout, [(layout.text.index(first), layout.text.index(last), "…")])
     piece = layout.laid_out_piece(layout.text.index("| Awl"), layout.text.index("| Pin"))
-    assert tables_in(with_plain_tables(piece))[0].rows == [["Awl", "Bores", "4"]]
+    assert tables_in(piece)[0].rows == [["Awl", "Bores", "4"]]
+
+
+def test_a_caption_keeps_its_words_when_it_is_cut_or_redacted():
+    caption = Paragraph([Span("strong", ["Table 1: Fees for *new* members"])])
+    layout = write([caption, PRICES]).layout
+    at = layout.text.index("members")
+    assert (
+        tables_in(redacted(layout, [(at, at + 9, "…")]))[0].caption == "Table 1: Fees for *new* …"
+    )
+    layout = write([PRICES, caption]).layout
+    piece = layout.laid_out_piece(0, layout.text.index(" members"))
+    assert tables_in(piece)[0].caption == "Table 1: Fees for *new*"
 
 
 def test_an_authors_markdown_keeps_its_layout_in_a_list():

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterable
 
-from browserfetch.document import model
+from browserfetch.document import model, signs
 from browserfetch.document.blocks import Line, Merged, Table, line_of
 from browserfetch.document.layout import CELL_END, ROW_END, Layout, Part
 from browserfetch.support.patterns import regex
@@ -78,6 +78,12 @@ def joined_cells(rows: Rows) -> str:
     return ROW_END.join(map(CELL_END.join, rows))
 
 
+def cells_in(draft: str) -> Rows:
+    """The plain text of a table's cells, or of as much of them as a cut has left."""
+    header, *rest = (line.removesuffix("|").split("|")[1:] for line in draft.rstrip().split("\n"))
+    return [[*map(signs.words, row)] for row in (header, *rest[1:]) if row] if rest else []
+
+
 def may_be_captions(parts: list[Part]) -> set[int]:
     """The indexes of the paragraphs just before and after each table."""
     tables = [at for at, part in enumerate(parts) if part.kind == "table"]
@@ -88,28 +94,39 @@ def may_be_captions(parts: list[Part]) -> set[int]:
 def tables_in(layout: Layout, captions: Iterable[str] = ()) -> list[model.Table]:
     """A caption is written as a paragraph, so `captions` says which paragraphs are one."""
     parts = [part for part in layout.parts if part.kind != "definition"]
-    texts = {at: it.plain or it.title for at, it in enumerate(parts) if it.kind != "table"}
+    texts = {at: it.title for at, it in enumerate(parts) if it.kind != "table"}
+    texts |= {at: _words(layout, parts[at]) for at in may_be_captions(parts)}
     known = set(map(_letters, captions)) - {""}
     found, section = [], ""
     for at, part in enumerate(parts):
         section = part.title if part.kind == "heading" else section
-        if part.kind == "table" and part.plain:
-            found.append((at, section))
+        if part.kind == "table" and (cells := _cells(layout, part)):
+            found.append((at, section, cells))
     tables = []
     # From the end, so that a caption between two tables goes to the one that has no other.
-    for at, section in reversed(found):
+    for at, section, (top, *rows) in reversed(found):
         caption, below = _caption_above(texts, at, known), texts.get(at + 1, "")
         is_shared = at > 1 and parts[at - 2].kind == "table"
         if _is_caption(below, known) and (is_shared or not caption):
             caption = below
         elif caption:
             del texts[at - 1]
-        top, *rows = (row.split(CELL_END) for row in parts[at].plain.split(ROW_END))
         rows = [(row + [""] * len(top))[: len(top)] for row in rows]
         tables.append(
             model.Table(caption=caption, section=section, header=top * any(top), rows=rows)
         )
     return tables[::-1]
+
+
+def _cells(layout: Layout, table: Part) -> Rows:
+    if table.plain:
+        return [row.split(CELL_END) for row in table.plain.split(ROW_END)]
+    return cells_in(layout.own_draft(table.start, table.end))
+
+
+def _words(layout: Layout, paragraph: Part) -> str:
+    lines = layout.own_draft(paragraph.start + paragraph.indent, paragraph.end).split("\n")
+    return paragraph.plain or signs.words(" ".join(line.lstrip("> ").strip() for line in lines))
 
 
 def _caption_above(texts: dict[int, str], table: int, known: set[str]) -> str:

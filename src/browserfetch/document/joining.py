@@ -4,7 +4,7 @@ from dataclasses import replace
 from itertools import takewhile
 from typing import NamedTuple
 
-from browserfetch.document.layout import ROW_END, Layout, Part, chained
+from browserfetch.document.layout import Layout, Part, chained
 from browserfetch.document.model import Document
 from browserfetch.document.outline import Mark, outline_from
 
@@ -99,9 +99,8 @@ def _assembled(facts: Document, slices: list[_Slice]) -> Document:
         gap = Layout("\n" if goes_on else "\n\n" if length else "")
         piece, shift = document.laid_out().slice(start, end), length + len(gap.text) - start
         if goes_on:
-            table, more = pieces[-1].parts[-1], piece.parts[0].plain
-            cells = table.plain and more and table.plain + more[more.index(ROW_END) :]
-            pieces[-1].parts[-1] = table._replace(end=table.end + 1 + end - start, plain=cells)
+            table = pieces[-1].parts[-1]
+            pieces[-1].parts[-1] = table._replace(end=table.end + 1 + end - start)
             piece.parts.clear()
         pieces += [gap, piece]
         length = end + shift

@@ -11,6 +11,7 @@ from functools import cached_property
 from itertools import pairwise
 from typing import Literal, NamedTuple
 
+from browserfetch.document import signs
 from browserfetch.support.patterns import regex
 
 PartKind = Literal[
@@ -19,8 +20,6 @@ PartKind = Literal[
 
 CELL_END, ROW_END = "\f", "\r"
 """No written text holds either."""
-REMNANT = "\v"
-"""Opens a cell that was cut through. It has what is left of its Markdown, which no writer wrote."""
 
 _FENCE = regex(r"`+|~+")
 _DELIMITED = ("text/csv", "application/csv", "text/tab-separated-values")
@@ -44,7 +43,7 @@ class Part(NamedTuple):
     title: str = ""
     level: int = 0
     plain: str = ""
-    """The text without markup: a table's joined cells, or a paragraph that may be a caption."""
+    """A table's joined cells, or a caption's words, where the layout's draft cannot give them."""
 
     def moved(self, move: Callable[[int], int]) -> "Part":
         return Part(self.kind, move(self.start), move(self.end), *self[3:])
@@ -92,11 +91,14 @@ class Layout:
     is_markdown: bool = True
     header: int = 0
     """In CSV, the length of the first record. The whole text is then one table."""
+    draft: str = ""
+    """If we wrote the text as Markdown, the same with `signs` for its markup. It is as long."""
 
     @property
     def size(self) -> int:
         """Roughly the bytes that it holds, apart from the text."""
-        return sum(200 + len(part.plain) for part in self.parts) + 350 * len(self.links)
+        parts = sum(200 + len(part.plain) for part in self.parts)
+        return parts + 350 * len(self.links) + len(self.draft)
 
     @cached_property
     def blocks(self) -> list[int]:
@@ -134,6 +136,10 @@ class Layout:
         """The lines of a block, without the markers of the lists and quotes around it."""
         first, *rest = self.text[part.start + part.indent : part.end].split("\n")
         return [first, *(line.lstrip("> \t") for line in rest)]
+
+    def own_draft(self, start: int, end: int) -> str:
+        """The draft of a stretch, or nothing unless we wrote all of it."""
+        return "" if signs.UNKNOWN in (draft := self.draft[start:end]) else draft
 
     def _next_line(self, at: int) -> int:
         return self.text.find("\n", at) + 1 or len(self.text)
@@ -184,56 +190,36 @@ class Layout:
             if part.start < start:
                 indent = max(0, before.find(self.text[part.start + part.indent]))
                 kept = Part(part.kind if before else "paragraph", 0, kept.end, indent)
-            if part.start < start or part.end > end:
-                rows = self._rows_within(part, start, end) if part.kind == "table" else ""
-                kept = kept._replace(end=total if part.end > end else kept.end, plain=rows)
+                if part.kind == "table":  # `before` repeats its header.
+                    row = part.start + part.indent
+                    header = slice(row, min(start, self._next_line(row)))
+                    before = before.replace(self.text[header], self.draft[header], 1)
+            if part.end > end:
+                kept = kept._replace(end=total, plain="")
             parts.append(kept)
         first, last = (bisect_right(self.links, at, key=lambda e: e.end) for at in (start, end))
         links = [link.moved(move) for link in self.links[first:last] if link.start >= start]
-        return Layout(text, parts, links, self.is_markdown)
-
-    def _rows_within(self, table: Part, start: int, end: int) -> str:
-        """The cells of the header, and what a stretch has of the others."""
-        start, end = max(start, table.start), min(end, table.end)
-        first, last = (self.text.count("\n", table.start, at) for at in (start, end - 1))
-        # After a redaction, the rows and cells no longer match the lines and bars of the text.
-        is_whole = table.plain.count(ROW_END) + 1 == self.text.count("\n", table.start, table.end)
-        if not (table.plain and last and is_whole) or REMNANT in table.plain:
-            return ""
-
-        def left(begin: int, stop: int) -> str:
-            return self.text[max(begin, start) : min(stop, end)]
-
-        header, *rows = table.plain.split(ROW_END)
-        if rows := rows[max(0, first - 2) : last - 1]:
-            rows[0] = self.row_left(rows[0], start, left) if first > 1 else rows[0]
-            rows[-1] = self.row_left(rows[-1], end - 1, left)
-        return ROW_END.join([header, *rows])
-
-    def row_left(self, row: str, at: int, left: Callable[[int, int], str]) -> str:
-        """The cells of the row at an offset. `left` gives what remains of a stretch of the text."""
-        bars = CELL_EDGE.finditer(self.text, self.text.rfind("\n", 0, at) + 1, self._next_line(at))
-        spans = [(bar.end(), following.start()) for bar, following in pairwise(bars)]
-        return CELL_END.join(
-            cell if (text := left(start, end)) == self.text[start:end] else REMNANT + text
-            for cell, (start, end) in zip(row.split(CELL_END), spans, strict=False)
-        )
+        draft = self.draft and before + self.draft[start:end] + after
+        return Layout(text, parts, links, self.is_markdown, draft=draft)
 
 
 def paragraph(text: str) -> Layout:
     """The layout of one paragraph. Any line breaks at its end set it apart from what follows."""
-    return Layout(text, [Part("paragraph", 0, len(text.rstrip()))] if text.strip() else [])
+    parts = [Part("paragraph", 0, len(text.rstrip()))] if text.strip() else []
+    return Layout(text, parts, draft=text)
 
 
 def chained(layouts: Iterable[Layout], is_markdown: bool = True) -> Layout:
     """One after another, with nothing between them."""
-    texts, parts, links, length = [], list[Part](), list[LinkSpan](), 0
+    texts, drafts, parts, links, length = [], [], list[Part](), list[LinkSpan](), 0
     for each in layouts:
         texts.append(each.text)
+        is_known = each.draft or each.text.isspace()
+        drafts.append(each.draft or each.text if is_known else signs.UNKNOWN * len(each.text))
         parts += [part.moved(length.__add__) for part in each.parts]
         links += [link.moved(length.__add__) for link in each.links]
         length += len(each.text)
-    return Layout("".join(texts), parts, links, is_markdown)
+    return Layout("".join(texts), parts, links, is_markdown, draft="".join(drafts))
 
 
 def is_read_as_markdown(media_type: str) -> bool:

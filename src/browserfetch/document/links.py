@@ -1,12 +1,14 @@
 """The links, images and figures of a laid-out text, and the text with other links in it."""
 
-from bisect import bisect_left, bisect_right
+from bisect import bisect_right
 from collections.abc import Callable, Iterable
 from dataclasses import replace
 from typing import NamedTuple
 from urllib.parse import quote
 
-from browserfetch.document.layout import CELL_END, REMNANT, ROW_END, Layout, LinkSpan, Part
+from browserfetch.document import signs
+from browserfetch.document.grid import cells_in, joined_cells
+from browserfetch.document.layout import Layout, LinkSpan, Part
 from browserfetch.document.model import Document
 from browserfetch.support.patterns import regex
 
@@ -16,7 +18,7 @@ Edit = tuple[int, int, str]
 _BLOCK_MARK = regex(r"\d{1,9}(?=[.)] )|(?=#{1,6} |>|[-+] |```|~~~)")
 _MARGIN = regex(r"(?:[ \t>]|[-+*:] |\d{1,9}[.)] )*+")
 _WIDEST_MARGIN = 80
-_NEWLINE = regex(r"\n")
+_NO_EDGE = regex(r"[^|\n]+")
 _UNSAFE = regex(r"[\s()<>\\|`]")
 
 
@@ -132,43 +134,45 @@ def redacted(layout: Layout, edits: list[Edit]) -> Layout:
         index = bisect_right(edits, start, key=lambda edit: edit[1])
         return index < len(edits) and edits[index][0] < end
 
-    def left(*ends: int) -> str:
-        """What replaces several cells stands in the first of them."""
-        places = ((at, bisect_left(edits, at, key=lambda edit: edit[0])) for at in ends)
-        start, end = (moved(max(at, edits[index - 1][1]) if index else at) for at, index in places)
-        return text[start:end]
-
     def cells(table: Part) -> str:
         """They stay in their columns, though an edit takes the bars between them."""
-        lines = [each.end() for each in _NEWLINE.finditer(layout.text, table.start, table.end)]
-        rows = zip(table.plain.split(ROW_END), [table.start, *lines[1:]], strict=False)
-        kept = (layout.row_left(row, at, left) for row, at in rows)
-        return ROW_END.join(
-            row for row in kept if row.strip(REMNANT + CELL_END) or REMNANT not in row
-        )
+        draft, own = layout.own_draft(table.start, table.end), []
+        for start, end, new in edits if draft else ():
+            start, end = start - table.start, end - table.start
+            if 0 <= start < len(draft):
+                own.append((start, end, new + _NO_EDGE.sub("", draft[start:end])))
+        rows = cells_in(edited(draft, own)[0])
+        return joined_cells([*rows[:1], *filter(any, rows[1:])])
 
     parts = []
     for part in layout.parts:
         if is_touched(part.start, part.start + part.indent + 1):  # Its markup is gone.
             part = Part("paragraph", part.start, part.end)
         elif is_touched(part.start, part.end):
-            plain = cells(part) if part.kind == "table" and part.plain else ""
+            plain = cells(part) if part.kind == "table" else ""
             part = part._replace(title=part.title and "…", plain=plain)
         parts += [kept] if (kept := part.moved(moved)).start < kept.end else []
     links = [link.moved(moved) for link in layout.links if not is_touched(link.start, link.end)]
-    return replace(layout, text=text, parts=parts, links=links, header=moved(layout.header))
+    draft = layout.draft and edited(layout.draft, edits)[0]
+    return Layout(text, parts, links, layout.is_markdown, moved(layout.header), draft)
 
 
 def with_edits(document: Document, edits: list[Edit], links: list[LinkSpan]) -> Document:
-    """Edits the content and moves all offsets. `links` are those that remain, as they were."""
+    """Edits the content and moves all offsets. `links` are those that remain, as they were.
+
+    What an edit puts in counts as markup, and so is no part of a cell's text.
+    """
     if not edits:
         return document
     text, moved = edited(document.content, edits)
-    parts = [part.moved(moved) for part in document.laid_out().parts]
+    old = document.laid_out()
+    blanks = ((start, end, signs.BLANK * len(new)) for start, end, new in edits)
+    draft = old.draft and edited(old.draft, blanks)[0]
+    parts = [part.moved(moved) for part in old.parts]
     outline = []
     for heading in document.outline:
         start, end = moved(heading.start), moved(heading.start + heading.length)
         outline.append(heading.model_copy(update={"start": start, "length": end - start}))
     anchors = {name: moved(start) for name, start in document.anchors.items()}
-    layout = Layout(text, parts, [link.moved(moved) for link in links])
+    layout = Layout(text, parts, [link.moved(moved) for link in links], draft=draft)
     return replace(document, content=text, outline=outline, anchors=anchors, layout=layout)

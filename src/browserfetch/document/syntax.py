@@ -1,25 +1,25 @@
 """How Markdown is spelled: CommonMark with GitHub's tables, footnotes and alerts.
 
 Only what would be read as markup is escaped, so that snake_case and a[0] stay searchable.
+Markup within a line is given as `signs`.
 """
 
 import re
-from itertools import dropwhile
-from unicodedata import category
 
+from browserfetch.document import signs as s
 from browserfetch.support.patterns import regex
 
-STRESS = {"strong": "**", "em": "*", "del": "~~"}
+BAR_IN_CELL = s.ESCAPE + s.PIPE
 
 _MARKUP = regex(
-    r"""[\\`*_<&~\[\]](?:
+    rf"""[\\`*_<&~\[\]](?:
           (?<=`)
         | (?<=\\)(?![^\W_]|\ )
         | (?<=\*)(?:(?<!\ \*)|(?!\ ))            # unless between spaces
         | (?<=_)_*+                              # _escaped spares those inside a word
-        | (?<=<)(?:(?![ =\d-])|(?=[^ <>@]{1,64}@))  # a tag or an autolink
+        | (?<=<)(?:(?![ =\d-])|(?=[^ <>@]{{1,64}}@))  # a tag or an autolink
         | (?<=&)(?=\#?\w+;)
-        | (?<=~)(?:(?=~)|(?<=~~))
+        | (?<=~)(?:(?=[~{s.DEL}{s.DEL_END}])|(?<=[~{s.DEL}{s.DEL_END}]~))
         | (?<=\])(?=\()
         | (?<=\[)(?=\^)
     )""",
@@ -27,118 +27,95 @@ _MARKUP = regex(
 )
 _LINE_START = regex(
     r"^(?:\d{1,9}(?=[.)](?: |$))|(?=#{1,6}(?: |$)|>|[-+*](?: |$)|[-=|:][-=|: ]*$"
-    r"|\[(?:\\.|[^\]\\`\n])*+\]:|\[[ xX]\] |: ))",
+    rf"|[\[{s.MARK}](?:[\\{s.ESCAPE}].|[^\]{s.MARK_END}{s.CODE}\n])*+[\]{s.MARK_END}]:"
+    r"|\[[ xX]\] |: ))",
     re.M,
 )
-_ESCAPE = regex(r"\\([!-/:-@\[-`{-~])")
+_NOT_TEXT = regex(
+    f"({s.LINK}|{s.LABEL_END}[^{s.LINK_END}]*+.|{s.IMAGE}[^{s.IMAGE_END}]*+."
+    f"|{s.CODE}[^{s.CODE_END}]*+.|{s.MARK}[^{s.MARK_END}]*+."
+    f"|{s.LESS}[^{s.MORE}]*+.|{s.DOLLAR}[^{s.DOLLAR}]*+.)"
+)
 _CLOSING_HASHES = regex(r"(?<![^ ])#+$")
-_BRACKET = regex(r"\\.|[\[\]]")
+_BRACKET = regex(rf"{s.ESCAPE}.|([\[\]])")
 # TeX has no escapes for these, but it ignores a space and an empty group.
 _MARKUP_IN_TEX = regex(r"<(?=[a-zA-Z/!?][^<>]*>)|\](?=\()")
 _BLOCK_IN_TEX = regex(r"^(?=#|```|~~~|\$\$|<|\[[^\]\n]*\]:)", re.M)
-_CLOSING_TILDE = regex(r"\\.|(?<![^\w\s])(?<! )~|(?<=[^\w\s])~(?![^\W_])")
+_CLOSING_TILDE = regex(rf"{s.ESCAPE}.|(?<![^\w\s])(?<! )~|(?<=[^\w\s])~(?![^\W_])")
 _TICKS = regex("`+")
 _UNSAFE_IN_URL = regex(r"[\x00- <>\\|`]")
 _BALANCED = regex(r"(?:[^()]++|\([^()]*+\))*+")
 
 
-def escape(text: str, in_link: bool = False) -> str:
+def escape(text: str, in_link: bool = False, backslash: str = "\\") -> str:
     """Plain text as it must be written within a line."""
-    has_bracket = "[" in text or "]" in text
-    # Each of these tests is many times quicker than a search with the pattern.
-    if has_bracket or "_" in text or "*" in text or "&" in text or "<" in text or "`" in text:
-        text = _MARKUP.sub(_escaped, text)
-    elif "\\" in text or "~" in text:
-        return _MARKUP.sub(_escaped, text)
-    if in_link and has_bracket:
-        return _BRACKET.sub(lambda match: match[0].rjust(2, "\\"), text)
-    return text
+    if not _may_be_markup(text):
+        return text
+    text = _MARKUP.sub(_escaped, text)
+    if in_link:
+        text = _BRACKET.sub(lambda match: match[0].rjust(2, s.ESCAPE), text)
+    return text.replace(s.ESCAPE, backslash)
+
+
+def _may_be_markup(text: str) -> bool:
+    # Each of these tests is many times quicker than a search with a pattern.
+    is_common = "_" in text or "[" in text or "]" in text or "*" in text or "&" in text
+    return is_common or "<" in text or "`" in text or "\\" in text or "~" in text
 
 
 def _escaped(match: re.Match[str]) -> str:
     text, start, end = match.string, match.start(), match.end()
     if match[0][0] == "_" and text[start - 1 : start].isalnum() and text[end : end + 1].isalnum():
         return match[0]
-    return "".join(f"\\{character}" for character in match[0])
+    return s.ESCAPE + s.ESCAPE.join(match[0])
 
 
-def unescape(text: str) -> str:
-    return _ESCAPE.sub(r"\1", text) if "\\" in text else text
+def escape_draft(draft: str) -> str:
+    """Escapes the text between the code, targets, formulas and marks of a whole line."""
+    if _may_be_markup(draft):
+        pieces, in_link, after_tilde = _NOT_TEXT.split(draft), False, False
+        for at, piece in enumerate(pieces):
+            if at % 2 == 0:
+                pieces[at] = piece = escape(piece, in_link, s.ESCAPE)
+                if "~" in piece:
+                    pieces[at], after_tilde = _escape_tildes(piece, after_tilde), True
+            elif piece[0] == s.CODE:
+                pieces[at] = code(piece[1:-1])
+            elif piece[0] in (s.LINK, s.LABEL_END):
+                in_link = piece == s.LINK
+        draft = "".join(pieces)
+    # Before a link or a mark, "!" would make an image. After a mark, "(" would make a link.
+    if s.MARK in draft:
+        draft = draft.replace(f"!{s.MARK}", f"{s.ESCAPE}!{s.MARK}")
+        draft = draft.replace(f"{s.MARK_END}(", f"{s.MARK_END}{s.ESCAPE}(")
+    return draft.replace(f"!{s.LINK}", f"{s.ESCAPE}!{s.LINK}") if "!" in draft else draft
 
 
-def escape_line_starts(text: str) -> str:
+def escape_line_starts(text: str, backslash: str = "\\") -> str:
     """Keeps the lines of a paragraph from opening a list, a heading or another block."""
     if "\n" in text or _LINE_START.match(text):
-        return _LINE_START.sub(lambda start: f"{start[0]}\\", text)
+        return _LINE_START.sub(lambda start: start[0] + backslash, text)
     return text
 
 
-def escape_tildes(text: str, after_one: bool) -> str:
+def _escape_tildes(text: str, after_one: bool) -> str:
     """GFM strikes out what stands between single tildes too, so none may close a pair."""
     start = 0 if after_one else text.find("~") + 1
     return _CLOSING_TILDE.sub(
-        lambda found: "\\~" if found[0] == "~" and found.start() >= start else found[0], text
+        lambda found: s.ESCAPE * (found[0] == "~" and found.start() >= start) + found[0], text
     )
-
-
-def ends_escaped(text: str) -> bool:
-    head = text[:-1]
-    return (len(head) - len(head.rstrip("\\"))) % 2 == 1
 
 
 def heading(level: int, text: str) -> str:
     if text.endswith("#"):
-        text = _CLOSING_HASHES.sub(lambda end: f"\\{end[0]}", text)
+        text = _CLOSING_HASHES.sub(lambda end: s.ESCAPE + end[0], text)
     return f"{'#' * level} {text}"
 
 
-def stress(kind: str, text: str) -> str:
-    if kind == "del":  # A third tilde would open a block of code.
-        text = f"\\{text}" if text.startswith("~") else text
-        if text.endswith("~") and not ends_escaped(text):
-            text = f"{text[:-1]}\\~"
-    return f"{STRESS[kind]}{text}{STRESS[kind]}"
-
-
-def stress_between(kind: str, text: str, before: str, after: str) -> str:
-    """Stress that holds between these neighbours. `a**(b)**c` does not; `a(**b**)c` does."""
-    head = tail = ""
-    is_bracketed = category(text[0]) in ("Ps", "Pi") and category(text[-1]) in ("Pe", "Pf")
-    if _is_letter(before) or (is_bracketed and _is_letter(after)):
-        rest = "".join(dropwhile(_is_movable, text))
-        head, text = text[: len(text) - len(rest)], rest
-    if _is_letter(after) or (is_bracketed and head):
-        rest = "".join(dropwhile(_is_movable, text[::-1]))[::-1]
-        text, tail = (text, "") if rest.endswith("\\") else (rest, text[len(rest) :])
-    bare = text.strip("*")
-    opens = bare[:1].isalnum() or (not _is_letter(before) and not bare[:1].isspace())
-    closes = bare[-1:].isalnum() or (not _is_letter(after) and not bare[-1:].isspace())
-    if bare and opens and closes:
-        return head + stress(kind, text) + tail
-    # Bold and italics can be spared. That something is struck out cannot.
-    return f"<del>{head}{text}{tail}</del>" if kind == "del" else head + text + tail
-
-
-def _is_letter(character: str) -> bool:
-    """Whether it is neither space nor punctuation to every version of CommonMark."""
-    if character.isascii():
-        return character.isalnum()
-    return not character.isspace() and category(character)[0] != "P"
-
-
-def _is_movable(character: str) -> bool:
-    """Punctuation that is surely text, and no part of a link, code or an escape."""
-    if character.isascii():
-        return character in "\"'(),.:;?%/ "
-    return category(character)[0] in "PZ"
-
-
 def code(text: str) -> str:
-    if "`" not in text:
-        return f"`{text}`"
-    ticks = "`" * (_longest_ticks(text) + 1)
-    pad = " " if text[0] == "`" or text[-1] == "`" else ""
-    return f"{ticks}{pad}{text}{pad}{ticks}"
+    ticks = _longest_ticks(text) + 1
+    pad = s.BLANK if text.startswith("`") or text.endswith("`") else ""
+    return f"{s.CODE * ticks}{pad}{text}{pad}{s.CODE_END * ticks}"
 
 
 def code_block(text: str, language: str) -> str:
@@ -147,7 +124,7 @@ def code_block(text: str, language: str) -> str:
 
 
 def table(rows: list[list[str]]) -> str:
-    lines = [" | ".join([cell.replace("|", "\\|") for cell in row]) for row in rows]
+    lines = [" | ".join([cell.replace("|", BAR_IN_CELL) for cell in row]) for row in rows]
     lines.insert(1, " | ".join(["---"] * len(rows[0])))
     return "\n".join([f"| {line} |" for line in lines])
 
@@ -158,7 +135,7 @@ def _longest_ticks(text: str) -> int:
 
 def math(tex: str, *, display: bool) -> str:
     tex = _MARKUP_IN_TEX.sub(r"\g<0> ", tex)
-    return f"$$\n{_BLOCK_IN_TEX.sub('{}', tex)}\n$$" if display else f"${tex}$"
+    return f"$$\n{_BLOCK_IN_TEX.sub('{}', tex)}\n$$" if display else s.DOLLAR + tex + s.DOLLAR
 
 
 def destination(url: str) -> str:

@@ -3,23 +3,24 @@
 import re
 from bisect import bisect_right
 from collections.abc import Callable, Iterable
+from dataclasses import replace
 from functools import partial
 from itertools import takewhile
 from typing import Any, ClassVar
 
 from browserfetch.document import blocks as b
-from browserfetch.document import syntax
+from browserfetch.document import signs, syntax
 from browserfetch.document.characters import one_line, visible
-from browserfetch.document.grid import grid_of, header_of, joined_cells, may_be_captions
-from browserfetch.document.inline import CellLines, MarkdownLines, TextLines, paragraphs_of
-from browserfetch.document.layout import Layout, LinkSpan, Part, PartKind
+from browserfetch.document.grid import grid_of, header_of
+from browserfetch.document.inline import MarkdownLines, TextLines, paragraphs_of
+from browserfetch.document.layout import LinkSpan, Part, PartKind
+from browserfetch.document.links import Edit, edited
 from browserfetch.document.model import Document
 from browserfetch.document.outline import MAX_TITLE, MOST_TERMS, Mark, is_label, outline_from
-from browserfetch.support.patterns import regex
 
-_CELLS = CellLines()
 _new_part = partial(tuple.__new__, Part)  # Calling the class takes twice as long.
-_MAY_BE_MARKUP = regex(r"[\x01-\x07\\`*<]")
+_STRESS_ENDS = (signs.STRONG_END, signs.EM_END)
+_TASKS = (f"{signs.ESCAPE}[x] ", f"{signs.ESCAPE}[ ] ")
 
 
 def write(
@@ -57,25 +58,22 @@ class _Writer:
         self._parts: list[Part] = []
         self._links: list[LinkSpan] = []
         """The links in an author's own Markdown. `finished` finds the others."""
+        self._unknown: list[Edit] = []
+        """They blank out that Markdown in the draft."""
         self._marks: list[Mark] = []
         self._ids: dict[str, int] = {}
-        self._paragraphs: dict[int, b.Line] = {}
-        """By the end of its part, each paragraph's line. Those beside a table may be captions."""
-        self._has_tables = False
 
     def document(self) -> Document:
-        content, links = self._lines.finished("".join(self._pieces))
-        links = sorted(links + self._links, key=lambda link: link.end) if self._links else links
-        for at in may_be_captions(self._parts) if self._has_tables else ():
-            if line := self._paragraphs.get((part := self._parts[at]).end):
-                self._parts[at] = part._replace(plain=_CELLS.cell(line).replace("\n", " "))
-        outline = outline_from(self._marks, len(content))
+        layout = self._lines.finished("".join(self._pieces))
+        links = sorted(layout.links + self._links, key=lambda link: link.end)
+        draft = edited(layout.draft, self._unknown)[0]
+        outline = outline_from(self._marks, self._length)
         own = {heading.anchor for heading in outline if heading.on_page}
         return Document(
-            content,
+            layout.text,
             outline=outline,
             anchors={name: at for name, at in self._ids.items() if name not in own},
-            layout=Layout(content, self._parts, links, self._is_markdown),
+            layout=replace(layout, parts=self._parts, links=links, draft=draft),
         )
 
     def write(self, blocks: Iterable[b.Block], in_item: bool = False) -> None:
@@ -124,23 +122,20 @@ class _Writer:
             self._gap, self._touches = gap, False
 
     def _paragraph(self, block: b.Paragraph) -> None:
-        text = self._lines.written(block.line).strip()
-        texts = paragraphs_of(text) if "\n" in text else (text,) if text else ()
-        is_one_part = len(texts) == 1 and not self._touches
-        for each in texts:
+        text = self._lines.drafted(block.line).strip()
+        for each in paragraphs_of(text) if "\n" in text else (text,) if text else ():
+            each = self._lines.escaped(each)
             if self._is_markdown and ("\n" in each or not each[0].isalpha()):
                 each = self._as_paragraph(each)
-            if each[-1] == "*" and self._is_markdown and is_label(each):
+            if each[-1] in _STRESS_ENDS and is_label(signs.markdown(each)):
                 self._add("label", each, _title(_first_line(block.line)))
             else:
                 self._add("paragraph", each, _title(_first_line(block.line)) if block.ids else "")
-        if is_one_part:
-            self._paragraphs[self._length] = block.line
 
     def _as_paragraph(self, text: str) -> str:
         """Markdown whose lines open no other block, except for the box of a task in a list."""
-        text = syntax.escape_line_starts(text).replace("\n", self._line_break)
-        is_task = text.startswith(("\\[x] ", "\\[ ] ")) and self._lead.endswith(("- ", ". "))
+        text = syntax.escape_line_starts(text, signs.ESCAPE).replace("\n", self._line_break)
+        is_task = text.startswith(_TASKS) and self._lead.endswith(("- ", ". "))
         return text[1:] if is_task else text
 
     def _heading(self, block: b.Heading) -> None:
@@ -233,32 +228,22 @@ class _Writer:
             self._parts.insert(first, Part("definition", term.start, end, term.indent, title))
 
     def _table(self, block: b.Table) -> None:
-        plain: dict[str, str] = {}
-        gap = "<br>" if self._is_markdown else " "
-
-        def write(line: b.Line) -> str:
-            text = self._lines.unbroken(line, gap)
-            if self._is_markdown and text not in plain and _MAY_BE_MARKUP.search(text):
-                plain[text] = _CELLS.cell(line)
-            return text
-
-        head, body = grid_of(block, write)
+        gap = signs.CELL_BREAK if self._is_markdown else " "
+        head, body = grid_of(block, partial(self._lines.unbroken, gap=gap))
         if not (header := header_of(head)):
             return None
         if not self._is_markdown:
             return self._add("table", "\n".join("\t".join(r) for r in (header, *body) if any(r)))
         self._add("table", syntax.table([header, *body]))
-        if plain:
-            head, body = ([[*map(plain.get, r, r)] for r in rows] for rows in (head, body))
-        self._parts[-1] = self._parts[-1]._replace(plain=joined_cells([header_of(head), *body]))
-        self._has_tables = True
 
     def _markdown(self, block: b.Markdown) -> None:
-        layout, lead, margin = block.layout, self._lines.written(block.lead), len(self._margin)
+        layout, margin = block.layout, len(self._margin)
+        lead = self._lines.escaped(self._lines.drafted(block.lead))
         self._add("paragraph", (lead and self._as_paragraph(lead)) + layout.text)
         whole = self._parts.pop()
         lines = [line.end() for line in re.finditer(r"\n(?=.)", layout.text)] if margin else []
         first = whole.end - len(layout.text) - margin * len(lines)
+        self._unknown.append((first, whole.end, signs.UNKNOWN * (whole.end - first)))
 
         def move(at: int) -> int:
             return first + at + margin * bisect_right(lines, at)

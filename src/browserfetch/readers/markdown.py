@@ -10,12 +10,12 @@ from dataclasses import replace
 from functools import cache
 from typing import TYPE_CHECKING, Any
 
+from browserfetch.document import signs
 from browserfetch.document.characters import one_line
 from browserfetch.document.grid import joined_cells, may_be_captions
 from browserfetch.document.layout import (
     CELL_EDGE,
     CELL_END,
-    REMNANT,
     ROW_END,
     Layout,
     LinkSpan,
@@ -24,7 +24,6 @@ from browserfetch.document.layout import (
 )
 from browserfetch.document.model import Heading
 from browserfetch.document.outline import MAX_TITLE, MOST_TERMS, Mark, is_label, outline_from
-from browserfetch.document.syntax import unescape
 from browserfetch.support.patterns import regex
 
 if TYPE_CHECKING:
@@ -53,7 +52,6 @@ _COLON = regex(r"\n[> ]*+: ")
 _INDENTED = regex(r"\n\n  \S")
 _MEANING = regex(r"\n(?:[> ]*+: |[> ]*  \S|[> ]*+\n[> ]*+\S)")
 _SEPARATOR = regex(f"[{CELL_END}{ROW_END}]")
-_REMNANT = regex(f"{REMNANT}([^{CELL_END}{ROW_END}]*+)")
 _HTML_TABLE = regex(rf"<table\b(?s:(?!</?table\b).){{0,{MAX_HTML}}}+</table>", re.I)
 
 _MAY_LINK = regex(r"\][(:]|://|\[Figure")
@@ -71,6 +69,7 @@ _LINKS = regex(
     r"|(?P<address>https?://[^\s<>()\[\]\"`]*[^\s<>()\[\]\"`.,;:!?*']))",
     re.M,
 )
+_ESCAPED = regex(r"\\([!-/:-@\[-`{-~])")
 _MARKUP = regex(r"[\\`*_<&\[\n]")
 _OPENS_MARKUP = regex(r"[\\`*<&\[\n]|(?<![^\W_])_")
 _SIMPLE_CODE = regex(r"(?<!`)`(?! )([^`\n]++)`(?!`)")
@@ -223,23 +222,21 @@ def _definition_end(text: str, start: int) -> int:
 
 
 def with_plain_tables(layout: Layout) -> Layout:
-    """Reads the tables, and the paragraphs beside them, whose plain text no writer has given."""
+    """Reads the tables, and the paragraphs beside them, that we did not write."""
     references = {
         " ".join(link.label.upper().split()): {"href": "", "title": ""}
         for link in layout.links
         if link.kind == "reference"
     }
     parts = [part for part in layout.parts if part.kind != "definition"]
-    for at, part in enumerate(parts):
-        if part.kind == "table" and not part.plain:
+    foreign = [at for at, it in enumerate(parts) if not layout.own_draft(it.start, it.end)]
+    for at in foreign:
+        if (part := parts[at]).kind == "table":
             parts[at] = part._replace(plain=_cells(layout.lines(part), references))
-        elif part.kind == "table":
-            parts[at] = part._replace(plain=_REMNANT.sub(lambda it: _cell(it[1]), part.plain))
         elif part.kind == "paragraph" and (cells := _cells_of_html(layout, part)):
             parts[at] = part._replace(kind="table", plain=cells)
-    for at in may_be_captions(parts):
-        if not (part := parts[at]).plain:
-            parts[at] = part._replace(plain=plain("\n".join(layout.lines(part)), references))
+    for at in may_be_captions(parts).intersection(foreign):
+        parts[at] = parts[at]._replace(plain=plain("\n".join(layout.lines(parts[at])), references))
     return replace(layout, parts=parts)
 
 
@@ -252,7 +249,7 @@ def _cells(lines: list[str], references: dict[str, Any]) -> str:
     return joined_cells(rows)
 
 
-def _cell(inline: str, references: dict[str, Any] | None = None) -> str:
+def _cell(inline: str, references: dict[str, Any]) -> str:
     return _SEPARATOR.sub(" ", plain(inline.strip().replace("\\|", "|"), references))
 
 
@@ -287,7 +284,7 @@ def links_in(text: str, start: int, end: int) -> list[LinkSpan]:
                 links.pop()
             if text[at] == "!":
                 links.append(
-                    LinkSpan("image", at, first, last, target, unescape(text[at + 2 : first]))
+                    LinkSpan("image", at, first, last, target, _unescaped(text[at + 2 : first]))
                 )
             else:
                 links.append(LinkSpan("link", at, first, last, target))
@@ -298,8 +295,18 @@ def links_in(text: str, start: int, end: int) -> list[LinkSpan]:
             links.append(LinkSpan("address", first, first, last, match[0]))
         elif kind == "figure":
             label, selector, file = (match[each] or "" for each in ("label", "selector", "file"))
-            links.append(LinkSpan("figure", first, last, last, file, unescape(label), selector))
+            links.append(LinkSpan("figure", first, last, last, file, _unescaped(label), selector))
     return links
+
+
+def _unescaped(text: str) -> str:
+    return _ESCAPED.sub(r"\1", text)
+
+
+def plain_between(layout: Layout, start: int, end: int) -> str:
+    """The words of a stretch, which is parsed only if we did not write it."""
+    draft = layout.own_draft(start, end)
+    return one_line(signs.words(draft) if draft else plain(layout.text[start:end]))
 
 
 def plain(inline: str, references: dict[str, Any] | None = None) -> str:

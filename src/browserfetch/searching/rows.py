@@ -17,7 +17,7 @@ from browserfetch.document.excerpt.terms import Compounds, all_terms, joined_ter
 from browserfetch.document.links import without_targets
 from browserfetch.document.model import Document
 from browserfetch.document.outline import sections_of, unnamed_entries
-from browserfetch.readers.markdown import plain
+from browserfetch.readers.markdown import plain_between
 from browserfetch.results import Page, document_of
 
 WEEK = 7 * 24 * 3600
@@ -240,7 +240,7 @@ def link_texts_of(document: Document, base: str, scope: Scope) -> list[LinkText]
     short = without_targets(document).laid_out()
     found = [(link.url, link.text, link.text) for link in document.links]
     found += [
-        (target.strip("<>"), plain(short.text[start:end]), _around(short.text, start, end))
+        (target.strip("<>"), plain_between(short, start, end), _around(short.text, start, end))
         for kind, start, _, end, target, *_ in short.links
         if kind == "text"
     ]
