@@ -103,7 +103,7 @@ def test_word_numbers_are_those_that_word_shows():
     body += item(2, 0, "F", '<w:pStyle w:val="Heading1"/>')
     rules = f'<w:numbering {W}><w:abstractNum w:abstractNumId="0">{levels}</w:abstractNum>{lists}</w:numbering>'
     found = read(word_of(body, numbering=rules))
-    assert found.content == "1. A\n\n1(i) B\n\n1(ii) C\n\n2. D\n\n2(i) E\n\n# 7. F"
+    assert found.content == "1. A\n\n   1(i) B\n\n   1(ii) C\n2. D\n\n   2(i) E\n\n# 7. F"
 
 
 def test_no_file_makes_us_read_a_path_or_a_url(tmp_path, site):
@@ -562,7 +562,7 @@ def test_opendocument_items_have_the_numbers_that_are_shown():
         "<list-item><p>Keys</p></list-item></list>"
     )
     found = text_document(body, styles)
-    assert found == "1. Rent\n\n   (a) Due\n\n7. Other\n\n(b) Late\n\n2. Keys"
+    assert found == "1. Rent\n\n   (a) Due\n7. Other\n\n   (b) Late\n2. Keys"
 
 
 def test_a_slide_has_lettered_items_and_symbols():
@@ -574,6 +574,47 @@ def test_a_slide_has_lettered_items_and_symbols():
         b'<a:p><a:pPr><a:buAutoNum type="alphaLcParenR"/></a:pPr><a:r><a:rPr><a:sym typeface="Symbol"/></a:rPr>',
     )
     assert read(zipped(parts)).content == "## Slide 1\n\na) 5 mg\n\nb) 5 μg in 5 mm"
+
+
+def test_lettered_items_on_a_slide_stay_under_their_item():
+    deck = pptx.Presentation()
+    frame = deck.slides.add_slide(deck.slide_layouts[1]).placeholders[1].text_frame
+    frame.text = "Pack\nTent\nPegs\nStove\nGo\nNorth"
+    for paragraph, level in zip(frame.paragraphs, [0, 1, 2, 1, 0, 1], strict=True):
+        paragraph.level = level
+    parts, name = unzipped(saved(deck)), "ppt/slides/slide1.xml"
+    lettered = b'<a:pPr lvl="1"><a:buAutoNum type="alphaLcParenR"/></a:pPr>'
+    parts[name] = parts[name].replace(b'<a:pPr lvl="1"/>', lettered)
+    assert read(zipped(parts)).content == (
+        "## Slide 1\n\n- Pack\n\n  a) Tent\n  - Pegs\n\n  b) Stove\n- Go\n\n  a) North"
+    )
+
+
+def test_an_opendocument_slide_is_read_from_the_top_down():
+    def frame(x, y, text):
+        return f'<frame x="{x}" y="{y}"><p>{text}</p></frame>'
+
+    turned = '<frame transform="rotate (0.5) translate (1cm 7cm)"><p>Turned</p></frame>'
+    shapes = [
+        "<notes><p>Smile.</p></notes>",
+        frame("1cm", "4in", "Last"),
+        turned,
+        f"<g>{frame('1cm', '9cm', 'Low')}{frame('1cm', '3cm', 'High')}</g>",
+        frame("90mm", "2cm", "Right"),
+        frame("-1cm", "20mm", "Left"),
+    ]
+    found = read(
+        open_document(kinds.ODP, f"<presentation><page>{''.join(shapes)}</page></presentation>")
+    )
+    assert found.content.split("\n\n")[1:] == [
+        *("Left", "Right", "High", "Low", "Turned", "Last", "### Notes", "Smile.")
+    ]
+
+
+def test_an_opendocument_sub_item_in_a_list_of_its_own_keeps_its_indent():
+    item = "<list><list-item>{}</list-item></list>".format
+    body = item("<p>Pack</p>") + item(item("<p>Tent</p>")) + item("<p>Go</p>")
+    assert text_document(body, "") == "- Pack\n  - Tent\n- Go"
 
 
 def test_a_cell_or_a_span_in_a_symbol_font_has_the_signs_that_are_drawn():

@@ -7,7 +7,7 @@ import io
 import posixpath
 import re
 import zipfile
-from collections.abc import Iterator
+from collections.abc import Callable, Iterable, Iterator
 from typing import Any, NamedTuple
 from urllib.parse import unquote
 
@@ -20,6 +20,7 @@ from browserfetch.errors import TooLarge
 from browserfetch.readers.office.read import Encrypted, File
 
 MAX_PARTS = 50_000
+W = "{http://schemas.openxmlformats.org/wordprocessingml/2006/main}"
 ON = ("1", "true")
 
 Element = Any
@@ -114,6 +115,12 @@ def attribute(element: Element | None, name: str) -> str:
     return str(next((given[key] for key in given if key.endswith("}" + name)), given.get(name, "")))
 
 
+def word_value(elements: Iterable[Element], name: str) -> str:
+    """Word gives a property as `<w:name w:val="…"/>`. The first that has it decides."""
+    found = (it.get(W + "val") for each in elements for it in each.iterchildren(W + name))
+    return next(filter(None, found), "")
+
+
 def text_of(element: Element | None) -> str:
     return "" if element is None else "".join(element.itertext()).strip()
 
@@ -162,6 +169,15 @@ class Package(Archive):
 
     def link(self, line: b.Line, part: str, id_: str) -> b.Line:
         return self.file.link(line, self.target(part, id_, "hyperlink"))
+
+
+def from_the_top(group: Element, position: Callable[[Element], tuple[float, ...]]) -> list[Element]:
+    """A slide's shapes, which a file has from back to front. A group's members stay together."""
+    return [
+        each
+        for shape in sorted(group, key=position)
+        for each in (from_the_top(shape, position) if tag_of(shape) in ("grpSp", "g") else [shape])
+    ]
 
 
 def choose_alternatives(root: Element, preferred: str) -> None:

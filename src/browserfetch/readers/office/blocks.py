@@ -12,18 +12,12 @@ from browserfetch.readers.symbols import as_drawn
 
 MAX_CELLS = 1_000_000
 """In all the tables of a workbook, the empty ones among them too."""
-BULLET = "•"
 RISES = {"superscript": 1, "subscript": -1}
 UNDESCRIBED = "a picture with no description"
 _LEAST_PICTURE = 1.0, 2.5
 """In inches, the shorter and the longer side. Anything smaller is taken for a logo."""
 _SHORT_CELL = 80
 """In characters. The cells of a row that is in no table stay side by side if none is longer."""
-_COUNTED = re.compile(r"(0|[1-9][0-9]{0,7})[.)]?")
-_ROMAN = (
-    (1000, "m"), (900, "cm"), (500, "d"), (400, "cd"), (100, "c"), (90, "xc"), (50, "l"),
-    (40, "xl"), (10, "x"), (9, "ix"), (5, "v"), (4, "iv"), (1, "i"),
-)  # fmt: skip
 
 
 def joined(gap: str | b.Span, parts: Iterable[b.Line]) -> b.Line:
@@ -52,20 +46,6 @@ def embedded_note(kind: str = "") -> str:
     return f"(An embedded file was not read{f': {kind[:60]}' * bool(kind)}.)"
 
 
-def spelled(number: int, kind: str) -> str:
-    """`kind` is Word's name for it, such as lowerRoman."""
-    if kind.endswith("Letter") and 0 < number < 800:
-        text = chr(ord("a") + (number - 1) % 26) * ((number + 25) // 26)
-    elif kind.endswith("Roman") and 0 < number < 4000:
-        text = ""
-        for value, letters in _ROMAN:
-            times, number = divmod(number, value)
-            text += letters * times
-    else:
-        text = f"{number:02}" if kind == "decimalZero" else str(number)
-    return text.upper() if kind.startswith("upper") else text
-
-
 class Style(NamedTuple):
     bold: bool = False
     italic: bool = False
@@ -88,39 +68,6 @@ class Style(NamedTuple):
         for kind in sorted(filter(marks.get, marks), key=going.count):
             line = [b.Span(kind, line)]
         return line
-
-
-class Entry(NamedTuple):
-    """Blocks that may be a list's item. `label` is BULLET, a number as it is shown, or empty."""
-
-    blocks: list[b.Block]
-    label: str = ""
-    level: int = 0
-
-
-def listed(entries: Iterable[Entry]) -> list[b.Block]:
-    """Items nest by their levels. Markdown's lists can count "4.", but "4.2" and "(b)" are text."""
-    result: list[b.Block] = []
-    lists: list[tuple[int, bool, b.List]] = []  # Each that is open, its level and if it counts.
-    for blocks, label, level in entries:
-        if not blocks:
-            continue
-        number, first = _COUNTED.fullmatch(label), blocks[0]
-        if isinstance(first, b.Heading) or not (number or label == BULLET):
-            if label not in ("", BULLET) and isinstance(first, b.Heading | b.Paragraph):
-                first.line = [f"{label} ", *first.line]
-            elif label not in ("", BULLET):
-                result.append(b.Paragraph([label]))
-            lists.clear()
-            result += blocks
-            continue
-        while lists and lists[-1][0] >= level and lists[-1][:2] != (level, bool(number)):
-            lists.pop()
-        if not lists or lists[-1][0] < level:
-            (lists[-1][2].items[-1].blocks if lists else result).append(new := b.List([]))
-            lists.append((level, bool(number), new))
-        lists[-1][2].items.append(b.Item(blocks, int(number[1]) if number else None))
-    return result
 
 
 def note(notes: list[b.Block], blocks: list[b.Block]) -> b.Span:

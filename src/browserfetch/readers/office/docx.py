@@ -4,7 +4,7 @@ What must hold: an element that is not known here is looked into, so that its te
 """
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from itertools import groupby, islice
 from typing import NamedTuple
 
@@ -14,28 +14,26 @@ from browserfetch.readers.office.archive import (
     ON,
     Element,
     Package,
+    W,
     attribute,
     choose_alternatives,
     tag_of,
+    word_value,
 )
 from browserfetch.readers.office.blocks import (
-    BULLET,
     RISES,
     Box,
-    Entry,
     Style,
     embedded_note,
-    listed,
     margins,
     note,
-    spelled,
     table,
 )
+from browserfetch.readers.office.docx_numbering import Numbering
 from browserfetch.readers.office.drawings import Drawing, description, equation, line_block
+from browserfetch.readers.office.lists import Entry, listed
 from browserfetch.readers.office.read import File
 from browserfetch.readers.symbols import as_drawn, symbol_font
-
-W = "{http://schemas.openxmlformats.org/wordprocessingml/2006/main}"
 
 _ON = (*ON, "on")
 _SIGNS = {"tab": "\t", "ptab": "\t", "br": "\n", "cr": "\n", "noBreakHyphen": "\u2011"}
@@ -87,7 +85,7 @@ class _Reader:
             for root in package.read(main, "styles")
             for style in root.iter(W + "style")
         }
-        self._numbering = _Numbering(package.read(main, "numbering"))
+        self._numbering = Numbering(package.read(main, "numbering"))
         self.notes: list[b.Block] = []
         self._unread = {
             (kind, attribute(each, "id")): (each, part)
@@ -162,7 +160,7 @@ class _Reader:
         runs = [*self._runs(source if tag_of(source) == "p" else [source], part, styles, anchored)]
         own, self._bookmarks = self._bookmarks, earlier
         self._bookmarks += own
-        name, style_id = _name(styles), _value(source.findall(W + "pPr"), "pStyle").lower()
+        name, style_id = _name(styles), word_value(source.findall(W + "pPr"), "pStyle").lower()
         if level := _outline_level([source, *styles], name, style_id):
             runs = [run._replace(style=run.style._replace(bold=False)) for run in runs]
         is_empty = not b.text_of(line := self._line(runs))
@@ -285,10 +283,10 @@ class _Reader:
         above: dict[int, tuple[list[Box], int]] = {}  # By column, the boxes of the last row.
         for row in kept:
             last, above = above, {}
-            column = int(_value(row.findall(W + "trPr"), "gridBefore") or 0)
+            column = int(word_value(row.findall(W + "trPr"), "gridBefore") or 0)
             rows.append(boxes := [Box([], column)] * (column > 0))
             for cell in _within(row, "tc"):
-                width = max(int(_value(cell.findall(W + "tcPr"), "gridSpan") or 1), 1)
+                width = max(int(word_value(cell.findall(W + "tcPr"), "gridSpan") or 1), 1)
                 merge, blocks = cell.find(f"{W}tcPr/{W}vMerge"), self.blocks(cell, part)
                 goes_on = merge is not None and attribute(merge, "val") != "restart"
                 if goes_on and column in last:
@@ -356,13 +354,13 @@ def _within(parent: Element, *tags: str) -> Iterator[Element]:
 
 
 def _name(styles: list[Element]) -> str:
-    return _value(styles[:1], "name").lower()
+    return word_value(styles[:1], "name").lower()
 
 
 def _outline_level(holders: list[Element], *names: str) -> int:
     """Headings are what Word's own outline lists, since a template may name its styles freely."""
     level = int(
-        _value((it for e in holders for it in e.iterchildren(W + "pPr")), "outlineLvl")
+        word_value((it for e in holders for it in e.iterchildren(W + "pPr")), "outlineLvl")
         or _BODY_TEXT
     )
     if 0 <= level < _BODY_TEXT:
@@ -411,7 +409,7 @@ def _text(element: Element) -> str:
             states = [*box.iter(W + "checked"), *box.iter(W + "default")]
             return "☒" if states and states[0].get(W + "val", "1") in _ON else "☐"
         case "fldChar" if (menu := element.find(f"*/{W}ddList")) is not None:
-            chosen = int(_value([menu], "result") or _value([menu], "default") or 0)
+            chosen = int(word_value([menu], "result") or word_value([menu], "default") or 0)
             return "".join(
                 attribute(it, "val") for it in menu.findall(W + "listEntry")[chosen:][:1]
             )
@@ -438,70 +436,3 @@ def _header_rows(source: Element, rows: list[Element]) -> int:
     is_layout = source.find(f".//{W}tbl") is not None or any("Heading" in it for it in styles)
     count = 0 if all(repeated) else repeated.index(False)
     return count or int(bool(is_styled and (rows[1:] or any(repeated)) and not is_layout))
-
-
-class _Numbering:
-    """The numbers of lists and headings. A file stores only the rules that they follow.
-
-    A paragraph names a list and a level, itself or through its style. The level has a pattern:
-
-        <w:numFmt w:val="lowerLetter"/><w:lvlText w:val="%1(%2)"/>  ->  4(b)
-    """
-
-    def __init__(self, roots: list[Element]) -> None:
-        patterns = [each for root in roots for each in root.iterfind(W + "abstractNum")]
-        # A pattern may stand for that of a list style.
-        styled = {_value([each], "styleLink"): each for each in patterns}
-        self._patterns = {
-            attribute(each, "abstractNumId"): styled.get(
-                _value([each], "numStyleLink") or "?", each
-            )
-            for each in patterns
-        }
-        self._lists = {attribute(it, "numId"): it for e in roots for it in e.iterfind(W + "num")}
-        self._begun: set[str] = set()
-        self._counts: dict[Element, dict[int, int]] = {}
-
-    def next_label(self, holders: list[Element]) -> tuple[str, int]:
-        """The label and level of a paragraph, given with its styles, nearest first."""
-        found = [it for each in holders for it in each.iterfind(f"{W}pPr/{W}numPr")]
-        if (own := self._lists.get(name := _value(found, "numId"))) is None:
-            return "", 0
-        shared = self._patterns.get(_value([own], "abstractNumId"), own)
-        levels: dict[int, list[Element]] = {}
-        for each in (*own.iter(W + "lvl"), *shared.iter(W + "lvl")):
-            levels.setdefault(int(each.get(W + "ilvl", 0)), []).append(each)
-        styles = {each.get(W + "styleId") for each in holders[1:2]}
-        of_style = (at for at, rules in levels.items() if _value(rules, "pStyle") in styles)
-        depth = int(_value(found, "ilvl") or next(of_style, 0))
-        # Lists with one pattern count on from each other, unless one says where it starts.
-        counts = self._counts.setdefault(shared, {})
-        if name not in self._begun:
-            self._begun.add(name)
-            for each in own.iterfind(W + "lvlOverride"):
-                if start := _value([each], "startOverride"):
-                    counts[int(attribute(each, "ilvl") or 0)] = int(start) - 1
-
-        def rule(level: int, what: str) -> str:
-            return _value(levels.get(level, ()), what)
-
-        def number(level: int) -> str:
-            count = counts.setdefault(level, int(rule(level, "start") or 1))
-            # Under "Article IV", legal numbering has "Section 4.01".
-            is_legal = level < depth and any(
-                it.find(W + "isLgl") is not None for it in levels[depth]
-            )
-            return spelled(count, "" if is_legal else rule(level, "numFmt"))
-
-        counts[depth] = counts[depth] + 1 if depth in counts else int(rule(depth, "start") or 1)
-        for deeper in [level for level in counts if level > depth]:
-            del counts[deeper]
-        if (kind := rule(depth, "numFmt")) in ("bullet", "none"):
-            return BULLET * (kind == "bullet"), depth
-        label = re.sub(r"%(\d)", lambda it: number(int(it[1]) - 1), rule(depth, "lvlText")[:100])
-        return label.strip(), depth
-
-
-def _value(elements: Iterable[Element], name: str) -> str:
-    found = (it.get(W + "val") for each in elements for it in each.iterchildren(W + name))
-    return next(filter(None, found), "")

@@ -13,21 +13,18 @@ from browserfetch.document import blocks as b
 from browserfetch.readers.html.read import read_blocks
 from browserfetch.readers.office.archive import ON, Element, Package, attribute, tag_of, text_of
 from browserfetch.readers.office.blocks import (
-    BULLET,
     Box,
-    Entry,
     Style,
     chart_caption,
     embedded_note,
     figure,
     joined,
     lines,
-    listed,
     paragraph,
     picture,
-    spelled,
     table,
 )
+from browserfetch.readers.office.lists import BULLET, Counter, Entry, listed, spelled
 from browserfetch.readers.office.number_formats import formatter
 from browserfetch.readers.symbols import as_drawn, symbol_font
 
@@ -91,11 +88,11 @@ class Drawing:
 
     def text(self, body: Element | None, *, bulleted: bool = False) -> list[b.Block]:
         """Paragraphs and lists. With `bulleted`, one that does not say otherwise is an item."""
-        entries, counts = [], dict[int, int]()
+        entries, counter = [], Counter()
         for each in () if body is None else body.iterfind("{*}p"):
             if b.text_of(line := self._runs(each)):
                 level = int(attribute(each.find("{*}pPr"), "lvl") or 0)
-                label = _label(each, level, counts, bulleted)
+                label = _label(each, level, counter, bulleted)
                 entries.append(Entry([line_block(each, line)], label, level))
         return listed(entries)
 
@@ -154,19 +151,15 @@ def _style(font: Element) -> Style:
     )
 
 
-def _label(paragraph: Element, level: int, counts: dict[int, int], bulleted: bool) -> str:
-    """`counts` has the last number at each level. Any paragraph ends the counts below its own."""
-    last = counts.get(level)
-    for each in [each for each in counts if each >= level]:
-        del counts[each]
+def _label(paragraph: Element, level: int, counter: Counter, bulleted: bool) -> str:
     if (rule := paragraph.find("{*}pPr/{*}buAutoNum")) is None:
+        counter.end(level)
         bullets = {tag_of(each) for each in paragraph.iterfind("{*}pPr/*")}
         is_item = bullets & {"buChar", "buBlip"} or (bulleted and "buNone" not in bullets)
         return BULLET if is_item else ""
-    counts[level] = int(rule.get("startAt", 1)) if last is None else last + 1
     kind = rule.get("type", "")  # Such as alphaLcParenR.
     numerals = next((name for start, name in _NUMERALS.items() if kind.startswith(start)), "")
-    number = spelled(counts[level], numerals)
+    number = spelled(counter.count(level, int(rule.get("startAt", 1))), numerals)
     return f"({number})" if "Both" in kind else f"{number})" if "Paren" in kind else f"{number}."
 
 
@@ -248,14 +241,14 @@ def _part(element: Element) -> str:
         text = default if given is None else attribute(given, "val")
         return f"<mo>{escape(text)}</mo>" if text else ""
 
-    # With no bar, as in a binomial coefficient, it is no fraction.
-    if tag in ("m", "eqArr") or attribute(element.find("{*}fPr/{*}type"), "val") == "noBar":
-        return _matrix(element)
     if layout := ("msqrt", "e") if tag == "rad" and not has("deg") else _LAYOUTS.get(tag):
-        return f"<{layout[0]}>{rows(*layout[1:])}</{layout[0]}>" + rows("e") * (tag == "sPre")
+        bar = " linethickness=0" * (attribute(element.find("{*}fPr/{*}type"), "val") == "noBar")
+        return f"<{layout[0]}{bar}>{rows(*layout[1:])}</{layout[0]}>" + rows("e") * (tag == "sPre")
     match tag:
         case "t":
             return _TOKEN.sub(_token, element.text or "")
+        case "m" | "eqArr":
+            return _matrix(element)
         case "d":
             inner = sign("sepChr", "|").join(map(_row, element.findall("{*}e")))
             return f"<mrow>{sign('begChr', '(')}{inner}{sign('endChr', ')')}</mrow>"
@@ -270,7 +263,7 @@ def _part(element: Element) -> str:
 
 def _matrix(element: Element) -> str:
     lines = [row.findall("{*}e") for row in element.findall("{*}mr")]
-    lines += [[each] for each in element.iterchildren("{*}e", "{*}num", "{*}den")]
+    lines += [[each] for each in element.findall("{*}e")]
     cells = ("".join(f"<mtd>{_row(each)}</mtd>" for each in line) for line in lines)
     return f"<mtable>{''.join(f'<mtr>{each}</mtr>' for each in cells)}</mtable>"
 

@@ -6,6 +6,7 @@ A cell stores its text as it is shown, so no number has to be formatted.
 import re
 from collections.abc import Iterator
 from itertools import count
+from math import inf
 
 from lxml import etree
 
@@ -15,32 +16,30 @@ from browserfetch.readers.office.archive import (
     Archive,
     Element,
     attribute,
+    from_the_top,
     parse_xml,
     tag_of,
     text_of,
 )
 from browserfetch.readers.office.blocks import (
-    BULLET,
     MAX_CELLS,
     Box,
-    Entry,
     Sheet,
     Style,
     chart_caption,
     embedded_note,
     joined,
-    listed,
     margins,
     note,
     notes_section,
     paragraph,
     picture,
     slide_heading,
-    spelled,
     table,
     too_many_cells,
     workbook,
 )
+from browserfetch.readers.office.lists import BULLET, Counter, Entry, listed, spelled
 from browserfetch.readers.office.read import Encrypted, File
 from browserfetch.readers.symbols import symbol_font
 
@@ -52,7 +51,8 @@ _NOT_TEXT = {
     "bibliography-source",
 }  # fmt: skip
 _UNSIGNED = re.compile(r"[^-−–(]*[1-9][^-−–()]*")
-_LENGTH = re.compile(r"(\d+\.?\d*)(in|cm|mm|pt)")
+_LENGTH = re.compile(r"(-?\d{1,20}\.?\d{0,20})(in|cm|mm|pt)")
+_TRANSLATION = re.compile(r"translate ?\(([^\s,()]+)[\s,]+([^\s,()]+)\)")
 _PER_INCH = {"in": 1, "cm": 2.54, "mm": 25.4, "pt": 72}
 _NUMERALS = {"a": "lowerLetter", "A": "upperLetter", "i": "lowerRoman", "I": "upperRoman"}
 
@@ -87,14 +87,14 @@ class _Reader:
             for style in root.iter("{*}style", "{*}list-style", "{*}outline-style")
         }
         self._outline = styles[-1].find(".//{*}outline-style")
-        self._counts: dict[Element | str, dict[int, int]] = {}
-        """The last number at each level: for each style that numbers, and each list by its id."""
+        self._counters: dict[Element | str, Counter] = {}
+        """For each style that numbers, and for each list by its id."""
         self._fonts: dict[str, Style] = {}
         forms = styles[0].iter("{*}form")
         self._controls = {id_: it for each in forms for it in each if (id_ := attribute(it, "id"))}
 
     def inside(self, element: Element) -> list[b.Block]:
-        return [block for each in element for block in self._blocks(each)]
+        return listed(entry for each in element for entry in self._entries(each))
 
     def margins(self, styles: Element) -> Iterator[tuple[str, str]]:
         for each in styles.iterfind(".//{*}master-page/*"):
@@ -115,7 +115,7 @@ class _Reader:
             case "notes":
                 return notes_section(self.inside(element))
             case "list":
-                return self._list(element)
+                return listed(self._entries(element))
             case "object" | "object-ole" | "image":
                 return self._framed(element)
             case "table":
@@ -196,16 +196,16 @@ class _Reader:
     def _label(self, style: Element | None, depth: int, start: str) -> str:
         """Counts one more at a level of a style, and returns that number as it is shown."""
         rules = {} if style is None else {int(attribute(it, "level") or 1): it for it in style}
-        depth, counts = min(max(depth, 1), 10), self._counts.setdefault(style, {})
+        depth, counter = min(max(depth, 1), 10), self._counters.setdefault(style, Counter())
         first = {at: int(attribute(rules.get(at), "start-value") or 1) for at in range(depth + 1)}
-        counts[depth] = int(start or counts.get(depth, first[depth] - 1) + 1)
-        for deeper in [at for at in counts if at > depth]:
-            del counts[deeper]
+        if start:
+            counter.restart(depth, int(start))
+        counter.count(depth, first[depth])
         if not attribute(rule := rules.get(depth), "num-format"):
             return BULLET
         shown = range(max(depth - int(attribute(rule, "display-levels") or 1), 0) + 1, depth + 1)
         number = ".".join(
-            spelled(counts.setdefault(at, first[at]), _NUMERALS.get(kind, ""))
+            spelled(counter.last(at, first[at]), _NUMERALS.get(kind, ""))
             for at in shown
             if (kind := attribute(rules.get(at), "num-format"))
         )
@@ -223,8 +223,7 @@ class _Reader:
         frame = element.getparent()
         if tag_of(element) == "image":
             is_said = any(tag_of(it) in ("title", "desc") and it.text for it in frame)
-            sides = [_LENGTH.fullmatch(attribute(frame, side)) for side in ("width", "height")]
-            inches = [float(it[1]) / _PER_INCH[it[2]] if it else 0 for it in sides]
+            inches = (_inches(attribute(frame, side)) for side in ("width", "height"))
             is_preview = element.getprevious() is not None
             return ([] if is_said or is_preview else picture(*inches)) + self.inside(element)
         part = self._archive.find(f"{attribute(element, 'href')}/content.xml", self._part)
@@ -277,23 +276,29 @@ class _Reader:
         values = (attribute(it, name) for each in self._lineage(style, depth) for it in each)
         return next(filter(None, values), "")
 
-    def _list(self, element: Element) -> list[b.Block]:
+    def _entries(self, element: Element) -> Iterator[Entry]:
+        """The items of a list. Any other element is one entry with no label."""
+        if tag_of(element) != "list":
+            yield Entry(self._blocks(element))
+            return
         lists = [element, *element.iterancestors("{*}list")]
         style = self._styles.get(attribute(lists[-1], "style-name"))
         if len(lists) == 1:
             # A list counts on from the one that it names or the last of its style, if it says so.
-            earlier, last = attribute(element, "continue-list"), self._counts.get(style, {})
+            earlier = attribute(element, "continue-list")
             goes_on = earlier or attribute(element, "continue-numbering") == "true"
-            counts = self._counts.get(earlier, last) if goes_on or style is self._outline else {}
-            self._counts[style] = self._counts[attribute(element, "id") or style] = counts
-        entries = []
+            last = self._counters.get(earlier) or self._counters.get(style)
+            counter = last if last and (goes_on or style is self._outline) else Counter()
+            self._counters[style] = self._counters[attribute(element, "id") or style] = counter
         for item in element:
-            firsts = [each for each in item if tag_of(each) != "soft-page-break"][:1]
-            is_counted = tag_of(item) == "list-item" and any(map(_takes_number, firsts))
+            own = [each for each in item if tag_of(each) != "soft-page-break"]
+            if all(tag_of(each) == "list" for each in own) and own:  # It only gives them depth.
+                yield from (entry for each in own for entry in self._entries(each))
+                continue
+            is_counted = tag_of(item) == "list-item" and any(map(_takes_number, own[:1]))
             start = attribute(item, "start-value")
             label = self._label(style, len(lists), start) if is_counted else ""
-            entries.append(Entry(self.inside(item), label))
-        return listed(entries)
+            yield Entry(self.inside(item), label, len(lists) - 1)
 
     def _table(self, element: Element) -> list[b.Block]:
         found = element.iter("{*}table-row")
@@ -320,7 +325,8 @@ class _Reader:
         title = self._words(titles[0]) if titles else []
         hidden = self._property(attribute(page, "style-name"), "visibility") == "hidden"
         heading = slide_heading(next(self._slides), title, hidden=hidden)
-        return [heading, *(it for each in page if each not in titles for it in self._blocks(each))]
+        shapes = (each for each in from_the_top(page, _position) if each not in titles)
+        return [heading, *(block for each in shapes for block in self._blocks(each))]
 
     def sheet(self, source: Element) -> Sheet:
         hidden = self._property(attribute(source, "style-name"), "display") == "false"
@@ -367,6 +373,23 @@ class _Reader:
         if tag_of(element) != "annotation":
             return [] if tag_of(element) == "p" else self._blocks(element)
         return [b.Paragraph(["Comment", " on " * bool(cell), *cell, ": ", *self._words(element)])]
+
+
+def _inches(length: str) -> float:
+    """Rounded, so that a place is the same in any unit."""
+    found = _LENGTH.fullmatch(length)
+    return round(float(found[1]) / _PER_INCH[found[2]], 3) if found else 0
+
+
+def _position(shape: Element) -> tuple[float, ...]:
+    """How far down and right it is. A group and a link have no place but that of their shapes."""
+    if (tag := tag_of(shape)) in ("notes", "annotation"):
+        return (inf,)
+    if tag in ("g", "a"):
+        return min((_position(it) for it in shape if tag_of(it) not in _PARAGRAPHS), default=())
+    moved = _TRANSLATION.search(attribute(shape, "transform"))
+    x, y = (attribute(shape, axis) or attribute(shape, f"{axis}1") for axis in "xy")
+    return (_inches(moved[2]), _inches(moved[1])) if moved else (_inches(y), _inches(x))
 
 
 def _takes_number(element: Element) -> bool:
