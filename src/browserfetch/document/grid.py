@@ -93,7 +93,7 @@ def may_be_captions(parts: list[Part]) -> set[int]:
 
 def tables_in(layout: Layout, captions: Iterable[str] = ()) -> list[model.Table]:
     """A caption is written as a paragraph, so `captions` says which paragraphs are one."""
-    parts = [part for part in layout.parts if part.kind != "definition"]
+    parts = layout.leaves
     texts = {at: it.title for at, it in enumerate(parts) if it.kind != "table"}
     texts |= {at: _words(layout, parts[at]) for at in may_be_captions(parts)}
     known = set(map(_letters, captions)) - {""}

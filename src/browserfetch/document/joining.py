@@ -48,7 +48,7 @@ def extract(document: Document, spans: list[tuple[int, int]]) -> Document:
 
 
 def _slices(first: Document, second: Document) -> list[_Slice]:
-    ours, theirs = _top_parts(first), _top_parts(second)
+    ours, theirs = first.laid_out().leaves, second.laid_out().leaves
 
     def are_same(pair: tuple[Part, Part]) -> bool:
         return _text(first, pair[0]) == _text(second, pair[1])
@@ -73,10 +73,6 @@ def _slices(first: Document, second: Document) -> list[_Slice]:
                 _Slice(second, table.end, len(second.content)),
             ]
     return [_Slice(first, 0, end), _Slice(second, start, len(second.content))]
-
-
-def _top_parts(document: Document) -> list[Part]:
-    return [each for each in document.laid_out().parts if each.kind != "definition"]
 
 
 def _text(document: Document, part: Part) -> str:

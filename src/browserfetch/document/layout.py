@@ -100,10 +100,15 @@ class Layout:
         parts = sum(200 + len(part.plain) for part in self.parts)
         return parts + 350 * len(self.links) + len(self.draft)
 
+    @property
+    def leaves(self) -> list[Part]:
+        """The parts that hold no others."""
+        return [part for part in self.parts if part.kind != "definition"]
+
     @cached_property
     def blocks(self) -> list[int]:
         """Where a piece may start. A heading and the block after it count as one."""
-        parts = [part for part in self.parts if part.kind != "definition"]
+        parts = self.leaves
         after_heading = [False, *(part.kind == "heading" for part in parts)]
         return [part.start for part, joins in zip(parts, after_heading, strict=False) if not joins]
 

@@ -69,7 +69,7 @@ def slug(title: str) -> str:
 def is_label(paragraph: str) -> bool:
     """Whether it is bold from end to end, but for a few words. `**Note:**` only leads in."""
     return (
-        paragraph.endswith("**")
+        paragraph.endswith(("**", "*;"))  # A bold semicolon cannot follow italics.
         and paragraph.startswith("**")
         and 4 < len(paragraph) <= _LONGEST_LABEL
         and paragraph[-3] not in ":."

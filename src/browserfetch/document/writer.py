@@ -19,7 +19,6 @@ from browserfetch.document.model import Document
 from browserfetch.document.outline import MAX_TITLE, MOST_TERMS, Mark, is_label, outline_from
 
 _new_part = partial(tuple.__new__, Part)  # Calling the class takes twice as long.
-_STRESS_ENDS = (signs.STRONG_END, signs.EM_END)
 _TASKS = (f"{signs.ESCAPE}[x] ", f"{signs.ESCAPE}[ ] ")
 
 
@@ -127,7 +126,7 @@ class _Writer:
             each = self._lines.escaped(each)
             if self._is_markdown and ("\n" in each or not each[0].isalpha()):
                 each = self._as_paragraph(each)
-            if each[-1] in _STRESS_ENDS and is_label(signs.markdown(each)):
+            if each[0] in (signs.STRONG, signs.EM) and is_label(signs.markdown(each)):
                 self._add("label", each, _title(_first_line(block.line)))
             else:
                 self._add("paragraph", each, _title(_first_line(block.line)) if block.ids else "")

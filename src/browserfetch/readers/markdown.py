@@ -176,7 +176,7 @@ def _other_block(text: str, line: re.Match[str]) -> Part | None:
 
 
 def _title(inline: str) -> str:
-    return one_line(plain(inline[:MAX_TITLE]))
+    return one_line(_plain(inline[:MAX_TITLE]))
 
 
 def _label(paragraph: str) -> str:
@@ -228,7 +228,7 @@ def with_plain_tables(layout: Layout) -> Layout:
         for link in layout.links
         if link.kind == "reference"
     }
-    parts = [part for part in layout.parts if part.kind != "definition"]
+    parts = layout.leaves
     foreign = [at for at, it in enumerate(parts) if not layout.own_draft(it.start, it.end)]
     for at in foreign:
         if (part := parts[at]).kind == "table":
@@ -236,7 +236,7 @@ def with_plain_tables(layout: Layout) -> Layout:
         elif part.kind == "paragraph" and (cells := _cells_of_html(layout, part)):
             parts[at] = part._replace(kind="table", plain=cells)
     for at in may_be_captions(parts).intersection(foreign):
-        parts[at] = parts[at]._replace(plain=plain("\n".join(layout.lines(parts[at])), references))
+        parts[at] = parts[at]._replace(plain=_plain("\n".join(layout.lines(parts[at])), references))
     return replace(layout, parts=parts)
 
 
@@ -250,7 +250,7 @@ def _cells(lines: list[str], references: dict[str, Any]) -> str:
 
 
 def _cell(inline: str, references: dict[str, Any]) -> str:
-    return _SEPARATOR.sub(" ", plain(inline.strip().replace("\\|", "|"), references))
+    return _SEPARATOR.sub(" ", _plain(inline.strip().replace("\\|", "|"), references))
 
 
 def _cells_of_html(layout: Layout, part: Part) -> str:
@@ -289,8 +289,8 @@ def links_in(text: str, start: int, end: int) -> list[LinkSpan]:
             else:
                 links.append(LinkSpan("link", at, first, last, target))
         elif kind == "defined":
-            name = match["name"]
-            links.append(LinkSpan("reference", first, match.end("name"), last, match[kind], name))
+            at, to = match.span("name")
+            links.append(LinkSpan("reference", at - 1, to, last, match[kind], match["name"]))
         elif kind == "address":
             links.append(LinkSpan("address", first, first, last, match[0]))
         elif kind == "figure":
@@ -306,10 +306,10 @@ def _unescaped(text: str) -> str:
 def plain_between(layout: Layout, start: int, end: int) -> str:
     """The words of a stretch, which is parsed only if we did not write it."""
     draft = layout.own_draft(start, end)
-    return one_line(signs.words(draft) if draft else plain(layout.text[start:end]))
+    return one_line(signs.words(draft) if draft else _plain(layout.text[start:end]))
 
 
-def plain(inline: str, references: dict[str, Any] | None = None) -> str:
+def _plain(inline: str, references: dict[str, Any] | None = None) -> str:
     """Removes the markup. Struck-out text keeps its tildes, or an old price would join the new."""
     pieces = _SIMPLE_CODE.split(inline)
     if not _OPENS_MARKUP.search(" ".join(pieces[::2])):

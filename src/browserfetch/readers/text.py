@@ -8,7 +8,13 @@ from browserfetch.document.layout import Layout
 from browserfetch.document.links import address_of
 from browserfetch.document.model import Document, Metadata
 from browserfetch.readers.links import MAX_LINK_TEXT, Resolver, unique_links
-from browserfetch.readers.markdown import front_matter, layout_of, links_in, outline_of, plain
+from browserfetch.readers.markdown import (
+    front_matter,
+    layout_of,
+    links_in,
+    outline_of,
+    plain_between,
+)
 
 _ANCHOR = re.compile(r"""(?<!`)<a (?:name|id)=["']?([^\s"'<>]++)["']? ?/?>(?:</a>)?\r?""")
 
@@ -39,14 +45,14 @@ def links_of(layout: Layout, base: str) -> Iterator[tuple[str, str]]:
             links += links_in(text, part.start, part.end)
     for link in sorted(links, key=lambda each: each.start):
         if link.kind in ("link", "reference", "address") and link.target:
-            label = link.label or text[link.start + 1 : link.label_end]
-            yield resolve(address_of(link)), plain(label[: 2 * MAX_LINK_TEXT])
+            end = min(link.label_end, link.start + 1 + 2 * MAX_LINK_TEXT)
+            yield resolve(address_of(link)), plain_between(layout, link.start + 1, end)
 
 
 def _anchors(layout: Layout) -> dict[str, int]:
     """Authors mark a place with `<a name>`, in its first line or in a paragraph just before it."""
     text, anchors = layout.text, dict[str, int]()
-    parts = [part for part in layout.parts if part.kind != "definition"] if "<a " in text else []
+    parts = layout.leaves if "<a " in text else []
     for part, following in zip(parts, [*parts[1:], *parts[-1:]], strict=True):
         is_prose = part.kind in ("paragraph", "label", "heading")
         for anchor in _ANCHOR.finditer(text, part.start, part.end) if is_prose else ():

@@ -176,9 +176,9 @@ def _endpoints(quoter: Quoter) -> list[tuple[int, str, str]]:
     if headings := [each for each in quoter.outline if _ENDPOINT.search(each.title)]:
         return [(it.start, quoter.escaped(it.title), _summary(layout, it.start)) for it in headings]
     starts: dict[str, int] = {}
-    for part in layout.parts:
+    for part in layout.leaves:
         at = part.start
-        for line in layout.lines(part) if part.kind != "definition" else ():
+        for line in layout.lines(part):
             if (found := _ENDPOINT.search(line)) and not words(line[: found.start()]):
                 at = layout.text.index(line, at)
                 start = layout.text.rfind("\n", 0, at) + 1

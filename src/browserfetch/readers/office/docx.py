@@ -10,6 +10,7 @@ from typing import NamedTuple
 
 from browserfetch.document import blocks as b
 from browserfetch.document.model import PageWarning
+from browserfetch.readers.lists import Entry, listed
 from browserfetch.readers.office.archive import (
     ON,
     Element,
@@ -31,7 +32,6 @@ from browserfetch.readers.office.blocks import (
 )
 from browserfetch.readers.office.docx_numbering import Numbering
 from browserfetch.readers.office.drawings import Drawing, description, equation, line_block
-from browserfetch.readers.office.lists import Entry, listed
 from browserfetch.readers.office.read import File
 from browserfetch.readers.symbols import as_drawn, symbol_font
 

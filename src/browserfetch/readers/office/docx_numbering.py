@@ -7,8 +7,8 @@ A paragraph names a list and a level, itself or through its style. The level has
 
 import re
 
+from browserfetch.readers.lists import BULLET, Counter, spelled
 from browserfetch.readers.office.archive import Element, W, attribute, word_value
-from browserfetch.readers.office.lists import BULLET, Counter, spelled
 
 
 class Numbering:

@@ -11,6 +11,7 @@ from html import escape
 
 from browserfetch.document import blocks as b
 from browserfetch.readers.html.read import read_blocks
+from browserfetch.readers.lists import BULLET, Counter, Entry, listed, spelled
 from browserfetch.readers.office.archive import ON, Element, Package, attribute, tag_of, text_of
 from browserfetch.readers.office.blocks import (
     Box,
@@ -24,7 +25,6 @@ from browserfetch.readers.office.blocks import (
     picture,
     table,
 )
-from browserfetch.readers.office.lists import BULLET, Counter, Entry, listed, spelled
 from browserfetch.readers.office.number_formats import formatter
 from browserfetch.readers.symbols import as_drawn, symbol_font
 

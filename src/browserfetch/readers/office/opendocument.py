@@ -12,6 +12,7 @@ from lxml import etree
 
 from browserfetch.document import blocks as b
 from browserfetch.readers.html.read import read_blocks
+from browserfetch.readers.lists import BULLET, Counter, Entry, listed, spelled
 from browserfetch.readers.office.archive import (
     Archive,
     Element,
@@ -39,7 +40,6 @@ from browserfetch.readers.office.blocks import (
     too_many_cells,
     workbook,
 )
-from browserfetch.readers.office.lists import BULLET, Counter, Entry, listed, spelled
 from browserfetch.readers.office.read import Encrypted, File
 from browserfetch.readers.symbols import symbol_font
 

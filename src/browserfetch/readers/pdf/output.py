@@ -3,11 +3,13 @@
 import re
 from collections.abc import Iterable
 from itertools import groupby, pairwise
+from math import inf
 from statistics import median
 from typing import NamedTuple
 
 from browserfetch.document import blocks as b
 from browserfetch.readers.links import Resolver
+from browserfetch.readers.lists import BULLET, Entry, listed
 from browserfetch.readers.pdf.blocks import marker_of, wraps
 from browserfetch.readers.pdf.lines import (
     Block,
@@ -62,25 +64,14 @@ class Output:
         self._words.update(_LETTERS.findall(" ".join(texts).lower()))
 
     def blocks(self, blocks: list[Block]) -> list[b.Block]:
-        result: list[b.Block] = []
-        lists: list[tuple[float, b.List]] = []  # Each that is open, with its indent.
-        for block in blocks:
-            if not (marker := marker_of(block.lines[0]) if block.kind == "item" else ""):
-                lists.clear()
-                result.append(self._block(block))
-                continue
-            indent, number = _indent(block), int(marker[:-1]) if marker[0].isdigit() else None
-            while lists and lists[-1][0] > indent - _NESTING:
-                is_alike = (lists[-1][1].items[0].number is None) == (number is None)
-                if is_alike and lists[-1][0] <= indent + _NESTING:
-                    break
-                lists.pop()
-            else:
-                (lists[-1][1].items[-1].blocks if lists else result).append(new := b.List([]))
-                lists.append((indent, new))
-            text = b.Paragraph(self._line(block, skip=1), ids=block.ids)
-            lists[-1][1].items.append(b.Item([text], number))
-        return result
+        return listed(map(self._entry, blocks))
+
+    def _entry(self, block: Block) -> Entry:
+        if not (marker := marker_of(block.lines[0]) if block.kind == "item" else ""):
+            return Entry([self._block(block)], level=-inf)
+        label = f"{int(marker[:-1])}." if marker[0].isdigit() else BULLET
+        text = b.Paragraph(self._line(block, skip=1), ids=block.ids)
+        return Entry([text], label, _indent(block) / (2 * _NESTING))
 
     def _block(self, block: Block) -> b.Block:
         if block.kind == "heading":

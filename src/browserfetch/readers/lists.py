@@ -1,4 +1,4 @@
-"""Counts the items of lists and nests them. Word, slides and OpenDocument differ only in rules."""
+"""Counts and nests the items of lists, for files that give each item only a level."""
 
 import re
 from collections.abc import Iterable
@@ -57,21 +57,24 @@ class Entry(NamedTuple):
 
     blocks: list[b.Block]
     label: str = ""
-    level: int = 0
+    level: float = 0
+    """Levels that differ by less than a half are the same."""
 
 
 def listed(entries: Iterable[Entry]) -> list[b.Block]:
     """Items nest by their levels. Markdown's lists can count "4.", but "4.2" and "(b)" are text."""
     result: list[b.Block] = []
-    lists: list[tuple[int, bool, b.List]] = []  # Each that is open, its level and if it counts.
+    lists: list[tuple[float, bool, b.List]] = []  # Each that is open, its level and if it counts.
     for blocks, label, level in entries:
         if not blocks:
             continue
         number, first = _COUNTED.fullmatch(label), blocks[0]
         is_heading = isinstance(first, b.Heading)
-        is_item = (number or label == BULLET) and not is_heading
-        own = (level, bool(number)) if is_item else None
-        while lists and (is_heading or lists[-1][0] >= level) and lists[-1][:2] != own:
+        is_item = bool(number or label == BULLET) and not is_heading
+        goes_on = False
+        while lists and (is_heading or lists[-1][0] > level - 0.5):
+            if goes_on := is_item and lists[-1][1] == bool(number) and lists[-1][0] <= level + 0.5:
+                break
             lists.pop()
         outer = lists[-1][2].items[-1].blocks if lists else result
         if not is_item:
@@ -81,7 +84,7 @@ def listed(entries: Iterable[Entry]) -> list[b.Block]:
                 outer.append(b.Paragraph([label]))
             outer += blocks
             continue
-        if not lists or lists[-1][0] < level:
+        if not goes_on:
             outer.append(new := b.List([]))
             lists.append((level, bool(number), new))
         lists[-1][2].items.append(b.Item(blocks, int(number[1]) if number else None))
