@@ -39,7 +39,7 @@ _SCRIPTS = f"(globalThis.{NAME} ??= {NAME}_make())"
 LIBRARY = f"globalThis.{NAME}_make ??= " + _joined(
     "scripts",
     "dom soft_navigation readiness visibility code figures snapshot losses "
-    "busy panels tabs folds arrows branches grids pagers turning scrolling rows unfold "
+    "busy motion panels tabs folds arrows branches grids pagers turning scrolling rows unfold "
     "overlays boxes tiles",
     "advance, pulse, stopPainting, isPresent, isValidSelector, unfold, snapshot, frameElements, "
     "scrollToEnd, nextFrame, prepare, showTile, frameTile, leave, navigateSoftly, leftOver, "

@@ -1,23 +1,16 @@
 // Signs that more is coming though no request is pending: a stream that is bringing text, a page
-// that shows that it is busy while it has a way to hear from its server, a fade, and a number
-// that counts up.
+// that shows that it is busy while it has a way to hear from its server, and a fade.
 
 /** A third of this will do for a panel that unfolding has opened. */
 const STREAM_QUIET_MILLISECONDS = 3000;
 const MAX_BAR_HEIGHT = 8;
 const BUSY_MILLISECONDS = 10_000;
 const MAX_FADE_MILLISECONDS = 5000;
-const COUNT_LOOK_MILLISECONDS = 250;
-const MAX_COUNT_LOOKS = 12;
-/** Characters by which a page's text may grow or shrink while only its numbers change. */
-const MAX_COUNT_GROWTH = 30;
 const MAX_SPIN_MILLISECONDS = 3000;
 const BUSY_ROLES =
   "[aria-busy=true], progress:not([value]), [role=progressbar]:not([aria-valuenow])";
 /** As in "Running..." or "Working out the tides…". */
 const BUSY_WORDS = /^\s*\p{L}{2,}ing\b[^.]{0,40}(…|\.\.\.)\s*$/u;
-
-const ZERO = /^\W{0,9}0\W{0,9}$/;
 
 const streaming = { until: 0, size: 0, greeted: false };
 
@@ -121,40 +114,4 @@ async function isFading() {
     fading ||= !!way && !pulses;
   }
   return fading;
-}
-
-/** A number is at rest once two looks in a row find no change. */
-const counting = { looksDue: 0, looks: 0, lookedForZero: false };
-
-function numbersOfPage() {
-  const textIn = (root) => (root === document ? root.body : root)?.textContent;
-  const text = rootsUnder(document).map(textIn).join();
-  return { digits: text.replace(/\D+/g, ""), length: text.length };
-}
-
-/** Returns a function that notes whether the page's numbers, and little else, have changed since. */
-function watchNumbers() {
-  const before = remembered(numbersOfPage);
-  return () => {
-    const { digits, length } = remembered(numbersOfPage);
-    if (digits !== before.digits && Math.abs(length - before.length) <= MAX_COUNT_GROWTH)
-      counting.looksDue = 2;
-  };
-}
-
-/** Whether a number is on its way to its value. A stopwatch never arrives, hence the limit. */
-async function isCounting() {
-  // A slow start shows no change for several frames.
-  if (!counting.lookedForZero && pending().wantsTurn) {
-    counting.lookedForZero = true;
-    if (textNodes(document.body, isChrome).some(({ data }) => ZERO.test(data)))
-      counting.looksDue = 2;
-  }
-  if (!counting.looksDue || counting.looks >= MAX_COUNT_LOOKS) return false;
-  counting.looksDue -= 1;
-  counting.looks += 1;
-  const note = watchNumbers();
-  await sleep(COUNT_LOOK_MILLISECONDS);
-  note();
-  return true;
 }

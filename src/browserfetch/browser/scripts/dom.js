@@ -176,13 +176,18 @@ function nextFrame() {
   });
 }
 
-/** Returns whether there was any to finish. */
-function finishAnimations() {
+/** Those that have an end. */
+function runningAnimations() {
   const ends = (animation) =>
     animation.playState !== "finished" &&
     animation.playbackRate &&
     Number.isFinite(animation.effect?.getComputedTiming().endTime);
-  const running = document.getAnimations().filter(ends);
+  return rootsUnder(document).flatMap((root) => root.getAnimations().filter(ends));
+}
+
+/** Returns whether there was any to finish. */
+function finishAnimations() {
+  const running = runningAnimations();
   for (const animation of running) animation.finish();
   return running.length > 0;
 }

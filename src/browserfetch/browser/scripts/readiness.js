@@ -12,6 +12,9 @@ const NOT_CONTENT = `${NOT_TEXT}, [hidden], ${CHROME}`;
 // Frames given to a page that keeps asking for one. An endless animation does too.
 const MAX_TURNS = 6;
 const MAX_HURRIED = 40;
+// How far each frame moves the clock of a page that animates, and how far ahead that looks.
+const [SKIP_MILLISECONDS, FRAME_HORIZON] = [250, 3000];
+const ANIMATION_HORIZON = 10_000;
 // A timer shorter than this is part of loading, and may well redirect. A longer one is a countdown.
 const COUNTDOWN_TICK = 500;
 
@@ -23,6 +26,9 @@ const progress = {
   polls: 0,
   skewAtGrowth: 0,
   hurried: 0,
+  animates: false,
+  skipped: 0,
+  skippedAtGrowth: 0,
   floor: 0,
   nudged: false,
   nextDelay: 0,
@@ -57,9 +63,13 @@ function measure() {
   progress.size = size;
   if (size <= progress.most) return false;
   progress.most = size;
+  noteProgress();
+  return true;
+}
+
+function noteProgress() {
   restartClock();
   ask("grew");
-  return true;
 }
 
 function pending(horizon = 0) {
@@ -77,12 +87,14 @@ function pending(horizon = 0) {
 
 function restartClock() {
   Object.assign(progress, { grewAt: performance.now(), skewAtGrowth: pending().skew, hurried: 0 });
+  progress.skippedAtGrowth = progress.skipped;
 }
 
 /** From here on, only timers that are set later are evidence. */
 function disturb() {
   Object.assign(progress, { floor: pending().last, polls: 0 });
   fadesEnd = 0;
+  forgetMotion();
   restartClock();
 }
 
@@ -152,13 +164,11 @@ async function advance({
   if (heard) progress.heardAt = performance.now();
   if (heard && progress.hurried) progress.polls += 1; // A timer led to a request, and no text came.
   if (timer) {
-    const mayBeCountdown = first && progress.nextDelay >= COUNTDOWN_TICK && stage() === "content";
-    if (mayBeCountdown && !saysLoading()) progress.endGuard ??= guardContent();
-    const noteNumbers = progress.nextDelay < COUNTDOWN_TICK ? watchNumbers() : null;
+    if (first && progress.nextDelay >= COUNTDOWN_TICK) guardAgainstCountdown();
+    watchMotion();
     ask("hurry", { id: timer });
     progress.hurried += 1;
     await sleep(0);
-    noteNumbers?.();
   }
   measure();
   const level = stage();
@@ -212,18 +222,44 @@ async function advance({
     return report("waiting");
   }
   // Frameworks draw in tasks, frames and observers, which all have had a turn after this.
-  if (wary) finishAnimations(); // A splash screen gives way when its animation ends.
-  const noteNumbers = ticking || wantsTurn ? watchNumbers() : null;
+  if (ticking || wantsTurn) watchMotion();
   if (!framed) await nextFrame();
-  for (let turn = 0; turn < MAX_TURNS && pending().wantsTurn; turn++) await nextFrame();
-  noteNumbers?.();
-  const stirred = measure() || (pending(horizon).next && worthHurrying());
-  const animates = ticking || pending().wantsTurn;
-  if (stirred || (animates && ((await isCounting()) || (await isFading()))))
+  const hurries = await playAnimations(first);
+  const stirred = measure() || hurries || (pending(horizon).next && worthHurrying());
+  if (stirred || ((ticking || progress.animates) && ((await isMoving()) || (await isFading()))))
     return report("waiting");
   progress.endGuard?.();
   progress.endGuard = null;
   return { ...report("ready"), losses: reviewLosses(doubts) };
+}
+
+function guardAgainstCountdown() {
+  if (stage() === "content" && !saysLoading()) progress.endGuard ??= guardContent();
+}
+
+/**
+ * Gives the page a few frames, and ends its CSS animations, since text may wait for their end. If
+ * it wants still more frames, the next ones hurry its clock. Returns whether that is to go on.
+ */
+async function playAnimations(first) {
+  const ahead = () =>
+    performance.now() - progress.grewAt + progress.skipped - progress.skippedAtGrowth;
+  const hurries = () => progress.animates && (first || hasMovingWords()) && ahead() < FRAME_HORIZON;
+  const lasts = ({ effect }) => effect.getComputedTiming().endTime;
+  for (let turn = 0; turn < MAX_TURNS; turn++) {
+    const running = runningAnimations().filter((each) => lasts(each) <= ANIMATION_HORIZON);
+    if (!running.length && !pending().wantsTurn) break;
+    if (first && (hurries() || running.some((each) => lasts(each) >= COUNTDOWN_TICK)))
+      guardAgainstCountdown();
+    for (const animation of running) animation.finish();
+    if (hurries()) {
+      ask("skip", { milliseconds: SKIP_MILLISECONDS });
+      progress.skipped += SKIP_MILLISECONDS;
+    }
+    await nextFrame();
+  }
+  progress.animates = !!pending().wantsTurn;
+  return hurries();
 }
 
 /** How far ahead a timer may be and still count. Later ones end sessions and open popups. */

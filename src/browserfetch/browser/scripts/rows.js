@@ -70,7 +70,7 @@ function watchRemovals(scroller) {
     observer.observe(root, options);
   const list = () => {
     note(observer.takeRecords());
-    const left = [...parents].filter((each) => each.isConnected);
+    const left = [...parents].filter((each) => each.isConnected && !isAnimatedText(each));
     if (lost < 3 || !left.length) return null;
     let common = closest(left[0], (each) => left.every((other) => isInside(other, each)));
     while (common?.childElementCount === 1) common = common.firstElementChild;

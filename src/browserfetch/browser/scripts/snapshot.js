@@ -47,6 +47,8 @@ function snapshot() {
   measure();
   if (saysLoading() || isStillBusy()) remarks.add("loading");
   else remarks.delete("loading");
+  if (hasUnfinishedWords()) remarks.add("motion");
+  else remarks.delete("motion");
   if (isAllCanvas()) remarks.add("canvas");
   else remarks.delete("canvas");
   const short = [...shortfalls.values()].filter(isShort);

@@ -46,7 +46,9 @@ function lookOf(element, parent) {
 
   look.invisible = style.visibility !== "visible";
   if (display === "none") look.undrawn = true;
-  look.isLetter = inline && element.localName === "div" && isLetter(element, style);
+  look.inDigit ||= display === "inline-block" && isRolledDigit(element);
+  look.isLetter =
+    parent.inDigit || (inline && element.localName === "div" && isLetter(element, style));
   const turnsInvisible = look.invisible && !parent.invisible;
   if (display === "none" || turnsInvisible) tokens.push("hidden");
   else if (
@@ -118,6 +120,12 @@ function isLetter(element, { marginLeft, marginRight }) {
   const room = width + parseFloat(marginLeft) + parseFloat(marginRight);
   return element.offsetWidth > 0 && room < letter.getBoundingClientRect().width + 2;
 }
+
+/** A counter that rolls gives each digit a box of blocks, whose width an unseen digit holds. */
+const isRolledDigit = (element) =>
+  element.childElementCount === 2 &&
+  /^\d\d$/.test(element.textContent) &&
+  element.innerText?.trim().length === 1;
 
 /** A name such as "arrow_drop_down", which a font of its own draws as one picture. */
 function isLigature(element, style, around) {

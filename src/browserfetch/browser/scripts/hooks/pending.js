@@ -33,12 +33,19 @@ wrap(window, "setInterval", { apply: schedule(setInterval, true) });
 wrap(window, "clearTimeout", { apply: forget });
 wrap(window, "clearInterval", { apply: forget });
 
+// Animations go by these clocks, which `skip` sets ahead. readiness.py allows for the greatest lead.
+const MAX_LEAD = 60_000;
+let lead = 0;
+const leading = { apply: (native, self) => apply(native, self, []) + lead };
+wrap(Date, "now", leading);
+wrap(Performance.prototype, "now", leading);
+
 let wantsFrame = false;
 wrap(window, "requestAnimationFrame", {
-  apply(native, _, values) {
+  apply(native, _, [callback]) {
     if (!wantsFrame) apply(native, window, [() => (wantsFrame = false)]);
     wantsFrame = true;
-    return apply(native, window, values);
+    return apply(native, window, [(time) => callback(time + lead)]);
   },
 });
 
@@ -128,6 +135,9 @@ Object.assign(answers, {
     timer.early += 1;
     if (!timer.repeats) apply(clearTimeout, window, [id]);
     timer.run();
+  },
+  skip({ milliseconds }) {
+    lead = Math.min(lead + milliseconds, MAX_LEAD);
   },
   grew() {
     for (const id in timers) timers[id].early = 0;
