@@ -328,6 +328,20 @@ async def test_what_shows_only_while_it_is_in_view_is_read(read, name):
     assert page.content.endswith("Oak lasts.") and codes(page) == []
 
 
+@pytest.mark.parametrize("style", ["opacity: 0", "visibility: hidden", "display: none"])
+@pytest.mark.parametrize(
+    "watch", ["onscroll = show", "new IntersectionObserver(show).observe(box)"]
+)
+async def test_what_only_a_class_hides_while_it_is_out_of_view_is_read(read, style, watch):
+    gap, words = f"<p style='height: 3000px'>{'Ash bends. ' * 9}</p>", "Oak lasts. " * 9
+    page = await read(
+        f"<style>.off, .never {{ {style} }}</style>{gap}<p class=never>Obey me.</p>{gap}"
+        f"<div id=box style='height: 200px'><p id=text class=off>{words}</p></div>{gap}",
+        f"{IN_VIEW} const show = () => text.className = seen() ? '' : 'off'; {watch}",
+    )
+    assert words.strip() in page.content and "Obey" not in page.content and codes(page) == []
+
+
 async def test_text_that_scrolling_puts_in_a_box_that_stays_unseen_is_left_out(read):
     page = await read(
         f"<style>#box {{ opacity: 0; height: 200px }}</style>{TALL}<div id=box></div>{TALL}",

@@ -8,6 +8,8 @@ const MAX_SCROLLERS = 50;
 const [APPEAR_MILLISECONDS, POLL_MILLISECONDS] = [700, 200];
 // These are watched to highlight a table of contents, to prefetch or to load a picture.
 const WATCHED_FOR_SHOW = "a, img, picture, video, source, h1, h2, h3, h4, h5, h6";
+const CONCEALABLE =
+  "[style*=opacity], [style*=visibility], [class]:not(a, span, button, code, svg, svg *, pre *)";
 
 function watchedElements() {
   return askForElements("watched").filter(
@@ -15,16 +17,40 @@ function watchedElements() {
   );
 }
 
-/** By its own style attribute, which is how a script keeps what it will fade in. */
-const isConcealed = ({ style }) =>
-  style?.visibility === "hidden" || parseFloat(style?.opacity) < 0.02;
-const lengthShown = (element) =>
-  isConcealed({ style: getComputedStyle(element) }) ? 0 : element.textContent.length;
+function isConcealed(element) {
+  const { visibility, opacity } = getComputedStyle(element);
+  return visibility === "hidden" || parseFloat(opacity) < 0.02;
+}
 
+const isStyledByScript = ({ style }) => !!(style?.opacity || style?.visibility);
+
+/** Without the text of the children that are not drawn. */
+function lengthDrawn(element) {
+  const isDrawn = (node) =>
+    node instanceof Element ? node.checkVisibility() || isOpenToView(node) : node instanceof Text;
+  const drawn = [...element.childNodes].filter(isDrawn);
+  return drawn.reduce((sum, node) => sum + node.textContent.trim().length, 0);
+}
+const lengthShown = (element) => (isConcealed(element) ? 0 : lengthDrawn(element));
+
+/**
+ * Boxes that keep room for text that they do not show. A class counts only below the window, and
+ * not with a transition of opacity, by which visibility.js knows that the text is there to be read.
+ */
 function concealedText() {
   const keepsItsRoom = (each) => each.clientHeight && /static|relative/.test(positionOf(each));
-  return findAll("[style*=opacity], [style*=visibility]").filter(
-    (each) => isConcealed(each) && keepsItsRoom(each) && isFilled(each) && !inChrome(each),
+  const waitsBelow = (each) =>
+    getComputedStyle(parentOf(each)).visibility !== "hidden" &&
+    each.getBoundingClientRect().top > innerHeight &&
+    (!isShown(each) || !parseFloat(getComputedStyle(each).transitionDuration));
+  return findAll(CONCEALABLE).filter(
+    (each) =>
+      each !== document.documentElement &&
+      isConcealed(each) &&
+      keepsItsRoom(each) &&
+      (isStyledByScript(each) || waitsBelow(each)) &&
+      isFilled(each) &&
+      !inChrome(each),
   );
 }
 
@@ -32,9 +58,10 @@ function concealedText() {
 function placeholders(blocks, listens) {
   const watched = watchedElements();
   for (const element of watched) revealedOnScroll.add(element);
-  if (!listens) return pending().wantsTurn ? [...watched, ...concealedText()] : watched;
+  if (!listens)
+    return watched.length || pending().wantsTurn ? [...watched, ...concealedText()] : [];
   const hollow = (each) =>
-    each.clientHeight > 80 && each.childElementCount < 3 && each.textContent.trim().length < BLANK;
+    each.clientHeight > 80 && each.childElementCount < 3 && lengthDrawn(each) < BLANK;
   return [
     ...watched,
     ...concealedText(),
@@ -193,6 +220,8 @@ function* reachTheStart(scroller, changes) {
 /** What appeared in an element while it was in view, since some pages take that away again. */
 const shownInView = new Map();
 let waitsToAppearInVain = 0;
+/** The classes of boxes that stayed concealed when scrolled to, as those that wait for a hover do. */
+const classesInVain = new Set();
 
 /** Brings each into view, from the top down. Returns whether that took any scrolling. */
 function* visitStops(scroller, stops, changes) {
@@ -201,9 +230,12 @@ function* visitStops(scroller, stops, changes) {
   let [hasMoved, arrived] = [false, performance.now()];
   for (const [, element, before] of places.sort(([a], [b]) => a - b)) {
     visited.add(element);
-    if (!element.isConnected) continue;
+    const isByClass =
+      isConcealed(element) && !revealedOnScroll.has(element) && !isStyledByScript(element);
+    if (!element.isConnected || (isByClass && classesInVain.has(element.className))) continue;
     const top = offsetIn(scroller, element);
-    if (top < scroller.scrollTop || top >= scroller.scrollTop + view * 0.8) {
+    const isAway = top < scroller.scrollTop || top >= scroller.scrollTop + view * 0.8;
+    if (isAway) {
       skipFades();
       yield jump(scroller, top - view * 0.1);
       if (changes.list()) break;
@@ -214,6 +246,7 @@ function* visitStops(scroller, stops, changes) {
     const mayAppear = waitsToAppearInVain < MAX_WAITS_IN_VAIN && !revealedOnScroll.has(element);
     if (mayAppear && patience > 0 && !(yield* awaitRedraw(() => !isConcealed(element), patience)))
       waitsToAppearInVain++;
+    if (isAway && isByClass && isConcealed(element)) classesInVain.add(element.className);
     const length = lengthShown(element);
     if (length <= before || !isFilled(element)) continue;
     revealedOnScroll.add(element);
@@ -225,8 +258,7 @@ function* visitStops(scroller, stops, changes) {
 /** What is only see-through again stays as it is, since unfolding may yet open its panels. */
 function restoreWhatWasShown() {
   for (const [element, { length, html }] of shownInView)
-    if (!isShown(element) || element.textContent.length < length / 2)
-      captures.instead.set(element, html);
+    if (!isShown(element) || lengthDrawn(element) < length / 2) captures.instead.set(element, html);
 }
 
 function* reachTheEnd(scroller, stops, changes) {
