@@ -225,7 +225,8 @@ async function advance({
   if (ticking || wantsTurn) watchMotion();
   if (!framed) await nextFrame();
   const hurries = await playAnimations(first);
-  const stirred = measure() || hurries || (pending(horizon).next && worthHurrying());
+  const [grew, later] = [measure(), pending(horizon)];
+  const stirred = grew || hurries || later.awaitsFile || (later.next && worthHurrying());
   if (stirred || ((ticking || progress.animates) && ((await isMoving()) || (await isFading()))))
     return report("waiting");
   progress.endGuard?.();

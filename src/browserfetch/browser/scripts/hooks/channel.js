@@ -10,11 +10,12 @@ const wrap = (owner, name, traps) => {
   if (owner[name]) owner[name] = new Proxy(owner[name], traps);
 };
 
-function wrapSetter(owner, name, traps) {
+const wrapAccessor = (part) => (owner, name, traps) => {
   const property = Object.getOwnPropertyDescriptor(owner, name);
-  wrap(property, "set", traps);
+  wrap(property, part, traps);
   Object.defineProperty(owner, name, property);
-}
+};
+const [wrapGetter, wrapSetter] = ["get", "set"].map(wrapAccessor);
 
 const noting = (note) => ({
   apply(native, self, values) {
@@ -32,7 +33,7 @@ wrap(
   "addEventListener",
   noting(([type, , options], self) => {
     const target = self ?? window;
-    if (/^(load|loadend|error|readystatechange)$/.test(type))
+    if (/^(load|loadend|readystatechange)$/.test(type))
       listened.set(target, (listened.get(target) ?? new Set()).add(type));
     for (let at = 0; at < listeningNotes.length; at++) listeningNotes[at](target, type, options);
   }),
@@ -67,7 +68,12 @@ console.error = (...values) => {
   if (++logged <= 20) apply(logError, console, values.slice(0, 10).map(short));
 };
 
+// The driver is told of the first few errors, but of none from a trial press or from an excuse of
+// withheld.js. A page may give way to an error screen, so it does not hear of those that we caused.
 let errors = 0;
-for (const type of ["error", "unhandledrejection"]) {
-  apply(addEventListener, window, [type, (event) => ++errors > 20 && event.preventDefault()]);
+function screenError(event) {
+  if (++errors > 20 || hold.on || isExcusing) event.preventDefault();
+  if (isExcusing || event.reason === noWorker) event.stopImmediatePropagation();
 }
+for (const type of ["error", "unhandledrejection"])
+  apply(addEventListener, window, [type, screenError]);

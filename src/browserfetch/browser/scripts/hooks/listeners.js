@@ -11,10 +11,6 @@ function isHeldBack(call) {
   return refused;
 }
 
-// An error that a trial press provokes is no sign that the page failed to load.
-for (const type of ["error", "unhandledrejection"])
-  apply(addEventListener, window, [type, (event) => hold.on && event.preventDefault()]);
-
 // This fires no submit event, and a form whose target is a frame does not leave the page.
 wrap(HTMLFormElement.prototype, "submit", {
   apply(native, form, values) {

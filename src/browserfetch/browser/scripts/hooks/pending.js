@@ -126,6 +126,7 @@ Object.assign(answers, {
       mishaps: mishaps.size,
       streams: openStreams.size,
       expectsReply: now() < replyDue,
+      awaitsFile: awaitsFile(),
     };
   },
   hurry({ id }) {
