@@ -222,6 +222,7 @@ async def test_a_page_does_not_wait_for_what_a_read_leaves_out(fetcher, site, na
 
 MEDIA = {
     "a listener": "Object.assign(new Audio, {src: '/part'}).addEventListener('canplaythrough', draw)",
+    "a late listener": "app.innerHTML = '<audio id=a src=/part></audio>'; a.onerror = () => a.oncanplay = draw",
     "a property": "Object.assign(new Audio, {src: '/part', onloadedmetadata: draw})",
     "an inline handler": "app.innerHTML = '<video oncanplay=draw()><source src=/part><source src=/part?2></video>'",
 }  # fmt: skip

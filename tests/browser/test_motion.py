@@ -1,7 +1,7 @@
 """Text that an animation types, scrambles, rolls or adds at its end."""
 
 import pytest
-from checks import codes
+from checks import codes, has_prose
 from sites import PROSE, app
 
 LINE = "Every joint is cut with a saw, and no screw holds it."
@@ -37,8 +37,8 @@ ENDS = {
     "typed after a longer line": "await type('Hello', pause); box.append(LINE); await erase(pause); await type(LINE, pause)",
     "scrambled by frames": "await scramble()",
     "scrambled by an interval": "let n = 0; const id = setInterval(() => reveal(++n) == LINE && clearInterval(id), 99)",
-    "after a transition": "box.style = 'transition: color 9s'; box.offsetTop; box.style.color = 'red'; box.ontransitionend = () => box.append(LINE)",
-    "after several animations": "for (const _ of 'abc') await box.animate({opacity: [0, 1]}, 9000).finished; box.append(LINE)",
+    "after a transition": "box.style = 'transition: color 3s'; box.offsetTop; box.style.color = 'red'; box.ontransitionend = () => box.append(LINE)",
+    "after several animations": "for (const _ of 'abc') await box.animate({opacity: [0, 1]}, 3000).finished; box.append(LINE)",
 }
 
 
@@ -65,9 +65,9 @@ async def test_a_typewriter_that_loops_gives_a_whole_phrase(read, wait):
 async def test_what_takes_the_place_of_a_typewriter_is_read(read):
     page = await read(
         "for (const _ of 'abc') { await type('Thinking', pause); await erase(() => 0) }"
-        "box.append(LINE)"
+        "box.append('Use oak.')"
     )
-    assert page.content.endswith(f"\n{LINE}") and codes(page) == []
+    assert page.content.endswith("\nUse oak.") and codes(page) == []
 
 
 async def test_words_that_never_rest_get_a_warning(read):
@@ -84,9 +84,24 @@ async def test_a_counter_that_rolls_gives_its_number(read):
     assert (await read(script, "<div id=box></div>")).content.endswith("\n421")
 
 
-async def test_an_animation_that_is_a_countdown_takes_nothing_away(read):
-    page = await read("await box.animate({top: [0, '9px']}, 9000).finished; app.innerText = 'Over'")
-    assert "Over" not in page.content
+@pytest.mark.parametrize(("text", "warned"), [("", []), ("Soon", ["NOT_SETTLED"])])
+async def test_an_animation_that_is_a_countdown_takes_nothing_away(read, text, warned):
+    script = "await box.animate({top: [0, '9px']}, 900_000).finished; app.innerText = 'Over'"
+    page = await read(script, f"<p id=box>{text}</p>")
+    assert has_prose(page) and codes(page) == warned
+
+
+async def test_text_that_grows_for_many_steps_is_read_to_its_end(read):
+    page = await read("await type(LINE.repeat(5), pause)")
+    assert page.content.endswith(LINE * 5) and codes(page) == []
+
+
+async def test_events_keep_time_with_a_clock_that_was_set_ahead(read):
+    page = await read(
+        "await scramble(); const now = performance.now();"
+        "box.append(new Event('a').timeStamp >= now ? ' In step.' : ' Behind.')"
+    )
+    assert page.content.endswith("In step.")
 
 
 async def test_a_poll_is_known_though_the_clock_was_set_ahead(read, site):

@@ -38,7 +38,7 @@ _REMARKS: dict[str, tuple[WarningCode, str]] = {
     "frames": ("TRUNCATED", f"Only {MAX_FRAMES_READ} frames, {MAX_FRAME_DEPTH} deep, were read."),
     "frame": ("NOT_SETTLED", "A frame of the page did not finish loading and may be missing."),
     "replaced": ("NOT_SETTLED", "A timer replaced the page's content, which was read as it was."),
-    "motion": ("NOT_SETTLED", "Some text was still being typed or scrambled when it was read."),
+    "motion": ("NOT_SETTLED", "Some words kept changing, as when they are typed or scrambled."),
     "canvas": ("LITTLE_TEXT", "The page is drawn on a canvas. A screenshot will show it."),
     "loading": ("NOT_SETTLED", "The page still says that it is loading. wait_for may help."),
 }

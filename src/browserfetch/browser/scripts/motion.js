@@ -4,7 +4,8 @@
 
 /** The steps of one motion are closer together than this. */
 const STEP_MILLISECONDS = 500;
-const MAX_STEP_GROWTH = 30;
+/** Text that grows by more at once has been replaced. A hurried step may type several letters. */
+const [MAX_GROWTH, MAX_HURRIED_GROWTH] = [5, 30];
 const MAX_MOVING_LENGTH = 2000;
 /** For one element, from when its text was last longer than ever. The page has twice as long in all. */
 const MOTION_MILLISECONDS = 3000;
@@ -19,13 +20,14 @@ const animatedTexts = new WeakSet();
 const moving = { isWatched: false, at: 0, ahead: 0, spent: 0 };
 
 const rewrites = new MutationObserver((records) => {
+  if (!moving.isWatched && !motions.size) return;
   // A typewriter may go on inside an element that it has just typed.
   const isTyped = (each) => motions.get(each)?.typed >= MIN_LETTER_STEPS;
   const elementOf = (node) => closest(node, isTyped) ?? closest(node, () => true);
   const elements = new Set([...new Set(records.map(({ target }) => target))].map(elementOf));
-  const ahead = pending().skew + progress.skipped;
+  const { skew, lead } = pending();
   for (const element of elements)
-    if (element && (moving.isWatched || motions.has(element))) noteRewrite(element, ahead);
+    if (element && (moving.isWatched || motions.has(element))) noteRewrite(element, skew + lead);
 });
 untilLeft.signal.addEventListener("abort", () => rewrites.disconnect());
 
@@ -46,13 +48,10 @@ const digitsOf = (text) => text.replace(/\D+/g, "");
 
 /** `ahead` is the time by which the page has been hurried. */
 function noteRewrite(element, ahead) {
-  const [text, motion, time] = [
-    element.textContent,
-    motions.get(element),
-    performance.now() + ahead,
-  ];
-  const isReplaced = !motion || text.length > motion.text.length + MAX_STEP_GROWTH;
-  if (isReplaced || text.length > MAX_MOVING_LENGTH) {
+  const [text, motion] = [element.textContent, motions.get(element)];
+  const time = performance.now() + ahead;
+  const growth = motion?.isEndless && motion.phrase ? MAX_GROWTH : MAX_HURRIED_GROWTH;
+  if (!motion || text.length > Math.min(motion.text.length + growth, MAX_MOVING_LENGTH)) {
     if (motion?.phrase) captures.instead.delete(element);
     return void motions.set(element, { text, time, most: 0, letterSteps: 0, typed: 0 });
   }
@@ -74,6 +73,8 @@ function noteStep(element, motion, hasNewLetters, ahead) {
   motion.movedAt = performance.now();
   motion.letterSteps += hasNewLetters;
   if (motion.letterSteps >= MIN_LETTER_STEPS) animatedTexts.add(element);
+  // While the page as a whole grows, readiness.py limits the wait.
+  if (isLongest && progress.size >= progress.most) return;
   motion.isEndless ||=
     moving.spent > Math.min(motion.since, MOTION_MILLISECONDS) + MOTION_MILLISECONDS;
   if (motion.isEndless) return;

@@ -12,9 +12,8 @@ const NOT_CONTENT = `${NOT_TEXT}, [hidden], ${CHROME}`;
 // Frames given to a page that keeps asking for one. An endless animation does too.
 const MAX_TURNS = 6;
 const MAX_HURRIED = 40;
-// How far each frame moves the clock of a page that animates, and how far ahead that looks.
-const [SKIP_MILLISECONDS, FRAME_HORIZON] = [250, 3000];
-const ANIMATION_HORIZON = 10_000;
+// How far ahead an animation's end, or its first step, is looked for.
+const ANIMATION_HORIZON = 3000;
 // A timer shorter than this is part of loading, and may well redirect. A longer one is a countdown.
 const COUNTDOWN_TICK = 500;
 
@@ -27,8 +26,7 @@ const progress = {
   skewAtGrowth: 0,
   hurried: 0,
   animates: false,
-  skipped: 0,
-  skippedAtGrowth: 0,
+  leadAtGrowth: 0,
   floor: 0,
   nudged: false,
   nextDelay: 0,
@@ -80,14 +78,15 @@ function pending(horizon = 0) {
     ...said,
     unawaited: [...urls(said.shared), ...urls(said.beacons)],
     skew: +said.skew || 0,
+    lead: +said.lead || 0,
     last: +said.last || 0,
     next: +said.next || null,
   };
 }
 
 function restartClock() {
-  Object.assign(progress, { grewAt: performance.now(), skewAtGrowth: pending().skew, hurried: 0 });
-  progress.skippedAtGrowth = progress.skipped;
+  const { skew: skewAtGrowth, lead: leadAtGrowth } = pending();
+  Object.assign(progress, { grewAt: performance.now(), skewAtGrowth, leadAtGrowth, hurried: 0 });
 }
 
 /** From here on, only timers that are set later are evidence. */
@@ -224,7 +223,7 @@ async function advance({
   // Frameworks draw in tasks, frames and observers, which all have had a turn after this.
   if (ticking || wantsTurn) watchMotion();
   if (!framed) await nextFrame();
-  const hurries = await playAnimations(first);
+  const hurries = await playAnimations(first, wary);
   const [grew, later] = [measure(), pending(horizon)];
   const stirred = grew || hurries || later.awaitsFile || (later.next && worthHurrying());
   if (stirred || ((ticking || progress.animates) && ((await isMoving()) || (await isFading()))))
@@ -242,21 +241,23 @@ function guardAgainstCountdown() {
  * Gives the page a few frames, and ends its CSS animations, since text may wait for their end. If
  * it wants still more frames, the next ones hurry its clock. Returns whether that is to go on.
  */
-async function playAnimations(first) {
-  const ahead = () =>
-    performance.now() - progress.grewAt + progress.skipped - progress.skippedAtGrowth;
-  const hurries = () => progress.animates && (first || hasMovingWords()) && ahead() < FRAME_HORIZON;
+async function playAnimations(first, wary) {
+  const hurries = () => {
+    if (!progress.animates || !(first || hasMovingWords())) return false;
+    const { lead, maySkip } = pending();
+    const looked = performance.now() - progress.grewAt + lead - progress.leadAtGrowth;
+    return maySkip && looked < ANIMATION_HORIZON;
+  };
   const lasts = ({ effect }) => effect.getComputedTiming().endTime;
+  // A slow bar with no text counts down to something. A splash screen gives way at its end.
+  const isDue = (each) => wary || lasts(each) <= ANIMATION_HORIZON || isFilled(each.effect.target);
   for (let turn = 0; turn < MAX_TURNS; turn++) {
-    const running = runningAnimations().filter((each) => lasts(each) <= ANIMATION_HORIZON);
-    if (!running.length && !pending().wantsTurn) break;
-    if (first && (hurries() || running.some((each) => lasts(each) >= COUNTDOWN_TICK)))
+    const [due, skips] = [runningAnimations().filter(isDue), hurries()];
+    if (!due.length && !pending().wantsTurn) break;
+    if (first && (skips || due.some((each) => lasts(each) >= COUNTDOWN_TICK)))
       guardAgainstCountdown();
-    for (const animation of running) animation.finish();
-    if (hurries()) {
-      ask("skip", { milliseconds: SKIP_MILLISECONDS });
-      progress.skipped += SKIP_MILLISECONDS;
-    }
+    for (const animation of due) animation.finish();
+    if (skips) ask("skip");
     await nextFrame();
   }
   progress.animates = !!pending().wantsTurn;

@@ -9,7 +9,7 @@ const [APPEAR_MILLISECONDS, POLL_MILLISECONDS] = [700, 200];
 // These are watched to highlight a table of contents, to prefetch or to load a picture.
 const WATCHED_FOR_SHOW = "a, img, picture, video, source, h1, h2, h3, h4, h5, h6";
 const CONCEALABLE =
-  "[style*=opacity], [style*=visibility], [class]:not(a, span, button, code, svg, svg *, pre *)";
+  "[style*=opacity], [style*=visibility], :is([class], div, section, p):not(a, span, button, code, svg *, pre *)";
 
 function watchedElements() {
   return askForElements("watched").filter(

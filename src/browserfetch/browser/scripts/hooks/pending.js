@@ -34,11 +34,12 @@ wrap(window, "clearTimeout", { apply: forget });
 wrap(window, "clearInterval", { apply: forget });
 
 // Animations go by these clocks, which `skip` sets ahead. readiness.py allows for the greatest lead.
-const MAX_LEAD = 60_000;
+const [SKIP_MILLISECONDS, MAX_LEAD] = [250, 60_000];
 let lead = 0;
 const leading = { apply: (native, self) => apply(native, self, []) + lead };
 wrap(Date, "now", leading);
 wrap(Performance.prototype, "now", leading);
+wrapGetter(Event.prototype, "timeStamp", leading); // Vue drops events that seem older than their listener.
 
 let wantsFrame = false;
 wrap(window, "requestAnimationFrame", {
@@ -121,6 +122,8 @@ Object.assign(answers, {
       ticking,
       wantsTurn: wantsFrame || idleTurns > 0,
       skew,
+      lead,
+      maySkip: lead < MAX_LEAD,
       beacons: beacons(),
       deferred: deferred.length,
       mishaps: mishaps.size,
@@ -137,8 +140,8 @@ Object.assign(answers, {
     if (!timer.repeats) apply(clearTimeout, window, [id]);
     timer.run();
   },
-  skip({ milliseconds }) {
-    lead = Math.min(lead + milliseconds, MAX_LEAD);
+  skip() {
+    lead += SKIP_MILLISECONDS;
   },
   grew() {
     for (const id in timers) timers[id].early = 0;

@@ -36,6 +36,8 @@ wrap(
 
 const PLAYABLE = ["loadedmetadata", "loadeddata", "canplay", "canplaythrough"];
 const awaitedFiles = new Set();
+/** A real file would have come later, when a player had begun to listen. */
+const failedEarly = new WeakSet();
 let filesDue = 0;
 
 /** The events by which the element would say that its file has come. None if it does get its file. */
@@ -51,10 +53,15 @@ function excuse(error) {
   const isLastSource = target.localName === "source" && !target.matches(":has(~ source)");
   const element = isLastSource ? target.parentElement : target;
   if (!isWithheld(element)) return;
-  const isAwaited =
-    awaitedFiles.has(element) || successOf(element).some((it) => element[`on${it}`]);
-  if (!isAwaited || ++excused > MAX_EXCUSED) return;
+  const isHeard = (type) => element[`on${type}`];
+  if (!awaitedFiles.has(element) && !successOf(element).some(isHeard))
+    return void (element instanceof HTMLMediaElement && failedEarly.add(element));
+  if (++excused > MAX_EXCUSED) return;
   error.stopImmediatePropagation();
+  announce(element);
+}
+
+function announce(element) {
   isExcusing = true;
   for (const type of successOf(element)) {
     // A promise gets the event only after its dispatch, when Chromium has cleared its target.
@@ -71,6 +78,7 @@ function awaitFile(element, type) {
   awaitedFiles.add(element);
   filesDue = now() + 1000;
   apply(addEventListener, element, ["error", excuse, true]);
+  if (failedEarly.delete(element)) window.setTimeout(() => announce(element));
 }
 onListening(awaitFile);
 for (const type of ["load", ...PLAYABLE]) {
