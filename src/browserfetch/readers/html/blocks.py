@@ -180,9 +180,19 @@ class Walk(ParagraphWalk):
         for cells in table.rows:
             rows.append(row := [])
             for cell, _, columns, spanned in cells:
-                line = b.as_line(self._within("cell", (cell,)))
+                line = self._cell(cell)
                 row.append(line if columns == spanned == 1 else b.Merged(line, columns, spanned))
         self._add(b.Table(rows, table.header_rows), *self._within("", table.after))
+
+    def _cell(self, node: Node) -> Line:
+        """Most cells hold one text, and need no walk."""
+        text = only_text(node)
+        if text is None or self._waiting or self._ordinary.get(node.mem_id) not in ("td", "th"):
+            return b.as_line(self._within("cell", (node,)))
+        if not has_content([text]):
+            return []
+        self._last_block = Paragraph([text])
+        return self._last_block.line
 
     def _row(self, node: Node) -> None:
         """A row of a table that is not written as one. Short cells stay on their line."""

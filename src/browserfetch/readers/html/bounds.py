@@ -7,7 +7,6 @@ attributes. So each of these is limited in the text, before it is parsed.
 
 import re
 from collections import defaultdict
-from itertools import accumulate, repeat
 from typing import NamedTuple
 
 from browserfetch.support.patterns import regex
@@ -26,9 +25,9 @@ _LONG_TAG = 200
 _MAX_ROOTS = 20
 _SAFE_STEPS = 80_000_000
 _SAFE_TAGS = MAX_TAGS // 10
-_LONG_PAGE = 1_000_000
 _SAFE_DEPTH = 1000
 _SPARE_DEPTH = 16
+_STRETCH = 2000
 
 _STRESS = "b|big|code|em|font|i|nobr|s|small|strike|strong|tt|u"
 _RAW = "script|style|title|textarea|xmp|iframe|noembed|noframes|noscript"
@@ -48,8 +47,10 @@ _ATTRIBUTE = r"""[\s/]*+[^\s/>][^\s/>=]*+(?:\s*+=\s*+(?:"[^"]*+"?|'[^']*+'?|[^\s
 _FEW = rf"(?:{_ATTRIBUTE}){{0,{MAX_ATTRIBUTES}}}+"
 # The most common tags, written in the most common way. This only saves time.
 _COMMON = (
-    r'(?-i:<(?:/(?!svg|math)[a-z]++|a(?=[^>]{0,200}+>)(?: [-a-z]++="[^">]*+")*+'
-    r'|(?:div|span|li|p|ul|img|path|meta|link|button|use)(?: [-:\w]++="[^"]*+"){0,99}+ ?/?)>)'
+    r"(?-i:<(?:/(?!svg|math)[a-z]++|td|tr|code|li|p)>"
+    r'|<a(?=[^>]{0,200}+>)(?: [-\w]++(?:="[^">]*+"|))*+>'
+    r"|<(?:div|span|li|p|ul|img|path|meta|link|button|use|h[1-6])"
+    r'(?: [-:\w]++(?:="[^"]*+"|)){0,99}+ ?/?>)'
 )
 # Passes over text, comments and ordinary tags, up to a tag that is long or changes how to read on.
 _NOTABLE = regex(
@@ -72,9 +73,7 @@ _TOKEN = regex(
     r"|(/?)([a-z][^\s/>]*+)[^>]*+>?)",
     re.I | re.S,
 )
-# What follows each `<`: the start of a span, an end tag or a comment, or a whole formatting tag.
-_OPENING = regex(rf"<(/(?:span)?|span|!|(?![adlmpADLMP])(?i:{_STRESS})[\s/][^<>]*|)")
-_DEPTH_CHANGES = {"/": -1, "/span": -1, "!": 0}
+_STRESS_TAG = regex(rf"<(?![/adlmpADLMP])(?i:{_STRESS})[\s/][^<>]*")
 
 
 class Bounded(NamedTuple):
@@ -141,16 +140,26 @@ def _with_few_tags(html: str, max_tags: int) -> Bounded:
 
 def _is_plainly_safe(html: str) -> bool:
     """A few counts, which spare most pages the walk over their tags."""
-    if len(html) > _LONG_PAGE and html.count("<") > _SAFE_TAGS:
+    if (tags := html.count("<")) > _SAFE_TAGS:
         return False
-    openings = _OPENING.findall(html)
-    # Spans cost nothing among themselves, and only three alike elements are ever reopened.
-    others = len(openings) - openings.count("span") - openings.count("/span")
-    if len(openings) * others > _SAFE_STEPS or len(openings) > _SAFE_TAGS:
-        return False
-    if max(accumulate(map(_DEPTH_CHANGES.get, openings, repeat(1))), default=0) > _SAFE_DEPTH:
-        return False
-    return 3 * len({*openings} - {"", "span", *_DEPTH_CHANGES}) * others <= MAX_TAGS
+    # Only three alike elements are ever reopened, and spans cost nothing among themselves.
+    reopened = 3 * len({*_STRESS_TAG.findall(html)})
+    most = min(_SAFE_STEPS // max(tags, 1), MAX_TAGS // max(reopened, 1))
+    is_few = tags <= most or tags - html.count("<span") - html.count("</span") <= most
+    return is_few and not _may_be_deep(html)
+
+
+def _may_be_deep(html: str) -> bool:
+    """Counts a stretch at a time, as if all its start tags came before its end tags."""
+    depth = 0
+    for start in range(0, len(html), _STRETCH):
+        stretch = html[start : start + _STRETCH + 1]
+        ends = stretch.count("</")
+        depth += stretch.count("<", 0, _STRETCH) - stretch.count("<!") - ends
+        if depth > _SAFE_DEPTH:
+            return True
+        depth -= ends
+    return False
 
 
 class _Nesting:

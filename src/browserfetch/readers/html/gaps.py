@@ -11,6 +11,7 @@ from itertools import islice
 
 from browserfetch.readers.html.elements.editing import ids_of, words_of_name
 from browserfetch.readers.html.elements.tabs import tabs_and_panels
+from browserfetch.readers.html.index import reaches
 from browserfetch.readers.html.removals.hidden import targets_of
 from browserfetch.readers.html.scripts import FETCHES, SCROLLS, WRITES, Mentions, handles_of
 from browserfetch.readers.html.tree import (
@@ -20,6 +21,8 @@ from browserfetch.readers.html.tree import (
     attribute,
     children,
     find,
+    find_ids,
+    index_of,
     letters,
     lineage,
     names,
@@ -99,7 +102,9 @@ class Column:
     """Where a page's running text is, so that a hole in it can be told from one beside it."""
 
     def __init__(self, main: Node) -> None:
-        self.main = main
+        index = index_of(main)
+        assert index is not None
+        self.main, self._index = main, index
         self.is_short = letters(main) < SHORT_PAGE
         paragraphs = [p for p in find(main, "p, pre") if len(p.text()) > 60]
         # A wrapper of the text is no aside, whatever it is called: `<div class=has-sidebar>`.
@@ -112,10 +117,20 @@ class Column:
     @cached_property
     def vacancies(self) -> list[Node]:
         """The empty boxes that have a name for a script to find them by."""
-        boxes = self.main.css(f"{_BOXES}:not(:has(> *))")
+        data = [each for name, each in self._index.attributes.items() if name.startswith("data-")]
+        likely = {*find_ids(self._index.root, "[id], [class], tbody")}.union(*data)
+        boxes = self._index.in_order(likely & find_ids(self._index.root, _BOXES))
         blank = [node for node in boxes if node.first_child is None or _is_blank(only_text(node))]
-        named = [node for node in blank if handles_of(node) or node.tag == "tbody"]
+        named = [node for node in self._in_main(blank) if handles_of(node) or node.tag == "tbody"]
         return [node for node in named[: 5 * MAX_CANDIDATES] if not self.is_beside(node)]
+
+    @property
+    def components(self) -> list[Node]:
+        return self._in_main(self._index.in_order(self._index.custom()))
+
+    def _in_main(self, nodes: list[Node]) -> list[Node]:
+        inside = {self.main.mem_id: True}
+        return [node for node in nodes if reaches(node, inside)]
 
     def is_beside(self, node: Node) -> bool:
         """Whether it is, or lies in, a control, something hidden, an advert or a widget."""
@@ -232,12 +247,11 @@ def _has_placeholder(column: Column) -> bool:
 
 def _has_empty_component(column: Column) -> bool:
     """`<stock-table sku=oak></stock-table>`"""
-    components = [n for n in column.main.traverse() if "-" in (n.tag or "") and n.is_element_node]
     return any(
         _is_empty(node)
         and (node.attrs.get("client") == "only" or _ORNAMENTS.isdisjoint(_name_words(node)))
         and column.holds(node)
-        for node in components[: 5 * MAX_CANDIDATES]
+        for node in column.components[: 5 * MAX_CANDIDATES]
     )
 
 

@@ -18,7 +18,16 @@ from urllib.parse import parse_qsl, urlsplit
 
 from browserfetch.document.model import PageWarning
 from browserfetch.options import MAX_PAGES, USUAL_REPEAT, spell_action
-from browserfetch.readers.html.tree import Node, ancestors, attribute, find, marked, names, words
+from browserfetch.readers.html.tree import (
+    Node,
+    ancestors,
+    attribute,
+    find,
+    find_by_href,
+    marked,
+    names,
+    words,
+)
 from browserfetch.readers.links import Resolver
 from browserfetch.support.patterns import regex
 
@@ -35,6 +44,7 @@ _BARE_IN_PATH = regex(r"[/_,-]p?(\d{1,3})$")
 _ENDING = regex(r"(?:/index)?\.(?:s?html?|php|aspx?)$|/$")
 _NUMBER = regex(r"[0-9]{1,7}")
 _NUMBERED = regex(r"[=/_,epg-]\d{1,5}(?:$|[/&#.])")
+_MAY_BE_PAGE = regex(r"[?0-9]")
 _TRACKING = regex(r"utm_.*|fbclid|gclid|ref|sid")
 _PAGER = regex(r"pag(?:in|er|e-?(?:nav|link|num))", re.I)
 
@@ -57,13 +67,13 @@ _AROUND = names("nav aside footer dialog")
 def next_url_of(root: Node, url: str, resolve: Resolver) -> str | None:
     """Call it before the page's head and navigation are removed."""
     declared = find(root, "link[rel~=next i][href], a[rel~=next i][href]")[:10]
-    numbered = [link for link in find(root, "a[href]")[:MAX_LINKS] if _may_be_page(link)]
+    numbered = filter(_may_be_page, find_by_href(root, _MAY_BE_PAGE)[:MAX_LINKS])
     with suppress(ValueError):
         here = _Address(url)
         for link in (*declared, *numbered):
             target = resolve(attribute(link, "href")[:MAX_ADDRESS]).partition("#")[0]
             with suppress(ValueError):
-                if target and _continues(here, _Address(target), link):
+                if target and here.host in target and _continues(here, _Address(target), link):
                     return target
     return None
 

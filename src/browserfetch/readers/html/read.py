@@ -148,14 +148,17 @@ def _facts(parsed: tree.Parsed, url: str, resolve: Resolver) -> Document:
 
 
 def _links(root: Node, resolve: Resolver) -> Iterator[tuple[str, str]]:
+    worded: set[str | None] = {None, "", "#"}  # A later link to the same place adds nothing.
     for link in tree.find(root, "a[href], area[href]"):
-        given = link.attributes
-        if (reference := given["href"]) not in (None, "", "#"):
+        if (reference := link.attrs["href"]) not in worded:
             text = tree.only_text(link) or link.text(separator=" " if _is_card(link) else "")
             text = text.strip()
             if not text and (image := link.css_first("[alt]")):
                 text = tree.attribute(image, "alt")
-            yield resolve(reference), text or given.get("aria-label") or given.get("title") or ""
+            text = text or tree.attribute(link, "aria-label") or tree.attribute(link, "title")
+            if text[:1].isalnum():
+                worded.add(reference)
+            yield resolve(reference), text
 
 
 def _is_card(link: Node) -> bool:

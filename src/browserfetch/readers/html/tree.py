@@ -26,7 +26,9 @@ computed style, and `styles.py` writes them from the page's style sheets on the 
     struck, bold, noselect, fixed
 """
 
+import re
 from collections.abc import Callable, Iterable, Iterator
+from itertools import compress
 from typing import NamedTuple, TypeVar
 
 from selectolax.lexbor import LexborDocumentOptions, LexborHTMLParser, LexborNode
@@ -138,6 +140,17 @@ def find_ids(root: Node, selector: str) -> Ids:
     return Matcher(index, trusted=True).any_of(parse_list(selector))
 
 
+def find_by_href(root: Node, pattern: re.Pattern[str]) -> list[Node]:
+    """The page's links whose `href` has a match. No node is touched for the many that have none."""
+    index = index_of(root)
+    if index is None:
+        return [link for link in root.css("a[href]") if pattern.search(attribute(link, "href"))]
+    hrefs = index.attributes["href"]
+    return index.in_order(
+        {*compress(hrefs, map(pattern.search, hrefs.values()))} & index.named("a")
+    )
+
+
 def find_first(scope: Node, selector: str) -> Node | None:
     return next(iter(find(scope, selector)), None)
 
@@ -147,17 +160,11 @@ def distinct(nodes: Iterable[Node]) -> list[Node]:
 
 
 def attribute(node: Node, name: str) -> str:
-    index: Index | None = getattr(node.parser, "index", None)
-    if index is not None:  # It answers sooner than the parser, above all with a no.
-        if (value := index.attributes[name].get(number := node.mem_id)) is not None:
-            return value
-        if index.tags.get(number, "path") != "path":
-            return ""
     return node.attrs.get(name) or ""
 
 
 def marked(node: Node, token: str) -> bool:
-    return token in (tokens := attribute(node, "data-bf")) and token in tokens.split()
+    return token in (tokens := node.attrs.get("data-bf") or "") and token in tokens.split()
 
 
 def mark(node: Node, token: str) -> None:
@@ -207,14 +214,16 @@ def lineage(nodes: Iterable[Node]) -> set[int]:
     found: set[int] = set()
     for start in nodes:
         node: Node | None = start
-        while node is not None and node.mem_id not in found:
-            found.add(node.mem_id)
+        while node is not None and (number := node.mem_id) not in found:
+            found.add(number)
             node = node.parent
     return found
 
 
 def outermost(nodes: list[Node]) -> list[Node]:
     """Those of `nodes` that are not inside another."""
+    if len(nodes) < 2:
+        return nodes
     covered = {node.mem_id: True for node in nodes}
     return [node for node in nodes if not reaches(node.parent, covered)]
 
@@ -243,8 +252,8 @@ def words(node: Node) -> str:
 
 def letters(*nodes: Node) -> int:
     """Their characters that are not white space. This is far quicker than counting `words`."""
-    text = "".join(map(Node.text, nodes))
-    return len(text) - sum(map(text.count, " \n\t\xa0"))
+    text = "".join(map(Node.text_lexbor, nodes))
+    return len(text) - sum([text.count(blank) for blank in " \n\t\xa0" if blank in text])
 
 
 def remove(node: Node, reason: Reason, preview: str = "", *, kept: str = "") -> None:

@@ -73,6 +73,7 @@ _TYPED = (
     "[type=radio i], [type=image i], [type=search i])"
 )
 _LINES = ":is(p, li, td, div, div > span):not(:has(div, p, li, td), footer *)"
+_SAYS_ENOUGH = regex(rf"(?:\W*+\w){{{LITTLE_TEXT}}}")
 _CHOICE = regex(r"consent|accept|agree|reject|decline|gdpr", re.I)
 _MESSAGES: dict[WarningCode, str] = {
     "BOT_CHECK": f"The site answered with a bot check, not the page. {BotCheck.ADVICE}",
@@ -121,16 +122,20 @@ def signs_of(body: Node) -> Signs:
 def warnings_of(title: str, document: Document, html: str, signs: Signs) -> list[PageWarning]:
     if len(document.content) > 20 * MAX_WALL_TEXT:
         return []
+    listings = [part for part in document.laid_out().parts if part.kind == "code"]
+    if not signs.consent and any(
+        _SAYS_ENOUGH.match(document.content, p.start, p.end) for p in listings
+    ):
+        return []
     text = without_targets(document).content
-    has_code = any(part.kind == "code" for part in document.laid_out().parts)
-    is_short = len(text) <= MAX_WALL_TEXT and not has_code
+    is_short = len(text) <= MAX_WALL_TEXT and not listings
     if is_short and (is_bot_check(title, text, html) or _asks_for_proof(text, html, signs)):
         return _warning("BOT_CHECK")
     if is_short and _is_login(title, text, signs):
         return _warning("LOGIN_WALL")
     if signs.consent and len(text) <= MAX_CONSENT_TEXT:
         return _warning("CONSENT_WALL")
-    if not re.match(rf"(?:\W*+\w){{{LITTLE_TEXT}}}", text):
+    if not _SAYS_ENOUGH.match(text):
         return _warning("LITTLE_TEXT")
     return []
 

@@ -22,6 +22,7 @@ from browserfetch.readers.html.tree import (
     marked,
     outermost,
     previous_element,
+    remembered,
     words,
 )
 from browserfetch.support.patterns import regex
@@ -113,13 +114,15 @@ def _awaiting(root: Node) -> Iterator[Node]:
     ]
     if not boxes:
         return
-    mentions, whole = Mentions(inline_sources(root), SHOWS), _prose(scope)
+    mentions, prose = Mentions(inline_sources(root), SHOWS), remembered(_prose)
     for node, length in boxes:
-        is_most = 2 * length > whole
-        if is_most or node.css_first("input, textarea") is None:  # Not a form's next step.
-            expected = is_most or node in mentions or marked(node, "switched")
-            if (expected and length >= MIN_PROSE) or _is_handle(previous_element(node), mentions):
-                yield node
+        has_handle = _is_handle(previous_element(node), mentions)
+        if length < MIN_PROSE and not has_handle:
+            continue
+        is_step = node.css_first("input, textarea") is not None  # Of a form.
+        is_expected = has_handle or node in mentions or marked(node, "switched")
+        if (is_expected and not is_step) or 2 * length > prose(scope):
+            yield node
 
 
 def _sample(node: Node) -> str:

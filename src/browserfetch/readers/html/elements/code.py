@@ -23,6 +23,7 @@ from browserfetch.readers.html.tree import (
     create,
     distinct,
     find,
+    find_by_href,
     lineage,
     mark,
     marked,
@@ -50,6 +51,7 @@ _LINE_SPANS = ".line, .code-line, .token-line, [data-line]"
 _REMOVED_LINES = ".ec-line.del, .line.diff.remove"
 _ADDED_LINES = ".ec-line.ins, .line.diff.add"
 _QUERY = regex(r"[?#](.{16,})", re.S)
+_BLANK_LINES = regex(r"\A(?:[ \t]*\n)+")
 _NAMES_PLACE = regex(r"[\w.-]+")
 _PACKED = 200
 """A query this long, on a button beside a listing, is the listing."""
@@ -61,7 +63,7 @@ def normalise_code(root: Node) -> None:
     text_of = remembered(lambda node: node.text().strip())
     blocks = [node for node in find(root, _BLOCKS) if _is_code(node, text_of)]
     blocks = outermost(distinct([*blocks, *find(root, _EDITORS)]))
-    with_query = lineage(filter(_query_of, find(root, "a[href]")) if blocks else ())
+    with_query = lineage(filter(_query_of, find_by_href(root, _QUERY)) if blocks else ())
     with_aside = lineage(find(root, "aside"))
     for block in blocks:
         language = drop_captions(block, language_of(block))
@@ -149,7 +151,7 @@ def _spell_breaks(block: Node, text: str) -> None:
 
 def _trimmed(text: str) -> str:
     text = text.replace("\xa0", " ").replace("\r\n", "\n").rstrip()
-    return re.sub(r"\A(?:[ \t]*\n)+", "", text)
+    return _BLANK_LINES.sub("", text, 1) if text[:1].isspace() else text
 
 
 def _is_part_of_code(node: Node) -> bool:

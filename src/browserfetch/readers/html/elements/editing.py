@@ -5,7 +5,7 @@ from functools import lru_cache
 from itertools import islice
 
 from browserfetch.document.characters import one_line
-from browserfetch.readers.html.tree import Node, attribute, create, find, marked, respell
+from browserfetch.readers.html.tree import Node, attribute, create, find, respell
 from browserfetch.support.patterns import regex
 
 _WORD = regex(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])")
@@ -61,7 +61,8 @@ def is_small(node: Node, most: int) -> bool:
 
 
 def is_unshown(node: Node) -> bool:
-    return marked(node, "hidden") or marked(node, "unseen")
+    tokens = attribute(node, "data-bf").split()
+    return "hidden" in tokens or "unseen" in tokens
 
 
 def wrap(tag: str, *siblings: Node) -> Node:

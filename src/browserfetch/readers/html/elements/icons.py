@@ -93,8 +93,7 @@ def describe_icon_cells(root: Node) -> None:
     """Runs before hidden text goes, since the label of an icon is often for screen readers only."""
     unknown: dict[str, int] = {}
     for cell in find(root, _CELLS):
-        first = cell.first_child
-        if first is not None and first.tag in ("-text", "a", "code") and first.text().strip():
+        if _is_plain(cell):
             continue
         parts = [*islice((each for each in cell.traverse() if each.is_element_node), MAX_PARTS)]
         if len(parts) == MAX_PARTS or not _is_wordless(parts):
@@ -102,6 +101,14 @@ def describe_icon_cells(root: Node) -> None:
         if said := _label(cell, parts) or _by_name(cell, parts) or _by_drawing(cell, unknown):
             respell_contents(cell, said)
             cell.insert_child(said)
+
+
+def _is_plain(cell: Node) -> bool:
+    """Whether it starts with words, or has nothing that could name an icon."""
+    if (first := cell.first_child) is None:
+        return cell.attributes.keys().isdisjoint((*_NAMES, "aria-label", "title", "data-bf"))
+    text = first.text_content or (first.text() if first.tag in ("a", "code") else "")
+    return bool(text.strip())
 
 
 def _is_wordless(parts: list[Node]) -> bool:

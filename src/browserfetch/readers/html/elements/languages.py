@@ -33,6 +33,9 @@ def language_of(block: Node) -> str:
     classes = []
     for node, is_own in _namers(block):
         given = node.attributes
+        if not given:
+            classes.append(("", is_own))
+            continue
         keys = [key for key in _ATTRIBUTES if key in given and (is_own or key != "lang")]
         keys += [key for key in given if key.endswith("-language")]
         classes.append((given.get("class") or "", is_own))
@@ -50,7 +53,9 @@ def language_of(block: Node) -> str:
 
 def _namers(block: Node) -> Iterator[tuple[Node, bool]]:
     """The elements that may name a listing's language: its own (True), and then its wrappers."""
-    if code := block.css_first("code"):
+    first = block.first_child  # It is most often that, which spares a search.
+    is_first = first is not None and first.tag == "code" and block.tag != "code"
+    if code := first if is_first else block.css_first("code"):
         yield code, True
     yield block, True
     if not is_small(block, 1 + bool(code)):

@@ -95,7 +95,8 @@ def data_table(node: Node) -> Table | None:
     table = Table([], [], [])
     for part, is_row in _parts(node, _is_row):
         inner = _parts(part, _is_cell) if is_row else [(part, False)]
-        if cells := [_cell(each, part) for each, is_cell in inner if is_cell]:
+        in_head = part.parent is not None and part.parent.tag == "thead"
+        if cells := [_cell(each, in_head) for each, is_cell in inner if is_cell]:
             table.rows.append(cells)
         outside = table.after if table.rows and part.tag != "caption" else table.before
         outside += (each for each, is_cell in inner if not is_cell)
@@ -138,10 +139,11 @@ def _parts(
     return found
 
 
-def _cell(node: Node, row: Node) -> Cell:
-    given = node.attributes
-    in_head = row.parent is not None and row.parent.tag == "thead"
-    is_header = in_head or node.tag == "th" or given.get("role") == "columnheader"
+def _cell(node: Node, in_head: bool) -> Cell:
+    is_header = in_head or node.tag == "th"
+    if not (given := node.attributes):
+        return Cell(node, is_header, 1, 1)
+    is_header = is_header or given.get("role") == "columnheader"
     columns = _span(given.get("colspan") or given.get("aria-colspan")) or 1
     rows = _span(given.get("rowspan") or given.get("aria-rowspan")) or _ALL_ROWS
     return Cell(node, is_header, columns, rows)

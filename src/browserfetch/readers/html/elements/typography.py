@@ -16,7 +16,6 @@ from browserfetch.readers.html.tree import (
     Node,
     ancestors,
     attribute,
-    children,
     create,
     find,
     lineage,
@@ -179,8 +178,8 @@ def join_rows(root: Node) -> None:
             continue
         spans = all(item.tag not in ("div", "p", "section", "ul", "li") for item in items)
         if spans or (row.css_first("p, pre, li") is None and len(row.text()) < _SMALL_ROW):
-            for item in children(row):
-                if item.mem_id not in with_blocks:
+            for item in items:
+                if item.is_element_node and item.mem_id not in with_blocks:
                     mark(item, "beside")
 
 

@@ -105,8 +105,8 @@ def suspects_in(body: Node) -> list[Node]:
     for table in (index.classes, index.values("id")):
         present = [name for name, each in table.items() if not is_gone(each)]
         found.update(*[table[name] for name in present if _level_of(name[:MAX_NAME])])
-    custom = [tag for tag in set(index.tags.values()) if "-" in tag and _level_of(tag[:MAX_NAME])]
-    return index.in_order(found.union(*map(index.named, custom)))
+    found.update(each for each in index.custom() if _level_of(index.tags[each][:MAX_NAME]))
+    return index.in_order(found)
 
 
 def by_role(node: Node) -> Clutter:
@@ -147,9 +147,9 @@ def _is_section(node: Node) -> bool:
 def _level_of(name: str) -> Clutter:
     if name in _SMALL_SCREENS:
         return Clutter.LIKELY
-    if "_" in name or not name.islower():
+    if "__" in name or not name.islower():
         name = _WORD_BREAK.sub("-", _HASH.sub("", name)).lower()
-    parts = name.split("-")
+    parts = (name := name.replace("_", "-")).split("-")
     if _FIRST_WORDS.isdisjoint(parts) or _STATE.search(name):
         return Clutter.NONE
     starts = [at for at, part in enumerate(parts) if part in _FIRST_WORDS]

@@ -103,8 +103,10 @@ def drop_hidden(root: Node, has_scripts: bool = False) -> None:
     hidden = find(root, ":is([data-bf~=hidden], [data-bf~=veiled]):not([data-bf~=revealed])")
     if not hidden:
         return
-    controlled = {name for control in find(root, _CONTROLS) for name in targets_of(control)}
-    controlled.discard("")
+    # Only an id on a hidden box, or on its parent, can be what a control names.
+    has_ids = any(node.id or (node.parent or node).id for node in hidden)
+    controls = find(root, _CONTROLS) if has_ids else []
+    controlled = {name for control in controls for name in targets_of(control)} - {""}
     has_handle = remembered(lambda node: node.css_first(_HANDLES) is not None)
     _drop([node for node in hidden if not _is_revealable(node, controlled, has_handle)])
 

@@ -42,6 +42,8 @@ class Omissions:
 
     def enter(self, reason: Reason, pieces: list[str], kept: str, preview: str) -> None:
         """Adds the texts of a node, less those that `kept` has, in their order."""
+        if len(pieces) == 1 and pieces[0] in kept:
+            return
         if kept := "".join(kept.split()):
             pieces = [] if "".join("".join(pieces).split()) in kept else _lacking(pieces, kept)
         length = len(" ".join("\0".join(pieces).split())) - max(len(pieces) - 1, 0)

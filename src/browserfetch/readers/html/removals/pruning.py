@@ -5,10 +5,12 @@ landmark and its title, which no pass removes.
 """
 
 from collections import defaultdict
-from collections.abc import Callable, Iterator
-from itertools import count, islice, takewhile
+from collections.abc import Callable, Iterable, Iterator
+from functools import cached_property
+from itertools import compress, islice, repeat, takewhile
 
 from browserfetch.readers.html.elements.editing import closest, rows_of
+from browserfetch.readers.html.index import Ids
 from browserfetch.readers.html.removals.clutter import by_name, by_role, is_consent_banner
 from browserfetch.readers.html.removals.omissions import Reason
 from browserfetch.readers.html.tree import (
@@ -41,11 +43,13 @@ _INLINE = names(
     "a abbr b bdi bdo big br cite code data del dfn em font i ins kbd mark q s samp small span "
     "strong sub sup time tt u var wbr"
 )
-_NEVER_PROSE = names("button option select textarea")
+_ROLES: dict[str | None, str] = dict.fromkeys(_INLINE, "inline")
+_ROLES |= dict.fromkeys(("button", "option", "select", "textarea"), "control")
 _MAIN = "main, [role=main]"
 _FRAMING = "nav, footer, aside, dialog, [role=dialog], [role=contentinfo]"
 _LOOKALIKES = "h2, h3, [role=heading], [class*=title i], [class*=heading i], p.caption"
 _HOME = regex(r"(?:https?://[^/]+)?[./#]*(?:index\.html)?")
+_FILES = (".jpg", ".jpeg", ".png", ".webp", ".gif", ".avif", ".svg", ".pdf", ".zip")
 _TITLE_PARTS = regex(r"\s+[|·•:»–—-]+\s+|:\s+")
 _CONTAINERS = names("div article section main form body center table tbody tr td")
 
@@ -59,109 +63,122 @@ _LISTINGS = "pre, bf-math, bf-footnote"
 
 
 class Weights:
-    """Measured once, and kept true as elements are removed through it."""
+    """Measured once, and kept true as elements are removed through it.
+
+    Each element has a place in document order, by which the lists here are indexed. Place 0 stands
+    for all that is outside the tree.
+    """
 
     def __init__(self, root: Node) -> None:
-        self._text: dict[int, int] = defaultdict(int)
-        self._linked: dict[int, int] = defaultdict(int)
-        self._prose: dict[int, int] = defaultdict(int)
-        self.parents: dict[int, int] = {}
-        self.texts: list[tuple[str, int]] = []
-        """The words of each text node, and its parent."""
+        self._places: dict[int, int] = {}
+        self._parents = [0]
+        self._text = [0]
+        self._texts: list[str] = []
+        """The words of each text node."""
+        self._holders: list[int] = []
+        """The place of each text node's parent."""
+        line, stopped = self._measure_texts(root)
+        self._ids = [0, *self._places]
+        self._linked, self._prose = [0] * len(line), [0] * len(line)
         links = {*find_ids(root, "a[href]")} - find_ids(root, ":is(h1, h2, h3, h4) a[href^='#']")
         index = index_of(root)
         assert index is not None
-        self._measure(root, links, index.tags)
-        self._order = dict(zip(self.parents, count()))
+        roles = [*map(_ROLES.get, map(index.tags.get, self._ids))]
+        for place in map(self._places.get, links, repeat(0)):
+            roles[place] = "link"
+        self._add_up(roles, line, stopped)
 
-    def _measure(self, root: Node, links: set[int], tags: dict[int, str]) -> None:
-        """Children before parents. `line` is the unlinked text that no block has claimed yet."""
-        text, linked, prose, parents = self._text, self._linked, self._prose, self.parents
-        line, stopped = self._measure_texts(root)
-        for own, above in reversed(parents.items()):
-            if not (length := text.get(own)):
-                continue
-            text[above] = text.get(above, 0) + length
-            if own in links:
-                linked[own] = length
-                prose.pop(own, None)
-            elif (tag := tags.get(own)) in _INLINE:
-                line[above] = line.get(above, 0) + line.get(own, 0)
-                if own in stopped:
-                    stopped.add(above)
-            elif tag in _NEVER_PROSE:
-                prose[own] = 0
-            elif line.get(own, 0) >= (SENTENCE if own in stopped else PARAGRAPH):
-                prose[own] = min(prose[own] + line[own], length)
-            if own in linked:
-                linked[above] = linked.get(above, 0) + linked[own]
-            if own in prose:
-                prose[above] += prose[own]
-
-    def _measure_texts(self, root: Node) -> tuple[dict[int, int], set[int]]:
+    def _measure_texts(self, root: Node) -> tuple[list[int], set[int]]:
         """Each element's own text, and the elements in which that ends a sentence."""
-        parents, texts = self.parents, self.texts
-        line: dict[int, int] = {}
-        dense: list[tuple[int, int]] = []
-        stopped: set[int] = set()
+        places, parents, text = self._places, self._parents, self._text
+        texts, holders = self._texts, self._holders
         for node in root.traverse(True, skip_empty=True):
-            above = parent.mem_id if (parent := node.parent) is not None else 0
+            above = places.get(parent.mem_id, 0) if (parent := node.parent) is not None else 0
             if (content := node.text_content) is None:
-                parents[node.mem_id] = above
-                continue
-            content = " ".join(content.split())
-            texts.append((content, above))
-            line[above] = line.get(above, 0) + (length := len(content))
-            if length < PARAGRAPH and above not in stopped and _STOP.search(content):
+                places[node.mem_id] = len(parents)
+                parents.append(above)
+                text.append(0)
+            else:
+                texts.append(content := " ".join(content.split()))
+                holders.append(above)
+                text[above] += len(content)
+        line, stopped, find_stop = text.copy(), set(), _STOP.search
+        for content, above in zip(texts, holders, strict=True):
+            if text[above] < PARAGRAPH and above not in stopped and find_stop(content):
                 stopped.add(above)
-            if content[-1:] in "。！？":
-                dense.append((above, length))
-        self._text.update(line)
-        for above, length in dense:  # A sentence in Chinese or Japanese counts double.
-            line[above] += length
+            if content[-1:] in "。！？":  # A sentence in Chinese or Japanese counts double.
+                line[above] += len(content)
         return line, stopped
 
+    def _add_up(self, roles: list[str | None], line: list[int], stopped: set[int]) -> None:
+        """Children before parents. `line` is the unlinked text that no block has claimed yet."""
+        text, linked, prose, parents = self._text, self._linked, self._prose, self._parents
+        for own in range(len(text) - 1, 0, -1):
+            if not (length := text[own]):
+                continue
+            above, role = parents[own], roles[own]
+            if role is None:
+                if line[own] >= (SENTENCE if own in stopped else PARAGRAPH):
+                    prose[own] = min(prose[own] + line[own], length)
+            elif role == "inline":
+                line[above] += line[own]
+                if own in stopped:
+                    stopped.add(above)
+            else:
+                prose[own], linked[own] = 0, length if role == "link" else linked[own]
+            text[above] += length
+            linked[above] += linked[own]
+            prose[above] += prose[own]
+        text[0] = linked[0] = prose[0] = 0
+
     def text(self, node: Node) -> int:
-        return self._text[node.mem_id]
+        return self._text[self._places.get(node.mem_id, 0)]
 
     def unlinked(self, node: Node) -> int:
-        return self._text[node.mem_id] - self._linked[node.mem_id]
+        return self.text(node) - self._linked[self.place(node)]
 
     def prose(self, node: Node) -> int:
         """Characters of sentences and paragraphs, outside links. A label is not prose."""
-        return self._prose[node.mem_id]
+        return self._prose[self._places.get(node.mem_id, 0)]
 
     def link_share(self, node: Node) -> float:
-        return self._linked[node.mem_id] / max(self.text(node), 1)
+        return self._linked[self.place(node)] / max(self.text(node), 1)
 
     def place(self, node: Node) -> int:
         """A number that grows in document order."""
-        return self._order.get(node.mem_id, 0)
+        return self._places.get(node.mem_id, 0)
 
     def is_under(self, node: Node, above: Node) -> bool:
         """Whether `node` is `above` or inside it, and has not been removed from there."""
-        own: int | None = node.mem_id
-        goal = above.mem_id
-        while own is not None and own != goal:
-            own = self.parents.get(own)
-        return own is not None
+        own, goal = self.place(node), self.place(above)
+        while own > goal:
+            own = self._parents[own]
+        return own == goal > 0
 
-    def lineage(self, nodes: list[Node]) -> set[int]:
-        """As `tree.lineage`, from the parents that were noted."""
-        found = level = {node.mem_id for node in nodes}
-        while level := set(filter(None, map(self.parents.get, level))) - found:
-            found |= level
-        return found
+    def families(self, numbers: Iterable[int], least: int) -> list[set[int]]:
+        """These elements and their ancestors, by parent, where a parent has so many of them."""
+        children: dict[int, set[int]] = defaultdict(set)
+        for own in map(self._places.get, numbers, repeat(0)):
+            while own:
+                is_known = (above := self._parents[own]) in children
+                children[above].add(self._ids[own])
+                own = 0 if is_known else above
+        return [each for each in children.values() if len(each) >= least]
+
+    def texts_in(self, numbers: Ids) -> list[str]:
+        """The words of each text node that stands directly in one of these elements."""
+        holders = map(self._ids.__getitem__, self._holders)
+        return [*compress(self._texts, map(numbers.__contains__, holders))]
 
     def subtract(self, node: Node) -> None:
-        own = node.mem_id
+        own = self.place(node)
         text, linked, prose = self._text[own], self._linked[own], self._prose[own]
-        above = self.parents.pop(own, None)
-        while text and above is not None:
+        above, self._parents[own] = self._parents[own], 0
+        while text and above:
             self._text[above] -= text
             self._linked[above] = min(max(self._linked[above] - linked, 0), self._text[above])
             self._prose[above] = min(max(self._prose[above] - prose, 0), self._text[above])
-            above = self.parents.get(above)
+            above = self._parents[above]
 
 
 def _main_of(body: Node, weights: Weights) -> Node:
@@ -210,6 +227,11 @@ def _heads_menu(heading: Node, weights: Weights) -> bool:
     """`<div id=navigation><h1>Project</h1><ul>…`. It is the title only if the page has no other."""
     boxes = (box for box in ancestors(heading, 2) if weights.link_share(box) > 0.7)
     return any(box.tag not in ("body", "main") and len(box.css("a")) >= 8 for box in boxes)
+
+
+def _leads_away(href: str) -> bool:
+    path = href.partition("?")[0].lower()
+    return not (path.endswith(_FILES) or path.startswith(("#", "javascript:")))
 
 
 def is_home(link: Node) -> bool:
@@ -268,18 +290,26 @@ class Pruning:
     def in_main(self, nodes: list[Node]) -> list[Node]:
         return [node for node in nodes if node.mem_id not in self._outside]
 
-    def siblings(self, numbers: set[int], tags: frozenset[str], least: int) -> list[list[Node]]:
-        """Groups of at least so many of these elements, each with one parent and one tag."""
+    @cached_property
+    def _outward_links(self) -> set[int]:
+        """Those that lead to another page, and not to a picture or a file."""
+        links = self._index.nodes.keys() & find_ids(self.body, "a[href]")
+        hrefs = self._index.attributes["href"]
+        return {number for number in links if _leads_away(hrefs[number])}
+
+    def linking_siblings(self, tags: frozenset[str], least: int) -> list[list[Node]]:
+        """Groups of so many boxes with a link to another page, each of one parent and one tag."""
+        links = (self._index.nodes.keys() & self._outward_links) - self._outside
         groups: dict[tuple[int, str], set[int]] = defaultdict(set)
-        for number in numbers - self._outside:
-            if (tag := self._index.tags.get(number, "")) in tags:
-                groups[self.weights.parents.get(number, 0), tag].add(number)
+        for at, family in enumerate(self.weights.families(links, least)):
+            for number in family - self._outside:
+                if (tag := self._index.tags.get(number, "")) in tags:
+                    groups[at, tag].add(number)
         return [self._index.in_order(each) for each in groups.values() if len(each) >= least]
 
     def texts(self) -> list[str]:
         """The words of each text node that is left in `main`."""
-        present, outside = self._index.nodes, self._outside
-        return [text for text, box in self.weights.texts if box in present and box not in outside]
+        return self.weights.texts_in(self._index.nodes.keys() - self._outside)
 
     def _holds_data(self, table: Node) -> bool:
         """As opposed to a table that lays out a page or a menu."""

@@ -57,23 +57,17 @@ def _repeats(texts: list[str]) -> Iterator[tuple[int, int, int]]:
     """For each run of texts that came before: where it came first, its start and its end."""
     offsets = [0, *accumulate(map(len, texts))]
     seen: dict[str, int] = {}
-    at = 0
-    while at < len(texts):
-        first, count = seen.get(texts[at]), 0
-        if first is None:
-            seen[texts[at]] = at
-            at += 1
+    end = 0
+    for at, text in enumerate(texts):
+        first, seen[text] = seen.get(text), at
+        if first is None or at < end:
             continue
-        while first + count < at and at + count < len(texts):
-            if texts[first + count] != texts[at + count]:
-                break
+        count, most = 1, min(at - first, len(texts) - at)
+        while count < most and texts[first + count] == texts[at + count]:
             count += 1
-        step = 1
         if offsets[at + count] - offsets[at] >= MIN_REPEAT:
-            step = count
-            yield first, at, at + count
-        seen.update((texts[index], index) for index in range(at, at + step))
-        at += step
+            end = at + count
+            yield first, at, end
 
 
 def _twins(texts: list[str]) -> Iterator[int]:

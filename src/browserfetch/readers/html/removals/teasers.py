@@ -35,7 +35,6 @@ _SIGNS = ("[$€£¥₹₩₽]", r"\b(?:USD|EUR|GBP|CHF)", r"\bkr")
 _SIGNED = "|".join(rf"(?<={sign}\d)|(?<={sign}\s\d)" for sign in _SIGNS)
 # It starts at the digit and looks back for the sign, which is much quicker to search for.
 _PRICE = regex(rf"\d(?:{_SIGNED}|\s?(?:[€₽円元]|(?:kr|zł|Kč|EUR)\b))")
-_FILES = (".jpg", ".jpeg", ".png", ".webp", ".gif", ".avif", ".svg", ".pdf", ".zip")
 _CARD_TAGS = names("li div article a section figure")
 MAX_LABEL = 150
 MAX_OPENING = 350
@@ -81,21 +80,14 @@ class Run(NamedTuple):
 def _runs_in(page: Pruning) -> list[Run]:
     """The outermost runs, in document order."""
     weights = page.weights
-    leading = weights.lineage([*filter(_leads_away, page.find("a[href]"))])
     runs = []
-    for boxes in page.siblings(leading, _CARD_TAGS, MIN_CARDS):
+    for boxes in page.linking_siblings(_CARD_TAGS, MIN_CARDS):
         cards = [box for box in boxes if 0 < weights.text(box) <= MAX_CARD]
         if len(cards) >= MIN_CARDS and _are_cards(cards, page):
             runs.append(Run(cards, sum(map(weights.text, cards))))
     runs.sort(key=lambda run: weights.place(run.cards[0]))
     outer = {card.mem_id for card in outermost([card for run in runs for card in run.cards])}
     return [run for run in runs if run.cards[0].mem_id in outer][:MAX_RUNS]
-
-
-def _leads_away(link: Node) -> bool:
-    """Whether it leads to another page, and not to a picture or a file."""
-    href = attribute(link, "href").partition("?")[0].lower()
-    return not (href.endswith(_FILES) or href.startswith(("#", "javascript:")))
 
 
 def _are_cards(boxes: list[Node], page: Pruning) -> bool:
