@@ -9,6 +9,7 @@ import openpyxl
 import pptx
 import pytest
 import xlwt
+import xlwt.CompoundDoc
 from openpyxl.comments import Comment
 from PIL import Image
 from pptx.chart.data import CategoryChartData
