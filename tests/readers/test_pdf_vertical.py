@@ -74,3 +74,14 @@ def test_stacked_headings_stay_in_their_table():
     head = by_glyph(100, 100, "人口") + by_glyph(160, 100, "面積")
     page = "".join(rules) + head + at(80, 139, "12,400") + at(140, 139, "31.5")
     assert read(page).content.endswith("| 人口 | 面積 |\n| --- | --- |\n| 12,400 | 31.5 |")
+
+
+def test_letters_are_read_whose_font_neither_the_file_nor_the_machine_has():
+    # Each glyph is blank, as that of a missing font is, whatever fonts this machine has.
+    blank = "<</Type /Font /Subtype /Type1 /BaseFont /Courier /ToUnicode 3 0 R /Encoding {}>>"
+    blank = blank.format("<</Differences [65 /space /space]>>")
+    letters = "2 beginbfchar <41> <4EBA> <42> <53E3> endbfchar"
+    more = [f"<</Length {len(letters)}>>\nstream\n{letters}\nendstream"]
+    page = "BT /X 10 Tf 80 700 Td (A) Tj ET BT /X 10 Tf 86 700 Td (B) Tj ET "
+    fonts = f"/Resources <<{FONT[:-2]} /X {blank}>> >>"
+    assert "人口" in read_pdf(pdf(page + at(80, 139, "12,400"), page=fonts, more=more)).content

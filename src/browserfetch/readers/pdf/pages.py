@@ -143,6 +143,7 @@ def _string(annotation: Any, key: bytes) -> str:
 def _read(
     source: Any, number: int, links: list[tuple[str, Box]], marks: _Annotations, fonts: Fonts
 ) -> Page:
+    _widen_undrawn_text(_objects_of(source))
     with closing(source.get_textpage()) as text:
         if text.count_chars() > MAX_PAGE_CHARACTERS:
             raise TooLarge(
@@ -177,6 +178,33 @@ def _read(
     return page
 
 
+def _objects_of(source: Any) -> Iterator[Any]:
+    return (raw.FPDFPage_GetObject(source, n) for n in range(raw.FPDFPage_CountObjects(source)))
+
+
+def _objects_in(form: Any) -> Iterator[Any]:
+    return (raw.FPDFFormObj_GetObject(form, n) for n in range(raw.FPDFFormObj_CountObjects(form)))
+
+
+def _widen_undrawn_text(objects: Iterator[Any], depth: int = 0) -> None:
+    """PDFium leaves out text that has no width, as when neither the file nor we have its font.
+
+    An outline gives it one, once a transform has made PDFium measure it again.
+    """
+    left, right, level = ctypes.c_float(), ctypes.c_float(), ctypes.c_float()
+    for each in objects:
+        kind = raw.FPDFPageObj_GetType(each)
+        if kind == raw.FPDF_PAGEOBJ_FORM and depth < _MAX_DEPTH:
+            _widen_undrawn_text(_objects_in(each), depth + 1)
+        elif kind == raw.FPDF_PAGEOBJ_TEXT:
+            raw.FPDFPageObj_GetBounds(each, left, level, right, level)
+            if left.value == right.value and not raw.FPDFFont_GetIsEmbedded(
+                raw.FPDFTextObj_GetFont(each)
+            ):
+                raw.FPDFTextObj_SetTextRenderMode(each, raw.FPDF_TEXTRENDERMODE_STROKE)
+                raw.FPDFPageObj_Transform(each, 1, 0, 0, 1, 0, 0)
+
+
 def _tick(sign: str, box: Box, words: list[Word]) -> Word:
     """It takes the line and the size of the nearest word beside it, which is its label."""
     left, top, right, bottom = box
@@ -190,9 +218,8 @@ def _drawn(source: Any, number: int, words: list[Word], angle: int) -> Page:
     """The words at one angle, with the rules, bullets and figures as they lie from there."""
     _, top, _, bottom = _turned(source.get_bbox(), angle)
     page = Page(number, top, bottom, phrases_of(words))
-    objects = (raw.FPDFPage_GetObject(source, n) for n in range(raw.FPDFPage_CountObjects(source)))
     images: list[tuple[Box, int]] = []
-    strokes = list(islice(_strokes(objects, PdfMatrix(), 0, images), MAX_STROKES))
+    strokes = list(islice(_strokes(_objects_of(source), PdfMatrix(), 0, images), MAX_STROKES))
     dots = []
     for one, other in strokes if len(strokes) < MAX_STROKES else []:
         x0, y0, x1, y1 = _turned((*one, *other), angle)
@@ -343,9 +370,7 @@ def _strokes(
             box = _matrix(each).multiply(outer).on_rect(0, 0, 1, 1)
             images.append((box, raw.FPDFImageObj_GetImageDataRaw(each, None, 0)))
         elif kind == raw.FPDF_PAGEOBJ_FORM and depth < _MAX_DEPTH:
-            count = raw.FPDFFormObj_CountObjects(each)
-            inner = (raw.FPDFFormObj_GetObject(each, n) for n in range(count))
-            yield from _strokes(inner, _matrix(each).multiply(outer), depth + 1, images)
+            yield from _strokes(_objects_in(each), _matrix(each).multiply(outer), depth + 1, images)
 
 
 def _matrix(item: Any) -> Any:
