@@ -55,22 +55,24 @@ class Index:
         self.tags: dict[int, str] = {}
         self.attributes: dict[str, dict[int, str]] = defaultdict(dict)
         self._by_tag: dict[str, set[int]] = defaultdict(set)
+        nodes, attributes = self.nodes, self.attributes
+        kinds: dict[int, dict[int, Node]] = defaultdict(dict)
+        for node in root.css("*"):
+            number = node.mem_id
+            nodes[number] = kinds[node.tag_id][number] = node
+        for alike in kinds.values():
+            tag = next(iter(alike.values())).tag or ""
+            self.tags.update(dict.fromkeys(alike, tag))
+            self._by_tag[tag] = self._by_tag[tag.lower()] = set(alike)  # As in `foreignObject`.
+            if tag != "path":  # A drawing has many, with long attributes that no rule asks about.
+                for number, node in alike.items():
+                    for name, value in node.attributes.items():
+                        attributes[name][number] = value or ""
+        self._order = dict(zip(nodes, count(0, 2)))
         self.classes: dict[str, list[int]] = defaultdict(list)
-        self.kinds: dict[int, int] = {}
-        """Of each element as it was parsed, a hash of what a selector can most often tell of it.
-
-        That is its tag, its classes and the names of its attributes, and those of its ancestors.
-        """
-        self.members: dict[int, list[int]] = {}
-        """The elements of each kind. A page has far fewer kinds than elements."""
-        self._walk()
-        for alike in self.members.values():
-            self._by_tag[self.tags[alike[0]]].update(alike)
-            for name in self.attributes["class"].get(alike[0], "").split():
-                self.classes[name] += alike
-        for tag in [*self._by_tag]:
-            self._by_tag[tag.lower()] = self._by_tag[tag]  # As in `foreignObject`.
-        self._order = dict(zip(self.nodes, count(0, 2)))
+        for value, numbers in self.values("class").items():
+            for name in value.split():
+                self.classes[name] += numbers
         self._marked: dict[str, set[int]] = defaultdict(set)
         """By each token of `data-bf`."""
         for value, numbers in self.values("data-bf").items():
@@ -81,30 +83,10 @@ class Index:
         self._class_names = self._class_text.split("\0")
         self.names = {"*", *self._by_tag, *map(".".__add__, self.classes)}
         """Every tag, `.class`, `#id` and `[attribute` that the page has."""
-        self.names.update(map("#".__add__, self._ids), map("[".__add__, self.attributes))
+        self.names.update(map("#".__add__, self._ids), map("[".__add__, attributes))
         mains = {*self.named("main"), *self.having(Attribute("role", "=", "main", False))}
         self.wide = {*self.named("body"), *islice(mains, _FEW)}
         """Elements that hold so much of the page that asking here is quicker than a search."""
-
-    def _walk(self) -> None:
-        nodes, attributes, kinds, members = self.nodes, self.attributes, self.kinds, self.members
-        tags = self.tags
-        for node in self.root.css("*"):
-            nodes[number := node.mem_id] = node
-            tags[number] = tag = node.tag or ""
-            above = kinds.get(parent.mem_id) if (parent := node.parent) else None
-            # A drawing has many paths, with long attributes that no rule asks about.
-            if tag != "path" and (given := node.attributes):
-                for name, value in given.items():
-                    attributes[name][number] = value or ""
-                kind = hash((above, tag, given.get("class"), tuple(given)))
-            else:
-                kind = hash((above, tag))
-            kinds[number] = kind
-            if kind in members:
-                members[kind].append(number)
-            else:
-                members[kind] = [number]
 
     def add(self, node: Node, near: Node) -> None:
         """Files an element that a pass has made, in the place of `near`. It has no class."""
@@ -122,15 +104,6 @@ class Index:
                 self._marked[token].add(number)
         self.attributes[name][number] = value
         self.names.add(f"[{name}")
-
-    def annotate(self, numbers: list[int], value: str) -> None:
-        """Gives `data-bf` to elements that have none yet, in the tree too."""
-        for number in numbers:
-            self.nodes[number].attrs["data-bf"] = value
-        self.attributes["data-bf"].update(dict.fromkeys(numbers, value))
-        for token in value.split():
-            self._marked[token].update(numbers)
-        self.names.add("[data-bf")
 
     def forget(self, removed: Node) -> None:
         pop = self.nodes.pop

@@ -7,12 +7,23 @@ What must hold: a rule that cannot be judged never hides anything, and the work 
 proportion to the size of the page and its sheets.
 """
 
+import time
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from functools import lru_cache
+from operator import itemgetter
 
-from browserfetch.readers.html.css.cascade import Sheets, looks_of
-from browserfetch.readers.html.css.looks import BLOCK_TAGS, Look, parse_block, showing
+from browserfetch.readers.html.css.looks import (
+    BLOCK_TAGS,
+    MAX_BLOCK,
+    Block,
+    Look,
+    is_telling,
+    look_of,
+    parse_block,
+    showing,
+)
+from browserfetch.readers.html.css.selectors import Selector, parse_selector, plain_names
 from browserfetch.readers.html.css.sheets import (
     Downloaded,
     Layer,
@@ -22,8 +33,14 @@ from browserfetch.readers.html.css.sheets import (
     sheets_of,
 )
 from browserfetch.readers.html.elements.typography import space_fields
+from browserfetch.readers.html.index import CannotJudge, Index, Matcher
 from browserfetch.readers.html.tree import Node, ancestors, attribute, children, index_of, names
 from browserfetch.readers.links import Resolver
+
+MAX_SECONDS = 1.5
+"""Of processor time. A page that needs more is read as if it had no sheets."""
+MAX_APPLIED = 1_000_000
+"""The same for rules, counted once for each element that they apply to."""
 
 # What holds when a site's own sheets say nothing, or could not be read: the browser's rules, and
 # the utility classes that mean the same everywhere.
@@ -42,8 +59,16 @@ _UNDRAWN_TAGS = names("head title meta link base script style template noscript"
 _INHERITED = names("pre monospace noselect bold")
 _IN_CODE = names("block inline row noselect fixed")
 _BLOCK = names("block")
+_OUTSIDE_LAYERS = 1 << 30
 
+_Sheets = list[tuple[Sheet, Layer]]
+_Weight = tuple[object, ...]
+"""Of two rules, that with the greater one wins."""
 _Tokens = frozenset[str]
+
+
+class _TooSlow(Exception):
+    """Matching has used up `MAX_SECONDS` or `MAX_APPLIED`."""
 
 
 def apply_sheets(root: Node, resolve: Resolver, linked: Downloaded, scripted: bool) -> None:
@@ -54,24 +79,93 @@ def apply_sheets(root: Node, resolve: Resolver, linked: Downloaded, scripted: bo
 
 
 def annotate(root: Node, own: Iterable[tuple[Sheet, Layer]], scripted: bool) -> None:
-    index = index_of(root)
+    index, deadline = index_of(root), time.thread_time() + MAX_SECONDS
     assert index is not None
-    sheets: Sheets = [(parse_sheet(_DEFAULTS), ("",)), *own]
+    sheets: _Sheets = [(parse_sheet(_DEFAULTS), ("",)), *own]
+    try:
+        styles = _cascade(index, sheets, deadline)
+    except _TooSlow:
+        styles = _cascade(index, sheets := sheets[:1], None)
     page = _Page(sheets, scripted)
-    for number, look in looks_of(index, sheets).items():
-        if (tag := index.tags[number]) not in _UNDRAWN_TAGS:
-            page.add(index.nodes[number], tag, look)
-    alike: dict[_Tokens, list[int]] = defaultdict(list)
+    for node in index.in_order(styles.keys()):
+        tag = index.tags[number := node.mem_id]
+        if tag not in _UNDRAWN_TAGS and (look := look_of(tuple(styles[number]), tag)):
+            page.add(node, tag, look)
     for number, tokens in page.tokens.items():
-        alike[tokens].append(number)
-    for tokens, numbers in alike.items():
-        index.annotate(numbers, " ".join(sorted(tokens)))
+        value = index.nodes[number].attrs["data-bf"] = _spelled(tokens)
+        index.assign(number, "data-bf", value)
+
+
+def _cascade(index: Index, sheets: _Sheets, deadline: float | None) -> dict[int, list[Block]]:
+    """Each element's declarations from the weakest up, if one of them could make a token.
+
+    Most rules can make none: `p { margin: 0 }` tells a reader nothing. So the rules that can are
+    matched first, and the others only against the elements that those have touched.
+    """
+    applied: list[tuple[_Weight, Block, Iterable[int]]] = []
+    touched: set[int] = set()
+    for style, numbers in index.values("style").items():
+        ordinary, important = parse_block(style[:MAX_BLOCK], colours=True)
+        if ordinary or important:
+            applied += ((1,), ordinary, numbers), ((3,), important, numbers)
+            touched.update(numbers)
+    matcher, count = Matcher(index, trusted=False), 0
+    for is_quiet, weight, selector, block in sorted(_rules(index, sheets), key=itemgetter(0)):
+        try:
+            matches = matcher.matching(selector, touched if is_quiet else None)
+        except CannotJudge:
+            block = frozenset((n, "revert" if n == "display" else v) for n, v in showing(block))
+            matches = matcher.matching(selector.loosened()) if block else set()
+        if matches:
+            applied.append((weight, block, matches))
+            touched.update(() if is_quiet else matches)
+            count += len(matches)
+        if deadline and (count > MAX_APPLIED or time.thread_time() > deadline):
+            raise _TooSlow
+    styles: dict[int, list[Block]] = defaultdict(list)
+    for _, block, elements in sorted(applied, key=itemgetter(0)):
+        for number in elements:
+            styles[number].append(block)
+    return styles
+
+
+def _rules(index: Index, sheets: _Sheets) -> Iterator[tuple[bool, _Weight, Selector, Block]]:
+    """Those that ask for nothing that the page lacks, each with whether it can make no token."""
+    present = index.names
+    layers: dict[Layer, int] = {}
+    for number, (sheet, outer) in enumerate(sheets):
+        ranks = {each: _ranks(outer + each, layers) for each in dict.fromkeys([(), *sheet.layers])}
+        for key in sheet.rules.keys() & present:
+            for text, declarations, order, layer, certain in sheet.rules[key]:
+                if not plain_names(text) <= present:
+                    continue
+                if (selector := parse_selector(text)) and selector.needs <= present:
+                    for is_important, block in enumerate(parse_block(declarations)):
+                        if block := block if certain else showing(block):
+                            weight = (
+                                *ranks[layer][is_important],
+                                selector.specificity,
+                                number,
+                                order,
+                            )
+                            yield not any(map(is_telling, block)), weight, selector, block
+
+
+def _ranks(layer: Layer, known: dict[Layer, int]) -> tuple[_Weight, _Weight]:
+    """The start of a rule's weight, and of an `!important` one's. A `style` attribute follows each.
+
+    A later layer beats an earlier one, and a rule outside any layer beats both. Among `!important`
+    declarations it is the other way round.
+    """
+    places = [known.setdefault(layer[: at + 1], len(known)) for at in range(len(layer))]
+    places.append(_OUTSIDE_LAYERS)
+    return (0, places), (2, [-place for place in places])
 
 
 class _Page:
     """Takes elements in document order, so that each finds what its ancestors hand down."""
 
-    def __init__(self, sheets: Sheets, scripted: bool) -> None:
+    def __init__(self, sheets: _Sheets, scripted: bool) -> None:
         self.tokens: dict[int, _Tokens] = {}
         self._sheets = sheets
         self._scripted = scripted
@@ -160,3 +254,8 @@ def _tokens(tag: str, look: Look, above: _Tokens, is_item: bool) -> tuple[_Token
     if tag == "pre":
         held.add("code")
     return tokens & _IN_CODE if "code" in above else tokens, frozenset(held)
+
+
+@lru_cache(maxsize=256)
+def _spelled(tokens: _Tokens) -> str:
+    return " ".join(sorted(tokens))

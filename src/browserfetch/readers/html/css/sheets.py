@@ -98,8 +98,6 @@ class Sheet(NamedTuple):
     imports: list[Import]
     layers: list[Layer]
     """In the order in which they are first named."""
-    digest: int = 0
-    """The same for two sheets that say the same."""
 
 
 class _Scope(NamedTuple):
@@ -133,7 +131,7 @@ def sheets_of(root: Node, resolve: Resolver, linked: Downloaded) -> Iterator[tup
             room -= len(css)
             sheet = parse_sheet(css)
             if sheet.imports:  # `@layer a, b;` stands before them.
-                yield Sheet({}, [], sheet.layers, hash(tuple(sheet.layers))), layer
+                yield Sheet({}, [], sheet.layers), layer
             for each in sheet.imports:
                 yield from named(resolve(each.address), layer + each.layer)
             yield sheet, layer
@@ -179,7 +177,7 @@ def parse_sheet(css: str) -> Sheet:
 
 
 def _parse(css: str) -> Sheet:
-    sheet, count = Sheet(defaultdict(list), [], [], hash(css)), 0
+    sheet, count = Sheet(defaultdict(list), [], []), 0
     for scope, selectors, block in _blocks(css, sheet):
         for selector in selectors:
             if len(selector) <= MAX_SELECTOR and "::" not in selector:
