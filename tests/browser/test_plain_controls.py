@@ -33,6 +33,7 @@ def switch(mark, show="pane.innerHTML = `<p>On ${tab.textContent}.</p>`"):
 PANE = "<div id=pane><p>On Debian.</p></div>"
 EACH = "for (const tab of strip.children) tab.addEventListener('click', () => choose(tab))"
 ACTIVE = "each.classList.toggle('active', on)"
+LIKE_TABS = "<li class='t {1}'>{0}</li>"
 TABS = {
     "hashed classes": (
         f"<div id=strip>{bar('<div class={1}>{0}</div>', 'isCurrent_0a')}</div>{PANE}",
@@ -55,6 +56,10 @@ TABS = {
         f"<div id=strip>{bar('<span class={1}>{0}</span>', 'active')}</div>"
         "<div><p>On Debian.</p><p hidden>On Fedora.</p><p hidden>On Alpine.</p></div>",
         switch(ACTIVE, "") + EACH,
+    ),
+    "a role on the bar alone": (
+        f"<ul id=strip role=tablist>{bar(LIKE_TABS, 'active')}</ul>{PANE}",
+        switch(ACTIVE) + EACH,
     ),
     "all redrawn": (
         "<div id=box></div>",
@@ -83,6 +88,28 @@ async def test_a_tab_that_would_write_to_the_site_is_named_and_sends_nothing(rea
     assert "On Debian." in page.content and "On Fedora." in page.content
     assert codes(page) == ["TRUNCATED"] and 'opened: "Alpine".' in page.warnings[0].message
     assert not site.requests("/sent")
+
+
+async def test_a_button_in_a_bar_of_tabs_is_not_pressed(read, site):
+    html, script = TABS["a role on the bar alone"]
+    html = html.replace("</ul>", "<li class=new onclick=fetch('/sent')>New</li></ul>")
+    assert "On Alpine." in (await read(html, script)).content and not site.requests("/sent")
+
+
+async def test_a_tab_that_asks_a_socket_for_its_panel_is_named_and_given_no_other_panel(read):
+    ask = (
+        "tab == strip.lastChild ? socket.send('Alpine') : pane.innerText = `On ${tab.textContent}.`"
+    )
+    socket = "const socket = Object.create(WebSocket.prototype);"
+    page = await read(TABS["panels that are fetched"][0], socket + switch(ACTIVE, ask) + EACH)
+    assert page.content.count("On Fedora.") == 1 and 'opened: "Alpine".' in page.warnings[0].message
+
+
+async def test_a_tab_with_an_empty_panel_is_not_given_that_of_the_first(read):
+    show = "pane.innerText = tab == strip.firstChild ? 'On Debian.' : ''"
+    html = f"<div id=strip class=tabs>{bar('<button class={1}>{0}</button>', 'active')}</div>{PANE}"
+    page = await read(html, switch(ACTIVE, show) + EACH)
+    assert page.content.count("On Debian.") == 1 and codes(page) == []
 
 
 async def test_a_router_that_looks_like_tabs_leaves_the_page_as_it_was(read):

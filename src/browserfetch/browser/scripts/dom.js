@@ -34,6 +34,7 @@ const isInside = (node, ancestor) => !!closest(node, (each) => each === ancestor
 const isChrome = (element) => Element.prototype.matches.call(element, CHROME);
 const isNotText = (element) => NOT_TEXT_TAGS.has(element.localName) && element.matches(NOT_TEXT);
 const inChrome = (node) => !!closest(node, isChrome);
+const kindOf = (element) => `${element.localName} ${element.classList[0]}`;
 const isShown = (element) => element.checkVisibility({ visibilityProperty: true });
 
 /** Whether the node is in an application's own bars and side columns, which unfolding leaves alone. */

@@ -88,8 +88,11 @@ function* onTrial(steps) {
   else changes.undo();
 }
 
-/** Whether the page has waited in vain for a request that `onTrial` held back. */
-const wasRefused = () => !!ask("refused");
+/**
+ * Whether the page has waited in vain for a request that `onTrial` held back. A socket does not
+ * show whether a reply is awaited, so its message counts if the press has had no effect.
+ */
+const wasRefused = (hadNoEffect = false) => !!ask("refused", { orSent: hadNoEffect });
 
 /** Whether a click on the element would be heard. `listening` is what hooks/ knows. */
 function takesClicks(element, listening) {

@@ -144,7 +144,6 @@ function clipsUndrawnRows(box) {
   const reach = (each) => each.getBoundingClientRect().bottom - top + box.scrollTop;
   const drawn = [...textNodes(box).map(parentOf), ...findAll("img, svg, canvas, video", box)];
   if (drawn.some((each) => reach(each) > (scrollHeight + clientHeight) / 2)) return false;
-  const kindOf = (each) => `${each.localName} ${each.classList[0]}`;
   const fillsWindow = (like) =>
     like.filter(isFilled).length > 2 && like.some((each) => reach(each) >= clientHeight);
   return blocksIn(box).some((list) =>

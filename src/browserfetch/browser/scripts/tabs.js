@@ -34,8 +34,13 @@ function controlOf(tab) {
 
 function tabsOf(bar) {
   if (!bar) return [];
-  if (isDeclared(bar)) return findAll("[role=tab]", bar);
-  return [...bar.children].filter((each) => /\S/.test(flatText(each)) && isShown(each));
+  const declared = isDeclared(bar) ? findAll("[role=tab]", bar) : [];
+  if (declared.length) return declared;
+  const labels = [...bar.children].filter((each) => /\S/.test(flatText(each)) && isShown(each));
+  if (!isDeclared(bar)) return labels;
+  // Where only the bar has its role, it may also hold a button, which is of another kind.
+  const chosen = labels[chosenAmong(labels)];
+  return chosen ? labels.filter((each) => kindOf(each) === kindOf(chosen)) : [];
 }
 
 function isMarked(element) {
@@ -264,6 +269,7 @@ function* readChangingPanels(find, later, hasLeft) {
   const views = [];
   const seen = new Set();
   const unchanged = [];
+  const shownAtFirst = neighboursOf(find()).flat().filter(viewOf).map(track);
   let shown = [];
   const current = () => shown.map((box) => box()).filter(Boolean);
   for (const index of others.length ? [...others, chosen] : []) {
@@ -276,13 +282,14 @@ function* readChangingPanels(find, later, hasLeft) {
     const moved = chosenAmong(tabsOf(find())) === index;
     if (boxes.length) shown = boxes.map(track);
     for (const box of boxes) seen.add(box);
-    if (wasRefused() && index !== chosen) unopened(labels[index]);
+    if (wasRefused(!boxes.length && (isSure || seen.size > 0)) && index !== chosen)
+      unopened(labels[index]);
     else if (!boxes.length && !isSure && !seen.size) {
       yield* choose(find, chosen); // It picks something, but shows no panel.
       return true;
     } else if (boxes.length || (moved && shown.length)) views[index] = yield* readView(current());
-    else if (moved) unchanged.push(index);
-    else if (index !== chosen) unopened(labels[index]);
+    else if (moved && shownAtFirst.every((box) => viewOf(box()))) unchanged.push(index);
+    else if (!moved && index !== chosen) unopened(labels[index]);
   }
   if (!views[chosen]) {
     for (const index of others) unopened(labels[index]);

@@ -61,7 +61,8 @@ Object.assign(answers, {
     Object.assign(hold, { on, refused: [] });
     if (!on) restoreStorage();
   },
-  refused: () => hold.refused.splice(0).some(isWanted),
+  refused: ({ orSent }) =>
+    hold.refused.splice(0).some((call) => isWanted(call) || (orSent && call.method === "SEND")),
 });
 
 // A "show password" button makes its field a plain one.
