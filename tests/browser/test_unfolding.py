@@ -213,6 +213,24 @@ async def test_a_virtual_grid_keeps_equal_cells_though_its_rows_drift(read):
     assert re.findall(r"Row .*", page.content) == [f"Row {n} yes yes" for n in range(50)]
 
 
+async def test_a_virtual_list_that_empties_whole_pages_of_rows_gives_each_row(read):
+    script = """const fill = (seen) => { for (const {target, isIntersecting} of seen) target.innerHTML =
+        !isIntersecting ? '' : Array.from({length: 40}, (_, n) => `<p>Row ${target.id * 40 + n} of it</p>`).join('') };
+    for (const page of pane.firstChild.children) new IntersectionObserver(fill).observe(page)"""
+    pages = "".join(f"<div id={n} style='height:2000px'></div>" for n in range(3))
+    html = f"<div id=pane style='height:400px;overflow:auto'><div>{pages}</div></div>"
+    page = await read(html, script)
+    assert re.findall(r"Row (\d+) of", page.content) == [str(n) for n in range(120)]
+
+
+async def test_a_wrapper_with_no_box_does_not_break_its_sentence(read):
+    script = (
+        """tex.attachShadow({mode: 'open'}).innerHTML = '<div style=display:contents>A</div>'"""
+    )
+    page = await read("<p>The height is <x-tex id=tex></x-tex>, in metres.</p>", script)
+    assert "The height is A, in metres." in page.content
+
+
 async def test_a_component_with_a_block_does_not_break_its_sentence(read):
     script = """tip.attachShadow({mode: 'open'}).innerHTML =
       '<x-popup><slot></slot><div hidden>Tip</div></x-popup>'"""

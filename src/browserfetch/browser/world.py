@@ -105,7 +105,7 @@ class World:
                 result: dict[str, Any] = reply["result"]
                 return result
             self.context = None
-            description = reply["result"].get("description", "")
+            description = reply["exceptionDetails"].get("exception", {}).get("description", "")
             raise Navigated if NAME in description.partition("\n")[0] else ScriptFailed(description)
         self.context = None
         raise Hung

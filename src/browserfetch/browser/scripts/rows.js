@@ -17,6 +17,13 @@ function* awaitRedraw(isDrawn, milliseconds = LAG_MILLISECONDS) {
   return true;
 }
 
+/** Some lists keep their rows in like boxes, and empty each whole when it is out of view. */
+const isEmptiedPage = (box) =>
+  !isFilled(box) &&
+  [box.previousElementSibling, box.nextElementSibling].some(
+    (each) => each && kindOf(each) === kindOf(box) && each.clientHeight > 80,
+  );
+
 /** Notices text that goes away on scrolling, and names the element whose children it was in. */
 function watchRemovals(scroller) {
   const parents = new Set();
@@ -73,6 +80,7 @@ function watchRemovals(scroller) {
     const left = [...parents].filter((each) => each.isConnected && !isAnimatedText(each));
     if (lost < 3 || !left.length) return null;
     let common = closest(left[0], (each) => left.every((other) => isInside(other, each)));
+    if (common && isEmptiedPage(common)) return parentOf(common);
     while (common?.childElementCount === 1) common = common.firstElementChild;
     return common;
   };

@@ -134,7 +134,7 @@ function startTag(element, parent, stack, out, renamed) {
   // Style costs more with every level, and the reader flattens what is this deep anyway.
   const unstyled = STYLELESS_TAGS.has(name) || parent.unstyled || parent.depth > MAX_STYLED_DEPTH;
   const look = unstyled ? { unstyled, tokens: [] } : lookOf(element, parent);
-  if (look.isLetter) tag = "span";
+  if (look.isLetter || (tag === "div" && look.inLine && look.display === "contents")) tag = "span";
   if (name === "head") look.isHead = true;
   if (name === "canvas") look.unstyled = true; // What is in it is for screen readers, and has no box.
   if (isPartOfStep(element, look) && look.tokens.includes("hidden")) look.tokens.push("revealed");

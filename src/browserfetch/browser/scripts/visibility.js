@@ -46,6 +46,7 @@ function lookOf(element, parent) {
 
   look.invisible = style.visibility !== "visible";
   if (display === "none") look.undrawn = true;
+  look.inLine = display === "inline" || (display === "contents" && parent.inLine);
   look.inDigit ||= display === "inline-block" && isRolledDigit(element);
   look.isLetter =
     parent.inDigit || (inline && element.localName === "div" && isLetter(element, style));
