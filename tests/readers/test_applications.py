@@ -43,6 +43,34 @@ def test_a_page_that_is_mostly_a_chat_is_an_application_whatever_its_head_says()
     assert "the early boat?" not in text(page.replace("role=log", ""))
 
 
+def test_a_conversation_in_the_flow_makes_an_application_and_one_that_floats_does_not():
+    log = f"<div role=log>{CHAT}</div>"
+    page = f"{PUBLISHED}<main><h1>Help</h1>{PROSE}{{}}</main>"
+    assert "the early boat?" in text(page.format(log))
+    assert "the early boat?" not in text(page.format(f"<div style=position:fixed>{log}</div>"))
+
+
+def test_a_field_that_holds_text_is_no_request_to_sign_up():
+    box = "<div><label>Answer <textarea>At noon</textarea></label><button>Copy</button></div>"
+    assert "At noon" in text(f"{PUBLISHED}<main><h1>Help</h1>{PROSE}{box}</main>")
+
+
+def test_the_header_of_a_view_stays_if_it_has_facts():
+    facts = "".join(f"<span>{each}</span> " for each in ("Failed", "08:53", "12 s", "3 tasks"))
+    page = f"<header>{facts}</header><div role=log>{PROSE}</div>"
+    assert "Failed 08:53 12 s 3 tasks" in text(page)
+    assert "Failed" not in text(page.replace("<header>", "<header role=banner>"))
+
+
+def test_lines_that_nest_are_one_listing():
+    def node(line, inner="", end=""):
+        return f"<div><div class=line>{line}</div>{inner}{end and f'<div class=line>{end}</div>'}</div>"
+
+    tree = node("{", node('"berths": [', node("4"), "]"), "}")
+    page = read_html(f"{PROSE}<div data-bf=mono>{tree}</div>", URL, rendered=True)
+    assert page.content.endswith('```\n{\n  "berths": [\n    4\n  ]\n}\n```')
+
+
 @pytest.mark.parametrize(
     ("field", "expected"),
     [

@@ -27,6 +27,7 @@ from browserfetch.readers.html.tree import (
     create,
     distinct,
     find,
+    letters,
     lineage,
     mark,
     marked,
@@ -53,9 +54,10 @@ _WORD = regex(r"[^\W\d]{2}")
 _HUNK = regex(r"@@ [-+]\d")
 
 
+_NAMED_LINES = "div:is(.line, .code-line, .codeline)"
 _CANDIDATES = (
     ":is(div, p, li, [data-bf~=block]):is([data-bf~=pre], [data-bf~=mono]), "
-    "div:is(.line, .code-line, .codeline), div[data-bf~=mono] > div"
+    f"{_NAMED_LINES}, div[data-bf~=mono] > div"
 )
 _LINE = regex(r"(?:^|[\s_-]|code)line(?:\s|$)")
 _LISTING = regex(r"code|fragment|listing|highlight|source|snippet", re.I)
@@ -88,6 +90,7 @@ def gather_lines(root: Node) -> None:
     _gather_numbered_rows(root)
     _drop_gutter_cells(root)
     _gather_typed_tables(root)
+    _gather_trees(root)
     _gather_boxes(root)
 
 
@@ -316,6 +319,20 @@ def _lines_of(table: Node, depth: int = 4) -> Iterator[str]:
             yield from _lines_of(inner, depth - 1)
         else:
             yield "".join(cell.text() for cell in children(row)[-1:]).strip("\n")
+
+
+def _gather_trees(root: Node) -> None:
+    """A viewer of JSON nests its lines as the data is nested."""
+    for box in outermost(find(root, "div[data-bf~=mono]")):
+        lines = outermost(find(box, _NAMED_LINES))
+        levels = {line.parent.mem_id for line in lines if line.parent is not None}
+        if len(levels) < 2 or letters(*lines) < letters(box) or closest(box, ("pre", "code"), 6):
+            continue
+        if box.css_first("[data-bf~=hidden], [data-bf~=unseen]") is None:
+            depths = (sum(each.mem_id in levels for each in ancestors(line)) - 1 for line in lines)
+            texts = [_text(line).strip() for line in lines]
+            _write([_Line("", "  " * n + it) for n, it in zip(depths, texts, strict=True)], box)
+            respell(box, "".join(texts))
 
 
 def _gather_boxes(root: Node) -> None:

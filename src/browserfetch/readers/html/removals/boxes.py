@@ -55,7 +55,7 @@ _SETTINGS = (
     ":not(:is(li, p, td) > *)"
 )
 _FULL_STOP = regex(r"[^\W\d][.!?](?: |$)|[。！？]")
-_FACTS = "address, code, a[href^='tel:'], a[href^='mailto:']"
+_FACTS = "address, code, a[href^='tel:'], a[href^='mailto:'], [data-bf~=value]"
 _PERSONAL = "input[type=email i], input[type=tel i], input[name*=email i], textarea"
 
 

@@ -7,7 +7,7 @@ is a chat. So an application loses only its frame.
 
 from collections import Counter
 
-from browserfetch.readers.html.elements.editing import respell_contents, words_of_name
+from browserfetch.readers.html.elements.editing import closest, respell_contents, words_of_name
 from browserfetch.readers.html.metadata import Subject
 from browserfetch.readers.html.removals.boxes import (
     drop_controls,
@@ -36,6 +36,7 @@ from browserfetch.readers.html.tree import (
     lineage,
     marked,
     names,
+    outermost,
     words,
 )
 
@@ -89,10 +90,16 @@ def _make_heading(title: Node) -> None:
 
 
 def _is_application(page: Pruning, *, is_published: bool) -> bool:
-    """Whether it is there to be operated. In a publication, one widget must hold much text."""
+    """Whether it is there to be operated. In a publication, the widgets must hold much text.
+
+    Frameworks give every app the tags of one, so a conversation in its flow is enough too.
+    """
     body, weights = page.body, page.weights
     if is_published:
-        return any(3 * weights.text(each) > weights.text(body) for each in find(body, _WORKSPACES))
+        widgets = outermost(find(body, f"{_WORKSPACES}, [data-bf~=value]"))
+        logs = find(body, "[role=log]:not([data-bf~=fixed], [data-bf~=fixed] *)")
+        has_log = any(map(weights.prose, logs))
+        return has_log or 3 * sum(map(weights.text, widgets)) > weights.text(body)
     if find(body, _SELLING):
         return False
     values = find(body, "[data-bf~=value]")
@@ -111,7 +118,7 @@ def _drop_frame(page: Pruning) -> None:
     for node in edges:
         # Each card or comment may have a header too, which names its subject or its author.
         is_pages = alike[_shape(node)] == 1 and not _is_in_part(node)
-        if is_pages and node.mem_id not in filled and not page.is_technical(node):
+        if is_pages and not (node.mem_id in filled or page.is_technical(node) or _has_facts(node)):
             page.drop(node)
     for node in suspects_in(body):
         if is_consent_banner(node):
@@ -123,6 +130,14 @@ def _drop_frame(page: Pruning) -> None:
                 page.drop(node)
         elif weights.link_share(node) > 0.7 and _is_menu(node, page):
             page.drop(node)
+
+
+def _has_facts(edge: Node) -> bool:
+    """A view's own header says more than a logo and a user's name do: a state, a time, a count."""
+    if edge.tag != "header" or attribute(edge, "role"):
+        return False
+    plain = (text for text in edge.traverse(True) if words(text) and text.is_text_node)
+    return sum(not closest(text, ("a", "button", "nav", "label"), 12) for text in plain) > 3
 
 
 def _shape(node: Node) -> tuple[str, ...]:
