@@ -231,6 +231,48 @@ async def test_a_wrapper_with_no_box_does_not_break_its_sentence(read):
     assert "The height is A, in metres." in page.content
 
 
+DRAWS_WHEN_SHOWN = """for (const tab of document.querySelectorAll('[role=tab]')) tab.onclick = () => {
+  for (const each of tab.parentElement.children) {
+    each.ariaSelected = each == tab; document.querySelector(each.hash).hidden = each != tab }
+  if (tab.hash == '#two') plot.innerText = 'Drawn late' }"""
+
+
+@pytest.mark.parametrize("box", ["div", "nav"])
+async def test_a_panel_that_is_only_partly_drawn_until_it_shows_is_opened(read, box):
+    page = await read(
+        f"<{box}><div role=tablist><a role=tab href=#one aria-selected=true>One</a><a role=tab "
+        f"href=#two>Two</a></div></{box}><div role=tabpanel id=one>Drawn at once</div>"
+        "<div role=tabpanel id=two hidden><p>A title</p><div id=plot></div></div>",
+        DRAWS_WHEN_SHOWN,
+    )
+    assert in_order(page, "**One**", "at once", "**Two**", "A title", "Drawn late")
+    assert codes(page) == []
+
+
+async def test_a_fold_that_is_only_partly_drawn_until_it_shows_is_opened(read):
+    opens = "this.ariaExpanded = true; fold.hidden = false; plot.innerText = 'Drawn late'"
+    page = await read(
+        f'<h2><button aria-expanded=false aria-controls=fold onclick="{opens}">More</button></h2>'
+        "<div id=fold hidden><p>A title</p><div id=plot></div></div>"
+    )
+    assert in_order(page, "More", "A title", "Drawn late")
+
+
+async def test_tabs_and_a_carousel_that_each_draw_one_panel_are_read_apart(read):
+    script = """let at = 0; turn.onclick = () => slide.innerText = `Slide ${'ABC'[++at % 3]} of the show`;
+    bar.onclick = ({target}) => { for (const each of bar.children) each.ariaSelected = each == target;
+      pane.innerText = `On ${target.textContent}` }"""
+    page = await read(
+        "<div id=bar role=tablist><b role=tab aria-selected=true>One</b><b role=tab>Two</b></div>"
+        "<div><div id=pane class=pane role=tabpanel>On One</div></div><div><div id=slide class=slide "
+        "role=tabpanel style=height:200px>Slide A of the show</div>"
+        f"<button id=turn aria-label='Next slide'></button></div>{TALL}",
+        script,
+    )
+    assert in_order(page, "On One", "On Two") and codes(page) == []
+    assert re.findall(r"Slide (\w)", page.content) == ["A", "B", "C"]
+
+
 async def test_a_component_with_a_block_does_not_break_its_sentence(read):
     script = """tip.attachShadow({mode: 'open'}).innerHTML =
       '<x-popup><slot></slot><div hidden>Tip</div></x-popup>'"""

@@ -62,6 +62,15 @@ def test_the_header_of_a_view_stays_if_it_has_facts():
     assert "Failed" not in text(page.replace("<header>", "<header role=banner>"))
 
 
+def test_the_name_of_an_icon_is_no_part_of_a_tabs_label():
+    tabs = "".join(
+        f"<b role=tab aria-controls={n}><i class=material-icons>edit</i>Step {n}</b>" for n in "ab"
+    )
+    panels = "<div id=a role=tabpanel>Pack.</div><div id=b role=tabpanel hidden>Sail.</div>"
+    content = text(f"{PROSE}<div role=tablist>{tabs}</div>{panels}")
+    assert content.endswith("Step a\n\nPack.\n\nStep b\n\nSail.")
+
+
 def test_lines_that_nest_are_one_listing():
     def node(line, inner="", end=""):
         return f"<div><div class=line>{line}</div>{inner}{end and f'<div class=line>{end}</div>'}</div>"

@@ -53,7 +53,7 @@ function* openAccordions(scope, later) {
   const tried = new WeakSet();
   const lazy = (control) => {
     const panel = controlled(control) ?? following(control);
-    const waits = controlled(control) ? isFilled(panel) : isClosed(panel);
+    const waits = (controlled(control) || isClosed(panel)) && isComplete(panel);
     return (
       !tried.has(control) &&
       !waits &&

@@ -32,6 +32,7 @@ const PRESSABLE =
 const DISABLED = ":disabled, [aria-disabled=true], .disabled, [class*=-disabled]";
 const NOT_A_STEP =
   "script, style, dialog, [role=dialog], [role=alert], [role=menu], [role=tooltip]";
+const SLIDES = "[role=tabpanel], [aria-roledescription=slide]";
 const FIELDS = "input:not([type=checkbox], [type=hidden]), select, textarea";
 
 /** Whether a pager is being turned. What its pages hold is not searched for another. */
@@ -320,11 +321,15 @@ function isPagerOfList({ next, figures, scope }) {
   return to < rows && !isHeld;
 }
 
-/** With no figures it must be at a start, as a calendar never is, and not be a carousel's arrow. */
+/**
+ * With no figures it must be at a start, as a calendar never is. A carousel's arrow counts only if
+ * the document has none of the other slides.
+ */
 function isPagerOfSteps({ next, figures, scope }) {
   if (!next) return figures.at === 1;
   if (isNumber(next)) return false; // A row of numbers with no list may be any kind of choice.
   if (next.closest("[role=dialog], dialog")) return false;
+  if (findAll(SLIDES, scope).length === 1 && STEP_WORD.test(nameOfControl(next))) return true;
   const previous = previousIn(scope);
   const isAtStart = !previous || isDisabled(previous);
   return !!figures || (isAtStart && (isDeck() || NEXT_WORD.test(wordsOf(textOf(next)))));

@@ -24,6 +24,10 @@ function track(element) {
     element.isConnected ? element : again()?.localName === element.localName ? again() : null;
 }
 
+/** A tab may stand in an application's bar, and name a panel that does not. */
+const isTabOfContent = (tab) =>
+  tab.role === "tab" && controlled(tab)?.role === "tabpanel" && !inAppFrame(controlled(tab));
+
 function mayPress(control) {
   const link = control.closest("a[href]")?.getAttribute("href");
   const leaves = link && !/^(#(?![/!])|javascript:)/.test(link);
@@ -32,7 +36,7 @@ function mayPress(control) {
     !leaves &&
     !off &&
     isShown(control) &&
-    !inAppFrame(control) &&
+    (!inAppFrame(control) || isTabOfContent(control)) &&
     !control.closest("[role=dialog], dialog")
   );
 }
@@ -106,12 +110,18 @@ function takesClicks(element, listening) {
 }
 
 function controlled(control) {
-  const id = control.getAttribute("aria-controls")?.trim().split(/\s+/)[0];
+  const named = control.getAttribute("aria-controls")?.trim().split(/\s+/)[0];
+  const id = named || (control.role === "tab" && control.hash?.slice(1));
   return (id && control.getRootNode().getElementById(id)) || null;
 }
 
 const isRealText = (node) => !LOADING_TEXT.test(node.data);
 const isFilled = (panel) => textNodes(panel, undefined, isRealText).some(isRealText);
+
+/** A server may draw into a named box only once that shows, whatever else its panel holds. */
+const isComplete = (panel) =>
+  isFilled(panel) &&
+  (isOpenToView(panel) || !findAll(":is(div, pre, p, tbody)[id]:empty", panel).length);
 
 const isOpenToView = (box) =>
   (isShown(box) && box.getBoundingClientRect().height >= 2) ||

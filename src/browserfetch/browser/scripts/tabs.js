@@ -22,7 +22,7 @@ const rowOfTabs = (list) =>
   list;
 /** Rows that are drawn only in view, or that are paged, can be read only while their panel shows. */
 const isReady = (panel) =>
-  isFilled(panel) && !panel.querySelector(GRIDS) && !RANGE.test(panel.textContent);
+  isComplete(panel) && !panel.querySelector(GRIDS) && !RANGE.test(panel.textContent);
 const withText = (elements) => [...elements].filter((each) => /\S/.test(each.textContent));
 
 /** A tab's box may only wrap the element that is marked and takes the click. */
@@ -111,7 +111,9 @@ function tabBars(scope, listening) {
   const plain = [...new Set(boxes)].filter(
     (box) => box && looksLikeTabs(box, listening) && isInside(box, scope),
   );
-  const declared = findAll("[role=tablist]", scope).filter((each) => !inAppFrame(each));
+  const declared = findAll("[role=tablist]", scope).filter(
+    (each) => !inAppFrame(each) || findAll("[role=tab]", each).some(isTabOfContent),
+  );
   return [...declared.map(rowOfTabs), ...plain].sort((a, b) => (isAfter(a, b) ? -1 : 1));
 }
 
@@ -135,7 +137,10 @@ function panelsOf(bar) {
     const own = outermost.filter(
       (each) => isAfter(bar, each) && !(nextBar && isAfter(nextBar, each)),
     );
-    if (own.length) return own;
+    // One that shows elsewhere, as a carousel's slide does, belongs to something else.
+    const belongs = (each) =>
+      parentOf(each) === parentOf(own[0]) || kindOf(each) === kindOf(own[0]) || !isOpenToView(each);
+    if (own.length) return own.filter(belongs);
     if (outermost.length && !others.length) return outermost; // The bar stands under its panels.
   }
   return [];
@@ -331,7 +336,7 @@ function replaceBar(find, boxes, views, labels, later) {
   for (const box of boxes()) panelsRead.add(box);
   later.push(() => {
     if (!find()) return labels.forEach((label) => void unopened(label));
-    for (const box of boxes()) captures.instead.set(box, "");
-    captures.instead.set(find(), html);
+    for (const box of [find(), ...boxes()]) captures.instead.set(box, "");
+    captures.instead.set((inAppFrame(find()) && boxes()[0]) || find(), html);
   });
 }

@@ -30,7 +30,7 @@ function* readSteps(pager) {
   shortfalls.set(scope, shortfall);
   yield* onTrial(function* () {
     const turned = yield* turnPages(pager, shortfall, MAX_TURNED);
-    const asks = () => wasRefused() || findAll(":invalid, [aria-invalid=true]", scope).length;
+    const asks = () => wasRefused(true) || findAll(":invalid, [aria-invalid=true]", scope).length;
     const isSure = figures ? figures.unit || (next && shortfall.moved) : next && asks();
     if (!turned && !isSure) shortfalls.delete(scope);
     return turned;
@@ -43,6 +43,7 @@ function* turnPages(first, shortfall, most) {
   const scope = () => findScope() ?? first.scope;
   const isList = shortfall.kind === "pages";
   const pages = [];
+  const firstLines = linesOf(scope());
   let pager = first;
   const keep = () => {
     // The figures of one page would be untrue of the joined list.
@@ -62,6 +63,10 @@ function* turnPages(first, shortfall, most) {
     shortfall.moved ||= moved && !!figures;
     const change = changeIn(scope(), before);
     if (!change || (!moved && isList) || (!figures && change === "added")) break;
+    if (!figures && !changeIn(scope(), firstLines)) {
+      shortfall.declared = pages.length; // A carousel has come round.
+      break;
+    }
     if (!moved && pages.length === 1 && findAll(FIELDS, scope()).length) break; // It asks for input.
     forgetInside(scope());
     yield* unfoldInside(scope);

@@ -139,7 +139,9 @@ def label_tabs(root: Node) -> None:
     for tabs, panels in tabs_and_panels(root):
         groups.append([each for each in panels if each is not None and each.mem_id not in labels])
         for tab, panel in zip(tabs, panels, strict=True):
-            label = words(tab) or attribute(tab, "aria-label")
+            icon = tab.css_first("[data-bf~=icon]")
+            label = words(tab).replace(words(icon), "", 1).strip() if icon else words(tab)
+            label = label or attribute(tab, "aria-label") or words(tab)
             if panel is not None and tab.css_first(HEADINGS) is None:
                 labels.setdefault(panel.mem_id, (panel, label))
                 respell(tab, labels[panel.mem_id][1])
