@@ -44,7 +44,7 @@ def test_a_page_that_is_mostly_a_chat_is_an_application_whatever_its_head_says()
 
 
 def test_a_conversation_in_the_flow_makes_an_application_and_one_that_floats_does_not():
-    log = f"<div role=log>{CHAT}</div>"
+    log = f"<div role=log><p>When can we cross to the island?</p>{CHAT}</div>"
     page = f"{PUBLISHED}<main><h1>Help</h1>{PROSE}{{}}</main>"
     assert "the early boat?" in text(page.format(log))
     assert "the early boat?" not in text(page.format(f"<div style=position:fixed>{log}</div>"))

@@ -7,8 +7,9 @@ and fill their rows, and either it has a header or its columns each hold one kin
 """
 
 import re
-from collections.abc import Callable
-from itertools import islice, takewhile
+from collections import defaultdict
+from collections.abc import Callable, Iterator
+from itertools import accumulate, islice, takewhile
 from typing import NamedTuple
 
 from browserfetch.document.characters import one_line
@@ -77,7 +78,10 @@ class Table(NamedTuple):
 
     @property
     def header_rows(self) -> int:
-        return next((at for at, row in enumerate(self.rows) if not _is_header_row(row)), 1)
+        """Where a table has a `thead`, a row of headings after it names a group of rows."""
+        stated = len([*takewhile(lambda row: closest(row[0].node, ("thead",), 2), self.rows)])
+        firsts = (at for at, row in enumerate(self.rows) if not _is_header_row(row))
+        return stated or next(firsts, 1)
 
 
 def captions_in(scopes: list[Node]) -> list[str]:
@@ -93,19 +97,37 @@ def data_table(node: Node) -> Table | None:
     if attribute(node, "role") in _NO_ROLE:
         return None
     table = Table([], [], [])
+    groups: dict[int, Rows] = defaultdict(list)
+    has_cells = False
     for part, is_row in _parts(node, _is_row):
         inner = _parts(part, _is_cell) if is_row else [(part, False)]
-        in_head = part.parent is not None and part.parent.tag == "thead"
-        if cells := [_cell(each, in_head) for each, is_cell in inner if is_cell]:
-            table.rows.append(cells)
-        outside = table.after if table.rows and part.tag != "caption" else table.before
+        if is_row:
+            group = (part.parent or node) if part.tag == "tr" else node
+            cells = [_cell(each, group.tag == "thead") for each, is_cell in inner if is_cell]
+            groups[group.mem_id].append(cells)
+            has_cells = has_cells or bool(cells)
+        outside = table.after if has_cells and part.tag != "caption" else table.before
         outside += (each for each, is_cell in inner if not is_cell)
+    for rows in groups.values():
+        table.rows.extend(_with_true_spans(rows))
     # A header that is pinned over scrolling rows may come after them in the markup.
     last = table.rows[-1] if table.rows and not _is_header_row(table.rows[0]) else []
     if last and all(attribute(cell.node, "role") == "columnheader" for cell in last):
         table.rows.insert(0, table.rows.pop())
     width = max(map(len, table.rows), default=0)
     return table if 0 < width <= MAX_COLUMNS and not _is_layout(node, table.rows, width) else None
+
+
+def _with_true_spans(group: Rows) -> Iterator[list[Cell]]:
+    """A span ends with its group of rows, and may count rows that have no cell and are left out."""
+    filled = [0, *accumulate(map(bool, group))]
+    for at, row in enumerate(group):
+        for column, cell in enumerate(row):
+            if cell.rows > 1:
+                rows = filled[min(at + cell.rows, len(group))] - filled[at]
+                row[column] = cell._replace(rows=rows)
+        if row:
+            yield row
 
 
 def _is_header_row(row: list[Cell]) -> bool:

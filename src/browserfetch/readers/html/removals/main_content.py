@@ -98,7 +98,7 @@ def _is_application(page: Pruning, *, is_published: bool) -> bool:
     if is_published:
         widgets = outermost(find(body, f"{_WORKSPACES}, [data-bf~=value]"))
         logs = find(body, "[role=log]:not([data-bf~=fixed], [data-bf~=fixed] *)")
-        has_log = any(map(weights.prose, logs))
+        has_log = any(weights.prose(log) and log.css("p")[1:] for log in logs)
         return has_log or 3 * sum(map(weights.text, widgets)) > weights.text(body)
     if find(body, _SELLING):
         return False
