@@ -112,6 +112,21 @@ async def test_a_tab_with_an_empty_panel_is_not_given_that_of_the_first(read):
     assert page.content.count("On Debian.") == 1 and codes(page) == []
 
 
+async def test_a_switch_that_expands_all_is_pressed_and_undone_if_it_clears_the_page(read):
+    html = "<div>Payload <button id=all>Expand all</button></div>"
+    draws = "document.getElementById('all').onclick = ({target}) => target.after(' Latitude')"
+    assert "Latitude" in (await read(html, draws)).content
+    clears = "document.getElementById('all').onclick = () => app.innerText = 'Another view'"
+    assert has_prose(await read(html, clears))
+
+
+async def test_a_button_with_a_chevron_opens_the_closed_box_after_it(read):
+    arrow = "<svg width=12 height=12 viewBox='0 0 9 9'><path d='M3 1L6 4L3 7' stroke=red fill=none /></svg>"
+    html = f"<div><button onclick='box.hidden ^= 1'>Payload{arrow}</button></div><p id=box hidden>Latitude</p>"
+    assert "Latitude" in (await read(html)).content
+    assert "Latitude" not in (await read(html.replace(arrow, ""))).content
+
+
 async def test_a_router_that_looks_like_tabs_leaves_the_page_as_it_was(read):
     show = "history.pushState(0, '', '/next'); app.innerHTML = 'Another page'"
     page = await read(TABS["panels that are fetched"][0], switch(ACTIVE, show) + EACH)

@@ -14,6 +14,7 @@ const LINK_AWAY = "a[href]:not([href^='#'], [href^='javascript:'])";
 const ELLIPSIS = /(…|\.\.\.)\s*$/;
 const SAYS_REST =
   /more|expand|unfold|\b(full|rest|reading)\b|(show|see|view|read) (all|on)|mehr|lesen|plus|suite|más|mais|altro|più|meer|\bmer\b|więcej|devam|ещ[её]|далее|полностью|развернуть|المزيد|展[开開]|更多|全[文部]|もっと|続き|더 ?보기/i;
+const EXPAND_ALL = /^\W*expand all\W*$/i;
 const NOT_A_PANEL =
   "dialog, form, [role=dialog], [role=menu], [role=tooltip], [role=alert], [role=status]";
 
@@ -169,6 +170,7 @@ function foldsAmong(group) {
     (isQuestion(each) ||
       isHeading(each) ||
       isNamed(each) ||
+      findAll("svg", each).some((icon) => knownArrow(icon)?.way === RIGHT) ||
       (isBar(each) && !each.closest(BUTTON_LIKE) && each.parentElement.childElementCount === 2) ||
       (isStack && (!each.closest(BUTTON_LIKE) || isBar(each))));
   // The box after a bar with an arrow may stay empty until it is opened.
@@ -214,6 +216,21 @@ function* openPlainFolds(scope, listening, later) {
     return opened.size > 0;
   });
   yield* openAccordions(scope, later);
+}
+
+/** A tree's own switch opens what no other sign marks as closed. It stands if the other text stays. */
+function* expandAll(scope) {
+  const isSwitch = (each) => EXPAND_ALL.test(flatText(each)) && mayPress(each) && !isRead(each);
+  const controls = scope() ? findAll(PRESSABLE, scope()).filter(isSwitch) : [];
+  if (!controls.length) return;
+  const before = linesOf(scope()).filter((line) => !/expand/i.test(line));
+  yield* onTrial(function* () {
+    for (const find of controls.map(track)) if (find()) press(find());
+    yield;
+    if (wasRefused()) unopened(labelOf(controls[0]));
+    const now = viewOf(scope());
+    return before.filter((line) => now.includes(line)).length >= before.length * 0.8;
+  });
 }
 
 /** Text that a script has cut short, with a control after its ellipsis that brings the rest. */

@@ -139,6 +139,7 @@ function viewOf(box) {
 function* openPanels(scope) {
   const later = [];
   const listening = () => new Set(askForElements("clickable"));
+  yield* expandAll(scope);
   yield* openAccordions(scope, later);
   yield* openPlainFolds(scope, listening(), later);
   yield* openEllipses(scope, listening());

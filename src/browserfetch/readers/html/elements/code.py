@@ -34,6 +34,7 @@ from browserfetch.readers.html.tree import (
     remembered,
     remove,
     replace,
+    respell,
     words,
 )
 from browserfetch.support.patterns import regex
@@ -214,6 +215,11 @@ def _show_callout_numbers(root: Node) -> None:
         if written is not None and number.isdigit() and words(written).strip("()") == number:
             mark(written, "revealed")
             remove(drawn, "decoration")
+    # A number that floats at the end of its line stands before the line in the markup.
+    for sign in find(root, "pre :is(a, button)[class*=annotation]"):
+        if (number := words(sign)).isdigit() and (line := next_element(sign)):
+            line.insert_child(f" ({number})")
+            respell(sign, number)
 
 
 def _move_annotations_out(block: Node) -> None:

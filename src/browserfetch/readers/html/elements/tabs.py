@@ -213,6 +213,8 @@ def _is_tab(node: Node) -> bool:
         is_tab = bool(is_bare or _TAB_CLASS.search(names))
     if not is_tab or given.get("role") in ("tablist", "tabpanel"):
         return False
+    if given.get("role") != "tab" and _plain_tabs(node):  # `tabs__label` may name the whole bar.
+        return False
     return len(words(node)) <= MAX_LABEL and len(node.css("a, button, pre")) <= 1
 
 
