@@ -202,9 +202,7 @@ async def test_the_data_of_other_pages_is_not_awaited_by_a_finished_page(
 AWAITED = {
     "an image": "new Promise(onload => Object.assign(new Image, {onload, src: '/part'}))",
     "its listener": "new Promise(done => Object.assign(document.createElement('img'), {src: '/part'}).addEventListener('load', done))",
-    "either of its events": "new Promise((onload, onerror) => Object.assign(new Image, {onload, onerror, src: '/part'}))",
     "its inline handler": "new Promise(done => { window.done = done; app.innerHTML = '<img src=/part onload=done() style=visibility:hidden>' })",
-    "its width": "new Promise((done, _, image = new Image) => { image.onerror = () => image.naturalWidth && done(); image.src = '/part' })",
     "its decoding": "Object.assign(new Image, {src: '/part'}).decode()",
     "a font": "new FontFace('a', 'url(/part)').load()",
     "a family": "document.fonts.add(new FontFace('a', 'url(/part)')).load('9px a')",
@@ -220,32 +218,9 @@ async def test_a_page_does_not_wait_for_what_a_read_leaves_out(fetcher, site, na
     assert "BLANK_IMAGE" in codes(await fetcher.screenshot(url))
 
 
-MEDIA = {
-    "a listener": "Object.assign(new Audio, {src: '/part'}).addEventListener('canplaythrough', draw)",
-    "a late listener": "app.innerHTML = '<audio id=a src=/part></audio>'; a.onerror = () => a.oncanplay = draw",
-    "a property": "Object.assign(new Audio, {src: '/part', onloadedmetadata: draw})",
-    "an inline handler": "app.innerHTML = '<video oncanplay=draw()><source src=/part><source src=/part?2></video>'",
-}  # fmt: skip
-
-
-@pytest.mark.parametrize("name", MEDIA)
-async def test_a_page_does_not_wait_for_media_to_be_playable(fetcher, site, name):
-    script = f"window.draw = () => app.innerHTML = `{PROSE}`; {MEDIA[name]}"
-    page = await fetcher.fetch(site.add("/", app("", script)))
-    assert has_prose(page) and codes(page) == [] and not site.requests("/part")
-
-
-async def test_an_image_whose_success_nobody_waits_for_still_fails(fetcher, site):
-    script = (
-        f"Object.assign(new Image, {{src: '/part', onerror() {{ app.innerHTML = `{PROSE}` }} }})"
-    )
-    assert has_prose(await fetcher.fetch(site.add("/", app("", script))))
-
-
 UPSETS = {
     "a service worker": "navigator.serviceWorker.ready.then(() => {})",
-    "measuring an image": "Object.assign(new Image, {src: '/part', onload() { new ImageData(this.width, 1) }})",
-    "its natural size": "Object.assign(new Image, {src: '/part', onload() { new ImageData(this.naturalWidth, 1) }})",
+    "measuring an image": "Object.assign(new Image, {src: '/part', onload() { new ImageData(this.naturalWidth, 1) }})",
     "drawing one": f"{AWAITED['an image']}.then(({{target}}) => document.createElement('canvas').getContext('2d').drawImage(target, 0, 0))",
 }
 

@@ -15,9 +15,9 @@ const type = async (text, wait) => {{ for (const letter of text) {{ box.append(l
 const erase = async (wait) => {{ while (box.lastChild) {{ box.lastChild.remove(); await wait(40) }} }};
 const noise = (text) => text.replace(/./g, () => 'QXZJ'[Math.random() * 4 | 0]);
 const reveal = (count) => box.innerHTML = LINE.slice(0, count) + noise(LINE.slice(count));
-const scramble = async () => {{
+const scramble = async (pace = 25) => {{
   const start = await new Promise(requestAnimationFrame);
-  for (let count = 0; count < LINE.length; ) reveal(count = (await new Promise(requestAnimationFrame) - start) / 80) }};
+  for (let count = 0; count < LINE.length; ) reveal(count = (await new Promise(requestAnimationFrame) - start) / pace) }};
 const reached = () => new Promise(done => onscroll = () => scrollY > 1000 && done());
 """
 
@@ -33,7 +33,7 @@ def read(fetcher, site, clock):
 
 
 ENDS = {
-    "typed by frames": "await frames(2000); await type(LINE, frames)",
+    "typed by frames": "await type(LINE, () => frames(40))",
     "typed after a longer line": "await type('Hello', pause); box.append(LINE); await erase(pause); await type(LINE, pause)",
     "scrambled by frames": "await scramble()",
     "scrambled by an interval": "let n = 0; const id = setInterval(() => reveal(++n) == LINE && clearInterval(id), 99)",
@@ -70,8 +70,9 @@ async def test_what_takes_the_place_of_a_typewriter_is_read(read):
     assert page.content.endswith("\nUse oak.") and codes(page) == []
 
 
-async def test_words_that_never_rest_get_a_warning(read):
-    page = await read("setInterval(() => reveal(0), 50)")
+@pytest.mark.parametrize("script", ["setInterval(() => reveal(0), 50)", "await scramble(9000)"])
+async def test_words_that_do_not_come_to_rest_get_a_warning(read, script):
+    page = await read(script)
     assert codes(page) == ["NOT_SETTLED"] and "scrambled" in page.warnings[0].message
 
 
@@ -96,16 +97,9 @@ async def test_text_that_grows_for_many_steps_is_read_to_its_end(read):
     assert page.content.endswith(LINE * 5) and codes(page) == []
 
 
-async def test_events_keep_time_with_a_clock_that_was_set_ahead(read):
+async def test_a_page_that_animates_keeps_its_own_time(read):
     page = await read(
-        "await scramble(); const now = performance.now();"
-        "box.append(new Event('a').timeStamp >= now ? ' In step.' : ' Behind.')"
+        "for (;;) { await new Promise(requestAnimationFrame);"
+        "if (Date.now() - +new Date() > 500) box.innerText = 'Signed out' }"
     )
-    assert page.content.endswith("In step.")
-
-
-async def test_a_poll_is_known_though_the_clock_was_set_ahead(read, site):
-    page = await read(
-        "await scramble(); setInterval(() => fetch('/echo?delay=0.2&t=' + Date.now()), 100)"
-    )
-    assert codes(page) == []
+    assert has_prose(page) and "Signed out" not in page.content

@@ -28,8 +28,6 @@ MAX_MISHAPS = 100
 _POLL_REPEATS = 4
 _CACHE_BUSTER = re.compile(r"(?<=[?&]_=)\d+|\b0\.\d{9,}|\b(?P<seconds>\d{10})(?:\d{3})?\b")
 _CLOCK_SLACK_SECONDS = 3
-_MAX_LEAD_SECONDS = 60
-"""How far scripts/hooks/pending.js may have set the page's clock ahead."""
 _WRONG_TYPE = "answered as"
 # The faults that only the page can know of.
 _FAULTS = {
@@ -257,9 +255,9 @@ def _identity(request: Request) -> str:
     """The same for each turn of a poll, which may carry the time or a random number."""
 
     def kept(found: re.Match[str]) -> str:
-        lead = int(found["seconds"]) - time.time() if found["seconds"] else 0
-        is_time = -_CLOCK_SLACK_SECONDS <= lead <= _MAX_LEAD_SECONDS + _CLOCK_SLACK_SECONDS
-        return "" if is_time else found[0]
+        seconds = found["seconds"]
+        is_id = seconds and abs(int(seconds) - time.time()) > _CLOCK_SLACK_SECONDS
+        return found[0] if is_id else ""
 
     address = _CACHE_BUSTER.sub(kept, request.url)
     return f"{request.method} {address} {hash(request.post_data_buffer)}"

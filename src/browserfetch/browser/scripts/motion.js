@@ -25,9 +25,9 @@ const rewrites = new MutationObserver((records) => {
   const isTyped = (each) => motions.get(each)?.typed >= MIN_LETTER_STEPS;
   const elementOf = (node) => closest(node, isTyped) ?? closest(node, () => true);
   const elements = new Set([...new Set(records.map(({ target }) => target))].map(elementOf));
-  const { skew, lead } = pending();
+  const { skew } = pending();
   for (const element of elements)
-    if (element && (moving.isWatched || motions.has(element))) noteRewrite(element, skew + lead);
+    if (element && (moving.isWatched || motions.has(element))) noteRewrite(element, skew);
 });
 untilLeft.signal.addEventListener("abort", () => rewrites.disconnect());
 
@@ -106,8 +106,6 @@ const isAnimatedText = (element) =>
   element.scrollHeight < innerHeight / 3 &&
   (!!closest(element, (each) => animatedTexts.has(each)) ||
     [...element.children].some(isRolledDigit));
-
-const hasMovingWords = () => [...motions.values()].some((it) => it.letterSteps && !it.isEndless);
 
 /** Whether some text took a step a moment ago. Waits a little if so. */
 async function isMoving() {

@@ -12,7 +12,7 @@ const NOT_CONTENT = `${NOT_TEXT}, [hidden], ${CHROME}`;
 // Frames given to a page that keeps asking for one. An endless animation does too.
 const MAX_TURNS = 6;
 const MAX_HURRIED = 40;
-// How far ahead an animation's end, or its first step, is looked for.
+// A CSS animation with no text that takes longer than this is a countdown.
 const ANIMATION_HORIZON = 3000;
 // A timer shorter than this is part of loading, and may well redirect. A longer one is a countdown.
 const COUNTDOWN_TICK = 500;
@@ -25,8 +25,6 @@ const progress = {
   polls: 0,
   skewAtGrowth: 0,
   hurried: 0,
-  animates: false,
-  leadAtGrowth: 0,
   floor: 0,
   nudged: false,
   nextDelay: 0,
@@ -78,15 +76,13 @@ function pending(horizon = 0) {
     ...said,
     unawaited: [...urls(said.shared), ...urls(said.beacons)],
     skew: +said.skew || 0,
-    lead: +said.lead || 0,
     last: +said.last || 0,
     next: +said.next || null,
   };
 }
 
 function restartClock() {
-  const { skew: skewAtGrowth, lead: leadAtGrowth } = pending();
-  Object.assign(progress, { grewAt: performance.now(), skewAtGrowth, leadAtGrowth, hurried: 0 });
+  Object.assign(progress, { grewAt: performance.now(), skewAtGrowth: pending().skew, hurried: 0 });
 }
 
 /** From here on, only timers that are set later are evidence. */
@@ -223,11 +219,10 @@ async function advance({
   // Frameworks draw in tasks, frames and observers, which all have had a turn after this.
   if (ticking || wantsTurn) watchMotion();
   if (!framed) await nextFrame();
-  const hurries = await playAnimations(first, wary);
-  const [grew, later] = [measure(), pending(horizon)];
-  const stirred = grew || hurries || later.awaitsFile || (later.next && worthHurrying());
-  if (stirred || ((ticking || progress.animates) && ((await isMoving()) || (await isFading()))))
-    return report("waiting");
+  await playAnimations(first, wary);
+  const stirred = measure() || (pending(horizon).next && worthHurrying());
+  const animates = ticking || pending().wantsTurn;
+  if (stirred || (animates && ((await isMoving()) || (await isFading())))) return report("waiting");
   progress.endGuard?.();
   progress.endGuard = null;
   return { ...report("ready"), losses: reviewLosses(doubts) };
@@ -237,31 +232,18 @@ function guardAgainstCountdown() {
   if (stage() === "content" && !saysLoading()) progress.endGuard ??= guardContent();
 }
 
-/**
- * Gives the page a few frames, and ends its CSS animations, since text may wait for their end. If
- * it wants still more frames, the next ones hurry its clock. Returns whether that is to go on.
- */
+/** Gives the page a few frames, and ends its CSS animations, since text may wait for their end. */
 async function playAnimations(first, wary) {
-  const hurries = () => {
-    if (!progress.animates || !(first || hasMovingWords())) return false;
-    const { lead, maySkip } = pending();
-    const looked = performance.now() - progress.grewAt + lead - progress.leadAtGrowth;
-    return maySkip && looked < ANIMATION_HORIZON;
-  };
   const lasts = ({ effect }) => effect.getComputedTiming().endTime;
-  // A slow bar with no text counts down to something. A splash screen gives way at its end.
+  // A splash screen gives way at its end, however slow it is.
   const isDue = (each) => wary || lasts(each) <= ANIMATION_HORIZON || isFilled(each.effect.target);
   for (let turn = 0; turn < MAX_TURNS; turn++) {
-    const [due, skips] = [runningAnimations().filter(isDue), hurries()];
+    const due = runningAnimations().filter(isDue);
     if (!due.length && !pending().wantsTurn) break;
-    if (first && (skips || due.some((each) => lasts(each) >= COUNTDOWN_TICK)))
-      guardAgainstCountdown();
+    if (first && due.some((each) => lasts(each) >= COUNTDOWN_TICK)) guardAgainstCountdown();
     for (const animation of due) animation.finish();
-    if (skips) ask("skip");
     await nextFrame();
   }
-  progress.animates = !!pending().wantsTurn;
-  return hurries();
 }
 
 /** How far ahead a timer may be and still count. Later ones end sessions and open popups. */

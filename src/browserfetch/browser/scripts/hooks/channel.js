@@ -10,12 +10,11 @@ const wrap = (owner, name, traps) => {
   if (owner[name]) owner[name] = new Proxy(owner[name], traps);
 };
 
-const wrapAccessor = (part) => (owner, name, traps) => {
+function wrapSetter(owner, name, traps) {
   const property = Object.getOwnPropertyDescriptor(owner, name);
-  wrap(property, part, traps);
+  wrap(property, "set", traps);
   Object.defineProperty(owner, name, property);
-};
-const [wrapGetter, wrapSetter] = ["get", "set"].map(wrapAccessor);
+}
 
 const noting = (note) => ({
   apply(native, self, values) {
@@ -33,7 +32,7 @@ wrap(
   "addEventListener",
   noting(([type, , options], self) => {
     const target = self ?? window;
-    if (/^(load|loadend|readystatechange)$/.test(type))
+    if (/^(load|loadend|error|readystatechange)$/.test(type))
       listened.set(target, (listened.get(target) ?? new Set()).add(type));
     for (let at = 0; at < listeningNotes.length; at++) listeningNotes[at](target, type, options);
   }),

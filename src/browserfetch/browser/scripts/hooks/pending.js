@@ -33,20 +33,12 @@ wrap(window, "setInterval", { apply: schedule(setInterval, true) });
 wrap(window, "clearTimeout", { apply: forget });
 wrap(window, "clearInterval", { apply: forget });
 
-// Animations go by these clocks, which `skip` sets ahead. readiness.py allows for the greatest lead.
-const [SKIP_MILLISECONDS, MAX_LEAD] = [250, 60_000];
-let lead = 0;
-const leading = { apply: (native, self) => apply(native, self, []) + lead };
-wrap(Date, "now", leading);
-wrap(Performance.prototype, "now", leading);
-wrapGetter(Event.prototype, "timeStamp", leading); // Vue drops events that seem older than their listener.
-
 let wantsFrame = false;
 wrap(window, "requestAnimationFrame", {
-  apply(native, _, [callback]) {
+  apply(native, _, values) {
     if (!wantsFrame) apply(native, window, [() => (wantsFrame = false)]);
     wantsFrame = true;
-    return apply(native, window, [(time) => callback(time + lead)]);
+    return apply(native, window, values);
   },
 });
 
@@ -122,14 +114,11 @@ Object.assign(answers, {
       ticking,
       wantsTurn: wantsFrame || idleTurns > 0,
       skew,
-      lead,
-      maySkip: lead < MAX_LEAD,
       beacons: beacons(),
       deferred: deferred.length,
       mishaps: mishaps.size,
       streams: openStreams.size,
       expectsReply: now() < replyDue,
-      awaitsFile: awaitsFile(),
     };
   },
   hurry({ id }) {
@@ -139,9 +128,6 @@ Object.assign(answers, {
     timer.early += 1;
     if (!timer.repeats) apply(clearTimeout, window, [id]);
     timer.run();
-  },
-  skip() {
-    lead += SKIP_MILLISECONDS;
   },
   grew() {
     for (const id in timers) timers[id].early = 0;

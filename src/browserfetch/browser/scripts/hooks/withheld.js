@@ -1,5 +1,4 @@
-// A read loads no images or fonts, and no tab loads media or runs a service worker. A page must not
-// wait on them. Tiny files in their place would cost every page time, and a video would play to its end.
+// A read loads no images or fonts, and no tab runs a service worker. A page must not wait on them.
 
 /** A page that fetches each picture once the last has come would never stop. */
 const MAX_EXCUSED = 200;
@@ -34,80 +33,34 @@ wrap(
   excusing((faces) => [...faces]),
 );
 
-const PLAYABLE = ["loadedmetadata", "loadeddata", "canplay", "canplaythrough"];
-const awaitedFiles = new Set();
-/** A real file would have come later, when a player had begun to listen. */
-const failedEarly = new WeakSet();
-let filesDue = 0;
-
-/** The events by which the element would say that its file has come. None if it does get its file. */
-function successOf(element) {
-  if (element instanceof HTMLMediaElement) return PLAYABLE;
-  return element instanceof HTMLImageElement && !hasPictures ? ["load"] : [];
-}
-const isWithheld = (element) => successOf(element).length > 0 && /^http/.test(element.currentSrc);
-
-/** An element whose success the page listens for gets those events in place of its error. */
-function excuse(error) {
-  const { target } = error;
-  const isLastSource = target.localName === "source" && !target.matches(":has(~ source)");
-  const element = isLastSource ? target.parentElement : target;
-  if (!isWithheld(element)) return;
-  const isHeard = (type) => element[`on${type}`];
-  if (!awaitedFiles.has(element) && !successOf(element).some(isHeard))
-    return void (element instanceof HTMLMediaElement && failedEarly.add(element));
-  if (++excused > MAX_EXCUSED) return;
-  error.stopImmediatePropagation();
-  announce(element);
-}
-
-function announce(element) {
+/** An image that a script waits for counts as loaded, unless the page has a plan for its failure. */
+function excuseImage({ target: image }) {
+  if (hasPictures || image.onerror || hasListener(image, "error") || ++excused > MAX_EXCUSED)
+    return;
+  // A promise gets the event only after its dispatch, when Chromium has cleared its target.
+  const event = Object.defineProperty(new Event("load"), "target", { value: image });
   isExcusing = true;
-  for (const type of successOf(element)) {
-    // A promise gets the event only after its dispatch, when Chromium has cleared its target.
-    const event = Object.defineProperty(new Event(type), "target", { value: element });
-    apply(dispatchEvent, element, [event]);
-  }
+  apply(dispatchEvent, image, [event]);
   isExcusing = false;
 }
-apply(addEventListener, window, ["error", excuse, true]);
-
-/** The window hears nothing from an element that is outside the document or in a shadow tree. */
-function awaitFile(element, type) {
-  if (!successOf(element).includes(type) || excused > MAX_EXCUSED) return;
-  awaitedFiles.add(element);
-  filesDue = now() + 1000;
-  apply(addEventListener, element, ["error", excuse, true]);
-  if (failedEarly.delete(element)) window.setTimeout(() => announce(element));
+function watchImage(target, type) {
+  if (type === "load" && target instanceof HTMLImageElement)
+    apply(addEventListener, target, ["error", excuseImage]);
 }
-onListening(awaitFile);
-for (const type of ["load", ...PLAYABLE]) {
-  const traps = noting(([listener], element) => listener && awaitFile(element, type));
-  wrapSetter(HTMLElement.prototype, `on${type}`, traps);
-}
-
-/** readiness.py does not await these requests, so the page says whether one is still unanswered. */
-function awaitsFile() {
-  const isLoading = (each) =>
-    each.networkState === 2 || (each.complete === false && each.loading !== "lazy");
-  return now() < filesDue && [...awaitedFiles].some(isLoading);
-}
-
-// A script may ask the element instead, or calculate with what it says.
-const reading = (standIn) => ({
-  apply(native, element) {
-    const hasFailed = element.complete || element.networkState === 3;
-    return apply(native, element, []) || (hasFailed && isWithheld(element) ? standIn : 0);
-  },
-});
-wrapGetter(HTMLImageElement.prototype, "naturalWidth", reading(1));
-wrapGetter(HTMLImageElement.prototype, "naturalHeight", reading(1));
-wrapGetter(HTMLMediaElement.prototype, "readyState", reading(HTMLMediaElement.HAVE_ENOUGH_DATA));
-wrapGetter(HTMLMediaElement.prototype, "duration", reading(0));
+onListening(watchImage);
+// A handler in the markup is set by no call.
+const watchInline = ({ target }) => target.onload && watchImage(target, "load");
+apply(addEventListener, window, ["error", watchInline, true]);
+wrapSetter(
+  HTMLElement.prototype,
+  "onload",
+  noting((_, element) => watchImage(element, "load")),
+);
 
 wrap(CanvasRenderingContext2D.prototype, "drawImage", {
   apply(native, context, values) {
-    if (!isWithheld(values[0])) apply(native, context, values);
+    const isMissing = values[0] instanceof HTMLImageElement && !values[0].naturalWidth;
+    if (hasPictures || !isMissing) apply(native, context, values);
   },
 });
 
