@@ -591,27 +591,6 @@ def test_lettered_items_on_a_slide_stay_under_their_item():
     )
 
 
-def test_an_opendocument_slide_is_read_from_the_top_down():
-    def frame(x, y, text):
-        return f'<frame x="{x}" y="{y}"><p>{text}</p></frame>'
-
-    turned = '<frame transform="rotate (0.5) translate (1cm 7cm)"><p>Turned</p></frame>'
-    shapes = [
-        "<notes><p>Smile.</p></notes>",
-        frame("1cm", "4in", "Last"),
-        turned,
-        f"<g>{frame('1cm', '9cm', 'Low')}{frame('1cm', '3cm', 'High')}</g>",
-        frame("90mm", "2cm", "Right"),
-        frame("-1cm", "20mm", "Left"),
-    ]
-    found = read(
-        open_document(kinds.ODP, f"<presentation><page>{''.join(shapes)}</page></presentation>")
-    )
-    assert found.content.split("\n\n")[1:] == [
-        *("Left", "Right", "High", "Low", "Turned", "Last", "### Notes", "Smile.")
-    ]
-
-
 def test_an_opendocument_sub_item_in_a_list_of_its_own_keeps_its_indent():
     item = "<list><list-item>{}</list-item></list>".format
     body = item("<p>Pack</p>") + item(item("<p>Tent</p>")) + item("<p>Go</p>")

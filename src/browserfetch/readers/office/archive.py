@@ -7,7 +7,7 @@ import io
 import posixpath
 import re
 import zipfile
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from typing import Any, NamedTuple
 from urllib.parse import unquote
 
@@ -169,15 +169,6 @@ class Package(Archive):
 
     def link(self, line: b.Line, part: str, id_: str) -> b.Line:
         return self.file.link(line, self.target(part, id_, "hyperlink"))
-
-
-def from_the_top(group: Element, position: Callable[[Element], tuple[float, ...]]) -> list[Element]:
-    """A slide's shapes, which a file has from back to front. A group's members stay together."""
-    return [
-        each
-        for shape in sorted(group, key=position)
-        for each in (from_the_top(shape, position) if tag_of(shape) in ("grpSp", "g") else [shape])
-    ]
 
 
 def choose_alternatives(root: Element, preferred: str) -> None:

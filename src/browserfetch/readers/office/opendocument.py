@@ -6,7 +6,6 @@ A cell stores its text as it is shown, so no number has to be formatted.
 import re
 from collections.abc import Iterator
 from itertools import count
-from math import inf
 
 from lxml import etree
 
@@ -17,7 +16,6 @@ from browserfetch.readers.office.archive import (
     Archive,
     Element,
     attribute,
-    from_the_top,
     parse_xml,
     tag_of,
     text_of,
@@ -51,8 +49,7 @@ _NOT_TEXT = {
     "bibliography-source",
 }  # fmt: skip
 _UNSIGNED = re.compile(r"[^-−–(]*[1-9][^-−–()]*")
-_LENGTH = re.compile(r"(-?\d{1,20}\.?\d{0,20})(in|cm|mm|pt)")
-_TRANSLATION = re.compile(r"translate ?\(([^\s,()]+)[\s,]+([^\s,()]+)\)")
+_LENGTH = re.compile(r"(\d+\.?\d*)(in|cm|mm|pt)")
 _PER_INCH = {"in": 1, "cm": 2.54, "mm": 25.4, "pt": 72}
 _NUMERALS = {"a": "lowerLetter", "A": "upperLetter", "i": "lowerRoman", "I": "upperRoman"}
 
@@ -223,7 +220,8 @@ class _Reader:
         frame = element.getparent()
         if tag_of(element) == "image":
             is_said = any(tag_of(it) in ("title", "desc") and it.text for it in frame)
-            inches = (_inches(attribute(frame, side)) for side in ("width", "height"))
+            sides = [_LENGTH.fullmatch(attribute(frame, side)) for side in ("width", "height")]
+            inches = [float(it[1]) / _PER_INCH[it[2]] if it else 0 for it in sides]
             is_preview = element.getprevious() is not None
             return ([] if is_said or is_preview else picture(*inches)) + self.inside(element)
         part = self._archive.find(f"{attribute(element, 'href')}/content.xml", self._part)
@@ -325,8 +323,7 @@ class _Reader:
         title = self._words(titles[0]) if titles else []
         hidden = self._property(attribute(page, "style-name"), "visibility") == "hidden"
         heading = slide_heading(next(self._slides), title, hidden=hidden)
-        shapes = (each for each in from_the_top(page, _position) if each not in titles)
-        return [heading, *(block for each in shapes for block in self._blocks(each))]
+        return [heading, *(it for each in page if each not in titles for it in self._blocks(each))]
 
     def sheet(self, source: Element) -> Sheet:
         hidden = self._property(attribute(source, "style-name"), "display") == "false"
@@ -373,23 +370,6 @@ class _Reader:
         if tag_of(element) != "annotation":
             return [] if tag_of(element) == "p" else self._blocks(element)
         return [b.Paragraph(["Comment", " on " * bool(cell), *cell, ": ", *self._words(element)])]
-
-
-def _inches(length: str) -> float:
-    """Rounded, so that a place is the same in any unit."""
-    found = _LENGTH.fullmatch(length)
-    return round(float(found[1]) / _PER_INCH[found[2]], 3) if found else 0
-
-
-def _position(shape: Element) -> tuple[float, ...]:
-    """How far down and right it is. A group and a link have no place but that of their shapes."""
-    if (tag := tag_of(shape)) in ("notes", "annotation"):
-        return (inf,)
-    if tag in ("g", "a"):
-        return min((_position(it) for it in shape if tag_of(it) not in _PARAGRAPHS), default=())
-    moved = _TRANSLATION.search(attribute(shape, "transform"))
-    x, y = (attribute(shape, axis) or attribute(shape, f"{axis}1") for axis in "xy")
-    return (_inches(moved[2]), _inches(moved[1])) if moved else (_inches(y), _inches(x))
 
 
 def _takes_number(element: Element) -> bool:

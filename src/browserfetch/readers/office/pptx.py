@@ -1,7 +1,6 @@
 """PowerPoint: a section for each slide, with its shapes from the top down, then its notes."""
 
 from collections.abc import Iterator
-from functools import partial
 
 from browserfetch.document import blocks as b
 from browserfetch.readers.office.archive import (
@@ -9,11 +8,14 @@ from browserfetch.readers.office.archive import (
     Package,
     attribute,
     choose_alternatives,
-    from_the_top,
     tag_of,
     text_of,
 )
-from browserfetch.readers.office.blocks import notes_section, paragraph, slide_heading
+from browserfetch.readers.office.blocks import (
+    notes_section,
+    paragraph,
+    slide_heading,
+)
 from browserfetch.readers.office.drawings import Drawing
 from browserfetch.readers.office.read import File
 
@@ -45,7 +47,7 @@ class _Deck:
         choose_alternatives(root, "Choice")
         title: b.Line = []
         body: list[b.Block] = []
-        for shape in from_the_top(root.find("{*}cSld/{*}spTree"), partial(self._position, part)):
+        for shape in self._in_order(root.find("{*}cSld/{*}spTree"), part):
             role, text = _role(shape), shape.find("{*}txBody")
             if role in _TITLES and not title and text is not None:
                 title = drawing.line(text)
@@ -55,11 +57,20 @@ class _Deck:
         heading = slide_heading(number, title, hidden=root.get("show") in ("0", "false"))
         return [heading, *body, *notes_section(self._notes(part)), *self._comments(part)]
 
-    def _position(self, part: str, shape: Element) -> tuple[int, int]:
-        for each in (shape, *self._inherited(shape, part)):
-            if (offset := each.find(".//{*}xfrm/{*}off")) is not None:
-                return int(offset.get("y", 0)), int(offset.get("x", 0))
-        return 0, 0
+    def _in_order(self, group: Element, part: str) -> list[Element]:
+        """A file has its shapes from back to front. The members of a group stay together."""
+
+        def position(shape: Element) -> tuple[int, int]:
+            for each in (shape, *self._inherited(shape, part)):
+                if (offset := each.find(".//{*}xfrm/{*}off")) is not None:
+                    return int(offset.get("y", 0)), int(offset.get("x", 0))
+            return 0, 0
+
+        return [
+            each
+            for shape in sorted(group, key=position)
+            for each in (self._in_order(shape, part) if tag_of(shape) == "grpSp" else [shape])
+        ]
 
     def _has_bullets(self, shape: Element, part: str) -> bool:
         for each in (shape, *self._inherited(shape, part)):
