@@ -363,6 +363,15 @@ async def test_steps_that_are_drawn_one_at_a_time_are_all_read(fetcher, site, ki
     assert codes(page) == [] and page.url == f"{site.url}/" and not site.requests("/sent")
 
 
+async def test_a_step_that_repeats_the_first_is_not_the_last(read):
+    script = """const steps = ['Knead', 'Rest', 'Knead', 'Bake']; let at = 0;
+    turn.onclick = () => { step.innerText = `${steps[++at]} the dough.`; turn.disabled = at == 3 }"""
+    html = (
+        "<div><p id=step style=height:99px>Knead the dough.</p><button id=turn>Next</button></div>"
+    )
+    assert "Bake the dough." in (await read(html, script)).content
+
+
 async def test_a_step_that_would_write_to_the_site_is_not_taken(read, site):
     page = await read(
         "<div><h2 id=title>Step 1 of 4</h2><p>Your name, please.</p><button onclick=\"fetch('/save',"

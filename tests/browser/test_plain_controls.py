@@ -92,7 +92,11 @@ async def test_a_tab_that_would_write_to_the_site_is_named_and_sends_nothing(rea
 
 async def test_a_button_in_a_bar_of_tabs_is_not_pressed(read, site):
     html, script = TABS["a role on the bar alone"]
-    html = html.replace("</ul>", "<li class=new onclick=fetch('/sent')>New</li></ul>")
+    buttons = (
+        "<li class=new onclick=fetch('/sent')>New<li class=t onclick=fetch('/sent')>Delete"
+        "<li class=t onclick=\"fetch('/sent', {method: 'POST'})\">Follow"
+    )
+    html = html.replace("</ul>", f"{buttons}</ul>")
     assert "On Alpine." in (await read(html, script)).content and not site.requests("/sent")
 
 
@@ -112,19 +116,23 @@ async def test_a_tab_with_an_empty_panel_is_not_given_that_of_the_first(read):
     assert page.content.count("On Debian.") == 1 and codes(page) == []
 
 
-async def test_a_switch_that_expands_all_is_pressed_and_undone_if_it_clears_the_page(read):
-    html = "<div>Payload <button id=all>Expand all</button></div>"
-    draws = "document.getElementById('all').onclick = ({target}) => target.after(' Latitude')"
-    assert "Latitude" in (await read(html, draws)).content
-    clears = "document.getElementById('all').onclick = () => app.innerText = 'Another view'"
-    assert has_prose(await read(html, clears))
+@pytest.mark.parametrize(
+    ("effect", "stands"), [("turn.after(' Latitude')", True), ("app.innerText = 'Latitude'", False)]
+)
+async def test_expand_all_is_pressed_and_undone_if_it_clears_the_page(read, effect, stands):
+    html = "<div>Payload <button id=turn>Expand all</button></div>"
+    page = await read(html, f"turn.onclick = () => {effect}")
+    assert has_prose(page) and ("Latitude" in page.content) == stands
 
 
-async def test_a_button_with_a_chevron_opens_the_closed_box_after_it(read):
-    arrow = "<svg width=12 height=12 viewBox='0 0 9 9'><path d='M3 1L6 4L3 7' stroke=red fill=none /></svg>"
-    html = f"<div><button onclick='box.hidden ^= 1'>Payload{arrow}</button></div><p id=box hidden>Latitude</p>"
-    assert "Latitude" in (await read(html)).content
-    assert "Latitude" not in (await read(html.replace(arrow, ""))).content
+@pytest.mark.parametrize(("path", "opens"), [("M3 1L6 4L3 7", True), ("M1 1H7V7H1Z", False)])
+async def test_a_button_opens_the_closed_box_after_it_if_it_has_a_chevron(read, path, opens):
+    arrow = (
+        f"<svg width=12 height=12 viewBox='0 0 9 9'><path d='{path}' stroke=red fill=none /></svg>"
+    )
+    html = f"<div><button id=turn>Payload{arrow}</button></div><div id=box hidden>Latitude</div>"
+    script = "turn.addEventListener('click', () => box.hidden ^= 1)"
+    assert ("Latitude" in (await read(html, script)).content) == opens
 
 
 async def test_a_router_that_looks_like_tabs_leaves_the_page_as_it_was(read):

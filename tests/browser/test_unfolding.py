@@ -231,6 +231,18 @@ async def test_a_wrapper_with_no_box_does_not_break_its_sentence(read):
     assert "The height is A, in metres." in page.content
 
 
+@pytest.fixture
+def line(site):
+    """A script that opens a line to the server, which stays open."""
+
+    def events(handler):
+        handler.start("text/event-stream")
+        handler.wfile.write(b"data: tick\n\n")
+        site.closing.wait()
+
+    return f"new EventSource('{site.add('/events', events)}');"
+
+
 DRAWS_WHEN_SHOWN = """for (const tab of document.querySelectorAll('[role=tab]')) tab.onclick = () => {
   for (const each of tab.parentElement.children) {
     each.ariaSelected = each == tab; document.querySelector(each.hash).hidden = each != tab }
@@ -238,24 +250,25 @@ DRAWS_WHEN_SHOWN = """for (const tab of document.querySelectorAll('[role=tab]'))
 
 
 @pytest.mark.parametrize("box", ["div", "nav"])
-async def test_a_panel_that_is_only_partly_drawn_until_it_shows_is_opened(read, box):
+async def test_a_panel_that_is_only_partly_drawn_until_it_shows_is_opened(read, line, box):
     page = await read(
         f"<{box}><div role=tablist><a role=tab href=#one aria-selected=true>One</a><a role=tab "
         f"href=#two>Two</a></div></{box}><div role=tabpanel id=one>Drawn at once</div>"
         "<div role=tabpanel id=two hidden><p>A title</p><div id=plot></div></div>",
-        DRAWS_WHEN_SHOWN,
+        line + DRAWS_WHEN_SHOWN,
     )
     assert in_order(page, "**One**", "at once", "**Two**", "A title", "Drawn late")
     assert codes(page) == []
 
 
-async def test_a_fold_that_is_only_partly_drawn_until_it_shows_is_opened(read):
+async def test_a_fold_that_is_only_partly_drawn_until_it_shows_is_opened(read, line):
     opens = "this.ariaExpanded = true; fold.hidden = false; plot.innerText = 'Drawn late'"
-    page = await read(
+    html = (
         f'<h2><button aria-expanded=false aria-controls=fold onclick="{opens}">More</button></h2>'
         "<div id=fold hidden><p>A title</p><div id=plot></div></div>"
     )
-    assert in_order(page, "More", "A title", "Drawn late")
+    assert in_order(await read(html, line), "More", "A title", "Drawn late")
+    assert "Drawn late" not in (await read(html, fresh=True)).content  # It has no server.
 
 
 async def test_tabs_and_a_carousel_that_each_draw_one_panel_are_read_apart(read):

@@ -321,15 +321,16 @@ function isPagerOfList({ next, figures, scope }) {
   return to < rows && !isHeld;
 }
 
-/**
- * With no figures it must be at a start, as a calendar never is. A carousel's arrow counts only if
- * the document has none of the other slides.
- */
+/** A carousel's arrow counts only if the document has none of the other slides. */
+const drawsOneSlide = ({ next, scope }) =>
+  /slide/i.test(nameOfControl(next)) && findAll(SLIDES, scope).length === 1;
+
+/** With no figures it must be at a start, as a calendar never is. */
 function isPagerOfSteps({ next, figures, scope }) {
   if (!next) return figures.at === 1;
   if (isNumber(next)) return false; // A row of numbers with no list may be any kind of choice.
   if (next.closest("[role=dialog], dialog")) return false;
-  if (findAll(SLIDES, scope).length === 1 && STEP_WORD.test(nameOfControl(next))) return true;
+  if (drawsOneSlide({ next, scope })) return true;
   const previous = previousIn(scope);
   const isAtStart = !previous || isDisabled(previous);
   return !!figures || (isAtStart && (isDeck() || NEXT_WORD.test(wordsOf(textOf(next)))));

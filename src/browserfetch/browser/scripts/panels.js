@@ -110,18 +110,21 @@ function takesClicks(element, listening) {
 }
 
 function controlled(control) {
-  const named = control.getAttribute("aria-controls")?.trim().split(/\s+/)[0];
-  const id = named || (control.role === "tab" && control.hash?.slice(1));
-  return (id && control.getRootNode().getElementById(id)) || null;
+  const byId = (id) => (id && control.getRootNode().getElementById(id)) || null;
+  const named = byId(control.getAttribute("aria-controls")?.trim().split(/\s+/)[0]);
+  const linked = control.role === "tab" ? byId(control.hash?.slice(1)) : null;
+  return named ?? (linked?.role === "tabpanel" ? linked : null);
 }
 
 const isRealText = (node) => !LOADING_TEXT.test(node.data);
 const isFilled = (panel) => textNodes(panel, undefined, isRealText).some(isRealText);
 
-/** A server may draw into a named box only once that shows, whatever else its panel holds. */
+/** A server with a line to the page may draw into a named box only once its panel shows. */
 const isComplete = (panel) =>
   isFilled(panel) &&
-  (isOpenToView(panel) || !findAll(":is(div, pre, p, tbody)[id]:empty", panel).length);
+  (isOpenToView(panel) ||
+    !findAll(":is(div, pre, p, tbody)[id]:empty", panel).length ||
+    !pending().streams);
 
 const isOpenToView = (box) =>
   (isShown(box) && box.getBoundingClientRect().height >= 2) ||

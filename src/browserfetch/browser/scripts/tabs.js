@@ -38,9 +38,10 @@ function tabsOf(bar) {
   if (declared.length) return declared;
   const labels = [...bar.children].filter((each) => /\S/.test(flatText(each)) && isShown(each));
   if (!isDeclared(bar)) return labels;
-  // Where only the bar has its role, it may also hold a button, which is of another kind.
+  // Where only the bar has its role, it may also hold a button.
   const chosen = labels[chosenAmong(labels)];
-  return chosen ? labels.filter((each) => kindOf(each) === kindOf(chosen)) : [];
+  const isTab = (each) => kindOf(each) === kindOf(chosen) && !ACTION.test(labelOf(each));
+  return chosen ? labels.filter(isTab) : [];
 }
 
 function isMarked(element) {
@@ -216,7 +217,7 @@ function* readTabs(find, later) {
   const steps = declared.length
     ? () => readDeclaredPanels(find, later)
     : (hasLeft) => readChangingPanels(find, later, hasLeft);
-  yield* isDeclared(bar) ? steps(() => false) : onTrial(steps);
+  yield* tabs[0].role === "tab" ? steps(() => false) : onTrial(steps);
 }
 
 /** The tab to start from, and the others that can be pressed. One that is a link is another page. */

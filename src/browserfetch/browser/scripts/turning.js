@@ -43,7 +43,7 @@ function* turnPages(first, shortfall, most) {
   const scope = () => findScope() ?? first.scope;
   const isList = shortfall.kind === "pages";
   const pages = [];
-  const firstLines = linesOf(scope());
+  const firstSlide = !first.figures && drawsOneSlide(first) && viewOf(scope());
   let pager = first;
   const keep = () => {
     // The figures of one page would be untrue of the joined list.
@@ -63,7 +63,7 @@ function* turnPages(first, shortfall, most) {
     shortfall.moved ||= moved && !!figures;
     const change = changeIn(scope(), before);
     if (!change || (!moved && isList) || (!figures && change === "added")) break;
-    if (!figures && !changeIn(scope(), firstLines)) {
+    if (viewOf(scope()) === firstSlide) {
       shortfall.declared = pages.length; // A carousel has come round.
       break;
     }

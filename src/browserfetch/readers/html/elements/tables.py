@@ -78,10 +78,8 @@ class Table(NamedTuple):
 
     @property
     def header_rows(self) -> int:
-        """Where a table has a `thead`, a row of headings after it names a group of rows."""
-        stated = len([*takewhile(lambda row: closest(row[0].node, ("thead",), 2), self.rows)])
-        firsts = (at for at, row in enumerate(self.rows) if not _is_header_row(row))
-        return stated or next(firsts, 1)
+        firsts = (at for at, row in enumerate(self.rows) if not _heads_columns(row, at))
+        return next(firsts, 1)
 
 
 def captions_in(scopes: list[Node]) -> list[str]:
@@ -128,6 +126,13 @@ def _with_true_spans(group: Rows) -> Iterator[list[Cell]]:
                 row[column] = cell._replace(rows=rows)
         if row:
             yield row
+
+
+def _heads_columns(row: list[Cell], at: int) -> bool:
+    """Below the first row and outside `thead`, one heading by itself names a group of rows."""
+    is_lone = sum(cell.node.first_child is not None for cell in row) == 1
+    names_group = at and is_lone and not closest(row[0].node, ("thead",), 2)
+    return _is_header_row(row) and not names_group
 
 
 def _is_header_row(row: list[Cell]) -> bool:
