@@ -59,7 +59,7 @@ async def test_a_typewriter_that_loops_gives_a_whole_phrase(read, wait):
         "for (;;) for (const text of ['Oak tables', 'Stools']) {"
         f" await type(text, {wait}); await {wait}(700); await erase({wait}) }}"
     )
-    assert page.content.endswith("\nOak tables") and codes(page) == []
+    assert page.content.splitlines()[-1] == "Oak tables" and codes(page) == []
 
 
 async def test_what_takes_the_place_of_a_typewriter_is_read(read):

@@ -4,6 +4,10 @@
 
 /** The steps of one motion are closer together than this. */
 const STEP_MILLISECONDS = 500;
+/** A page that asks for frame after frame is watched for so long, in case it is typing. */
+const LETTER_MILLISECONDS = 300;
+/** After a step, so that a machine that stalls does not make text seem at rest. */
+const LOOKS_AT_REST = 3;
 /** Text that grows by more at once has been replaced. A hurried step may type several letters. */
 const [MAX_GROWTH, MAX_HURRIED_GROWTH] = [5, 30];
 const MAX_MOVING_LENGTH = 2000;
@@ -17,7 +21,7 @@ const MIN_LETTER_STEPS = 3;
 /** What is known of each element whose text has been written while the page was left to itself. */
 const motions = new Map();
 const animatedTexts = new WeakSet();
-const moving = { isWatched: false, at: 0, ahead: 0, spent: 0 };
+const moving = { isWatched: false, at: 0, ahead: 0, spent: 0, looksDue: 0 };
 
 const rewrites = new MutationObserver((records) => {
   if (!moving.isWatched && !motions.size) return;
@@ -37,10 +41,16 @@ function watchMotion() {
     rewrites.observe(root, { subtree: true, childList: true, characterData: true });
 }
 
-/** What a step of unfolding changes is no motion. What has been given up on stays so. */
+/**
+ * What a step of unfolding changes is no motion. What has been given up on stays so, and a typewriter
+ * that has only paused may yet erase its phrase.
+ */
 function forgetMotion() {
   moving.isWatched = false;
-  for (const [element, { isEndless }] of motions) if (!isEndless) motions.delete(element);
+  for (const [element, { isEndless, draft, phrase }] of motions) {
+    if (phrase && !draft) captures.instead.set(element, phrase.html);
+    else if (!isEndless && !draft) motions.delete(element);
+  }
 }
 
 const lettersOf = (text) => text.replace(/\P{L}+/gu, "");
@@ -63,7 +73,8 @@ function noteRewrite(element, ahead) {
   noteTyping(element, motion, text);
   Object.assign(motion, { text }, isStep && { time });
   if (isStep && isQuick && isShown(element)) noteStep(element, motion, hasNewLetters, ahead);
-  if (motion.isEndless && motion.phrase) captures.instead.set(element, motion.phrase.html);
+  if ((motion.isEndless || unfolding) && motion.phrase)
+    captures.instead.set(element, motion.phrase.html);
 }
 
 function noteStep(element, motion, hasNewLetters, ahead) {
@@ -71,6 +82,7 @@ function noteStep(element, motion, hasNewLetters, ahead) {
   if (isLongest || !motion.movedAt)
     [motion.most, motion.since] = [motion.text.length, moving.spent];
   motion.movedAt = performance.now();
+  if (!motion.isEndless) moving.looksDue = LOOKS_AT_REST;
   motion.letterSteps += hasNewLetters;
   if (motion.letterSteps >= MIN_LETTER_STEPS) animatedTexts.add(element);
   // While the page as a whole grows, readiness.py limits the wait.
@@ -107,11 +119,14 @@ const isAnimatedText = (element) =>
   (!!closest(element, (each) => animatedTexts.has(each)) ||
     [...element.children].some(isRolledDigit));
 
-/** Whether some text took a step a moment ago. Waits a little if so. */
+/** Whether some text took a step a moment ago, or may be between two steps. Waits a little if so. */
 async function isMoving() {
   const moves = ({ movedAt, isEndless }) =>
     !isEndless && performance.now() - movedAt < STEP_MILLISECONDS;
-  if (![...motions.values()].some(moves)) return false;
+  const isNew = !unfolding && performance.now() - progress.grewAt < LETTER_MILLISECONDS;
+  const isLate = moving.looksDue-- > 0;
+  if (!(isLate || [...motions.values()].some(moves) || (isNew && pending().wantsTurn)))
+    return false;
   await sleep(50);
   return true;
 }
