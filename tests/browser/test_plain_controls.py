@@ -61,6 +61,10 @@ TABS = {
         f"<ul id=strip role=tablist>{bar(LIKE_TABS, 'active')}</ul>{PANE}",
         switch(ACTIVE) + EACH,
     ),
+    "a role on the bar, and a class on the chosen tab alone": (
+        "<ul id=strip role=tablist><li class=active>Debian<li>Fedora<li>Alpine</ul>" + PANE,
+        switch(ACTIVE) + EACH,
+    ),
     "all redrawn": (
         "<div id=box></div>",
         f"""window.draw = (name) => box.innerHTML = `<div>${{{NAMES}.map(each => `<b class="${{each == name ? 'selected' : ''}}"

@@ -24,7 +24,7 @@ const POSITION = new RegExp(String.raw`(?<![\d/.,])(\d{1,4})\s*${OF}\s*(\d{1,6})
 const STEP_WORD = /\b(step|slide|question|schritt|folie|étape|paso)\b/i;
 const PAGE_WORD = /\b(page|seite|p[aá]gina)\b/i;
 const NEXT_WORD =
-  /^(go to )?(the )?(next|older|weiter|nächste|(page )?suivante?|siguiente|próxima|avanti|volgende|次へ|下一[页步]|다음|далее)( (page|step|slide|question|seite))?$/i;
+  /^(go to )?(the )?(next|older|weiter|nächste|(page )?suivante?|siguiente|próxima|avanti|volgende|次へ|下一[页步]|다음|далее)( (page|step|slide|visual|question|seite))?$/i;
 const NEXT_SIGN = /^([›>→❯▶⟩]|(chevron|arrow|keyboard_arrow)_(right|forward)|navigate_next)$/;
 const PREVIOUS_WORD = /\b(prev(ious)?|back|newer|zurück|précédente?|anterior)\b/i;
 const PRESSABLE =
@@ -32,7 +32,7 @@ const PRESSABLE =
 const DISABLED = ":disabled, [aria-disabled=true], .disabled, [class*=-disabled]";
 const NOT_A_STEP =
   "script, style, dialog, [role=dialog], [role=alert], [role=menu], [role=tooltip]";
-const SLIDES = "[role=tabpanel], [aria-roledescription=slide]";
+const SLIDES = "[role=tabpanel], [aria-roledescription=slide], [class*=carousel-item]";
 const FIELDS = "input:not([type=checkbox], [type=hidden]), select, textarea";
 
 /** Whether a pager is being turned. What its pages hold is not searched for another. */
@@ -323,7 +323,7 @@ function isPagerOfList({ next, figures, scope }) {
 
 /** A carousel's arrow counts only if the document has none of the other slides. */
 const drawsOneSlide = ({ next, scope }) =>
-  /slide/i.test(nameOfControl(next)) && findAll(SLIDES, scope).length === 1;
+  /slide|visual/i.test(nameOfControl(next)) && findAll(SLIDES, scope).filter(isFilled).length === 1;
 
 /** With no figures it must be at a start, as a calendar never is. */
 function isPagerOfSteps({ next, figures, scope }) {

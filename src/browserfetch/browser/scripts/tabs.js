@@ -40,7 +40,8 @@ function tabsOf(bar) {
   if (!isDeclared(bar)) return labels;
   // Where only the bar has its role, it may also hold a button.
   const chosen = labels[chosenAmong(labels)];
-  const isTab = (each) => kindOf(each) === kindOf(chosen) && !ACTION.test(labelOf(each));
+  const plainClass = (each) => [...each.classList].find((name) => !CHOSEN_CLASS.test(name));
+  const isTab = (each) => plainClass(each) === plainClass(chosen) && !ACTION.test(labelOf(each));
   return chosen ? labels.filter(isTab) : [];
 }
 
